@@ -1,0 +1,25 @@
+"""Replacing a file so that no reader, and no crash, ever sees half of it."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a new, empty file that takes the place of `path` if the block succeeds."""
+    target = Path(os.path.realpath(path))  # Write through a link, as open() would.
+    draft = target.with_name(f".{secrets.token_hex(8)}{path.suffix}")
+    draft.touch(exist_ok=False)
+    try:
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""What the user describes: plain, immutable dataclasses that check their own fields."""

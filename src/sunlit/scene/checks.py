@@ -1,0 +1,136 @@
+"""Validators that turn what a user passes into the one form that the rest of Sunlit reads."""
+
+import math
+import numbers
+import reprlib
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.scene.errors import FieldError
+
+Check: TypeAlias = Callable[[str, Any], Any]
+Triple: TypeAlias = Sequence[float] | NDArray[Any]
+Color: TypeAlias = float | Triple
+"""Linear Rec.709 red, green and blue. One number stands for grey."""
+
+# Products of four lengths, or of two radiances, must still fit a 32-bit float.
+MAX_COORDINATE = 1e9
+MAX_RADIANCE = 1e15
+
+
+def check_fields(instance: object, **checks: Check) -> None:
+    """Replace fields of a frozen dataclass with their checked forms."""
+    for field, check in checks.items():
+        object.__setattr__(instance, field, check(field, getattr(instance, field)))
+
+
+def number(low: float = -math.inf, high: float = math.inf, *, exclusive: bool = False) -> Check:
+    """A real number from `low` to `high`."""
+    span = f"above {low:g} and below {high:g}" if exclusive else f"from {low:g} to {high:g}"
+
+    def check(field: str, value: Any) -> float:
+        if isinstance(value, numbers.Real):
+            real = float(value)
+            if low < real < high or (not exclusive and real in (low, high)):
+                return real
+        raise FieldError(field, f"a number {span}", reprlib.repr(value))
+
+    return check
+
+
+def integer(low: int, high: int) -> Check:
+    """A whole number from `low` to `high`."""
+
+    def check(field: str, value: Any) -> int:
+        if isinstance(value, numbers.Integral) and low <= int(value) <= high:
+            return int(value)
+        raise FieldError(field, f"a whole number from {low} to {high}", reprlib.repr(value))
+
+    return check
+
+
+def color(high: float) -> Check:
+    """One or three numbers from 0 to `high`, as a tuple of three."""
+
+    def check(field: str, value: Any) -> tuple[float, ...]:
+        requirement = f"one or three numbers from 0 to {high:g}"
+        try:
+            channels = np.broadcast_to(np.asarray(value, np.float64), 3)
+        except (TypeError, ValueError):
+            raise FieldError(field, requirement, reprlib.repr(value)) from None
+        if not ((channels >= 0) & (channels <= high)).all():
+            raise FieldError(field, requirement, reprlib.repr(value))
+        return tuple(channels.tolist())
+
+    return check
+
+
+def one_of(names: Collection[str]) -> Check:
+    """One of a few words."""
+
+    def check(field: str, value: Any) -> str:
+        if isinstance(value, str) and value in names:
+            return value
+        raise FieldError(field, f"one of {', '.join(names)}", reprlib.repr(value))
+
+    return check
+
+
+def instance_of(kinds: Any, description: str) -> Check:
+    """An instance of a class, or of a union of classes."""
+
+    def check(field: str, value: Any) -> Any:
+        if isinstance(value, kinds):
+            return value
+        raise FieldError(field, description, reprlib.repr(value))
+
+    return check
+
+
+def optional(inner: Check) -> Check:
+    """`None`, or what `inner` accepts."""
+    return lambda field, value: None if value is None else inner(field, value)
+
+
+def each(inner: Check) -> Check:
+    """A sequence of what `inner` accepts, as a tuple."""
+    is_sequence = instance_of(Collection, "a sequence")
+    return lambda field, values: tuple(inner(field, item) for item in is_sequence(field, values))
+
+
+def array(dtype: type[np.generic], *shape: int | None, limit: float | None = None) -> Check:
+    """A read-only array of a shape (`None` for any length), within ±`limit` if one is given."""
+    sizes = ", ".join("n" if size is None else str(size) for size in shape)
+    whole = np.issubdtype(dtype, np.integer)
+    requirement = f"an array of {'whole ' if whole else ''}numbers with shape ({sizes})"
+
+    def check(field: str, value: Any) -> NDArray[Any]:
+        try:
+            given = np.asarray(value)
+        except ValueError:
+            raise FieldError(field, requirement, reprlib.repr(value)) from None
+        if given.size and given.dtype.kind not in ("iu" if whole else "iuf"):
+            raise FieldError(field, requirement, f"an array of {given.dtype}")
+        if given.ndim != len(shape) or any(
+            size not in (None, actual) for size, actual in zip(shape, given.shape, strict=True)
+        ):
+            raise FieldError(field, requirement, f"shape {given.shape}")
+        if limit is not None:
+            for extreme in (given.min(initial=0), given.max(initial=0)):
+                if not abs(float(extreme)) <= limit:
+                    raise FieldError(field, f"finite and within ±{limit:g}", extreme)
+        # An array that nobody can write to is shared; any other is copied.
+        frozen = given.base is None and not given.flags.writeable
+        result = given.astype(dtype, copy=not frozen)
+        result.flags.writeable = False
+        return result
+
+    return check
+
+
+fraction = number(0, 1)
+point = array(np.float64, 3, limit=MAX_COORDINATE)
+boolean = instance_of(bool | np.bool_, "True or False")

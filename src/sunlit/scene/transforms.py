@@ -1,0 +1,77 @@
+"""Affine transforms as 4x4 matrices that act on column vectors: `a @ b` applies `b` first."""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.scene import checks
+from sunlit.scene.checks import Triple
+from sunlit.scene.errors import FieldError, SceneError
+
+Matrix: TypeAlias = NDArray[np.float64]
+
+_PARALLEL_SINE = 1e-6
+
+
+def identity() -> Matrix:
+    """The transform that changes nothing."""
+    return np.eye(4)
+
+
+def translate(offset: Triple) -> Matrix:
+    """Move by `offset`."""
+    matrix = identity()
+    matrix[:3, 3] = checks.point("offset", offset)
+    return matrix
+
+
+def scale(factors: float | Triple) -> Matrix:
+    """Scale about the origin, by one factor or by one for each axis."""
+    per_axis = np.repeat(factors, 3) if np.ndim(factors) == 0 else factors
+    return np.diag([*checks.point("factors", per_axis), 1.0])
+
+
+def rotate(axis: Triple, degrees: float) -> Matrix:
+    """Turn counter-clockwise, as seen from the tip of `axis`."""
+    x, y, z = _direction("axis", axis)
+    angle = math.radians(checks.number(exclusive=True)("degrees", degrees))
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    matrix = identity()
+    matrix[:3, :3] += math.sin(angle) * cross + (1 - math.cos(angle)) * cross @ cross
+    return matrix
+
+
+def look_at(origin: Triple, target: Triple, up: Triple = (0, 1, 0)) -> Matrix:
+    """Stand at `origin` with +Z toward `target` and +Y as near to `up` as it can be.
+
+    Looking straight along `up`, the top of the picture is -Z, or +Y if the view is along Z.
+    """
+    eye = checks.point("origin", origin)
+    view = checks.point("target", target) - eye
+    if not view.any():
+        raise SceneError(f"the eye and the target are the same point, {tuple(eye.tolist())}")
+    forward = view / math.hypot(*view)
+    left = np.cross(_direction("up", up), forward)
+    if math.hypot(*left) < _PARALLEL_SINE:
+        left = np.cross((0, 1, 0) if abs(forward[2]) > 0.9 else (0, 0, -1), forward)
+    left /= math.hypot(*left)
+    matrix = identity()
+    matrix[:3] = np.column_stack([left, np.cross(forward, left), forward, eye])
+    return matrix
+
+
+def affine(field: str, value: Any) -> Matrix:
+    """Check that `value` is a 4x4 matrix without perspective."""
+    matrix: Matrix = checks.array(np.float64, 4, 4, limit=checks.MAX_COORDINATE)(field, value)
+    if not np.allclose(matrix[3], (0, 0, 0, 1), rtol=0, atol=1e-6):
+        raise FieldError(field, "a matrix whose last row is 0 0 0 1", matrix[3].tolist())
+    return matrix
+
+
+def _direction(field: str, value: Triple) -> NDArray[np.float64]:
+    vector: NDArray[np.float64] = checks.point(field, value)
+    if not vector.any():
+        raise FieldError(field, "a direction", "0 0 0")
+    return vector / math.hypot(*vector)

@@ -1,0 +1,75 @@
+"""Cutting polygons into triangles."""
+
+from typing import TypeAlias
+
+import mapbox_earcut
+import numpy as np
+from numpy.typing import NDArray
+
+Indices: TypeAlias = NDArray[np.int32]
+Points: TypeAlias = NDArray[np.float64]
+
+MAX_CORNERS = 65_536
+
+_BATCH = 32_768
+# Corners along a straight edge round to slivers that face either way.
+_NEGLIGIBLE_AREA = 1e-7
+
+
+def triangulate(positions: Points, corners: Indices, sizes: Indices) -> Indices:
+    """Triangles, as (n, 3) places in `corners`, wound as their polygons are.
+
+    `corners` indexes `positions`, and lists the polygons one after another. Polygon i has
+    `sizes[i]` corners and yields the next `sizes[i] - 2` triangles, some perhaps with no area.
+    """
+    starts = _starts(sizes)
+    batches = (slice(first, first + _BATCH) for first in range(0, len(sizes), _BATCH))
+    return np.concatenate(
+        [_triangulate_batch(positions, corners, starts[batch], sizes[batch]) for batch in batches]
+    )
+
+
+def _triangulate_batch(
+    positions: Points, corners: Indices, starts: Indices, sizes: Indices
+) -> Indices:
+    """Fan each polygon from its first corner, then redo the fans that fold over a notch."""
+    counts = sizes - 2
+    rows = _starts(counts)
+    hub = np.repeat(starts, counts)
+    rim = np.repeat(starts - rows, counts) + np.arange(len(hub), dtype=np.int32)
+    triangles = np.column_stack([hub, rim + 1, rim + 2])
+    if (sizes == 3).all():
+        return triangles
+
+    a, b, c = positions[corners[triangles.T]]
+    areas = np.cross(b - a, c - a)
+    normals = np.add.reduceat(areas, rows)
+    facing = np.vecdot(areas, np.repeat(normals, counts, axis=0))
+    folded = np.minimum.reduceat(facing, rows) < -_NEGLIGIBLE_AREA * np.vecdot(normals, normals)
+
+    quads = folded & (sizes == 4)  # These need only the other diagonal.
+    triangles[rows[quads]] = starts[quads, None] + (1, 2, 3)
+    triangles[rows[quads] + 1] = starts[quads, None] + (1, 3, 0)
+
+    for polygon in np.flatnonzero(folded & (sizes > 4)):
+        start, size, row = starts[polygon], sizes[polygon], rows[polygon]
+        outline = positions[corners[start : start + size]]
+        triangles[row : row + size - 2] = start + _clip_ears(outline, normals[polygon])
+    return triangles
+
+
+def _clip_ears(outline: Points, normal: Points) -> Indices:
+    """Triangulate one concave polygon, seen along the axis nearest to its normal."""
+    axis = np.abs(normal).argmax()
+    flat = np.ascontiguousarray((outline - outline[0])[:, [(axis + 1) % 3, (axis + 2) % 3]])
+    ears = mapbox_earcut.triangulate_float64(flat, np.array([len(flat)], np.uint32)).reshape(-1, 3)
+    a, b, c = outline[ears.T]
+    if np.cross(b - a, c - a).sum(axis=0) @ normal < 0:  # Earcut has a winding of its own.
+        ears = ears[:, ::-1]
+    triangles = np.zeros((len(outline) - 2, 3), np.int32)  # It also leaves out idle corners.
+    triangles[: len(ears)] = ears
+    return triangles
+
+
+def _starts(sizes: Indices) -> Indices:
+    return np.cumsum(sizes, dtype=np.int32) - sizes

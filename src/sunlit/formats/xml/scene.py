@@ -1,0 +1,64 @@
+"""`<scene>`, and the `<sampler>` and `<integrator>` that give its settings."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from sunlit.formats.xml.cameras import CAMERAS
+from sunlit.formats.xml.elements import parse
+from sunlit.formats.xml.meshes import MESHES
+from sunlit.formats.xml.nodes import Builders, Node
+from sunlit.formats.xml.values import FLOAT, INTEGER
+from sunlit.scene.scene import Scene
+
+_Settings: TypeAlias = dict[str, Any]
+"""Fields of `Scene`, as `Node.create` takes them."""
+
+
+def read_xml(path: Path) -> Scene:
+    """Read a scene and the files that it names."""
+    root = parse(path)
+    if root.tag != "scene":
+        raise root.location.error(f"the root element must be <scene>, not {root}")
+    node = Node(root, files={})
+    sampling = node.child("sampler", _SAMPLERS) or {}
+    integration = node.child("integrator", _INTEGRATORS) or {}
+    camera = node.child("camera", CAMERAS)
+    objects = node.children("mesh", MESHES)
+    node.finish()
+    scene = node.create(Scene, objects=objects, camera=camera, **sampling, **integration)
+    if camera is None:
+        raise root.location.error("<scene> needs a <camera>")
+    return scene
+
+
+def _sampler(node: Node, default_count: str) -> _Settings:
+    # All samplers converge to one picture, so only the count and the seed carry over.
+    node.get("resolution", INTEGER)
+    return {
+        "spp": node.get_or("sampleCount", INTEGER, default_count),
+        "seed": node.get("seed", INTEGER),
+    }
+
+
+def _path_tracer(node: Node) -> _Settings:
+    node.get("traceBias", FLOAT)  # Ray offsets follow rounding error instead.
+    depth = node.get_or("maxDepth", INTEGER, "-1")
+    return {
+        "integrator": node.element.attribute("type"),
+        "max_depth": None if depth.value == -1 else depth,
+    }
+
+
+_SAMPLERS: Builders[_Settings] = {
+    "independent": partial(_sampler, default_count="1"),
+    "stratified": partial(_sampler, default_count="16"),
+    "correlated": partial(_sampler, default_count="16"),
+    "pmj02bn": partial(_sampler, default_count="16"),
+}
+
+_INTEGRATORS: Builders[_Settings] = {
+    "path_mis": _path_tracer,
+    "path_mats": _path_tracer,
+    "path_ems": _path_tracer,
+}

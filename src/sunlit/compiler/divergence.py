@@ -1,0 +1,101 @@
+"""Finding which values can differ between lanes. All others stay scalar."""
+
+from sunlit.compiler import ir, types
+from sunlit.compiler.ir import Operand, Variable
+from sunlit.compiler.source import CompileError
+
+Signature = tuple[ir.Function, tuple[bool, ...]]
+"""A function, and which of its arguments vary."""
+
+
+class Divergence:
+    """What varies in one function for one signature.
+
+    `depth` counts the enclosing constructs that only some lanes enter. Assigning to a variable at
+    more than its own depth must spare the other lanes, which makes the variable vary.
+    """
+
+    def __init__(self, signature: Signature, known: dict[Signature, "Divergence"]) -> None:
+        function, arguments_vary = signature
+        self._name = function.name
+        self._known = known
+        self._depths = dict.fromkeys(function.parameters, 0)
+        self._varying = {
+            parameter
+            for parameter, varies in zip(function.parameters, arguments_vary, strict=True)
+            if varies
+        }
+        self.masked: set[ir.Statement] = set()
+        """The assignments, loops and returns that some lanes take while others wait."""
+        self.result_varies = False
+        self.has_parallel_loop = False
+        found = -1
+        while found != (found := len(self._varying) + len(self.masked)):
+            self._visit(function.body, 0, None)
+        known[signature] = self
+
+    def varies(self, *operands: Operand) -> bool:
+        return any(isinstance(x, Variable) and x in self._varying for x in operands)
+
+    def signature(self, call: ir.Call) -> Signature:
+        return call.function, tuple(self.varies(operand) for operand in call.operands)
+
+    def _visit(self, block: ir.Block, depth: int, loop: tuple[ir.Loop, int] | None) -> None:
+        for statement in block:
+            match statement:
+                case ir.Assign(variable, value):
+                    if depth > self._depths[variable]:
+                        self.masked.add(statement)
+                    if statement in self.masked or self.varies(value):
+                        self._varying.add(variable)
+                case ir.If(condition, then, otherwise):
+                    self._visit(then + otherwise, depth + self.varies(condition), loop)
+                case ir.Loop(body, counter):
+                    inner = depth + (statement in self.masked)
+                    if counter:
+                        self._depths[counter] = inner
+                    self._visit(body, inner, (statement, inner))
+                case ir.Parallel(index, count, body):
+                    self._enter_parallel(depth > 0 or self.varies(count))
+                    self._define(index, True, depth + 1)
+                    self._visit(body, depth + 1, None)
+                case ir.Break() | ir.Continue():
+                    assert loop
+                    if depth > loop[1]:
+                        self.masked.add(loop[0])
+                case ir.Return(value):
+                    if depth > 0:
+                        self.masked.add(statement)
+                    self.result_varies |= depth > 0 or (value is not None and self.varies(value))
+                case ir.Store():
+                    pass
+                case _:
+                    varies = self._result_varies(statement, depth)
+                    if statement.result:
+                        self._define(statement.result, varies, depth)
+
+    def _result_varies(self, statement: ir.Statement, depth: int) -> bool:
+        match statement:
+            case ir.Compute(operands=operands):
+                return self.varies(*operands)
+            case ir.Member(owner=owner):
+                return self.varies(owner)
+            case ir.Load(buffer=buffer, index=index):
+                return isinstance(buffer.type, types.ArrayOf) or self.varies(index)
+            case ir.Call():
+                signature = self.signature(statement)
+                callee = self._known.get(signature) or Divergence(signature, self._known)
+                if callee.has_parallel_loop:
+                    self._enter_parallel(depth > 0)
+                return callee.result_varies
+        return not isinstance(statement, ir.Allocate)
+
+    def _define(self, variable: Variable, varies: bool, depth: int) -> None:
+        self._depths[variable] = depth
+        if varies:
+            self._varying.add(variable)
+
+    def _enter_parallel(self, lanes_differ: bool) -> None:
+        if lanes_differ:
+            raise CompileError(f"{self._name}: a parallel loop cannot start where lanes differ")
+        self.has_parallel_loop = True

@@ -1,0 +1,149 @@
+"""The names that kernels import. docs/kernel-language.md defines the language."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, Self, TypeVar, dataclass_transform
+
+from numpy.typing import NDArray
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+
+ROLE = "__kernel_role__"
+
+
+def kernel(function: F) -> F:
+    """Mark a function as written in the kernel language."""
+    setattr(function, ROLE, "kernel")
+    return function
+
+
+@dataclass_transform(frozen_default=True)
+def struct(cls: type[T]) -> type[T]:
+    """Declare an immutable value. `dataclasses.replace` makes changed copies, in kernels too."""
+    setattr(cls, ROLE, "struct")
+    return dataclass(frozen=True)(cls)
+
+
+@dataclass_transform(frozen_default=True)
+def resources(cls: type[T]) -> type[T]:
+    """Declare a table of buffers and values that Python fills in and all lanes share."""
+    setattr(cls, ROLE, "resources")
+    return dataclass(frozen=True, eq=False)(cls)
+
+
+class Vector:
+    """Makes arithmetic on a struct of floats act on each field."""
+
+    if TYPE_CHECKING:
+
+        def __add__(self, other: Self | float) -> Self: ...
+        def __radd__(self, other: float) -> Self: ...
+        def __sub__(self, other: Self | float) -> Self: ...
+        def __rsub__(self, other: float) -> Self: ...
+        def __mul__(self, other: Self | float) -> Self: ...
+        def __rmul__(self, other: float) -> Self: ...
+        def __truediv__(self, other: Self | float) -> Self: ...
+        def __rtruediv__(self, other: float) -> Self: ...
+        def __neg__(self) -> Self: ...
+        def __abs__(self) -> Self: ...
+
+
+class uint(int):  # noqa: N801
+    """A 32-bit unsigned integer, whose arithmetic wraps."""
+
+    if TYPE_CHECKING:
+
+        def __add__(self, other: int) -> "uint": ...
+        def __sub__(self, other: int) -> "uint": ...
+        def __mul__(self, other: int) -> "uint": ...
+        def __floordiv__(self, other: int) -> "uint": ...
+        def __mod__(self, other: int) -> "uint": ...
+        def __and__(self, other: int) -> "uint": ...
+        def __or__(self, other: int) -> "uint": ...
+        def __xor__(self, other: int) -> "uint": ...
+        def __lshift__(self, other: int) -> "uint": ...
+        def __rshift__(self, other: int) -> "uint": ...
+        def __invert__(self) -> "uint": ...
+
+
+class Address(int):
+    """A pointer into the host's memory, which kernels can only hand to `call_packet`."""
+
+
+class Buffer(Generic[T]):
+    """A flat array that kernels index from 0. `types.dtype_of(T)` gives its NumPy type."""
+
+    def __init__(self, array: NDArray[Any]) -> None:
+        self.array = array
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, index: int) -> T: ...
+        def __setitem__(self, index: int, value: T) -> None: ...
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A condition fixed at compile time. Code that it switches off is not compiled."""
+
+    name: str
+
+    def __bool__(self) -> bool:
+        _only_in_kernels()
+
+
+def parallel(count: int) -> Iterator[int]:
+    """Like `range(count)`, with the iterations spread over lanes."""
+    _only_in_kernels()
+
+
+def take_ticket(counter: Buffer[int]) -> int:
+    """Give each lane its own value of `counter[0]`, and advance the counter past them all."""
+    _only_in_kernels()
+
+
+def local_array(element: type[T], size: int) -> Buffer[T]:
+    """An uninitialised array of constant size, private to one lane and one function."""
+    _only_in_kernels()
+
+
+def call_packet(function: Address, context: Address, packet: T, options: Address) -> T:
+    """Call C's `function(mask, context, packet, options)` once for all lanes.
+
+    `mask` holds -1 for each active lane. `packet` is passed as one array for each field, and is
+    returned as the function left it.
+    """
+    _only_in_kernels()
+
+
+def sqrt(x: float) -> float:
+    """The square root; NaN below zero."""
+    _only_in_kernels()
+
+
+def floor(x: float) -> float:
+    """The largest whole number that is not above `x`, as a float."""
+    _only_in_kernels()
+
+
+def mad(a: float, b: float, c: float) -> float:
+    """`a * b + c`, fused where the hardware can. No other arithmetic is ever fused."""
+    _only_in_kernels()
+
+
+def float_bits(x: float) -> uint:
+    """The IEEE 754 encoding of `x`."""
+    _only_in_kernels()
+
+
+def float_from_bits(bits: uint) -> float:
+    """The float that `bits` encodes."""
+    _only_in_kernels()
+
+
+def _only_in_kernels() -> NoReturn:
+    raise TypeError("this belongs to the kernel language, and has meaning only in compiled code")

@@ -1,0 +1,147 @@
+"""Reading and writing buffers.
+
+Each lane moves its struct four words at a time, and shuffles transpose these rows to and from one
+vector for each field. That needs no branch and no gather instruction, which many CPUs lack or run
+slowly, and LLVM drops the rows whose fields go unused.
+"""
+
+from collections.abc import Sequence
+
+from sunlit.compiler.llvm.assembly import SCALARS, Assembly, Register, integer, integers, zero
+from sunlit.compiler.types import BOOL, Scalar
+
+WORD_BYTES = 4
+FAULT_SYMBOL = "out_of_bounds_site"
+
+_ROW = 4
+_WORD_ALIGNED = f", align {WORD_BYTES}"
+
+
+def load(
+    code: Assembly, words: Sequence[Scalar], base: Register, index: Register, mask: Register
+) -> list[Register]:
+    """Read `base[index]`. Idle lanes read element 0."""
+    if index.lanes:
+        index = code.select(mask, index, integer(0))
+    pointers = _pointers(code, len(words), base, index)
+    if index.lanes:
+        raw = [
+            column
+            for start in range(0, len(words), _ROW)
+            for column in _load_rows(code, pointers, start, min(_ROW, len(words) - start))
+        ]
+    else:
+        raw = [
+            code.load("float", 0, code.offset(pointers[0], WORD_BYTES * position))
+            for position in range(len(words))
+        ]
+    return [from_storage(code, value, word) for value, word in zip(raw, words, strict=True)]
+
+
+def store(
+    code: Assembly, value: Sequence[Register], base: Register, index: Register, mask: Register
+) -> None:
+    """Write `base[index]`. Idle lanes write to a dummy, and the last lane wins a conflict."""
+    raw = [to_storage(code, word) for word in value]
+    if not index.lanes and not any(word.lanes for word in value):
+        [pointer] = _pointers(code, len(raw), base, index)
+        for position, word in enumerate(raw):
+            code.write(f"store {word}, {code.offset(pointer, WORD_BYTES * position)}")
+        return
+    dummy = code.allocate(f"[{len(raw)} x float]")
+    targets = _pointers(code, len(raw), base, code.broadcast(index, code.lanes))
+    pointers = [
+        code.select(code.extract(mask, lane), target, dummy) for lane, target in enumerate(targets)
+    ]
+    columns = [code.broadcast(word, code.lanes) for word in raw]
+    for start in range(0, len(columns), _ROW):
+        _store_rows(code, pointers, start, columns[start : start + _ROW])
+
+
+def take_ticket(code: Assembly, counter: Register, mask: Register) -> Register:
+    first, bits = code.load("i32", 0, counter), code.bits(mask)
+    code.write(f"store {code.binary('add', first, code.intrinsic('ctpop', bits))}, {counter}")
+    earlier_lanes = integers((1 << lane) - 1 for lane in range(code.lanes))
+    return code.binary(
+        "add", first, code.intrinsic("ctpop", code.binary("and", bits, earlier_lanes))
+    )
+
+
+def checked_index(
+    code: Assembly, index: Register, length: Register, mask: Register, site: Register
+) -> Register:
+    """Record `site` if an active lane is out of bounds, and steer that lane to element 0."""
+    outside = code.binary("icmp uge", index, length)
+    with code.only_if(code.any(code.binary("and", mask, outside))):
+        code.write(f"store {site}, ptr @{FAULT_SYMBOL}")
+    return code.select(outside, integer(0), index)
+
+
+def to_storage(code: Assembly, word: Register) -> Register:
+    """A word's 32 bits, typed as float so that rows of mixed fields shuffle alike."""
+    widened = code.cast("zext", word, "i32") if word.element == "i1" else word
+    return code.cast("bitcast", widened, "float")
+
+
+def from_storage(code: Assembly, raw: Register, word: Scalar) -> Register:
+    if word == BOOL:
+        return code.binary("icmp ne", code.cast("bitcast", raw, "i32"), integer(0))
+    return code.cast("bitcast", raw, SCALARS[word])
+
+
+def _pointers(code: Assembly, words: int, base: Register, index: Register) -> list[Register]:
+    indices = [code.extract(index, lane) for lane in range(index.lanes)] or [index]
+    return [
+        code.emit("ptr", 0, f"getelementptr [{words} x float], {base}, {wide}")
+        for wide in [code.cast("zext", narrow, "i64") for narrow in indices]
+    ]
+
+
+def _load_rows(code: Assembly, pointers: list[Register], start: int, count: int) -> list[Register]:
+    rows = [code.offset(pointer, WORD_BYTES * start) for pointer in pointers]
+    if count == 1:
+        column = zero("float", code.lanes)
+        for lane, row in enumerate(rows):
+            column = code.insert(column, code.load("float", 0, row), lane)
+        return [column]
+    rows = [code.load("float", count, row, _WORD_ALIGNED) for row in rows]
+    if count < _ROW:  # Index `count` selects poison.
+        rows = [code.shuffle(row, None, [min(i, count) for i in range(_ROW)]) for row in rows]
+    return _transpose(code, [_concatenate(code, rows[i::_ROW]) for i in range(_ROW)])[:count]
+
+
+def _store_rows(
+    code: Assembly, pointers: list[Register], start: int, columns: list[Register]
+) -> None:
+    if len(columns) == 1:
+        rows = [code.extract(columns[0], lane) for lane in range(code.lanes)]
+    else:
+        tiles = _transpose(code, (columns * 2)[:_ROW])
+        firsts = [(tiles[lane % _ROW], lane - lane % _ROW) for lane in range(code.lanes)]
+        rows = [code.shuffle(tile, None, range(at, at + len(columns))) for tile, at in firsts]
+    for pointer, row in zip(pointers, rows, strict=True):
+        code.write(f"store {row}, {code.offset(pointer, WORD_BYTES * start)}{_WORD_ALIGNED}")
+
+
+def _concatenate(code: Assembly, parts: list[Register]) -> Register:
+    if len(parts) == 1:
+        return parts[0]
+    middle = len(parts) // 2
+    low, high = _concatenate(code, parts[:middle]), _concatenate(code, parts[middle:])
+    return code.shuffle(low, high, range(2 * low.lanes))
+
+
+def _transpose(code: Assembly, vectors: list[Register]) -> list[Register]:
+    """Transpose each 4x4 tile of four vectors."""
+
+    def in_each_tile(a: Register, b: Register, *order: int) -> Register:
+        tiles = range(0, code.lanes, _ROW)
+        return code.shuffle(a, b, [tile + i for tile in tiles for i in order])
+
+    n = code.lanes
+    columns = []
+    for i in (0, 2):
+        upper = in_each_tile(vectors[0], vectors[1], i, n + i, i + 1, n + i + 1)
+        lower = in_each_tile(vectors[2], vectors[3], i, n + i, i + 1, n + i + 1)
+        columns += [in_each_tile(upper, lower, j, j + 1, n + j, n + j + 1) for j in (0, 2)]
+    return columns

@@ -1,0 +1,398 @@
+"""Control flow for N lanes: branches where lanes agree, and masks where they do not.
+
+The method is ispc's (Pharr and Mark 2012). Code that touches memory only ever runs while some lane
+is active, so a uniform index is always one that the scalar program would have used.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from sunlit.compiler import ir, types
+from sunlit.compiler.divergence import Divergence, Signature
+from sunlit.compiler.llvm import assembly, memory, tables
+from sunlit.compiler.llvm.assembly import SCALARS, Assembly, Register, integer, integers, zero
+
+ENTRY_SYMBOL = "entry"
+
+_PACKET_ALIGNMENT = 64
+_INVARIANT = ", !invariant.load !{}"
+_FLUSH_DENORMALS = 0x8040  # The FTZ and DAZ bits of x86's MXCSR.
+
+Value = list[Register]
+"""One register for each word. A buffer is a pointer and a length; resources are a pointer."""
+
+
+@dataclass(frozen=True)
+class Options:
+    lanes: int
+    check_bounds: bool
+    is_x86: bool
+
+
+def print_module(entry: ir.Function, options: Options) -> str:
+    """A module whose `ENTRY_SYMBOL` is a C function that takes one `tables.Table` a parameter."""
+    module = _Module(options)
+    signature = entry, (False,) * len(entry.parameters)
+    Divergence(signature, module.divergence)
+    code = Assembly(options.lanes, module.declarations)
+    parameters = [str(code.register("ptr", 0)) for _ in entry.parameters]
+    everyone = code.broadcast(Register("i1", 0, "true"), options.lanes)
+    with _denormals_flushed(code, options):
+        code.write(f"call void {module.name(signature)}({', '.join([str(everyone), *parameters])})")
+    header = f"define void @{ENTRY_SYMBOL}({', '.join(parameters)}) #0"
+    return "\n".join([
+        f"@{memory.FAULT_SYMBOL} = global ptr null",
+        *module.declarations,
+        *module.definitions,
+        f"{header} {{\n{code.text()}\nret void\n}}",
+        'attributes #0 = { nounwind "no-builtins" "min-legal-vector-width"="512" }',
+    ])  # fmt: skip
+
+
+@contextmanager
+def _denormals_flushed(code: Assembly, options: Options) -> Iterator[None]:
+    if not options.is_x86:  # Arm handles them at full speed.
+        yield
+        return
+    code.declare("declare void @llvm.x86.sse.stmxcsr(ptr)\ndeclare void @llvm.x86.sse.ldmxcsr(ptr)")
+    saved, changed = code.allocate("i32"), code.allocate("i32")
+    code.write(f"call void @llvm.x86.sse.stmxcsr({saved})")
+    flushing = code.binary("or", code.load("i32", 0, saved), integer(_FLUSH_DENORMALS))
+    code.write(f"store {flushing}, {changed}\ncall void @llvm.x86.sse.ldmxcsr({changed})")
+    yield
+    code.write(f"call void @llvm.x86.sse.ldmxcsr({saved})")
+
+
+class _Module:
+    """Prints each function once for each signature that it is called with."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.divergence: dict[Signature, Divergence] = {}
+        self.declarations: dict[str, None] = {}
+        self.definitions: list[str] = []
+        self._names: dict[Signature, str] = {}
+
+    def name(self, signature: Signature) -> str:
+        if signature not in self._names:
+            name = self._names[signature] = f'@"{signature[0].name}.{len(self._names)}"'
+            self.definitions.append(_Function(self, signature).define(name))
+        return self._names[signature]
+
+    def string(self, text: str) -> Register:
+        data = text.encode() + b"\0"
+        name, escaped = f"@text.{data.hex()}", "".join(f"\\{byte:02x}" for byte in data)
+        self.declarations[f'{name} = private constant [{len(data)} x i8] c"{escaped}"'] = None
+        return Register("ptr", 0, name)
+
+
+class _Cell:
+    """A mutable value on the stack, which LLVM will move into registers."""
+
+    def __init__(self, code: Assembly, initial: Value) -> None:
+        self._code = code
+        self._words = [(code.allocate(word.type), word) for word in initial]
+        self.set(initial)
+
+    def get(self) -> Value:
+        return [self._code.load(*word[:2], pointer) for pointer, word in self._words]
+
+    def set(self, value: Value, mask: Register | None = None) -> None:
+        if mask:
+            pairs = zip(value, self.get(), strict=True)
+            value = [self._code.select(mask, new, old) for new, old in pairs]
+        for (pointer, word), new in zip(self._words, value, strict=True):
+            self._code.write(f"store {self._code.broadcast(new, word.lanes)}, {pointer}")
+
+
+@dataclass(frozen=True)
+class _Loop:
+    """Where `continue` and `break` go and, if lanes can part, which lanes have gone there."""
+
+    targets: dict[type, str]
+    waiting: dict[type, _Cell] | None
+
+
+class _Function:
+    def __init__(self, module: _Module, signature: Signature) -> None:
+        self._module = module
+        self._function, self._arguments_vary = signature
+        self._divergence = module.divergence[signature]
+        self._lanes = module.options.lanes
+        self._code = code = Assembly(self._lanes, module.declarations)
+        self._values: dict[ir.Variable, Value | _Cell] = {}
+        self._loops: list[_Loop] = []
+        self._exit = code.label()
+        self._rejoin = [self._exit]
+        """Where to go when no lane is active: the ends of the enclosing masked regions."""
+        self._entry_mask = code.register("i1", self._lanes)
+        self._mask_cell = _Cell(code, [self._entry_mask])
+        returns = self._function.returns
+        self._result = _Cell(code, self._zeros(returns, self._divergence.result_varies))
+        self._returns_early = any(isinstance(s, ir.Return) for s in self._divergence.masked)
+
+    def define(self, name: str) -> str:
+        code = self._code
+        parameters = [self._entry_mask]
+        for parameter, varies in zip(self._function.parameters, self._arguments_vary, strict=True):
+            words = [code.register(*word[:2]) for word in self._zeros(parameter.type, varies)]
+            self._define(parameter, words)
+            parameters += words
+        self._block(self._function.body)
+        code.place(self._exit)
+        result = self._result.get()
+        bundle = zero(_bundle_type(result))
+        for position, word in enumerate(result):
+            bundle = code.emit(bundle.element, 0, f"insertvalue {bundle}, {word}, {position}")
+        code.write(f"ret {bundle}" if result else "ret void")
+        header = f"define internal {bundle.type} {name}({', '.join(map(str, parameters))})"
+        return f"{header} alwaysinline #0 {{\n{code.text()}\n}}"
+
+    # Values
+
+    def _zeros(self, type_: types.Type | None, varies: bool) -> Value:
+        match type_:
+            case None:
+                return []
+            case types.BufferOf():
+                return [zero("ptr"), zero("i32")]
+            case types.Resources():
+                return [zero("ptr")]
+        return [zero(SCALARS[word], self._lanes * varies) for word in types.words(type_)]
+
+    def _define(self, variable: ir.Variable, value: Value) -> None:
+        if self._divergence.varies(variable):
+            value = [self._code.broadcast(word, self._lanes) for word in value]
+        self._values[variable] = _Cell(self._code, value) if variable.reassigned else value
+
+    def _value(self, operand: ir.Operand) -> Value:
+        if isinstance(operand, ir.Constant):
+            return [assembly.constant(operand)]
+        value = self._values[operand]
+        return value.get() if isinstance(value, _Cell) else value
+
+    def _flat(self, operands: Sequence[ir.Operand]) -> Value:
+        return [word for operand in operands for word in self._value(operand)]
+
+    @property
+    def _mask(self) -> Register:
+        return self._mask_cell.get()[0]
+
+    @_mask.setter
+    def _mask(self, mask: Register) -> None:
+        self._mask_cell.set([mask])
+
+    # Straight-line code
+
+    def _block(self, block: ir.Block) -> None:
+        for statement in block:
+            match statement:
+                case ir.Assign(variable, value):
+                    cell = self._values[variable]
+                    assert isinstance(cell, _Cell)
+                    masked = statement in self._divergence.masked
+                    cell.set(self._value(value), self._mask if masked else None)
+                case ir.Store(value=value):
+                    memory.store(self._code, self._value(value), *self._element(statement))
+                case ir.If():
+                    self._if(statement)
+                case ir.Loop():
+                    self._loop(statement)
+                case ir.Parallel():
+                    self._parallel(statement)
+                case ir.Break() | ir.Continue() | ir.Return():
+                    self._jump(statement)
+                case _:
+                    result = self._evaluate(statement)
+                    if statement.result:
+                        self._define(statement.result, result)
+
+    def _evaluate(self, statement: ir.Statement) -> Value:
+        match statement:
+            case ir.Compute():
+                return self._compute(statement)
+            case ir.Member():
+                return self._member(statement)
+            case ir.Call():
+                return self._call(statement)
+            case ir.CallPacket():
+                return self._call_packet(statement)
+            case ir.Load(result=result):
+                return memory.load(self._code, types.words(result.type), *self._element(statement))
+            case ir.TakeTicket(counter=counter):
+                return [memory.take_ticket(self._code, self._value(counter)[0], self._mask)]
+            case ir.Allocate(result=ir.Variable(type=types.ArrayOf(element, size))):
+                words = size * self._lanes * len(types.words(element))
+                return [self._code.allocate(f"[{words} x float]"), integer(size)]
+        raise AssertionError(statement)
+
+    def _compute(self, statement: ir.Compute) -> Value:
+        result, operands = statement.result.type, self._flat(statement.operands)
+        match statement.operator:
+            case "copy" | "compose":
+                return operands
+            case "zero":
+                return self._zeros(result, False)
+            case "length":
+                return operands[1:]
+            case "select":
+                size = len(operands) // 2
+                pairs = zip(operands[1 : 1 + size], operands[1 + size :], strict=True)
+                return [self._code.select(operands[0], *pair) for pair in pairs]
+        [source], [target] = types.words(statement.operands[0].type), types.words(result)
+        return [self._code.primitive(statement.operator, source, target, *operands)]
+
+    def _member(self, statement: ir.Member) -> Value:
+        owner, type_, code = statement.owner.type, statement.result.type, self._code
+        value = self._value(statement.owner)
+        if isinstance(owner, types.Struct):
+            start = types.first_word(owner, statement.field)
+            return value[start : start + len(types.words(type_))]
+        assert isinstance(owner, types.Resources)
+        field = code.offset(value[0], tables.slot_offset(owner, statement.field))
+        if isinstance(type_, types.Resources):
+            return [field]
+        return [
+            code.load(word.element, 0, code.offset(field, tables.SLOT_BYTES * slot), _INVARIANT)
+            for slot, word in enumerate(self._zeros(type_, False))
+        ]
+
+    def _element(self, access: ir.Load | ir.Store) -> tuple[Register, Register, Register]:
+        """The base pointer, the index and the mask of a buffer access."""
+        code, mask = self._code, self._mask
+        (base, length), [index] = self._value(access.buffer), self._value(access.index)
+        if self._module.options.check_bounds:
+            site = self._module.string(access.site)
+            index = memory.checked_index(code, index, length, mask, site)
+        if isinstance(access.buffer.type, types.ArrayOf):  # The lanes' arrays are interleaved.
+            first = code.binary("mul", index, integer(self._lanes))
+            index = code.binary("add", first, integers(range(self._lanes)))
+        return base, index, mask
+
+    def _call(self, call: ir.Call) -> Value:
+        signature = self._divergence.signature(call)
+        shape = self._zeros(call.function.returns, self._module.divergence[signature].result_varies)
+        arguments = ", ".join(map(str, [self._mask, *self._flat(call.operands)]))
+        instruction = f"call {_bundle_type(shape)} {self._module.name(signature)}({arguments})"
+        if not shape:
+            self._code.write(instruction)
+            return []
+        bundle = self._code.emit(_bundle_type(shape), 0, instruction)
+        return [
+            self._code.emit(*word[:2], f"extractvalue {bundle}, {position}")
+            for position, word in enumerate(shape)
+        ]
+
+    def _call_packet(self, call: ir.CallPacket) -> Value:
+        code, lanes = self._code, self._lanes
+        function, context, *packet, options = self._flat(call.operands)
+        mask = code.allocate(f"<{lanes} x i32>", _PACKET_ALIGNMENT)
+        code.write(f"store {code.cast('sext', self._mask, 'i32')}, {mask}")
+        arrays = code.allocate(f"[{len(packet)} x <{lanes} x float>]", _PACKET_ALIGNMENT)
+        fields = [code.offset(arrays, i * lanes * memory.WORD_BYTES) for i in range(len(packet))]
+        for field, word in zip(fields, packet, strict=True):
+            code.write(f"store {memory.to_storage(code, code.broadcast(word, lanes))}, {field}")
+        code.write(f"call void {function.name}({mask}, {context}, {arrays}, {options})")
+        return [
+            memory.from_storage(code, code.load("float", lanes, field), word)
+            for field, word in zip(fields, types.words(call.result.type), strict=True)
+        ]
+
+    # Control flow
+
+    def _if(self, statement: ir.If) -> None:
+        code, [condition] = self._code, self._value(statement.condition)
+        if not condition.lanes:
+            end = code.label()
+            with code.only_if(condition):
+                self._block(statement.then)
+                code.jump(end)
+            self._block(statement.otherwise)
+            code.place(end)
+            return
+        before = self._mask
+        after_then = self._arm(statement.then, code.binary("and", before, condition))
+        after_else = self._arm(
+            statement.otherwise, code.binary("and", before, code.invert(condition))
+        )
+        if any(ir.escapes([statement])):
+            self._continue_with(code.binary("or", after_then, after_else))
+        else:
+            self._mask = before
+
+    def _arm(self, block: ir.Block, mask: Register) -> Register:
+        """Run a block for some lanes, and return those that reach its end."""
+        self._mask = mask
+        with self._masked_region() as end:
+            if ir.cost(block) > ir.CHEAP:
+                self._code.jump_unless(self._code.any(mask), end)
+            self._block(block)
+        return self._mask
+
+    @contextmanager
+    def _masked_region(self) -> Iterator[str]:
+        self._rejoin.append(self._code.label())
+        yield self._rejoin[-1]
+        self._code.place(self._rejoin.pop())
+
+    def _continue_with(self, mask: Register) -> None:
+        self._mask = mask
+        self._code.jump_unless(self._code.any(mask), self._rejoin[-1])
+
+    def _loop(self, loop: ir.Loop) -> None:
+        code, nobody = self._code, [zero("i1", self._lanes)]
+        top, end = code.label(), code.label()
+        targets: dict[type, str] = {ir.Continue: top, ir.Break: end}
+        if loop not in self._divergence.masked:
+            self._loops.append(_Loop(targets, None))
+            code.place(top)
+            self._block(loop.body)
+            code.jump(top)
+            code.place(end)
+        else:
+            broken = _Cell(code, nobody)
+            code.place(top)
+            continued = _Cell(code, nobody)
+            self._loops.append(_Loop(targets, {ir.Continue: continued, ir.Break: broken}))
+            with self._masked_region():
+                self._block(loop.body)
+            self._mask = again = code.binary("or", self._mask, continued.get()[0])
+            code.jump_unless(code.invert(code.any(again)), top)
+            self._continue_with(broken.get()[0])
+        self._loops.pop()
+
+    def _parallel(self, loop: ir.Parallel) -> None:
+        code, [count], before = self._code, self._value(loop.count), self._mask
+        first, top, end = _Cell(code, [integer(0)]), code.label(), code.label()
+        code.place(top)
+        code.jump_unless(code.binary("icmp slt", first.get()[0], count), end)
+        index = code.binary("add", first.get()[0], integers(range(self._lanes)))
+        self._define(loop.index, [index])
+        self._mask = code.binary("icmp slt", index, count)
+        with self._masked_region():
+            self._block(loop.body)
+        first.set([code.binary("add", first.get()[0], integer(self._lanes))])
+        code.jump(top)
+        code.place(end)
+        self._mask = before
+
+    def _jump(self, jump: ir.Jump) -> None:
+        if isinstance(jump, ir.Return):
+            if jump.value:
+                spared = self._mask if self._returns_early else None
+                self._result.set(self._value(jump.value), spared)
+            if jump not in self._divergence.masked:
+                return self._code.jump(self._exit)
+        else:
+            loop = self._loops[-1]
+            if loop.waiting is None:
+                return self._code.jump(loop.targets[type(jump)])
+            waiting = loop.waiting[type(jump)]
+            waiting.set([self._code.binary("or", waiting.get()[0], self._mask)])
+        self._mask = zero("i1", self._lanes)
+        return self._code.jump(self._rejoin[-1])
+
+
+def _bundle_type(value: Value) -> str:
+    return f"{{{', '.join(word.type for word in value)}}}" if value else "void"

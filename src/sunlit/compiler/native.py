@@ -1,0 +1,103 @@
+"""Compiling kernels for this machine's CPU, and calling them without the GIL."""
+
+import ctypes
+import functools
+import logging
+import os
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+import llvmlite
+import llvmlite.binding as llvm
+
+from sunlit.compiler import cache
+from sunlit.compiler.frontend import translate_entry
+from sunlit.compiler.language import Flag
+from sunlit.compiler.llvm import memory, printer
+from sunlit.compiler.llvm.tables import Table
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Host:
+    triple: str
+    cpu: str
+    features: str
+
+    @property
+    def lanes(self) -> int:
+        """How many floats a vector register holds."""
+        features = self.features.split(",")
+        return 16 if "+avx512f" in features else 8 if "+avx2" in features else 4
+
+
+@functools.cache
+def host() -> Host:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    features = llvm.get_host_cpu_features().flatten()
+    return Host(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
+
+
+class NativeKernel:
+    """An entry point as machine code. Several threads may call it at once."""
+
+    def __init__(
+        self, entry: Callable[..., None], flags: Collection[Flag], options: printer.Options
+    ) -> None:
+        function = translate_entry(entry, flags)
+        self._parameters = [parameter.type for parameter in function.parameters]
+        text = printer.print_module(function, options)
+        key = llvmlite.__version__, repr(host()), text
+        machine_code = cache.cached(key, lambda: _compile(entry.__name__, text))
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())
+        self._engine.add_object_file(llvm.ObjectFileRef.from_data(machine_code))
+        self._engine.finalize_object()
+        prototype = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(self._parameters))
+        self._function = prototype(self._engine.get_function_address(printer.ENTRY_SYMBOL))
+        fault = self._engine.get_global_value_address(memory.FAULT_SYMBOL)
+        self._fault_site = ctypes.c_char_p.from_address(fault)
+
+    def __call__(self, *arguments: object) -> None:
+        """Run on resources, or on `Table`s made from them ahead of time."""
+        tables = [x if isinstance(x, Table) else Table(x) for x in arguments]
+        if [table.type for table in tables] != self._parameters:
+            raise TypeError(f"expected ({', '.join(type_.name for type_ in self._parameters)})")
+        self._function(*[table.address for table in tables])
+        if site := self._fault_site.value:
+            self._fault_site.value = None
+            raise IndexError(f"{site.decode()}: buffer index out of range")
+
+
+def compile_native(
+    entry: Callable[..., None], flags: Collection[Flag] = (), *, lanes: int | None = None
+) -> NativeKernel:
+    """Compile an entry point, or fetch it from the cache. `SUNLIT_DEBUG=1` adds bounds checks."""
+    options = printer.Options(
+        lanes=lanes or host().lanes,
+        check_bounds=os.environ.get("SUNLIT_DEBUG") == "1",
+        is_x86=host().triple.startswith("x86_64"),
+    )
+    return _load(entry, frozenset(flags), options)
+
+
+_load = functools.cache(NativeKernel)
+
+
+def _target_machine() -> llvm.TargetMachine:
+    target = llvm.Target.from_triple(host().triple)
+    return target.create_target_machine(host().cpu, host().features, opt=2, jit=True)
+
+
+def _compile(name: str, text: str) -> bytes:
+    _log.info("Compiling %s for this CPU; the result is kept for next time", name)
+    machine = _target_machine()
+    module = llvm.parse_assembly(text, llvm.create_context())
+    module.triple, module.data_layout = host().triple, str(machine.target_data)
+    module.verify()
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning.loop_vectorization = tuning.slp_vectorization = False  # Lanes fill the vectors already.
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+    return bytes(machine.emit_object(module))

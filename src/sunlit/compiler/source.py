@@ -1,0 +1,43 @@
+"""Finding a kernel's source, and pointing at mistakes in it."""
+
+import ast
+import functools
+import linecache
+from collections.abc import Callable
+from typing import Any
+
+
+class CompileError(Exception):
+    """A kernel steps outside the language. The message shows the file, the line and the code."""
+
+
+class Rejected(Exception):  # noqa: N818
+    """Why a construct is not allowed, before it is known where the construct stands."""
+
+
+class Source:
+    """The syntax tree of one Python function."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.file = function.__code__.co_filename
+        self._lines = linecache.getlines(self.file, function.__globals__)
+        tree = _functions_by_first_line("".join(self._lines)).get(function.__code__.co_firstlineno)
+        if tree is None:
+            raise CompileError(f"{self.file}: cannot find the source of {function.__name__}")
+        self.tree = tree
+
+    def site(self, node: ast.expr | ast.stmt) -> str:
+        return f"{self.file}:{node.lineno}"
+
+    def error(self, node: ast.expr | ast.stmt, reason: object) -> CompileError:
+        line = self._lines[node.lineno - 1].rstrip()
+        return CompileError(f"{self.site(node)}: {reason}\n{line}\n{' ' * node.col_offset}^")
+
+
+@functools.cache
+def _functions_by_first_line(text: str) -> dict[int, ast.FunctionDef]:
+    return {
+        node.decorator_list[0].lineno: node
+        for node in ast.walk(ast.parse(text))
+        if isinstance(node, ast.FunctionDef) and node.decorator_list
+    }

@@ -1,0 +1,159 @@
+"""The language's types, and their layout in NumPy."""
+
+import dataclasses
+import functools
+import typing
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.compiler.language import ROLE, Address, Buffer, Vector, uint
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Scalar:
+    name: str
+    storage: str
+
+
+@dataclass(frozen=True, eq=False)
+class Struct:
+    name: str
+    fields: dict[str, "Type"]
+    is_vector: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Resources:
+    name: str
+    fields: dict[str, "Type"]
+
+
+@dataclass(frozen=True)
+class BufferOf:
+    element: "Type"
+
+    @property
+    def name(self) -> str:
+        return f"Buffer[{self.element.name}]"
+
+
+@dataclass(frozen=True)
+class ArrayOf:
+    element: "Type"
+    size: int
+
+    @property
+    def name(self) -> str:
+        return f"local array of {self.element.name}"
+
+
+Type: TypeAlias = Scalar | Struct | Resources | BufferOf | ArrayOf
+
+FLOAT = Scalar("float", "f4")
+INT = Scalar("int", "i4")
+UINT = Scalar("uint", "u4")
+BOOL = Scalar("bool", "i4")
+ADDRESS = Scalar("Address", "u8")
+
+INTEGERS = (INT, UINT)
+NUMBERS = (FLOAT, INT, UINT)
+
+_SCALARS = {float: FLOAT, int: INT, uint: UINT, bool: BOOL, Address: ADDRESS}
+
+
+@functools.cache
+def resolve(annotation: Any) -> Type:
+    """The type that a Python annotation names. Raises `TypeError` if the language has none."""
+    if annotation in _SCALARS:
+        return _SCALARS[annotation]
+    if typing.get_origin(annotation) is Buffer:
+        return BufferOf(resolve_value(typing.get_args(annotation)[0]))
+    role = getattr(annotation, ROLE, None)
+    if role not in ("struct", "resources"):
+        raise TypeError(f"{getattr(annotation, '__name__', annotation)} is not a kernel type")
+    hints = typing.get_type_hints(annotation)
+    if role == "resources":
+        return Resources(annotation.__name__, {name: resolve(hint) for name, hint in hints.items()})
+    fields = {name: resolve_value(hint) for name, hint in hints.items()}
+    return Struct(annotation.__name__, fields, issubclass(annotation, Vector))
+
+
+def resolve_value(annotation: Any) -> Type:
+    """Like `resolve`, for the places that only a value may take."""
+    type_ = resolve(annotation)
+    if not is_value(type_):
+        raise TypeError(f"expected a number, a bool or a struct, not {type_.name}")
+    return type_
+
+
+def is_value(type_: Type) -> bool:
+    """Whether each lane may hold its own, and buffers may store it."""
+    return isinstance(type_, Scalar | Struct) and type_ != ADDRESS
+
+
+@functools.cache
+def words(type_: Type) -> tuple[Scalar, ...]:
+    """The 32-bit scalars of a value, in memory order."""
+    if isinstance(type_, Struct):
+        return tuple(word for field in type_.fields.values() for word in words(field))
+    assert isinstance(type_, Scalar)
+    return (type_,)
+
+
+@functools.cache
+def first_word(struct: Struct, field: str) -> int:
+    """Where a field starts among the words of its struct."""
+    earlier = list(struct.fields.values())[: list(struct.fields).index(field)]
+    return sum(len(words(type_)) for type_ in earlier)
+
+
+@functools.cache
+def layout(type_: Type) -> np.dtype[Any]:
+    """The NumPy type of a value. A vector is a short axis, and any other struct a record."""
+    if isinstance(type_, Scalar):
+        return np.dtype(type_.storage)
+    assert isinstance(type_, Struct)
+    if type_.is_vector:
+        return np.dtype((FLOAT.storage, len(type_.fields)))
+    return np.dtype([(name, layout(field)) for name, field in type_.fields.items()])
+
+
+def dtype_of(cls: Any) -> np.dtype[Any]:
+    """The NumPy type for a buffer of `cls`."""
+    return layout(resolve_value(cls))
+
+
+def zeros(cls: type[T], count: int) -> Buffer[T]:
+    """A new buffer of `count` zeroed elements."""
+    return Buffer(np.zeros(count, dtype_of(cls)))
+
+
+def buffer_of(cls: type[T], values: Iterable[T]) -> Buffer[T]:
+    """A new buffer that holds Python instances of `cls`."""
+    return Buffer(np.fromiter(map(_as_tuples, values), dtype_of(cls)))
+
+
+def encode(value: object, type_: Type) -> NDArray[np.uint32]:
+    """The words of a Python value, as they lie in memory."""
+    return np.fromiter([_as_tuples(value)], layout(type_)).view(np.uint32).ravel()
+
+
+def _as_tuples(value: Any) -> Any:
+    return dataclasses.astuple(value) if hasattr(value, ROLE) else value
+
+
+def checked_array(buffer: Buffer[Any], type_: BufferOf) -> NDArray[Any]:
+    """The memory of `buffer`, after making sure that kernels will read it rightly."""
+    array, expected = buffer.array, layout(type_.element)
+    if array.dtype != expected.base or array.shape[1:] != expected.shape:
+        raise TypeError(f"an array of {array.dtype} {array.shape} is not a {type_.name}")
+    if not array.flags.c_contiguous or len(array) >= 2**31:
+        raise TypeError(f"a {type_.name} must be contiguous and shorter than 2**31")
+    # Idle lanes read element 0, so there has to be one.
+    return array if len(array) else np.zeros(1, expected)

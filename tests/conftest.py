@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support.kernels import Native
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", params=["cpu"])
+def device(request):
+    """The name of each device that renders."""
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def backend(device):
+    """Runs kernel-language functions on each device."""
+    return Native()
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of reference scenes and pictures."""
+    if not os.environ.get("SUNLIT_DATA"):
+        pytest.skip("SUNLIT_DATA names no data folder")
+    return Path(os.environ["SUNLIT_DATA"]).resolve()

@@ -1,0 +1,72 @@
+"""Running kernel-language functions on arrays, on any back end."""
+
+import functools
+import itertools
+import linecache
+import typing
+from dataclasses import dataclass
+
+import numpy as np
+
+from sunlit.compiler import language, types
+from sunlit.compiler.language import Buffer
+from sunlit.compiler.native import compile_native
+
+_numbers = itertools.count()
+
+
+def define(source, **names):
+    """The globals of a module with this source, which sees the language and `names`."""
+    file = f"<generated {next(_numbers)}>"
+    linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
+    scope = vars(language) | names | {"__name__": __name__}
+    exec(compile(source, file, "exec"), scope)
+    return scope
+
+
+class Backend:
+    def run(self, entry, *arguments, flags=()):
+        raise NotImplementedError
+
+    def map(self, function, *arguments, flags=()):
+        """Call `function` for each row of the arrays among `arguments`. The rest are shared."""
+        per_row = tuple(isinstance(argument, np.ndarray) for argument in arguments)
+        entry, table, hints = _mapping(function, per_row)
+        count = len(arguments[per_row.index(True)])
+        fields = [
+            Buffer(np.array(argument, types.dtype_of(hint).base, order="C")) if varies else argument
+            for argument, hint, varies in zip(arguments, hints, per_row, strict=False)
+        ]
+        result = types.zeros(hints[-1], count)
+        self.run(entry, table(*fields, result), flags=flags)
+        return result.array
+
+
+@dataclass(frozen=True)
+class Native(Backend):
+    lanes: int | None = None
+
+    def run(self, entry, *arguments, flags=()):
+        compile_native(entry, flags, lanes=self.lanes)(*arguments)
+
+
+@functools.cache
+def _mapping(function, per_row):
+    hints = list(typing.get_type_hints(function).values())
+    fields = [
+        f"    a{i}: Buffer[T{i}]" if varies else f"    a{i}: T{i}"
+        for i, varies in enumerate((*per_row, True))
+    ]
+    values = [f"x.a{i}[i]" if varies else f"x.a{i}" for i, varies in enumerate(per_row)]
+    result = f"x.a{len(per_row)}"
+    source = "\n".join(
+        [
+            "@resources\nclass Arguments:",
+            *fields,
+            "@kernel\ndef entry(x: Arguments) -> None:",
+            f"    for i in parallel(len({result})):",
+            f"        {result}[i] = function({', '.join(values)})",
+        ]
+    )
+    scope = define(source, function=function, **{f"T{i}": hint for i, hint in enumerate(hints)})
+    return scope["entry"], scope["Arguments"], hints

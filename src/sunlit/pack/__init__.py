@@ -1,0 +1,1 @@
+"""From a scene to the flat buffers that `kernels.buffers` lists."""

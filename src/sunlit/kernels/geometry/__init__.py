@@ -1,0 +1,1 @@
+"""Finding where rays hit, and what the surface is like there."""

@@ -1,0 +1,34 @@
+"""Rays, and where they hit."""
+
+from sunlit.compiler.language import kernel, struct
+from sunlit.kernels.buffers import NONE
+from sunlit.kernels.maths.scalars import INFINITY, ROUNDOFF
+from sunlit.kernels.maths.vectors import Vec2, Vec3, dot, largest
+
+
+@struct
+class Ray:
+    origin: Vec3
+    direction: Vec3  # Of unit length.
+    near: float
+    far: float
+
+
+@struct
+class Hit:
+    distance: float
+    barycentrics: Vec2
+    primitive: int
+
+
+MISS = Hit(INFINITY, Vec2(0.0, 0.0), NONE)
+
+
+@kernel
+def plane_error(normal: Vec3, magnitudes: Vec3) -> float:
+    """How far rounding can move a plane whose points have coordinates up to `magnitudes`.
+
+    Only the axes that the normal leans along count, so a vast level floor still has a tight bound.
+    The last term keeps the bound above zero for a plane through the origin.
+    """
+    return 16.0 * ROUNDOFF * (dot(abs(normal), magnitudes) + 1e-4 * largest(magnitudes))

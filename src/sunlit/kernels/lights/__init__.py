@@ -1,0 +1,1 @@
+"""Choosing a light, and choosing a direction toward it."""

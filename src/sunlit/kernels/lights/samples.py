@@ -1,0 +1,44 @@
+"""What every kind of light is asked, and what it answers."""
+
+from sunlit.compiler.language import kernel, struct
+from sunlit.kernels.geometry.rays import Ray, plane_error
+from sunlit.kernels.maths.scalars import ROUNDOFF
+from sunlit.kernels.maths.vectors import UP, ZERO, Vec3, along, length
+
+
+@struct
+class Receiver:
+    """A point that gathers light from the side of its normal; from all sides if that is zero."""
+
+    position: Vec3
+    normal: Vec3
+
+
+@struct
+class LightSample:
+    """A direction toward a light.
+
+    `pdf` serves only to share work with material sampling. It may leave out refinements of the
+    true density, as long as `light_pdf` leaves out the same.
+    """
+
+    direction: Vec3
+    weight: Vec3  # Radiance over the true density.
+    pdf: float
+    target: Vec3  # Where the shadow ray ends.
+
+
+NO_LIGHT = LightSample(UP, ZERO, 0.0, ZERO)
+
+
+@kernel
+def just_before(point: Vec3, normal: Vec3, error: float, origin: Vec3) -> Vec3:
+    """Lift a point off a light, so that a shadow ray from `origin` cannot hit the light itself."""
+    return along(point, normal, error + plane_error(normal, abs(point - origin)))
+
+
+@kernel
+def shadow_ray(origin: Vec3, sample: LightSample) -> Ray:
+    distance = length(sample.target - origin)
+    direction = (sample.target - origin) / distance if distance > 0.0 else sample.direction
+    return Ray(origin, direction, 0.0, distance * (1.0 - 8.0 * ROUNDOFF))

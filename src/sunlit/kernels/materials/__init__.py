@@ -1,0 +1,6 @@
+"""How surfaces scatter light.
+
+Each material is a recipe that fills in one shared set of `Lobes`, and `bsdf` evaluates and samples
+that set. Lanes with different materials thus run the same code. Directions are in the shading
+frame, whose +Z is the normal on the viewer's side.
+"""

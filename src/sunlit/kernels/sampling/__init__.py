@@ -1,0 +1,1 @@
+"""Sample points, and their mapping to other domains."""

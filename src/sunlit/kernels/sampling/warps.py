@@ -1,0 +1,64 @@
+"""Maps from the unit square to other domains."""
+
+from sunlit.compiler.language import float_bits, kernel, sqrt
+from sunlit.kernels.maths.scalars import BELOW_ONE, ROUNDOFF, clamp, ratio, safe_sqrt
+from sunlit.kernels.maths.vectors import Vec2, Vec3, on_unit_circle
+from sunlit.kernels.sampling.sobol import scramble, to_unit_interval
+
+
+@kernel
+def rescale(u: float, start: float, width: float) -> float:
+    """Stretch the slice that `u` fell in back to [0, 1). Reusing it keeps samples stratified."""
+    return clamp((u - start) / width, 0.0, BELOW_ONE)
+
+
+@kernel
+def refill(u: float, width: float, entropy: Vec2) -> float:
+    """Restore the low digits that `u` lost in being stretched from a slice of `width`."""
+    noise = to_unit_interval(scramble(float_bits(entropy.x) + scramble(float_bits(entropy.y))))
+    u += noise * min(1.0, ROUNDOFF / width)
+    return u - 1.0 if u >= 1.0 else u
+
+
+@kernel
+def sample_disk(u: Vec2) -> Vec2:
+    """Uniform on the unit disk, by the concentric map (Shirley and Chiu 1997)."""
+    a, b = 2.0 * u.x - 1.0, 2.0 * u.y - 1.0
+    if abs(a) > abs(b):
+        radius, turns = a, 0.125 * b / a
+    else:
+        radius, turns = b, 0.25 - 0.125 * ratio(a * b, b * b)
+    return radius * on_unit_circle(turns)
+
+
+@kernel
+def sample_cosine(u: Vec2) -> Vec3:
+    """A direction around +Z with density z / pi."""
+    disk = sample_disk(u)
+    return Vec3(disk.x, disk.y, safe_sqrt(1.0 - disk.x**2 - disk.y**2))
+
+
+@kernel
+def on_unit_sphere(drop: float, turns: float) -> Vec3:
+    """The direction at z = 1 - `drop`. Given this way, narrow cones keep their precision."""
+    ring = safe_sqrt(drop * (2.0 - drop)) * on_unit_circle(turns)
+    return Vec3(ring.x, ring.y, 1.0 - drop)
+
+
+@kernel
+def sample_barycentrics(u: Vec2) -> Vec2:
+    """The weights of a triangle's second and third corners, uniform over its area."""
+    root = sqrt(u.x)
+    return Vec2(root * (1.0 - u.y), root * u.y)
+
+
+@kernel
+def sample_linear(u: float, start: float, end: float) -> float:
+    """A number in [0, 1] whose density runs linearly in proportion from `start` to `end`."""
+    return ratio(u * (start + end), start + sqrt(start**2 + u * (end**2 - start**2)))
+
+
+@kernel
+def power_heuristic(chosen: float, other: float) -> float:
+    """The share of a sample that was drawn with density `chosen` (Veach and Guibas 1995)."""
+    return 1.0 / (1.0 + (other / chosen) ** 2)

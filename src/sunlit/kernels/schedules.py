@@ -1,0 +1,86 @@
+"""Entry points, which run the integrator's stages in the order that suits a device."""
+
+from sunlit.compiler.language import Buffer, kernel, parallel, resources, struct, take_ticket
+from sunlit.kernels.buffers import Tally, Tracer, View, Work, World
+from sunlit.kernels.integrator import Path, advance, start_path, tally_of
+from sunlit.kernels.maths.vectors import ZERO
+
+_NOTHING = Tally(ZERO, 0.0, 0.0, 0, 0)
+
+
+@struct
+class Ticket:
+    """Which sample a slot of the batch is for."""
+
+    assignment: int
+    sample: int
+
+
+@struct
+class QueuedPath:
+    path: Path
+    slot: int
+
+
+@resources
+class Batch:
+    """One thread's scratch memory, small enough to stay in its cache."""
+
+    tickets: Buffer[Ticket]
+    queue: Buffer[QueuedPath]
+    results: Buffer[Tally]
+    survivors: Buffer[int]
+
+
+@kernel
+def trace_in_batches(world: World, tracer: Tracer, view: View, work: Work, batch: Batch) -> None:
+    """For vector units. Neighbouring lanes start as samples of one pixel."""
+    filled = 0
+    for index in range(len(work.assignments)):
+        assignment = work.assignments[index]
+        work.tallies[index] = _NOTHING
+        for sample in range(assignment.samples):
+            batch.tickets[filled] = Ticket(index, assignment.first_sample + sample)
+            filled += 1
+            is_last = index == len(work.assignments) - 1 and sample == assignment.samples - 1
+            if is_last or filled == len(batch.tickets):
+                _trace_batch(world, tracer, view, work, batch, filled)
+                filled = 0
+
+
+@kernel
+def _trace_batch(
+    world: World, tracer: Tracer, view: View, work: Work, batch: Batch, size: int
+) -> None:
+    """Advance all paths a bounce at a time, packing the survivors to keep the lanes full."""
+    alive, is_first = size, True
+    while alive > 0:
+        batch.survivors[0] = 0
+        for place in parallel(alive):
+            if is_first:
+                ticket = batch.tickets[place]
+                pixel = work.assignments[ticket.assignment].pixel
+                queued = QueuedPath(start_path(view, pixel, ticket.sample), place)
+            else:
+                queued = batch.queue[place]
+            path = advance(world, tracer, view, queued.path, is_first)
+            if path.is_alive:
+                batch.queue[take_ticket(batch.survivors)] = QueuedPath(path, queued.slot)
+            else:
+                batch.results[queued.slot] = tally_of(path)
+        alive, is_first = batch.survivors[0], False
+    # Adding in the samples' order makes the sums independent of how work is cut into batches.
+    for slot in range(size):
+        index = batch.tickets[slot].assignment
+        work.tallies[index] = _add(work.tallies[index], batch.results[slot])
+
+
+@kernel
+def _add(a: Tally, b: Tally) -> Tally:
+    return Tally(
+        a.radiance + b.radiance,
+        a.weight + b.weight,
+        a.coverage + b.coverage,
+        a.rays + b.rays,
+        a.nonfinite + b.nonfinite,
+    )

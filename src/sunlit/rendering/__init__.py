@@ -1,0 +1,1 @@
+"""Running a job: handing out samples, and adding up what comes back."""

@@ -1,0 +1,34 @@
+"""The sums that make a picture."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Film:
+    """For each pixel, the sums over its first `counts` samples. Pixels run along rows."""
+
+    def __init__(self, width: int, height: int) -> None:
+        self.width, self.height = width, height
+        self.counts = np.zeros(width * height, np.int32)
+        self.radiance = np.zeros((width * height, 3))
+        self.weight = np.zeros(width * height)
+        self.coverage = np.zeros(width * height)
+
+    def add(self, assignments: NDArray[Any], tallies: NDArray[Any]) -> None:
+        """Take in the results for some pixels, which are in rising order."""
+        pixels = assignments["pixel"]
+        first, last = int(pixels[0]), int(pixels[-1])
+        where = slice(first, last + 1) if last - first + 1 == len(pixels) else pixels
+        self.counts[where] += assignments["samples"]
+        self.radiance[where] += tallies["radiance"]
+        self.weight[where] += tallies["weight"]
+        self.coverage[where] += tallies["coverage"]
+
+    def rgb(self) -> NDArray[np.float32]:
+        # Under a filter with negative lobes, a few samples can sum to any small whole number.
+        weight = np.where(self.weight == 0, np.inf, self.weight)
+        means = np.empty(self.radiance.shape, np.float32)
+        np.divide(self.radiance, weight[:, None], out=means)
+        return means.reshape(self.height, self.width, 3)

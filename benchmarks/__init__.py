@@ -1,0 +1,1 @@
+"""Measurements of Sunlit, alone and beside other renderers. docs/performance.md has the results."""

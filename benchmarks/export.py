@@ -1,0 +1,30 @@
+"""A scene as plain files, for peers that run in interpreters of their own."""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import sunlit
+from sunlit.pack.meshes import pack_mesh
+
+
+def export(scene: sunlit.Scene, folder: Path) -> Path:
+    meshes = []
+    for index, mesh in enumerate(scene.objects):
+        packed = pack_mesh(mesh, mesh.to_world)
+        path = folder / f"mesh{index}.npz"
+        columns = {name: packed.vertices[name] for name in ("position", "normal", "uv")}
+        np.savez(path, triangles=packed.triangles, **columns)
+        meshes.append({"file": str(path), "material": mesh.material, "light": mesh.light})
+    description = vars(scene) | {"objects": meshes}
+    (folder / "scene.json").write_text(json.dumps(description, default=_plain))
+    return folder / "scene.json"
+
+
+def _plain(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        return {"type": type(value).__name__, **vars(value)}
+    return value.tolist() if isinstance(value, np.ndarray) else str(value)

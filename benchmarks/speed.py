@@ -34,7 +34,9 @@ def measure(scene_name: str, names: list[str], spp: int, seeds: int) -> dict[str
         started = {name: stack.enter_context(renderers.start(name, scene)) for name in names}
         for render in started.values():
             render(0, 4)
-        rounds = [{name: started[name](seed, spp) for name in names} for seed in range(1, seeds + 1)]
+        rounds = [
+            {name: started[name](seed, spp) for name in names} for seed in range(1, seeds + 1)
+        ]
     results = {}
     for name in names:
         pictures, seconds = zip(*(each[name] for each in rounds), strict=True)

@@ -5,6 +5,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 from support.kernels import Native
 
+os.environ["SUNLIT_CACHE"] = str(Path(__file__).parents[1] / ".pytest_cache" / "kernels")
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
 )

@@ -1,0 +1,15 @@
+"""The `sunlit` command."""
+
+import click
+
+from sunlit.cli.compare import compare_command
+from sunlit.cli.messages import plain_messages
+from sunlit.cli.render import render_command
+
+
+@click.group(commands=[render_command, compare_command])
+@click.version_option(package_name="sunlit")
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Sunlit, a physically based path tracer."""
+    context.with_resource(plain_messages())

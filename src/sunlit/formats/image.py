@@ -1,8 +1,6 @@
 """Reading and writing pictures, through OpenImageIO."""
 
 import errno
-import os
-import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +10,7 @@ from numpy.typing import NDArray
 
 from sunlit.files import replacing
 from sunlit.formats.color import decode_srgb, encode_srgb
+from sunlit.formats.destinations import check_destination
 from sunlit.formats.sources import UnreadableFileError, excerpt, reading
 from sunlit.scene.camera import MAX_IMAGE_SIDE, MAX_PIXELS
 from sunlit.scene.errors import SceneError
@@ -46,19 +45,7 @@ _FORMATS = {
 def check_writable(path: Path) -> None:
     """Raise `SceneError` if `write_image` is bound to fail, without changing any file."""
     _format_of(path)
-    target = Path(os.path.realpath(path))
-    try:
-        if target.is_dir():
-            raise SceneError(f"cannot write {path}: it is a folder")
-        if not target.parent.is_dir():
-            raise SceneError(f"cannot write {path}: the folder {target.parent} does not exist")
-        if target.exists() and not target.is_file():
-            raise SceneError(f"cannot write {path}: it is not a regular file")
-        if target.exists() and not os.access(target, os.W_OK):
-            raise SceneError(f"cannot write {path}: the file is read-only")
-        tempfile.TemporaryFile(dir=target.parent).close()
-    except OSError as error:
-        raise SceneError(f"cannot write {path}: {error.strerror}") from None
+    check_destination(path)
 
 
 def write_image(path: Path, rgb: NDArray[np.float32]) -> None:

@@ -1,11 +1,15 @@
-"""The path tracer, as two stages over a small explicit state. `schedules` runs them."""
+"""The path tracer, as stages over a small explicit state.
+
+After `start_path`, a path takes `extend` and `shade` in turn for as long as it is alive. Then
+`tally_of` gives its result. `schedules` runs the stages.
+"""
 
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.buffers import GLOSSY, NONE, Object, Strategy, Tally, Tracer, View, World
 from sunlit.kernels.camera import camera_ray, sample_filter
-from sunlit.kernels.geometry.rays import Hit, Ray
+from sunlit.kernels.geometry.rays import MISS, Hit, Ray
 from sunlit.kernels.geometry.surfaces import (
     Surface,
     facing_viewer,
@@ -26,7 +30,7 @@ from sunlit.kernels.sampling.sobol import Decision, Sampler, sample_1d, sample_2
 from sunlit.kernels.sampling.warps import power_heuristic
 
 # Roulette spares paths that carry more than this.
-_ROULETTE_THROUGHPUT = 0.25
+_ROULETTE_THROUGHPUT = 0.35
 # From this depth on, even a path that loses no energy may end, so that all do.
 _LONG_PATH = 128
 _LONG_PATH_SURVIVAL = 0.98
@@ -35,6 +39,7 @@ _LONG_PATH_SURVIVAL = 0.98
 @struct
 class Path:
     ray: Ray
+    hit: Hit
     throughput: Vec3
     pdf: float  # Of the ray's direction; 0 if sampling a light could not have found it.
     normal: Vec3  # Of the receiver that the ray left.
@@ -61,16 +66,20 @@ def start_path(view: View, pixel: int, sample: int) -> Path:
     sampler = start_sampler(view.seed, pixel, sample)
     placed = sample_filter(view.filter, sample_2d(sampler, Decision.PIXEL, 0))
     ray = camera_ray(view.camera, pixel, placed.offset)
-    return Path(ray, ONE, 0.0, ZERO, 0, ZERO, 0, sampler, placed.sign, True)
+    return Path(ray, MISS, ONE, 0.0, ZERO, 0, ZERO, 0, sampler, placed.sign, True)
 
 
 @kernel
-def advance(world: World, tracer: Tracer, view: View, path: Path, coherent: bool) -> Path:
-    """Follow a path to its next surface, gather the light there, and bounce."""
+def extend(world: World, tracer: Tracer, path: Path, coherent: bool) -> Path:
+    """Follow the path's ray to the next surface."""
     hit = closest_hit(world.geometry, tracer, path.ray, path.depth == 0, coherent)
-    path = replace(path, rays=path.rays + 1, is_alive=False)
-    if hit.primitive == NONE:
-        return path
+    return replace(path, hit=hit, rays=path.rays + 1, is_alive=hit.primitive != NONE)
+
+
+@kernel
+def shade(world: World, tracer: Tracer, view: View, path: Path) -> Path:
+    """Gather the light at the surface that the path has reached, and bounce."""
+    hit, path = path.hit, replace(path, is_alive=False)
     surface = surface_at(world.geometry, path.ray, hit)
     owner = world.geometry.objects[surface.object]
     if owner.first_light != NONE and surface.is_front:

@@ -2,7 +2,7 @@
 
 from sunlit.compiler.language import Buffer, kernel, parallel, resources, struct, take_ticket
 from sunlit.kernels.buffers import Tally, Tracer, View, Work, World
-from sunlit.kernels.integrator import Path, advance, start_path, tally_of
+from sunlit.kernels.integrator import Path, extend, shade, start_path, tally_of
 from sunlit.kernels.maths.vectors import ZERO
 
 _NOTHING = Tally(ZERO, 0.0, 0.0, 0, 0)
@@ -52,27 +52,32 @@ def trace_in_batches(world: World, tracer: Tracer, view: View, work: Work, batch
 def _trace_batch(
     world: World, tracer: Tracer, view: View, work: Work, batch: Batch, size: int
 ) -> None:
-    """Advance all paths a bounce at a time, packing the survivors to keep the lanes full."""
-    alive, is_first = size, True
-    while alive > 0:
-        batch.survivors[0] = 0
-        for place in parallel(alive):
-            if is_first:
-                ticket = batch.tickets[place]
-                pixel = work.assignments[ticket.assignment].pixel
-                queued = QueuedPath(start_path(view, pixel, ticket.sample), place)
-            else:
-                queued = batch.queue[place]
-            path = advance(world, tracer, view, queued.path, is_first)
+    """Advance all paths a bounce at a time. Only those on a surface queue, so shading is dense."""
+    batch.survivors[0] = 0
+    for slot in parallel(size):
+        ticket = batch.tickets[slot]
+        path = start_path(view, work.assignments[ticket.assignment].pixel, ticket.sample)
+        _put_away(batch, extend(world, tracer, path, True), slot)
+    while batch.survivors[0] > 0:
+        waiting, batch.survivors[0] = batch.survivors[0], 0
+        for place in parallel(waiting):
+            queued = batch.queue[place]
+            path = shade(world, tracer, view, queued.path)
             if path.is_alive:
-                batch.queue[take_ticket(batch.survivors)] = QueuedPath(path, queued.slot)
-            else:
-                batch.results[queued.slot] = tally_of(path)
-        alive, is_first = batch.survivors[0], False
+                path = extend(world, tracer, path, False)
+            _put_away(batch, path, queued.slot)
     # Adding in the samples' order makes the sums independent of how work is cut into batches.
     for slot in range(size):
         index = batch.tickets[slot].assignment
         work.tallies[index] = _add(work.tallies[index], batch.results[slot])
+
+
+@kernel
+def _put_away(batch: Batch, path: Path, slot: int) -> None:
+    if path.is_alive:
+        batch.queue[take_ticket(batch.survivors)] = QueuedPath(path, slot)
+    else:
+        batch.results[slot] = tally_of(path)
 
 
 @kernel

@@ -48,11 +48,14 @@ def store(
         for position, word in enumerate(raw):
             code.write(f"store {word}, {code.offset(pointer, WORD_BYTES * position)}")
         return
-    dummy = code.allocate(f"[{len(raw)} x float]")
-    targets = _pointers(code, len(raw), base, code.broadcast(index, code.lanes))
-    pointers = [
-        code.select(code.extract(mask, lane), target, dummy) for lane, target in enumerate(targets)
-    ]
+    # Choosing between integers hides the dummy from LLVM, which would branch around each store.
+    dummy = code.cast("ptrtoint", code.allocate(f"[{len(raw)} x float]"), "i64")
+    size = Register("i64", 0, str(WORD_BYTES * len(raw)))
+    offsets = code.binary("mul", code.cast("zext", index, "i64"), size)
+    addresses = code.binary("add", code.cast("ptrtoint", base, "i64"), offsets)
+    addresses = code.select(mask, addresses, dummy)
+    lanes = range(code.lanes)
+    pointers = [code.cast("inttoptr", code.extract(addresses, lane), "ptr") for lane in lanes]
     columns = [code.broadcast(word, code.lanes) for word in raw]
     for start in range(0, len(columns), _ROW):
         _store_rows(code, pointers, start, columns[start : start + _ROW])

@@ -1,0 +1,87 @@
+"""Choosing and sampling lights."""
+
+import numpy as np
+import pytest
+from support.closed_forms import polygon_irradiance
+from support.statistics import uniform_pairs
+
+from sunlit import AreaLight, Mesh, Scene
+from sunlit.compiler.language import kernel
+from sunlit.kernels.buffers import Lights, World
+from sunlit.kernels.lights.lighting import sample_lights
+from sunlit.kernels.lights.samples import LightSample, Receiver
+from sunlit.kernels.lights.tree import LightChoice, chance_of_leaf, choose_light
+from sunlit.kernels.maths.vectors import Vec2, Vec3
+from sunlit.pack.world import pack_scene
+
+
+@kernel
+def sample(world: World, position: Vec3, normal: Vec3, u: Vec2) -> LightSample:
+    return sample_lights(world, Receiver(position, normal), u)
+
+
+@kernel
+def choose(lights: Lights, position: Vec3, normal: Vec3, u: float) -> LightChoice:
+    return choose_light(lights.tree, Receiver(position, normal), u)
+
+
+@kernel
+def chance(lights: Lights, position: Vec3, normal: Vec3, light: int) -> float:
+    return chance_of_leaf(lights.tree, Receiver(position, normal), lights.sources[light].leaf)
+
+
+def glowing(corners):
+    triangles = np.arange(np.size(corners) // 3).reshape(-1, 3)
+    return pack_scene(Scene([Mesh(np.reshape(corners, (-1, 3)), triangles, light=AreaLight())]))
+
+
+def sample_from_origin(backend, corners, count):
+    packed = glowing(corners)
+    arguments = packed.world, Vec3(*-packed.origin), Vec3(0, 0, 1), uniform_pairs(count)
+    return backend.map(sample, *arguments, flags=packed.flags)
+
+
+TRIANGLES = {
+    "overhead": [(-1, -1, 1), (0, 2, 1), (1, -1, 1)],
+    "aside": [(1, 0, 0.1), (2, -1, 3), (1.5, 2, 0.2)],
+    "far": [(50, 0, 100), (50, 1, 100), (51, 0, 100)],
+    "enveloping": [(-90, -50, 0.1), (0, 100, 0.1), (90, -50, 0.1)],
+    "sliver": [(-3, 0, 1), (3, 0.01, 1), (3, 0, 1)],
+}
+
+
+@pytest.mark.parametrize("corners", TRIANGLES.values(), ids=TRIANGLES)
+def test_sampling_a_triangle_gives_its_irradiance(backend, corners):
+    drawn = sample_from_origin(backend, corners, 400_000)
+    terms = drawn["weight"][:, 0].astype(float) * drawn["direction"][:, 2]
+    expected = polygon_irradiance(np.array(corners), np.zeros(3), (0, 0, 1))
+    assert terms.mean() == pytest.approx(
+        expected, abs=4 * terms.std() / 400_000**0.5 + 1e-4 * expected
+    )
+
+
+@pytest.mark.parametrize("height", [0, 1e-12, 1e-7, 1e-4])
+@pytest.mark.parametrize("x", [-5, -1, 0, 2], ids=["beyond", "inside", "corner", "outside"])
+def test_a_point_in_the_plane_of_a_thin_triangle_gives_finite_samples(backend, height, x):
+    corners = [(x, 0, height), (x + 4, 1e-4, height), (x + 4, -1e-4, height)]
+    drawn = sample_from_origin(backend, corners, 2000)
+    assert np.isfinite(drawn.view(np.float32)).all()
+    assert (drawn["weight"] >= 0).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_tree_agrees_with_itself_and_misses_no_light(backend, seed):
+    random = np.random.default_rng(seed)
+    corners = random.normal(size=(300, 1, 3)) * 3 + random.normal(size=(300, 3, 3)) * 0.3
+    packed, normal = glowing(corners), np.array([0.6, 0, 0.8])
+    place = packed.world.lights, Vec3(*-packed.origin), Vec3(*normal)
+    chances = backend.map(chance, *place, np.arange(300))
+    chosen = backend.map(choose, *place, (np.arange(200_000) + 0.5) / 200_000)
+    chosen = chosen[chosen["light"] >= 0]
+    np.testing.assert_allclose(chosen["chance"], chances[chosen["light"]], rtol=2e-3)
+    np.testing.assert_allclose(
+        np.bincount(chosen["light"], minlength=300) / 200_000, chances, atol=2e-5
+    )
+    facing = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    shines = (np.vecdot(facing, corners[:, 0]) < 0) & ((corners @ normal).max(axis=1) > 0)
+    assert (chances[shines] > 0).all()

@@ -1,0 +1,146 @@
+"""Ordinary geometry that breaks renderers."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support.scenes import (
+    FACE_DOWN,
+    assert_same_light,
+    camera,
+    floor,
+    lamp,
+    picture,
+    still_life,
+)
+
+from sunlit import AreaLight, Diffuse, Kiss, Mesh, Scene, SceneWarning, rotate, scale, translate
+from tools.shapes import cube, quad, sphere, surface
+
+PLACEMENTS = {
+    "tiny": scale(1e-3),
+    "huge": scale(1e3),
+    "minute": scale(1e-6),
+    "far": translate((1e4, -1e4, 1e4)) @ rotate((1, 2, 3), 40),
+}
+
+
+def moved(scene, matrix):
+    objects = [replace(each, to_world=matrix @ each.to_world) for each in scene.objects]
+    view = replace(scene.camera, to_world=matrix @ scene.camera.to_world)
+    return replace(scene, objects=objects, camera=view)
+
+
+@pytest.mark.parametrize("matrix", PLACEMENTS.values(), ids=PLACEMENTS)
+def test_a_moved_or_scaled_scene_looks_the_same(device, matrix):
+    there = picture(moved(still_life(), matrix), device, spp=256)
+    assert_same_light(there, picture(still_life(), device, spp=256))
+
+
+@pytest.mark.parametrize("matrix", PLACEMENTS.values(), ids=PLACEMENTS)
+def test_no_light_leaks_into_a_closed_room(device, matrix):
+    sky = cube(inward=True, light=AreaLight(1), material=Diffuse(0), to_world=scale(3))
+    scene = Scene([cube(material=Diffuse(0.7)), sky], camera((0, 0, 0), (1, 1, 1), fov=120))
+    with pytest.warns(SceneWarning, match="no light reaches"):
+        assert not picture(moved(scene, matrix), device, spp=16).any()
+
+
+def test_a_small_object_keeps_its_shadow_on_a_vast_floor(device):
+    scene = still_life()
+    near, vast = (replace(scene, objects=[floor(size=s), *scene.objects[1:]]) for s in (300, 1e6))
+    assert_same_light(picture(vast, device, spp=128), picture(near, device, spp=128))
+
+
+def test_long_slivers_have_no_acne(device):
+    def point(u, v):
+        return np.stack([8 * u - 4, 0 * u, 4 - 8 * v], -1), np.zeros((len(u), 3))
+
+    tilt = rotate((1, 2, 3), 40)
+    slivers, plain = (
+        moved(Scene([ground, lamp((0, 2, 0))], camera((0, 1.5, 3))), tilt)
+        for ground in (surface(point, 4000, 1), floor())
+    )
+    np.testing.assert_allclose(picture(slivers, device), picture(plain, device), rtol=0.02)
+
+
+def test_a_negative_determinant_gives_the_mirror_image(device):
+    scene = replace(still_life(), camera=camera((0, 3, 6), (0, 0.8, 0)))
+    mirrored = replace(moved(scene, scale((-1, 1, 1))), camera=scene.camera)
+    assert_same_light(picture(mirrored, device, spp=256), picture(scene, device, spp=256)[:, ::-1])
+
+
+def test_a_mirrored_camera_mirrors_the_picture(device):
+    scene = still_life()
+    flipped = replace(scene.camera, to_world=scene.camera.to_world @ scale((-1, 1, 1)))
+    rgb = picture(scene, device, spp=256, camera=flipped)
+    assert_same_light(rgb, picture(scene, device, spp=256)[:, ::-1])
+
+
+def test_faces_with_no_area_change_nothing(device):
+    def padded(mesh):
+        return replace(mesh, triangles=[[0, 0, 0], [0, 1, 1], *mesh.triangles])
+
+    scene = still_life()
+    littered = replace(scene, objects=[padded(mesh) for mesh in scene.objects])
+    np.testing.assert_array_equal(picture(littered, device, spp=8), picture(scene, device, spp=8))
+
+
+@pytest.mark.parametrize("value", [0, np.nan, np.inf])
+def test_broken_normals_give_flat_shading(device, value):
+    def with_normals(normals):
+        ground, ball, *lamps = still_life().objects
+        return replace(still_life(), objects=[ground, replace(ball, normals=normals), *lamps])
+
+    broken = picture(with_normals(np.full_like(sphere(12).normals, value)), device, spp=8)
+    np.testing.assert_array_equal(broken, picture(with_normals(None), device, spp=8))
+
+
+def test_a_light_shines_on_the_side_of_its_normals(device):
+    upward = lamp((0, 2, 0)).triangles[:, ::-1]
+    by_normals = replace(lamp((0, 2, 0)), triangles=upward, normals=[(0, 0, 1)] * 4)
+    a, b = (Scene([floor(), each], camera((0, 1, 5))) for each in (by_normals, lamp((0, 2, 0))))
+    assert_same_light(picture(a, device), picture(b, device))
+
+
+def test_opaque_materials_have_two_sides(device):
+    back = quad(material=Kiss(), to_world=FACE_DOWN @ scale(4))
+    a, b = (Scene([each, lamp((0, 2, 0))], camera((0, 1, 5))) for each in (back, floor(Kiss())))
+    assert_same_light(picture(a, device), picture(b, device))
+
+
+def test_a_hidden_light_is_hidden_from_the_camera_only(device):
+    view = camera((0, 5, 0), fov=5, size=(4, 4))
+    key, shade = (
+        lamp((0, 3, 0), size=0.1, visible=False),
+        lamp((0, 1, 0), (0, 0, 1), 2, visible=False),
+    )
+    rgb = picture(Scene([floor(), key, shade], view, max_depth=1), device)
+    assert not rgb[..., :2].any()
+    assert (rgb[..., 2] > 0.1).all()
+
+
+@pytest.mark.parametrize("visible", [False, True])
+def test_a_light_of_no_power_is_not_there(device, visible):
+    scene = still_life()
+    dark = replace(scene, objects=[*scene.objects, lamp((0, 2.2, 1), 0, 2, visible=visible)])
+    np.testing.assert_array_equal(picture(dark, device, spp=8), picture(scene, device, spp=8))
+
+
+@pytest.mark.parametrize(
+    ("objects", "reason"),
+    [
+        ([], "no light"),
+        ([floor()], "no light"),
+        ([Mesh(np.zeros((3, 3)), [[0, 1, 2]], light=AreaLight())], "no light"),
+        ([lamp((0, 9, 20))], "nothing is in the camera's view"),
+    ],
+)
+def test_a_black_picture_comes_with_its_reason(device, objects, reason):
+    with pytest.warns(SceneWarning, match=reason):
+        assert not picture(Scene(objects, camera((0, 3, 6))), device, spp=1).any()
+
+
+def test_paths_end_in_a_room_that_absorbs_nothing(device):
+    scene = Scene([cube(material=Diffuse(1)), lamp((0, 9, 0))], camera((0, 0, 0.5), size=(8, 8)))
+    with pytest.warns(SceneWarning, match="no light reaches"):
+        picture(scene, device, spp=2)

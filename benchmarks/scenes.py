@@ -27,7 +27,7 @@ def data_folder() -> Path:
 
 def load(name: str) -> sunlit.Scene:
     scene = sunlit.load(data_folder() / "scenes" / FILES[name])
-    return override(scene, width=480 if name == "studio" else None, filter="box", max_depth=8)
+    return override(scene, width=480 if name == "studio" else None, filter="box", max_depth=8)[0]
 
 
 def relative_variance(pictures: list[NDArray[np.float32]]) -> float:

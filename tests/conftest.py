@@ -3,9 +3,11 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support.kernels import Native
 
-os.environ["SUNLIT_CACHE"] = str(Path(__file__).parents[1] / ".pytest_cache" / "kernels")
+from support.kernels import Native, OpenCl
+
+for variable, folder in ("SUNLIT_CACHE", "kernels"), ("POCL_CACHE_DIR", "pocl"):
+    os.environ[variable] = str(Path(__file__).parents[1] / ".pytest_cache" / folder)
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
@@ -13,7 +15,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session", params=["cpu"])
+@pytest.fixture(scope="session", params=["cpu", "opencl"])
 def device(request):
     """The name of each device that renders."""
     return request.param
@@ -22,7 +24,7 @@ def device(request):
 @pytest.fixture(scope="session")
 def backend(device):
     """Runs kernel-language functions on each device."""
-    return Native()
+    return Native() if device == "cpu" else OpenCl()
 
 
 @pytest.fixture(scope="session")

@@ -22,9 +22,8 @@ def quad(**fields: Any) -> Mesh:
 def cube(*, inward: bool = False, **fields: Any) -> Mesh:
     """The flat-shaded cube from -1 to 1."""
     positions = 2 * np.indices((2, 2, 2)).reshape(3, -1).T - 1
-    faces = np.array(
-        [list(map(int, face)) for face in ["0132", "4675", "0451", "2376", "0264", "1573"]]
-    )
+    lower = np.array([[0, 1, 3, 2], [0, 4, 5, 1], [0, 2, 6, 4]])
+    faces = np.concatenate([lower, 7 - lower[:, ::-1]])
     triangles = np.concatenate([faces[:, [0, 1, 2]], faces[:, [0, 2, 3]]])
     return Mesh(positions, triangles[:, ::-1] if inward else triangles, **fields)
 

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.commands import EXAMPLE, start, sunlit, wait_for
 
 from sunlit import load, render
-from sunlit.formats.image import read_image, write_image
+from sunlit.formats.image import write_image
+from sunlit.formats.image_files import read_image
+from support.commands import EXAMPLE, start, sunlit, wait_for
 
 SMALL = ["-w", 32, "-h", 18, "--spp", 2, "--device", "cpu"]
 

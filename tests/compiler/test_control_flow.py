@@ -3,9 +3,9 @@
 import numpy as np
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from support.kernels import define
 
 from sunlit.compiler.language import Buffer
+from support.kernels import define
 
 NAMES = ["a", "b", "u", "v"]  # a and b vary between lanes, while u and v start out uniform.
 FUNCTIONS = 10

@@ -1,10 +1,10 @@
 """What the language rejects, and how it says so."""
 
 import pytest
-from support.kernels import define
 
 from sunlit.compiler.frontend import translate_entry
 from sunlit.compiler.source import CompileError
+from support.kernels import define
 
 PRELUDE = """@resources
 class R:

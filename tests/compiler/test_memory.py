@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.kernels import Native, define
 
 from sunlit.compiler import types
 from sunlit.compiler.language import (
@@ -19,6 +18,7 @@ from sunlit.compiler.language import (
     take_ticket,
     uint,
 )
+from support.kernels import Native, define
 
 DOUBLED = Flag("doubled")
 

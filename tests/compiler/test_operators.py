@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+
 from support.kernels import define
 
 f32, i32, u32 = np.float32, np.int32, np.uint32

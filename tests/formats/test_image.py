@@ -7,8 +7,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sunlit.formats import image
-from sunlit.formats.color import decode_srgb, encode_srgb
-from sunlit.formats.image import check_writable, read_image, write_image
+from sunlit.formats.image import check_writable, write_image
+from sunlit.formats.image_files import read_image
+from sunlit.scene.color import decode_srgb, encode_srgb
 from sunlit.scene.errors import SceneError
 
 SUFFIXES = [".exr", ".png", ".jpg", ".ppm"]

@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-from support.closed_forms import polygon_irradiance
-from support.statistics import uniform_pairs
 
 from sunlit import AreaLight, Mesh, Scene
 from sunlit.compiler.language import kernel
@@ -13,6 +11,8 @@ from sunlit.kernels.lights.samples import LightSample, Receiver
 from sunlit.kernels.lights.tree import LightChoice, chance_of_leaf, choose_light
 from sunlit.kernels.maths.vectors import Vec2, Vec3
 from sunlit.pack.world import pack_scene
+from support.closed_forms import polygon_irradiance
+from support.statistics import uniform_pairs
 
 
 @kernel

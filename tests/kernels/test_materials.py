@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from support.statistics import assert_follows, direction, uniform_pairs
 
 from sunlit import Diffuse, Kiss
 from sunlit.compiler.language import kernel
@@ -11,6 +10,7 @@ from sunlit.kernels.materials.bsdf import Scatter, eval_bsdf, lobes_of, sample_b
 from sunlit.kernels.materials.lobes import Response
 from sunlit.kernels.maths.vectors import Vec2, Vec3
 from sunlit.pack.materials import pack_materials
+from support.statistics import assert_follows, direction, uniform_pairs
 
 MATERIALS = {
     "diffuse": Diffuse((0.2, 0.5, 0.9)),

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 from scipy import stats
-from support.statistics import SIGNIFICANCE
 
 from sunlit.compiler.language import kernel, uint
 from sunlit.kernels.maths.vectors import Vec2
 from sunlit.kernels.sampling.sobol import Decision, sample_2d, start_sampler
+from support.statistics import SIGNIFICANCE
 
 
 @kernel

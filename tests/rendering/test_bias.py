@@ -4,12 +4,12 @@ import functools
 from dataclasses import replace
 
 import pytest
-from support.closed_forms import check_furnace, check_lamp_over_floor
-from support.kernels import define
-from support.scenes import assert_same_light, picture, still_life
 
 from sunlit.compiler import native
 from sunlit.kernels import integrator
+from support.closed_forms import check_furnace, check_lamp_over_floor
+from support.kernels import define
+from support.scenes import assert_same_light, picture, still_life
 
 STRATEGIES = ["path_mis", "path_mats", "path_ems"]
 

@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.scenes import camera, picture
 
 from sunlit import AreaLight, Diffuse, Scene, SceneError, look_at, scale, translate
 from sunlit.pack.filters import profile
 from sunlit.scene.camera import FILTERS
+from support.scenes import camera, picture
 from tools.shapes import quad
 
 

@@ -4,17 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.scenes import (
-    FACE_DOWN,
-    assert_same_light,
-    camera,
-    floor,
-    lamp,
-    picture,
-    still_life,
-)
 
 from sunlit import AreaLight, Diffuse, Kiss, Mesh, Scene, SceneWarning, rotate, scale, translate
+from support.scenes import FACE_DOWN, assert_same_light, camera, floor, lamp, picture, still_life
 from tools.shapes import cube, quad, sphere, surface
 
 PLACEMENTS = {

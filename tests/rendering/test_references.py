@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 
 import pytest
-from support.scenes import assert_match, picture
 
 import sunlit
-from sunlit.formats.image import read_image
+from sunlit.formats.image_files import read_image
+from support.scenes import assert_match, picture
 
 KAZEN = ["WarmStudio", "m1_r0", "r0.5_c1"]
 if os.environ.get("SUNLIT_ALL_SCENES") and os.environ.get("SUNLIT_DATA"):

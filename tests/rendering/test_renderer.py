@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.scenes import picture, still_life
 
 import sunlit
 from sunlit import Kiss, SceneError
 from sunlit.compiler import native
 from sunlit.rendering import progressive
+from support.scenes import picture, still_life
 
 
 def test_threads_and_task_sizes_do_not_change_the_picture(monkeypatch):

@@ -7,10 +7,13 @@ import typing
 from dataclasses import dataclass
 
 import numpy as np
+import pyopencl as cl
 
 from sunlit.compiler import language, types
 from sunlit.compiler.language import Buffer
 from sunlit.compiler.native import compile_native
+from sunlit.devices import open_device
+from sunlit.devices.opencl_runtime import flatten
 
 _numbers = itertools.count()
 
@@ -48,6 +51,19 @@ class Native(Backend):
 
     def run(self, entry, *arguments, flags=()):
         compile_native(entry, flags, lanes=self.lanes)(*arguments)
+
+
+class OpenCl(Backend):
+    def __init__(self):
+        self._runtime = open_device("opencl", None).runtime
+        self._build = functools.cache(self._runtime.build)
+
+    def run(self, entry, *arguments, flags=()):
+        uploaded = self._runtime.upload(*arguments)
+        self._runtime.launch(self._build(entry, frozenset(flags)), uploaded, 256)
+        for host, remote in zip(flatten(*arguments), uploaded, strict=True):
+            if isinstance(host, Buffer) and host.array.flags.writeable:
+                cl.enqueue_copy(self._runtime.queue, host.array, remote)
 
 
 @functools.cache

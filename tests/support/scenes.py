@@ -25,7 +25,7 @@ def camera(origin, target=(0, 0, 0), *, fov=40, size=(40, 30), up=(0, 1, 0), **f
     return Camera(look_at(origin, target, up), fov, *size, BoxFilter(), **fields)
 
 
-def floor(material=Diffuse(0.5), size=4):  # noqa: B008
+def floor(material=Diffuse(0.5), size=4):
     return quad(material=material, to_world=FACE_UP @ scale(size))
 
 
@@ -35,7 +35,7 @@ def lamp(position, radiance=5, size=0.5, **fields):
     return quad(material=Diffuse(0), light=AreaLight(radiance, **fields), to_world=to_world)
 
 
-def still_life(material=Kiss((0.8, 0.3, 0.2), roughness=0.4, clearcoat=1), **fields):  # noqa: B008
+def still_life(material=Kiss((0.8, 0.3, 0.2), roughness=0.4, clearcoat=1), **fields):
     """A ball on a floor, under two lamps."""
     ball = sphere(12, material=material, to_world=translate((0.3, 1, 0)))
     lamps = lamp((-2, 4, 1), 8, 1), lamp((2, 3, 0), (2, 4, 9))

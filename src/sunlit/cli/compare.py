@@ -5,16 +5,16 @@ from pathlib import Path
 import click
 import numpy as np
 
-from sunlit.formats.image import check_writable, read_image, write_image
+from sunlit.cli.options import FILE
+from sunlit.formats.image import check_writable, write_image
+from sunlit.formats.image_files import read_image
 from sunlit.rendering.comparison import compare
-
-_FILE = click.Path(path_type=Path)
 
 
 @click.command("compare")
-@click.argument("picture", type=_FILE)
-@click.argument("reference", type=_FILE)
-@click.option("-o", "--output", type=_FILE, help="Write the absolute difference here.")
+@click.argument("picture", type=FILE)
+@click.argument("reference", type=FILE)
+@click.option("-o", "--output", type=FILE, help="Write the absolute difference here.")
 @click.option("--gain", default=1.0, help="Multiply the difference by this.")
 def compare_command(picture: Path, reference: Path, output: Path | None, gain: float) -> None:
     """Print how far PICTURE is from REFERENCE."""

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import logging
 import os
+import typing
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ import llvmlite
 import llvmlite.binding as llvm
 
 from sunlit.compiler import cache
+from sunlit.compiler.fingerprint import fingerprint
 from sunlit.compiler.frontend import translate_entry
 from sunlit.compiler.language import Flag
 from sunlit.compiler.llvm import memory, printer
@@ -46,11 +48,9 @@ class NativeKernel:
     def __init__(
         self, entry: Callable[..., None], flags: Collection[Flag], options: printer.Options
     ) -> None:
-        function = translate_entry(entry, flags)
-        self._parameters = [parameter.type for parameter in function.parameters]
-        text = printer.print_module(function, options)
-        key = llvmlite.__version__, repr(host()), text
-        machine_code = cache.cached(key, lambda: _compile(entry.__name__, text))
+        *self._parameters, _ = typing.get_type_hints(entry).values()
+        key = llvmlite.__version__, repr(host()), repr(options), fingerprint(entry, flags)
+        machine_code = cache.cached(key, lambda: _compile(entry, flags, options))
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(machine_code))
         self._engine.finalize_object()
@@ -62,8 +62,8 @@ class NativeKernel:
     def __call__(self, *arguments: object) -> None:
         """Run on resources, or on `Table`s made from them ahead of time."""
         tables = [x if isinstance(x, Table) else Table(x) for x in arguments]
-        if [table.type for table in tables] != self._parameters:
-            raise TypeError(f"expected ({', '.join(type_.name for type_ in self._parameters)})")
+        if [table.kind for table in tables] != self._parameters:
+            raise TypeError(f"expected ({', '.join(kind.__name__ for kind in self._parameters)})")
         self._function(*[table.address for table in tables])
         if site := self._fault_site.value:
             self._fault_site.value = None
@@ -90,8 +90,11 @@ def _target_machine() -> llvm.TargetMachine:
     return target.create_target_machine(host().cpu, host().features, opt=2, jit=True)
 
 
-def _compile(name: str, text: str) -> bytes:
-    _log.info("Compiling %s for this CPU; the result is kept for next time", name)
+def _compile(
+    entry: Callable[..., None], flags: Collection[Flag], options: printer.Options
+) -> bytes:
+    _log.info("Compiling %s for this CPU; the result is kept for next time", entry.__name__)
+    text = printer.print_module(translate_entry(entry, flags), options)
     machine = _target_machine()
     module = llvm.parse_assembly(text, llvm.create_context())
     module.triple, module.data_layout = host().triple, str(machine.target_data)

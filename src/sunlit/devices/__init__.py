@@ -1,12 +1,30 @@
 """The hardware that runs the kernels, behind the interface in `base`."""
 
-from sunlit.devices.base import Device
+import re
+
+from sunlit.devices.base import Device, DeviceError
 from sunlit.devices.cpu import CpuDevice
 from sunlit.scene.errors import FieldError
 
 
+def resolve_auto() -> str:
+    """The name that "auto" stands for: an OpenCL GPU if there is one."""
+    from sunlit.devices.opencl_runtime import find_devices, is_gpu  # Slow to import.
+
+    return "opencl" if any(map(is_gpu, find_devices())) else "cpu"
+
+
 def open_device(name: str, threads: int | None) -> Device:
-    """The device that a user's name stands for."""
-    if name in ("auto", "cpu"):
-        return CpuDevice(threads)
-    raise FieldError("device", "auto or cpu", repr(name))
+    if name in ("cpu", "cpu:bvh"):
+        return CpuDevice(threads, use_embree=name == "cpu")
+    if not (match := re.fullmatch(r"opencl(?::([0-9]{1,4}))?", str(name))):
+        raise FieldError("device", "auto, cpu, cpu:bvh, opencl or opencl:N", repr(name))
+    from sunlit.devices.opencl import OpenClDevice
+    from sunlit.devices.opencl_runtime import NO_PLATFORM, find_devices
+
+    devices, index = find_devices(), int(match[1] or 0)
+    if not devices:
+        raise DeviceError(NO_PLATFORM)
+    if index >= len(devices):
+        raise FieldError("device", f"at most opencl:{len(devices) - 1} (see sunlit devices)", name)
+    return OpenClDevice(devices[index])

@@ -18,15 +18,15 @@ class DeviceError(RuntimeError):
 
 
 class LoadedScene(Protocol):
-    def look(self, view: View) -> Trace: ...
+    def look(self, view: View, flags: frozenset[Flag]) -> Trace:
+        """Get ready to render a view. Compiles a kernel if these `flags` are new to the scene."""
 
 
 class Device(Protocol):
     name: str
     threads: int
     """How many calls to a `Trace` keep it busy."""
-
-    def compile(self, flags: frozenset[Flag]) -> None:
-        """Get the kernels ready for scenes with these flags."""
+    min_pixels: int
+    """How many assignments it takes to fill it."""
 
     def load(self, scene: PackedScene) -> LoadedScene: ...

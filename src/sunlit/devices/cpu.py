@@ -1,4 +1,4 @@
-"""Rendering on the CPU's vector units, with Embree."""
+"""Rendering on the CPU's vector units, with Embree wherever it can be had."""
 
 import functools
 import os
@@ -12,12 +12,14 @@ from sunlit.compiler.language import Buffer, Flag
 from sunlit.compiler.llvm.tables import Table
 from sunlit.compiler.native import NativeKernel, compile_native, host
 from sunlit.devices.base import Trace
-from sunlit.devices.embree import Embree, EmbreeScene
-from sunlit.kernels.buffers import Tally, View, Work
+from sunlit.devices.embree import EmbreeDevice, EmbreeScene, has_embree
+from sunlit.kernels.buffers import EMBREE, NO_EMBREE, Tally, Tracer, View, Work
 from sunlit.kernels.schedules import Batch, QueuedPath, Ticket, trace_in_batches
+from sunlit.pack.bvh import pack_bvh
 from sunlit.pack.world import PackedScene
 
 _BATCH_SIZE = 2048
+_MAX_LISTED = 48  # Up to this many primitives, testing them all beats any tree.
 
 
 def usable_cores() -> int:
@@ -27,40 +29,48 @@ def usable_cores() -> int:
 
 
 class CpuDevice:
-    def __init__(self, threads: int | None) -> None:
-        self.threads = threads or usable_cores()
-        self._embree = Embree(self.threads)
-        self._lanes = min(host().lanes, self._embree.widest_packet())
-        threads_text = f"{self.threads} thread{'s' * (self.threads > 1)}"
-        self.name = f"cpu: {host().cpu}, {threads_text}, {self._lanes} lanes, Embree"
+    min_pixels = 1
 
-    def compile(self, flags: frozenset[Flag]) -> None:
-        self._kernel(flags)
+    def __init__(self, threads: int | None, *, use_embree: bool) -> None:
+        self.threads = threads or usable_cores()
+        self.embree = EmbreeDevice(self.threads) if use_embree and has_embree() else None
+        self.lanes = min(host().lanes, self.embree.widest_packet() if self.embree else 16)
+        parts = (
+            host().cpu,
+            f"{self.threads} thread{'s' * (self.threads > 1)}",
+            f"{self.lanes} lanes",
+        )
+        self.name = f"cpu: {', '.join(parts)}, {'Embree' if self.embree else 'own BVH'}"
 
     def load(self, scene: PackedScene) -> "_CpuScene":
-        tree = EmbreeScene(self._embree, scene.world.geometry, self._lanes)
-        return _CpuScene(self._kernel(scene.flags), scene, tree)
-
-    def _kernel(self, flags: frozenset[Flag]) -> NativeKernel:
-        return compile_native(trace_in_batches, flags, lanes=self._lanes)
+        return _CpuScene(self, scene)
 
 
 class _CpuScene:
-    def __init__(self, kernel: NativeKernel, scene: PackedScene, tree: EmbreeScene) -> None:
-        self._kernel, self._tree = kernel, tree
-        self._tables = Table(scene.world), Table(tree.tracer)
+    def __init__(self, device: CpuDevice, scene: PackedScene) -> None:
+        self._lanes, self._flags, embree = device.lanes, scene.flags, NO_EMBREE
+        if device.embree and (
+            scene.prototypes or len(scene.world.geometry.triangles) > _MAX_LISTED
+        ):
+            self._embree_scene = EmbreeScene(device.embree, scene, device.lanes)
+            self._flags, embree = scene.flags | {EMBREE}, self._embree_scene.calls
+        bvh, flag = pack_bvh(scene, _MAX_LISTED, with_triangles=embree is NO_EMBREE)
+        if len(bvh.leaves):
+            self._flags |= {flag}
+        self._tables = Table(scene.world), Table(Tracer(embree, bvh))
         self._idle_batches: queue.SimpleQueue[Table] = queue.SimpleQueue()
 
-    def look(self, view: View) -> Trace:
-        return functools.partial(self._trace, Table(view))
+    def look(self, view: View, flags: frozenset[Flag]) -> Trace:
+        kernel = compile_native(trace_in_batches, self._flags | flags, lanes=self._lanes)
+        return functools.partial(self._trace, kernel, Table(view))
 
-    def _trace(self, view: Table, assignments: NDArray[Any]) -> NDArray[Any]:
+    def _trace(self, kernel: NativeKernel, view: Table, assignments: NDArray[Any]) -> NDArray[Any]:
         try:
             batch = self._idle_batches.get_nowait()
         except queue.Empty:
             batch = Table(_new_batch())
         work = Work(Buffer(assignments), types.zeros(Tally, len(assignments)))
-        self._kernel(*self._tables, view, work, batch)
+        kernel(*self._tables, view, work, batch)
         self._idle_batches.put(batch)
         return work.tallies.array
 

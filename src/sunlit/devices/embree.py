@@ -4,16 +4,18 @@ import ctypes
 import functools
 import importlib
 import importlib.metadata
+import importlib.util
 import weakref
 from ctypes import c_char_p, c_size_t, c_ssize_t, c_uint, c_void_p
 from typing import Any
 
-from numpy.typing import NDArray
+import numpy as np
 
 from sunlit.compiler.language import Address
 from sunlit.devices.base import DeviceError
-from sunlit.kernels.buffers import Geometry, Tracer
-from sunlit.kernels.geometry.embree import HIDDEN_MASK, VISIBLE_MASK
+from sunlit.kernels.buffers import Embree
+from sunlit.kernels.geometry.embree import FIRST_INSTANCE_ID, HIDDEN_MASK, VISIBLE_MASK
+from sunlit.pack.world import PackedScene
 
 _SIGNATURES: dict[str, tuple[Any, ...]] = {  # The result, then the parameters.
     "rtcNewDevice": (c_void_p, c_char_p),
@@ -22,11 +24,12 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # The result, then the parameters.
     "rtcGetDeviceProperty": (c_ssize_t, c_void_p, c_uint),
     "rtcNewScene": (c_void_p, c_void_p),
     "rtcSetSceneFlags": (None, c_void_p, c_uint),
-    "rtcSetSceneBuildQuality": (None, c_void_p, c_uint),
     "rtcCommitScene": (None, c_void_p),
     "rtcReleaseScene": (None, c_void_p),
     "rtcNewGeometry": (c_void_p, c_void_p, c_uint),
     "rtcSetSharedGeometryBuffer": (None, c_void_p, *[c_uint] * 3, c_void_p, *[c_size_t] * 3),
+    "rtcSetGeometryInstancedScene": (None, c_void_p, c_void_p),
+    "rtcSetGeometryTransform": (None, c_void_p, c_uint, c_uint, c_void_p),
     "rtcSetGeometryMask": (None, c_void_p, c_uint),
     "rtcCommitGeometry": (None, c_void_p),
     "rtcAttachGeometryByID": (None, c_void_p, c_void_p, c_uint),
@@ -34,10 +37,9 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # The result, then the parameters.
 }
 _NATIVE_PACKET_PROPERTIES = {16: 34, 8: 33, 4: 32}
 _SCENE_ROBUST = 4  # Watertight.
-_QUALITY_MEDIUM = 1
-_TRIANGLES = 0
+_TRIANGLES, _INSTANCE = 0, 121
 _INDEX_BUFFER, _VERTEX_BUFFER = 0, 1
-_UINT3, _FLOAT3 = 0x5003, 0x9003
+_UINT3, _FLOAT3, _COLUMNS_3X4 = 0x5003, 0x9003, 0x9234
 _OUT_OF_MEMORY = 4
 
 
@@ -56,6 +58,10 @@ _COHERENT = _QueryArguments(1 << 16, _ALL_FEATURES)
 _INCOHERENT = _QueryArguments(0, _ALL_FEATURES)
 
 
+def has_embree() -> bool:
+    return importlib.util.find_spec("embreex") is not None
+
+
 @functools.cache
 def _library() -> ctypes.CDLL:
     importlib.import_module("embreex")  # On Windows, this puts its libraries on the search path.
@@ -68,7 +74,7 @@ def _library() -> ctypes.CDLL:
     return library
 
 
-class Embree:
+class EmbreeDevice:
     """An Embree device, which builds its trees on `threads` threads."""
 
     def __init__(self, threads: int) -> None:
@@ -93,18 +99,21 @@ class Embree:
 class EmbreeScene:
     """Embree's tree over a scene's triangles. It reads their buffers in place."""
 
-    def __init__(self, embree: Embree, geometry: Geometry, lanes: int) -> None:
-        self._embree, self._api = embree, embree.api
-        self._vertices, triangles = geometry.vertices.array, geometry.triangles.array
-        scene = self._api.rtcNewScene(embree.handle)
-        weakref.finalize(self, self._api.rtcReleaseScene, scene).atexit = False
-        self._api.rtcSetSceneFlags(scene, _SCENE_ROBUST)
-        self._api.rtcSetSceneBuildQuality(scene, _QUALITY_MEDIUM)
-        self._attach(scene, 0, triangles[: geometry.first_hidden], VISIBLE_MASK)
-        self._attach(scene, 1, triangles[geometry.first_hidden :], HIDDEN_MASK)
+    def __init__(self, device: EmbreeDevice, packed: PackedScene, lanes: int) -> None:
+        self._device, self._api = device, device.api
+        geometry = self._geometry = packed.world.geometry
+        prototypes = [self._new_scene() for _ in packed.prototypes]
+        for prototype, triangles in zip(prototypes, packed.prototypes, strict=True):
+            self._add_triangles(prototype, 0, triangles, VISIBLE_MASK)
+            self._api.rtcCommitScene(prototype)
+        scene = self._new_scene()
+        self._add_triangles(scene, 0, range(geometry.first_hidden), VISIBLE_MASK)
+        self._add_triangles(scene, 1, packed.placed[geometry.first_hidden :], HIDDEN_MASK)
+        for id, instance in enumerate(geometry.instances.array, FIRST_INSTANCE_ID):
+            self._add_instance(scene, id, prototypes[instance["prototype"]], instance)
         self._api.rtcCommitScene(scene)
-        embree.check()
-        self.tracer = Tracer(
+        device.check()
+        self.calls = Embree(
             self._address_of(f"rtcIntersect{lanes}"),
             self._address_of(f"rtcOccluded{lanes}"),
             Address(scene),
@@ -112,19 +121,38 @@ class EmbreeScene:
             Address(ctypes.addressof(_INCOHERENT)),
         )
 
-    def _attach(self, scene: int, id: int, triangles: NDArray[Any], mask: int) -> None:
-        if not len(triangles):
+    def _new_scene(self) -> int:
+        scene: int = self._api.rtcNewScene(self._device.handle)
+        self._device.check()
+        weakref.finalize(self, self._api.rtcReleaseScene, scene).atexit = False
+        self._api.rtcSetSceneFlags(scene, _SCENE_ROBUST)
+        return scene
+
+    def _add_triangles(self, scene: int, id: int, rows: range, mask: int) -> None:
+        if not rows:
             return
-        mesh = self._api.rtcNewGeometry(self._embree.handle, _TRIANGLES)
-        buffers = (_VERTEX_BUFFER, _FLOAT3, self._vertices), (_INDEX_BUFFER, _UINT3, triangles)
-        for kind, element, array in buffers:
+        mesh = self._api.rtcNewGeometry(self._device.handle, _TRIANGLES)
+        for kind, element, array in (
+            (_VERTEX_BUFFER, _FLOAT3, self._geometry.vertices.array),
+            (_INDEX_BUFFER, _UINT3, self._geometry.triangles.array[rows.start : rows.stop]),
+        ):
             self._api.rtcSetSharedGeometryBuffer(
                 mesh, kind, 0, element, array.ctypes.data, 0, array.itemsize, len(array)
             )
-        self._api.rtcSetGeometryMask(mesh, mask)
-        self._api.rtcCommitGeometry(mesh)
-        self._api.rtcAttachGeometryByID(scene, mesh, id)
-        self._api.rtcReleaseGeometry(mesh)
+        self._attach(scene, id, mesh, mask)
+
+    def _add_instance(self, scene: int, id: int, prototype: int, row: Any) -> None:
+        instance = self._api.rtcNewGeometry(self._device.handle, _INSTANCE)
+        self._api.rtcSetGeometryInstancedScene(instance, prototype)
+        columns = np.array([*row["axes"], row["position"]], np.float32)
+        self._api.rtcSetGeometryTransform(instance, 0, _COLUMNS_3X4, columns.ctypes.data)
+        self._attach(scene, id, instance, VISIBLE_MASK)
+
+    def _attach(self, scene: int, id: int, geometry: int, mask: int) -> None:
+        self._api.rtcSetGeometryMask(geometry, mask)
+        self._api.rtcCommitGeometry(geometry)
+        self._api.rtcAttachGeometryByID(scene, geometry, id)
+        self._api.rtcReleaseGeometry(geometry)
 
     def _address_of(self, function: str) -> Address:
         return Address(ctypes.cast(getattr(self._api, function), c_void_p).value or 0)

@@ -4,11 +4,12 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from sunlit.formats.cltracer import read_cltracer
 from sunlit.formats.xml import read_xml
 from sunlit.scene.errors import SceneError
 from sunlit.scene.scene import Scene
 
-_READERS: dict[str, Callable[[Path], Scene]] = {".xml": read_xml}
+_READERS: dict[str, Callable[[Path], Scene]] = {".xml": read_xml, ".in": read_cltracer}
 
 
 def load(path: str | os.PathLike[str]) -> Scene:

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Collection
 from pathlib import Path
 
 from sunlit.scene.errors import SceneError
@@ -22,3 +23,10 @@ def check_destination(path: Path) -> None:
         tempfile.TemporaryFile(dir=target.parent).close()
     except OSError as error:
         raise SceneError(f"cannot write {path}: {error.strerror}") from None
+
+
+def check_not_inputs(outputs: Collection[Path], inputs: Collection[Path]) -> None:
+    """A model and its texture often share a name, which is also the default picture's."""
+    for output in outputs:
+        if output.exists() and any(each.exists() and output.samefile(each) for each in inputs):
+            raise SceneError(f"cannot write {output}: the scene reads it; name another with -o")

@@ -30,11 +30,14 @@ class Location(NamedTuple):
     path: Path
     line: int
 
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"
+
     def error(self, cause: str) -> SceneError:
-        return SceneError(f"{self.path}:{self.line}: {cause}")
+        return SceneError(f"{self}: {cause}")
 
     def warn(self, cause: str) -> None:
-        warnings.warn(f"{self.path}:{self.line}: {cause}", SceneWarning, stacklevel=2)
+        warnings.warn(f"{self}: {cause}", SceneWarning, stacklevel=2)
 
 
 @contextmanager

@@ -2,15 +2,23 @@
 
 from sunlit.compiler.language import Buffer, kernel, mad, struct
 from sunlit.kernels.buffers import Camera, FilterCell
-from sunlit.kernels.geometry.rays import Ray
+from sunlit.kernels.geometry.rays import Cone, Ray
 from sunlit.kernels.maths.frames import to_world
-from sunlit.kernels.maths.vectors import Vec2, Vec3, length
+from sunlit.kernels.maths.vectors import UP, ZERO, Vec2, Vec3, dot, length
+from sunlit.kernels.sampling.sobol import Decision, Sampler, sample_2d
+from sunlit.kernels.sampling.warps import sample_disk
 
 
 @struct
 class FilterSample:
     offset: Vec2  # From the pixel's centre, in pixels.
     sign: float
+
+
+@struct
+class Beam:
+    ray: Ray
+    cone: Cone
 
 
 @kernel
@@ -24,10 +32,19 @@ def sample_filter(cells: Buffer[FilterCell], u: Vec2) -> FilterSample:
 
 
 @kernel
-def camera_ray(camera: Camera, pixel: int, offset: Vec2) -> Ray:
+def camera_ray(camera: Camera, pixel: int, offset: Vec2, sampler: Sampler) -> Beam:
     row = pixel // camera.width
     raster = Vec2(pixel - row * camera.width, row) + 0.5 + offset
-    screen = (1.0 - 2.0 * raster / Vec2(camera.width, camera.height)) * camera.half_size
-    direction = to_world(camera.axes, Vec3(screen.x, screen.y, 1.0))
+    pitch = 2.0 * camera.half_size / Vec2(camera.width, camera.height)
+    screen = camera.half_size + camera.shift - raster * pitch
+    start, aim, size = ZERO, Vec3(screen.x, screen.y, 1.0), min(pitch.x, pitch.y)
+    cone = Cone(0.0, size / dot(aim, aim))
+    if camera.is_orthographic:
+        start, aim, cone = Vec3(screen.x, screen.y, 0.0), UP, Cone(size, 0.0)
+    if camera.aperture_radius > 0.0:
+        disk = camera.aperture_radius * sample_disk(sample_2d(sampler, Decision.LENS, 0))
+        start += Vec3(disk.x, disk.y, 0.0)
+        aim -= Vec3(disk.x, disk.y, 0.0) / camera.focus_distance
+    origin, direction = camera.position + to_world(camera.axes, start), to_world(camera.axes, aim)
     stretch = length(direction)
-    return Ray(camera.position, direction / stretch, camera.near * stretch, camera.far * stretch)
+    return Beam(Ray(origin, direction / stretch, camera.near * stretch, camera.far * stretch), cone)

@@ -2,8 +2,9 @@
 
 from sunlit.compiler.language import Buffer, kernel, parallel, resources, struct, take_ticket
 from sunlit.kernels.buffers import Tally, Tracer, View, Work, World
-from sunlit.kernels.integrator import Path, extend, shade, start_path, tally_of
+from sunlit.kernels.integrator import extend, shade, start_path, tally_of
 from sunlit.kernels.maths.vectors import ZERO
+from sunlit.kernels.paths import Path
 
 _NOTHING = Tally(ZERO, 0.0, 0.0, 0, 0)
 
@@ -33,6 +34,22 @@ class Batch:
 
 
 @kernel
+def trace_by_pixel(world: World, tracer: Tracer, view: View, work: Work) -> None:
+    """For GPUs. A lane whose path ends starts its next at once (Novák et al. 2010)."""
+    for index in parallel(len(work.assignments)):
+        assignment, tally, finished = work.assignments[index], _NOTHING, 0
+        path = start_path(view, assignment.pixel, assignment.first_sample)
+        while finished < assignment.samples:
+            path = extend(world, tracer, view, path, False)
+            if path.is_alive:
+                path = shade(world, tracer, view, path)
+            if not path.is_alive:
+                tally, finished = _add(tally, tally_of(path)), finished + 1
+                path = start_path(view, assignment.pixel, assignment.first_sample + finished)
+        work.tallies[index] = tally
+
+
+@kernel
 def trace_in_batches(world: World, tracer: Tracer, view: View, work: Work, batch: Batch) -> None:
     """For vector units. Neighbouring lanes start as samples of one pixel."""
     filled = 0
@@ -57,14 +74,14 @@ def _trace_batch(
     for slot in parallel(size):
         ticket = batch.tickets[slot]
         path = start_path(view, work.assignments[ticket.assignment].pixel, ticket.sample)
-        _put_away(batch, extend(world, tracer, path, True), slot)
+        _put_away(batch, extend(world, tracer, view, path, True), slot)
     while batch.survivors[0] > 0:
         waiting, batch.survivors[0] = batch.survivors[0], 0
         for place in parallel(waiting):
             queued = batch.queue[place]
             path = shade(world, tracer, view, queued.path)
             if path.is_alive:
-                path = extend(world, tracer, path, False)
+                path = extend(world, tracer, view, path, False)
             _put_away(batch, path, queued.slot)
     # Adding in the samples' order makes the sums independent of how work is cut into batches.
     for slot in range(size):

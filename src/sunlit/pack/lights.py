@@ -1,5 +1,6 @@
 """The list of lights, and the tree over them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,14 +11,19 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
 from sunlit.compiler.native import compile_native
-from sunlit.kernels.buffers import Light, LightNode, Lights
+from sunlit.kernels.buffers import NONE, Geometry, Lamp, Light, LightKind, LightNode, Sun, Textures
+from sunlit.kernels.geometry.attributes import TexturePoint
 from sunlit.kernels.hierarchy import ORIENTED, Emission
 from sunlit.kernels.lights.bounds import LightTree, build_light_tree
+from sunlit.kernels.maths.vectors import ZERO, Vec3
 from sunlit.pack.hierarchy import new_hierarchy
-from sunlit.pack.meshes import PackedMesh, area_normals, unit_or_zero
-from sunlit.scene.lights import AreaLight
+from sunlit.pack.meshes import area_normals, unit_or_zero
+from sunlit.pack.textures import bake
+from sunlit.scene.lights import AreaLight, PointLight, SpotLight, SunLight
 
 _FAINTEST = 1e-18  # Relative to the strongest. Every light keeps some chance.
+_PATTERN_SAMPLES = np.array([[2, 2, 2], [4, 1, 1], [1, 4, 1], [1, 1, 4]]) / 6
+_DARKEST_PATTERN = 0.05  # Relative to the mean, since a few samples can miss a bright spot.
 
 
 @dataclass(frozen=True)
@@ -25,32 +31,103 @@ class Emitters:
     """Some lights, a row each, and what the tree needs to know of them."""
 
     sources: NDArray[Any]
-    corners: NDArray[np.float32]  # Three points whose box holds the light.
-    facing: NDArray[np.float64]
-    intensity: NDArray[np.float64]
+    corners: NDArray[Any]  # Three points whose box holds the light.
+    facing: NDArray[Any]
+    intensity: NDArray[Any]
 
 
-def glowing_triangles(mesh: PackedMesh, light: AreaLight, first_primitive: int) -> Emitters:
-    sources = np.zeros(len(mesh.triangles), types.dtype_of(Light))
-    sources["radiance"] = light.radiance
-    sources["primitive"] = first_primitive + np.arange(len(sources))
-    corners = mesh.corners()
+def glowing_primitives(
+    geometry: Geometry, primitives: range, light: AreaLight, textures: Textures, texture: int
+) -> Emitters:
+    """An object's triangles, or its one sphere."""
+    sources = np.zeros(len(primitives), types.dtype_of(Light))
+    sources["radiance"] = light.radiance if texture == NONE else 1
+    sources["primitive"] = np.arange(primitives.start, primitives.stop)
+    sources["two_sided"], sources["texture"] = light.two_sided, texture
+    brightness = sources["radiance"].mean(axis=1, dtype=float)
+    if primitives.start >= geometry.first_sphere:
+        sources["kind"], sphere = (
+            LightKind.SPHERE,
+            geometry.spheres.array[primitives.start - geometry.first_sphere],
+        )
+        radius = float(sphere["radius"])
+        centre = sphere["anchor"] + radius * sphere["inward"].astype(float)
+        corners = np.array([[centre - radius, centre + radius, centre]])
+        return Emitters(sources, corners, np.zeros((1, 3)), math.pi * radius**2 * brightness)
+    triangles = geometry.triangles.array[primitives.start : primitives.stop]
+    indices = np.column_stack([triangles[corner] for corner in "abc"])
+    if texture != NONE:
+        brightness = _pattern_brightness(geometry, indices, textures, texture)
+    corners = geometry.vertices.array["position"][indices]
     normals = area_normals(corners)
-    areas = np.linalg.norm(normals, axis=1) / 2
-    return Emitters(sources, corners, unit_or_zero(normals), areas * np.mean(light.radiance))
+    facing = np.zeros_like(normals) if light.two_sided else unit_or_zero(normals)
+    return Emitters(sources, corners, facing, np.linalg.norm(normals, axis=1) / 2 * brightness)
 
 
-def pack_lights(groups: Sequence[Emitters]) -> Lights:
-    if not groups:
-        return Lights(types.zeros(Light, 0), types.zeros(LightNode, 0))
+def pack_lamps(
+    lights: Sequence[PointLight | SpotLight], origin: NDArray[np.float64]
+) -> tuple[Buffer[Lamp], Emitters]:
+    lamps = types.buffer_of(Lamp, (_lamp(light, origin) for light in lights))
+    sources = np.zeros(len(lights), types.dtype_of(Light))
+    sources["radiance"] = np.reshape([light.intensity for light in lights], (-1, 3))
+    sources["kind"], sources["primitive"], sources["texture"] = (
+        LightKind.LAMP,
+        range(len(lights)),
+        NONE,
+    )
+    corners = np.repeat(lamps.array["position"][:, None], 3, axis=1)
+    return lamps, Emitters(
+        sources, corners, lamps.array["direction"], sources["radiance"].mean(axis=1)
+    )
+
+
+def pack_suns(lights: Sequence[SunLight]) -> Buffer[Sun]:
+    suns = (
+        Sun(Vec3(*np.negative(each.direction)), Vec3(*np.ravel(each.irradiance))) for each in lights
+    )
+    return types.buffer_of(Sun, suns)
+
+
+def pack_light_tree(groups: Sequence[Emitters]) -> tuple[Buffer[Light], Buffer[LightNode]]:
     sources = np.concatenate([group.sources for group in groups])
-    corners = np.concatenate([group.corners for group in groups])
+    if not len(sources):
+        return Buffer(sources), types.zeros(LightNode, 0)
+    corners = np.concatenate([group.corners for group in groups], dtype=np.float32)
     intensity = np.concatenate([group.intensity for group in groups])
     emissions = types.zeros(Emission, len(sources))
     emissions.array["facing"] = np.concatenate([group.facing for group in groups])
-    emissions.array["power"] = np.maximum(intensity / intensity.max(), _FAINTEST)
+    emissions.array["power"] = np.maximum(intensity / (intensity.max() or 1), _FAINTEST)
     hierarchy = new_hierarchy(corners.min(axis=1), corners.max(axis=1), emissions, max_leaf_size=1)
     tree = LightTree(Buffer(corners.reshape(-1, 3)), types.zeros(LightNode, len(hierarchy.nodes)))
     compile_native(build_light_tree, [ORIENTED])(hierarchy, tree)
     sources["leaf"][hierarchy.items.array["id"]] = np.arange(len(sources))
-    return Lights(Buffer(sources), tree.nodes)
+    return Buffer(sources), tree.nodes
+
+
+def _lamp(light: PointLight | SpotLight, origin: NDArray[np.float64]) -> Lamp:
+    position = Vec3(*(light.position - origin))
+    if isinstance(light, PointLight):
+        return Lamp(position, ZERO, 0, 1)
+    inner, outer = np.cos(np.radians([light.inner_angle, light.outer_angle]))
+    rate = 1 / max(inner - outer, 1e-5)
+    return Lamp(position, Vec3(*light.direction), rate, -outer * rate)
+
+
+def _pattern_brightness(
+    geometry: Geometry, indices: NDArray[Any], textures: Textures, texture: int
+) -> NDArray[np.float64]:
+    vertices = geometry.vertices.array[indices]
+    extras = geometry.extras.array[indices] if len(geometry.extras) else None
+    brightness = np.zeros(len(indices))
+    for weights in _PATTERN_SAMPLES:
+        points = np.zeros(len(indices), types.dtype_of(TexturePoint))
+        points["position"], points["first"]["uv"] = (
+            weights @ vertices["position"],
+            weights @ vertices["uv"],
+        )
+        points["color"] = 1 if extras is None else weights @ extras["color"]
+        points["second"]["uv"] = weights @ (
+            vertices["uv"] if extras is None else extras["second_uv"]
+        )
+        brightness += bake(textures, texture, points).mean(axis=1) / len(_PATTERN_SAMPLES)
+    return np.maximum(brightness, _DARKEST_PATTERN * (float(brightness.mean()) or 1.0))

@@ -1,25 +1,98 @@
 """Materials as rows of one table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
 
 from sunlit.compiler import types
-from sunlit.compiler.language import Buffer, Flag
+from sunlit.compiler.language import Flag
 from sunlit.kernels import buffers
-from sunlit.kernels.buffers import MaterialKind
-from sunlit.scene.materials import Diffuse, Kiss, Material
+from sunlit.kernels.buffers import NONE, Binding, Input, MaterialKind, Materials
+from sunlit.pack.albedos import pack_albedos
+from sunlit.pack.textures import DATA, REFLECTANCE, TexturePacker
+from sunlit.scene import materials
+from sunlit.scene.errors import SceneError
+from sunlit.scene.materials import Kiss, Material, Principled
+from sunlit.scene.textures import Ramp, Texture
 
-_KINDS = {Diffuse: MaterialKind.DIFFUSE, Kiss: MaterialKind.KISS}
-_FLAGS = {MaterialKind.KISS: {buffers.GLOSSY}}
+_KINDS: dict[type[Material], tuple[MaterialKind, set[Flag]]] = {
+    materials.Diffuse: (MaterialKind.DIFFUSE, set()),
+    materials.Kiss: (MaterialKind.KISS, {buffers.GLOSSY}),
+    materials.Principled: (MaterialKind.PRINCIPLED, {buffers.GLOSSY, buffers.PRINCIPLED}),
+    materials.Mirror: (MaterialKind.MIRROR, {buffers.SMOOTH}),
+    materials.Glass: (MaterialKind.GLASS, {buffers.SMOOTH}),
+    materials.RoughMetal: (MaterialKind.ROUGH_METAL, {buffers.BOUNDARIES}),
+    materials.RoughPlastic: (MaterialKind.ROUGH_PLASTIC, {buffers.BOUNDARIES}),
+    materials.RoughGlass: (MaterialKind.ROUGH_GLASS, {buffers.BOUNDARIES, buffers.SMOOTH}),
+    materials.Phong: (MaterialKind.PHONG, {buffers.SMOOTH}),
+    materials.Unlit: (MaterialKind.UNLIT, {buffers.GLOSSY, buffers.PRINCIPLED}),
+    materials.ShadowCatcher: (MaterialKind.SHADOW_CATCHER, {buffers.SHADOW_CATCHER}),
+}
 _COLUMNS = {"albedo": "color", "base_color": "color"}
 """Where an input goes, if not to the column of its own name."""
 
+_DARKEST_ATTENUATION = 1e-12
 
-def pack_materials(materials: Sequence[Material], flags: set[Flag]) -> Buffer[buffers.Material]:
-    """The table of `materials`. Adds to `flags` what they need."""
-    table = types.zeros(buffers.Material, len(materials))
-    for row, material in zip(table.array, materials, strict=True):
-        row["kind"] = kind = _KINDS[type(material)]
-        flags |= _FLAGS.get(kind, set())
-        for name, value in vars(material).items():
-            row[_COLUMNS.get(name, name)] = value
-    return table
+
+def pack_materials(
+    sources: Sequence[Material], textures: TexturePacker, flags: set[Flag]
+) -> Materials:
+    """Adds to `textures` and to `flags` what the materials need."""
+    table, bindings = types.zeros(buffers.Material, len(sources)), list[Binding]()
+    table.array["ior"], table.array["opacity"] = 1, NONE
+    for row, material in zip(table.array, sources, strict=True):
+        if type(material) not in _KINDS:
+            raise SceneError(f"{type(material).__name__} is not a material that Sunlit knows")
+        row["kind"], needed = _KINDS[type(material)]
+        flags |= needed
+        row["first_binding"], row["one_sided"] = len(bindings), material.one_sided
+        bindings += _bind_inputs(row, material, textures)
+        row["bindings"] = len(bindings) - row["first_binding"]
+        if material.opacity != 1:
+            row["opacity"] = textures.add(material.opacity, DATA)
+            flags |= {buffers.CUTOUTS, buffers.FILTERED_HITS}
+        if material.one_sided:
+            flags.add(buffers.FILTERED_HITS)
+        if isinstance(material, Principled):
+            tint = np.maximum(material.attenuation_color, _DARKEST_ATTENUATION)
+            row["absorption"] = -np.log(tint) / material.attenuation_distance
+            row["thin_walled"] = material.thin_walled
+    if bindings:
+        flags.add(buffers.TEXTURES)
+    glass = any(isinstance(each, Principled) and each.transmission != 0 for each in sources)
+    if glass:
+        flags |= {buffers.BOUNDARIES, buffers.SMOOTH}
+    anisotropic = any(map(_is_anisotropic, sources))
+    albedos = pack_albedos(glossy=buffers.GLOSSY in flags, anisotropic=anisotropic, glass=glass)
+    return Materials(table, types.buffer_of(Binding, bindings), albedos)
+
+
+def needs_tangents(material: Material) -> bool:
+    return _is_anisotropic(material) or bool(normal_maps(material))
+
+
+def normal_maps(material: Material) -> dict[Input, tuple[Texture, float]]:
+    maps = {Input.NORMAL_MAP: (material.normal_map, material.normal_strength)}
+    if isinstance(material, Principled):
+        coat = material.clearcoat_normal_map, material.clearcoat_normal_strength
+        maps[Input.CLEARCOAT_NORMAL_MAP] = coat
+    return {name: (texture, strength) for name, (texture, strength) in maps.items() if texture}
+
+
+def _is_anisotropic(material: Material) -> bool:
+    return isinstance(material, Kiss) and material.anisotropy != 0
+
+
+def _bind_inputs(row: Any, material: Material, textures: TexturePacker) -> Iterator[Binding]:
+    """Write the constant inputs to `row`, and yield the others."""
+    for name, (low, high, is_color) in material.ranges().items():
+        value, column = getattr(material, name), _COLUMNS.get(name, name)
+        if isinstance(value, Texture):
+            use = REFLECTANCE if is_color and column not in ("eta", "k") else DATA
+            yield Binding(Input[column.upper()], textures.add(value, use), low, high)
+        else:
+            row[column] = value
+    for which, (texture, strength) in normal_maps(material).items():
+        decoded = Ramp(texture, (-strength, -strength, -1), (strength, strength, 1))
+        yield Binding(which, textures.add(decoded, DATA), -np.inf, np.inf)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler.types import dtype_of
-from sunlit.kernels.buffers import Vertex
+from sunlit.kernels.buffers import Vertex, VertexExtra
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.errors import SceneError
 from sunlit.scene.shapes import Mesh
@@ -22,6 +22,8 @@ class PackedMesh:
 
     vertices: NDArray[Any]
     triangles: NDArray[np.int32]
+    extras: NDArray[Any] | None
+    tangents: NDArray[np.float32] | None
 
     def corners(self) -> NDArray[np.float32]:
         corners: NDArray[np.float32] = self.vertices["position"][self.triangles]
@@ -45,7 +47,27 @@ def pack_mesh(mesh: Mesh, to_world: Matrix) -> PackedMesh:
         vertices["uv"] = mesh.uvs
     triangles = mesh.triangles[:, [0, 2, 1]] if mirrored else mesh.triangles
     blocks = np.split(triangles, range(_BLOCK, len(triangles), _BLOCK))
-    return PackedMesh(vertices, np.concatenate([_tidy(vertices, block) for block in blocks]))
+    extras = tangents = None
+    if mesh.colors is not None or mesh.second_uvs is not None:
+        extras = np.zeros(len(positions), dtype_of(VertexExtra))
+        extras["color"] = 1 if mesh.colors is None else mesh.colors
+        extras["second_uv"] = vertices["uv"] if mesh.second_uvs is None else mesh.second_uvs
+    if mesh.tangents is not None:
+        tangents = np.nan_to_num(mesh.tangents) * np.float32(-1 if mirrored else 1)
+        with np.errstate(invalid="ignore"):
+            tangents[:, :3] = unit_or_zero(mesh.tangents[:, :3] @ linear.T)
+    tidied = np.concatenate([_tidy(vertices, block) for block in blocks])
+    return PackedMesh(vertices, tidied, extras, tangents)
+
+
+def row_hashes(rows: NDArray[Any]) -> NDArray[np.uint64]:
+    """64 bits that are equal for rows that are equal as 32-bit floats."""
+    hashes = np.zeros(len(rows), np.uint64)
+    for column in rows.T:
+        hashes ^= (column.astype(np.float32) + np.float32(0)).view(np.uint32)  # -0 becomes 0.
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(29)
+    return hashes
 
 
 def unit_or_zero(vectors: NDArray[Any]) -> NDArray[np.float64]:

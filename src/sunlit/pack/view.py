@@ -1,46 +1,63 @@
 """The camera and the settings, which can change without packing the scene again."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.compiler.language import uint
+from sunlit.compiler import types
+from sunlit.compiler.language import Flag, uint
 from sunlit.kernels import buffers
-from sunlit.kernels.buffers import Strategy, View
+from sunlit.kernels.buffers import NONE, PROBE, FilterCell, Quantity, Strategy, View
 from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.vectors import Vec2, Vec3
 from sunlit.pack.filters import pack_filter
 from sunlit.scene.camera import Camera
 from sunlit.scene.scene import MAX_DEPTH, Scene
 
-_STRATEGIES = {
-    "path_mis": Strategy.MIS,
-    "path_mats": Strategy.MATERIALS,
-    "path_ems": Strategy.LIGHTS,
-}
+_STRATEGIES = {"path_mats": Strategy.MATERIALS, "path_ems": Strategy.LIGHTS}
+_QUANTITIES = {"ao": Quantity.OPENNESS, "normals": Quantity.ABSOLUTE_NORMAL}
 
 
-def pack_view(scene: Scene, origin: NDArray[np.float64]) -> View:
+def pack_view(scene: Scene, camera: Camera, origin: NDArray[np.float64]) -> View:
     return View(
-        _pack_camera(scene.camera, origin),
-        pack_filter(scene.camera.filter),
+        _pack_camera(camera, origin),
+        pack_filter(camera.filter),
         uint(scene.seed),
         MAX_DEPTH if scene.max_depth is None else scene.max_depth,
-        _STRATEGIES[scene.integrator],
+        _STRATEGIES.get(scene.integrator, Strategy.MIS),
+        scene.integrator == "whitted",
+        scene.regularization,
+        scene.transparent,
+        _QUANTITIES.get(scene.integrator, NONE),
     )
+
+
+def view_flags(view: View) -> frozenset[Flag]:
+    return frozenset([] if view.quantity == NONE else [PROBE])
+
+
+def through_pixel_centres(view: View) -> View:
+    """The same view with no pixel filter and no lens."""
+    centre = types.buffer_of(FilterCell, [FilterCell(0, 0, 1)])
+    return replace(view, filter=centre, camera=replace(view.camera, aperture_radius=0))
 
 
 def _pack_camera(camera: Camera, origin: NDArray[np.float64]) -> buffers.Camera:
     axes = camera.to_world[:3, :3].T
-    axes = axes / np.linalg.norm(axes[2])  # Clipping distances are in the world's units.
-    half_width = math.tan(math.radians(camera.fov) / 2)
+    axes = axes / np.linalg.norm(axes[2])  # Distances are in the world's units.
+    half_width, half_height = camera.half_size()
     return buffers.Camera(
         Vec3(*(camera.to_world[:3, 3] - origin)),
         Frame(*(Vec3(*axis) for axis in axes)),
-        Vec2(half_width, half_width * camera.height / camera.width),
+        Vec2(half_width, half_height),
+        Vec2(2 * half_width * camera.shift[0], 2 * half_height * camera.shift[1]),
         camera.width,
         camera.height,
         camera.near,
         camera.far if camera.far < 1e30 else math.inf,
+        camera.aperture_radius,
+        camera.focus_distance or 1,
+        camera.ortho_width is not None,
     )

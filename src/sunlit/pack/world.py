@@ -1,91 +1,139 @@
 """A whole scene, but for its camera."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.compiler import types
-from sunlit.compiler.language import Buffer, Flag
-from sunlit.kernels.buffers import NONE, Geometry, Object, Triangle, Vertex, World
-from sunlit.pack.lights import Emitters, glowing_triangles, pack_lights
+from sunlit.compiler.language import Flag
+from sunlit.kernels import buffers
+from sunlit.kernels.buffers import NONE, Lights, World
+from sunlit.pack.environment import NO_ENVIRONMENT, pack_environment, request_environment
+from sunlit.pack.geometry import is_hidden, pack_geometry
+from sunlit.pack.images import TextureBudget
+from sunlit.pack.lights import glowing_primitives, pack_lamps, pack_light_tree, pack_suns
 from sunlit.pack.materials import pack_materials
-from sunlit.pack.meshes import PackedMesh, pack_mesh
-from sunlit.scene.materials import Diffuse
+from sunlit.pack.shapes import centres_and_radius, nearest_points
+from sunlit.pack.textures import RADIANCE, TexturePacker
+from sunlit.scene.lights import AreaLight, Environment, SunLight
+from sunlit.scene.materials import Diffuse, Unlit
 from sunlit.scene.scene import Scene
-from sunlit.scene.shapes import Mesh
-from sunlit.scene.transforms import identity
+from sunlit.scene.shapes import Mesh, Polyhedron, Shape
+from sunlit.scene.textures import Texture
 
 _ORIGIN_SAMPLES = 1000
 
 
 @dataclass(frozen=True)
 class PackedScene:
-    """Coordinates in `world` are relative to `origin`, where floats are densest."""
+    """Coordinates in `world` are relative to `origin`, where floats are densest.
+
+    Rows of the table of objects are those of the scene. `geometry.PackedGeometry` explains
+    `placed`, `prototypes` and `shape_bounds`.
+    """
 
     world: World
     flags: frozenset[Flag]
     origin: NDArray[np.float64]
-
-    @property
-    def has_light(self) -> bool:
-        return len(self.world.lights.sources) > 0
-
-
-def pack_scene(scene: Scene) -> PackedScene:
-    meshes = sorted((mesh for mesh in scene.objects if not _is_dead_lamp(mesh)), key=_is_hidden)
-    origin, flags = _choose_origin(meshes), set[Flag]()
-    shift = identity()
-    shift[:3, 3] = -origin
-    packed = [pack_mesh(mesh, shift @ mesh.to_world) for mesh in meshes]
-    materials = {key: row for row, key in enumerate(dict.fromkeys(m.material for m in meshes))}
-
-    objects = types.zeros(Object, len(meshes))
-    emitters: list[Emitters] = []
-    primitives = lights = first_hidden = 0
-    for index, (mesh, part) in enumerate(zip(meshes, packed, strict=True)):
-        first_light = NONE
-        if mesh.light and np.any(mesh.light.radiance) and len(part.triangles):
-            emitters.append(glowing_triangles(part, mesh.light, primitives))
-            first_light, lights = lights, lights + len(part.triangles)
-        objects.array[index] = materials[mesh.material], primitives, first_light
-        primitives += len(part.triangles)
-        first_hidden = first_hidden if _is_hidden(mesh) else primitives
-
-    geometry = Geometry(*_join(packed), objects, first_hidden)
-    world = World(geometry, pack_materials([*materials], flags), pack_lights(emitters))
-    return PackedScene(world, frozenset(flags), origin)
+    placed: range
+    prototypes: list[range]
+    shape_bounds: NDArray[Any]
+    material_names: list[str]
+    image_files: list[Path]
+    has_light: bool
 
 
-def _is_hidden(mesh: Mesh) -> bool:
-    return mesh.light is not None and not mesh.light.visible
+def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedScene:
+    objects = {index: each for index, each in enumerate(scene.objects) if not _is_dead_lamp(each)}
+    origin = _choose_origin(objects.values(), scene)
+    geometry, packer = pack_geometry(objects, origin), TexturePacker(origin)
+    flags, table = set(geometry.flags), geometry.buffers.objects.array
+
+    rows = {
+        each: row for row, each in enumerate(dict.fromkeys(o.material for o in objects.values()))
+    }
+    materials = pack_materials([*rows], packer, flags)
+    table["material"][[*objects]] = [rows[each.material] for each in objects.values()]
+
+    glowing = {
+        index: (light, packer.add(light.radiance, RADIANCE) if _is_textured(light) else NONE)
+        for index, each in objects.items()
+        if (light := light_of(each)) and geometry.primitives[index]
+    }
+    sky = scene.environment if isinstance(scene.environment, Environment) else None
+    requested = request_environment(sky, packer) if sky else NONE
+    textures, image_rows = packer.finish(budget)
+    environment = NO_ENVIRONMENT
+    if sky:
+        environment, textures = pack_environment(sky, requested, textures, image_rows)
+
+    groups = [
+        glowing_primitives(geometry.buffers, geometry.primitives[index], light, textures, texture)
+        for index, (light, texture) in glowing.items()
+    ]
+    table["first_light"][[*glowing]] = np.cumsum([0, *(len(group.sources) for group in groups)])[
+        :-1
+    ]
+    suns = pack_suns([s for s in scene.lights if isinstance(s, SunLight) and np.any(s.irradiance)])
+    near = [
+        each for each in scene.lights if not isinstance(each, SunLight) and np.any(each.intensity)
+    ]
+    lamps, lamp_group = pack_lamps(near, origin)
+    lights = Lights(*pack_light_tree([*groups, lamp_group]), lamps, suns, environment)
+
+    present = {
+        buffers.ENVIRONMENT: environment is not NO_ENVIRONMENT,
+        buffers.PUNCTUAL: len(lamps) + len(suns),
+        buffers.TEXTURED_LIGHTS: any(
+            texture != NONE or objects[index].material.opacity != 1
+            for index, (_, texture) in glowing.items()
+        ),
+    }
+    flags |= {flag for flag, count in present.items() if count}
+    unlit = any(isinstance(each, Unlit) for each in rows)
+    return PackedScene(
+        World(geometry.buffers, textures, materials, lights),
+        frozenset(flags),
+        origin,
+        geometry.placed,
+        geometry.prototypes,
+        geometry.shape_bounds,
+        [each.name for each in rows],
+        packer.images.paths(),
+        has_light=bool(glowing) or any(present.values()) or unlit,
+    )
 
 
-def _is_dead_lamp(mesh: Mesh) -> bool:
-    """A mesh that is there only to give light, and gives none."""
-    is_off = mesh.light is not None and not np.any(mesh.light.radiance)
-    return is_off and (_is_hidden(mesh) or mesh.material == Diffuse(0))
+def light_of(shape: Shape) -> AreaLight | None:
+    """The shape's light, unless it is off."""
+    light: AreaLight | None = getattr(shape, "light", None)
+    return light if light and light.radiance != (0, 0, 0) else None
 
 
-def _choose_origin(meshes: Sequence[Mesh]) -> NDArray[np.float64]:
-    """The median vertex, which a vast floor or a stray part does not drag away."""
-    step = 1 + sum(len(mesh.positions) for mesh in meshes) // _ORIGIN_SAMPLES
-    points = [m.positions[::step] @ m.to_world[:3, :3].T + m.to_world[:3, 3] for m in meshes]
-    if not any(map(len, points)):
-        return np.zeros(3)
-    median: NDArray[np.float64] = np.median(np.concatenate(points), axis=0)
-    return median
+def _is_textured(light: AreaLight) -> bool:
+    return isinstance(light.radiance, Texture)
 
 
-def _join(parts: Sequence[PackedMesh]) -> tuple[Buffer[Vertex], Buffer[Triangle]]:
-    vertices = types.zeros(Vertex, sum(len(part.vertices) for part in parts))
-    triangles = types.zeros(Triangle, sum(len(part.triangles) for part in parts))
-    columns = triangles.array.view(np.int32).reshape(-1, 4)
-    vertex = triangle = 0
-    for index, part in enumerate(parts):
-        vertices.array[vertex : vertex + len(part.vertices)] = part.vertices
-        rows = columns[triangle : triangle + len(part.triangles)]
-        rows[:, :3], rows[:, 3] = part.triangles + vertex, index
-        vertex, triangle = vertex + len(part.vertices), triangle + len(part.triangles)
-    return vertices, triangles
+def _is_dead_lamp(shape: Shape) -> bool:
+    """A shape that is there only to give light, and gives none."""
+    is_off = getattr(shape, "light", None) is not None and not light_of(shape)
+    return is_off and (is_hidden(shape) or shape.material == Diffuse(0))
+
+
+def _choose_origin(objects: Collection[Shape], scene: Scene) -> NDArray[np.float64]:
+    """The median point of the objects, which a vast floor or a stray part cannot drag away."""
+    eye = scene.camera.to_world[:3, 3] if scene.camera else np.zeros(3)
+    step = 1 + sum(len(getattr(each, "positions", ())) for each in objects) // _ORIGIN_SAMPLES
+    points = [np.zeros((0, 3))]
+    for each in objects:
+        if isinstance(each, Mesh):
+            points.append(each.positions[::step] @ each.to_world[:3, :3].T + each.to_world[:3, 3])
+        elif not isinstance(each, Polyhedron):
+            centres, radius = centres_and_radius(each)
+            points.append(nearest_points(centres[::step], radius, eye)[0])
+    found = np.concatenate(points)
+    origin: NDArray[np.float64] = np.median(found, axis=0) if len(found) else eye
+    return origin

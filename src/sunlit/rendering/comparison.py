@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.formats.color import encode_srgb
+from sunlit.scene.color import encode_srgb
 from sunlit.scene.errors import SceneError
 
 _BLOCK = 5

@@ -27,8 +27,14 @@ class Film:
         self.coverage[where] += tallies["coverage"]
 
     def rgb(self) -> NDArray[np.float32]:
+        return self._mean(self.radiance)
+
+    def alpha(self) -> NDArray[np.float32]:
+        return np.clip(self._mean(self.coverage[:, None])[..., 0], 0, 1)
+
+    def _mean(self, sums: NDArray[np.float64]) -> NDArray[np.float32]:
         # Under a filter with negative lobes, a few samples can sum to any small whole number.
         weight = np.where(self.weight == 0, np.inf, self.weight)
-        means = np.empty(self.radiance.shape, np.float32)
-        np.divide(self.radiance, weight[:, None], out=means)
-        return means.reshape(self.height, self.width, 3)
+        means = np.empty(sums.shape, np.float32)
+        np.divide(sums, weight[:, None], out=means)
+        return means.reshape(self.height, self.width, -1)

@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler.types import dtype_of
-from sunlit.devices.base import Trace
+from sunlit.devices.base import Device, Trace
 from sunlit.kernels.buffers import Assignment
 from sunlit.rendering.film import Film
 
 _TASK_SECONDS = 0.05
 _FIRST_TASK_PATHS = 4096
 _MAX_TASK_PIXELS = 1 << 21
-_MAX_SWEEP = 512  # Samples that are summed in 32-bit floats.
+_MAX_SWEEP = 32
 
 
 @dataclass
@@ -36,7 +36,7 @@ class Progress:
 def expose(
     film: Film,
     trace: Trace,
-    threads: int,
+    device: Device,
     spp: int,
     time_limit: float | None,
     report: Callable[[Progress], bool | None],
@@ -48,12 +48,12 @@ def expose(
     start, progress = time.perf_counter(), Progress()
     pixels, earlier = len(film.counts), int(film.counts.sum())
     pace = _Pace()
-    tasks = _tasks(film.counts.copy(), spp, pace)
+    tasks = _tasks(film.counts.copy(), spp, pace, device.min_pixels)
     running: collections.deque[tuple[NDArray[Any], Future[NDArray[Any]]]] = collections.deque()
-    pool = ThreadPoolExecutor(threads, "sunlit")
+    pool = ThreadPoolExecutor(device.threads, "sunlit")
     try:
         while True:
-            while len(running) < 3 * threads and (task := next(tasks, None)) is not None:
+            while len(running) < 3 * device.threads and (task := next(tasks, None)) is not None:
                 running.append((task, pool.submit(pace.timed, trace, task)))
             if not running:
                 return progress
@@ -78,7 +78,7 @@ def sweep_ends(spp: int) -> Iterator[int]:
     end = 1
     while end < spp:
         yield end
-        end = 4 * end if end < 16 else end + min(_MAX_SWEEP, max(16, 1 << end.bit_length() - 3))
+        end = 4 * end if end < 16 else end + min(_MAX_SWEEP, end)
     yield spp
 
 
@@ -96,11 +96,15 @@ class _Pace:
         return tallies
 
 
-def _tasks(issued: NDArray[np.int32], spp: int, pace: _Pace) -> Iterator[NDArray[Any]]:
+def _tasks(
+    issued: NDArray[np.int32], spp: int, pace: _Pace, min_pixels: int
+) -> Iterator[NDArray[Any]]:
     for end in sweep_ends(spp):
         first, most = 0, end - int(issued.min())
         while most > 0 and first < len(issued):
-            span = issued[first : first + min(_MAX_TASK_PIXELS, 1 + pace.paths // most)]
+            span = issued[
+                first : first + min(_MAX_TASK_PIXELS, max(min_pixels, pace.paths // most))
+            ]
             behind = np.flatnonzero(span < end)
             task = np.empty(len(behind), dtype_of(Assignment))
             task["pixel"], task["first_sample"] = first + behind, span[behind]

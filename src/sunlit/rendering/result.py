@@ -1,13 +1,25 @@
 """What a render gives back."""
 
+import json
 import os
-from dataclasses import dataclass
+import tempfile
+import warnings
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.formats.image import check_writable, write_image
+from sunlit.formats.display import better_exposure
+from sunlit.formats.image import check_writable, is_linear, write_image
+from sunlit.rendering.passes import exr_channels
+from sunlit.scene import checks
+from sunlit.scene.camera import Camera
+from sunlit.scene.errors import SceneWarning
+from sunlit.scene.scene import VIEWS
+
+MAX_EXPOSURE = 60
 
 
 @dataclass(frozen=True)
@@ -26,14 +38,46 @@ class Stats:
     render_seconds: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """A picture. `rgb` is (height, width, 3) linear Rec.709, with the top row first."""
+    """A picture, which shows itself in Jupyter.
+
+    `rgb` is (height, width, 3) linear Rec.709, with the top row first. A transparent render also
+    has an `alpha`, by which `rgb` is premultiplied. `passes` holds the data passes that were asked
+    for, and `names` gives the name of each ID in "id.object" and "id.material".
+    """
 
     rgb: NDArray[np.float32]
     stats: Stats
+    camera: Camera
+    view: str = "srgb"
+    alpha: NDArray[np.float32] | None = None
+    passes: dict[str, NDArray[Any]] = field(default_factory=dict)
+    names: dict[str, dict[int, str]] = field(default_factory=dict)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write EXR, PNG, JPEG or PPM, by the extension. An old file is replaced atomically."""
-        check_writable(Path(path))
-        write_image(Path(path), self.rgb)
+    def save(
+        self, path: str | os.PathLike[str], *, view: str | None = None, exposure: float = 0
+    ) -> None:
+        """Write EXR, PNG, JPEG or PPM, by the extension. An old file is replaced atomically.
+
+        EXR holds the linear values and the passes. The others are encoded through `view` ("srgb",
+        "linear" or "aces") after `exposure`, in stops.
+        """
+        file, view = Path(path), checks.one_of(VIEWS)("view", view or self.view)
+        exposure = checks.number(-MAX_EXPOSURE, MAX_EXPOSURE)("exposure", exposure)
+        check_writable(file)
+        tables = {f"sunlit:{name}": json.dumps(table) for name, table in self.names.items()}
+        write_image(
+            file, self.rgb, self.alpha, view=view, exposure=exposure,
+            channels=exr_channels(self.passes), metadata=tables,
+        )  # fmt: skip
+        if not is_linear(file) and (stops := better_exposure(self.rgb, view, exposure)) is not None:
+            warnings.warn(f"most of {file} is clipped; try --exposure {stops}", SceneWarning, 2)
+
+    def __repr__(self) -> str:
+        return f"<Result {self.stats.width}x{self.stats.height}, {self.stats.spp:g} spp>"
+
+    def _repr_png_(self) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            write_image(file := Path(folder) / "picture.png", self.rgb, self.alpha, view=self.view)
+            return file.read_bytes()

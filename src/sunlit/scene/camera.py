@@ -1,10 +1,11 @@
 """The camera and its pixel filters."""
 
 import math
-from dataclasses import dataclass, field
-from typing import TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sunlit.scene import checks, transforms
 from sunlit.scene.errors import FieldError
@@ -14,6 +15,11 @@ MAX_IMAGE_SIDE = 65_536
 MAX_PIXELS = 2**28
 
 _filter_radius = checks.number(0.01, 16)
+_optional_length = checks.optional(checks.number(1e-9, checks.MAX_COORDINATE))
+
+# How each convention's axes lie along the camera's own, and where its first pixel's centre is.
+_CONVENTIONS = {"opencv": ((-1, -1, 1, 1), 0.0), "opengl": ((-1, 1, -1, 1), 0.5)}
+_convention = checks.one_of(_CONVENTIONS)
 
 
 @dataclass(frozen=True)
@@ -71,10 +77,15 @@ FILTERS: dict[str, type[PixelFilter]] = {
 
 @dataclass(frozen=True, eq=False)
 class Camera:
-    """A perspective camera that looks along its +Z, with +Y up and +X to the picture's left.
+    """A camera that looks along its +Z, with +Y up and +X to the picture's left.
 
-    `to_world` usually comes from `look_at`. `fov` is the horizontal angle in degrees. Only what
-    lies between `near` and `far`, along the view axis, is seen directly.
+    `to_world` usually comes from `look_at`. `fov` is the angle in degrees across the picture's
+    `fov_axis`, "x" or "y". With `ortho_width`, the camera is orthographic and that many units wide
+    instead. With `aperture_radius`, it has a thin lens that is sharp at `focus_distance`.
+
+    Only what lies between `near` and `far`, along the view axis, is seen directly. `shift` moves
+    the axis right and down in the picture, by shares of its width and height. `pixel_aspect` is a
+    pixel's height over its width.
     """
 
     to_world: Matrix = field(default_factory=transforms.identity)
@@ -84,6 +95,12 @@ class Camera:
     filter: PixelFilter = field(default_factory=GaussianFilter)
     near: float = 0.0
     far: float = math.inf
+    aperture_radius: float = 0.0
+    focus_distance: float | None = None
+    ortho_width: float | None = None
+    fov_axis: str = "x"
+    shift: tuple[float, float] = (0.0, 0.0)
+    pixel_aspect: float = 1.0
 
     def __post_init__(self) -> None:
         checks.check_fields(
@@ -95,7 +112,15 @@ class Camera:
             filter=checks.instance_of(PixelFilter, "a pixel filter, such as BoxFilter()"),
             near=checks.number(0),
             far=checks.number(0),
+            aperture_radius=checks.number(0, checks.MAX_COORDINATE),
+            focus_distance=_optional_length,
+            ortho_width=_optional_length,
+            fov_axis=checks.one_of(("x", "y")),
+            shift=checks.pair(checks.number(-1e3, 1e3)),
+            pixel_aspect=checks.number(1e-3, 1e3),
         )
+        if self.aperture_radius and self.focus_distance is None:
+            raise FieldError("focus_distance", "given for a camera with an aperture", None)
         if self.width * self.height > MAX_PIXELS:
             requirement = f"at most {MAX_PIXELS // self.width} at a width of {self.width}"
             raise FieldError("height", requirement, self.height)
@@ -103,3 +128,45 @@ class Camera:
             raise FieldError("far", f"beyond the near distance of {self.near:g}", self.far)
         if np.linalg.matrix_rank(self.to_world[:3, :3]) < 3:
             raise FieldError("to_world", "invertible", self.to_world.tolist())
+
+    @classmethod
+    def from_intrinsics(
+        cls, k: ArrayLike, pose: ArrayLike, width: int, height: int, convention: str = "opencv"
+    ) -> Self:
+        """A camera from a 3x3 matrix K in pixels and a 4x4 camera-to-world `pose`.
+
+        "opencv" looks along +Z with +Y down, and puts pixel centres at whole numbers. "opengl"
+        looks along -Z with +Y up, and puts them at halves. Both count pixels from the top left.
+        """
+        flips, first_centre = _CONVENTIONS[_convention("convention", convention)]
+        matrix = checks.array(np.float64, 3, 3, limit=checks.MAX_COORDINATE)("k", k)
+        (fx, _, cx), (_, fy, cy), _ = matrix
+        if not np.allclose(matrix, [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]) or min(fx, fy) <= 0:
+            requirement = "[[fx, 0, cx], [0, fy, cy], [0, 0, 1]] with positive fx and fy"
+            raise FieldError("k", requirement, matrix.tolist())
+        sized = cls(transforms.affine("pose", pose) * flips, width=width, height=height)
+        shift = (cx + 0.5 - first_centre) / width - 0.5, (cy + 0.5 - first_centre) / height - 0.5
+        fov = math.degrees(2 * math.atan(width / (2 * fx)))
+        return replace(sized, fov=fov, shift=shift, pixel_aspect=fx / fy)
+
+    def intrinsics(self, convention: str = "opencv") -> Matrix:
+        """The matrix K, as `from_intrinsics` takes it. If orthographic, fx is in pixels a unit."""
+        _, first_centre = _CONVENTIONS[_convention("convention", convention)]
+        size = np.array([self.width, self.height])
+        fx, fy = size / (2 * np.array(self.half_size()))
+        cx, cy = size * (0.5 + np.array(self.shift)) - 0.5 + first_centre
+        return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
+
+    def pose(self, convention: str = "opencv") -> Matrix:
+        """The camera-to-world matrix, as `from_intrinsics` takes it."""
+        pose: Matrix = self.to_world * _CONVENTIONS[_convention("convention", convention)][0]
+        pose[:3, :3] /= np.linalg.norm(pose[:3, 2])
+        return pose + 0.0
+
+    def half_size(self) -> tuple[float, float]:
+        """Half of the picture's width and height, at unit distance."""
+        shape = self.height * self.pixel_aspect / self.width
+        half_width = math.tan(math.radians(self.fov) / 2) / (shape if self.fov_axis == "y" else 1)
+        if self.ortho_width is not None:
+            half_width = self.ortho_width / 2
+        return half_width, half_width * shape

@@ -3,11 +3,12 @@
 import math
 import numbers
 import reprlib
+import weakref
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from sunlit.scene.errors import FieldError
 
@@ -19,6 +20,8 @@ Color: TypeAlias = float | Triple
 # Products of four lengths, or of two radiances, must still fit a 32-bit float.
 MAX_COORDINATE = 1e9
 MAX_RADIANCE = 1e15
+
+_extremes: dict[int, tuple[Any, Any]] = {}
 
 
 def check_fields(instance: object, **checks: Check) -> None:
@@ -52,16 +55,16 @@ def integer(low: int, high: int) -> Check:
     return check
 
 
-def color(high: float) -> Check:
-    """One or three numbers from 0 to `high`, as a tuple of three."""
+def color(high: float, *, low: float = 0) -> Check:
+    """One or three numbers from `low` to `high`, as a tuple of three."""
 
     def check(field: str, value: Any) -> tuple[float, ...]:
-        requirement = f"one or three numbers from 0 to {high:g}"
+        requirement = f"one or three numbers from {low:g} to {high:g}"
         try:
             channels = np.broadcast_to(np.asarray(value, np.float64), 3)
         except (TypeError, ValueError):
             raise FieldError(field, requirement, reprlib.repr(value)) from None
-        if not ((channels >= 0) & (channels <= high)).all():
+        if not ((channels >= low) & (channels <= high)).all():
             raise FieldError(field, requirement, reprlib.repr(value))
         return tuple(channels.tolist())
 
@@ -118,19 +121,56 @@ def array(dtype: type[np.generic], *shape: int | None, limit: float | None = Non
             size not in (None, actual) for size, actual in zip(shape, given.shape, strict=True)
         ):
             raise FieldError(field, requirement, f"shape {given.shape}")
-        if limit is not None:
-            for extreme in (given.min(initial=0), given.max(initial=0)):
-                if not abs(float(extreme)) <= limit:
-                    raise FieldError(field, f"finite and within ±{limit:g}", extreme)
-        # An array that nobody can write to is shared; any other is copied.
-        frozen = given.base is None and not given.flags.writeable
-        result = given.astype(dtype, copy=not frozen)
-        result.flags.writeable = False
-        return result
+        for extreme in extremes(given) if limit is not None and given.size else ():
+            if not abs(float(extreme)) <= (limit or 0):
+                raise FieldError(field, f"finite and within ±{limit:g}", extreme)
+        with np.errstate(over="ignore"):
+            return frozen(given, dtype)
 
     return check
 
 
+def frozen(given: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
+    """An array that nobody can write to is shared; any other is copied."""
+    result = given.astype(dtype, order="C", copy=not _is_frozen(given))
+    result.flags.writeable = False
+    return result
+
+
+def extremes(given: NDArray[Any]) -> tuple[Any, Any]:
+    """The least and the greatest element. Thousands of instances share one scan of their arrays."""
+    if id(given) in _extremes:
+        return _extremes[id(given)]
+    found = given.min(), given.max()
+    if _is_frozen(given):
+        _extremes[id(given)] = found
+        weakref.finalize(given, _extremes.pop, id(given), None).atexit = False
+    return found
+
+
+def _is_frozen(given: NDArray[Any]) -> bool:
+    return given.base is None and not given.flags.writeable
+
+
+def pair(inner: Check) -> Check:
+    """Two of what `inner` accepts, or one that stands for both."""
+
+    def check(field: str, value: Any) -> tuple[Any, ...]:
+        is_pair = isinstance(value, tuple | list | np.ndarray) and len(value) == 2
+        return tuple(inner(field, item) for item in (value if is_pair else [value, value]))
+
+    return check
+
+
+def direction(field: str, value: Any) -> NDArray[np.float64]:
+    """Three numbers that are not all zero, as a unit vector."""
+    vector: NDArray[np.float64] = point(field, value)
+    if not vector.any():
+        raise FieldError(field, "a direction", "0 0 0")
+    return vector / math.hypot(*vector)
+
+
+text = instance_of(str, "text")
 fraction = number(0, 1)
 point = array(np.float64, 3, limit=MAX_COORDINATE)
 boolean = instance_of(bool | np.bool_, "True or False")

@@ -1,46 +1,75 @@
 """A whole scene, with the settings that its author chose for it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from sunlit.scene import checks
 from sunlit.scene.camera import Camera
 from sunlit.scene.errors import SceneError
-from sunlit.scene.shapes import MAX_TRIANGLES, Mesh
+from sunlit.scene.lights import Environment, Light
+from sunlit.scene.shapes import MAX_TRIANGLES, Mesh, Shape
 
-INTEGRATORS = ("path_mis", "path_mats", "path_ems")
+INTEGRATORS = ("path_mis", "path_mats", "path_ems", "whitted", "ao", "normals")
+VIEWS = ("srgb", "linear", "aces")
 MAX_SPP = 2**24
 MAX_DEPTH = 2**20
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """Objects, a camera and default settings. World space is right-handed, with +Y up.
+    """Objects, lights, a camera and default settings. World space is right-handed, with +Y up.
 
-    `spp` is samples for each pixel. `max_depth` counts surface bounces: 1 is direct light only,
-    and `None` leaves it to Russian roulette. All integrators converge to one picture: `path_mats`
-    samples materials alone, `path_ems` samples lights without MIS, and `path_mis` does both.
+    With no `camera`, the objects are framed. The "auto" `environment` is a built-in studio if the
+    scene has no light of its own, and otherwise none. `ground` adds a floor that shows only the
+    shadows that fall on it. With `transparent`, the camera does not see the environment, and the
+    picture has an alpha channel.
+
+    `spp` is samples for each pixel. `max_depth` counts surface bounces: 1 is direct light only, and
+    `None` leaves it to Russian roulette. With `regularization`, each bounce adds that share of its
+    roughness to later ones, which trades bias for less noise. `view` is how 8-bit files are
+    encoded.
     """
 
-    objects: Sequence[Mesh] = ()
-    camera: Camera = field(default_factory=Camera)
+    objects: Sequence[Shape] = ()
+    camera: Camera | None = None
+    lights: Sequence[Light] = ()
+    environment: Environment | Literal["auto"] | None = "auto"
+    ground: bool = False
+    transparent: bool = False
     spp: int = 64
     seed: int = 0
     max_depth: int | None = None
     integrator: str = "path_mis"
+    regularization: float = 0.0
+    view: str = "srgb"
 
     def __post_init__(self) -> None:
+        if isinstance(self.objects, Shape):
+            object.__setattr__(self, "objects", [self.objects])
         checks.check_fields(
             self,
-            objects=checks.each(checks.instance_of(Mesh, "meshes")),
-            camera=checks.instance_of(Camera, "a Camera"),
+            objects=checks.each(checks.instance_of(Shape, "shapes, such as Mesh or Sphere")),
+            camera=checks.optional(checks.instance_of(Camera, "a Camera")),
+            lights=checks.each(checks.instance_of(Light, "point, spot or sun lights")),
+            environment=_environment,
+            ground=checks.boolean,
+            transparent=checks.boolean,
             spp=checks.integer(1, MAX_SPP),
             seed=checks.integer(0, 2**32 - 1),
             max_depth=checks.optional(checks.integer(0, MAX_DEPTH)),
             integrator=checks.one_of(INTEGRATORS),
+            regularization=checks.fraction,
+            view=checks.one_of(VIEWS),
         )
-        triangles = sum(len(mesh.triangles) for mesh in self.objects)
-        if triangles > MAX_TRIANGLES:
-            raise SceneError(
-                f"the scene has {triangles:,} triangles; the limit is {MAX_TRIANGLES:,}"
-            )
+        # Instances share their triangles, unless they glow.
+        meshes = [each for each in self.objects if isinstance(each, Mesh)]
+        stored = {id(m if m.light else m.triangles): len(m.triangles) for m in meshes}
+        if (count := sum(stored.values())) > MAX_TRIANGLES:
+            raise SceneError(f"the scene has {count:,} triangles; the limit is {MAX_TRIANGLES:,}")
+
+
+def _environment(field: str, value: Any) -> Any:
+    if value is None or (isinstance(value, str) and value == "auto"):
+        return value
+    return checks.instance_of(Environment, 'an Environment, None or "auto"')(field, value)

@@ -1,53 +1,175 @@
 """The things in a scene."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from sunlit.scene import checks, transforms
+from sunlit.scene.checks import MAX_COORDINATE, Check, Triple
+from sunlit.scene.color import decode_srgb
 from sunlit.scene.errors import FieldError
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Diffuse, Material
+from sunlit.scene.textures import VertexColor
 from sunlit.scene.transforms import Matrix
 
 MAX_TRIANGLES = 200_000_000
+MAX_PLANES = 4096
+
+_PLAIN, _PAINTED = Diffuse(), Diffuse(VertexColor())
+_material = checks.instance_of(Material, "a material, such as Diffuse()")
+_light = checks.optional(checks.instance_of(AreaLight, "an AreaLight"))
+_points = checks.array(np.float64, None, 3, limit=MAX_COORDINATE)
+_radius = checks.number(1 / MAX_COORDINATE, MAX_COORDINATE)
 
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
     """Triangles that share one material.
 
-    `positions` is (n, 3) and `triangles` is (m, 3) indices into it. `normals` (n, 3) and `uvs`
-    (n, 2) are optional. A triangle is flat-shaded if a corner's normal is missing, zero or not
-    finite. Its front is the side of its normals, or without them the counter-clockwise side.
+    `positions` is (n, 3) and `triangles` is (m, 3) indices into it. The rest is optional, with a
+    row for each position: `normals`, `uvs`, `second_uvs`, `tangents` (as in glTF), and RGB or RGBA
+    `colors`, which are linear as floats and sRGB as uint8. The default material shows the colours;
+    any other reads them through `VertexColor()`.
+
+    A triangle is flat-shaded if a corner's normal is missing, zero or not finite. Its front is the
+    side of its normals, or without them the counter-clockwise side.
     """
 
     positions: NDArray[np.float64]
     triangles: NDArray[np.int32]
     normals: NDArray[np.float32] | None = None
     uvs: NDArray[np.float32] | None = None
-    material: Material = field(default_factory=Diffuse)
+    material: Material = _PLAIN
     light: AreaLight | None = None
     to_world: Matrix = field(default_factory=transforms.identity)
+    name: str = ""
+    colors: NDArray[Any] | None = None
+    second_uvs: NDArray[np.float32] | None = None
+    tangents: NDArray[np.float32] | None = None
+
+    def __post_init__(self) -> None:
+        triangles = checks.array(np.int32, None, 3, limit=2**31 - 1)
+        checks.check_fields(self, positions=_points, triangles=triangles, light=_light)
+        count = len(self.positions)
+        uvs = checks.optional(checks.array(np.float32, count, 2, limit=MAX_COORDINATE))
+        checks.check_fields(
+            self,
+            normals=checks.optional(checks.array(np.float32, count, 3)),
+            tangents=checks.optional(checks.array(np.float32, count, 4)),
+            uvs=uvs,
+            second_uvs=uvs,
+        )
+        _check_paint_and_place(self)
+        for index in checks.extremes(self.triangles) if self.triangles.size else ():
+            if not 0 <= index < count:
+                raise FieldError("triangles", f"indices from 0 to {count - 1}", index)
+
+    def moved(self, transform: Matrix) -> Self:
+        """A copy with a further transform. Copies share their arrays, and render as instances."""
+        return replace(self, to_world=transforms.affine("transform", transform) @ self.to_world)
+
+    def with_face_colors(self, colors: ArrayLike) -> Self:
+        """A copy with one colour for each triangle."""
+        by_face, corners = _colors(len(self.triangles))("colors", colors), self.triangles.ravel()
+        names = "positions", "normals", "uvs", "second_uvs", "tangents"
+        rows = {name: getattr(self, name) for name in names}
+        return replace(
+            self,
+            **{name: None if each is None else each[corners] for name, each in rows.items()},  # type: ignore[arg-type]
+            triangles=np.arange(len(corners), dtype=np.int32).reshape(-1, 3),
+            colors=np.repeat(by_face, 3, axis=0),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Sphere:
+    """An exact sphere. Its front is the outside."""
+
+    center: Triple = (0, 0, 0)
+    radius: float = 1.0
+    material: Material = _PLAIN
+    light: AreaLight | None = None
     name: str = ""
 
     def __post_init__(self) -> None:
         checks.check_fields(
             self,
-            positions=checks.array(np.float64, None, 3, limit=checks.MAX_COORDINATE),
-            triangles=checks.array(np.int32, None, 3, limit=2**31 - 1),
-            material=checks.instance_of(Material, "a material, such as Diffuse()"),
-            light=checks.optional(checks.instance_of(AreaLight, "an AreaLight")),
-            to_world=transforms.affine,
+            center=checks.point,
+            radius=_radius,
+            material=_material,
+            light=_light,
+            name=checks.text,
         )
-        count = len(self.positions)
-        checks.check_fields(
-            self,
-            normals=checks.optional(checks.array(np.float32, count, 3)),
-            uvs=checks.optional(checks.array(np.float32, count, 2, limit=checks.MAX_COORDINATE)),
-        )
-        if self.triangles.size:
-            for index in (self.triangles.min(), self.triangles.max()):
-                if not 0 <= index < count:
-                    raise FieldError("triangles", f"indices from 0 to {count - 1}", index)
+
+
+@dataclass(frozen=True, eq=False)
+class PointCloud:
+    """Spheres of one `radius` at (n, 3) `positions`, with `colors` as for a mesh."""
+
+    positions: NDArray[np.float64]
+    radius: float
+    colors: NDArray[Any] | None = None
+    material: Material = _PLAIN
+    to_world: Matrix = field(default_factory=transforms.identity)
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        checks.check_fields(self, positions=_points, radius=_radius)
+        _check_paint_and_place(self)
+
+
+@dataclass(frozen=True, eq=False)
+class Polyhedron:
+    """The points where ax + by + cz + d ≤ 0 for each row of `planes`. It may be unbounded."""
+
+    planes: NDArray[np.float64]
+    material: Material = _PLAIN
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        planes = checks.array(np.float64, None, 4, limit=MAX_COORDINATE)
+        checks.check_fields(self, planes=planes, material=_material, name=checks.text)
+        if not 1 <= len(self.planes) <= MAX_PLANES:
+            raise FieldError("planes", f"from 1 to {MAX_PLANES} rows", len(self.planes))
+        lengths = np.linalg.norm(self.planes[:, :3], axis=1)
+        if (wrong := ~(np.abs(self.planes[:, 3]) < lengths * MAX_COORDINATE)).any():
+            raise FieldError(
+                "planes", "given a normal that is not zero", self.planes[wrong][0].tolist()
+            )
+
+
+Shape: TypeAlias = Mesh | Sphere | PointCloud | Polyhedron
+
+
+def _check_paint_and_place(shape: Mesh | PointCloud) -> None:
+    checks.check_fields(
+        shape,
+        colors=checks.optional(_colors(len(shape.positions))),
+        material=_material,
+        to_world=transforms.affine,
+        name=checks.text,
+    )
+    if shape.colors is not None and shape.material is _PLAIN:
+        object.__setattr__(shape, "material", _PAINTED)
+
+
+def _colors(count: int) -> Check:
+    """Linear RGBA from RGB or RGBA."""
+
+    def check(name: str, value: Any) -> Any:
+        colors = checks.array(np.float32, count, None, limit=checks.MAX_RADIANCE)(name, value)
+        if colors.shape[1] not in (3, 4):
+            raise FieldError(
+                name, f"an array with shape ({count}, 3 or 4)", f"shape {colors.shape}"
+            )
+        given = np.asarray(value)
+        if given.dtype == np.uint8 or (given.dtype.kind in "iu" and given.max(initial=0) > 1):
+            colors = np.column_stack([decode_srgb(colors[:, :3] / 255), colors[:, 3:] / 255])
+        if colors.shape[1] == 3:
+            colors = np.pad(colors, [(0, 0), (0, 1)], constant_values=1)
+        return checks.frozen(colors, np.float32)
+
+    return check

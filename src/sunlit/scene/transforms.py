@@ -35,7 +35,7 @@ def scale(factors: float | Triple) -> Matrix:
 
 def rotate(axis: Triple, degrees: float) -> Matrix:
     """Turn counter-clockwise, as seen from the tip of `axis`."""
-    x, y, z = _direction("axis", axis)
+    x, y, z = checks.direction("axis", axis)
     angle = math.radians(checks.number(exclusive=True)("degrees", degrees))
     cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
     matrix = identity()
@@ -53,7 +53,7 @@ def look_at(origin: Triple, target: Triple, up: Triple = (0, 1, 0)) -> Matrix:
     if not view.any():
         raise SceneError(f"the eye and the target are the same point, {tuple(eye.tolist())}")
     forward = view / math.hypot(*view)
-    left = np.cross(_direction("up", up), forward)
+    left = np.cross(checks.direction("up", up), forward)
     if math.hypot(*left) < _PARALLEL_SINE:
         left = np.cross((0, 1, 0) if abs(forward[2]) > 0.9 else (0, 0, -1), forward)
     left /= math.hypot(*left)
@@ -65,13 +65,6 @@ def look_at(origin: Triple, target: Triple, up: Triple = (0, 1, 0)) -> Matrix:
 def affine(field: str, value: Any) -> Matrix:
     """Check that `value` is a 4x4 matrix without perspective."""
     matrix: Matrix = checks.array(np.float64, 4, 4, limit=checks.MAX_COORDINATE)(field, value)
-    if not np.allclose(matrix[3], (0, 0, 0, 1), rtol=0, atol=1e-6):
+    if np.abs(matrix[3] - (0, 0, 0, 1)).max() > 1e-6:
         raise FieldError(field, "a matrix whose last row is 0 0 0 1", matrix[3].tolist())
     return matrix
-
-
-def _direction(field: str, value: Triple) -> NDArray[np.float64]:
-    vector: NDArray[np.float64] = checks.point(field, value)
-    if not vector.any():
-        raise FieldError(field, "a direction", "0 0 0")
-    return vector / math.hypot(*vector)

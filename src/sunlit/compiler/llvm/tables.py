@@ -27,9 +27,9 @@ class Table:
     """An instance of a `@resources` class, laid out for native code. Keeps its arrays alive."""
 
     def __init__(self, instance: Any) -> None:
-        self.type = types.resolve(instance.__class__)
+        self.kind = instance.__class__
         self._arrays: list[NDArray[Any]] = []
-        self._slots = np.fromiter(self._fill(instance, self.type), np.uint64)
+        self._slots = np.fromiter(self._fill(instance, types.resolve(self.kind)), np.uint64)
         self.address: int = self._slots.ctypes.data
 
     def _fill(self, value: Any, type_: types.Type) -> Iterator[int]:

@@ -1,5 +1,8 @@
 """`<camera>` and `<rfilter>`."""
 
+from dataclasses import replace
+from functools import partial
+
 from sunlit.formats.xml.nodes import Builders, Node
 from sunlit.formats.xml.values import FLOAT, INTEGER
 from sunlit.scene.camera import (
@@ -22,6 +25,14 @@ def _perspective(node: Node) -> Camera:
         near=node.get_or("nearClip", FLOAT, "1e-4"),
         far=node.get_or("farClip", FLOAT, "1e4"),
         filter=node.child("rfilter", _FILTERS),
+    )
+
+
+def _thin_lens(node: Node) -> Camera:
+    return node.create(
+        partial(replace, _perspective(node)),
+        aperture_radius=node.get_or("apertureRadius", FLOAT, "1"),
+        focus_distance=node.require("focusDistance", FLOAT),
     )
 
 
@@ -48,7 +59,7 @@ def _mitchell(node: Node) -> MitchellFilter:
     )
 
 
-CAMERAS: Builders[Camera] = {"perspective": _perspective}
+CAMERAS: Builders[Camera] = {"perspective": _perspective, "thinlens": _thin_lens}
 
 _FILTERS: Builders[PixelFilter] = {
     "box": _box,

@@ -1,20 +1,43 @@
-"""`<bsdf>` and `<texture>`."""
+"""`<bsdf>`."""
+
+import math
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
 
 from sunlit.formats.xml.nodes import Builders, Node
-from sunlit.formats.xml.values import FLOAT, TRIPLE, Numbers, Written
-from sunlit.scene.materials import Diffuse, Kiss, Material
+from sunlit.formats.xml.textures import color_texture, number_texture, required_texture
+from sunlit.formats.xml.values import FLOAT, STRING, TRIPLE, Written
+from sunlit.scene.materials import (
+    METALS,
+    Diffuse,
+    Glass,
+    Kiss,
+    Material,
+    Mirror,
+    RoughGlass,
+    RoughMetal,
+    RoughPlastic,
+)
+from sunlit.scene.textures import ImageTexture, Texture
 
 
 def _diffuse(node: Node) -> Diffuse:
     return node.create(Diffuse, albedo=node.get("albedo", TRIPLE))
 
 
+def _lambertian(node: Node) -> Diffuse:
+    return node.create(Diffuse, albedo=color_texture(node))
+
+
 def _kiss(node: Node) -> Kiss:
     return node.create(
         Kiss,
-        base_color=_color_texture(node, "baseColor"),
-        metallic=_scalar_texture(node, "metallic"),
-        roughness=_scalar_texture(node, "roughness"),
+        base_color=color_texture(node, "baseColor"),
+        metallic=number_texture(node, "metallic"),
+        roughness=number_texture(node, "roughness"),
         anisotropy=node.get("anisotropy", FLOAT),
         specular=node.get("specular", FLOAT),
         specular_tint=node.get("specularTint", FLOAT),
@@ -25,20 +48,68 @@ def _kiss(node: Node) -> Kiss:
     )
 
 
-def _color_texture(node: Node, id: str) -> Written[Numbers] | None:
-    color = node.child("texture", _TEXTURES, id=id)
-    return None if color is None else color.meaning(color.value, name=f"color of {id}")
+def _ggx(node: Node) -> Kiss:
+    roughness, anisotropy = node.get("roughness", FLOAT), node.get("anisotropy", FLOAT)
+    color = color_texture(node)
+    return node.create(
+        Kiss, base_color=color, metallic=1, roughness=roughness, anisotropy=anisotropy
+    )
 
 
-def _scalar_texture(node: Node, id: str) -> Written[float] | None:
-    color = node.child("texture", _TEXTURES, id=id)
-    return None if color is None else color.meaning(color.value[0], name=f"red channel of {id}")
+def _dielectric(node: Node) -> Glass:
+    return node.create(Glass, ior=_relative_ior(node))
 
 
-def _constant(node: Node) -> Written[Numbers]:
-    return node.get_or("color", TRIPLE, "0.5")
+def _rough_dielectric(node: Node) -> RoughGlass:
+    return node.create(RoughGlass, roughness=node.get("roughness", FLOAT), ior=_relative_ior(node))
 
 
-BSDFS: Builders[Material] = {"diffuse": _diffuse, "kazenstandard": _kiss}
+def _rough_conductor(node: Node) -> RoughMetal:
+    metal = node.get_or("material", STRING, "Au")
+    if metal.value not in METALS:
+        raise metal.error(f"one of {', '.join(METALS)}")
+    eta, k = METALS[metal.value]
+    return node.create(RoughMetal, roughness=node.get("alpha", FLOAT), eta=eta, k=k)
 
-_TEXTURES: Builders[Written[Numbers]] = {"constanttexture": _constant}
+
+def _rough_plastic(node: Node, *, alpha_is_width: bool) -> RoughPlastic:
+    alpha = node.get_or("alpha", FLOAT, "0.1")
+    if alpha_is_width and alpha.value > 0:
+        alpha = alpha.meaning(math.sqrt(alpha.value))
+    albedo = node.get("kd", TRIPLE)
+    return node.create(RoughPlastic, albedo=albedo, roughness=alpha, ior=_relative_ior(node))
+
+
+def _normal_map(node: Node) -> Material:
+    texture: Any = required_texture(node).value
+    if not isinstance(texture, Texture):
+        texture = ImageTexture(np.array([[texture]]))
+    if (material := node.child("bsdf", BSDFS)) is None:
+        raise node.location.error(f"{node.element} needs a <bsdf>")
+    return replace(material, normal_map=texture)
+
+
+def _relative_ior(node: Node) -> Written[float]:
+    inside, outside = (
+        node.get_or("intIOR", FLOAT, "1.5046"),
+        node.get_or("extIOR", FLOAT, "1.000277"),
+    )
+    for index in (inside, outside):
+        if not 0 < index.value < math.inf:
+            raise index.error("a positive number")
+    return inside.meaning(inside.value / outside.value, name="intIOR over extIOR")
+
+
+BSDFS: Builders[Material] = {
+    "diffuse": _diffuse,
+    "lambertian": _lambertian,
+    "mirror": lambda _: Mirror(),
+    "dielectric": _dielectric,
+    "kazenstandard": _kiss,
+    "ggx": _ggx,
+    "roughconductor": _rough_conductor,
+    "roughplastic": partial(_rough_plastic, alpha_is_width=False),
+    "microfacet": partial(_rough_plastic, alpha_is_width=True),
+    "roughdielectric": _rough_dielectric,
+    "normalmap": _normal_map,
+}

@@ -24,7 +24,9 @@ def _obj(node: Node) -> Mesh:
         material = Diffuse(0)
     to_world = node.transform("toWorld")
     placed = partial(replace, node.file("filename", read_obj))
-    return node.create(placed, material=material, light=light or emitter, to_world=to_world)
+    return node.create(
+        placed, material=material or Diffuse(), light=light or emitter, to_world=to_world
+    )
 
 
 def _area_light(node: Node) -> AreaLight:

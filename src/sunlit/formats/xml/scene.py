@@ -8,8 +8,9 @@ from sunlit.formats.xml.cameras import CAMERAS
 from sunlit.formats.xml.elements import parse
 from sunlit.formats.xml.meshes import MESHES
 from sunlit.formats.xml.nodes import Builders, Node
-from sunlit.formats.xml.values import FLOAT, INTEGER
-from sunlit.scene.scene import Scene
+from sunlit.formats.xml.textures import BACKGROUNDS
+from sunlit.formats.xml.values import BOOLEAN, FLOAT, INTEGER
+from sunlit.scene.scene import INTEGRATORS, Scene
 
 _Settings: TypeAlias = dict[str, Any]
 """Fields of `Scene`, as `Node.create` takes them."""
@@ -25,8 +26,10 @@ def read_xml(path: Path) -> Scene:
     integration = node.child("integrator", _INTEGRATORS) or {}
     camera = node.child("camera", CAMERAS)
     objects = node.children("mesh", MESHES)
+    environment = node.child("texture", BACKGROUNDS)
     node.finish()
-    scene = node.create(Scene, objects=objects, camera=camera, **sampling, **integration)
+    lit = partial(Scene, environment=environment)
+    scene = node.create(lit, objects=objects, camera=camera, **sampling, **integration)
     if camera is None:
         raise root.location.error("<scene> needs a <camera>")
     return scene
@@ -41,10 +44,12 @@ def _sampler(node: Node, default_count: str) -> _Settings:
     }
 
 
-def _path_tracer(node: Node) -> _Settings:
+def _integrator(node: Node) -> _Settings:
     node.get("traceBias", FLOAT)  # Ray offsets follow rounding error instead.
     depth = node.get_or("maxDepth", INTEGER, "-1")
+    share = node.get_or("accumulatedRoughness", FLOAT, "0.5")
     return {
+        "regularization": share if node.get_or("regularization", BOOLEAN, "false").value else None,
         "integrator": node.element.attribute("type"),
         "max_depth": None if depth.value == -1 else depth,
     }
@@ -57,8 +62,4 @@ _SAMPLERS: Builders[_Settings] = {
     "pmj02bn": partial(_sampler, default_count="16"),
 }
 
-_INTEGRATORS: Builders[_Settings] = {
-    "path_mis": _path_tracer,
-    "path_mats": _path_tracer,
-    "path_ems": _path_tracer,
-}
+_INTEGRATORS: Builders[_Settings] = dict.fromkeys(INTEGRATORS, _integrator)

@@ -1,12 +1,16 @@
 """Tracing packets with Embree 4. The structs mirror RTCRayN and RTCRayHitN."""
 
+from dataclasses import replace
+
 from sunlit.compiler.language import call_packet, kernel, struct
-from sunlit.kernels.buffers import NONE, Geometry, Tracer
+from sunlit.kernels.buffers import INSTANCES, NONE, Embree, Geometry
 from sunlit.kernels.geometry.rays import MISS, Hit, Ray
 from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3
 
 VISIBLE_MASK = 1
 HIDDEN_MASK = 2
+FIRST_INSTANCE_ID = 2
+"""The scene's geometry 0 holds the visible triangles and 1 the hidden. Instances follow."""
 
 
 @struct
@@ -34,24 +38,27 @@ class _RayHit:
 
 @kernel
 def embree_closest_hit(
-    geometry: Geometry, tracer: Tracer, ray: Ray, from_camera: bool, coherent: bool
+    geometry: Geometry, embree: Embree, ray: Ray, from_camera: bool, coherent: bool
 ) -> Hit:
     mask = VISIBLE_MASK if from_camera else VISIBLE_MASK | HIDDEN_MASK
     query = _RayHit(_to_embree(ray, mask), ZERO, Vec2(0.0, 0.0), NONE, NONE, NONE, NONE)
     if coherent:
-        found = call_packet(tracer.intersect, tracer.scene, query, tracer.coherent)
+        found = call_packet(embree.intersect, embree.scene, query, embree.coherent)
     else:
-        found = call_packet(tracer.intersect, tracer.scene, query, tracer.incoherent)
+        found = call_packet(embree.intersect, embree.scene, query, embree.incoherent)
     if found.geometry == NONE:
-        return MISS
-    first = 0 if found.geometry == 0 else geometry.first_hidden
-    return Hit(found.ray.far, found.barycentrics, first + found.primitive)
+        return replace(MISS, distance=ray.far)
+    first, instance = 0 if found.geometry == 0 else geometry.first_hidden, NONE
+    if INSTANCES and found.instance != NONE:
+        instance = found.instance - FIRST_INSTANCE_ID
+        first = geometry.instances[instance].first_triangle
+    return Hit(found.ray.far, found.barycentrics, first + found.primitive, instance)
 
 
 @kernel
-def embree_occluded(tracer: Tracer, ray: Ray) -> bool:
+def embree_occluded(embree: Embree, ray: Ray) -> bool:
     query = _to_embree(ray, VISIBLE_MASK | HIDDEN_MASK)
-    return call_packet(tracer.occluded, tracer.scene, query, tracer.incoherent).far < 0.0
+    return call_packet(embree.occluded, embree.scene, query, embree.incoherent).far < 0.0
 
 
 @kernel

@@ -1,8 +1,10 @@
 """Rays, and where they hit."""
 
+from dataclasses import replace
+
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.buffers import NONE
-from sunlit.kernels.maths.scalars import INFINITY, ROUNDOFF
+from sunlit.kernels.maths.scalars import INFINITY, ROUNDOFF, TINY
 from sunlit.kernels.maths.vectors import Vec2, Vec3, dot, largest
 
 
@@ -15,13 +17,28 @@ class Ray:
 
 
 @struct
+class Cone:
+    """How wide a pixel is along a ray: at its origin, and more for each unit of distance."""
+
+    width: float
+    spread: float
+
+
+@struct
 class Hit:
     distance: float
     barycentrics: Vec2
     primitive: int
+    instance: int
 
 
-MISS = Hit(INFINITY, Vec2(0.0, 0.0), NONE)
+MISS = Hit(INFINITY, Vec2(0.0, 0.0), NONE, NONE)
+
+
+@kernel
+def beyond(ray: Ray, hit: Hit) -> Ray:
+    """The rest of a ray. Its origin stays, so the surface that it passed cannot come up again."""
+    return replace(ray, near=hit.distance * (1.0 + 8.0 * ROUNDOFF) + TINY)
 
 
 @kernel

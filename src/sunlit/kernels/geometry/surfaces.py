@@ -1,20 +1,22 @@
 """What shading needs to know about a hit, and the rays that leave it."""
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.buffers import Geometry
-from sunlit.kernels.geometry.rays import Hit, Ray
+from sunlit.kernels.buffers import INSTANCES, NONE, SHAPES, Geometry
+from sunlit.kernels.geometry.rays import Hit, Ray, plane_error
+from sunlit.kernels.geometry.spheres import nearest_on_sphere
 from sunlit.kernels.geometry.triangles import (
     corners_of,
     face_normal,
     point_on,
+    rise_to_curve,
     smooth_normal,
     triangle_error,
-    u_tangent,
 )
-from sunlit.kernels.maths.scalars import INFINITY
-from sunlit.kernels.maths.vectors import Vec3, along, dot, normalize, reject
+from sunlit.kernels.maths.scalars import INFINITY, ROUNDOFF, saturate
+from sunlit.kernels.maths.vectors import ZERO, Vec3, along, dot, largest
 
-_MIN_VIEW_COSINE = 1e-3
+# Rays that leave a face at a smaller cosine than this start from the curve that it stands for.
+_TERMINATOR_COSINE = 0.1
 
 
 @struct
@@ -25,51 +27,82 @@ class Surface:
     error: float  # A step this long along the normal surely leaves the surface.
     normal: Vec3
     shading_normal: Vec3
-    is_front: bool
+    rise: Vec3
+    side: float  # 1 on the front, and -1 on the back.
     object: int
 
 
 @kernel
 def surface_at(geometry: Geometry, ray: Ray, hit: Hit) -> Surface:
-    corners = corners_of(geometry, hit.primitive)
+    on_ray = along(ray.origin, ray.direction, hit.distance)
+    if SHAPES and hit.primitive >= geometry.first_sphere:
+        return _on_shape(geometry, ray, hit, on_ray)
+    corners = corners_of(geometry, hit.primitive, hit.instance)
     normal = face_normal(corners)
     # Barycentrics are precise across the plane and, on a large triangle, the ray is precise in it.
     on_plane = point_on(corners, hit.barycentrics)
-    on_ray = along(ray.origin, ray.direction, hit.distance)
     position = along(on_ray, normal, dot(on_plane - on_ray, normal))
-    smooth = smooth_normal(corners, hit.barycentrics)
-    if dot(smooth, normal) <= 0.0:
+    side = _side_of(normal, ray)
+    smooth, rise = smooth_normal(corners, hit.barycentrics), ZERO
+    if dot(smooth, normal) > 0.0:
+        rise = rise_to_curve(corners, hit.barycentrics, on_plane, side)
+    else:
         smooth = normal
-    is_front = dot(normal, ray.direction) < 0.0
-    side = 1.0 if is_front else -1.0
-    error = triangle_error(corners, normal)
-    owner = geometry.triangles[hit.primitive].object
-    return Surface(position, error, side * normal, side * smooth, is_front, owner)
+    error, owner = triangle_error(corners, normal), object_of(geometry, hit)
+    if INSTANCES and hit.instance != NONE:  # Moving the ray into an instance mixes all axes.
+        reach = largest(abs(geometry.instances[hit.instance].position)) + largest(abs(position))
+        error += 32.0 * ROUNDOFF * reach
+    return Surface(position, error, side * normal, side * smooth, rise, side, owner)
 
 
 @kernel
-def tangent_at(geometry: Geometry, hit: Hit) -> Vec3:
-    return u_tangent(corners_of(geometry, hit.primitive))
+def object_of(geometry: Geometry, hit: Hit) -> int:
+    if SHAPES and hit.primitive >= geometry.first_polyhedron:
+        return geometry.polyhedra[hit.primitive - geometry.first_polyhedron].object
+    if SHAPES and hit.primitive >= geometry.first_sphere:
+        return geometry.spheres[hit.primitive - geometry.first_sphere].object
+    if INSTANCES and hit.instance != NONE:
+        return geometry.instances[hit.instance].object
+    return geometry.triangles[hit.primitive].object
 
 
 @kernel
-def facing_viewer(normal: Vec3, outgoing: Vec3) -> Vec3:
-    """Tilt a shading normal just enough for the viewer to be above its horizon."""
-    if dot(normal, outgoing) >= _MIN_VIEW_COSINE:
-        return normal
-    return normalize(along(normalize(reject(normal, outgoing)), outgoing, _MIN_VIEW_COSINE))
+def step_off(surface: Surface, through: bool) -> Vec3:
+    return along(surface.position, surface.normal, -surface.error if through else surface.error)
 
 
 @kernel
-def leave(surface: Surface, through: bool) -> Vec3:
+def leave(surface: Surface, direction: Vec3, through: bool) -> Vec3:
     """Where a ray starts that is reflected from the surface, or passes `through` it.
 
     A shading normal can reflect a ray into the true surface. The ray then hits it again at once
     and scatters anew, so no light is lost, and none leaks.
     """
-    return along(surface.position, surface.normal, -surface.error if through else surface.error)
+    grazing = saturate(1.0 - dot(surface.normal, direction) * (1.0 / _TERMINATOR_COSINE))
+    return along(step_off(surface, through), surface.rise, 0.0 if through else grazing)
 
 
 @kernel
 def ray_from(surface: Surface, direction: Vec3, through: bool) -> Ray:
-    return Ray(leave(surface, through), direction, 0.0, INFINITY)
+    return Ray(leave(surface, direction, through), direction, 0.0, INFINITY)
+
+
+@kernel
+def _on_shape(geometry: Geometry, ray: Ray, hit: Hit, on_ray: Vec3) -> Surface:
+    if hit.primitive < geometry.first_polyhedron:
+        sphere = geometry.spheres[hit.primitive - geometry.first_sphere]
+        point = nearest_on_sphere(sphere, on_ray)
+        position, normal, error, owner = point.position, point.normal, point.error, sphere.object
+    else:
+        polyhedron = geometry.polyhedra[hit.primitive - geometry.first_polyhedron]
+        plane = geometry.planes[polyhedron.first_plane + int(hit.barycentrics.x)]
+        normal, owner = plane.normal, polyhedron.object
+        position = along(on_ray, normal, -dot(normal, on_ray) - plane.offset)
+        error = plane_error(normal, abs(position))
+    side = _side_of(normal, ray)
+    return Surface(position, error, side * normal, side * normal, ZERO, side, owner)
+
+
+@kernel
+def _side_of(normal: Vec3, ray: Ray) -> float:
+    return 1.0 if dot(normal, ray.direction) < 0.0 else -1.0

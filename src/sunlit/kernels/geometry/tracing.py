@@ -1,9 +1,15 @@
-"""The two questions that the integrator asks about rays."""
+"""The two questions that the integrator asks about rays.
+
+With `EMBREE`, it has the triangles and the project's own tracer has the other shapes.
+"""
+
+from dataclasses import replace
 
 from sunlit.compiler.language import kernel
-from sunlit.kernels.buffers import Geometry, Tracer
+from sunlit.kernels.buffers import EMBREE, LIST, NONE, TREE, Geometry, Tracer
+from sunlit.kernels.geometry.bvh import search_list, search_tree
 from sunlit.kernels.geometry.embree import embree_closest_hit, embree_occluded
-from sunlit.kernels.geometry.rays import Hit, Ray
+from sunlit.kernels.geometry.rays import MISS, Hit, Ray
 
 
 @kernel
@@ -11,9 +17,27 @@ def closest_hit(
     geometry: Geometry, tracer: Tracer, ray: Ray, from_camera: bool, coherent: bool
 ) -> Hit:
     """`coherent` is a hint that the lanes' rays run close together."""
-    return embree_closest_hit(geometry, tracer, ray, from_camera, coherent)
+    if EMBREE:
+        best = embree_closest_hit(geometry, tracer.embree, ray, from_camera, coherent)
+    else:
+        best = replace(MISS, distance=ray.far)
+    return _search(geometry, tracer, ray, from_camera, False, best)
 
 
 @kernel
 def occluded(geometry: Geometry, tracer: Tracer, ray: Ray) -> bool:
-    return embree_occluded(tracer, ray)
+    if EMBREE and embree_occluded(tracer.embree, ray):
+        return True
+    unbounded = replace(MISS, distance=ray.far)
+    return _search(geometry, tracer, ray, False, True, unbounded).primitive != NONE
+
+
+@kernel
+def _search(
+    geometry: Geometry, tracer: Tracer, ray: Ray, from_camera: bool, any_will_do: bool, best: Hit
+) -> Hit:
+    if TREE:
+        return search_tree(geometry, tracer.bvh, ray, from_camera, any_will_do, best)
+    if LIST:
+        return search_list(geometry, tracer.bvh, ray, from_camera, best)
+    return best

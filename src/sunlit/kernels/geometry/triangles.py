@@ -1,9 +1,10 @@
 """The shape of one triangle."""
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.buffers import Geometry, Vertex
+from sunlit.kernels.buffers import INSTANCES, NONE, Geometry, Instance, Vertex
 from sunlit.kernels.geometry.rays import plane_error
-from sunlit.kernels.maths.scalars import TINY, sign
+from sunlit.kernels.maths.frames import to_local, to_world
+from sunlit.kernels.maths.scalars import TINY
 from sunlit.kernels.maths.vectors import (
     ZERO,
     Vec2,
@@ -25,10 +26,14 @@ class Corners:
 
 
 @kernel
-def corners_of(geometry: Geometry, primitive: int) -> Corners:
-    triangle = geometry.triangles[primitive]
-    vertices = geometry.vertices
-    return Corners(vertices[triangle.a], vertices[triangle.b], vertices[triangle.c])
+def corners_of(geometry: Geometry, primitive: int, instance: int) -> Corners:
+    """In world space."""
+    triangle, vertices = geometry.triangles[primitive], geometry.vertices
+    a, b, c = vertices[triangle.a], vertices[triangle.b], vertices[triangle.c]
+    if INSTANCES and instance != NONE:
+        placement = geometry.instances[instance]
+        return Corners(_place(placement, a), _place(placement, b), _place(placement, c))
+    return Corners(a, b, c)
 
 
 @kernel
@@ -62,15 +67,21 @@ def smooth_normal(corners: Corners, barycentrics: Vec2) -> Vec3:
 
 
 @kernel
-def u_tangent(corners: Corners) -> Vec3:
-    """The direction of increasing u; zero if the UVs give none."""
-    first, second = corners.b.uv - corners.a.uv, corners.c.uv - corners.a.uv
-    edge_b, edge_c = (
-        corners.b.position - corners.a.position,
-        corners.c.position - corners.a.position,
-    )
-    winding = sign(first.x * second.y - first.y * second.x)
-    return _direction_of(edge_b * second.y - edge_c * first.y) * winding
+def barycentrics_of(corners: Corners, point: Vec3) -> Vec2:
+    start, normal = corners.a.position, face_normal(corners)
+    b, c, p = corners.b.position - start, corners.c.position - start, point - start
+    return Vec2(dot(cross(p, c), normal), dot(cross(b, p), normal)) / dot(cross(b, c), normal)
+
+
+@kernel
+def rise_to_curve(corners: Corners, barycentrics: Vec2, point: Vec3, side: float) -> Vec3:
+    """From a point on the face up to the convex surface that its normals imply (Hanika 2021).
+
+    Shadow rays that start there are not caught by the facets, so a coarse mesh gets a smooth edge
+    to its shadow.
+    """
+    a, b = _rise_to(corners.a, point, side), _rise_to(corners.b, point, side)
+    return interpolate(a, b, _rise_to(corners.c, point, side), barycentrics)
 
 
 @kernel
@@ -84,3 +95,14 @@ def triangle_error(corners: Corners, normal: Vec3) -> float:
 def _direction_of(v: Vec3) -> Vec3:
     """Like `normalize`, for areas, whose squares can leave the range of floats."""
     return normalize(v * (1.0 / max(TINY, largest(abs(v)))))
+
+
+@kernel
+def _rise_to(corner: Vertex, point: Vec3, side: float) -> Vec3:
+    return corner.normal * (side * max(0.0, side * dot(corner.position - point, corner.normal)))
+
+
+@kernel
+def _place(instance: Instance, vertex: Vertex) -> Vertex:
+    position = to_world(instance.axes, vertex.position) + instance.position
+    return Vertex(position, normalize(to_local(instance.inverse, vertex.normal)), vertex.uv)

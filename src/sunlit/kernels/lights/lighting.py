@@ -1,33 +1,113 @@
-"""Sampling all of a scene's lights as one."""
+"""Sampling all of a scene's lights as one.
+
+Each sun, the environment, and the tree that holds all other lights get equal shares of the samples.
+"""
 
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel
-from sunlit.kernels.buffers import NONE, Light, World
-from sunlit.kernels.geometry.triangles import corners_of
+from sunlit.kernels.buffers import (
+    ENVIRONMENT,
+    NONE,
+    PUNCTUAL,
+    SHAPES,
+    TEXTURED_LIGHTS,
+    Light,
+    LightKind,
+    Lights,
+    World,
+)
+from sunlit.kernels.geometry.attributes import texture_point
+from sunlit.kernels.geometry.rays import Hit
+from sunlit.kernels.geometry.spheres import from_centre
+from sunlit.kernels.geometry.triangles import barycentrics_of, corners_of
+from sunlit.kernels.lights.environment import Sky, eval_environment, sample_environment
+from sunlit.kernels.lights.punctual import sample_lamp, sample_sun
 from sunlit.kernels.lights.samples import NO_LIGHT, LightSample, Receiver
+from sunlit.kernels.lights.spheres import sample_sphere, sphere_pdf
 from sunlit.kernels.lights.tree import chance_of_leaf, choose_light
 from sunlit.kernels.lights.triangles import sample_triangle, triangle_pdf
-from sunlit.kernels.maths.vectors import Vec2
-from sunlit.kernels.sampling.warps import refill
+from sunlit.kernels.maths.vectors import ONE, UP, ZERO, Vec2, Vec3, maximum, normalize, xyz
+from sunlit.kernels.sampling.warps import refill, rescale
+from sunlit.kernels.textures.graphs import eval_texture
+from sunlit.kernels.visibility import opacity_at
 
 
 @kernel
 def sample_lights(world: World, receiver: Receiver, u: Vec2) -> LightSample:
-    if len(world.lights.sources) == 0:
+    lights, groups = world.lights, _groups(world.lights)
+    if groups == 0:
         return NO_LIGHT
-    choice = choose_light(world.lights.tree, receiver, u.x)
-    if choice.light == NONE:
-        return NO_LIGHT
-    light = world.lights.sources[choice.light]
-    reused = Vec2(refill(choice.u, choice.chance, u), u.y)
-    corners = corners_of(world.geometry, light.primitive)
-    sample = sample_triangle(corners, light.radiance, receiver, reused)
-    return replace(sample, weight=sample.weight / choice.chance, pdf=sample.pdf * choice.chance)
+    group = min(int(u.x * groups), groups - 1)
+    u = Vec2(rescale(u.x * groups, group, 1.0), u.y)
+    if PUNCTUAL and group < len(lights.suns):
+        sample = sample_sun(lights.suns[group], receiver.position)
+    elif ENVIRONMENT and group == len(lights.suns) and len(lights.environment.rows) > 0:
+        sample = sample_environment(lights.environment, world.textures.texels, receiver.position, u)
+    else:
+        sample = _sample_tree(world, receiver, u)
+    return _chosen(sample, 1.0 / groups)
 
 
 @kernel
 def light_pdf(world: World, receiver: Receiver, light: Light) -> float:
     """The `pdf` that `sample_lights` gives for any point of `light`."""
-    chance = chance_of_leaf(world.lights.tree, receiver, light.leaf)
-    return chance * triangle_pdf(corners_of(world.geometry, light.primitive), receiver.position)
+    geometry = world.geometry
+    if SHAPES and light.kind == LightKind.SPHERE:
+        sphere = geometry.spheres[light.primitive - geometry.first_sphere]
+        pdf = sphere_pdf(sphere, receiver.position)
+    else:
+        pdf = triangle_pdf(corners_of(geometry, light.primitive, NONE), receiver.position)
+    return pdf * chance_of_leaf(world.lights.tree, receiver, light.leaf) / _groups(world.lights)
+
+
+@kernel
+def sky_toward(world: World, direction: Vec3) -> Sky:
+    """The environment's radiance, and the `pdf` that `sample_lights` gives for it."""
+    sky = eval_environment(world.lights.environment, world.textures.texels, direction)
+    return replace(sky, pdf=sky.pdf / max(1, _groups(world.lights)))
+
+
+@kernel
+def light_pattern(world: World, light: Light, hit: Hit, position: Vec3, outward: Vec3) -> Vec3:
+    """What multiplies a light's radiance at one point."""
+    if not TEXTURED_LIGHTS or light.texture == NONE:
+        return ONE
+    point = texture_point(world.geometry, hit, position, outward, 0.0)
+    return maximum(ZERO, xyz(eval_texture(world.textures, light.texture, point)))
+
+
+@kernel
+def _groups(lights: Lights) -> int:
+    return len(lights.suns) + int(len(lights.environment.rows) > 0) + int(len(lights.sources) > 0)
+
+
+@kernel
+def _chosen(sample: LightSample, chance: float) -> LightSample:
+    return replace(sample, weight=sample.weight * (1.0 / chance), pdf=sample.pdf * chance)
+
+
+@kernel
+def _sample_tree(world: World, receiver: Receiver, u: Vec2) -> LightSample:
+    choice = choose_light(world.lights.tree, receiver, u.x)
+    if choice.light == NONE:
+        return NO_LIGHT
+    geometry, light = world.geometry, world.lights.sources[choice.light]
+    u = Vec2(refill(choice.u, choice.chance, u), u.y)
+    if PUNCTUAL and light.kind == LightKind.LAMP:
+        lamp = world.lights.lamps[light.primitive]
+        return _chosen(sample_lamp(lamp, light.radiance, receiver.position), choice.chance)
+    hit, outward = Hit(0.0, Vec2(0.0, 0.0), light.primitive, NONE), UP
+    if SHAPES and light.kind == LightKind.SPHERE:
+        sphere = geometry.spheres[light.primitive - geometry.first_sphere]
+        sample = sample_sphere(sphere, light, receiver.position, u)
+        outward = normalize(from_centre(sphere, sample.target))
+    else:
+        corners = corners_of(geometry, light.primitive, NONE)
+        sample = sample_triangle(corners, light, receiver, u)
+        hit = replace(hit, barycentrics=barycentrics_of(corners, sample.target))
+    if TEXTURED_LIGHTS:
+        pattern = light_pattern(world, light, hit, sample.target, outward)
+        pattern *= opacity_at(world, hit, sample.target, outward)
+        sample = replace(sample, weight=sample.weight * pattern)
+    return _chosen(sample, choice.chance)

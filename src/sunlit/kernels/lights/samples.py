@@ -5,6 +5,9 @@ from sunlit.kernels.geometry.rays import Ray, plane_error
 from sunlit.kernels.maths.scalars import ROUNDOFF
 from sunlit.kernels.maths.vectors import UP, ZERO, Vec3, along, length
 
+FAR_AWAY = 1e12
+"""Beyond any scene."""
+
 
 @struct
 class Receiver:

@@ -1,6 +1,7 @@
 """Sampling a glowing triangle."""
 
 from sunlit.compiler.language import kernel, sqrt, struct
+from sunlit.kernels.buffers import Light
 from sunlit.kernels.geometry.triangles import (
     Corners,
     area_normal,
@@ -21,7 +22,7 @@ from sunlit.kernels.maths.vectors import (
     on_unit_circle,
     reject,
 )
-from sunlit.kernels.sampling.warps import on_unit_sphere, sample_barycentrics, sample_linear
+from sunlit.kernels.sampling.warps import on_unit_sphere, sample_barycentrics, sample_bilinear
 
 # Below this, sampling by area is as good, and spherical trigonometry loses its precision.
 _MIN_SOLID_ANGLE = 1e-3
@@ -33,7 +34,7 @@ class SphericalTriangle:
     a: Vec3
     b: Vec3
     c: Vec3
-    solid_angle: float  # Not positive from behind.
+    solid_angle: float
 
 
 @kernel
@@ -42,7 +43,7 @@ def seen_from(corners: Corners, point: Vec3) -> SphericalTriangle:
     a, b, c = corners.a.position - point, corners.b.position - point, corners.c.position - point
     to_a, to_b, to_c = 1.0 / length(a), 1.0 / length(b), 1.0 / length(c)
     a, b, c = a * to_a, b * to_b, c * to_c
-    volume = -dot(a, area_normal(corners)) * to_b * to_c
+    volume = abs(dot(a, area_normal(corners))) * to_b * to_c
     return SphericalTriangle(a, b, c, 2.0 * atan2(volume, 1.0 + dot(a, b) + dot(a + b, c)))
 
 
@@ -52,9 +53,11 @@ def triangle_pdf(corners: Corners, point: Vec3) -> float:
 
 
 @kernel
-def sample_triangle(corners: Corners, radiance: Vec3, receiver: Receiver, u: Vec2) -> LightSample:
+def sample_triangle(corners: Corners, light: Light, receiver: Receiver, u: Vec2) -> LightSample:
     origin, normal = receiver.position, face_normal(corners)
     height = dot(origin - corners.a.position, normal)
+    if light.two_sided and height < 0.0:
+        normal, height = -normal, -height
     seen = seen_from(corners, origin)
     if not (height > 0.0 and seen.solid_angle > 0.0):
         return NO_LIGHT
@@ -62,7 +65,7 @@ def sample_triangle(corners: Corners, radiance: Vec3, receiver: Receiver, u: Vec
         point = point_on(corners, sample_barycentrics(u))
         distance = length(point - origin)
         direction = (point - origin) / distance
-        weight = 0.5 * dot(area_normal(corners), normal) / distance**2 * (height / distance)
+        weight = 0.5 * abs(dot(area_normal(corners), normal)) / distance**2 * (height / distance)
     else:
         warped = _favour_cosine(seen, receiver.normal, u)
         direction = _sample_solid_angle(seen, Vec2(warped.x, warped.y))
@@ -71,7 +74,7 @@ def sample_triangle(corners: Corners, radiance: Vec3, receiver: Receiver, u: Vec
         point = along(origin, direction, -height / dot(direction, normal))
         weight = seen.solid_angle / warped.z
     target = just_before(point, normal, triangle_error(corners, normal), origin)
-    return LightSample(direction, radiance * weight, 1.0 / seen.solid_angle, target)
+    return LightSample(direction, light.radiance * weight, 1.0 / seen.solid_angle, target)
 
 
 @kernel
@@ -80,9 +83,9 @@ def _favour_cosine(seen: SphericalTriangle, normal: Vec3, u: Vec2) -> Vec3:
     a = max(_MIN_CORNER_WEIGHT, dot(seen.a, normal))
     b = max(_MIN_CORNER_WEIGHT, dot(seen.b, normal))
     c = max(_MIN_CORNER_WEIGHT, dot(seen.c, normal))
-    x = sample_linear(u.x, a + b, c + b)
-    y = sample_linear(u.y, b, lerp(a, c, x))
-    return Vec3(x, y, 4.0 * lerp(b, lerp(a, c, x), y) / (a + 2.0 * b + c))
+    warped = sample_bilinear(u, Vec2(b, b), Vec2(a, c))
+    density = 4.0 * lerp(b, lerp(a, c, warped.x), warped.y) / (a + 2.0 * b + c)
+    return Vec3(warped.x, warped.y, density)
 
 
 @kernel

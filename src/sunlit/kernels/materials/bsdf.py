@@ -1,23 +1,24 @@
 """Evaluating and sampling the sum of a material's lobes."""
 
-from dataclasses import replace
-
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.buffers import GLOSSY, Material, MaterialKind
+from sunlit.kernels.buffers import BOUNDARIES, GLOSSY, PRINCIPLED, SMOOTH
+from sunlit.kernels.materials.boundary import eval_boundary, sample_boundary
+from sunlit.kernels.materials.fresnel import refract
 from sunlit.kernels.materials.ggx import sample_ggx
-from sunlit.kernels.materials.kiss import kiss_lobes
 from sunlit.kernels.materials.lobes import (
-    NO_LOBES,
     NO_RESPONSE,
     Lobes,
     Response,
+    SmoothLobe,
     add_response,
     eval_diffuse,
     eval_glossy,
-    lambert,
+    eval_phong,
+    sample_phong,
 )
+from sunlit.kernels.maths.frames import frame_around, to_local, to_world
 from sunlit.kernels.maths.scalars import ratio
-from sunlit.kernels.maths.vectors import Vec2, Vec3, average, normalize, reflect
+from sunlit.kernels.maths.vectors import UP, ZERO, Vec2, Vec3, average, normalize, reflect
 from sunlit.kernels.sampling.warps import rescale, sample_cosine
 
 
@@ -25,51 +26,86 @@ from sunlit.kernels.sampling.warps import rescale, sample_cosine
 class Scatter:
     incoming: Vec3
     weight: Vec3  # Value over pdf; zero if the light is absorbed.
-    pdf: float
-
-
-@kernel
-def lobes_of(material: Material, outgoing: Vec3) -> Lobes:
-    """A material's lobes for one view, with chances that add up to 1, or to 0 if it is black."""
-    if GLOSSY and material.kind == MaterialKind.KISS:
-        lobes = kiss_lobes(material, outgoing)
-    else:
-        lobes = replace(NO_LOBES, diffuse=lambert(average(material.color), material.color))
-    scale = ratio(1.0, total_chance(lobes))
-    return Lobes(
-        replace(lobes.diffuse, chance=lobes.diffuse.chance * scale),
-        replace(lobes.specular, chance=lobes.specular.chance * scale),
-        replace(lobes.coat, chance=lobes.coat.chance * scale),
-    )
-
-
-@kernel
-def total_chance(lobes: Lobes) -> float:
-    return lobes.diffuse.chance + lobes.specular.chance + lobes.coat.chance
+    pdf: float  # Zero for a mirror or smooth glass.
+    eta: float  # 1 unless the light is refracted.
 
 
 @kernel
 def eval_bsdf(lobes: Lobes, outgoing: Vec3, incoming: Vec3) -> Response:
+    response = NO_RESPONSE
+    if BOUNDARIES and lobes.boundary.chance > 0.0 and incoming.z != 0.0:
+        response = eval_boundary(lobes.boundary, outgoing, incoming)
     if incoming.z <= 0.0:
-        return NO_RESPONSE
+        return response
     half = normalize(outgoing + incoming)
-    response = eval_diffuse(lobes.diffuse, outgoing, incoming, half)
+    response = add_response(response, eval_diffuse(lobes.diffuse, outgoing, incoming, half))
     if GLOSSY and lobes.specular.chance > 0.0:
         response = add_response(response, eval_glossy(lobes.specular, outgoing, incoming, half))
     if GLOSSY and lobes.coat.chance > 0.0:
-        response = add_response(response, eval_glossy(lobes.coat, outgoing, incoming, half))
+        response = add_response(response, _eval_coat(lobes, outgoing, incoming, half))
+    if SMOOTH and lobes.phong.chance > 0.0:
+        response = add_response(response, eval_phong(lobes.phong, outgoing, incoming))
     return response
 
 
 @kernel
-def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2) -> Scatter:
-    """Draw from one lobe, and weigh the direction against them all."""
-    coat, glossy = lobes.coat.chance, lobes.coat.chance + lobes.specular.chance
-    if GLOSSY and u.x < glossy:
-        lobe = lobes.coat if u.x < coat else lobes.specular
-        reused = Vec2(rescale(u.x, 0.0 if u.x < coat else coat, lobe.chance), u.y)
-        incoming = reflect(outgoing, sample_ggx(lobe.alpha, outgoing, reused))
+def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float) -> Scatter:
+    """Draw from one lobe, and weigh the direction against them all.
+
+    `side` is a third random number, for choosing between reflection and refraction.
+    """
+    smooth_end = lobes.smooth.chance
+    glossy_end = smooth_end + lobes.coat.chance + lobes.specular.chance
+    boundary_end = glossy_end + lobes.boundary.chance
+    phong_end = boundary_end + lobes.phong.chance
+    if SMOOTH and u.x < smooth_end:
+        return _sample_smooth(lobes.smooth, outgoing, u.x / smooth_end)
+    if GLOSSY and u.x < glossy_end:
+        incoming = _sample_glossy(lobes, outgoing, Vec2(u.x - smooth_end, u.y))
+    elif BOUNDARIES and u.x < boundary_end:
+        reused = _reuse(u, glossy_end, lobes.boundary.chance)
+        incoming = sample_boundary(lobes.boundary, outgoing, reused, side)
+    elif SMOOTH and u.x < phong_end:
+        incoming = sample_phong(lobes.phong, outgoing, _reuse(u, boundary_end, lobes.phong.chance))
     else:
-        incoming = sample_cosine(Vec2(rescale(u.x, glossy, lobes.diffuse.chance), u.y))
+        incoming = sample_cosine(_reuse(u, phong_end, lobes.diffuse.chance))
     response = eval_bsdf(lobes, outgoing, incoming)
-    return Scatter(incoming, response.value * ratio(1.0, response.pdf), response.pdf)
+    refracts = BOUNDARIES and incoming.z < 0.0 and not lobes.boundary.is_thin
+    eta = lobes.boundary.eta.x if refracts else 1.0
+    return Scatter(incoming, response.value * ratio(1.0, response.pdf), response.pdf, eta)
+
+
+@kernel
+def _reuse(u: Vec2, start: float, chance: float) -> Vec2:
+    return Vec2(rescale(u.x, start, chance), u.y)
+
+
+@kernel
+def _eval_coat(lobes: Lobes, outgoing: Vec3, incoming: Vec3, half: Vec3) -> Response:
+    if PRINCIPLED:
+        frame = frame_around(lobes.coat_normal)
+        outgoing, incoming = to_local(frame, outgoing), to_local(frame, incoming)
+        half = to_local(frame, half)
+    return eval_glossy(lobes.coat, outgoing, incoming, half) if incoming.z > 0.0 else NO_RESPONSE
+
+
+@kernel
+def _sample_glossy(lobes: Lobes, outgoing: Vec3, u: Vec2) -> Vec3:
+    """Zero if the light leaves below the horizon."""
+    is_coat = u.x < lobes.coat.chance
+    lobe = lobes.coat if is_coat else lobes.specular
+    frame = frame_around(lobes.coat_normal if is_coat else UP)
+    view = to_local(frame, outgoing) if PRINCIPLED else outgoing
+    reused = _reuse(u, 0.0 if is_coat else lobes.coat.chance, lobe.chance)
+    local = reflect(view, sample_ggx(lobe.alpha, view, reused))
+    incoming = to_world(frame, local) if PRINCIPLED else local
+    return incoming if min(local.z, incoming.z) > 0.0 else ZERO
+
+
+@kernel
+def _sample_smooth(lobe: SmoothLobe, outgoing: Vec3, u: float) -> Scatter:
+    chance = average(lobe.reflection) / average(lobe.reflection + lobe.refraction)
+    if u < chance or chance == 1.0:
+        return Scatter(reflect(outgoing, UP), lobe.reflection / (chance * lobe.chance), 0.0, 1.0)
+    weight = lobe.refraction / ((1.0 - chance) * lobe.chance * lobe.eta**2)
+    return Scatter(refract(outgoing, UP, lobe.eta), weight, 0.0, lobe.eta)

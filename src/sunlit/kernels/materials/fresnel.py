@@ -1,10 +1,36 @@
-"""How much light a smooth boundary reflects."""
+"""How a smooth boundary divides light. `eta` is the index beyond it over the index before it."""
 
-from sunlit.compiler.language import kernel
-from sunlit.kernels.maths.scalars import saturate
+from sunlit.compiler.language import kernel, sqrt
+from sunlit.kernels.maths.scalars import ratio, safe_sqrt, saturate
+from sunlit.kernels.maths.vectors import Vec3, along, dot
 
 
 @kernel
 def schlick_weight(cosine: float) -> float:
     """How far reflectance has risen from its head-on value toward 1 (Schlick 1994)."""
     return saturate(1.0 - cosine) ** 5
+
+
+@kernel
+def fresnel(cosine: float, eta: float, k: float) -> float:
+    """The exact reflectance for unpolarised light, where the index is eta + ik."""
+    sine_squared = 1.0 - cosine**2
+    real = eta**2 - k**2 - 1.0 + cosine**2
+    modulus = sqrt(real**2 + (2.0 * eta * k) ** 2)
+    crossed = cosine * safe_sqrt(2.0 * (modulus + real))
+    across = ratio(modulus + cosine**2 - crossed, modulus + cosine**2 + crossed)
+    squares = modulus * cosine**2 + sine_squared**2
+    relative = ratio(squares - crossed * sine_squared, squares + crossed * sine_squared)
+    return saturate(0.5 * across * (1.0 + relative))
+
+
+@kernel
+def refracted_cosine(cosine: float, eta: float) -> float:
+    """Zero where all is reflected."""
+    return safe_sqrt(1.0 - (1.0 - cosine**2) / eta**2)
+
+
+@kernel
+def refract(outgoing: Vec3, normal: Vec3, eta: float) -> Vec3:
+    cosine = dot(outgoing, normal)
+    return along(outgoing * (-1.0 / eta), normal, cosine / eta - refracted_cosine(cosine, eta))

@@ -1,41 +1,63 @@
 """KISS, nano-kazen's standard material."""
 
+from dataclasses import replace
+
 from sunlit.compiler.language import kernel
-from sunlit.kernels.buffers import Material
-from sunlit.kernels.materials.fresnel import schlick_weight
+from sunlit.kernels.buffers import Albedos, Material
+from sunlit.kernels.materials.albedo import reflection_albedo
 from sunlit.kernels.materials.ggx import ggx_alpha
-from sunlit.kernels.materials.lobes import DiffuseLobe, GlossyLobe, Lobes
+from sunlit.kernels.materials.lobes import (
+    NO_LOBES,
+    DiffuseLobe,
+    GlossyLobe,
+    Lobes,
+    glossy_albedo,
+    scale_glossy,
+)
 from sunlit.kernels.maths.scalars import lerp
-from sunlit.kernels.maths.vectors import ONE, Vec3, average, luminance, mix, splat
+from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3, average, luminance, maximum, mix, splat
 
 
 @kernel
-def kiss_lobes(material: Material, outgoing: Vec3) -> Lobes:
+def kiss_lobes(material: Material, albedos: Albedos, outgoing: Vec3) -> Lobes:
+    """The lobes can add up to more light than arrives. A channel that would is scaled to 1."""
+    lobes = unlimited_kiss_lobes(material)
+    base = reflection_albedo(albedos, outgoing, material.roughness, material.anisotropy)
+    diffuse = lobes.diffuse.color * base.burley + lobes.diffuse.sheen * base.sheen
+    specular, coat = glossy_albedo(lobes.specular, base), ZERO
+    if material.clearcoat > 0.0:
+        top = reflection_albedo(albedos, outgoing, _coat_roughness(material), material.anisotropy)
+        coat = glossy_albedo(lobes.coat, top)
+    limit = 1.0 / maximum(ONE, diffuse + specular + coat)
+    color, sheen = lobes.diffuse.color * limit, lobes.diffuse.sheen * limit
+    return replace(
+        lobes,
+        diffuse=replace(lobes.diffuse, chance=average(diffuse * limit), color=color, sheen=sheen),
+        specular=scale_glossy(lobes.specular, limit, specular),
+        coat=scale_glossy(lobes.coat, limit, coat),
+        albedo=(diffuse + specular + coat) * limit,
+    )
+
+
+@kernel
+def unlimited_kiss_lobes(material: Material) -> Lobes:
     base, dielectric = material.color, 1.0 - material.metallic
     tint = base / luminance(base) if luminance(base) > 0.0 else ONE
     sheen = dielectric * material.sheen * mix(ONE, tint, material.sheen_tint)
     plastic = 0.08 * material.specular * mix(ONE, tint, material.specular_tint)
-    head_on = mix(plastic, base, material.metallic)
-    coat = 0.25 * material.clearcoat
-    grazing = max(0.02, schlick_weight(outgoing.z))
-    return Lobes(
-        DiffuseLobe(
-            average(dielectric * base + 0.1 * sheen),
-            dielectric * base,
-            True,
-            material.roughness,
-            sheen,
-        ),
-        GlossyLobe(
-            lerp(average(head_on), 1.0, grazing),
-            ggx_alpha(material.roughness, material.anisotropy),
-            head_on,
-            ONE,
-        ),
-        GlossyLobe(
-            coat * lerp(0.04, 1.0, grazing),
-            ggx_alpha(lerp(0.01, 0.3, material.clearcoat_roughness), material.anisotropy),
-            splat(0.04 * coat),
-            splat(coat),
-        ),
+    alpha = ggx_alpha(material.roughness, material.anisotropy)
+    coat, coat_alpha = (
+        0.25 * material.clearcoat,
+        ggx_alpha(_coat_roughness(material), material.anisotropy),
     )
+    return replace(
+        NO_LOBES,
+        diffuse=DiffuseLobe(1.0, dielectric * base, True, material.roughness, sheen),
+        specular=GlossyLobe(1.0, alpha, mix(plastic, base, material.metallic), ONE),
+        coat=GlossyLobe(coat, coat_alpha, splat(0.04 * coat), splat(coat)),
+    )
+
+
+@kernel
+def _coat_roughness(material: Material) -> float:
+    return lerp(0.01, 0.3, material.clearcoat_roughness)

@@ -1,14 +1,18 @@
 """The lobes that materials are made of.
 
-A lobe's `chance` is its share of the samples, in any unit until `bsdf.lobes_of` normalises them.
+A lobe's `chance` is its share of the samples, in any unit until `lobes_of` normalises them.
 A lobe with no chance is absent.
 """
 
 from sunlit.compiler.language import kernel, struct
+from sunlit.kernels.buffers import GLOSSY
+from sunlit.kernels.materials.albedo import Albedo
 from sunlit.kernels.materials.fresnel import schlick_weight
 from sunlit.kernels.materials.ggx import eval_ggx
-from sunlit.kernels.maths.scalars import INV_PI, lerp
-from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, dot, mix
+from sunlit.kernels.maths.frames import frame_around, to_world
+from sunlit.kernels.maths.scalars import INV_PI, TAU, lerp, power
+from sunlit.kernels.maths.vectors import ONE, UP, ZERO, Vec2, Vec3, average, dot, mix, reflect
+from sunlit.kernels.sampling.warps import on_unit_sphere
 
 
 @struct
@@ -37,15 +41,67 @@ class GlossyLobe:
 
 
 @struct
+class BoundaryLobe:
+    """Microfacets with exact Fresnel terms; see `boundary`."""
+
+    chance: float
+    alpha: float
+    is_ggx: bool
+    eta: Vec3
+    k: Vec3
+    reflection: Vec3
+    transmission: Vec3
+    is_thin: bool  # Then transmitted light is blurred but not bent.
+
+
+@struct
+class PhongLobe:
+    chance: float
+    color: Vec3
+    exponent: float
+
+
+@struct
+class SmoothLobe:
+    """The two single directions of a mirror or of glass."""
+
+    chance: float
+    reflection: Vec3
+    refraction: Vec3
+    eta: float
+
+
+@struct
 class Lobes:
     diffuse: DiffuseLobe
     specular: GlossyLobe
     coat: GlossyLobe
+    coat_normal: Vec3
+    boundary: BoundaryLobe
+    phong: PhongLobe
+    smooth: SmoothLobe
+    albedo: Vec3  # An estimate, for the pass of that name.
 
 
 NO_RESPONSE = Response(ZERO, 0.0)
 NO_GLOSS = GlossyLobe(0.0, Vec2(1.0, 1.0), ZERO, ZERO)
-NO_LOBES = Lobes(DiffuseLobe(0.0, ZERO, False, 0.0, ZERO), NO_GLOSS, NO_GLOSS)
+NO_LOBES = Lobes(
+    DiffuseLobe(0.0, ZERO, False, 0.0, ZERO),
+    NO_GLOSS,
+    NO_GLOSS,
+    UP,
+    BoundaryLobe(0.0, 1.0, False, ONE, ZERO, ZERO, ZERO, False),
+    PhongLobe(0.0, ZERO, 1.0),
+    SmoothLobe(0.0, ZERO, ZERO, 1.0),
+    ZERO,
+)
+
+
+@kernel
+def spread_chance(lobes: Lobes) -> float:
+    """The chance of all lobes that spread light, which are those that a sampled light can reach."""
+    glossy = lobes.specular.chance + lobes.coat.chance
+    return lobes.diffuse.chance + glossy + lobes.boundary.chance + lobes.phong.chance
 
 
 @kernel
@@ -54,20 +110,15 @@ def add_response(a: Response, b: Response) -> Response:
 
 
 @kernel
-def lambert(chance: float, color: Vec3) -> DiffuseLobe:
-    return DiffuseLobe(chance, color, False, 0.0, ZERO)
-
-
-@kernel
 def eval_diffuse(lobe: DiffuseLobe, outgoing: Vec3, incoming: Vec3, half: Vec3) -> Response:
     """Lambert's law, or Disney's diffuse with retro-reflection and sheen (Burley 2015)."""
-    value = lobe.color * INV_PI
-    if lobe.is_burley:
-        cosine = dot(outgoing, half)
+    value, cosine = lobe.color * INV_PI, dot(outgoing, half)
+    if GLOSSY and lobe.is_burley:
         view, light = schlick_weight(outgoing.z), schlick_weight(incoming.z)
         retro = 2.0 * lobe.roughness * cosine**2
         smooth = lerp(1.0, 0.5, view) * lerp(1.0, 0.5, light)
         value *= smooth + retro * (view + light + view * light * (retro - 1.0))
+    if GLOSSY:
         value += lobe.sheen * schlick_weight(cosine)
     return Response(value * incoming.z, lobe.chance * incoming.z * INV_PI)
 
@@ -77,3 +128,31 @@ def eval_glossy(lobe: GlossyLobe, outgoing: Vec3, incoming: Vec3, half: Vec3) ->
     facets = eval_ggx(lobe.alpha, outgoing, incoming, half)
     color = mix(lobe.head_on, lobe.grazing, schlick_weight(dot(outgoing, half)))
     return Response(color * (0.25 * facets.weight), lobe.chance * 0.25 * facets.density)
+
+
+@kernel
+def glossy_albedo(lobe: GlossyLobe, albedo: Albedo) -> Vec3:
+    return lobe.head_on * albedo.head_on + lobe.grazing * albedo.grazing
+
+
+@kernel
+def scale_glossy(lobe: GlossyLobe, factor: Vec3, albedo: Vec3) -> GlossyLobe:
+    """A lobe times `factor`, whose chance follows what is then left of its `albedo`."""
+    return GlossyLobe(
+        average(albedo * factor), lobe.alpha, lobe.head_on * factor, lobe.grazing * factor
+    )
+
+
+@kernel
+def eval_phong(lobe: PhongLobe, outgoing: Vec3, incoming: Vec3) -> Response:
+    """Lafortune and Willems (1994)."""
+    cosine = dot(reflect(outgoing, UP), incoming)
+    shape = power(min(1.0, cosine), lobe.exponent) / TAU if cosine > 0.0 else 0.0
+    value = lobe.color * ((lobe.exponent + 2.0) * shape * incoming.z)
+    return Response(value, lobe.chance * (lobe.exponent + 1.0) * shape)
+
+
+@kernel
+def sample_phong(lobe: PhongLobe, outgoing: Vec3, u: Vec2) -> Vec3:
+    drop = 1.0 - power(1.0 - u.y, 1.0 / (lobe.exponent + 1.0))
+    return to_world(frame_around(reflect(outgoing, UP)), on_unit_sphere(drop, u.x))

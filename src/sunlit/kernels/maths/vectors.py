@@ -17,6 +17,14 @@ class Vec3(Vector):
     z: float
 
 
+@struct
+class Vec4(Vector):
+    x: float
+    y: float
+    z: float
+    w: float
+
+
 ZERO = Vec3(0.0, 0.0, 0.0)
 ONE = Vec3(1.0, 1.0, 1.0)
 UP = Vec3(0.0, 0.0, 1.0)
@@ -28,6 +36,11 @@ _REC709_LUMINANCE = Vec3(0.212671, 0.715160, 0.072169)
 @kernel
 def splat(x: float) -> Vec3:
     return Vec3(x, x, x)
+
+
+@kernel
+def xyz(v: Vec4) -> Vec3:
+    return Vec3(v.x, v.y, v.z)
 
 
 @kernel

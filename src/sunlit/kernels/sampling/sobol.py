@@ -17,6 +17,9 @@ class Decision(enum.IntEnum):
     LIGHT = 1
     SCATTER = 2
     ROULETTE = 3
+    SIDE = 4
+    LENS = 5
+    OPACITY = 6
 
 
 _DECISIONS = len(Decision)
@@ -31,6 +34,12 @@ class Sampler:
 @kernel
 def start_sampler(seed: uint, pixel: int, index: int) -> Sampler:
     return Sampler(scramble(scramble(uint(pixel)) + scramble(~seed)), _reverse_bits(uint(index)))
+
+
+@kernel
+def split_sampler(sampler: Sampler, branch: int, bits: int) -> Sampler:
+    """One of 2**`bits` samplers that are stratified among themselves, and across the pixel."""
+    return Sampler(sampler.pixel_seed, sampler.reversed_index >> bits | _reverse_bits(uint(branch)))
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Maps from the unit square to other domains."""
 
 from sunlit.compiler.language import float_bits, kernel, sqrt
-from sunlit.kernels.maths.scalars import BELOW_ONE, ROUNDOFF, clamp, ratio, safe_sqrt
+from sunlit.kernels.maths.scalars import BELOW_ONE, ROUNDOFF, clamp, lerp, ratio, safe_sqrt
 from sunlit.kernels.maths.vectors import Vec2, Vec3, on_unit_circle
 from sunlit.kernels.sampling.sobol import scramble, to_unit_interval
 
@@ -53,9 +53,16 @@ def sample_barycentrics(u: Vec2) -> Vec2:
 
 
 @kernel
-def sample_linear(u: float, start: float, end: float) -> float:
-    """A number in [0, 1] whose density runs linearly in proportion from `start` to `end`."""
-    return ratio(u * (start + end), start + sqrt(start**2 + u * (end**2 - start**2)))
+def sample_bilinear(u: Vec2, first: Vec2, last: Vec2) -> Vec2:
+    """A point of the unit square, dense in proportion to its values on the first and last rows."""
+    x = _sample_linear(u.x, first.x + last.x, first.y + last.y)
+    return Vec2(x, _sample_linear(u.y, lerp(first.x, first.y, x), lerp(last.x, last.y, x)))
+
+
+@kernel
+def _sample_linear(u: float, start: float, end: float) -> float:
+    start = ratio(start, start + end)
+    return ratio(u, start + safe_sqrt(start**2 + u * (1.0 - 2.0 * start)))
 
 
 @kernel

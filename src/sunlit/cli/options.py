@@ -1,0 +1,114 @@
+"""The options that `render` and `batch` share, which add up to a `Recipe`."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, cast
+
+import click
+
+from sunlit.pack.images import TextureBudget
+from sunlit.rendering import denoising
+from sunlit.rendering.overrides import Overrides, override
+from sunlit.rendering.passes import SPACES, pass_names
+from sunlit.rendering.recipe import Recipe
+from sunlit.rendering.result import MAX_EXPOSURE
+from sunlit.scene import checks
+from sunlit.scene.camera import FILTERS
+from sunlit.scene.lights import Environment
+from sunlit.scene.scene import INTEGRATORS, VIEWS, Scene
+
+FILE = click.Path(path_type=Path)
+
+
+def _numbers(text: str) -> list[float]:
+    return [float(word) for word in text.replace(",", " ").split()]
+
+
+def point(text: str) -> list[float]:
+    if len(numbers := _numbers(text)) != 3:
+        raise ValueError(f"{text!r} is not three numbers, such as 0,1.5,4")
+    return numbers
+
+
+def _environment(text: str) -> Environment:
+    try:
+        color = _numbers(text)
+    except ValueError:
+        return Environment(text)
+    return Environment(color)
+
+
+_OPTIONS = [
+    click.option("--spp", type=int, help="Samples for each pixel."),
+    click.option("-aa", "antialiasing", type=click.IntRange(1, 4096), default=1, metavar="N",
+                 help="N*N times the samples."),
+    click.option("-w", "--width", type=int, help="In pixels. Given alone, it keeps the shape."),
+    click.option("-h", "--height", type=int, help="Likewise."),
+    click.option("--seed", type=int),
+    click.option("--max-depth", type=int, help="Surface bounces; 1 is direct light only."),
+    click.option("--time", "time_limit", type=click.FloatRange(0, min_open=True), metavar="SECONDS",
+                 help="Stop after this long. Without --spp, also go on until then."),
+    click.option("--threads", type=int, help="[default: all cores]"),
+    click.option("--device", default="auto", metavar="auto|cpu|opencl[:N]"),
+    click.option("--filter", type=click.Choice([*FILTERS])),
+    click.option("--integrator", type=click.Choice(INTEGRATORS)),
+    click.option("--exposure", default=0.0, metavar="STOPS", help="For 8-bit files, not EXR."),
+    click.option("--view", type=click.Choice(VIEWS), help="Likewise."),
+    click.option("--env", metavar="FILE|R,G,B", help="A latitude-longitude image, or a colour."),
+    click.option("--env-rotation", "environment_rotation", type=float, metavar="DEGREES"),
+    click.option("--look-from", type=point, metavar="X,Y,Z"),
+    click.option("--look-at", type=point, metavar="X,Y,Z"),
+    click.option("--fov", type=float, metavar="DEGREES", help="Horizontal."),
+    click.option("--transparent", is_flag=True, default=None, help="Alpha for a background."),
+    click.option("--ground", is_flag=True, help="Add a floor that shows only shadows."),
+    click.option("--passes", metavar="depth,position,id,normal,albedo", help="For EXR files."),
+    click.option("--normal-space", type=click.Choice(SPACES), default="world"),
+    click.option("--denoise", is_flag=True, help="With Open Image Denoise."),
+    click.option("--texture-memory", default=float(TextureBudget.mebibytes),
+                 metavar="MIB", show_default=True),
+    click.option("--shrink-textures", is_flag=True, help="Halve the largest until all fit."),
+]  # fmt: skip
+
+
+def recipe_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options to a command, which gets them as its argument `recipe`."""
+
+    @functools.wraps(command)
+    def gather(
+        env: str | None,
+        passes: str | None,
+        texture_memory: float,
+        shrink_textures: bool,
+        **given: Any,
+    ) -> None:
+        overrides = cast(Overrides, _take(given, Overrides))
+        recipe = Recipe(
+            overrides,
+            environment=None if env is None else _environment(env),
+            textures=TextureBudget(texture_memory, shrink_textures),
+            passes=tuple(pass_names(passes or ())),
+            **_take(given, Recipe),
+        )
+        _check(recipe)
+        command(recipe=recipe, **given)
+
+    for option in reversed(_OPTIONS):
+        gather = option(gather)
+    return gather
+
+
+def _take(given: dict[str, Any], fields: type) -> dict[str, Any]:
+    return {name: given.pop(name) for name in fields.__annotations__ if name in given}
+
+
+def _check(recipe: Recipe) -> None:
+    """Find mistakes now that would otherwise show only after a long load or render."""
+    checks.number(-MAX_EXPOSURE, MAX_EXPOSURE)("exposure", recipe.exposure)
+    sceneless: dict[str, Any] = {**recipe.overrides, "look_from": None, "look_at": None}
+    if None in (sceneless["width"], sceneless["height"]):  # The other side depends on the scene.
+        sceneless["width"] = 1 if sceneless["width"] is None else sceneless["width"]
+        sceneless["height"] = 1 if sceneless["height"] is None else sceneless["height"]
+    override(Scene(), **sceneless)
+    if recipe.denoise:
+        denoising.require()

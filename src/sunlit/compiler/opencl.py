@@ -1,0 +1,207 @@
+"""Printing the IR as OpenCL C 1.2. A lane is a work-item.
+
+The entry point's resources arrive flattened: a pointer and a length for each buffer, and each value
+as itself. `arguments` lists them in the same order.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.compiler import ir, types
+from sunlit.compiler.language import Buffer
+from sunlit.compiler.types import ADDRESS, BOOL, FLOAT, INT, UINT, Type
+
+ENTRY_SYMBOL = "entry"
+
+_PRELUDE = """\
+#pragma OPENCL FP_CONTRACT OFF
+#define INLINE static inline __attribute__((always_inline))
+"""
+_SCALARS = {FLOAT: "float", INT: "int", UINT: "uint", BOOL: "int", ADDRESS: "int"}
+_INFIX = {
+    "add": "+", "sub": "-", "mul": "*", "div": "/", "rem": "%", "and": "&", "or": "|", "xor": "^",
+    "shl": "<<", "shr": ">>", "eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=",
+}  # fmt: skip
+_FORMS = {
+    "copy": "{0}", "select": "{0} ? {1} : {2}", "length": "{0}.length", "not": "!{0}",
+    "neg": "-{0}", "abs": "fabs({0})", "sqrt": "sqrt({0})", "floor": "floor({0})",
+    "mad": "fma({0}, {1}, {2})", "convert": "({type}){0}", "bitcast": "as_{type}({0})",
+    **{name: f"{{0}} {sign} {{1}}" for name, sign in _INFIX.items()},
+}  # fmt: skip
+_WRAPPING_FORMS = {  # C leaves signed overflow undefined.
+    "neg": "(int)-(uint){0}",
+    "abs": "(int)abs({0})",
+    **{
+        name: f"(int)((uint){{0}} {_INFIX[name]} (uint){{1}})"
+        for name in ("add", "sub", "mul", "shl")
+    },
+}
+
+
+def print_program(entry: ir.Function) -> str:
+    """A program whose only kernel is `ENTRY_SYMBOL`."""
+    program, parameters = _Program(), list[str]()
+
+    def gather(type_: Type) -> str:
+        if isinstance(type_, types.Resources):
+            return _braces(*map(gather, type_.fields.values()))
+        if type_ == ADDRESS:
+            return "0"
+        name = f"a{len(parameters)}"
+        if isinstance(type_, types.BufferOf):
+            parameters.append(f"__global {program.type(type_.element)} *{name}, int {name}_length")
+            return _braces(name, f"{name}_length")
+        parameters.append(f"{program.type(type_)} {name}")
+        return name
+
+    tables = {f"r{i}": parameter.type for i, parameter in enumerate(entry.parameters)}
+    body = [f"const {program.type(each)} {name} = {gather(each)};" for name, each in tables.items()]
+    body.append(f"{program.function(entry)}({', '.join(f'&{name}' for name in tables)});")
+    kernel = _braced(f"__kernel void {ENTRY_SYMBOL}({', '.join(parameters)})", body)
+    return "\n".join([_PRELUDE, *program.definitions, *kernel, ""])
+
+
+def arguments(value: Any, type_: Type) -> Iterator[Buffer[Any] | NDArray[np.uint32] | np.int32]:
+    """The kernel's arguments for one resource. The caller moves each buffer to the device."""
+    if isinstance(type_, types.Resources):
+        for name, field in type_.fields.items():
+            yield from arguments(getattr(value, name), field)
+    elif isinstance(type_, types.BufferOf):
+        yield Buffer(types.checked_array(value, type_))
+        yield np.int32(len(value))
+    elif type_ != ADDRESS:
+        yield types.encode(value, type_)
+
+
+class _Program:
+    """Defines each type and function ahead of its first use. Suffixes avoid C's own names."""
+
+    def __init__(self) -> None:
+        self.definitions: list[str] = []
+        self._names: dict[object, str] = {}
+
+    def type(self, type_: Type) -> str:
+        if isinstance(type_, types.Scalar):
+            return _SCALARS[type_]
+        if isinstance(type_, types.ArrayOf):
+            return f"{self.type(type_.element)} *"
+        if type_ not in self._names:
+            if isinstance(type_, types.BufferOf):
+                fields = [f"__global {self.type(type_.element)} *data;", "int length;"]
+            else:
+                fields = [f"{self.type(each)} {name}_;" for name, each in type_.fields.items()]
+            name = self._name(type_, type_.name)
+            self.definitions.append(f"typedef struct {{ {' '.join(fields)} }} {name};")
+        return self._names[type_]
+
+    def function(self, function: ir.Function) -> str:
+        if function not in self._names:
+            name = self._name(function, function.name)
+            self.definitions += _Function(self).define(function, name)
+        return self._names[function]
+
+    def _name(self, thing: object, hint: str) -> str:
+        name = self._names[thing] = f"{''.join(filter(str.isalnum, hint))}_{len(self._names)}"
+        return name
+
+
+class _Function:
+    def __init__(self, program: _Program) -> None:
+        self._program = program
+        self._names: dict[ir.Variable, str] = {}
+        self._numbers = itertools.count()
+
+    def define(self, function: ir.Function, name: str) -> list[str]:
+        parameters = ", ".join(map(self._declare, function.parameters)) or "void"
+        returns = self._program.type(function.returns) if function.returns else "void"
+        return _braced(f"INLINE {returns} {name}({parameters})", self._block(function.body))
+
+    def _declare(self, variable: ir.Variable) -> str:
+        name = self._names[variable] = f"{variable.name}_v{next(self._numbers)}"
+        type_ = variable.type
+        if isinstance(type_, types.Resources):
+            return f"const {self._program.type(type_)} *{name}"
+        return f"{self._program.type(type_)} {name}"
+
+    def _value(self, operand: ir.Operand) -> str:
+        return _literal(operand) if isinstance(operand, ir.Constant) else self._names[operand]
+
+    def _element(self, buffer: ir.Operand, index: ir.Operand) -> str:
+        data = ".data" if isinstance(buffer.type, types.BufferOf) else ""
+        return f"{self._value(buffer)}{data}[{self._value(index)}]"
+
+    def _block(self, block: ir.Block) -> list[str]:
+        return [line for statement in block for line in self._statement(statement)]
+
+    def _statement(self, statement: ir.Statement) -> list[str]:
+        match statement:
+            case ir.Assign(variable, value):
+                return [f"{self._value(variable)} = {self._value(value)};"]
+            case ir.Store(buffer, index, value):
+                return [f"{self._element(buffer, index)} = {self._value(value)};"]
+            case ir.Allocate(result=ir.Variable(type=types.ArrayOf(element, size)) as array):
+                name = self._names[array] = f"array{next(self._numbers)}"
+                return [f"{self._program.type(element)} {name}[{size}];"]
+            case ir.If(condition, then, otherwise):
+                lines = _braced(f"if ({self._value(condition)})", self._block(then))
+                return lines + _braced("else", self._block(otherwise)) if otherwise else lines
+            case ir.Loop(body):
+                return _braced("for (;;)", self._block(body))
+            case ir.Parallel(index, count, body):
+                start, i = f"{self._declare(index)} = get_global_id(0)", self._value(index)
+                header = f"for ({start}; {i} < {self._value(count)}; {i} += get_global_size(0))"
+                return _braced(header, self._block(body))
+            case ir.Break() | ir.Continue():
+                return ["break;" if isinstance(statement, ir.Break) else "continue;"]
+            case ir.Return(value):
+                return [f"return {self._value(value)};" if value else "return;"]
+        value_text = self._expression(statement)
+        target = f"{self._declare(statement.result)} = " if statement.result else ""
+        return [f"{target}{value_text};"]
+
+    def _expression(self, statement: ir.Simple) -> str:
+        match statement:
+            case ir.Compute(result, operator, operands):
+                values = [*map(self._value, operands)]
+                if operator in ("compose", "zero"):
+                    return _braces(*values or "0")
+                wraps = result.type == INT and operator in _WRAPPING_FORMS
+                form = (_WRAPPING_FORMS if wraps else _FORMS)[operator]
+                return form.format(*values, type=self._program.type(result.type))
+            case ir.Member(result, owner, field):
+                arrow = "->" if isinstance(owner.type, types.Resources) else "."
+                address = "&" if isinstance(result.type, types.Resources) else ""
+                return f"{address}{self._value(owner)}{arrow}{field}_"
+            case ir.Call(function=function, operands=operands):
+                return (
+                    f"{self._program.function(function)}({', '.join(map(self._value, operands))})"
+                )
+            case ir.Load(buffer=buffer, index=index):
+                return self._element(buffer, index)
+            case ir.TakeTicket(counter=counter):
+                return f"atomic_inc({self._value(counter)}.data)"
+        raise TypeError("call_packet exists only on the CPU")
+
+
+def _literal(constant: ir.Constant) -> str:
+    if constant.type == UINT:
+        return f"{constant.value}u"
+    if constant.type != FLOAT:
+        return f"((int){int(constant.value)})" if constant.value < 0 else str(int(constant.value))
+    value = float(np.float32(constant.value))
+    if math.isfinite(value):
+        return f"({value:#.9g}f)"
+    return "NAN" if math.isnan(value) else "INFINITY" if value > 0 else "(-INFINITY)"
+
+
+def _braces(*items: str) -> str:
+    return f"{{{', '.join(items)}}}"
+
+
+def _braced(header: str, body: list[str]) -> list[str]:
+    return [f"{header} {{", *(f"  {line}" for line in body), "}"]

@@ -1,0 +1,123 @@
+"""Finding OpenCL devices, and building and launching kernels on them."""
+
+import logging
+import warnings
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+
+from sunlit.compiler import cache, opencl, types
+from sunlit.compiler.fingerprint import fingerprint
+from sunlit.compiler.frontend import translate_entry
+from sunlit.compiler.language import Buffer, Flag
+from sunlit.devices.base import DeviceError
+
+NO_PLATFORM = (
+    "no OpenCL platform was found. A GPU's platform comes with its driver; "
+    'for one that runs on the CPU, pip install "pyopencl[pocl]"'
+)
+
+_log = logging.getLogger(__name__)
+
+_GPU_GROUP_SIZE, _CPU_GROUP_SIZE = 64, 4
+# PoCL builds a second version of a kernel for launches past 65,535 work-items.
+_MAX_CPU_ITEMS = 1 << 15
+
+
+def find_devices() -> list[cl.Device]:
+    """All devices of all platforms: GPUs first, and of those the separate cards first."""
+    found: list[cl.Device] = []
+    try:
+        platforms = cl.get_platforms()
+    except cl.Error:
+        return found
+    for platform in platforms:
+        try:
+            found += platform.get_devices()
+        except cl.Error:  # A driver whose card is gone.
+            continue
+    return sorted(found, key=lambda device: (not is_gpu(device), device.host_unified_memory))
+
+
+def is_gpu(device: cl.Device) -> bool:
+    return bool(device.type & cl.device_type.GPU)
+
+
+def describe(device: cl.Device) -> str:
+    return f"{device.name.strip()} ({device.platform.name.strip()})"
+
+
+class Runtime:
+    """One device's context and queue."""
+
+    def __init__(self, device: cl.Device) -> None:
+        self.device = device
+        with self.reporting("start"):
+            self.context = cl.Context([device])
+            self.queue = cl.CommandQueue(self.context)
+
+    @contextmanager
+    def reporting(self, action: str) -> Iterator[None]:
+        """Restate the driver's errors, whose text includes any build log."""
+        try:
+            yield
+        except cl.Error as error:
+            raise DeviceError(f"{describe(self.device)} could not {action}: {error}") from None
+
+    def build(self, entry: Callable[..., None], flags: Collection[Flag]) -> cl.Kernel:
+        """The source is cached here, and the binary by the driver or by pyopencl."""
+
+        def print_source() -> bytes:
+            _log.info("Compiling %s for OpenCL; the result is kept for next time", entry.__name__)
+            return opencl.print_program(translate_entry(entry, flags)).encode()
+
+        source = cache.cached(["opencl", fingerprint(entry, flags)], print_source).decode()
+        options = ["-w", "-cl-denorms-are-zero"]
+        if self.device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
+            options.append("-cl-fp32-correctly-rounded-divide-sqrt")
+        with self.reporting("build the kernels"), warnings.catch_warnings():
+            warnings.simplefilter("ignore", cl.CompilerWarning)
+            return cl.Kernel(cl.Program(self.context, source).build(options), opencl.ENTRY_SYMBOL)
+
+    def upload(self, *resources: Any) -> list[Any]:
+        """The kernel arguments for some resources, with their buffers copied to the device."""
+        arguments = flatten(*resources)
+        self._check_room([each.array.nbytes for each in arguments if isinstance(each, Buffer)])
+        access = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+        with self.reporting("hold the scene"):
+            return [
+                cl.Buffer(self.context, access, hostbuf=each.array.view(np.uint8))
+                if isinstance(each, Buffer)
+                else each
+                for each in arguments
+            ]
+
+    def launch(self, kernel: cl.Kernel, arguments: list[Any], iterations: int) -> None:
+        """Queue a kernel whose parallel loop has this many iterations."""
+        size = _GPU_GROUP_SIZE
+        if not is_gpu(self.device):
+            size, iterations = _CPU_GROUP_SIZE, min(iterations, _MAX_CPU_ITEMS)
+        limit = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, self.device)
+        size = min(size, limit)
+        for index, argument in enumerate(arguments):
+            kernel.set_arg(index, argument)
+        cl.enqueue_nd_range_kernel(self.queue, kernel, (iterations + -iterations % size,), (size,))
+
+    def _check_room(self, sizes: list[int]) -> None:
+        limits = {
+            "in one buffer": (max(sizes, default=0), self.device.max_mem_alloc_size),
+            "in all": (sum(sizes), self.device.global_mem_size),
+        }
+        for scope, (needed, room) in limits.items():
+            if needed > room:
+                raise DeviceError(
+                    f"the scene is too big for {describe(self.device)}: it needs "
+                    f"{needed >> 20:,} MiB {scope}, and the limit is {room >> 20:,} MiB"
+                )
+
+
+def flatten(*resources: Any) -> list[Any]:
+    return [x for each in resources for x in opencl.arguments(each, types.resolve(each.__class__))]

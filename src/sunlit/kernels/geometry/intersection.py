@@ -1,0 +1,97 @@
+"""Testing a ray against one primitive."""
+
+from sunlit.compiler.language import kernel, struct
+from sunlit.kernels.buffers import EMBREE, NONE, SHAPES, Geometry, Leaf
+from sunlit.kernels.geometry.rays import Hit, Ray
+from sunlit.kernels.geometry.spheres import sphere_chord
+from sunlit.kernels.maths.frames import frame_around
+from sunlit.kernels.maths.scalars import INFINITY
+from sunlit.kernels.maths.vectors import Vec2, Vec3, cross, dot, normalize
+
+
+@struct
+class Sight:
+    """A ray, with two axes across it. Inside an instance, its direction has any length."""
+
+    ray: Ray
+    across: Vec3
+    up: Vec3
+    instance: int
+
+
+@kernel
+def sight_along(ray: Ray, instance: int) -> Sight:
+    frame = frame_around(ray.direction if instance == NONE else normalize(ray.direction))
+    return Sight(ray, frame.x, frame.y, instance)
+
+
+@kernel
+def intersect(geometry: Geometry, leaf: Leaf, sight: Sight, best: Hit) -> Hit:
+    """The hit on a primitive if it is nearer than `best`, or else `best`."""
+    if EMBREE or (SHAPES and leaf.primitive >= geometry.first_sphere):
+        if leaf.primitive >= geometry.first_polyhedron:
+            return _intersect_polyhedron(geometry, leaf.primitive, sight.ray, best)
+        return _intersect_sphere(geometry, leaf.primitive, sight.ray, best)
+    return _intersect_triangle(leaf, sight, best)
+
+
+@kernel
+def _intersect_triangle(leaf: Leaf, sight: Sight, best: Hit) -> Hit:
+    """Watertight, after Woop et al. (2013).
+
+    A vertex projects to one point whichever triangle it serves, and rounding can turn an edge
+    function to zero but cannot reverse it. So a ray that slips past one triangle hits the next.
+    """
+    ray = sight.ray
+    a, b, c = _project(sight, leaf.a), _project(sight, leaf.b), _project(sight, leaf.c)
+    at_a, at_b, at_c = _edge(b, c), _edge(c, a), _edge(a, b)
+    if min(at_a, at_b, at_c) < 0.0 and max(at_a, at_b, at_c) > 0.0:
+        return best
+    normal, total = cross(leaf.b - leaf.a, leaf.c - leaf.a), at_a + at_b + at_c
+    distance = dot(leaf.a - ray.origin, normal) / dot(ray.direction, normal)
+    if ray.near < distance < best.distance and total != 0.0:
+        return Hit(distance, Vec2(at_b, at_c) * (1.0 / total), leaf.primitive, sight.instance)
+    return best
+
+
+@kernel
+def _project(sight: Sight, vertex: Vec3) -> Vec2:
+    offset = vertex - sight.ray.origin
+    return Vec2(dot(offset, sight.across), dot(offset, sight.up))
+
+
+@kernel
+def _edge(a: Vec2, b: Vec2) -> float:
+    return a.x * b.y - a.y * b.x
+
+
+@kernel
+def _intersect_sphere(geometry: Geometry, primitive: int, ray: Ray, best: Hit) -> Hit:
+    sphere = geometry.spheres[primitive - geometry.first_sphere]
+    chord = sphere_chord(sphere, ray.origin, ray.direction)
+    distance = chord.start if chord.start > ray.near else chord.end
+    if chord.start < chord.end and ray.near < distance < best.distance:
+        return Hit(distance, Vec2(0.0, 0.0), primitive, NONE)
+    return best
+
+
+@kernel
+def _intersect_polyhedron(geometry: Geometry, primitive: int, ray: Ray, best: Hit) -> Hit:
+    """Clip the ray to each half-space. The first barycentric names the face."""
+    polyhedron = geometry.polyhedra[primitive - geometry.first_polyhedron]
+    start, end, entry, leaving = -INFINITY, INFINITY, 0, 0
+    for face in range(polyhedron.planes):
+        plane = geometry.planes[polyhedron.first_plane + face]
+        height = dot(plane.normal, ray.origin) + plane.offset
+        climb = dot(plane.normal, ray.direction)
+        crossing = -height / climb
+        if climb < 0.0 and crossing > start:
+            start, entry = crossing, face
+        if climb > 0.0 and crossing < end:
+            end, leaving = crossing, face
+        if climb == 0.0 and height > 0.0:
+            start = INFINITY
+    distance = start if start > ray.near else end
+    if start <= end and ray.near < distance < best.distance:
+        return Hit(distance, Vec2(entry if start > ray.near else leaving, 0.0), primitive, NONE)
+    return best

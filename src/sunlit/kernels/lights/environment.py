@@ -1,0 +1,89 @@
+"""The latitude-longitude environment.
+
+Samples follow the interpolated picture itself: a table picks one of the patches between four texel
+centres, and a bilinear warp picks within it. So one very bright texel makes no fireflies.
+"""
+
+from sunlit.compiler.language import Buffer, floor, kernel, struct, uint
+from sunlit.kernels.buffers import Environment
+from sunlit.kernels.geometry.attributes import latitude_longitude
+from sunlit.kernels.lights.samples import FAR_AWAY, NO_LIGHT, LightSample
+from sunlit.kernels.maths.frames import to_local, to_world
+from sunlit.kernels.maths.scalars import PI, TAU, ratio, saturate
+from sunlit.kernels.maths.vectors import Vec2, Vec3, along, average, length, on_unit_circle, xyz
+from sunlit.kernels.sampling.warps import refill, rescale, sample_bilinear
+from sunlit.kernels.textures.images import Patch, blend, patch_at
+
+
+@struct
+class Sky:
+    radiance: Vec3
+    pdf: float
+
+
+@kernel
+def eval_environment(sky: Environment, texels: Buffer[uint], direction: Vec3) -> Sky:
+    local, image = to_local(sky.axes, direction), sky.image
+    place = latitude_longitude(local)
+    x, y = saturate(place.x) * image.width - 0.5, saturate(place.y) * image.height + 0.5
+    column, row = int(floor(x)), int(y)
+    within = Vec2(x - column, y - row)
+    column = image.width - 1 if column < 0 else column
+    patch = patch_at(texels, image, column, row - 1, True, False)
+    return _within_patch(sky, patch, column, row, within, length(Vec3(local.x, 0.0, local.z)))
+
+
+@kernel
+def sample_environment(
+    sky: Environment, texels: Buffer[uint], origin: Vec3, u: Vec2
+) -> LightSample:
+    image = sky.image
+    row = _search(sky.rows, 0, image.height + 1, u.y)
+    first = row * (image.width + 1)
+    column = _search(sky.columns, first, image.width, u.x)
+    patch = patch_at(texels, image, column, row - 1, True, False)
+    within = sample_bilinear(
+        Vec2(
+            _leftover(sky.columns, first + column, u.x, u), _leftover(sky.rows, row, u.y, 1.0 - u)
+        ),
+        Vec2(average(xyz(patch.top_left)), average(xyz(patch.top_right))),
+        Vec2(average(xyz(patch.bottom_left)), average(xyz(patch.bottom_right))),
+    )
+    around = on_unit_circle((column + 0.5 + within.x) / image.width - 0.5)
+    polar = on_unit_circle(0.5 * (row - 0.5 + within.y) / image.height)
+    found = _within_patch(sky, patch, column, row, within, polar.y)
+    if not found.pdf > 0.0:  # The first and last rows of patches hang over the poles.
+        return NO_LIGHT
+    direction = to_world(sky.axes, Vec3(-around.y * polar.y, polar.x, around.x * polar.y))
+    target = along(origin, direction, FAR_AWAY)
+    return LightSample(direction, found.radiance / found.pdf, found.pdf, target)
+
+
+@kernel
+def _within_patch(
+    sky: Environment, patch: Patch, column: int, row: int, within: Vec2, sine: float
+) -> Sky:
+    color, pdf = xyz(blend(patch, within)), 0.0
+    if len(sky.rows) > 0:
+        at = row * (sky.image.width + 1) + column
+        chance = (sky.rows[row + 1] - sky.rows[row]) * (sky.columns[at + 1] - sky.columns[at])
+        density = ratio(average(color), average(xyz(blend(patch, Vec2(0.5, 0.5)))))
+        pdf = ratio(chance * density * sky.image.width * sky.image.height, PI * TAU * sine)
+    return Sky(color * sky.scale, pdf)
+
+
+@kernel
+def _search(cumulative: Buffer[float], first: int, cells: int, u: float) -> int:
+    """The last cell that starts at or below `u`."""
+    cell = 0
+    while cells > 1:
+        half = cells >> 1
+        cell = cell + half if cumulative[first + cell + half] <= u else cell
+        cells -= half
+    return cell
+
+
+@kernel
+def _leftover(cumulative: Buffer[float], cell: int, u: float, entropy: Vec2) -> float:
+    start, width = cumulative[cell], cumulative[cell + 1] - cumulative[cell]
+    return refill(rescale(u, start, width), width, entropy)

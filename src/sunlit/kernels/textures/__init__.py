@@ -1,0 +1,1 @@
+"""Texture graphs, which are data that one small interpreter runs."""

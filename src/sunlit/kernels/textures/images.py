@@ -1,0 +1,156 @@
+"""Reading images, which stay at their own bit depth."""
+
+from sunlit.compiler.language import (
+    Buffer,
+    float_bits,
+    float_from_bits,
+    floor,
+    kernel,
+    struct,
+    uint,
+)
+from sunlit.kernels.buffers import NONE, Coordinates, Image, Lookup, Storage, Textures, Wrap
+from sunlit.kernels.geometry.attributes import Mapping, TexturePoint
+from sunlit.kernels.maths.scalars import power, ratio, safe_sqrt, saturate
+from sunlit.kernels.maths.vectors import Vec2, Vec3, Vec4, dot, xyz
+
+UDIM_COLUMNS = 10
+
+# A MIP level is used once this many of its texels fit across a pixel. Finer detail than that is
+# lost to the pixel filter anyway.
+_TEXELS_PER_PIXEL = 4.0
+_EXPONENT_SHIFT = (127 - 15) << 23  # From the bias of a half to that of a float.
+_NOTHING = Vec4(0.0, 0.0, 0.0, 0.0)
+
+
+@struct
+class Patch:
+    """Four neighbouring texels."""
+
+    top_left: Vec4
+    top_right: Vec4
+    bottom_left: Vec4
+    bottom_right: Vec4
+
+
+@kernel
+def look_up(textures: Textures, lookup: Lookup, point: TexturePoint) -> Vec4:
+    mapping = point.second if lookup.coordinates == Coordinates.SECOND_UV else point.first
+    source = Vec3(mapping.uv.x, mapping.uv.y, 0.0)
+    if lookup.coordinates == Coordinates.POSITION:
+        source = point.position
+    s, t = dot(xyz(lookup.s), source) + lookup.s.w, dot(xyz(lookup.t), source) + lookup.t.w
+    index = lookup.image
+    if lookup.tiles > 0:
+        column, row = floor(s), floor(1.0 - t)
+        if not (0.0 <= column < UDIM_COLUMNS and 0.0 <= row * UDIM_COLUMNS < lookup.tiles):
+            return _NOTHING
+        index = textures.tiles[index + int(row) * UDIM_COLUMNS + int(column)]
+        s, t = s - column, t + row
+        if index == NONE:
+            return _NOTHING
+    image = textures.images[index]
+    if lookup.is_filtered:
+        image = textures.images[index + _level(image, lookup, mapping)]
+    x, y = _fold(s, lookup.wrap_s) * image.width, _fold(t, lookup.wrap_t) * image.height
+    if lookup.is_nearest:
+        x, y = min(floor(x), image.width - 1), min(floor(y), image.height - 1)
+    else:
+        x, y = x - 0.5, y - 0.5
+    repeats_x, repeats_y = lookup.wrap_s == Wrap.REPEAT, lookup.wrap_t == Wrap.REPEAT
+    left, top = int(floor(x)), int(floor(y))
+    if lookup.is_nearest:
+        return texel(textures.texels, image, left, top)
+    patch = patch_at(textures.texels, image, left, top, repeats_x, repeats_y)
+    return blend(patch, Vec2(x - left, y - top))
+
+
+@kernel
+def patch_at(
+    texels: Buffer[uint], image: Image, left: int, top: int, repeats_x: bool, repeats_y: bool
+) -> Patch:
+    """The patch may hang over each edge of the image by one texel."""
+    a, b, c, d = _NOTHING, _NOTHING, _NOTHING, _NOTHING
+    for corner in range(4):
+        x = _address(left + (corner & 1), image.width, repeats_x)
+        y = _address(top + (corner >> 1), image.height, repeats_y)
+        a, b, c, d = b, c, d, texel(texels, image, x, y)
+    return Patch(a, b, c, d)
+
+
+@kernel
+def blend(patch: Patch, place: Vec2) -> Vec4:
+    top = patch.top_left * (1.0 - place.x) + patch.top_right * place.x
+    bottom = patch.bottom_left * (1.0 - place.x) + patch.bottom_right * place.x
+    return top * (1.0 - place.y) + bottom * place.y
+
+
+@kernel
+def texel(texels: Buffer[uint], image: Image, x: int, y: int) -> Vec4:
+    """Linear RGBA."""
+    first = (y * image.width + x) * image.channels
+    if image.storage == Storage.BYTE:
+        word = texels[image.start + (first >> 2)] >> 8 * (first & 3)
+        value = Vec4(int(word & 255), int(word >> 8 & 255), int(word >> 16 & 255), int(word >> 24))
+        value *= 1 / 255
+    elif image.storage == Storage.FLOAT:
+        at = image.start + first
+        red, green = float_from_bits(texels[at]), float_from_bits(texels[at + 1])
+        value = Vec4(red, green, float_from_bits(texels[at + 2]), float_from_bits(texels[at + 3]))
+    else:
+        at, is_half = image.start + (first >> 1), image.storage == Storage.HALF
+        low, high = texels[at] >> 16 * (first & 1), texels[at + 1]
+        red, green = _widen(low & 0xFFFF, is_half), _widen(low >> 16, is_half)
+        value = Vec4(red, green, _widen(high & 0xFFFF, is_half), _widen(high >> 16, is_half))
+    if image.channels == 1:
+        value = Vec4(value.x, value.x, value.x, 1.0)
+    if image.is_srgb:
+        return Vec4(_decode_srgb(value.x), _decode_srgb(value.y), _decode_srgb(value.z), value.w)
+    return value
+
+
+@kernel
+def _level(image: Image, lookup: Lookup, mapping: Mapping) -> int:
+    """By the footprint's narrowest width, so that no direction is blurred."""
+    s, t = Vec2(lookup.s.x, lookup.s.y) * image.width, Vec2(lookup.t.x, lookup.t.y) * image.height
+    a, b = s * mapping.across, t * mapping.across
+    c, d = s * mapping.along, t * mapping.along
+    across, along = Vec2(a.x + a.y, b.x + b.y), Vec2(c.x + c.y, d.x + d.y)
+    area = abs(across.x * along.y - across.y * along.x)
+    width = ratio(area, safe_sqrt(across.x**2 + across.y**2 + along.x**2 + along.y**2))
+    exponent = int(float_bits(max(1.0, width / _TEXELS_PER_PIXEL)) >> 23) - 127
+    return min(exponent, image.coarser_levels)
+
+
+@kernel
+def _fold(x: float, wrap: int) -> float:
+    if wrap == Wrap.REPEAT:
+        x -= floor(x)
+    if wrap == Wrap.MIRROR:
+        x = abs(x - 2.0 * floor(0.5 * x + 0.5))
+    return saturate(x)
+
+
+@kernel
+def _address(index: int, size: int, repeats: bool) -> int:
+    if index < 0:
+        return size - 1 if repeats else 0
+    if index >= size:
+        return 0 if repeats else size - 1
+    return index
+
+
+@kernel
+def _widen(bits: uint, is_half: bool) -> float:
+    if not is_half:
+        return int(bits) * (1 / 65535)
+    magnitude = bits & 0x7FFF
+    value = float_from_bits((magnitude << 13) + _EXPONENT_SHIFT)
+    if magnitude < 0x400:
+        value = int(magnitude) * (1 / 16777216)
+    return value if bits == magnitude else -value
+
+
+@kernel
+def _decode_srgb(x: float) -> float:
+    return x * (1 / 12.92) if x <= 0.04045 else power((x + 0.055) * (1 / 1.055), 2.4)

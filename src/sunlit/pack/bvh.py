@@ -1,0 +1,108 @@
+"""The project's own BVH, over triangles, spheres, polyhedra and instances."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.compiler import types
+from sunlit.compiler.language import Buffer, Flag
+from sunlit.compiler.native import compile_native
+from sunlit.kernels.buffers import LIST, TREE, Bvh, BvhNode, Geometry, Leaf
+from sunlit.kernels.geometry.bvh import BOX_MARGIN
+from sunlit.kernels.hierarchy import Emission, build_hierarchy
+from sunlit.pack.hierarchy import new_hierarchy
+from sunlit.pack.world import PackedScene
+
+_MAX_LEAF_SIZE = 4
+
+
+def pack_bvh(scene: PackedScene, max_listed: int, *, with_triangles: bool) -> tuple[Bvh, Flag]:
+    """The structure, and the flag for searching it: a list if it has `max_listed` or fewer."""
+    geometry = scene.world.geometry
+    parts = [_shape_leaves(scene)]
+    forest, roots = _Forest(), []
+    if with_triangles:
+        parts.append(_triangle_leaves(geometry, scene.placed))
+        parts[-1]["is_hidden"][geometry.first_hidden :] = True
+        prototypes = [_triangle_leaves(geometry, rows) for rows in scene.prototypes]
+        roots = [forest.plant(leaves) for leaves in prototypes]
+        if prototypes:
+            parts.append(_instance_leaves(geometry, prototypes))
+    leaves = np.concatenate(parts)
+    if len(leaves) <= max_listed and not roots:
+        return Bvh(types.zeros(BvhNode, 0), Buffer(leaves), types.zeros(int, 0), 0), LIST
+    root = forest.plant(leaves)
+    nodes, leaves = np.concatenate(forest.nodes), np.concatenate(forest.leaves)
+    return Bvh(Buffer(nodes), Buffer(leaves), Buffer(np.array(roots, np.int32)), root), TREE
+
+
+class _Forest:
+    """Trees that share one array of nodes and one of leaves."""
+
+    def __init__(self) -> None:
+        self.nodes: list[NDArray[Any]] = []
+        self.leaves: list[NDArray[Any]] = []
+        self._node_count = self._leaf_count = 0
+
+    def plant(self, leaves: NDArray[Any]) -> int:
+        """Build a tree, and return the link to its root."""
+        lower, upper = _boxes(leaves)
+        margin = BOX_MARGIN * np.maximum(-lower, upper).max(axis=1, keepdims=True)
+        tree = new_hierarchy(
+            lower - margin, upper + margin, types.zeros(Emission, 0), _MAX_LEAF_SIZE
+        )
+        compile_native(build_hierarchy)(tree)
+        built = tree.nodes.array[: tree.node_count.array[0]]
+        is_leaf = built["child"] == 0
+        # Siblings are neighbours from row 1 on, and each pair becomes one node.
+        to_leaf, to_node = (
+            ~(self._leaf_count + built["first"]),
+            self._node_count + built["child"] // 2,
+        )
+        links = np.where(is_leaf, to_leaf, to_node)
+        nodes = np.zeros(len(built) // 2, types.dtype_of(BvhNode))
+        nodes["left_box"], nodes["right_box"] = built["bounds"][1::2], built["bounds"][2::2]
+        nodes["left"], nodes["right"] = links[1::2], links[2::2]
+        ordered = leaves.take(tree.items.array["id"])
+        ordered["is_last"][(built["first"] + built["count"] - 1)[is_leaf]] = True
+        self.nodes.append(nodes)
+        self.leaves.append(ordered)
+        self._node_count += len(nodes)
+        self._leaf_count += len(leaves)
+        return int(links[0])
+
+
+def _boxes(leaves: NDArray[Any]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    a, b, c = leaves["a"], leaves["b"], leaves["c"]
+    return np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+
+
+def _new_leaves(primitives: NDArray[Any], a: Any, b: Any, c: Any) -> NDArray[Any]:
+    leaves = np.zeros(len(primitives), types.dtype_of(Leaf))
+    leaves["primitive"], leaves["a"], leaves["b"], leaves["c"] = primitives, a, b, c
+    return leaves
+
+
+def _triangle_leaves(geometry: Geometry, rows: range) -> NDArray[Any]:
+    triangles = geometry.triangles.array[rows.start : rows.stop]
+    corners = (geometry.vertices.array["position"][triangles[corner]] for corner in "abc")
+    return _new_leaves(np.arange(rows.start, rows.stop), *corners)
+
+
+def _shape_leaves(scene: PackedScene) -> NDArray[Any]:
+    shapes = scene.shape_bounds
+    primitives = scene.world.geometry.first_sphere + np.arange(len(shapes))
+    leaves = _new_leaves(primitives, shapes["lower"], shapes["upper"], shapes["upper"])
+    leaves["is_hidden"] = shapes["is_hidden"]
+    return leaves
+
+
+def _instance_leaves(geometry: Geometry, prototypes: list[NDArray[Any]]) -> NDArray[Any]:
+    instances = geometry.instances.array
+    boxes = np.array([(low.min(axis=0), high.max(axis=0)) for low, high in map(_boxes, prototypes)])
+    lower, upper = boxes.astype(np.float64)[instances["prototype"]].swapaxes(0, 1)
+    axes = np.stack([instances["axes"][axis] for axis in "xyz"], axis=-1)
+    centre = instances["position"] + np.einsum("nij,nj->ni", axes, (lower + upper) / 2)
+    reach = np.einsum("nij,nj->ni", np.abs(axes), (upper - lower) * (0.5 + BOX_MARGIN))
+    return _new_leaves(~np.arange(len(instances)), centre - reach, centre + reach, centre)

@@ -1,0 +1,108 @@
+"""The environment's image, and the tables for sampling it."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.compiler import types
+from sunlit.compiler.language import Buffer
+from sunlit.kernels import buffers
+from sunlit.kernels.buffers import Image, Storage, Textures
+from sunlit.kernels.geometry.attributes import TexturePoint
+from sunlit.kernels.maths.frames import Frame
+from sunlit.kernels.maths.vectors import ZERO, Vec3
+from sunlit.pack import texels
+from sunlit.pack.images import ImageKey
+from sunlit.pack.textures import RADIANCE, TexturePacker, bake
+from sunlit.scene.lights import Environment
+from sunlit.scene.textures import ImageTexture, Texture
+from sunlit.scene.transforms import rotate
+
+_BAKED_WIDTHS = 1024, 8192
+_BAND_PIXELS = 1 << 18
+_DTYPES = {Storage.BYTE: "u1", Storage.SHORT: "u2", Storage.HALF: "f2", Storage.FLOAT: "f4"}
+
+_NO_TABLE = types.zeros(float, 0)
+NO_ENVIRONMENT = buffers.Environment(
+    Image(0, 1, 1, 0, Storage.FLOAT, 4, False), ZERO, Frame(ZERO, ZERO, ZERO), _NO_TABLE, _NO_TABLE
+)
+
+
+def request_environment(environment: Environment, packer: TexturePacker) -> ImageKey | int:
+    """A plain image is used as it is. Any other texture will be baked to one."""
+    radiance: Any = environment.radiance
+    if not isinstance(radiance, Texture):
+        radiance = ImageTexture(np.array([[radiance]], np.float32))
+    if isinstance(radiance, ImageTexture):
+        return packer.request(radiance, radiance.source, RADIANCE)  # type: ignore[arg-type]
+    return packer.add(radiance, RADIANCE)
+
+
+def pack_environment(
+    environment: Environment,
+    requested: ImageKey | int,
+    textures: Textures,
+    rows: dict[ImageKey, int],
+) -> tuple[buffers.Environment, Textures]:
+    """`NO_ENVIRONMENT` if it is black."""
+    if isinstance(requested, int):
+        image, textures = _bake_image(textures, requested)
+    else:
+        image = Image(*textures.images.array[rows[requested]].tolist())
+    brightness = _brightness(textures, image)
+    if not (brightness.any() and environment.intensity):
+        return NO_ENVIRONMENT, textures
+    axes = Frame(*(Vec3(*axis) for axis in rotate((0, 1, 0), environment.rotation)[:3, :3].T))
+    scale = Vec3(*[environment.intensity] * 3)
+    return buffers.Environment(image, scale, axes, *_distributions(brightness)), textures
+
+
+def _bake_image(textures: Textures, texture: int) -> tuple[Image, Textures]:
+    width = int(np.clip(textures.images.array["width"].max(initial=0), *_BAKED_WIDTHS))
+    pixels = np.ones((width // 2, width, 4), np.float32)
+    for rows in np.array_split(np.arange(len(pixels)), 1 + pixels.size // _BAND_PIXELS):
+        u, v = np.meshgrid((np.arange(width) + 0.5) / width, 1 - (rows + 0.5) / len(pixels))
+        ring, turn = np.sin(np.pi * v), 2 * np.pi * u
+        points = np.zeros(u.shape, types.dtype_of(TexturePoint))
+        points["position"] = np.dstack(
+            [ring * np.sin(turn), -np.cos(np.pi * v), -ring * np.cos(turn)]
+        )
+        points["first"]["uv"] = points["second"]["uv"] = np.dstack([u, v])
+        points["color"] = 1
+        pixels[rows, :, :3] = bake(textures, texture, points.ravel()).reshape(-1, width, 3)
+    image = Image(len(textures.texels), width, len(pixels), 0, Storage.FLOAT, 4, False)
+    memory = np.concatenate([textures.texels.array, pixels.view(np.uint32).ravel()])
+    return image, replace(textures, texels=Buffer(memory))
+
+
+def _brightness(textures: Textures, image: Image) -> NDArray[np.float32]:
+    shape = image.height, image.width, image.channels
+    stored = textures.texels.array[image.start :].view(_DTYPES[Storage(image.storage)])
+    pixels = stored[: np.prod(shape)].reshape(shape)[..., :3]
+    bands = np.array_split(pixels, min(image.height, 1 + pixels.size // _BAND_PIXELS))
+    weights = np.full(pixels.shape[2], 1 / pixels.shape[2], np.float32)
+    return np.concatenate(
+        [texels.to_linear(band, is_srgb=image.is_srgb) @ weights for band in bands]
+    )
+
+
+def _distributions(brightness: NDArray[np.float32]) -> tuple[Buffer[float], Buffer[float]]:
+    """Cumulative tables over the rows of patches, and over each row."""
+    height, width = brightness.shape
+    edged = np.pad(brightness + np.roll(brightness, -1, axis=1), [(1, 1), (0, 0)], "edge")
+    patches = edged[:-1] + edged[1:]
+    sines = np.sin(np.pi * np.clip(np.arange(height + 1), 0.25, height - 0.25) / height)
+    # Material sampling already finds the even part of the light, so leave that to it (Karlík et al.
+    # 2019). A patch with little above the mean is left to it whole.
+    excess = patches - np.float32(np.average(patches.mean(axis=1, dtype=float), weights=sines))
+    excess[excess < 0.2 * patches] = 0
+    if not excess.any():
+        return _NO_TABLE, _NO_TABLE
+    totals = excess.sum(axis=1, dtype=float)
+    columns = np.zeros((height + 1, width + 1), np.float32)
+    for rows in np.array_split(np.flatnonzero(totals), 1 + excess.size // _BAND_PIXELS):
+        columns[rows, 1:] = np.cumsum(excess[rows], axis=1, dtype=float) / totals[rows, None]
+    by_row = np.concatenate([[0], np.cumsum(totals * sines)])
+    return Buffer((by_row / by_row[-1]).astype(np.float32)), Buffer(columns.ravel())

@@ -1,0 +1,195 @@
+"""A scene's objects as numbered primitives."""
+
+import collections
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.compiler import types
+from sunlit.compiler.language import Buffer, Flag
+from sunlit.kernels import buffers
+from sunlit.kernels.buffers import NONE, Geometry
+from sunlit.kernels.maths.vectors import Vec4
+from sunlit.pack import shapes
+from sunlit.pack.materials import needs_tangents, normal_maps
+from sunlit.pack.meshes import PackedMesh, pack_mesh
+from sunlit.pack.tangents import corner_tangents
+from sunlit.pack.twins import find_twins
+from sunlit.scene.shapes import Mesh, PointCloud, Polyhedron, Shape, Sphere
+from sunlit.scene.textures import ImageTexture
+from sunlit.scene.transforms import identity
+
+# Copies trace faster than instances, so they are made for as long as they take little memory.
+MAX_COPIED_TRIANGLES = 250_000
+_MAX_INSTANCE_CONDITION = 100
+
+
+@dataclass(frozen=True)
+class PackedGeometry:
+    """The triangles in world space are `placed`. Each of the `prototypes` is in its own space."""
+
+    buffers: Geometry
+    placed: range
+    prototypes: list[range]
+    shape_bounds: NDArray[Any]
+    primitives: dict[int, range]  # By object.
+    flags: set[Flag]
+
+
+def is_hidden(shape: Shape) -> bool:
+    return isinstance(shape, Mesh | Sphere) and shape.light is not None and not shape.light.visible
+
+
+def pack_geometry(objects: Mapping[int, Shape], origin: NDArray[np.float64]) -> PackedGeometry:
+    """Each object's key is its row in the table, whose materials and lights are left to fill in."""
+    packer = _Packer(max(objects, default=-1) + 1, origin)
+    meshes = {index: each for index, each in objects.items() if isinstance(each, Mesh)}
+    shared = _shared_meshes(meshes)
+    instanced = {index for group in shared for index in group}
+    ends = []
+    for hidden in (False, True):
+        for index, mesh in meshes.items():
+            if index not in instanced and is_hidden(mesh) == hidden:
+                packer.place(index, mesh)
+        ends.append(packer.counts[buffers.Triangle])
+    prototypes = [rows for group in shared if (rows := packer.instantiate(group))]
+    for index, shape in objects.items():
+        if isinstance(shape, Sphere | PointCloud):
+            packer.add_spheres(index, shape)
+    for index, shape in objects.items():
+        if isinstance(shape, Polyhedron):
+            packer.add_polyhedron(index, shape)
+    geometry, bounds = packer.finish(ends[0]), np.concatenate(packer.bounds)
+    present = {
+        buffers.SHAPES: len(bounds),
+        buffers.INSTANCES: len(prototypes),
+        buffers.FILTERED_HITS: len(geometry.twins),
+    }
+    flags = {flag for flag, count in present.items() if count}
+    return PackedGeometry(geometry, range(ends[1]), prototypes, bounds, packer.primitives, flags)
+
+
+def _shared_meshes(meshes: Mapping[int, Mesh]) -> list[dict[int, Mesh]]:
+    """The groups of meshes that will be instances of one prototype."""
+    groups: dict[Hashable, dict[int, Mesh]] = collections.defaultdict(dict)
+    linear = np.array([mesh.to_world[:3, :3] for mesh in meshes.values()]).reshape(-1, 3, 3)
+    mirrored, stretches = np.linalg.det(linear) < 0, np.linalg.svd(linear, compute_uv=False)
+    usable = stretches[:, 0] < _MAX_INSTANCE_CONDITION * stretches[:, 2]
+    for (index, mesh), is_mirrored, is_usable in zip(meshes.items(), mirrored, usable, strict=True):
+        if is_usable and not mesh.light:
+            names = "positions", "triangles", "normals", "uvs", "second_uvs", "colors", "tangents"
+            groups[is_mirrored, *(id(getattr(mesh, name)) for name in names)][index] = mesh
+    shared = [group for group in groups.values() if len(group) > 1]
+    copied = sum(len(mesh.triangles) for group in shared for mesh in [*group.values()][1:])
+    return shared if copied > MAX_COPIED_TRIANGLES else []
+
+
+class _Packer:
+    """Gathers each buffer in parts. Triangles come first, then spheres, then polyhedra."""
+
+    def __init__(self, object_count: int, origin: NDArray[np.float64]) -> None:
+        self._origin = origin
+        self._objects = types.zeros(buffers.Object, object_count)
+        self._objects.array["first_light"] = self._objects.array["first_tangent"] = NONE
+        self._parts: dict[type, list[NDArray[Any]]] = collections.defaultdict(list)
+        self._extras: dict[int, NDArray[Any]] = {}
+        self._prototypes = 0
+        self.counts: collections.Counter[type] = collections.Counter()
+        self.bounds = [np.zeros(0, shapes.BOUNDS)]
+        self.primitives: dict[int, range] = {}
+
+    def place(self, index: int, mesh: Mesh) -> None:
+        to_world = mesh.to_world.copy()
+        to_world[:3, 3] -= self._origin
+        self._add_mesh({index: mesh}, pack_mesh(mesh, to_world))
+
+    def instantiate(self, group: dict[int, Mesh]) -> range:
+        mesh, to_prototype = next(iter(group.values())), identity()
+        to_prototype[0, 0] = np.sign(np.linalg.det(mesh.to_world))
+        to_prototype[:3, 3] = -to_prototype[:3, :3] @ mesh.positions.mean(axis=0)
+        if rows := self._add_mesh(group, pack_mesh(mesh, to_prototype)):
+            matrices = np.array([each.to_world for each in group.values()]) @ np.linalg.inv(
+                to_prototype
+            )
+            instances = np.zeros(len(group), types.dtype_of(buffers.Instance))
+            instances["position"], instances["object"] = matrices[:, :3, 3] - self._origin, [*group]
+            linear = matrices[:, :3, :3]
+            for name, matrix in ("axes", linear), ("inverse", np.linalg.inv(linear)):
+                for column, axis in enumerate("xyz"):
+                    instances[name][axis] = matrix[..., column]
+            instances["prototype"], instances["first_triangle"] = self._prototypes, rows.start
+            self._append(buffers.Instance, instances)
+            self._prototypes += 1
+        return rows
+
+    def add_spheres(self, index: int, shape: Sphere | PointCloud) -> None:
+        rows, bounds = shapes.pack_spheres(shape, self._origin)
+        rows["object"], bounds["is_hidden"] = index, is_hidden(shape)
+        self._number(
+            index, self.counts[buffers.Triangle] + self._append(buffers.Sphere, rows), len(rows)
+        )
+        self.bounds.append(bounds)
+
+    def add_polyhedron(self, index: int, shape: Polyhedron) -> None:
+        planes = shapes.pack_planes(shape, self._origin)
+        first = self._append(
+            buffers.Plane, planes.astype("f4").view(types.dtype_of(buffers.Plane))[:, 0]
+        )
+        row = types.buffer_of(buffers.Polyhedron, [buffers.Polyhedron(first, len(planes), index)])
+        self._append(buffers.Polyhedron, row.array)
+        self.bounds.append(shapes.polyhedron_bounds(planes))
+
+    def finish(self, first_hidden: int) -> Geometry:
+        vertices, triangles = self._join(buffers.Vertex), self._join(buffers.Triangle)
+        extras = types.zeros(buffers.VertexExtra, len(vertices) if self._extras else 0)
+        if self._extras:
+            extras.array["color"], extras.array["second_uv"] = 1, vertices.array["uv"]
+        for first, rows in self._extras.items():
+            extras.array[first : first + len(rows)] = rows
+        indices = triangles.array.view(np.int32).reshape(-1, 4)[:first_hidden, :3]
+        twins = Buffer[int](find_twins(vertices.array["position"], indices))
+        shape_tables = map(self._join, (buffers.Sphere, buffers.Polyhedron, buffers.Plane))
+        spheres, polyhedra, planes = shape_tables
+        return Geometry(
+            vertices, extras, self._join(Vec4), triangles, twins, spheres, polyhedra, planes,
+            self._join(buffers.Instance), self._objects,
+            first_hidden, len(triangles), len(triangles) + len(spheres),
+        )  # fmt: skip
+
+    def _add_mesh(self, users: dict[int, Mesh], mesh: PackedMesh) -> range:
+        first_vertex = self._append(buffers.Vertex, mesh.vertices)
+        if mesh.extras is not None:
+            self._extras[first_vertex] = mesh.extras
+        rows = np.full((len(mesh.triangles), 4), next(iter(users)), np.int32)
+        rows[:, :3] = mesh.triangles + first_vertex
+        first = self._append(buffers.Triangle, rows.view(types.dtype_of(buffers.Triangle))[:, 0])
+        tangents: dict[int, int] = {}
+        for index, user in users.items():
+            self._number(index, first, len(rows))
+            if len(rows) and needs_tangents(user.material):
+                if (uv_set := _tangent_uv_set(user)) not in tangents:
+                    tangents[uv_set] = self._append(Vec4, corner_tangents(mesh, uv_set))
+                self._objects.array["first_tangent"][index] = tangents[uv_set]
+        return range(first, first + len(rows))
+
+    def _number(self, index: int, first: int, count: int) -> None:
+        self._objects.array["first_primitive"][index] = first
+        self.primitives[index] = range(first, first + count)
+
+    def _append(self, kind: type, rows: NDArray[Any]) -> int:
+        self._parts[kind].append(rows)
+        self.counts[kind] += len(rows)
+        return self.counts[kind] - len(rows)
+
+    def _join(self, kind: type) -> Buffer[Any]:
+        return Buffer(np.concatenate([types.zeros(kind, 0).array, *self._parts.pop(kind, [])]))
+
+
+def _tangent_uv_set(mesh: Mesh) -> int:
+    texture: Any = next((texture for texture, _ in normal_maps(mesh.material).values()), None)
+    while texture is not None and not isinstance(texture, ImageTexture):
+        texture = getattr(texture, "source", None)
+    return 0 if texture is None else int(texture.uv_set)

@@ -1,0 +1,76 @@
+"""Data passes: further, cheap renders that report on the first surface instead of lighting it."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.kernels.buffers import Quantity, View
+from sunlit.pack.filters import pack_filter
+from sunlit.pack.meshes import unit_or_zero
+from sunlit.pack.view import through_pixel_centres
+from sunlit.pack.world import PackedScene
+from sunlit.scene import checks
+from sunlit.scene.camera import Camera, GaussianFilter, MitchellFilter
+
+NAMES = ("depth", "position", "id.object", "id.material", "normal", "albedo")
+SPACES = ("world", "camera")
+
+_GROUPS = {"id": ("id.object", "id.material"), "all": NAMES}
+_CHANNELS = {"depth": "Z", "position": "XYZ", "normal": "XYZ", "albedo": "RGB"}
+_MAX_SAMPLES = 16
+
+
+def pass_names(wanted: str | Collection[str]) -> list[str]:
+    words = [word.strip() for word in wanted.split(",")] if isinstance(wanted, str) else wanted
+    checked = checks.each(checks.one_of([*NAMES, *_GROUPS]))("passes", words)
+    return [name for name in NAMES if any(name in _GROUPS.get(word, [word]) for word in checked)]
+
+
+def render_passes(
+    names: Collection[str],
+    packed: PackedScene,
+    camera: Camera,
+    view: View,
+    spp: int,
+    expose: Callable[[View, int], NDArray[np.float32]],
+) -> dict[str, NDArray[Any]]:
+    """Everything is 0 where nothing is hit. Normals are in world space."""
+    passes: dict[str, NDArray[Any]] = {}
+    centres = through_pixel_centres(view)
+    if {"depth", "position", "id.object", "id.material"} & {*names}:
+        identity = expose(replace(centres, quantity=Quantity.IDENTITY), 1)
+        passes["depth"], passes["id.object"] = (
+            identity[..., 1].copy(),
+            identity[..., 0].astype(np.int32),
+        )
+        materials = np.append(0, packed.world.geometry.objects.array["material"] + 1)
+        passes["id.material"] = materials.astype(np.int32)[passes["id.object"]]
+    if "position" in names:
+        position = expose(replace(centres, quantity=Quantity.POSITION), 1) + packed.origin
+        passes["position"] = np.where(passes["id.object"][..., None], position, 0).astype(
+            np.float32
+        )
+    if isinstance(camera.filter, MitchellFilter):  # Its negative lobes would leave the valid range.
+        view = replace(view, filter=pack_filter(GaussianFilter(stddev=0.4)))
+    if "normal" in names:
+        normal = expose(replace(view, quantity=Quantity.NORMAL), min(spp, _MAX_SAMPLES))
+        passes["normal"] = unit_or_zero(normal).astype(np.float32)
+    if "albedo" in names:
+        passes["albedo"] = expose(replace(view, quantity=Quantity.ALBEDO), min(spp, _MAX_SAMPLES))
+    return {name: passes[name] for name in names}
+
+
+def in_camera_space(normals: NDArray[np.float32], camera: Camera) -> NDArray[np.float32]:
+    """X to the right, Y up, and Z toward the viewer."""
+    return unit_or_zero(normals @ camera.pose("opengl")[:3, :3]).astype(np.float32)
+
+
+def exr_channels(passes: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    channels: dict[str, NDArray[Any]] = {}
+    for name, values in passes.items():
+        labels = [f"{name}.{letter}" for letter in _CHANNELS[name]] if name in _CHANNELS else [name]
+        channels |= dict(zip(labels, np.moveaxis(np.atleast_3d(values), 2, 0), strict=True))
+    return channels

@@ -6,6 +6,7 @@
 
 from sunlit.devices.base import DeviceError
 from sunlit.formats import load
+from sunlit.formats.trimesh_adapter import from_trimesh
 from sunlit.pack.images import TextureBudget
 from sunlit.rendering.progressive import Progress
 from sunlit.rendering.renderer import Renderer, render
@@ -89,6 +90,7 @@ __all__ = [
     "Unlit",
     "UvTransform",
     "VertexColor",
+    "from_trimesh",
     "load",
     "look_at",
     "render",

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from sunlit.formats.obj import blocks, read_obj, reader
+from sunlit.formats.obj import blocks, geometry, read_obj
 from sunlit.scene.errors import SceneError, SceneWarning
 
 VERTICES = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
@@ -139,8 +139,8 @@ def test_errors_give_the_line_and_the_value(read, tail, message):
     [
         (blocks, "MAX_FILE_BYTES", 10, "", "the file has 32 bytes; the limit"),
         (blocks, "MAX_STATEMENT_BYTES", 20, "f" + " 1 \\\n" * 20, ":5: a statement passes"),
-        (reader, "MAX_CORNERS", 3, "f 1 2 3 1", ":5: .* limit of 3 corners"),
-        (reader, "MAX_TRIANGLES", 2, "f 1 2 3 1", ":5: .* limit of 2 triangles"),
+        (geometry, "MAX_CORNERS", 3, "f 1 2 3 1", ":5: .* limit of 3 corners"),
+        (geometry, "MAX_TRIANGLES", 2, "f 1 2 3 1", ":5: .* limit of 2 triangles"),
     ],
 )
 def test_limits(read, monkeypatch, module, limit, value, tail, message):

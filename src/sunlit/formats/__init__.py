@@ -5,15 +5,25 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sunlit.formats.cltracer import read_cltracer
+from sunlit.formats.gltf import read_gltf
+from sunlit.formats.obj import read_obj_scene
+from sunlit.formats.ply import read_ply
 from sunlit.formats.xml import read_xml
 from sunlit.scene.errors import SceneError
 from sunlit.scene.scene import Scene
 
-_READERS: dict[str, Callable[[Path], Scene]] = {".xml": read_xml, ".in": read_cltracer}
+_READERS: dict[str, Callable[[Path], Scene]] = {
+    ".xml": read_xml,
+    ".in": read_cltracer,
+    ".gltf": read_gltf,
+    ".glb": read_gltf,
+    ".obj": read_obj_scene,
+    ".ply": read_ply,
+}
 
 
 def load(path: str | os.PathLike[str]) -> Scene:
-    """Read a scene file, in the format that its extension names."""
+    """Read a scene (.xml, .in) or a model (.gltf, .glb, .obj, .ply), by the file's extension."""
     file = Path(path)
     read = _READERS.get(file.suffix.lower())
     if read is not None:

@@ -1,5 +1,5 @@
-"""Wavefront OBJ geometry, read a block of text at a time with NumPy."""
+"""Wavefront OBJ, read a block of text at a time with NumPy, and its MTL materials."""
 
-from sunlit.formats.obj.reader import read_obj
+from sunlit.formats.obj.reader import read_obj, read_obj_scene
 
-__all__ = ["read_obj"]
+__all__ = ["read_obj", "read_obj_scene"]

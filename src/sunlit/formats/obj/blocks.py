@@ -1,11 +1,13 @@
-"""Cutting an OBJ file into blocks of whole statements, without comments."""
+"""Cutting OBJ, MTL or PLY text into blocks of whole statements, without comments."""
 
 import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sunlit.formats.sources import Location, reading
 
@@ -34,20 +36,27 @@ class Block:
         breaks = self.text.count(b"\n", 0, offset) + self.text.count(b"\r", 0, offset)
         return Location(self.start.path, self.start.line + breaks)
 
+    def lines(self, offsets: NDArray[np.intp]) -> NDArray[np.intp]:
+        """The number of the line that holds each of many bytes."""
+        breaks = np.flatnonzero((self.codes == ord("\n")) | (self.codes == ord("\r")))
+        return self.start.line + np.searchsorted(breaks, offsets)
+
 
 def read_blocks(path: Path) -> Iterator[Block]:
     """The blocks of a file, each small enough to be worked on in the processor's cache."""
-    start = Location(path, 1)
+    with reading(path, MAX_FILE_BYTES) as file:
+        yield from split_blocks(file, Location(path, 1))
+
+
+def split_blocks(file: BinaryIO, start: Location) -> Iterator[Block]:
+    """The blocks of the rest of an open file, which has been read up to `start`."""
     unfinished = b""
-    with (
-        reading(path, MAX_FILE_BYTES) as file,
-        io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace") as lines,
-    ):
+    with io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace") as lines:
         while chunk := lines.read(_BLOCK_CHARS):
             raw = unfinished + (chunk + lines.readline(MAX_STATEMENT_BYTES)).encode()
             if b"\0" in raw:
                 where = Block(raw, start).locate(raw.index(b"\0"))
-                raise where.error("found a zero byte; an OBJ file must be ASCII or UTF-8 text")
+                raise where.error("found a zero byte; this file must be ASCII or UTF-8 text")
             whole = raw.rfind(b"\n") + 1
             text = _clean(raw[:whole])
             end = text.rfind(b"\n") + 1

@@ -1,5 +1,7 @@
 """Splitting a block into statements and words, and reading many words as numbers at once."""
 
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -16,6 +18,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 _MAX_DIGITS = 18  # Any such number fits 64 bits.
 _MAX_KEYWORD_BYTES = 16
+_SPACE = re.compile(r"[\0- ]+")
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,11 @@ class Words:
     def locate(self, index: int) -> Location:
         return self.block.locate(self.starts[index])
 
+    def text(self, index: int) -> str:
+        return self.block.text[self.starts[index] : self.ends[index]].decode()
+
     def quote(self, index: int) -> str:
-        return quote(self.block.text[self.starts[index] : self.ends[index]].decode())
+        return quote(self.text(index))
 
     def refuse(self, wrong: Mask, cause: str) -> None:
         """Raise an error at the first `wrong` word, if any. `{}` in `cause` stands for it."""
@@ -129,6 +135,13 @@ class Statements:
         """Where each of `arguments` stands in its own statement, from 0."""
         earlier = np.cumsum(self.counts) - self.counts
         return np.arange(self.counts.sum()) - np.repeat(earlier, self.counts)
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        """Each statement's keyword and the text after it. This is slow, so it is for rare ones."""
+        whole = self.whole()
+        for index in range(len(self.firsts)):
+            keyword, *rest = _SPACE.split(whole.text(index), maxsplit=1)
+            yield keyword, "".join(rest)
 
     def whole(self) -> Words:
         """Each statement as one stretch of text, for messages."""

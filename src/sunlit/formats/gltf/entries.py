@@ -1,0 +1,149 @@
+"""JSON objects that check the type of each value read, and know their place in the file."""
+
+import functools
+import reprlib
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sunlit.formats.sources import excerpt
+from sunlit.scene.errors import SceneError, SceneWarning
+
+_T = TypeVar("_T")
+
+_MAX_INTEGER = 2**53
+_MAX_NUMBER = 3.5e38  # Exporters write the largest 32-bit float for "no limit".
+
+
+class Entry:
+    """One JSON object. Each has one `Entry`, so results can be cached by it.
+
+    A value that is `null` counts as absent. An absent object reads as an empty, false one.
+    """
+
+    def __init__(
+        self, values: dict[str, Any], path: Path, place: str = "", root: "Entry | None" = None
+    ) -> None:
+        self.values = values
+        self.path = path
+        self.place = place
+        self.root: Entry = self if root is None else root
+        self._children: dict[str, Entry] = {}
+        self._lists: dict[str, list[Entry]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self.values)
+
+    def __contains__(self, key: str) -> bool:
+        return self.values.get(key) is not None
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.place}" if self.place else str(self.path)
+
+    def error(self, cause: str) -> SceneError:
+        return SceneError(f"{self}: {cause}")
+
+    def warn(self, cause: str) -> None:
+        warnings.warn(f"{self}: {cause}", SceneWarning, stacklevel=2)
+
+    @property
+    def name(self) -> str:
+        return excerpt(str(self.values.get("name") or ""))
+
+    def child(self, key: str) -> "Entry":
+        if key not in self._children:
+            self._children[key] = self._nested(key, self._get(key, {}))
+        return self._children[key]
+
+    def extension(self, name: str) -> "Entry":
+        return self.child("extensions").child(name)
+
+    def children(self, key: str) -> list["Entry"]:
+        if key not in self._lists:
+            items = enumerate(self._list(key))
+            self._lists[key] = [self._nested(f"{key}[{index}]", item) for index, item in items]
+        return self._lists[key]
+
+    def target(self, key: str, table: str, owner: "Entry | None" = None) -> "Entry":
+        """The row that the index at `key` picks from a top-level `table`, or from `owner`'s."""
+        return (self.root if owner is None else owner)._row(table, self, key, self._get(key, None))
+
+    def optional_target(self, key: str, table: str) -> "Entry":
+        """As `target`, but an empty object, which reads as all defaults, if there is no index."""
+        return self.target(key, table) if key in self else self.root._nothing
+
+    @functools.cached_property
+    def _nothing(self) -> "Entry":
+        return Entry({}, self.path, "default", self)
+
+    def targets(self, key: str, table: str) -> list["Entry"]:
+        return [self.root._row(table, self, key, index) for index in self._list(key)]
+
+    def integer(self, key: str, default: int | None = None) -> int:
+        return self._whole(key, self._get(key, default))
+
+    def number(self, key: str, default: float | None = None) -> float:
+        return self._real(key, self._get(key, default))
+
+    def numbers(self, key: str, default: tuple[float, ...] = ()) -> tuple[float, ...]:
+        """As many numbers as `default` has, or any count if it has none."""
+        values = self._list(key) or default
+        if default and len(values) != len(default):
+            raise self._wrong(key, f"{len(default)} numbers", values)
+        return tuple(self._real(key, value) for value in values)
+
+    def text(self, key: str, default: str | None = None) -> str:
+        if not isinstance(value := self._get(key, default), str):
+            raise self._wrong(key, "text", value)
+        return value
+
+    def texts(self, key: str) -> list[str]:
+        if not all(isinstance(value, str) for value in self._list(key)):
+            raise self._wrong(key, "a list of names", self._list(key))
+        return self._list(key)
+
+    def flag(self, key: str, default: bool = False) -> bool:
+        if (value := self._get(key, default)) not in (True, False):
+            raise self._wrong(key, "true or false", value)
+        return bool(value)
+
+    def choice(self, key: str, options: Mapping[Any, _T], default: object = None) -> _T:
+        value = self._get(key, default)
+        if isinstance(value, list | dict) or value not in options:
+            raise self._wrong(key, f"one of {', '.join(map(str, options))}", value)
+        return options[value]
+
+    def _get(self, key: str, default: Any) -> Any:
+        if key not in self and default is None:
+            raise self.error(f"{excerpt(key)} is missing")
+        return self.values[key] if key in self else default
+
+    def _list(self, key: str) -> list[Any]:
+        if not isinstance(value := self._get(key, []), list):
+            raise self._wrong(key, "a list", value)
+        return value
+
+    def _nested(self, key: str, value: Any) -> "Entry":
+        if not isinstance(value, dict):
+            raise self._wrong(key, "an object", value)
+        return Entry(value, self.path, f"{self.place}.{key}".lstrip("."), self.root)
+
+    def _row(self, table: str, asker: "Entry", key: str, value: Any) -> "Entry":
+        rows, index = self.children(table), asker._whole(key, value)
+        if index >= len(rows):
+            raise asker.error(f"{key} {index} is out of range: there are {len(rows)} {table}")
+        return rows[index]
+
+    def _whole(self, key: str, value: Any) -> int:
+        if type(value) not in (int, float) or not 0 <= value <= _MAX_INTEGER or value % 1:
+            raise self._wrong(key, "a whole number, from 0", value)
+        return int(value)
+
+    def _real(self, key: str, value: Any) -> float:
+        if type(value) not in (int, float) or not abs(value) <= _MAX_NUMBER:
+            raise self._wrong(key, "a finite number", value)
+        return float(value)
+
+    def _wrong(self, key: str, requirement: str, value: Any) -> SceneError:
+        return self.error(f"{excerpt(key)} must be {requirement}, not {reprlib.repr(value)}")

@@ -1,0 +1,77 @@
+"""The bytes of buffers and buffer views."""
+
+import base64
+import functools
+from urllib.parse import unquote, unquote_to_bytes
+
+from sunlit.formats.companions import NOT_FOUND, Companions
+from sunlit.formats.gltf.container import MAX_FILE_BYTES
+from sunlit.formats.gltf.entries import Entry
+from sunlit.formats.models import blaming
+from sunlit.formats.sources import quote, reading
+
+FREE_NUMBERS = 1 << 24
+NUMBERS_PER_BYTE = 256
+
+
+class Storage:
+    """Reads each buffer once, and keeps what is made from them in proportion to their size."""
+
+    def __init__(self, root: Entry, binary_chunk: memoryview | None) -> None:
+        self.companions = Companions(root.path)
+        self._binary_chunk = binary_chunk
+        self._allowance = FREE_NUMBERS
+        self._buffer = functools.cache(self._read_buffer)
+
+    def view(self, user: Entry) -> memoryview:
+        """The bytes of the buffer view that `user` names."""
+        view = user.target("bufferView", "bufferViews")
+        buffer = self._buffer(view.target("buffer", "buffers"))
+        start = view.integer("byteOffset", 0)
+        end = start + view.integer("byteLength")
+        if end > len(buffer):
+            raise view.error(f"it ends at byte {end:,}, but its buffer has only {len(buffer):,}")
+        return buffer[start:end]
+
+    def reserve(self, numbers: int, user: Entry) -> None:
+        """Call before making an array, since a few bytes of JSON can ask for any amount."""
+        self._allowance -= numbers
+        if self._allowance < 0:
+            raise user.error(
+                f"its {numbers:,} numbers take the file past the limit of {FREE_NUMBERS:,}, "
+                f"plus {NUMBERS_PER_BYTE} for each byte of its buffers"
+            )
+
+    def _read_buffer(self, buffer: Entry) -> memoryview:
+        if "uri" not in buffer and self._binary_chunk is not None:
+            content = self._binary_chunk
+        else:
+            embedded = embedded_bytes(buffer)
+            content = memoryview(self._read_file(buffer) if embedded is None else embedded)
+        self._allowance += NUMBERS_PER_BYTE * len(content)
+        return content
+
+    def _read_file(self, buffer: Entry) -> bytes:
+        path = self.companions.find(self.file_name(buffer), [".bin"])
+        if path is None:
+            raise buffer.error(f"{quote(buffer.text('uri'))} {NOT_FOUND}")
+        with blaming(buffer), reading(path, MAX_FILE_BYTES) as file:
+            return file.read()
+
+    def file_name(self, entry: Entry) -> str:
+        """What a `uri` names. Not every exporter encodes the percent signs in a name."""
+        uri = entry.text("uri")
+        return uri if "%" in uri and self.companions.find(uri, ()) else unquote(uri)
+
+
+def embedded_bytes(entry: Entry) -> bytes | None:
+    """What a `uri` holds, if it is a data URI."""
+    uri = entry.text("uri")
+    if uri[:5].lower() != "data:":
+        return None
+    header, _, payload = uri.partition(",")
+    try:
+        content = unquote_to_bytes(payload)
+        return base64.b64decode(content + b"==") if header.endswith(";base64") else content
+    except ValueError as error:
+        raise entry.error(f"its data URI is damaged ({error})") from None

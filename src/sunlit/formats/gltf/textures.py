@@ -1,0 +1,80 @@
+"""Images, samplers and texture transforms."""
+
+import functools
+import math
+from pathlib import Path
+
+from sunlit.formats.companions import is_usable_image
+from sunlit.formats.gltf.entries import Entry
+from sunlit.formats.gltf.storage import Storage, embedded_bytes
+from sunlit.formats.models import blaming
+from sunlit.scene.textures import EncodedImage, ImageTexture, Texture, UvTransform
+
+_REPEAT, _NEAREST = 10497, 9728
+_WRAPS = {_REPEAT: "repeat", 33071: "clamp", 33648: "mirror"}
+_SUFFIXES = {b"\xff\xd8": ".jpg", b"RI": ".webp"}  # By first bytes, as `mimeType` is often wrong.
+
+
+class Images:
+    """Gives one source for each image, so that it is decoded once."""
+
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
+        self._source = functools.cache(self._read)
+
+    def of(self, texture: Entry) -> Path | EncodedImage | None:
+        for owner in texture, texture.extension("EXT_texture_webp"):
+            if "source" in owner:
+                return self._source(owner.target("source", "images"))
+        texture.warn("it has no image in a supported format, and is left out")
+        return None
+
+    def _read(self, image: Entry) -> Path | EncodedImage | None:
+        is_stored = "bufferView" in image
+        content = bytes(self._storage.view(image)) if is_stored else embedded_bytes(image)
+        if content is None:
+            return self._storage.companions.image(self._storage.file_name(image), image)
+        self._storage.reserve(len(content) if is_stored else 0, image)
+        suffix = _SUFFIXES.get(content[:2], ".png")
+        encoded = EncodedImage(content, (image.name or image.place).removesuffix(suffix) + suffix)
+        return encoded if is_usable_image(encoded, image) else None
+
+
+class Slots:
+    """The textures of one material. Of the UV sets after the first, it may use any one."""
+
+    def __init__(self, images: Images) -> None:
+        self.second_uv_set: int | None = None
+        self._images = images
+
+    def read(self, slot: Entry, colorspace: str) -> Texture | None:
+        if "index" not in slot:
+            return None
+        texture = slot.target("index", "textures")
+        if (source := self._images.of(texture)) is None:
+            return None
+        sampler = texture.optional_target("sampler", "samplers")
+        wrap_u, wrap_v = (sampler.choice(key, _WRAPS, _REPEAT) for key in ("wrapS", "wrapT"))
+        is_nearest = sampler.values.get("magFilter") == _NEAREST
+        transform = slot.extension("KHR_texture_transform")
+        uv_set = self._uv_set(transform if "texCoord" in transform else slot)
+        image = ImageTexture(source, colorspace, (wrap_u, wrap_v), is_nearest, uv_set, str(slot))
+        return _transformed(image, transform) if transform else image
+
+    def _uv_set(self, user: Entry) -> int:
+        if (number := user.integer("texCoord", 0)) == 0:
+            return 0
+        self.second_uv_set = self.second_uv_set or number
+        if number != self.second_uv_set:
+            user.warn(f"a material can use two UV sets; set {self.second_uv_set} stands in here")
+        return 1
+
+
+def _transformed(image: ImageTexture, transform: Entry) -> Texture:
+    """The same transform, between flips of v. They keep its angle, and move its offset."""
+    right, down = transform.numbers("offset", (0, 0))
+    across, along = transform.numbers("scale", (1, 1))
+    angle = transform.number("rotation", 0)
+    offset = right + along * math.sin(angle), 1 - down - along * math.cos(angle)
+    with blaming(transform):
+        return UvTransform(image, (across, along), math.degrees(angle), offset)

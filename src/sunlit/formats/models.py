@@ -1,0 +1,42 @@
+"""What the readers of models share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.scene.color import decode_srgb
+from sunlit.scene.errors import SceneError
+from sunlit.scene.textures import ColorInput, Multiply, Texture
+
+MAX_OBJECTS = 1_000_000
+
+
+def product(first: Any, second: ColorInput | None) -> Any:
+    """A constant or a texture times a texture, if there is one, in the cheapest form."""
+    if second is None:
+        return first
+    if isinstance(first, Texture):
+        return Multiply(first, second)
+    if not np.any(first):
+        return first
+    return second if np.all(np.equal(first, 1)) else Multiply(first, second)
+
+
+def linear_colors(stored: NDArray[Any]) -> NDArray[np.float32]:
+    """Linear colours from sRGB ones that run to 1, 255 or 65,535."""
+    values = np.nan_to_num(stored, posinf=0)
+    peak = values.max(initial=0)
+    is_fraction = stored.dtype.kind == "f" and peak < 2
+    return decode_srgb(np.clip(values / (1 if is_fraction else 255 if peak < 256 else 65535), 0, 1))
+
+
+@contextmanager
+def blaming(place: object) -> Iterator[None]:
+    """Start the errors of the scene's own checks with the place that they are about."""
+    try:
+        yield
+    except SceneError as error:
+        raise SceneError(f"{place}: {error}") from None

@@ -1,0 +1,115 @@
+"""MTL's texture statements: options, and then a file name that may have spaces."""
+
+import functools
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sunlit.formats.companions import Companions
+from sunlit.formats.image_files import read_header, read_pixels
+from sunlit.formats.models import blaming
+from sunlit.formats.obj.mtl import Definition, Statement, as_number
+from sunlit.formats.sources import quote
+from sunlit.scene.textures import Channel, ImageTexture, Ramp, Texture, UvTransform
+
+_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"
+_OPTION = re.compile(
+    rf"-([ost]|mm|bm|boost|texres)((?:\s+{_NUMBER}){{1,3}})\s+"
+    r"|-(blendu|blendv|cc|clamp|imfchan|type|colorspace)\s+(\S+)\s+",
+    re.IGNORECASE,
+)
+_CHANNELS = {"r": "r", "g": "g", "b": "b", "m": "a"}
+
+
+class TextureMaps:
+    """Reads the textures of the MTL file in `folder`. One that is absent or unusable is `None`."""
+
+    def __init__(self, companions: Companions, folder: Path) -> None:
+        self._companions = companions
+        self._folder = folder
+        self._is_normal_map = functools.cache(_is_normal_map)
+
+    def color(self, material: Definition, keyword: str) -> Texture | None:
+        found = self._find(material, keyword)
+        return found.texture("auto") if found else None
+
+    def number(self, material: Definition, keyword: str) -> Texture | None:
+        if (found := self._find(material, keyword)) is None:
+            return None
+        is_matte = keyword == "map_d" and _has_transparency(found.file)
+        chosen = _CHANNELS.get("".join(found.options.get("imfchan", [])))
+        return Channel(found.texture("linear"), chosen or ("a" if is_matte else "r"))
+
+    def normals(self, material: Definition) -> tuple[Texture | None, float]:
+        """The normal map and its strength. Exporters put these under the keywords for heights."""
+        for keyword in "norm", "map_kn", "map_bump", "bump":
+            if found := self._find(material, keyword):
+                if "bump" not in keyword or self._is_normal_map(found.file):
+                    return found.texture("linear"), min(max(found.pair("bm", 1)[0], -1e3), 1e3)
+                found.location.warn(f"{quote(found.file.name)} is a height map, and is ignored")
+        return None, 1
+
+    def _find(self, material: Definition, keyword: str) -> "_Map | None":
+        if keyword not in material:
+            return None
+        statement = material.statements[keyword]
+        options, name = _split_options(statement.text)
+        file = self._companions.image(name, statement.location, self._folder)
+        return _Map(file, options, statement) if file else None
+
+
+class _Map:
+    def __init__(self, file: Path, options: dict[str, list[str]], statement: Statement) -> None:
+        self.file = file
+        self.options = options
+        self.location = statement.location
+
+    def pair(self, option: str, default: float) -> tuple[float, float]:
+        """An option's first two numbers."""
+        given = [as_number(word) or 0 for word in self.options.get(option, [])]
+        first, second, *_ = *given, default, default
+        return first, second
+
+    def texture(self, colorspace: str) -> Texture:
+        wrap = "clamp" if self.options.get("clamp") == ["on"] else "repeat"
+        texture: Texture = ImageTexture(self.file, colorspace, wrap, origin=str(self.location))
+        scale, offset = self.pair("s", 1), self.pair("o", 0)
+        base, gain = self.pair("mm", 1) if "mm" in self.options else (0, 1)
+        with blaming(self.location):
+            if (scale, offset) != ((1, 1), (0, 0)):
+                texture = UvTransform(texture, scale, offset=offset)
+            return texture if (base, gain) == (0, 1) else Ramp(texture, base, base + gain)
+
+
+def _split_options(text: str) -> tuple[dict[str, list[str]], str]:
+    options, start = {}, 0
+    while match := _OPTION.match(text, start):
+        name, values = (group.lower() for group in match.groups() if group)
+        options[name], start = values.split(), match.end()
+    name, *late_strength = re.split(rf"\s-bm\s+({_NUMBER})$", text[start:])  # Some put it last.
+    if late_strength:
+        options["bm"] = late_strength[:1]
+    return options, name.strip().strip('"')
+
+
+def _has_transparency(file: Path) -> bool:
+    """A grey mask is often saved with an alpha channel that says nothing."""
+    if read_header(file).channels not in (2, 4):
+        return False
+    alpha = read_pixels(file)[..., -1]
+    return bool(alpha.min() < alpha.max() or alpha.max() < _full_scale(alpha.dtype))
+
+
+def _is_normal_map(file: Path) -> bool:
+    """Normals lean every way about +Z, so their mean is clearly blue."""
+    if read_header(file).channels < 3:
+        return False
+    pixels = read_pixels(file)
+    red, green, blue = pixels[::4, ::4, :3].mean(axis=(0, 1), dtype=float)
+    return bool(blue - (red + green) / 2 > 0.1 * _full_scale(pixels.dtype))
+
+
+def _full_scale(dtype: np.dtype[Any]) -> int:
+    return np.iinfo(dtype).max if dtype.kind == "u" else 1

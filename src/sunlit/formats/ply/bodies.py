@@ -1,0 +1,151 @@
+"""The body of a PLY file, as text or as bytes. Each finds its rows, and reads values by offset."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.formats.obj.blocks import split_blocks
+from sunlit.formats.obj.words import Offsets, Statements
+from sunlit.formats.ply.header import Element, Property
+from sunlit.formats.sources import Location
+
+_WINDOW_BYTES = 1 << 15
+
+
+class Body(ABC):
+    """Offsets count from the body's start, and stop at `size`."""
+
+    size: int
+
+    @abstractmethod
+    def width(self, dtype: np.dtype[Any]) -> int:
+        """How far one value moves the offset."""
+
+    @abstractmethod
+    def read(self, dtype: np.dtype[Any], offsets: Offsets) -> NDArray[Any]:
+        """The value at each offset, or any value where that is past the end."""
+
+    @abstractmethod
+    def next_rows(self, element: Element) -> Offsets:
+        """Where each row of the next element starts. They are checked to be whole."""
+
+    def lay_out(
+        self, element: Element, rows: Offsets
+    ) -> Iterator[tuple[Property, Offsets, Offsets | int]]:
+        """For each property, where its values start in each row and how many there are."""
+        offsets = rows
+        for each in element.properties:
+            lengths: Offsets | int = 1
+            if each.length_type is not None:
+                stored = self.read(each.length_type, offsets).astype(np.float64)
+                # A length that makes no sense leads past the end, which the caller refuses.
+                is_sane = (stored >= 0) & (stored <= self.size)
+                lengths = np.where(is_sane, stored, self.size).astype(np.intp)
+                offsets = offsets + self.width(each.length_type)
+            yield each, offsets, lengths
+            offsets = offsets + lengths * self.width(each.dtype)
+
+    def row_ends(self, element: Element, rows: Offsets) -> Offsets:
+        ends = rows
+        for each, offsets, lengths in self.lay_out(element, rows):
+            ends = offsets + lengths * self.width(each.dtype)
+        return ends
+
+
+class TextBody(Body):
+    """A row on each line. Offsets count numbers."""
+
+    def __init__(self, file: BinaryIO, start: Location) -> None:
+        numbers, counts, lines = [np.zeros(0)], [np.zeros(1, np.intp)], [np.zeros(0, np.intp)]
+        for block in split_blocks(file, start):
+            statements = Statements.of(block)
+            numbers.append(statements.words.floats())
+            counts.append(statements.counts + 1)
+            lines.append(block.lines(statements.whole().starts))
+        self._numbers = np.concatenate([*numbers, [0]])
+        self._bounds, self._lines = np.cumsum(np.concatenate(counts)), np.concatenate(lines)
+        self._path = start.path
+        self.size = len(self._numbers) - 1
+
+    def width(self, dtype: np.dtype[Any]) -> int:
+        return 1
+
+    def read(self, dtype: np.dtype[Any], offsets: Offsets) -> NDArray[Any]:
+        return self._numbers.take(offsets, mode="clip")
+
+    def next_rows(self, element: Element) -> Offsets:
+        count = element.count
+        if len(self._lines) < count:
+            raise element.cut_short(len(self._lines))
+        starts, ends = self._bounds[:count], self._bounds[1 : count + 1]
+        needed = self.row_ends(element, starts)
+        # Spare values after a list are a colour. Elsewhere they mean that rows are out of step.
+        has_list = any(each.length_type is not None for each in element.properties)
+        if (wrong := needed > ends if has_list else needed != ends).any():
+            row = wrong.argmax()
+            raise Location(self._path, int(self._lines[row])).error(
+                f"{element.name} {row:,} has {ends[row] - starts[row]:,} numbers, "
+                "which does not fit the header"
+            )
+        self._bounds, self._lines = self._bounds[count:], self._lines[count:]
+        return starts
+
+
+class BinaryBody(Body):
+    """Rows packed end to end. Offsets count bytes."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._bytes = file.read()
+        self._next = 0
+        self.size = len(self._bytes)
+
+    def width(self, dtype: np.dtype[Any]) -> int:
+        return dtype.itemsize
+
+    def read(self, dtype: np.dtype[Any], offsets: Offsets) -> NDArray[Any]:
+        if (count := self.size - dtype.itemsize + 1) < 1:
+            return np.zeros(len(offsets), dtype)
+        at_every_byte: NDArray[Any] = np.ndarray(count, dtype, self._bytes, strides=(1,))
+        return at_every_byte[np.minimum(offsets, count - 1)]
+
+    def next_rows(self, element: Element) -> Offsets:
+        runs = [self._equal_rows(element)]
+        found = len(runs[0])
+        while found < element.count:
+            runs.append(self._unequal_rows(element, element.count - found))
+            if not len(runs[-1]):
+                raise element.cut_short(found)
+            found += len(runs[-1])
+        return np.concatenate(runs)
+
+    def _equal_rows(self, element: Element) -> Offsets:
+        """The rows for as long as they have the first one's length, as they mostly all do."""
+        length = int(self.row_ends(element, np.array([self._next]))[0]) - self._next
+        rows = self._next + length * np.arange(
+            min(element.count, (self.size - self._next) // length)
+        )
+        if any(each.length_type is not None for each in element.properties):
+            differs = self.row_ends(element, rows) != rows + length
+            rows = rows[: differs.argmax()] if differs.any() else rows
+        self._next += length * len(rows)
+        return rows
+
+    def _unequal_rows(self, element: Element, wanted: int) -> Offsets:
+        """The rows in the next window of bytes, by pointer jumping (Wyllie 1979).
+
+        Each byte is taken as a row's start to see where the next would be. Doubling these jumps
+        then picks out the true chain with no loop over its rows.
+        """
+        window = np.arange(self._next, min(self._next + _WINDOW_BYTES, self.size))
+        ends, outside = self.row_ends(element, window), len(window)
+        jumps = np.append(np.minimum(ends - self._next, outside), outside)
+        chain = np.zeros(1, np.intp)
+        while chain[-1] < outside:
+            chain, jumps = np.append(chain, jumps[chain]), jumps[jumps]
+        chain = chain[chain < outside][:wanted]
+        chain = chain[ends[chain] <= self.size]
+        self._next = int(ends[chain].max(initial=self._next))
+        return window[chain]

@@ -1,0 +1,71 @@
+"""The triangles of a PLY file's polygons or strips."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.formats.obj.words import Offsets
+from sunlit.formats.ply.tables import Table
+from sunlit.formats.polygons import MAX_CORNERS, Indices, Points, triangulate
+from sunlit.scene.shapes import MAX_TRIANGLES
+
+_RESTART = -1
+
+
+class Triangles(NamedTuple):
+    """For each triangle: its vertices, the row that it comes from, and any UVs of its own."""
+
+    vertices: Indices
+    rows: Offsets
+    uvs: NDArray[Any] | None
+
+
+def read_triangles(table: Table, positions: Points) -> Triangles:
+    element, found = table.element, table.lists("vertex_indices", "vertex_index")
+    if found is None:
+        raise element.location.error('this element needs a list named "vertex_indices"')
+    values, sizes = found
+    is_strip, rows = element.name == "tristrips", np.repeat(np.arange(len(sizes)), sizes)
+    is_valid = (values >= (_RESTART if is_strip else 0)) & (values < len(positions))
+    if (wrong := ~is_valid | (values != np.floor(values))).any():
+        cause = f"is out of range: there are {len(positions):,} vertices"
+        raise element.error(rows[wrong.argmax()], f"index {values[wrong.argmax()]:.10g} {cause}")
+    if len(values) - 2 * len(sizes) > MAX_TRIANGLES:
+        raise element.location.error(f"the faces pass the limit of {MAX_TRIANGLES:,} triangles")
+    corners = values.astype(np.int32)
+    places = _strips(corners, rows) if is_strip else _polygons(table, positions, corners, sizes)
+    uvs = _corner_uvs(table, sizes)
+    return Triangles(corners[places], rows[places[:, 0]], None if uvs is None else uvs[places])
+
+
+def _polygons(table: Table, positions: Points, corners: Indices, sizes: Offsets) -> Offsets:
+    """Triangles as places in `corners`. A face of one or two corners has none."""
+    if sizes.max() > MAX_CORNERS:
+        cause = f"it passes the limit of {MAX_CORNERS:,} corners"
+        raise table.element.error(int(sizes.argmax()), cause)
+    kept = np.flatnonzero(np.repeat(sizes >= 3, sizes))
+    if not len(kept):
+        return np.zeros((0, 3), np.intp)
+    return kept[triangulate(positions, corners[kept], sizes[sizes >= 3].astype(np.int32))]
+
+
+def _strips(corners: Indices, rows: Offsets) -> Offsets:
+    places, is_restart = np.arange(len(corners)), corners == _RESTART
+    follows_end = (np.diff(rows, prepend=-1) != 0) | np.roll(is_restart, 1)
+    along = places - np.maximum.accumulate(np.where(follows_end, places, 0))
+    last = places[(along >= 2) & ~is_restart]
+    is_odd = along[last] % 2
+    return np.column_stack([last - 2 + is_odd, last - 1 - is_odd, last])
+
+
+def _corner_uvs(table: Table, sizes: Offsets) -> NDArray[Any] | None:
+    """MeshLab's `texcoord`: two numbers for each corner, or none on a face with no texture."""
+    if (found := table.lists("texcoord")) is None:
+        return None
+    values, lengths = found
+    if (wrong := (lengths != 2 * sizes) & (lengths != 0)).any():
+        raise table.element.error(int(wrong.argmax()), "texcoord needs two numbers for each corner")
+    uvs = np.zeros((sizes.sum(), 2))
+    uvs[np.repeat(lengths > 0, sizes)] = values.reshape(-1, 2)
+    return uvs

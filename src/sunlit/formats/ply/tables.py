@@ -1,0 +1,56 @@
+"""The elements of a PLY file as columns."""
+
+from dataclasses import dataclass, field
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.formats.obj.words import Offsets
+from sunlit.formats.ply.bodies import BinaryBody, Body, TextBody
+from sunlit.formats.ply.header import Element, Header
+
+_ELEMENTS = "vertex", "face", "tristrips"
+
+
+@dataclass(frozen=True)
+class Table:
+    """An element's rows, whose columns are read when they are asked for."""
+
+    element: Element
+    body: Body = field(repr=False)
+    rows: Offsets
+
+    def columns(self, *spellings: str) -> NDArray[Any] | None:
+        """The single values under the first spelling, such as "x y z", that the element has."""
+        singles = {each.name: each for each in self.element.properties if each.length_type is None}
+        names = next((s.split() for s in spellings if singles.keys() >= set(s.split())), None)
+        if names is None:
+            return None
+        found = {
+            each.name: self.body.read(each.dtype, offsets)
+            for each, offsets, _ in self.body.lay_out(self.element, self.rows)
+            if each.name in names and each.length_type is None
+        }
+        return np.column_stack([found[name] for name in names])
+
+    def is_whole(self, name: str) -> bool:
+        return any(each.name == name and each.dtype.kind != "f" for each in self.element.properties)
+
+    def lists(self, *names: str) -> tuple[NDArray[Any], Offsets] | None:
+        """The values of a list property, row after row, and how many each row has."""
+        for each, offsets, lengths in self.body.lay_out(self.element, self.rows):
+            if each.name in names and not isinstance(lengths, int):
+                step = self.body.width(each.dtype)
+                places = np.repeat(offsets - step * (np.cumsum(lengths) - lengths), lengths)
+                return self.body.read(each.dtype, places + step * np.arange(len(places))), lengths
+        return None
+
+
+def read_tables(file: BinaryIO, header: Header) -> dict[str, Table]:
+    """The elements that Sunlit has a use for, if they have any rows."""
+    body = TextBody(file, header.body_start) if header.encoding == "ascii" else BinaryBody(file)
+    filled = [each for each in header.elements if each.count and each.properties]
+    while filled and filled[-1].name not in _ELEMENTS:
+        filled.pop()
+    return {each.name: Table(each, body, body.next_rows(each)) for each in filled}

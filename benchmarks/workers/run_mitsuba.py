@@ -22,6 +22,7 @@ def two_sided(bsdf: dict[str, Any]) -> dict[str, Any]:
 
 
 def bsdf(material: dict[str, Any]) -> dict[str, Any]:
+    facets = {"distribution": "beckmann", "alpha": material.get("roughness", 0) ** 2}
     match material["type"]:
         case "Diffuse":
             return two_sided({"type": "diffuse", "reflectance": rgb(material["albedo"])})
@@ -34,6 +35,13 @@ def bsdf(material: dict[str, Any]) -> dict[str, Any]:
                 "clearcoat_gloss": 1 - material["clearcoat_roughness"],
                 **{name: material[name] for name in same},
             })  # fmt: skip
+        case "Glass":
+            return {"type": "dielectric", "int_ior": material["ior"], "ext_ior": 1.0}
+        case "RoughGlass":
+            return {"type": "roughdielectric", "int_ior": material["ior"], "ext_ior": 1.0, **facets}
+        case "RoughMetal":
+            index = {"eta": rgb(material["eta"]), "k": rgb(material["k"])}
+            return two_sided({"type": "roughconductor", **index, **facets})
     raise NotImplementedError(material["type"])
 
 
@@ -56,6 +64,12 @@ def shape(description: dict[str, Any]) -> Any:
     return mesh
 
 
+def environment(sky: dict[str, Any] | None) -> dict[str, Any]:
+    if sky is None:
+        return {}
+    return {"sky": {"type": "envmap", "filename": sky["radiance"]["source"], "scale": sky["intensity"]}}
+
+
 def build(scene: dict[str, Any]) -> Any:
     camera, objects = scene["camera"], scene["objects"]
     film = {"type": "hdrfilm", "rfilter": {"type": "box"}}
@@ -74,6 +88,7 @@ def build(scene: dict[str, Any]) -> Any:
             "film": film | {"width": camera["width"], "height": camera["height"]},
             "sampler": {"type": "ldsampler"},
         },
+        **environment(scene["environment"]),
         **{f"shape{index}": shape(each) for index, each in enumerate(objects)},
     })  # fmt: skip
 

@@ -4,11 +4,12 @@ import signal
 from pathlib import Path
 
 import numpy as np
+import OpenImageIO
 import pytest
 
 from sunlit import load, render
 from sunlit.formats.image import write_image
-from sunlit.formats.image_files import read_image
+from sunlit.formats.image_files import read_image, read_pixels
 from support.commands import EXAMPLE, start, sunlit, wait_for
 
 SMALL = ["-w", 32, "-h", 18, "--spp", 2, "--device", "cpu"]
@@ -109,3 +110,56 @@ def test_compare_refuses_different_sizes():
     write_image(Path("a.png"), np.zeros((2, 3, 3), np.float32))
     write_image(Path("b.png"), np.zeros((3, 2, 3), np.float32))
     assert "3x2 and 2x3" in sunlit("compare", "a.png", "b.png", status=2).stderr
+
+
+CLTRACER = """0 0 5  0 0 0  0 1 0  40
+1 solid 1 1 1
+1 1 0 1 0 0 0
+1 0 0 sphere 0 0 0 100  {0} {0} {0}
+"""
+
+
+def stored_level(name):
+    return int(read_pixels(Path(name))[0, 0, 0])
+
+
+def test_cltracers_command_line_writes_linear_bytes():
+    Path("scene.in").write_text(CLTRACER.format(0.2))
+    sunlit("render", "scene.in", "out.ppm", 3, "-w", 8, "-h", 6, "-aa", 2, "--stats", "s.json")
+    assert json.loads(Path("s.json").read_text())["spp"] == 12
+    assert stored_level("out.ppm") == 51
+
+
+@pytest.mark.parametrize(("view", "level"), [("linear", 102), ("srgb", 170), ("aces", 132)])
+def test_view_and_exposure_change_8_bit_files_only(view, level):
+    Path("scene.in").write_text(CLTRACER.format(0.2))
+    sunlit(
+        "render", "scene.in", "-o", "a.png", "-o", "a.exr", "--view", view, "--exposure", 1, *SMALL
+    )
+    assert stored_level("a.png") == level
+    np.testing.assert_allclose(read_image(Path("a.exr")), 0.2, rtol=1e-6)
+
+
+def test_a_clipped_picture_comes_with_an_exposure_that_cures_it():
+    Path("scene.in").write_text(CLTRACER.format(7))
+    assert "try --exposure -3" in sunlit("render", "scene.in", *SMALL).stderr
+    assert "clipped" not in sunlit("render", "scene.in", "--exposure", -3, *SMALL).stderr
+    assert "clipped" not in sunlit("render", "scene.in", "-o", "a.exr", *SMALL).stderr
+
+
+def test_env_replaces_the_background_and_is_never_overwritten():
+    Path("sky.xml").write_text('<scene><camera type="perspective"/></scene>')
+    sunlit("render", "sky.xml", "--env", "0.25,0.5,1", "-o", "sky.exr", "-o", "sky.png", *SMALL)
+    sunlit("render", "sky.xml", "--env", "sky.exr", "--env-rotation", 90, "-o", "b.exr", *SMALL)
+    np.testing.assert_allclose(read_image(Path("b.exr")) - (0.25, 0.5, 1), 0, atol=1e-6)
+    assert "the scene reads it" in sunlit("render", "sky.xml", "--env", "sky.png", status=2).stderr
+
+
+def test_passes_and_alpha_are_exr_channels():
+    sunlit("render", EXAMPLE, "--passes", "all", "--transparent", "--look-from", "0,3,9", *SMALL)
+    spec = OpenImageIO.ImageBuf("scene.exr").spec()
+    vectors = [f"{name}.{axis}" for name in ("position", "normal") for axis in "XYZ"]
+    others = ["depth.Z", "id.object", "id.material", "albedo.R", "albedo.G", "albedo.B"]
+    assert {*spec.channelnames} == {*"RGBA", *vectors, *others}
+    assert json.loads(spec.getattribute("sunlit:id.object"))["3"] == "backdrop"
+    assert read_pixels(Path("scene.png")).shape[2] == 4

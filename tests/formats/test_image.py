@@ -6,7 +6,7 @@ import OpenImageIO
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from sunlit.formats import image
+from sunlit.formats import image, image_files
 from sunlit.formats.image import check_writable, write_image
 from sunlit.formats.image_files import read_image
 from sunlit.scene.color import decode_srgb, encode_srgb
@@ -127,7 +127,7 @@ def test_grey_is_spread_and_alpha_dropped(tmp_path, levels, dtype):
 
 @pytest.mark.parametrize("tile", [0, 32])
 def test_bands_join_up(tmp_path, monkeypatch, tile):
-    monkeypatch.setattr(image, "_BAND_PIXELS", 64 * 5)
+    monkeypatch.setattr(image_files, "_BAND_PIXELS", 64 * 5)
     save(tmp_path / "a.exr", NOISE, tile=tile)
     assert_array_equal(read_image(tmp_path / "a.exr"), NOISE)
 
@@ -146,6 +146,6 @@ def test_missing_and_oversized_files_are_refused(tmp_path, monkeypatch):
     with pytest.raises(SceneError, match=r"a\.png: "):
         read_image(tmp_path / "a.png")
     write_image(tmp_path / "a.png", NOISE)
-    monkeypatch.setattr(image, "MAX_PIXELS", 1000)
+    monkeypatch.setattr(image_files, "MAX_PIXELS", 1000)
     with pytest.raises(SceneError, match="64x48 pixels; the limits"):
         read_image(tmp_path / "a.png")

@@ -3,16 +3,17 @@
 import numpy as np
 import pytest
 
-from sunlit import AreaLight, Mesh, Scene
+from sunlit import AreaLight, Environment, ImageTexture, Mesh, Scene
 from sunlit.compiler.language import kernel
 from sunlit.kernels.buffers import Lights, World
-from sunlit.kernels.lights.lighting import sample_lights
+from sunlit.kernels.lights.environment import Sky
+from sunlit.kernels.lights.lighting import sample_lights, sky_toward
 from sunlit.kernels.lights.samples import LightSample, Receiver
 from sunlit.kernels.lights.tree import LightChoice, chance_of_leaf, choose_light
 from sunlit.kernels.maths.vectors import Vec2, Vec3
 from sunlit.pack.world import pack_scene
 from support.closed_forms import polygon_irradiance
-from support.statistics import uniform_pairs
+from support.statistics import assert_follows, uniform_pairs
 
 
 @kernel
@@ -85,3 +86,24 @@ def test_the_tree_agrees_with_itself_and_misses_no_light(backend, seed):
     facing = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     shines = (np.vecdot(facing, corners[:, 0]) < 0) & ((corners @ normal).max(axis=1) > 0)
     assert (chances[shines] > 0).all()
+
+
+@kernel
+def look(world: World, direction: Vec3) -> Sky:
+    return sky_toward(world, direction)
+
+
+def test_environment_samples_follow_their_pdf_and_carry_radiance_over_it(backend):
+    pixels = np.random.default_rng(0).random((9, 14, 3)) ** 6
+    packed = pack_scene(Scene(environment=Environment(ImageTexture(pixels), 2, rotation=40)))
+    arguments = packed.world, Vec3(0, 0, 0), Vec3(0, 0, 0), uniform_pairs(100_000)
+    drawn = backend.map(sample, *arguments, flags=packed.flags)
+    drawn = drawn[drawn["pdf"] > 0]
+    found = backend.map(look, packed.world, drawn["direction"])
+    np.testing.assert_allclose(
+        drawn["weight"] * drawn["pdf"][:, None], found["radiance"], atol=1e-4
+    )
+    assert np.mean(~np.isclose(drawn["pdf"], found["pdf"], rtol=2e-3)) < 1e-4  # On patches' edges.
+    assert_follows(
+        drawn["direction"], 100_000, lambda at: backend.map(look, packed.world, at)["pdf"]
+    )

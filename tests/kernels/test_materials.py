@@ -1,17 +1,35 @@
 """The compiled materials, each against itself and against known values."""
 
+import functools
+import itertools
+
 import numpy as np
 import pytest
+from scipy.stats import qmc
 
-from sunlit import Diffuse, Kiss
+from sunlit import (
+    Diffuse,
+    Glass,
+    Kiss,
+    Mirror,
+    Phong,
+    Principled,
+    RoughGlass,
+    RoughMetal,
+    RoughPlastic,
+)
 from sunlit.compiler.language import kernel
-from sunlit.kernels.buffers import GLOSSY, Material
-from sunlit.kernels.materials.bsdf import Scatter, eval_bsdf, lobes_of, sample_bsdf
+from sunlit.kernels.buffers import BOUNDARIES, GLOSSY, PRINCIPLED, SMOOTH, Albedos, Material
+from sunlit.kernels.materials.bsdf import Scatter, eval_bsdf, sample_bsdf
+from sunlit.kernels.materials.kiss import unlimited_kiss_lobes
 from sunlit.kernels.materials.lobes import Response
-from sunlit.kernels.maths.vectors import Vec2, Vec3
+from sunlit.kernels.materials.recipes import lobes_of
+from sunlit.kernels.maths.vectors import UP, Vec2, Vec3
+from sunlit.pack.albedos import pack_albedos
 from sunlit.pack.materials import pack_materials
 from support.statistics import assert_follows, direction, uniform_pairs
 
+FLAGS = GLOSSY, PRINCIPLED, BOUNDARIES, SMOOTH
 MATERIALS = {
     "diffuse": Diffuse((0.2, 0.5, 0.9)),
     "kiss": Kiss(),
@@ -19,6 +37,16 @@ MATERIALS = {
     "kiss brushed": Kiss(0.7, metallic=0.8, roughness=0.55, anisotropy=0.7),
     "kiss coated": Kiss((0.1, 0.2, 0.6), roughness=0.8, clearcoat=1, clearcoat_roughness=1),
     "kiss cloth": Kiss((0.5, 0.1, 0.1), roughness=1, specular=0, sheen=1),
+    "rough metal": RoughMetal(0.5),
+    "rough plastic": RoughPlastic((0.1, 0.3, 0.2), 0.45),
+    "rough glass": RoughGlass(0.7, 1.5),
+    "rough glass from inside": RoughGlass(0.7, 1 / 1.5),
+    "phong": Phong((0.9, 0.5, 0.3), 0.2, 0.4, 30, 0.1, 0.2),
+    "principled": Principled(
+        (0.8, 0.3, 0.1), 0.3, clearcoat=1, clearcoat_roughness=0.4, sheen_color=0.5
+    ),
+    "principled glass": Principled((0.9, 0.8, 1), roughness=0.7, transmission=0.8),
+    "principled sheet": Principled(roughness=0.5, transmission=1, thin_walled=True),
 }
 VIEWS = {"steep": direction(0.95, 0.3), "slanted": direction(0.5, 2), "grazing": direction(0.2, 4)}
 
@@ -27,25 +55,57 @@ each_view = pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
 
 
 @kernel
-def evaluate(material: Material, outgoing: Vec3, incoming: Vec3) -> Response:
-    return eval_bsdf(lobes_of(material, outgoing), outgoing, incoming)
+def evaluate(albedos: Albedos, material: Material, outgoing: Vec3, incoming: Vec3) -> Response:
+    return eval_bsdf(lobes_of(material, albedos, outgoing, True, UP), outgoing, incoming)
 
 
 @kernel
-def sample(material: Material, outgoing: Vec3, u: Vec2) -> Scatter:
-    return sample_bsdf(lobes_of(material, outgoing), outgoing, u)
+def evaluate_unlimited(
+    albedos: Albedos, material: Material, outgoing: Vec3, incoming: Vec3
+) -> Response:
+    return eval_bsdf(unlimited_kiss_lobes(material), outgoing, incoming)
+
+
+@kernel
+def sample(albedos: Albedos, material: Material, outgoing: Vec3, u: Vec3) -> Scatter:
+    return sample_bsdf(
+        lobes_of(material, albedos, outgoing, True, UP), outgoing, Vec2(u.x, u.y), u.z
+    )
+
+
+@functools.cache
+def all_albedos():
+    return pack_albedos(glossy=True, anisotropic=True, glass=True)
 
 
 def run(backend, function, materials, outgoing, last):
-    rows = pack_materials(materials, set()).array
+    rows = pack_materials(materials, None, set()).table.array
     arguments = np.broadcast_to(rows, len(last)), np.broadcast_to(outgoing, (len(last), 3)), last
-    return backend.map(function, *arguments, flags=[GLOSSY])
+    return backend.map(function, all_albedos(), *arguments, flags=FLAGS)
+
+
+def random_triples(count):
+    return np.random.default_rng(0).random((count, 3), np.float32)
+
+
+def albedo(backend, material, views):
+    """The share of light that is returned for each view, by quasi-random integration."""
+    points = qmc.Sobol(3, seed=0).random(4096)
+    drawn = run(
+        backend, sample, [material], np.repeat(views, 4096, 0), np.tile(points, (len(views), 1))
+    )
+    assert np.isfinite(drawn.view(np.float32)).all(), material
+    return (
+        (drawn["weight"] * drawn["eta"][:, None] ** 2)
+        .reshape(len(views), -1, 3)
+        .mean(1, dtype=float)
+    )
 
 
 @each_material
 @each_view
 def test_samples_follow_the_pdf(backend, material, view):
-    drawn = run(backend, sample, [material], view, uniform_pairs(100_000))
+    drawn = run(backend, sample, [material], view, random_triples(100_000))
     assert_follows(
         drawn["incoming"][drawn["pdf"] > 0],
         len(drawn),
@@ -56,25 +116,115 @@ def test_samples_follow_the_pdf(backend, material, view):
 @each_material
 @each_view
 def test_the_weight_is_the_value_over_the_pdf(backend, material, view):
-    drawn = run(backend, sample, [material], view, uniform_pairs(5000))
+    drawn = run(backend, sample, [material], view, random_triples(5000))
+    drawn = drawn[drawn["pdf"] > 0]
     found = run(backend, evaluate, [material], view, drawn["incoming"])
     np.testing.assert_allclose(drawn["pdf"], found["pdf"], rtol=1e-4)
     np.testing.assert_allclose(drawn["weight"] * found["pdf"][:, None], found["value"], rtol=1e-4)
     np.testing.assert_allclose(np.linalg.norm(drawn["incoming"], axis=1), 1, atol=1e-5)
 
 
-@each_material
-def test_the_lobes_are_reciprocal(backend, material):
-    a, b = (
-        direction(0.02 + 0.98 * u, 7 * v) for u, v in (uniform_pairs(2000, i).T for i in (0, 1))
-    )
-    forward = run(backend, evaluate, [material], a, b)["value"] / b[:, 2:]
-    backward = run(backend, evaluate, [material], b, a)["value"] / a[:, 2:]
+# Principled, like KISS's energy limit, scales its lobes by their albedo for the view alone.
+@pytest.mark.parametrize("name", [name for name in MATERIALS if "principled" not in name])
+def test_the_lobes_are_reciprocal(backend, name):
+    function = evaluate_unlimited if "kiss" in name else evaluate
+    pairs = (uniform_pairs(2000, seed).T for seed in (0, 1))
+    a, b = (direction(0.02 + 0.98 * u, 7 * v) for u, v in pairs)
+    forward = run(backend, function, [MATERIALS[name]], a, b)["value"] / b[:, 2:]
+    backward = run(backend, function, [MATERIALS[name]], b, a)["value"] / a[:, 2:]
     np.testing.assert_allclose(forward, backward, rtol=1e-3, atol=1e-7)
+
+
+def test_rough_refraction_is_reciprocal_up_to_the_indices(backend):
+    a, b = (direction(0.1 + 0.9 * u, 7 * v) for u, v in (uniform_pairs(2000, i).T for i in (0, 1)))
+    below = (1, 1, -1)
+    inward = run(backend, evaluate, [RoughGlass(0.7, 1.5)], a, b * below)["value"] / b[:, 2:]
+    outward = run(backend, evaluate, [RoughGlass(0.7, 1 / 1.5)], b, a * below)["value"] / a[:, 2:]
+    assert inward.max() > 1
+    np.testing.assert_allclose(inward * 1.5**2, outward, rtol=2e-3, atol=1e-4)
+
+
+def corners(kind, *fixed, **choices):
+    for values in itertools.product(*choices.values()):
+        yield kind(*fixed, **dict(zip(choices, values, strict=True)))
+
+
+ENDS = 0, 1
+CORNERS = {
+    "kiss": [
+        *corners(Kiss, base_color=(1, (0, 0, 1), 0), metallic=ENDS, roughness=ENDS, specular=ENDS,
+                 specular_tint=[1], clearcoat=ENDS, sheen=ENDS, sheen_tint=[1]),
+        *corners(Kiss, 1, metallic=ENDS, roughness=(0, 0.2, 1), anisotropy=(-1, 0.6, 1),
+                 specular=[1], clearcoat=[1], clearcoat_roughness=ENDS, sheen=[1]),
+    ],
+    "principled": [
+        *corners(Principled, 1, metallic=ENDS, roughness=ENDS, ior=(1, 4), transmission=ENDS,
+                 clearcoat=ENDS, sheen_color=ENDS),
+        *corners(Principled, 0, roughness=ENDS, specular=ENDS, specular_color=(0, 1e4)),
+    ],
+    "others": [
+        Diffuse(1), Diffuse(0), Mirror(), *corners(Glass, ior=(0.1, 1, 10)),
+        *corners(RoughGlass, roughness=ENDS, ior=(0.1, 0.9989, 1, 1.0011, 10)),
+        *corners(RoughMetal, roughness=(0, 0.3, 1), eta=(0, 1, 100), k=(0, 100)),
+        *corners(RoughPlastic, albedo=(0, 0.5, 1), roughness=ENDS, ior=(0.1, 1, 10)),
+        *corners(Phong, 1, diffuse=ENDS, specular=ENDS, exponent=(0, 1e6), mirror=ENDS,
+                 transmission=ENDS, ior=(0.5, 1)),
+    ],
+}  # fmt: skip
+FURNACE_VIEWS = direction(np.array([1, 0.6, 0.3, 0.1, 0.03, 0.01, 0.001]), np.arange(7) * 0.5)
+
+
+@pytest.mark.parametrize("kind", CORNERS)
+def test_no_corner_of_any_material_gains_energy(backend, kind):
+    for material in CORNERS[kind]:
+        assert albedo(backend, material, FURNACE_VIEWS).max() <= 1.01, material
+
+
+@pytest.mark.parametrize("roughness", [0, 0.1, 0.25, 0.5, 0.75, 1])
+@pytest.mark.parametrize(
+    "inputs",
+    [{}, {"metallic": 1}, {"transmission": 1}, {"transmission": 1, "thin_walled": True},
+     {"metallic": 0.5, "clearcoat": 1, "clearcoat_roughness": 0.3, "sheen_color": 1}],
+    ids=str,
+)  # fmt: skip
+def test_white_principled_returns_all_light(backend, roughness, inputs):
+    found = albedo(backend, Principled(1, roughness=roughness, **inputs), FURNACE_VIEWS)
+    np.testing.assert_allclose(found, 1, atol=0.01)
+
+
+def test_the_energy_limit_scales_only_the_channels_that_would_pass_one(backend):
+    material, view = Kiss((1, 0.3, 0.1), roughness=1, specular_tint=0), direction(0.2, 0)
+    incoming = direction(*uniform_pairs(100).T)
+    limited, raw = (
+        run(backend, f, [material], view, incoming) for f in (evaluate, evaluate_unlimited)
+    )
+    np.testing.assert_allclose(limited["value"][:, 1:], raw["value"][:, 1:], rtol=1e-5)
+    assert albedo(backend, material, view[None])[0, 0] == pytest.approx(1, abs=0.003)
+
+
+@pytest.mark.parametrize("cosine", [1, 0.5, 0.1])
+def test_fresnel_terms_are_exact(backend, cosine):
+    def reflectance(index):
+        root = np.sqrt(index**2 - 1 + cosine**2 + 0j)
+        waves = (
+            (cosine - root) / (cosine + root),
+            (index**2 * cosine - root) / (index**2 * cosine + root),
+        )
+        return np.mean(np.abs(waves) ** 2, axis=0)
+
+    view, gold = direction(cosine, 1), RoughMetal(0)
+    expected = reflectance(np.array(gold.eta) + 1j * np.array(gold.k))
+    np.testing.assert_allclose(albedo(backend, gold, view[None])[0], expected, rtol=2e-3)
+    for ior in (1.5, 1 / 1.5):
+        u = np.tile((np.arange(10_000)[:, None] + 0.5) / 10_000, 3)
+        incoming = run(backend, sample, [Glass(ior)], view, u)["incoming"]
+        assert np.mean(incoming[:, 2] > 0) == pytest.approx(reflectance(ior), abs=2e-4)
+        through = incoming[incoming[:, 2] < 0, :2]
+        np.testing.assert_allclose(through * ior + view[:2], 0, atol=1e-6)
 
 
 def test_kiss_matches_nano_kazen(backend, data):
     table = np.loadtxt(data / "reference/kiss_values.csv", delimiter=",", skiprows=1)
     materials = [Kiss(row[:3], *row[3:12]) for row in table]
-    found = run(backend, evaluate, materials, table[:, 12:15], table[:, 15:18])
+    found = run(backend, evaluate_unlimited, materials, table[:, 12:15], table[:, 15:18])
     np.testing.assert_allclose(found["value"], table[:, 18:], rtol=1e-3, atol=1e-9)

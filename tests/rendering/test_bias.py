@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from sunlit.compiler import native
-from sunlit.kernels import integrator
+from sunlit.kernels import direct_light, integrator
 from support.closed_forms import check_furnace, check_lamp_over_floor
 from support.kernels import define
 from support.scenes import assert_same_light, picture, still_life
@@ -46,13 +46,14 @@ PLANTED = {
 
 @pytest.mark.parametrize("name", PLANTED)
 def test_a_planted_bias_of_one_percent_is_caught(name, monkeypatch):
-    honest = getattr(integrator, name)
+    module = integrator if hasattr(integrator, name) else direct_light
+    honest = getattr(module, name)
     *parameters, _ = honest.__annotations__
     names = ", ".join(parameters)
     source = f"@kernel\ndef biased({names}):\n    x = honest({names})\n    return {PLANTED[name]}"
     biased = define(source, honest=honest, replace=replace)["biased"]
     biased.__annotations__ = honest.__annotations__
-    monkeypatch.setattr(integrator, name, biased)
+    monkeypatch.setattr(module, name, biased)
     monkeypatch.setattr(native, "_load", functools.cache(native.NativeKernel))
     with pytest.raises(AssertionError):  # noqa: PT012
         check_lamp_over_floor("cpu", "path_mis")

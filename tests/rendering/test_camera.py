@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sunlit import AreaLight, Diffuse, Scene, SceneError, look_at, scale, translate
+from sunlit import AreaLight, Camera, Diffuse, Scene, SceneError, look_at, scale, translate
 from sunlit.pack.filters import profile
 from sunlit.scene.camera import FILTERS
 from support.scenes import camera, picture
@@ -66,3 +66,34 @@ def test_looking_along_up_falls_back(target, up, top):
 def test_the_eye_cannot_be_the_target():
     with pytest.raises(SceneError, match="same point"):
         look_at((1, 2, 3), (1, 2, 3))
+
+
+def test_a_thin_lens_is_sharp_in_its_plane_of_focus_and_blurs_a_disk_elsewhere(device):
+    def edge(distance):
+        right = panel(translate((100, 0, -distance)) @ scale(100))
+        lens = camera(
+            (0, 0, 0), (0, 0, -1), fov=90, size=(20, 2), aperture_radius=1, focus_distance=2
+        )
+        return picture(Scene([right], lens), device, spp=16384)[..., 0].mean(axis=0)
+
+    np.testing.assert_allclose(edge(2), np.arange(20) >= 10, atol=1e-3)
+    # Twice as far away, the circle of confusion has a radius of 2.5 pixels.
+    x = np.clip((np.arange(2000) + 0.5 - 1000) / 250, -1, 1)
+    covered = 0.5 + (x * np.sqrt(1 - x**2) + np.arcsin(x)) / np.pi
+    np.testing.assert_allclose(edge(4), covered.reshape(20, 100).mean(axis=1), atol=5e-3)
+
+
+def test_an_orthographic_camera_keeps_sizes_at_any_distance(device):
+    view = camera((0, 0, 0), (0, 0, -1), size=(8, 8), ortho_width=4)
+    for distance in (1, 50):
+        rgb = picture(Scene([panel(translate((1, 1, -distance)))], view), device, spp=4)[..., 0]
+        assert rgb[:4, 4:].min() == 1
+        assert rgb.sum() == 16
+
+
+@pytest.mark.parametrize("convention", ["opencv", "opengl"])
+def test_intrinsics_and_pose_come_back_as_they_went_in(convention):
+    k, pose = [[500, 0, 300.5], [0, 450, 260], [0, 0, 1]], look_at((1, 2, 3), (0, 1, 0))
+    view = Camera.from_intrinsics(k, pose, 640, 480, convention)
+    np.testing.assert_allclose(view.intrinsics(convention), k)
+    np.testing.assert_allclose(view.pose(convention), pose)

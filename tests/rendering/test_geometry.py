@@ -5,7 +5,22 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sunlit import AreaLight, Diffuse, Kiss, Mesh, Scene, SceneWarning, rotate, scale, translate
+from sunlit import (
+    AreaLight,
+    Diffuse,
+    Environment,
+    Kiss,
+    Mesh,
+    Scene,
+    SceneWarning,
+    Sphere,
+    SunLight,
+    rotate,
+    scale,
+    translate,
+)
+from sunlit.pack import geometry
+from sunlit.pack.world import pack_scene
 from support.scenes import FACE_DOWN, assert_same_light, camera, floor, lamp, picture, still_life
 from tools.shapes import cube, quad, sphere, surface
 
@@ -129,10 +144,50 @@ def test_a_light_of_no_power_is_not_there(device, visible):
 )
 def test_a_black_picture_comes_with_its_reason(device, objects, reason):
     with pytest.warns(SceneWarning, match=reason):
-        assert not picture(Scene(objects, camera((0, 3, 6))), device, spp=1).any()
+        assert not picture(Scene(objects, camera((0, 3, 6)), environment=None), device, spp=1).any()
 
 
 def test_paths_end_in_a_room_that_absorbs_nothing(device):
     scene = Scene([cube(material=Diffuse(1)), lamp((0, 9, 0))], camera((0, 0, 0.5), size=(8, 8)))
     with pytest.warns(SceneWarning, match="no light reaches"):
         picture(scene, device, spp=2)
+
+
+def test_a_coarse_sphere_has_a_smooth_shadow_edge(device):
+    def lit_from_the_side(ball):
+        scene = Scene([ball], camera((0, 0, 8), fov=12, size=(48, 48)), [SunLight((-1, -0.4, 0))])
+        return picture(scene, device, spp=16)[..., 0]
+
+    coarse, exact = lit_from_the_side(sphere(6)), lit_from_the_side(Sphere())
+    middle = np.s_[12:36, 12:36]
+    assert np.abs(coarse - exact)[middle].max() < 0.04 * exact.max()
+
+
+@pytest.mark.parametrize(
+    "diagonal", [[[2, 1, 0], [3, 2, 0]], [[3, 2, 1], [3, 1, 0]]], ids=["same", "other"]
+)
+@pytest.mark.parametrize("side", [1, -1])
+def test_coincident_faces_each_show_their_own_side(device, diagonal, side):
+    tilt = rotate((1, 2, 3), 25)
+    front = quad(material=Diffuse((1, 0, 0)), to_world=tilt)
+    back = replace(front, triangles=diagonal, material=Diffuse((0, 0, 1)))
+    scene = Scene([front, back], camera((0, 0, 5 * side), fov=10), environment=Environment(1))
+    rgb = picture(scene, device, spp=4)
+    np.testing.assert_allclose(rgb - (np.eye(3)[1 - side]), 0, atol=1e-5)
+
+
+def test_instances_look_like_copies(device, monkeypatch):
+    ball = sphere(8, material=Kiss((0.8, 0.3, 0.2), metallic=1, anisotropy=0.8))
+    places = [
+        translate((-1.5, 0.7, 0)) @ rotate((1, 1, 0), 50) @ scale((0.4, 0.7, 0.6)),
+        translate((1.5, 0.5, 0)) @ scale(0.5),
+        translate((0, 0.5, 1)) @ rotate((0, 0, 1), 70) @ scale((-0.5, 0.5, 0.5)),
+        translate((0, 1, -1)) @ scale(-1),
+    ]
+    objects = [floor(), lamp((0, 4, 1), 20, 1), *map(ball.moved, places)]
+    objects[-1] = replace(objects[-1], material=Diffuse((0.1, 0.2, 0.9)))
+    scene = Scene(objects, camera((0, 3, 7), (0, 0.5, 0)))
+    copies = picture(scene, device, spp=128)
+    monkeypatch.setattr(geometry, "MAX_COPIED_TRIANGLES", 0)
+    assert len(pack_scene(scene).prototypes) == 2
+    assert_same_light(picture(scene, device, spp=128), copies)

@@ -1,8 +1,10 @@
 """Other renderers' scenes against their reference pictures. SUNLIT_ALL_SCENES=1 renders all."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import sunlit
@@ -19,3 +21,25 @@ def test_nano_kazen(data, device, name):
     [file] = data.glob(f"scenes/kazen/*/{name}.xml")
     rgb = picture(sunlit.load(file), device, width=240, height=135, max_depth=5, spp=64)
     assert_match(rgb, read_image(data / f"reference/kazen/{name}.exr"))
+
+
+@pytest.mark.parametrize(("name", "gain"), [("cornell", 1), ("test4", 1), ("test5", 1 / 8)])
+def test_cltracer(data, device, name, gain):
+    scene = sunlit.load(data / f"scenes/cltracer/{name}.in")
+    rgb = picture(scene, device, width=160, height=120, spp=512)
+    assert_match(rgb * gain, read_image(data / f"reference/cltracer/{name}.exr") * gain)
+
+
+def test_the_texture_graph(data, device):
+    rgb = picture(sunlit.load(data / "scenes/lookdev/graph.xml"), device, max_depth=5, spp=64)
+    assert_match(rgb, read_image(data / "reference/lookdev/graph.exr"))
+
+
+def test_a_white_floor_does_not_glow_or_sparkle_under_a_glossy_ball(data):
+    scene = sunlit.load(data / "scenes/kazen/parameters/m0_r0_spec0.5.xml")
+    close_up = replace(scene.camera, fov=9, width=60, height=16, shift=(0, -3.1))
+    rgb, other = (picture(scene, camera=close_up, spp=1024, seed=seed) for seed in (0, 1))
+    shadow, open_floor = rgb[3:6, 28:34], rgb[-2:, :4].mean(axis=(0, 1))
+    assert shadow.mean() < 0.5 * open_floor.mean()
+    assert (shadow < open_floor).all()
+    assert np.abs(rgb - other).max() < 0.15 * open_floor.max()

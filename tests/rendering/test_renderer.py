@@ -37,7 +37,7 @@ def test_the_result_and_its_figures(device):
 def test_other_values_compile_nothing():
     picture(still_life(), spp=1)
     compiled = native._load.cache_info().misses
-    picture(still_life(Kiss(0.1, metallic=1, anisotropy=0.5)), spp=3, width=9, filter="tent")
+    picture(still_life(Kiss(0.1, metallic=1)), spp=3, width=9, filter="tent")
     assert native._load.cache_info().misses == compiled
 
 

@@ -21,6 +21,12 @@ ENTRY_SYMBOL = "entry"
 _PRELUDE = """\
 #pragma OPENCL FP_CONTRACT OFF
 #define INLINE static inline __attribute__((always_inline))
+// PoCL makes a real call of each built-in function where its library was built for another CPU.
+#if defined(__clang__) && (defined(__FMA__) || defined(__aarch64__))
+#define FLOAT_OPERATION(name) __builtin_##name##f
+#else
+#define FLOAT_OPERATION(name) name
+#endif
 """
 _SCALARS = {FLOAT: "float", INT: "int", UINT: "uint", BOOL: "int", ADDRESS: "int"}
 _INFIX = {
@@ -29,8 +35,9 @@ _INFIX = {
 }  # fmt: skip
 _FORMS = {
     "copy": "{0}", "select": "{0} ? {1} : {2}", "length": "{0}.length", "not": "!{0}",
-    "neg": "-{0}", "abs": "fabs({0})", "sqrt": "sqrt({0})", "floor": "floor({0})",
-    "mad": "fma({0}, {1}, {2})", "convert": "({type}){0}", "bitcast": "as_{type}({0})",
+    "neg": "-{0}", "convert": "({type}){0}", "bitcast": "as_{type}({0})",
+    "abs": "FLOAT_OPERATION(fabs)({0})", "sqrt": "FLOAT_OPERATION(sqrt)({0})",
+    "floor": "FLOAT_OPERATION(floor)({0})", "mad": "FLOAT_OPERATION(fma)({0}, {1}, {2})",
     **{name: f"{{0}} {sign} {{1}}" for name, sign in _INFIX.items()},
 }  # fmt: skip
 _WRAPPING_FORMS = {  # C leaves signed overflow undefined.

@@ -32,7 +32,6 @@ def nearest_points(
     """The point of each sphere that is nearest to one point, and the inward normal there."""
     inward = unit_or_zero(centres - to)
     inward[~inward.any(axis=1), 1] = 1
-    inward = inward.astype(np.float32).astype(float)  # Stepping back along it must find the centre.
     return centres - radius * inward, inward
 
 

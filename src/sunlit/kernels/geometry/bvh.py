@@ -30,12 +30,16 @@ class _Slabs:
 
 
 @kernel
-def search_list(geometry: Geometry, bvh: Bvh, ray: Ray, from_camera: bool, best: Hit) -> Hit:
+def search_list(
+    geometry: Geometry, bvh: Bvh, ray: Ray, from_camera: bool, any_will_do: bool, best: Hit
+) -> Hit:
     sight = sight_along(ray, NONE)
     for place in range(len(bvh.leaves)):
         leaf = bvh.leaves[place]
         if not (from_camera and leaf.is_hidden):
             best = intersect(geometry, leaf, sight, best)
+        if any_will_do and best.primitive != NONE:
+            break
     return best
 
 

@@ -70,9 +70,15 @@ def _intersect_sphere(geometry: Geometry, primitive: int, ray: Ray, best: Hit) -
     sphere = geometry.spheres[primitive - geometry.first_sphere]
     chord = sphere_chord(sphere, ray.origin, ray.direction)
     distance = chord.start if chord.start > ray.near else chord.end
-    if chord.start < chord.end and ray.near < distance < best.distance:
-        return Hit(distance, Vec2(0.0, 0.0), primitive, NONE)
-    return best
+    distance = distance if chord.start < chord.end else INFINITY
+    distance = distance if distance > ray.near else INFINITY
+    is_nearer = distance < best.distance
+    return Hit(
+        min(best.distance, distance),
+        best.barycentrics,
+        primitive if is_nearer else best.primitive,
+        NONE if is_nearer else best.instance,
+    )
 
 
 @kernel

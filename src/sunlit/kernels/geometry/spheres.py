@@ -4,9 +4,9 @@ A sphere is |p - a|² - 2r (p - a).n = 0, for an anchor a on it near the scene a
 n there. Unlike a centre and a radius, this stays precise for walls of radius 1e5.
 """
 
-from sunlit.compiler.language import kernel, struct
+from sunlit.compiler.language import kernel, sqrt, struct
 from sunlit.kernels.buffers import Sphere
-from sunlit.kernels.maths.scalars import ROUNDOFF, ratio, safe_sqrt, sign
+from sunlit.kernels.maths.scalars import ROUNDOFF, with_sign_of
 from sunlit.kernels.maths.vectors import Vec3, along, dot, largest, normalize
 
 
@@ -38,11 +38,10 @@ def sphere_chord(sphere: Sphere, origin: Vec3, direction: Vec3) -> Chord:
     middle = sphere.radius * dot(sphere.inward, direction)
     product = dot(offset, offset) - 2.0 * sphere.radius * dot(offset, sphere.inward)
     discriminant = middle**2 - product
-    if discriminant <= 0.0:
-        return Chord(shift + middle, shift + middle)
-    larger = abs(middle) + safe_sqrt(discriminant)
-    a, b = sign(middle) * larger, sign(middle) * ratio(product, larger)
-    return Chord(shift + min(a, b), shift + max(a, b))
+    larger = middle + with_sign_of(sqrt(abs(discriminant)), middle)
+    # This is free of branches, which a scalar device would mispredict at every sphere.
+    smaller = product / larger if discriminant > 0.0 else larger
+    return Chord(shift + min(larger, smaller), shift + max(larger, smaller))
 
 
 @struct

@@ -39,5 +39,5 @@ def _search(
     if TREE:
         return search_tree(geometry, tracer.bvh, ray, from_camera, any_will_do, best)
     if LIST:
-        return search_list(geometry, tracer.bvh, ray, from_camera, best)
+        return search_list(geometry, tracer.bvh, ray, from_camera, any_will_do, best)
     return best

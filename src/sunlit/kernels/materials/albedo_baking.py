@@ -23,7 +23,7 @@ from sunlit.kernels.materials.lobes import (
 )
 from sunlit.kernels.maths.scalars import lerp, ratio, safe_sqrt
 from sunlit.kernels.maths.vectors import ONE, ZERO, Vec2, Vec3, Vec4, normalize, reflect, splat
-from sunlit.kernels.sampling.sobol import Decision, sample_1d, sample_2d, start_sampler
+from sunlit.kernels.sampling.sobol import Decision, sample_2d, start_sampler
 from sunlit.kernels.sampling.warps import sample_cosine
 
 # With these as their colours, one evaluation gives a lobe's two terms in two channels.
@@ -70,9 +70,8 @@ def bake_glass(table: Table) -> None:
         lobe = BoundaryLobe(1.0, alpha, True, splat(eta), ZERO, ONE, ONE, False)
         total = 0.0
         for index in range(table.samples):
-            sampler = start_sampler(uint(0), cell, index)
-            u = sample_2d(sampler, Decision.SCATTER, 0)
-            incoming = sample_boundary(lobe, outgoing, u, sample_1d(sampler, Decision.SIDE, 0))
+            u = sample_2d(start_sampler(uint(0), cell, index), Decision.SCATTER, 0)
+            incoming = sample_boundary(lobe, outgoing, u, (index + 0.5) / table.samples)
             if incoming.z != 0.0:
                 compression = eta**2 if incoming.z < 0.0 else 1.0
                 total += _weight(eval_boundary(lobe, outgoing, incoming)).x * compression

@@ -52,7 +52,12 @@ def ratio(numerator: float, denominator: float) -> float:
 @kernel
 def sign(x: float) -> float:
     """1 or -1; never 0."""
-    return -1.0 if x < 0.0 else 1.0
+    return with_sign_of(1.0, x)
+
+
+@kernel
+def with_sign_of(magnitude: float, x: float) -> float:
+    return float_from_bits(float_bits(magnitude) | float_bits(x) & 0x80000000)
 
 
 @kernel

@@ -1,0 +1,87 @@
+"""Choosing devices, and what their failures look like."""
+
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+import sunlit
+from sunlit import DeviceError, SceneError
+from sunlit.compiler import opencl
+from sunlit.devices import cpu, opencl_runtime
+from sunlit.rendering import renderer
+from support.commands import sunlit as command
+from support.scenes import assert_same_light, picture, still_life
+
+
+@pytest.mark.parametrize("other", ["opencl", "cpu:bvh"])
+def test_devices_agree(other):
+    assert_same_light(picture(still_life(), other), picture(still_life(), "cpu"))
+
+
+def test_the_cpu_renders_where_embree_cannot_be_had(monkeypatch):
+    monkeypatch.setattr(cpu, "has_embree", lambda: False)
+    result = sunlit.render(still_life(), device="cpu")
+    assert "own BVH" in result.stats.device
+    assert_same_light(result.rgb, picture(still_life(), "opencl"))
+
+
+def test_the_list_of_devices():
+    names = [line.split()[0] for line in command("devices").stdout.splitlines()]
+    assert names[:2] == ["cpu", "opencl:0"]
+
+
+def test_no_platform_is_explained(monkeypatch):
+    monkeypatch.setattr(opencl_runtime, "find_devices", list)
+    assert "pyopencl[pocl]" in command("devices").stdout
+    with pytest.raises(DeviceError, match="no OpenCL platform"):
+        sunlit.render(still_life(), device="opencl")
+    assert sunlit.Renderer(still_life()).device.startswith("cpu")
+
+
+def test_a_device_that_is_not_there_is_bad_input():
+    with pytest.raises(SceneError, match="sunlit devices"):
+        sunlit.render(still_life(), device="opencl:99")
+
+
+@pytest.fixture
+def broken_kernel(monkeypatch, tmp_path):
+    monkeypatch.setenv("SUNLIT_CACHE", str(tmp_path))
+    monkeypatch.setattr(opencl, "print_program", lambda _: "__kernel void entry() { mistake; }")
+
+
+def test_a_build_log_reaches_the_user(broken_kernel):
+    with pytest.raises(DeviceError, match=r"(?s)could not build.*mistake"):
+        sunlit.render(still_life(), device="opencl")
+
+
+def test_auto_says_so_and_uses_the_cpu_when_the_gpu_fails(broken_kernel, monkeypatch, caplog):
+    monkeypatch.setattr(renderer, "resolve_auto", lambda: "opencl")
+    assert sunlit.render(still_life(), spp=1).stats.device.startswith("cpu")
+    assert "Using the CPU instead" in caplog.text
+
+
+def test_a_scene_too_big_for_the_device_is_explained(monkeypatch):
+    start = opencl_runtime.Runtime.__init__
+
+    def start_small(self, device):
+        start(self, device)
+        names = {"name": device.name, "platform": device.platform}
+        self.device = SimpleNamespace(**names, max_mem_alloc_size=1000, global_mem_size=4000)
+
+    monkeypatch.setattr(opencl_runtime.Runtime, "__init__", start_small)
+    with pytest.raises(DeviceError, match="the scene is too big for"):
+        sunlit.render(still_life(), device="opencl")
+
+
+def test_processes_can_fill_one_cache_at_the_same_time(tmp_path):
+    script = (
+        "import sunlit as s; print(s.render(s.Scene(s.Sphere()), width=8, device='cpu').rgb.sum())"
+    )
+    options = {"env": os.environ | {"SUNLIT_CACHE": str(tmp_path)}, "stdout": subprocess.PIPE}
+    racers = [subprocess.Popen([sys.executable, "-c", script], **options) for _ in range(2)]
+    outputs = {racer.communicate()[0] for racer in racers}
+    assert [racer.returncode for racer in racers] == [0, 0]
+    assert len(outputs) == 1

@@ -9,6 +9,9 @@ from support.kernels import Native, OpenCl
 for variable, folder in ("SUNLIT_CACHE", "kernels"), ("POCL_CACHE_DIR", "pocl"):
     os.environ[variable] = str(Path(__file__).parents[1] / ".pytest_cache" / folder)
 
+if os.environ.get("SUNLIT_DATA"):
+    os.environ["SUNLIT_DATA"] = str(Path(os.environ["SUNLIT_DATA"]).resolve())
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
 )
@@ -32,4 +35,9 @@ def data():
     """The folder of reference scenes and pictures."""
     if not os.environ.get("SUNLIT_DATA"):
         pytest.skip("SUNLIT_DATA names no data folder")
-    return Path(os.environ["SUNLIT_DATA"]).resolve()
+    return Path(os.environ["SUNLIT_DATA"])
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

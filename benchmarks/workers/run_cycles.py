@@ -43,7 +43,9 @@ class Nodes:
         match value:
             case {"type": "ImageTexture"}:
                 image = bpy.data.images.load(value["source"])
-                image.colorspace_settings.name = "sRGB" if value["colorspace"] == "srgb" else "Non-Color"
+                image.colorspace_settings.name = (
+                    "sRGB" if value["colorspace"] == "srgb" else "Non-Color"
+                )
                 return self.add("TexImage", {}, image=image)
             case {"type": "Mix"}:
                 return self.add("MixRGB", {0: value["mask"], 1: value["first"], 2: value["second"]})
@@ -64,14 +66,19 @@ class Nodes:
         if given["normal_map"]:
             inputs["Normal"] = self.add("NormalMap", {"Color": given["normal_map"]})
         if given["type"] == "Principled":
-            return self.add("BsdfPrincipled", inputs | {"IOR": given["ior"]}, distribution="MULTI_GGX")
+            return self.add(
+                "BsdfPrincipled", inputs | {"IOR": given["ior"]}, distribution="MULTI_GGX"
+            )
         inputs["Specular IOR Level"] = given["specular"]
         inputs["Coat Weight"] = 0.25 * given["clearcoat"]
         inputs["Coat Roughness"] = 0.01 + 0.29 * given["clearcoat_roughness"]
         return self.add("BsdfPrincipled", inputs, distribution="GGX")
 
     def front_emission(self, radiance: list[float]) -> Any:
-        geometry, front = self.add("NewGeometry", {}), self.add("Math", {0: 1}, operation="SUBTRACT")
+        geometry, front = (
+            self.add("NewGeometry", {}),
+            self.add("Math", {0: 1}, operation="SUBTRACT"),
+        )
         self.tree.links.new(geometry.outputs["Backfacing"], front.inputs[1])
         return self.add("Emission", {"Color": radiance, "Strength": front})
 
@@ -83,10 +90,16 @@ def add_object(description: dict[str, Any]) -> None:
     mesh.uv_layers.new().data.foreach_set("uv", arrays["uv"][triangles].ravel())
     if arrays["normal"].any():
         mesh.shade_smooth()
-        mesh.normals_split_custom_set_from_vertices((arrays["normal"] @ TO_BLENDER[:3, :3].T).tolist())
+        mesh.normals_split_custom_set_from_vertices(
+            (arrays["normal"] @ TO_BLENDER[:3, :3].T).tolist()
+        )
     material = bpy.data.materials.new("material")
     nodes = Nodes(material.node_tree)
-    shader = nodes.front_emission(light["radiance"]) if light else nodes.material(description["material"])
+    shader = (
+        nodes.front_emission(light["radiance"])
+        if light
+        else nodes.material(description["material"])
+    )
     nodes.add("OutputMaterial", {"Surface": shader})
     material.cycles.emission_sampling = "FRONT" if light else "NONE"
     mesh.materials.append(material)
@@ -143,6 +156,7 @@ def main() -> None:
     for line in sys.stdin:
         bpy.context.scene.cycles.seed, bpy.context.scene.cycles.samples, output = json.loads(line)
         start = time.perf_counter()
+        bpy.context.scene.update_tag()
         bpy.ops.render.render()
         seconds = time.perf_counter() - start
         bpy.data.images["Render Result"].save_render(output)

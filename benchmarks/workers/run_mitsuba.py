@@ -67,7 +67,9 @@ def shape(description: dict[str, Any]) -> Any:
 def environment(sky: dict[str, Any] | None) -> dict[str, Any]:
     if sky is None:
         return {}
-    return {"sky": {"type": "envmap", "filename": sky["radiance"]["source"], "scale": sky["intensity"]}}
+    return {
+        "sky": {"type": "envmap", "filename": sky["radiance"]["source"], "scale": sky["intensity"]}
+    }
 
 
 def build(scene: dict[str, Any]) -> Any:

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,7 +13,7 @@ from pathlib import Path
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a new, empty file that takes the place of `path` if the block succeeds."""
     target = Path(os.path.realpath(path))  # Write through a link, as open() would.
-    draft = target.with_name(f".{secrets.token_hex(8)}{path.suffix}")
+    draft = target.with_name(f"{_draft_prefix(target)}{secrets.token_hex(8)}{path.suffix}")
     draft.touch(exist_ok=False)
     try:
         yield draft
@@ -23,3 +24,15 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(path: Path) -> None:
+    """Clear away what killed processes left while they were replacing `path`."""
+    target = Path(os.path.realpath(path))
+    for draft in target.parent.glob(f"{_draft_prefix(target)}*"):
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _draft_prefix(target: Path) -> str:
+    return f".sunlit-{zlib.crc32(os.fsencode(target.name)):08x}-"

@@ -152,7 +152,7 @@ def test_env_replaces_the_background_and_is_never_overwritten():
     sunlit("render", "sky.xml", "--env", "0.25,0.5,1", "-o", "sky.exr", "-o", "sky.png", *SMALL)
     sunlit("render", "sky.xml", "--env", "sky.exr", "--env-rotation", 90, "-o", "b.exr", *SMALL)
     np.testing.assert_allclose(read_image(Path("b.exr")) - (0.25, 0.5, 1), 0, atol=1e-6)
-    assert "the scene reads it" in sunlit("render", "sky.xml", "--env", "sky.png", status=2).stderr
+    assert "one of the inputs" in sunlit("render", "sky.xml", "--env", "sky.png", status=2).stderr
 
 
 def test_passes_and_alpha_are_exr_channels():

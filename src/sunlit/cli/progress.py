@@ -16,10 +16,15 @@ _MAX_LINE_SECONDS = 60.0
 def progress_display() -> Iterator[Callable[[float], None]]:
     """Yields a function to call with the fraction that is done."""
     start = time.monotonic()
+    first: tuple[float, float] | None = None
 
     def time_left(fraction: float) -> str:
-        seconds = (time.monotonic() - start) * (1 - fraction) / max(fraction, 1e-6)
-        return f"{datetime.timedelta(seconds=round(seconds))} left"
+        nonlocal first
+        then, before = first = first or (time.monotonic(), fraction)  # It may be a resumed job.
+        if fraction <= before:
+            return "starting"
+        seconds = (time.monotonic() - then) * (1 - fraction) / (fraction - before)
+        return f"{datetime.timedelta(seconds=round(min(seconds, 1e9)))} left"
 
     if sys.stderr.isatty():
         from rich.console import Console  # Slow to import, and needed only here.
@@ -35,8 +40,9 @@ def progress_display() -> Iterator[Callable[[float], None]]:
 
     def line(fraction: float) -> None:
         nonlocal due
+        estimate = time_left(fraction)
         if (elapsed := time.monotonic() - start) >= due:
             due = elapsed + min(max(_FIRST_LINE_SECONDS, elapsed / 4), _MAX_LINE_SECONDS)
-            say(f"{fraction:.0%}, {time_left(fraction)}")
+            say(f"{fraction:.0%}, {estimate}")
 
     yield line

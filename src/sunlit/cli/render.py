@@ -4,9 +4,12 @@ import dataclasses
 import json
 import sys
 import time
+import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -19,7 +22,8 @@ from sunlit.formats.destinations import check_destination, check_not_inputs
 from sunlit.formats.image import check_writable, is_linear
 from sunlit.rendering.progressive import Progress
 from sunlit.rendering.recipe import Recipe
-from sunlit.rendering.result import Stats
+from sunlit.rendering.renderer import Renderer
+from sunlit.rendering.result import Result, Stats
 
 
 @click.command("render")
@@ -35,6 +39,18 @@ from sunlit.rendering.result import Stats
     help=".png, .jpg, .ppm or .exr; repeatable.  [default: SCENE's name as .png]",
 )
 @click.option("--stats", "stats_file", type=FILE, help="Write counts and timings as JSON.")
+@click.option("--checkpoint", type=FILE, help="Resume from this file, and save to it.")
+@click.option(
+    "--checkpoint-every",
+    type=click.FloatRange(0, min_open=True),
+    default=60.0,
+    metavar="SECONDS",
+    show_default=True,
+    help="Also how often outputs are refreshed.",
+)
+@click.option(
+    "--cluster", metavar="ADDRESS", help="A Dask scheduler whose workers share the frame."
+)
 @recipe_options
 def render_command(
     scene_file: Path,
@@ -42,6 +58,9 @@ def render_command(
     samples: int | None,
     outputs: tuple[Path, ...],
     stats_file: Path | None,
+    checkpoint: Path | None,
+    checkpoint_every: float,
+    cluster: str | None,
     recipe: Recipe,
 ) -> None:  # fmt: skip
     """Render SCENE to a picture. Options override the scene file."""
@@ -50,16 +69,35 @@ def render_command(
             raise click.UsageError(f"SAMPLES is {samples}, but --spp is {spp}")
         recipe.overrides["spp"] = samples
     pictures = _choose_pictures(scene_file, [*filter(None, [output]), *outputs], recipe)
-    others = [*filter(None, [stats_file])]
-    for path in others:
+    destinations = [*pictures, *filter(None, [stats_file, checkpoint])]
+    for path in destinations[len(pictures) :]:
         check_destination(path)
+    if len({path.resolve() for path in destinations}) < len(destinations):
+        raise click.UsageError("one file is named for two outputs")
+
+    def save(result: Result, stats_file: Path | None = None) -> bool:
+        write: Callable[[Path], None] = partial(result.save, exposure=recipe.exposure)
+        stats = {stats_file: partial(_write_stats, result.stats)} if stats_file else {}
+        return _write_all(dict.fromkeys(pictures, write) | stats)
+
+    def refresh(result: Result) -> None:
+        with warnings.catch_warnings(action="ignore"):
+            save(result)
 
     with Interrupts() as interrupts:
         start = time.perf_counter()
         scene = interrupts.abandonable(lambda: recipe.read(scene_file))
         reading_seconds = time.perf_counter() - start
-        renderer = interrupts.abandonable(lambda: recipe.renderer(scene))
-        check_not_inputs([*pictures, *others], [scene_file, *renderer.image_files])
+        hardware: dict[str, Any] = {
+            "device": recipe.device,
+            "threads": recipe.threads,
+            "cluster": cluster,
+        }
+        renderer = interrupts.abandonable(
+            lambda: Renderer(scene, textures=recipe.textures, **hardware)
+        )
+        click.get_current_context().with_resource(renderer)
+        check_not_inputs(destinations, [scene_file, *renderer.image_files])
         camera = renderer.camera(**recipe.overrides)
         say(f"Rendering {camera.width}x{camera.height} on {renderer.device}")
         with progress_display() as show:
@@ -68,14 +106,13 @@ def render_command(
                 show(progress.fraction)
                 return interrupts.received
 
-            result = recipe.render(renderer, progress=report)
-        load_seconds = reading_seconds + result.stats.load_seconds
-        stats = dataclasses.replace(result.stats, load_seconds=load_seconds)
-        save: Callable[[Path], None] = partial(result.save, exposure=recipe.exposure)
-        writers = dict.fromkeys(pictures, save)
-        if stats_file:
-            writers[stats_file] = partial(_write_stats, stats)
-        if not _write_all(writers):
+            keeping = {"checkpoint": checkpoint, "checkpoint_every": checkpoint_every}
+            result = recipe.render(renderer, progress=report, preview=refresh, **keeping)
+        stats = replace(result.stats, load_seconds=reading_seconds + result.stats.load_seconds)
+        if interrupts.received and not stats.spp:
+            say("Interrupted before the first sample; no picture was written")
+            sys.exit(Status.INTERRUPTED)
+        if not save(replace(result, stats=stats), stats_file) or result.checkpoint_failed:
             sys.exit(Status.FAILED)
     outcome = "Interrupted; wrote" if interrupts.received else "Wrote"
     names = ", ".join(map(str, pictures))

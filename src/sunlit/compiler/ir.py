@@ -152,7 +152,7 @@ class Function:
         return cost(self.body)
 
 
-CHEAP = 24
+CHEAP = 32
 """The `cost` up to which running a block in vain is quicker than branching around it."""
 
 

@@ -1,5 +1,7 @@
 """The hardware that runs the kernels, behind the interface in `base`."""
 
+import functools
+import os
 import re
 
 from sunlit.devices.base import Device, DeviceError
@@ -8,12 +10,15 @@ from sunlit.scene.errors import FieldError
 
 
 def resolve_auto() -> str:
-    """The name that "auto" stands for: an OpenCL GPU if there is one."""
+    """The name that "auto" stands for: `SUNLIT_DEVICE`, or an OpenCL GPU if there is one."""
+    if preferred := os.environ.get("SUNLIT_DEVICE"):
+        return preferred
     from sunlit.devices.opencl_runtime import find_devices, is_gpu  # Slow to import.
 
     return "opencl" if any(map(is_gpu, find_devices())) else "cpu"
 
 
+@functools.cache
 def open_device(name: str, threads: int | None) -> Device:
     if name in ("cpu", "cpu:bvh"):
         return CpuDevice(threads, use_embree=name == "cpu")

@@ -29,4 +29,6 @@ def check_not_inputs(outputs: Collection[Path], inputs: Collection[Path]) -> Non
     """A model and its texture often share a name, which is also the default picture's."""
     for output in outputs:
         if output.exists() and any(each.exists() and output.samefile(each) for each in inputs):
-            raise SceneError(f"cannot write {output}: the scene reads it; name another with -o")
+            raise SceneError(
+                f"cannot write {output}: it is one of the inputs; name another with -o"
+            )

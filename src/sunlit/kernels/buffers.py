@@ -144,6 +144,7 @@ class Leaf:
     a: Vec3  # A triangle's corners. For anything else, points that span its box.
     b: Vec3
     c: Vec3
+    normal: Vec3
     primitive: int  # Or the complement of an instance's index.
     is_hidden: bool
     is_last: bool  # Of the run that one link leads to.

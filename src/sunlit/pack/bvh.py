@@ -12,9 +12,11 @@ from sunlit.kernels.buffers import LIST, TREE, Bvh, BvhNode, Geometry, Leaf
 from sunlit.kernels.geometry.bvh import BOX_MARGIN
 from sunlit.kernels.hierarchy import Emission, build_hierarchy
 from sunlit.pack.hierarchy import new_hierarchy
+from sunlit.pack.meshes import area_normals, unit_or_zero
 from sunlit.pack.world import PackedScene
 
 _MAX_LEAF_SIZE = 4
+_BLOCK = 1 << 16
 
 
 def pack_bvh(scene: PackedScene, max_listed: int, *, with_triangles: bool) -> tuple[Bvh, Flag]:
@@ -87,7 +89,10 @@ def _new_leaves(primitives: NDArray[Any], a: Any, b: Any, c: Any) -> NDArray[Any
 def _triangle_leaves(geometry: Geometry, rows: range) -> NDArray[Any]:
     triangles = geometry.triangles.array[rows.start : rows.stop]
     corners = (geometry.vertices.array["position"][triangles[corner]] for corner in "abc")
-    return _new_leaves(np.arange(rows.start, rows.stop), *corners)
+    leaves = _new_leaves(np.arange(rows.start, rows.stop), *corners)
+    for block in np.split(leaves, range(_BLOCK, len(leaves), _BLOCK)):
+        block["normal"] = unit_or_zero(area_normals(np.stack([block[each] for each in "abc"], 1)))
+    return leaves
 
 
 def _shape_leaves(scene: PackedScene) -> NDArray[Any]:

@@ -16,15 +16,29 @@ class Film:
         self.weight = np.zeros(width * height)
         self.coverage = np.zeros(width * height)
 
+    def is_due(self, assignments: NDArray[Any]) -> bool:
+        """Whether these samples are the next for their pixels."""
+        return bool((self.counts[assignments["pixel"]] == assignments["first_sample"]).all())
+
+    def spp(self) -> float:
+        mean = float(self.counts.mean())
+        return int(mean) if mean.is_integer() else mean
+
     def add(self, assignments: NDArray[Any], tallies: NDArray[Any]) -> None:
         """Take in the results for some pixels, which are in rising order."""
         pixels = assignments["pixel"]
         first, last = int(pixels[0]), int(pixels[-1])
         where = slice(first, last + 1) if last - first + 1 == len(pixels) else pixels
-        self.counts[where] += assignments["samples"]
-        self.radiance[where] += tallies["radiance"]
-        self.weight[where] += tallies["weight"]
-        self.coverage[where] += tallies["coverage"]
+        arrays: list[NDArray[Any]] = [self.radiance, self.weight, self.coverage, self.counts]
+        terms = tallies["radiance"], tallies["weight"], tallies["coverage"], assignments["samples"]
+        before = [array[where].copy() for array in arrays]
+        try:
+            for array, term in zip(arrays, terms, strict=True):
+                array[where] += term
+        except KeyboardInterrupt:  # A checkpoint follows, and must not hold half an update.
+            for array, old in zip(arrays, before, strict=True):
+                array[where] = old
+            raise
 
     def rgb(self) -> NDArray[np.float32]:
         return self._mean(self.radiance)

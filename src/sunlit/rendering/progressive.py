@@ -1,30 +1,25 @@
-"""Filling a film in sweeps over the whole picture, so that it can be stopped at any time."""
+"""Filling a film, so that it is a whole picture whenever it is stopped."""
 
-import collections
 import math
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.compiler.types import dtype_of
-from sunlit.devices.base import Device, Trace
-from sunlit.kernels.buffers import Assignment
+from sunlit.kernels.buffers import View
+from sunlit.rendering.crews import Crew, Traced
 from sunlit.rendering.film import Film
 
-_TASK_SECONDS = 0.05
-_FIRST_TASK_PATHS = 4096
-_MAX_TASK_PIXELS = 1 << 21
-_MAX_SWEEP = 32
+_TASKS_PER_SLOT = 3
+_REPORT_SECONDS = 0.1
 
 
 @dataclass
 class Progress:
-    """How far a render has come. `paths` and `rays` count this run alone."""
+    """How far a render has come. `fraction` includes a checkpoint's samples; the rest do not."""
 
     fraction: float = 0.0
     seconds: float = 0.0
@@ -35,81 +30,46 @@ class Progress:
 
 def expose(
     film: Film,
-    trace: Trace,
-    device: Device,
+    crew: Crew,
+    view: View,
     spp: int,
-    time_limit: float | None,
-    report: Callable[[Progress], bool | None],
+    time_limit: float | None = None,
+    report: Callable[[Progress], bool | None] = lambda _: False,
 ) -> Progress:
     """Add samples until there are `spp`, time is up, or `report` returns true.
 
     The time limit waits until each pixel has a sample.
     """
-    start, progress = time.perf_counter(), Progress()
-    pixels, earlier = len(film.counts), int(film.counts.sum())
-    pace = _Pace()
-    tasks = _tasks(film.counts.copy(), spp, pace, device.min_pixels)
-    running: collections.deque[tuple[NDArray[Any], Future[NDArray[Any]]]] = collections.deque()
-    pool = ThreadPoolExecutor(device.threads, "sunlit")
-    try:
+    pace, progress = crew.new_pace(), Progress()
+    tasks, wanted = pace.tasks(film.counts, spp), spp * len(film.counts)
+    earlier, is_covered = int(film.counts.clip(max=spp).sum()), False
+    running: dict[Future[Traced], NDArray[Any]] = {}
+    with crew.working_on(view) as submit:
+        start = time.perf_counter()
         while True:
-            while len(running) < 3 * device.threads and (task := next(tasks, None)) is not None:
-                running.append((task, pool.submit(pace.timed, trace, task)))
-            if not running:
-                return progress
-            task, future = running.popleft()
-            tallies = future.result()
-            film.add(task, tallies)
-            progress.paths += int(task["samples"].sum())
-            progress.rays += int(tallies["rays"].sum())
-            progress.nonfinite_samples += int(tallies["nonfinite"].sum())
+            while (
+                len(running) < _TASKS_PER_SLOT * crew.slots()
+                and (task := next(tasks, None)) is not None
+            ):
+                running[submit(task)] = task
+            if not any(future.done() and film.is_due(task) for future, task in running.items()):
+                wait(
+                    [each for each in running if not each.done()], _REPORT_SECONDS, FIRST_COMPLETED
+                )
+            for future, task in [*running.items()]:
+                if future.done() and film.is_due(task):
+                    (tallies, seconds), paths = (
+                        future.result(),
+                        int(running.pop(future)["samples"].sum()),
+                    )
+                    film.add(task, tallies)
+                    pace.note(paths, seconds)
+                    progress.paths += paths
+                    progress.rays += int(tallies["rays"].sum())
+                    progress.nonfinite_samples += int(tallies["nonfinite"].sum())
             progress.seconds = time.perf_counter() - start
-            elapsed = progress.seconds / (time_limit or math.inf)
-            done = earlier + progress.paths
-            progress.fraction = max(done / (spp * pixels), min(elapsed, done / pixels, 1))
+            is_covered = is_covered or bool(film.counts[-1] and film.counts.all())
+            elapsed = min(1, progress.seconds / (time_limit or math.inf)) if is_covered else 0
+            progress.fraction = max((earlier + progress.paths) / wanted, elapsed)
             if report(progress) or progress.fraction >= 1:
                 return progress
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def sweep_ends(spp: int) -> Iterator[int]:
-    """The sample counts at which sweeps end. Only the last depends on `spp`."""
-    end = 1
-    while end < spp:
-        yield end
-        end = 4 * end if end < 16 else end + min(_MAX_SWEEP, end)
-    yield spp
-
-
-class _Pace:
-    """Sizes tasks so that each takes a moment: long enough to pay, short enough to stop."""
-
-    def __init__(self) -> None:
-        self.paths = _FIRST_TASK_PATHS
-
-    def timed(self, trace: Trace, task: NDArray[Any]) -> NDArray[Any]:
-        start = time.perf_counter()
-        tallies = trace(task)
-        fitting = task["samples"].sum() * _TASK_SECONDS / (time.perf_counter() - start)
-        self.paths = int(np.clip(fitting, self.paths / 2, self.paths * 1.5)) + 1
-        return tallies
-
-
-def _tasks(
-    issued: NDArray[np.int32], spp: int, pace: _Pace, min_pixels: int
-) -> Iterator[NDArray[Any]]:
-    for end in sweep_ends(spp):
-        first, most = 0, end - int(issued.min())
-        while most > 0 and first < len(issued):
-            span = issued[
-                first : first + min(_MAX_TASK_PIXELS, max(min_pixels, pace.paths // most))
-            ]
-            behind = np.flatnonzero(span < end)
-            task = np.empty(len(behind), dtype_of(Assignment))
-            task["pixel"], task["first_sample"] = first + behind, span[behind]
-            task["samples"] = end - task["first_sample"]
-            span[behind] = end
-            first += len(span)
-            if len(task):
-                yield task

@@ -47,9 +47,6 @@ class Recipe:
             scene = replace(scene, environment=turned)
         return scene
 
-    def renderer(self, scene: Scene) -> Renderer:
-        return Renderer(scene, device=self.device, threads=self.threads, textures=self.textures)
-
     def render(self, renderer: Renderer, **further: Any) -> Result:
         settings: dict[str, Any] = {**self.overrides, **further}
         if (spp := settings.get("spp")) is not None or not self.time_limit:

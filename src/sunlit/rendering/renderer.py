@@ -1,31 +1,33 @@
 """From a scene to a picture."""
 
-import functools
-import logging
+import os
 import time
 import warnings
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.devices import open_device, resolve_auto
-from sunlit.devices.base import DeviceError
+from sunlit.formats.destinations import check_destination
 from sunlit.kernels.buffers import View
 from sunlit.pack.images import TextureBudget
-from sunlit.pack.view import pack_view, view_flags
-from sunlit.pack.world import pack_scene
+from sunlit.pack.view import pack_view
 from sunlit.rendering import denoising
+from sunlit.rendering.checkpoint import Checkpoint, resume
+from sunlit.rendering.cluster import Cluster, ClusterCrew
+from sunlit.rendering.crews import Crew, LocalCrew
 from sunlit.rendering.film import Film
-from sunlit.rendering.framing import DEFAULT_CAMERA, Outline
+from sunlit.rendering.framing import DEFAULT_CAMERA
+from sunlit.rendering.identity import identify
+from sunlit.rendering.keeper import Keeper
 from sunlit.rendering.overrides import Overrides, override
 from sunlit.rendering.passes import SPACES, in_camera_space, pass_names, render_passes
+from sunlit.rendering.prepared import PreparedScene
 from sunlit.rendering.progressive import Progress, expose
 from sunlit.rendering.result import Result, Stats
-from sunlit.rendering.staging import stage
 from sunlit.scene import checks
 from sunlit.scene.camera import Camera
 from sunlit.scene.errors import SceneWarning
@@ -33,42 +35,55 @@ from sunlit.scene.scene import MAX_SPP, Scene
 
 MAX_THREADS = 4096
 
-_log = logging.getLogger(__name__)
+_seconds = checks.number(0, exclusive=True)
 
 
 class Renderer:
     """A scene loaded onto a device, to be rendered from any number of views.
 
-    `device` is "auto", "cpu", "opencl" or "opencl:N". `threads` defaults to all cores.
+    `device` is "auto", "cpu", "opencl" or "opencl:N". `threads` defaults to all cores. `cluster` is
+    a Dask scheduler's address or a `distributed.Client`, whose workers then do the rendering.
     """
 
     def __init__(
         self,
-        scene: Scene,
+        scene: Scene | PreparedScene,
         *,
         device: str = "auto",
         threads: int | None = None,
-        textures: TextureBudget | None = None,
+        textures: TextureBudget = TextureBudget(),
+        cluster: Any = None,
     ) -> None:
         start = time.perf_counter()
-        self.scene: Scene = stage(checks.instance_of(Scene, "a Scene")("scene", scene))
-        self._threads = checks.optional(checks.integer(1, MAX_THREADS))("threads", threads)
-        self._outline = functools.cache(functools.partial(Outline, self.scene.objects))
-        self._packed = pack_scene(self.scene, textures or TextureBudget())
-        name = resolve_auto() if device == "auto" else device
-        try:
-            self._load(name)
-        except DeviceError as error:
-            if name == "cpu" or device != "auto":
-                raise
-            _log.warning("warning: %s\nUsing the CPU instead", error)
-            self._load("cpu")
-        self._load_seconds = time.perf_counter() - start - self._compile_seconds
+        threads = checks.optional(checks.integer(1, MAX_THREADS))("threads", threads)
+        self._prepared = (
+            scene if isinstance(scene, PreparedScene) else PreparedScene(scene, textures)
+        )
+        self.scene, self._packed = self._prepared.scene, self._prepared.packed
+        self._crew: Crew
+        self._cluster = None if cluster is None else Cluster(cluster)
+        if self._cluster:
+            self._crew = ClusterCrew(self._packed, self._cluster, device)
+        else:
+            view = pack_view(self.scene, DEFAULT_CAMERA, self._packed.origin)
+            self._crew = LocalCrew(self._packed, view, device, threads)
+        self._load_seconds = time.perf_counter() - start - self._crew.compile_seconds
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Disconnect from a cluster that was named by its address. Nothing else needs closing."""
+        if self._cluster:
+            self._cluster.close()
 
     @property
     def device(self) -> str:
         """The kind of device in use, and its hardware."""
-        return self._device.name
+        return self._crew.name
 
     @property
     def image_files(self) -> list[Path]:
@@ -77,7 +92,7 @@ class Renderer:
 
     def camera(self, **overrides: Unpack[Overrides]) -> Camera:
         """The camera that `render` would use with these settings."""
-        return override(self.scene, self._outline, **overrides)[1]
+        return self._override(overrides)[1]
 
     def orbit(
         self, count: int, elevation: float = 18, **overrides: Unpack[Overrides]
@@ -85,7 +100,7 @@ class Renderer:
         """Cameras spaced evenly around the objects, `elevation` degrees above their centre."""
         count = checks.integer(1, 100_000)("count", count)
         elevation = checks.number(-90, 90)("elevation", elevation)
-        return self._outline().orbit(self.camera(**overrides), count, elevation)
+        return self._prepared.outline.orbit(self.camera(**overrides), count, elevation)
 
     def render(
         self,
@@ -95,6 +110,9 @@ class Renderer:
         denoise: bool = False,
         time_limit: float | None = None,
         progress: Callable[[Progress], bool | None] | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        checkpoint_every: float = 60,
+        preview: Callable[[Result], None] | None = None,
         **overrides: Unpack[Overrides],
     ) -> Result:
         """Render with the scene's settings, or with those given here.
@@ -102,85 +120,95 @@ class Renderer:
         `passes` may name "depth", "position", "id", "normal" and "albedo". `normal_space` is
         "world" or "camera". `time_limit` is in seconds, and without `spp` it alone ends the render.
         `progress` is called many times a second, and stops the render early by returning true.
+
+        The render resumes from the file `checkpoint`, and saves to it every `checkpoint_every`
+        seconds and when it ends for any reason. `preview` gets the picture so far just as often.
         """
         names, normal_space = (
             pass_names(passes),
             checks.one_of(SPACES)("normal_space", normal_space),
         )
-        time_limit = checks.optional(checks.number(0, exclusive=True))("time_limit", time_limit)
+        time_limit = checks.optional(_seconds)("time_limit", time_limit)
         if denoise:
             denoising.require()
         if time_limit and overrides.get("spp") is None:
             overrides["spp"] = MAX_SPP
-        scene, camera = override(self.scene, self._outline, **overrides)
-        view, film = (
-            pack_view(scene, camera, self._packed.origin),
-            Film(camera.width, camera.height),
-        )
-        done = self._expose(film, view, scene.spp, time_limit, progress)
-        if done.fraction >= 1 and not film.radiance.any():
-            warnings.warn(f"the picture is black: {self._why_black(film)}", SceneWarning, 2)
+        scene, camera = self._override(overrides)
+        path = None if checkpoint is None else Path(checkpoint)
+        state, latest = self._starting_state(scene, camera, path), Progress()
 
-        rgb, guides = film.rgb(), ["albedo", "normal"] if denoise else []
-        data = render_passes({*names, *guides}, self._packed, camera, view, scene.spp, self._probe)
-        if denoise:
-            rgb = denoising.denoise(rgb, data["albedo"], data["normal"])
-        if "normal" in names and normal_space == "camera":
-            data["normal"] = in_camera_space(data["normal"], camera)
-        alpha = film.alpha() if scene.transparent else None
-        result = Result(rgb, self._stats(film, done), camera, scene.view, alpha)
-        return replace(
-            result, passes={name: data[name] for name in names}, names=self._names(names)
+        def picture() -> Result:
+            alpha = state.film.alpha() if scene.transparent else None
+            return Result(
+                state.film.rgb(), self._stats(state.film, latest), camera, scene.view, alpha
+            )
+
+        def report(now: Progress) -> bool | None:
+            nonlocal latest
+            latest = now
+            keeper.tick()
+            return progress(now) if progress else False
+
+        interval = _seconds("checkpoint_every", checkpoint_every)
+        keeper = Keeper(path, state, interval, lambda: preview(picture()) if preview else None)
+        view = pack_view(scene, camera, self._packed.origin)
+        try:
+            expose(state.film, self._crew, view, scene.spp, time_limit, report)
+        finally:
+            keeper.save()
+        is_finished = latest.fraction >= 1
+        if is_finished and not state.film.radiance.any():
+            warnings.warn(f"the picture is black: {self._why_black(state.film)}", SceneWarning, 2)
+        result = replace(picture(), checkpoint_failed=keeper.is_behind)
+        if not is_finished:  # Whoever stopped it wants the picture now.
+            return result
+        return self._finish(result, view, scene.spp, names, normal_space, denoise)
+
+    def _override(self, overrides: Overrides) -> tuple[Scene, Camera]:
+        return override(self.scene, lambda: self._prepared.outline, **overrides)
+
+    def _starting_state(self, scene: Scene, camera: Camera, path: Path | None) -> Checkpoint:
+        identity, film = {}, None
+        if path:
+            check_destination(path)
+            identity = identify(scene, camera, self._prepared.budget)
+            film = resume(path, identity, scene.seed)
+        return Checkpoint(
+            film or Film(camera.width, camera.height), identity, [scene.seed], scene.view
         )
 
-    def _load(self, name: str) -> None:
-        self._device = open_device(name, self._threads)
-        self._loaded = self._device.load(self._packed)
-        start, view = (
-            time.perf_counter(),
-            pack_view(self.scene, DEFAULT_CAMERA, self._packed.origin),
-        )
-        self._loaded.look(view, view_flags(view))
-        self._compile_seconds = time.perf_counter() - start
-
-    def _expose(
+    def _finish(
         self,
-        film: Film,
+        result: Result,
         view: View,
         spp: int,
-        time_limit: float | None = None,
-        progress: Callable[[Progress], bool | None] | None = None,
-    ) -> Progress:
-        trace = self._loaded.look(view, view_flags(view))
-        return expose(film, trace, self._device, spp, time_limit, progress or (lambda _: False))
+        names: list[str],
+        normal_space: str,
+        denoise: bool,
+    ) -> Result:
+        wanted = {*names, *(["albedo", "normal"] if denoise else [])}
+        data = render_passes(wanted, self._packed, result.camera, view, spp, self._probe)
+        rgb = (
+            denoising.denoise(result.rgb, data["albedo"], data["normal"]) if denoise else result.rgb
+        )
+        if "normal" in names and normal_space == "camera":
+            data["normal"] = in_camera_space(data["normal"], result.camera)
+        tables = {
+            "id.object": self._prepared.object_names,
+            "id.material": self._packed.material_names,
+        }
+        numbered = {name: dict(enumerate(tables[name], 1)) for name in names if name in tables}
+        return replace(result, rgb=rgb, passes={name: data[name] for name in names}, names=numbered)
 
     def _probe(self, view: View, spp: int) -> NDArray[np.float32]:
         film = Film(view.camera.width, view.camera.height)
-        self._expose(film, view, spp)
+        expose(film, self._crew, view, spp)
         return film.rgb()
 
     def _stats(self, film: Film, done: Progress) -> Stats:
-        spp = float(film.counts.mean())
-        return Stats(
-            self.device,
-            film.width,
-            film.height,
-            int(spp) if spp.is_integer() else spp,
-            done.paths,
-            done.rays,
-            done.nonfinite_samples,
-            self._load_seconds,
-            self._compile_seconds,
-            done.seconds,
-        )
-
-    def _names(self, passes: Collection[str]) -> dict[str, dict[int, str]]:
-        tables = {}
-        if "id.object" in passes:
-            tables["id.object"] = {i: each.name for i, each in enumerate(self.scene.objects, 1)}
-        if "id.material" in passes:
-            tables["id.material"] = dict(enumerate(self._packed.material_names, 1))
-        return tables
+        counts = done.paths, done.rays, done.nonfinite_samples
+        seconds = self._load_seconds, self._crew.compile_seconds, done.seconds
+        return Stats(self.device, film.width, film.height, film.spp(), *counts, *seconds)
 
     def _why_black(self, film: Film) -> str:
         if not self._packed.has_light:
@@ -195,16 +223,10 @@ def render(
     *,
     device: str = "auto",
     threads: int | None = None,
-    textures: TextureBudget | None = None,
-    passes: str | Collection[str] = (),
-    normal_space: str = "world",
-    denoise: bool = False,
-    time_limit: float | None = None,
-    progress: Callable[[Progress], bool | None] | None = None,
-    **overrides: Unpack[Overrides],
+    textures: TextureBudget = TextureBudget(),
+    cluster: Any = None,
+    **settings: Any,
 ) -> Result:
-    """Render one picture. The arguments are those of `Renderer` and `Renderer.render`."""
-    return Renderer(scene, device=device, threads=threads, textures=textures).render(
-        passes=passes, normal_space=normal_space, denoise=denoise, time_limit=time_limit,
-        progress=progress, **overrides,
-    )  # fmt: skip
+    """Render one picture. `settings`, such as `spp` and `width`, are those of `Renderer.render`."""
+    with Renderer(scene, device=device, threads=threads, textures=textures, cluster=cluster) as one:
+        return one.render(**settings)

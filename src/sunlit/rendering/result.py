@@ -44,7 +44,8 @@ class Result:
 
     `rgb` is (height, width, 3) linear Rec.709, with the top row first. A transparent render also
     has an `alpha`, by which `rgb` is premultiplied. `passes` holds the data passes that were asked
-    for, and `names` gives the name of each ID in "id.object" and "id.material".
+    for, and `names` gives the name of each ID in "id.object" and "id.material". `checkpoint_failed`
+    tells that the checkpoint could not be brought up to date.
     """
 
     rgb: NDArray[np.float32]
@@ -54,6 +55,7 @@ class Result:
     alpha: NDArray[np.float32] | None = None
     passes: dict[str, NDArray[Any]] = field(default_factory=dict)
     names: dict[str, dict[int, str]] = field(default_factory=dict)
+    checkpoint_failed: bool = False
 
     def save(
         self, path: str | os.PathLike[str], *, view: str | None = None, exposure: float = 0

@@ -139,6 +139,12 @@ class _Function:
             words = [code.register(*word[:2]) for word in self._zeros(parameter.type, varies)]
             self._define(parameter, words)
             parameters += words
+            # Starting from an argument lets LLVM drop the blends of fields that only pass through.
+            if (
+                parameter.type == self._function.returns
+                and varies == self._divergence.result_varies
+            ):
+                self._result.set(words)
         self._block(self._function.body)
         code.place(self._exit)
         result = self._result.get()

@@ -36,8 +36,8 @@ def search_list(
     sight = sight_along(ray, NONE)
     for place in range(len(bvh.leaves)):
         leaf = bvh.leaves[place]
-        if not (from_camera and leaf.is_hidden):
-            best = intersect(geometry, leaf, sight, best)
+        found = intersect(geometry, leaf, sight, best)
+        best = best if from_camera and leaf.is_hidden else found
         if any_will_do and best.primitive != NONE:
             break
     return best

@@ -6,7 +6,7 @@ from sunlit.kernels.geometry.rays import Hit, Ray
 from sunlit.kernels.geometry.spheres import sphere_chord
 from sunlit.kernels.maths.frames import frame_around
 from sunlit.kernels.maths.scalars import INFINITY
-from sunlit.kernels.maths.vectors import Vec2, Vec3, cross, dot, normalize
+from sunlit.kernels.maths.vectors import Vec2, Vec3, dot, normalize
 
 
 @struct
@@ -45,12 +45,11 @@ def _intersect_triangle(leaf: Leaf, sight: Sight, best: Hit) -> Hit:
     ray = sight.ray
     a, b, c = _project(sight, leaf.a), _project(sight, leaf.b), _project(sight, leaf.c)
     at_a, at_b, at_c = _edge(b, c), _edge(c, a), _edge(a, b)
-    if min(at_a, at_b, at_c) < 0.0 and max(at_a, at_b, at_c) > 0.0:
-        return best
-    normal, total = cross(leaf.b - leaf.a, leaf.c - leaf.a), at_a + at_b + at_c
-    distance = dot(leaf.a - ray.origin, normal) / dot(ray.direction, normal)
-    if ray.near < distance < best.distance and total != 0.0:
-        return Hit(distance, Vec2(at_b, at_c) * (1.0 / total), leaf.primitive, sight.instance)
+    if min(at_a, at_b, at_c) >= 0.0 or max(at_a, at_b, at_c) <= 0.0:
+        distance = dot(leaf.a - ray.origin, leaf.normal) / dot(ray.direction, leaf.normal)
+        total = at_a + at_b + at_c
+        if (ray.near < distance) & (distance < best.distance) & (total != 0.0):
+            best = Hit(distance, Vec2(at_b, at_c) * (1.0 / total), leaf.primitive, sight.instance)
     return best
 
 

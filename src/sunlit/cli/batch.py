@@ -1,0 +1,111 @@
+"""`sunlit batch`."""
+
+import collections
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TextIO
+
+import click
+
+from sunlit.cli.interrupts import Interrupts
+from sunlit.cli.messages import Status, say
+from sunlit.cli.options import FILE, recipe_options
+from sunlit.cli.progress import progress_display
+from sunlit.devices.cpu import usable_cores
+from sunlit.formats import _READERS as SUFFIXES
+from sunlit.formats.destinations import check_destination
+from sunlit.rendering.batch.items import Order
+from sunlit.rendering.batch.runner import REPORT, Batch, run_batch
+from sunlit.rendering.cluster import Cluster
+from sunlit.rendering.recipe import Recipe
+from sunlit.scene.errors import SceneError
+
+_CORES_PER_JOB = 8
+
+
+@click.command("batch")
+@click.argument("inputs", nargs=-1, type=FILE)
+@click.option(
+    "--list",
+    "listing",
+    type=click.File(encoding="utf-8-sig", errors="surrogateescape"),
+    help="A file that names one input on each line; - for standard input.",
+)
+@click.option("-o", "--output", type=FILE, required=True, help="The folder for all results.")
+@click.option(
+    "--format",
+    "formats",
+    type=click.Choice(["png", "jpg", "ppm", "exr"]),
+    multiple=True,
+    help="Repeatable.  [default: png, and exr with --passes]",
+)
+@click.option("--views", type=click.IntRange(1, 100_000), help="Orbit each input in N views.")
+@click.option("--elevation", type=click.FloatRange(-90, 90), default=18.0, metavar="DEGREES")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="Give up on an input after this long.",
+)
+@click.option("--jobs", type=click.IntRange(1, 256), help="Local processes.")
+@click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler.")
+@click.option("--shared-files", is_flag=True, help="Its workers can read the inputs themselves.")
+@recipe_options
+def batch_command(
+    inputs: tuple[Path, ...],
+    listing: TextIO | None,
+    output: Path,
+    formats: tuple[str, ...],
+    views: int | None,
+    elevation: float,
+    timeout: float | None,
+    jobs: int | None,
+    cluster: str | None,
+    shared_files: bool,
+    recipe: Recipe,
+) -> None:  # fmt: skip
+    """Render each scene or model in INPUTS, which may be folders. A rerun skips what is done."""
+    named = [*inputs, *(Path(line.strip()) for line in listing or () if line.strip())]
+    sources = [*{os.path.realpath(path): path for each in named for path in _expand(each)}.values()]
+    if not sources:
+        raise click.UsageError("no scene or model was named or found")
+    try:
+        output.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SceneError(f"cannot make the folder {output}: {error.strerror}") from None
+    check_destination(output / REPORT)
+    suffixes = [f".{each}" for each in (*(formats or ["png"]), *(["exr"] if recipe.passes else []))]
+    jobs = jobs or max(1, usable_cores() // (1 if cluster else _CORES_PER_JOB))
+    if not cluster:
+        recipe = replace(recipe, threads=recipe.threads or max(1, usable_cores() // jobs))
+    order = Order(recipe, tuple(dict.fromkeys(suffixes)), views, elevation)
+
+    counts: collections.Counter[str] = collections.Counter()
+    with Interrupts() as interrupts, progress_display() as show:
+        connection = interrupts.abandonable(lambda: Cluster(cluster)) if cluster else None
+        if connection:
+            click.get_current_context().call_on_close(connection.close)
+        batch = Batch(order, output, jobs, timeout, connection, shared_files)
+        for line in run_batch(batch, sources, lambda: interrupts.received):
+            counts[line["status"]] += 1
+            if line["error"]:
+                say(f"{line['status']}: {line['input']}: {line['error']}")
+            show(counts.total() / len(sources))
+    summary = ", ".join(f"{count} {status}" for status, count in counts.items()) or "nothing done"
+    say(f"{summary}, of {len(sources)}; see {output / REPORT}")
+    if interrupts.received:
+        sys.exit(Status.INTERRUPTED)
+    if counts["done"] + counts["skipped"] < len(sources):
+        sys.exit(Status.FAILED)
+
+
+def _expand(path: Path) -> Iterator[Path]:
+    if os.path.isdir(path):  # noqa: PTH112
+        yield from sorted(
+            file for file in path.rglob("*") if file.suffix.lower() in SUFFIXES and file.is_file()
+        )
+    else:
+        yield path

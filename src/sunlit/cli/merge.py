@@ -1,0 +1,46 @@
+"""`sunlit merge`."""
+
+from pathlib import Path
+
+import click
+
+from sunlit.cli.messages import say
+from sunlit.cli.options import FILE
+from sunlit.formats.destinations import check_destination, check_not_inputs
+from sunlit.formats.image import check_writable, write_image
+from sunlit.rendering.checkpoint import merge
+from sunlit.rendering.result import MAX_EXPOSURE
+from sunlit.scene.scene import VIEWS
+
+
+@click.command("merge")
+@click.argument("checkpoints", nargs=-1, required=True, type=FILE)
+@click.option(
+    "-o",
+    "--output",
+    "outputs",
+    type=FILE,
+    multiple=True,
+    required=True,
+    help="A picture or, with the inputs' extension, a checkpoint; repeatable.",
+)
+@click.option("--exposure", type=click.FloatRange(-MAX_EXPOSURE, MAX_EXPOSURE), default=0.0)
+@click.option("--view", type=click.Choice(VIEWS))
+def merge_command(
+    checkpoints: tuple[Path, ...], outputs: tuple[Path, ...], exposure: float, view: str | None
+) -> None:  # fmt: skip
+    """Combine CHECKPOINTS of one scene, made with different seeds, by their sample counts."""
+    is_checkpoint = {output: output.suffix == checkpoints[0].suffix for output in outputs}
+    for output in outputs:
+        (check_destination if is_checkpoint[output] else check_writable)(output)
+    check_not_inputs(outputs, checkpoints)
+    merged = merge(checkpoints)
+    alpha = merged.film.alpha() if merged.identity.get("transparency") else None
+    for output in outputs:
+        if is_checkpoint[output]:
+            merged.write(output)
+        else:
+            write_image(
+                output, merged.film.rgb(), alpha, view=view or merged.view, exposure=exposure
+            )
+    say(f"Wrote {', '.join(map(str, outputs))}: {merged.film.spp():.6g} spp")

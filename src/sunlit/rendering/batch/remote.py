@@ -1,0 +1,40 @@
+"""An item of a batch on a Dask worker."""
+
+import pickle
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from sunlit.rendering.batch.isolation import Children, Outcome
+from sunlit.rendering.batch.items import Order, prepare, render_item
+from sunlit.rendering.cluster import check_build
+
+_children = Children()
+
+
+def wrap_item(source: Path, order: Order, beat: Callable[[], None]) -> bytes:
+    """The scene with all that it reads, for a worker that cannot see its files."""
+    return pickle.dumps(prepare(source, order).make_portable())
+
+
+def run_on_worker(
+    build: str, source: Path | bytes, order: Order, stamp: str, timeout: float | None
+) -> Outcome:
+    """The outcome's value holds the item's files, by name. Each task takes one of the threads."""
+    check_build(build)
+    order = replace(order, recipe=replace(order.recipe, threads=order.recipe.threads or 1))
+    with tempfile.TemporaryDirectory() as folder:
+        outcome = _children.call(partial(_unwrap, source, order, Path(folder), stamp), timeout)
+        if outcome.status == "done":
+            outcome.value = {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+    return outcome
+
+
+def _unwrap(
+    source: Path | bytes, order: Order, folder: Path, stamp: str, beat: Callable[[], None]
+) -> None:
+    render_item(
+        pickle.loads(source) if isinstance(source, bytes) else source, order, folder, stamp, beat
+    )

@@ -1,0 +1,175 @@
+"""Sharing one frame among the workers of a Dask cluster. Dask does the scheduling."""
+
+import functools
+import hashlib
+import importlib.metadata
+import logging
+import pickle
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.compiler.types import dtype_of
+from sunlit.devices.base import DeviceError
+from sunlit.kernels.buffers import Tally, View
+from sunlit.pack.world import PackedScene
+from sunlit.rendering.crews import LocalCrew, Submit, Traced, timed
+from sunlit.rendering.sweeps import Pace
+from sunlit.scene.errors import SceneError
+
+TASK_SECONDS = 1.0
+CONNECT_SECONDS = 5
+
+_MAX_SAMPLES = 512
+_CENSUS_SECONDS = 2.0
+
+_log = logging.getLogger(__name__)
+_loading = threading.Lock()
+
+
+class Cluster:
+    """A connection to a scheduler, from its address or from a `distributed.Client`."""
+
+    def __init__(self, cluster: Any) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise SceneError(
+                'a cluster needs Sunlit\'s extra "cluster": pip install distributed'
+            ) from None
+        self._failures = OSError, CancelledError, distributed.KilledWorker
+        self.client: Any = cluster
+        self._is_ours = isinstance(cluster, str)
+        if isinstance(cluster, str):
+            try:
+                self.client = distributed.Client(
+                    cluster, timeout=CONNECT_SECONDS, set_as_default=False
+                )  # type: ignore[no-untyped-call]
+            except (OSError, ValueError, TypeError) as error:
+                raise DeviceError(f"cannot reach a Dask scheduler at {cluster}: {error}") from None
+        elif not isinstance(cluster, distributed.Client):
+            raise SceneError(f"cluster must be an address or a distributed.Client, not {cluster!r}")
+        self._slots, self._counted = 1, -np.inf
+        with self.reporting():
+            answers = self.client.run(check_build, build(), on_error="return")
+        for worker, answer in answers.items():
+            if answer is not None:
+                self.close()
+                raise DeviceError(f"the worker at {worker} cannot be used: {answer}")
+
+    def close(self) -> None:
+        """A client that the caller made stays open."""
+        if self._is_ours:
+            self.client.close()
+
+    def slots(self) -> int:
+        if time.monotonic() > self._counted + _CENSUS_SECONDS:
+            threads = sum(self.client.nthreads().values())
+            if not threads and self._slots:
+                _log.info("Waiting for a worker to join the cluster")
+            self._slots, self._counted = threads, time.monotonic()
+        return max(1, self._slots)
+
+    @contextmanager
+    def executor(self) -> Iterator[Any]:
+        executor = self.client.get_executor(pure=False)
+        try:
+            with self.reporting():
+                yield executor
+        finally:
+            if self.client.status == "running":
+                executor.shutdown(wait=False)
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        # Scenes travel inside tasks on purpose: the scheduler can then give them to any worker,
+        # even after all that held them are gone.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        try:
+            yield
+        except self._failures as error:
+            raise DeviceError(
+                f"the cluster failed: {str(error) or 'the scheduler is gone'}"
+            ) from None
+
+
+class ClusterCrew:
+    compile_seconds = 0.0
+
+    def __init__(self, scene: PackedScene, cluster: Cluster, device: str) -> None:
+        self._cluster, self.slots = cluster, cluster.slots
+        self.name = f"cluster: {cluster.client.scheduler.address}"
+        with cluster.reporting():
+            self._parcel = cluster.client.submit(
+                Parcel, build(), pickle.dumps(scene), device, pure=False
+            )
+
+    def new_pace(self) -> Pace:
+        return Pace(TASK_SECONDS, _MAX_SAMPLES, 1)
+
+    @contextmanager
+    def working_on(self, view: View) -> Iterator[Submit]:
+        packed_view = pickle.dumps(view)
+        with self._cluster.executor() as executor:
+            yield lambda task: executor.submit(trace_span, self._parcel, packed_view, task)
+
+
+class Parcel:
+    """A scene as a worker holds it. It is loaded once, and freed when Dask lets go of it.
+
+    Dask takes it to be small, and so gives tasks to idle workers that do not have it yet.
+    """
+
+    def __init__(self, build: str, scene: bytes, device: str) -> None:
+        self._contents = build, scene, device
+        self._crew: LocalCrew | None = None
+        self._view: tuple[bytes, Callable[[NDArray[Any]], NDArray[Any]], Pace] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Parcel, self._contents
+
+    def open(self, packed_view: bytes) -> tuple[Callable[[NDArray[Any]], NDArray[Any]], Pace]:
+        expected, scene, device = self._contents
+        check_build(expected)
+        with _loading:
+            if self._view is None or self._view[0] != packed_view:
+                view = pickle.loads(packed_view)
+                self._crew = self._crew or LocalCrew(pickle.loads(scene), view, device, None)
+                self._view = packed_view, self._crew.look(view), self._crew.new_pace()
+            return self._view[1:]
+
+
+def trace_span(parcel: Parcel, view: bytes, task: NDArray[Any]) -> Traced:
+    """A worker's task, cut into the same sweeps and short launches as a local render."""
+    trace, pace = parcel.open(view)
+    sums, total = np.zeros(len(task), dtype_of(Tally)), 0.0
+    for part in pace.tasks(task["first_sample"], int(task["first_sample"][0] + task["samples"][0])):
+        rows = part["pixel"].copy()
+        part["pixel"] = task["pixel"][rows]
+        tallies, seconds = timed(trace, part)
+        pace.note(int(part["samples"].sum()), seconds)
+        total += seconds
+        for name in sums.dtype.names or ():
+            sums[name][rows] += tallies[name]
+    return Traced(sums, total)
+
+
+@functools.cache
+def build() -> str:
+    """The version, and a hash of the source, since two checkouts can share a version."""
+    files = sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix)
+    digest = hashlib.sha256("".join(file.read_text("utf-8") for file in files).encode())
+    return f"{importlib.metadata.version('sunlit')}+{digest.hexdigest()[:8]}"
+
+
+def check_build(expected: str) -> None:
+    if build() != expected:
+        raise DeviceError(f"a worker has Sunlit version {build()}, but the client has {expected}")

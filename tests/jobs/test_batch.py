@@ -1,0 +1,98 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import sunlit
+from sunlit.formats.image_files import read_image
+from sunlit.rendering.batch import isolation
+from sunlit.rendering.batch.isolation import Child
+from support import mishaps
+from support.commands import sunlit as command
+from tools.shapes import cube, sphere, write_obj
+
+OPTIONS = ["-o", "out", "-w", 24, "-h", 16, "--spp", 2, "--device", "cpu"]
+
+
+@pytest.fixture(autouse=True)
+def models(in_an_empty_folder):
+    for folder, mesh in ("in/a", cube()), ("in/b", sphere(6)):
+        Path(folder).mkdir(parents=True)
+        write_obj(Path(folder, "model.obj"), mesh)
+
+
+def report():
+    lines = map(json.loads, Path("out/report.jsonl").read_text().splitlines())
+    return {Path(line["input"]).as_posix(): line for line in lines}
+
+
+def test_orbits_come_with_poses_that_remake_them():
+    command("batch", "in", *OPTIONS, "--views", 3, "--passes", "depth,id")
+    folders = [Path("out", line["output"]) for line in report().values()]
+    assert len(set(folders)) == 2
+    assert {file.name for file in folders[0].iterdir()} == {
+        "transforms.json", *(f"00{i}.{suffix}" for i in range(3) for suffix in ("png", "exr"))
+    }  # fmt: skip
+    folder = Path("out", report()["in/a/model.obj"]["output"])
+    poses = json.loads((folder / "transforms.json").read_text())
+    assert poses["fl_x"] == pytest.approx(12 / np.tan(poses["camera_angle_x"] / 2))
+    k = [[poses["fl_x"], 0, poses["cx"]], [0, poses["fl_y"], poses["cy"]], [0, 0, 1]]
+    view = sunlit.Camera.from_intrinsics(
+        k, poses["frames"][2]["transform_matrix"], 24, 16, "opengl"
+    )
+    again = sunlit.render(sunlit.load("in/a/model.obj"), device="cpu", camera=view, spp=2)
+    np.testing.assert_allclose(read_image(folder / "002.exr"), again.rgb, atol=1e-4)
+
+
+def test_a_bad_item_is_reported_and_a_rerun_does_only_what_is_missing():
+    Path("in/bad.obj").write_text("v 0 0 0\nf 1 2 3\n")
+    Path("list.txt").write_text("in/gone.glb\r\n\r\nin/a/model.obj\r\n")
+    assert "2 done" in command("batch", "in", "--list", "list.txt", *OPTIONS, status=1).stderr
+    assert "bad.obj:2:" in report()["in/bad.obj"]["error"]
+    assert "No such file" in report()["in/gone.glb"]["error"]
+    write_obj(Path("in/bad.obj"), cube())
+    Path("out", report()["in/b/model.obj"]["output"], "000.png").unlink()
+    assert "1 skipped, 2 done" in command("batch", "in", *OPTIONS, "--jobs", 1).stderr
+    assert "3 done" in command("batch", "in", *OPTIONS, "--seed", 1).stderr
+
+
+def test_an_item_that_takes_too_long_does_not_hold_up_the_next():
+    Path("in/0.xml").write_text(
+        '<scene><camera type="perspective"/><sampler type="independent">'
+        '<integer name="sampleCount" value="16000000"/></sampler></scene>'
+    )
+    Path("in/1.xml").write_text('<scene><camera type="perspective"/></scene>')
+    command("batch", "in/1.xml", "-o", "out", "-w", 64, "--device", "cpu")  # To compile.
+    arguments = ["-o", "out", "-w", 128, "--timeout", 10, "--device", "cpu", "--jobs", 1]
+    command("batch", "in/0.xml", "in/1.xml", *arguments, status=1)
+    assert [report()[name]["status"] for name in ("in/0.xml", "in/1.xml")] == ["timeout", "done"]
+    assert "the picture is black" in report()["in/1.xml"]["warnings"][0]
+
+
+def test_a_child_that_crashes_or_hangs_is_replaced(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
+    child = Child()
+    assert child.call(mishaps.chatter, None).value == "fine"
+    assert child.call(mishaps.crash, None).status == "crashed"
+    assert child.call(mishaps.chatter, None).value == "fine"
+    monkeypatch.setattr(isolation, "STALL_SECONDS", 0.2)
+    assert child.call(mishaps.hang, None).error == "no progress for 0.2 s"
+
+
+@pytest.mark.parametrize("sharing", [[], ["--shared-files"]], ids=["sent", "shared"])
+def test_a_batch_on_a_cluster_makes_the_same_files(cluster, sharing):
+    shutil.copytree(Path(__file__).parent / "fixtures", "in/textured")
+    Path("in/bad.ply").write_text("ply?")
+    cluster.add_worker()
+    arguments = ["batch", "in", *OPTIONS, "--views", 2]
+    command(*arguments, "--cluster", cluster.address, *sharing, status=1)
+    assert [line["status"] for line in report().values()].count("failed") == 1
+    Path("out").rename("far")
+    command(*arguments, status=1)
+    files = [file.relative_to("out") for file in Path("out").glob("*/*")]
+    assert len(files) == 12
+    assert all(
+        (Path("out") / file).read_bytes() == (Path("far") / file).read_bytes() for file in files
+    )

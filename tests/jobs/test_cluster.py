@@ -1,0 +1,88 @@
+"""One frame on a real Dask cluster."""
+
+import shutil
+import socket
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import sunlit
+from sunlit import DeviceError
+from sunlit.formats.image_files import read_image
+from sunlit.rendering import cluster as cluster_module
+from sunlit.rendering.checkpoint import read_checkpoint
+from support.commands import sunlit as command
+from support.scenes import assert_same_light, picture, still_life
+
+SIZE = {"width": 80, "spp": 600}
+
+
+@pytest.fixture(autouse=True)
+def short_tasks(monkeypatch):
+    monkeypatch.setattr(cluster_module, "TASK_SECONDS", 0.05)
+
+
+def test_the_picture_is_the_local_one_though_workers_come_and_go(cluster):
+    expected, workers = picture(still_life(), **SIZE), [cluster.add_worker(), cluster.add_worker()]
+    renderer = sunlit.Renderer(still_life(), cluster=cluster.client)
+    np.testing.assert_allclose(renderer.render(**SIZE).rgb, expected, rtol=1e-4)
+    assert all(
+        cluster.client.run(lambda dask_worker: dask_worker.state.executed_count > 5).values()
+    )
+
+    def kill_all_and_add_one(progress):
+        if progress.fraction > 0.3 and workers:
+            while workers:
+                workers.pop().kill()
+            cluster.add_worker(wait=False)
+
+    result = renderer.render(**SIZE, progress=kill_all_and_add_one)
+    assert not workers
+    assert result.stats.spp == 600
+    np.testing.assert_allclose(result.rgb, expected, rtol=1e-4)
+
+
+def test_mixed_devices_agree_and_need_no_shared_files(cluster):
+    shutil.copytree(Path(__file__).parent / "fixtures", "here")
+    cluster.add_worker()
+    cluster.add_worker(SUNLIT_DEVICE="opencl")
+    arguments = ["render", "here/scene.xml", "-w", 64, "--spp", 512, "--passes", "depth"]
+    command(*arguments, "-o", "far.exr", "--cluster", cluster.address)
+    command(*arguments, "-o", "near.exr", "--device", "cpu")
+    assert_same_light(read_image(Path("far.exr")), read_image(Path("near.exr")), tolerance=1e-3)
+
+
+def test_another_version_is_refused(cluster, tmp_path_factory):
+    other = tmp_path_factory.mktemp("other")
+    shutil.copytree(Path(sunlit.__file__).parent, other / "sunlit")
+    (other / "sunlit/feature.py").write_text("NEW = True")
+    cluster.add_worker(PYTHONPATH=str(other))
+    with pytest.raises(DeviceError, match=r"a worker has Sunlit version .* but the client has"):
+        sunlit.render(still_life(), cluster=cluster.address)
+
+
+def test_losing_the_scheduler_ends_the_render_with_a_checkpoint(cluster):
+    cluster.add_worker()
+
+    def kill_the_scheduler(progress):
+        if progress.paths:
+            cluster.scheduler.kill()
+
+    with pytest.raises(DeviceError, match="the cluster failed"):
+        sunlit.render(
+            still_life(),
+            cluster=cluster.address,
+            spp=10**6,
+            checkpoint="a.ckpt",
+            progress=kill_the_scheduler,
+        )
+    assert read_checkpoint(Path("a.ckpt")).film.counts.any()
+
+
+def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 0.5)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        with pytest.raises(DeviceError, match="cannot reach a Dask scheduler at 127"):
+            sunlit.render(still_life(), cluster=f"127.0.0.1:{reserved.getsockname()[1]}")

@@ -37,7 +37,7 @@ def open_gltf(path: Path) -> tuple[Entry, memoryview | None]:
         content = memoryview(file.read())
     chunks = _chunks(path, content) if bytes(content[:4]) == b"glTF" else {b"JSON": content}
     root = _parse(path, chunks.get(b"JSON", content[:0]))
-    version = str(root.child("asset").values.get("version", "2.0"))
+    version = root.child("asset").text("version", "2.0")
     if version.partition(".")[0] != "2":
         raise root.error(f"glTF version {quote(version)} is not supported; only version 2 is")
     if unknown := [name for name in root.texts("extensionsRequired") if name not in _EXTENSIONS]:

@@ -49,7 +49,8 @@ class Entry:
 
     @property
     def name(self) -> str:
-        return excerpt(str(self.values.get("name") or ""))
+        name = self.values.get("name")
+        return excerpt(name) if isinstance(name, str) else ""
 
     def child(self, key: str) -> "Entry":
         if key not in self._children:
@@ -88,7 +89,8 @@ class Entry:
 
     def numbers(self, key: str, default: tuple[float, ...] = ()) -> tuple[float, ...]:
         """As many numbers as `default` has, or any count if it has none."""
-        values = self._list(key) or default
+        if not (values := self._list(key)):
+            return default
         if default and len(values) != len(default):
             raise self._wrong(key, f"{len(default)} numbers", values)
         return tuple(self._real(key, value) for value in values)

@@ -18,8 +18,6 @@ from sunlit.formats.models import blaming
 from sunlit.scene.shapes import Mesh
 from sunlit.scene.transforms import Matrix, identity
 
-_SHAPE_KEYS = "attributes", "indices", "mode", "targets", "extensions"
-
 
 class Meshes:
     def __init__(self, hierarchy: Hierarchy, accessors: Accessors) -> None:
@@ -67,8 +65,7 @@ class Meshes:
             self.skipped[primitive] = None
             return None
         surface = self._materials.of(primitive)
-        data = repr([primitive.values.get(key) for key in _SHAPE_KEYS])
-        key = data, weights, skin, surface.second_uv_set, surface.has_normal_map
+        key = _data_key(primitive), weights, skin, surface.second_uv_set, surface.has_normal_map
         if key not in self._shapes:
             self._shapes[key] = self._read_shape(primitive, surface, weights, skin)
         if not len(self._shapes[key].triangles):
@@ -103,6 +100,16 @@ class Meshes:
                 second_uvs=_upright(vertices.get(f"TEXCOORD_{surface.second_uv_set}")),
                 colors=None if colors is None else np.nan_to_num(as_fractions(colors)).clip(0, 1),
             )
+
+
+def _data_key(primitive: Entry) -> object:
+    """Equal for primitives that differ only in their material."""
+    if primitive.children("targets") or primitive.child("extensions"):
+        return primitive
+    attributes = primitive.child("attributes")
+    accessors = {name: attributes.integer(name) for name in attributes.values if name in attributes}
+    indices = primitive.optional_target("indices", "accessors")
+    return frozenset(accessors.items()), indices, primitive.integer("mode", TRIANGLES)
 
 
 def _read_vertices(source: PlainSource, surface: Surface) -> Vertices:

@@ -13,6 +13,7 @@ from sunlit.formats.gltf.entries import Entry
 from sunlit.formats.models import MAX_OBJECTS
 from sunlit.scene.transforms import Matrix, identity
 
+_IDENTITY = tuple(identity().ravel().tolist())
 _AT_REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 
 
@@ -88,9 +89,8 @@ def _instance_attributes(node: Entry) -> Entry:
 
 
 def _local_transform(node: Entry) -> Matrix:
-    matrix = np.reshape(node.numbers("matrix", tuple(identity().ravel().tolist())), (4, 4)).T
-    if (matrix != identity()).any():
-        return matrix
+    if (columns := node.numbers("matrix", _IDENTITY)) != _IDENTITY:
+        return np.reshape(columns, (4, 4)).T
     composed: Matrix = _compose(*([node.numbers(key, rest)] for key, rest in _AT_REST.items()))[0]
     return composed
 

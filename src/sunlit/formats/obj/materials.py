@@ -34,11 +34,7 @@ def convert(
         "name": source.name,
     }
     inputs = _glass(source, opacity) or _opaque(source, maps, color)
-    material: Material
-    if inputs is None:
-        material = Diffuse(color, **shared)
-    else:
-        material = Principled(**shared | inputs)
+    material = Principled(**(shared | inputs)) if inputs else Diffuse(color, **shared)
     return material, _light(source, maps)
 
 

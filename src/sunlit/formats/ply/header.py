@@ -80,15 +80,18 @@ def _read_line(header: Header, line: str, where: Location) -> None:
             if int(count) > MAX_ROWS:
                 raise where.error(f"{quote(line)} passes the limit of {MAX_ROWS:,} rows")
             header.elements.append(Element(name, int(count), where))
-        case ["property", "list", length, kind, name] if header.elements:
-            _add(header, Property(name, _type(header, kind, where), _type(header, length, where)))
+        case ["property", "list", length, kind, *name] if header.elements and name:
+            types = _type(header, kind, where), _type(header, length, where)
+            _add(header, Property(" ".join(name), *types))
         case ["property", kind, *name] if header.elements and name:
             _add(header, Property(" ".join(name), _type(header, kind, where), None))
         case ["comment", "texturefile", _, *_]:
             header.textures.append((line.split(maxsplit=2)[2].strip('"'), where))
-        case ["format" | "element" | "property", *_]:
+        case [] | ["comment" | "obj_info", *_]:
+            pass
+        # Before the elements, some exporters write remarks with no keyword.
+        case [keyword, *_] if header.elements or keyword in ("format", "element", "property"):
             raise where.error(f"{quote(line)} is not a valid header line here")
-        # Anything else is a remark, which some exporters write with no keyword.
 
 
 def _add(header: Header, added: Property) -> None:

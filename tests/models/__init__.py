@@ -1,0 +1,1 @@
+"""Tests of the readers of models, and their helpers."""

@@ -49,7 +49,6 @@ def test_every_model_renders_with_no_options(data, pattern):
         assert np.abs(rgb - rgb[:, :1]).max() > 0.05, file  # The backdrop is even along rows.
 
 
-@pytest.mark.xfail(strict=True, reason="Any glowing surface switches the studio off.")
 @pytest.mark.parametrize("name", ["ToyCar", "ClearCoatTest", "TransmissionTest"])
 def test_glowing_details_do_not_leave_a_model_in_the_dark(sample, name):
     assert np.median(default_picture(sample(name)).max(axis=2)) > 0.05

@@ -15,7 +15,7 @@ from sunlit.cli.messages import Status, say
 from sunlit.cli.options import FILE, recipe_options
 from sunlit.cli.progress import progress_display
 from sunlit.devices.cpu import usable_cores
-from sunlit.formats import _READERS as SUFFIXES
+from sunlit.formats import SUFFIXES
 from sunlit.formats.destinations import check_destination
 from sunlit.rendering.batch.items import Order
 from sunlit.rendering.batch.runner import REPORT, Batch, run_batch

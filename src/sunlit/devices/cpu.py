@@ -55,7 +55,7 @@ class _CpuScene:
             self._embree_scene = EmbreeScene(device.embree, scene, device.lanes)
             self._flags, embree = scene.flags | {EMBREE}, self._embree_scene.calls
         bvh, flag = pack_bvh(scene, _MAX_LISTED, with_triangles=embree is NO_EMBREE)
-        if len(bvh.leaves):
+        if len(bvh.leaves) + len(bvh.faces):
             self._flags |= {flag}
         self._tables = Table(scene.world), Table(Tracer(embree, bvh))
         self._idle_batches: queue.SimpleQueue[Table] = queue.SimpleQueue()

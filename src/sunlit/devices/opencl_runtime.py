@@ -22,7 +22,7 @@ NO_PLATFORM = (
 
 _log = logging.getLogger(__name__)
 
-_GPU_GROUP_SIZE, _CPU_GROUP_SIZE = 64, 4
+GPU_GROUP_SIZE, _CPU_GROUP_SIZE = 64, 4
 # PoCL builds a second version of a kernel for launches past 65,535 work-items.
 _MAX_CPU_ITEMS = 1 << 15
 
@@ -97,7 +97,7 @@ class Runtime:
 
     def launch(self, kernel: cl.Kernel, arguments: list[Any], iterations: int) -> None:
         """Queue a kernel whose parallel loop has this many iterations."""
-        size = _GPU_GROUP_SIZE
+        size = GPU_GROUP_SIZE
         if not is_gpu(self.device):
             size, iterations = _CPU_GROUP_SIZE, min(iterations, _MAX_CPU_ITEMS)
         limit = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, self.device)

@@ -20,6 +20,7 @@ _READERS: dict[str, Callable[[Path], Scene]] = {
     ".obj": read_obj_scene,
     ".ply": read_ply,
 }
+SUFFIXES = frozenset(_READERS)
 
 
 def load(path: str | os.PathLike[str]) -> Scene:

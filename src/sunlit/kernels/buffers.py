@@ -150,8 +150,22 @@ class Leaf:
     is_last: bool  # Of the run that one link leads to.
 
 
+@struct
+class Face:
+    """A triangle as affine forms: the height over its plane, and its two barycentrics."""
+
+    plane: Vec4
+    u: Vec4
+    v: Vec4
+    steepness: float  # The most that a barycentric changes over a unit of distance.
+    slack: float
+
+
 @resources
 class Bvh:
+    """As a `LIST`, it has only `faces`, and `leaves` for the other shapes."""
+
+    faces: Buffer[Face]
     nodes: Buffer[BvhNode]
     leaves: Buffer[Leaf]
     roots: Buffer[int]  # For each prototype.

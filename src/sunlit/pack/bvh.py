@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
 from sunlit.compiler.native import compile_native
-from sunlit.kernels.buffers import LIST, TREE, Bvh, BvhNode, Geometry, Leaf
+from sunlit.kernels.buffers import LIST, TREE, Bvh, BvhNode, Face, Geometry, Leaf
 from sunlit.kernels.geometry.bvh import BOX_MARGIN
+from sunlit.kernels.geometry.listing import FACE_MARGIN
 from sunlit.kernels.hierarchy import Emission, build_hierarchy
 from sunlit.pack.hierarchy import new_hierarchy
 from sunlit.pack.meshes import area_normals, unit_or_zero
@@ -22,21 +23,37 @@ _BLOCK = 1 << 16
 def pack_bvh(scene: PackedScene, max_listed: int, *, with_triangles: bool) -> tuple[Bvh, Flag]:
     """The structure, and the flag for searching it: a list if it has `max_listed` or fewer."""
     geometry = scene.world.geometry
-    parts = [_shape_leaves(scene)]
-    forest, roots = _Forest(), []
-    if with_triangles:
-        parts.append(_triangle_leaves(geometry, scene.placed))
-        parts[-1]["is_hidden"][geometry.first_hidden :] = True
-        prototypes = [_triangle_leaves(geometry, rows) for rows in scene.prototypes]
+    parts, forest, roots = [_shape_leaves(scene)], _Forest(), []
+    triangles = _triangle_leaves(geometry, scene.placed if with_triangles else range(0))
+    prototypes = [_triangle_leaves(geometry, rows) for rows in scene.prototypes if with_triangles]
+    if len(parts[0]) + len(triangles) <= max_listed and not prototypes:
+        return Bvh(
+            _faces(triangles), types.zeros(BvhNode, 0), Buffer(parts[0]), types.zeros(int, 0), 0
+        ), LIST
+    triangles["is_hidden"][geometry.first_hidden :] = True
+    if prototypes:
         roots = [forest.plant(leaves) for leaves in prototypes]
-        if prototypes:
-            parts.append(_instance_leaves(geometry, prototypes))
-    leaves = np.concatenate(parts)
-    if len(leaves) <= max_listed and not roots:
-        return Bvh(types.zeros(BvhNode, 0), Buffer(leaves), types.zeros(int, 0), 0), LIST
-    root = forest.plant(leaves)
-    nodes, leaves = np.concatenate(forest.nodes), np.concatenate(forest.leaves)
-    return Bvh(Buffer(nodes), Buffer(leaves), Buffer(np.array(roots, np.int32)), root), TREE
+        parts.append(_instance_leaves(geometry, prototypes))
+    root = forest.plant(np.concatenate([*parts, triangles]))
+    nodes, leaves = (
+        Buffer[BvhNode](np.concatenate(forest.nodes)),
+        Buffer[Leaf](np.concatenate(forest.leaves)),
+    )
+    return Bvh(types.zeros(Face, 0), nodes, leaves, Buffer(np.array(roots, np.int32)), root), TREE
+
+
+def _faces(triangles: NDArray[Any]) -> Buffer[Face]:
+    corners = np.stack([triangles[corner] for corner in "abc"], axis=1).astype(float)
+    start, edges = corners[:, 0], corners[:, 1:] - corners[:, :1]
+    normals = area_normals(corners)
+    squares = np.maximum(np.vecdot(normals, normals), 1e-300)[:, None]
+    u, v = np.cross(edges[:, 1], normals) / squares, np.cross(normals, edges[:, 0]) / squares
+    faces = types.zeros(Face, len(triangles))
+    for name, rates in {"plane": unit_or_zero(normals), "u": u, "v": v}.items():
+        faces.array[name] = np.column_stack([rates, -np.vecdot(rates, start)])
+    faces.array["steepness"] = steepness = np.linalg.norm([u, v, u + v], axis=2).max(axis=0)
+    faces.array["slack"] = FACE_MARGIN * steepness * np.abs(corners).max(axis=(1, 2))
+    return faces
 
 
 class _Forest:

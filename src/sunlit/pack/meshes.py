@@ -78,7 +78,7 @@ def unit_or_zero(vectors: NDArray[Any]) -> NDArray[np.float64]:
     return unit
 
 
-def area_normals(corners: NDArray[np.float32]) -> NDArray[np.float64]:
+def area_normals(corners: NDArray[Any]) -> NDArray[np.float64]:
     """For (n, 3, 3) corners, the vectors that `kernels.geometry.triangles.area_normal` gives."""
     edges = (corners[:, 1:] - corners[:, :1]).astype(np.float64)
     return np.cross(edges[:, 0], edges[:, 1])

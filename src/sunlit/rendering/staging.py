@@ -23,8 +23,8 @@ _GROUND_GAP = 1e-4  # Of the scene's radius, to keep clear of a model's own flat
 
 
 def stage(scene: Scene) -> Scene:
-    if scene.environment == "auto":
-        is_lit = scene.lights or any(map(light_of, scene.objects))
+    if isinstance(scene.environment, str):
+        is_lit = scene.environment == "auto" and (scene.lights or any(map(light_of, scene.objects)))
         scene = replace(scene, environment=None if is_lit else studio())
     if scene.ground:
         outline = Outline(scene.objects)

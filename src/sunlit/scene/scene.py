@@ -20,10 +20,10 @@ MAX_DEPTH = 2**20
 class Scene:
     """Objects, lights, a camera and default settings. World space is right-handed, with +Y up.
 
-    With no `camera`, the objects are framed. The "auto" `environment` is a built-in studio if the
-    scene has no light of its own, and otherwise none. `ground` adds a floor that shows only the
-    shadows that fall on it. With `transparent`, the camera does not see the environment, and the
-    picture has an alpha channel.
+    With no `camera`, the objects are framed. The `environment` "studio" is built in, and "auto" is
+    that if the scene has no light of its own, and otherwise none. `ground` adds a floor that shows
+    only the shadows that fall on it. With `transparent`, the camera does not see the environment,
+    and the picture has an alpha channel.
 
     `spp` is samples for each pixel. `max_depth` counts surface bounces: 1 is direct light only, and
     `None` leaves it to Russian roulette. With `regularization`, each bounce adds that share of its
@@ -34,7 +34,7 @@ class Scene:
     objects: Sequence[Shape] = ()
     camera: Camera | None = None
     lights: Sequence[Light] = ()
-    environment: Environment | Literal["auto"] | None = "auto"
+    environment: Environment | Literal["auto", "studio"] | None = "auto"
     ground: bool = False
     transparent: bool = False
     spp: int = 64
@@ -70,6 +70,6 @@ class Scene:
 
 
 def _environment(field: str, value: Any) -> Any:
-    if value is None or (isinstance(value, str) and value == "auto"):
+    if value is None or (isinstance(value, str) and value in ("auto", "studio")):
         return value
-    return checks.instance_of(Environment, 'an Environment, None or "auto"')(field, value)
+    return checks.instance_of(Environment, 'an Environment, None, "auto" or "studio"')(field, value)

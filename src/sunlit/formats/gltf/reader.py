@@ -11,7 +11,7 @@ from sunlit.formats.gltf.container import open_gltf
 from sunlit.formats.gltf.meshes import Meshes
 from sunlit.formats.gltf.nodes import Hierarchy
 from sunlit.formats.gltf.storage import Storage
-from sunlit.formats.models import blaming
+from sunlit.formats.models import blaming, model_scene
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Mesh
 
@@ -40,4 +40,4 @@ def read_gltf(path: Path) -> Scene:
         )
     lamps = lights.read_lights(lit_nodes)
     with blaming(root):
-        return Scene(objects, camera, lamps)
+        return model_scene(objects, camera, lamps)

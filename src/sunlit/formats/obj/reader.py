@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sunlit.formats.models import model_scene
 from sunlit.formats.obj.blocks import read_blocks
 from sunlit.formats.obj.faces import Faces
 from sunlit.formats.obj.geometry import Geometry
@@ -43,7 +44,7 @@ def read_obj_scene(path: Path) -> Scene:
         elif material_name:
             library.report_missing(material_name, parts.first_uses[material_name])
         objects.append(mesh)
-    return Scene(objects)
+    return model_scene(objects)
 
 
 def _read_faces(path: Path, parts: Parts | None = None) -> Faces:

@@ -1,10 +1,10 @@
-"""Tracing without Embree: through a binary BVH or, where that would not pay, down a short list."""
+"""Tracing through our own binary BVH."""
 
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, local_array, mad, struct
 from sunlit.kernels.buffers import EMBREE, INSTANCES, NONE, Bvh, Geometry
-from sunlit.kernels.geometry.intersection import intersect, sight_along
+from sunlit.kernels.geometry.intersection import intersect, nearer, sight_along
 from sunlit.kernels.geometry.rays import Hit, Ray
 from sunlit.kernels.hierarchy import MAX_TREE_DEPTH
 from sunlit.kernels.maths.boxes import Box
@@ -27,20 +27,6 @@ class _Slabs:
     rate: Vec3
     lower_shift: Vec3
     upper_shift: Vec3
-
-
-@kernel
-def search_list(
-    geometry: Geometry, bvh: Bvh, ray: Ray, from_camera: bool, any_will_do: bool, best: Hit
-) -> Hit:
-    sight = sight_along(ray, NONE)
-    for place in range(len(bvh.leaves)):
-        leaf = bvh.leaves[place]
-        found = intersect(geometry, leaf, sight, best)
-        best = best if from_camera and leaf.is_hidden else found
-        if any_will_do and best.primitive != NONE:
-            break
-    return best
 
 
 @kernel
@@ -84,7 +70,7 @@ def search_tree(
                 )
                 sight, slabs = sight_along(inside, ~leaf.primitive), _slabs_of(inside)
             elif not (from_camera and leaf.is_hidden):
-                best = intersect(geometry, leaf, sight, best)
+                best = nearer(best, intersect(geometry, leaf, sight))
                 if any_will_do and best.primitive != NONE:
                     return best
         if is_last:

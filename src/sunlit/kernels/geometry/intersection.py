@@ -26,17 +26,30 @@ def sight_along(ray: Ray, instance: int) -> Sight:
 
 
 @kernel
-def intersect(geometry: Geometry, leaf: Leaf, sight: Sight, best: Hit) -> Hit:
-    """The hit on a primitive if it is nearer than `best`, or else `best`."""
+def intersect(geometry: Geometry, leaf: Leaf, sight: Sight) -> Hit:
+    """The first hit past the ray's start. Its distance is infinite if there is none.
+
+    The tests choose between values and do not branch, since hits and misses are hard to predict.
+    """
     if EMBREE or (SHAPES and leaf.primitive >= geometry.first_sphere):
-        if leaf.primitive >= geometry.first_polyhedron:
-            return _intersect_polyhedron(geometry, leaf.primitive, sight.ray, best)
-        return _intersect_sphere(geometry, leaf.primitive, sight.ray, best)
-    return _intersect_triangle(leaf, sight, best)
+        return intersect_shape(geometry, leaf.primitive, sight.ray)
+    return _intersect_triangle(leaf, sight)
 
 
 @kernel
-def _intersect_triangle(leaf: Leaf, sight: Sight, best: Hit) -> Hit:
+def intersect_shape(geometry: Geometry, primitive: int, ray: Ray) -> Hit:
+    if primitive >= geometry.first_polyhedron:
+        return _intersect_polyhedron(geometry, primitive, ray)
+    return _intersect_sphere(geometry, primitive, ray)
+
+
+@kernel
+def nearer(best: Hit, other: Hit) -> Hit:
+    return other if other.distance < best.distance else best
+
+
+@kernel
+def _intersect_triangle(leaf: Leaf, sight: Sight) -> Hit:
     """Watertight, after Woop et al. (2013).
 
     A vertex projects to one point whichever triangle it serves, and rounding can turn an edge
@@ -45,12 +58,11 @@ def _intersect_triangle(leaf: Leaf, sight: Sight, best: Hit) -> Hit:
     ray = sight.ray
     a, b, c = _project(sight, leaf.a), _project(sight, leaf.b), _project(sight, leaf.c)
     at_a, at_b, at_c = _edge(b, c), _edge(c, a), _edge(a, b)
-    if min(at_a, at_b, at_c) >= 0.0 or max(at_a, at_b, at_c) <= 0.0:
-        distance = dot(leaf.a - ray.origin, leaf.normal) / dot(ray.direction, leaf.normal)
-        total = at_a + at_b + at_c
-        if (ray.near < distance) & (distance < best.distance) & (total != 0.0):
-            best = Hit(distance, Vec2(at_b, at_c) * (1.0 / total), leaf.primitive, sight.instance)
-    return best
+    total = at_a + at_b + at_c
+    is_inside = min(at_a, at_b, at_c) >= 0.0 if total > 0.0 else max(at_a, at_b, at_c) <= 0.0
+    distance = dot(leaf.a - ray.origin, leaf.normal) / dot(ray.direction, leaf.normal)
+    distance = distance if is_inside and total != 0.0 and distance > ray.near else INFINITY
+    return Hit(distance, Vec2(at_b, at_c) * (1.0 / total), leaf.primitive, sight.instance)
 
 
 @kernel
@@ -65,23 +77,16 @@ def _edge(a: Vec2, b: Vec2) -> float:
 
 
 @kernel
-def _intersect_sphere(geometry: Geometry, primitive: int, ray: Ray, best: Hit) -> Hit:
+def _intersect_sphere(geometry: Geometry, primitive: int, ray: Ray) -> Hit:
     sphere = geometry.spheres[primitive - geometry.first_sphere]
     chord = sphere_chord(sphere, ray.origin, ray.direction)
     distance = chord.start if chord.start > ray.near else chord.end
     distance = distance if chord.start < chord.end else INFINITY
-    distance = distance if distance > ray.near else INFINITY
-    is_nearer = distance < best.distance
-    return Hit(
-        min(best.distance, distance),
-        best.barycentrics,
-        primitive if is_nearer else best.primitive,
-        NONE if is_nearer else best.instance,
-    )
+    return Hit(distance if distance > ray.near else INFINITY, Vec2(0.0, 0.0), primitive, NONE)
 
 
 @kernel
-def _intersect_polyhedron(geometry: Geometry, primitive: int, ray: Ray, best: Hit) -> Hit:
+def _intersect_polyhedron(geometry: Geometry, primitive: int, ray: Ray) -> Hit:
     """Clip the ray to each half-space. The first barycentric names the face."""
     polyhedron = geometry.polyhedra[primitive - geometry.first_polyhedron]
     start, end, entry, leaving = -INFINITY, INFINITY, 0, 0
@@ -97,6 +102,5 @@ def _intersect_polyhedron(geometry: Geometry, primitive: int, ray: Ray, best: Hi
         if climb == 0.0 and height > 0.0:
             start = INFINITY
     distance = start if start > ray.near else end
-    if start <= end and ray.near < distance < best.distance:
-        return Hit(distance, Vec2(entry if start > ray.near else leaving, 0.0), primitive, NONE)
-    return best
+    distance = distance if start <= end and distance > ray.near else INFINITY
+    return Hit(distance, Vec2(entry if start > ray.near else leaving, 0.0), primitive, NONE)

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel
 from sunlit.kernels.buffers import EMBREE, LIST, NONE, TREE, Geometry, Tracer
-from sunlit.kernels.geometry.bvh import search_list, search_tree
+from sunlit.kernels.geometry.bvh import search_tree
 from sunlit.kernels.geometry.embree import embree_closest_hit, embree_occluded
+from sunlit.kernels.geometry.listing import search_list
 from sunlit.kernels.geometry.rays import MISS, Hit, Ray
 
 

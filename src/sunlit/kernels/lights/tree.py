@@ -47,7 +47,7 @@ def importance(node: LightNode, receiver: Receiver) -> float:
     """An estimate of the irradiance from a group of lights, which is zero only if that is."""
     offset = receiver.position - node.centre
     squared = dot(offset, offset)
-    falloff = 1.0 / max(TINY, squared + 0.25 * node.radius**2)
+    falloff = 1.0 / max(TINY, squared + 0.125 * node.radius**2)
     # The greatest height of the receiver over any light's plane, and of any light over its own.
     ahead = dot(offset, node.axis)
     aside = safe_sqrt(squared - ahead**2)

@@ -1,0 +1,50 @@
+"""The manual against the product."""
+
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import sunlit
+from sunlit.cli import main
+from sunlit.formats.image_files import read_pixels
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def test_the_tutorial_runs():
+    shutil.copytree(ROOT / "examples", "examples")
+    scope = {}
+    for code in re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.S
+    ):
+        exec(code, scope)
+    assert read_pixels(Path("quick.png")).std() > 5
+    assert 0.1 < scope["figure"].alpha.mean() < 0.9
+    vase = sunlit.load("examples/brass/vase.obj").objects[0].positions
+    assert np.hypot(*scope["points"].T[::2]).max() == pytest.approx(vase[:, 0].max(), rel=0.01)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.M)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_every_option_is_in_the_manual():
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    options = [each for command in main.commands.values() for each in command.params]
+    flags = [each.opts for each in options if each.opts[0].startswith("-")]
+    assert [names for names in flags if not any(f"`{name}" in manual for name in names)] == []
+
+
+def test_public_names_have_docstrings():
+    docs = {name: getattr(sunlit, name).__doc__ or f"{name}(" for name in sunlit.__all__}
+    assert [name for name, text in docs.items() if text.startswith(f"{name}(")] == []

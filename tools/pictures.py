@@ -1,0 +1,84 @@
+"""Remakes every picture in docs/images. The comparison with Cycles needs the extra "bench".
+
+python -m tools.pictures [--spp 256]
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import numpy as np
+from numpy.typing import NDArray
+
+import sunlit
+from benchmarks import renderers
+from sunlit import Diffuse, Kiss, translate
+from sunlit.formats.image import write_image
+from sunlit.rendering.overrides import override
+from sunlit.scene.color import encode_srgb
+from tools import example_assets
+from tools.shapes import backdrop, sphere
+
+IMAGES = Path(__file__).parents[1] / "docs/images"
+
+RED, BLUE = (0.6, 0.05, 0.03), (0.02, 0.06, 0.3)
+STRIPS = {
+    "roughness": Kiss((0.9, 0.6, 0.25), metallic=1),
+    "metallic": Kiss((0.9, 0.45, 0.1), roughness=0.3),
+    "specular": Kiss(BLUE, roughness=0.25, specular_tint=0),
+    "specular_tint": Kiss(RED, roughness=0.3, specular=1),
+    "clearcoat": Kiss(BLUE, roughness=0.8, clearcoat_roughness=0),
+    "clearcoat_roughness": Kiss(0.02, specular=0, clearcoat=1),
+    "sheen": Kiss((0.03, 0.01, 0.05), roughness=1, specular=0, sheen_tint=0),
+    "sheen_tint": Kiss((0.06, 0.01, 0.004), roughness=1, specular=0, sheen=1),
+}
+OTHERS = [
+    sunlit.Mirror(),
+    sunlit.Glass(),
+    sunlit.RoughGlass(0.4),
+    sunlit.RoughMetal(0.4),
+    sunlit.RoughPlastic(BLUE, 0.3),
+    sunlit.Principled((0.1, 0.4, 0.15), clearcoat=1),
+]
+
+
+def row_of_balls(materials: list[sunlit.Material], spp: int) -> NDArray[np.float32]:
+    """Each ball is rendered alone, so that all have the same light."""
+    view = sunlit.Camera(sunlit.look_at((0, 2.6, 7), (0, 0.95, 0)), 20, 130, 130)
+    floor = backdrop(material=Diffuse(sunlit.Checker(0.3, 0.4, 0.7)))
+    balls = (sphere(48, material=each, to_world=translate((0, 1, 0))) for each in materials)
+    return np.hstack(
+        [sunlit.render(sunlit.Scene([floor, ball], view), spp=spp).rgb for ball in balls]
+    )
+
+
+def beside_cycles(scene: sunlit.Scene, spp: int) -> None:
+    import flip_evaluator
+
+    pictures = []
+    for name in ("cpu", "Cycles"):
+        with renderers.start(
+            name, override(scene, width=450, filter="box", max_depth=12)[0]
+        ) as render:
+            pictures.append(render(0, spp)[0])
+    ours, theirs = pictures
+    _, error, _ = flip_evaluator.evaluate(encode_srgb(theirs), encode_srgb(ours), "LDR")
+    print(f"mean FLIP {error:.4f}; brightness ratio {ours.mean() / theirs.mean():.4f}")
+    write_image(IMAGES / "brass-cycles.jpg", np.hstack([ours, theirs, 4 * np.abs(ours - theirs)]))
+
+
+@click.command()
+@click.option("--spp", default=256)
+def main(spp: int) -> None:
+    example_assets.main()
+    for name, material in STRIPS.items():
+        steps = [replace(material, **{name: value}) for value in (0, 0.5, 1)]
+        write_image(IMAGES / f"kiss-{name.replace('_', '-')}.jpg", row_of_balls(steps, spp))
+    write_image(IMAGES / "materials.jpg", row_of_balls(OTHERS, spp))
+    brass = sunlit.load(example_assets.EXAMPLES / "brass/scene.xml")
+    sunlit.render(brass, spp=spp, denoise=True).save(IMAGES / "brass.jpg")
+    beside_cycles(brass, spp)
+
+
+if __name__ == "__main__":
+    main()

@@ -105,7 +105,7 @@ def main() -> None:
         dr.sync_thread()
         seconds = time.perf_counter() - start
         mi.Bitmap(picture).write(output)
-        print("seconds", seconds, flush=True)
+        print("\nseconds", seconds, flush=True)
 
 
 main()

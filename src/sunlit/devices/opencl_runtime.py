@@ -22,7 +22,7 @@ NO_PLATFORM = (
 
 _log = logging.getLogger(__name__)
 
-GPU_GROUP_SIZE, _CPU_GROUP_SIZE = 64, 4
+GPU_GROUP_SIZE, _CPU_GROUP_SIZE = 64, 8
 # PoCL builds a second version of a kernel for launches past 65,535 work-items.
 _MAX_CPU_ITEMS = 1 << 15
 

@@ -45,7 +45,7 @@ from sunlit.kernels.shadow_catcher import catch_shadow
 from sunlit.kernels.visibility import find_surface
 
 # Roulette spares paths that carry more than this.
-_ROULETTE_THROUGHPUT = 0.35
+_ROULETTE_THROUGHPUT = 0.5
 # From this depth on, even a path that loses no energy may end, so that all do.
 _LONG_PATH = 128
 _LONG_PATH_SURVIVAL = 0.98
@@ -149,6 +149,6 @@ def _play_roulette(path: Path) -> Path:
     # Refraction thins radiance only until the path comes out again.
     strength = largest(path.throughput) * path.eta**2
     survival = min(limit, strength * (1.0 / _ROULETTE_THROUGHPUT))
-    if sample_1d(path.sampler, Decision.ROULETTE, path.depth) >= survival:
+    if survival < 1.0 and sample_1d(path.sampler, Decision.ROULETTE, path.depth) >= survival:
         return path
     return replace(path, throughput=path.throughput * (1.0 / survival), is_alive=True)

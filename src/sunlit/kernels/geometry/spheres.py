@@ -38,9 +38,10 @@ def sphere_chord(sphere: Sphere, origin: Vec3, direction: Vec3) -> Chord:
     middle = sphere.radius * dot(sphere.inward, direction)
     product = dot(offset, offset) - 2.0 * sphere.radius * dot(offset, sphere.inward)
     discriminant = middle**2 - product
-    larger = middle + with_sign_of(sqrt(abs(discriminant)), middle)
-    # This is free of branches, which a scalar device would mispredict at every sphere.
-    smaller = product / larger if discriminant > 0.0 else larger
+    if discriminant <= 0.0:
+        return Chord(shift + middle, shift + middle)
+    larger = middle + with_sign_of(sqrt(discriminant), middle)
+    smaller = product / larger
     return Chord(shift + min(larger, smaller), shift + max(larger, smaller))
 
 

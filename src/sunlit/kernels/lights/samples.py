@@ -43,5 +43,5 @@ def just_before(point: Vec3, normal: Vec3, error: float, origin: Vec3) -> Vec3:
 @kernel
 def shadow_ray(origin: Vec3, sample: LightSample) -> Ray:
     distance = length(sample.target - origin)
-    direction = (sample.target - origin) / distance if distance > 0.0 else sample.direction
+    direction = (sample.target - origin) * (1.0 / distance) if distance > 0.0 else sample.direction
     return Ray(origin, direction, 0.0, distance * (1.0 - 8.0 * ROUNDOFF))

@@ -66,8 +66,8 @@ def rough_plastic_lobes(material: Material, outgoing: Vec3) -> Lobes:
 def phong_lobes(material: Material, outgoing: Vec3, eta: float) -> Lobes:
     mirror, transmission = material.mirror, material.transmission
     total = material.diffuse + material.specular + mirror + transmission
-    color = material.color / max(1.0, total)
-    if refracted_cosine(outgoing.z, eta) == 0.0:
+    color = material.color * (1.0 / max(1.0, total))
+    if transmission > 0.0 and refracted_cosine(outgoing.z, eta) == 0.0:
         mirror, transmission = mirror + transmission, 0.0
     grey = average(color)
     return replace(

@@ -51,8 +51,8 @@ def sample_1d(sampler: Sampler, decision: int, bounce: int) -> float:
 def sample_2d(sampler: Sampler, decision: int, bounce: int) -> Vec2:
     seed = scramble(sampler.pixel_seed + uint(bounce * _DECISIONS + decision) * 0x9E3779B9)
     index = _reverse_bits(_permute(sampler.reversed_index, seed))
-    x = _permute(index, scramble(seed + 1))
-    y = _permute(_times_pascal_matrix(index), scramble(seed + 2))
+    x = _permute(index, _another(seed))
+    y = _permute(_times_pascal_matrix(index), _another(_another(seed)))
     return Vec2(to_unit_interval(_reverse_bits(x)), to_unit_interval(_reverse_bits(y)))
 
 
@@ -67,6 +67,12 @@ def scramble(x: uint) -> uint:
 @kernel
 def to_unit_interval(bits: uint) -> float:
     return int(bits >> 8) * (1 / 16777216)
+
+
+@kernel
+def _another(seed: uint) -> uint:
+    """From a well-mixed seed, half of the hash is enough to get an unrelated one."""
+    return (seed ^ (seed >> 15)) * 0x846CA68B + 0x9E3779B9
 
 
 @kernel

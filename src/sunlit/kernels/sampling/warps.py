@@ -15,6 +15,8 @@ def rescale(u: float, start: float, width: float) -> float:
 @kernel
 def refill(u: float, width: float, entropy: Vec2) -> float:
     """Restore the low digits that `u` lost in being stretched from a slice of `width`."""
+    if width > 1 / 16:
+        return u
     noise = to_unit_interval(scramble(float_bits(entropy.x) + scramble(float_bits(entropy.y))))
     u += noise * min(1.0, ROUNDOFF / width)
     return u - 1.0 if u >= 1.0 else u

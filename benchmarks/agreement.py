@@ -41,7 +41,7 @@ def against_mitsuba() -> Iterator[tuple[str, bool]]:
     cases = {type(each).__name__: ball_scene(each) for each in materials}
     for name, scene in (cases | {"sun": override(scenes.load("sun"), width=160)[0]}).items():
         found = compare(*pictures(scene, "Mitsuba", 1024))
-        text = f"{name} against Mitsuba: {found.block_mean:.2f} levels, 99% within {found.block_p99:.2f}"
+        text = f"{name} against Mitsuba: mean {found.block_mean:.2f}, 99% {found.block_p99:.2f}"
         yield text, found.block_mean <= 1.5 and found.block_p99 <= 8
 
 

@@ -103,7 +103,8 @@ def lights(count: int) -> str:
 def _load_and_trace(scene: Scene) -> str:
     renderer = Renderer(scene, device="cpu")
     loading = renderer.render(width=8, spp=1).stats.load_seconds
-    return f"load {loading:.2f} s, {peak()}, {nanoseconds_a_path(renderer, width=240, spp=16):.0f} ns a path"
+    each = nanoseconds_a_path(renderer, width=240, spp=16)
+    return f"load {loading:.2f} s, {peak()}, {each:.0f} ns a path"
 
 
 def instances(device: str) -> str:

@@ -47,9 +47,7 @@ def cluster() -> None:
     print(
         f"{len(tasks)} tasks; client and scheduler spend {1e3 * spent / len(tasks):.1f} ms on each"
     )
-    print(
-        f"their memory: {tasks[len(tasks) // 4][1] >> 20} MiB a quarter in, {tasks[-1][1] >> 20} at the end"
-    )
+    print(f"their MiB, by quarters: {[memory >> 20 for _, memory in tasks[:: len(tasks) // 4]]}")
     print(f"median payload {statistics.median(size for size, _ in tasks) / 1e3:.0f} kB")
 
 

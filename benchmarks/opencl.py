@@ -56,10 +56,9 @@ def main(device: str, tune: bool) -> None:
         print("| {} | {:.1f} | {:.2f} | {:.2f} | {} |".format(name, *figures, verdict), flush=True)
         if tune and is_gpu:
             default = opencl_runtime.GPU_GROUP_SIZE
-            for opencl_runtime.GPU_GROUP_SIZE in GROUP_SIZES:
-                print(
-                    f"|  groups of {opencl_runtime.GPU_GROUP_SIZE} | | {speed(there, width):.2f} | | |"
-                )
+            for size in GROUP_SIZES:
+                opencl_runtime.GPU_GROUP_SIZE = size
+                print(f"| in groups of {size} | | {speed(there, width):.2f} | | |")
             opencl_runtime.GPU_GROUP_SIZE = default
     print(f"\n{there.device}, {width} pixels wide")
     sys.exit(f"{failures} scenes came out wrong" if failures else 0)

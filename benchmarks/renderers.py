@@ -22,7 +22,8 @@ Render: TypeAlias = Callable[[int, int], tuple[NDArray[np.float32], float]]
 """From a seed and a sample count to a picture and its seconds."""
 
 PEERS = {
-    "Mitsuba": ("mitsuba", {}),
+    "Mitsuba": ("mitsuba", {"sampler": "ldsampler"}),
+    "Mitsuba, multijitter": ("mitsuba", {"sampler": "multijitter"}),
     "Cycles": ("cycles", {"light_tree": True}),
     "Cycles, no light tree": ("cycles", {"light_tree": False}),
 }
@@ -47,7 +48,7 @@ def start(name: str, scene: sunlit.Scene) -> Iterator[Render]:
 
 
 @contextmanager
-def _peer(program: str, options: dict[str, bool], scene: sunlit.Scene) -> Iterator[Render]:
+def _peer(program: str, options: dict[str, object], scene: sunlit.Scene) -> Iterator[Render]:
     python = _blender_python() if program == "cycles" else sys.executable
     script = Path(__file__).parent / "workers" / f"run_{program}.py"
     with tempfile.TemporaryDirectory() as folder:

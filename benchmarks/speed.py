@@ -34,16 +34,20 @@ class Measurement:
 def measure(
     scene_name: str, names: list[str], counts: list[int], seeds: int
 ) -> dict[str, list[Measurement]]:
-    """The renderers take turns, so that a drift in the machine's speed falls on them all."""
+    """The renderers take turns, so that a drift in the machine's speed falls on them all.
+
+    Mitsuba compiles anew for each sample count. The median of three or more times leaves that out;
+    of the two that are only plotted, the lesser does.
+    """
     scene, results = scenes.load(scene_name), {name: [] for name in names}
     with ExitStack() as stack:
         started = {name: stack.enter_context(renderers.start(name, scene)) for name in names}
+        for render in started.values():
+            render(0, 4)
         for spp in counts:
-            # Mitsuba compiles anew for each sample count, so it is warmed up at each.
-            for name, render in started.items():
-                render(0, spp if name == "Mitsuba" else 1)
             rounds = [
-                {name: started[name](seed + 1, spp) for name in names} for seed in range(seeds)
+                {name: started[name](seed + 1, spp) for name in names}
+                for seed in range(seeds if spp == counts[-1] else 2)
             ]
             for name in names:
                 pictures, seconds = zip(*(each[name] for each in rounds), strict=True)
@@ -52,7 +56,7 @@ def measure(
                     spp * pictures[0][..., 0].size,
                 )
                 results[name].append(
-                    Measurement(statistics.median(seconds), variance, np.mean(pictures), paths)
+                    Measurement(statistics.median_low(seconds), variance, np.mean(pictures), paths)
                 )
     return results
 
@@ -68,7 +72,9 @@ def table(results: dict[str, dict[str, Measurement]]) -> str:
     leads = []
     for scene, by_renderer in results.items():
         ours, *peers = by_renderer.values()
-        leads.append(min(peer.cost for peer in peers) / ours.cost)
+        if not any(agrees(ours, peer) for peer in peers):
+            sys.exit(f"On {scene}, no peer's picture agrees with Sunlit's.")
+        leads.append(min(peer.cost for peer in peers if agrees(ours, peer)) / ours.cost)
         for name, each in by_renderer.items():
             cells = [
                 scene if each is ours else "",
@@ -97,7 +103,7 @@ def plot(curves: dict[str, dict[str, list[Measurement]]], path: Path) -> None:
         axes.set(title=scene, xlabel="seconds")
         axes.tick_params(which="minor", labelbottom=False, labelleft=False)
     panels[0].set_ylabel("relative variance")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
     figure.savefig(path, dpi=80)
 
 
@@ -113,8 +119,9 @@ def main(
 ) -> None:
     curves = {}
     for scene in scene_names.split(","):
-        click.echo(f"Measuring {scene}", err=True)
         curves[scene] = measure(scene, [device, *peers], [*PLOTTED_COUNTS, spp], seeds)
+        costs = ", ".join(f"{name} {points[-1].cost:.3g}" for name, points in curves[scene].items())
+        click.echo(f"{scene}: {costs}", err=True)
     results = {
         scene: {name: points[-1] for name, points in each.items()} for scene, each in curves.items()
     }
@@ -122,8 +129,6 @@ def main(
     (output / "speed.md").write_text(table(results))
     plot(curves, output / "speed.png")
     click.echo(table(results))
-    if not all(agrees(each[device], peer) for each in results.values() for peer in each.values()):
-        sys.exit("Some pictures disagree, so their costs do not count.")
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ def environment(sky: dict[str, Any] | None) -> dict[str, Any]:
     }
 
 
-def build(scene: dict[str, Any]) -> Any:
+def build(scene: dict[str, Any], sampler: str) -> Any:
     camera, objects = scene["camera"], scene["objects"]
     film = {"type": "hdrfilm", "rfilter": {"type": "box"}}
     return mi.load_dict({
@@ -88,7 +88,7 @@ def build(scene: dict[str, Any]) -> Any:
             "near_clip": max(camera["near"], 1e-4),
             "to_world": mi.ScalarTransform4f(camera["to_world"]),
             "film": film | {"width": camera["width"], "height": camera["height"]},
-            "sampler": {"type": "ldsampler"},
+            "sampler": {"type": sampler},
         },
         **environment(scene["environment"]),
         **{f"shape{index}": shape(each) for index, each in enumerate(objects)},
@@ -96,7 +96,7 @@ def build(scene: dict[str, Any]) -> Any:
 
 
 def main() -> None:
-    scene = build(json.loads(Path(sys.argv[1]).read_text()))
+    scene = build(json.loads(Path(sys.argv[1]).read_text()), **json.loads(sys.argv[2]))
     for line in sys.stdin:
         seed, spp, output = json.loads(line)
         start = time.perf_counter()

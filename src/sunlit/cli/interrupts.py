@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
@@ -12,6 +13,7 @@ T = TypeVar("T")
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _POLL_SECONDS = 0.05
+_SHOW_CURSOR = "\x1b[?25h\n"  # An abandoned progress bar would leave it hidden.
 
 
 class Interrupts:
@@ -19,6 +21,8 @@ class Interrupts:
 
     def __enter__(self) -> "Interrupts":
         self.received = False
+        self.farewell: str | None = "Interrupted before the first sample; nothing was written"
+        """What to say on abandoning the work; `None` while it has something to save."""
         self._handlers = {number: signal.signal(number, self._note) for number in _SIGNALS}
         return self
 
@@ -30,11 +34,11 @@ class Interrupts:
         self.received = True
 
     def abandonable(self, work: Callable[[], T]) -> T:
-        """Do work that has nothing to save, and end the process if it is interrupted."""
+        """Do some work, and end the process if it is interrupted while it has nothing to save."""
         with ThreadPoolExecutor(1) as pool:
             future = pool.submit(work)
             while wait([future], _POLL_SECONDS).not_done:
-                if self.received:
-                    say("Interrupted before the first sample; nothing was written")
+                if self.received and (farewell := self.farewell):
+                    say(_SHOW_CURSOR * sys.stderr.isatty() + farewell)
                     os._exit(Status.INTERRUPTED)
             return future.result()

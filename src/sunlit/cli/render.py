@@ -1,29 +1,23 @@
 """`sunlit render`."""
 
-import dataclasses
-import json
 import sys
 import time
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import click
 
 from sunlit.cli.interrupts import Interrupts
 from sunlit.cli.messages import Status, say
 from sunlit.cli.options import FILE, recipe_options
+from sunlit.cli.outputs import Outputs
 from sunlit.cli.progress import progress_display
-from sunlit.files import replacing
-from sunlit.formats.destinations import check_destination, check_not_inputs
-from sunlit.formats.image import check_writable, is_linear
+from sunlit.formats.destinations import check_not_inputs
 from sunlit.rendering.progressive import Progress
 from sunlit.rendering.recipe import Recipe
-from sunlit.rendering.renderer import Renderer
-from sunlit.rendering.result import Result, Stats
+from sunlit.rendering.result import Result
 
 
 @click.command("render")
@@ -68,84 +62,45 @@ def render_command(
         if (spp := recipe.overrides.get("spp")) not in (None, samples):
             raise click.UsageError(f"SAMPLES is {samples}, but --spp is {spp}")
         recipe.overrides["spp"] = samples
-    pictures = _choose_pictures(scene_file, [*filter(None, [output]), *outputs], recipe)
-    destinations = [*pictures, *filter(None, [stats_file, checkpoint])]
-    for path in destinations[len(pictures) :]:
-        check_destination(path)
-    if len({path.resolve() for path in destinations}) < len(destinations):
-        raise click.UsageError("one file is named for two outputs")
-
-    def save(result: Result, stats_file: Path | None = None) -> bool:
-        write: Callable[[Path], None] = partial(result.save, exposure=recipe.exposure)
-        stats = {stats_file: partial(_write_stats, result.stats)} if stats_file else {}
-        return _write_all(dict.fromkeys(pictures, write) | stats)
-
-    def refresh(result: Result) -> None:
-        with warnings.catch_warnings(action="ignore"):
-            save(result)
+    files = Outputs(scene_file, [*filter(None, [output]), *outputs], stats_file, checkpoint, recipe)
 
     with Interrupts() as interrupts:
         start = time.perf_counter()
-        scene = interrupts.abandonable(lambda: recipe.read(scene_file))
-        reading_seconds = time.perf_counter() - start
-        hardware: dict[str, Any] = {
-            "device": recipe.device,
-            "threads": recipe.threads,
-            "cluster": cluster,
-        }
-        renderer = interrupts.abandonable(
-            lambda: Renderer(scene, textures=recipe.textures, **hardware)
-        )
+        renderer = interrupts.abandonable(lambda: recipe.open(scene_file, cluster))
+        start_seconds = time.perf_counter() - start
         click.get_current_context().with_resource(renderer)
-        check_not_inputs(destinations, [scene_file, *renderer.image_files])
+        check_not_inputs(files.all, [scene_file, *renderer.image_files])
         camera = renderer.camera(**recipe.overrides)
         say(f"Rendering {camera.width}x{camera.height} on {renderer.device}")
-        with progress_display() as show:
-
-            def report(progress: Progress) -> bool:
-                show(progress.fraction)
-                return interrupts.received
-
-            keeping = {"checkpoint": checkpoint, "checkpoint_every": checkpoint_every}
-            result = recipe.render(renderer, progress=report, preview=refresh, **keeping)
-        stats = replace(result.stats, load_seconds=reading_seconds + result.stats.load_seconds)
-        if interrupts.received and not stats.spp:
+        keeping = {"checkpoint": checkpoint, "checkpoint_every": checkpoint_every}
+        result = _watch(partial(recipe.render, renderer, **keeping), files, interrupts)
+        stats = replace(result.stats, load_seconds=start_seconds - result.stats.compile_seconds)
+        if not stats.spp:
             say("Interrupted before the first sample; no picture was written")
             sys.exit(Status.INTERRUPTED)
-        if not save(replace(result, stats=stats), stats_file) or result.checkpoint_failed:
+        if not files.save(replace(result, stats=stats), is_final=True) or result.checkpoint_failed:
             sys.exit(Status.FAILED)
     outcome = "Interrupted; wrote" if interrupts.received else "Wrote"
-    names = ", ".join(map(str, pictures))
+    names = ", ".join(map(str, files.pictures))
     say(f"{outcome} {names}: {stats.spp:.6g} spp in {stats.render_seconds:.1f} s")
     if interrupts.received:
         sys.exit(Status.INTERRUPTED)
 
 
-def _choose_pictures(scene_file: Path, named: list[Path], recipe: Recipe) -> list[Path]:
-    suffixes = [".png", ".exr"] if recipe.passes else [".png"]
-    pictures = named or [Path(scene_file.stem + suffix) for suffix in suffixes]
-    for picture in pictures:
-        check_writable(picture)
-    if recipe.passes and not any(map(is_linear, pictures)):
-        raise click.UsageError("--passes needs an output that ends in .exr")
-    return pictures
+def _watch(render: Callable[..., Result], files: Outputs, interrupts: Interrupts) -> Result:
+    """Show progress, refresh the outputs, and let an interrupt lose no samples."""
+    is_sampled = False
 
+    def report(progress: Progress) -> bool:
+        nonlocal is_sampled
+        is_sampled, interrupts.farewell = progress.fraction >= 1, None
+        show(progress.fraction)
+        return interrupts.received
 
-def _write_all(writers: dict[Path, Callable[[Path], None]]) -> bool:
-    """Write every file that can be written, and tell whether that was all of them."""
-    failures = 0
-    for path, write in writers.items():
-        try:
-            write(path)
-        except (OSError, ValueError) as error:
-            reason = (
-                f"cannot write {path}: {error.strerror}" if isinstance(error, OSError) else error
-            )
-            say(f"error: {reason}")
-            failures += 1
-    return not failures
+    def refresh(result: Result) -> None:
+        interrupts.farewell = None
+        if files.save(result, is_final=False) and is_sampled:
+            interrupts.farewell = "Interrupted; wrote the picture without passes or denoising"
 
-
-def _write_stats(stats: Stats, path: Path) -> None:
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(dataclasses.asdict(stats), indent=2) + "\n")
+    with progress_display() as show:
+        return interrupts.abandonable(lambda: render(progress=report, preview=refresh))

@@ -47,6 +47,10 @@ class Recipe:
             scene = replace(scene, environment=turned)
         return scene
 
+    def open(self, path: Path, cluster: str | None) -> Renderer:
+        hardware: dict[str, Any] = {"device": self.device, "threads": self.threads}
+        return Renderer(self.read(path), textures=self.textures, cluster=cluster, **hardware)
+
     def render(self, renderer: Renderer, **further: Any) -> Result:
         settings: dict[str, Any] = {**self.overrides, **further}
         if (spp := settings.get("spp")) is not None or not self.time_limit:

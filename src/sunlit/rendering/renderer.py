@@ -122,7 +122,8 @@ class Renderer:
         `progress` is called many times a second, and stops the render early by returning true.
 
         The render resumes from the file `checkpoint`, and saves to it every `checkpoint_every`
-        seconds and when it ends for any reason. `preview` gets the picture so far just as often.
+        seconds and when it ends for any reason. `preview` gets the picture so far just as often,
+        and once more before any passes or denoising.
         """
         names, normal_space = (
             pass_names(passes),
@@ -160,8 +161,10 @@ class Renderer:
         if is_finished and not state.film.radiance.any():
             warnings.warn(f"the picture is black: {self._why_black(state.film)}", SceneWarning, 2)
         result = replace(picture(), checkpoint_failed=keeper.is_behind)
-        if not is_finished:  # Whoever stopped it wants the picture now.
+        if not (is_finished and (names or denoise)):  # Whoever stopped it wants the picture now.
             return result
+        if preview:
+            preview(result)
         return self._finish(result, view, scene.spp, names, normal_space, denoise)
 
     def _override(self, overrides: Overrides) -> tuple[Scene, Camera]:

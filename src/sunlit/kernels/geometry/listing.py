@@ -34,7 +34,7 @@ def search_list(
 
 @kernel
 def _intersect_face(face: Face, primitive: int, ray: Ray, margin: float) -> Hit:
-    """With its transform worked out ahead, this takes a third of the operations of the BVH's test."""
+    """With its forms worked out ahead, this takes about half the operations of the BVH's test."""
     distance = -_apply(face.plane, ray.origin) / dot(xyz(face.plane), ray.direction)
     point = along(ray.origin, ray.direction, distance)
     u, v = _apply(face.u, point), _apply(face.v, point)

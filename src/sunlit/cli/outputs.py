@@ -1,0 +1,67 @@
+"""The files that `sunlit render` writes."""
+
+import dataclasses
+import json
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import click
+
+from sunlit.cli.messages import say
+from sunlit.files import replacing
+from sunlit.formats.destinations import check_destination
+from sunlit.formats.image import check_writable, is_linear
+from sunlit.rendering.recipe import Recipe
+from sunlit.rendering.result import Result, Stats
+
+
+class Outputs:
+    """Checks at once that all can be written. With no `pictures`, they are named after the scene."""
+
+    def __init__(
+        self,
+        scene: Path,
+        pictures: list[Path],
+        stats: Path | None,
+        checkpoint: Path | None,
+        recipe: Recipe,
+    ) -> None:
+        suffixes = [".png", ".exr"] if recipe.passes else [".png"]
+        self.pictures = [*dict.fromkeys(pictures)] or [Path(scene.stem + each) for each in suffixes]
+        self._stats, self._exposure = stats, recipe.exposure
+        self.all = [*self.pictures, *filter(None, [stats, checkpoint])]
+        for path in self.all:
+            (check_writable if path in self.pictures else check_destination)(path)
+        if recipe.passes and not any(map(is_linear, self.pictures)):
+            raise click.UsageError("--passes needs an output that ends in .exr")
+        if len({path.resolve() for path in self.all}) < len(self.all):
+            raise click.UsageError("one file is named for two outputs")
+
+    def save(self, result: Result, *, is_final: bool) -> bool:
+        """Write every file that can be written, and tell whether that was all of them."""
+        write: Callable[[Path], None] = partial(result.save, exposure=self._exposure)
+        writers = dict.fromkeys(self.pictures, write)
+        if is_final and self._stats:
+            writers[self._stats] = partial(_write_stats, result.stats)
+        with warnings.catch_warnings(action=None if is_final else "ignore"):
+            return all([_attempt(writer, path) for path, writer in writers.items()])  # noqa: C419
+
+
+def _attempt(write: Callable[[Path], None], path: Path) -> bool:
+    try:
+        write(path)
+    except (OSError, ValueError) as error:
+        say(
+            f"error: cannot write {path}: {error.strerror}"
+            if isinstance(error, OSError)
+            else f"error: {error}"
+        )
+        return False
+    return True
+
+
+def _write_stats(stats: Stats, path: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(dataclasses.asdict(stats), indent=2) + "\n")

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -56,13 +57,11 @@ def start_up() -> str:
 
 
 def large_obj() -> str:
-    write_obj(Path("big.obj"), sphere(708), "%.6f")
-    taken = seconds(
-        lambda: run_quietly("render", "big.obj", "-w", 16, "--spp", 1, "--device", "cpu")
-    )
-    return (
-        f"2 million triangles with UVs and normals: {taken:.1f} s, {peak(resource.RUSAGE_CHILDREN)}"
-    )
+    for rings in (8, 708):  # The small one gets the kernel compiled.
+        write_obj(Path("ball.obj"), sphere(rings), "%.6f")
+        taken = seconds(partial(run_quietly, "render", "ball.obj", "-w", 16, "--spp", 1))
+    memory = peak(resource.RUSAGE_CHILDREN)
+    return f"the whole command on 2 million triangles with UVs and normals: {taken:.1f} s, {memory}"
 
 
 def own_bvh() -> str:
@@ -72,7 +71,7 @@ def own_bvh() -> str:
 
 def threads() -> str:
     renderers = [Renderer(scenes.load("studio"), device="cpu", threads=count) for count in (1, 2)]
-    rounds = [[each.render(spp=32).stats.render_seconds for each in renderers] for _ in range(5)]
+    rounds = [[each.render(spp=64).stats.render_seconds for each in renderers] for _ in range(5)]
     return f"two against one on studio: {np.median([one / two for one, two in rounds]):.2f}x"
 
 
@@ -83,12 +82,28 @@ def triangles(millions: int) -> str:
     return _load_and_trace(scene)
 
 
-def lights(count: int) -> str:
+def windows(copies: int) -> str:
+    """`city`, with each window's light shared among smaller ones around it."""
+    scene, random, objects = scenes.load("city"), np.random.default_rng(0), []
+    for mesh in scene.objects:
+        if mesh.light:
+            corners = np.repeat(mesh.positions[mesh.triangles], copies, axis=0)
+            edges = corners - corners[:, :1]
+            moved = corners[:, :1] + random.uniform(-0.5, 0.5, (len(edges), 1, 3)) @ edges
+            positions = np.reshape(moved + edges / copies**0.5, (-1, 3))
+            triangles = np.arange(len(positions)).reshape(-1, 3)
+            mesh = replace(mesh, positions=positions, triangles=triangles, normals=None, uvs=None)
+        objects.append(mesh)
+    return _load_and_trace(replace(scene, objects=objects))
+
+
+def sparks(count: int) -> str:
+    """Lights that fill a room's volume, which is the worst case for any tree."""
     random = np.random.default_rng(0)
     corners = (
         random.uniform(-1, 1, (count, 1, 3)) + random.normal(size=(count, 3, 3)) * 0.3 / count**0.5
     )
-    sparks = Mesh(
+    cloud = Mesh(
         corners.reshape(-1, 3),
         np.arange(3 * count).reshape(-1, 3),
         None,
@@ -97,7 +112,7 @@ def lights(count: int) -> str:
         AreaLight(9),
     )
     camera = sunlit.Camera(sunlit.look_at((0, 0, 1.4), (0, 0, 0)), 90)
-    return _load_and_trace(Scene([cube(to_world=scale(1.5)), sparks], camera))
+    return _load_and_trace(Scene([cube(to_world=scale(1.5)), cloud], camera))
 
 
 def _load_and_trace(scene: Scene) -> str:
@@ -130,8 +145,10 @@ MEASUREMENTS: dict[str, Callable[[], str]] = {
     "threads": threads,
     "1M-triangles": partial(triangles, 1),
     "10M-triangles": partial(triangles, 10),
-    "4k-lights": partial(lights, 4000),
-    "40k-lights": partial(lights, 40_000),
+    "4k-windows": partial(windows, 1),
+    "40k-windows": partial(windows, 10),
+    "4k-sparks": partial(sparks, 4000),
+    "40k-sparks": partial(sparks, 40_000),
     "instances-cpu": partial(instances, "cpu"),
     "instances-opencl": partial(instances, "opencl"),
     "view": further_view,

@@ -1,54 +1,72 @@
 """The overhead of clusters and of batches.
 
-python -m benchmarks.jobs [cluster] [batch]
+python -m benchmarks.jobs [cluster] [tasks] [batch]
 """
 
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import distributed
 import psutil
 
 import sunlit
 from benchmarks import scenes
+from sunlit.compiler.types import dtype_of
+from sunlit.kernels.buffers import Assignment, Tally
 from sunlit.rendering.film import Film
 from tools.shapes import sphere, write_obj
 
 SECONDS = 60
+TASKS = 6000
 MODELS = 1000
 
 
-def cluster() -> None:
-    scene, tasks, add = scenes.load("studio"), [], Film.add
+@contextmanager
+def two_workers() -> Iterator[sunlit.Renderer]:
+    """The scheduler runs in this process."""
     options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
-    local = sunlit.render(scene, device="cpu", threads=2, time_limit=SECONDS / 2).stats
     with (
         distributed.LocalCluster(n_workers=2, **options) as workers,
         workers.get_client() as client,
     ):
-        renderer = sunlit.Renderer(scene, device="cpu", cluster=client)
+        renderer = sunlit.Renderer(scenes.load("studio"), device="cpu", cluster=client)
         renderer.render(spp=4)
-        process = psutil.Process()
+        yield renderer
 
-        def note_and_add(film: Film, assignments, tallies) -> None:
-            tasks.append((assignments.nbytes + tallies.nbytes, process.memory_info().rss))
-            add(film, assignments, tallies)
 
-        Film.add, start = note_and_add, time.process_time()
+def cluster() -> None:
+    local = sunlit.render(
+        scenes.load("studio"), device="cpu", threads=2, time_limit=SECONDS / 2
+    ).stats
+    with two_workers() as renderer:
         remote = renderer.render(time_limit=SECONDS).stats
-        spent = time.process_time() - start
     share = (remote.paths / remote.render_seconds) / (local.paths / local.render_seconds)
     print(f"two one-thread workers reach {share:.0%} of two local threads")
-    print(
-        f"{len(tasks)} tasks; client and scheduler spend {1e3 * spent / len(tasks):.1f} ms on each"
-    )
-    print(f"their MiB, by quarters: {[memory >> 20 for _, memory in tasks[:: len(tasks) // 4]]}")
-    print(f"median payload {statistics.median(size for size, _ in tasks) / 1e3:.0f} kB")
+
+
+def tasks() -> None:
+    """Tiny tasks, so that their overhead is all that is measured."""
+    memory, add, process = [], Film.add, psutil.Process()
+
+    def note_and_add(film: Film, assignments, tallies) -> None:
+        memory.append(process.memory_info().rss >> 20)
+        add(film, assignments, tallies)
+
+    with two_workers() as renderer, patch("sunlit.rendering.cluster.TASK_SECONDS", 1e-4):
+        with patch.object(Film, "add", note_and_add):
+            start = time.process_time()
+            renderer.render(spp=10**6, progress=lambda _: len(memory) > TASKS)
+        each = (time.process_time() - start) / len(memory)
+    print(f"client and scheduler spend {1e3 * each:.1f} ms on a task")
+    print(f"their MiB, after each 1,000 tasks: {memory[1000::1000]}")
+    print(f"bytes a pixel: {dtype_of(Assignment).itemsize} out, {dtype_of(Tally).itemsize} back")
 
 
 def batch() -> None:
@@ -77,5 +95,5 @@ def batch() -> None:
 
 
 if __name__ == "__main__":
-    for measurement in sys.argv[1:] or ["cluster", "batch"]:
-        {"cluster": cluster, "batch": batch}[measurement]()
+    for measurement in sys.argv[1:] or ["cluster", "tasks", "batch"]:
+        {"cluster": cluster, "tasks": tasks, "batch": batch}[measurement]()

@@ -18,7 +18,7 @@ from sunlit.rendering.result import Result, Stats
 
 
 class Outputs:
-    """Checks at once that all can be written. With no `pictures`, they are named after the scene."""
+    """Checks at once that all can be written. By default, pictures are named after the scene."""
 
     def __init__(
         self,

@@ -28,6 +28,7 @@ from sunlit.scene.errors import SceneError
 TASK_SECONDS = 1.0
 CONNECT_SECONDS = 5
 
+_SLOTS_AT_FULL_RATE = 50  # A larger cluster gets longer tasks, not more than a scheduler can pass.
 _MAX_SAMPLES = 512
 _CENSUS_SECONDS = 2.0
 
@@ -113,7 +114,9 @@ class ClusterCrew:
             )
 
     def new_pace(self) -> Pace:
-        return Pace(TASK_SECONDS, _MAX_SAMPLES, 1)
+        return Pace(
+            lambda: TASK_SECONDS * max(1, self.slots() / _SLOTS_AT_FULL_RATE), _MAX_SAMPLES, 1
+        )
 
     @contextmanager
     def working_on(self, view: View) -> Iterator[Submit]:

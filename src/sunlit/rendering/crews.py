@@ -60,7 +60,7 @@ class LocalCrew:
         return self._device.threads
 
     def new_pace(self) -> Pace:
-        return Pace(TASK_SECONDS, _MAX_SAMPLES, self._device.min_pixels)
+        return Pace(lambda: TASK_SECONDS, _MAX_SAMPLES, self._device.min_pixels)
 
     def look(self, view: View) -> Trace:
         return self._loaded.look(view, view_flags(view))

@@ -18,7 +18,7 @@ class Film:
 
     def is_due(self, assignments: NDArray[Any]) -> bool:
         """Whether these samples are the next for their pixels."""
-        return bool((self.counts[assignments["pixel"]] == assignments["first_sample"]).all())
+        return bool((self.counts[_pixels_of(assignments)] == assignments["first_sample"]).all())
 
     def spp(self) -> float:
         mean = float(self.counts.mean())
@@ -26,9 +26,7 @@ class Film:
 
     def add(self, assignments: NDArray[Any], tallies: NDArray[Any]) -> None:
         """Take in the results for some pixels, which are in rising order."""
-        pixels = assignments["pixel"]
-        first, last = int(pixels[0]), int(pixels[-1])
-        where = slice(first, last + 1) if last - first + 1 == len(pixels) else pixels
+        where = _pixels_of(assignments)
         arrays: list[NDArray[Any]] = [self.radiance, self.weight, self.coverage, self.counts]
         terms = tallies["radiance"], tallies["weight"], tallies["coverage"], assignments["samples"]
         before = [array[where].copy() for array in arrays]
@@ -52,3 +50,10 @@ class Film:
         means = np.empty(sums.shape, np.float32)
         np.divide(sums, weight[:, None], out=means)
         return means.reshape(self.height, self.width, -1)
+
+
+def _pixels_of(assignments: NDArray[Any]) -> slice | NDArray[Any]:
+    """Nearly always a slice, which is far quicker to index with."""
+    pixels: NDArray[Any] = assignments["pixel"]
+    first, last = int(pixels[0]), int(pixels[-1])
+    return slice(first, last + 1) if last - first + 1 == len(pixels) else pixels

@@ -1,6 +1,6 @@
 """Cutting a render into tasks: sweeps over the whole picture, in spans that each take a moment."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sunlit.compiler.types import dtype_of
 from sunlit.kernels.buffers import Assignment
 
-_FIRST_TASK_PATHS = 4096
+_FIRST_PATHS_A_SECOND = 80_000  # A cautious guess, until a task has been timed.
 _MAX_TASK_PIXELS = 1 << 21
 # How much longer than planned a task may take, should it meet the slowest part of the picture.
 _MAX_OVERRUN = 6
@@ -18,13 +18,13 @@ _MAX_OVERRUN = 6
 class Pace:
     """Sizes tasks: long enough to pay for their overhead, and short enough to stop or to watch."""
 
-    def __init__(self, seconds: float, max_samples: int, min_pixels: int) -> None:
+    def __init__(self, seconds: Callable[[], float], max_samples: int, min_pixels: int) -> None:
         self._seconds, self._max_samples, self._min_pixels = seconds, max_samples, min_pixels
-        self._paths, self._ceiling = float(_FIRST_TASK_PATHS), np.inf
+        self._paths, self._ceiling = _FIRST_PATHS_A_SECOND * seconds(), np.inf
 
     def note(self, paths: int, seconds: float) -> None:
         """Learn from a finished task."""
-        fitting = paths * self._seconds / max(seconds, 1e-9)
+        fitting = paths * self._seconds() / max(seconds, 1e-9)
         self._ceiling *= 1.02
         if fitting < paths:
             self._ceiling = min(self._ceiling, _MAX_OVERRUN * fitting)

@@ -12,12 +12,11 @@ from numpy.typing import NDArray
 
 import sunlit
 from benchmarks import renderers
-from sunlit import Diffuse, Kiss, translate
+from sunlit import Diffuse, Kiss
 from sunlit.formats.image import write_image
 from sunlit.rendering.overrides import override
 from sunlit.scene.color import encode_srgb
 from tools import example_assets
-from tools.shapes import backdrop, sphere
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
 
@@ -29,8 +28,8 @@ STRIPS = {
     "specular_tint": Kiss(RED, roughness=0.3, specular=1),
     "clearcoat": Kiss(BLUE, roughness=0.8, clearcoat_roughness=0),
     "clearcoat_roughness": Kiss(0.02, specular=0, clearcoat=1),
-    "sheen": Kiss((0.03, 0.01, 0.05), roughness=1, specular=0, sheen_tint=0),
-    "sheen_tint": Kiss((0.06, 0.01, 0.004), roughness=1, specular=0, sheen=1),
+    "sheen": Kiss((0.004, 0.002, 0.01), roughness=1, specular=0, sheen_tint=0),
+    "sheen_tint": Kiss((0.02, 0.003, 0.001), roughness=1, specular=0, sheen=1),
 }
 OTHERS = [
     sunlit.Mirror(),
@@ -42,14 +41,16 @@ OTHERS = [
 ]
 
 
-def row_of_balls(materials: list[sunlit.Material], spp: int) -> NDArray[np.float32]:
+def row_of_balls(
+    materials: list[sunlit.Material], spp: int, *, backlit: bool = False
+) -> NDArray[np.float32]:
     """Each ball is rendered alone, so that all have the same light."""
     view = sunlit.Camera(sunlit.look_at((0, 2.6, 7), (0, 0.95, 0)), 20, 130, 130)
-    floor = backdrop(material=Diffuse(sunlit.Checker(0.3, 0.4, 0.7)))
-    balls = (sphere(48, material=each, to_world=translate((0, 1, 0))) for each in materials)
-    return np.hstack(
-        [sunlit.render(sunlit.Scene([floor, ball], view), spp=spp).rgb for ball in balls]
-    )
+    floor = sunlit.Polyhedron([[0, 1, 0, 0]], Diffuse(sunlit.Checker(0.2, 0.27, 0.7)))
+    lights = [sunlit.SunLight((x, -0.4, 1), 6) for x in (-0.7, 0.7) if backlit]
+    balls = (sunlit.Sphere((0, 1, 0), 1, each) for each in materials)
+    scenes = (sunlit.Scene([floor, ball], view, lights, "studio") for ball in balls)
+    return np.hstack([sunlit.render(scene, spp=spp).rgb for scene in scenes])
 
 
 def beside_cycles(scene: sunlit.Scene, spp: int) -> None:
@@ -73,7 +74,8 @@ def main(spp: int) -> None:
     example_assets.main()
     for name, material in STRIPS.items():
         steps = [replace(material, **{name: value}) for value in (0, 0.5, 1)]
-        write_image(IMAGES / f"kiss-{name.replace('_', '-')}.jpg", row_of_balls(steps, spp))
+        strip = row_of_balls(steps, spp, backlit="sheen" in name)
+        write_image(IMAGES / f"kiss-{name.replace('_', '-')}.jpg", strip)
     write_image(IMAGES / "materials.jpg", row_of_balls(OTHERS, spp))
     brass = sunlit.load(example_assets.EXAMPLES / "brass/scene.xml")
     sunlit.render(brass, spp=spp, denoise=True).save(IMAGES / "brass.jpg")

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -162,4 +163,18 @@ def test_passes_and_alpha_are_exr_channels():
     others = ["depth.Z", "id.object", "id.material", "albedo.R", "albedo.G", "albedo.B"]
     assert {*spec.channelnames} == {*"RGBA", *vectors, *others}
     assert json.loads(spec.getattribute("sunlit:id.object"))["3"] == "backdrop"
+    assert json.loads(spec.getattribute("sunlit:id.material"))["2"].startswith("diffuse (line")
     assert read_pixels(Path("scene.png")).shape[2] == 4
+
+
+def test_no_input_and_no_strangers_picture_is_overwritten():
+    shutil.copytree(EXAMPLE.parent, "here")
+    Path("scene.png").write_text("a photograph")
+    assert "did not make it" in sunlit("render", "here/scene.xml", *SMALL, status=2).stderr
+    sunlit("render", "here/scene.xml", "-o", "scene.png", *SMALL)
+    sunlit("render", "here/scene.xml", *SMALL)
+    for arguments in (
+        ["render", "here/scene.xml", "--stats", "here/quad.obj"],
+        ["compare", *["scene.png"] * 2, "-o", "scene.png"],
+    ):
+        assert "one of the inputs" in sunlit(*arguments, status=2).stderr

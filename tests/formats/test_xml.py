@@ -1,5 +1,6 @@
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -139,7 +140,9 @@ def test_lights_and_emitters(read):
     body = (
         mesh(tag("light", "area", power)) + mesh(tag("light", "area", shown)) + mesh(emitter, red)
     )
-    assert [(each.light, each.material) for each in read(document(body)).objects] == [
+    assert [
+        (each.light, replace(each.material, name="")) for each in read(document(body)).objects
+    ] == [
         (AreaLight((2, 4, 6), visible=False), Diffuse(0)),
         (AreaLight(1, visible=True), Diffuse(0)),
         (AreaLight((4, 5, 6), visible=True), Diffuse((1, 0, 0))),
@@ -154,7 +157,7 @@ def test_kiss(read):
         values("float", anisotropy=-0.3, specular=0.4, specularTint=0.55, clearcoat=0.6),
         values("float", clearcoatRoughness=0.7, sheen=0.8, sheenTint=0.9),
     )
-    assert [each.material for each in read(document(full + kiss())).objects] == [
+    assert [replace(each.material, name="") for each in read(document(full + kiss())).objects] == [
         Kiss((1, 0.5, 0), 0.1, 0.2, -0.3, 0.4, 0.55, 0.6, 0.7, 0.8, 0.9),
         Kiss(),
     ]

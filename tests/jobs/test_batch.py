@@ -58,14 +58,28 @@ def test_a_bad_item_is_reported_and_a_rerun_does_only_what_is_missing():
     assert "3 done" in command("batch", "in", *OPTIONS, "--seed", 1).stderr
 
 
+def test_a_changed_mesh_is_redone_and_old_views_are_cleared():
+    shutil.copytree(Path(__file__).parent / "fixtures", "scene")
+    command("batch", "scene/scene.xml", *OPTIONS, "--views", 2)
+    write_obj(Path("scene/square.obj"), cube())
+    assert "1 done" in command("batch", "scene/scene.xml", *OPTIONS, "--views", 2).stderr
+    command("batch", "scene/scene.xml", *OPTIONS)
+    assert {file.name for file in Path("out").glob("*/*")} == {"000.png", "transforms.json"}
+
+
+@pytest.mark.parametrize("option", [["--device", "gpu"], ["--threads", 0], ["--env", "no.exr"]])
+def test_a_bad_option_stops_the_batch_before_it_starts(option):
+    command("batch", "in", *OPTIONS, *option, status=2)
+    assert not Path("out").exists()
+
+
 def test_an_item_that_takes_too_long_does_not_hold_up_the_next():
     Path("in/0.xml").write_text(
         '<scene><camera type="perspective"/><sampler type="independent">'
         '<integer name="sampleCount" value="16000000"/></sampler></scene>'
     )
     Path("in/1.xml").write_text('<scene><camera type="perspective"/></scene>')
-    command("batch", "in/1.xml", "-o", "out", "-w", 64, "--device", "cpu")  # To compile.
-    arguments = ["-o", "out", "-w", 128, "--timeout", 10, "--device", "cpu", "--jobs", 1]
+    arguments = ["-o", "out", "-w", 128, "--timeout", 2, "--device", "cpu", "--jobs", 1]
     command("batch", "in/0.xml", "in/1.xml", *arguments, status=1)
     assert [report()[name]["status"] for name in ("in/0.xml", "in/1.xml")] == ["timeout", "done"]
     assert "the picture is black" in report()["in/1.xml"]["warnings"][0]

@@ -1,7 +1,10 @@
 """One frame on a real Dask cluster."""
 
+import os
 import shutil
+import signal
 import socket
+import time
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +15,7 @@ from sunlit import DeviceError
 from sunlit.formats.image_files import read_image
 from sunlit.rendering import cluster as cluster_module
 from sunlit.rendering.checkpoint import read_checkpoint
+from support.commands import EXAMPLE, start, wait_for
 from support.commands import sunlit as command
 from support.scenes import assert_same_light, picture, still_life
 
@@ -40,6 +44,7 @@ def test_the_picture_is_the_local_one_though_workers_come_and_go(cluster):
     result = renderer.render(**SIZE, progress=kill_all_and_add_one)
     assert not workers
     assert result.stats.spp == 600
+    assert result.stats.device.startswith("cpu")
     np.testing.assert_allclose(result.rgb, expected, rtol=1e-4)
 
 
@@ -58,7 +63,7 @@ def test_another_version_is_refused(cluster, tmp_path_factory):
     shutil.copytree(Path(sunlit.__file__).parent, other / "sunlit")
     (other / "sunlit/feature.py").write_text("NEW = True")
     cluster.add_worker(PYTHONPATH=str(other))
-    with pytest.raises(DeviceError, match=r"a worker has Sunlit version .* but the client has"):
+    with pytest.raises(DeviceError, match=r"it has Sunlit version .* but the client has"):
         sunlit.render(still_life(), cluster=cluster.address)
 
 
@@ -86,3 +91,21 @@ def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
         reserved.bind(("127.0.0.1", 0))
         with pytest.raises(DeviceError, match="cannot reach a Dask scheduler at 127"):
             sunlit.render(still_life(), cluster=f"127.0.0.1:{reserved.getsockname()[1]}")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it needs POSIX signals")
+def test_ctrl_c_works_though_the_scheduler_is_silent(cluster):
+    cluster.add_worker()
+    with start(
+        "render", EXAMPLE, "a.exr", 10**6, "-w", 64, "--cluster", cluster.address
+    ) as process:
+        wait_for(process, "left")
+        cluster.scheduler.send_signal(signal.SIGSTOP)
+        time.sleep(2.5)
+        process.send_signal(signal.SIGINT)
+        try:
+            assert process.wait(30) == 130
+        finally:
+            process.kill()
+            cluster.scheduler.send_signal(signal.SIGCONT)
+    assert read_image(Path("a.exr")).any()

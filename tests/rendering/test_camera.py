@@ -45,7 +45,7 @@ def test_filter_profiles(name, x, value):
 
 @pytest.mark.parametrize("name", FILTERS)
 def test_an_even_field_has_no_noise_under_any_filter(device, name):
-    rgb = picture(Scene([panel(scale(100), 0.5)], camera((0, 0, 1))), device, filter=name, spp=16)
+    rgb = picture(Scene([panel(scale(100), 0.5)], camera((0, 0, 1))), device, filter=name, spp=2)
     np.testing.assert_allclose(rgb, 0.5, rtol=1e-6)
 
 

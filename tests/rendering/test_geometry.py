@@ -9,6 +9,7 @@ from sunlit import (
     AreaLight,
     Diffuse,
     Environment,
+    Glass,
     Kiss,
     Mesh,
     Scene,
@@ -191,3 +192,59 @@ def test_instances_look_like_copies(device, monkeypatch):
     monkeypatch.setattr(geometry, "MAX_COPIED_TRIANGLES", 0)
     assert len(pack_scene(scene).prototypes) == 2
     assert_same_light(picture(scene, device, spp=128), copies)
+
+
+def test_neighbours_that_differ_in_winding_keep_their_own_materials():
+    left = quad(material=Diffuse((1, 0, 0)), to_world=translate((-1, 0, 0)))
+    right = replace(left, triangles=left.triangles[:, ::-1], material=Diffuse((0, 1, 0)))
+    scene = Scene(
+        [left, right.moved(translate((2, 0, 0)))], camera((0, 0, 3)), environment=Environment(1)
+    )
+    np.testing.assert_allclose(picture(scene, spp=4).mean(axis=(0, 1)), (0.5, 0.5, 0), atol=1e-5)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_hidden_light_shines_though_a_panel_backs_it(order):
+    light = lamp((0, 1, 0), visible=False)
+    panel = replace(light, triangles=light.triangles[:, ::-1], light=AreaLight(1, visible=False))
+    a, b = (
+        Scene([floor(), *rest], camera((0, 0.5, 3))) for rest in ([light, panel][::order], [light])
+    )
+    assert_same_light(picture(a), picture(b))
+
+
+def test_no_light_leaks_past_a_shell_that_hugs_a_coarse_sphere(device):
+    shell = sphere(4, material=Diffuse(0), to_world=scale(1.01))
+    view = camera((0, 1.005, 0), (0.7, 0.7, 0), fov=30)
+    scene = Scene([sphere(4, material=Diffuse(1)), shell], view, environment=Environment(1))
+    with pytest.warns(SceneWarning, match="no light reaches"):
+        picture(scene, device)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_glass_on_a_floor_and_a_decal_on_it_leave_no_hole(order):
+    glass = cube(material=Glass(), to_world=translate((-1.5, 1, 0)))
+    decal = floor(Diffuse(opacity=0), 1).moved(translate((1.5, 0, 0)))
+    beneath = floor().moved(translate((0, -1, 0)))
+    objects = [floor(Diffuse(0)), glass, decal, replace(beneath, light=AreaLight())][::order]
+    with pytest.warns(SceneWarning, match="no light reaches"):
+        picture(Scene(objects, camera((0, 7, 1))), spp=4)
+
+
+def test_glass_blocks_that_share_a_face_lose_no_light():
+    blocks = [cube(material=Glass(), to_world=translate((0, 0, z))) for z in (0, -2)]
+    scene = Scene(blocks, camera((0.3, 0.2, 5), fov=10), environment=Environment(1))
+    assert picture(scene).mean() == pytest.approx(1, abs=0.005)
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_instanced_sheets_show_each_side(monkeypatch, side):
+    monkeypatch.setattr(geometry, "MAX_COPIED_TRIANGLES", 0)
+    front = quad(material=Diffuse((1, 0, 0)))
+    back = replace(front, triangles=front.triangles[:, ::-1], material=Diffuse((0, 0, 1)))
+    places = rotate((1, 2, 3), 25), translate((0, 1e3, 0))
+    sheets = [each.moved(place) for each in (front, back) for place in places]
+    rgb = picture(
+        Scene(sheets, camera((0, 0, 5 * side), fov=10), environment=Environment(1)), spp=4
+    )
+    np.testing.assert_allclose(rgb.mean(axis=(0, 1)), np.eye(3)[1 - side], atol=1e-3)

@@ -71,7 +71,7 @@ def test_a_two_sided_light_shines_from_its_back(device):
 def test_a_textured_half_transparent_light_gives_its_share(device, integrator):
     plain, halves = lamp((0, 1, 0)), ImageTexture(np.array([[0.0, 5]]), nearest=True)
     patterned = replace(plain, light=AreaLight(halves), material=Diffuse(0, opacity=0.5))
-    found = irradiance(device, [patterned], integrator=integrator, spp=1024)
+    found = irradiance(device, [patterned], integrator=integrator, spp=8192)
     assert found == pytest.approx(irradiance(device, [plain]) / 4, rel=0.004)
 
 
@@ -162,7 +162,10 @@ def test_glass_absorbs_by_distance(device):
         attenuation_color=(1, 0.5, 0.1),
         attenuation_distance=1,
     )
-    scene = Scene([cube(material=glass)], camera((0, 0, 5), fov=0.1), environment=Environment(1))
+    inclusion = cube(material=glass, to_world=translate((0, 0, 0.5)) @ scale(0.1))
+    scene = Scene(
+        [cube(material=glass), inclusion], camera((0, 0, 5), fov=0.1), environment=Environment(1)
+    )
     np.testing.assert_allclose(
         picture(scene, device, spp=4).mean(axis=(0, 1)), (1, 0.25, 0.01), rtol=1e-3
     )
@@ -205,7 +208,10 @@ def test_regularisation_blurs_later_bounces_only():
         ball = sphere(12, material=Kiss(1, 1, 0), to_world=translate((0, 1.2, 0)))
         objects = [floor(Kiss(roughness=1)), ball, lamp((3, 3, 0), 1000, 0.05, visible=False)]
         scene = Scene(objects, camera((0, 2, 6), (0, 0, 2), fov=20), regularization=share)
-        return [picture(scene, max_depth=depth, seed=seed) for seed in (0, 1)]
+        return picture(scene, max_depth=depth)
 
-    np.testing.assert_array_equal(caustic(0.5, 1), caustic(0, 1))
-    assert np.var(caustic(0.5, 2), axis=0).mean() < 0.1 * np.var(caustic(0, 2), axis=0).mean()
+    direct = caustic(0, 1)
+    np.testing.assert_array_equal(caustic(0.5, 1), direct)
+    # The sharp caustic is all in rare samples, while the blurred one reaches most pixels.
+    sharp, blurred = (np.median((caustic(share, 2) - direct)[direct > 0]) for share in (0, 0.5))
+    assert blurred > 100 * sharp + 1e-5

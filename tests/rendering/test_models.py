@@ -59,6 +59,9 @@ def test_look_from_alone_looks_at_the_model():
 
 def test_an_orbit_keeps_its_distance():
     views = Renderer(Scene(cube(to_world=scale((3, 1, 1)))), device="cpu").orbit(6, elevation=30)
+    lens = Camera(aperture_radius=0.1, focus_distance=99)
+    [focused] = Renderer(Scene(cube(), lens), device="cpu").orbit(1)
+    assert focused.focus_distance == pytest.approx(np.linalg.norm(focused.to_world[:3, 3]))
     eyes = np.array([view.to_world[:3, 3] for view in views])
     np.testing.assert_allclose(eyes[:, 1], np.linalg.norm(eyes[0]) / 2)
     np.testing.assert_allclose(eyes[:, [0, 2]].sum(axis=0), 0, atol=1e-9)
@@ -112,7 +115,9 @@ def test_ids_count_a_half_transparent_surface_but_not_a_leafs_holes(device):
     )
     expected = np.kron([[2, 3], [1, 3]], np.ones((4, 4)))
     np.testing.assert_array_equal(result.passes["id.object"], expected)
-    np.testing.assert_allclose(result.passes["depth"], 6 - expected, rtol=1e-6)
+    np.testing.assert_allclose(
+        result.passes["depth"], 6 - expected, atol=5e-5
+    )  # Cut-outs are lifted.
     assert result.names["id.object"] == {1: "wall", 2: "veil", 3: "leaf"}
     assert result.names["id.material"][result.passes["id.material"][0, -1]] == "green"
 

@@ -46,6 +46,14 @@ def test_red_leans_along_u_and_green_along_v(device, light):
     np.testing.assert_allclose(found, normal @ light, rtol=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("turn", "light"), [({"scale": (-1, 1)}, (-0.6, 0, 0.8)), ({"rotation": 90}, (0, -0.6, 0.8))]
+)
+def test_slopes_turn_with_their_uvs(turn, light):
+    material = Diffuse(1, normal_map=UvTransform(normal_map((0.6, 0, 0.8)), **turn))
+    np.testing.assert_allclose(shade("cpu", quad(material=material), light), 1, rtol=1e-4)
+
+
 def test_bumps_stand_out_on_both_halves_of_mirrored_uvs(device):
     ridge = Diffuse(1, normal_map=normal_map((-0.48, 0.36, 0.8), (0.48, 0.36, 0.8)))
     positions = [(x, y, 0) for y in (-1, 1) for x in (-1, 0, 1)]

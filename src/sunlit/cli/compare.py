@@ -6,6 +6,7 @@ import click
 import numpy as np
 
 from sunlit.cli.options import FILE
+from sunlit.formats.destinations import check_not_inputs
 from sunlit.formats.image import check_writable, write_image
 from sunlit.formats.image_files import read_image
 from sunlit.rendering.comparison import compare
@@ -20,6 +21,7 @@ def compare_command(picture: Path, reference: Path, output: Path | None, gain: f
     """Print how far PICTURE is from REFERENCE."""
     if output:
         check_writable(output)
+        check_not_inputs([output], [picture, reference])
     a, b = read_image(picture), read_image(reference)
     result = compare(a, b)
     click.echo(f"RMSE               {result.rmse:.6g}")

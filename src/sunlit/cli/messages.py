@@ -2,6 +2,7 @@
 
 import enum
 import logging
+import os
 import sys
 import warnings
 from collections.abc import Iterator
@@ -9,6 +10,8 @@ from contextlib import contextmanager
 
 from sunlit.devices.base import DeviceError
 from sunlit.scene.errors import SceneError, SceneWarning
+
+_DASK_LOGGERS = "distributed", "distributed.client"
 
 
 class Status(enum.IntEnum):
@@ -30,6 +33,9 @@ class _Say(logging.Handler):
 def plain_messages() -> Iterator[None]:
     """Show notes, warnings and the failures that users can mend as single lines."""
     log, handler = logging.getLogger("sunlit"), _Say()
+    # Dask logs a traceback for each failure that it also raises.
+    quiet = str(dict.fromkeys(_DASK_LOGGERS, "critical"))
+    os.environ.setdefault("DASK_LOGGING", quiet)
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:
@@ -43,3 +49,5 @@ def plain_messages() -> Iterator[None]:
         sys.exit(Status.INTERRUPTED)
     finally:
         log.removeHandler(handler)
+        if os.environ["DASK_LOGGING"] == quiet:
+            del os.environ["DASK_LOGGING"]

@@ -7,11 +7,14 @@ from typing import Any, cast
 
 import click
 
+from sunlit.devices import check_name
+from sunlit.formats.image_files import read_header
 from sunlit.pack.images import TextureBudget
 from sunlit.rendering import denoising
 from sunlit.rendering.overrides import Overrides, override
 from sunlit.rendering.passes import SPACES, pass_names
 from sunlit.rendering.recipe import Recipe
+from sunlit.rendering.renderer import MAX_THREADS
 from sunlit.rendering.result import MAX_EXPOSURE
 from sunlit.scene import checks
 from sunlit.scene.camera import FILTERS
@@ -35,6 +38,7 @@ def _environment(text: str) -> Environment:
     try:
         color = _numbers(text)
     except ValueError:
+        read_header(Path(text))
         return Environment(text)
     return Environment(color)
 
@@ -49,7 +53,7 @@ _OPTIONS = [
     click.option("--max-depth", type=int, help="Surface bounces; 1 is direct light only."),
     click.option("--time", "time_limit", type=click.FloatRange(0, min_open=True), metavar="SECONDS",
                  help="Stop after this long. Without --spp, also go on until then."),
-    click.option("--threads", type=int, help="[default: all cores]"),
+    click.option("--threads", type=click.IntRange(1, MAX_THREADS), help="[default: all cores]"),
     click.option("--device", default="auto", metavar="auto|cpu|opencl[:N]"),
     click.option("--filter", type=click.Choice([*FILTERS])),
     click.option("--integrator", type=click.Choice(INTEGRATORS)),
@@ -110,5 +114,6 @@ def _check(recipe: Recipe) -> None:
         sceneless["width"] = 1 if sceneless["width"] is None else sceneless["width"]
         sceneless["height"] = 1 if sceneless["height"] is None else sceneless["height"]
     override(Scene(), **sceneless)
+    check_name(recipe.device)
     if recipe.denoise:
         denoising.require()

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 
@@ -11,10 +11,11 @@ import click
 
 from sunlit.cli.messages import say
 from sunlit.files import replacing
-from sunlit.formats.destinations import check_destination
-from sunlit.formats.image import check_writable, is_linear
+from sunlit.formats.destinations import check_destination, check_not_inputs
+from sunlit.formats.image import check_writable, is_linear, is_ours
 from sunlit.rendering.recipe import Recipe
 from sunlit.rendering.result import Result, Stats
+from sunlit.scene.errors import SceneError
 
 
 class Outputs:
@@ -30,14 +31,24 @@ class Outputs:
     ) -> None:
         suffixes = [".png", ".exr"] if recipe.passes else [".png"]
         self.pictures = [*dict.fromkeys(pictures)] or [Path(scene.stem + each) for each in suffixes]
+        self._is_default = not pictures
         self._stats, self._exposure = stats, recipe.exposure
-        self.all = [*self.pictures, *filter(None, [stats, checkpoint])]
-        for path in self.all:
+        self._all = [*self.pictures, *filter(None, [stats, checkpoint])]
+        for path in self._all:
             (check_writable if path in self.pictures else check_destination)(path)
         if recipe.passes and not any(map(is_linear, self.pictures)):
             raise click.UsageError("--passes needs an output that ends in .exr")
-        if len({path.resolve() for path in self.all}) < len(self.all):
+        if len({path.resolve() for path in self._all}) < len(self._all):
             raise click.UsageError("one file is named for two outputs")
+
+    def protect(self, inputs: Collection[Path]) -> None:
+        """A default name often is that of a model's texture or photograph, even an unused one."""
+        check_not_inputs(self._all, inputs)
+        for path in self.pictures if self._is_default else ():
+            if path.exists() and not is_ours(path):
+                raise SceneError(
+                    f"{path} exists, and Sunlit did not make it; name the output with -o"
+                )
 
     def save(self, result: Result, *, is_final: bool) -> bool:
         """Write every file that can be written, and tell whether that was all of them."""

@@ -14,7 +14,6 @@ from sunlit.cli.messages import Status, say
 from sunlit.cli.options import FILE, recipe_options
 from sunlit.cli.outputs import Outputs
 from sunlit.cli.progress import progress_display
-from sunlit.formats.destinations import check_not_inputs
 from sunlit.rendering.progressive import Progress
 from sunlit.rendering.recipe import Recipe
 from sunlit.rendering.result import Result
@@ -66,10 +65,10 @@ def render_command(
 
     with Interrupts() as interrupts:
         start = time.perf_counter()
-        renderer = interrupts.abandonable(lambda: recipe.open(scene_file, cluster))
+        renderer, inputs = interrupts.abandonable(lambda: recipe.open(scene_file, cluster))
         start_seconds = time.perf_counter() - start
         click.get_current_context().with_resource(renderer)
-        check_not_inputs(files.all, [scene_file, *renderer.image_files])
+        files.protect(inputs)
         camera = renderer.camera(**recipe.overrides)
         say(f"Rendering {camera.width}x{camera.height} on {renderer.device}")
         keeping = {"checkpoint": checkpoint, "checkpoint_every": checkpoint_every}

@@ -18,16 +18,20 @@ def resolve_auto() -> str:
     return "opencl" if any(map(is_gpu, find_devices())) else "cpu"
 
 
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"auto|cpu(:bvh)?|opencl(:[0-9]{1,4})?", str(name)):
+        raise FieldError("device", "auto, cpu, cpu:bvh, opencl or opencl:N", repr(name))
+
+
 @functools.cache
 def open_device(name: str, threads: int | None) -> Device:
     if name in ("cpu", "cpu:bvh"):
         return CpuDevice(threads, use_embree=name == "cpu")
-    if not (match := re.fullmatch(r"opencl(?::([0-9]{1,4}))?", str(name))):
-        raise FieldError("device", "auto, cpu, cpu:bvh, opencl or opencl:N", repr(name))
+    check_name(name)
     from sunlit.devices.opencl import OpenClDevice
     from sunlit.devices.opencl_runtime import NO_PLATFORM, find_devices
 
-    devices, index = find_devices(), int(match[1] or 0)
+    devices, index = find_devices(), int(name.partition(":")[2] or 0)
     if not devices:
         raise DeviceError(NO_PLATFORM)
     if index >= len(devices):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sunlit.files import replacing
 from sunlit.formats.destinations import check_destination
 from sunlit.formats.display import to_display
-from sunlit.formats.image_files import read_pixels
+from sunlit.formats.image_files import read_header, read_pixels
 from sunlit.scene.errors import SceneError
 
 
@@ -26,6 +26,7 @@ class _Format:
     options: dict[str, str | int] = field(default_factory=dict)
 
 
+_SOFTWARE = "Sunlit"
 _EXR = _Format(True, options={"compression": "zip", "DateTime": ""})
 _JPEG = _Format(False, b"\xff\xd9", {"compression": "jpeg:95", "jpeg:subsampling": "4:4:4"})
 _FORMATS = {
@@ -46,6 +47,14 @@ def check_writable(path: Path) -> None:
 def is_linear(path: Path) -> bool:
     """Whether the file holds linear floats, and has room for further channels."""
     return _format_of(path) is _EXR
+
+
+def is_ours(path: Path) -> bool:
+    """Whether `write_image` made this PNG, JPEG or EXR file."""
+    try:
+        return read_header(path).software == _SOFTWARE
+    except SceneError:
+        return False
 
 
 def write_image(
@@ -81,6 +90,7 @@ def write_image(
     height, width, _ = pixels.shape
     spec = OpenImageIO.ImageSpec(width, height, len(names), "float" if kind is _EXR else "uint8")
     spec.channelnames, spec.alpha_channel = tuple(names), 3 if alphas else -1
+    spec.attribute("Software", _SOFTWARE)
     spec.set_colorspace("lin_rec709_scene" if kind is _EXR else "srgb_rec709_scene")
     for option, value in (kind.options | dict(metadata if kind is _EXR else {})).items():
         spec.attribute(option, value)

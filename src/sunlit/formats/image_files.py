@@ -34,6 +34,7 @@ class ImageHeader:
     height: int
     channels: int
     dtype: np.dtype[Any]
+    software: str = ""
 
 
 def read_header(source: Path | EncodedImage) -> ImageHeader:
@@ -99,7 +100,9 @@ def _header_of(spec: OpenImageIO.ImageSpec) -> ImageHeader:
     if channels == 4 and spec.alpha_channel != 3:  # Some other layer, such as depth.
         channels = 3
     dtype = np.dtype(_KEPT_TYPES.get(spec.format.basetype, np.float32))
-    return ImageHeader(spec.width, spec.height, channels, dtype)
+    return ImageHeader(
+        spec.width, spec.height, channels, dtype, spec.get_string_attribute("Software")
+    )
 
 
 def _check_size(path: Path, spec: OpenImageIO.ImageSpec) -> None:

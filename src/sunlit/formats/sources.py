@@ -4,12 +4,15 @@ import stat
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from sunlit.scene.errors import SceneError, SceneWarning
 
 _MAX_QUOTED = 160
+
+_opened: ContextVar[set[Path]] = ContextVar("opened")
 
 
 class UnreadableFileError(SceneError):
@@ -41,6 +44,16 @@ class Location(NamedTuple):
 
 
 @contextmanager
+def files_read() -> Iterator[set[Path]]:
+    """Collect the files that this thread opens through `reading`."""
+    token = _opened.set(set())
+    try:
+        yield _opened.get()
+    finally:
+        _opened.reset(token)
+
+
+@contextmanager
 def reading(path: Path, max_bytes: int) -> Iterator[BinaryIO]:
     """Open a regular file of at most `max_bytes`. Failures become `UnreadableFileError`."""
     if "\0" in str(path):
@@ -54,6 +67,7 @@ def reading(path: Path, max_bytes: int) -> Iterator[BinaryIO]:
         if status.st_size > max_bytes:
             reason = f"the file has {status.st_size:,} bytes; the limit is {max_bytes >> 20:,} MiB"
             raise UnreadableFileError(path, reason)
+        _opened.get(set()).add(path)
         with path.open("rb") as file:
             yield file
     except OSError as error:

@@ -58,7 +58,9 @@ def connect_to_light(
         return path
     if view.strategy == Strategy.MIS:
         radiance *= power_heuristic(light.pdf, response.pdf)
-    ray = shadow_ray(leave(shading.surface, light.direction, incoming.z < 0.0), light)
+    ray = shadow_ray(
+        leave(world.geometry, tracer, shading.surface, light.direction, incoming.z < 0.0), light
+    )
     return gather(replace(path, rays=path.rays + 1), radiance * transmittance(world, tracer, ray))
 
 

@@ -30,8 +30,8 @@ from sunlit.kernels.direct_light import (
     gather_sky,
     gathering_normal,
 )
-from sunlit.kernels.geometry.rays import MISS, Cone
-from sunlit.kernels.geometry.surfaces import ray_from, surface_at
+from sunlit.kernels.geometry.rays import MISS, Cone, Ray
+from sunlit.kernels.geometry.surfaces import leave, surface_at
 from sunlit.kernels.materials.bsdf import sample_bsdf
 from sunlit.kernels.materials.lobes import spread_chance
 from sunlit.kernels.maths.frames import to_world
@@ -61,7 +61,7 @@ def start_path(view: View, pixel: int, sample: int) -> Path:
     return Path(
         ray=beam.ray, hit=MISS, depth=0, sampler=sampler, throughput=ONE, pdf=0.0, normal=ZERO,
         radiance=ZERO, rays=0, filter_sign=placed.sign, is_alive=True, cone=beam.cone, eta=1.0,
-        medium=NONE, roughness=0.0,
+        medium=NONE, outer_medium=NONE, roughness=0.0,
     )  # fmt: skip
 
 
@@ -99,7 +99,7 @@ def shade(world: World, tracer: Tracer, view: View, path: Path) -> Path:
         return path
     if spread_chance(shading.lobes) > 0.0:
         path = connect_to_light(world, tracer, view, path, shading)
-    return _play_roulette(_bounce(view, path, shading, owner))
+    return _play_roulette(_bounce(world, tracer, view, path, shading, owner))
 
 
 @kernel
@@ -123,22 +123,28 @@ def _absorb(world: World, path: Path) -> Path:
 
 
 @kernel
-def _bounce(view: View, path: Path, shading: Shading, owner: Object) -> Path:
+def _bounce(
+    world: World, tracer: Tracer, view: View, path: Path, shading: Shading, owner: Object
+) -> Path:
     u = sample_2d(path.sampler, Decision.SCATTER, path.depth)
     side = sample_1d(path.sampler, Decision.SIDE, path.depth)
     scatter = sample_bsdf(shading.lobes, shading.outgoing, u, side)
-    through, medium = scatter.incoming.z < 0.0, path.medium
+    through, direction = scatter.incoming.z < 0.0, to_world(shading.frame, scatter.incoming)
+    medium, outer = path.medium, path.outer_medium
     if PRINCIPLED and through and not shading.material.thin_walled:
-        medium = owner.material if shading.surface.side > 0.0 else NONE
+        enters = shading.surface.side > 0.0
+        medium, outer = owner.material if enters else outer, medium if enters else NONE
+    origin = leave(world.geometry, tracer, shading.surface, direction, through)
     return replace(
         path,
-        ray=ray_from(shading.surface, to_world(shading.frame, scatter.incoming), through),
+        ray=Ray(origin, direction, 0.0, INFINITY),
         throughput=path.throughput * scatter.weight,
         pdf=scatter.pdf,
         normal=gathering_normal(shading),
         cone=Cone(path.cone.width + path.cone.spread * path.hit.distance, path.cone.spread),
         eta=path.eta * scatter.eta,
         medium=medium,
+        outer_medium=outer,
         roughness=path.roughness + view.regularization * shading.material.roughness,
     )
 
@@ -149,6 +155,8 @@ def _play_roulette(path: Path) -> Path:
     # Refraction thins radiance only until the path comes out again.
     strength = largest(path.throughput) * path.eta**2
     survival = min(limit, strength * (1.0 / _ROULETTE_THROUGHPUT))
+    if path.depth == 1 and strength > 0.0:  # A faint reflection may be all that a dark pixel shows.
+        survival = 1.0
     if survival < 1.0 and sample_1d(path.sampler, Decision.ROULETTE, path.depth) >= survival:
         return path
     return replace(path, throughput=path.throughput * (1.0 / survival), is_alive=True)

@@ -24,6 +24,7 @@ class Path:
     cone: Cone
     eta: float  # The index here over the index at the camera.
     medium: int  # The material that it is inside.
+    outer_medium: int
     roughness: float  # What regularisation adds from here on.
 
 

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel
 from sunlit.kernels.buffers import MaterialKind, Quantity, Tracer, View, World
-from sunlit.kernels.geometry.rays import beyond
-from sunlit.kernels.geometry.surfaces import ray_from, surface_at
+from sunlit.kernels.geometry.rays import Ray
+from sunlit.kernels.geometry.surfaces import beyond, leave, surface_at
 from sunlit.kernels.maths.frames import to_world
+from sunlit.kernels.maths.scalars import INFINITY
 from sunlit.kernels.maths.vectors import ONE, Vec3, cross, dot, minimum, normalize, splat
 from sunlit.kernels.paths import Path
 from sunlit.kernels.sampling.sobol import Decision, sample_2d
@@ -21,10 +22,13 @@ def probe(world: World, tracer: Tracer, view: View, path: Path) -> Path:
     surface = surface_at(world.geometry, path.ray, path.hit)
     shading = prepare_shading(world, path, surface, world.geometry.objects[surface.object])
     if shading.material.kind == MaterialKind.SHADOW_CATCHER:
-        return replace(path, ray=beyond(path.ray, path.hit))
+        return replace(path, ray=beyond(path.ray, path.hit, surface))
     if view.quantity == Quantity.OPENNESS:
         local = sample_cosine(sample_2d(path.sampler, Decision.SCATTER, 1))
-        ray = ray_from(surface, to_world(shading.frame, local), False)
+        direction = to_world(shading.frame, local)
+        ray = Ray(
+            leave(world.geometry, tracer, surface, direction, False), direction, 0.0, INFINITY
+        )
         value = splat(transmittance(world, tracer, ray))
     elif view.quantity == Quantity.ABSOLUTE_NORMAL:
         value = abs(surface.normal)

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel
 from sunlit.kernels.buffers import ENVIRONMENT, Tracer, World
-from sunlit.kernels.geometry.rays import Ray, beyond
-from sunlit.kernels.geometry.surfaces import Surface, step_off
+from sunlit.kernels.geometry.rays import Ray
+from sunlit.kernels.geometry.surfaces import Surface, beyond, step_off
 from sunlit.kernels.lights.lighting import sample_lights, sky_toward
 from sunlit.kernels.lights.samples import FAR_AWAY, Receiver, shadow_ray
 from sunlit.kernels.maths.frames import frame_around, to_world
@@ -49,4 +49,4 @@ def catch_shadow(world: World, tracer: Tracer, path: Path, surface: Surface) -> 
             u = rescale(u, 0.0, chance) if u < chance else rescale(u, chance, 1.0 - chance)
     if total > 0.0 and u >= transmittance(world, tracer, chosen):
         return replace(path, depth=1)
-    return replace(path, ray=beyond(path.ray, path.hit), is_alive=True)
+    return replace(path, ray=beyond(path.ray, path.hit, surface), is_alive=True)

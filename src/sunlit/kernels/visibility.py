@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel
-from sunlit.kernels.buffers import CUTOUTS, FILTERED_HITS, NONE, Geometry, Tracer, World
+from sunlit.kernels.buffers import CUTOUTS, FILTERED_HITS, NONE, Tracer, World
 from sunlit.kernels.geometry.attributes import texture_point
-from sunlit.kernels.geometry.rays import Hit, Ray, beyond
-from sunlit.kernels.geometry.surfaces import object_of, surface_at
+from sunlit.kernels.geometry.rays import Hit, Ray
+from sunlit.kernels.geometry.surfaces import beyond, object_of, surface_at
 from sunlit.kernels.geometry.tracing import closest_hit, occluded
 from sunlit.kernels.geometry.triangles import barycentrics_of, corners_of
 from sunlit.kernels.maths.scalars import saturate
@@ -28,15 +28,18 @@ def find_surface(
         surface = surface_at(geometry, ray, hit)
         is_front, outward = surface.side > 0.0, surface.normal * surface.side
         if not is_front and hit.primitive < len(geometry.twins):
-            twin = _twin_of(geometry, hit, surface.position)
-            hit, is_front = twin, twin.primitive != hit.primitive
+            twin = geometry.twins[hit.primitive]
+            is_hidden = hit.instance == NONE and twin >= geometry.first_hidden
+            if twin != NONE and not (from_camera and is_hidden):
+                place = barycentrics_of(corners_of(geometry, twin, hit.instance), surface.position)
+                hit, is_front = replace(hit, barycentrics=place, primitive=twin), True
         material = geometry.objects[object_of(geometry, hit)].material
         if is_front or not (from_camera and world.materials.table[material].one_sided):
             opacity = opacity_at(world, hit, surface.position, outward)
             if u < opacity:
                 return hit
             u = rescale(u, opacity, 1.0 - opacity)
-        ray = beyond(ray, hit)
+        ray = beyond(ray, hit, surface)
 
 
 @kernel
@@ -53,7 +56,7 @@ def transmittance(world: World, tracer: Tracer, ray: Ray) -> float:
             break
         surface = surface_at(world.geometry, ray, hit)
         share *= 1.0 - opacity_at(world, hit, surface.position, surface.normal * surface.side)
-        ray = beyond(ray, hit)
+        ray = beyond(ray, hit, surface)
     return share
 
 
@@ -67,12 +70,3 @@ def opacity_at(world: World, hit: Hit, position: Vec3, outward: Vec3) -> float:
         return 1.0
     point = texture_point(world.geometry, hit, position, outward, 0.0)
     return saturate(eval_texture(world.textures, texture, point).x)
-
-
-@kernel
-def _twin_of(geometry: Geometry, hit: Hit, position: Vec3) -> Hit:
-    twin = geometry.twins[hit.primitive]
-    if twin == NONE:
-        return hit
-    barycentrics = barycentrics_of(corners_of(geometry, twin, NONE), position)
-    return replace(hit, barycentrics=barycentrics, primitive=twin)

@@ -1,6 +1,6 @@
 """The environment's image, and the tables for sampling it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from sunlit.scene.lights import Environment
 from sunlit.scene.textures import ImageTexture, Texture
 from sunlit.scene.transforms import rotate
 
-_BAKED_WIDTHS = 1024, 8192
+_LEAST_BAKED_SIZE = 1024, 512
 _BAND_PIXELS = 1 << 18
 _DTYPES = {Storage.BYTE: "u1", Storage.SHORT: "u2", Storage.HALF: "f2", Storage.FLOAT: "f4"}
 
@@ -30,24 +30,36 @@ NO_ENVIRONMENT = buffers.Environment(
 )
 
 
-def request_environment(environment: Environment, packer: TexturePacker) -> ImageKey | int:
+@dataclass(frozen=True)
+class _Baking:
+    texture: int
+    width: int
+    height: int
+
+
+def request_environment(environment: Environment, packer: TexturePacker) -> ImageKey | _Baking:
     """A plain image is used as it is. Any other texture will be baked to one."""
     radiance: Any = environment.radiance
     if not isinstance(radiance, Texture):
         radiance = ImageTexture(np.array([[radiance]], np.float32))
     if isinstance(radiance, ImageTexture):
         return packer.request(radiance, radiance.source, RADIANCE)  # type: ignore[arg-type]
-    return packer.add(radiance, RADIANCE)
+    # A whole multiple of its largest image's size keeps that image's texels where they are.
+    texture = packer.add(radiance, RADIANCE)
+    sizes = [(header.width, header.height) for header in packer.images_of(texture)] or [(1, 1)]
+    width, height = max(sizes, key=lambda size: size[0] * size[1])
+    least_width, least_height = _LEAST_BAKED_SIZE
+    return _Baking(texture, width * -(-least_width // width), height * -(-least_height // height))
 
 
 def pack_environment(
     environment: Environment,
-    requested: ImageKey | int,
+    requested: ImageKey | _Baking,
     textures: Textures,
     rows: dict[ImageKey, int],
 ) -> tuple[buffers.Environment, Textures]:
     """`NO_ENVIRONMENT` if it is black."""
-    if isinstance(requested, int):
+    if isinstance(requested, _Baking):
         image, textures = _bake_image(textures, requested)
     else:
         image = Image(*textures.images.array[rows[requested]].tolist())
@@ -59,10 +71,12 @@ def pack_environment(
     return buffers.Environment(image, scale, axes, *_distributions(brightness)), textures
 
 
-def _bake_image(textures: Textures, texture: int) -> tuple[Image, Textures]:
-    width = int(np.clip(textures.images.array["width"].max(initial=0), *_BAKED_WIDTHS))
-    pixels = np.ones((width // 2, width, 4), np.float32)
-    for rows in np.array_split(np.arange(len(pixels)), 1 + pixels.size // _BAND_PIXELS):
+def _bake_image(textures: Textures, baking: _Baking) -> tuple[Image, Textures]:
+    texture, width = baking.texture, baking.width
+    pixels = np.ones((baking.height, width, 4), np.float32)
+    for rows in np.array_split(
+        np.arange(len(pixels)), min(len(pixels), 1 + pixels.size // _BAND_PIXELS)
+    ):
         u, v = np.meshgrid((np.arange(width) + 0.5) / width, 1 - (rows + 0.5) / len(pixels))
         ring, turn = np.sin(np.pi * v), 2 * np.pi * u
         points = np.zeros(u.shape, types.dtype_of(TexturePoint))

@@ -13,13 +13,15 @@ from sunlit.compiler.language import Buffer, Flag
 from sunlit.kernels import buffers
 from sunlit.kernels.buffers import NONE, Geometry
 from sunlit.kernels.maths.vectors import Vec4
-from sunlit.pack import shapes
-from sunlit.pack.materials import needs_tangents, normal_maps
+from sunlit.pack import contacts, shapes
+from sunlit.pack.materials import needs_tangents, normal_maps, transmits
 from sunlit.pack.meshes import PackedMesh, pack_mesh
 from sunlit.pack.tangents import corner_tangents
+from sunlit.pack.textures import uv_matrix
 from sunlit.pack.twins import find_twins
-from sunlit.scene.shapes import Mesh, PointCloud, Polyhedron, Shape, Sphere
-from sunlit.scene.textures import ImageTexture
+from sunlit.scene.errors import SceneError
+from sunlit.scene.shapes import MAX_TRIANGLES, Mesh, PointCloud, Polyhedron, Shape, Sphere
+from sunlit.scene.textures import ImageTexture, UvTransform
 from sunlit.scene.transforms import identity
 
 # Copies trace faster than instances, so they are made for as long as they take little memory.
@@ -62,7 +64,10 @@ def pack_geometry(objects: Mapping[int, Shape], origin: NDArray[np.float64]) -> 
     for index, shape in objects.items():
         if isinstance(shape, Polyhedron):
             packer.add_polyhedron(index, shape)
-    geometry, bounds = packer.finish(ends[0]), np.concatenate(packer.bounds)
+    geometry, bounds = (
+        packer.finish(ends[0], [range(ends[1]), *prototypes]),
+        np.concatenate(packer.bounds),
+    )
     present = {
         buffers.SHAPES: len(bounds),
         buffers.INSTANCES: len(prototypes),
@@ -79,7 +84,7 @@ def _shared_meshes(meshes: Mapping[int, Mesh]) -> list[dict[int, Mesh]]:
     mirrored, stretches = np.linalg.det(linear) < 0, np.linalg.svd(linear, compute_uv=False)
     usable = stretches[:, 0] < _MAX_INSTANCE_CONDITION * stretches[:, 2]
     for (index, mesh), is_mirrored, is_usable in zip(meshes.items(), mirrored, usable, strict=True):
-        if is_usable and not mesh.light:
+        if is_usable and len(mesh.triangles) and not mesh.light:
             names = "positions", "triangles", "normals", "uvs", "second_uvs", "colors", "tangents"
             groups[is_mirrored, *(id(getattr(mesh, name)) for name in names)][index] = mesh
     shared = [group for group in groups.values() if len(group) > 1]
@@ -96,6 +101,7 @@ class _Packer:
         self._objects.array["first_light"] = self._objects.array["first_tangent"] = NONE
         self._parts: dict[type, list[NDArray[Any]]] = collections.defaultdict(list)
         self._extras: dict[int, NDArray[Any]] = {}
+        self._swelling: list[tuple[slice, slice]] = []
         self._prototypes = 0
         self.counts: collections.Counter[type] = collections.Counter()
         self.bounds = [np.zeros(0, shapes.BOUNDS)]
@@ -142,15 +148,15 @@ class _Packer:
         self._append(buffers.Polyhedron, row.array)
         self.bounds.append(shapes.polyhedron_bounds(planes))
 
-    def finish(self, first_hidden: int) -> Geometry:
+    def finish(self, first_hidden: int, spaces: list[range]) -> Geometry:
         vertices, triangles = self._join(buffers.Vertex), self._join(buffers.Triangle)
         extras = types.zeros(buffers.VertexExtra, len(vertices) if self._extras else 0)
         if self._extras:
             extras.array["color"], extras.array["second_uv"] = 1, vertices.array["uv"]
         for first, rows in self._extras.items():
             extras.array[first : first + len(rows)] = rows
-        indices = triangles.array.view(np.int32).reshape(-1, 4)[:first_hidden, :3]
-        twins = Buffer[int](find_twins(vertices.array["position"], indices))
+        indices = triangles.array.view(np.int32).reshape(-1, 4)[:, :3]
+        twins = Buffer[int](self._settle_contacts(vertices.array["position"], indices, spaces))
         shape_tables = map(self._join, (buffers.Sphere, buffers.Polyhedron, buffers.Plane))
         spheres, polyhedra, planes = shape_tables
         return Geometry(
@@ -159,20 +165,49 @@ class _Packer:
             first_hidden, len(triangles), len(triangles) + len(spheres),
         )  # fmt: skip
 
+    def _settle_contacts(
+        self, positions: NDArray[np.float32], indices: NDArray[Any], spaces: list[range]
+    ) -> NDArray[np.int32]:
+        """Find the twins within each space, and part the other faces that need it."""
+        twins = np.full(len(indices), NONE, np.int32)
+        for rows in spaces:
+            corners = indices[rows.start : rows.stop]
+            first = corners.min(initial=len(positions))
+            found = find_twins(positions[first : corners.max(initial=0) + 1], corners - first)
+            twins[rows.start : rows.start + len(found)] = np.where(
+                found == NONE, NONE, found + rows.start
+            )
+        for vertices, faces in self._swelling:
+            if (twins[faces] == NONE).all():
+                contacts.swell(positions[vertices], indices[faces] - vertices.start)
+        return twins if (twins != NONE).any() else twins[:0]
+
     def _add_mesh(self, users: dict[int, Mesh], mesh: PackedMesh) -> range:
+        if self.counts[buffers.Triangle] + len(mesh.triangles) > MAX_TRIANGLES:
+            raise SceneError(
+                f"with its copies, the scene passes the limit of {MAX_TRIANGLES:,} triangles"
+            )
+        is_solid = len(mesh.triangles) and any(transmits(user.material) for user in users.values())
+        if is_solid:
+            contacts.shrink(mesh.vertices["position"])
         first_vertex = self._append(buffers.Vertex, mesh.vertices)
         if mesh.extras is not None:
             self._extras[first_vertex] = mesh.extras
         rows = np.full((len(mesh.triangles), 4), next(iter(users)), np.int32)
         rows[:, :3] = mesh.triangles + first_vertex
         first = self._append(buffers.Triangle, rows.view(types.dtype_of(buffers.Triangle))[:, 0])
-        tangents: dict[int, int] = {}
+        # Instances of two meshes can lie back to back, where no table of twins can tell.
+        is_overlay = len(users) > 1 or any(user.material.opacity != 1 for user in users.values())
+        if is_overlay and len(rows) and not is_solid:
+            vertices = slice(first_vertex, first_vertex + len(mesh.vertices))
+            self._swelling.append((vertices, slice(first, first + len(rows))))
+        tangents: dict[object, int] = {}
         for index, user in users.items():
             self._number(index, first, len(rows))
             if len(rows) and needs_tangents(user.material):
-                if (uv_set := _tangent_uv_set(user)) not in tangents:
-                    tangents[uv_set] = self._append(Vec4, corner_tangents(mesh, uv_set))
-                self._objects.array["first_tangent"][index] = tangents[uv_set]
+                if (mapping := _tangent_mapping(user)) not in tangents:
+                    tangents[mapping] = self._append(Vec4, corner_tangents(mesh, *mapping))
+                self._objects.array["first_tangent"][index] = tangents[mapping]
         return range(first, first + len(rows))
 
     def _number(self, index: int, first: int, count: int) -> None:
@@ -188,8 +223,12 @@ class _Packer:
         return Buffer(np.concatenate([types.zeros(kind, 0).array, *self._parts.pop(kind, [])]))
 
 
-def _tangent_uv_set(mesh: Mesh) -> int:
+def _tangent_mapping(mesh: Mesh) -> tuple[int, tuple[float, ...]]:
+    """Which UVs the normal map reads, and the matrix that turns or mirrors them on the way."""
     texture: Any = next((texture for texture, _ in normal_maps(mesh.material).values()), None)
+    matrix = np.eye(3)
     while texture is not None and not isinstance(texture, ImageTexture):
+        if isinstance(texture, UvTransform):
+            matrix = uv_matrix(texture) @ matrix
         texture = getattr(texture, "source", None)
-    return 0 if texture is None else int(texture.uv_set)
+    return 0 if texture is None else int(texture.uv_set), tuple(matrix[:2, :2].flat)

@@ -81,8 +81,8 @@ class ImageStore:
     def __init__(self) -> None:
         self._files: dict[object, _File] = {}
 
-    def paths(self) -> list[Path]:
-        return [file.source for file in self._files.values() if isinstance(file.source, Path)]
+    def is_shrunk(self) -> bool:
+        return any(file.dropped for file in self._files.values())
 
     def header(self, source: Source, origin: str) -> ImageHeader:
         return self._file(source, origin).header

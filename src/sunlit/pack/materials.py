@@ -68,6 +68,11 @@ def pack_materials(
     return Materials(table, types.buffer_of(Binding, bindings), albedos)
 
 
+def transmits(material: Material) -> bool:
+    is_glass = isinstance(material, materials.Glass | materials.RoughGlass)
+    return is_glass or getattr(material, "transmission", 0) != 0
+
+
 def needs_tangents(material: Material) -> bool:
     return _is_anisotropic(material) or bool(normal_maps(material))
 
@@ -90,6 +95,8 @@ def _bind_inputs(row: Any, material: Material, textures: TexturePacker) -> Itera
         value, column = getattr(material, name), _COLUMNS.get(name, name)
         if isinstance(value, Texture):
             use = REFLECTANCE if is_color and column not in ("eta", "k") else DATA
+            if isinstance(material.opacity, Texture):  # The holes' colour must not seep out.
+                use = use._replace(is_filtered=False)
             yield Binding(Input[column.upper()], textures.add(value, use), low, high)
         else:
             row[column] = value

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 from sunlit.pack.meshes import PackedMesh, area_normals, row_hashes, unit_or_zero
 
 
-def corner_tangents(mesh: PackedMesh, uv_set: int) -> NDArray[np.float32]:
+def corner_tangents(
+    mesh: PackedMesh, uv_set: int, uv_matrix: tuple[float, ...]
+) -> NDArray[np.float32]:
     """A row for each corner of each triangle: the tangent, then the sign of the bitangent."""
     if mesh.tangents is not None:
         return mesh.tangents[mesh.triangles.ravel()]
@@ -21,6 +23,7 @@ def corner_tangents(mesh: PackedMesh, uv_set: int) -> NDArray[np.float32]:
     normals[is_flat] = unit_or_zero(area_normals(positions[is_flat]))[:, None]
 
     edges, steps = (each[:, 1:] - each[:, :1].astype(float) for each in (positions, uvs))
+    steps = steps @ np.reshape(uv_matrix, (2, 2)).T
     handedness = np.sign(steps[:, 0, 0] * steps[:, 1, 1] - steps[:, 0, 1] * steps[:, 1, 0])
     along_u = edges[:, 0] * steps[:, 1, 1:] - edges[:, 1] * steps[:, 0, 1:]
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
 from sunlit.compiler.native import compile_native
+from sunlit.formats.image_files import ImageHeader
 from sunlit.formats.udim import find_tiles
 from sunlit.kernels.buffers import NONE, Coordinates, Instruction, Lookup, Opcode, Textures, Wrap
 from sunlit.kernels.maths.vectors import Vec4
@@ -65,6 +67,13 @@ class TexturePacker:
             self._starts[texture, use], self._nodes = len(self._code), {}
             self._code += _allocate_registers(self._lower(texture, use))
         return self._starts[texture, use]
+
+    def images_of(self, texture: int) -> list[ImageHeader]:
+        steps = takewhile(lambda step: step.opcode != Opcode.RETURN, self._code[texture:])
+        keys = (
+            key for step in steps if step.opcode == Opcode.IMAGE for key in self._lookups[step.a][1]
+        )
+        return [key[0].header for key in keys if key]
 
     def request(self, image: ImageTexture, source: Source, use: Use) -> ImageKey:
         is_integer = self.images.header(source, image.origin).dtype.kind == "u"
@@ -136,7 +145,7 @@ class TexturePacker:
             case graph.Channel():
                 return _channel(self._lower(texture.source, data), texture.channel)
             case graph.UvTransform():
-                matrix = _uv_matrix(texture) @ np.reshape(use.uv_matrix, (3, 3))
+                matrix = uv_matrix(texture) @ np.reshape(use.uv_matrix, (3, 3))
                 return self._lower(texture.source, use._replace(uv_matrix=tuple(matrix.flat)))
         raise SceneError(f"{type(texture).__name__} is not a texture that Sunlit knows")
 
@@ -175,7 +184,7 @@ def _rise(node: _Node, start: float, end: float) -> _Node:
     return _Node(Opcode.RAMP, (node,), (end, 1 / max(end - start, 1 / _STEEP), 1, 0))
 
 
-def _uv_matrix(transform: graph.UvTransform) -> NDArray[np.float64]:
+def uv_matrix(transform: graph.UvTransform) -> NDArray[np.float64]:
     cos, sin = (
         math.cos(math.radians(transform.rotation)),
         math.sin(math.radians(transform.rotation)),

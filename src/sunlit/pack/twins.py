@@ -26,7 +26,10 @@ def find_twins(positions: NDArray[np.float32], triangles: NDArray[Any]) -> NDArr
         normals = unit_or_zero(area_normals(positions[block]))
         is_reversed = (normals @ _ASKEW < 0)[:, None]
         planes = row_hashes(np.rint(np.where(is_reversed, -normals, normals) * _NORMAL_STEPS))
-        edges = vertex_keys[block] + vertex_keys[np.roll(block, 1, axis=1)] + planes[:, None]
+        # Faces that lie on each other run along the edge in opposite directions. Neighbours that
+        # merely differ in winding run the same way.
+        step = vertex_keys[block] - vertex_keys[np.roll(block, 1, axis=1)]
+        edges = np.where(is_reversed, -step, step) + planes[:, None]
         keys[start : start + _BLOCK] = edges << np.uint64(1) | is_reversed
     ordered = np.sort(keys, axis=None)
     paired = ordered[:-1][ordered[:-1] ^ ordered[1:] == 1]

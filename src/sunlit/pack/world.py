@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -42,7 +41,7 @@ class PackedScene:
     prototypes: list[range]
     shape_bounds: NDArray[Any]
     material_names: list[str]
-    image_files: list[Path]
+    has_shrunk_images: bool
     has_light: bool
 
 
@@ -64,10 +63,10 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
         if (light := light_of(each)) and geometry.primitives[index]
     }
     sky = scene.environment if isinstance(scene.environment, Environment) else None
-    requested = request_environment(sky, packer) if sky else NONE
+    requested = request_environment(sky, packer) if sky else None
     textures, image_rows = packer.finish(budget)
     environment = NO_ENVIRONMENT
-    if sky:
+    if sky and requested:
         environment, textures = pack_environment(sky, requested, textures, image_rows)
 
     groups = [
@@ -102,7 +101,7 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
         geometry.prototypes,
         geometry.shape_bounds,
         [each.name for each in rows],
-        packer.images.paths(),
+        packer.images.is_shrunk(),
         has_light=bool(glowing) or any(present.values()) or unlit,
     )
 

@@ -6,11 +6,10 @@ import importlib.metadata
 import logging
 import pickle
 import threading
-import time
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -58,25 +57,26 @@ class Cluster:
                 raise DeviceError(f"cannot reach a Dask scheduler at {cluster}: {error}") from None
         elif not isinstance(cluster, distributed.Client):
             raise SceneError(f"cluster must be an address or a distributed.Client, not {cluster!r}")
-        self._slots, self._counted = 1, -np.inf
-        with self.reporting():
-            answers = self.client.run(check_build, build(), on_error="return")
-        for worker, answer in answers.items():
-            if answer is not None:
-                self.close()
-                raise DeviceError(f"the worker at {worker} cannot be used: {answer}")
+        self._slots, self._closed = 1, threading.Event()
+        self._checked: set[str] = set()
+        self._failure: DeviceError | None = None
+        try:
+            self._check_scheduler()
+            self._take_census()
+        except DeviceError:
+            self.close()
+            raise
+        threading.Thread(target=self._watch, daemon=True).start()
 
     def close(self) -> None:
         """A client that the caller made stays open."""
+        self._closed.set()
         if self._is_ours:
-            self.client.close()
+            _briefly(self.client.close)
 
     def slots(self) -> int:
-        if time.monotonic() > self._counted + _CENSUS_SECONDS:
-            threads = sum(self.client.nthreads().values())
-            if not threads and self._slots:
-                _log.info("Waiting for a worker to join the cluster")
-            self._slots, self._counted = threads, time.monotonic()
+        if self._failure:
+            raise self._failure
         return max(1, self._slots)
 
     @contextmanager
@@ -87,7 +87,7 @@ class Cluster:
                 yield executor
         finally:
             if self.client.status == "running":
-                executor.shutdown(wait=False)
+                _briefly(lambda: executor.shutdown(wait=False))
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -101,17 +101,66 @@ class Cluster:
                 f"the cluster failed: {str(error) or 'the scheduler is gone'}"
             ) from None
 
+    def _check_scheduler(self) -> None:
+        try:
+            self.client.run_on_scheduler(check_build, build())
+        except Exception as error:  # Whatever the scheduler raised, such as an ImportError.
+            raise DeviceError(f"the scheduler cannot be used: {error}") from None
+
+    def _take_census(self) -> None:
+        with self.reporting():
+            threads = self.client.nthreads()
+            new = [*threads.keys() - self._checked]
+            answers = (
+                self.client.run(check_build, build(), workers=new, on_error="return") if new else {}
+            )
+        for worker, answer in answers.items():
+            if answer is not None and not isinstance(answer, OSError):  # That one has just left.
+                raise DeviceError(f"the worker at {worker} cannot be used: {answer}")
+        if not threads and self._slots:
+            _log.info("Waiting for a worker to join the cluster")
+        self._slots, self._checked = sum(threads.values()), {*threads}
+
+    def _watch(self) -> None:
+        """On a thread of its own, so that a silent scheduler cannot hold up an interrupt."""
+        while not self._closed.wait(_CENSUS_SECONDS) and self.client.status == "running":
+            try:
+                self._take_census()
+            except DeviceError as error:
+                self._failure = error
+                return
+            except RuntimeError:  # The client was closed meanwhile.
+                return
+
+
+def _briefly(farewell: Callable[[], object]) -> None:
+    """Tell the scheduler something, without waiting long for one that does not answer."""
+
+    def attempt() -> None:
+        with suppress(OSError, RuntimeError, CancelledError):
+            farewell()
+
+    thread = threading.Thread(target=attempt, daemon=True)
+    thread.start()
+    thread.join(0.4)
+
 
 class ClusterCrew:
     compile_seconds = 0.0
 
     def __init__(self, scene: PackedScene, cluster: Cluster, device: str) -> None:
         self._cluster, self.slots = cluster, cluster.slots
-        self.name = f"cluster: {cluster.client.scheduler.address}"
+        self._address, self._devices = cluster.client.scheduler.address, set[str]()
         with cluster.reporting():
             self._parcel = cluster.client.submit(
                 Parcel, build(), pickle.dumps(scene), device, pure=False
             )
+
+    @property
+    def name(self) -> str:
+        """The workers' devices, as far as they are known by now."""
+        devices = "; ".join(sorted(self._devices.copy()))
+        return f"{devices}{' on ' * bool(devices)}the cluster at {self._address}"
 
     def new_pace(self) -> Pace:
         return Pace(
@@ -122,7 +171,19 @@ class ClusterCrew:
     def working_on(self, view: View) -> Iterator[Submit]:
         packed_view = pickle.dumps(view)
         with self._cluster.executor() as executor:
-            yield lambda task: executor.submit(trace_span, self._parcel, packed_view, task)
+
+            def submit(task: NDArray[Any]) -> Future[Traced]:
+                future: Future[Traced] = executor.submit(
+                    trace_span, self._parcel, packed_view, task
+                )
+                future.add_done_callback(self._note_device)
+                return future
+
+            yield submit
+
+    def _note_device(self, future: Future[Traced]) -> None:
+        if not future.cancelled() and future.exception() is None:
+            self._devices.add(future.result().device)
 
 
 class Parcel:
@@ -149,6 +210,10 @@ class Parcel:
                 self._view = packed_view, self._crew.look(view), self._crew.new_pace()
             return self._view[1:]
 
+    @property
+    def device(self) -> str:
+        return self._crew.name if self._crew else ""
+
 
 def trace_span(parcel: Parcel, view: bytes, task: NDArray[Any]) -> Traced:
     """A worker's task, cut into the same sweeps and short launches as a local render."""
@@ -157,12 +222,12 @@ def trace_span(parcel: Parcel, view: bytes, task: NDArray[Any]) -> Traced:
     for part in pace.tasks(task["first_sample"], int(task["first_sample"][0] + task["samples"][0])):
         rows = part["pixel"].copy()
         part["pixel"] = task["pixel"][rows]
-        tallies, seconds = timed(trace, part)
+        tallies, seconds, _ = timed(trace, part)
         pace.note(int(part["samples"].sum()), seconds)
         total += seconds
         for name in sums.dtype.names or ():
             sums[name][rows] += tallies[name]
-    return Traced(sums, total)
+    return Traced(sums, total, parcel.device)
 
 
 @functools.cache
@@ -175,4 +240,4 @@ def build() -> str:
 
 def check_build(expected: str) -> None:
     if build() != expected:
-        raise DeviceError(f"a worker has Sunlit version {build()}, but the client has {expected}")
+        raise DeviceError(f"it has Sunlit version {build()}, but the client has {expected}")

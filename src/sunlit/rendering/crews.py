@@ -25,14 +25,17 @@ _log = logging.getLogger(__name__)
 class Traced(NamedTuple):
     tallies: NDArray[Any]
     seconds: float
+    device: str = ""  # From a cluster's worker.
 
 
 Submit: TypeAlias = Callable[[NDArray[Any]], Future[Traced]]
 
 
 class Crew(Protocol):
-    name: str
     compile_seconds: float
+
+    @property
+    def name(self) -> str: ...
 
     def slots(self) -> int:
         """How many tasks it can run at once, as of now."""

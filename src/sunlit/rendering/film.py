@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 
@@ -45,11 +46,19 @@ class Film:
         return np.clip(self._mean(self.coverage[:, None])[..., 0], 0, 1)
 
     def _mean(self, sums: NDArray[np.float64]) -> NDArray[np.float32]:
-        # Under a filter with negative lobes, a few samples can sum to any small whole number.
-        weight = np.where(self.weight == 0, np.inf, self.weight)
+        sums = sums.reshape(self.height, self.width, -1)
+        weight = self.weight.reshape(self.height, self.width, 1)
+        # Under a filter with negative lobes, a few samples can cancel. Neighbours then stand in.
+        if (cancelled := (weight == 0) & (self.counts.reshape(weight.shape) > 0)).any():
+            sums, weight = (np.where(cancelled, _around(each), each) for each in (sums, weight))
         means = np.empty(sums.shape, np.float32)
-        np.divide(sums, weight[:, None], out=means)
-        return means.reshape(self.height, self.width, -1)
+        np.divide(sums, np.where(weight == 0, np.inf, weight), out=means)
+        return means
+
+
+def _around(image: NDArray[np.float64]) -> NDArray[np.float64]:
+    windows = sliding_window_view(np.pad(image, [(1, 1), (1, 1), (0, 0)]), (3, 3), axis=(0, 1))
+    return np.asarray(windows.sum(axis=(3, 4)))
 
 
 def _pixels_of(assignments: NDArray[Any]) -> slice | NDArray[Any]:

@@ -53,7 +53,8 @@ class Outline:
 
     def _aim(self, camera: Camera, distance: float, azimuth: float, elevation: float) -> Camera:
         eye = self.centre + distance * _direction(azimuth, elevation)
-        return replace(camera, to_world=look_at(eye, self.centre), near=0, far=math.inf)
+        to_world, focus = look_at(eye, self.centre), camera.focus_distance and distance
+        return replace(camera, to_world=to_world, near=0, far=math.inf, focus_distance=focus)
 
     def _distance(self, camera: Camera, direction: NDArray[np.float64]) -> float:
         if camera.ortho_width is not None:

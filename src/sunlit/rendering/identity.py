@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from sunlit.formats.udim import find_tiles
-from sunlit.pack.images import TextureBudget
 from sunlit.scene.camera import Camera
 from sunlit.scene.scene import Scene
 
@@ -20,7 +19,7 @@ _LABELS = {"name", "origin", "depth"}
 _SMALL_ARRAY = 16
 
 
-def identify(scene: Scene, camera: Camera, budget: TextureBudget) -> dict[str, Any]:
+def identify(scene: Scene, camera: Camera, shrunk_to: float | None) -> dict[str, Any]:
     """Plain data, by the name that a message gives each part. The seed is not among them."""
     digest = _Digests().of
     return {
@@ -33,7 +32,7 @@ def identify(scene: Scene, camera: Camera, budget: TextureBudget) -> dict[str, A
         "max depth": scene.max_depth,
         "regularization": scene.regularization,
         "transparency": bool(scene.transparent),
-        "texture memory": budget.mebibytes if budget.shrink else None,
+        "texture memory": shrunk_to,
     }
 
 

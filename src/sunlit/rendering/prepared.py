@@ -2,7 +2,6 @@
 
 import functools
 from dataclasses import replace
-from typing import Self
 
 from sunlit.pack.images import TextureBudget
 from sunlit.pack.world import pack_scene
@@ -26,8 +25,7 @@ class PreparedScene:
     def outline(self) -> Outline:
         return Outline(self.scene.objects)
 
-    def make_portable(self) -> Self:
+    def make_portable(self) -> None:
         """Drop the description that the buffers were built from, to travel light."""
         self.outline = self.outline
         self.scene = replace(self.scene, objects=(), environment=None)
-        return self

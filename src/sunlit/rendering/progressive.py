@@ -58,7 +58,7 @@ def expose(
                 )
             for future, task in [*running.items()]:
                 if future.done() and film.is_due(task):
-                    (tallies, seconds), paths = (
+                    (tallies, seconds, _), paths = (
                         future.result(),
                         int(running.pop(future)["samples"].sum()),
                     )

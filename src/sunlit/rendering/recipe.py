@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sunlit.formats import load
+from sunlit.formats.sources import files_read
 from sunlit.pack.images import TextureBudget
 from sunlit.rendering.overrides import Overrides
 from sunlit.rendering.renderer import Renderer
@@ -47,9 +48,13 @@ class Recipe:
             scene = replace(scene, environment=turned)
         return scene
 
-    def open(self, path: Path, cluster: str | None) -> Renderer:
+    def open(self, path: Path, cluster: str | None) -> tuple[Renderer, set[Path]]:
+        """A renderer for the file, and all the files that were read for it."""
         hardware: dict[str, Any] = {"device": self.device, "threads": self.threads}
-        return Renderer(self.read(path), textures=self.textures, cluster=cluster, **hardware)
+        with files_read() as inputs:
+            return Renderer(
+                self.read(path), textures=self.textures, cluster=cluster, **hardware
+            ), inputs
 
     def render(self, renderer: Renderer, **further: Any) -> Result:
         settings: dict[str, Any] = {**self.overrides, **further}

@@ -11,6 +11,7 @@ from typing import Any, Self, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from sunlit.devices.base import DeviceError
 from sunlit.formats.destinations import check_destination
 from sunlit.kernels.buffers import View
 from sunlit.pack.images import TextureBudget
@@ -85,11 +86,6 @@ class Renderer:
         """The kind of device in use, and its hardware."""
         return self._crew.name
 
-    @property
-    def image_files(self) -> list[Path]:
-        """The files that the scene's textures were read from."""
-        return self._packed.image_files
-
     def camera(self, **overrides: Unpack[Overrides]) -> Camera:
         """The camera that `render` would use with these settings."""
         return self._override(overrides)[1]
@@ -155,6 +151,10 @@ class Renderer:
         view = pack_view(scene, camera, self._packed.origin)
         try:
             expose(state.film, self._crew, view, scene.spp, time_limit, report)
+        except DeviceError:
+            if preview and state.film.counts.any():
+                preview(picture())
+            raise
         finally:
             keeper.save()
         is_finished = latest.fraction >= 1
@@ -174,7 +174,11 @@ class Renderer:
         identity, film = {}, None
         if path:
             check_destination(path)
-            identity = identify(scene, camera, self._prepared.budget)
+            identity = identify(
+                scene,
+                camera,
+                self._prepared.budget.mebibytes if self._packed.has_shrunk_images else None,
+            )
             film = resume(path, identity, scene.seed)
         return Checkpoint(
             film or Film(camera.width, camera.height), identity, [scene.seed], scene.view
@@ -190,7 +194,16 @@ class Renderer:
         denoise: bool,
     ) -> Result:
         wanted = {*names, *(["albedo", "normal"] if denoise else [])}
-        data = render_passes(wanted, self._packed, result.camera, view, spp, self._probe)
+        stats = result.stats
+
+        def probe(view: View, spp: int) -> NDArray[np.float32]:
+            nonlocal stats
+            film = Film(view.camera.width, view.camera.height)
+            seconds = expose(film, self._crew, view, spp).seconds
+            stats = replace(stats, render_seconds=stats.render_seconds + seconds)
+            return film.rgb()
+
+        data = render_passes(wanted, self._packed, result.camera, view, spp, probe)
         rgb = (
             denoising.denoise(result.rgb, data["albedo"], data["normal"]) if denoise else result.rgb
         )
@@ -201,12 +214,13 @@ class Renderer:
             "id.material": self._packed.material_names,
         }
         numbered = {name: dict(enumerate(tables[name], 1)) for name in names if name in tables}
-        return replace(result, rgb=rgb, passes={name: data[name] for name in names}, names=numbered)
-
-    def _probe(self, view: View, spp: int) -> NDArray[np.float32]:
-        film = Film(view.camera.width, view.camera.height)
-        expose(film, self._crew, view, spp)
-        return film.rgb()
+        return replace(
+            result,
+            rgb=rgb,
+            stats=stats,
+            passes={name: data[name] for name in names},
+            names=numbered,
+        )
 
     def _stats(self, film: Film, done: Progress) -> Stats:
         counts = done.paths, done.rays, done.nonfinite_samples

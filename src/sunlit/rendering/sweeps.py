@@ -35,6 +35,10 @@ class Pace:
         issued = counts.copy()
         while (least := int(issued.min())) < spp:
             end, first = min(spp, _next_stop(least, self._max_samples)), 0
+            if (
+                self._min_pixels > 1
+            ):  # Where spans cannot shrink, a slow device takes fewer samples.
+                end = min(end, least + 1 + int(self._paths / self._min_pixels))
             while first < len(issued):
                 pixels = max(self._min_pixels, int(self._paths / (end - least)))
                 span = issued[first : first + min(pixels, _MAX_TASK_PIXELS)]

@@ -3,6 +3,7 @@
 import difflib
 import os
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -10,6 +11,8 @@ from sunlit.formats.sources import UnreadableFileError, quote
 from sunlit.formats.xml.elements import Element
 from sunlit.formats.xml.transforms import read_transform
 from sunlit.formats.xml.values import STRING, Kind, Written, create
+from sunlit.scene.materials import Material
+from sunlit.scene.shapes import Mesh
 from sunlit.scene.transforms import Matrix
 
 T = TypeVar("T")
@@ -151,6 +154,11 @@ class Node:
         node = Node(element, self._files)
         built = builders[kind](node)
         node.finish()
+        if isinstance(built, Material | Mesh):  # For the tables of the ID passes.
+            label = (
+                built.name if isinstance(built, Mesh) else f"{kind} (line {element.location.line})"
+            )
+            built = replace(built, name=element.attributes.get("id", label))
         return built
 
 

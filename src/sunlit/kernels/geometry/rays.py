@@ -1,10 +1,8 @@
 """Rays, and where they hit."""
 
-from dataclasses import replace
-
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.buffers import NONE
-from sunlit.kernels.maths.scalars import INFINITY, ROUNDOFF, TINY
+from sunlit.kernels.maths.scalars import INFINITY, ROUNDOFF
 from sunlit.kernels.maths.vectors import Vec2, Vec3, dot, largest
 
 
@@ -33,12 +31,6 @@ class Hit:
 
 
 MISS = Hit(INFINITY, Vec2(0.0, 0.0), NONE, NONE)
-
-
-@kernel
-def beyond(ray: Ray, hit: Hit) -> Ray:
-    """The rest of a ray. Its origin stays, so the surface that it passed cannot come up again."""
-    return replace(ray, near=hit.distance * (1.0 + 8.0 * ROUNDOFF) + TINY)
 
 
 @kernel

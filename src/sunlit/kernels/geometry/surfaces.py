@@ -1,9 +1,12 @@
 """What shading needs to know about a hit, and the rays that leave it."""
 
+from dataclasses import replace
+
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.buffers import INSTANCES, NONE, SHAPES, Geometry
+from sunlit.kernels.buffers import INSTANCES, NONE, SHAPES, Geometry, Tracer
 from sunlit.kernels.geometry.rays import Hit, Ray, plane_error
 from sunlit.kernels.geometry.spheres import nearest_on_sphere
+from sunlit.kernels.geometry.tracing import occluded
 from sunlit.kernels.geometry.triangles import (
     corners_of,
     face_normal,
@@ -12,11 +15,11 @@ from sunlit.kernels.geometry.triangles import (
     smooth_normal,
     triangle_error,
 )
-from sunlit.kernels.maths.scalars import INFINITY, ROUNDOFF, saturate
-from sunlit.kernels.maths.vectors import ZERO, Vec3, along, dot, largest
+from sunlit.kernels.maths.scalars import ROUNDOFF, TINY, saturate
+from sunlit.kernels.maths.vectors import ZERO, Vec3, along, dot, largest, length, normalize
 
 # Rays that leave a face at a smaller cosine than this start from the curve that it stands for.
-_TERMINATOR_COSINE = 0.1
+_TERMINATOR_COSINE = 0.03
 
 
 @struct
@@ -72,19 +75,29 @@ def step_off(surface: Surface, through: bool) -> Vec3:
 
 
 @kernel
-def leave(surface: Surface, direction: Vec3, through: bool) -> Vec3:
+def leave(
+    geometry: Geometry, tracer: Tracer, surface: Surface, direction: Vec3, through: bool
+) -> Vec3:
     """Where a ray starts that is reflected from the surface, or passes `through` it.
 
     A shading normal can reflect a ray into the true surface. The ray then hits it again at once
     and scatters anew, so no light is lost, and none leaks.
     """
+    start = step_off(surface, through)
     grazing = saturate(1.0 - dot(surface.normal, direction) * (1.0 / _TERMINATOR_COSINE))
-    return along(step_off(surface, through), surface.rise, 0.0 if through else grazing)
+    height = 0.0 if through else grazing * length(surface.rise)
+    if height > surface.error:
+        up = normalize(surface.rise)
+        if not occluded(geometry, tracer, Ray(start, up, 0.0, height + surface.error)):
+            return along(start, up, height)
+    return start
 
 
 @kernel
-def ray_from(surface: Surface, direction: Vec3, through: bool) -> Ray:
-    return Ray(leave(surface, direction, through), direction, 0.0, INFINITY)
+def beyond(ray: Ray, hit: Hit, surface: Surface) -> Ray:
+    """The rest of a ray, past a surface and past any twin of it. Its origin stays."""
+    depth = surface.error / max(0.01, abs(dot(surface.normal, ray.direction)))
+    return replace(ray, near=hit.distance * (1.0 + 8.0 * ROUNDOFF) + depth + TINY)
 
 
 @kernel

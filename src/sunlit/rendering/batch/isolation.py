@@ -1,6 +1,7 @@
 """A child process that runs one call after another, and is replaced if one hangs or crashes."""
 
 import contextlib
+import logging
 import os
 import pickle
 import queue
@@ -12,7 +13,7 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 from sunlit.devices.base import DeviceError
 from sunlit.scene.errors import SceneError, SceneWarning
@@ -21,7 +22,10 @@ STALL_SECONDS = 600.0
 """A call that shows no sign of life for this long has hung."""
 
 _BEAT_SECONDS = 1.0
-_BEAT, _ENDED = "beat", "ended"
+_POLL_SECONDS = 0.1
+_BEAT, _GETTING_READY, _ENDED = "beat", "getting ready", "ended"
+
+Work: TypeAlias = Callable[[Callable[[], None]], Any]
 
 
 @dataclass
@@ -39,23 +43,29 @@ class Child:
         self._process: subprocess.Popen[bytes] | None = None
         self._messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
-    def call(self, function: Callable[[Callable[[], None]], Any], timeout: float | None) -> Outcome:
-        """Run `function(beat)` in the child."""
-        process, deadline = self._process or self._start(), time.monotonic() + (timeout or 1e9)
+    def call(
+        self, function: Work, timeout: float | None, is_unwanted: Callable[[], bool] = bool
+    ) -> Outcome:
+        """Run `function(beat)` in the child. `timeout` leaves out starting and compiling."""
+        process = self._process or self._start()
         assert process.stdin
         with contextlib.suppress(OSError):  # A dead child is noticed below.
             pickle.dump(function, process.stdin)
             process.stdin.flush()
-        message: Any = _BEAT
-        while message == _BEAT:
-            patience = min(STALL_SECONDS, deadline - time.monotonic())
-            try:
-                message = self._messages.get(timeout=max(0, patience))
-            except queue.Empty:
-                self.stop()
-                if patience < STALL_SECONDS:
-                    return Outcome("timeout", f"not finished after {timeout:g} s")
-                return Outcome("timeout", f"no progress for {STALL_SECONDS:g} s")
+        message: Any = _GETTING_READY
+        spent = silent = 0.0
+        while message in (_BEAT, _GETTING_READY):
+            before, is_counted = time.monotonic(), message == _BEAT
+            with contextlib.suppress(queue.Empty):
+                message, silent = self._messages.get(timeout=_POLL_SECONDS), 0.0
+            waited = time.monotonic() - before
+            spent, silent = spent + waited * is_counted, silent + min(waited, _POLL_SECONDS)
+            if message == _BEAT and timeout and spent > timeout:
+                return self._give_up("timeout", f"not finished after {timeout:g} s")
+            if silent > STALL_SECONDS:
+                return self._give_up("timeout", f"no progress for {STALL_SECONDS:g} s")
+            if is_unwanted():
+                return self._give_up("failed", "interrupted")
         if isinstance(message, Outcome):
             return message
         status = process.wait()
@@ -70,6 +80,10 @@ class Child:
             process.wait()
             with contextlib.suppress(OSError):
                 process.stdin.close()
+
+    def _give_up(self, status: str, reason: str) -> Outcome:
+        self.stop()
+        return Outcome(status, reason)
 
     def _start(self) -> subprocess.Popen[bytes]:
         # With -P, a file in the current folder cannot stand in for a library.
@@ -103,12 +117,22 @@ def serve() -> None:
         _relay(sys.stdin.buffer, requests)
         os._exit(0)
 
+    class NoteCompiling(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            nonlocal last_beat
+            last_beat = 0.0
+            send(_GETTING_READY)
+
+    logging.getLogger("sunlit").setLevel(logging.INFO)
+    for compiler in ("sunlit.compiler", "sunlit.devices"):
+        logging.getLogger(compiler).addHandler(NoteCompiling())
     threading.Thread(target=listen, daemon=True).start()
     for function in iter(requests.get, _ENDED):
+        send(_BEAT)
         send(_attempt(function, beat))
 
 
-def _attempt(function: Callable[[Callable[[], None]], Any], beat: Callable[[], None]) -> Outcome:
+def _attempt(function: Work, beat: Callable[[], None]) -> Outcome:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", SceneWarning)
         try:
@@ -135,13 +159,15 @@ class Children:
         self._all: list[Child] = []
         self._idle: queue.SimpleQueue[Child] = queue.SimpleQueue()
 
-    def call(self, function: Callable[[Callable[[], None]], Any], timeout: float | None) -> Outcome:
+    def call(
+        self, function: Work, timeout: float | None, is_unwanted: Callable[[], bool] = bool
+    ) -> Outcome:
         try:
             child = self._idle.get_nowait()
         except queue.Empty:
             self._all.append(child := Child())
         try:
-            return child.call(function, timeout)
+            return child.call(function, timeout, is_unwanted)
         finally:
             self._idle.put(child)
 

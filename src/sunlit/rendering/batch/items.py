@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from sunlit.files import replacing
+from sunlit.formats.sources import files_read
 from sunlit.rendering.prepared import PreparedScene
 from sunlit.rendering.recipe import Recipe
 from sunlit.rendering.renderer import Renderer
@@ -18,8 +19,6 @@ from sunlit.scene.camera import Camera
 
 MANIFEST = "transforms.json"
 """Written last, so that it marks a finished item."""
-
-_SAME_PICTURE = {"device": "auto", "threads": None}
 
 
 @dataclass(frozen=True)
@@ -31,45 +30,69 @@ class Order:
     views: int | None
     elevation: float
 
-    def stamp(self, source: Path) -> str:
-        """Changes when the file or the order does, so that a rerun makes the item again."""
-        order = replace(self, recipe=replace(self.recipe, **_SAME_PICTURE))  # type: ignore[arg-type]
-        status = source.stat()
-        return _short_hash(f"{status.st_size} {status.st_mtime_ns} {order!r}", 16)
+    def stamp(self) -> str:
+        """Changes when the pictures would, so that a rerun makes them again."""
+        order = replace(self, recipe=replace(self.recipe, device="auto", threads=None))
+        return _short_hash(repr(order), 16)
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A scene, with the size and time of each file that it was read from."""
+
+    scene: PreparedScene
+    inputs: dict[str, list[int]]
 
 
 def folder_for(source: Path, output: Path) -> Path:
     """Named after the file and, so that no two share it, after the path to it from `output`."""
-    source, output = Path(os.path.realpath(source)), Path(os.path.realpath(output))
-    route = source if source.anchor != output.anchor else Path(os.path.relpath(source, output))
     stem = re.sub(r"[^\w.-]+", "_", source.stem)[:48].lstrip(".")
-    return output / f"{stem}-{_short_hash(route.as_posix(), 10)}"
+    return output / f"{stem}-{_short_hash(_route(source, output), 20)}"
 
 
-def is_finished(folder: Path, stamp: str) -> bool:
+def is_finished(source: Path, order: Order, folder: Path) -> bool:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        files = [name for frame in manifest["frames"] for name in frame["files"]]
-        return manifest["stamp"] == stamp and all((folder / name).is_file() for name in files)
-    except (OSError, ValueError, LookupError, TypeError):
+        inputs = manifest["inputs"].items()
+        return (
+            manifest["stamp"] == order.stamp()
+            and all(_signature(source.parent / name) == signature for name, signature in inputs)
+            and all(
+                (folder / name).is_file() for frame in manifest["frames"] for name in frame["files"]
+            )
+        )
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return False
 
 
-def prepare(source: Path, order: Order) -> PreparedScene:
-    return PreparedScene(order.recipe.read(source), order.recipe.textures)
+def clear(folder: Path) -> None:
+    """Make the folder, without the pictures of an earlier order."""
+    folder.mkdir(exist_ok=True)
+    (folder / MANIFEST).unlink(missing_ok=True)
+    for file in [*folder.iterdir()]:
+        if re.fullmatch(r"[0-9]{3,}\.(png|jpg|ppm|exr)", file.name):
+            file.unlink()
+
+
+def prepare(source: Path, order: Order) -> Loaded:
+    with files_read() as files:
+        scene = PreparedScene(order.recipe.read(source), order.recipe.textures)
+    return Loaded(
+        scene,
+        {_route(file, source.parent): _signature(file) for file in sorted(files) if file.exists()},
+    )
 
 
 def render_item(
-    source: Path | PreparedScene, order: Order, folder: Path, stamp: str, beat: Callable[[], None]
+    source: Path | Loaded, order: Order, folder: Path, beat: Callable[[], None]
 ) -> None:
     """`beat` is called often while all is well."""
-    recipe, scene = order.recipe, prepare(source, order) if isinstance(source, Path) else source
-    renderer = Renderer(scene, device=recipe.device, threads=recipe.threads)
+    recipe, loaded = order.recipe, prepare(source, order) if isinstance(source, Path) else source
+    renderer = Renderer(loaded.scene, device=recipe.device, threads=recipe.threads)
     cameras = [renderer.camera(**recipe.overrides)]
     if order.views:
         cameras = renderer.orbit(order.views, order.elevation, **recipe.overrides)
-    folder.mkdir(exist_ok=True)
-    (folder / MANIFEST).unlink(missing_ok=True)
+    clear(folder)
     frames, manifest = [], _intrinsics(cameras[0])
     for index, camera in enumerate(cameras):
         result = recipe.render(
@@ -82,7 +105,12 @@ def render_item(
         frames.append({"file_path": f"./{files[0]}", "transform_matrix": pose, "files": files})
         manifest |= result.names
     with replacing(folder / MANIFEST) as draft:
-        draft.write_text(json.dumps(manifest | {"frames": frames, "stamp": stamp}, indent=1))
+        draft.write_text(
+            json.dumps(
+                manifest | {"frames": frames, "stamp": order.stamp(), "inputs": loaded.inputs},
+                indent=1,
+            )
+        )
 
 
 def _intrinsics(camera: Camera) -> dict[str, Any]:
@@ -98,6 +126,18 @@ def _intrinsics(camera: Camera) -> dict[str, Any]:
         "w": camera.width,
         "h": camera.height,
     }
+
+
+def _route(file: Path, folder: Path) -> str:
+    file, folder = Path(os.path.realpath(file)), Path(os.path.realpath(folder))
+    return (
+        file if file.anchor != folder.anchor else Path(os.path.relpath(file, folder))
+    ).as_posix()
+
+
+def _signature(file: Path) -> list[int]:
+    status = file.stat()
+    return [status.st_size, status.st_mtime_ns]
 
 
 def _short_hash(text: str, length: int) -> str:

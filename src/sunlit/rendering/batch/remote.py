@@ -16,25 +16,31 @@ _children = Children()
 
 def wrap_item(source: Path, order: Order, beat: Callable[[], None]) -> bytes:
     """The scene with all that it reads, for a worker that cannot see its files."""
-    return pickle.dumps(prepare(source, order).make_portable())
+    loaded = prepare(source, order)
+    loaded.scene.make_portable()
+    return pickle.dumps(loaded)
 
 
-def run_on_worker(
-    build: str, source: Path | bytes, order: Order, stamp: str, timeout: float | None
-) -> Outcome:
+def run_on_worker(build: str, source: Path | bytes, order: Order, timeout: float | None) -> Outcome:
     """The outcome's value holds the item's files, by name. Each task takes one of the threads."""
     check_build(build)
     order = replace(order, recipe=replace(order.recipe, threads=order.recipe.threads or 1))
+    import distributed
+
+    worker = distributed.get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+
+    def is_unwanted() -> bool:
+        return task.state == "cancelled"
+
     with tempfile.TemporaryDirectory() as folder:
-        outcome = _children.call(partial(_unwrap, source, order, Path(folder), stamp), timeout)
+        outcome = _children.call(
+            partial(_unwrap, source, order, Path(folder)), timeout, is_unwanted
+        )
         if outcome.status == "done":
             outcome.value = {file.name: file.read_bytes() for file in Path(folder).iterdir()}
     return outcome
 
 
-def _unwrap(
-    source: Path | bytes, order: Order, folder: Path, stamp: str, beat: Callable[[], None]
-) -> None:
-    render_item(
-        pickle.loads(source) if isinstance(source, bytes) else source, order, folder, stamp, beat
-    )
+def _unwrap(source: Path | bytes, order: Order, folder: Path, beat: Callable[[], None]) -> None:
+    render_item(pickle.loads(source) if isinstance(source, bytes) else source, order, folder, beat)

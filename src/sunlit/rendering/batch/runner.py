@@ -12,7 +12,14 @@ from typing import Any
 
 from sunlit.files import replacing
 from sunlit.rendering.batch.isolation import Children, Outcome
-from sunlit.rendering.batch.items import MANIFEST, Order, folder_for, is_finished, render_item
+from sunlit.rendering.batch.items import (
+    MANIFEST,
+    Order,
+    clear,
+    folder_for,
+    is_finished,
+    render_item,
+)
 from sunlit.rendering.batch.remote import run_on_worker, wrap_item
 from sunlit.rendering.cluster import Cluster, build
 
@@ -70,11 +77,10 @@ class _Runner:
     def run(self, source: Path) -> dict[str, Any]:
         start, folder = time.perf_counter(), folder_for(source, self._batch.output)
         try:
-            stamp = self._batch.order.stamp(source)
             outcome = (
                 Outcome("skipped")
-                if is_finished(folder, stamp)
-                else self._make(source, folder, stamp)
+                if is_finished(source, self._batch.order, folder)
+                else self._make(source, folder)
             )
         except OSError as error:
             outcome = Outcome("failed", f"{error.filename or source}: {error.strerror}")
@@ -91,10 +97,10 @@ class _Runner:
         self._stopped.set()
         self._children.stop()
 
-    def _make(self, source: Path, folder: Path, stamp: str) -> Outcome:
+    def _make(self, source: Path, folder: Path) -> Outcome:
         batch = self._batch
         if batch.cluster is None:
-            return self._here(partial(render_item, source, batch.order, folder, stamp))
+            return self._here(partial(render_item, source, batch.order, folder))
         wrapped = Outcome("done", value=source.absolute())
         if not batch.shared_files:
             wrapped = self._here(partial(wrap_item, source, batch.order))
@@ -102,7 +108,7 @@ class _Runner:
             return wrapped
         with batch.cluster.executor() as executor:
             future = executor.submit(
-                run_on_worker, build(), wrapped.value, batch.order, stamp, batch.timeout
+                run_on_worker, build(), wrapped.value, batch.order, batch.timeout
             )
             while wait([future], _POLL_SECONDS).not_done:
                 if self._stopped.is_set():
@@ -121,8 +127,7 @@ class _Runner:
 
 
 def _store(files: dict[str, bytes], folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
-    (folder / MANIFEST).unlink(missing_ok=True)
+    clear(folder)
     for name in sorted(files, key=lambda name: name == MANIFEST):
         with replacing(folder / Path(name).name) as draft:
             draft.write_bytes(files[name])

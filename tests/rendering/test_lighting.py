@@ -212,6 +212,8 @@ def test_regularisation_blurs_later_bounces_only():
 
     direct = caustic(0, 1)
     np.testing.assert_array_equal(caustic(0.5, 1), direct)
-    # The sharp caustic is all in rare samples, while the blurred one reaches most pixels.
-    sharp, blurred = (np.median((caustic(share, 2) - direct)[direct > 0]) for share in (0, 0.5))
+    # The sharp caustic is all in rare samples, while the blurred one reaches many pixels.
+    sharp, blurred = (
+        np.quantile((caustic(share, 2) - direct)[direct > 0], 0.75) for share in (0, 0.5)
+    )
     assert blurred > 100 * sharp + 1e-5

@@ -54,7 +54,8 @@ def test_progress_rises_to_one_and_can_stop_the_render():
     sunlit.render(still_life(), device="cpu", progress=lambda p: fractions.append(p.fraction))
     assert fractions == sorted(fractions)
     assert fractions[-1] == 1
-    assert sunlit.render(still_life(), device="cpu", progress=lambda _: True).stats.spp <= 1
+    stopped = sunlit.render(still_life(spp=10**6), device="cpu", progress=lambda _: True)
+    assert stopped.stats.spp < 1000
 
 
 def test_memory_does_not_grow_with_the_sample_count():

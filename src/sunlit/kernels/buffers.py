@@ -152,13 +152,14 @@ class Leaf:
 
 @struct
 class Face:
-    """A triangle as affine forms: the height over its plane, and its two barycentrics."""
+    """A triangle, by how its height and its two barycentrics change from its first corner."""
 
-    plane: Vec4
-    u: Vec4
-    v: Vec4
-    steepness: float  # The most that a barycentric changes over a unit of distance.
-    slack: float
+    corner: Vec3
+    normal: Vec3
+    u: Vec3
+    v: Vec3
+    margin: float  # By which its barycentrics may fall short,
+    margin_rate: float  # and by which more for each unit of distance.
 
 
 @resources

@@ -49,10 +49,9 @@ def _faces(triangles: NDArray[Any]) -> Buffer[Face]:
     squares = np.maximum(np.vecdot(normals, normals), 1e-300)[:, None]
     u, v = np.cross(edges[:, 1], normals) / squares, np.cross(normals, edges[:, 0]) / squares
     faces = types.zeros(Face, len(triangles))
-    for name, rates in {"plane": unit_or_zero(normals), "u": u, "v": v}.items():
-        faces.array[name] = np.column_stack([rates, -np.vecdot(rates, start)])
-    faces.array["steepness"] = steepness = np.linalg.norm([u, v, u + v], axis=2).max(axis=0)
-    faces.array["slack"] = FACE_MARGIN * steepness * np.abs(corners).max(axis=(1, 2))
+    rows, rate = faces.array, FACE_MARGIN * np.linalg.norm([u, v, u + v], axis=2).max(axis=0)
+    rows["corner"], rows["normal"], rows["u"], rows["v"] = start, unit_or_zero(normals), u, v
+    rows["margin"], rows["margin_rate"] = rate * np.abs(edges).max(axis=(1, 2)), rate
     return faces
 
 

@@ -5,19 +5,18 @@ from sunlit.kernels.buffers import EMBREE, NONE, SHAPES, Bvh, Face, Geometry
 from sunlit.kernels.geometry.intersection import intersect_shape, nearer
 from sunlit.kernels.geometry.rays import MISS, Hit, Ray
 from sunlit.kernels.maths.scalars import INFINITY, ROUNDOFF
-from sunlit.kernels.maths.vectors import Vec2, Vec3, Vec4, along, dot, largest, xyz
+from sunlit.kernels.maths.vectors import Vec2, along, dot
 
 FACE_MARGIN = 8 * ROUNDOFF
-"""Faces grow by this share of their coordinates and of the ray's, so neighbours leave no gap."""
+"""Faces grow by this share of their size and of their distance, so neighbours leave no gap."""
 
 
 @kernel
 def search_list(
     geometry: Geometry, bvh: Bvh, ray: Ray, from_camera: bool, any_will_do: bool, best: Hit
 ) -> Hit:
-    margin = FACE_MARGIN * largest(abs(ray.origin))
     for index in range(0 if EMBREE else len(bvh.faces)):
-        hit = _intersect_face(bvh.faces[index], index, ray, margin)
+        hit = _intersect_face(bvh.faces[index], index, ray)
         if index >= geometry.first_hidden:
             hit = MISS if from_camera else hit
         best = nearer(best, hit)
@@ -33,17 +32,13 @@ def search_list(
 
 
 @kernel
-def _intersect_face(face: Face, primitive: int, ray: Ray, margin: float) -> Hit:
+def _intersect_face(face: Face, primitive: int, ray: Ray) -> Hit:
     """With its forms worked out ahead, this takes about half the operations of the BVH's test."""
-    distance = -_apply(face.plane, ray.origin) / dot(xyz(face.plane), ray.direction)
-    point = along(ray.origin, ray.direction, distance)
-    u, v = _apply(face.u, point), _apply(face.v, point)
-    is_inside = mad(margin, face.steepness, min(u, v, 1.0 - u - v)) >= -face.slack
+    origin = ray.origin - face.corner
+    distance = -dot(face.normal, origin) / dot(face.normal, ray.direction)
+    point = along(origin, ray.direction, distance)
+    u, v = dot(face.u, point), dot(face.v, point)
+    is_inside = mad(distance, face.margin_rate, min(u, v, 1.0 - u - v)) >= -face.margin
     return Hit(
         distance if is_inside & (distance > ray.near) else INFINITY, Vec2(u, v), primitive, NONE
     )
-
-
-@kernel
-def _apply(form: Vec4, point: Vec3) -> float:
-    return mad(form.x, point.x, mad(form.y, point.y, mad(form.z, point.z, form.w)))

@@ -77,10 +77,8 @@ def clear(folder: Path) -> None:
 def prepare(source: Path, order: Order) -> Loaded:
     with files_read() as files:
         scene = PreparedScene(order.recipe.read(source), order.recipe.textures)
-    return Loaded(
-        scene,
-        {_route(file, source.parent): _signature(file) for file in sorted(files) if file.exists()},
-    )
+    inputs = {_route(file, source.parent): _signature(file) for file in files if file.exists()}
+    return Loaded(scene, dict(sorted(inputs.items())))
 
 
 def render_item(

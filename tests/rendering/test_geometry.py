@@ -65,7 +65,7 @@ def test_long_slivers_have_no_acne(device):
 
     tilt = rotate((1, 2, 3), 40)
     slivers, plain = (
-        moved(Scene([ground, lamp((0, 2, 0))], camera((0, 1.5, 3))), tilt)
+        moved(Scene([ground, lamp((0, 2, 0))], camera((0, 1.5, 2))), tilt)
         for ground in (surface(point, 4000, 1), floor())
     )
     np.testing.assert_allclose(picture(slivers, device), picture(plain, device), rtol=0.02)

@@ -75,6 +75,9 @@ class Cluster:
             _briefly(self.client.close)
 
     def slots(self) -> int:
+        # Tasks that were in flight when the connection broke may never be answered.
+        if self.client.status != "running":
+            raise DeviceError("the cluster failed: the scheduler is gone")
         if self._failure:
             raise self._failure
         return max(1, self._slots)

@@ -1,8 +1,8 @@
 """clTracer's `.in` scenes: words and numbers in a fixed order."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from sunlit.formats.image_files import read_header
-from sunlit.formats.sources import Location, UnreadableFileError, quote, reading
+from sunlit.formats.sources import Location, UnreadableFileError, blaming, quote, reading
 from sunlit.scene.camera import BoxFilter, Camera
 from sunlit.scene.checks import MAX_COORDINATE, MAX_RADIANCE
 from sunlit.scene.errors import SceneError
@@ -101,12 +101,8 @@ class _Words:
             cause = f"{quote(word)} follows {self._context}; is the count too low?"
             raise Location(self.place.path, line).error(cause)
 
-    @contextmanager
-    def blame(self) -> Iterator[None]:
-        try:
-            yield
-        except SceneError as error:
-            raise self.place.error(f"{self._context}: {error}") from None
+    def blame(self) -> AbstractContextManager[None]:
+        return blaming(f"{self.place}: {self._context}")
 
     def _parse(
         self, what: str, parse: Callable[[str], float], requirement: str, low: float, high: float

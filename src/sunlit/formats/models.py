@@ -1,7 +1,6 @@
 """What the readers of models share."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,6 @@ from numpy.typing import NDArray
 
 from sunlit.scene.camera import Camera
 from sunlit.scene.color import decode_srgb
-from sunlit.scene.errors import SceneError
 from sunlit.scene.lights import Light
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Shape
@@ -51,12 +49,3 @@ def linear_colors(stored: NDArray[Any]) -> NDArray[np.float32]:
     peak = values.max(initial=0)
     is_fraction = stored.dtype.kind == "f" and peak < 2
     return decode_srgb(np.clip(values / (1 if is_fraction else 255 if peak < 256 else 65535), 0, 1))
-
-
-@contextmanager
-def blaming(place: object) -> Iterator[None]:
-    """Start the errors of the scene's own checks with the place that they are about."""
-    try:
-        yield
-    except SceneError as error:
-        raise SceneError(f"{place}: {error}") from None

@@ -74,6 +74,15 @@ def reading(path: Path, max_bytes: int) -> Iterator[BinaryIO]:
         raise UnreadableFileError(path, error.strerror or str(error)) from None
 
 
+@contextmanager
+def blaming(place: object) -> Iterator[None]:
+    """Start the errors raised within with the place that they are about, unless that is ""."""
+    try:
+        yield
+    except SceneError as error:
+        raise SceneError(str(error) if place == "" else f"{place}: {error}") from None
+
+
 def excerpt(text: str) -> str:
     """Text from a file, made fit for a one-line message."""
     shown = "".join(char if char.isprintable() else " " for char in text[:_MAX_QUOTED])

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, uint
 from sunlit.formats.image_files import ImageHeader, read_header, read_pixels
+from sunlit.formats.sources import blaming
 from sunlit.kernels.buffers import Image, Storage
 from sunlit.pack import texels
 from sunlit.scene import checks
@@ -102,7 +102,7 @@ class ImageStore:
         first_rows: dict[ImageKey, int] = {}
         used = 0
         for file in self._files.values():
-            with _blaming(file.origin):
+            with blaming(file.origin):
                 levels, stored, raw_start = [*file.levels()], _read(file), 0
                 for space, level, layout, is_own in levels:
                     if level == file.dropped:
@@ -129,7 +129,7 @@ class ImageStore:
             if isinstance(source, np.ndarray):
                 header = ImageHeader(source.shape[1], len(source), source.shape[2], source.dtype)
             else:
-                with _blaming(origin):
+                with blaming(origin):
                     header = read_header(source)
             self._files[key] = _File(source, header, origin)
         return self._files[key]
@@ -169,11 +169,3 @@ def _read(file: _File) -> NDArray[Any]:
         kinds = "NaN, infinite or negative" if file.is_light else "NaN or infinite"
         warnings.warn(f"{file.name}: repaired {repaired:,} {kinds} texels", SceneWarning, 2)
     return pixels
-
-
-@contextmanager
-def _blaming(origin: str) -> Iterator[None]:
-    try:
-        yield
-    except SceneError as error:
-        raise SceneError(f"{origin}: {error}" if origin else str(error)) from None

@@ -8,7 +8,8 @@ from typing import Any
 from sunlit.formats.gltf.entries import Entry
 from sunlit.formats.gltf.storage import Storage
 from sunlit.formats.gltf.textures import Images, Slots
-from sunlit.formats.models import blaming, product
+from sunlit.formats.models import product
+from sunlit.formats.sources import blaming
 from sunlit.scene.checks import MAX_RADIANCE
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Material, Principled, Unlit

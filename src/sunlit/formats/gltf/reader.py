@@ -11,7 +11,8 @@ from sunlit.formats.gltf.container import open_gltf
 from sunlit.formats.gltf.meshes import Meshes
 from sunlit.formats.gltf.nodes import Hierarchy
 from sunlit.formats.gltf.storage import Storage
-from sunlit.formats.models import blaming, model_scene
+from sunlit.formats.models import model_scene
+from sunlit.formats.sources import blaming
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Mesh
 

@@ -7,8 +7,7 @@ from urllib.parse import unquote, unquote_to_bytes
 from sunlit.formats.companions import NOT_FOUND, Companions
 from sunlit.formats.gltf.container import MAX_FILE_BYTES
 from sunlit.formats.gltf.entries import Entry
-from sunlit.formats.models import blaming
-from sunlit.formats.sources import quote, reading
+from sunlit.formats.sources import blaming, quote, reading
 
 FREE_NUMBERS = 1 << 24
 NUMBERS_PER_BYTE = 256

@@ -7,7 +7,7 @@ from pathlib import Path
 from sunlit.formats.companions import is_usable_image
 from sunlit.formats.gltf.entries import Entry
 from sunlit.formats.gltf.storage import Storage, embedded_bytes
-from sunlit.formats.models import blaming
+from sunlit.formats.sources import blaming
 from sunlit.scene.textures import EncodedImage, ImageTexture, Texture, UvTransform
 
 _REPEAT, _NEAREST = 10497, 9728

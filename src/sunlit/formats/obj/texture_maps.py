@@ -9,9 +9,8 @@ import numpy as np
 
 from sunlit.formats.companions import Companions
 from sunlit.formats.image_files import read_header, read_pixels
-from sunlit.formats.models import blaming
 from sunlit.formats.obj.mtl import Definition, Statement, as_number
-from sunlit.formats.sources import quote
+from sunlit.formats.sources import blaming, quote
 from sunlit.scene.textures import Channel, ImageTexture, Ramp, Texture, UvTransform
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"

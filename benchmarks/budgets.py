@@ -84,7 +84,9 @@ def triangles(millions: int) -> str:
 
 def windows(copies: int) -> str:
     """`city`, with each window's light shared among smaller ones around it."""
-    scene, random, objects = scenes.load("city"), np.random.default_rng(0), []
+    scene = scenes.load("city")
+    random = np.random.default_rng(0)
+    objects = []
     for mesh in scene.objects:
         if mesh.light:
             corners = np.repeat(mesh.positions[mesh.triangles], copies, axis=0)
@@ -130,7 +132,8 @@ def instances(device: str) -> str:
 
 
 def further_view() -> str:
-    renderer, extra = Renderer(Scene(sphere(159)), device="cpu"), []
+    renderer = Renderer(Scene(sphere(159)), device="cpu")
+    extra = []
     for camera in renderer.orbit(9, width=512, height=512):
         start = time.perf_counter()
         sampling = renderer.render(camera=camera, spp=2).stats.render_seconds

@@ -53,7 +53,9 @@ def cluster() -> None:
 
 def tasks() -> None:
     """Tiny tasks, so that their overhead is all that is measured."""
-    memory, add, process = [], Film.add, psutil.Process()
+    memory = []
+    add = Film.add
+    process = psutil.Process()
 
     def note_and_add(film: Film, assignments, tallies) -> None:
         memory.append(process.memory_info().rss >> 20)
@@ -71,7 +73,8 @@ def tasks() -> None:
 
 def batch() -> None:
     with tempfile.TemporaryDirectory() as name:
-        folder, memory = Path(name), {}
+        folder = Path(name)
+        memory = {}
         for index in range(MODELS):
             write_obj(folder / f"{index}.obj", sphere(6 + index % 20))
         report = folder / "out/report.jsonl"

@@ -41,7 +41,8 @@ def main(device: str, tune: bool) -> None:
     is_gpu = opencl_runtime.is_gpu(
         opencl_runtime.find_devices()[int(device.partition(":")[2] or 0)]
     )
-    width, failures = 1920 if is_gpu else 320, 0
+    width = 1920 if is_gpu else 320
+    failures = 0
     print("| scene | cold build, s | Mpaths/s | on the CPU device | difference, sRGB levels |")
     print("|---" * 5 + "|")
     for name, scene in all_scenes().items():

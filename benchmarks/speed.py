@@ -39,7 +39,8 @@ def measure(
     Mitsuba compiles anew for each sample count. The median of three or more times leaves that out;
     of the two that are only plotted, the lesser does.
     """
-    scene, results = scenes.load(scene_name), {name: [] for name in names}
+    scene = scenes.load(scene_name)
+    results = {name: [] for name in names}
     with ExitStack() as stack:
         started = {name: stack.enter_context(renderers.start(name, scene)) for name in names}
         for render in started.values():
@@ -51,10 +52,8 @@ def measure(
             ]
             for name in names:
                 pictures, seconds = zip(*(each[name] for each in rounds), strict=True)
-                variance, paths = (
-                    scenes.relative_variance([*pictures]),
-                    spp * pictures[0][..., 0].size,
-                )
+                variance = scenes.relative_variance([*pictures])
+                paths = spp * pictures[0][..., 0].size
                 results[name].append(
                     Measurement(statistics.median_low(seconds), variance, np.mean(pictures), paths)
                 )
@@ -98,7 +97,8 @@ def plot(curves: dict[str, dict[str, list[Measurement]]], path: Path) -> None:
     panels = figure.subplots(1, len(curves), squeeze=False)[0]
     for axes, (scene, by_renderer) in zip(panels, curves.items(), strict=True):
         for index, (name, points) in enumerate(by_renderer.items()):
-            times, errors = [each.seconds for each in points], [each.variance for each in points]
+            times = [each.seconds for each in points]
+            errors = [each.variance for each in points]
             axes.loglog(times, errors, "o-", markersize=3, label=name if index else "Sunlit")
         axes.set(title=scene, xlabel="seconds")
         axes.tick_params(which="minor", labelbottom=False, labelleft=False)

@@ -33,8 +33,10 @@ def lathe(outline: list[tuple[float, float]], rows: int) -> Mesh:
         return np.interp(v, np.linspace(0, 1, len(points)), lengths / lengths[-1])
 
     def point(u: Array, v: Array) -> tuple[Array, Array]:
-        (radius, height), (spread, rise) = curve(along(v)).T, curve(along(v), 1).T
-        x, z = -np.sin(2 * np.pi * (u % 1)), -np.cos(2 * np.pi * (u % 1))
+        (radius, height) = curve(along(v)).T
+        (spread, rise) = curve(along(v), 1).T
+        x = -np.sin(2 * np.pi * (u % 1))
+        z = -np.cos(2 * np.pi * (u % 1))
         normals = np.stack([x * rise, -spread, z * rise], -1) / np.hypot(spread, rise)[:, None]
         return np.stack([x * radius, height, z * radius], -1), normals
 

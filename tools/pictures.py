@@ -20,7 +20,8 @@ from tools import example_assets
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
 
-RED, BLUE = (0.6, 0.05, 0.03), (0.02, 0.06, 0.3)
+RED = (0.6, 0.05, 0.03)
+BLUE = (0.02, 0.06, 0.3)
 STRIPS = {
     "roughness": Kiss((0.9, 0.6, 0.25), metallic=1),
     "metallic": Kiss((0.9, 0.45, 0.1), roughness=0.3),

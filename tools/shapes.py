@@ -47,7 +47,8 @@ def backdrop(**fields: Any) -> Mesh:
 
     def point(u: Array, v: Array) -> tuple[Array, Array]:
         angle = np.pi / 2 * np.clip(1.125 * v - 0.0625, 0, 1)
-        y, z = 3 - 3 * np.cos(angle) + 12 * (v == 1), -3 - 3 * np.sin(angle) + 15 * (v == 0)
+        y = 3 - 3 * np.cos(angle) + 12 * (v == 1)
+        z = -3 - 3 * np.sin(angle) + 15 * (v == 0)
         return np.stack([40 * u - 20, y, z], -1), np.stack(
             [0 * u, np.cos(angle), np.sin(angle)], -1
         )

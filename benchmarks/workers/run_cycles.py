@@ -30,7 +30,8 @@ class Nodes:
         for name, value in settings.items():
             setattr(node, name, value)
         for name, value in inputs.items():
-            socket, value = node.inputs[name], self.texture(value)
+            socket = node.inputs[name]
+            value = self.texture(value)
             if isinstance(value, bpy.types.Node):
                 self.tree.links.new(value.outputs[0], socket)
             elif socket.type == "RGBA":
@@ -75,17 +76,17 @@ class Nodes:
         return self.add("BsdfPrincipled", inputs, distribution="GGX")
 
     def front_emission(self, radiance: list[float]) -> Any:
-        geometry, front = (
-            self.add("NewGeometry", {}),
-            self.add("Math", {0: 1}, operation="SUBTRACT"),
-        )
+        geometry = self.add("NewGeometry", {})
+        front = self.add("Math", {0: 1}, operation="SUBTRACT")
         self.tree.links.new(geometry.outputs["Backfacing"], front.inputs[1])
         return self.add("Emission", {"Color": radiance, "Strength": front})
 
 
 def add_object(description: dict[str, Any]) -> None:
-    arrays, light = np.load(description["file"]), description["light"]
-    mesh, triangles = bpy.data.meshes.new("mesh"), arrays["triangles"]
+    arrays = np.load(description["file"])
+    light = description["light"]
+    mesh = bpy.data.meshes.new("mesh")
+    triangles = arrays["triangles"]
     mesh.from_pydata((arrays["position"] @ TO_BLENDER[:3, :3].T).tolist(), [], triangles.tolist())
     mesh.uv_layers.new().data.foreach_set("uv", arrays["uv"][triangles].ravel())
     if arrays["normal"].any():
@@ -109,16 +110,21 @@ def add_object(description: dict[str, Any]) -> None:
 
 
 def add_camera(given: dict[str, Any]) -> None:
-    lens, scene = bpy.data.cameras.new("camera"), bpy.context.scene
-    lens.sensor_fit, lens.angle = "HORIZONTAL", math.radians(given["fov"])
-    lens.clip_start, lens.clip_end = max(given["near"], 1e-4), min(given["far"], 1e5)
+    lens = bpy.data.cameras.new("camera")
+    scene = bpy.context.scene
+    lens.sensor_fit = "HORIZONTAL"
+    lens.angle = math.radians(given["fov"])
+    lens.clip_start = max(given["near"], 1e-4)
+    lens.clip_end = min(given["far"], 1e5)
     if given["aperture_radius"]:
-        lens.dof.use_dof, lens.dof.focus_distance = True, given["focus_distance"]
+        lens.dof.use_dof = True
+        lens.dof.focus_distance = given["focus_distance"]
         lens.dof.aperture_fstop = lens.lens / 1000 / (2 * given["aperture_radius"])
     scene.camera = bpy.data.objects.new("camera", lens)
     scene.camera.matrix_world = Matrix((TO_BLENDER @ given["to_world"] * (-1, 1, -1, 1)).tolist())
     scene.collection.objects.link(scene.camera)
-    scene.render.resolution_x, scene.render.resolution_y = given["width"], given["height"]
+    scene.render.resolution_x = given["width"]
+    scene.render.resolution_y = given["height"]
 
 
 def add_environment(sky: dict[str, Any] | None) -> None:
@@ -133,15 +139,19 @@ def add_environment(sky: dict[str, Any] | None) -> None:
 
 
 def configure(max_depth: int | None, light_tree: bool) -> None:
-    render, cycles = bpy.context.scene.render, bpy.context.scene.cycles
-    render.engine, render.use_persistent_data = "CYCLES", True
-    render.image_settings.file_format, render.image_settings.color_depth = "OPEN_EXR", "32"
+    render = bpy.context.scene.render
+    cycles = bpy.context.scene.cycles
+    render.engine = "CYCLES"
+    render.use_persistent_data = True
+    render.image_settings.file_format = "OPEN_EXR"
+    render.image_settings.color_depth = "32"
     for kind in ("max", "diffuse", "glossy", "transmission"):
         setattr(cycles, f"{kind}_bounces", (max_depth or 65) - 1)
     cycles.use_adaptive_sampling = cycles.use_denoising = False
     cycles.sample_clamp_direct = cycles.sample_clamp_indirect = 0
     cycles.blur_glossy = cycles.light_sampling_threshold = 0
-    cycles.pixel_filter_type, cycles.filter_width = "BOX", 1
+    cycles.pixel_filter_type = "BOX"
+    cycles.filter_width = 1
     cycles.use_light_tree = light_tree
 
 

@@ -73,7 +73,8 @@ def environment(sky: dict[str, Any] | None) -> dict[str, Any]:
 
 
 def build(scene: dict[str, Any], sampler: str) -> Any:
-    camera, objects = scene["camera"], scene["objects"]
+    camera = scene["camera"]
+    objects = scene["objects"]
     film = {"type": "hdrfilm", "rfilter": {"type": "box"}}
     return mi.load_dict({
         "type": "scene",

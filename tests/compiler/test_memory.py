@@ -62,10 +62,12 @@ def test_masked_scatter_of_any_struct_size_spares_other_elements(backend, words)
         "        if i % 3 != 0:\n"
         "            r.target[i * 5 % 29] = r.source[28 - i]\n"
     )
-    source, target = types.zeros(scope["S"], 29), types.zeros(scope["S"], 29)
+    source = types.zeros(scope["S"], 29)
+    target = types.zeros(scope["S"], 29)
     source.array.view(np.int32)[:] = np.arange(1, 29 * words + 1)
     backend.run(scope["move"], scope["R"](source, target))
-    expected, moved = np.zeros_like(target.array), np.flatnonzero(np.arange(29) % 3)
+    expected = np.zeros_like(target.array)
+    moved = np.flatnonzero(np.arange(29) % 3)
     expected[moved * 5 % 29] = source.array[28 - moved]
     np.testing.assert_array_equal(target.array, expected)
 
@@ -94,7 +96,8 @@ def reversed_digits(number: int) -> int:
     size = 0
     while number > 0:
         stack[size] = number % 10
-        number, size = number // 10, size + 1
+        number = number // 10
+        size = size + 1
     for place in range(size - 1, -1, -1):
         number += stack[size - 1 - place]
         number *= 10

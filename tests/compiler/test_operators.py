@@ -10,7 +10,9 @@ from hypothesis.extra.numpy import arrays
 
 from support.kernels import define
 
-f32, i32, u32 = np.float32, np.int32, np.uint32
+f32 = np.float32
+i32 = np.int32
+u32 = np.uint32
 
 
 def saturate(x, dtype, highest):
@@ -106,7 +108,8 @@ def test_operators_match_numpy(backend, name, shared, draw):
     dtype, elements = VALUES[name]
     a, b, c = draw.draw(arrays(dtype, (3, 37), elements=elements))
     if shared:
-        a[:], b[:] = a[0], b[0]
+        a[:] = a[0]
+        b[:] = b[0]
     arguments = (a[0].item(), b[0].item(), c) if shared else (a, b, c)
     results = backend.map(all_operators(name), *arguments)
     for i, (text, _, model) in enumerate(OPERATORS[name]):

@@ -158,7 +158,8 @@ def test_no_damage_goes_unnoticed(data):
     stored[place] ^= data.draw(st.integers(1, 255))
     CHECKPOINT.write_bytes(stored)
     with contextlib.suppress(SceneError):
-        found, whole = read_checkpoint(CHECKPOINT), read_checkpoint(FIXTURES / "version1.ckpt")
+        found = read_checkpoint(CHECKPOINT)
+        whole = read_checkpoint(FIXTURES / "version1.ckpt")
         assert found.identity == whole.identity
         np.testing.assert_array_equal(found.film.rgb(), whole.film.rgb())
 

@@ -28,7 +28,8 @@ def short_tasks(monkeypatch):
 
 
 def test_the_picture_is_the_local_one_though_workers_come_and_go(cluster):
-    expected, workers = picture(still_life(), **SIZE), [cluster.add_worker(), cluster.add_worker()]
+    expected = picture(still_life(), **SIZE)
+    workers = [cluster.add_worker(), cluster.add_worker()]
     renderer = sunlit.Renderer(still_life(), cluster=cluster.client)
     np.testing.assert_allclose(renderer.render(**SIZE).rgb, expected, rtol=1e-4)
     assert all(

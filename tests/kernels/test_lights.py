@@ -74,7 +74,8 @@ def test_a_point_in_the_plane_of_a_thin_triangle_gives_finite_samples(backend, h
 def test_the_tree_agrees_with_itself_and_misses_no_light(backend, seed):
     random = np.random.default_rng(seed)
     corners = random.normal(size=(300, 1, 3)) * 3 + random.normal(size=(300, 3, 3)) * 0.3
-    packed, normal = glowing(corners), np.array([0.6, 0, 0.8])
+    packed = glowing(corners)
+    normal = np.array([0.6, 0, 0.8])
     place = packed.world.lights, Vec3(*-packed.origin), Vec3(*normal)
     chances = backend.map(chance, *place, np.arange(300))
     chosen = backend.map(choose, *place, (np.arange(200_000) + 0.5) / 200_000)

@@ -193,7 +193,8 @@ def test_white_principled_returns_all_light(backend, roughness, inputs):
 
 
 def test_the_energy_limit_scales_only_the_channels_that_would_pass_one(backend):
-    material, view = Kiss((1, 0.3, 0.1), roughness=1, specular_tint=0), direction(0.2, 0)
+    material = Kiss((1, 0.3, 0.1), roughness=1, specular_tint=0)
+    view = direction(0.2, 0)
     incoming = direction(*uniform_pairs(100).T)
     limited, raw = (
         run(backend, f, [material], view, incoming) for f in (evaluate, evaluate_unlimited)
@@ -212,7 +213,8 @@ def test_fresnel_terms_are_exact(backend, cosine):
         )
         return np.mean(np.abs(waves) ** 2, axis=0)
 
-    view, gold = direction(cosine, 1), RoughMetal(0)
+    view = direction(cosine, 1)
+    gold = RoughMetal(0)
     expected = reflectance(np.array(gold.eta) + 1j * np.array(gold.k))
     np.testing.assert_allclose(albedo(backend, gold, view[None])[0], expected, rtol=2e-3)
     for ior in (1.5, 1 / 1.5):

@@ -24,7 +24,8 @@ def test_log(backend):
 
 @pytest.mark.parametrize("radius", [1e-10, 1, 1e10])
 def test_atan2(backend, radius):
-    y, x = radius * np.sin(spread(-3.14, 3.14)), radius * np.cos(spread(-3.14, 3.14))
+    y = radius * np.sin(spread(-3.14, 3.14))
+    x = radius * np.cos(spread(-3.14, 3.14))
     expected = np.arctan2(y, x, dtype=float)
     np.testing.assert_allclose(backend.map(scalars.atan2, y, x), expected, rtol=5e-7)
 

@@ -51,10 +51,13 @@ def look(world: World, direction: Vec3) -> Vec3:
 def read(
     backend, texture, uvs=UVS, *, use=DATA, positions=0, footprint=(0, 0), budget=TextureBudget()
 ):
-    packer, points = TexturePacker(ORIGIN), np.zeros(len(uvs), dtype_of(TexturePoint))
+    packer = TexturePacker(ORIGIN)
+    points = np.zeros(len(uvs), dtype_of(TexturePoint))
     start = packer.add(texture, use)
-    points["first"]["uv"], points["position"] = uvs, positions - ORIGIN
-    points["first"]["across"], points["first"]["along"] = (footprint[0], 0), (0, footprint[1])
+    points["first"]["uv"] = uvs
+    points["position"] = positions - ORIGIN
+    points["first"]["across"] = (footprint[0], 0)
+    points["first"]["along"] = (0, footprint[1])
     return backend.map(evaluate, packer.finish(budget)[0], start, points)
 
 
@@ -71,7 +74,8 @@ def write(path, pixels, dtype="uint8"):
 
 def bilinear_options(wrap="Periodic"):
     options = OpenImageIO.TextureOpt()
-    options.interpmode, options.mipmode = OpenImageIO.InterpMode.Bilinear, OpenImageIO.MipMode.NoMIP
+    options.interpmode = OpenImageIO.InterpMode.Bilinear
+    options.mipmode = OpenImageIO.MipMode.NoMIP
     options.swrap = options.twrap = getattr(OpenImageIO.Wrap, wrap)
     return options
 
@@ -84,7 +88,8 @@ def bilinear_options(wrap="Periodic"):
     ("wrap", "theirs"), [("repeat", "Periodic"), ("clamp", "Clamp"), ("mirror", "Mirror")]
 )
 def test_lookups_agree_with_openimageio(backend, tmp_path, name, dtype, wrap, theirs):
-    path, system = write(tmp_path / name, noise(7, 13, 3), dtype), OpenImageIO.TextureSystem()
+    path = write(tmp_path / name, noise(7, 13, 3), dtype)
+    system = OpenImageIO.TextureSystem()
     options = bilinear_options(theirs)
     expected = [
         system.texture(str(path), options, u, 1 - v, 0, 0, 0, 0, 3) for u, v in UVS.tolist()
@@ -95,13 +100,12 @@ def test_lookups_agree_with_openimageio(backend, tmp_path, name, dtype, wrap, th
 
 
 def test_environment_lookups_agree_with_openimageio(backend, tmp_path):
-    path, system = (
-        write(tmp_path / "sky.tif", noise(16, 32, 3), "float"),
-        OpenImageIO.TextureSystem(),
-    )
+    path = write(tmp_path / "sky.tif", noise(16, 32, 3), "float")
+    system = OpenImageIO.TextureSystem()
     directions = unit_or_zero(np.random.default_rng(0).normal(size=(500, 3)))
     directions = directions[np.abs(directions[:, 1]) < 0.98]  # Near a pole, it fades to one colour.
-    options, still = bilinear_options(), (0, 0, 0)
+    options = bilinear_options()
+    still = (0, 0, 0)
     expected = [
         system.environment(str(path), options, tuple(d), still, still, 3)
         for d in directions.tolist()
@@ -131,7 +135,8 @@ def test_a_palette_image_reads_as_its_colours(tmp_path):
 
 
 def test_a_tiled_tx_file_reads_as_its_source(tmp_path):
-    source, tx = write(tmp_path / "a.tif", noise(100, 150, 3)), tmp_path / "a.tx"
+    source = write(tmp_path / "a.tif", noise(100, 150, 3))
+    tx = tmp_path / "a.tx"
     assert OpenImageIO.ImageBufAlgo.make_texture(OpenImageIO.MakeTxTexture, str(source), str(tx))
     np.testing.assert_array_equal(
         read(Native(), ImageTexture(tx)), read(Native(), ImageTexture(source))
@@ -181,7 +186,8 @@ def test_mip_levels_average_in_linear_light_and_follow_the_narrower_width(backen
 
 def test_graphs_compute_what_numpy_does(backend):
     image = ImageTexture(noise(5, 4, 4))
-    a, b = read(backend, image), read(backend, image, UVS[:, ::-1] * (-3, 2) + (0.1, 0.2))
+    a = read(backend, image)
+    b = read(backend, image, UVS[:, ::-1] * (-3, 2) + (0.1, 0.2))
     turned = UvTransform(image, (2, 3), 90, (0.1, 0.2))
     stops = [(0.2, (1, 0, 0)), (0.5, 0.5), (0.7, (0, 0, 1))]
     graphs = {
@@ -202,12 +208,14 @@ def test_graphs_compute_what_numpy_does(backend):
 
 
 def test_solid_textures_read_world_positions(backend):
-    positions, pixels = np.random.default_rng(0).normal(size=(300, 3)) * 9, noise(3, 5, 3)
+    positions = np.random.default_rng(0).normal(size=(300, 3)) * 9
+    pixels = noise(3, 5, 3)
     parity = np.floor(positions / 2.5).sum(axis=1) % 2
     np.testing.assert_array_equal(
         read(backend, Checker(0, 1, 2.5), positions=positions)[:, 0], parity
     )
-    s, t = (0.1, 0, 0.2, 0.3), (0, -0.3, 0.1, 7)
+    s = (0.1, 0, 0.2, 0.3)
+    t = (0, -0.3, 0.1, 7)
     column, row = (
         np.floor((positions @ f[:3] + f[3]) * n).astype(int) % n for f, n in ((s, 5), (t, 3))
     )
@@ -225,7 +233,9 @@ def test_a_graph_as_deep_as_the_limit_is_quick_though_it_shares_nodes(backend):
 
 
 def test_a_file_is_read_once_and_kept_once_at_its_own_depth(tmp_path, monkeypatch):
-    path, reads, read_pixels = write(tmp_path / "a.png", noise(64, 64, 3)), [], images.read_pixels
+    path = write(tmp_path / "a.png", noise(64, 64, 3))
+    reads = []
+    read_pixels = images.read_pixels
     monkeypatch.setattr(
         images, "read_pixels", lambda source: reads.append(source) or read_pixels(source)
     )

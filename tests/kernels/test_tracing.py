@@ -100,10 +100,8 @@ def test_no_ray_slips_through_an_edge_or_a_vertex(trace, shape, offset, degrees)
 
 
 def sphere_distances(centres, radius, origins, directions):
-    offsets, directions = (
-        centres - origins[:, None].astype(float),
-        unit_or_zero(directions.astype(float)),
-    )
+    offsets = centres - origins[:, None].astype(float)
+    directions = unit_or_zero(directions.astype(float))
     middle = np.vecdot(offsets, directions[:, None])
     with np.errstate(invalid="ignore"):
         half = np.sqrt(middle**2 - np.vecdot(offsets, offsets) + radius**2)
@@ -112,13 +110,15 @@ def sphere_distances(centres, radius, origins, directions):
 
 
 def test_thousands_of_spheres(trace):
-    centres, rays = np.random.default_rng(2).normal(size=(2000, 3)), random_rays(2000)
+    centres = np.random.default_rng(2).normal(size=(2000, 3))
+    rays = random_rays(2000)
     expected = sphere_distances(centres, 0.05, *rays)
     assert_mostly_close(trace([PointCloud(centres, 0.05)], *rays), expected, rtol=1e-4, atol=1e-6)
 
 
 def test_a_wall_of_radius_1e5_is_as_precise_as_a_plane(trace):
-    centre, rays = unit_or_zero(np.array([1.0, -2, 3])) * (1e5 + 1), random_rays(2000)
+    centre = unit_or_zero(np.array([1.0, -2, 3])) * (1e5 + 1)
+    rays = random_rays(2000)
     expected = sphere_distances(centre[None], 1e5, *rays)
     assert_mostly_close(trace([Sphere(centre, 1e5)], *rays), expected, rtol=1e-4, atol=1e-5)
 
@@ -133,7 +133,8 @@ def test_a_tiny_sphere_far_away(trace):
 
 
 def test_a_polyhedron_is_the_mesh_of_the_same_shape(trace):
-    turn, rays = rotate((1, 2, 3), 40), random_rays(3000)
+    turn = rotate((1, 2, 3), 40)
+    rays = random_rays(3000)
     normals = np.concatenate([turn[:3, :3].T, -turn[:3, :3].T])
     box = Polyhedron(np.column_stack([3 * normals, np.full(6, -3)]))
     assert_mostly_close(

@@ -20,7 +20,8 @@ class Gltf:
     """A document that starts as one node, which holds a square that faces +Z."""
 
     def __init__(self, folder):
-        self.folder, self.buffer = folder, b""
+        self.folder = folder
+        self.buffer = b""
         self.json = {"asset": {"version": "2.0"}, "scenes": [{"nodes": [0]}]}
         self.attributes = {"POSITION": self.accessor(SQUARE)}
         self.primitive = {"attributes": self.attributes, "indices": self.accessor(HALVES)}

@@ -71,7 +71,8 @@ def test_truncated_files(gltf, load):
 def _everything():
     """A file that uses each feature."""
     gltf = Gltf(None)
-    quads, sparse = gltf.accessor(np.ones((4, 4), "f4")), {"bufferView": 1, "componentType": 5123}
+    quads = gltf.accessor(np.ones((4, 4), "f4"))
+    sparse = {"bufferView": 1, "componentType": 5123}
     gltf.json["accessors"][0]["sparse"] = {
         "count": 1,
         "indices": sparse,
@@ -145,7 +146,8 @@ def test_wrong_values_give_a_scene_or_a_scene_error(tmp_path_factory, changes):
 @settings(max_examples=400)
 @given(st.booleans(), st.data())
 def test_wrong_bytes_give_a_scene_or_a_scene_error(tmp_path_factory, in_buffer, data):
-    content, junk = EVERYTHING.binary(), [b"\xff" * 4, b"\0" * 4, b"9", b"-", b'"', b"\x80\x7f"]
+    content = EVERYTHING.binary()
+    junk = [b"\xff" * 4, b"\0" * 4, b"9", b"-", b'"', b"\x80\x7f"]
     start = len(content) - len(EVERYTHING.buffer) if in_buffer else 0
     damaged = content[:start] + data.draw(edits(content[start:], junk))
     path = tmp_path_factory.getbasetemp() / "damaged.glb"

@@ -9,7 +9,10 @@ from models.gltf_files import SQUARE_UVS
 from models.looking import encoded, facing, shot
 from sunlit import AreaLight, Principled, SceneWarning, Unlit
 
-RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)
+RED = (255, 0, 0)
+GREEN = (0, 255, 0)
+BLUE = (0, 0, 255)
+WHITE = (255, 255, 255)
 QUARTERS = np.array([[RED, GREEN], [BLUE, WHITE]])
 
 
@@ -100,9 +103,11 @@ def test_texture_transforms_follow_the_specification(gltf, angle):
     )
     transform = {"offset": [0.11, 0.31], "rotation": angle, "scale": [0.7, 1.1]}
     unlit(gltf, nearest(gltf, pixels) | {"extensions": {"KHR_texture_transform": transform}})
-    cos, sin = math.cos(angle), math.sin(angle)
+    cos = math.cos(angle)
+    sin = math.sin(angle)
     t, s = (np.mgrid[:64, :64] + 0.5) / 64 * np.reshape([1.1, 0.7], (2, 1, 1))
-    across, down = 0.11 + cos * s + sin * t, 0.31 - sin * s + cos * t
+    across = 0.11 + cos * s + sin * t
+    down = 0.31 - sin * s + cos * t
     expected = pixels[(down % 1 * 8).astype(int), (across % 1 * 16).astype(int)] / 255
     rgb = shot(gltf.load(), facing(0, 0, 2, (64, 64))).rgb
     assert np.mean(rgb.round() == expected) > 0.98

@@ -11,18 +11,21 @@ from sunlit import PointCloud, SceneError, SceneWarning
 
 ENCODINGS = "ascii", "binary_little_endian", "binary_big_endian"
 CODES = {"uchar": "B", "ushort": "H", "int": "i", "float": "f", "double": "d"}
-XYZ, FACE = "float x,float y,float z", "list uchar int vertex_indices"
+XYZ = "float x,float y,float z"
+FACE = "list uchar int vertex_indices"
 SQUARE = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)]
 
 
 def ply(encoding, remark="comment", **elements):
     """Each element is its properties, separated by commas, and its rows."""
-    header, body = f"ply\nformat {encoding} 1.0\n{remark}\n", b""
+    header = f"ply\nformat {encoding} 1.0\n{remark}\n"
+    body = b""
     for name, (properties, rows) in elements.items():
         header += f"element {name} {len(rows)}\n"
         header += "".join(f"property {each}\n" for each in properties.split(","))
         for row in rows:
-            layout, values = ">" if "big" in encoding else "<", []
+            layout = ">" if "big" in encoding else "<"
+            values = []
             for declaration, value in zip(properties.split(","), row, strict=True):
                 *length, kind = (CODES[word] for word in declaration.split()[:-1] if word != "list")
                 layout += length[0] + kind * len(value) if length else kind
@@ -60,7 +63,8 @@ def test_spellings_of_one_mesh(read, uv, kind, full, indices):
 
 def test_many_polygons_of_mixed_sizes_leave_their_notches_empty(read):
     outline = [(2, 0, 0), (2, 1, 0), (1, 1, 0), (1, 2, 0), (0, 2, 0), (0, 0, 0)]
-    shapes, sizes = [[0, 1, 5], [0, 1, 2, 5], [0, 1, 2, 3, 4, 5], [0, 1], []], [1, 1.5, 3, 0, 0]
+    shapes = [[0, 1, 5], [0, 1, 2, 5], [0, 1, 2, 3, 4, 5], [0, 1], []]
+    sizes = [1, 1.5, 3, 0, 0]
     choices = np.random.default_rng(0).integers(5, size=6000)
     (mesh,) = read(face=(FACE, [[shapes[each]] for each in choices]), vertex=(XYZ, outline))
     assert np.abs(areas(mesh)).sum() == areas(mesh).sum() == np.take(sizes, choices).sum()

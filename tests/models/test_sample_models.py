@@ -98,7 +98,8 @@ def test_instances_fill_a_cube(sample):
 
 @pytest.mark.parametrize("name", ["X1", "X2", "Y1", "Y2", "Z1", "Z2"])
 def test_each_arrow_points_at_its_target(sample, name):
-    scene, across = sample("OrientationTest"), np.array([axis != name[0] for axis in "XYZ"])
+    scene = sample("OrientationTest")
+    across = np.array([axis != name[0] for axis in "XYZ"])
     arrow, target = (placed(named(scene, kind + name))[:, across] for kind in ("Arrow", "Target"))
     aim = target.mean(axis=0) / np.linalg.norm(target.mean(axis=0))
     tip = arrow[(arrow @ aim).argmax()]
@@ -133,7 +134,8 @@ def test_each_column_of_blocks_absorbs_like_its_sample(sample, size, x):
 
 
 def test_a_coat_adds_the_highlights_of_the_coating_alone(sample):
-    scene, window = sample("ClearCoatTest"), np.zeros((8, 16))
+    scene = sample("ClearCoatTest")
+    window = np.zeros((8, 16))
     window[2:4, 5:8] = 10
 
     def lit(name):

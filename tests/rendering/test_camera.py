@@ -93,7 +93,8 @@ def test_an_orthographic_camera_keeps_sizes_at_any_distance(device):
 
 @pytest.mark.parametrize("convention", ["opencv", "opengl"])
 def test_intrinsics_and_pose_come_back_as_they_went_in(convention):
-    k, pose = [[500, 0, 300.5], [0, 450, 260], [0, 0, 1]], look_at((1, 2, 3), (0, 1, 0))
+    k = [[500, 0, 300.5], [0, 450, 260], [0, 0, 1]]
+    pose = look_at((1, 2, 3), (0, 1, 0))
     view = Camera.from_intrinsics(k, pose, 640, 480, convention)
     np.testing.assert_allclose(view.intrinsics(convention), k)
     np.testing.assert_allclose(view.pose(convention), pose)

@@ -118,10 +118,8 @@ def test_opaque_materials_have_two_sides(device):
 
 def test_a_hidden_light_is_hidden_from_the_camera_only(device):
     view = camera((0, 5, 0), fov=5, size=(4, 4))
-    key, shade = (
-        lamp((0, 3, 0), size=0.1, visible=False),
-        lamp((0, 1, 0), (0, 0, 1), 2, visible=False),
-    )
+    key = lamp((0, 3, 0), size=0.1, visible=False)
+    shade = lamp((0, 1, 0), (0, 0, 1), 2, visible=False)
     rgb = picture(Scene([floor(), key, shade], view, max_depth=1), device)
     assert not rgb[..., :2].any()
     assert (rgb[..., 2] > 0.1).all()
@@ -159,7 +157,8 @@ def test_a_coarse_sphere_has_a_smooth_shadow_edge(device):
         scene = Scene([ball], camera((0, 0, 8), fov=12, size=(48, 48)), [SunLight((-1, -0.4, 0))])
         return picture(scene, device, spp=16)[..., 0]
 
-    coarse, exact = lit_from_the_side(sphere(6)), lit_from_the_side(Sphere())
+    coarse = lit_from_the_side(sphere(6))
+    exact = lit_from_the_side(Sphere())
     middle = np.s_[12:36, 12:36]
     assert np.abs(coarse - exact)[middle].max() < 0.04 * exact.max()
 

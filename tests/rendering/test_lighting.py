@@ -69,7 +69,8 @@ def test_a_two_sided_light_shines_from_its_back(device):
 
 @pytest.mark.parametrize("integrator", ["path_mis", "path_ems"])
 def test_a_textured_half_transparent_light_gives_its_share(device, integrator):
-    plain, halves = lamp((0, 1, 0)), ImageTexture(np.array([[0.0, 5]]), nearest=True)
+    plain = lamp((0, 1, 0))
+    halves = ImageTexture(np.array([[0.0, 5]]), nearest=True)
     patterned = replace(plain, light=AreaLight(halves), material=Diffuse(0, opacity=0.5))
     found = irradiance(device, [patterned], integrator=integrator, spp=8192)
     assert found == pytest.approx(irradiance(device, [plain]) / 4, rel=0.004)
@@ -101,7 +102,9 @@ def test_one_very_bright_texel_gives_its_light_without_fireflies(device, integra
 
 def test_bad_texels_are_repaired_and_counted(device):
     pixels = np.full((8, 16, 3), 0.5, np.float32)
-    pixels[2, 2], pixels[2, 9, 1], pixels[7, 5] = np.nan, np.inf, -3
+    pixels[2, 2] = np.nan
+    pixels[2, 9, 1] = np.inf
+    pixels[7, 5] = -3
     with pytest.warns(SceneWarning, match="repaired 3 NaN, infinite or negative texels"):
         found = irradiance(device, environment=Environment(ImageTexture(pixels)))
     assert found == pytest.approx(np.pi / 2, rel=0.003)

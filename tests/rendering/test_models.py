@@ -84,7 +84,8 @@ def test_vertex_face_and_point_colours(device):
 def test_depth_back_projects_onto_the_mesh(device, convention):
     k = np.array([[60, 0, 21.3], [0, 50, 17], [0, 0, 1]])
     flips = (-1, -1, 1, 1) if convention == "opencv" else (-1, 1, -1, 1)
-    pose, turn = look_at((103, 2, 4), (100, 0, 0)) * flips, rotate((1, 2, 3), 30)
+    pose = look_at((103, 2, 4), (100, 0, 0)) * flips
+    turn = rotate((1, 2, 3), 30)
     view = replace(
         Camera.from_intrinsics(k, pose, 48, 36, convention), aperture_radius=0.3, focus_distance=1
     )
@@ -140,7 +141,8 @@ def test_png_alpha_is_straight_and_exr_alpha_premultiplied(tmp_path):
     result = sunlit.render(scene, device="cpu", transparent=True, filter="gaussian")
     for name in ("a.png", "a.exr"):
         result.save(tmp_path / name)
-    png, exr = read_pixels(tmp_path / "a.png"), read_pixels(tmp_path / "a.exr")
+    png = read_pixels(tmp_path / "a.png")
+    exr = read_pixels(tmp_path / "a.exr")
     assert ((png[..., 3] > 0) & (png[..., 3] < 255)).sum() > 50
     assert (png[png[..., 3] > 0, :3] == (255, 188, 0)).all()
     np.testing.assert_allclose(exr[..., :3], exr[..., 3:] * (1, 0.5, 0), atol=1e-6)
@@ -171,7 +173,8 @@ def test_the_ground_shows_the_share_of_light_that_is_blocked(device):
 
 
 def test_the_camera_sees_through_the_back_of_a_one_sided_material(device):
-    red, blue = Unlit((1, 0, 0), one_sided=True), quad(material=Unlit((0, 0, 1)))
+    red = Unlit((1, 0, 0), one_sided=True)
+    blue = quad(material=Unlit((0, 0, 1)))
     for turn, expected in (0, (1, 0, 0)), (180, (0, 0, 1)):
         near = quad(material=red, to_world=translate((0, 0, 1)) @ rotate((0, 1, 0), turn))
         assert (
@@ -193,10 +196,8 @@ def test_denoising_beats_eight_times_the_samples():
         still_life(Kiss(roughness=0.6), integrator="path_mats"), environment=Environment(0.2)
     )
     truth = picture(scene, width=96, spp=256, integrator="path_mis")
-    raw, denoised = (
-        picture(scene, width=96, spp=128),
-        picture(scene, width=96, spp=16, denoise=True),
-    )
+    raw = picture(scene, width=96, spp=128)
+    denoised = picture(scene, width=96, spp=16, denoise=True)
     assert np.mean((denoised - truth) ** 2) < np.mean((raw - truth) ** 2)
 
 

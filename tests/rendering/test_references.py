@@ -39,7 +39,8 @@ def test_a_white_floor_does_not_glow_or_sparkle_under_a_glossy_ball(data):
     scene = sunlit.load(data / "scenes/kazen/parameters/m0_r0_spec0.5.xml")
     close_up = replace(scene.camera, fov=9, width=60, height=16, shift=(0, -3.1))
     rgb, other = (picture(scene, camera=close_up, spp=1024, seed=seed) for seed in (0, 1))
-    shadow, open_floor = rgb[3:6, 28:34], rgb[-2:, :4].mean(axis=(0, 1))
+    shadow = rgb[3:6, 28:34]
+    open_floor = rgb[-2:, :4].mean(axis=(0, 1))
     assert shadow.mean() < 0.5 * open_floor.mean()
     assert (shadow < open_floor).all()
     assert np.abs(rgb - other).max() < 0.15 * open_floor.max()

@@ -59,7 +59,8 @@ def test_progress_rises_to_one_and_can_stop_the_render():
 
 
 def test_memory_does_not_grow_with_the_sample_count():
-    renderer, peaks = sunlit.Renderer(still_life(), device="cpu", threads=1), []
+    renderer = sunlit.Renderer(still_life(), device="cpu", threads=1)
+    peaks = []
     for spp in (1, 64, 1024):
         tracemalloc.start()
         renderer.render(spp=spp)

@@ -87,7 +87,8 @@ def test_steep_bumps_have_no_black_patches_at_a_grazing_angle(device, material):
 
 def test_anisotropy_stretches_highlights_along_u(device):
     metal = quad(material=Kiss(1, 1, 0.5, anisotropy=0.8))
-    along_u, along_v = shade(device, metal, (0.6, 0, 0.8)), shade(device, metal, (0, 0.6, 0.8))
+    along_u = shade(device, metal, (0.6, 0, 0.8))
+    along_v = shade(device, metal, (0, 0.6, 0.8))
     assert along_u.min() > 10 * along_v.max()
     turned = shade(device, metal.moved(rotate((0, 0, 1), 90)), (0, 0.6, 0.8))
     np.testing.assert_allclose(turned, along_u, rtol=1e-3)
@@ -113,7 +114,8 @@ def test_a_checker_is_even_on_a_floor_between_its_cells():
 
 def test_hundreds_of_graphs_compile_nothing_more_than_one():
     def scene(count):
-        image, balls = ImageTexture(np.eye(4)), []
+        image = ImageTexture(np.eye(4))
+        balls = []
         for index in range(count):
             texture = [Mix(image, index / count), Ramp(image, 0, index / count)][index % 2]
             material = Kiss(Multiply(texture, Checker(size=1 + index)), roughness=texture)

@@ -18,7 +18,8 @@ from sunlit import (
 from sunlit.rendering.comparison import compare
 from tools.shapes import quad, sphere
 
-FACE_UP, FACE_DOWN = rotate((1, 0, 0), -90), rotate((1, 0, 0), 90)
+FACE_UP = rotate((1, 0, 0), -90)
+FACE_DOWN = rotate((1, 0, 0), 90)
 
 
 def camera(origin, target=(0, 0, 0), *, fov=40, size=(40, 30), up=(0, 1, 0), **fields):

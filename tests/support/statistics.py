@@ -4,7 +4,8 @@ import numpy as np
 from scipy import stats
 
 SIGNIFICANCE = 1e-4
-_RINGS, _SECTORS = 20, 24
+_RINGS = 20
+_SECTORS = 24
 
 
 def uniform_pairs(count, seed=0):

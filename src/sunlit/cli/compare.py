@@ -22,7 +22,8 @@ def compare_command(picture: Path, reference: Path, output: Path | None, gain: f
     if output:
         check_writable(output)
         check_not_inputs([output], [picture, reference])
-    a, b = read_image(picture), read_image(reference)
+    a = read_image(picture)
+    b = read_image(reference)
     result = compare(a, b)
     click.echo(f"RMSE               {result.rmse:.6g}")
     click.echo(f"relative MSE       {result.relative_mse:.6g}")

@@ -32,7 +32,8 @@ class _Say(logging.Handler):
 @contextmanager
 def plain_messages() -> Iterator[None]:
     """Show notes, warnings and the failures that users can mend as single lines."""
-    log, handler = logging.getLogger("sunlit"), _Say()
+    log = logging.getLogger("sunlit")
+    handler = _Say()
     # Dask logs a traceback for each failure that it also raises.
     quiet = str(dict.fromkeys(_DASK_LOGGERS, "critical"))
     os.environ.setdefault("DASK_LOGGING", quiet)

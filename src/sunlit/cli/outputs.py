@@ -32,7 +32,8 @@ class Outputs:
         suffixes = [".png", ".exr"] if recipe.passes else [".png"]
         self.pictures = [*dict.fromkeys(pictures)] or [Path(scene.stem + each) for each in suffixes]
         self._is_default = not pictures
-        self._stats, self._exposure = stats, recipe.exposure
+        self._stats = stats
+        self._exposure = recipe.exposure
         self._all = [*self.pictures, *filter(None, [stats, checkpoint])]
         for path in self._all:
             (check_writable if path in self.pictures else check_destination)(path)

@@ -92,7 +92,8 @@ def _watch(render: Callable[..., Result], files: Outputs, interrupts: Interrupts
 
     def report(progress: Progress) -> bool:
         nonlocal is_sampled
-        is_sampled, interrupts.farewell = progress.fraction >= 1, None
+        is_sampled = progress.fraction >= 1
+        interrupts.farewell = None
         show(progress.fraction)
         return interrupts.received
 

@@ -29,7 +29,8 @@ class Builder:
     @contextmanager
     def nested(self) -> Iterator[ir.Block]:
         """Collect what is emitted meanwhile in a block of its own."""
-        outer, self.block = self.block, []
+        outer = self.block
+        self.block = []
         yield self.block
         self.block = outer
 
@@ -138,7 +139,8 @@ class Builder:
             raise Rejected(f"this operator does not take {type_.name}")
         if operator == "div":
             type_ = FLOAT
-        a, b = self.coerce(a, type_), self.coerce(b, type_)
+        a = self.coerce(a, type_)
+        b = self.coerce(b, type_)
         if operator in ("floordiv", "mod"):
             return self._divide_integers(operator, a, b)
         return self.compute(BOOL if operator in _COMPARISONS else type_, operator, a, b)
@@ -160,7 +162,8 @@ class Builder:
 
     def _divide_integers(self, operator: str, a: Operand, b: Operand) -> Operand:
         """Round down as Python does. Dividing by zero acts as dividing by one, and never traps."""
-        zero, one = Constant(INT, 0), Constant(INT, 1)
+        zero = Constant(INT, 0)
+        one = Constant(INT, 1)
         traps = self.binary("eq", b, zero)
         if a.type == INT:
             lowest = self.binary("eq", a, Constant(INT, _RANGES[INT][0]))

@@ -22,7 +22,8 @@ def cached(key: Iterable[str], build: Callable[[], bytes]) -> bytes:
     path = directory() / hashlib.sha256("\0".join(key).encode()).hexdigest()
     with suppress(OSError):
         stored = path.read_bytes()
-        digest, payload = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
+        digest = stored[:_DIGEST_BYTES]
+        payload = stored[_DIGEST_BYTES:]
         if digest == hashlib.sha256(payload).digest():
             return payload
     payload = build()

@@ -57,7 +57,8 @@ class Expressions:
 
     def element(self, node: ast.Subscript) -> tuple[Operand, Operand, Type]:
         """The buffer, the index and the element type of `buffer[index]`."""
-        buffer, index = self.value(node.value), self.value(node.slice, INT)
+        buffer = self.value(node.value)
+        index = self.value(node.slice, INT)
         if not isinstance(buffer.type, types.BufferOf | types.ArrayOf):
             raise Rejected(f"{buffer.type.name} cannot be indexed")
         if isinstance(index, Constant) and index.value < 0:
@@ -164,7 +165,8 @@ class Expressions:
         """Evaluate the first arm where `condition` holds, and the second elsewhere."""
         if isinstance(condition, Constant):
             return arms[0 if condition.value else 1]()
-        blocks, values = [], []
+        blocks = []
+        values = []
         for arm in arms:
             with self.build.nested() as block:
                 values.append(arm())

@@ -216,7 +216,8 @@ class _Translation:
     def _range(
         self, name: str, start: Operand, stop: Operand, step: int, body: list[ast.stmt]
     ) -> None:
-        counter, limit = self._build.copy(start), self._build.copy(stop)
+        counter = self._build.copy(start)
+        limit = self._build.copy(stop)
 
         def iteration() -> bool:
             self._break_unless(self._build.binary("lt" if step > 0 else "gt", counter, limit))
@@ -233,7 +234,8 @@ class _Translation:
             self._bind(name, index)
             return self._statements(body)
 
-        outer, self._shared_by_lanes = self._shared_by_lanes, set(self._expressions.scope.values())
+        outer = self._shared_by_lanes
+        self._shared_by_lanes = set(self._expressions.scope.values())
         block, _ = self._scoped(iteration)
         self._shared_by_lanes = outer
         if any(ir.escapes(block)):

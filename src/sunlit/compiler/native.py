@@ -97,7 +97,8 @@ def _compile(
     text = printer.print_module(translate_entry(entry, flags), options)
     machine = _target_machine()
     module = llvm.parse_assembly(text, llvm.create_context())
-    module.triple, module.data_layout = host().triple, str(machine.target_data)
+    module.triple = host().triple
+    module.data_layout = str(machine.target_data)
     module.verify()
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)
     tuning.loop_vectorization = tuning.slp_vectorization = False  # Lanes fill the vectors already.

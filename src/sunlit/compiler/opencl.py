@@ -52,7 +52,8 @@ _WRAPPING_FORMS = {  # C leaves signed overflow undefined.
 
 def print_program(entry: ir.Function) -> str:
     """A program whose only kernel is `ENTRY_SYMBOL`."""
-    program, parameters = _Program(), list[str]()
+    program = _Program()
+    parameters = list[str]()
 
     def gather(type_: Type) -> str:
         if isinstance(type_, types.Resources):
@@ -160,7 +161,8 @@ class _Function:
             case ir.Loop(body):
                 return _braced("for (;;)", self._block(body))
             case ir.Parallel(index, count, body):
-                start, i = f"{self._declare(index)} = get_global_id(0)", self._value(index)
+                start = f"{self._declare(index)} = get_global_id(0)"
+                i = self._value(index)
                 header = f"for ({start}; {i} < {self._value(count)}; {i} += get_global_size(0))"
                 return _braced(header, self._block(body))
             case ir.Break() | ir.Continue():

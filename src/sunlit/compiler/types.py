@@ -150,7 +150,8 @@ def _as_tuples(value: Any) -> Any:
 
 def checked_array(buffer: Buffer[Any], type_: BufferOf) -> NDArray[Any]:
     """The memory of `buffer`, after making sure that kernels will read it rightly."""
-    array, expected = buffer.array, layout(type_.element)
+    array = buffer.array
+    expected = layout(type_.element)
     if array.dtype != expected.base or array.shape[1:] != expected.shape:
         raise TypeError(f"an array of {array.dtype} {array.shape} is not a {type_.name}")
     if not array.flags.c_contiguous or len(array) >= 2**31:

@@ -31,7 +31,8 @@ def open_device(name: str, threads: int | None) -> Device:
     from sunlit.devices.opencl import OpenClDevice
     from sunlit.devices.opencl_runtime import NO_PLATFORM, find_devices
 
-    devices, index = find_devices(), int(name.partition(":")[2] or 0)
+    devices = find_devices()
+    index = int(name.partition(":")[2] or 0)
     if not devices:
         raise DeviceError(NO_PLATFORM)
     if index >= len(devices):

@@ -48,12 +48,15 @@ class CpuDevice:
 
 class _CpuScene:
     def __init__(self, device: CpuDevice, scene: PackedScene) -> None:
-        self._lanes, self._flags, embree = device.lanes, scene.flags, NO_EMBREE
+        self._lanes = device.lanes
+        self._flags = scene.flags
+        embree = NO_EMBREE
         if device.embree and (
             scene.prototypes or len(scene.world.geometry.triangles) > _MAX_LISTED
         ):
             self._embree_scene = EmbreeScene(device.embree, scene, device.lanes)
-            self._flags, embree = scene.flags | {EMBREE}, self._embree_scene.calls
+            self._flags = scene.flags | {EMBREE}
+            embree = self._embree_scene.calls
         bvh, flag = pack_bvh(scene, _MAX_LISTED, with_triangles=embree is NO_EMBREE)
         if len(bvh.leaves) + len(bvh.faces):
             self._flags |= {flag}

@@ -37,9 +37,13 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # The result, then the parameters.
 }
 _NATIVE_PACKET_PROPERTIES = {16: 34, 8: 33, 4: 32}
 _SCENE_ROBUST = 4  # Watertight.
-_TRIANGLES, _INSTANCE = 0, 121
-_INDEX_BUFFER, _VERTEX_BUFFER = 0, 1
-_UINT3, _FLOAT3, _COLUMNS_3X4 = 0x5003, 0x9003, 0x9234
+_TRIANGLES = 0
+_INSTANCE = 121
+_INDEX_BUFFER = 0
+_VERTEX_BUFFER = 1
+_UINT3 = 0x5003
+_FLOAT3 = 0x9003
+_COLUMNS_3X4 = 0x9234
 _OUT_OF_MEMORY = 4
 
 
@@ -70,7 +74,8 @@ def _library() -> ctypes.CDLL:
     library = ctypes.CDLL(str(path.locate()))
     for name, (result, *parameters) in _SIGNATURES.items():
         function = getattr(library, name)
-        function.restype, function.argtypes = result, parameters
+        function.restype = result
+        function.argtypes = parameters
     return library
 
 
@@ -100,7 +105,8 @@ class EmbreeScene:
     """Embree's tree over a scene's triangles. It reads their buffers in place."""
 
     def __init__(self, device: EmbreeDevice, packed: PackedScene, lanes: int) -> None:
-        self._device, self._api = device, device.api
+        self._device = device
+        self._api = device.api
         geometry = self._geometry = packed.world.geometry
         prototypes = [self._new_scene() for _ in packed.prototypes]
         for prototype, triangles in zip(prototypes, packed.prototypes, strict=True):

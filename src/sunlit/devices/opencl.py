@@ -18,7 +18,8 @@ from sunlit.pack.bvh import pack_bvh
 from sunlit.pack.world import PackedScene
 
 _MAX_LISTED = 12
-_ITEMS_PER_GPU_UNIT, _ITEMS_PER_CPU_CORE = 512, 32
+_ITEMS_PER_GPU_UNIT = 512
+_ITEMS_PER_CPU_CORE = 32
 
 
 class OpenClDevice:
@@ -38,7 +39,8 @@ class OpenClDevice:
 
 class _OpenClScene:
     def __init__(self, device: OpenClDevice, scene: PackedScene) -> None:
-        self._device, self._runtime = device, device.runtime
+        self._device = device
+        self._runtime = device.runtime
         bvh, flag = pack_bvh(scene, _MAX_LISTED, with_triangles=True)
         self._flags = scene.flags | {flag}
         self._arguments = self._runtime.upload(scene.world, Tracer(NO_EMBREE, bvh))

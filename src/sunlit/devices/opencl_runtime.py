@@ -22,7 +22,8 @@ NO_PLATFORM = (
 
 _log = logging.getLogger(__name__)
 
-GPU_GROUP_SIZE, _CPU_GROUP_SIZE = 64, 8
+GPU_GROUP_SIZE = 64
+_CPU_GROUP_SIZE = 8
 # PoCL builds a second version of a kernel for launches past 65,535 work-items.
 _MAX_CPU_ITEMS = 1 << 15
 
@@ -99,7 +100,8 @@ class Runtime:
         """Queue a kernel whose parallel loop has this many iterations."""
         size = GPU_GROUP_SIZE
         if not is_gpu(self.device):
-            size, iterations = _CPU_GROUP_SIZE, min(iterations, _MAX_CPU_ITEMS)
+            size = _CPU_GROUP_SIZE
+            iterations = min(iterations, _MAX_CPU_ITEMS)
         limit = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, self.device)
         size = min(size, limit)
         for index, argument in enumerate(arguments):

@@ -89,7 +89,8 @@ class _Words:
 
     def counted(self, what: str, read: Callable[["_Words"], T]) -> Sequence[T]:
         self._context = f"the {what}s"
-        count, items = self.count("count", 0, MAX_COUNT), []
+        count = self.count("count", 0, MAX_COUNT)
+        items = []
         announced = f"of the {count} announced on line {self.place.line}"
         for number in range(1, count + 1):
             self._context = f"{what} {number} {announced}"
@@ -137,7 +138,8 @@ def _texture(words: _Words) -> ColorInput:
         colors = words.numbers("first colour", 3, 0, 1), words.numbers("second colour", 3, 0, 1)
         return Checker(*colors, words.number("size", 1 / MAX_COORDINATE))
     name = words.word("file name")
-    path, origin = words.place.path.parent / name.replace("\\", "/"), words.place
+    path = words.place.path.parent / name.replace("\\", "/")
+    origin = words.place
     try:
         read_header(path)
     except UnreadableFileError as error:
@@ -147,9 +149,11 @@ def _texture(words: _Words) -> ColorInput:
 
 
 def _material(words: _Words) -> Phong:
-    kd, ks = words.number("kd", 0), words.number("ks", 0)
+    kd = words.number("kd", 0)
+    ks = words.number("ks", 0)
     exponent = words.number("exponent", 0, Phong.ranges()["exponent"].high)
-    kr, kt = words.number("kr", 0), words.number("kt", 0)
+    kr = words.number("kr", 0)
+    kt = words.number("kt", 0)
     # Files give an index of 0 where nothing is refracted.
     ior = words.number("ior", *(Phong.ranges()["ior"][:2] if kt else ()))
     total = kd + ks + kr + kt
@@ -160,7 +164,8 @@ def _material(words: _Words) -> Phong:
 
 
 def _sphere(words: _Words, material: Material) -> Sphere:
-    centre, radius = words.numbers("centre", 3), words.number("radius", 1 / MAX_COORDINATE)
+    centre = words.numbers("centre", 3)
+    radius = words.number("radius", 1 / MAX_COORDINATE)
     emission = words.numbers("emission", 3, 0, MAX_RADIANCE)
     if any(emission):
         return Sphere(centre, radius, _BLACK, AreaLight(emission, two_sided=True))

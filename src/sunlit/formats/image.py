@@ -82,14 +82,13 @@ def write_image(
     else:
         for coverage in alphas.values():
             rgb = np.divide(rgb, np.where(coverage > 0, coverage, 1)[..., None], dtype=np.float32)
-        names, shown = (
-            [*"RGB", *alphas],
-            np.dstack([to_display(rgb, view, exposure), *alphas.values()]),
-        )
+        names = [*"RGB", *alphas]
+        shown = np.dstack([to_display(rgb, view, exposure), *alphas.values()])
         pixels = np.ascontiguousarray(np.rint(255 * np.clip(shown, 0, 1)), np.uint8)
     height, width, _ = pixels.shape
     spec = OpenImageIO.ImageSpec(width, height, len(names), "float" if kind is _EXR else "uint8")
-    spec.channelnames, spec.alpha_channel = tuple(names), 3 if alphas else -1
+    spec.channelnames = tuple(names)
+    spec.alpha_channel = 3 if alphas else -1
     spec.attribute("Software", _SOFTWARE)
     spec.set_colorspace("lin_rec709_scene" if kind is _EXR else "srgb_rec709_scene")
     for option, value in (kind.options | dict(metadata if kind is _EXR else {})).items():

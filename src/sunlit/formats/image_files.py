@@ -46,8 +46,10 @@ def read_header(source: Path | EncodedImage) -> ImageHeader:
 def read_pixels(source: Path | EncodedImage) -> NDArray[Any]:
     """(height, width, channels) as they are stored, with straight alpha where the file has it."""
     with _opened(source) as (name, image):
-        spec, header = image.spec(), _header_of(image.spec())
-        shape, tile_height = (-1, spec.width, header.channels), max(spec.tile_height, 1)
+        spec = image.spec()
+        header = _header_of(image.spec())
+        shape = (-1, spec.width, header.channels)
+        tile_height = max(spec.tile_height, 1)
         rows = max(_BAND_PIXELS // (spec.width * tile_height), 1) * tile_height
         kind = spec.format if spec.format.basetype in _KEPT_TYPES else "float"
         # Reading in bands makes memory follow the data that is there, not the header's claim.

@@ -52,7 +52,9 @@ def _triangulate_batch(
     triangles[rows[quads] + 1] = starts[quads, None] + (1, 3, 0)
 
     for polygon in np.flatnonzero(folded & (sizes > 4)):
-        start, size, row = starts[polygon], sizes[polygon], rows[polygon]
+        start = starts[polygon]
+        size = sizes[polygon]
+        row = rows[polygon]
         outline = positions[corners[start : start + size]]
         triangles[row : row + size - 2] = start + _clip_ears(outline, normals[polygon])
     return triangles

@@ -25,8 +25,10 @@ class Beam:
 def sample_filter(cells: Buffer[FilterCell], u: Vec2) -> FilterSample:
     """Importance-sample the filter, so that a sample serves one pixel (Ernst et al. 2006)."""
     place = u * len(cells)
-    column, row = int(place.x), int(place.y)
-    x, y = cells[column], cells[row]
+    column = int(place.x)
+    row = int(place.y)
+    x = cells[column]
+    y = cells[row]
     offset = Vec2(mad(place.x - column, x.width, x.start), mad(place.y - row, y.width, y.start))
     return FilterSample(offset, x.sign * y.sign)
 
@@ -37,14 +39,19 @@ def camera_ray(camera: Camera, pixel: int, offset: Vec2, sampler: Sampler) -> Be
     raster = Vec2(pixel - row * camera.width, row) + 0.5 + offset
     pitch = 2.0 * camera.half_size / Vec2(camera.width, camera.height)
     screen = camera.half_size + camera.shift - raster * pitch
-    start, aim, size = ZERO, Vec3(screen.x, screen.y, 1.0), min(pitch.x, pitch.y)
+    start = ZERO
+    aim = Vec3(screen.x, screen.y, 1.0)
+    size = min(pitch.x, pitch.y)
     cone = Cone(0.0, size / dot(aim, aim))
     if camera.is_orthographic:
-        start, aim, cone = Vec3(screen.x, screen.y, 0.0), UP, Cone(size, 0.0)
+        start = Vec3(screen.x, screen.y, 0.0)
+        aim = UP
+        cone = Cone(size, 0.0)
     if camera.aperture_radius > 0.0:
         disk = camera.aperture_radius * sample_disk(sample_2d(sampler, Decision.LENS, 0))
         start += Vec3(disk.x, disk.y, 0.0)
         aim -= Vec3(disk.x, disk.y, 0.0) / camera.focus_distance
-    origin, direction = camera.position + to_world(camera.axes, start), to_world(camera.axes, aim)
+    origin = camera.position + to_world(camera.axes, start)
+    direction = to_world(camera.axes, aim)
     stretch = length(direction)
     return Beam(Ray(origin, direction / stretch, camera.near * stretch, camera.far * stretch), cone)

@@ -81,12 +81,14 @@ _NO_SPLIT = _Split(0, 0.0, 0.0, 0, INFINITY)
 def build_hierarchy(tree: Hierarchy) -> None:
     tree.nodes[0] = Node(EMPTY_BOX, 0, len(tree.items), 0, 0)
     tree.pending[0] = 0
-    node_count, pending = 1, 1
+    node_count = 1
+    pending = 1
     while pending > 0:
         pending -= 1
         index = tree.pending[pending]
         node = tree.nodes[index]
-        whole, keys = _NO_GROUP, EMPTY_BOX
+        whole = _NO_GROUP
+        keys = EMPTY_BOX
         for place in range(node.first, node.first + node.count):
             group = _group_of(tree, tree.items[place])
             whole = _merge(whole, group)
@@ -96,12 +98,15 @@ def build_hierarchy(tree: Hierarchy) -> None:
         pays = split.cost + _NODE_COST * half_area(whole.bounds) < _cost(whole)
         if node.count > tree.max_leaf_size or (pays and not ORIENTED):
             left = _partition(tree, node, split)
-            depth, right = node.depth + 1, node.count - left
+            depth = node.depth + 1
+            right = node.count - left
             tree.nodes[node_count] = Node(EMPTY_BOX, node.first, left, 0, depth)
             tree.nodes[node_count + 1] = Node(EMPTY_BOX, node.first + left, right, 0, depth)
-            tree.pending[pending], tree.pending[pending + 1] = node_count + 1, node_count
+            tree.pending[pending] = node_count + 1
+            tree.pending[pending + 1] = node_count
             node = replace(node, child=node_count)
-            node_count, pending = node_count + 2, pending + 2
+            node_count = node_count + 2
+            pending = pending + 2
         tree.nodes[index] = node
     tree.node_count[0] = node_count
 
@@ -146,7 +151,8 @@ def _partition(tree: Hierarchy, node: Node, split: _Split) -> int:
     for place in range(node.first, node.first + node.count):
         item = tree.items[place]
         if _bin_of(_group_of(tree, item), split) < split.bin:
-            tree.items[place], tree.items[boundary] = tree.items[boundary], item
+            tree.items[place] = tree.items[boundary]
+            tree.items[boundary] = item
             boundary += 1
     return boundary - node.first
 

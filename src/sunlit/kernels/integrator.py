@@ -129,8 +129,10 @@ def _bounce(
     u = sample_2d(path.sampler, Decision.SCATTER, path.depth)
     side = sample_1d(path.sampler, Decision.SIDE, path.depth)
     scatter = sample_bsdf(shading.lobes, shading.outgoing, u, side)
-    through, direction = scatter.incoming.z < 0.0, to_world(shading.frame, scatter.incoming)
-    medium, outer = path.medium, path.outer_medium
+    through = scatter.incoming.z < 0.0
+    direction = to_world(shading.frame, scatter.incoming)
+    medium = path.medium
+    outer = path.outer_medium
     if PRINCIPLED and through and not shading.material.thin_walled:
         enters = shading.surface.side > 0.0
         medium, outer = owner.material if enters else outer, medium if enters else NONE

@@ -37,14 +37,17 @@ class Batch:
 def trace_by_pixel(world: World, tracer: Tracer, view: View, work: Work) -> None:
     """For GPUs. A lane whose path ends starts its next at once (Novák et al. 2010)."""
     for index in parallel(len(work.assignments)):
-        assignment, tally, finished = work.assignments[index], _NOTHING, 0
+        assignment = work.assignments[index]
+        tally = _NOTHING
+        finished = 0
         path = start_path(view, assignment.pixel, assignment.first_sample)
         while finished < assignment.samples:
             path = extend(world, tracer, view, path, False)
             if path.is_alive:
                 path = shade(world, tracer, view, path)
             if not path.is_alive:
-                tally, finished = _add(tally, tally_of(path)), finished + 1
+                tally = _add(tally, tally_of(path))
+                finished = finished + 1
                 path = start_path(view, assignment.pixel, assignment.first_sample + finished)
         work.tallies[index] = tally
 
@@ -76,7 +79,8 @@ def _trace_batch(
         path = start_path(view, work.assignments[ticket.assignment].pixel, ticket.sample)
         _put_away(batch, extend(world, tracer, view, path, True), slot)
     while batch.survivors[0] > 0:
-        waiting, batch.survivors[0] = batch.survivors[0], 0
+        waiting = batch.survivors[0]
+        batch.survivors[0] = 0
         for place in parallel(waiting):
             queued = batch.queue[place]
             path = shade(world, tracer, view, queued.path)

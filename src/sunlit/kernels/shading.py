@@ -27,9 +27,12 @@ class Shading:
 
 @kernel
 def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -> Shading:
-    material, outgoing = _inputs_at(world, path, surface, owner), -path.ray.direction
+    material = _inputs_at(world, path, surface, owner)
+    outgoing = -path.ray.direction
     smooth = _facing_viewer(surface.shading_normal, outgoing)
-    normal, coat_normal, tangent = smooth, smooth, ZERO
+    normal = smooth
+    coat_normal = smooth
+    tangent = ZERO
     is_mapped = TEXTURES and (
         _is_set(material.normal_map) or _is_set(material.clearcoat_normal_map)
     )

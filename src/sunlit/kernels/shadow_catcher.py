@@ -25,20 +25,24 @@ def catch_shadow(world: World, tracer: Tracer, path: Path, surface: Surface) -> 
 
     One direction is resampled from several by the light it would bring (Talbot et al. 2005).
     """
-    origin, normal = step_off(surface, False), surface.normal
-    chosen, total = Ray(origin, normal, 0.0, 0.0), 0.0
+    origin = step_off(surface, False)
+    normal = surface.normal
+    chosen = Ray(origin, normal, 0.0, 0.0)
+    total = 0.0
     u = sample_1d(path.sampler, Decision.SIDE, 0)
     for index in range(_CANDIDATES if surface.side > 0.0 else 0):
         point = sample_2d(split_sampler(path.sampler, index >> 1, 3), Decision.LIGHT, index & 1)
         if ENVIRONMENT and index & 1 == 1:
             direction = to_world(frame_around(normal), sample_cosine(point))
-            sky, ray = sky_toward(world, direction), Ray(origin, direction, 0.0, INFINITY)
+            sky = sky_toward(world, direction)
+            ray = Ray(origin, direction, 0.0, INFINITY)
             weight = average(sky.radiance) * power_heuristic(
                 dot(direction, normal) * INV_PI, sky.pdf
             )
         else:
             light = sample_lights(world, Receiver(origin, normal), point)
-            cosine, ray = dot(light.direction, normal) * INV_PI, shadow_ray(origin, light)
+            cosine = dot(light.direction, normal) * INV_PI
+            ray = shadow_ray(origin, light)
             weight = average(light.weight) * cosine
             if ENVIRONMENT:
                 weight *= power_heuristic(light.pdf, cosine) if ray.far > 0.5 * FAR_AWAY else 1.0

@@ -26,13 +26,15 @@ def find_surface(
         if not FILTERED_HITS or hit.primitive == NONE:
             return hit
         surface = surface_at(geometry, ray, hit)
-        is_front, outward = surface.side > 0.0, surface.normal * surface.side
+        is_front = surface.side > 0.0
+        outward = surface.normal * surface.side
         if not is_front and hit.primitive < len(geometry.twins):
             twin = geometry.twins[hit.primitive]
             is_hidden = hit.instance == NONE and twin >= geometry.first_hidden
             if twin != NONE and not (from_camera and is_hidden):
                 place = barycentrics_of(corners_of(geometry, twin, hit.instance), surface.position)
-                hit, is_front = replace(hit, barycentrics=place, primitive=twin), True
+                hit = replace(hit, barycentrics=place, primitive=twin)
+                is_front = True
         material = geometry.objects[object_of(geometry, hit)].material
         if is_front or not (from_camera and world.materials.table[material].one_sided):
             opacity = opacity_at(world, hit, surface.position, outward)

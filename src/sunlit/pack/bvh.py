@@ -23,7 +23,9 @@ _BLOCK = 1 << 16
 def pack_bvh(scene: PackedScene, max_listed: int, *, with_triangles: bool) -> tuple[Bvh, Flag]:
     """The structure, and the flag for searching it: a list if it has `max_listed` or fewer."""
     geometry = scene.world.geometry
-    parts, forest, roots = [_shape_leaves(scene)], _Forest(), []
+    parts = [_shape_leaves(scene)]
+    forest = _Forest()
+    roots = []
     triangles = _triangle_leaves(geometry, scene.placed if with_triangles else range(0))
     prototypes = [_triangle_leaves(geometry, rows) for rows in scene.prototypes if with_triangles]
     if len(parts[0]) + len(triangles) <= max_listed and not prototypes:
@@ -35,23 +37,28 @@ def pack_bvh(scene: PackedScene, max_listed: int, *, with_triangles: bool) -> tu
         roots = [forest.plant(leaves) for leaves in prototypes]
         parts.append(_instance_leaves(geometry, prototypes))
     root = forest.plant(np.concatenate([*parts, triangles]))
-    nodes, leaves = (
-        Buffer[BvhNode](np.concatenate(forest.nodes)),
-        Buffer[Leaf](np.concatenate(forest.leaves)),
-    )
+    nodes = Buffer[BvhNode](np.concatenate(forest.nodes))
+    leaves = Buffer[Leaf](np.concatenate(forest.leaves))
     return Bvh(types.zeros(Face, 0), nodes, leaves, Buffer(np.array(roots, np.int32)), root), TREE
 
 
 def _faces(triangles: NDArray[Any]) -> Buffer[Face]:
     corners = np.stack([triangles[corner] for corner in "abc"], axis=1).astype(float)
-    start, edges = corners[:, 0], corners[:, 1:] - corners[:, :1]
+    start = corners[:, 0]
+    edges = corners[:, 1:] - corners[:, :1]
     normals = area_normals(corners)
     squares = np.maximum(np.vecdot(normals, normals), 1e-300)[:, None]
-    u, v = np.cross(edges[:, 1], normals) / squares, np.cross(normals, edges[:, 0]) / squares
+    u = np.cross(edges[:, 1], normals) / squares
+    v = np.cross(normals, edges[:, 0]) / squares
     faces = types.zeros(Face, len(triangles))
-    rows, rate = faces.array, FACE_MARGIN * np.linalg.norm([u, v, u + v], axis=2).max(axis=0)
-    rows["corner"], rows["normal"], rows["u"], rows["v"] = start, unit_or_zero(normals), u, v
-    rows["margin"], rows["margin_rate"] = rate * np.abs(edges).max(axis=(1, 2)), rate
+    rows = faces.array
+    rate = FACE_MARGIN * np.linalg.norm([u, v, u + v], axis=2).max(axis=0)
+    rows["corner"] = start
+    rows["normal"] = unit_or_zero(normals)
+    rows["u"] = u
+    rows["v"] = v
+    rows["margin"] = rate * np.abs(edges).max(axis=(1, 2))
+    rows["margin_rate"] = rate
     return faces
 
 
@@ -74,14 +81,14 @@ class _Forest:
         built = tree.nodes.array[: tree.node_count.array[0]]
         is_leaf = built["child"] == 0
         # Siblings are neighbours from row 1 on, and each pair becomes one node.
-        to_leaf, to_node = (
-            ~(self._leaf_count + built["first"]),
-            self._node_count + built["child"] // 2,
-        )
+        to_leaf = ~(self._leaf_count + built["first"])
+        to_node = self._node_count + built["child"] // 2
         links = np.where(is_leaf, to_leaf, to_node)
         nodes = np.zeros(len(built) // 2, types.dtype_of(BvhNode))
-        nodes["left_box"], nodes["right_box"] = built["bounds"][1::2], built["bounds"][2::2]
-        nodes["left"], nodes["right"] = links[1::2], links[2::2]
+        nodes["left_box"] = built["bounds"][1::2]
+        nodes["right_box"] = built["bounds"][2::2]
+        nodes["left"] = links[1::2]
+        nodes["right"] = links[2::2]
         ordered = leaves.take(tree.items.array["id"])
         ordered["is_last"][(built["first"] + built["count"] - 1)[is_leaf]] = True
         self.nodes.append(nodes)
@@ -92,13 +99,18 @@ class _Forest:
 
 
 def _boxes(leaves: NDArray[Any]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    a, b, c = leaves["a"], leaves["b"], leaves["c"]
+    a = leaves["a"]
+    b = leaves["b"]
+    c = leaves["c"]
     return np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
 
 
 def _new_leaves(primitives: NDArray[Any], a: Any, b: Any, c: Any) -> NDArray[Any]:
     leaves = np.zeros(len(primitives), types.dtype_of(Leaf))
-    leaves["primitive"], leaves["a"], leaves["b"], leaves["c"] = primitives, a, b, c
+    leaves["primitive"] = primitives
+    leaves["a"] = a
+    leaves["b"] = b
+    leaves["c"] = c
     return leaves
 
 

@@ -17,8 +17,10 @@ _GAP = 1e-5
 
 def shrink(positions: NDArray[np.float32]) -> None:
     """Draw a solid in from its bounds, so that light leaving glass meets the floor under it."""
-    lower, upper = positions.min(axis=0).astype(float), positions.max(axis=0).astype(float)
-    centre, reach = (lower + upper) / 2, (upper - lower) / 2
+    lower = positions.min(axis=0).astype(float)
+    upper = positions.max(axis=0).astype(float)
+    centre = (lower + upper) / 2
+    reach = (upper - lower) / 2
     gap = 2 * _GAP * reach.max() + 64 * ROUNDOFF * np.maximum(-lower, upper)
     positions[:] = centre + (positions - centre) * (1 - gap / np.maximum(reach, 10 * gap + 1e-30))
 

@@ -72,13 +72,15 @@ def pack_environment(
 
 
 def _bake_image(textures: Textures, baking: _Baking) -> tuple[Image, Textures]:
-    texture, width = baking.texture, baking.width
+    texture = baking.texture
+    width = baking.width
     pixels = np.ones((baking.height, width, 4), np.float32)
     for rows in np.array_split(
         np.arange(len(pixels)), min(len(pixels), 1 + pixels.size // _BAND_PIXELS)
     ):
         u, v = np.meshgrid((np.arange(width) + 0.5) / width, 1 - (rows + 0.5) / len(pixels))
-        ring, turn = np.sin(np.pi * v), 2 * np.pi * u
+        ring = np.sin(np.pi * v)
+        turn = 2 * np.pi * u
         points = np.zeros(u.shape, types.dtype_of(TexturePoint))
         points["position"] = np.dstack(
             [ring * np.sin(turn), -np.cos(np.pi * v), -ring * np.cos(turn)]

@@ -23,7 +23,8 @@ def pack_filter(pixel_filter: PixelFilter) -> Buffer[FilterCell]:
     # Trimming the ends keeps the outermost cells off any stretch where the filter has died out.
     edges = np.interp(np.linspace(1e-7, 1 - 1e-7, _CELLS + 1), cumulative / cumulative[-1], steps)
     cells = types.zeros(FilterCell, _CELLS)
-    cells.array["start"], cells.array["width"] = edges[:-1], np.diff(edges)
+    cells.array["start"] = edges[:-1]
+    cells.array["width"] = np.diff(edges)
     cells.array["sign"] = np.where(profile(pixel_filter, (edges[1:] + edges[:-1]) / 2) < 0, -1, 1)
     return cells
 

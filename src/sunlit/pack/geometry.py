@@ -64,10 +64,8 @@ def pack_geometry(objects: Mapping[int, Shape], origin: NDArray[np.float64]) -> 
     for index, shape in objects.items():
         if isinstance(shape, Polyhedron):
             packer.add_polyhedron(index, shape)
-    geometry, bounds = (
-        packer.finish(ends[0], [range(ends[1]), *prototypes]),
-        np.concatenate(packer.bounds),
-    )
+    geometry = packer.finish(ends[0], [range(ends[1]), *prototypes])
+    bounds = np.concatenate(packer.bounds)
     present = {
         buffers.SHAPES: len(bounds),
         buffers.INSTANCES: len(prototypes),
@@ -81,7 +79,8 @@ def _shared_meshes(meshes: Mapping[int, Mesh]) -> list[dict[int, Mesh]]:
     """The groups of meshes that will be instances of one prototype."""
     groups: dict[Hashable, dict[int, Mesh]] = collections.defaultdict(dict)
     linear = np.array([mesh.to_world[:3, :3] for mesh in meshes.values()]).reshape(-1, 3, 3)
-    mirrored, stretches = np.linalg.det(linear) < 0, np.linalg.svd(linear, compute_uv=False)
+    mirrored = np.linalg.det(linear) < 0
+    stretches = np.linalg.svd(linear, compute_uv=False)
     usable = stretches[:, 0] < _MAX_INSTANCE_CONDITION * stretches[:, 2]
     for (index, mesh), is_mirrored, is_usable in zip(meshes.items(), mirrored, usable, strict=True):
         if is_usable and len(mesh.triangles) and not mesh.light:
@@ -113,7 +112,8 @@ class _Packer:
         self._add_mesh({index: mesh}, pack_mesh(mesh, to_world))
 
     def instantiate(self, group: dict[int, Mesh]) -> range:
-        mesh, to_prototype = next(iter(group.values())), identity()
+        mesh = next(iter(group.values()))
+        to_prototype = identity()
         to_prototype[0, 0] = np.sign(np.linalg.det(mesh.to_world))
         to_prototype[:3, 3] = -to_prototype[:3, :3] @ mesh.positions.mean(axis=0)
         if rows := self._add_mesh(group, pack_mesh(mesh, to_prototype)):
@@ -121,19 +121,22 @@ class _Packer:
                 to_prototype
             )
             instances = np.zeros(len(group), types.dtype_of(buffers.Instance))
-            instances["position"], instances["object"] = matrices[:, :3, 3] - self._origin, [*group]
+            instances["position"] = matrices[:, :3, 3] - self._origin
+            instances["object"] = [*group]
             linear = matrices[:, :3, :3]
             for name, matrix in ("axes", linear), ("inverse", np.linalg.inv(linear)):
                 for column, axis in enumerate("xyz"):
                     instances[name][axis] = matrix[..., column]
-            instances["prototype"], instances["first_triangle"] = self._prototypes, rows.start
+            instances["prototype"] = self._prototypes
+            instances["first_triangle"] = rows.start
             self._append(buffers.Instance, instances)
             self._prototypes += 1
         return rows
 
     def add_spheres(self, index: int, shape: Sphere | PointCloud) -> None:
         rows, bounds = shapes.pack_spheres(shape, self._origin)
-        rows["object"], bounds["is_hidden"] = index, is_hidden(shape)
+        rows["object"] = index
+        bounds["is_hidden"] = is_hidden(shape)
         self._number(
             index, self.counts[buffers.Triangle] + self._append(buffers.Sphere, rows), len(rows)
         )
@@ -149,10 +152,12 @@ class _Packer:
         self.bounds.append(shapes.polyhedron_bounds(planes))
 
     def finish(self, first_hidden: int, spaces: list[range]) -> Geometry:
-        vertices, triangles = self._join(buffers.Vertex), self._join(buffers.Triangle)
+        vertices = self._join(buffers.Vertex)
+        triangles = self._join(buffers.Triangle)
         extras = types.zeros(buffers.VertexExtra, len(vertices) if self._extras else 0)
         if self._extras:
-            extras.array["color"], extras.array["second_uv"] = 1, vertices.array["uv"]
+            extras.array["color"] = 1
+            extras.array["second_uv"] = vertices.array["uv"]
         for first, rows in self._extras.items():
             extras.array[first : first + len(rows)] = rows
         indices = triangles.array.view(np.int32).reshape(-1, 4)[:, :3]

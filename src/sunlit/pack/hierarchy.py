@@ -23,7 +23,8 @@ def new_hierarchy(
 ) -> Hierarchy:
     """Room for a tree over one or more boxes, whose ids are their rows."""
     items = types.zeros(Item, len(lower))
-    items.array["bounds"]["lower"], items.array["bounds"]["upper"] = lower, upper
+    items.array["bounds"]["lower"] = lower
+    items.array["bounds"]["upper"] = upper
     items.array["id"] = np.arange(len(lower))
     return Hierarchy(
         items,

@@ -55,7 +55,9 @@ class _File:
 
     def levels(self) -> Iterator[tuple[str, int, ImageHeader, bool]]:
         """Each colour space and level, its layout, and whether it needs memory of its own."""
-        width, height, is_shared = self.header.width, self.header.height, False
+        width = self.header.width
+        height = self.header.height
+        is_shared = False
         for space, has_mips in self.uses.items():
             is_raw = space in ("linear", "srgb")
             channels = 1 if self.header.channels == 1 else 4
@@ -103,7 +105,9 @@ class ImageStore:
         used = 0
         for file in self._files.values():
             with blaming(file.origin):
-                levels, stored, raw_start = [*file.levels()], _read(file), 0
+                levels = [*file.levels()]
+                stored = _read(file)
+                raw_start = 0
                 for space, level, layout, is_own in levels:
                     if level == file.dropped:
                         first_rows[file, space] = len(rows)
@@ -117,7 +121,8 @@ class ImageStore:
                         texels.expand_into(place, pixels)
                         used += _words(layout)
                     coarser = max(other for each, other, *_ in levels if each == space) - level
-                    size, storage = (layout.width, layout.height), _STORAGE[layout.dtype.str[1:]]
+                    size = (layout.width, layout.height)
+                    storage = _STORAGE[layout.dtype.str[1:]]
                     rows.append(
                         Image(start, *size, coarser, storage, layout.channels, space == "srgb")
                     )
@@ -137,7 +142,8 @@ class ImageStore:
     def _fit(self, budget: TextureBudget) -> int:
         """The words needed, once the budget is met."""
         sizes = {file: file.words() for file in self._files.values()}
-        limit, wanted = budget.mebibytes * 2**18, sum(sizes.values())
+        limit = budget.mebibytes * 2**18
+        wanted = sum(sizes.values())
         largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:3]
         names = ", ".join(f"{file.name} ({sizes[file] / 2**18:,.1f} MiB)" for file in largest)
         while sum(sizes.values()) > limit:

@@ -43,13 +43,12 @@ def glowing_primitives(
     sources = np.zeros(len(primitives), types.dtype_of(Light))
     sources["radiance"] = light.radiance if texture == NONE else 1
     sources["primitive"] = np.arange(primitives.start, primitives.stop)
-    sources["two_sided"], sources["texture"] = light.two_sided, texture
+    sources["two_sided"] = light.two_sided
+    sources["texture"] = texture
     brightness = sources["radiance"].mean(axis=1, dtype=float)
     if primitives.start >= geometry.first_sphere:
-        sources["kind"], sphere = (
-            LightKind.SPHERE,
-            geometry.spheres.array[primitives.start - geometry.first_sphere],
-        )
+        sources["kind"] = LightKind.SPHERE
+        sphere = geometry.spheres.array[primitives.start - geometry.first_sphere]
         radius = float(sphere["radius"])
         centre = sphere["anchor"] + radius * sphere["inward"].astype(float)
         corners = np.array([[centre - radius, centre + radius, centre]])
@@ -70,11 +69,9 @@ def pack_lamps(
     lamps = types.buffer_of(Lamp, (_lamp(light, origin) for light in lights))
     sources = np.zeros(len(lights), types.dtype_of(Light))
     sources["radiance"] = np.reshape([light.intensity for light in lights], (-1, 3))
-    sources["kind"], sources["primitive"], sources["texture"] = (
-        LightKind.LAMP,
-        range(len(lights)),
-        NONE,
-    )
+    sources["kind"] = LightKind.LAMP
+    sources["primitive"] = range(len(lights))
+    sources["texture"] = NONE
     corners = np.repeat(lamps.array["position"][:, None], 3, axis=1)
     return lamps, Emitters(
         sources, corners, lamps.array["direction"], sources["radiance"].mean(axis=1)
@@ -121,10 +118,8 @@ def _pattern_brightness(
     brightness = np.zeros(len(indices))
     for weights in _PATTERN_SAMPLES:
         points = np.zeros(len(indices), types.dtype_of(TexturePoint))
-        points["position"], points["first"]["uv"] = (
-            weights @ vertices["position"],
-            weights @ vertices["uv"],
-        )
+        points["position"] = weights @ vertices["position"]
+        points["first"]["uv"] = weights @ vertices["uv"]
         points["color"] = 1 if extras is None else weights @ extras["color"]
         points["second"]["uv"] = weights @ (
             vertices["uv"] if extras is None else extras["second_uv"]

@@ -39,14 +39,17 @@ def pack_materials(
     sources: Sequence[Material], textures: TexturePacker, flags: set[Flag]
 ) -> Materials:
     """Adds to `textures` and to `flags` what the materials need."""
-    table, bindings = types.zeros(buffers.Material, len(sources)), list[Binding]()
-    table.array["ior"], table.array["opacity"] = 1, NONE
+    table = types.zeros(buffers.Material, len(sources))
+    bindings = list[Binding]()
+    table.array["ior"] = 1
+    table.array["opacity"] = NONE
     for row, material in zip(table.array, sources, strict=True):
         if type(material) not in _KINDS:
             raise SceneError(f"{type(material).__name__} is not a material that Sunlit knows")
         row["kind"], needed = _KINDS[type(material)]
         flags |= needed
-        row["first_binding"], row["one_sided"] = len(bindings), material.one_sided
+        row["first_binding"] = len(bindings)
+        row["one_sided"] = material.one_sided
         bindings += _bind_inputs(row, material, textures)
         row["bindings"] = len(bindings) - row["first_binding"]
         if material.opacity != 1:
@@ -92,7 +95,8 @@ def _is_anisotropic(material: Material) -> bool:
 def _bind_inputs(row: Any, material: Material, textures: TexturePacker) -> Iterator[Binding]:
     """Write the constant inputs to `row`, and yield the others."""
     for name, (low, high, is_color) in material.ranges().items():
-        value, column = getattr(material, name), _COLUMNS.get(name, name)
+        value = getattr(material, name)
+        column = _COLUMNS.get(name, name)
         if isinstance(value, Texture):
             use = REFLECTANCE if is_color and column not in ("eta", "k") else DATA
             if isinstance(material.opacity, Texture):  # The holes' colour must not seep out.

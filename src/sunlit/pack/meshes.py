@@ -87,7 +87,8 @@ def area_normals(corners: NDArray[Any]) -> NDArray[np.float64]:
 def _tidy(vertices: NDArray[Any], triangles: NDArray[np.int32]) -> NDArray[np.int32]:
     """Drop faces with no area, and wind the others to agree with their normals."""
     corners = vertices[triangles]
-    facing, normals = area_normals(corners["position"]), corners["normal"]
+    facing = area_normals(corners["position"])
+    normals = corners["normal"]
     is_smooth = np.all(np.any(normals, axis=2), axis=1)
     backward = is_smooth & (np.vecdot(facing, normals.sum(axis=1)) < 0)
     wound: NDArray[np.int32] = np.where(backward[:, None], triangles[:, [0, 2, 1]], triangles)

@@ -41,11 +41,14 @@ def pack_spheres(
     """The rows of `buffers.Sphere`, and their `BOUNDS`."""
     centres, radius = centres_and_radius(shape)
     centres = centres - origin
-    rows, bounds = np.zeros(len(centres), dtype_of(buffers.Sphere)), np.zeros(len(centres), BOUNDS)
+    rows = np.zeros(len(centres), dtype_of(buffers.Sphere))
+    bounds = np.zeros(len(centres), BOUNDS)
     rows["anchor"], rows["inward"] = nearest_points(centres, radius, np.zeros(3))
     has_colors = isinstance(shape, PointCloud) and shape.colors is not None
-    rows["radius"], rows["color"] = radius, getattr(shape, "colors") if has_colors else 1  # noqa: B009
-    bounds["lower"], bounds["upper"] = centres - radius, centres + radius
+    rows["radius"] = radius
+    rows["color"] = getattr(shape, "colors") if has_colors else 1  # noqa: B009
+    bounds["lower"] = centres - radius
+    bounds["upper"] = centres + radius
     return rows, bounds
 
 
@@ -73,7 +76,9 @@ def polyhedron_corners(planes: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def polyhedron_bounds(planes: NDArray[np.float64]) -> NDArray[Any]:
-    corners, bounds = polyhedron_corners(planes), np.zeros(1, BOUNDS)
+    corners = polyhedron_corners(planes)
+    bounds = np.zeros(1, BOUNDS)
     if len(corners):
-        bounds["lower"], bounds["upper"] = corners.min(axis=0), corners.max(axis=0)
+        bounds["lower"] = corners.min(axis=0)
+        bounds["upper"] = corners.max(axis=0)
     return bounds

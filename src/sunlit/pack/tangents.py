@@ -14,7 +14,8 @@ def corner_tangents(
     """A row for each corner of each triangle: the tangent, then the sign of the bitangent."""
     if mesh.tangents is not None:
         return mesh.tangents[mesh.triangles.ravel()]
-    positions, normals = mesh.corners(), mesh.vertices["normal"][mesh.triangles]
+    positions = mesh.corners()
+    normals = mesh.vertices["normal"][mesh.triangles]
     uvs: NDArray[Any] = mesh.vertices["uv"]
     if uv_set == 1 and mesh.extras is not None:
         uvs = mesh.extras["second_uv"]

@@ -40,7 +40,8 @@ def in_working_space(pixels: NDArray[Any], colorspace: str) -> NDArray[Any]:
     """Linear and sRGB images stay as they are, since kernels decode sRGB."""
     if colorspace in ("linear", "srgb"):
         return pixels
-    values, colors = _to_floats(pixels), _color_channels(pixels)
+    values = _to_floats(pixels)
+    colors = _color_channels(pixels)
     rgb = np.ascontiguousarray(np.broadcast_to(values[..., :colors], (*pixels.shape[:2], 3)))
     converted = OpenImageIO.ImageBufAlgo.colorconvert(
         OpenImageIO.ImageBuf(rgb), colorspace, _WORKING_SPACE
@@ -58,7 +59,8 @@ def halve(pixels: NDArray[Any], *, is_srgb: bool) -> NDArray[Any]:
     """The next MIP level, averaged in linear light."""
     rows, columns = (_taps(size) for size in pixels.shape[:2])
     result = np.empty((rows.shape[1], columns.shape[1], pixels.shape[2]), pixels.dtype)
-    step, colors = 1 + _BAND_PIXELS // columns.shape[1], _color_channels(pixels)
+    step = 1 + _BAND_PIXELS // columns.shape[1]
+    colors = _color_channels(pixels)
     for top in range(0, len(result), step):
         upper, lower = (to_linear(pixels[taps[top : top + step]], is_srgb=is_srgb) for taps in rows)
         both = upper + lower
@@ -73,7 +75,8 @@ def halve(pixels: NDArray[Any], *, is_srgb: bool) -> NDArray[Any]:
 
 
 def to_linear(pixels: NDArray[Any], *, is_srgb: bool) -> NDArray[np.float32]:
-    values, colors = _to_floats(pixels), _color_channels(pixels)
+    values = _to_floats(pixels)
+    colors = _color_channels(pixels)
     if is_srgb and pixels.dtype.kind == "u":
         values[..., :colors] = _srgb_table(pixels.dtype).take(pixels[..., :colors])
     elif is_srgb:
@@ -87,10 +90,8 @@ def expand_into(memory: NDArray[Any], pixels: NDArray[Any]) -> None:
     if channels in (1, 4):
         memory[: pixels.size] = pixels.ravel()
         return
-    rgba, opaque = (
-        memory.reshape(height, width, 4),
-        np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1,
-    )
+    rgba = memory.reshape(height, width, 4)
+    opaque = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1
     rgba[..., :3] = pixels[..., : _color_channels(pixels)]
     rgba[..., 3] = pixels[..., 1] if channels == 2 else opaque
 

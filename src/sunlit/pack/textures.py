@@ -40,7 +40,9 @@ class Use(NamedTuple):
 
 
 # Averaging a colour gives the average picture. That does not hold for roughness, normals or masks.
-REFLECTANCE, DATA, RADIANCE = Use(True, is_filtered=True), Use(), Use(True, is_light=True)
+REFLECTANCE = Use(True, is_filtered=True)
+DATA = Use()
+RADIANCE = Use(True, is_light=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,8 @@ class TexturePacker:
 
     def add(self, texture: ColorInput, use: Use) -> int:
         if (texture, use) not in self._starts:
-            self._starts[texture, use], self._nodes = len(self._code), {}
+            self._starts[texture, use] = len(self._code)
+            self._nodes = {}
             self._code += _allocate_registers(self._lower(texture, use))
         return self._starts[texture, use]
 
@@ -86,7 +89,8 @@ class TexturePacker:
 
     def finish(self, budget: TextureBudget) -> tuple[Textures, dict[ImageKey, int]]:
         images, texels, rows = self.images.load(budget)
-        lookups, tiles = [], list[int]()
+        lookups = []
+        tiles = list[int]()
         for lookup, keys in self._lookups:
             found = [rows[key] if key else NONE for key in keys]
             lookups.append(replace(lookup, image=len(tiles) if lookup.tiles else found[0]))
@@ -161,7 +165,8 @@ class TexturePacker:
             ]
             wrap_s = wrap_t = Wrap.CLAMP
         else:
-            count, keys = 0, [self.request(image, source, use)]
+            count = 0
+            keys = [self.request(image, source, use)]
             wrap_s, wrap_t = (Wrap[name.upper()] for name in image.wrap)
         modes = wrap_s, wrap_t, image.nearest, use.is_filtered
         self._lookups.append((Lookup(Vec4(*s), Vec4(*t), coordinates, NONE, count, *modes), keys))
@@ -185,15 +190,11 @@ def _rise(node: _Node, start: float, end: float) -> _Node:
 
 
 def uv_matrix(transform: graph.UvTransform) -> NDArray[np.float64]:
-    cos, sin = (
-        math.cos(math.radians(transform.rotation)),
-        math.sin(math.radians(transform.rotation)),
-    )
+    cos = math.cos(math.radians(transform.rotation))
+    sin = math.sin(math.radians(transform.rotation))
     matrix = np.eye(3)
-    matrix[:2, :2], matrix[:2, 2] = (
-        np.array([[cos, -sin], [sin, cos]]) * transform.scale,
-        transform.offset,
-    )
+    matrix[:2, :2] = np.array([[cos, -sin], [sin, cos]]) * transform.scale
+    matrix[:2, 2] = transform.offset
     return matrix
 
 
@@ -204,7 +205,9 @@ def _allocate_registers(root: _Node) -> list[Instruction]:
         heights[node] = 1 + max((heights[operand] for operand in node.operands), default=0)
     order = _post_order(root, heights)
     last_reader = {operand: node for node in order for operand in node.operands}
-    free, held, code = [*range(REGISTERS)][::-1], dict[_Node, int](), []
+    free = [*range(REGISTERS)][::-1]
+    held = dict[_Node, int]()
+    code = []
     for node in order:
         a, b, c = [*(held[operand] for operand in node.operands), 0, 0, 0][:3]
         free += [

@@ -48,8 +48,10 @@ class PackedScene:
 def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedScene:
     objects = {index: each for index, each in enumerate(scene.objects) if not _is_dead_lamp(each)}
     origin = _choose_origin(objects.values(), scene)
-    geometry, packer = pack_geometry(objects, origin), TexturePacker(origin)
-    flags, table = set(geometry.flags), geometry.buffers.objects.array
+    geometry = pack_geometry(objects, origin)
+    packer = TexturePacker(origin)
+    flags = set(geometry.flags)
+    table = geometry.buffers.objects.array
 
     rows = {
         each: row for row, each in enumerate(dict.fromkeys(o.material for o in objects.values()))

@@ -19,7 +19,8 @@ from sunlit.scene.camera import MAX_PIXELS
 from sunlit.scene.errors import SceneError
 from sunlit.scene.scene import VIEWS
 
-FORMAT, VERSION = "sunlit checkpoint", 1
+FORMAT = "sunlit checkpoint"
+VERSION = 1
 
 _ARRAYS = {"counts": "<i4", "radiance": "<f8", "weight": "<f8", "coverage": "<f8"}
 _MAX_HEADER_BYTES = 16 << 20

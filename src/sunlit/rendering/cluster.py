@@ -57,7 +57,8 @@ class Cluster:
                 raise DeviceError(f"cannot reach a Dask scheduler at {cluster}: {error}") from None
         elif not isinstance(cluster, distributed.Client):
             raise SceneError(f"cluster must be an address or a distributed.Client, not {cluster!r}")
-        self._slots, self._closed = 1, threading.Event()
+        self._slots = 1
+        self._closed = threading.Event()
         self._checked: set[str] = set()
         self._failure: DeviceError | None = None
         try:
@@ -122,7 +123,8 @@ class Cluster:
                 raise DeviceError(f"the worker at {worker} cannot be used: {answer}")
         if not threads and self._slots:
             _log.info("Waiting for a worker to join the cluster")
-        self._slots, self._checked = sum(threads.values()), {*threads}
+        self._slots = sum(threads.values())
+        self._checked = {*threads}
 
     def _watch(self) -> None:
         """On a thread of its own, so that a silent scheduler cannot hold up an interrupt."""
@@ -152,8 +154,10 @@ class ClusterCrew:
     compile_seconds = 0.0
 
     def __init__(self, scene: PackedScene, cluster: Cluster, device: str) -> None:
-        self._cluster, self.slots = cluster, cluster.slots
-        self._address, self._devices = cluster.client.scheduler.address, set[str]()
+        self._cluster = cluster
+        self.slots = cluster.slots
+        self._address = cluster.client.scheduler.address
+        self._devices = set[str]()
         with cluster.reporting():
             self._parcel = cluster.client.submit(
                 Parcel, build(), pickle.dumps(scene), device, pure=False
@@ -221,7 +225,8 @@ class Parcel:
 def trace_span(parcel: Parcel, view: bytes, task: NDArray[Any]) -> Traced:
     """A worker's task, cut into the same sweeps and short launches as a local render."""
     trace, pace = parcel.open(view)
-    sums, total = np.zeros(len(task), dtype_of(Tally)), 0.0
+    sums = np.zeros(len(task), dtype_of(Tally))
+    total = 0.0
     for part in pace.tasks(task["first_sample"], int(task["first_sample"][0] + task["samples"][0])):
         rows = part["pixel"].copy()
         part["pixel"] = task["pixel"][rows]

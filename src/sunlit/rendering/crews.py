@@ -70,7 +70,8 @@ class LocalCrew:
 
     @contextmanager
     def working_on(self, view: View) -> Iterator[Submit]:
-        trace, pool = self.look(view), ThreadPoolExecutor(self.slots(), "sunlit")
+        trace = self.look(view)
+        pool = ThreadPoolExecutor(self.slots(), "sunlit")
         try:
             yield lambda task: pool.submit(timed, trace, task)
         finally:
@@ -78,7 +79,8 @@ class LocalCrew:
 
     def _start(self, scene: PackedScene, view: View, name: str, threads: int | None) -> None:
         self._device = open_device(name, threads)
-        self.name, self._loaded = self._device.name, self._device.load(scene)
+        self.name = self._device.name
+        self._loaded = self._device.load(scene)
         start = time.perf_counter()
         self.look(view)
         self.compile_seconds = time.perf_counter() - start

@@ -11,7 +11,8 @@ class Film:
     """For each pixel, the sums over its first `counts` samples. Pixels run along rows."""
 
     def __init__(self, width: int, height: int) -> None:
-        self.width, self.height = width, height
+        self.width = width
+        self.height = height
         self.counts = np.zeros(width * height, np.int32)
         self.radiance = np.zeros((width * height, 3))
         self.weight = np.zeros(width * height)
@@ -64,5 +65,6 @@ def _around(image: NDArray[np.float64]) -> NDArray[np.float64]:
 def _pixels_of(assignments: NDArray[Any]) -> slice | NDArray[Any]:
     """Nearly always a slice, which is far quicker to index with."""
     pixels: NDArray[Any] = assignments["pixel"]
-    first, last = int(pixels[0]), int(pixels[-1])
+    first = int(pixels[0])
+    last = int(pixels[-1])
     return slice(first, last + 1) if last - first + 1 == len(pixels) else pixels

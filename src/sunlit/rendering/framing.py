@@ -18,7 +18,8 @@ from sunlit.scene.transforms import look_at
 
 DEFAULT_CAMERA = Camera(fov=35, width=800, height=600)
 
-_AZIMUTH, _ELEVATION = 25, 18
+_AZIMUTH = 25
+_ELEVATION = 18
 _MARGIN = 1.12
 # The outline is kept as its farthest points in these directions.
 _COMPASS = np.array(
@@ -35,7 +36,8 @@ class Outline:
         hulls: dict[tuple[int, int], NDArray[np.float64]] = {}
         points = np.concatenate([np.zeros((0, 3)), *(_points_on(each, hulls) for each in shown)])
         self.points = _outermost(points) if len(points) else np.zeros((1, 3))
-        self.lower, self.upper = self.points.min(axis=0), self.points.max(axis=0)
+        self.lower = self.points.min(axis=0)
+        self.upper = self.points.max(axis=0)
         self.centre: NDArray[np.float64] = (self.lower + self.upper) / 2
         self.radius = float(np.linalg.norm(self.points - self.centre, axis=1).max()) or 1.0
 
@@ -53,7 +55,8 @@ class Outline:
 
     def _aim(self, camera: Camera, distance: float, azimuth: float, elevation: float) -> Camera:
         eye = self.centre + distance * _direction(azimuth, elevation)
-        to_world, focus = look_at(eye, self.centre), camera.focus_distance and distance
+        to_world = look_at(eye, self.centre)
+        focus = camera.focus_distance and distance
         return replace(camera, to_world=to_world, near=0, far=math.inf, focus_distance=focus)
 
     def _distance(self, camera: Camera, direction: NDArray[np.float64]) -> float:
@@ -66,7 +69,8 @@ class Outline:
 
 
 def _direction(azimuth: float, elevation: float) -> NDArray[np.float64]:
-    turn, rise = math.radians(azimuth), math.radians(elevation)
+    turn = math.radians(azimuth)
+    rise = math.radians(elevation)
     return np.array(
         [math.sin(turn) * math.cos(rise), math.sin(rise), math.cos(turn) * math.cos(rise)]
     )

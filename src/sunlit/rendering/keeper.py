@@ -17,7 +17,10 @@ class Keeper:
     def __init__(
         self, path: Path | None, state: Checkpoint, seconds: float, refresh: Callable[[], None]
     ) -> None:
-        self._path, self._state, self._seconds, self._refresh = path, state, seconds, refresh
+        self._path = path
+        self._state = state
+        self._seconds = seconds
+        self._refresh = refresh
         self._due = time.monotonic() + seconds
         self.is_behind = False
         """Whether the last attempt to write the checkpoint failed."""

@@ -58,7 +58,8 @@ def override(
 
 
 def _resize(camera: Camera, width: int | None, height: int | None) -> Camera:
-    width, height = _side("width", width), _side("height", height)
+    width = _side("width", width)
+    height = _side("height", height)
     zoom = width / camera.width if width else height / camera.height if height else 1
     return replace(
         camera,
@@ -69,7 +70,8 @@ def _resize(camera: Camera, width: int | None, height: int | None) -> Camera:
 
 def _turn(camera: Camera, eye: Any, target: Any, outline: Callable[[], Outline]) -> Camera:
     """With no target, it keeps looking at the point of its axis that is level with the objects."""
-    position, forward = camera.to_world[:3, 3], camera.pose()[:3, 2]
+    position = camera.to_world[:3, 3]
+    forward = camera.pose()[:3, 2]
     if target is None:
         ahead = (outline().centre - position) @ forward
         target = position + forward * (ahead if ahead > 0 else outline().radius)

@@ -42,10 +42,8 @@ def render_passes(
     centres = through_pixel_centres(view)
     if {"depth", "position", "id.object", "id.material"} & {*names}:
         identity = expose(replace(centres, quantity=Quantity.IDENTITY), 1)
-        passes["depth"], passes["id.object"] = (
-            identity[..., 1].copy(),
-            identity[..., 0].astype(np.int32),
-        )
+        passes["depth"] = identity[..., 1].copy()
+        passes["id.object"] = identity[..., 0].astype(np.int32)
         materials = np.append(0, packed.world.geometry.objects.array["material"] + 1)
         passes["id.material"] = materials.astype(np.int32)[passes["id.object"]]
     if "position" in names:

@@ -40,9 +40,12 @@ def expose(
 
     The time limit waits until each pixel has a sample.
     """
-    pace, progress = crew.new_pace(), Progress()
-    tasks, wanted = pace.tasks(film.counts, spp), spp * len(film.counts)
-    earlier, is_covered = int(film.counts.clip(max=spp).sum()), False
+    pace = crew.new_pace()
+    progress = Progress()
+    tasks = pace.tasks(film.counts, spp)
+    wanted = spp * len(film.counts)
+    earlier = int(film.counts.clip(max=spp).sum())
+    is_covered = False
     running: dict[Future[Traced], NDArray[Any]] = {}
     with crew.working_on(view) as submit:
         start = time.perf_counter()
@@ -58,10 +61,8 @@ def expose(
                 )
             for future, task in [*running.items()]:
                 if future.done() and film.is_due(task):
-                    (tallies, seconds, _), paths = (
-                        future.result(),
-                        int(running.pop(future)["samples"].sum()),
-                    )
+                    (tallies, seconds, _) = future.result()
+                    paths = int(running.pop(future)["samples"].sum())
                     film.add(task, tallies)
                     pace.note(paths, seconds)
                     progress.paths += paths

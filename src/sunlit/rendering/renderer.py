@@ -60,7 +60,8 @@ class Renderer:
         self._prepared = (
             scene if isinstance(scene, PreparedScene) else PreparedScene(scene, textures)
         )
-        self.scene, self._packed = self._prepared.scene, self._prepared.packed
+        self.scene = self._prepared.scene
+        self._packed = self._prepared.packed
         self._crew: Crew
         self._cluster = None if cluster is None else Cluster(cluster)
         if self._cluster:
@@ -121,10 +122,8 @@ class Renderer:
         seconds and when it ends for any reason. `preview` gets the picture so far just as often,
         and once more before any passes or denoising.
         """
-        names, normal_space = (
-            pass_names(passes),
-            checks.one_of(SPACES)("normal_space", normal_space),
-        )
+        names = pass_names(passes)
+        normal_space = checks.one_of(SPACES)("normal_space", normal_space)
         time_limit = checks.optional(_seconds)("time_limit", time_limit)
         if denoise:
             denoising.require()
@@ -132,7 +131,8 @@ class Renderer:
             overrides["spp"] = MAX_SPP
         scene, camera = self._override(overrides)
         path = None if checkpoint is None else Path(checkpoint)
-        state, latest = self._starting_state(scene, camera, path), Progress()
+        state = self._starting_state(scene, camera, path)
+        latest = Progress()
 
         def picture() -> Result:
             alpha = state.film.alpha() if scene.transparent else None
@@ -171,7 +171,8 @@ class Renderer:
         return override(self.scene, lambda: self._prepared.outline, **overrides)
 
     def _starting_state(self, scene: Scene, camera: Camera, path: Path | None) -> Checkpoint:
-        identity, film = {}, None
+        identity = {}
+        film = None
         if path:
             check_destination(path)
             identity = identify(

@@ -65,7 +65,8 @@ class Result:
         EXR holds the linear values and the passes. The others are encoded through `view` ("srgb",
         "linear" or "aces") after `exposure`, in stops.
         """
-        file, view = Path(path), checks.one_of(VIEWS)("view", view or self.view)
+        file = Path(path)
+        view = checks.one_of(VIEWS)("view", view or self.view)
         exposure = checks.number(-MAX_EXPOSURE, MAX_EXPOSURE)("exposure", exposure)
         check_writable(file)
         tables = {f"sunlit:{name}": json.dumps(table) for name, table in self.names.items()}

@@ -19,8 +19,11 @@ class Pace:
     """Sizes tasks: long enough to pay for their overhead, and short enough to stop or to watch."""
 
     def __init__(self, seconds: Callable[[], float], max_samples: int, min_pixels: int) -> None:
-        self._seconds, self._max_samples, self._min_pixels = seconds, max_samples, min_pixels
-        self._paths, self._ceiling = _FIRST_PATHS_A_SECOND * seconds(), np.inf
+        self._seconds = seconds
+        self._max_samples = max_samples
+        self._min_pixels = min_pixels
+        self._paths = _FIRST_PATHS_A_SECOND * seconds()
+        self._ceiling = np.inf
 
     def note(self, paths: int, seconds: float) -> None:
         """Learn from a finished task."""
@@ -34,7 +37,8 @@ class Pace:
         """Arrays of `Assignment`s that take each pixel from its count to `spp`."""
         issued = counts.copy()
         while (least := int(issued.min())) < spp:
-            end, first = min(spp, _next_stop(least, self._max_samples)), 0
+            end = min(spp, _next_stop(least, self._max_samples))
+            first = 0
             if (
                 self._min_pixels > 1
             ):  # Where spans cannot shrink, a slow device takes fewer samples.
@@ -44,7 +48,8 @@ class Pace:
                 span = issued[first : first + min(pixels, _MAX_TASK_PIXELS)]
                 behind = np.flatnonzero(span < end)
                 task = np.empty(len(behind), dtype_of(Assignment))
-                task["pixel"], task["first_sample"] = first + behind, span[behind]
+                task["pixel"] = first + behind
+                task["first_sample"] = span[behind]
                 task["samples"] = end - task["first_sample"]
                 span[behind] = end
                 first += len(span)

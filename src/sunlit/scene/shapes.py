@@ -18,7 +18,8 @@ from sunlit.scene.transforms import Matrix
 MAX_TRIANGLES = 200_000_000
 MAX_PLANES = 4096
 
-_PLAIN, _PAINTED = Diffuse(), Diffuse(VertexColor())
+_PLAIN = Diffuse()
+_PAINTED = Diffuse(VertexColor())
 _material = checks.instance_of(Material, "a material, such as Diffuse()")
 _light = checks.optional(checks.instance_of(AreaLight, "an AreaLight"))
 _points = checks.array(np.float64, None, 3, limit=MAX_COORDINATE)
@@ -73,7 +74,8 @@ class Mesh:
 
     def with_face_colors(self, colors: ArrayLike) -> Self:
         """A copy with one colour for each triangle."""
-        by_face, corners = _colors(len(self.triangles))("colors", colors), self.triangles.ravel()
+        by_face = _colors(len(self.triangles))("colors", colors)
+        corners = self.triangles.ravel()
         names = "positions", "normals", "uvs", "second_uvs", "tangents"
         rows = {name: getattr(self, name) for name in names}
         return replace(

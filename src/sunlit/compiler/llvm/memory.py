@@ -62,7 +62,8 @@ def store(
 
 
 def take_ticket(code: Assembly, counter: Register, mask: Register) -> Register:
-    first, bits = code.load("i32", 0, counter), code.bits(mask)
+    first = code.load("i32", 0, counter)
+    bits = code.bits(mask)
     code.write(f"store {code.binary('add', first, code.intrinsic('ctpop', bits))}, {counter}")
     earlier_lanes = integers((1 << lane) - 1 for lane in range(code.lanes))
     return code.binary(
@@ -130,7 +131,8 @@ def _concatenate(code: Assembly, parts: list[Register]) -> Register:
     if len(parts) == 1:
         return parts[0]
     middle = len(parts) // 2
-    low, high = _concatenate(code, parts[:middle]), _concatenate(code, parts[middle:])
+    low = _concatenate(code, parts[:middle])
+    high = _concatenate(code, parts[middle:])
     return code.shuffle(low, high, range(2 * low.lanes))
 
 

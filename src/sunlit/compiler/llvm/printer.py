@@ -56,7 +56,8 @@ def _denormals_flushed(code: Assembly, options: Options) -> Iterator[None]:
         yield
         return
     code.declare("declare void @llvm.x86.sse.stmxcsr(ptr)\ndeclare void @llvm.x86.sse.ldmxcsr(ptr)")
-    saved, changed = code.allocate("i32"), code.allocate("i32")
+    saved = code.allocate("i32")
+    changed = code.allocate("i32")
     code.write(f"call void @llvm.x86.sse.stmxcsr({saved})")
     flushing = code.binary("or", code.load("i32", 0, saved), integer(_FLUSH_DENORMALS))
     code.write(f"store {flushing}, {changed}\ncall void @llvm.x86.sse.ldmxcsr({changed})")
@@ -82,7 +83,8 @@ class _Module:
 
     def string(self, text: str) -> Register:
         data = text.encode() + b"\0"
-        name, escaped = f"@text.{data.hex()}", "".join(f"\\{byte:02x}" for byte in data)
+        name = f"@text.{data.hex()}"
+        escaped = "".join(f"\\{byte:02x}" for byte in data)
         self.declarations[f'{name} = private constant [{len(data)} x i8] c"{escaped}"'] = None
         return Register("ptr", 0, name)
 
@@ -234,7 +236,8 @@ class _Function:
         raise AssertionError(statement)
 
     def _compute(self, statement: ir.Compute) -> Value:
-        result, operands = statement.result.type, self._flat(statement.operands)
+        result = statement.result.type
+        operands = self._flat(statement.operands)
         match statement.operator:
             case "copy" | "compose":
                 return operands
@@ -246,11 +249,14 @@ class _Function:
                 size = len(operands) // 2
                 pairs = zip(operands[1 : 1 + size], operands[1 + size :], strict=True)
                 return [self._code.select(operands[0], *pair) for pair in pairs]
-        [source], [target] = types.words(statement.operands[0].type), types.words(result)
+        [source] = types.words(statement.operands[0].type)
+        [target] = types.words(result)
         return [self._code.primitive(statement.operator, source, target, *operands)]
 
     def _member(self, statement: ir.Member) -> Value:
-        owner, type_, code = statement.owner.type, statement.result.type, self._code
+        owner = statement.owner.type
+        type_ = statement.result.type
+        code = self._code
         value = self._value(statement.owner)
         if isinstance(owner, types.Struct):
             start = types.first_word(owner, statement.field)
@@ -266,8 +272,10 @@ class _Function:
 
     def _element(self, access: ir.Load | ir.Store) -> tuple[Register, Register, Register]:
         """The base pointer, the index and the mask of a buffer access."""
-        code, mask = self._code, self._mask
-        (base, length), [index] = self._value(access.buffer), self._value(access.index)
+        code = self._code
+        mask = self._mask
+        (base, length) = self._value(access.buffer)
+        [index] = self._value(access.index)
         if self._module.options.check_bounds:
             site = self._module.string(access.site)
             index = memory.checked_index(code, index, length, mask, site)
@@ -291,7 +299,8 @@ class _Function:
         ]
 
     def _call_packet(self, call: ir.CallPacket) -> Value:
-        code, lanes = self._code, self._lanes
+        code = self._code
+        lanes = self._lanes
         function, context, *packet, options = self._flat(call.operands)
         mask = code.allocate(f"<{lanes} x i32>", _PACKET_ALIGNMENT)
         code.write(f"store {code.cast('sext', self._mask, 'i32')}, {mask}")
@@ -308,7 +317,8 @@ class _Function:
     # Control flow
 
     def _if(self, statement: ir.If) -> None:
-        code, [condition] = self._code, self._value(statement.condition)
+        code = self._code
+        [condition] = self._value(statement.condition)
         if not condition.lanes:
             end = code.label()
             with code.only_if(condition):
@@ -347,8 +357,10 @@ class _Function:
         self._code.jump_unless(self._code.any(mask), self._rejoin[-1])
 
     def _loop(self, loop: ir.Loop) -> None:
-        code, nobody = self._code, [zero("i1", self._lanes)]
-        top, end = code.label(), code.label()
+        code = self._code
+        nobody = [zero("i1", self._lanes)]
+        top = code.label()
+        end = code.label()
         targets: dict[type, str] = {ir.Continue: top, ir.Break: end}
         if loop not in self._divergence.masked:
             self._loops.append(_Loop(targets, None))
@@ -369,8 +381,12 @@ class _Function:
         self._loops.pop()
 
     def _parallel(self, loop: ir.Parallel) -> None:
-        code, [count], before = self._code, self._value(loop.count), self._mask
-        first, top, end = _Cell(code, [integer(0)]), code.label(), code.label()
+        code = self._code
+        [count] = self._value(loop.count)
+        before = self._mask
+        first = _Cell(code, [integer(0)])
+        top = code.label()
+        end = code.label()
         code.place(top)
         code.jump_unless(code.binary("icmp slt", first.get()[0], count), end)
         index = code.binary("add", first.get()[0], integers(range(self._lanes)))

@@ -43,16 +43,19 @@ class Accessors:
     def _changes(
         self, sparse: Entry, dtype: np.dtype[Any], count: int, width: int
     ) -> tuple[NDArray[Any], NDArray[Any]]:
-        indices, changed = sparse.child("indices"), sparse.integer("count")
+        indices = sparse.child("indices")
+        changed = sparse.integer("count")
         index_type = np.dtype(indices.choice("componentType", _COMPONENTS))
         places = self._rows(indices, index_type, changed, 1)[:, 0]
         check_indices(places, count, indices, "elements")
         return places, self._rows(sparse.child("values"), dtype, changed, width)
 
     def _rows(self, user: Entry, dtype: np.dtype[Any], count: int, width: int) -> NDArray[Any]:
-        content, size = self.storage.view(user), width * dtype.itemsize
+        content = self.storage.view(user)
+        size = width * dtype.itemsize
         view = user.target("bufferView", "bufferViews")
-        start, stride = user.integer("byteOffset", 0), view.integer("byteStride", 0) or size
+        start = user.integer("byteOffset", 0)
+        stride = view.integer("byteStride", 0) or size
         if stride < size:
             raise user.error(f"its elements have {size} bytes, but lie only {stride} apart")
         if count == 0:

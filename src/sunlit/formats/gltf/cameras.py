@@ -22,7 +22,8 @@ def read_camera(node: Entry, to_world: Matrix) -> Camera | None:
         "far": lens.number("zfar", 0) or math.inf,
     }
     if is_orthographic:
-        half_width, half_height = abs(lens.number("xmag")), abs(lens.number("ymag"))
+        half_width = abs(lens.number("xmag"))
+        half_height = abs(lens.number("ymag"))
         aspect = half_width / half_height if half_height else 0
         fields["ortho_width"] = 2 * half_width
     else:

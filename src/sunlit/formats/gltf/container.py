@@ -57,7 +57,8 @@ def _chunks(path: Path, content: memoryview) -> dict[bytes, memoryview]:
     _, version, length = _HEADER.unpack_from(content)
     if version != 2:
         raise SceneError(f"{path}: binary glTF version {version} is not supported; only 2 is")
-    chunks, start = {}, _HEADER.size
+    chunks = {}
+    start = _HEADER.size
     for _ in range(2):  # JSON, then the buffer. Any later chunks belong to extensions.
         if start + _CHUNK.size <= length:
             require(start + _CHUNK.size, "a chunk's header")

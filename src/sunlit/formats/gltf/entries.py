@@ -132,7 +132,8 @@ class Entry:
         return Entry(value, self.path, f"{self.place}.{key}".lstrip("."), self.root)
 
     def _row(self, table: str, asker: "Entry", key: str, value: Any) -> "Entry":
-        rows, index = self.children(table), asker._whole(key, value)
+        rows = self.children(table)
+        index = asker._whole(key, value)
         if index >= len(rows):
             raise asker.error(f"{key} {index} is out of range: there are {len(rows)} {table}")
         return rows[index]

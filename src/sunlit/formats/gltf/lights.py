@@ -30,9 +30,11 @@ def read_lights(placed: Sequence[tuple[Entry, Matrix]]) -> list[Light]:
 
 
 def _read_light(light: Entry, to_world: Matrix, unit: float) -> Light:
-    kind, intensity = light.text("type"), unit * light.number("intensity", 1)
+    kind = light.text("type")
+    intensity = unit * light.number("intensity", 1)
     color = [max(0, intensity * each) for each in light.numbers("color", (1, 1, 1))]
-    position, direction = to_world[:3, 3], -to_world[:3, 2]
+    position = to_world[:3, 3]
+    direction = -to_world[:3, 2]
     cone = light.child("spot")
     outer = min(math.degrees(cone.number("outerConeAngle", math.pi / 4)), 90)
     inner = min(math.degrees(cone.number("innerConeAngle", 0)), outer)

@@ -77,10 +77,12 @@ class _Reader:
         """The colour, and alpha."""
         owner, name = (self._glossy, "diffuse") if self._glossy else (self._core, "baseColor")
         factor = _clamped(owner.numbers(f"{name}Factor", (1, 1, 1, 1)))
-        color, alpha = factor[:3], factor[3]
+        color = factor[:3]
+        alpha = factor[3]
         image = self._slots.read(owner.child(f"{name}Texture"), "srgb")
         for layer in filter(None, [image, _VERTEX_COLOR if is_painted else None]):
-            color, alpha = product(color, layer), product(alpha, Channel(layer, "a"))
+            color = product(color, layer)
+            alpha = product(alpha, Channel(layer, "a"))
         return color, alpha
 
     def _opacity(self, alpha: Any) -> Any:
@@ -93,7 +95,8 @@ class _Reader:
         return self._entry.choice("alphaMode", modes, "OPAQUE")
 
     def _metallic_roughness(self) -> dict[str, Any]:
-        core, specular = self._core, self._extension("specular")
+        core = self._core
+        specular = self._extension("specular")
         packed = self._slots.read(core.child("metallicRoughnessTexture"), "linear")
         low, high, _ = _RANGES["ior"]
         ior = self._extension("ior").number("ior", _DEFAULT_IOR) or high  # 0 stands for infinity.

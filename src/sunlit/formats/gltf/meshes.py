@@ -58,7 +58,8 @@ class Meshes:
     def _read_primitive(
         self, primitive: Entry, weights: tuple[float, ...], skin: Entry | None
     ) -> Mesh | None:
-        attributes, mode = primitive.child("attributes"), primitive.integer("mode", TRIANGLES)
+        attributes = primitive.child("attributes")
+        mode = primitive.integer("mode", TRIANGLES)
         if mode > FAN:
             raise primitive.error(f"mode must be from 0 to {FAN}, not {mode}")
         if mode < TRIANGLES or "POSITION" not in attributes:

@@ -72,7 +72,8 @@ def instance_count(node: Entry) -> int:
 
 def instance_transforms(node: Entry, accessors: Accessors) -> NDArray[np.float64]:
     """(n, 4, 4) placements of a node's mesh, within the node."""
-    attributes, count = _instance_attributes(node), instance_count(node)
+    attributes = _instance_attributes(node)
+    count = instance_count(node)
     if not attributes:
         return identity()[None]
     translation, rotation, scale = (
@@ -103,5 +104,6 @@ def _compose(translations: ArrayLike, rotations: ArrayLike, scales: ArrayLike) -
     gain = 2 / np.maximum(np.vecdot(quaternions, quaternions), 1e-30)
     turns = np.eye(3) + gain[:, None, None] * (w[:, None, None] * cross + cross @ cross)
     matrices = np.tile(identity(), (len(quaternions), 1, 1))
-    matrices[:, :3, :3], matrices[:, :3, 3] = turns * np.asarray(scales)[:, None], translations
+    matrices[:, :3, :3] = turns * np.asarray(scales)[:, None]
+    matrices[:, :3, 3] = translations
     return matrices

@@ -43,7 +43,8 @@ def joint_matrices(skin: Entry, hierarchy: Hierarchy, accessors: Accessors) -> N
 def bend(vertices: Vertices, source: PlainSource, joints: NDArray[np.float64]) -> None:
     """Linear blend skinning. A vertex with no weight stays where it is."""
     count = len(vertices["POSITION"])
-    blend, total = np.zeros((count, 3, 4)), np.zeros(count)
+    blend = np.zeros((count, 3, 4))
+    total = np.zeros(count)
     for layer in itertools.takewhile(lambda n: f"JOINTS_{n}" in source.attributes, range(8)):
         weights = as_fractions(source.attribute(f"WEIGHTS_{layer}", [4], count))
         indices = np.where(weights != 0, source.attribute(f"JOINTS_{layer}", [4], count), 0)

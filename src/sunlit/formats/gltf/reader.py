@@ -23,7 +23,9 @@ def read_gltf(path: Path) -> Scene:
     root, binary_chunk = open_gltf(path)
     hierarchy = Hierarchy(root)
     meshes = Meshes(hierarchy, Accessors(Storage(root, binary_chunk)))
-    objects, lit_nodes, camera = list[Mesh](), [], None
+    objects = list[Mesh]()
+    lit_nodes = []
+    camera = None
     for node, to_world in hierarchy.walk(meshes.count):
         if "mesh" in node:
             objects += meshes.place(node, to_world)

@@ -10,7 +10,8 @@ from sunlit.formats.gltf.storage import Storage, embedded_bytes
 from sunlit.formats.sources import blaming
 from sunlit.scene.textures import EncodedImage, ImageTexture, Texture, UvTransform
 
-_REPEAT, _NEAREST = 10497, 9728
+_REPEAT = 10497
+_NEAREST = 9728
 _WRAPS = {_REPEAT: "repeat", 33071: "clamp", 33648: "mirror"}
 _SUFFIXES = {b"\xff\xd8": ".jpg", b"RI": ".webp"}  # By first bytes, as `mimeType` is often wrong.
 

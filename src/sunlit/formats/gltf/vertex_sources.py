@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 from sunlit.formats.gltf.accessors import Accessors, check_indices, normalized, shaped
 from sunlit.formats.gltf.entries import Entry
 
-TRIANGLES, STRIP, FAN = 4, 5, 6
+TRIANGLES = 4
+STRIP = 5
+FAN = 6
 
 
 class PlainSource:

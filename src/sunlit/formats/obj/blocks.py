@@ -60,7 +60,8 @@ def split_blocks(file: BinaryIO, start: Location) -> Iterator[Block]:
             whole = raw.rfind(b"\n") + 1
             text = _clean(raw[:whole])
             end = text.rfind(b"\n") + 1
-            block, unfinished = Block(text[:end], start), text[end:] + raw[whole:]
+            block = Block(text[:end], start)
+            unfinished = text[end:] + raw[whole:]
             yield block
             start = block.locate(end)
             if len(unfinished) >= MAX_STATEMENT_BYTES:

@@ -32,7 +32,9 @@ class Faces:
         vertex_of_corner = _number_pairs(_number_pairs(v, vt) if vt.any() else v, vn)
         corner_of_vertex = np.empty(vertex_of_corner.max() + 1, np.int32)
         corner_of_vertex[vertex_of_corner] = np.arange(len(v), dtype=np.int32)
-        v, vt, vn = v[corner_of_vertex], vt[corner_of_vertex], vn[corner_of_vertex]
+        v = v[corner_of_vertex]
+        vt = vt[corner_of_vertex]
+        vn = vn[corner_of_vertex]
         colors = None
         if self.colors is not None and not np.isnan(self.colors[v]).all():
             colors = np.nan_to_num(self.colors[v], nan=1)
@@ -47,7 +49,8 @@ class Faces:
 
     def smoothed(self, groups: Indices) -> "Faces":
         """With normals, by area, that the triangles of each group share. Group 0 stays flat."""
-        v, is_smooth = self.corners[0], groups > 0
+        v = self.corners[0]
+        is_smooth = groups > 0
         a, b, c = self.positions[v[is_smooth].T]
         rows = 1 + _number_pairs(v[is_smooth].ravel(), np.repeat(groups[is_smooth], 3))
         sums = np.array(

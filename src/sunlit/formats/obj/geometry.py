@@ -71,8 +71,10 @@ class _Attribute:
                 f"{corners.quote(index)} is out of range: "
                 f'the number of "{self.keyword}" statements is {self.count}'
             )
-        rows, indices = np.concatenate(self._rows), np.concatenate(self._indices)
-        self._rows, self._indices = [], []
+        rows = np.concatenate(self._rows)
+        indices = np.concatenate(self._indices)
+        self._rows = []
+        self._indices = []
         return rows, indices
 
 
@@ -111,7 +113,8 @@ class Geometry:
             self._colors.append((rows, numbers[starts + np.arange(3, 6)]))
 
     def _add_faces(self, faces: Statements) -> None:
-        text, sizes = faces.whole(), faces.counts
+        text = faces.whole()
+        sizes = faces.counts
         text.refuse(sizes < 3, "{} has too few corners; it needs 3")
         text.refuse(sizes > MAX_CORNERS, f"{{}} passes the limit of {MAX_CORNERS:,} corners")
         totals = self.triangle_count + np.cumsum(sizes - 2)

@@ -12,7 +12,8 @@ from sunlit.scene.materials import Diffuse, Material, Principled
 from sunlit.scene.textures import Texture, VertexColor
 
 _PBR_KEYS = "pr", "pm", "ps", "pc", "map_pr", "map_pm", "map_ps", "map_pc"
-_REFRACTING, _SEE_THROUGH = (6, 7), 4  # Values of `illum`.
+_REFRACTING = (6, 7)
+_SEE_THROUGH = 4  # Values of `illum`.
 _MAX_EXPONENT = 1000
 _PLASTIC_KS = 0.5  # What Blender writes for a reflectance of 4%.
 _VERTEX_COLOR = VertexColor()
@@ -65,7 +66,8 @@ def _opaque(source: Definition, maps: TextureMaps, color: Any) -> dict[str, Any]
     """The inputs of `Principled`, or `None` for a surface with no highlight."""
     is_pbr = any(key in source for key in _PBR_KEYS)
     highlight = source.color("ks", _PLASTIC_KS if is_pbr else 0)
-    level, level_map = max(highlight), maps.number(source, "map_ks")
+    level = max(highlight)
+    level_map = maps.number(source, "map_ks")
     if not is_pbr and (not (level or level_map) or source.number("illum", 2, high=10) < 2):
         return None
 

@@ -29,7 +29,8 @@ class Parts:
         is_change = np.isin(keywords, _KEYWORDS)
         triangles = np.where(keywords == b"f", statements.counts - 2, 0)
         first_run, *runs = np.bincount(np.cumsum(is_change), triangles, 1).astype(int).tolist()
-        changes, block = statements[is_change].whole(), statements.words.block
+        changes = statements[is_change].whole()
+        block = statements.words.block
         self._add_run(first_run)
         for index, (keyword, text) in enumerate(statements[is_change]):
             self._state[keyword] = " ".join(text.split())

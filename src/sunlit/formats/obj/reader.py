@@ -35,7 +35,8 @@ def read_obj_scene(path: Path) -> Scene:
     faces = _read_faces(path, parts)
     if not faces.has_normals and (groups := parts.smoothing_groups()).any():
         faces = faces.smoothed(groups)
-    library, objects = Library(path, parts.libraries), []
+    library = Library(path, parts.libraries)
+    objects = []
     for (name, material_name), triangles in parts.split():
         mesh = faces.mesh(triangles, name or path.stem)
         if material_name in library:

@@ -74,7 +74,8 @@ class _Map:
     def texture(self, colorspace: str) -> Texture:
         wrap = "clamp" if self.options.get("clamp") == ["on"] else "repeat"
         texture: Texture = ImageTexture(self.file, colorspace, wrap, origin=str(self.location))
-        scale, offset = self.pair("s", 1), self.pair("o", 0)
+        scale = self.pair("s", 1)
+        offset = self.pair("o", 0)
         base, gain = self.pair("mm", 1) if "mm" in self.options else (0, 1)
         with blaming(self.location):
             if (scale, offset) != ((1, 1), (0, 0)):
@@ -83,10 +84,12 @@ class _Map:
 
 
 def _split_options(text: str) -> tuple[dict[str, list[str]], str]:
-    options, start = {}, 0
+    options = {}
+    start = 0
     while match := _OPTION.match(text, start):
         name, values = (group.lower() for group in match.groups() if group)
-        options[name], start = values.split(), match.end()
+        options[name] = values.split()
+        start = match.end()
     name, *late_strength = re.split(rf"\s-bm\s+({_NUMBER})$", text[start:])  # Some put it last.
     if late_strength:
         options["bm"] = late_strength[:1]

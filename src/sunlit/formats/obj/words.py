@@ -64,7 +64,8 @@ class Words:
         found = np.flatnonzero(self.block.codes == ord(separator))
         cuts = np.append(found, [len(self.block.text)] * count)
         first_cut = np.searchsorted(cuts, self.starts)
-        parts, starts = [], self.starts
+        parts = []
+        starts = self.starts
         for part in range(count - 1):
             ends = np.minimum(cuts[first_cut + part], self.ends)
             parts.append(Words(self.block, starts, ends))

@@ -59,14 +59,17 @@ class TextBody(Body):
     """A row on each line. Offsets count numbers."""
 
     def __init__(self, file: BinaryIO, start: Location) -> None:
-        numbers, counts, lines = [np.zeros(0)], [np.zeros(1, np.intp)], [np.zeros(0, np.intp)]
+        numbers = [np.zeros(0)]
+        counts = [np.zeros(1, np.intp)]
+        lines = [np.zeros(0, np.intp)]
         for block in split_blocks(file, start):
             statements = Statements.of(block)
             numbers.append(statements.words.floats())
             counts.append(statements.counts + 1)
             lines.append(block.lines(statements.whole().starts))
         self._numbers = np.concatenate([*numbers, [0]])
-        self._bounds, self._lines = np.cumsum(np.concatenate(counts)), np.concatenate(lines)
+        self._bounds = np.cumsum(np.concatenate(counts))
+        self._lines = np.concatenate(lines)
         self._path = start.path
         self.size = len(self._numbers) - 1
 
@@ -80,7 +83,8 @@ class TextBody(Body):
         count = element.count
         if len(self._lines) < count:
             raise element.cut_short(len(self._lines))
-        starts, ends = self._bounds[:count], self._bounds[1 : count + 1]
+        starts = self._bounds[:count]
+        ends = self._bounds[1 : count + 1]
         needed = self.row_ends(element, starts)
         # Spare values after a list are a colour. Elsewhere they mean that rows are out of step.
         has_list = any(each.length_type is not None for each in element.properties)
@@ -90,7 +94,8 @@ class TextBody(Body):
                 f"{element.name} {row:,} has {ends[row] - starts[row]:,} numbers, "
                 "which does not fit the header"
             )
-        self._bounds, self._lines = self._bounds[count:], self._lines[count:]
+        self._bounds = self._bounds[count:]
+        self._lines = self._lines[count:]
         return starts
 
 
@@ -140,11 +145,13 @@ class BinaryBody(Body):
         then picks out the true chain with no loop over its rows.
         """
         window = np.arange(self._next, min(self._next + _WINDOW_BYTES, self.size))
-        ends, outside = self.row_ends(element, window), len(window)
+        ends = self.row_ends(element, window)
+        outside = len(window)
         jumps = np.append(np.minimum(ends - self._next, outside), outside)
         chain = np.zeros(1, np.intp)
         while chain[-1] < outside:
-            chain, jumps = np.append(chain, jumps[chain]), jumps[jumps]
+            chain = np.append(chain, jumps[chain])
+            jumps = jumps[jumps]
         chain = chain[chain < outside][:wanted]
         chain = chain[ends[chain] <= self.size]
         self._next = int(ends[chain].max(initial=self._next))

@@ -22,11 +22,13 @@ class Triangles(NamedTuple):
 
 
 def read_triangles(table: Table, positions: Points) -> Triangles:
-    element, found = table.element, table.lists("vertex_indices", "vertex_index")
+    element = table.element
+    found = table.lists("vertex_indices", "vertex_index")
     if found is None:
         raise element.location.error('this element needs a list named "vertex_indices"')
     values, sizes = found
-    is_strip, rows = element.name == "tristrips", np.repeat(np.arange(len(sizes)), sizes)
+    is_strip = element.name == "tristrips"
+    rows = np.repeat(np.arange(len(sizes)), sizes)
     is_valid = (values >= (_RESTART if is_strip else 0)) & (values < len(positions))
     if (wrong := ~is_valid | (values != np.floor(values))).any():
         cause = f"is out of range: there are {len(positions):,} vertices"
@@ -51,7 +53,8 @@ def _polygons(table: Table, positions: Points, corners: Indices, sizes: Offsets)
 
 
 def _strips(corners: Indices, rows: Offsets) -> Offsets:
-    places, is_restart = np.arange(len(corners)), corners == _RESTART
+    places = np.arange(len(corners))
+    is_restart = corners == _RESTART
     follows_end = (np.diff(rows, prepend=-1) != 0) | np.roll(is_restart, 1)
     along = places - np.maximum.accumulate(np.where(follows_end, places, 0))
     last = places[(along >= 2) & ~is_restart]

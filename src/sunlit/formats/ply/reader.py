@@ -51,10 +51,12 @@ def read_ply(path: Path) -> Scene:
 
 
 def _point_cloud(vertices: Table, positions: Points) -> PointCloud:
-    seen, colors = ~np.isnan(positions).any(axis=1), _colors(vertices)
+    seen = ~np.isnan(positions).any(axis=1)
+    colors = _colors(vertices)
     if not seen.any():
         raise vertices.element.location.error("no vertex has a finite position")
-    points, name = positions[seen], vertices.element.location.path.stem
+    points = positions[seen]
+    name = vertices.element.location.path.stem
     return PointCloud(
         points, point_radius(points), colors if colors is None else colors[seen], name=name
     )
@@ -62,7 +64,8 @@ def _point_cloud(vertices: Table, positions: Points) -> PointCloud:
 
 def _meshes(header: Header, vertices: Table, faces: Table, positions: Points) -> Iterator[Mesh]:
     """A mesh for each texture."""
-    path, triangles = header.body_start.path, read_triangles(faces, positions)
+    path = header.body_start.path
+    triangles = read_triangles(faces, positions)
     rows = {
         "positions": positions,
         "normals": vertices.columns(*_NORMALS),
@@ -74,11 +77,13 @@ def _meshes(header: Header, vertices: Table, faces: Table, positions: Points) ->
     if (colors := _colors(faces)) is not None and not _varies(rows["colors"]):
         by_corner["colors"] = np.repeat(colors[triangles.rows, None], 3, axis=1)
     own = {name: each for name, each in by_corner.items() if each is not None}
-    numbers, companions = _texture_numbers(header, faces)[triangles.rows], Companions(path)
+    numbers = _texture_numbers(header, faces)[triangles.rows]
+    companions = Companions(path)
     used = np.unique(numbers)
     for number in used:
         chosen = numbers == number
-        indices, fields = triangles.vertices[chosen], dict[str, Any](rows)
+        indices = triangles.vertices[chosen]
+        fields = dict[str, Any](rows)
         if own or len(used) > 1:  # Each corner becomes a vertex.
             fields = {n: each[indices.ravel()] for n, each in rows.items() if each is not None}
             fields |= {n: each[chosen].reshape(indices.size, -1) for n, each in own.items()}

@@ -49,7 +49,8 @@ def _kiss(node: Node) -> Kiss:
 
 
 def _ggx(node: Node) -> Kiss:
-    roughness, anisotropy = node.get("roughness", FLOAT), node.get("anisotropy", FLOAT)
+    roughness = node.get("roughness", FLOAT)
+    anisotropy = node.get("anisotropy", FLOAT)
     color = color_texture(node)
     return node.create(
         Kiss, base_color=color, metallic=1, roughness=roughness, anisotropy=anisotropy
@@ -90,10 +91,8 @@ def _normal_map(node: Node) -> Material:
 
 
 def _relative_ior(node: Node) -> Written[float]:
-    inside, outside = (
-        node.get_or("intIOR", FLOAT, "1.5046"),
-        node.get_or("extIOR", FLOAT, "1.000277"),
-    )
+    inside = node.get_or("intIOR", FLOAT, "1.5046")
+    outside = node.get_or("extIOR", FLOAT, "1.000277")
     for index in (inside, outside):
         if not 0 < index.value < math.inf:
             raise index.error("a positive number")

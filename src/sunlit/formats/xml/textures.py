@@ -36,10 +36,8 @@ def _constant(node: Node) -> Written[Any]:
 
 
 def _image(node: Node) -> Written[Any]:
-    path, colorspace = (
-        node.file("filename", _checked_image),
-        node.get_or("colorspace", STRING, "srgb"),
-    )
+    path = node.file("filename", _checked_image)
+    colorspace = node.get_or("colorspace", STRING, "srgb")
     texture: Texture = ImageTexture(path, colorspace.value.strip(), origin=str(node.location))
     scale = node.get_or("scale", FLOAT, "1")
     if scale.value != 1:  # It is scaled about the top left corner.
@@ -55,7 +53,8 @@ def _checked_image(path: Path) -> Path:
 
 
 def _ramp(node: Node) -> Written[Any]:
-    low, high = node.get("min", TRIPLE), node.get("max", TRIPLE)
+    low = node.get("min", TRIPLE)
+    high = node.get("max", TRIPLE)
     return _written(node, node.create(Ramp, source=required_texture(node), low=low, high=high))
 
 

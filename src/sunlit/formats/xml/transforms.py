@@ -42,7 +42,8 @@ def _scale(step: Element) -> Matrix:
 
 def _rotate(step: Element) -> Matrix:
     step.allow_attributes("axis", "angle")
-    axis, degrees = _read(step, "axis", VECTOR), _read(step, "angle", FLOAT)
+    axis = _read(step, "axis", VECTOR)
+    degrees = _read(step, "angle", FLOAT)
     return create(step.location, transforms.rotate, axis=axis, degrees=degrees)
 
 
@@ -56,7 +57,8 @@ def _matrix(step: Element) -> Matrix:
 
 def _look_at(step: Element) -> Matrix:
     step.allow_attributes("origin", "target", "up")
-    origin, target = _read(step, "origin", VECTOR), _read(step, "target", VECTOR)
+    origin = _read(step, "origin", VECTOR)
+    target = _read(step, "target", VECTOR)
     up = _read(step, "up", VECTOR) if "up" in step.attributes else None
     return create(step.location, transforms.look_at, origin=origin, target=target, up=up)
 

@@ -51,7 +51,8 @@ def texture_point(
     # A floor that lies on the boundary between a checker's cells must land on one side of it.
     nudged = position + 32.0 * ROUNDOFF * (abs(position) + 0.1 * largest(abs(position)))
     if SHAPES and hit.primitive >= geometry.first_sphere:
-        color, planar = _WHITE, to_local(frame_around(outward), position)
+        color = _WHITE
+        planar = to_local(frame_around(outward), position)
         uv = Vec2(planar.x, planar.y)
         if hit.primitive < geometry.first_polyhedron:
             color = geometry.spheres[hit.primitive - geometry.first_sphere].color
@@ -60,16 +61,22 @@ def texture_point(
         return TexturePoint(nudged, color, Mapping(uv, _STILL, _STILL), Mapping(uv, _STILL, _STILL))
 
     corners = corners_of(geometry, hit.primitive, hit.instance)
-    frame, start = frame_around(face_normal(corners)), corners.a.position
-    b, c = to_local(frame, corners.b.position - start), to_local(frame, corners.c.position - start)
+    frame = frame_around(face_normal(corners))
+    start = corners.a.position
+    b = to_local(frame, corners.b.position - start)
+    c = to_local(frame, corners.c.position - start)
     scale = ratio(width, dot(area_normal(corners), frame.z))
     moves = Mapping(hit.barycentrics, Vec2(c.y, -b.y) * scale, Vec2(-c.x, b.x) * scale)
     first = _map(corners.a.uv, corners.b.uv, corners.c.uv, moves)
     point = TexturePoint(nudged, _WHITE, first, first)
     if len(geometry.extras) == 0:
         return point
-    triangle, extras, weights = geometry.triangles[hit.primitive], geometry.extras, hit.barycentrics
-    p, q, r = extras[triangle.a], extras[triangle.b], extras[triangle.c]
+    triangle = geometry.triangles[hit.primitive]
+    extras = geometry.extras
+    weights = hit.barycentrics
+    p = extras[triangle.a]
+    q = extras[triangle.b]
+    r = extras[triangle.c]
     color = p.color + (q.color - p.color) * weights.x + (r.color - p.color) * weights.y
     return replace(point, color=color, second=_map(p.second_uv, q.second_uv, r.second_uv, moves))
 
@@ -79,15 +86,15 @@ def tangent_space(geometry: Geometry, hit: Hit, owner: Object, outward: Vec3) ->
     """X along increasing u and Y along increasing v, around the outward shading normal."""
     if SHAPES and geometry.first_sphere <= hit.primitive < geometry.first_polyhedron:
         return frame_toward(outward, normalize(Vec3(outward.z, 0.0, -outward.x)))
-    tangent, handedness = ZERO, 1.0
+    tangent = ZERO
+    handedness = 1.0
     if owner.first_tangent != NONE:
         first = owner.first_tangent + 3 * (hit.primitive - owner.first_primitive)
-        a, b, c = (
-            geometry.tangents[first],
-            geometry.tangents[first + 1],
-            geometry.tangents[first + 2],
-        )
-        tangent, handedness = interpolate(xyz(a), xyz(b), xyz(c), hit.barycentrics), sign(a.w)
+        a = geometry.tangents[first]
+        b = geometry.tangents[first + 1]
+        c = geometry.tangents[first + 2]
+        tangent = interpolate(xyz(a), xyz(b), xyz(c), hit.barycentrics)
+        handedness = sign(a.w)
         if INSTANCES and hit.instance != NONE:
             tangent = to_world(geometry.instances[hit.instance].axes, tangent)
     tangent = normalize(tangent)
@@ -106,7 +113,8 @@ def latitude_longitude(direction: Vec3) -> Vec2:
 @kernel
 def _map(a: Vec2, b: Vec2, c: Vec2, moves: Mapping) -> Mapping:
     """Carry barycentrics, and their changes, to the corners' coordinates."""
-    b, c = b - a, c - a
+    b = b - a
+    c = c - a
     uv = a + b * moves.uv.x + c * moves.uv.y
     return Mapping(
         uv, b * moves.across.x + c * moves.across.y, b * moves.along.x + c * moves.along.y

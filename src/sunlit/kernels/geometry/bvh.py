@@ -36,8 +36,10 @@ def search_tree(
     """Near child first, in the while-while form of Aila and Laine (2009)."""
     stack = local_array(int, _STACK_SIZE)
     stack[0] = _DONE
-    sight, slabs = sight_along(ray, NONE), _slabs_of(ray)
-    link, top = bvh.root, 0
+    sight = sight_along(ray, NONE)
+    slabs = _slabs_of(ray)
+    link = bvh.root
+    top = 0
     while True:
         while link >= 0:
             node = bvh.nodes[link]
@@ -48,12 +50,14 @@ def search_tree(
                 top += 1
                 stack[top] = node.right if left <= right else node.left
             elif min(left, right) == INFINITY:
-                link, top = stack[top], top - 1
+                link = stack[top]
+                top = top - 1
         if link == _DONE:
             return best
         is_last = True
         if INSTANCES and link == _LEAVE_INSTANCE:
-            sight, slabs = sight_along(ray, NONE), _slabs_of(ray)
+            sight = sight_along(ray, NONE)
+            slabs = _slabs_of(ray)
         else:
             leaf = bvh.leaves[~link]
             is_last = leaf.is_last
@@ -62,26 +66,31 @@ def search_tree(
                     top += 1
                     stack[top] = link - 1
                 instance = geometry.instances[~leaf.primitive]
-                stack[top + 1], stack[top + 2] = _LEAVE_INSTANCE, bvh.roots[instance.prototype]
-                top, is_last = top + 2, True
+                stack[top + 1] = _LEAVE_INSTANCE
+                stack[top + 2] = bvh.roots[instance.prototype]
+                top = top + 2
+                is_last = True
                 origin = to_world(instance.inverse, ray.origin - instance.position)
                 inside = replace(
                     ray, origin=origin, direction=to_world(instance.inverse, ray.direction)
                 )
-                sight, slabs = sight_along(inside, ~leaf.primitive), _slabs_of(inside)
+                sight = sight_along(inside, ~leaf.primitive)
+                slabs = _slabs_of(inside)
             elif not (from_camera and leaf.is_hidden):
                 best = nearer(best, intersect(geometry, leaf, sight))
                 if any_will_do and best.primitive != NONE:
                     return best
         if is_last:
-            link, top = stack[top], top - 1
+            link = stack[top]
+            top = top - 1
         else:
             link -= 1
 
 
 @kernel
 def _slabs_of(ray: Ray) -> _Slabs:
-    direction, margin = ray.direction, BOX_MARGIN * largest(abs(ray.origin))
+    direction = ray.direction
+    margin = BOX_MARGIN * largest(abs(ray.origin))
     rate = Vec3(_reciprocal(direction.x), _reciprocal(direction.y), _reciprocal(direction.z))
     return _Slabs(rate, -(ray.origin + margin) * rate, -(ray.origin - margin) * rate)
 
@@ -96,7 +105,8 @@ def _entry(box: Box, slabs: _Slabs, near: float, far: float) -> float:
     """Where the ray enters the box; infinite if it misses."""
     a = _crossings(box.lower, slabs.rate, slabs.lower_shift)
     b = _crossings(box.upper, slabs.rate, slabs.upper_shift)
-    starts, ends = minimum(a, b), maximum(a, b)
+    starts = minimum(a, b)
+    ends = maximum(a, b)
     start = max(max(near, starts.x), max(starts.y, starts.z))
     return start if start <= min(min(far, ends.x), min(ends.y, ends.z)) else INFINITY
 

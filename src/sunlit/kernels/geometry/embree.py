@@ -48,7 +48,8 @@ def embree_closest_hit(
         found = call_packet(embree.intersect, embree.scene, query, embree.incoherent)
     if found.geometry == NONE:
         return replace(MISS, distance=ray.far)
-    first, instance = 0 if found.geometry == 0 else geometry.first_hidden, NONE
+    first = 0 if found.geometry == 0 else geometry.first_hidden
+    instance = NONE
     if INSTANCES and found.instance != NONE:
         instance = found.instance - FIRST_INSTANCE_ID
         first = geometry.instances[instance].first_triangle

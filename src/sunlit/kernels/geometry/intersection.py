@@ -56,8 +56,12 @@ def _intersect_triangle(leaf: Leaf, sight: Sight) -> Hit:
     function to zero but cannot reverse it. So a ray that slips past one triangle hits the next.
     """
     ray = sight.ray
-    a, b, c = _project(sight, leaf.a), _project(sight, leaf.b), _project(sight, leaf.c)
-    at_a, at_b, at_c = _edge(b, c), _edge(c, a), _edge(a, b)
+    a = _project(sight, leaf.a)
+    b = _project(sight, leaf.b)
+    c = _project(sight, leaf.c)
+    at_a = _edge(b, c)
+    at_b = _edge(c, a)
+    at_c = _edge(a, b)
     total = at_a + at_b + at_c
     is_inside = min(at_a, at_b, at_c) >= 0.0 if total > 0.0 else max(at_a, at_b, at_c) <= 0.0
     distance = dot(leaf.a - ray.origin, leaf.normal) / dot(ray.direction, leaf.normal)
@@ -89,16 +93,21 @@ def _intersect_sphere(geometry: Geometry, primitive: int, ray: Ray) -> Hit:
 def _intersect_polyhedron(geometry: Geometry, primitive: int, ray: Ray) -> Hit:
     """Clip the ray to each half-space. The first barycentric names the face."""
     polyhedron = geometry.polyhedra[primitive - geometry.first_polyhedron]
-    start, end, entry, leaving = -INFINITY, INFINITY, 0, 0
+    start = -INFINITY
+    end = INFINITY
+    entry = 0
+    leaving = 0
     for face in range(polyhedron.planes):
         plane = geometry.planes[polyhedron.first_plane + face]
         height = dot(plane.normal, ray.origin) + plane.offset
         climb = dot(plane.normal, ray.direction)
         crossing = -height / climb
         if climb < 0.0 and crossing > start:
-            start, entry = crossing, face
+            start = crossing
+            entry = face
         if climb > 0.0 and crossing < end:
-            end, leaving = crossing, face
+            end = crossing
+            leaving = face
         if climb == 0.0 and height > 0.0:
             start = INFINITY
     distance = start if start > ray.near else end

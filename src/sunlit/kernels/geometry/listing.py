@@ -37,7 +37,8 @@ def _intersect_face(face: Face, primitive: int, ray: Ray) -> Hit:
     origin = ray.origin - face.corner
     distance = -dot(face.normal, origin) / dot(face.normal, ray.direction)
     point = along(origin, ray.direction, distance)
-    u, v = dot(face.u, point), dot(face.v, point)
+    u = dot(face.u, point)
+    v = dot(face.v, point)
     is_inside = mad(distance, face.margin_rate, min(u, v, 1.0 - u - v)) >= -face.margin
     return Hit(
         distance if is_inside & (distance > ray.near) else INFINITY, Vec2(u, v), primitive, NONE

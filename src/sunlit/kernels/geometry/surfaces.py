@@ -46,12 +46,14 @@ def surface_at(geometry: Geometry, ray: Ray, hit: Hit) -> Surface:
     on_plane = point_on(corners, hit.barycentrics)
     position = along(on_ray, normal, dot(on_plane - on_ray, normal))
     side = _side_of(normal, ray)
-    smooth, rise = smooth_normal(corners, hit.barycentrics), ZERO
+    smooth = smooth_normal(corners, hit.barycentrics)
+    rise = ZERO
     if dot(smooth, normal) > 0.0:
         rise = rise_to_curve(corners, hit.barycentrics, on_plane, side)
     else:
         smooth = normal
-    error, owner = triangle_error(corners, normal), object_of(geometry, hit)
+    error = triangle_error(corners, normal)
+    owner = object_of(geometry, hit)
     if INSTANCES and hit.instance != NONE:  # Moving the ray into an instance mixes all axes.
         reach = largest(abs(geometry.instances[hit.instance].position)) + largest(abs(position))
         error += 32.0 * ROUNDOFF * reach
@@ -105,11 +107,15 @@ def _on_shape(geometry: Geometry, ray: Ray, hit: Hit, on_ray: Vec3) -> Surface:
     if hit.primitive < geometry.first_polyhedron:
         sphere = geometry.spheres[hit.primitive - geometry.first_sphere]
         point = nearest_on_sphere(sphere, on_ray)
-        position, normal, error, owner = point.position, point.normal, point.error, sphere.object
+        position = point.position
+        normal = point.normal
+        error = point.error
+        owner = sphere.object
     else:
         polyhedron = geometry.polyhedra[hit.primitive - geometry.first_polyhedron]
         plane = geometry.planes[polyhedron.first_plane + int(hit.barycentrics.x)]
-        normal, owner = plane.normal, polyhedron.object
+        normal = plane.normal
+        owner = polyhedron.object
         position = along(on_ray, normal, -dot(normal, on_ray) - plane.offset)
         error = plane_error(normal, abs(position))
     side = _side_of(normal, ray)

@@ -28,8 +28,11 @@ class Corners:
 @kernel
 def corners_of(geometry: Geometry, primitive: int, instance: int) -> Corners:
     """In world space."""
-    triangle, vertices = geometry.triangles[primitive], geometry.vertices
-    a, b, c = vertices[triangle.a], vertices[triangle.b], vertices[triangle.c]
+    triangle = geometry.triangles[primitive]
+    vertices = geometry.vertices
+    a = vertices[triangle.a]
+    b = vertices[triangle.b]
+    c = vertices[triangle.c]
     if INSTANCES and instance != NONE:
         placement = geometry.instances[instance]
         return Corners(_place(placement, a), _place(placement, b), _place(placement, c))
@@ -60,7 +63,9 @@ def face_normal(corners: Corners) -> Vec3:
 @kernel
 def smooth_normal(corners: Corners, barycentrics: Vec2) -> Vec3:
     """The interpolated vertex normal; zero where the triangle is flat-shaded."""
-    a, b, c = corners.a.normal, corners.b.normal, corners.c.normal
+    a = corners.a.normal
+    b = corners.b.normal
+    c = corners.c.normal
     if min(dot(a, a), dot(b, b), dot(c, c)) == 0.0:
         return ZERO
     return normalize(interpolate(a, b, c, barycentrics))
@@ -68,8 +73,11 @@ def smooth_normal(corners: Corners, barycentrics: Vec2) -> Vec3:
 
 @kernel
 def barycentrics_of(corners: Corners, point: Vec3) -> Vec2:
-    start, normal = corners.a.position, face_normal(corners)
-    b, c, p = corners.b.position - start, corners.c.position - start, point - start
+    start = corners.a.position
+    normal = face_normal(corners)
+    b = corners.b.position - start
+    c = corners.c.position - start
+    p = point - start
     return Vec2(dot(cross(p, c), normal), dot(cross(b, p), normal)) / dot(cross(b, c), normal)
 
 
@@ -80,14 +88,17 @@ def rise_to_curve(corners: Corners, barycentrics: Vec2, point: Vec3, side: float
     Shadow rays that start there are not caught by the facets, so a coarse mesh gets a smooth edge
     to its shadow.
     """
-    a, b = _rise_to(corners.a, point, side), _rise_to(corners.b, point, side)
+    a = _rise_to(corners.a, point, side)
+    b = _rise_to(corners.b, point, side)
     return interpolate(a, b, _rise_to(corners.c, point, side), barycentrics)
 
 
 @kernel
 def triangle_error(corners: Corners, normal: Vec3) -> float:
     """How far off its plane a point must be for every intersector to agree on the side."""
-    a, b, c = corners.a.position, corners.b.position, corners.c.position
+    a = corners.a.position
+    b = corners.b.position
+    c = corners.c.position
     return plane_error(normal, maximum(maximum(abs(a), abs(b)), abs(c)))
 
 

@@ -23,12 +23,17 @@ def build_light_tree(hierarchy: Hierarchy, tree: LightTree) -> None:
 
 @kernel
 def _bound(hierarchy: Hierarchy, tree: LightTree, node: Node) -> LightNode:
-    power, axis = 0.0, ZERO
+    power = 0.0
+    axis = ZERO
     for place in range(node.first, node.first + node.count):
         emission = hierarchy.emissions[hierarchy.items[place].id]
-        power, axis = power + emission.power, axis + emission.facing
-    axis, middle = normalize(axis), centre(node.bounds)
-    cos_spread, sin_spread, depth = 1.0, 0.0, -INFINITY
+        power = power + emission.power
+        axis = axis + emission.facing
+    axis = normalize(axis)
+    middle = centre(node.bounds)
+    cos_spread = 1.0
+    sin_spread = 0.0
+    depth = -INFINITY
     for place in range(node.first, node.first + node.count):
         light = hierarchy.items[place].id
         facing = hierarchy.emissions[light].facing
@@ -37,7 +42,9 @@ def _bound(hierarchy: Hierarchy, tree: LightTree, node: Node) -> LightNode:
         for corner in range(3 * light, 3 * light + 3):
             depth = max(depth, dot(axis, middle - tree.corners[corner]))
     if cos_spread <= 0.0:
-        axis, cos_spread, sin_spread = ZERO, 0.0, 1.0
+        axis = ZERO
+        cos_spread = 0.0
+        sin_spread = 1.0
     half_size = node.bounds.upper - middle
     child = node.child if node.child > 0 else ~hierarchy.items[node.first].id
     return LightNode(

@@ -23,10 +23,13 @@ class Sky:
 
 @kernel
 def eval_environment(sky: Environment, texels: Buffer[uint], direction: Vec3) -> Sky:
-    local, image = to_local(sky.axes, direction), sky.image
+    local = to_local(sky.axes, direction)
+    image = sky.image
     place = latitude_longitude(local)
-    x, y = saturate(place.x) * image.width - 0.5, saturate(place.y) * image.height + 0.5
-    column, row = int(floor(x)), int(y)
+    x = saturate(place.x) * image.width - 0.5
+    y = saturate(place.y) * image.height + 0.5
+    column = int(floor(x))
+    row = int(y)
     within = Vec2(x - column, y - row)
     column = image.width - 1 if column < 0 else column
     patch = patch_at(texels, image, column, row - 1, True, False)
@@ -63,7 +66,8 @@ def sample_environment(
 def _within_patch(
     sky: Environment, patch: Patch, column: int, row: int, within: Vec2, sine: float
 ) -> Sky:
-    color, pdf = xyz(blend(patch, within)), 0.0
+    color = xyz(blend(patch, within))
+    pdf = 0.0
     if len(sky.rows) > 0:
         at = row * (sky.image.width + 1) + column
         chance = (sky.rows[row + 1] - sky.rows[row]) * (sky.columns[at + 1] - sky.columns[at])
@@ -85,5 +89,6 @@ def _search(cumulative: Buffer[float], first: int, cells: int, u: float) -> int:
 
 @kernel
 def _leftover(cumulative: Buffer[float], cell: int, u: float, entropy: Vec2) -> float:
-    start, width = cumulative[cell], cumulative[cell + 1] - cumulative[cell]
+    start = cumulative[cell]
+    width = cumulative[cell + 1] - cumulative[cell]
     return refill(rescale(u, start, width), width, entropy)

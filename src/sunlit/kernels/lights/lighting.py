@@ -35,7 +35,8 @@ from sunlit.kernels.visibility import opacity_at
 
 @kernel
 def sample_lights(world: World, receiver: Receiver, u: Vec2) -> LightSample:
-    lights, groups = world.lights, _groups(world.lights)
+    lights = world.lights
+    groups = _groups(world.lights)
     if groups == 0:
         return NO_LIGHT
     group = min(int(u.x * groups), groups - 1)
@@ -92,12 +93,14 @@ def _sample_tree(world: World, receiver: Receiver, u: Vec2) -> LightSample:
     choice = choose_light(world.lights.tree, receiver, u.x)
     if choice.light == NONE:
         return NO_LIGHT
-    geometry, light = world.geometry, world.lights.sources[choice.light]
+    geometry = world.geometry
+    light = world.lights.sources[choice.light]
     u = Vec2(refill(choice.u, choice.chance, u), u.y)
     if PUNCTUAL and light.kind == LightKind.LAMP:
         lamp = world.lights.lamps[light.primitive]
         return _chosen(sample_lamp(lamp, light.radiance, receiver.position), choice.chance)
-    hit, outward = Hit(0.0, Vec2(0.0, 0.0), light.primitive, NONE), UP
+    hit = Hit(0.0, Vec2(0.0, 0.0), light.primitive, NONE)
+    outward = UP
     if SHAPES and light.kind == LightKind.SPHERE:
         sphere = geometry.spheres[light.primitive - geometry.first_sphere]
         sample = sample_sphere(sphere, light, receiver.position, u)

@@ -17,10 +17,13 @@ class LightChoice:
 
 @kernel
 def choose_light(tree: Buffer[LightNode], receiver: Receiver, u: float) -> LightChoice:
-    child, chance = tree[0].child, 1.0
+    child = tree[0].child
+    chance = 1.0
     while child >= 0:
-        left, right = tree[child], tree[child + 1]
-        to_left, to_right = importance(left, receiver), importance(right, receiver)
+        left = tree[child]
+        right = tree[child + 1]
+        to_left = importance(left, receiver)
+        to_right = importance(right, receiver)
         if not to_left + to_right > 0.0:
             return LightChoice(NONE, 0.0, u)
         split = to_left / (to_left + to_right)
@@ -33,10 +36,13 @@ def choose_light(tree: Buffer[LightNode], receiver: Receiver, u: float) -> Light
 
 @kernel
 def chance_of_leaf(tree: Buffer[LightNode], receiver: Receiver, leaf: int) -> float:
-    child, chance = tree[0].child, 1.0
+    child = tree[0].child
+    chance = 1.0
     while child >= 0:
-        left, right = tree[child], tree[child + 1]
-        to_left, to_right = importance(left, receiver), importance(right, receiver)
+        left = tree[child]
+        right = tree[child + 1]
+        to_left = importance(left, receiver)
+        to_right = importance(right, receiver)
         chance *= ratio(to_left if leaf < right.first_leaf else to_right, to_left + to_right)
         child = left.child if leaf < right.first_leaf else right.child
     return chance

@@ -40,9 +40,15 @@ class SphericalTriangle:
 @kernel
 def seen_from(corners: Corners, point: Vec3) -> SphericalTriangle:
     """The solid angle is Van Oosterom and Strackee's (1983)."""
-    a, b, c = corners.a.position - point, corners.b.position - point, corners.c.position - point
-    to_a, to_b, to_c = 1.0 / length(a), 1.0 / length(b), 1.0 / length(c)
-    a, b, c = a * to_a, b * to_b, c * to_c
+    a = corners.a.position - point
+    b = corners.b.position - point
+    c = corners.c.position - point
+    to_a = 1.0 / length(a)
+    to_b = 1.0 / length(b)
+    to_c = 1.0 / length(c)
+    a = a * to_a
+    b = b * to_b
+    c = c * to_c
     volume = abs(dot(a, area_normal(corners))) * to_b * to_c
     return SphericalTriangle(a, b, c, 2.0 * atan2(volume, 1.0 + dot(a, b) + dot(a + b, c)))
 
@@ -54,10 +60,12 @@ def triangle_pdf(corners: Corners, point: Vec3) -> float:
 
 @kernel
 def sample_triangle(corners: Corners, light: Light, receiver: Receiver, u: Vec2) -> LightSample:
-    origin, normal = receiver.position, face_normal(corners)
+    origin = receiver.position
+    normal = face_normal(corners)
     height = dot(origin - corners.a.position, normal)
     if light.two_sided and height < 0.0:
-        normal, height = -normal, -height
+        normal = -normal
+        height = -height
     seen = seen_from(corners, origin)
     if not (height > 0.0 and seen.solid_angle > 0.0):
         return NO_LIGHT
@@ -91,14 +99,16 @@ def _favour_cosine(seen: SphericalTriangle, normal: Vec3, u: Vec2) -> Vec3:
 @kernel
 def _sample_solid_angle(seen: SphericalTriangle, u: Vec2) -> Vec3:
     """Uniform over the triangle (Arvo 1995): cut off a share of it, and pick along the cut."""
-    a, b = seen.a, seen.b
+    a = seen.a
+    b = seen.b
     toward_c = normalize(reject(seen.c - a, a))
     # Solving the solid angle's formula for the cut's end gives the tangent of half its arc.
     half_angle = on_unit_circle(u.x * seen.solid_angle * (0.5 / TAU))
     rise = 0.5 * dot(a + b, a + b) * half_angle.y
     run = abs(dot(b - a, cross(a, toward_c))) * half_angle.x - dot(b - a, toward_c) * half_angle.y
     scale = 1.0 / sqrt(rise**2 + run**2)
-    rise, run = rise * scale, run * scale
+    rise = rise * scale
+    run = run * scale
     chord = along(a, toward_c * run - a * rise, 2.0 * rise) - b
     polar = on_unit_sphere(u.y * 0.5 * dot(chord, chord), 0.0)
     return normalize(along(b * polar.z, normalize(reject(chord, b)), polar.x))

@@ -10,13 +10,15 @@ from sunlit.kernels.buffers import Albedos
 from sunlit.kernels.maths.scalars import clamp, ratio, safe_sqrt
 from sunlit.kernels.maths.vectors import Vec3, Vec4
 
-VIEWS, ROUGHNESSES = 48, 24
+VIEWS = 48
+ROUGHNESSES = 24
 SLICE = VIEWS * ROUGHNESSES
 SMOOTHEST = 1e-3**0.25
 
 # The slices of the reflection table run over the ratio of the two alphas, and then over the view's
 # azimuth. The first is isotropic.
-ASPECTS, AZIMUTHS = 7, 9
+ASPECTS = 7
+AZIMUTHS = 9
 # Those of the glass table run over the signed root of the head-on amplitude, for eta from 1/4 to 4.
 INDICES = 24
 STRONGEST = 0.6**0.5
@@ -42,10 +44,12 @@ def reflection_albedo(
         aspect = 1.0 - sqrt((1.0 - abs(anisotropy)) / (1.0 + abs(anisotropy)))
         rough_axis = outgoing.x if anisotropy > 0.0 else outgoing.y
         azimuth = sqrt(sqrt(ratio(rough_axis**2, outgoing.x**2 + outgoing.y**2)))
-        row, column = _place(aspect, ASPECTS), _place(azimuth, AZIMUTHS)
+        row = _place(aspect, ASPECTS)
+        column = _place(azimuth, AZIMUTHS)
         cell = Vec4(0.0, 0.0, 0.0, 0.0)
         for corner in range(4):
-            i, j = int(row) + (corner >> 1), int(column) + (corner & 1)
+            i = int(row) + (corner >> 1)
+            j = int(column) + (corner & 1)
             weight = (1.0 - abs(row - i)) * (1.0 - abs(column - j))
             cell += weight * _bilinear(albedos.reflection, i * AZIMUTHS + j, outgoing.z, roughness)
     return Albedo(cell.x, cell.y, cell.z, cell.w)
@@ -66,7 +70,8 @@ def _bilinear(table: Buffer[Vec4], slice: int, cosine: float, roughness: float) 
     x = _place(sqrt(safe_sqrt(cosine)), VIEWS)
     y = _place((sqrt(roughness) - SMOOTHEST) * (1.0 / (1.0 - SMOOTHEST)), ROUGHNESSES)
     at = slice * SLICE + int(y) * VIEWS + int(x)
-    x, y = x - int(x), y - int(y)
+    x = x - int(x)
+    y = y - int(y)
     smoother = table[at] * (1.0 - x) + table[at + 1] * x
     rougher = table[at + VIEWS] * (1.0 - x) + table[at + VIEWS + 1] * x
     return smoother * (1.0 - y) + rougher * y

@@ -27,7 +27,8 @@ from sunlit.kernels.sampling.sobol import Decision, sample_2d, start_sampler
 from sunlit.kernels.sampling.warps import sample_cosine
 
 # With these as their colours, one evaluation gives a lobe's two terms in two channels.
-_FIRST, _SECOND = Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0)
+_FIRST = Vec3(1.0, 0.0, 0.0)
+_SECOND = Vec3(0.0, 1.0, 0.0)
 
 
 @resources
@@ -39,7 +40,8 @@ class Table:
 @kernel
 def bake_reflection(table: Table) -> None:
     for cell in parallel(len(table.cells)):
-        slice, roughness = cell // SLICE, _roughness(cell)
+        slice = cell // SLICE
+        roughness = _roughness(cell)
         aspect = (1.0 - (slice // AZIMUTHS) / (ASPECTS - 1)) ** 2
         outgoing = _view(cell, (slice % AZIMUTHS / (AZIMUTHS - 1)) ** 2)
         glossy = GlossyLobe(
@@ -50,7 +52,8 @@ def bake_reflection(table: Table) -> None:
         for index in range(table.samples):
             u = sample_2d(start_sampler(uint(0), cell, index), Decision.SCATTER, 0)
             half = sample_ggx(glossy.alpha, outgoing, u)
-            incoming, gloss = reflect(outgoing, half), ZERO
+            incoming = reflect(outgoing, half)
+            gloss = ZERO
             if incoming.z > 0.0:
                 gloss = _weight(eval_glossy(glossy, outgoing, incoming, half))
             incoming = sample_cosine(u)
@@ -66,7 +69,8 @@ def bake_glass(table: Table) -> None:
     for cell in parallel(len(table.cells)):
         strength = STRONGEST * (2.0 * (cell // SLICE) / (INDICES - 1) - 1.0)
         eta = (1.0 + strength * abs(strength)) / (1.0 - strength * abs(strength))
-        alpha, outgoing = ggx_alpha(_roughness(cell), 0.0).x, _view(cell, 1.0)
+        alpha = ggx_alpha(_roughness(cell), 0.0).x
+        outgoing = _view(cell, 1.0)
         lobe = BoundaryLobe(1.0, alpha, True, splat(eta), ZERO, ONE, ONE, False)
         total = 0.0
         for index in range(table.samples):

@@ -37,7 +37,8 @@ def eval_boundary(lobe: BoundaryLobe, outgoing: Vec3, incoming: Vec3) -> Respons
         half *= sign(half.z)
     else:
         half = normalize(outgoing + Vec3(incoming.x, incoming.y, abs(incoming.z)))
-    view, light = dot(outgoing, half), dot(incoming, half)
+    view = dot(outgoing, half)
+    light = dot(incoming, half)
     if view <= 0.0 or (refracts and light >= 0.0):
         return NO_RESPONSE
     if PRINCIPLED and lobe.is_ggx:
@@ -47,7 +48,8 @@ def eval_boundary(lobe: BoundaryLobe, outgoing: Vec3, incoming: Vec3) -> Respons
     division = _divide(lobe, view)
     color = division.transmitted if is_through else division.reflected
     chance = 1.0 - division.reflection_chance if is_through else division.reflection_chance
-    jacobian, compression = 0.25, 1.0
+    jacobian = 0.25
+    compression = 1.0
     if refracts:
         jacobian = ratio(-view * light, (view + lobe.eta.x * light) ** 2)
         compression = lobe.eta.x**2
@@ -84,6 +86,7 @@ def boundary_reflectance(lobe: BoundaryLobe, cosine: float) -> Vec3:
 @kernel
 def _divide(lobe: BoundaryLobe, cosine: float) -> _Division:
     reflectance = boundary_reflectance(lobe, cosine)
-    reflected, transmitted = lobe.reflection * reflectance, lobe.transmission * (1.0 - reflectance)
+    reflected = lobe.reflection * reflectance
+    transmitted = lobe.transmission * (1.0 - reflectance)
     chance = 1.0 - ratio(average(transmitted), average(reflected + transmitted))
     return _Division(reflected, transmitted, chance)

@@ -84,7 +84,8 @@ def _reuse(u: Vec2, start: float, chance: float) -> Vec2:
 def _eval_coat(lobes: Lobes, outgoing: Vec3, incoming: Vec3, half: Vec3) -> Response:
     if PRINCIPLED:
         frame = frame_around(lobes.coat_normal)
-        outgoing, incoming = to_local(frame, outgoing), to_local(frame, incoming)
+        outgoing = to_local(frame, outgoing)
+        incoming = to_local(frame, incoming)
         half = to_local(frame, half)
     return eval_glossy(lobes.coat, outgoing, incoming, half) if incoming.z > 0.0 else NO_RESPONSE
 

@@ -64,11 +64,13 @@ def rough_plastic_lobes(material: Material, outgoing: Vec3) -> Lobes:
 
 @kernel
 def phong_lobes(material: Material, outgoing: Vec3, eta: float) -> Lobes:
-    mirror, transmission = material.mirror, material.transmission
+    mirror = material.mirror
+    transmission = material.transmission
     total = material.diffuse + material.specular + mirror + transmission
     color = material.color * (1.0 / max(1.0, total))
     if transmission > 0.0 and refracted_cosine(outgoing.z, eta) == 0.0:
-        mirror, transmission = mirror + transmission, 0.0
+        mirror = mirror + transmission
+        transmission = 0.0
     grey = average(color)
     return replace(
         lambert_lobes(color * material.diffuse),

@@ -25,7 +25,8 @@ def eval_ggx(alpha: Vec2, outgoing: Vec3, incoming: Vec3, half: Vec3) -> Facets:
     slope = Vec3(half.x / alpha.x, half.y / alpha.y, half.z)
     distribution = 1.0 / (PI * alpha.x * alpha.y * dot(slope, slope) ** 2)
     # Each of these is z (1 + 2 Lambda), which stays finite at grazing angles.
-    view, light = length(_stretch(outgoing, alpha)), length(_stretch(incoming, alpha))
+    view = length(_stretch(outgoing, alpha))
+    light = length(_stretch(incoming, alpha))
     cosine = abs(incoming.z)
     return Facets(
         weight=2.0 * distribution * cosine / (view * cosine + light * outgoing.z),

@@ -24,12 +24,14 @@ def kiss_lobes(material: Material, albedos: Albedos, outgoing: Vec3) -> Lobes:
     lobes = unlimited_kiss_lobes(material)
     base = reflection_albedo(albedos, outgoing, material.roughness, material.anisotropy)
     diffuse = lobes.diffuse.color * base.burley + lobes.diffuse.sheen * base.sheen
-    specular, coat = glossy_albedo(lobes.specular, base), ZERO
+    specular = glossy_albedo(lobes.specular, base)
+    coat = ZERO
     if material.clearcoat > 0.0:
         top = reflection_albedo(albedos, outgoing, _coat_roughness(material), material.anisotropy)
         coat = glossy_albedo(lobes.coat, top)
     limit = 1.0 / maximum(ONE, diffuse + specular + coat)
-    color, sheen = lobes.diffuse.color * limit, lobes.diffuse.sheen * limit
+    color = lobes.diffuse.color * limit
+    sheen = lobes.diffuse.sheen * limit
     return replace(
         lobes,
         diffuse=replace(lobes.diffuse, chance=average(diffuse * limit), color=color, sheen=sheen),
@@ -41,15 +43,14 @@ def kiss_lobes(material: Material, albedos: Albedos, outgoing: Vec3) -> Lobes:
 
 @kernel
 def unlimited_kiss_lobes(material: Material) -> Lobes:
-    base, dielectric = material.color, 1.0 - material.metallic
+    base = material.color
+    dielectric = 1.0 - material.metallic
     tint = base / luminance(base) if luminance(base) > 0.0 else ONE
     sheen = dielectric * material.sheen * mix(ONE, tint, material.sheen_tint)
     plastic = 0.08 * material.specular * mix(ONE, tint, material.specular_tint)
     alpha = ggx_alpha(material.roughness, material.anisotropy)
-    coat, coat_alpha = (
-        0.25 * material.clearcoat,
-        ggx_alpha(_coat_roughness(material), material.anisotropy),
-    )
+    coat = 0.25 * material.clearcoat
+    coat_alpha = ggx_alpha(_coat_roughness(material), material.anisotropy)
     return replace(
         NO_LOBES,
         diffuse=DiffuseLobe(1.0, dielectric * base, True, material.roughness, sheen),

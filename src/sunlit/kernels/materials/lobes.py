@@ -112,9 +112,11 @@ def add_response(a: Response, b: Response) -> Response:
 @kernel
 def eval_diffuse(lobe: DiffuseLobe, outgoing: Vec3, incoming: Vec3, half: Vec3) -> Response:
     """Lambert's law, or Disney's diffuse with retro-reflection and sheen (Burley 2015)."""
-    value, cosine = lobe.color * INV_PI, dot(outgoing, half)
+    value = lobe.color * INV_PI
+    cosine = dot(outgoing, half)
     if GLOSSY and lobe.is_burley:
-        view, light = schlick_weight(outgoing.z), schlick_weight(incoming.z)
+        view = schlick_weight(outgoing.z)
+        light = schlick_weight(incoming.z)
         retro = 2.0 * lobe.roughness * cosine**2
         smooth = lerp(1.0, 0.5, view) * lerp(1.0, 0.5, light)
         value *= smooth + retro * (view + light + view * light * (retro - 1.0))

@@ -33,7 +33,8 @@ _SHEEN_GAIN = 6.0
 def principled_lobes(
     material: Material, albedos: Albedos, outgoing: Vec3, eta: float, coat_normal: Vec3
 ) -> Lobes:
-    coat, coated = NO_GLOSS, ZERO
+    coat = NO_GLOSS
+    coated = ZERO
     if material.clearcoat > 0.0:
         view = Vec3(0.0, 0.0, dot(outgoing, coat_normal))
         top = reflection_albedo(albedos, view, material.clearcoat_roughness, 0.0)
@@ -43,8 +44,10 @@ def principled_lobes(
     base = reflection_albedo(albedos, outgoing, material.roughness, 0.0)
     sheen = material.sheen_color * (_SHEEN_GAIN * (1.0 - coated.x))
     below = 1.0 - coated.x - largest(sheen) * base.sheen
-    metal, dielectric = below * material.metallic, below * (1.0 - material.metallic)
-    glass, plastic = dielectric * material.transmission, dielectric * (1.0 - material.transmission)
+    metal = below * material.metallic
+    dielectric = below * (1.0 - material.metallic)
+    glass = dielectric * material.transmission
+    plastic = dielectric * (1.0 - material.transmission)
 
     head_on = ((material.ior - 1.0) / (material.ior + 1.0)) ** 2
     tinted = minimum(ONE, head_on * material.specular_color) * material.specular
@@ -79,7 +82,8 @@ def _with_glass(
     weight: float, base: Albedo,
 ) -> Lobes:  # fmt: skip
     if material.thin_walled:
-        eta, kept = material.ior, base.head_on + base.grazing
+        eta = material.ior
+        kept = base.head_on + base.grazing
     elif abs(eta - 1.0) < NEARLY_MATCHED:
         return replace(lobes, smooth=SmoothLobe(weight, ZERO, weight * material.color, 1.0))
     else:

@@ -33,7 +33,8 @@ def lobes_of(
     material: Material, albedos: Albedos, outgoing: Vec3, is_front: bool, coat_normal: Vec3
 ) -> Lobes:
     """The lobes for one view, with chances that add up to 1, or to 0 if it reflects nothing."""
-    kind, eta = material.kind, material.ior if is_front else 1.0 / material.ior
+    kind = material.kind
+    eta = material.ior if is_front else 1.0 / material.ior
     lobes = lambert_lobes(material.color)
     if GLOSSY and kind == MaterialKind.KISS:
         lobes = kiss_lobes(material, albedos, outgoing)

@@ -97,7 +97,8 @@ def power(base: float, exponent: float) -> float:
 
 @kernel
 def atan2(y: float, x: float) -> float:
-    low, high = min(abs(x), abs(y)), max(abs(x), abs(y))
+    low = min(abs(x), abs(y))
+    high = max(abs(x), abs(y))
     shifted = low > _TAN_EIGHTH_PI * high
     t = ratio(low - high if shifted else low, low + high if shifted else high)
     z = t * t

@@ -25,11 +25,14 @@ def refill(u: float, width: float, entropy: Vec2) -> float:
 @kernel
 def sample_disk(u: Vec2) -> Vec2:
     """Uniform on the unit disk, by the concentric map (Shirley and Chiu 1997)."""
-    a, b = 2.0 * u.x - 1.0, 2.0 * u.y - 1.0
+    a = 2.0 * u.x - 1.0
+    b = 2.0 * u.y - 1.0
     if abs(a) > abs(b):
-        radius, turns = a, 0.125 * b / a
+        radius = a
+        turns = 0.125 * b / a
     else:
-        radius, turns = b, 0.25 - 0.125 * ratio(a * b, b * b)
+        radius = b
+        turns = 0.25 - 0.125 * ratio(a * b, b * b)
     return radius * on_unit_circle(turns)
 
 

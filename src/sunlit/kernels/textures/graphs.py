@@ -58,7 +58,9 @@ def _grey(x: float) -> Vec4:
 @kernel
 def with_input(m: Material, binding: Binding, value: Vec4) -> Material:
     """Set one input, within its range. A number takes the red channel."""
-    which, low, high = binding.input, binding.low, binding.high
+    which = binding.input
+    low = binding.low
+    high = binding.high
     x = clamp(value.x, low, high)
     rgb = Vec3(x, clamp(value.y, low, high), clamp(value.z, low, high))
     return replace(

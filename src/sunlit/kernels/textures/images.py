@@ -39,26 +39,34 @@ def look_up(textures: Textures, lookup: Lookup, point: TexturePoint) -> Vec4:
     source = Vec3(mapping.uv.x, mapping.uv.y, 0.0)
     if lookup.coordinates == Coordinates.POSITION:
         source = point.position
-    s, t = dot(xyz(lookup.s), source) + lookup.s.w, dot(xyz(lookup.t), source) + lookup.t.w
+    s = dot(xyz(lookup.s), source) + lookup.s.w
+    t = dot(xyz(lookup.t), source) + lookup.t.w
     index = lookup.image
     if lookup.tiles > 0:
-        column, row = floor(s), floor(1.0 - t)
+        column = floor(s)
+        row = floor(1.0 - t)
         if not (0.0 <= column < UDIM_COLUMNS and 0.0 <= row * UDIM_COLUMNS < lookup.tiles):
             return _NOTHING
         index = textures.tiles[index + int(row) * UDIM_COLUMNS + int(column)]
-        s, t = s - column, t + row
+        s = s - column
+        t = t + row
         if index == NONE:
             return _NOTHING
     image = textures.images[index]
     if lookup.is_filtered:
         image = textures.images[index + _level(image, lookup, mapping)]
-    x, y = _fold(s, lookup.wrap_s) * image.width, _fold(t, lookup.wrap_t) * image.height
+    x = _fold(s, lookup.wrap_s) * image.width
+    y = _fold(t, lookup.wrap_t) * image.height
     if lookup.is_nearest:
-        x, y = min(floor(x), image.width - 1), min(floor(y), image.height - 1)
+        x = min(floor(x), image.width - 1)
+        y = min(floor(y), image.height - 1)
     else:
-        x, y = x - 0.5, y - 0.5
-    repeats_x, repeats_y = lookup.wrap_s == Wrap.REPEAT, lookup.wrap_t == Wrap.REPEAT
-    left, top = int(floor(x)), int(floor(y))
+        x = x - 0.5
+        y = y - 0.5
+    repeats_x = lookup.wrap_s == Wrap.REPEAT
+    repeats_y = lookup.wrap_t == Wrap.REPEAT
+    left = int(floor(x))
+    top = int(floor(y))
     if lookup.is_nearest:
         return texel(textures.texels, image, left, top)
     patch = patch_at(textures.texels, image, left, top, repeats_x, repeats_y)
@@ -70,11 +78,17 @@ def patch_at(
     texels: Buffer[uint], image: Image, left: int, top: int, repeats_x: bool, repeats_y: bool
 ) -> Patch:
     """The patch may hang over each edge of the image by one texel."""
-    a, b, c, d = _NOTHING, _NOTHING, _NOTHING, _NOTHING
+    a = _NOTHING
+    b = _NOTHING
+    c = _NOTHING
+    d = _NOTHING
     for corner in range(4):
         x = _address(left + (corner & 1), image.width, repeats_x)
         y = _address(top + (corner >> 1), image.height, repeats_y)
-        a, b, c, d = b, c, d, texel(texels, image, x, y)
+        a = b
+        b = c
+        c = d
+        d = texel(texels, image, x, y)
     return Patch(a, b, c, d)
 
 
@@ -95,12 +109,16 @@ def texel(texels: Buffer[uint], image: Image, x: int, y: int) -> Vec4:
         value *= 1 / 255
     elif image.storage == Storage.FLOAT:
         at = image.start + first
-        red, green = float_from_bits(texels[at]), float_from_bits(texels[at + 1])
+        red = float_from_bits(texels[at])
+        green = float_from_bits(texels[at + 1])
         value = Vec4(red, green, float_from_bits(texels[at + 2]), float_from_bits(texels[at + 3]))
     else:
-        at, is_half = image.start + (first >> 1), image.storage == Storage.HALF
-        low, high = texels[at] >> 16 * (first & 1), texels[at + 1]
-        red, green = _widen(low & 0xFFFF, is_half), _widen(low >> 16, is_half)
+        at = image.start + (first >> 1)
+        is_half = image.storage == Storage.HALF
+        low = texels[at] >> 16 * (first & 1)
+        high = texels[at + 1]
+        red = _widen(low & 0xFFFF, is_half)
+        green = _widen(low >> 16, is_half)
         value = Vec4(red, green, _widen(high & 0xFFFF, is_half), _widen(high >> 16, is_half))
     if image.channels == 1:
         value = Vec4(value.x, value.x, value.x, 1.0)
@@ -112,10 +130,14 @@ def texel(texels: Buffer[uint], image: Image, x: int, y: int) -> Vec4:
 @kernel
 def _level(image: Image, lookup: Lookup, mapping: Mapping) -> int:
     """By the footprint's narrowest width, so that no direction is blurred."""
-    s, t = Vec2(lookup.s.x, lookup.s.y) * image.width, Vec2(lookup.t.x, lookup.t.y) * image.height
-    a, b = s * mapping.across, t * mapping.across
-    c, d = s * mapping.along, t * mapping.along
-    across, along = Vec2(a.x + a.y, b.x + b.y), Vec2(c.x + c.y, d.x + d.y)
+    s = Vec2(lookup.s.x, lookup.s.y) * image.width
+    t = Vec2(lookup.t.x, lookup.t.y) * image.height
+    a = s * mapping.across
+    b = t * mapping.across
+    c = s * mapping.along
+    d = t * mapping.along
+    across = Vec2(a.x + a.y, b.x + b.y)
+    along = Vec2(c.x + c.y, d.x + d.y)
     area = abs(across.x * along.y - across.y * along.x)
     width = ratio(area, safe_sqrt(across.x**2 + across.y**2 + along.x**2 + along.y**2))
     exponent = int(float_bits(max(1.0, width / _TEXELS_PER_PIXEL)) >> 23) - 127

@@ -23,7 +23,9 @@ STALL_SECONDS = 600.0
 
 _BEAT_SECONDS = 1.0
 _POLL_SECONDS = 0.1
-_BEAT, _GETTING_READY, _ENDED = "beat", "getting ready", "ended"
+_BEAT = "beat"
+_GETTING_READY = "getting ready"
+_ENDED = "ended"
 
 Work: TypeAlias = Callable[[Callable[[], None]], Any]
 
@@ -55,11 +57,14 @@ class Child:
         message: Any = _GETTING_READY
         spent = silent = 0.0
         while message in (_BEAT, _GETTING_READY):
-            before, is_counted = time.monotonic(), message == _BEAT
+            before = time.monotonic()
+            is_counted = message == _BEAT
             with contextlib.suppress(queue.Empty):
-                message, silent = self._messages.get(timeout=_POLL_SECONDS), 0.0
+                message = self._messages.get(timeout=_POLL_SECONDS)
+                silent = 0.0
             waited = time.monotonic() - before
-            spent, silent = spent + waited * is_counted, silent + min(waited, _POLL_SECONDS)
+            spent = spent + waited * is_counted
+            silent = silent + min(waited, _POLL_SECONDS)
             if message == _BEAT and timeout and spent > timeout:
                 return self._give_up("timeout", f"not finished after {timeout:g} s")
             if silent > STALL_SECONDS:
@@ -74,7 +79,8 @@ class Child:
         return Outcome("crashed", f"the process ended: {cause}")
 
     def stop(self) -> None:
-        process, self._process = self._process, None
+        process = self._process
+        self._process = None
         if process and process.stdin:
             process.kill()
             process.wait()
@@ -99,7 +105,8 @@ class Child:
 def serve() -> None:
     """The child's side. It ends when its parent does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    replies, requests = os.fdopen(os.dup(1), "wb"), queue.SimpleQueue[Any]()
+    replies = os.fdopen(os.dup(1), "wb")
+    requests = queue.SimpleQueue[Any]()
     os.dup2(2, 1)  # Whatever a library prints stays out of the replies.
     last_beat = 0.0
 

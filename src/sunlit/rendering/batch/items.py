@@ -85,13 +85,15 @@ def render_item(
     source: Path | Loaded, order: Order, folder: Path, beat: Callable[[], None]
 ) -> None:
     """`beat` is called often while all is well."""
-    recipe, loaded = order.recipe, prepare(source, order) if isinstance(source, Path) else source
+    recipe = order.recipe
+    loaded = prepare(source, order) if isinstance(source, Path) else source
     renderer = Renderer(loaded.scene, device=recipe.device, threads=recipe.threads)
     cameras = [renderer.camera(**recipe.overrides)]
     if order.views:
         cameras = renderer.orbit(order.views, order.elevation, **recipe.overrides)
     clear(folder)
-    frames, manifest = [], _intrinsics(cameras[0])
+    frames = []
+    manifest = _intrinsics(cameras[0])
     for index, camera in enumerate(cameras):
         result = recipe.render(
             renderer, camera=camera, look_from=None, look_at=None, progress=lambda _: beat()
@@ -127,7 +129,8 @@ def _intrinsics(camera: Camera) -> dict[str, Any]:
 
 
 def _route(file: Path, folder: Path) -> str:
-    file, folder = Path(os.path.realpath(file)), Path(os.path.realpath(folder))
+    file = Path(os.path.realpath(file))
+    folder = Path(os.path.realpath(folder))
     return (
         file if file.anchor != folder.anchor else Path(os.path.relpath(file, folder))
     ).as_posix()

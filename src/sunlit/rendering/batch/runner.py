@@ -45,7 +45,8 @@ def run_batch(
     batch: Batch, sources: Iterable[Path], should_stop: Callable[[], bool]
 ) -> Iterator[dict[str, Any]]:
     """Yield each item's line of the report as it ends. Skipped items are not written to it."""
-    runner, pending = _Runner(batch), iter(sources)
+    runner = _Runner(batch)
+    pending = iter(sources)
     running: set[Future[dict[str, Any]]] = set()
     pool = ThreadPoolExecutor(_MAX_IN_FLIGHT)
     try:
@@ -70,12 +71,14 @@ def run_batch(
 
 class _Runner:
     def __init__(self, batch: Batch) -> None:
-        self._batch, self._children = batch, Children()
+        self._batch = batch
+        self._children = Children()
         self._local_slots = threading.Semaphore(batch.jobs)
         self._stopped = threading.Event()
 
     def run(self, source: Path) -> dict[str, Any]:
-        start, folder = time.perf_counter(), folder_for(source, self._batch.output)
+        start = time.perf_counter()
+        folder = folder_for(source, self._batch.output)
         try:
             outcome = (
                 Outcome("skipped")

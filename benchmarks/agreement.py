@@ -14,7 +14,7 @@ import sunlit
 from benchmarks import renderers, scenes
 from sunlit import AreaLight, Diffuse, Scene, look_at, rotate, scale, translate
 from sunlit.rendering.comparison import compare
-from sunlit.rendering.overrides import override
+from sunlit.scene.overrides import override
 from tools.shapes import quad, sphere
 
 STEPS = 0, 0.25, 0.5, 0.75, 1

@@ -19,7 +19,7 @@ import psutil
 import sunlit
 from benchmarks import scenes
 from sunlit.compiler.types import dtype_of
-from sunlit.kernels.buffers import Assignment, Tally
+from sunlit.kernels.work import Assignment, Tally
 from sunlit.rendering.film import Film
 from tools.shapes import sphere, write_obj
 
@@ -61,7 +61,7 @@ def tasks() -> None:
         memory.append(process.memory_info().rss >> 20)
         add(film, assignments, tallies)
 
-    with two_workers() as renderer, patch("sunlit.rendering.cluster.TASK_SECONDS", 1e-4):
+    with two_workers() as renderer, patch("sunlit.rendering.executors.cluster.TASK_SECONDS", 1e-4):
         with patch.object(Film, "add", note_and_add):
             start = time.process_time()
             renderer.render(spp=10**6, progress=lambda _: len(memory) > TASKS)

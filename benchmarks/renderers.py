@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 import sunlit
 from benchmarks.export import export
-from sunlit.formats.image_files import read_image
+from sunlit.images.reading import read_image
 
 Render: TypeAlias = Callable[[int, int], tuple[NDArray[np.float32], float]]
 """From a seed and a sample count to a picture and its seconds."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import sunlit
-from sunlit.rendering.overrides import override
+from sunlit.scene.overrides import override
 
 FILES = {
     "studio": "kazen/parameters/r0.5_c1.xml",

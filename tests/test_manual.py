@@ -9,7 +9,7 @@ import pytest
 
 import sunlit
 from sunlit.cli import main
-from sunlit.formats.image_files import read_pixels
+from sunlit.images.reading import read_pixels
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

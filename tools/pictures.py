@@ -1,4 +1,4 @@
-"""Remakes every picture in docs/images. The comparison with Cycles needs the extra "bench".
+"""Remakes the example's assets, and the pictures of materials in docs/images.
 
 python -m tools.pictures [--spp 256]
 """
@@ -11,11 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import sunlit
-from benchmarks import renderers
 from sunlit import Diffuse, Kiss
-from sunlit.formats.image import write_image
-from sunlit.rendering.overrides import override
-from sunlit.scene.color import encode_srgb
+from sunlit.images.writing import write_image
 from tools import example_assets
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
@@ -54,21 +51,6 @@ def row_of_balls(
     return np.hstack([sunlit.render(scene, spp=spp).rgb for scene in scenes])
 
 
-def beside_cycles(scene: sunlit.Scene, spp: int) -> None:
-    import flip_evaluator
-
-    pictures = []
-    for name in ("cpu", "Cycles"):
-        with renderers.start(
-            name, override(scene, width=450, filter="box", max_depth=12)[0]
-        ) as render:
-            pictures.append(render(0, spp)[0])
-    ours, theirs = pictures
-    _, error, _ = flip_evaluator.evaluate(encode_srgb(theirs), encode_srgb(ours), "LDR")
-    print(f"mean FLIP {error:.4f}; brightness ratio {ours.mean() / theirs.mean():.4f}")
-    write_image(IMAGES / "brass-cycles.jpg", np.hstack([ours, theirs, 4 * np.abs(ours - theirs)]))
-
-
 @click.command()
 @click.option("--spp", default=256)
 def main(spp: int) -> None:
@@ -80,7 +62,6 @@ def main(spp: int) -> None:
     write_image(IMAGES / "materials.jpg", row_of_balls(OTHERS, spp))
     brass = sunlit.load(example_assets.EXAMPLES / "brass/scene.xml")
     sunlit.render(brass, spp=spp, denoise=True).save(IMAGES / "brass.jpg")
-    beside_cycles(brass, spp)
 
 
 if __name__ == "__main__":

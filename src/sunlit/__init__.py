@@ -5,6 +5,7 @@
 """
 
 from sunlit.devices.base import DeviceError
+from sunlit.errors import SceneError, SceneWarning
 from sunlit.formats import load
 from sunlit.formats.trimesh_adapter import from_trimesh
 from sunlit.pack.images import TextureBudget
@@ -12,7 +13,6 @@ from sunlit.rendering.progressive import Progress
 from sunlit.rendering.renderer import Renderer, render
 from sunlit.rendering.result import Result, Stats
 from sunlit.scene.camera import BoxFilter, Camera, GaussianFilter, MitchellFilter, TentFilter
-from sunlit.scene.errors import SceneError, SceneWarning
 from sunlit.scene.lights import AreaLight, Environment, PointLight, SpotLight, SunLight
 from sunlit.scene.materials import (
     Diffuse,

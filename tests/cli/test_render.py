@@ -9,8 +9,8 @@ import OpenImageIO
 import pytest
 
 from sunlit import load, render
-from sunlit.formats.image import write_image
-from sunlit.formats.image_files import read_image, read_pixels
+from sunlit.images.reading import read_image, read_pixels
+from sunlit.images.writing import write_image
 from support.commands import EXAMPLE, start, sunlit, wait_for
 
 SMALL = ["-w", 32, "-h", 18, "--spp", 2, "--device", "cpu"]

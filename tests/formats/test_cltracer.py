@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import sunlit
 from sunlit import AreaLight, Checker, Diffuse, SceneError, SceneWarning
-from sunlit.formats.image import write_image
+from sunlit.images.writing import write_image
 
 SCENE = """0 1 5   0 1 0   0 1 0   40
 3

@@ -6,11 +6,11 @@ import OpenImageIO
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from sunlit.formats import image, image_files
-from sunlit.formats.image import check_writable, write_image
-from sunlit.formats.image_files import read_image
+from sunlit.errors import SceneError
+from sunlit.images import reading, writing
+from sunlit.images.reading import read_image
+from sunlit.images.writing import check_writable, write_image
 from sunlit.scene.color import decode_srgb, encode_srgb
-from sunlit.scene.errors import SceneError
 
 SUFFIXES = [".exr", ".png", ".jpg", ".ppm"]
 NOISE = np.random.default_rng(0).random((48, 64, 3), np.float32)
@@ -81,11 +81,11 @@ def test_running_out_of_room_keeps_the_old_file(tmp_path, suffix):
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_an_unreported_short_write_is_caught(tmp_path, monkeypatch, suffix):
-    def encode_short(path, spec, pixels, encode=image._encode):
+    def encode_short(path, spec, pixels, encode=writing._encode):
         encode(path, spec, pixels)
         os.truncate(path, path.stat().st_size - 1)
 
-    monkeypatch.setattr(image, "_encode", encode_short)
+    monkeypatch.setattr(writing, "_encode", encode_short)
     with pytest.raises(OSError, match="partly written"):
         write_image(tmp_path / f"a{suffix}", NOISE)
     assert not list(tmp_path.iterdir())
@@ -127,7 +127,7 @@ def test_grey_is_spread_and_alpha_dropped(tmp_path, levels, dtype):
 
 @pytest.mark.parametrize("tile", [0, 32])
 def test_bands_join_up(tmp_path, monkeypatch, tile):
-    monkeypatch.setattr(image_files, "_BAND_PIXELS", 64 * 5)
+    monkeypatch.setattr(reading, "_BAND_PIXELS", 64 * 5)
     save(tmp_path / "a.exr", NOISE, tile=tile)
     assert_array_equal(read_image(tmp_path / "a.exr"), NOISE)
 
@@ -146,6 +146,6 @@ def test_missing_and_oversized_files_are_refused(tmp_path, monkeypatch):
     with pytest.raises(SceneError, match=r"a\.png: "):
         read_image(tmp_path / "a.png")
     write_image(tmp_path / "a.png", NOISE)
-    monkeypatch.setattr(image_files, "MAX_PIXELS", 1000)
+    monkeypatch.setattr(reading, "MAX_PIXELS", 1000)
     with pytest.raises(SceneError, match="64x48 pixels; the limits"):
         read_image(tmp_path / "a.png")

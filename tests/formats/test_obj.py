@@ -4,8 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from sunlit.formats.obj import blocks, geometry, read_obj
-from sunlit.scene.errors import SceneError, SceneWarning
+from sunlit.errors import SceneError, SceneWarning
+from sunlit.formats.obj import geometry, read_obj
+from sunlit.formats.text import blocks
 
 VERTICES = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
 TRIANGLE = [[0, 0, 0], [1, 0, 0], [0, 1, 0]]
@@ -155,7 +156,7 @@ JUNK = st.binary(max_size=3) | st.sampled_from(
 )
 
 
-@pytest.mark.filterwarnings("ignore::sunlit.scene.errors.SceneWarning")
+@pytest.mark.filterwarnings("ignore::sunlit.errors.SceneWarning")
 @settings(derandomize=True, database=None, deadline=None, max_examples=300)
 @given(st.lists(st.tuples(st.integers(0, len(SAMPLE)), st.integers(0, 4), JUNK), max_size=3))
 def test_damage_gives_a_mesh_or_a_scene_error(tmp_path_factory, edits):

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import sunlit
-from sunlit.formats.image_files import read_image
-from sunlit.rendering.batch import isolation
-from sunlit.rendering.batch.isolation import Child
+from sunlit.images.reading import read_image
+from sunlit.jobs.batch import isolation
+from sunlit.jobs.batch.isolation import Child
 from support import mishaps
 from support.commands import sunlit as command
 from tools.shapes import cube, sphere, write_obj

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 import sunlit
 from sunlit import SceneError
-from sunlit.formats.image_files import read_image
-from sunlit.rendering.checkpoint import read_checkpoint
+from sunlit.images.reading import read_image
+from sunlit.rendering.checkpoints.file import read_checkpoint
 from support.commands import start, wait_for
 from support.commands import sunlit as command
 from support.scenes import picture, still_life

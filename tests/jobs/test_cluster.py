@@ -12,9 +12,9 @@ import pytest
 
 import sunlit
 from sunlit import DeviceError
-from sunlit.formats.image_files import read_image
-from sunlit.rendering import cluster as cluster_module
-from sunlit.rendering.checkpoint import read_checkpoint
+from sunlit.images.reading import read_image
+from sunlit.rendering.checkpoints.file import read_checkpoint
+from sunlit.rendering.executors import cluster as cluster_module
 from support.commands import EXAMPLE, start, wait_for
 from support.commands import sunlit as command
 from support.scenes import assert_same_light, picture, still_life

@@ -5,12 +5,13 @@ import pytest
 
 from sunlit import AreaLight, Environment, ImageTexture, Mesh, Scene
 from sunlit.compiler.language import kernel
-from sunlit.kernels.buffers import Lights, World
 from sunlit.kernels.lights.environment import Sky
 from sunlit.kernels.lights.lighting import sample_lights, sky_toward
+from sunlit.kernels.lights.records import Lights
 from sunlit.kernels.lights.samples import LightSample, Receiver
 from sunlit.kernels.lights.tree import LightChoice, chance_of_leaf, choose_light
 from sunlit.kernels.maths.vectors import Vec2, Vec3
+from sunlit.kernels.world import World
 from sunlit.pack.world import pack_scene
 from support.closed_forms import polygon_irradiance
 from support.statistics import assert_follows, uniform_pairs

@@ -19,17 +19,24 @@ from sunlit import (
     RoughPlastic,
 )
 from sunlit.compiler.language import kernel
-from sunlit.kernels.buffers import BOUNDARIES, GLOSSY, PRINCIPLED, SMOOTH, Albedos, Material
 from sunlit.kernels.materials.bsdf import Scatter, eval_bsdf, sample_bsdf
 from sunlit.kernels.materials.kiss import unlimited_kiss_lobes
 from sunlit.kernels.materials.lobes import Response
 from sunlit.kernels.materials.recipes import lobes_of
+from sunlit.kernels.materials.records import (
+    BOUNDARIES,
+    DELTA,
+    GLOSSY,
+    PRINCIPLED,
+    Albedos,
+    Material,
+)
 from sunlit.kernels.maths.vectors import UP, Vec2, Vec3
 from sunlit.pack.albedos import pack_albedos
 from sunlit.pack.materials import pack_materials
 from support.statistics import assert_follows, direction, uniform_pairs
 
-FLAGS = GLOSSY, PRINCIPLED, BOUNDARIES, SMOOTH
+FLAGS = GLOSSY, PRINCIPLED, BOUNDARIES, DELTA
 MATERIALS = {
     "diffuse": Diffuse((0.2, 0.5, 0.9)),
     "kiss": Kiss(),

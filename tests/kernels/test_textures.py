@@ -22,11 +22,12 @@ from sunlit import (
 )
 from sunlit.compiler.language import kernel
 from sunlit.compiler.types import dtype_of
-from sunlit.kernels.buffers import Textures, World
 from sunlit.kernels.geometry.attributes import TexturePoint
 from sunlit.kernels.lights.lighting import sky_toward
 from sunlit.kernels.maths.vectors import Vec3, Vec4
 from sunlit.kernels.textures.graphs import eval_texture
+from sunlit.kernels.textures.records import Textures
+from sunlit.kernels.world import World
 from sunlit.pack import images
 from sunlit.pack.meshes import unit_or_zero
 from sunlit.pack.textures import DATA, REFLECTANCE, TexturePacker

@@ -6,8 +6,9 @@ import pytest
 from sunlit import Mesh, PointCloud, Polyhedron, Scene, Sphere, rotate, scale, translate
 from sunlit.compiler.language import kernel, struct
 from sunlit.devices.embree import EmbreeDevice, EmbreeScene, has_embree
-from sunlit.kernels.buffers import EMBREE, NO_EMBREE, Geometry, Tracer
 from sunlit.kernels.geometry.rays import Hit, Ray
+from sunlit.kernels.geometry.records import Geometry
+from sunlit.kernels.geometry.tracers import EMBREE, NO_EMBREE, Tracer
 from sunlit.kernels.geometry.tracing import closest_hit, occluded
 from sunlit.kernels.maths.scalars import INFINITY
 from sunlit.kernels.maths.vectors import Vec3

@@ -5,7 +5,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from models.looking import areas, assert_loads_or_is_refused, corners, edits, encoded, facing, shot
 from sunlit import AreaLight, Diffuse, Principled, SceneError, SceneWarning, VertexColor
-from sunlit.formats.obj import blocks, parts, read_obj
+from sunlit.formats.obj import parts, read_obj
+from sunlit.formats.text import blocks
 
 SQUARE = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\n"
 FACE = "f 1 2 3 4\n"

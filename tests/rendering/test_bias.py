@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 
 from sunlit.compiler import native
-from sunlit.kernels import direct_light, integrator
+from sunlit.kernels import integrator
+from sunlit.kernels.transport import direct_light
 from support.closed_forms import check_furnace, check_lamp_over_floor
 from support.kernels import define
 from support.scenes import assert_same_light, picture, still_life

@@ -11,7 +11,7 @@ import sunlit
 from sunlit import DeviceError, SceneError
 from sunlit.compiler import opencl
 from sunlit.devices import cpu, open_device, opencl_runtime
-from sunlit.rendering import crews
+from sunlit.rendering.executors import local
 from support.commands import sunlit as command
 from support.scenes import assert_same_light, picture, still_life
 
@@ -65,7 +65,7 @@ def test_a_build_log_reaches_the_user(broken_kernel):
 
 
 def test_auto_says_so_and_uses_the_cpu_when_the_gpu_fails(broken_kernel, monkeypatch, caplog):
-    monkeypatch.setattr(crews, "resolve_auto", lambda: "opencl")
+    monkeypatch.setattr(local, "resolve_auto", lambda: "opencl")
     assert sunlit.render(still_life(), spp=1).stats.device.startswith("cpu")
     assert "Using the CPU instead" in caplog.text
 

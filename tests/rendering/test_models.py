@@ -24,7 +24,7 @@ from sunlit import (
     scale,
     translate,
 )
-from sunlit.formats.image_files import read_pixels
+from sunlit.images.reading import read_pixels
 from support.scenes import camera, picture, still_life
 from tools.shapes import cube, quad, sphere
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import sunlit
-from sunlit.formats.image_files import read_image
+from sunlit.images.reading import read_image
 from support.scenes import assert_match, picture
 
 KAZEN = ["WarmStudio", "m1_r0", "r0.5_c1"]

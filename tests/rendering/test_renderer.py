@@ -9,14 +9,14 @@ import pytest
 import sunlit
 from sunlit import Kiss, SceneError
 from sunlit.compiler import native
-from sunlit.rendering import crews
+from sunlit.rendering.executors import local
 from support.scenes import picture, still_life
 
 
 def test_threads_and_task_sizes_do_not_change_the_picture(monkeypatch):
     one = picture(still_life(), threads=1, spp=40)
     np.testing.assert_array_equal(picture(still_life(), threads=2, spp=40), one)
-    monkeypatch.setattr(crews, "TASK_SECONDS", 1e-4)
+    monkeypatch.setattr(local, "TASK_SECONDS", 1e-4)
     np.testing.assert_array_equal(picture(still_life(), threads=3, spp=40), one)
 
 

@@ -12,16 +12,16 @@ import click
 
 from sunlit.cli.interrupts import Interrupts
 from sunlit.cli.messages import Status, say
-from sunlit.cli.options import FILE, recipe_options
+from sunlit.cli.options import FILE, render_options
 from sunlit.cli.progress import progress_display
 from sunlit.devices.cpu import usable_cores
+from sunlit.errors import SceneError
+from sunlit.files.destinations import check_destination
 from sunlit.formats import SUFFIXES
-from sunlit.formats.destinations import check_destination
-from sunlit.rendering.batch.items import Order
-from sunlit.rendering.batch.runner import REPORT, Batch, run_batch
-from sunlit.rendering.cluster import Cluster
-from sunlit.rendering.recipe import Recipe
-from sunlit.scene.errors import SceneError
+from sunlit.jobs.batch.items import Order
+from sunlit.jobs.batch.runner import REPORT, Batch, run_batch
+from sunlit.jobs.options import RenderOptions
+from sunlit.rendering.executors.cluster import Cluster
 
 _CORES_PER_JOB = 8
 
@@ -53,7 +53,7 @@ _CORES_PER_JOB = 8
 @click.option("--jobs", type=click.IntRange(1, 256), help="Local processes.")
 @click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler.")
 @click.option("--shared-files", is_flag=True, help="Its workers can read the inputs themselves.")
-@recipe_options
+@render_options
 def batch_command(
     inputs: tuple[Path, ...],
     listing: TextIO | None,
@@ -65,7 +65,7 @@ def batch_command(
     jobs: int | None,
     cluster: str | None,
     shared_files: bool,
-    recipe: Recipe,
+    options: RenderOptions,
 ) -> None:  # fmt: skip
     """Render each scene or model in INPUTS, which may be folders. A rerun skips what is done."""
     named = [*inputs, *(Path(line.strip()) for line in listing or () if line.strip())]
@@ -77,11 +77,13 @@ def batch_command(
     except OSError as error:
         raise SceneError(f"cannot make the folder {output}: {error.strerror}") from None
     check_destination(output / REPORT)
-    suffixes = [f".{each}" for each in (*(formats or ["png"]), *(["exr"] if recipe.passes else []))]
+    suffixes = [
+        f".{each}" for each in (*(formats or ["png"]), *(["exr"] if options.passes else []))
+    ]
     jobs = jobs or max(1, usable_cores() // (1 if cluster else _CORES_PER_JOB))
     if not cluster:
-        recipe = replace(recipe, threads=recipe.threads or max(1, usable_cores() // jobs))
-    order = Order(recipe, tuple(dict.fromkeys(suffixes)), views, elevation)
+        options = replace(options, threads=options.threads or max(1, usable_cores() // jobs))
+    order = Order(options, tuple(dict.fromkeys(suffixes)), views, elevation)
 
     counts: collections.Counter[str] = collections.Counter()
     with Interrupts() as interrupts, progress_display() as show:

@@ -6,9 +6,9 @@ import click
 import numpy as np
 
 from sunlit.cli.options import FILE
-from sunlit.formats.destinations import check_not_inputs
-from sunlit.formats.image import check_writable, write_image
-from sunlit.formats.image_files import read_image
+from sunlit.files.destinations import check_not_inputs
+from sunlit.images.reading import read_image
+from sunlit.images.writing import check_writable, write_image
 from sunlit.rendering.comparison import compare
 
 

@@ -6,9 +6,9 @@ import click
 
 from sunlit.cli.messages import say
 from sunlit.cli.options import FILE
-from sunlit.formats.destinations import check_destination, check_not_inputs
-from sunlit.formats.image import check_writable, write_image
-from sunlit.rendering.checkpoint import merge
+from sunlit.files.destinations import check_destination, check_not_inputs
+from sunlit.images.writing import check_writable, write_image
+from sunlit.rendering.checkpoints.file import merge
 from sunlit.rendering.result import MAX_EXPOSURE
 from sunlit.scene.scene import VIEWS
 

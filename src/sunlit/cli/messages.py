@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sunlit.devices.base import DeviceError
-from sunlit.scene.errors import SceneError, SceneWarning
+from sunlit.errors import SceneError, SceneWarning
 
 _DASK_LOGGERS = "distributed", "distributed.client"
 

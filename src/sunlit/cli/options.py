@@ -1,4 +1,4 @@
-"""The options that `render` and `batch` share, which add up to a `Recipe`."""
+"""The options that `render` and `batch` share, which add up to a `RenderOptions`."""
 
 import functools
 from collections.abc import Callable
@@ -8,17 +8,17 @@ from typing import Any, cast
 import click
 
 from sunlit.devices import check_name
-from sunlit.formats.image_files import read_header
+from sunlit.images.reading import read_header
+from sunlit.jobs.options import RenderOptions
 from sunlit.pack.images import TextureBudget
 from sunlit.rendering import denoising
-from sunlit.rendering.overrides import Overrides, override
 from sunlit.rendering.passes import SPACES, pass_names
-from sunlit.rendering.recipe import Recipe
 from sunlit.rendering.renderer import MAX_THREADS
 from sunlit.rendering.result import MAX_EXPOSURE
 from sunlit.scene import checks
 from sunlit.scene.camera import FILTERS
 from sunlit.scene.lights import Environment
+from sunlit.scene.overrides import Overrides, override
 from sunlit.scene.scene import INTEGRATORS, VIEWS, Scene
 
 FILE = click.Path(path_type=Path)
@@ -75,8 +75,8 @@ _OPTIONS = [
 ]  # fmt: skip
 
 
-def recipe_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options to a command, which gets them as its argument `recipe`."""
+def render_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options to a command, which gets them as its argument `options`."""
 
     @functools.wraps(command)
     def gather(
@@ -87,15 +87,15 @@ def recipe_options(command: Callable[..., None]) -> Callable[..., None]:
         **given: Any,
     ) -> None:
         overrides = cast(Overrides, _take(given, Overrides))
-        recipe = Recipe(
+        options = RenderOptions(
             overrides,
             environment=None if env is None else _environment(env),
             textures=TextureBudget(texture_memory, shrink_textures),
             passes=tuple(pass_names(passes or ())),
-            **_take(given, Recipe),
+            **_take(given, RenderOptions),
         )
-        _check(recipe)
-        command(recipe=recipe, **given)
+        _check(options)
+        command(options=options, **given)
 
     for option in reversed(_OPTIONS):
         gather = option(gather)
@@ -106,14 +106,14 @@ def _take(given: dict[str, Any], fields: type) -> dict[str, Any]:
     return {name: given.pop(name) for name in fields.__annotations__ if name in given}
 
 
-def _check(recipe: Recipe) -> None:
+def _check(options: RenderOptions) -> None:
     """Find mistakes now that would otherwise show only after a long load or render."""
-    checks.number(-MAX_EXPOSURE, MAX_EXPOSURE)("exposure", recipe.exposure)
-    sceneless: dict[str, Any] = {**recipe.overrides, "look_from": None, "look_at": None}
+    checks.number(-MAX_EXPOSURE, MAX_EXPOSURE)("exposure", options.exposure)
+    sceneless: dict[str, Any] = {**options.overrides, "look_from": None, "look_at": None}
     if None in (sceneless["width"], sceneless["height"]):  # The other side depends on the scene.
         sceneless["width"] = 1 if sceneless["width"] is None else sceneless["width"]
         sceneless["height"] = 1 if sceneless["height"] is None else sceneless["height"]
     override(Scene(), **sceneless)
-    check_name(recipe.device)
-    if recipe.denoise:
+    check_name(options.device)
+    if options.denoise:
         denoising.require()

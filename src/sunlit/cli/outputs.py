@@ -10,12 +10,12 @@ from pathlib import Path
 import click
 
 from sunlit.cli.messages import say
-from sunlit.files import replacing
-from sunlit.formats.destinations import check_destination, check_not_inputs
-from sunlit.formats.image import check_writable, is_linear, is_ours
-from sunlit.rendering.recipe import Recipe
+from sunlit.errors import SceneError
+from sunlit.files.atomic import replacing
+from sunlit.files.destinations import check_destination, check_not_inputs
+from sunlit.images.writing import check_writable, is_linear, is_ours
+from sunlit.jobs.options import RenderOptions
 from sunlit.rendering.result import Result, Stats
-from sunlit.scene.errors import SceneError
 
 
 class Outputs:
@@ -27,17 +27,17 @@ class Outputs:
         pictures: list[Path],
         stats: Path | None,
         checkpoint: Path | None,
-        recipe: Recipe,
+        options: RenderOptions,
     ) -> None:
-        suffixes = [".png", ".exr"] if recipe.passes else [".png"]
+        suffixes = [".png", ".exr"] if options.passes else [".png"]
         self.pictures = [*dict.fromkeys(pictures)] or [Path(scene.stem + each) for each in suffixes]
         self._is_default = not pictures
         self._stats = stats
-        self._exposure = recipe.exposure
+        self._exposure = options.exposure
         self._all = [*self.pictures, *filter(None, [stats, checkpoint])]
         for path in self._all:
             (check_writable if path in self.pictures else check_destination)(path)
-        if recipe.passes and not any(map(is_linear, self.pictures)):
+        if options.passes and not any(map(is_linear, self.pictures)):
             raise click.UsageError("--passes needs an output that ends in .exr")
         if len({path.resolve() for path in self._all}) < len(self._all):
             raise click.UsageError("one file is named for two outputs")

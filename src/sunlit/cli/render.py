@@ -11,11 +11,11 @@ import click
 
 from sunlit.cli.interrupts import Interrupts
 from sunlit.cli.messages import Status, say
-from sunlit.cli.options import FILE, recipe_options
+from sunlit.cli.options import FILE, render_options
 from sunlit.cli.outputs import Outputs
 from sunlit.cli.progress import progress_display
+from sunlit.jobs.options import RenderOptions
 from sunlit.rendering.progressive import Progress
-from sunlit.rendering.recipe import Recipe
 from sunlit.rendering.result import Result
 
 
@@ -44,7 +44,7 @@ from sunlit.rendering.result import Result
 @click.option(
     "--cluster", metavar="ADDRESS", help="A Dask scheduler whose workers share the frame."
 )
-@recipe_options
+@render_options
 def render_command(
     scene_file: Path,
     output: Path | None,
@@ -54,25 +54,27 @@ def render_command(
     checkpoint: Path | None,
     checkpoint_every: float,
     cluster: str | None,
-    recipe: Recipe,
+    options: RenderOptions,
 ) -> None:  # fmt: skip
     """Render SCENE to a picture. Options override the scene file."""
     if samples is not None:
-        if (spp := recipe.overrides.get("spp")) not in (None, samples):
+        if (spp := options.overrides.get("spp")) not in (None, samples):
             raise click.UsageError(f"SAMPLES is {samples}, but --spp is {spp}")
-        recipe.overrides["spp"] = samples
-    files = Outputs(scene_file, [*filter(None, [output]), *outputs], stats_file, checkpoint, recipe)
+        options.overrides["spp"] = samples
+    files = Outputs(
+        scene_file, [*filter(None, [output]), *outputs], stats_file, checkpoint, options
+    )
 
     with Interrupts() as interrupts:
         start = time.perf_counter()
-        renderer, inputs = interrupts.abandonable(lambda: recipe.open(scene_file, cluster))
+        renderer, inputs = interrupts.abandonable(lambda: options.open(scene_file, cluster))
         start_seconds = time.perf_counter() - start
         click.get_current_context().with_resource(renderer)
         files.protect(inputs)
-        camera = renderer.camera(**recipe.overrides)
+        camera = renderer.camera(**options.overrides)
         say(f"Rendering {camera.width}x{camera.height} on {renderer.device}")
         keeping = {"checkpoint": checkpoint, "checkpoint_every": checkpoint_every}
-        result = _watch(partial(recipe.render, renderer, **keeping), files, interrupts)
+        result = _watch(partial(options.render, renderer, **keeping), files, interrupts)
         stats = replace(result.stats, load_seconds=start_seconds - result.stats.compile_seconds)
         if not stats.spp:
             say("Interrupted before the first sample; no picture was written")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import platformdirs
 
-from sunlit.files import replacing
+from sunlit.files.atomic import replacing
 
 _DIGEST_BYTES = 32
 

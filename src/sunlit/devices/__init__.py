@@ -6,7 +6,7 @@ import re
 
 from sunlit.devices.base import Device, DeviceError
 from sunlit.devices.cpu import CpuDevice
-from sunlit.scene.errors import FieldError
+from sunlit.errors import FieldError
 
 
 def resolve_auto() -> str:

@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeAlias
 from numpy.typing import NDArray
 
 from sunlit.compiler.language import Flag
-from sunlit.kernels.buffers import View
+from sunlit.kernels.transport.view import View
 from sunlit.pack.world import PackedScene
 
 Trace: TypeAlias = Callable[[NDArray[Any]], NDArray[Any]]

@@ -13,8 +13,10 @@ from sunlit.compiler.llvm.tables import Table
 from sunlit.compiler.native import NativeKernel, compile_native, host
 from sunlit.devices.base import Trace
 from sunlit.devices.embree import EmbreeDevice, EmbreeScene, has_embree
-from sunlit.kernels.buffers import EMBREE, NO_EMBREE, Tally, Tracer, View, Work
+from sunlit.kernels.geometry.tracers import EMBREE, NO_EMBREE, Tracer
 from sunlit.kernels.schedules import Batch, QueuedPath, Ticket, trace_in_batches
+from sunlit.kernels.transport.view import View
+from sunlit.kernels.work import Tally, Work
 from sunlit.pack.bvh import pack_bvh
 from sunlit.pack.world import PackedScene
 

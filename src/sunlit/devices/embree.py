@@ -13,8 +13,8 @@ import numpy as np
 
 from sunlit.compiler.language import Address
 from sunlit.devices.base import DeviceError
-from sunlit.kernels.buffers import Embree
 from sunlit.kernels.geometry.embree import FIRST_INSTANCE_ID, HIDDEN_MASK, VISIBLE_MASK
+from sunlit.kernels.geometry.tracers import Embree
 from sunlit.pack.world import PackedScene
 
 _SIGNATURES: dict[str, tuple[Any, ...]] = {  # The result, then the parameters.

@@ -12,8 +12,10 @@ from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
 from sunlit.devices.base import Trace
 from sunlit.devices.opencl_runtime import Runtime, describe, is_gpu
-from sunlit.kernels.buffers import NO_EMBREE, Assignment, Tally, Tracer, View, Work
+from sunlit.kernels.geometry.tracers import NO_EMBREE, Tracer
 from sunlit.kernels.schedules import trace_by_pixel
+from sunlit.kernels.transport.view import View
+from sunlit.kernels.work import Assignment, Tally, Work
 from sunlit.pack.bvh import pack_bvh
 from sunlit.pack.world import PackedScene
 

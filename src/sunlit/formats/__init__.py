@@ -4,16 +4,16 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from sunlit.errors import SceneError
 from sunlit.formats.cltracer import read_cltracer
 from sunlit.formats.gltf import read_gltf
+from sunlit.formats.nori import read_nori
 from sunlit.formats.obj import read_obj_scene
 from sunlit.formats.ply import read_ply
-from sunlit.formats.xml import read_xml
-from sunlit.scene.errors import SceneError
 from sunlit.scene.scene import Scene
 
 _READERS: dict[str, Callable[[Path], Scene]] = {
-    ".xml": read_xml,
+    ".xml": read_nori,
     ".in": read_cltracer,
     ".gltf": read_gltf,
     ".glb": read_gltf,

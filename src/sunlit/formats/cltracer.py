@@ -9,11 +9,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from sunlit.formats.image_files import read_header
-from sunlit.formats.sources import Location, UnreadableFileError, blaming, quote, reading
+from sunlit.errors import SceneError
+from sunlit.files.sources import Location, UnreadableFileError, blaming, quote, reading
+from sunlit.images.reading import read_header
 from sunlit.scene.camera import BoxFilter, Camera
 from sunlit.scene.checks import MAX_COORDINATE, MAX_RADIANCE
-from sunlit.scene.errors import SceneError
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Diffuse, Material, Phong
 from sunlit.scene.scene import Scene

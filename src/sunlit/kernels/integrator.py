@@ -7,42 +7,39 @@ After `start_path`, a path takes `extend` and `shade` in turn for as long as it 
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel
-from sunlit.kernels.buffers import (
+from sunlit.kernels.geometry.rays import MISS, Cone, Ray
+from sunlit.kernels.geometry.records import Object
+from sunlit.kernels.geometry.surfaces import leave, surface_at
+from sunlit.kernels.geometry.tracers import Tracer
+from sunlit.kernels.lights.records import ENVIRONMENT
+from sunlit.kernels.materials.bsdf import sample_bsdf
+from sunlit.kernels.materials.lobes import spread_chance
+from sunlit.kernels.materials.records import (
     BOUNDARIES,
     CUTOUTS,
-    ENVIRONMENT,
-    NONE,
     PRINCIPLED,
-    PROBE,
     SHADOW_CATCHER,
     MaterialKind,
-    Object,
-    Quantity,
-    Tally,
-    Tracer,
-    View,
-    World,
 )
-from sunlit.kernels.camera import camera_ray, sample_filter
-from sunlit.kernels.direct_light import (
+from sunlit.kernels.maths.frames import to_world
+from sunlit.kernels.maths.scalars import INFINITY, NONE, exp
+from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3, average, largest
+from sunlit.kernels.sampling.sobol import Decision, sample_1d, sample_2d, start_sampler
+from sunlit.kernels.transport.camera import camera_ray, sample_filter
+from sunlit.kernels.transport.direct_light import (
     connect_to_light,
     gather_emission,
     gather_sky,
     gathering_normal,
 )
-from sunlit.kernels.geometry.rays import MISS, Cone, Ray
-from sunlit.kernels.geometry.surfaces import leave, surface_at
-from sunlit.kernels.materials.bsdf import sample_bsdf
-from sunlit.kernels.materials.lobes import spread_chance
-from sunlit.kernels.maths.frames import to_world
-from sunlit.kernels.maths.scalars import INFINITY, exp
-from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3, average, largest
-from sunlit.kernels.paths import Path, gather
-from sunlit.kernels.probes import probe
-from sunlit.kernels.sampling.sobol import Decision, sample_1d, sample_2d, start_sampler
-from sunlit.kernels.shading import Shading, prepare_shading
-from sunlit.kernels.shadow_catcher import catch_shadow
-from sunlit.kernels.visibility import find_surface
+from sunlit.kernels.transport.paths import Path, gather
+from sunlit.kernels.transport.probes import probe
+from sunlit.kernels.transport.shading import Shading, prepare_shading
+from sunlit.kernels.transport.shadow_catcher import catch_shadow
+from sunlit.kernels.transport.view import PROBE, Quantity, View
+from sunlit.kernels.transport.visibility import find_surface
+from sunlit.kernels.work import Tally
+from sunlit.kernels.world import World
 
 # Roulette spares paths that carry more than this.
 _ROULETTE_THROUGHPUT = 0.5
@@ -135,7 +132,8 @@ def _bounce(
     outer = path.outer_medium
     if PRINCIPLED and through and not shading.material.thin_walled:
         enters = shading.surface.side > 0.0
-        medium, outer = owner.material if enters else outer, medium if enters else NONE
+        medium = owner.material if enters else path.outer_medium
+        outer = path.medium if enters else NONE
     origin = leave(world.geometry, tracer, shading.surface, direction, through)
     return replace(
         path,

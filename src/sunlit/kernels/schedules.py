@@ -1,10 +1,13 @@
 """Entry points, which run the integrator's stages in the order that suits a device."""
 
 from sunlit.compiler.language import Buffer, kernel, parallel, resources, struct, take_ticket
-from sunlit.kernels.buffers import Tally, Tracer, View, Work, World
+from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.integrator import extend, shade, start_path, tally_of
 from sunlit.kernels.maths.vectors import ZERO
-from sunlit.kernels.paths import Path
+from sunlit.kernels.transport.paths import Path
+from sunlit.kernels.transport.view import View
+from sunlit.kernels.work import Tally, Work
+from sunlit.kernels.world import World
 
 _NOTHING = Tally(ZERO, 0.0, 0.0, 0, 0)
 

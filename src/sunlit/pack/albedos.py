@@ -9,10 +9,10 @@ from sunlit.compiler import cache, types
 from sunlit.compiler.fingerprint import fingerprint
 from sunlit.compiler.language import Buffer
 from sunlit.compiler.native import compile_native
-from sunlit.kernels.buffers import GLOSSY, PRINCIPLED, Albedos
 from sunlit.kernels.materials.albedo import ASPECTS, AZIMUTHS, INDICES, SLICE
-from sunlit.kernels.materials.albedo_baking import Table, bake_glass, bake_reflection
+from sunlit.kernels.materials.records import GLOSSY, PRINCIPLED, Albedos
 from sunlit.kernels.maths.vectors import Vec4
+from sunlit.kernels.precompute.albedos import Table, bake_glass, bake_reflection
 
 _FLAGS = GLOSSY, PRINCIPLED
 

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
 from sunlit.compiler.native import compile_native
-from sunlit.kernels.buffers import LIST, TREE, Bvh, BvhNode, Face, Geometry, Leaf
 from sunlit.kernels.geometry.bvh import BOX_MARGIN
 from sunlit.kernels.geometry.listing import FACE_MARGIN
-from sunlit.kernels.hierarchy import Emission, build_hierarchy
+from sunlit.kernels.geometry.records import Geometry
+from sunlit.kernels.geometry.tracers import LIST, TREE, Bvh, BvhNode, Face, Leaf
+from sunlit.kernels.precompute.hierarchy import Emission, build_hierarchy
 from sunlit.pack.hierarchy import new_hierarchy
 from sunlit.pack.meshes import area_normals, unit_or_zero
 from sunlit.pack.world import PackedScene

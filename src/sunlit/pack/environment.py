@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
-from sunlit.kernels import buffers
-from sunlit.kernels.buffers import Image, Storage, Textures
+from sunlit.images import texels
 from sunlit.kernels.geometry.attributes import TexturePoint
+from sunlit.kernels.lights import records
 from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.vectors import ZERO, Vec3
-from sunlit.pack import texels
+from sunlit.kernels.textures.records import Image, Storage, Textures
 from sunlit.pack.images import ImageKey
 from sunlit.pack.textures import RADIANCE, TexturePacker, bake
 from sunlit.scene.lights import Environment
@@ -25,7 +25,7 @@ _BAND_PIXELS = 1 << 18
 _DTYPES = {Storage.BYTE: "u1", Storage.SHORT: "u2", Storage.HALF: "f2", Storage.FLOAT: "f4"}
 
 _NO_TABLE = types.zeros(float, 0)
-NO_ENVIRONMENT = buffers.Environment(
+NO_ENVIRONMENT = records.Environment(
     Image(0, 1, 1, 0, Storage.FLOAT, 4, False), ZERO, Frame(ZERO, ZERO, ZERO), _NO_TABLE, _NO_TABLE
 )
 
@@ -57,7 +57,7 @@ def pack_environment(
     requested: ImageKey | _Baking,
     textures: Textures,
     rows: dict[ImageKey, int],
-) -> tuple[buffers.Environment, Textures]:
+) -> tuple[records.Environment, Textures]:
     """`NO_ENVIRONMENT` if it is black."""
     if isinstance(requested, _Baking):
         image, textures = _bake_image(textures, requested)
@@ -68,7 +68,7 @@ def pack_environment(
         return NO_ENVIRONMENT, textures
     axes = Frame(*(Vec3(*axis) for axis in rotate((0, 1, 0), environment.rotation)[:3, :3].T))
     scale = Vec3(*[environment.intensity] * 3)
-    return buffers.Environment(image, scale, axes, *_distributions(brightness)), textures
+    return records.Environment(image, scale, axes, *_distributions(brightness)), textures
 
 
 def _bake_image(textures: Textures, baking: _Baking) -> tuple[Image, Textures]:

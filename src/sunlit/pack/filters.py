@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
-from sunlit.kernels.buffers import FilterCell
+from sunlit.kernels.transport.view import FilterCell
 from sunlit.scene.camera import BoxFilter, GaussianFilter, MitchellFilter, PixelFilter, TentFilter
 
 _CELLS = 1024

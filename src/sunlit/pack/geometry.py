@@ -10,8 +10,21 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
-from sunlit.kernels import buffers
-from sunlit.kernels.buffers import NONE, Geometry
+from sunlit.errors import SceneError
+from sunlit.kernels.geometry import records
+from sunlit.kernels.geometry.records import (
+    FILTERED_HITS,
+    INSTANCES,
+    SHAPES,
+    Geometry,
+    Instance,
+    Object,
+    Plane,
+    Triangle,
+    Vertex,
+    VertexExtra,
+)
+from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec4
 from sunlit.pack import contacts, shapes
 from sunlit.pack.materials import needs_tangents, normal_maps, transmits
@@ -19,8 +32,16 @@ from sunlit.pack.meshes import PackedMesh, pack_mesh
 from sunlit.pack.tangents import corner_tangents
 from sunlit.pack.textures import uv_matrix
 from sunlit.pack.twins import find_twins
-from sunlit.scene.errors import SceneError
-from sunlit.scene.shapes import MAX_TRIANGLES, Mesh, PointCloud, Polyhedron, Shape, Sphere
+from sunlit.scene.extents import unit_planes
+from sunlit.scene.shapes import (
+    MAX_TRIANGLES,
+    Mesh,
+    PointCloud,
+    Polyhedron,
+    Shape,
+    Sphere,
+    is_hidden,
+)
 from sunlit.scene.textures import ImageTexture, UvTransform
 from sunlit.scene.transforms import identity
 
@@ -41,10 +62,6 @@ class PackedGeometry:
     flags: set[Flag]
 
 
-def is_hidden(shape: Shape) -> bool:
-    return isinstance(shape, Mesh | Sphere) and shape.light is not None and not shape.light.visible
-
-
 def pack_geometry(objects: Mapping[int, Shape], origin: NDArray[np.float64]) -> PackedGeometry:
     """Each object's key is its row in the table, whose materials and lights are left to fill in."""
     packer = _Packer(max(objects, default=-1) + 1, origin)
@@ -56,7 +73,7 @@ def pack_geometry(objects: Mapping[int, Shape], origin: NDArray[np.float64]) -> 
         for index, mesh in meshes.items():
             if index not in instanced and is_hidden(mesh) == hidden:
                 packer.place(index, mesh)
-        ends.append(packer.counts[buffers.Triangle])
+        ends.append(packer.counts[Triangle])
     prototypes = [rows for group in shared if (rows := packer.instantiate(group))]
     for index, shape in objects.items():
         if isinstance(shape, Sphere | PointCloud):
@@ -66,11 +83,7 @@ def pack_geometry(objects: Mapping[int, Shape], origin: NDArray[np.float64]) -> 
             packer.add_polyhedron(index, shape)
     geometry = packer.finish(ends[0], [range(ends[1]), *prototypes])
     bounds = np.concatenate(packer.bounds)
-    present = {
-        buffers.SHAPES: len(bounds),
-        buffers.INSTANCES: len(prototypes),
-        buffers.FILTERED_HITS: len(geometry.twins),
-    }
+    present = {SHAPES: len(bounds), INSTANCES: len(prototypes), FILTERED_HITS: len(geometry.twins)}
     flags = {flag for flag, count in present.items() if count}
     return PackedGeometry(geometry, range(ends[1]), prototypes, bounds, packer.primitives, flags)
 
@@ -96,7 +109,7 @@ class _Packer:
 
     def __init__(self, object_count: int, origin: NDArray[np.float64]) -> None:
         self._origin = origin
-        self._objects = types.zeros(buffers.Object, object_count)
+        self._objects = types.zeros(Object, object_count)
         self._objects.array["first_light"] = self._objects.array["first_tangent"] = NONE
         self._parts: dict[type, list[NDArray[Any]]] = collections.defaultdict(list)
         self._extras: dict[int, NDArray[Any]] = {}
@@ -120,7 +133,7 @@ class _Packer:
             matrices = np.array([each.to_world for each in group.values()]) @ np.linalg.inv(
                 to_prototype
             )
-            instances = np.zeros(len(group), types.dtype_of(buffers.Instance))
+            instances = np.zeros(len(group), types.dtype_of(Instance))
             instances["position"] = matrices[:, :3, 3] - self._origin
             instances["object"] = [*group]
             linear = matrices[:, :3, :3]
@@ -129,7 +142,7 @@ class _Packer:
                     instances[name][axis] = matrix[..., column]
             instances["prototype"] = self._prototypes
             instances["first_triangle"] = rows.start
-            self._append(buffers.Instance, instances)
+            self._append(Instance, instances)
             self._prototypes += 1
         return rows
 
@@ -137,24 +150,20 @@ class _Packer:
         rows, bounds = shapes.pack_spheres(shape, self._origin)
         rows["object"] = index
         bounds["is_hidden"] = is_hidden(shape)
-        self._number(
-            index, self.counts[buffers.Triangle] + self._append(buffers.Sphere, rows), len(rows)
-        )
+        self._number(index, self.counts[Triangle] + self._append(records.Sphere, rows), len(rows))
         self.bounds.append(bounds)
 
     def add_polyhedron(self, index: int, shape: Polyhedron) -> None:
-        planes = shapes.pack_planes(shape, self._origin)
-        first = self._append(
-            buffers.Plane, planes.astype("f4").view(types.dtype_of(buffers.Plane))[:, 0]
-        )
-        row = types.buffer_of(buffers.Polyhedron, [buffers.Polyhedron(first, len(planes), index)])
-        self._append(buffers.Polyhedron, row.array)
+        planes = unit_planes(shape, self._origin)
+        first = self._append(Plane, planes.astype("f4").view(types.dtype_of(Plane))[:, 0])
+        row = types.buffer_of(records.Polyhedron, [records.Polyhedron(first, len(planes), index)])
+        self._append(records.Polyhedron, row.array)
         self.bounds.append(shapes.polyhedron_bounds(planes))
 
     def finish(self, first_hidden: int, spaces: list[range]) -> Geometry:
-        vertices = self._join(buffers.Vertex)
-        triangles = self._join(buffers.Triangle)
-        extras = types.zeros(buffers.VertexExtra, len(vertices) if self._extras else 0)
+        vertices = self._join(Vertex)
+        triangles = self._join(Triangle)
+        extras = types.zeros(VertexExtra, len(vertices) if self._extras else 0)
         if self._extras:
             extras.array["color"] = 1
             extras.array["second_uv"] = vertices.array["uv"]
@@ -162,11 +171,11 @@ class _Packer:
             extras.array[first : first + len(rows)] = rows
         indices = triangles.array.view(np.int32).reshape(-1, 4)[:, :3]
         twins = Buffer[int](self._settle_contacts(vertices.array["position"], indices, spaces))
-        shape_tables = map(self._join, (buffers.Sphere, buffers.Polyhedron, buffers.Plane))
+        shape_tables = map(self._join, (records.Sphere, records.Polyhedron, Plane))
         spheres, polyhedra, planes = shape_tables
         return Geometry(
             vertices, extras, self._join(Vec4), triangles, twins, spheres, polyhedra, planes,
-            self._join(buffers.Instance), self._objects,
+            self._join(Instance), self._objects,
             first_hidden, len(triangles), len(triangles) + len(spheres),
         )  # fmt: skip
 
@@ -188,19 +197,19 @@ class _Packer:
         return twins if (twins != NONE).any() else twins[:0]
 
     def _add_mesh(self, users: dict[int, Mesh], mesh: PackedMesh) -> range:
-        if self.counts[buffers.Triangle] + len(mesh.triangles) > MAX_TRIANGLES:
+        if self.counts[Triangle] + len(mesh.triangles) > MAX_TRIANGLES:
             raise SceneError(
                 f"with its copies, the scene passes the limit of {MAX_TRIANGLES:,} triangles"
             )
         is_solid = len(mesh.triangles) and any(transmits(user.material) for user in users.values())
         if is_solid:
             contacts.shrink(mesh.vertices["position"])
-        first_vertex = self._append(buffers.Vertex, mesh.vertices)
+        first_vertex = self._append(Vertex, mesh.vertices)
         if mesh.extras is not None:
             self._extras[first_vertex] = mesh.extras
         rows = np.full((len(mesh.triangles), 4), next(iter(users)), np.int32)
         rows[:, :3] = mesh.triangles + first_vertex
-        first = self._append(buffers.Triangle, rows.view(types.dtype_of(buffers.Triangle))[:, 0])
+        first = self._append(Triangle, rows.view(types.dtype_of(Triangle))[:, 0])
         # Instances of two meshes can lie back to back, where no table of twins can tell.
         is_overlay = len(users) > 1 or any(user.material.opacity != 1 for user in users.values())
         if is_overlay and len(rows) and not is_solid:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
-from sunlit.kernels.hierarchy import (
+from sunlit.kernels.precompute.hierarchy import (
     MAX_BINS,
     MAX_TREE_DEPTH,
     Emission,

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, uint
-from sunlit.formats.image_files import ImageHeader, read_header, read_pixels
-from sunlit.formats.sources import blaming
-from sunlit.kernels.buffers import Image, Storage
-from sunlit.pack import texels
+from sunlit.errors import SceneError, SceneWarning
+from sunlit.files.sources import blaming
+from sunlit.images import texels
+from sunlit.images.reading import ImageHeader, read_header, read_pixels
+from sunlit.kernels.textures.records import Image, Storage
 from sunlit.scene import checks
-from sunlit.scene.errors import SceneError, SceneWarning
 from sunlit.scene.textures import EncodedImage
 
 Source: TypeAlias = Path | EncodedImage | NDArray[Any]

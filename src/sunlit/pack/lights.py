@@ -11,11 +11,14 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
 from sunlit.compiler.native import compile_native
-from sunlit.kernels.buffers import NONE, Geometry, Lamp, Light, LightKind, LightNode, Sun, Textures
 from sunlit.kernels.geometry.attributes import TexturePoint
-from sunlit.kernels.hierarchy import ORIENTED, Emission
-from sunlit.kernels.lights.bounds import LightTree, build_light_tree
+from sunlit.kernels.geometry.records import Geometry
+from sunlit.kernels.lights.records import Lamp, Light, LightKind, LightNode, Sun
+from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import ZERO, Vec3
+from sunlit.kernels.precompute.hierarchy import ORIENTED, Emission
+from sunlit.kernels.precompute.light_tree import LightTree, build_light_tree
+from sunlit.kernels.textures.records import Textures
 from sunlit.pack.hierarchy import new_hierarchy
 from sunlit.pack.meshes import area_normals, unit_or_zero
 from sunlit.pack.textures import bake

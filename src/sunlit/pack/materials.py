@@ -7,27 +7,41 @@ import numpy as np
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Flag
-from sunlit.kernels import buffers
-from sunlit.kernels.buffers import NONE, Binding, Input, MaterialKind, Materials
+from sunlit.errors import SceneError
+from sunlit.kernels.geometry.records import FILTERED_HITS
+from sunlit.kernels.materials import records
+from sunlit.kernels.materials.records import (
+    BOUNDARIES,
+    CUTOUTS,
+    DELTA,
+    GLOSSY,
+    PRINCIPLED,
+    SHADOW_CATCHER,
+    Binding,
+    Input,
+    MaterialKind,
+    Materials,
+)
+from sunlit.kernels.maths.scalars import NONE
+from sunlit.kernels.textures.records import TEXTURES
 from sunlit.pack.albedos import pack_albedos
 from sunlit.pack.textures import DATA, REFLECTANCE, TexturePacker
 from sunlit.scene import materials
-from sunlit.scene.errors import SceneError
 from sunlit.scene.materials import Kiss, Material, Principled
 from sunlit.scene.textures import Ramp, Texture
 
 _KINDS: dict[type[Material], tuple[MaterialKind, set[Flag]]] = {
     materials.Diffuse: (MaterialKind.DIFFUSE, set()),
-    materials.Kiss: (MaterialKind.KISS, {buffers.GLOSSY}),
-    materials.Principled: (MaterialKind.PRINCIPLED, {buffers.GLOSSY, buffers.PRINCIPLED}),
-    materials.Mirror: (MaterialKind.MIRROR, {buffers.SMOOTH}),
-    materials.Glass: (MaterialKind.GLASS, {buffers.SMOOTH}),
-    materials.RoughMetal: (MaterialKind.ROUGH_METAL, {buffers.BOUNDARIES}),
-    materials.RoughPlastic: (MaterialKind.ROUGH_PLASTIC, {buffers.BOUNDARIES}),
-    materials.RoughGlass: (MaterialKind.ROUGH_GLASS, {buffers.BOUNDARIES, buffers.SMOOTH}),
-    materials.Phong: (MaterialKind.PHONG, {buffers.SMOOTH}),
-    materials.Unlit: (MaterialKind.UNLIT, {buffers.GLOSSY, buffers.PRINCIPLED}),
-    materials.ShadowCatcher: (MaterialKind.SHADOW_CATCHER, {buffers.SHADOW_CATCHER}),
+    materials.Kiss: (MaterialKind.KISS, {GLOSSY}),
+    materials.Principled: (MaterialKind.PRINCIPLED, {GLOSSY, PRINCIPLED}),
+    materials.Mirror: (MaterialKind.MIRROR, {DELTA}),
+    materials.Glass: (MaterialKind.GLASS, {DELTA}),
+    materials.RoughMetal: (MaterialKind.ROUGH_METAL, {BOUNDARIES}),
+    materials.RoughPlastic: (MaterialKind.ROUGH_PLASTIC, {BOUNDARIES}),
+    materials.RoughGlass: (MaterialKind.ROUGH_GLASS, {BOUNDARIES, DELTA}),
+    materials.Phong: (MaterialKind.PHONG, {DELTA}),
+    materials.Unlit: (MaterialKind.UNLIT, {GLOSSY, PRINCIPLED}),
+    materials.ShadowCatcher: (MaterialKind.SHADOW_CATCHER, {SHADOW_CATCHER}),
 }
 _COLUMNS = {"albedo": "color", "base_color": "color"}
 """Where an input goes, if not to the column of its own name."""
@@ -39,7 +53,7 @@ def pack_materials(
     sources: Sequence[Material], textures: TexturePacker, flags: set[Flag]
 ) -> Materials:
     """Adds to `textures` and to `flags` what the materials need."""
-    table = types.zeros(buffers.Material, len(sources))
+    table = types.zeros(records.Material, len(sources))
     bindings = list[Binding]()
     table.array["ior"] = 1
     table.array["opacity"] = NONE
@@ -54,20 +68,20 @@ def pack_materials(
         row["bindings"] = len(bindings) - row["first_binding"]
         if material.opacity != 1:
             row["opacity"] = textures.add(material.opacity, DATA)
-            flags |= {buffers.CUTOUTS, buffers.FILTERED_HITS}
+            flags |= {CUTOUTS, FILTERED_HITS}
         if material.one_sided:
-            flags.add(buffers.FILTERED_HITS)
+            flags.add(FILTERED_HITS)
         if isinstance(material, Principled):
             tint = np.maximum(material.attenuation_color, _DARKEST_ATTENUATION)
             row["absorption"] = -np.log(tint) / material.attenuation_distance
             row["thin_walled"] = material.thin_walled
     if bindings:
-        flags.add(buffers.TEXTURES)
+        flags.add(TEXTURES)
     glass = any(isinstance(each, Principled) and each.transmission != 0 for each in sources)
     if glass:
-        flags |= {buffers.BOUNDARIES, buffers.SMOOTH}
+        flags |= {BOUNDARIES, DELTA}
     anisotropic = any(map(_is_anisotropic, sources))
-    albedos = pack_albedos(glossy=buffers.GLOSSY in flags, anisotropic=anisotropic, glass=glass)
+    albedos = pack_albedos(glossy=GLOSSY in flags, anisotropic=anisotropic, glass=glass)
     return Materials(table, types.buffer_of(Binding, bindings), albedos)
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler.types import dtype_of
-from sunlit.kernels.buffers import Vertex, VertexExtra
+from sunlit.errors import SceneError
+from sunlit.kernels.geometry.records import Vertex, VertexExtra
 from sunlit.scene.checks import MAX_COORDINATE
-from sunlit.scene.errors import SceneError
 from sunlit.scene.shapes import Mesh
 from sunlit.scene.transforms import Matrix
 

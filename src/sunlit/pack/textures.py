@@ -12,16 +12,17 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
 from sunlit.compiler.native import compile_native
-from sunlit.formats.image_files import ImageHeader
-from sunlit.formats.udim import find_tiles
-from sunlit.kernels.buffers import NONE, Coordinates, Instruction, Lookup, Opcode, Textures, Wrap
+from sunlit.errors import SceneError
+from sunlit.images.reading import ImageHeader
+from sunlit.images.udim import find_tiles
+from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec4
-from sunlit.kernels.textures.baking import Baking, bake_texture
+from sunlit.kernels.precompute.textures import Baking, bake_texture
 from sunlit.kernels.textures.graphs import REGISTERS
 from sunlit.kernels.textures.images import UDIM_COLUMNS
+from sunlit.kernels.textures.records import Coordinates, Instruction, Lookup, Opcode, Textures, Wrap
 from sunlit.pack.images import ImageKey, ImageStore, Source, TextureBudget
 from sunlit.scene import textures as graph
-from sunlit.scene.errors import SceneError
 from sunlit.scene.textures import ColorInput, ImageTexture
 
 MAX_INSTRUCTIONS = 4096

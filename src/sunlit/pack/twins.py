@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.kernels.buffers import NONE
+from sunlit.kernels.maths.scalars import NONE
 from sunlit.pack.meshes import area_normals, row_hashes, unit_or_zero
 
 _BLOCK = 1 << 17

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Flag, uint
-from sunlit.kernels import buffers
-from sunlit.kernels.buffers import NONE, PROBE, FilterCell, Quantity, Strategy, View
 from sunlit.kernels.maths.frames import Frame
+from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec2, Vec3
+from sunlit.kernels.transport import view as records
+from sunlit.kernels.transport.view import PROBE, FilterCell, Quantity, Strategy, View
 from sunlit.pack.filters import pack_filter
 from sunlit.scene.camera import Camera
 from sunlit.scene.scene import MAX_DEPTH, Scene
@@ -44,11 +45,11 @@ def through_pixel_centres(view: View) -> View:
     return replace(view, filter=centre, camera=replace(view.camera, aperture_radius=0))
 
 
-def _pack_camera(camera: Camera, origin: NDArray[np.float64]) -> buffers.Camera:
+def _pack_camera(camera: Camera, origin: NDArray[np.float64]) -> records.Camera:
     axes = camera.to_world[:3, :3].T
     axes = axes / np.linalg.norm(axes[2])  # Distances are in the world's units.
     half_width, half_height = camera.half_size()
-    return buffers.Camera(
+    return records.Camera(
         Vec3(*(camera.to_world[:3, 3] - origin)),
         Frame(*(Vec3(*axis) for axis in axes)),
         Vec2(half_width, half_height),

@@ -8,19 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler.language import Flag
-from sunlit.kernels import buffers
-from sunlit.kernels.buffers import NONE, Lights, World
+from sunlit.kernels.lights.records import ENVIRONMENT, PUNCTUAL, TEXTURED_LIGHTS, Lights
+from sunlit.kernels.maths.scalars import NONE
+from sunlit.kernels.world import World
 from sunlit.pack.environment import NO_ENVIRONMENT, pack_environment, request_environment
-from sunlit.pack.geometry import is_hidden, pack_geometry
+from sunlit.pack.geometry import pack_geometry
 from sunlit.pack.images import TextureBudget
 from sunlit.pack.lights import glowing_primitives, pack_lamps, pack_light_tree, pack_suns
 from sunlit.pack.materials import pack_materials
-from sunlit.pack.shapes import centres_and_radius, nearest_points
+from sunlit.pack.shapes import nearest_points
 from sunlit.pack.textures import RADIANCE, TexturePacker
+from sunlit.scene.extents import centres_and_radius
 from sunlit.scene.lights import AreaLight, Environment, SunLight
 from sunlit.scene.materials import Diffuse, Unlit
 from sunlit.scene.scene import Scene
-from sunlit.scene.shapes import Mesh, Polyhedron, Shape
+from sunlit.scene.shapes import Mesh, Polyhedron, Shape, is_hidden, light_of
 from sunlit.scene.textures import Texture
 
 _ORIGIN_SAMPLES = 1000
@@ -86,9 +88,9 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     lights = Lights(*pack_light_tree([*groups, lamp_group]), lamps, suns, environment)
 
     present = {
-        buffers.ENVIRONMENT: environment is not NO_ENVIRONMENT,
-        buffers.PUNCTUAL: len(lamps) + len(suns),
-        buffers.TEXTURED_LIGHTS: any(
+        ENVIRONMENT: environment is not NO_ENVIRONMENT,
+        PUNCTUAL: len(lamps) + len(suns),
+        TEXTURED_LIGHTS: any(
             texture != NONE or objects[index].material.opacity != 1
             for index, (_, texture) in glowing.items()
         ),
@@ -106,12 +108,6 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
         packer.images.is_shrunk(),
         has_light=bool(glowing) or any(present.values()) or unlit,
     )
-
-
-def light_of(shape: Shape) -> AreaLight | None:
-    """The shape's light, unless it is off."""
-    light: AreaLight | None = getattr(shape, "light", None)
-    return light if light and light.radiance != (0, 0, 0) else None
 
 
 def _is_textured(light: AreaLight) -> bool:

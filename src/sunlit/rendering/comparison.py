@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from sunlit.errors import SceneError
 from sunlit.scene.color import encode_srgb
-from sunlit.scene.errors import SceneError
 
 _BLOCK = 5
 

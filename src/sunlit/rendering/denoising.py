@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.devices.base import DeviceError
-from sunlit.scene.errors import SceneError
+from sunlit.errors import SceneError
 
 
 def require() -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.kernels.buffers import Quantity, View
+from sunlit.kernels.transport.view import Quantity, View
 from sunlit.pack.filters import pack_filter
 from sunlit.pack.meshes import unit_or_zero
 from sunlit.pack.view import through_pixel_centres

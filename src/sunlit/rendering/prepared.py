@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from sunlit.pack.images import TextureBudget
 from sunlit.pack.world import pack_scene
-from sunlit.rendering.framing import Outline
-from sunlit.rendering.staging import stage
 from sunlit.scene import checks
+from sunlit.scene.framing import Outline
 from sunlit.scene.scene import Scene
+from sunlit.scene.staging import stage
 
 
 class PreparedScene:

@@ -9,8 +9,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from sunlit.kernels.buffers import View
-from sunlit.rendering.crews import Crew, Traced
+from sunlit.kernels.transport.view import View
+from sunlit.rendering.executors.base import Executor, Traced
 from sunlit.rendering.film import Film
 
 _TASKS_PER_SLOT = 3
@@ -30,7 +30,7 @@ class Progress:
 
 def expose(
     film: Film,
-    crew: Crew,
+    executor: Executor,
     view: View,
     spp: int,
     time_limit: float | None = None,
@@ -40,18 +40,18 @@ def expose(
 
     The time limit waits until each pixel has a sample.
     """
-    pace = crew.new_pace()
+    sizer = executor.new_sizer()
     progress = Progress()
-    tasks = pace.tasks(film.counts, spp)
+    tasks = sizer.tasks(film.counts, spp)
     wanted = spp * len(film.counts)
     earlier = int(film.counts.clip(max=spp).sum())
     is_covered = False
     running: dict[Future[Traced], NDArray[Any]] = {}
-    with crew.working_on(view) as submit:
+    with executor.working_on(view) as submit:
         start = time.perf_counter()
         while True:
             while (
-                len(running) < _TASKS_PER_SLOT * crew.slots()
+                len(running) < _TASKS_PER_SLOT * executor.slots()
                 and (task := next(tasks, None)) is not None
             ):
                 running[submit(task)] = task
@@ -64,7 +64,7 @@ def expose(
                     (tallies, seconds, _) = future.result()
                     paths = int(running.pop(future)["samples"].sum())
                     film.add(task, tallies)
-                    pace.note(paths, seconds)
+                    sizer.note(paths, seconds)
                     progress.paths += paths
                     progress.rays += int(tallies["rays"].sum())
                     progress.nonfinite_samples += int(tallies["nonfinite"].sum())

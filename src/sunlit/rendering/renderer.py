@@ -12,26 +12,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.devices.base import DeviceError
-from sunlit.formats.destinations import check_destination
-from sunlit.kernels.buffers import View
+from sunlit.errors import SceneWarning
+from sunlit.files.destinations import check_destination
+from sunlit.kernels.transport.view import View
 from sunlit.pack.images import TextureBudget
 from sunlit.pack.view import pack_view
 from sunlit.rendering import denoising
-from sunlit.rendering.checkpoint import Checkpoint, resume
-from sunlit.rendering.cluster import Cluster, ClusterCrew
-from sunlit.rendering.crews import Crew, LocalCrew
+from sunlit.rendering.checkpoints.autosaver import Autosaver
+from sunlit.rendering.checkpoints.file import Checkpoint, resume
+from sunlit.rendering.checkpoints.identity import identify
+from sunlit.rendering.executors.base import Executor
+from sunlit.rendering.executors.cluster import Cluster, ClusterExecutor
+from sunlit.rendering.executors.local import LocalExecutor
 from sunlit.rendering.film import Film
-from sunlit.rendering.framing import DEFAULT_CAMERA
-from sunlit.rendering.identity import identify
-from sunlit.rendering.keeper import Keeper
-from sunlit.rendering.overrides import Overrides, override
 from sunlit.rendering.passes import SPACES, in_camera_space, pass_names, render_passes
 from sunlit.rendering.prepared import PreparedScene
 from sunlit.rendering.progressive import Progress, expose
 from sunlit.rendering.result import Result, Stats
 from sunlit.scene import checks
 from sunlit.scene.camera import Camera
-from sunlit.scene.errors import SceneWarning
+from sunlit.scene.framing import DEFAULT_CAMERA
+from sunlit.scene.overrides import Overrides, override
 from sunlit.scene.scene import MAX_SPP, Scene
 
 MAX_THREADS = 4096
@@ -62,14 +63,14 @@ class Renderer:
         )
         self.scene = self._prepared.scene
         self._packed = self._prepared.packed
-        self._crew: Crew
+        self._executor: Executor
         self._cluster = None if cluster is None else Cluster(cluster)
         if self._cluster:
-            self._crew = ClusterCrew(self._packed, self._cluster, device)
+            self._executor = ClusterExecutor(self._packed, self._cluster, device)
         else:
             view = pack_view(self.scene, DEFAULT_CAMERA, self._packed.origin)
-            self._crew = LocalCrew(self._packed, view, device, threads)
-        self._load_seconds = time.perf_counter() - start - self._crew.compile_seconds
+            self._executor = LocalExecutor(self._packed, view, device, threads)
+        self._load_seconds = time.perf_counter() - start - self._executor.compile_seconds
 
     def __enter__(self) -> Self:
         return self
@@ -85,7 +86,7 @@ class Renderer:
     @property
     def device(self) -> str:
         """The kind of device in use, and its hardware."""
-        return self._crew.name
+        return self._executor.name
 
     def camera(self, **overrides: Unpack[Overrides]) -> Camera:
         """The camera that `render` would use with these settings."""
@@ -143,24 +144,26 @@ class Renderer:
         def report(now: Progress) -> bool | None:
             nonlocal latest
             latest = now
-            keeper.tick()
+            autosaver.tick()
             return progress(now) if progress else False
 
         interval = _seconds("checkpoint_every", checkpoint_every)
-        keeper = Keeper(path, state, interval, lambda: preview(picture()) if preview else None)
+        autosaver = Autosaver(
+            path, state, interval, lambda: preview(picture()) if preview else None
+        )
         view = pack_view(scene, camera, self._packed.origin)
         try:
-            expose(state.film, self._crew, view, scene.spp, time_limit, report)
+            expose(state.film, self._executor, view, scene.spp, time_limit, report)
         except DeviceError:
             if preview and state.film.counts.any():
                 preview(picture())
             raise
         finally:
-            keeper.save()
+            autosaver.save()
         is_finished = latest.fraction >= 1
         if is_finished and not state.film.radiance.any():
             warnings.warn(f"the picture is black: {self._why_black(state.film)}", SceneWarning, 2)
-        result = replace(picture(), checkpoint_failed=keeper.is_behind)
+        result = replace(picture(), checkpoint_failed=autosaver.is_behind)
         if not (is_finished and (names or denoise)):  # Whoever stopped it wants the picture now.
             return result
         if preview:
@@ -200,7 +203,7 @@ class Renderer:
         def probe(view: View, spp: int) -> NDArray[np.float32]:
             nonlocal stats
             film = Film(view.camera.width, view.camera.height)
-            seconds = expose(film, self._crew, view, spp).seconds
+            seconds = expose(film, self._executor, view, spp).seconds
             stats = replace(stats, render_seconds=stats.render_seconds + seconds)
             return film.rgb()
 
@@ -225,7 +228,7 @@ class Renderer:
 
     def _stats(self, film: Film, done: Progress) -> Stats:
         counts = done.paths, done.rays, done.nonfinite_samples
-        seconds = self._load_seconds, self._crew.compile_seconds, done.seconds
+        seconds = self._load_seconds, self._executor.compile_seconds, done.seconds
         return Stats(self.device, film.width, film.height, film.spp(), *counts, *seconds)
 
     def _why_black(self, film: Film) -> str:

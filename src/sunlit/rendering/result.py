@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.formats.display import better_exposure
-from sunlit.formats.image import check_writable, is_linear, write_image
+from sunlit.errors import SceneWarning
+from sunlit.images.views import better_exposure
+from sunlit.images.writing import check_writable, is_linear, write_image
 from sunlit.rendering.passes import exr_channels
 from sunlit.scene import checks
 from sunlit.scene.camera import Camera
-from sunlit.scene.errors import SceneWarning
 from sunlit.scene.scene import VIEWS
 
 MAX_EXPOSURE = 60

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler.types import dtype_of
-from sunlit.kernels.buffers import Assignment
+from sunlit.kernels.work import Assignment
 
 _FIRST_PATHS_A_SECOND = 80_000  # A cautious guess, until a task has been timed.
 _MAX_TASK_PIXELS = 1 << 21
@@ -15,7 +15,7 @@ _MAX_TASK_PIXELS = 1 << 21
 _MAX_OVERRUN = 6
 
 
-class Pace:
+class TaskSizer:
     """Sizes tasks: long enough to pay for their overhead, and short enough to stop or to watch."""
 
     def __init__(self, seconds: Callable[[], float], max_samples: int, min_pixels: int) -> None:

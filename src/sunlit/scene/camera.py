@@ -7,8 +7,8 @@ from typing import Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sunlit.errors import FieldError
 from sunlit.scene import checks, transforms
-from sunlit.scene.errors import FieldError
 from sunlit.scene.transforms import Matrix
 
 MAX_IMAGE_SIDE = 65_536
@@ -26,6 +26,8 @@ _convention = checks.one_of(_CONVENTIONS)
 class BoxFilter:
     """Weighs a square evenly. The default radius covers exactly one pixel."""
 
+    tag = "BoxFilter"
+
     radius: float = 0.5
 
     def __post_init__(self) -> None:
@@ -35,6 +37,8 @@ class BoxFilter:
 @dataclass(frozen=True)
 class TentFilter:
     """Falls linearly to zero at `radius` pixels."""
+
+    tag = "TentFilter"
 
     radius: float = 1.0
 
@@ -46,6 +50,8 @@ class TentFilter:
 class GaussianFilter:
     """A Gaussian, lowered to reach zero at `radius` pixels."""
 
+    tag = "GaussianFilter"
+
     radius: float = 2.0
     stddev: float = 0.5
 
@@ -56,6 +62,8 @@ class GaussianFilter:
 @dataclass(frozen=True)
 class MitchellFilter:
     """The cubic of Mitchell and Netravali (1988). Its negative lobes sharpen edges."""
+
+    tag = "MitchellFilter"
 
     radius: float = 2.0
     b: float = 1 / 3
@@ -87,6 +95,8 @@ class Camera:
     the axis right and down in the picture, by shares of its width and height. `pixel_aspect` is a
     pixel's height over its width.
     """
+
+    tag = "Camera"
 
     to_world: Matrix = field(default_factory=transforms.identity)
     fov: float = 30.0

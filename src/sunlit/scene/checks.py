@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from sunlit.scene.errors import FieldError
+from sunlit.errors import FieldError
 
 Check: TypeAlias = Callable[[str, Any], Any]
 Triple: TypeAlias = Sequence[float] | NDArray[Any]

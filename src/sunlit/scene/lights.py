@@ -19,6 +19,8 @@ class AreaLight:
     reflections.
     """
 
+    tag = "AreaLight"
+
     radiance: ColorInput = 1.0
     visible: bool = True
     two_sided: bool = False
@@ -33,6 +35,8 @@ class AreaLight:
 class PointLight:
     """Shines all ways from one point. `intensity` is the irradiance at unit distance."""
 
+    tag = "PointLight"
+
     position: Triple
     intensity: Color = 1.0
 
@@ -43,6 +47,8 @@ class PointLight:
 @dataclass(frozen=True, eq=False)
 class SpotLight:
     """A point light that fades out between two angles from `direction`, in degrees."""
+
+    tag = "SpotLight"
 
     position: Triple
     direction: Triple
@@ -65,6 +71,8 @@ class SpotLight:
 class SunLight:
     """Parallel light that travels along `direction`."""
 
+    tag = "SunLight"
+
     direction: Triple
     irradiance: Color = 3.0
 
@@ -82,6 +90,8 @@ class Environment:
     An image is latitude-longitude, with +Y at the top, +Z in the middle and -X three quarters
     across. `rotation` turns it about +Y, in degrees counter-clockwise as seen from above.
     """
+
+    tag = "Environment"
 
     radiance: ColorInput | str | os.PathLike[str] = 1.0
     intensity: float = 1.0

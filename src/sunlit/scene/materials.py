@@ -78,6 +78,8 @@ class Material:
 class Diffuse(Material):
     """A matte, Lambertian surface."""
 
+    tag = "Diffuse"
+
     albedo: ColorInput = _color(0.5)
 
 
@@ -88,6 +90,8 @@ class Kiss(Material):
     `anisotropy` runs from -1 to 1, and stretches highlights along increasing u when positive.
     Everything else runs from 0 to 1.
     """
+
+    tag = "Kiss"
 
     base_color: ColorInput = _color(0.8)
     metallic: NumberInput = _number(0)
@@ -109,6 +113,8 @@ class Principled(Material):
     `transmission`, a closed mesh is solid glass, in which white light turns to `attenuation_color`
     over `attenuation_distance`; a `thin_walled` one is a sheet that does not bend light.
     """
+
+    tag = "Principled"
 
     base_color: ColorInput = _color(0.8)
     metallic: NumberInput = _number(0)
@@ -142,6 +148,8 @@ class Principled(Material):
 class Mirror(Material):
     """A perfect mirror."""
 
+    tag = "Mirror"
+
     color: ColorInput = _color(1)
 
 
@@ -149,12 +157,16 @@ class Mirror(Material):
 class Glass(Material):
     """Smooth glass, behind the surface's front. `ior` is the index inside over the one outside."""
 
+    tag = "Glass"
+
     ior: NumberInput = _number(_GLASS_IN_AIR, 0.1, 10)
 
 
 @dataclass(frozen=True)
 class RoughGlass(Material):
     """Frosted glass, with Beckmann facets whose width is `roughness` squared."""
+
+    tag = "RoughGlass"
 
     roughness: NumberInput = _number(0.1)
     ior: NumberInput = _number(_GLASS_IN_AIR, 0.1, 10)
@@ -164,6 +176,8 @@ class RoughGlass(Material):
 class RoughMetal(Material):
     """A metal whose index is `eta` + i`k`, with Beckmann facets. The default is gold."""
 
+    tag = "RoughMetal"
+
     roughness: NumberInput = _number(0.1)
     eta: ColorInput = _color(METALS["Au"][0], high=100)
     k: ColorInput = _color(METALS["Au"][1], high=100)
@@ -172,6 +186,8 @@ class RoughMetal(Material):
 @dataclass(frozen=True)
 class RoughPlastic(Material):
     """Lambert, plus Beckmann reflection weighted by what the brightest channel leaves of 1."""
+
+    tag = "RoughPlastic"
 
     albedo: ColorInput = _color(0.5)
     roughness: NumberInput = _number(0.1)
@@ -186,6 +202,8 @@ class Phong(Material):
     term.
     """
 
+    tag = "Phong"
+
     color: ColorInput = _color(0.8)
     diffuse: NumberInput = _number(1)
     specular: NumberInput = _number(0)
@@ -199,11 +217,15 @@ class Phong(Material):
 class Unlit(Material):
     """Shows `color` as it is, whatever light falls on it."""
 
+    tag = "Unlit"
+
     color: ColorInput = _color(0.8)
 
 
 @dataclass(frozen=True)
 class ShadowCatcher(Material):
     """The camera sees only the shadows on it. To all other rays it is matte."""
+
+    tag = "ShadowCatcher"
 
     albedo: ColorInput = _color(0.5)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from sunlit.errors import SceneError
 from sunlit.scene import checks
 from sunlit.scene.camera import Camera
-from sunlit.scene.errors import SceneError
 from sunlit.scene.lights import Environment, Light
 from sunlit.scene.shapes import MAX_TRIANGLES, Mesh, Shape
 

@@ -6,10 +6,10 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sunlit.errors import FieldError
 from sunlit.scene import checks, transforms
 from sunlit.scene.checks import MAX_COORDINATE, Check, Triple
 from sunlit.scene.color import decode_srgb
-from sunlit.scene.errors import FieldError
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Diffuse, Material
 from sunlit.scene.textures import VertexColor
@@ -38,6 +38,8 @@ class Mesh:
     A triangle is flat-shaded if a corner's normal is missing, zero or not finite. Its front is the
     side of its normals, or without them the counter-clockwise side.
     """
+
+    tag = "Mesh"
 
     positions: NDArray[np.float64]
     triangles: NDArray[np.int32]
@@ -90,6 +92,8 @@ class Mesh:
 class Sphere:
     """An exact sphere. Its front is the outside."""
 
+    tag = "Sphere"
+
     center: Triple = (0, 0, 0)
     radius: float = 1.0
     material: Material = _PLAIN
@@ -111,6 +115,8 @@ class Sphere:
 class PointCloud:
     """Spheres of one `radius` at (n, 3) `positions`, with `colors` as for a mesh."""
 
+    tag = "PointCloud"
+
     positions: NDArray[np.float64]
     radius: float
     colors: NDArray[Any] | None = None
@@ -126,6 +132,8 @@ class PointCloud:
 @dataclass(frozen=True, eq=False)
 class Polyhedron:
     """The points where ax + by + cz + d ≤ 0 for each row of `planes`. It may be unbounded."""
+
+    tag = "Polyhedron"
 
     planes: NDArray[np.float64]
     material: Material = _PLAIN
@@ -144,6 +152,16 @@ class Polyhedron:
 
 
 Shape: TypeAlias = Mesh | Sphere | PointCloud | Polyhedron
+
+
+def is_hidden(shape: Shape) -> bool:
+    return isinstance(shape, Mesh | Sphere) and shape.light is not None and not shape.light.visible
+
+
+def light_of(shape: Shape) -> AreaLight | None:
+    """The shape's light, unless it is off."""
+    light: AreaLight | None = getattr(shape, "light", None)
+    return light if light and light.radiance != (0, 0, 0) else None
 
 
 def _check_paint_and_place(shape: Mesh | PointCloud) -> None:

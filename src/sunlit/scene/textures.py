@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from sunlit.errors import FieldError, SceneError
 from sunlit.scene import checks
 from sunlit.scene.checks import Check, Color
-from sunlit.scene.errors import FieldError, SceneError
 
 MAX_NESTING = 64
 MAX_STOPS = 256
@@ -48,6 +48,8 @@ _finite = checks.number(-checks.MAX_COORDINATE, checks.MAX_COORDINATE)
 class EncodedImage:
     """An image file held in memory. `name` is for messages; its extension hints at the format."""
 
+    tag = "EncodedImage"
+
     data: bytes = field(repr=False)
     name: str
 
@@ -67,6 +69,8 @@ class ImageTexture(Texture):
     "repeat", "clamp" or "mirror", or a pair of these for u and v. `origin` starts any error
     message.
     """
+
+    tag = "ImageTexture"
 
     source: ImageSource
     colorspace: str = "auto"
@@ -89,6 +93,8 @@ class ImageTexture(Texture):
 class Projected(Texture):
     """An image in space, read at s·(x, y, z, 1) across and t·(x, y, z, 1) down, from 0 to 1."""
 
+    tag = "Projected"
+
     image: ImageTexture
     s: checks.Triple
     t: checks.Triple
@@ -101,6 +107,8 @@ class Projected(Texture):
 @dataclass(frozen=True, eq=False)
 class Checker(Texture):
     """Cubes of `size` that fill space. The one whose lowest corner is the origin is `first`."""
+
+    tag = "Checker"
 
     first: ColorInput = 0.2
     second: ColorInput = 0.8
@@ -115,10 +123,14 @@ class Checker(Texture):
 class VertexColor(Texture):
     """The `colors` of a mesh or of a point cloud; white if it has none."""
 
+    tag = "VertexColor"
+
 
 @dataclass(frozen=True, eq=False)
 class Mix(Texture):
     """`first` where the red channel of `mask` is 0, and `second` where it is 1."""
+
+    tag = "Mix"
 
     first: ColorInput = 0.0
     second: ColorInput = 1.0
@@ -131,6 +143,8 @@ class Mix(Texture):
 @dataclass(frozen=True, eq=False)
 class Multiply(Texture):
     """The product, channel by channel."""
+
+    tag = "Multiply"
 
     first: ColorInput
     second: ColorInput
@@ -147,6 +161,8 @@ class Ramp(Texture):
     at one position make a step.
     """
 
+    tag = "Ramp"
+
     source: ColorInput
     low: ColorInput = 0.0
     high: ColorInput = 1.0
@@ -160,6 +176,8 @@ class Ramp(Texture):
 class Channel(Texture):
     """One of the channels "r", "g", "b" and "a" of `source`, as grey."""
 
+    tag = "Channel"
+
     source: Texture
     channel: str
 
@@ -170,6 +188,8 @@ class Channel(Texture):
 @dataclass(frozen=True, eq=False)
 class UvTransform(Texture):
     """Reads `source` at UVs that are scaled, turned counter-clockwise in degrees, and moved."""
+
+    tag = "UvTransform"
 
     source: ColorInput
     scale: float | tuple[float, float] = 1.0

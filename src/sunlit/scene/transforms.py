@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from sunlit.errors import FieldError, SceneError
 from sunlit.scene import checks
 from sunlit.scene.checks import Triple
-from sunlit.scene.errors import FieldError, SceneError
 
 Matrix: TypeAlias = NDArray[np.float64]
 

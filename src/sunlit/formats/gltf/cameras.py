@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
+from sunlit.errors import SceneError
 from sunlit.formats.gltf.entries import Entry
 from sunlit.scene.camera import Camera
-from sunlit.scene.errors import SceneError
 from sunlit.scene.transforms import Matrix, look_at, translate
 
 _LONG_SIDE = 800

@@ -4,9 +4,9 @@ import json
 import struct
 from pathlib import Path
 
+from sunlit.errors import SceneError
+from sunlit.files.sources import Location, excerpt, quote, reading
 from sunlit.formats.gltf.entries import Entry
-from sunlit.formats.sources import Location, excerpt, quote, reading
-from sunlit.scene.errors import SceneError
 
 MAX_FILE_BYTES = 4 << 30
 

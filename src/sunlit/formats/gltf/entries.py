@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sunlit.formats.sources import excerpt
-from sunlit.scene.errors import SceneError, SceneWarning
+from sunlit.errors import SceneError, SceneWarning
+from sunlit.files.sources import excerpt
 
 _T = TypeVar("_T")
 

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from sunlit.files.sources import blaming
 from sunlit.formats.gltf.entries import Entry
-from sunlit.formats.sources import blaming
 from sunlit.scene.lights import Light, PointLight, SpotLight, SunLight
 from sunlit.scene.transforms import Matrix
 

@@ -5,11 +5,11 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from sunlit.files.sources import blaming
 from sunlit.formats.gltf.entries import Entry
 from sunlit.formats.gltf.storage import Storage
 from sunlit.formats.gltf.textures import Images, Slots
 from sunlit.formats.models import product
-from sunlit.formats.sources import blaming
 from sunlit.scene.checks import MAX_RADIANCE
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Material, Principled, Unlit

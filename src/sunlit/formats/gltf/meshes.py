@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sunlit.files.sources import blaming
 from sunlit.formats.gltf.accessors import Accessors, as_fractions
 from sunlit.formats.gltf.entries import Entry
 from sunlit.formats.gltf.materials import Materials, Surface
 from sunlit.formats.gltf.nodes import Hierarchy, instance_count, instance_transforms
 from sunlit.formats.gltf.poses import Vertices, bend, joint_matrices, morph
 from sunlit.formats.gltf.vertex_sources import FAN, TRIANGLES, PlainSource, source_of
-from sunlit.formats.sources import blaming
 from sunlit.scene.shapes import Mesh
 from sunlit.scene.transforms import Matrix, identity
 

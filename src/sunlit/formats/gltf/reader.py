@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sunlit.files.sources import blaming
 from sunlit.formats.gltf import lights
 from sunlit.formats.gltf.accessors import Accessors
 from sunlit.formats.gltf.cameras import read_camera
@@ -12,7 +13,6 @@ from sunlit.formats.gltf.meshes import Meshes
 from sunlit.formats.gltf.nodes import Hierarchy
 from sunlit.formats.gltf.storage import Storage
 from sunlit.formats.models import model_scene
-from sunlit.formats.sources import blaming
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Mesh
 

@@ -4,10 +4,10 @@ import base64
 import functools
 from urllib.parse import unquote, unquote_to_bytes
 
-from sunlit.formats.companions import NOT_FOUND, Companions
+from sunlit.files.sources import blaming, quote, reading
+from sunlit.formats.assets import NOT_FOUND, AssetResolver
 from sunlit.formats.gltf.container import MAX_FILE_BYTES
 from sunlit.formats.gltf.entries import Entry
-from sunlit.formats.sources import blaming, quote, reading
 
 FREE_NUMBERS = 1 << 24
 NUMBERS_PER_BYTE = 256
@@ -17,7 +17,7 @@ class Storage:
     """Reads each buffer once, and keeps what is made from them in proportion to their size."""
 
     def __init__(self, root: Entry, binary_chunk: memoryview | None) -> None:
-        self.companions = Companions(root.path)
+        self.assets = AssetResolver(root.path)
         self._binary_chunk = binary_chunk
         self._allowance = FREE_NUMBERS
         self._buffer = functools.cache(self._read_buffer)
@@ -51,7 +51,7 @@ class Storage:
         return content
 
     def _read_file(self, buffer: Entry) -> bytes:
-        path = self.companions.find(self.file_name(buffer), [".bin"])
+        path = self.assets.find(self.file_name(buffer), [".bin"])
         if path is None:
             raise buffer.error(f"{quote(buffer.text('uri'))} {NOT_FOUND}")
         with blaming(buffer), reading(path, MAX_FILE_BYTES) as file:
@@ -60,7 +60,7 @@ class Storage:
     def file_name(self, entry: Entry) -> str:
         """What a `uri` names. Not every exporter encodes the percent signs in a name."""
         uri = entry.text("uri")
-        return uri if "%" in uri and self.companions.find(uri, ()) else unquote(uri)
+        return uri if "%" in uri and self.assets.find(uri, ()) else unquote(uri)
 
 
 def embedded_bytes(entry: Entry) -> bytes | None:

@@ -4,10 +4,10 @@ import functools
 import math
 from pathlib import Path
 
-from sunlit.formats.companions import is_usable_image
+from sunlit.files.sources import blaming
+from sunlit.formats.assets import is_usable_image
 from sunlit.formats.gltf.entries import Entry
 from sunlit.formats.gltf.storage import Storage, embedded_bytes
-from sunlit.formats.sources import blaming
 from sunlit.scene.textures import EncodedImage, ImageTexture, Texture, UvTransform
 
 _REPEAT = 10497
@@ -34,7 +34,7 @@ class Images:
         is_stored = "bufferView" in image
         content = bytes(self._storage.view(image)) if is_stored else embedded_bytes(image)
         if content is None:
-            return self._storage.companions.image(self._storage.file_name(image), image)
+            return self._storage.assets.image(self._storage.file_name(image), image)
         self._storage.reserve(len(content) if is_stored else 0, image)
         suffix = _SUFFIXES.get(content[:2], ".png")
         encoded = EncodedImage(content, (image.name or image.place).removesuffix(suffix) + suffix)

@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from sunlit.formats.models import linear_colors
 from sunlit.formats.obj.faces import Faces
-from sunlit.formats.obj.words import Mask, Offsets, Statements, Words
 from sunlit.formats.polygons import MAX_CORNERS, Indices, triangulate
+from sunlit.formats.text.words import Mask, Offsets, Statements, Words
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.shapes import MAX_TRIANGLES
 

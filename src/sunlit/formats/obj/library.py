@@ -4,11 +4,11 @@ import functools
 from collections.abc import Mapping
 from pathlib import Path
 
-from sunlit.formats.companions import NOT_FOUND, Companions
+from sunlit.files.sources import Location, quote
+from sunlit.formats.assets import NOT_FOUND, AssetResolver
 from sunlit.formats.obj.materials import convert
 from sunlit.formats.obj.mtl import Definition, read_mtl
 from sunlit.formats.obj.texture_maps import TextureMaps
-from sunlit.formats.sources import Location, quote
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Material
 
@@ -19,14 +19,14 @@ class Library:
     """The materials of the `mtllib` statements. Only those that are used are converted."""
 
     def __init__(self, model: Path, statements: Mapping[str, Location]) -> None:
-        self._companions = Companions(model)
+        self._assets = AssetResolver(model)
         self._definitions: dict[str, tuple[Definition, TextureMaps]] = {}
         self._reported = set(_PLACEHOLDERS)
         self._is_complete = True
         self.surface = functools.cache(self._surface)
         files = [file for text, where in statements.items() for file in self._find(text, where)]
         for file in dict.fromkeys(files):
-            maps = TextureMaps(self._companions, file.parent)
+            maps = TextureMaps(self._assets, file.parent)
             self._definitions |= {each.name: (each, maps) for each in read_mtl(file)}
 
     def __contains__(self, name: str) -> bool:
@@ -46,7 +46,7 @@ class Library:
         is_list = all(word.lower().endswith(".mtl") for word in text.split())
         files = []
         for name in text.split() if is_list else [text.strip('"')]:
-            if file := self._companions.find(name, [".mtl"]):
+            if file := self._assets.find(name, [".mtl"]):
                 files.append(file)
             else:
                 self._is_complete = False

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from sunlit.formats.obj.blocks import split_blocks
-from sunlit.formats.obj.words import Statements
-from sunlit.formats.sources import Location, quote, reading
+from sunlit.files.sources import Location, quote, reading
+from sunlit.formats.text.blocks import split_blocks
+from sunlit.formats.text.words import Statements
 
 MAX_FILE_BYTES = 64 << 20
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sunlit.files.sources import Location
 from sunlit.formats.models import MAX_OBJECTS
-from sunlit.formats.obj.words import Statements
 from sunlit.formats.polygons import Indices
-from sunlit.formats.sources import Location
+from sunlit.formats.text.words import Statements
 
 _KEYWORDS = [b"o", b"g", b"s", b"usemtl", b"mtllib"]
 

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from sunlit.files.sources import Location
 from sunlit.formats.models import model_scene
-from sunlit.formats.obj.blocks import read_blocks
 from sunlit.formats.obj.faces import Faces
 from sunlit.formats.obj.geometry import Geometry
 from sunlit.formats.obj.library import Library
 from sunlit.formats.obj.parts import Parts
-from sunlit.formats.obj.words import Statements, Words
-from sunlit.formats.sources import Location
+from sunlit.formats.text.blocks import read_blocks
+from sunlit.formats.text.words import Statements, Words
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Mesh
 

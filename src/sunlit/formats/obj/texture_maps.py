@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from sunlit.formats.companions import Companions
-from sunlit.formats.image_files import read_header, read_pixels
+from sunlit.files.sources import blaming, quote
+from sunlit.formats.assets import AssetResolver
 from sunlit.formats.obj.mtl import Definition, Statement, as_number
-from sunlit.formats.sources import blaming, quote
+from sunlit.images.reading import read_header, read_pixels
 from sunlit.scene.textures import Channel, ImageTexture, Ramp, Texture, UvTransform
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"
@@ -25,8 +25,8 @@ _CHANNELS = {"r": "r", "g": "g", "b": "b", "m": "a"}
 class TextureMaps:
     """Reads the textures of the MTL file in `folder`. One that is absent or unusable is `None`."""
 
-    def __init__(self, companions: Companions, folder: Path) -> None:
-        self._companions = companions
+    def __init__(self, assets: AssetResolver, folder: Path) -> None:
+        self._assets = assets
         self._folder = folder
         self._is_normal_map = functools.cache(_is_normal_map)
 
@@ -55,7 +55,7 @@ class TextureMaps:
             return None
         statement = material.statements[keyword]
         options, name = _split_options(statement.text)
-        file = self._companions.image(name, statement.location, self._folder)
+        file = self._assets.image(name, statement.location, self._folder)
         return _Map(file, options, statement) if file else None
 
 

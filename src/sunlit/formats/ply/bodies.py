@@ -7,10 +7,10 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.formats.obj.blocks import split_blocks
-from sunlit.formats.obj.words import Offsets, Statements
+from sunlit.files.sources import Location
 from sunlit.formats.ply.header import Element, Property
-from sunlit.formats.sources import Location
+from sunlit.formats.text.blocks import split_blocks
+from sunlit.formats.text.words import Offsets, Statements
 
 _WINDOW_BYTES = 1 << 15
 

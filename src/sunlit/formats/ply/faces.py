@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.formats.obj.words import Offsets
 from sunlit.formats.ply.tables import Table
 from sunlit.formats.polygons import MAX_CORNERS, Indices, Points, triangulate
+from sunlit.formats.text.words import Offsets
 from sunlit.scene.shapes import MAX_TRIANGLES
 
 _RESTART = -1

@@ -7,8 +7,8 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from sunlit.formats.sources import Location, excerpt, quote
-from sunlit.scene.errors import SceneError
+from sunlit.errors import SceneError
+from sunlit.files.sources import Location, excerpt, quote
 from sunlit.scene.shapes import MAX_TRIANGLES
 
 MAX_HEADER_BYTES = 1 << 20

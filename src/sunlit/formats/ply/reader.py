@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.formats.companions import Companions
+from sunlit.files.sources import Location, reading
+from sunlit.formats.assets import AssetResolver
 from sunlit.formats.models import linear_colors
-from sunlit.formats.obj.blocks import MAX_FILE_BYTES
 from sunlit.formats.ply.faces import read_triangles
 from sunlit.formats.ply.header import Header, read_header
 from sunlit.formats.ply.spacing import point_radius
 from sunlit.formats.ply.tables import Table, read_tables
 from sunlit.formats.polygons import Points
-from sunlit.formats.sources import Location, reading
+from sunlit.formats.text.blocks import MAX_FILE_BYTES
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.materials import Diffuse
 from sunlit.scene.scene import Scene
@@ -78,7 +78,7 @@ def _meshes(header: Header, vertices: Table, faces: Table, positions: Points) ->
         by_corner["colors"] = np.repeat(colors[triangles.rows, None], 3, axis=1)
     own = {name: each for name, each in by_corner.items() if each is not None}
     numbers = _texture_numbers(header, faces)[triangles.rows]
-    companions = Companions(path)
+    assets = AssetResolver(path)
     used = np.unique(numbers)
     for number in used:
         chosen = numbers == number
@@ -91,7 +91,7 @@ def _meshes(header: Header, vertices: Table, faces: Table, positions: Points) ->
         mesh = Mesh(triangles=indices, name=path.stem, **fields)
         if number >= 0 and mesh.uvs is not None:
             name, where = header.textures[number]
-            if file := companions.image(name, where):
+            if file := assets.image(name, where):
                 texture = ImageTexture(file, origin=str(where))
                 mesh = replace(mesh, material=Diffuse(texture, name=file.stem))
         yield mesh

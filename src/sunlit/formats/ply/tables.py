@@ -6,9 +6,9 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.formats.obj.words import Offsets
 from sunlit.formats.ply.bodies import BinaryBody, Body, TextBody
 from sunlit.formats.ply.header import Element, Header
+from sunlit.formats.text.words import Offsets
 
 _ELEMENTS = "vertex", "face", "tristrips"
 

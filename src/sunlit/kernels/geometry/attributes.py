@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.buffers import INSTANCES, NONE, SHAPES, Geometry, Object
 from sunlit.kernels.geometry.rays import Hit
+from sunlit.kernels.geometry.records import INSTANCES, SHAPES, Geometry, Object
 from sunlit.kernels.geometry.triangles import area_normal, corners_of, face_normal, interpolate
 from sunlit.kernels.maths.frames import Frame, frame_around, frame_toward, to_local, to_world
-from sunlit.kernels.maths.scalars import PI, ROUNDOFF, TAU, atan2, ratio, sign
+from sunlit.kernels.maths.scalars import NONE, PI, ROUNDOFF, TAU, atan2, ratio, sign
 from sunlit.kernels.maths.vectors import (
     ZERO,
     Vec2,

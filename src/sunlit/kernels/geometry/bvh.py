@@ -3,14 +3,15 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, local_array, mad, struct
-from sunlit.kernels.buffers import EMBREE, INSTANCES, NONE, Bvh, Geometry
 from sunlit.kernels.geometry.intersection import intersect, nearer, sight_along
 from sunlit.kernels.geometry.rays import Hit, Ray
-from sunlit.kernels.hierarchy import MAX_TREE_DEPTH
+from sunlit.kernels.geometry.records import INSTANCES, Geometry
+from sunlit.kernels.geometry.tracers import EMBREE, Bvh
 from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.maths.frames import to_world
-from sunlit.kernels.maths.scalars import INFINITY, ROUNDOFF, sign
+from sunlit.kernels.maths.scalars import INFINITY, NONE, ROUNDOFF, sign
 from sunlit.kernels.maths.vectors import Vec3, largest, maximum, minimum
+from sunlit.kernels.precompute.hierarchy import MAX_TREE_DEPTH
 
 BOX_MARGIN = 8 * ROUNDOFF
 """Boxes grow by this share of their coordinates and of the ray's, to cover the tests' rounding."""

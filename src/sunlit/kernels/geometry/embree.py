@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import call_packet, kernel, struct
-from sunlit.kernels.buffers import INSTANCES, NONE, Embree, Geometry
 from sunlit.kernels.geometry.rays import MISS, Hit, Ray
+from sunlit.kernels.geometry.records import INSTANCES, Geometry
+from sunlit.kernels.geometry.tracers import Embree
+from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3
 
 VISIBLE_MASK = 1

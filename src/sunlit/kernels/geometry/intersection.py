@@ -1,11 +1,12 @@
 """Testing a ray against one primitive."""
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.buffers import EMBREE, NONE, SHAPES, Geometry, Leaf
 from sunlit.kernels.geometry.rays import Hit, Ray
+from sunlit.kernels.geometry.records import SHAPES, Geometry
 from sunlit.kernels.geometry.spheres import sphere_chord
+from sunlit.kernels.geometry.tracers import EMBREE, Leaf
 from sunlit.kernels.maths.frames import frame_around
-from sunlit.kernels.maths.scalars import INFINITY
+from sunlit.kernels.maths.scalars import INFINITY, NONE
 from sunlit.kernels.maths.vectors import Vec2, Vec3, dot, normalize
 
 

@@ -1,10 +1,11 @@
 """Tracing a handful of primitives by testing them all, which keeps every lane busy."""
 
 from sunlit.compiler.language import kernel, mad
-from sunlit.kernels.buffers import EMBREE, NONE, SHAPES, Bvh, Face, Geometry
 from sunlit.kernels.geometry.intersection import intersect_shape, nearer
 from sunlit.kernels.geometry.rays import MISS, Hit, Ray
-from sunlit.kernels.maths.scalars import INFINITY, ROUNDOFF
+from sunlit.kernels.geometry.records import SHAPES, Geometry
+from sunlit.kernels.geometry.tracers import EMBREE, Bvh, Face
+from sunlit.kernels.maths.scalars import INFINITY, NONE, ROUNDOFF
 from sunlit.kernels.maths.vectors import Vec2, along, dot
 
 FACE_MARGIN = 8 * ROUNDOFF

@@ -1,8 +1,7 @@
 """Rays, and where they hit."""
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.buffers import NONE
-from sunlit.kernels.maths.scalars import INFINITY, ROUNDOFF
+from sunlit.kernels.maths.scalars import INFINITY, NONE, ROUNDOFF
 from sunlit.kernels.maths.vectors import Vec2, Vec3, dot, largest
 
 

@@ -5,7 +5,7 @@ n there. Unlike a centre and a radius, this stays precise for walls of radius 1e
 """
 
 from sunlit.compiler.language import kernel, sqrt, struct
-from sunlit.kernels.buffers import Sphere
+from sunlit.kernels.geometry.records import Sphere
 from sunlit.kernels.maths.scalars import ROUNDOFF, with_sign_of
 from sunlit.kernels.maths.vectors import Vec3, along, dot, largest, normalize
 

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.buffers import INSTANCES, NONE, SHAPES, Geometry, Tracer
 from sunlit.kernels.geometry.rays import Hit, Ray, plane_error
+from sunlit.kernels.geometry.records import INSTANCES, SHAPES, Geometry
 from sunlit.kernels.geometry.spheres import nearest_on_sphere
+from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.geometry.tracing import occluded
 from sunlit.kernels.geometry.triangles import (
     corners_of,
@@ -15,7 +16,7 @@ from sunlit.kernels.geometry.triangles import (
     smooth_normal,
     triangle_error,
 )
-from sunlit.kernels.maths.scalars import ROUNDOFF, TINY, saturate
+from sunlit.kernels.maths.scalars import NONE, ROUNDOFF, TINY, saturate
 from sunlit.kernels.maths.vectors import ZERO, Vec3, along, dot, largest, length, normalize
 
 # Rays that leave a face at a smaller cosine than this start from the curve that it stands for.

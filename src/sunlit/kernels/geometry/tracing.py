@@ -6,11 +6,13 @@ With `EMBREE`, it has the triangles and the project's own tracer has the other s
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel
-from sunlit.kernels.buffers import EMBREE, LIST, NONE, TREE, Geometry, Tracer
 from sunlit.kernels.geometry.bvh import search_tree
 from sunlit.kernels.geometry.embree import embree_closest_hit, embree_occluded
 from sunlit.kernels.geometry.listing import search_list
 from sunlit.kernels.geometry.rays import MISS, Hit, Ray
+from sunlit.kernels.geometry.records import Geometry
+from sunlit.kernels.geometry.tracers import EMBREE, LIST, TREE, Tracer
+from sunlit.kernels.maths.scalars import NONE
 
 
 @kernel

@@ -1,10 +1,10 @@
 """The shape of one triangle."""
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.buffers import INSTANCES, NONE, Geometry, Instance, Vertex
 from sunlit.kernels.geometry.rays import plane_error
+from sunlit.kernels.geometry.records import INSTANCES, Geometry, Instance, Vertex
 from sunlit.kernels.maths.frames import to_local, to_world
-from sunlit.kernels.maths.scalars import TINY
+from sunlit.kernels.maths.scalars import NONE, TINY
 from sunlit.kernels.maths.vectors import (
     ZERO,
     Vec2,

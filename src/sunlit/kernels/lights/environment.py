@@ -5,8 +5,8 @@ centres, and a bilinear warp picks within it. So one very bright texel makes no 
 """
 
 from sunlit.compiler.language import Buffer, floor, kernel, struct, uint
-from sunlit.kernels.buffers import Environment
 from sunlit.kernels.geometry.attributes import latitude_longitude
+from sunlit.kernels.lights.records import Environment
 from sunlit.kernels.lights.samples import FAR_AWAY, NO_LIGHT, LightSample
 from sunlit.kernels.maths.frames import to_local, to_world
 from sunlit.kernels.maths.scalars import PI, TAU, ratio, saturate

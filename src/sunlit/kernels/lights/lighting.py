@@ -6,31 +6,31 @@ Each sun, the environment, and the tree that holds all other lights get equal sh
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel
-from sunlit.kernels.buffers import (
-    ENVIRONMENT,
-    NONE,
-    PUNCTUAL,
-    SHAPES,
-    TEXTURED_LIGHTS,
-    Light,
-    LightKind,
-    Lights,
-    World,
-)
 from sunlit.kernels.geometry.attributes import texture_point
 from sunlit.kernels.geometry.rays import Hit
+from sunlit.kernels.geometry.records import SHAPES
 from sunlit.kernels.geometry.spheres import from_centre
 from sunlit.kernels.geometry.triangles import barycentrics_of, corners_of
 from sunlit.kernels.lights.environment import Sky, eval_environment, sample_environment
 from sunlit.kernels.lights.punctual import sample_lamp, sample_sun
+from sunlit.kernels.lights.records import (
+    ENVIRONMENT,
+    PUNCTUAL,
+    TEXTURED_LIGHTS,
+    Light,
+    LightKind,
+    Lights,
+)
 from sunlit.kernels.lights.samples import NO_LIGHT, LightSample, Receiver
 from sunlit.kernels.lights.spheres import sample_sphere, sphere_pdf
 from sunlit.kernels.lights.tree import chance_of_leaf, choose_light
 from sunlit.kernels.lights.triangles import sample_triangle, triangle_pdf
+from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import ONE, UP, ZERO, Vec2, Vec3, maximum, normalize, xyz
 from sunlit.kernels.sampling.warps import refill, rescale
 from sunlit.kernels.textures.graphs import eval_texture
-from sunlit.kernels.visibility import opacity_at
+from sunlit.kernels.transport.visibility import opacity_at
+from sunlit.kernels.world import World
 
 
 @kernel

@@ -1,8 +1,8 @@
 """Point, spot and sun lights. No ray can hit them, so their samples have infinite density."""
 
 from sunlit.compiler.language import kernel, mad
-from sunlit.kernels.buffers import Lamp, Sun
 from sunlit.kernels.geometry.rays import plane_error
+from sunlit.kernels.lights.records import Lamp, Sun
 from sunlit.kernels.lights.samples import FAR_AWAY, LightSample, just_before
 from sunlit.kernels.maths.scalars import INFINITY, ratio, saturate
 from sunlit.kernels.maths.vectors import Vec3, along, dot, normalize

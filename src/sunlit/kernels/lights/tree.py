@@ -1,9 +1,9 @@
 """Choosing a light by its power, distance and orientation (Conty Estevez and Kulla 2018)."""
 
 from sunlit.compiler.language import Buffer, kernel, sqrt, struct
-from sunlit.kernels.buffers import NONE, LightNode
+from sunlit.kernels.lights.records import LightNode
 from sunlit.kernels.lights.samples import Receiver
-from sunlit.kernels.maths.scalars import TINY, ratio, safe_sqrt, saturate
+from sunlit.kernels.maths.scalars import NONE, TINY, ratio, safe_sqrt, saturate
 from sunlit.kernels.maths.vectors import dot
 from sunlit.kernels.sampling.warps import rescale
 

@@ -1,7 +1,6 @@
 """Sampling a glowing triangle."""
 
 from sunlit.compiler.language import kernel, sqrt, struct
-from sunlit.kernels.buffers import Light
 from sunlit.kernels.geometry.triangles import (
     Corners,
     area_normal,
@@ -9,6 +8,7 @@ from sunlit.kernels.geometry.triangles import (
     point_on,
     triangle_error,
 )
+from sunlit.kernels.lights.records import Light
 from sunlit.kernels.lights.samples import NO_LIGHT, LightSample, Receiver, just_before
 from sunlit.kernels.maths.scalars import TAU, atan2, lerp, ratio
 from sunlit.kernels.maths.vectors import (

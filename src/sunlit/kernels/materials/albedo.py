@@ -6,7 +6,7 @@ themselves.
 """
 
 from sunlit.compiler.language import Buffer, kernel, sqrt, struct
-from sunlit.kernels.buffers import Albedos
+from sunlit.kernels.materials.records import Albedos
 from sunlit.kernels.maths.scalars import clamp, ratio, safe_sqrt
 from sunlit.kernels.maths.vectors import Vec3, Vec4
 

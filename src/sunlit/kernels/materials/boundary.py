@@ -1,11 +1,11 @@
 """A rough boundary between two media, which reflects and may transmit (Walter et al. 2007)."""
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.buffers import PRINCIPLED
 from sunlit.kernels.materials.beckmann import eval_beckmann, sample_beckmann
 from sunlit.kernels.materials.fresnel import fresnel, refract
 from sunlit.kernels.materials.ggx import eval_ggx, sample_ggx
 from sunlit.kernels.materials.lobes import NO_RESPONSE, BoundaryLobe, Response
+from sunlit.kernels.materials.records import PRINCIPLED
 from sunlit.kernels.maths.scalars import ratio, sign
 from sunlit.kernels.maths.vectors import (
     ZERO,

@@ -1,21 +1,21 @@
 """Evaluating and sampling the sum of a material's lobes."""
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.buffers import BOUNDARIES, GLOSSY, PRINCIPLED, SMOOTH
 from sunlit.kernels.materials.boundary import eval_boundary, sample_boundary
 from sunlit.kernels.materials.fresnel import refract
 from sunlit.kernels.materials.ggx import sample_ggx
 from sunlit.kernels.materials.lobes import (
     NO_RESPONSE,
+    DeltaLobe,
     Lobes,
     Response,
-    SmoothLobe,
     add_response,
     eval_diffuse,
     eval_glossy,
     eval_phong,
     sample_phong,
 )
+from sunlit.kernels.materials.records import BOUNDARIES, DELTA, GLOSSY, PRINCIPLED
 from sunlit.kernels.maths.frames import frame_around, to_local, to_world
 from sunlit.kernels.maths.scalars import ratio
 from sunlit.kernels.maths.vectors import UP, ZERO, Vec2, Vec3, average, normalize, reflect
@@ -43,7 +43,7 @@ def eval_bsdf(lobes: Lobes, outgoing: Vec3, incoming: Vec3) -> Response:
         response = add_response(response, eval_glossy(lobes.specular, outgoing, incoming, half))
     if GLOSSY and lobes.coat.chance > 0.0:
         response = add_response(response, _eval_coat(lobes, outgoing, incoming, half))
-    if SMOOTH and lobes.phong.chance > 0.0:
+    if DELTA and lobes.phong.chance > 0.0:
         response = add_response(response, eval_phong(lobes.phong, outgoing, incoming))
     return response
 
@@ -54,18 +54,18 @@ def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float) -> Scatter:
 
     `side` is a third random number, for choosing between reflection and refraction.
     """
-    smooth_end = lobes.smooth.chance
-    glossy_end = smooth_end + lobes.coat.chance + lobes.specular.chance
+    delta_end = lobes.delta.chance
+    glossy_end = delta_end + lobes.coat.chance + lobes.specular.chance
     boundary_end = glossy_end + lobes.boundary.chance
     phong_end = boundary_end + lobes.phong.chance
-    if SMOOTH and u.x < smooth_end:
-        return _sample_smooth(lobes.smooth, outgoing, u.x / smooth_end)
+    if DELTA and u.x < delta_end:
+        return _sample_delta(lobes.delta, outgoing, u.x / delta_end)
     if GLOSSY and u.x < glossy_end:
-        incoming = _sample_glossy(lobes, outgoing, Vec2(u.x - smooth_end, u.y))
+        incoming = _sample_glossy(lobes, outgoing, Vec2(u.x - delta_end, u.y))
     elif BOUNDARIES and u.x < boundary_end:
         reused = _reuse(u, glossy_end, lobes.boundary.chance)
         incoming = sample_boundary(lobes.boundary, outgoing, reused, side)
-    elif SMOOTH and u.x < phong_end:
+    elif DELTA and u.x < phong_end:
         incoming = sample_phong(lobes.phong, outgoing, _reuse(u, boundary_end, lobes.phong.chance))
     else:
         incoming = sample_cosine(_reuse(u, phong_end, lobes.diffuse.chance))
@@ -104,7 +104,7 @@ def _sample_glossy(lobes: Lobes, outgoing: Vec3, u: Vec2) -> Vec3:
 
 
 @kernel
-def _sample_smooth(lobe: SmoothLobe, outgoing: Vec3, u: float) -> Scatter:
+def _sample_delta(lobe: DeltaLobe, outgoing: Vec3, u: float) -> Scatter:
     chance = average(lobe.reflection) / average(lobe.reflection + lobe.refraction)
     if u < chance or chance == 1.0:
         return Scatter(reflect(outgoing, UP), lobe.reflection / (chance * lobe.chance), 0.0, 1.0)

@@ -3,18 +3,18 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel
-from sunlit.kernels.buffers import Material
 from sunlit.kernels.materials.boundary import boundary_reflectance
 from sunlit.kernels.materials.fresnel import fresnel, refracted_cosine
 from sunlit.kernels.materials.ggx import ggx_alpha
 from sunlit.kernels.materials.lobes import (
     NO_LOBES,
     BoundaryLobe,
+    DeltaLobe,
     DiffuseLobe,
     Lobes,
     PhongLobe,
-    SmoothLobe,
 )
+from sunlit.kernels.materials.records import Material
 from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3, average, largest, splat
 
 NEARLY_MATCHED = 1e-3
@@ -30,15 +30,13 @@ def lambert_lobes(color: Vec3) -> Lobes:
 
 @kernel
 def mirror_lobes(color: Vec3) -> Lobes:
-    return replace(NO_LOBES, smooth=SmoothLobe(average(color), color, ZERO, 1.0), albedo=color)
+    return replace(NO_LOBES, delta=DeltaLobe(average(color), color, ZERO, 1.0), albedo=color)
 
 
 @kernel
 def glass_lobes(outgoing: Vec3, eta: float) -> Lobes:
     reflectance = splat(fresnel(outgoing.z, eta, 0.0))
-    return replace(
-        NO_LOBES, smooth=SmoothLobe(1.0, reflectance, 1.0 - reflectance, eta), albedo=ONE
-    )
+    return replace(NO_LOBES, delta=DeltaLobe(1.0, reflectance, 1.0 - reflectance, eta), albedo=ONE)
 
 
 @kernel
@@ -75,9 +73,7 @@ def phong_lobes(material: Material, outgoing: Vec3, eta: float) -> Lobes:
     return replace(
         lambert_lobes(color * material.diffuse),
         phong=PhongLobe(grey * material.specular, color * material.specular, material.exponent),
-        smooth=SmoothLobe(
-            grey * (mirror + transmission), color * mirror, color * transmission, eta
-        ),
+        delta=DeltaLobe(grey * (mirror + transmission), color * mirror, color * transmission, eta),
         albedo=color * total,
     )
 

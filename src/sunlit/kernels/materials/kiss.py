@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel
-from sunlit.kernels.buffers import Albedos, Material
 from sunlit.kernels.materials.albedo import reflection_albedo
 from sunlit.kernels.materials.ggx import ggx_alpha
 from sunlit.kernels.materials.lobes import (
@@ -14,6 +13,7 @@ from sunlit.kernels.materials.lobes import (
     glossy_albedo,
     scale_glossy,
 )
+from sunlit.kernels.materials.records import Albedos, Material
 from sunlit.kernels.maths.scalars import lerp
 from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3, average, luminance, maximum, mix, splat
 

@@ -5,10 +5,10 @@ A lobe with no chance is absent.
 """
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.buffers import GLOSSY
 from sunlit.kernels.materials.albedo import Albedo
 from sunlit.kernels.materials.fresnel import schlick_weight
 from sunlit.kernels.materials.ggx import eval_ggx
+from sunlit.kernels.materials.records import GLOSSY
 from sunlit.kernels.maths.frames import frame_around, to_world
 from sunlit.kernels.maths.scalars import INV_PI, TAU, lerp, power
 from sunlit.kernels.maths.vectors import ONE, UP, ZERO, Vec2, Vec3, average, dot, mix, reflect
@@ -62,7 +62,7 @@ class PhongLobe:
 
 
 @struct
-class SmoothLobe:
+class DeltaLobe:
     """The two single directions of a mirror or of glass."""
 
     chance: float
@@ -79,7 +79,7 @@ class Lobes:
     coat_normal: Vec3
     boundary: BoundaryLobe
     phong: PhongLobe
-    smooth: SmoothLobe
+    delta: DeltaLobe
     albedo: Vec3  # An estimate, for the pass of that name.
 
 
@@ -92,7 +92,7 @@ NO_LOBES = Lobes(
     UP,
     BoundaryLobe(0.0, 1.0, False, ONE, ZERO, ZERO, ZERO, False),
     PhongLobe(0.0, ZERO, 1.0),
-    SmoothLobe(0.0, ZERO, ZERO, 1.0),
+    DeltaLobe(0.0, ZERO, ZERO, 1.0),
     ZERO,
 )
 

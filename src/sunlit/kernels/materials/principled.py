@@ -7,7 +7,6 @@ scatters more than once among its facets (Turquin 2019). White thus returns all 
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel
-from sunlit.kernels.buffers import BOUNDARIES, Albedos, Material
 from sunlit.kernels.materials.albedo import Albedo, glass_albedo, reflection_albedo
 from sunlit.kernels.materials.classic import NEARLY_MATCHED
 from sunlit.kernels.materials.ggx import ggx_alpha
@@ -15,13 +14,14 @@ from sunlit.kernels.materials.lobes import (
     NO_GLOSS,
     NO_LOBES,
     BoundaryLobe,
+    DeltaLobe,
     DiffuseLobe,
     GlossyLobe,
     Lobes,
-    SmoothLobe,
     glossy_albedo,
     scale_glossy,
 )
+from sunlit.kernels.materials.records import BOUNDARIES, Albedos, Material
 from sunlit.kernels.maths.scalars import saturate
 from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3, average, dot, largest, minimum, mix, splat
 
@@ -85,7 +85,7 @@ def _with_glass(
         eta = material.ior
         kept = base.head_on + base.grazing
     elif abs(eta - 1.0) < NEARLY_MATCHED:
-        return replace(lobes, smooth=SmoothLobe(weight, ZERO, weight * material.color, 1.0))
+        return replace(lobes, delta=DeltaLobe(weight, ZERO, weight * material.color, 1.0))
     else:
         kept = glass_albedo(albedos, outgoing.z, material.roughness, eta)
     boundary = BoundaryLobe(

@@ -3,15 +3,6 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel
-from sunlit.kernels.buffers import (
-    BOUNDARIES,
-    GLOSSY,
-    PRINCIPLED,
-    SMOOTH,
-    Albedos,
-    Material,
-    MaterialKind,
-)
 from sunlit.kernels.materials.classic import (
     glass_lobes,
     lambert_lobes,
@@ -24,6 +15,15 @@ from sunlit.kernels.materials.classic import (
 from sunlit.kernels.materials.kiss import kiss_lobes
 from sunlit.kernels.materials.lobes import NO_LOBES, Lobes, spread_chance
 from sunlit.kernels.materials.principled import principled_lobes
+from sunlit.kernels.materials.records import (
+    BOUNDARIES,
+    DELTA,
+    GLOSSY,
+    PRINCIPLED,
+    Albedos,
+    Material,
+    MaterialKind,
+)
 from sunlit.kernels.maths.scalars import ratio
 from sunlit.kernels.maths.vectors import Vec3
 
@@ -42,11 +42,11 @@ def lobes_of(
         lobes = principled_lobes(material, albedos, outgoing, eta, coat_normal)
     if PRINCIPLED and kind == MaterialKind.UNLIT:
         lobes = replace(NO_LOBES, albedo=material.color)
-    if SMOOTH and kind == MaterialKind.MIRROR:
+    if DELTA and kind == MaterialKind.MIRROR:
         lobes = mirror_lobes(material.color)
-    if SMOOTH and kind == MaterialKind.GLASS:
+    if DELTA and kind == MaterialKind.GLASS:
         lobes = glass_lobes(outgoing, eta)
-    if SMOOTH and kind == MaterialKind.PHONG:
+    if DELTA and kind == MaterialKind.PHONG:
         lobes = phong_lobes(material, outgoing, eta)
     if BOUNDARIES and kind == MaterialKind.ROUGH_METAL:
         lobes = rough_metal_lobes(material, outgoing)
@@ -54,7 +54,7 @@ def lobes_of(
         lobes = rough_plastic_lobes(material, outgoing)
     if BOUNDARIES and kind == MaterialKind.ROUGH_GLASS:
         lobes = rough_glass_lobes(material, outgoing, eta)
-    scale = ratio(1.0, spread_chance(lobes) + lobes.smooth.chance)
+    scale = ratio(1.0, spread_chance(lobes) + lobes.delta.chance)
     return replace(
         lobes,
         diffuse=replace(lobes.diffuse, chance=lobes.diffuse.chance * scale),
@@ -62,5 +62,5 @@ def lobes_of(
         coat=replace(lobes.coat, chance=lobes.coat.chance * scale),
         boundary=replace(lobes.boundary, chance=lobes.boundary.chance * scale),
         phong=replace(lobes.phong, chance=lobes.phong.chance * scale),
-        smooth=replace(lobes.smooth, chance=lobes.smooth.chance * scale),
+        delta=replace(lobes.delta, chance=lobes.delta.chance * scale),
     )

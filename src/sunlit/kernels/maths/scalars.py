@@ -17,6 +17,8 @@ ROUNDOFF = 2.0**-24
 BELOW_ONE = 1 - 2.0**-24
 TINY = 1e-30
 """A floor for divisors, which leaves room for the quotient."""
+NONE = -1
+"""An index that points at nothing."""
 
 _LN_2 = math.log(2)
 _TAN_EIGHTH_PI = math.tan(math.pi / 8)

@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import floor, kernel, local_array
-from sunlit.kernels.buffers import Binding, Input, Instruction, Material, Opcode, Textures
 from sunlit.kernels.geometry.attributes import TexturePoint
+from sunlit.kernels.materials.records import Binding, Input, Material
 from sunlit.kernels.maths.scalars import clamp, saturate
 from sunlit.kernels.maths.vectors import Vec3, Vec4, along, dot, xyz
 from sunlit.kernels.textures.images import look_up
+from sunlit.kernels.textures.records import Instruction, Opcode, Textures
 
 REGISTERS = 24
 

@@ -9,10 +9,10 @@ from sunlit.compiler.language import (
     struct,
     uint,
 )
-from sunlit.kernels.buffers import NONE, Coordinates, Image, Lookup, Storage, Textures, Wrap
 from sunlit.kernels.geometry.attributes import Mapping, TexturePoint
-from sunlit.kernels.maths.scalars import power, ratio, safe_sqrt, saturate
+from sunlit.kernels.maths.scalars import NONE, power, ratio, safe_sqrt, saturate
 from sunlit.kernels.maths.vectors import Vec2, Vec3, Vec4, dot, xyz
+from sunlit.kernels.textures.records import Coordinates, Image, Lookup, Storage, Textures, Wrap
 
 UDIM_COLUMNS = 10
 

@@ -1,0 +1,1 @@
+"""Opening inputs and replacing outputs, whatever their format."""

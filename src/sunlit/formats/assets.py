@@ -1,0 +1,119 @@
+"""Finding the files that a model names, without letting it read the rest of the machine."""
+
+import itertools
+import os
+import re
+import unicodedata
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+from sunlit.files.sources import UnreadableFileError, quote
+from sunlit.images.reading import read_header
+from sunlit.scene.textures import EncodedImage
+
+_IMAGE_SUFFIXES = (
+    *(".png", ".jpg", ".jpeg", ".webp", ".tga", ".bmp", ".gif", ".dds", ".psd"),
+    *(".tif", ".tiff", ".tx", ".exr", ".hdr", ".ppm", ".pgm"),
+)
+_MAX_DEPTH = 32
+
+NOT_FOUND = "is missing, or outside the folders that a model may read"
+
+
+class Place(Protocol):
+    """Somewhere in a model's file."""
+
+    def warn(self, cause: str) -> None: ...
+
+
+class AssetResolver:
+    """The files within a model's reach.
+
+    These are all those under its own folder, and those of the expected kind under the folder above,
+    unless that is the home or the root folder. Links count as where they lead.
+    """
+
+    def __init__(self, model: Path) -> None:
+        self._folder = model.parent.resolve()
+        # Caches of data sets keep a model and its files as links into one store.
+        self._own_folders = self._folder, model.resolve().parent
+        above = self._folder.parent
+        is_private = above in (above.parent, Path(os.path.realpath(os.path.expanduser("~"))))  # noqa: PTH111
+        self._project = self._folder if is_private else above
+        self._listings: dict[Path, dict[str, str]] = {}
+        self._images: dict[tuple[str, Path | None], Path | None] = {}
+
+    def find(
+        self, reference: str, suffixes: Collection[str], folder: Path | None = None
+    ) -> Path | None:
+        """The file meant from `folder` or the model's, whatever its letter case and its slashes."""
+        starts = dict.fromkeys([folder or self._folder, self._folder])
+        for parts, start in itertools.product(_readings(reference), starts):
+            found = self._follow(start, parts)
+            if found and self._may_read(Path(os.path.realpath(found)), suffixes):
+                return found
+        return None
+
+    def image(self, reference: str, place: Place, folder: Path | None = None) -> Path | None:
+        """A texture's file. One that cannot be used gets one warning."""
+        if (reference, folder) not in self._images:
+            found = self.find(reference, _IMAGE_SUFFIXES, folder)
+            if found is None:
+                place.warn(f"the texture {quote(reference)} {NOT_FOUND}; it is left out")
+            self._images[reference, folder] = (
+                found if found and is_usable_image(found, place) else None
+            )
+        return self._images[reference, folder]
+
+    def _follow(self, path: Path, parts: list[str]) -> Path | None:
+        """Only names that a folder lists are joined, so no part can be a drive or a device."""
+        for part in parts:
+            if part == "..":
+                path = path.parent
+                if not path.is_relative_to(self._project):
+                    return None
+            elif name := self._listing(path).get(part) or self._listing(path).get(_folded(part)):
+                path /= name
+            else:
+                return None
+        return path if os.path.isfile(path) else None  # noqa: PTH113
+
+    def _listing(self, folder: Path) -> dict[str, str]:
+        if folder not in self._listings:
+            names = []
+            with suppress(OSError):
+                names = sorted(entry.name for entry in folder.iterdir())
+            self._listings[folder] = {_folded(n): n for n in names} | {n: n for n in names}
+        return self._listings[folder]
+
+    def _may_read(self, file: Path, suffixes: Collection[str]) -> bool:
+        reach = [*self._own_folders, *[self._project] * (file.suffix.lower() in suffixes)]
+        return any(
+            not any(part.startswith(".") for part in file.relative_to(folder).parts)
+            for folder in reach
+            if file.is_relative_to(folder)
+        )
+
+
+def is_usable_image(image: Path | EncodedImage, place: Place) -> bool:
+    """Whether an image opens. If not, a warning says why."""
+    try:
+        read_header(image)
+    except UnreadableFileError as error:
+        place.warn(f"the texture {quote(error.path.name)} is left out: {error.reason}")
+        return False
+    return True
+
+
+def _readings(reference: str) -> Iterator[list[str]]:
+    """The path and ever shorter ends of it, which are all taken as relative."""
+    parts = [part for part in re.split(r"[/\\]", reference) if part not in ("", ".")][-_MAX_DEPTH:]
+    for start in range(len(parts)):
+        yield parts[start:]
+    yield ["textures", *parts[-1:]]
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

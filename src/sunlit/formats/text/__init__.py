@@ -1,0 +1,1 @@
+"""What the readers of OBJ, MTL and PLY share: quick parsing of large texts."""

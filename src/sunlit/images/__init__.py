@@ -1,0 +1,1 @@
+"""Image files, UDIM sets, colour spaces and view transforms."""

@@ -1,0 +1,1 @@
+"""Many renders: batches and data sets."""

@@ -1,0 +1,145 @@
+"""One file of a batch: where its results go, and the work of making them."""
+
+import hashlib
+import json
+import math
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from sunlit.files.atomic import replacing
+from sunlit.files.sources import files_read
+from sunlit.jobs.options import RenderOptions
+from sunlit.rendering.prepared import PreparedScene
+from sunlit.rendering.renderer import Renderer
+from sunlit.scene.camera import Camera
+
+MANIFEST = "transforms.json"
+"""Written last, so that it marks a finished item."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """What to make of each file. With no `views`, that is the picture from its own camera."""
+
+    options: RenderOptions
+    suffixes: tuple[str, ...]
+    views: int | None
+    elevation: float
+
+    def stamp(self) -> str:
+        """Changes when the pictures would, so that a rerun makes them again."""
+        order = replace(self, options=replace(self.options, device="auto", threads=None))
+        return _short_hash(repr(order), 16)
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A scene, with the size and time of each file that it was read from."""
+
+    scene: PreparedScene
+    inputs: dict[str, list[int]]
+
+
+def folder_for(source: Path, output: Path) -> Path:
+    """Named after the file and, so that no two share it, after the path to it from `output`."""
+    stem = re.sub(r"[^\w.-]+", "_", source.stem)[:48].lstrip(".")
+    return output / f"{stem}-{_short_hash(_route(source, output), 20)}"
+
+
+def is_finished(source: Path, order: Order, folder: Path) -> bool:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        inputs = manifest["inputs"].items()
+        return (
+            manifest["stamp"] == order.stamp()
+            and all(_signature(source.parent / name) == signature for name, signature in inputs)
+            and all(
+                (folder / name).is_file() for frame in manifest["frames"] for name in frame["files"]
+            )
+        )
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return False
+
+
+def clear(folder: Path) -> None:
+    """Make the folder, without the pictures of an earlier order."""
+    folder.mkdir(exist_ok=True)
+    (folder / MANIFEST).unlink(missing_ok=True)
+    for file in [*folder.iterdir()]:
+        if re.fullmatch(r"[0-9]{3,}\.(png|jpg|ppm|exr)", file.name):
+            file.unlink()
+
+
+def prepare(source: Path, order: Order) -> Loaded:
+    with files_read() as files:
+        scene = PreparedScene(order.options.read(source), order.options.textures)
+    inputs = {_route(file, source.parent): _signature(file) for file in files if file.exists()}
+    return Loaded(scene, dict(sorted(inputs.items())))
+
+
+def render_item(
+    source: Path | Loaded, order: Order, folder: Path, beat: Callable[[], None]
+) -> None:
+    """`beat` is called often while all is well."""
+    options = order.options
+    loaded = prepare(source, order) if isinstance(source, Path) else source
+    renderer = Renderer(loaded.scene, device=options.device, threads=options.threads)
+    cameras = [renderer.camera(**options.overrides)]
+    if order.views:
+        cameras = renderer.orbit(order.views, order.elevation, **options.overrides)
+    clear(folder)
+    frames = []
+    manifest = _intrinsics(cameras[0])
+    for index, camera in enumerate(cameras):
+        result = options.render(
+            renderer, camera=camera, look_from=None, look_at=None, progress=lambda _: beat()
+        )
+        files = [f"{index:03}{suffix}" for suffix in order.suffixes]
+        for name in files:
+            result.save(folder / name, exposure=options.exposure)
+        pose = camera.pose("opengl").tolist()
+        frames.append({"file_path": f"./{files[0]}", "transform_matrix": pose, "files": files})
+        manifest |= result.names
+    with replacing(folder / MANIFEST) as draft:
+        draft.write_text(
+            json.dumps(
+                manifest | {"frames": frames, "stamp": order.stamp(), "inputs": loaded.inputs},
+                indent=1,
+            )
+        )
+
+
+def _intrinsics(camera: Camera) -> dict[str, Any]:
+    (fx, _, cx), (_, fy, cy), _ = camera.intrinsics("opengl").tolist()
+    lens = {"camera_angle_x": 2 * math.atan(camera.half_size()[0])}
+    if camera.ortho_width is not None:
+        lens = {"ortho_width": camera.ortho_width}
+    return lens | {
+        "fl_x": fx,
+        "fl_y": fy,
+        "cx": cx,
+        "cy": cy,
+        "w": camera.width,
+        "h": camera.height,
+    }
+
+
+def _route(file: Path, folder: Path) -> str:
+    file = Path(os.path.realpath(file))
+    folder = Path(os.path.realpath(folder))
+    return (
+        file if file.anchor != folder.anchor else Path(os.path.relpath(file, folder))
+    ).as_posix()
+
+
+def _signature(file: Path) -> list[int]:
+    status = file.stat()
+    return [status.st_size, status.st_mtime_ns]
+
+
+def _short_hash(text: str, length: int) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:length]

@@ -1,0 +1,46 @@
+"""An item of a batch on a Dask worker."""
+
+import pickle
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from sunlit.jobs.batch.isolation import Children, Outcome
+from sunlit.jobs.batch.items import Order, prepare, render_item
+from sunlit.rendering.executors.cluster import check_build
+
+_children = Children()
+
+
+def wrap_item(source: Path, order: Order, beat: Callable[[], None]) -> bytes:
+    """The scene with all that it reads, for a worker that cannot see its files."""
+    loaded = prepare(source, order)
+    loaded.scene.make_portable()
+    return pickle.dumps(loaded)
+
+
+def run_on_worker(build: str, source: Path | bytes, order: Order, timeout: float | None) -> Outcome:
+    """The outcome's value holds the item's files, by name. Each task takes one of the threads."""
+    check_build(build)
+    order = replace(order, options=replace(order.options, threads=order.options.threads or 1))
+    import distributed
+
+    worker = distributed.get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+
+    def is_unwanted() -> bool:
+        return task.state == "cancelled"
+
+    with tempfile.TemporaryDirectory() as folder:
+        outcome = _children.call(
+            partial(_unwrap, source, order, Path(folder)), timeout, is_unwanted
+        )
+        if outcome.status == "done":
+            outcome.value = {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+    return outcome
+
+
+def _unwrap(source: Path | bytes, order: Order, folder: Path, beat: Callable[[], None]) -> None:
+    render_item(pickle.loads(source) if isinstance(source, bytes) else source, order, folder, beat)

@@ -1,0 +1,129 @@
+"""Working through a batch, here or on a cluster."""
+
+import json
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sunlit.files.atomic import replacing
+from sunlit.jobs.batch.isolation import Children, Outcome
+from sunlit.jobs.batch.items import MANIFEST, Order, clear, folder_for, is_finished, render_item
+from sunlit.jobs.batch.remote import run_on_worker, wrap_item
+from sunlit.rendering.executors.cluster import Cluster, build
+
+REPORT = "report.jsonl"
+
+_MAX_IN_FLIGHT = 1024
+_POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Batch:
+    """`jobs` is the number of local processes. With `shared_files`, workers read the inputs."""
+
+    order: Order
+    output: Path
+    jobs: int
+    timeout: float | None
+    cluster: Cluster | None
+    shared_files: bool
+
+
+def run_batch(
+    batch: Batch, sources: Iterable[Path], should_stop: Callable[[], bool]
+) -> Iterator[dict[str, Any]]:
+    """Yield each item's line of the report as it ends. Skipped items are not written to it."""
+    runner = _Runner(batch)
+    pending = iter(sources)
+    running: set[Future[dict[str, Any]]] = set()
+    pool = ThreadPoolExecutor(_MAX_IN_FLIGHT)
+    try:
+        with (batch.output / REPORT).open("a", encoding="utf-8") as report:
+            while not should_stop():
+                slots = (
+                    min(2 * batch.cluster.slots(), _MAX_IN_FLIGHT) if batch.cluster else batch.jobs
+                )
+                while len(running) < slots and (source := next(pending, None)):
+                    running.add(pool.submit(runner.run, source))
+                if not running:
+                    return
+                ended, running = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
+                for line in map(Future.result, ended):
+                    if line["status"] != "skipped" and not should_stop():
+                        print(json.dumps(line), file=report, flush=True)
+                    yield line
+    finally:
+        runner.stop()
+        pool.shutdown()
+
+
+class _Runner:
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+        self._children = Children()
+        self._local_slots = threading.Semaphore(batch.jobs)
+        self._stopped = threading.Event()
+
+    def run(self, source: Path) -> dict[str, Any]:
+        start = time.perf_counter()
+        folder = folder_for(source, self._batch.output)
+        try:
+            outcome = (
+                Outcome("skipped")
+                if is_finished(source, self._batch.order, folder)
+                else self._make(source, folder)
+            )
+        except OSError as error:
+            outcome = Outcome("failed", f"{error.filename or source}: {error.strerror}")
+        return {
+            "input": str(source),
+            "output": folder.name,
+            "status": outcome.status,
+            "error": outcome.error,
+            "warnings": outcome.warnings,
+            "seconds": round(time.perf_counter() - start, 3),
+        }
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._children.stop()
+
+    def _make(self, source: Path, folder: Path) -> Outcome:
+        batch = self._batch
+        if batch.cluster is None:
+            return self._here(partial(render_item, source, batch.order, folder))
+        wrapped = Outcome("done", value=source.absolute())
+        if not batch.shared_files:
+            wrapped = self._here(partial(wrap_item, source, batch.order))
+        if wrapped.status != "done":
+            return wrapped
+        with batch.cluster.pool() as executor:
+            future = executor.submit(
+                run_on_worker, build(), wrapped.value, batch.order, batch.timeout
+            )
+            while wait([future], _POLL_SECONDS).not_done:
+                if self._stopped.is_set():
+                    return Outcome("failed", "interrupted")
+            outcome: Outcome = future.result()
+        outcome.warnings += wrapped.warnings
+        if outcome.status == "done":
+            _store(outcome.value, folder)
+        return outcome
+
+    def _here(self, function: Callable[[Callable[[], None]], Any]) -> Outcome:
+        with self._local_slots:
+            if self._stopped.is_set():
+                return Outcome("failed", "interrupted")
+            return self._children.call(function, self._batch.timeout)
+
+
+def _store(files: dict[str, bytes], folder: Path) -> None:
+    clear(folder)
+    for name in sorted(files, key=lambda name: name == MANIFEST):
+        with replacing(folder / Path(name).name) as draft:
+            draft.write_bytes(files[name])

@@ -1,0 +1,95 @@
+"""The buffers that hold shapes."""
+
+from sunlit.compiler.language import Buffer, Flag, resources, struct
+from sunlit.kernels.maths.frames import Frame
+from sunlit.kernels.maths.vectors import Vec2, Vec3, Vec4
+
+SHAPES = Flag("spheres and polyhedra")
+INSTANCES = Flag("instances")
+FILTERED_HITS = Flag("cut-outs, one-sided faces and coincident faces")
+
+
+@struct
+class Vertex:
+    position: Vec3
+    normal: Vec3  # Zero makes the triangles around it flat.
+    uv: Vec2
+
+
+@struct
+class VertexExtra:
+    color: Vec4
+    second_uv: Vec2
+
+
+@struct
+class Triangle:
+    """Counter-clockwise from the front."""
+
+    a: int
+    b: int
+    c: int
+    object: int
+
+
+@struct
+class Sphere:
+    anchor: Vec3
+    radius: float
+    inward: Vec3
+    object: int
+    color: Vec4
+
+
+@struct
+class Plane:
+    """Inside is where `normal`.p + `offset` is not positive."""
+
+    normal: Vec3
+    offset: float
+
+
+@struct
+class Polyhedron:
+    first_plane: int
+    planes: int
+    object: int
+
+
+@struct
+class Instance:
+    """A placed copy of a prototype's triangles. Its transform never mirrors."""
+
+    position: Vec3
+    object: int
+    axes: Frame
+    inverse: Frame
+    prototype: int
+    first_triangle: int
+
+
+@struct
+class Object:
+    material: int
+    first_primitive: int
+    first_light: int  # Each primitive of a glowing object is a light, in order.
+    first_tangent: int
+
+
+@resources
+class Geometry:
+    """Primitives are numbered through the triangles, then the spheres, then the polyhedra."""
+
+    vertices: Buffer[Vertex]
+    extras: Buffer[VertexExtra]  # For each vertex, or empty.
+    tangents: Buffer[Vec4]  # Three for each triangle that needs them; W is the bitangent's sign.
+    triangles: Buffer[Triangle]
+    twins: Buffer[int]  # For each triangle, one in the same place that faces the other way.
+    spheres: Buffer[Sphere]
+    polyhedra: Buffer[Polyhedron]
+    planes: Buffer[Plane]
+    instances: Buffer[Instance]
+    objects: Buffer[Object]
+    first_hidden: int  # Among the triangles that are not instanced, hidden lights come last.
+    first_sphere: int
+    first_polyhedron: int

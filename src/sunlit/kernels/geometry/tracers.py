@@ -1,0 +1,73 @@
+"""The buffers that each way of tracing reads."""
+
+from sunlit.compiler.language import Address, Buffer, Flag, resources, struct
+from sunlit.kernels.maths.boxes import Box
+from sunlit.kernels.maths.vectors import Vec3
+
+EMBREE = Flag("Embree traces the triangles")
+TREE = Flag("our own tracer searches a BVH")
+LIST = Flag("our own tracer searches a list")
+
+
+@struct
+class BvhNode:
+    """A link is the index of a node, or the complement of the index of a `Leaf`."""
+
+    left_box: Box
+    right_box: Box
+    left: int
+    right: int
+
+
+@struct
+class Leaf:
+    a: Vec3  # A triangle's corners. For anything else, points that span its box.
+    b: Vec3
+    c: Vec3
+    normal: Vec3
+    primitive: int  # Or the complement of an instance's index.
+    is_hidden: bool
+    is_last: bool  # Of the run that one link leads to.
+
+
+@struct
+class Face:
+    """A triangle, by how its height and its two barycentrics change from its first corner."""
+
+    corner: Vec3
+    normal: Vec3
+    u: Vec3
+    v: Vec3
+    margin: float  # By which its barycentrics may fall short,
+    margin_rate: float  # and by which more for each unit of distance.
+
+
+@resources
+class Bvh:
+    """As a `LIST`, it has only `faces`, and `leaves` for the other shapes."""
+
+    faces: Buffer[Face]
+    nodes: Buffer[BvhNode]
+    leaves: Buffer[Leaf]
+    roots: Buffer[int]  # For each prototype.
+    root: int
+
+
+@resources
+class Embree:
+    """Embree's entry points for one packet width, and their arguments."""
+
+    intersect: Address
+    occluded: Address
+    scene: Address
+    coherent: Address
+    incoherent: Address
+
+
+NO_EMBREE = Embree(*[Address(0)] * 5)
+
+
+@resources
+class Tracer:
+    embree: Embree
+    bvh: Bvh

@@ -1,0 +1,80 @@
+"""The buffers that hold lights."""
+
+import enum
+
+from sunlit.compiler.language import Buffer, Flag, resources, struct
+from sunlit.kernels.maths.frames import Frame
+from sunlit.kernels.maths.vectors import Vec3
+from sunlit.kernels.textures.records import Image
+
+ENVIRONMENT = Flag("an environment")
+PUNCTUAL = Flag("point, spot and sun lights")
+TEXTURED_LIGHTS = Flag("lights whose radiance is a texture")
+
+
+class LightKind(enum.IntEnum):
+    TRIANGLE = 0
+    SPHERE = 1
+    LAMP = 2
+
+
+@struct
+class Light:
+    radiance: Vec3  # Of a lamp, its intensity.
+    kind: int
+    primitive: int  # Of a lamp, its index.
+    leaf: int  # Its place among the light tree's leaves, from the left.
+    two_sided: bool
+    texture: int  # Multiplies the radiance.
+
+
+@struct
+class Lamp:
+    """A point or spot light. It fades in as cos(angle) * `fade_rate` + `fade_start` goes to 1."""
+
+    position: Vec3
+    direction: Vec3
+    fade_rate: float
+    fade_start: float
+
+
+@struct
+class Sun:
+    toward: Vec3
+    irradiance: Vec3
+
+
+@struct
+class LightNode:
+    """Bounds on a group of lights. A node's two children are neighbours."""
+
+    centre: Vec3
+    radius: float
+    half_size: Vec3
+    power: float
+    axis: Vec3  # All normals are within the spread of this; zero if they face all ways.
+    depth: float  # How far the lights reach behind the centre, along the axis.
+    cos_spread: float
+    sin_spread: float
+    first_leaf: int
+    child: int  # The first child; in a leaf, the complement of the light's index.
+
+
+@resources
+class Environment:
+    """The distributions are over the patches between texel centres; empty if none is sampled."""
+
+    image: Image
+    scale: Vec3
+    axes: Frame
+    rows: Buffer[float]
+    columns: Buffer[float]
+
+
+@resources
+class Lights:
+    sources: Buffer[Light]
+    tree: Buffer[LightNode]
+    lamps: Buffer[Lamp]
+    suns: Buffer[Sun]
+    environment: Environment

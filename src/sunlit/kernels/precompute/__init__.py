@@ -1,0 +1,1 @@
+"""Kernels that run on the host while a scene is packed."""

@@ -1,0 +1,1 @@
+"""The parts of light transport that `integrator` puts together."""

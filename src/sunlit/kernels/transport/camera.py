@@ -1,0 +1,57 @@
+"""From a pixel to a ray."""
+
+from sunlit.compiler.language import Buffer, kernel, mad, struct
+from sunlit.kernels.geometry.rays import Cone, Ray
+from sunlit.kernels.maths.frames import to_world
+from sunlit.kernels.maths.vectors import UP, ZERO, Vec2, Vec3, dot, length
+from sunlit.kernels.sampling.sobol import Decision, Sampler, sample_2d
+from sunlit.kernels.sampling.warps import sample_disk
+from sunlit.kernels.transport.view import Camera, FilterCell
+
+
+@struct
+class FilterSample:
+    offset: Vec2  # From the pixel's centre, in pixels.
+    sign: float
+
+
+@struct
+class Beam:
+    ray: Ray
+    cone: Cone
+
+
+@kernel
+def sample_filter(cells: Buffer[FilterCell], u: Vec2) -> FilterSample:
+    """Importance-sample the filter, so that a sample serves one pixel (Ernst et al. 2006)."""
+    place = u * len(cells)
+    column = int(place.x)
+    row = int(place.y)
+    x = cells[column]
+    y = cells[row]
+    offset = Vec2(mad(place.x - column, x.width, x.start), mad(place.y - row, y.width, y.start))
+    return FilterSample(offset, x.sign * y.sign)
+
+
+@kernel
+def camera_ray(camera: Camera, pixel: int, offset: Vec2, sampler: Sampler) -> Beam:
+    row = pixel // camera.width
+    raster = Vec2(pixel - row * camera.width, row) + 0.5 + offset
+    pitch = 2.0 * camera.half_size / Vec2(camera.width, camera.height)
+    screen = camera.half_size + camera.shift - raster * pitch
+    start = ZERO
+    aim = Vec3(screen.x, screen.y, 1.0)
+    size = min(pitch.x, pitch.y)
+    cone = Cone(0.0, size / dot(aim, aim))
+    if camera.is_orthographic:
+        start = Vec3(screen.x, screen.y, 0.0)
+        aim = UP
+        cone = Cone(size, 0.0)
+    if camera.aperture_radius > 0.0:
+        disk = camera.aperture_radius * sample_disk(sample_2d(sampler, Decision.LENS, 0))
+        start += Vec3(disk.x, disk.y, 0.0)
+        aim -= Vec3(disk.x, disk.y, 0.0) / camera.focus_distance
+    origin = camera.position + to_world(camera.axes, start)
+    direction = to_world(camera.axes, aim)
+    stretch = length(direction)
+    return Beam(Ray(origin, direction / stretch, camera.near * stretch, camera.far * stretch), cone)

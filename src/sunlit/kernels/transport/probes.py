@@ -1,0 +1,49 @@
+"""Reporting on the first surface, for data passes and for the `ao` and `normals` integrators."""
+
+from dataclasses import replace
+
+from sunlit.compiler.language import kernel
+from sunlit.kernels.geometry.rays import Ray
+from sunlit.kernels.geometry.surfaces import beyond, leave, surface_at
+from sunlit.kernels.geometry.tracers import Tracer
+from sunlit.kernels.materials.records import MaterialKind
+from sunlit.kernels.maths.frames import to_world
+from sunlit.kernels.maths.scalars import INFINITY
+from sunlit.kernels.maths.vectors import ONE, Vec3, cross, dot, minimum, normalize, splat
+from sunlit.kernels.sampling.sobol import Decision, sample_2d
+from sunlit.kernels.sampling.warps import sample_cosine
+from sunlit.kernels.transport.paths import Path
+from sunlit.kernels.transport.shading import prepare_shading
+from sunlit.kernels.transport.view import Quantity, View
+from sunlit.kernels.transport.visibility import transmittance
+from sunlit.kernels.world import World
+
+
+@kernel
+def probe(world: World, tracer: Tracer, view: View, path: Path) -> Path:
+    """Takes the place of the integrator's `shade`."""
+    surface = surface_at(world.geometry, path.ray, path.hit)
+    shading = prepare_shading(world, path, surface, world.geometry.objects[surface.object])
+    if shading.material.kind == MaterialKind.SHADOW_CATCHER:
+        return replace(path, ray=beyond(path.ray, path.hit, surface))
+    if view.quantity == Quantity.OPENNESS:
+        local = sample_cosine(sample_2d(path.sampler, Decision.SCATTER, 1))
+        direction = to_world(shading.frame, local)
+        ray = Ray(
+            leave(world.geometry, tracer, surface, direction, False), direction, 0.0, INFINITY
+        )
+        value = splat(transmittance(world, tracer, ray))
+    elif view.quantity == Quantity.ABSOLUTE_NORMAL:
+        value = abs(surface.normal)
+    elif view.quantity == Quantity.NORMAL:
+        value = shading.frame.z
+    elif view.quantity == Quantity.ALBEDO:
+        value = minimum(ONE, shading.lobes.albedo)
+    elif view.quantity == Quantity.POSITION:
+        value = surface.position
+    else:
+        axis = normalize(cross(view.camera.axes.x, view.camera.axes.y))
+        value = Vec3(
+            surface.object + 1, abs(dot(surface.position - view.camera.position, axis)), 0.0
+        )
+    return replace(path, radiance=value, depth=1, is_alive=False)

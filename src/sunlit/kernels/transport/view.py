@@ -1,0 +1,65 @@
+"""The camera and the settings of one render."""
+
+import enum
+
+from sunlit.compiler.language import Buffer, Flag, resources, struct, uint
+from sunlit.kernels.maths.frames import Frame
+from sunlit.kernels.maths.vectors import Vec2, Vec3
+
+PROBE = Flag("the first surface is reported, not lit")
+
+
+class Strategy(enum.IntEnum):
+    """How paths find light."""
+
+    MIS = 0
+    MATERIALS = 1
+    LIGHTS = 2
+
+
+class Quantity(enum.IntEnum):
+    """What a `PROBE` reports."""
+
+    OPENNESS = 0
+    ABSOLUTE_NORMAL = 1
+    NORMAL = 2
+    ALBEDO = 3
+    POSITION = 4
+    IDENTITY = 5  # The object's index plus one, and the depth.
+
+
+@struct
+class Camera:
+    position: Vec3
+    axes: Frame
+    half_size: Vec2  # Of the picture: at unit distance or, if it is orthographic, anywhere.
+    shift: Vec2  # Of the picture's centre, in the same units.
+    width: int
+    height: int
+    near: float
+    far: float
+    aperture_radius: float
+    focus_distance: float
+    is_orthographic: bool
+
+
+@struct
+class FilterCell:
+    """A stretch of a pixel filter's profile. All cells are equally likely."""
+
+    start: float
+    width: float
+    sign: float
+
+
+@resources
+class View:
+    camera: Camera
+    filter: Buffer[FilterCell]
+    seed: uint
+    max_depth: int
+    strategy: int
+    is_direct_only: bool  # Only mirrors and glass pass on indirect light.
+    regularization: float
+    is_transparent: bool
+    quantity: int

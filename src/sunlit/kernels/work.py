@@ -1,0 +1,30 @@
+"""What a device is asked to trace, and what it gives back."""
+
+from sunlit.compiler.language import Buffer, resources, struct
+from sunlit.kernels.maths.vectors import Vec3
+
+
+@struct
+class Assignment:
+    """A run of samples for one pixel. Pixels count along rows, from the top left."""
+
+    pixel: int
+    first_sample: int
+    samples: int
+
+
+@struct
+class Tally:
+    """Sums over samples. The first three are weighted by the filter's sign."""
+
+    radiance: Vec3
+    weight: float
+    coverage: float
+    rays: int
+    nonfinite: int
+
+
+@resources
+class Work:
+    assignments: Buffer[Assignment]
+    tallies: Buffer[Tally]

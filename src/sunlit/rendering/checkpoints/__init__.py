@@ -1,0 +1,1 @@
+"""Checkpoints: the file, its identity, and saving as a render goes."""

@@ -1,0 +1,35 @@
+"""What a render asks of whoever runs its tasks."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from numpy.typing import NDArray
+
+from sunlit.kernels.transport.view import View
+from sunlit.rendering.sweeps import TaskSizer
+
+
+class Traced(NamedTuple):
+    tallies: NDArray[Any]
+    seconds: float
+    device: str = ""  # From a cluster's worker.
+
+
+Submit: TypeAlias = Callable[[NDArray[Any]], Future[Traced]]
+
+
+class Executor(Protocol):
+    compile_seconds: float
+
+    @property
+    def name(self) -> str: ...
+
+    def slots(self) -> int:
+        """How many tasks it can run at once, as of now."""
+
+    def new_sizer(self) -> TaskSizer: ...
+
+    def working_on(self, view: View) -> AbstractContextManager[Submit]:
+        """Leaving the context drops the tasks that have not started."""

@@ -1,0 +1,255 @@
+"""Sharing one frame among the workers of a Dask cluster. Dask does the scheduling."""
+
+import functools
+import hashlib
+import importlib.metadata
+import logging
+import pickle
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.compiler.types import dtype_of
+from sunlit.devices.base import DeviceError
+from sunlit.errors import SceneError
+from sunlit.kernels.transport.view import View
+from sunlit.kernels.work import Tally
+from sunlit.pack.world import PackedScene
+from sunlit.rendering.executors.base import Submit, Traced
+from sunlit.rendering.executors.local import LocalExecutor, timed
+from sunlit.rendering.sweeps import TaskSizer
+
+TASK_SECONDS = 1.0
+CONNECT_SECONDS = 5
+
+_SLOTS_AT_FULL_RATE = 50  # A larger cluster gets longer tasks, not more than a scheduler can pass.
+_MAX_SAMPLES = 512
+_CENSUS_SECONDS = 2.0
+
+_log = logging.getLogger(__name__)
+_loading = threading.Lock()
+
+
+class Cluster:
+    """A connection to a scheduler, from its address or from a `distributed.Client`."""
+
+    def __init__(self, cluster: Any) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise SceneError(
+                'a cluster needs Sunlit\'s extra "cluster": pip install distributed'
+            ) from None
+        self._failures = OSError, CancelledError, distributed.KilledWorker
+        self.client: Any = cluster
+        self._is_ours = isinstance(cluster, str)
+        if isinstance(cluster, str):
+            try:
+                self.client = distributed.Client(
+                    cluster, timeout=CONNECT_SECONDS, set_as_default=False
+                )  # type: ignore[no-untyped-call]
+            except (OSError, ValueError, TypeError) as error:
+                raise DeviceError(f"cannot reach a Dask scheduler at {cluster}: {error}") from None
+        elif not isinstance(cluster, distributed.Client):
+            raise SceneError(f"cluster must be an address or a distributed.Client, not {cluster!r}")
+        self._slots = 1
+        self._closed = threading.Event()
+        self._checked: set[str] = set()
+        self._failure: DeviceError | None = None
+        try:
+            self._check_scheduler()
+            self._take_census()
+        except DeviceError:
+            self.close()
+            raise
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def close(self) -> None:
+        """A client that the caller made stays open."""
+        self._closed.set()
+        if self._is_ours:
+            _briefly(self.client.close)
+
+    def slots(self) -> int:
+        # Tasks that were in flight when the connection broke may never be answered.
+        if self.client.status != "running":
+            raise DeviceError("the cluster failed: the scheduler is gone")
+        if self._failure:
+            raise self._failure
+        return max(1, self._slots)
+
+    @contextmanager
+    def pool(self) -> Iterator[Any]:
+        pool = self.client.get_executor(pure=False)
+        try:
+            with self.reporting():
+                yield pool
+        finally:
+            if self.client.status == "running":
+                _briefly(lambda: pool.shutdown(wait=False))
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        # Scenes travel inside tasks on purpose: the scheduler can then give them to any worker,
+        # even after all that held them are gone.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        try:
+            yield
+        except self._failures as error:
+            raise DeviceError(
+                f"the cluster failed: {str(error) or 'the scheduler is gone'}"
+            ) from None
+
+    def _check_scheduler(self) -> None:
+        try:
+            self.client.run_on_scheduler(check_build, build())
+        except Exception as error:  # Whatever the scheduler raised, such as an ImportError.
+            raise DeviceError(f"the scheduler cannot be used: {error}") from None
+
+    def _take_census(self) -> None:
+        with self.reporting():
+            threads = self.client.nthreads()
+            new = [*threads.keys() - self._checked]
+            answers = (
+                self.client.run(check_build, build(), workers=new, on_error="return") if new else {}
+            )
+        for worker, answer in answers.items():
+            if answer is not None and not isinstance(answer, OSError):  # That one has just left.
+                raise DeviceError(f"the worker at {worker} cannot be used: {answer}")
+        if not threads and self._slots:
+            _log.info("Waiting for a worker to join the cluster")
+        self._slots = sum(threads.values())
+        self._checked = {*threads}
+
+    def _watch(self) -> None:
+        """On a thread of its own, so that a silent scheduler cannot hold up an interrupt."""
+        while not self._closed.wait(_CENSUS_SECONDS) and self.client.status == "running":
+            try:
+                self._take_census()
+            except DeviceError as error:
+                self._failure = error
+                return
+            except RuntimeError:  # The client was closed meanwhile.
+                return
+
+
+def _briefly(farewell: Callable[[], object]) -> None:
+    """Tell the scheduler something, without waiting long for one that does not answer."""
+
+    def attempt() -> None:
+        with suppress(OSError, RuntimeError, CancelledError):
+            farewell()
+
+    thread = threading.Thread(target=attempt, daemon=True)
+    thread.start()
+    thread.join(0.4)
+
+
+class ClusterExecutor:
+    compile_seconds = 0.0
+
+    def __init__(self, scene: PackedScene, cluster: Cluster, device: str) -> None:
+        self._cluster = cluster
+        self.slots = cluster.slots
+        self._address = cluster.client.scheduler.address
+        self._devices = set[str]()
+        with cluster.reporting():
+            self._scene = cluster.client.submit(
+                WorkerScene, build(), pickle.dumps(scene), device, pure=False
+            )
+
+    @property
+    def name(self) -> str:
+        """The workers' devices, as far as they are known by now."""
+        devices = "; ".join(sorted(self._devices.copy()))
+        return f"{devices}{' on ' * bool(devices)}the cluster at {self._address}"
+
+    def new_sizer(self) -> TaskSizer:
+        return TaskSizer(
+            lambda: TASK_SECONDS * max(1, self.slots() / _SLOTS_AT_FULL_RATE), _MAX_SAMPLES, 1
+        )
+
+    @contextmanager
+    def working_on(self, view: View) -> Iterator[Submit]:
+        packed_view = pickle.dumps(view)
+        with self._cluster.pool() as pool:
+
+            def submit(task: NDArray[Any]) -> Future[Traced]:
+                future: Future[Traced] = pool.submit(trace_span, self._scene, packed_view, task)
+                future.add_done_callback(self._note_device)
+                return future
+
+            yield submit
+
+    def _note_device(self, future: Future[Traced]) -> None:
+        if not future.cancelled() and future.exception() is None:
+            self._devices.add(future.result().device)
+
+
+class WorkerScene:
+    """A scene as a worker holds it. It is loaded once, and freed when Dask lets go of it.
+
+    Dask takes it to be small, and so gives tasks to idle workers that do not have it yet.
+    """
+
+    def __init__(self, build: str, scene: bytes, device: str) -> None:
+        self._contents = build, scene, device
+        self._executor: LocalExecutor | None = None
+        self._view: tuple[bytes, Callable[[NDArray[Any]], NDArray[Any]], TaskSizer] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return WorkerScene, self._contents
+
+    def open(self, packed_view: bytes) -> tuple[Callable[[NDArray[Any]], NDArray[Any]], TaskSizer]:
+        expected, scene, device = self._contents
+        check_build(expected)
+        with _loading:
+            if self._view is None or self._view[0] != packed_view:
+                view = pickle.loads(packed_view)
+                self._executor = self._executor or LocalExecutor(
+                    pickle.loads(scene), view, device, None
+                )
+                self._view = packed_view, self._executor.look(view), self._executor.new_sizer()
+            return self._view[1:]
+
+    @property
+    def device(self) -> str:
+        return self._executor.name if self._executor else ""
+
+
+def trace_span(scene: WorkerScene, view: bytes, task: NDArray[Any]) -> Traced:
+    """A worker's task, cut into the same sweeps and short launches as a local render."""
+    trace, sizer = scene.open(view)
+    sums = np.zeros(len(task), dtype_of(Tally))
+    total = 0.0
+    for part in sizer.tasks(
+        task["first_sample"], int(task["first_sample"][0] + task["samples"][0])
+    ):
+        rows = part["pixel"].copy()
+        part["pixel"] = task["pixel"][rows]
+        tallies, seconds, _ = timed(trace, part)
+        sizer.note(int(part["samples"].sum()), seconds)
+        total += seconds
+        for name in sums.dtype.names or ():
+            sums[name][rows] += tallies[name]
+    return Traced(sums, total, scene.device)
+
+
+@functools.cache
+def build() -> str:
+    """The version, and a hash of the source, since two checkouts can share a version."""
+    files = sorted(Path(__file__).parents[2].rglob("*.py"), key=Path.as_posix)
+    digest = hashlib.sha256("".join(file.read_text("utf-8") for file in files).encode())
+    return f"{importlib.metadata.version('sunlit')}+{digest.hexdigest()[:8]}"
+
+
+def check_build(expected: str) -> None:
+    if build() != expected:
+        raise DeviceError(f"it has Sunlit version {build()}, but the client has {expected}")

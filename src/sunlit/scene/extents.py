@@ -1,0 +1,43 @@
+"""Where exact shapes lie in the world."""
+
+import itertools
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.scene.checks import MAX_COORDINATE
+from sunlit.scene.shapes import PointCloud, Polyhedron, Sphere
+
+_REACH = 8 * MAX_COORDINATE
+_MAX_BOUNDED_PLANES = 32
+
+
+def centres_and_radius(shape: Sphere | PointCloud) -> tuple[NDArray[np.float64], float]:
+    if isinstance(shape, Sphere):
+        return np.reshape(shape.center, (1, 3)), shape.radius
+    linear = shape.to_world[:3, :3]
+    scale = float(np.cbrt(abs(np.linalg.det(linear)))) or 1.0
+    return shape.positions @ linear.T + shape.to_world[:3, 3], shape.radius * scale
+
+
+def unit_planes(shape: Polyhedron, origin: NDArray[np.float64]) -> NDArray[np.float64]:
+    planes: NDArray[np.float64] = (
+        shape.planes / np.linalg.norm(shape.planes[:, :3], axis=1)[:, None]
+    )
+    planes[:, 3] += planes[:, :3] @ origin
+    return planes
+
+
+def polyhedron_corners(planes: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The corners of a convex shape, or of one that holds it, cut off far beyond any scene."""
+    box = np.column_stack([np.concatenate([np.eye(3), -np.eye(3)]), np.full(6, -_REACH)])
+    step = -(-len(planes) // _MAX_BOUNDED_PLANES)
+    planes = np.concatenate([planes[::step], box])
+    triples = planes[np.array([*itertools.combinations(range(len(planes)), 3)])]
+    triples = triples[np.abs(np.linalg.det(triples[..., :3])) > 1e-12]
+    points = np.linalg.solve(triples[..., :3], -triples[..., 3:])[..., 0]
+    slack = 1e-6 * (np.abs(points) @ np.abs(planes[:, :3]).T + np.abs(planes[:, 3])) + 1e-12
+    inside: NDArray[np.float64] = points[
+        (points @ planes[:, :3].T + planes[:, 3] <= slack).all(axis=1)
+    ]
+    return inside

@@ -1,0 +1,81 @@
+"""Settings given beside a scene, which take the place of its own."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
+
+from sunlit.scene import checks
+from sunlit.scene.camera import FILTERS, MAX_IMAGE_SIDE, Camera, PixelFilter
+from sunlit.scene.checks import Triple
+from sunlit.scene.framing import DEFAULT_CAMERA, Outline
+from sunlit.scene.scene import Scene
+from sunlit.scene.transforms import look_at
+
+_side = checks.optional(checks.integer(1, MAX_IMAGE_SIDE))
+_SCENE_FIELDS = "spp", "seed", "max_depth", "integrator", "transparent", "view", "camera"
+
+
+class Overrides(TypedDict, total=False):
+    """`None` keeps the scene's own. A width or a height alone keeps the picture's shape."""
+
+    spp: int | None
+    seed: int | None
+    max_depth: int | None
+    integrator: str | None
+    transparent: bool | None
+    view: str | None
+    camera: Camera | None
+    width: int | None
+    height: int | None
+    filter: str | PixelFilter | None
+    fov: float | None
+    look_from: Triple | None
+    look_at: Triple | None
+
+
+def override(
+    scene: Scene, outline: Callable[[], Outline] | None = None, /, **overrides: Unpack[Overrides]
+) -> tuple[Scene, Camera]:
+    """The scene with these settings, and its camera, which frames the objects if it had none."""
+    if unknown := overrides.keys() - Overrides.__annotations__.keys():
+        raise TypeError(f"unknown setting {min(unknown)!r}")
+    given: dict[str, Any] = {name: value for name, value in overrides.items() if value is not None}
+    scene = replace(scene, **{name: given[name] for name in _SCENE_FIELDS if name in given})
+    outline = outline or (lambda: Outline(scene.objects))
+    camera = _resize(scene.camera or DEFAULT_CAMERA, given.get("width"), given.get("height"))
+    if isinstance(pixel_filter := given.get("filter", camera.filter), str):
+        pixel_filter = FILTERS[checks.one_of(FILTERS)("filter", pixel_filter)]()
+    camera = replace(camera, filter=pixel_filter)
+    if "fov" in given:
+        camera = replace(camera, fov=given["fov"], fov_axis="x", ortho_width=None)
+    if scene.camera is None:
+        camera = outline().frame(camera)
+    if "look_from" in given or "look_at" in given:
+        camera = _turn(camera, given.get("look_from"), given.get("look_at"), outline)
+    return replace(scene, camera=camera), camera
+
+
+def _resize(camera: Camera, width: int | None, height: int | None) -> Camera:
+    width = _side("width", width)
+    height = _side("height", height)
+    zoom = width / camera.width if width else height / camera.height if height else 1
+    return replace(
+        camera,
+        width=width or max(1, round(zoom * camera.width)),
+        height=height or max(1, round(zoom * camera.height)),
+    )
+
+
+def _turn(camera: Camera, eye: Any, target: Any, outline: Callable[[], Outline]) -> Camera:
+    """With no target, it keeps looking at the point of its axis that is level with the objects."""
+    position = camera.to_world[:3, 3]
+    forward = camera.pose()[:3, 2]
+    if target is None:
+        ahead = (outline().centre - position) @ forward
+        target = position + forward * (ahead if ahead > 0 else outline().radius)
+    eye = position if eye is None else checks.point("look_from", eye)
+    target = checks.point("look_at", target)
+    focus = camera.focus_distance and float(np.linalg.norm(target - eye))
+    return replace(camera, to_world=look_at(eye, target), focus_distance=focus, far=np.inf)

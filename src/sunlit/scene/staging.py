@@ -1,0 +1,47 @@
+"""What a bare model is given to make a picture: a studio's light, and a ground if it asks."""
+
+import functools
+from dataclasses import replace
+
+import numpy as np
+
+from sunlit.scene.framing import Outline
+from sunlit.scene.lights import Environment
+from sunlit.scene.materials import ShadowCatcher
+from sunlit.scene.scene import Scene
+from sunlit.scene.shapes import Polyhedron, light_of
+from sunlit.scene.textures import ImageTexture
+
+# Soft boxes, as their direction, their angular radius in degrees, and their radiance.
+_SOFT_BOXES = (
+    ((-0.5, 0.75, 0.55), 20, (5.6, 5.4, 5.1)),
+    ((0.85, 0.45, 0.35), 22, (1.1, 1.2, 1.35)),
+    ((0.2, 0.7, -0.75), 15, (3.0, 3.0, 3.0)),
+)
+_GROUND_GAP = 1e-4  # Of the scene's radius, to keep clear of a model's own flat underside.
+
+
+def stage(scene: Scene) -> Scene:
+    if isinstance(scene.environment, str):
+        is_lit = scene.environment == "auto" and (scene.lights or any(map(light_of, scene.objects)))
+        scene = replace(scene, environment=None if is_lit else studio())
+    if scene.ground:
+        outline = Outline(scene.objects)
+        level = outline.lower[1] - _GROUND_GAP * outline.radius
+        floor = Polyhedron(np.array([[0, 1, 0, -level]]), ShadowCatcher(name="ground"), "ground")
+        scene = replace(scene, objects=[*scene.objects, floor], ground=False)
+    return scene
+
+
+@functools.cache
+def studio() -> Environment:
+    """A grey room that brightens toward the ceiling, with key, fill and rim lights up high."""
+    polar, turn = np.pi * (np.mgrid[:128, :256] + 0.5) / 128
+    toward = np.dstack([np.sin(polar) * np.sin(turn), np.cos(polar), -np.sin(polar) * np.cos(turn)])
+    radiance = np.repeat(0.36 + 0.14 * toward[..., 1:2], 3, axis=2)
+    for direction, radius, color in _SOFT_BOXES:
+        angle = np.degrees(
+            np.arccos(np.clip(toward @ direction / np.linalg.norm(direction), -1, 1))
+        )
+        radiance += np.clip((radius - angle) / 4 + 0.5, 0, 1)[..., None] * color
+    return Environment(ImageTexture(radiance))

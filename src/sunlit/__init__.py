@@ -4,97 +4,23 @@
 >>> sunlit.render(sunlit.load("scene.xml"), spp=64).save("out.png")
 """
 
-from sunlit.devices.base import DeviceError
-from sunlit.errors import SceneError, SceneWarning
-from sunlit.formats import load
-from sunlit.formats.trimesh_adapter import from_trimesh
-from sunlit.pack.images import TextureBudget
-from sunlit.rendering.progressive import Progress
-from sunlit.rendering.renderer import Renderer, render
-from sunlit.rendering.result import Result, Stats
-from sunlit.scene.camera import BoxFilter, Camera, GaussianFilter, MitchellFilter, TentFilter
-from sunlit.scene.lights import AreaLight, Environment, PointLight, SpotLight, SunLight
-from sunlit.scene.materials import (
-    Diffuse,
-    Glass,
-    Kiss,
-    Material,
-    Mirror,
-    Phong,
-    Principled,
-    RoughGlass,
-    RoughMetal,
-    RoughPlastic,
-    ShadowCatcher,
-    Unlit,
-)
-from sunlit.scene.scene import Scene
-from sunlit.scene.shapes import Mesh, PointCloud, Polyhedron, Sphere
-from sunlit.scene.textures import (
-    Channel,
-    Checker,
-    ImageTexture,
-    Mix,
-    Multiply,
-    Projected,
-    Ramp,
-    Texture,
-    UvTransform,
-    VertexColor,
-)
-from sunlit.scene.transforms import look_at, rotate, scale, translate
+# The names in `sunlit.api` are imported on first use. This file runs before the command can take
+# over Ctrl-C, so it imports nothing, not even `typing`.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sunlit.api import *  # noqa: F403
+else:
 
-__all__ = [
-    "AreaLight",
-    "BoxFilter",
-    "Camera",
-    "Channel",
-    "Checker",
-    "DeviceError",
-    "Diffuse",
-    "Environment",
-    "GaussianFilter",
-    "Glass",
-    "ImageTexture",
-    "Kiss",
-    "Material",
-    "Mesh",
-    "Mirror",
-    "MitchellFilter",
-    "Mix",
-    "Multiply",
-    "Phong",
-    "PointCloud",
-    "PointLight",
-    "Polyhedron",
-    "Principled",
-    "Progress",
-    "Projected",
-    "Ramp",
-    "Renderer",
-    "Result",
-    "RoughGlass",
-    "RoughMetal",
-    "RoughPlastic",
-    "Scene",
-    "SceneError",
-    "SceneWarning",
-    "ShadowCatcher",
-    "Sphere",
-    "SpotLight",
-    "Stats",
-    "SunLight",
-    "TentFilter",
-    "Texture",
-    "TextureBudget",
-    "Unlit",
-    "UvTransform",
-    "VertexColor",
-    "from_trimesh",
-    "load",
-    "look_at",
-    "render",
-    "rotate",
-    "scale",
-    "translate",
-]
+    def _public_names():
+        import sunlit.api as api
+
+        globals().update({name: getattr(api, name) for name in api.__all__}, __all__=api.__all__)
+        return globals()
+
+    def __getattr__(name):
+        if (name == "__all__" or not name.startswith("_")) and name in _public_names():
+            return globals()[name]
+        raise AttributeError(f"module 'sunlit' has no attribute {name!r}")
+
+    def __dir__():
+        return [*_public_names()]

@@ -1,11 +1,14 @@
 """`sunlit merge`."""
 
+import sys
 from pathlib import Path
 
 import click
 
-from sunlit.cli.messages import say
+from sunlit.cli.interrupts import Interrupts
+from sunlit.cli.messages import Status, say
 from sunlit.cli.options import FILE
+from sunlit.files.atomic import remove_drafts
 from sunlit.files.destinations import check_destination, check_not_inputs
 from sunlit.images.writing import check_writable, write_image
 from sunlit.rendering.checkpoints.file import merge
@@ -36,11 +39,15 @@ def merge_command(
     check_not_inputs(outputs, checkpoints)
     merged = merge(checkpoints)
     alpha = merged.film.alpha() if merged.identity.get("transparency") else None
-    for output in outputs:
-        if is_checkpoint[output]:
-            merged.write(output)
-        else:
-            write_image(
-                output, merged.film.rgb(), alpha, view=view or merged.view, exposure=exposure
-            )
+    with Interrupts() as interrupts:  # Files that have been begun are finished.
+        for output in outputs:
+            remove_drafts(output)
+            if is_checkpoint[output]:
+                merged.write(output)
+            else:
+                write_image(
+                    output, merged.film.rgb(), alpha, view=view or merged.view, exposure=exposure
+                )
     say(f"Wrote {', '.join(map(str, outputs))}: {merged.film.spp():.6g} spp")
+    if interrupts.received:
+        sys.exit(Status.INTERRUPTED)

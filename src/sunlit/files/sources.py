@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from sunlit.errors import SceneError, SceneWarning
+from sunlit.files.provenance import note_file
 
 _MAX_QUOTED = 160
 
@@ -68,6 +69,7 @@ def reading(path: Path, max_bytes: int) -> Iterator[BinaryIO]:
             reason = f"the file has {status.st_size:,} bytes; the limit is {max_bytes >> 20:,} MiB"
             raise UnreadableFileError(path, reason)
         _opened.get(set()).add(path)
+        note_file(path)
         with path.open("rb") as file:
             yield file
     except OSError as error:

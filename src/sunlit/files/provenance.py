@@ -1,0 +1,78 @@
+"""What a result was made from: the bytes of each file, and what each search for a file found."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import NamedTuple
+
+_current: ContextVar["Provenance"] = ContextVar("provenance")
+
+
+class Search(NamedTuple):
+    """A look into a folder, for a name or for a regular expression."""
+
+    folder: Path
+    query: str
+    is_pattern: bool
+
+
+class Provenance:
+    """Each file is hashed just before it is first read. One that cannot be read has no digest."""
+
+    def __init__(self) -> None:
+        self.digests: dict[Path, str | None] = {}
+        self.searches: dict[Search, list[str]] = {}
+        self._signatures: dict[Path, tuple[int, ...]] = {}
+
+    def note_file(self, path: Path) -> str | None:
+        path = path.absolute()
+        if path not in self.digests:
+            self._signatures[path] = _signature(path)
+            self.digests[path] = file_digest(path)
+        return self.digests[path]
+
+    def changed_files(self) -> list[Path]:
+        """Those touched since they were hashed, so that nobody can say which bytes were read."""
+        return [path for path, before in self._signatures.items() if _signature(path) != before]
+
+
+@contextmanager
+def tracking() -> Iterator[Provenance]:
+    """Note what this thread reads and searches for. A nested block adds to the same record."""
+    token = _current.set(_current.get(Provenance()))
+    try:
+        yield _current.get()
+    finally:
+        _current.reset(token)
+
+
+def note_file(path: Path) -> None:
+    if provenance := _current.get(None):
+        provenance.note_file(path)
+
+
+def note_search(search: Search, found: list[str]) -> None:
+    if provenance := _current.get(None):
+        provenance.searches.setdefault(search._replace(folder=search.folder.absolute()), found)
+
+
+def file_digest(path: Path) -> str | None:
+    """The SHA-256 of a regular file that can be read."""
+    if not os.path.isfile(path):  # noqa: PTH113
+        return None
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def _signature(path: Path) -> tuple[int, ...]:
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -3,12 +3,11 @@
 import itertools
 import os
 import re
-import unicodedata
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
+from sunlit.files.folders import Folder
 from sunlit.files.sources import UnreadableFileError, quote
 from sunlit.images.reading import read_header
 from sunlit.scene.textures import EncodedImage
@@ -42,7 +41,7 @@ class AssetResolver:
         above = self._folder.parent
         is_private = above in (above.parent, Path(os.path.realpath(os.path.expanduser("~"))))  # noqa: PTH111
         self._project = self._folder if is_private else above
-        self._listings: dict[Path, dict[str, str]] = {}
+        self._listings: dict[Path, Folder] = {}
         self._images: dict[tuple[str, Path | None], Path | None] = {}
 
     def find(
@@ -74,18 +73,15 @@ class AssetResolver:
                 path = path.parent
                 if not path.is_relative_to(self._project):
                     return None
-            elif name := self._listing(path).get(part) or self._listing(path).get(_folded(part)):
+            elif name := self._listing(path).find(part):
                 path /= name
             else:
                 return None
         return path if os.path.isfile(path) else None  # noqa: PTH113
 
-    def _listing(self, folder: Path) -> dict[str, str]:
+    def _listing(self, folder: Path) -> Folder:
         if folder not in self._listings:
-            names = []
-            with suppress(OSError):
-                names = sorted(entry.name for entry in folder.iterdir())
-            self._listings[folder] = {_folded(n): n for n in names} | {n: n for n in names}
+            self._listings[folder] = Folder(folder)
         return self._listings[folder]
 
     def _may_read(self, file: Path, suffixes: Collection[str]) -> bool:
@@ -113,7 +109,3 @@ def _readings(reference: str) -> Iterator[list[str]]:
     for start in range(len(parts)):
         yield parts[start:]
     yield ["textures", *parts[-1:]]
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()

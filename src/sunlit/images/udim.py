@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from sunlit.files.folders import Folder
 from sunlit.files.sources import UnreadableFileError
 
 _TOKEN = re.compile(r"<udim>|%\(udim\)d", re.IGNORECASE)
@@ -15,7 +16,8 @@ def find_tiles(path: Path) -> dict[int, Path] | None:
     if not after:
         return None
     pattern = re.compile(f"{re.escape(before)}(1[0-9]{{3}}){re.escape(after[0])}")
-    matches = ((pattern.fullmatch(file.name), file) for file in sorted(path.parent.glob("*")))
+    names = Folder(path.parent).search(pattern.pattern, is_pattern=True)
+    matches = ((pattern.fullmatch(name), path.parent / name) for name in names)
     tiles = {
         int(match[1]) - _FIRST: file for match, file in matches if match and int(match[1]) >= _FIRST
     }

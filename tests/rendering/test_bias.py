@@ -1,11 +1,9 @@
 """Renders against closed forms, and against each other."""
 
-import functools
 from dataclasses import replace
 
 import pytest
 
-from sunlit.compiler import native
 from sunlit.kernels import integrator
 from sunlit.kernels.transport import direct_light
 from support.closed_forms import check_furnace, check_lamp_over_floor
@@ -55,7 +53,6 @@ def test_a_planted_bias_of_one_percent_is_caught(name, monkeypatch):
     biased = define(source, honest=honest, replace=replace)["biased"]
     biased.__annotations__ = honest.__annotations__
     monkeypatch.setattr(module, name, biased)
-    monkeypatch.setattr(native, "_load", functools.cache(native.NativeKernel))
     with pytest.raises(AssertionError):  # noqa: PT012
         check_lamp_over_floor("cpu", "path_mis")
         check_furnace("cpu", "path_mis")

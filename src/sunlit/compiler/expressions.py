@@ -13,6 +13,7 @@ from sunlit.compiler.builder import Builder
 from sunlit.compiler.ir import Constant, Operand, Variable
 from sunlit.compiler.language import ROLE
 from sunlit.compiler.source import Rejected, Source
+from sunlit.compiler.switches import Slots, build_dispatch, kernels_of
 from sunlit.compiler.types import ADDRESS, BOOL, FLOAT, INT, UINT, Type
 
 _OPERATORS: dict[type[ast.AST], str] = {
@@ -186,6 +187,8 @@ class Expressions:
         callee = self.python_object(node.func)
         if callee is language.local_array:
             return self._local_array(node)
+        if callee is language.dispatch:
+            return self._dispatch(node)
         positional = [self.value(argument) for argument in node.args]
         named = {str(keyword.arg): self.value(keyword.value) for keyword in node.keywords}
         role = getattr(callee, ROLE, None)
@@ -245,6 +248,21 @@ class Expressions:
         array = Variable(types.ArrayOf(element, int(size.value)))
         self.build.emit(ir.Allocate(array))
         return array
+
+    def _dispatch(self, node: ast.Call) -> Operand:
+        switch = self.python_object(node.args[0]) if len(node.args) >= 4 else None
+        if not isinstance(switch, language.Switch):
+            raise Rejected("dispatch takes a Switch, a case, slots and the first slot's index")
+        case = self.value(node.args[1], INT)
+        slots = self.value(node.args[2])
+        first = self.value(node.args[3], INT)
+        shared = {each.type: each for each in map(self.value, node.args[4:])}
+        site = self._source.site(node)
+        functions = [*map(self._program.translate, kernels_of(switch, self._program.flags))]
+        returns = resolving(types.resolve_value, switch.returns)
+        return build_dispatch(
+            self.build, functions, returns, case, Slots(slots, first, site), shared
+        )
 
     def _bind(
         self, parameters: dict[str, Type], positional: list[Operand], named: dict[str, Operand]

@@ -1,52 +1,112 @@
-"""Telling whether a kernel has changed, far more quickly than by translating it."""
+"""Telling whether a kernel has changed, far more quickly than by translating it.
 
+A fingerprint covers just what translation reads: each kernel's text as it was when it was defined,
+its types, and the present values of the global names in it. Nothing is read from disk after import.
+"""
+
+import ast
 import enum
 import functools
 import hashlib
 import typing
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from sunlit.compiler.language import ROLE, Flag, Vector
+from sunlit.compiler.language import LINES, ROLE, Cases, Flag, Kernel, Switch, Vector
+from sunlit.compiler.source import Source
+
+_COMPILER = hashlib.sha256(
+    b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
+).digest()
+
+_class_hints = functools.cache(typing.get_type_hints)
 
 
-def fingerprint(entry: Callable[..., None], flags: Collection[Flag]) -> str:
+def fingerprint(entry: Kernel, flags: Collection[Flag]) -> str:
     """A hash of the compiler, the flags, and all that `entry` calls or names."""
-    parts = [_compiler(), sorted(flag.name for flag in flags), *_describe(entry, {})]
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
+    ordered = sorted(flags, key=lambda flag: flag.name)
+    return _hash([_COMPILER, *_Description().of((entry, *ordered))])
 
 
-@functools.cache
-def _compiler() -> bytes:
-    files = sorted(Path(__file__).parent.rglob("*.py"))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).digest()
+def source_digest(function: Kernel) -> str:
+    """A hash of a user's kernel that lasts: Sunlit's own kernels count by their names alone.
+
+    The file's place, comments and layout do not count.
+    """
+    return _hash(_LastingDescription().of(function))
 
 
-def _describe(thing: Any, seen: dict[int, int]) -> Iterator[object]:
-    is_definition = callable(thing) and ROLE in getattr(thing, "__dict__", ())
-    if id(thing) in seen:
-        yield seen[id(thing)]
-    elif is_definition:
-        seen[id(thing)] = len(seen)
-        named = [*typing.get_type_hints(thing).items()]
-        if code := getattr(thing, "__code__", None):
-            yield (
-                code.co_filename,
-                code.co_firstlineno,
-                code.co_code,
-                code.co_consts,
-                code.co_varnames,
-            )
-            named += [(name, thing.__globals__.get(name)) for name in code.co_names]
+def _hash(parts: Iterable[object]) -> str:
+    return hashlib.sha256(repr([*parts]).encode()).hexdigest()
+
+
+class _Description:
+    def __init__(self) -> None:
+        self._seen: dict[int, int] = {}
+        self._texts: dict[int, str] = {}
+
+    def of(self, thing: Any) -> Iterator[object]:
+        if id(thing) in self._seen:
+            yield "again", self._seen[id(thing)]
+        elif typing.get_origin(thing):
+            yield from self.of((typing.get_origin(thing), *typing.get_args(thing)))
+        elif callable(thing) and ROLE in getattr(thing, "__dict__", ()):
+            self._seen[id(thing)] = len(self._seen)
+            yield from self._definition(thing)
+        elif isinstance(thing, tuple):
+            yield "tuple", len(thing)
+            for each in thing:
+                yield from self.of(each)
+        elif isinstance(thing, Switch | Cases) or hasattr(type(thing), ROLE):
+            yield from self.of((type(thing), *vars(thing).values()))
+        elif isinstance(thing, enum.EnumType):
+            yield [*thing.__members__.items()]
+        elif hasattr(thing, "__qualname__"):
+            yield thing.__module__, thing.__qualname__
         else:
+            yield type(thing).__name__, thing
+
+    def _definition(self, thing: Any) -> Iterator[object]:
+        yield getattr(thing, ROLE), thing.__name__
+        if isinstance(thing, type):
             yield issubclass(thing, Vector)
+            named = [*_class_hints(thing).items()]
+        else:
+            yield self._text(thing)
+            named = [*typing.get_type_hints(thing).items()]
+            scope = thing.__globals__
+            named += [(name, scope[name]) for name in self._names(thing) if name in scope]
         for name, value in named:
             yield name
-            yield from _describe(value, seen)
-    elif typing.get_origin(thing):
-        yield from _describe(typing.get_args(thing)[0], seen)
-    elif isinstance(thing, enum.EnumType):
-        yield [*thing]
-    else:
-        yield getattr(thing, "__qualname__", None) or (type(thing).__name__, thing)
+            yield from self.of(value)
+
+    def _names(self, function: Kernel) -> Iterable[str]:
+        return function.__code__.co_names
+
+    def _text(self, function: Kernel) -> object:
+        lines = getattr(function, LINES)
+        if id(lines) not in self._texts:
+            self._texts[id(lines)] = hashlib.sha256("".join(lines).encode()).hexdigest()
+        return (
+            function.__code__.co_filename,
+            function.__code__.co_firstlineno,
+            self._texts[id(lines)],
+        )
+
+
+class _LastingDescription(_Description):
+    def _definition(self, thing: Any) -> Iterator[object]:
+        if thing.__module__.startswith("sunlit."):
+            yield thing.__name__
+        else:
+            yield from super()._definition(thing)
+
+    def _names(self, function: Kernel) -> Iterable[str]:
+        nodes = (node for line in Source(function).tree.body for node in ast.walk(line))
+        names = {node.id for node in nodes if isinstance(node, ast.Name)}
+        return sorted(names.difference(function.__code__.co_varnames))
+
+    def _text(self, function: Kernel) -> object:
+        tree = Source(function).tree
+        return [*map(ast.unparse, tree.body[ast.get_docstring(tree) is not None :])]

@@ -16,13 +16,18 @@ _Scope = dict[str, Variable]
 
 def translate_entry(entry: Callable[..., None], flags: Collection[language.Flag]) -> ir.Function:
     """The IR of a kernel that Python calls, and of all that it calls, with `flags` switched on."""
-    function = _Program(flags).translate(entry)
+    function = translate(entry, flags)
     if function.returns or not all(
         isinstance(parameter.type, types.Resources) for parameter in function.parameters
     ):
         source = Source(entry)
         raise source.error(source.tree, "an entry point takes only resources, and returns None")
     return function
+
+
+def translate(function: language.Kernel, flags: Collection[language.Flag]) -> ir.Function:
+    """The IR of any kernel."""
+    return _Program(flags).translate(function)
 
 
 class _Program:

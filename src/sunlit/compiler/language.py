@@ -1,8 +1,18 @@
 """The names that kernels import. docs/kernel-language.md defines the language."""
 
+import linecache
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, NoReturn, Self, TypeVar, dataclass_transform
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Generic,
+    NoReturn,
+    Self,
+    TypeAlias,
+    TypeVar,
+    dataclass_transform,
+)
 
 from numpy.typing import NDArray
 
@@ -10,11 +20,18 @@ T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
 ROLE = "__kernel_role__"
+LINES = "__kernel_lines__"
+
+Kernel: TypeAlias = Callable[..., Any]
 
 
 def kernel(function: F) -> F:
     """Mark a function as written in the kernel language."""
     setattr(function, ROLE, "kernel")
+    # It is compiled later, and by then its file may have been edited.
+    file = function.__code__.co_filename
+    linecache.checkcache(file)
+    setattr(function, LINES, linecache.getlines(file, function.__globals__))
     return function
 
 
@@ -94,6 +111,31 @@ class Flag:
 
     def __bool__(self) -> bool:
         _only_in_kernels()
+
+
+@dataclass(frozen=True)
+class Cases(Flag):
+    """A flag that gives the `Switch` of the same name more kernels to choose from."""
+
+    kernels: tuple[Kernel, ...]
+
+
+@dataclass(frozen=True)
+class Switch(Generic[T]):
+    """Kernels that `dispatch` chooses among. Its own come first, and then those of its `Cases`."""
+
+    name: str
+    returns: type[T]
+    kernels: tuple[Kernel, ...] = ()
+
+
+def dispatch(switch: Switch[T], case: int, slots: Buffer[Any], first: int, *shared: object) -> T:
+    """Call kernel number `case` of `switch`.
+
+    A parameter that has the type of a `shared` argument gets that. The others get the vectors in
+    `slots` from `first` on, cut to their length: a number or a bool is made from the first field.
+    """
+    _only_in_kernels()
 
 
 def parallel(count: int) -> Iterator[int]:

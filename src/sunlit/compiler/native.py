@@ -5,7 +5,7 @@ import functools
 import logging
 import os
 import typing
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import llvmlite
@@ -17,6 +17,8 @@ from sunlit.compiler.frontend import translate_entry
 from sunlit.compiler.language import Flag
 from sunlit.compiler.llvm import memory, printer
 from sunlit.compiler.llvm.tables import Table
+
+_WIDTHS = 1, 2, 4, 8, 16
 
 _log = logging.getLogger(__name__)
 
@@ -45,12 +47,8 @@ def host() -> Host:
 class NativeKernel:
     """An entry point as machine code. Several threads may call it at once."""
 
-    def __init__(
-        self, entry: Callable[..., None], flags: Collection[Flag], options: printer.Options
-    ) -> None:
-        *self._parameters, _ = typing.get_type_hints(entry).values()
-        key = llvmlite.__version__, repr(host()), repr(options), fingerprint(entry, flags)
-        machine_code = cache.cached(key, lambda: _compile(entry, flags, options))
+    def __init__(self, machine_code: bytes, parameters: Sequence[type]) -> None:
+        self._parameters = [*parameters]
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(machine_code))
         self._engine.finalize_object()
@@ -74,15 +72,22 @@ def compile_native(
     entry: Callable[..., None], flags: Collection[Flag] = (), *, lanes: int | None = None
 ) -> NativeKernel:
     """Compile an entry point, or fetch it from the cache. `SUNLIT_DEBUG=1` adds bounds checks."""
+    if lanes not in (None, *_WIDTHS):
+        raise ValueError(f"lanes must be one of {', '.join(map(str, _WIDTHS))}, not {lanes}")
     options = printer.Options(
         lanes=lanes or host().lanes,
         check_bounds=os.environ.get("SUNLIT_DEBUG") == "1",
         is_x86=host().triple.startswith("x86_64"),
     )
-    return _load(entry, frozenset(flags), options)
+    *parameters, _ = typing.get_type_hints(entry).values()
+    key = llvmlite.__version__, repr(host()), repr(options), fingerprint(entry, flags)
+    if (key, *parameters) not in _loaded:
+        machine_code = cache.cached(key, lambda: _compile(entry, flags, options))
+        _loaded[key, *parameters] = NativeKernel(machine_code, parameters)
+    return _loaded[key, *parameters]
 
 
-_load = functools.cache(NativeKernel)
+_loaded: dict[object, NativeKernel] = {}
 
 
 def _target_machine() -> llvm.TargetMachine:

@@ -2,9 +2,10 @@
 
 import ast
 import functools
-import linecache
 from collections.abc import Callable
 from typing import Any
+
+from sunlit.compiler.language import LINES
 
 
 class CompileError(Exception):
@@ -16,13 +17,13 @@ class Rejected(Exception):  # noqa: N818
 
 
 class Source:
-    """The syntax tree of one Python function."""
+    """The syntax tree of one kernel, as it was when it was defined."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.file = function.__code__.co_filename
-        self._lines = linecache.getlines(self.file, function.__globals__)
+        self._lines: list[str] = getattr(function, LINES, [])
         tree = _functions_by_first_line("".join(self._lines)).get(function.__code__.co_firstlineno)
-        if tree is None:
+        if tree is None or tree.name != function.__code__.co_name:
             raise CompileError(f"{self.file}: cannot find the source of {function.__name__}")
         self.tree = tree
 

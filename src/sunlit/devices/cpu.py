@@ -63,11 +63,15 @@ class _CpuScene:
         if len(bvh.leaves) + len(bvh.faces):
             self._flags |= {flag}
         self._tables = Table(scene.world), Table(Tracer(embree, bvh))
+        self._kernels: dict[frozenset[Flag], NativeKernel] = {}
         self._idle_batches: queue.SimpleQueue[Table] = queue.SimpleQueue()
 
     def look(self, view: View, flags: frozenset[Flag]) -> Trace:
-        kernel = compile_native(trace_in_batches, self._flags | flags, lanes=self._lanes)
-        return functools.partial(self._trace, kernel, Table(view))
+        if flags not in self._kernels:
+            self._kernels[flags] = compile_native(
+                trace_in_batches, self._flags | flags, lanes=self._lanes
+            )
+        return functools.partial(self._trace, self._kernels[flags], Table(view))
 
     def _trace(self, kernel: NativeKernel, view: Table, assignments: NDArray[Any]) -> NDArray[Any]:
         try:

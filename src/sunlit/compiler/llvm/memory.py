@@ -25,10 +25,11 @@ def load(
         index = code.select(mask, index, integer(0))
     pointers = _pointers(code, len(words), base, index)
     if index.lanes:
+        step = _row_length(code)
         raw = [
             column
-            for start in range(0, len(words), _ROW)
-            for column in _load_rows(code, pointers, start, min(_ROW, len(words) - start))
+            for start in range(0, len(words), step)
+            for column in _load_rows(code, pointers, start, min(step, len(words) - start))
         ]
     else:
         raw = [
@@ -57,8 +58,9 @@ def store(
     lanes = range(code.lanes)
     pointers = [code.cast("inttoptr", code.extract(addresses, lane), "ptr") for lane in lanes]
     columns = [code.broadcast(word, code.lanes) for word in raw]
-    for start in range(0, len(columns), _ROW):
-        _store_rows(code, pointers, start, columns[start : start + _ROW])
+    step = _row_length(code)
+    for start in range(0, len(columns), step):
+        _store_rows(code, pointers, start, columns[start : start + step])
 
 
 def take_ticket(code: Assembly, counter: Register, mask: Register) -> Register:
@@ -91,6 +93,11 @@ def from_storage(code: Assembly, raw: Register, word: Scalar) -> Register:
     if word == BOOL:
         return code.binary("icmp ne", code.cast("bitcast", raw, "i32"), integer(0))
     return code.cast("bitcast", raw, SCALARS[word])
+
+
+def _row_length(code: Assembly) -> int:
+    """Too few lanes make no tile to transpose, and move a word at a time."""
+    return _ROW if code.lanes >= _ROW else 1
 
 
 def _pointers(code: Assembly, words: int, base: Register, index: Register) -> list[Register]:

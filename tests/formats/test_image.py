@@ -120,9 +120,10 @@ def test_checking_changes_nothing(tmp_path):
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
 @pytest.mark.parametrize("levels", [[128], [128, 9], [128, 128, 128, 9]])
-def test_grey_is_spread_and_alpha_dropped(tmp_path, levels, dtype):
+def test_grey_is_spread_and_seen_over_black(tmp_path, levels, dtype):
     save(tmp_path / "a.png", np.array([[levels]], dtype) * (np.iinfo(dtype).max // 255))
-    assert_allclose(read_image(tmp_path / "a.png"), np.full((1, 1, 3), 0.21586), rtol=1e-4)
+    expected = 0.21586 * (9 / 255 if len(levels) > 1 else 1)
+    assert_allclose(read_image(tmp_path / "a.png"), np.full((1, 1, 3), expected), rtol=1e-4)
 
 
 @pytest.mark.parametrize("tile", [0, 32])

@@ -1,9 +1,9 @@
 """Reading pictures, through OpenImageIO."""
 
 import tempfile
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,113 +11,164 @@ import numpy as np
 import OpenImageIO
 from numpy.typing import NDArray
 
+from sunlit.errors import SceneWarning
 from sunlit.files.sources import UnreadableFileError, excerpt, reading
+from sunlit.images import jpeg, library, texels
+from sunlit.images.alpha import unpremultiply
+from sunlit.images.header import (
+    ImageHeader,
+    Window,
+    data_window,
+    display_window,
+    header_of,
+    picture_channels,
+)
 from sunlit.scene.camera import MAX_IMAGE_SIDE, MAX_PIXELS
-from sunlit.scene.color import decode_srgb
 from sunlit.scene.textures import EncodedImage
 
 MAX_FILE_BYTES = 16 << 30
 
 _BAND_PIXELS = 1 << 20
-_KEPT_TYPES = {
-    OpenImageIO.UINT8: np.uint8,
-    OpenImageIO.UINT16: np.uint16,
-    OpenImageIO.HALF: np.float16,
-}
-
-
-@dataclass(frozen=True)
-class ImageHeader:
-    """`channels` is 1 for grey, 2 for grey with alpha, 3 for RGB and 4 for RGBA."""
-
-    width: int
-    height: int
-    channels: int
-    dtype: np.dtype[Any]
-    software: str = ""
 
 
 def read_header(source: Path | EncodedImage) -> ImageHeader:
     """Check that an image can be opened and is within the limits, without decoding it."""
-    with _opened(source) as (_, image):
-        return _header_of(image.spec())
+    with _opened(source) as image:
+        return header_of(image)
 
 
 def read_pixels(source: Path | EncodedImage) -> NDArray[Any]:
-    """(height, width, channels) as they are stored, with straight alpha where the file has it."""
-    with _opened(source) as (name, image):
-        spec = image.spec()
-        header = _header_of(image.spec())
-        shape = (-1, spec.width, header.channels)
-        tile_height = max(spec.tile_height, 1)
-        rows = max(_BAND_PIXELS // (spec.width * tile_height), 1) * tile_height
-        kind = spec.format if spec.format.basetype in _KEPT_TYPES else "float"
-        # Reading in bands makes memory follow the data that is there, not the header's claim.
-        bands = []
-        for top in range(spec.y, spec.y + spec.height, rows):
-            bottom = min(top + rows, spec.y + spec.height)
-            if spec.tile_width:
-                region = (spec.x, spec.x + spec.width, top, bottom, spec.z, spec.z + 1)
-                band = image.read_tiles(0, 0, *region, 0, header.channels, kind)
-            else:
-                band = image.read_scanlines(0, 0, top, bottom, spec.z, 0, header.channels, kind)
-            if band is None or image.has_error:
-                raise _damaged(name, image.geterror())
-            bands.append(band.reshape(shape))
-    return np.concatenate(bands)
+    """The picture as (height, width, channels), with its values as they are stored."""
+    with _opened(source) as image:
+        if image.format_name() == "jpeg":
+            return _decode_jpeg(source)
+        pixels = _decode(image)
+        if pixels is None or image.has_error:
+            raise _damaged(source, image.geterror())
+        return pixels
 
 
 def read_image(path: Path) -> NDArray[np.float32]:
-    """Linear (height, width, 3) pixels. Integer formats are taken as sRGB; alpha is dropped."""
+    """Linear (height, width, 3) pixels, as seen over black. Integer formats are taken as sRGB."""
+    header = read_header(path)
     pixels = read_pixels(path)
-    rgb = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., [0, 0, 0]]
-    if rgb.dtype.kind == "u":
-        return decode_srgb(rgb / np.float32(np.iinfo(rgb.dtype).max))
-    return np.ascontiguousarray(rgb, np.float32)
+    is_srgb = header.dtype.kind == "u"
+    if header.is_premultiplied and is_srgb:
+        pixels = unpremultiply(pixels)
+    values = texels.to_linear(pixels, is_srgb=is_srgb)
+    rgb = values[..., :3] if header.channels >= 3 else values[..., [0, 0, 0]]
+    is_straight = header.channels in (2, 4) and (is_srgb or not header.is_premultiplied)
+    return np.ascontiguousarray(rgb * values[..., -1:] if is_straight else rgb)
+
+
+def _decode(image: OpenImageIO.ImageInput) -> NDArray[Any] | None:
+    """The display window, which is zero where nothing is stored; `None` on failure."""
+    header = header_of(image)
+    data = data_window(image)
+    display = display_window(image)
+    stored = {place: each for place, each in enumerate(picture_channels(image)) if each is not None}
+    first = min(stored.values())
+    channels = range(first, max(stored.values()) + 1)
+    # Untouched zeros take no memory, which thus follows the data and not the header's claim.
+    pixels = np.zeros((header.height, header.width, header.channels), header.dtype)
+    tile_height = max(image.spec().tile_height, 1)
+    rows = max(_BAND_PIXELS // (data.width * tile_height), 1) * tile_height
+    for top in range(data.y, data.y + data.height, rows):
+        window = Window(data.x, top, data.width, min(rows, data.y + data.height - top))
+        if (band := _read_band(image, window, channels, header.dtype)) is None:
+            return None
+        visible = band[_overlap(window, display)]
+        if header.is_layered:
+            for place, channel in stored.items():
+                pixels[_overlap(display, window)][..., place] = visible[..., channel - first]
+        else:
+            pixels[_overlap(display, window)] = visible
+    return pixels
+
+
+def _read_band(
+    image: OpenImageIO.ImageInput, window: Window, channels: range, dtype: np.dtype[Any]
+) -> NDArray[Any] | None:
+    spec = image.spec()
+    kind = OpenImageIO.TypeFloat if dtype == np.float32 else spec.format
+    rows = window.y, window.y + window.height
+    if spec.tile_width:
+        region = (window.x, window.x + window.width, *rows, spec.z, spec.z + 1)
+        band = image.read_tiles(0, 0, *region, channels.start, channels.stop, kind)
+    else:
+        band = image.read_scanlines(0, 0, *rows, spec.z, channels.start, channels.stop, kind)
+    return None if band is None else np.reshape(band, (window.height, window.width, -1))
+
+
+def _overlap(own: Window, other: Window) -> tuple[slice, slice]:
+    """The rows and columns of one window that lie in another."""
+    top = other.y - own.y
+    left = other.x - own.x
+    rows = slice(max(top, 0), max(top + other.height, 0))
+    return rows, slice(max(left, 0), max(left + other.width, 0))
+
+
+def _decode_jpeg(source: Path | EncodedImage) -> NDArray[Any]:
+    if isinstance(source, EncodedImage):
+        data = source.data
+    else:
+        with reading(source, MAX_FILE_BYTES) as file:
+            data = file.read()
+    tidied = jpeg.tidy(data)
+    name = _name(source)
+    with _opened(source if tidied == data else EncodedImage(tidied, str(name))) as image:
+        pixels = _decode(image)
+        complaint = image.geterror()
+    # Bytes left over after a scan are mostly padding, but damage can leave them too.
+    is_doubtful = "extraneous bytes" in complaint and jpeg.has_end(data)
+    if pixels is None or (complaint and not is_doubtful):
+        raise _damaged(source, complaint)
+    if is_doubtful:
+        warnings.warn(f"{name}: the image has stray bytes, and may be damaged", SceneWarning, 3)
+    return pixels
 
 
 @contextmanager
-def _opened(source: Path | EncodedImage) -> Iterator[tuple[Path, OpenImageIO.ImageInput]]:
-    with ExitStack() as stack:
+def _opened(source: Path | EncodedImage) -> Iterator[OpenImageIO.ImageInput]:
+    name = _name(source)
+    with library.in_use, ExitStack() as stack:
+        path = name
         if isinstance(source, EncodedImage):  # OpenImageIO's Python interface reads only files.
-            name = Path(source.name)
-            suffix = name.suffix if name.suffix[1:].isalnum() and len(name.suffix) < 8 else ".png"
-            path = Path(stack.enter_context(tempfile.TemporaryDirectory())) / f"image{suffix}"
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            path = folder / f"image{library.safe_suffix(name)}"
             path.write_bytes(source.data)
-        else:
-            name = path = source
         with reading(path, MAX_FILE_BYTES):  # For the system's own words on a file that won't open.
+            opened_as = stack.enter_context(library.utf8_name(path))
             config = OpenImageIO.ImageSpec()
-            config.attribute("oiio:UnassociatedAlpha", 1)
-            image = OpenImageIO.ImageInput.open(str(path), config)
+            config.attribute("oiio:UnassociatedAlpha", 1)  # That is, multiply nothing.
+            image = OpenImageIO.ImageInput.open(opened_as, config)
         if image is None:
-            raise _damaged(name, OpenImageIO.geterror().replace(str(path), name.name))
+            raise _damaged(source, OpenImageIO.geterror().replace(opened_as, name.name))
+        stack.callback(image.geterror)  # The library prints those that nobody has fetched.
         stack.callback(image.close)
-        _check_size(name, image.spec())
-        yield name, image
+        _check_layout(name, image)
+        yield image
 
 
-def _header_of(spec: OpenImageIO.ImageSpec) -> ImageHeader:
-    channels = min(spec.nchannels, 4)
-    if channels == 4 and spec.alpha_channel != 3:  # Some other layer, such as depth.
-        channels = 3
-    dtype = np.dtype(_KEPT_TYPES.get(spec.format.basetype, np.float32))
-    return ImageHeader(
-        spec.width, spec.height, channels, dtype, spec.get_string_attribute("Software")
-    )
-
-
-def _check_size(path: Path, spec: OpenImageIO.ImageSpec) -> None:
+def _check_layout(path: Path, image: OpenImageIO.ImageInput) -> None:
+    spec = image.spec()
     if spec.deep or spec.depth > 1:
         raise UnreadableFileError(path, "deep and volume images are not supported")
-    if min(spec.width, spec.height, spec.nchannels) < 1:
-        raise UnreadableFileError(path, "the image is empty")
-    if max(spec.width, spec.height) > MAX_IMAGE_SIDE or spec.width * spec.height > MAX_PIXELS:
-        limits = f"{MAX_IMAGE_SIDE:,} on a side and {MAX_PIXELS:,} in all"
-        reason = f"the image has {spec.width}x{spec.height} pixels; the limits are {limits}"
-        raise UnreadableFileError(path, reason)
+    if {"RY", "BY"} <= set(spec.channelnames):
+        raise UnreadableFileError(path, "luminance and chroma are not supported; save it as RGB")
+    for _, _, width, height in display_window(image), data_window(image):
+        if min(width, height, spec.nchannels) < 1:
+            raise UnreadableFileError(path, "the image is empty")
+        if max(width, height) > MAX_IMAGE_SIDE or width * height > MAX_PIXELS:
+            limits = f"{MAX_IMAGE_SIDE:,} on a side and {MAX_PIXELS:,} in all"
+            reason = f"the image has {width}x{height} pixels; the limits are {limits}"
+            raise UnreadableFileError(path, reason)
 
 
-def _damaged(path: Path, message: str) -> UnreadableFileError:
-    detail = excerpt(message.strip().partition("\n")[0])
-    return UnreadableFileError(path, f"not an image, or a damaged one ({detail})")
+def _name(source: Path | EncodedImage) -> Path:
+    return Path(source.name) if isinstance(source, EncodedImage) else source
+
+
+def _damaged(source: Path | EncodedImage, message: str) -> UnreadableFileError:
+    detail = excerpt(message.strip().partition("\n")[0]) or "it cannot be decoded"
+    return UnreadableFileError(_name(source), f"not an image, or a damaged one ({detail})")

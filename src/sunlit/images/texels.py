@@ -8,6 +8,7 @@ import OpenImageIO
 from numpy.typing import NDArray
 
 from sunlit.errors import FieldError
+from sunlit.images import library
 from sunlit.scene.checks import MAX_RADIANCE
 from sunlit.scene.color import decode_srgb, encode_srgb
 
@@ -24,10 +25,11 @@ def repair(pixels: NDArray[Any], *, negatives: bool) -> tuple[NDArray[Any], int]
         return pixels, 0
     wide = pixels.astype(np.float32)
     count = np.count_nonzero(~((wide >= low) & (wide <= MAX_RADIANCE)).all(axis=2))
-    filled = OpenImageIO.ImageBufAlgo.fixNonFinite(
-        OpenImageIO.ImageBuf(wide), OpenImageIO.NONFINITE_BOX3
-    )
-    values = np.nan_to_num(np.asarray(filled.get_pixels())).reshape(pixels.shape)
+    with library.in_use:
+        filled = OpenImageIO.ImageBufAlgo.fixNonFinite(
+            OpenImageIO.ImageBuf(wide), OpenImageIO.NONFINITE_BOX3
+        )
+        values = np.nan_to_num(np.asarray(filled.get_pixels())).reshape(pixels.shape)
     return np.clip(values, low, MAX_RADIANCE).astype(pixels.dtype), int(count)
 
 
@@ -43,14 +45,16 @@ def in_working_space(pixels: NDArray[Any], colorspace: str) -> NDArray[Any]:
     values = _to_floats(pixels)
     colors = _color_channels(pixels)
     rgb = np.ascontiguousarray(np.broadcast_to(values[..., :colors], (*pixels.shape[:2], 3)))
-    converted = OpenImageIO.ImageBufAlgo.colorconvert(
-        OpenImageIO.ImageBuf(rgb), colorspace, _WORKING_SPACE
-    )
+    with library.in_use:
+        converted = OpenImageIO.ImageBufAlgo.colorconvert(
+            OpenImageIO.ImageBuf(rgb), colorspace, _WORKING_SPACE
+        )
+        linear = converted.get_pixels()
     if converted.has_error and converted.geterror():
         known = ", ".join(["srgb", "linear", *OpenImageIO.ColorConfig().getColorSpaceNames()])
         raise FieldError("colorspace", f"one of {known}", repr(colorspace))
     dtype = converted_type(pixels.dtype)
-    values[..., :colors] = np.asarray(converted.get_pixels())[..., :colors]
+    values[..., :colors] = np.asarray(linear)[..., :colors]
     result: NDArray[Any] = np.clip(values, np.finfo(dtype).min, np.finfo(dtype).max).astype(dtype)
     return result
 

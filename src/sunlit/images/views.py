@@ -6,6 +6,7 @@ import numpy as np
 import OpenImageIO
 from numpy.typing import NDArray
 
+from sunlit.images import library
 from sunlit.scene.color import encode_srgb
 
 _ACES_WHITE = 16.0  # Its curve has all but levelled off here.
@@ -17,16 +18,17 @@ def to_display(rgb: NDArray[np.float32], view: str, exposure: float) -> NDArray[
     if view == "srgb":
         return encode_srgb(exposed)
     if view == "aces":
-        shown = OpenImageIO.ImageBufAlgo.ociodisplay(
-            OpenImageIO.ImageBuf(np.ascontiguousarray(np.minimum(exposed, 1e4))),
-            "sRGB - Display",
-            "ACES 2.0 - SDR 100 nits (Rec.709)",
-            "lin_rec709_scene",
-            colorconfig="ocio://default",
-        )
-        if shown.has_error:
-            raise OSError(0, shown.geterror())
-        exposed = np.asarray(shown.get_pixels(), np.float32)
+        with library.in_use:
+            shown = OpenImageIO.ImageBufAlgo.ociodisplay(
+                OpenImageIO.ImageBuf(np.ascontiguousarray(np.minimum(exposed, 1e4))),
+                "sRGB - Display",
+                "ACES 2.0 - SDR 100 nits (Rec.709)",
+                "lin_rec709_scene",
+                colorconfig="ocio://default",
+            )
+            if shown.has_error:
+                raise OSError(0, shown.geterror())
+            exposed = np.asarray(shown.get_pixels(), np.float32)
     return np.asarray(np.clip(exposed, 0, 1), np.float32)
 
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from sunlit.errors import SceneError
 from sunlit.files.atomic import replacing
 from sunlit.files.destinations import check_destination
+from sunlit.images import library
 from sunlit.images.reading import read_header, read_pixels
 from sunlit.images.views import to_display
 
@@ -110,12 +111,13 @@ def _format_of(path: Path) -> _Format:
 
 
 def _encode(path: Path, spec: OpenImageIO.ImageSpec, pixels: NDArray[np.generic]) -> None:
-    output = OpenImageIO.ImageOutput.create(str(path))
-    if output is None:
-        raise OSError(errno.EIO, OpenImageIO.geterror())
-    written = output.open(str(path), spec) and output.write_image(pixels)
-    if not (output.close() and written):
-        raise OSError(errno.EIO, output.geterror())
+    with library.in_use, library.utf8_name(path) as name:
+        output = OpenImageIO.ImageOutput.create(name)
+        if output is None:
+            raise OSError(errno.EIO, OpenImageIO.geterror())
+        written = output.open(name, spec) and output.write_image(pixels)
+        if not (output.close() and written):
+            raise OSError(errno.EIO, output.geterror())
 
 
 def _is_complete(path: Path, kind: _Format) -> bool:

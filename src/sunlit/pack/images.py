@@ -14,7 +14,9 @@ from sunlit.compiler.language import Buffer, uint
 from sunlit.errors import SceneError, SceneWarning
 from sunlit.files.sources import blaming
 from sunlit.images import texels
-from sunlit.images.reading import ImageHeader, read_header, read_pixels
+from sunlit.images.alpha import unpremultiply
+from sunlit.images.header import ImageHeader
+from sunlit.images.reading import read_header, read_pixels
 from sunlit.kernels.textures.records import Image, Storage
 from sunlit.scene import checks
 from sunlit.scene.textures import EncodedImage
@@ -45,6 +47,8 @@ class _File:
     origin: str
     uses: dict[str, bool] = field(default_factory=dict)
     is_light: bool = False
+    is_color: bool = False  # Of a surface.
+    is_data: bool = False
     dropped: int = 0
 
     @property
@@ -89,10 +93,14 @@ class ImageStore:
     def header(self, source: Source, origin: str) -> ImageHeader:
         return self._file(source, origin).header
 
-    def request(self, source: Source, colorspace: str, *, mips: bool, is_light: bool) -> ImageKey:
+    def request(
+        self, source: Source, colorspace: str, *, mips: bool, is_light: bool, is_color: bool
+    ) -> ImageKey:
         file = self._file(source, "")
         file.uses[colorspace] = file.uses.get(colorspace, False) or mips
         file.is_light |= is_light
+        file.is_color |= is_color and not is_light
+        file.is_data |= not is_color
         return file, colorspace
 
     def load(
@@ -174,4 +182,7 @@ def _read(file: _File) -> NDArray[Any]:
     if repaired:
         kinds = "NaN, infinite or negative" if file.is_light else "NaN or infinite"
         warnings.warn(f"{file.name}: repaired {repaired:,} {kinds} texels", SceneWarning, 2)
+    # A light with no mask gives just what is stored, and data may have anything in its alpha.
+    if file.header.is_premultiplied and (file.is_color or (file.is_light and file.is_data)):
+        return unpremultiply(pixels, bleed=file.is_data)
     return pixels

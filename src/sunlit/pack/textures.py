@@ -13,7 +13,7 @@ from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
 from sunlit.compiler.native import compile_native
 from sunlit.errors import SceneError
-from sunlit.images.reading import ImageHeader
+from sunlit.images.header import ImageHeader
 from sunlit.images.udim import find_tiles
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec4
@@ -86,7 +86,9 @@ class TexturePacker:
         )
         if space == "auto":
             space = "srgb" if is_integer and use.is_color else "linear"
-        return self.images.request(source, space, mips=use.is_filtered, is_light=use.is_light)
+        return self.images.request(
+            source, space, mips=use.is_filtered, is_light=use.is_light, is_color=use.is_color
+        )
 
     def finish(self, budget: TextureBudget) -> tuple[Textures, dict[ImageKey, int]]:
         images, texels, rows = self.images.load(budget)

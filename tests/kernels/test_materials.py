@@ -1,12 +1,13 @@
 """The compiled materials, each against itself and against known values."""
 
-import functools
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.stats import qmc
 
+import sunlit
 from sunlit import (
     Diffuse,
     Glass,
@@ -18,27 +19,25 @@ from sunlit import (
     RoughMetal,
     RoughPlastic,
 )
-from sunlit.compiler.language import kernel
+from sunlit.compiler.language import Buffer, dispatch, kernel
 from sunlit.kernels.materials.bsdf import Scatter, eval_bsdf, sample_bsdf
-from sunlit.kernels.materials.kiss import unlimited_kiss_lobes
-from sunlit.kernels.materials.lobes import Response
-from sunlit.kernels.materials.recipes import lobes_of
-from sunlit.kernels.materials.records import (
-    BOUNDARIES,
-    DELTA,
-    GLOSSY,
-    PRINCIPLED,
-    Albedos,
-    Material,
-)
-from sunlit.kernels.maths.vectors import UP, Vec2, Vec3
-from sunlit.pack.albedos import pack_albedos
+from sunlit.kernels.materials.lobes import FLAGS, RECIPES, Incidence, Lobes, Response, normalized
+from sunlit.kernels.materials.records import FIRST_INPUT_SLOT, Materials
+from sunlit.kernels.maths.vectors import Vec2, Vec3
+from sunlit.kernels.recipes import kinds_of
 from sunlit.pack.materials import pack_materials
+from sunlit.pack.textures import TexturePacker
+from support import outsiders  # noqa: F401  A material from outside the package is found too.
+from support.kernels import Native
+from support.materials import extreme_examples, moderate_examples
 from support.statistics import assert_follows, direction, uniform_pairs
 
-FLAGS = GLOSSY, PRINCIPLED, BOUNDARIES, DELTA
+KINDS = kinds_of(sunlit.Material)
 MATERIALS = {
-    "diffuse": Diffuse((0.2, 0.5, 0.9)),
+    f"{kind.__name__.lower()} {number}": example
+    for kind in KINDS
+    for number, example in enumerate(moderate_examples(kind))
+} | {
     "kiss": Kiss(),
     "kiss metal": Kiss((0.9, 0.6, 0.2), metallic=1, roughness=0.35),
     "kiss brushed": Kiss(0.7, metallic=0.8, roughness=0.55, anisotropy=0.7),
@@ -62,33 +61,37 @@ each_view = pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
 
 
 @kernel
-def evaluate(albedos: Albedos, material: Material, outgoing: Vec3, incoming: Vec3) -> Response:
-    return eval_bsdf(lobes_of(material, albedos, outgoing, True, UP), outgoing, incoming)
-
-
-@kernel
-def evaluate_unlimited(
-    albedos: Albedos, material: Material, outgoing: Vec3, incoming: Vec3
-) -> Response:
-    return eval_bsdf(unlimited_kiss_lobes(material), outgoing, incoming)
-
-
-@kernel
-def sample(albedos: Albedos, material: Material, outgoing: Vec3, u: Vec3) -> Scatter:
-    return sample_bsdf(
-        lobes_of(material, albedos, outgoing, True, UP), outgoing, Vec2(u.x, u.y), u.z
+def lobes_of(materials: Materials, row: int, outgoing: Vec3) -> Lobes:
+    material = materials.table[row]
+    first = material.first_slot + FIRST_INPUT_SLOT
+    at = Incidence(outgoing, True)
+    return normalized(
+        dispatch(RECIPES, material.kind, materials.slots, first, materials.albedos, at)
     )
 
 
-@functools.cache
-def all_albedos():
-    return pack_albedos(glossy=True, anisotropic=True, glass=True)
+@kernel
+def evaluate(materials: Materials, row: int, outgoing: Vec3, incoming: Vec3) -> Response:
+    return eval_bsdf(lobes_of(materials, row, outgoing), outgoing, incoming)
 
 
-def run(backend, function, materials, outgoing, last):
-    rows = pack_materials(materials, None, set()).table.array
-    arguments = np.broadcast_to(rows, len(last)), np.broadcast_to(outgoing, (len(last), 3)), last
-    return backend.map(function, all_albedos(), *arguments, flags=FLAGS)
+@kernel
+def sample(materials: Materials, row: int, outgoing: Vec3, u: Vec3) -> Scatter:
+    return sample_bsdf(lobes_of(materials, row, outgoing), outgoing, Vec2(u.x, u.y), u.z)
+
+
+def run(backend, function, materials, outgoing, last, *, limited=True, alone=False):
+    """One kernel for all kinds serves all tests, unless the materials are compiled `alone`."""
+    others = [] if alone else [kind() for kind in KINDS]
+    packed, flags = pack_materials([*materials, *others], TexturePacker(np.zeros(3)))
+    if not limited:  # With a faint albedo, KISS has nothing to limit.
+        faint = Buffer(np.full_like(packed.albedos.reflection.array, 1e-3))
+        packed = replace(packed, albedos=replace(packed.albedos, reflection=faint))
+    rows = np.broadcast_to(np.arange(len(materials)), len(last))
+    arguments = rows, np.broadcast_to(outgoing, (len(last), 3)), last
+    return backend.map(
+        function, packed, *arguments, flags=flags if alone else flags | {*FLAGS.values()}
+    )
 
 
 def random_triples(count):
@@ -107,6 +110,21 @@ def albedo(backend, material, views):
         .reshape(len(views), -1, 3)
         .mean(1, dtype=float)
     )
+
+
+def test_every_public_material_is_found():
+    public = [getattr(sunlit, name) for name in sunlit.__all__]
+    assert {*KINDS} >= {
+        kind for kind in public if sunlit.Material in getattr(kind, "__bases__", ())
+    }
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_flags_that_follow_from_a_recipe_leave_out_nothing_that_it_needs(kind):
+    for material in kind(), *moderate_examples(kind):
+        arguments = Native(), sample, [material], VIEWS["slanted"], random_triples(200)
+        alone, together = (run(*arguments, alone=each)["weight"] for each in (True, False))
+        np.testing.assert_allclose(alone, together, rtol=1e-4, atol=1e-7)
 
 
 @each_material
@@ -134,11 +152,10 @@ def test_the_weight_is_the_value_over_the_pdf(backend, material, view):
 # Principled, like KISS's energy limit, scales its lobes by their albedo for the view alone.
 @pytest.mark.parametrize("name", [name for name in MATERIALS if "principled" not in name])
 def test_the_lobes_are_reciprocal(backend, name):
-    function = evaluate_unlimited if "kiss" in name else evaluate
     pairs = (uniform_pairs(2000, seed).T for seed in (0, 1))
     a, b = (direction(0.02 + 0.98 * u, 7 * v) for u, v in pairs)
-    forward = run(backend, function, [MATERIALS[name]], a, b)["value"] / b[:, 2:]
-    backward = run(backend, function, [MATERIALS[name]], b, a)["value"] / a[:, 2:]
+    forward = run(backend, evaluate, [MATERIALS[name]], a, b, limited=False)["value"] / b[:, 2:]
+    backward = run(backend, evaluate, [MATERIALS[name]], b, a, limited=False)["value"] / a[:, 2:]
     np.testing.assert_allclose(forward, backward, rtol=1e-3, atol=1e-7)
 
 
@@ -178,6 +195,7 @@ CORNERS = {
                  transmission=ENDS, ior=(0.5, 1)),
     ],
 }  # fmt: skip
+CORNERS |= {kind.__name__: extreme_examples(kind) for kind in KINDS}
 FURNACE_VIEWS = direction(np.array([1, 0.6, 0.3, 0.1, 0.03, 0.01, 0.001]), np.arange(7) * 0.5)
 
 
@@ -204,7 +222,7 @@ def test_the_energy_limit_scales_only_the_channels_that_would_pass_one(backend):
     view = direction(0.2, 0)
     incoming = direction(*uniform_pairs(100).T)
     limited, raw = (
-        run(backend, f, [material], view, incoming) for f in (evaluate, evaluate_unlimited)
+        run(backend, evaluate, [material], view, incoming, limited=each) for each in (True, False)
     )
     np.testing.assert_allclose(limited["value"][:, 1:], raw["value"][:, 1:], rtol=1e-5)
     assert albedo(backend, material, view[None])[0, 0] == pytest.approx(1, abs=0.003)
@@ -235,5 +253,5 @@ def test_fresnel_terms_are_exact(backend, cosine):
 def test_kiss_matches_nano_kazen(backend, data):
     table = np.loadtxt(data / "reference/kiss_values.csv", delimiter=",", skiprows=1)
     materials = [Kiss(row[:3], *row[3:12]) for row in table]
-    found = run(backend, evaluate_unlimited, materials, table[:, 12:15], table[:, 15:18])
+    found = run(backend, evaluate, materials, table[:, 12:15], table[:, 15:18], limited=False)
     np.testing.assert_allclose(found["value"], table[:, 18:], rtol=1e-3, atol=1e-9)

@@ -226,7 +226,7 @@ def test_solid_textures_read_world_positions(backend):
 
 def test_a_graph_as_deep_as_the_limit_is_quick_though_it_shares_nodes(backend):
     texture = ImageTexture(np.ones((1, 1)))
-    for _ in range(sunlit.scene.textures.MAX_NESTING - 1):
+    for _ in range(sunlit.scene.inputs.MAX_NESTING - 1):
         texture = Mix(texture, 0.5, texture)
     np.testing.assert_allclose(read(backend, texture)[:, 0], 0.5)
     with pytest.raises(SceneError, match="nested past the limit of 64"):

@@ -35,9 +35,9 @@ def test_the_result_and_its_figures(device):
 
 def test_other_values_compile_nothing():
     picture(still_life(), spp=1)
-    compiled = native._load.cache_info().misses
+    compiled = len(native._loaded)
     picture(still_life(Kiss(0.1, metallic=1)), spp=3, width=9, filter="tent")
-    assert native._load.cache_info().misses == compiled
+    assert len(native._loaded) == compiled
 
 
 def test_a_time_limit_still_samples_every_pixel():

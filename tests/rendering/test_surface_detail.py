@@ -125,6 +125,6 @@ def test_hundreds_of_graphs_compile_nothing_more_than_one():
         return Scene(balls)
 
     picture(scene(1), spp=1, width=8)
-    compiled = native._load.cache_info().misses
+    compiled = len(native._loaded)
     picture(scene(500), spp=1, width=8)
-    assert native._load.cache_info().misses == compiled
+    assert len(native._loaded) == compiled

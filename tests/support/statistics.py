@@ -40,4 +40,4 @@ def assert_follows(directions, count, pdf):
     expected = np.append(expected[large], count - expected[large].sum())
     variance = np.append(expected[:-1], max(expected[-1], 1e-3 * count))  # Quadrature errs there.
     statistic = ((seen - expected) ** 2 / variance).sum()
-    assert stats.chi2.sf(statistic, len(seen) - 1) > SIGNIFICANCE, (statistic, len(seen))
+    assert stats.chi2.sf(statistic, max(1, len(seen) - 1)) > SIGNIFICANCE, (statistic, len(seen))

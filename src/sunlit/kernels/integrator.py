@@ -13,14 +13,8 @@ from sunlit.kernels.geometry.surfaces import leave, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.records import ENVIRONMENT
 from sunlit.kernels.materials.bsdf import sample_bsdf
-from sunlit.kernels.materials.lobes import spread_chance
-from sunlit.kernels.materials.records import (
-    BOUNDARIES,
-    CUTOUTS,
-    PRINCIPLED,
-    SHADOW_CATCHER,
-    MaterialKind,
-)
+from sunlit.kernels.materials.lobes import GLOWING, spread_chance
+from sunlit.kernels.materials.records import ABSORBING, CUTOUTS, SHADOW_CATCHER
 from sunlit.kernels.maths.frames import to_world
 from sunlit.kernels.maths.scalars import INFINITY, NONE, exp
 from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3, average, largest
@@ -83,15 +77,15 @@ def shade(world: World, tracer: Tracer, view: View, path: Path) -> Path:
     path = _absorb(world, replace(path, is_alive=False))
     surface = surface_at(world.geometry, path.ray, path.hit)
     owner = world.geometry.objects[surface.object]
-    kind = world.materials.table[owner.material].kind
-    if SHADOW_CATCHER and kind == MaterialKind.SHADOW_CATCHER and path.depth == 0:
+    material = world.materials.table[owner.material]
+    if SHADOW_CATCHER and material.catches_shadows and path.depth == 0:
         return catch_shadow(world, tracer, path, surface)
     if owner.first_light != NONE:
         path = gather_emission(world, view, path, surface, owner)
     path = replace(path, depth=path.depth + 1)
     shading = prepare_shading(world, path, surface, owner)
-    if PRINCIPLED and kind == MaterialKind.UNLIT:
-        return gather(path, shading.material.color)
+    if GLOWING:
+        path = gather(path, shading.lobes.glow)
     if path.depth > view.max_depth or (view.is_direct_only and path.pdf > 0.0):
         return path
     if spread_chance(shading.lobes) > 0.0:
@@ -111,7 +105,7 @@ def tally_of(path: Path) -> Tally:
 @kernel
 def _absorb(world: World, path: Path) -> Path:
     """Beer's law, along the ray that just ended."""
-    if not (PRINCIPLED and BOUNDARIES) or path.medium == NONE:
+    if not ABSORBING or path.medium == NONE:
         return path
     depth = world.materials.table[path.medium].absorption * -path.hit.distance
     return replace(
@@ -130,7 +124,7 @@ def _bounce(
     direction = to_world(shading.frame, scatter.incoming)
     medium = path.medium
     outer = path.outer_medium
-    if PRINCIPLED and through and not shading.material.thin_walled:
+    if ABSORBING and through and not shading.lobes.boundary.is_thin:
         enters = shading.surface.side > 0.0
         medium = owner.material if enters else path.outer_medium
         outer = path.medium if enters else NONE
@@ -145,7 +139,7 @@ def _bounce(
         eta=path.eta * scatter.eta,
         medium=medium,
         outer_medium=outer,
-        roughness=path.roughness + view.regularization * shading.material.roughness,
+        roughness=path.roughness + view.regularization * shading.roughness,
     )
 
 

@@ -1,7 +1,7 @@
 """The albedo tables, which are integrated on first use and kept with the compiled kernels."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -10,16 +10,20 @@ from sunlit.compiler.fingerprint import fingerprint
 from sunlit.compiler.language import Buffer
 from sunlit.compiler.native import compile_native
 from sunlit.kernels.materials.albedo import ASPECTS, AZIMUTHS, INDICES, SLICE
-from sunlit.kernels.materials.records import GLOSSY, PRINCIPLED, Albedos
+from sunlit.kernels.materials.lobes import FLAGS
+from sunlit.kernels.materials.records import Albedos
 from sunlit.kernels.maths.vectors import Vec4
 from sunlit.kernels.precompute.albedos import Table, bake_glass, bake_reflection
 
-_FLAGS = GLOSSY, PRINCIPLED
+_FLAGS = frozenset(FLAGS.values())
 
 
-def pack_albedos(*, glossy: bool, anisotropic: bool, glass: bool) -> Albedos:
+def pack_albedos(read: Collection[str], *, anisotropic: bool) -> Albedos:
+    """The tables that are `read`, by names such as "Albedos.glass"."""
+    glossy = "Albedos.reflection" in read
+    glass = "Albedos.glass" in read
     reflection = _table(bake_reflection, int(glossy), 8192)
-    if anisotropic:
+    if glossy and anisotropic:
         coarse = _table(bake_reflection, ASPECTS * AZIMUTHS, 512)
         reflection = Buffer(np.concatenate([reflection.array, coarse.array[SLICE:]]))
     return Albedos(reflection, _table(bake_glass, INDICES * glass, 1024))

@@ -15,7 +15,7 @@ from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.vectors import ZERO, Vec3
 from sunlit.kernels.textures.records import Image, Storage, Textures
 from sunlit.pack.images import ImageKey
-from sunlit.pack.textures import RADIANCE, TexturePacker, bake
+from sunlit.pack.textures import RADIANCE, TexturePacker
 from sunlit.scene.lights import Environment
 from sunlit.scene.textures import ImageTexture, Texture
 from sunlit.scene.transforms import rotate
@@ -55,12 +55,13 @@ def request_environment(environment: Environment, packer: TexturePacker) -> Imag
 def pack_environment(
     environment: Environment,
     requested: ImageKey | _Baking,
+    packer: TexturePacker,
     textures: Textures,
     rows: dict[ImageKey, int],
 ) -> tuple[records.Environment, Textures]:
     """`NO_ENVIRONMENT` if it is black."""
     if isinstance(requested, _Baking):
-        image, textures = _bake_image(textures, requested)
+        image, textures = _bake_image(packer, textures, requested)
     else:
         image = Image(*textures.images.array[rows[requested]].tolist())
     brightness = _brightness(textures, image)
@@ -71,7 +72,9 @@ def pack_environment(
     return records.Environment(image, scale, axes, *_distributions(brightness)), textures
 
 
-def _bake_image(textures: Textures, baking: _Baking) -> tuple[Image, Textures]:
+def _bake_image(
+    packer: TexturePacker, textures: Textures, baking: _Baking
+) -> tuple[Image, Textures]:
     texture = baking.texture
     width = baking.width
     pixels = np.ones((baking.height, width, 4), np.float32)
@@ -87,7 +90,7 @@ def _bake_image(textures: Textures, baking: _Baking) -> tuple[Image, Textures]:
         )
         points["first"]["uv"] = points["second"]["uv"] = np.dstack([u, v])
         points["color"] = 1
-        pixels[rows, :, :3] = bake(textures, texture, points.ravel()).reshape(-1, width, 3)
+        pixels[rows, :, :3] = packer.bake(textures, texture, points.ravel()).reshape(-1, width, 3)
     image = Image(len(textures.texels), width, len(pixels), 0, Storage.FLOAT, 4, False)
     memory = np.concatenate([textures.texels.array, pixels.view(np.uint32).ravel()])
     return image, replace(textures, texels=Buffer(memory))

@@ -1,28 +1,48 @@
 """The list of lights, and the tree over them."""
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler import types
-from sunlit.compiler.language import Buffer
+from sunlit.compiler.language import Buffer, Flag
 from sunlit.compiler.native import compile_native
+from sunlit.errors import SceneError
 from sunlit.kernels.geometry.attributes import TexturePoint
 from sunlit.kernels.geometry.records import Geometry
-from sunlit.kernels.lights.records import Lamp, Light, LightKind, LightNode, Sun
+from sunlit.kernels.lights.punctual import PUNCTUAL_RECIPES
+from sunlit.kernels.lights.records import (
+    COATED_LIGHTS,
+    PUNCTUAL,
+    TEXTURED_LIGHTS,
+    Environment,
+    Light,
+    LightKind,
+    LightNode,
+    Lights,
+    Punctual,
+)
 from sunlit.kernels.maths.scalars import NONE
-from sunlit.kernels.maths.vectors import ZERO, Vec3
+from sunlit.kernels.maths.vectors import ONE, Vec3, Vec4
 from sunlit.kernels.precompute.hierarchy import ORIENTED, Emission
 from sunlit.kernels.precompute.light_tree import LightTree, build_light_tree
+from sunlit.kernels.recipes import recipe_for
 from sunlit.kernels.textures.records import Textures
+from sunlit.pack.geometry import PackedGeometry
 from sunlit.pack.hierarchy import new_hierarchy
 from sunlit.pack.meshes import area_normals, unit_or_zero
-from sunlit.pack.textures import bake
-from sunlit.scene.lights import AreaLight, PointLight, SpotLight, SunLight
+from sunlit.pack.slots import CaseNumbers, Slot, constant_slot
+from sunlit.pack.textures import DATA, RADIANCE, TexturePacker
+from sunlit.scene import lights as scene
+from sunlit.scene.lights import AreaLight
+from sunlit.scene.textures import Texture
+
+_Bake: TypeAlias = Callable[[int, NDArray[Any]], NDArray[np.float32]]
 
 _FAINTEST = 1e-18  # Relative to the strongest. Every light keeps some chance.
 _PATTERN_SAMPLES = np.array([[2, 2, 2], [4, 1, 1], [1, 4, 1], [1, 1, 4]]) / 6
@@ -39,15 +59,73 @@ class Emitters:
     intensity: NDArray[Any]
 
 
-def glowing_primitives(
-    geometry: Geometry, primitives: range, light: AreaLight, textures: Textures, texture: int
-) -> Emitters:
+class LightPacker:
+    """Asks `textures` for what the lights need. `finish` follows the textures' own."""
+
+    def __init__(self, glows: Mapping[int, AreaLight], textures: TexturePacker) -> None:
+        """`glows` are by object."""
+        self._textures = textures
+        self._glows = {index: self._request(light) for index, light in glows.items()}
+        self._kinds = CaseNumbers(PUNCTUAL_RECIPES)
+        self._slots: list[Slot] = []
+
+    def finish(
+        self, geometry: PackedGeometry, textures: Textures, punctual: Sequence[scene.Light],
+        environment: Environment,
+    ) -> Lights:  # fmt: skip
+        """Also tells each glowing object where its lights are."""
+        bake = functools.partial(self._textures.bake, textures)
+        groups = [
+            _glowing(geometry.buffers, geometry.primitives[index], row, bake)
+            for index, row in self._glows.items()
+        ]
+        firsts = np.cumsum([0, *(len(group.sources) for group in groups)])
+        geometry.buffers.objects.array["first_light"][[*self._glows]] = firsts[:-1]
+        origin = self._textures.origin
+        shining = [each for each in punctual if np.any(each.color())]
+        lamps = [each for each in shining if each.place() is not None]
+        suns = [each for each in shining if each.place() is None]
+        sources, tree = _light_tree([*groups, _lamps(lamps, origin)])
+        tables = [types.buffer_of(Punctual, map(self._punctual, each)) for each in (lamps, suns)]
+        slots = Buffer[Vec4](np.array(self._slots, np.float32).reshape(-1, 4))
+        return Lights(sources, tree, tables[0], tables[1], slots, environment)
+
+    def flags(self) -> set[Flag]:
+        """Once finished."""
+        is_coated = any(row.coat != NONE for row in self._glows.values())
+        present = {
+            PUNCTUAL: bool(self._slots),
+            TEXTURED_LIGHTS: is_coated or any(row.texture != NONE for row in self._glows.values()),
+            COATED_LIGHTS: is_coated,
+        }
+        return self._kinds.flags() | {flag for flag, is_present in present.items() if is_present}
+
+    def _request(self, light: AreaLight) -> Light:
+        """What the rows of an object's primitives share."""
+        radiance = ONE
+        texture = NONE
+        if isinstance(light.radiance, Texture):
+            texture = self._textures.add(light.radiance, RADIANCE)
+        else:
+            radiance = Vec3(*np.ravel(light.radiance))
+        coat = NONE if light.coat == 0 else self._textures.add(light.coat, DATA)
+        return Light(radiance, LightKind.TRIANGLE, NONE, NONE, light.two_sided, texture, coat)
+
+    def _punctual(self, light: scene.Light) -> Punctual:
+        recipe = recipe_for(type(light))
+        row = Punctual(self._kinds.of(recipe.kernel), len(self._slots))
+        for name, declared in recipe.inputs.items():
+            value = getattr(light, name)
+            if isinstance(value, Texture):
+                raise SceneError(f"{name} of a {type(light).__name__} cannot be a texture")
+            self._slots.append(constant_slot(value, declared, self._textures.origin))
+        return row
+
+
+def _glowing(geometry: Geometry, primitives: range, row: Light, bake: _Bake) -> Emitters:
     """An object's triangles, or its one sphere."""
-    sources = np.zeros(len(primitives), types.dtype_of(Light))
-    sources["radiance"] = light.radiance if texture == NONE else 1
+    sources = np.repeat(types.buffer_of(Light, [row]).array, len(primitives))
     sources["primitive"] = np.arange(primitives.start, primitives.stop)
-    sources["two_sided"] = light.two_sided
-    sources["texture"] = texture
     brightness = sources["radiance"].mean(axis=1, dtype=float)
     if primitives.start >= geometry.first_sphere:
         sources["kind"] = LightKind.SPHERE
@@ -58,37 +136,25 @@ def glowing_primitives(
         return Emitters(sources, corners, np.zeros((1, 3)), math.pi * radius**2 * brightness)
     triangles = geometry.triangles.array[primitives.start : primitives.stop]
     indices = np.column_stack([triangles[corner] for corner in "abc"])
-    if texture != NONE:
-        brightness = _pattern_brightness(geometry, indices, textures, texture)
+    if row.texture != NONE:
+        brightness = _pattern_brightness(geometry, indices, row.texture, bake)
     corners = geometry.vertices.array["position"][indices]
     normals = area_normals(corners)
-    facing = np.zeros_like(normals) if light.two_sided else unit_or_zero(normals)
+    facing = np.zeros_like(normals) if row.two_sided else unit_or_zero(normals)
     return Emitters(sources, corners, facing, np.linalg.norm(normals, axis=1) / 2 * brightness)
 
 
-def pack_lamps(
-    lights: Sequence[PointLight | SpotLight], origin: NDArray[np.float64]
-) -> tuple[Buffer[Lamp], Emitters]:
-    lamps = types.buffer_of(Lamp, (_lamp(light, origin) for light in lights))
+def _lamps(lights: Sequence[scene.Light], origin: NDArray[np.float64]) -> Emitters:
     sources = np.zeros(len(lights), types.dtype_of(Light))
-    sources["radiance"] = np.reshape([light.intensity for light in lights], (-1, 3))
     sources["kind"] = LightKind.LAMP
     sources["primitive"] = range(len(lights))
-    sources["texture"] = NONE
-    corners = np.repeat(lamps.array["position"][:, None], 3, axis=1)
-    return lamps, Emitters(
-        sources, corners, lamps.array["direction"], sources["radiance"].mean(axis=1)
-    )
+    places = np.array([each.place() for each in lights]).reshape(-1, 1, 3) - origin
+    facing = np.array([each.facing() for each in lights]).reshape(-1, 3)
+    intensity = np.array([np.mean(each.color()) for each in lights])
+    return Emitters(sources, np.repeat(places, 3, axis=1), facing, intensity)
 
 
-def pack_suns(lights: Sequence[SunLight]) -> Buffer[Sun]:
-    suns = (
-        Sun(Vec3(*np.negative(each.direction)), Vec3(*np.ravel(each.irradiance))) for each in lights
-    )
-    return types.buffer_of(Sun, suns)
-
-
-def pack_light_tree(groups: Sequence[Emitters]) -> tuple[Buffer[Light], Buffer[LightNode]]:
+def _light_tree(groups: Sequence[Emitters]) -> tuple[Buffer[Light], Buffer[LightNode]]:
     sources = np.concatenate([group.sources for group in groups])
     if not len(sources):
         return Buffer(sources), types.zeros(LightNode, 0)
@@ -104,28 +170,18 @@ def pack_light_tree(groups: Sequence[Emitters]) -> tuple[Buffer[Light], Buffer[L
     return Buffer(sources), tree.nodes
 
 
-def _lamp(light: PointLight | SpotLight, origin: NDArray[np.float64]) -> Lamp:
-    position = Vec3(*(light.position - origin))
-    if isinstance(light, PointLight):
-        return Lamp(position, ZERO, 0, 1)
-    inner, outer = np.cos(np.radians([light.inner_angle, light.outer_angle]))
-    rate = 1 / max(inner - outer, 1e-5)
-    return Lamp(position, Vec3(*light.direction), rate, -outer * rate)
-
-
 def _pattern_brightness(
-    geometry: Geometry, indices: NDArray[Any], textures: Textures, texture: int
+    geometry: Geometry, indices: NDArray[Any], texture: int, bake: _Bake
 ) -> NDArray[np.float64]:
     vertices = geometry.vertices.array[indices]
     extras = geometry.extras.array[indices] if len(geometry.extras) else None
+    second_uvs = vertices["uv"] if extras is None else extras["second_uv"]
     brightness = np.zeros(len(indices))
     for weights in _PATTERN_SAMPLES:
         points = np.zeros(len(indices), types.dtype_of(TexturePoint))
         points["position"] = weights @ vertices["position"]
         points["first"]["uv"] = weights @ vertices["uv"]
         points["color"] = 1 if extras is None else weights @ extras["color"]
-        points["second"]["uv"] = weights @ (
-            vertices["uv"] if extras is None else extras["second_uv"]
-        )
-        brightness += bake(textures, texture, points).mean(axis=1) / len(_PATTERN_SAMPLES)
+        points["second"]["uv"] = weights @ second_uvs
+        brightness += bake(texture, points).mean(axis=1) / len(_PATTERN_SAMPLES)
     return np.maximum(brightness, _DARKEST_PATTERN * (float(brightness.mean()) or 1.0))

@@ -12,7 +12,7 @@ from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec2, Vec3
 from sunlit.kernels.transport import view as records
-from sunlit.kernels.transport.view import PROBE, FilterCell, Quantity, Strategy, View
+from sunlit.kernels.transport.view import PROBE, REGULARIZED, FilterCell, Quantity, Strategy, View
 from sunlit.pack.filters import pack_filter
 from sunlit.scene.camera import Camera
 from sunlit.scene.scene import MAX_DEPTH, Scene
@@ -36,7 +36,9 @@ def pack_view(scene: Scene, camera: Camera, origin: NDArray[np.float64]) -> View
 
 
 def view_flags(view: View) -> frozenset[Flag]:
-    return frozenset([] if view.quantity == NONE else [PROBE])
+    if view.quantity != NONE:
+        return frozenset([PROBE])
+    return frozenset([REGULARIZED] if view.regularization else [])
 
 
 def through_pixel_centres(view: View) -> View:

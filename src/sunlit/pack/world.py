@@ -8,22 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler.language import Flag
-from sunlit.kernels.lights.records import ENVIRONMENT, PUNCTUAL, TEXTURED_LIGHTS, Lights
-from sunlit.kernels.maths.scalars import NONE
+from sunlit.kernels.lights.records import ENVIRONMENT, PUNCTUAL, TEXTURED_LIGHTS
+from sunlit.kernels.materials.lobes import GLOWING
 from sunlit.kernels.world import World
 from sunlit.pack.environment import NO_ENVIRONMENT, pack_environment, request_environment
 from sunlit.pack.geometry import pack_geometry
 from sunlit.pack.images import TextureBudget
-from sunlit.pack.lights import glowing_primitives, pack_lamps, pack_light_tree, pack_suns
+from sunlit.pack.lights import LightPacker
 from sunlit.pack.materials import pack_materials
 from sunlit.pack.shapes import nearest_points
-from sunlit.pack.textures import RADIANCE, TexturePacker
+from sunlit.pack.textures import TexturePacker
 from sunlit.scene.extents import centres_and_radius
-from sunlit.scene.lights import AreaLight, Environment, SunLight
-from sunlit.scene.materials import Diffuse, Unlit
+from sunlit.scene.lights import Environment
+from sunlit.scene.materials import Diffuse, Material
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Mesh, Polyhedron, Shape, is_hidden, light_of
-from sunlit.scene.textures import Texture
 
 _ORIGIN_SAMPLES = 1000
 
@@ -52,51 +51,30 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     origin = _choose_origin(objects.values(), scene)
     geometry = pack_geometry(objects, origin)
     packer = TexturePacker(origin)
-    flags = set(geometry.flags)
-    table = geometry.buffers.objects.array
-
-    rows = {
-        each: row for row, each in enumerate(dict.fromkeys(o.material for o in objects.values()))
-    }
-    materials = pack_materials([*rows], packer, flags)
-    table["material"][[*objects]] = [rows[each.material] for each in objects.values()]
-
-    glowing = {
-        index: (light, packer.add(light.radiance, RADIANCE) if _is_textured(light) else NONE)
+    rows: dict[Material, int] = {}
+    numbers = [rows.setdefault(each.material, len(rows)) for each in objects.values()]
+    geometry.buffers.objects.array["material"][[*objects]] = numbers
+    materials, flags = pack_materials([*rows], packer)
+    glows = {
+        index: light
         for index, each in objects.items()
         if (light := light_of(each)) and geometry.primitives[index]
     }
+    light_packer = LightPacker(glows, packer)
     sky = scene.environment if isinstance(scene.environment, Environment) else None
     requested = request_environment(sky, packer) if sky else None
+
     textures, image_rows = packer.finish(budget)
     environment = NO_ENVIRONMENT
     if sky and requested:
-        environment, textures = pack_environment(sky, requested, textures, image_rows)
+        environment, textures = pack_environment(sky, requested, packer, textures, image_rows)
+    lights = light_packer.finish(geometry, textures, scene.lights, environment)
 
-    groups = [
-        glowing_primitives(geometry.buffers, geometry.primitives[index], light, textures, texture)
-        for index, (light, texture) in glowing.items()
-    ]
-    table["first_light"][[*glowing]] = np.cumsum([0, *(len(group.sources) for group in groups)])[
-        :-1
-    ]
-    suns = pack_suns([s for s in scene.lights if isinstance(s, SunLight) and np.any(s.irradiance)])
-    near = [
-        each for each in scene.lights if not isinstance(each, SunLight) and np.any(each.intensity)
-    ]
-    lamps, lamp_group = pack_lamps(near, origin)
-    lights = Lights(*pack_light_tree([*groups, lamp_group]), lamps, suns, environment)
-
-    present = {
-        ENVIRONMENT: environment is not NO_ENVIRONMENT,
-        PUNCTUAL: len(lamps) + len(suns),
-        TEXTURED_LIGHTS: any(
-            texture != NONE or objects[index].material.opacity != 1
-            for index, (_, texture) in glowing.items()
-        ),
-    }
-    flags |= {flag for flag, count in present.items() if count}
-    unlit = any(isinstance(each, Unlit) for each in rows)
+    flags |= geometry.flags | packer.flags() | light_packer.flags()
+    if environment is not NO_ENVIRONMENT:
+        flags.add(ENVIRONMENT)
+    if any(objects[index].material.opacity != 1 for index in glows):
+        flags.add(TEXTURED_LIGHTS)
     return PackedScene(
         World(geometry.buffers, textures, materials, lights),
         frozenset(flags),
@@ -106,12 +84,8 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
         geometry.shape_bounds,
         [each.name for each in rows],
         packer.images.is_shrunk(),
-        has_light=bool(glowing) or any(present.values()) or unlit,
+        has_light=bool(glows or flags & {ENVIRONMENT, PUNCTUAL, GLOWING}),
     )
-
-
-def _is_textured(light: AreaLight) -> bool:
-    return isinstance(light.radiance, Texture)
 
 
 def _is_dead_lamp(shape: Shape) -> bool:

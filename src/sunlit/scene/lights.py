@@ -2,85 +2,107 @@
 
 import os
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any
 
 from sunlit.scene import checks
 from sunlit.scene.checks import Color, Triple
-from sunlit.scene.textures import ColorInput, ImageTexture, texture_or
+from sunlit.scene.inputs import (
+    Declared,
+    Form,
+    color_input,
+    direction_input,
+    number_input,
+    position_input,
+    setting,
+    texture_or,
+)
+from sunlit.scene.textures import ColorInput, ImageTexture, NumberInput
 
 _strength = checks.color(checks.MAX_RADIANCE)
 
 
 @dataclass(frozen=True)
-class AreaLight:
+class AreaLight(Declared):
     """Makes the front of a mesh or a sphere glow; the back too if it is `two_sided`.
 
     Camera rays pass through a light that is not `visible`. It still casts shadows and shows in
-    reflections.
+    reflections. A clear `coat` over the glow holds back that share of what it would reflect.
     """
 
     tag = "AreaLight"
 
-    radiance: ColorInput = 1.0
-    visible: bool = True
-    two_sided: bool = False
-
-    def __post_init__(self) -> None:
-        checks.check_fields(
-            self, radiance=texture_or(_strength), visible=checks.boolean, two_sided=checks.boolean
-        )
+    radiance: ColorInput = setting(texture_or(_strength), 1.0)
+    visible: bool = setting(checks.boolean, True)
+    two_sided: bool = setting(checks.boolean, False)
+    coat: NumberInput = setting(texture_or(checks.fraction), 0.0)
 
 
 @dataclass(frozen=True, eq=False)
-class PointLight:
+class Light(Declared):
+    """The base of lights that have no surface. Each has its recipe in `kernels.lights.punctual`.
+
+    One with a position is sampled by its distance and its first colour, and one without is a sun.
+    """
+
+    def color(self) -> Triple:
+        """Its strongest intensity or irradiance."""
+        color = self._first(Form.COLOR)
+        return (1, 1, 1) if color is None else color
+
+    def place(self) -> Triple | None:
+        return self._first(Form.POSITION)
+
+    def facing(self) -> Triple:
+        """A direction that it never shines away from, or zero."""
+        return 0, 0, 0
+
+    def _first(self, form: Form) -> Triple | None:
+        names = (name for name, each in self.inputs().items() if each.form is form)
+        return next((getattr(self, name) for name in names), None)
+
+
+def strength_input(default: Color) -> Any:
+    return color_input(default, high=checks.MAX_RADIANCE, textured=False)
+
+
+@dataclass(frozen=True, eq=False)
+class PointLight(Light):
     """Shines all ways from one point. `intensity` is the irradiance at unit distance."""
 
     tag = "PointLight"
 
-    position: Triple
-    intensity: Color = 1.0
-
-    def __post_init__(self) -> None:
-        checks.check_fields(self, position=checks.point, intensity=_strength)
+    position: Triple = position_input()
+    intensity: Color = strength_input(1.0)
 
 
 @dataclass(frozen=True, eq=False)
-class SpotLight:
+class SpotLight(Light):
     """A point light that fades out between two angles from `direction`, in degrees."""
 
     tag = "SpotLight"
 
-    position: Triple
-    direction: Triple
-    intensity: Color = 1.0
-    inner_angle: float = 0.0
-    outer_angle: float = 45.0
+    position: Triple = position_input()
+    direction: Triple = direction_input()
+    intensity: Color = strength_input(1.0)
+    inner_angle: float = number_input(0.0, high=90, textured=False)
+    outer_angle: float = number_input(45.0, high=90, textured=False)
 
     def __post_init__(self) -> None:
-        checks.check_fields(
-            self,
-            position=checks.point,
-            direction=checks.direction,
-            intensity=_strength,
-            outer_angle=checks.number(0, 90),
-        )
+        super().__post_init__()
         checks.check_fields(self, inner_angle=checks.number(0, self.outer_angle))
+
+    def facing(self) -> Triple:
+        return self.direction
 
 
 @dataclass(frozen=True, eq=False)
-class SunLight:
+class SunLight(Light):
     """Parallel light that travels along `direction`."""
 
     tag = "SunLight"
 
-    direction: Triple
-    irradiance: Color = 3.0
-
-    def __post_init__(self) -> None:
-        checks.check_fields(self, direction=checks.direction, irradiance=_strength)
-
-
-Light: TypeAlias = PointLight | SpotLight | SunLight
+    direction: Triple = direction_input()
+    irradiance: Color = strength_input(3.0)
 
 
 @dataclass(frozen=True, eq=False)

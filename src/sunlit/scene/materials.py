@@ -1,13 +1,26 @@
-"""What surfaces are made of. Any input that takes a number or a colour also takes a texture."""
+"""What surfaces are made of. Any input that takes a number or a colour also takes a texture.
 
-import dataclasses
+Each class has its recipe in `kernels.materials`.
+"""
+
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+
+import numpy as np
 
 from sunlit.scene import checks
 from sunlit.scene.checks import Color
-from sunlit.scene.textures import ColorInput, NumberInput, Texture, texture_or
+from sunlit.scene.inputs import (
+    Declared,
+    boolean_input,
+    color_input,
+    normal_input,
+    number_input,
+    optional_texture,
+    setting,
+    texture_or,
+)
+from sunlit.scene.textures import ColorInput, NumberInput, Texture
 
 METALS = {
     "Au": ((0.1431, 0.3750, 1.4425), (3.9832, 2.3857, 1.6032)),
@@ -17,29 +30,13 @@ METALS = {
 """The `eta` and `k` of some metals."""
 
 _GLASS_IN_AIR = 1.5046 / 1.000277
+_DARKEST_ATTENUATION = 1e-12
 
-
-class Range(NamedTuple):
-    """What an input accepts. A texture's values are clamped to it."""
-
-    low: float
-    high: float
-    is_color: bool
-
-
-def _color(default: Color, high: float = 1) -> Any:
-    return dataclasses.field(default=default, metadata={"range": Range(0, high, True)})
-
-
-def _number(default: float, low: float = 0, high: float = 1) -> Any:
-    return dataclasses.field(default=default, metadata={"range": Range(low, high, False)})
-
-
-_optional_texture = checks.optional(checks.instance_of(Texture, "a texture"))
+_slope_scale = checks.number(-1e3, 1e3)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Material:
+class Material(Declared):
     """The base of all materials, with the inputs that they share.
 
     `normal_map` is in tangent space, as 2·rgb - 1, and `normal_strength` scales its slopes.
@@ -47,31 +44,15 @@ class Material:
     of a `one_sided` material. `name` is for the table of the material ID pass.
     """
 
-    normal_map: Texture | None = None
-    normal_strength: float = 1.0
-    opacity: NumberInput = 1.0
-    one_sided: bool = False
-    name: str = ""
+    normal_map: Texture | None = setting(optional_texture, None)
+    normal_strength: float = setting(_slope_scale, 1.0)
+    opacity: NumberInput = setting(texture_or(checks.fraction), 1.0)
+    one_sided: bool = setting(checks.boolean, False)
+    name: str = setting(checks.text, "")
 
-    def __post_init__(self) -> None:
-        checks.check_fields(
-            self,
-            normal_map=_optional_texture,
-            normal_strength=checks.number(-1e3, 1e3),
-            opacity=texture_or(checks.fraction),
-            one_sided=checks.boolean,
-            name=checks.text,
-        )
-        for name, (low, high, is_color) in self.ranges().items():
-            constant = checks.color(high) if is_color else checks.number(low, high)
-            checks.check_fields(self, **{name: texture_or(constant)})
-
-    @classmethod
-    def ranges(cls) -> dict[str, Range]:
-        """The inputs of this kind of material, by name."""
-        return {
-            each.name: each.metadata["range"] for each in dataclasses.fields(cls) if each.metadata
-        }
+    def absorption(self) -> Color:
+        """The optical depth of a unit of distance behind the surface's front."""
+        return 0.0
 
 
 @dataclass(frozen=True)
@@ -80,7 +61,7 @@ class Diffuse(Material):
 
     tag = "Diffuse"
 
-    albedo: ColorInput = _color(0.5)
+    albedo: ColorInput = color_input(0.5)
 
 
 @dataclass(frozen=True)
@@ -93,16 +74,16 @@ class Kiss(Material):
 
     tag = "Kiss"
 
-    base_color: ColorInput = _color(0.8)
-    metallic: NumberInput = _number(0)
-    roughness: NumberInput = _number(0.5)
-    anisotropy: NumberInput = _number(0, low=-1)
-    specular: NumberInput = _number(0.5)
-    specular_tint: NumberInput = _number(0.5)
-    clearcoat: NumberInput = _number(0)
-    clearcoat_roughness: NumberInput = _number(0.5)
-    sheen: NumberInput = _number(0)
-    sheen_tint: NumberInput = _number(0.5)
+    base_color: ColorInput = color_input(0.8)
+    metallic: NumberInput = number_input(0)
+    roughness: NumberInput = number_input(0.5)
+    anisotropy: NumberInput = number_input(0, low=-1)
+    specular: NumberInput = number_input(0.5)
+    specular_tint: NumberInput = number_input(0.5)
+    clearcoat: NumberInput = number_input(0)
+    clearcoat_roughness: NumberInput = number_input(0.5)
+    sheen: NumberInput = number_input(0)
+    sheen_tint: NumberInput = number_input(0.5)
 
 
 @dataclass(frozen=True)
@@ -116,32 +97,25 @@ class Principled(Material):
 
     tag = "Principled"
 
-    base_color: ColorInput = _color(0.8)
-    metallic: NumberInput = _number(0)
-    roughness: NumberInput = _number(0.5)
-    ior: NumberInput = _number(1.5, 1, 4)
-    specular: NumberInput = _number(1)
-    specular_color: ColorInput = _color(1, high=1e4)
-    transmission: NumberInput = _number(0)
-    thin_walled: bool = False
-    attenuation_color: Color = 1.0
-    attenuation_distance: float = math.inf
-    clearcoat: NumberInput = _number(0)
-    clearcoat_roughness: NumberInput = _number(0)
-    clearcoat_normal_map: Texture | None = None
-    clearcoat_normal_strength: float = 1.0
-    sheen_color: ColorInput = _color(0)
+    base_color: ColorInput = color_input(0.8)
+    metallic: NumberInput = number_input(0)
+    roughness: NumberInput = number_input(0.5)
+    ior: NumberInput = number_input(1.5, 1, 4)
+    specular: NumberInput = number_input(1)
+    specular_color: ColorInput = color_input(1, high=1e4)
+    transmission: NumberInput = number_input(0)
+    thin_walled: bool = boolean_input(False)
+    attenuation_color: Color = setting(checks.color(1), 1.0)
+    attenuation_distance: float = setting(checks.number(1e-12), math.inf)
+    clearcoat: NumberInput = number_input(0)
+    clearcoat_roughness: NumberInput = number_input(0)
+    clearcoat_normal_map: Texture | None = normal_input(strength="clearcoat_normal_strength")
+    clearcoat_normal_strength: float = setting(_slope_scale, 1.0)
+    sheen_color: ColorInput = color_input(0)
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        checks.check_fields(
-            self,
-            thin_walled=checks.boolean,
-            attenuation_color=checks.color(1),
-            attenuation_distance=checks.number(1e-12),
-            clearcoat_normal_map=_optional_texture,
-            clearcoat_normal_strength=checks.number(-1e3, 1e3),
-        )
+    def absorption(self) -> Color:
+        tint = np.maximum(self.attenuation_color, _DARKEST_ATTENUATION)
+        return np.divide(-np.log(tint), self.attenuation_distance)
 
 
 @dataclass(frozen=True)
@@ -150,7 +124,7 @@ class Mirror(Material):
 
     tag = "Mirror"
 
-    color: ColorInput = _color(1)
+    color: ColorInput = color_input(1)
 
 
 @dataclass(frozen=True)
@@ -159,7 +133,7 @@ class Glass(Material):
 
     tag = "Glass"
 
-    ior: NumberInput = _number(_GLASS_IN_AIR, 0.1, 10)
+    ior: NumberInput = number_input(_GLASS_IN_AIR, 0.1, 10)
 
 
 @dataclass(frozen=True)
@@ -168,8 +142,8 @@ class RoughGlass(Material):
 
     tag = "RoughGlass"
 
-    roughness: NumberInput = _number(0.1)
-    ior: NumberInput = _number(_GLASS_IN_AIR, 0.1, 10)
+    roughness: NumberInput = number_input(0.1)
+    ior: NumberInput = number_input(_GLASS_IN_AIR, 0.1, 10)
 
 
 @dataclass(frozen=True)
@@ -178,9 +152,9 @@ class RoughMetal(Material):
 
     tag = "RoughMetal"
 
-    roughness: NumberInput = _number(0.1)
-    eta: ColorInput = _color(METALS["Au"][0], high=100)
-    k: ColorInput = _color(METALS["Au"][1], high=100)
+    roughness: NumberInput = number_input(0.1)
+    eta: ColorInput = color_input(METALS["Au"][0], high=100, is_data=True)
+    k: ColorInput = color_input(METALS["Au"][1], high=100, is_data=True)
 
 
 @dataclass(frozen=True)
@@ -189,9 +163,9 @@ class RoughPlastic(Material):
 
     tag = "RoughPlastic"
 
-    albedo: ColorInput = _color(0.5)
-    roughness: NumberInput = _number(0.1)
-    ior: NumberInput = _number(_GLASS_IN_AIR, 0.1, 10)
+    albedo: ColorInput = color_input(0.5)
+    roughness: NumberInput = number_input(0.1)
+    ior: NumberInput = number_input(_GLASS_IN_AIR, 0.1, 10)
 
 
 @dataclass(frozen=True)
@@ -204,13 +178,13 @@ class Phong(Material):
 
     tag = "Phong"
 
-    color: ColorInput = _color(0.8)
-    diffuse: NumberInput = _number(1)
-    specular: NumberInput = _number(0)
-    exponent: NumberInput = _number(100, high=1e6)
-    mirror: NumberInput = _number(0)
-    transmission: NumberInput = _number(0)
-    ior: NumberInput = _number(1.5, 0.1, 10)
+    color: ColorInput = color_input(0.8)
+    diffuse: NumberInput = number_input(1)
+    specular: NumberInput = number_input(0)
+    exponent: NumberInput = number_input(100, high=1e6)
+    mirror: NumberInput = number_input(0)
+    transmission: NumberInput = number_input(0)
+    ior: NumberInput = number_input(1.5, 0.1, 10)
 
 
 @dataclass(frozen=True)
@@ -219,7 +193,7 @@ class Unlit(Material):
 
     tag = "Unlit"
 
-    color: ColorInput = _color(0.8)
+    color: ColorInput = color_input(0.8)
 
 
 @dataclass(frozen=True)
@@ -228,4 +202,4 @@ class ShadowCatcher(Material):
 
     tag = "ShadowCatcher"
 
-    albedo: ColorInput = _color(0.5)
+    albedo: ColorInput = color_input(0.5)

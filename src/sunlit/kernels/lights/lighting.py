@@ -7,13 +7,14 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel
 from sunlit.kernels.geometry.attributes import texture_point
-from sunlit.kernels.geometry.rays import Hit
+from sunlit.kernels.geometry.rays import Hit, Ray
 from sunlit.kernels.geometry.records import SHAPES
-from sunlit.kernels.geometry.spheres import from_centre
+from sunlit.kernels.geometry.surfaces import Surface, surface_at
 from sunlit.kernels.geometry.triangles import barycentrics_of, corners_of
 from sunlit.kernels.lights.environment import Sky, eval_environment, sample_environment
-from sunlit.kernels.lights.punctual import sample_lamp, sample_sun
+from sunlit.kernels.lights.punctual import sample_punctual
 from sunlit.kernels.lights.records import (
+    COATED_LIGHTS,
     ENVIRONMENT,
     PUNCTUAL,
     TEXTURED_LIGHTS,
@@ -25,8 +26,9 @@ from sunlit.kernels.lights.samples import NO_LIGHT, LightSample, Receiver
 from sunlit.kernels.lights.spheres import sample_sphere, sphere_pdf
 from sunlit.kernels.lights.tree import chance_of_leaf, choose_light
 from sunlit.kernels.lights.triangles import sample_triangle, triangle_pdf
-from sunlit.kernels.maths.scalars import NONE
-from sunlit.kernels.maths.vectors import ONE, UP, ZERO, Vec2, Vec3, maximum, normalize, xyz
+from sunlit.kernels.materials.fresnel import COAT_REFLECTANCE, schlick_weight
+from sunlit.kernels.maths.scalars import NONE, lerp, saturate
+from sunlit.kernels.maths.vectors import ONE, ZERO, Vec2, Vec3, dot, maximum, xyz
 from sunlit.kernels.sampling.warps import refill, rescale
 from sunlit.kernels.textures.graphs import eval_texture
 from sunlit.kernels.transport.visibility import opacity_at
@@ -42,7 +44,7 @@ def sample_lights(world: World, receiver: Receiver, u: Vec2) -> LightSample:
     group = min(int(u.x * groups), groups - 1)
     u = Vec2(rescale(u.x * groups, group, 1.0), u.y)
     if PUNCTUAL and group < len(lights.suns):
-        sample = sample_sun(lights.suns[group], receiver.position)
+        sample = sample_punctual(lights, lights.suns[group], receiver)
     elif ENVIRONMENT and group == len(lights.suns) and len(lights.environment.rows) > 0:
         sample = sample_environment(lights.environment, world.textures.texels, receiver.position, u)
     else:
@@ -70,12 +72,19 @@ def sky_toward(world: World, direction: Vec3) -> Sky:
 
 
 @kernel
-def light_pattern(world: World, light: Light, hit: Hit, position: Vec3, outward: Vec3) -> Vec3:
-    """What multiplies a light's radiance at one point."""
-    if not TEXTURED_LIGHTS or light.texture == NONE:
-        return ONE
-    point = texture_point(world.geometry, hit, position, outward, 0.0)
-    return maximum(ZERO, xyz(eval_texture(world.textures, light.texture, point)))
+def light_pattern(world: World, light: Light, hit: Hit, surface: Surface, direction: Vec3) -> Vec3:
+    """What multiplies a light's radiance at one point, for a ray in this `direction`."""
+    pattern = ONE
+    if TEXTURED_LIGHTS and (light.texture != NONE or light.coat != NONE):
+        outward = surface.normal * surface.side
+        point = texture_point(world.geometry, hit, surface.position, outward, 0.0)
+        if light.texture != NONE:
+            pattern = maximum(ZERO, xyz(eval_texture(world.textures, light.texture, point)))
+        if COATED_LIGHTS and light.coat != NONE:
+            coat = saturate(eval_texture(world.textures, light.coat, point).x)
+            grazing = schlick_weight(abs(dot(surface.shading_normal, direction)))
+            pattern *= 1.0 - coat * lerp(COAT_REFLECTANCE, 1.0, grazing)
+    return pattern
 
 
 @kernel
@@ -98,19 +107,18 @@ def _sample_tree(world: World, receiver: Receiver, u: Vec2) -> LightSample:
     u = Vec2(refill(choice.u, choice.chance, u), u.y)
     if PUNCTUAL and light.kind == LightKind.LAMP:
         lamp = world.lights.lamps[light.primitive]
-        return _chosen(sample_lamp(lamp, light.radiance, receiver.position), choice.chance)
+        return _chosen(sample_punctual(world.lights, lamp, receiver), choice.chance)
     hit = Hit(0.0, Vec2(0.0, 0.0), light.primitive, NONE)
-    outward = UP
     if SHAPES and light.kind == LightKind.SPHERE:
         sphere = geometry.spheres[light.primitive - geometry.first_sphere]
         sample = sample_sphere(sphere, light, receiver.position, u)
-        outward = normalize(from_centre(sphere, sample.target))
     else:
         corners = corners_of(geometry, light.primitive, NONE)
         sample = sample_triangle(corners, light, receiver, u)
         hit = replace(hit, barycentrics=barycentrics_of(corners, sample.target))
     if TEXTURED_LIGHTS:
-        pattern = light_pattern(world, light, hit, sample.target, outward)
-        pattern *= opacity_at(world, hit, sample.target, outward)
+        surface = surface_at(geometry, Ray(sample.target, sample.direction, 0.0, 0.0), hit)
+        pattern = light_pattern(world, light, hit, surface, sample.direction)
+        pattern *= opacity_at(world, hit, surface.position, surface.normal * surface.side)
         sample = replace(sample, weight=sample.weight * pattern)
     return _chosen(sample, choice.chance)

@@ -1,25 +1,48 @@
 """Point, spot and sun lights. No ray can hit them, so their samples have infinite density."""
 
-from sunlit.compiler.language import kernel, mad
+from sunlit.compiler.language import Switch, dispatch, kernel
 from sunlit.kernels.geometry.rays import plane_error
-from sunlit.kernels.lights.records import Lamp, Sun
-from sunlit.kernels.lights.samples import FAR_AWAY, LightSample, just_before
+from sunlit.kernels.lights.records import Lights, Punctual
+from sunlit.kernels.lights.samples import FAR_AWAY, LightSample, Receiver, just_before
 from sunlit.kernels.maths.scalars import INFINITY, ratio, saturate
-from sunlit.kernels.maths.vectors import Vec3, along, dot, normalize
+from sunlit.kernels.maths.vectors import Vec3, along, dot, normalize, on_unit_circle
+from sunlit.kernels.recipes import recipe
+from sunlit.scene.lights import PointLight, SpotLight, SunLight
 
 
-@kernel
-def sample_lamp(lamp: Lamp, intensity: Vec3, origin: Vec3) -> LightSample:
-    offset = lamp.position - origin
+@recipe(PointLight)
+def sample_point(receiver: Receiver, position: Vec3, intensity: Vec3) -> LightSample:
+    offset = position - receiver.position
     direction = normalize(offset)
-    fade = saturate(mad(-dot(direction, lamp.direction), lamp.fade_rate, lamp.fade_start))
     # A lamp set exactly in a ceiling must not be shadowed by it.
-    target = just_before(
-        lamp.position, -direction, plane_error(direction, abs(lamp.position)), origin
-    )
-    return LightSample(direction, intensity * ratio(fade**2, dot(offset, offset)), INFINITY, target)
+    error = plane_error(direction, abs(position))
+    target = just_before(position, -direction, error, receiver.position)
+    return LightSample(direction, intensity * ratio(1.0, dot(offset, offset)), INFINITY, target)
+
+
+@recipe(SpotLight)
+def sample_spot(
+    receiver: Receiver, position: Vec3, direction: Vec3, intensity: Vec3, inner_angle: float,
+    outer_angle: float,
+) -> LightSample:  # fmt: skip
+    cosine = dot(normalize(receiver.position - position), direction)
+    inner = on_unit_circle(inner_angle * (1 / 360)).x
+    outer = on_unit_circle(outer_angle * (1 / 360)).x
+    fade = saturate((cosine - outer) / max(inner - outer, 1e-5))
+    return sample_point(receiver, position, intensity * fade**2)
+
+
+@recipe(SunLight)
+def sample_sun(receiver: Receiver, direction: Vec3, irradiance: Vec3) -> LightSample:
+    target = along(receiver.position, -direction, FAR_AWAY)
+    return LightSample(-direction, irradiance, INFINITY, target)
+
+
+PUNCTUAL_RECIPES = Switch(
+    "the recipes of lights", LightSample, (sample_point, sample_spot, sample_sun)
+)
 
 
 @kernel
-def sample_sun(sun: Sun, origin: Vec3) -> LightSample:
-    return LightSample(sun.toward, sun.irradiance, INFINITY, along(origin, sun.toward, FAR_AWAY))
+def sample_punctual(lights: Lights, light: Punctual, receiver: Receiver) -> LightSample:
+    return dispatch(PUNCTUAL_RECIPES, light.kind, lights.slots, light.first_slot, receiver)

@@ -4,12 +4,13 @@ import enum
 
 from sunlit.compiler.language import Buffer, Flag, resources, struct
 from sunlit.kernels.maths.frames import Frame
-from sunlit.kernels.maths.vectors import Vec3
+from sunlit.kernels.maths.vectors import Vec3, Vec4
 from sunlit.kernels.textures.records import Image
 
 ENVIRONMENT = Flag("an environment")
 PUNCTUAL = Flag("point, spot and sun lights")
 TEXTURED_LIGHTS = Flag("lights whose radiance is a texture")
+COATED_LIGHTS = Flag("lights under a clear coat")
 
 
 class LightKind(enum.IntEnum):
@@ -20,28 +21,21 @@ class LightKind(enum.IntEnum):
 
 @struct
 class Light:
-    radiance: Vec3  # Of a lamp, its intensity.
+    radiance: Vec3
     kind: int
     primitive: int  # Of a lamp, its index.
     leaf: int  # Its place among the light tree's leaves, from the left.
     two_sided: bool
     texture: int  # Multiplies the radiance.
+    coat: int  # A texture.
 
 
 @struct
-class Lamp:
-    """A point or spot light. It fades in as cos(angle) * `fade_rate` + `fade_start` goes to 1."""
+class Punctual:
+    """A light with no surface."""
 
-    position: Vec3
-    direction: Vec3
-    fade_rate: float
-    fade_start: float
-
-
-@struct
-class Sun:
-    toward: Vec3
-    irradiance: Vec3
+    kind: int  # Its recipe's place in `PUNCTUAL_RECIPES`.
+    first_slot: int
 
 
 @struct
@@ -75,6 +69,7 @@ class Environment:
 class Lights:
     sources: Buffer[Light]
     tree: Buffer[LightNode]
-    lamps: Buffer[Lamp]
-    suns: Buffer[Sun]
+    lamps: Buffer[Punctual]
+    suns: Buffer[Punctual]
+    slots: Buffer[Vec4]
     environment: Environment

@@ -4,3 +4,5 @@ Each material is a recipe that fills in one shared set of `Lobes`, and `bsdf` ev
 that set. Lanes with different materials thus run the same code. Directions are in the shading
 frame, whose +Z is the normal on the viewer's side.
 """
+
+from sunlit.kernels.materials import classic, kiss, principled  # noqa: F401  Their recipes register.

@@ -4,8 +4,7 @@ from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.materials.beckmann import eval_beckmann, sample_beckmann
 from sunlit.kernels.materials.fresnel import fresnel, refract
 from sunlit.kernels.materials.ggx import eval_ggx, sample_ggx
-from sunlit.kernels.materials.lobes import NO_RESPONSE, BoundaryLobe, Response
-from sunlit.kernels.materials.records import PRINCIPLED
+from sunlit.kernels.materials.lobes import GGX_BOUNDARIES, NO_RESPONSE, BoundaryLobe, Response
 from sunlit.kernels.maths.scalars import ratio, sign
 from sunlit.kernels.maths.vectors import (
     ZERO,
@@ -41,7 +40,7 @@ def eval_boundary(lobe: BoundaryLobe, outgoing: Vec3, incoming: Vec3) -> Respons
     light = dot(incoming, half)
     if view <= 0.0 or (refracts and light >= 0.0):
         return NO_RESPONSE
-    if PRINCIPLED and lobe.is_ggx:
+    if GGX_BOUNDARIES and lobe.is_ggx:
         facets = eval_ggx(Vec2(lobe.alpha, lobe.alpha), outgoing, incoming, half)
     else:
         facets = eval_beckmann(lobe.alpha, outgoing, incoming, half)
@@ -60,7 +59,7 @@ def eval_boundary(lobe: BoundaryLobe, outgoing: Vec3, incoming: Vec3) -> Respons
 @kernel
 def sample_boundary(lobe: BoundaryLobe, outgoing: Vec3, u: Vec2, choice: float) -> Vec3:
     """Zero if the light leaves on the wrong side."""
-    if PRINCIPLED and lobe.is_ggx:
+    if GGX_BOUNDARIES and lobe.is_ggx:
         half = sample_ggx(Vec2(lobe.alpha, lobe.alpha), outgoing, u)
     else:
         half = sample_beckmann(lobe.alpha, outgoing, u)

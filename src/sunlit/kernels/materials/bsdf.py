@@ -5,7 +5,12 @@ from sunlit.kernels.materials.boundary import eval_boundary, sample_boundary
 from sunlit.kernels.materials.fresnel import refract
 from sunlit.kernels.materials.ggx import sample_ggx
 from sunlit.kernels.materials.lobes import (
+    BOUNDARIES,
+    COAT_NORMALS,
+    DELTA,
+    GLOSSY,
     NO_RESPONSE,
+    PHONG,
     DeltaLobe,
     Lobes,
     Response,
@@ -13,9 +18,9 @@ from sunlit.kernels.materials.lobes import (
     eval_diffuse,
     eval_glossy,
     eval_phong,
+    glossy_alpha,
     sample_phong,
 )
-from sunlit.kernels.materials.records import BOUNDARIES, DELTA, GLOSSY, PRINCIPLED
 from sunlit.kernels.maths.frames import frame_around, to_local, to_world
 from sunlit.kernels.maths.scalars import ratio
 from sunlit.kernels.maths.vectors import UP, ZERO, Vec2, Vec3, average, normalize, reflect
@@ -43,7 +48,7 @@ def eval_bsdf(lobes: Lobes, outgoing: Vec3, incoming: Vec3) -> Response:
         response = add_response(response, eval_glossy(lobes.specular, outgoing, incoming, half))
     if GLOSSY and lobes.coat.chance > 0.0:
         response = add_response(response, _eval_coat(lobes, outgoing, incoming, half))
-    if DELTA and lobes.phong.chance > 0.0:
+    if PHONG and lobes.phong.chance > 0.0:
         response = add_response(response, eval_phong(lobes.phong, outgoing, incoming))
     return response
 
@@ -65,7 +70,7 @@ def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float) -> Scatter:
     elif BOUNDARIES and u.x < boundary_end:
         reused = _reuse(u, glossy_end, lobes.boundary.chance)
         incoming = sample_boundary(lobes.boundary, outgoing, reused, side)
-    elif DELTA and u.x < phong_end:
+    elif PHONG and u.x < phong_end:
         incoming = sample_phong(lobes.phong, outgoing, _reuse(u, boundary_end, lobes.phong.chance))
     else:
         incoming = sample_cosine(_reuse(u, phong_end, lobes.diffuse.chance))
@@ -82,7 +87,7 @@ def _reuse(u: Vec2, start: float, chance: float) -> Vec2:
 
 @kernel
 def _eval_coat(lobes: Lobes, outgoing: Vec3, incoming: Vec3, half: Vec3) -> Response:
-    if PRINCIPLED:
+    if COAT_NORMALS:
         frame = frame_around(lobes.coat_normal)
         outgoing = to_local(frame, outgoing)
         incoming = to_local(frame, incoming)
@@ -96,10 +101,10 @@ def _sample_glossy(lobes: Lobes, outgoing: Vec3, u: Vec2) -> Vec3:
     is_coat = u.x < lobes.coat.chance
     lobe = lobes.coat if is_coat else lobes.specular
     frame = frame_around(lobes.coat_normal if is_coat else UP)
-    view = to_local(frame, outgoing) if PRINCIPLED else outgoing
+    view = to_local(frame, outgoing) if COAT_NORMALS else outgoing
     reused = _reuse(u, 0.0 if is_coat else lobes.coat.chance, lobe.chance)
-    local = reflect(view, sample_ggx(lobe.alpha, view, reused))
-    incoming = to_world(frame, local) if PRINCIPLED else local
+    local = reflect(view, sample_ggx(glossy_alpha(lobe), view, reused))
+    incoming = to_world(frame, local) if COAT_NORMALS else local
     return incoming if min(local.z, incoming.z) > 0.0 else ZERO
 
 

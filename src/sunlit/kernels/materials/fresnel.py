@@ -4,6 +4,9 @@ from sunlit.compiler.language import kernel, sqrt
 from sunlit.kernels.maths.scalars import ratio, safe_sqrt, saturate
 from sunlit.kernels.maths.vectors import Vec3, along, dot
 
+COAT_REFLECTANCE = 0.04
+"""Head on, of the index 1.5 that clear coats have."""
+
 
 @kernel
 def schlick_weight(cosine: float) -> float:

@@ -15,8 +15,12 @@ class Facets:
 
 
 @kernel
-def ggx_alpha(roughness: float, anisotropy: float) -> Vec2:
-    alpha = max(1e-3, roughness**2)
+def alpha_of(roughness: float) -> float:
+    return max(1e-3, roughness**2)
+
+
+@kernel
+def stretched(alpha: float, anisotropy: float) -> Vec2:
     return Vec2(max(1e-4, alpha * (1.0 + anisotropy)), max(1e-4, alpha * (1.0 - anisotropy)))
 
 

@@ -4,30 +4,57 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel
 from sunlit.kernels.materials.albedo import reflection_albedo
-from sunlit.kernels.materials.ggx import ggx_alpha
+from sunlit.kernels.materials.ggx import alpha_of
 from sunlit.kernels.materials.lobes import (
     NO_LOBES,
     DiffuseLobe,
     GlossyLobe,
+    Incidence,
     Lobes,
     glossy_albedo,
     scale_glossy,
 )
-from sunlit.kernels.materials.records import Albedos, Material
+from sunlit.kernels.materials.records import Albedos
 from sunlit.kernels.maths.scalars import lerp
 from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3, average, luminance, maximum, mix, splat
+from sunlit.kernels.recipes import recipe
+from sunlit.scene.materials import Kiss
+
+
+@recipe(Kiss)
+def kiss_lobes(
+    albedos: Albedos, at: Incidence, base_color: Vec3, metallic: float, roughness: float,
+    anisotropy: float, specular: float, specular_tint: float, clearcoat: float,
+    clearcoat_roughness: float, sheen: float, sheen_tint: float,
+) -> Lobes:  # fmt: skip
+    dielectric = 1.0 - metallic
+    tint = base_color / luminance(base_color) if luminance(base_color) > 0.0 else ONE
+    fuzz = dielectric * sheen * mix(ONE, tint, sheen_tint)
+    plastic = 0.08 * specular * mix(ONE, tint, specular_tint)
+    coat = 0.25 * clearcoat
+    coat_roughness = lerp(0.01, 0.3, clearcoat_roughness)
+    lobes = replace(
+        NO_LOBES,
+        diffuse=DiffuseLobe(1.0, dielectric * base_color, True, roughness, fuzz),
+        specular=GlossyLobe(
+            1.0, alpha_of(roughness), anisotropy, mix(plastic, base_color, metallic), ONE
+        ),
+        coat=GlossyLobe(
+            coat, alpha_of(coat_roughness), anisotropy, splat(0.04 * coat), splat(coat)
+        ),
+    )
+    return _limited(lobes, albedos, at.outgoing, coat_roughness)
 
 
 @kernel
-def kiss_lobes(material: Material, albedos: Albedos, outgoing: Vec3) -> Lobes:
+def _limited(lobes: Lobes, albedos: Albedos, outgoing: Vec3, coat_roughness: float) -> Lobes:
     """The lobes can add up to more light than arrives. A channel that would is scaled to 1."""
-    lobes = unlimited_kiss_lobes(material)
-    base = reflection_albedo(albedos, outgoing, material.roughness, material.anisotropy)
+    base = reflection_albedo(albedos, outgoing, lobes.diffuse.roughness, lobes.specular.anisotropy)
     diffuse = lobes.diffuse.color * base.burley + lobes.diffuse.sheen * base.sheen
     specular = glossy_albedo(lobes.specular, base)
     coat = ZERO
-    if material.clearcoat > 0.0:
-        top = reflection_albedo(albedos, outgoing, _coat_roughness(material), material.anisotropy)
+    if lobes.coat.chance > 0.0:
+        top = reflection_albedo(albedos, outgoing, coat_roughness, lobes.coat.anisotropy)
         coat = glossy_albedo(lobes.coat, top)
     limit = 1.0 / maximum(ONE, diffuse + specular + coat)
     color = lobes.diffuse.color * limit
@@ -39,26 +66,3 @@ def kiss_lobes(material: Material, albedos: Albedos, outgoing: Vec3) -> Lobes:
         coat=scale_glossy(lobes.coat, limit, coat),
         albedo=(diffuse + specular + coat) * limit,
     )
-
-
-@kernel
-def unlimited_kiss_lobes(material: Material) -> Lobes:
-    base = material.color
-    dielectric = 1.0 - material.metallic
-    tint = base / luminance(base) if luminance(base) > 0.0 else ONE
-    sheen = dielectric * material.sheen * mix(ONE, tint, material.sheen_tint)
-    plastic = 0.08 * material.specular * mix(ONE, tint, material.specular_tint)
-    alpha = ggx_alpha(material.roughness, material.anisotropy)
-    coat = 0.25 * material.clearcoat
-    coat_alpha = ggx_alpha(_coat_roughness(material), material.anisotropy)
-    return replace(
-        NO_LOBES,
-        diffuse=DiffuseLobe(1.0, dielectric * base, True, material.roughness, sheen),
-        specular=GlossyLobe(1.0, alpha, mix(plastic, base, material.metallic), ONE),
-        coat=GlossyLobe(coat, coat_alpha, splat(0.04 * coat), splat(coat)),
-    )
-
-
-@kernel
-def _coat_roughness(material: Material) -> float:
-    return lerp(0.01, 0.3, material.clearcoat_roughness)

@@ -1,18 +1,54 @@
 """The lobes that materials are made of.
 
-A lobe's `chance` is its share of the samples, in any unit until `lobes_of` normalises them.
+A lobe's `chance` is its share of the samples, in any unit until `normalized` is called.
 A lobe with no chance is absent.
 """
 
-from sunlit.compiler.language import kernel, struct
+from dataclasses import replace
+
+from sunlit.compiler.language import Flag, Switch, kernel, struct
 from sunlit.kernels.materials.albedo import Albedo
 from sunlit.kernels.materials.fresnel import schlick_weight
-from sunlit.kernels.materials.ggx import eval_ggx
-from sunlit.kernels.materials.records import GLOSSY
+from sunlit.kernels.materials.ggx import eval_ggx, stretched
 from sunlit.kernels.maths.frames import frame_around, to_world
-from sunlit.kernels.maths.scalars import INV_PI, TAU, lerp, power
+from sunlit.kernels.maths.scalars import INV_PI, TAU, lerp, power, ratio
 from sunlit.kernels.maths.vectors import ONE, UP, ZERO, Vec2, Vec3, average, dot, mix, reflect
 from sunlit.kernels.sampling.warps import on_unit_sphere
+
+GLOSSY = Flag("GGX reflection")
+ANISOTROPIC = Flag("GGX reflection with a grain")
+COAT_NORMALS = Flag("coats with a normal of their own")
+BOUNDARIES = Flag("rough boundaries with exact Fresnel terms")
+GGX_BOUNDARIES = Flag("rough boundaries with GGX facets")
+DISNEY = Flag("Disney's diffuse and sheen")
+PHONG = Flag("Phong's lobe")
+DELTA = Flag("mirrors and smooth glass")
+GLOWING = Flag("materials that show a colour of their own")
+
+FLAGS = {
+    "diffuse.is_burley": DISNEY,
+    "diffuse.sheen": DISNEY,
+    "specular.chance": GLOSSY,
+    "specular.anisotropy": ANISOTROPIC,
+    "coat.chance": GLOSSY,
+    "coat.anisotropy": ANISOTROPIC,
+    "coat_normal.x": COAT_NORMALS,
+    "coat_normal.y": COAT_NORMALS,
+    "boundary.chance": BOUNDARIES,
+    "boundary.is_ggx": GGX_BOUNDARIES,
+    "phong.chance": PHONG,
+    "delta.chance": DELTA,
+    "glow": GLOWING,
+}
+"""The code that each field of `Lobes` needs. It is compiled if any recipe can set that field."""
+
+
+@struct
+class Incidence:
+    """How a path meets a surface, in the shading frame."""
+
+    outgoing: Vec3
+    is_front: bool
 
 
 @struct
@@ -35,7 +71,8 @@ class GlossyLobe:
     """Reflection from microfacets, whose colour goes from `head_on` to `grazing`."""
 
     chance: float
-    alpha: Vec2
+    alpha: float
+    anisotropy: float
     head_on: Vec3
     grazing: Vec3
 
@@ -80,11 +117,14 @@ class Lobes:
     boundary: BoundaryLobe
     phong: PhongLobe
     delta: DeltaLobe
+    glow: Vec3  # Seen from any side, and never sampled as a light.
     albedo: Vec3  # An estimate, for the pass of that name.
 
 
+RECIPES = Switch("the recipes of materials", Lobes)
+
 NO_RESPONSE = Response(ZERO, 0.0)
-NO_GLOSS = GlossyLobe(0.0, Vec2(1.0, 1.0), ZERO, ZERO)
+NO_GLOSS = GlossyLobe(0.0, 1.0, 0.0, ZERO, ZERO)
 NO_LOBES = Lobes(
     DiffuseLobe(0.0, ZERO, False, 0.0, ZERO),
     NO_GLOSS,
@@ -94,7 +134,29 @@ NO_LOBES = Lobes(
     PhongLobe(0.0, ZERO, 1.0),
     DeltaLobe(0.0, ZERO, ZERO, 1.0),
     ZERO,
+    ZERO,
 )
+
+
+@kernel
+def relative_index(at: Incidence, ior: float) -> float:
+    """The index beyond the surface over the one before it, for a solid of index `ior`."""
+    return ior if at.is_front else 1.0 / ior
+
+
+@kernel
+def normalized(lobes: Lobes) -> Lobes:
+    """With chances that add up to 1, or to 0 if it reflects nothing."""
+    scale = ratio(1.0, spread_chance(lobes) + lobes.delta.chance)
+    return replace(
+        lobes,
+        diffuse=replace(lobes.diffuse, chance=lobes.diffuse.chance * scale),
+        specular=replace(lobes.specular, chance=lobes.specular.chance * scale),
+        coat=replace(lobes.coat, chance=lobes.coat.chance * scale),
+        boundary=replace(lobes.boundary, chance=lobes.boundary.chance * scale),
+        phong=replace(lobes.phong, chance=lobes.phong.chance * scale),
+        delta=replace(lobes.delta, chance=lobes.delta.chance * scale),
+    )
 
 
 @kernel
@@ -114,20 +176,25 @@ def eval_diffuse(lobe: DiffuseLobe, outgoing: Vec3, incoming: Vec3, half: Vec3) 
     """Lambert's law, or Disney's diffuse with retro-reflection and sheen (Burley 2015)."""
     value = lobe.color * INV_PI
     cosine = dot(outgoing, half)
-    if GLOSSY and lobe.is_burley:
+    if DISNEY and lobe.is_burley:
         view = schlick_weight(outgoing.z)
         light = schlick_weight(incoming.z)
         retro = 2.0 * lobe.roughness * cosine**2
         smooth = lerp(1.0, 0.5, view) * lerp(1.0, 0.5, light)
         value *= smooth + retro * (view + light + view * light * (retro - 1.0))
-    if GLOSSY:
+    if DISNEY:
         value += lobe.sheen * schlick_weight(cosine)
     return Response(value * incoming.z, lobe.chance * incoming.z * INV_PI)
 
 
 @kernel
+def glossy_alpha(lobe: GlossyLobe) -> Vec2:
+    return stretched(lobe.alpha, lobe.anisotropy) if ANISOTROPIC else Vec2(lobe.alpha, lobe.alpha)
+
+
+@kernel
 def eval_glossy(lobe: GlossyLobe, outgoing: Vec3, incoming: Vec3, half: Vec3) -> Response:
-    facets = eval_ggx(lobe.alpha, outgoing, incoming, half)
+    facets = eval_ggx(glossy_alpha(lobe), outgoing, incoming, half)
     color = mix(lobe.head_on, lobe.grazing, schlick_weight(dot(outgoing, half)))
     return Response(color * (0.25 * facets.weight), lobe.chance * 0.25 * facets.density)
 
@@ -140,8 +207,11 @@ def glossy_albedo(lobe: GlossyLobe, albedo: Albedo) -> Vec3:
 @kernel
 def scale_glossy(lobe: GlossyLobe, factor: Vec3, albedo: Vec3) -> GlossyLobe:
     """A lobe times `factor`, whose chance follows what is then left of its `albedo`."""
-    return GlossyLobe(
-        average(albedo * factor), lobe.alpha, lobe.head_on * factor, lobe.grazing * factor
+    return replace(
+        lobe,
+        chance=average(albedo * factor),
+        head_on=lobe.head_on * factor,
+        grazing=lobe.grazing * factor,
     )
 
 

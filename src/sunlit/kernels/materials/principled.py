@@ -9,94 +9,103 @@ from dataclasses import replace
 from sunlit.compiler.language import kernel
 from sunlit.kernels.materials.albedo import Albedo, glass_albedo, reflection_albedo
 from sunlit.kernels.materials.classic import NEARLY_MATCHED
-from sunlit.kernels.materials.ggx import ggx_alpha
+from sunlit.kernels.materials.fresnel import COAT_REFLECTANCE
+from sunlit.kernels.materials.ggx import alpha_of
 from sunlit.kernels.materials.lobes import (
+    BOUNDARIES,
     NO_GLOSS,
     NO_LOBES,
     BoundaryLobe,
     DeltaLobe,
     DiffuseLobe,
     GlossyLobe,
+    Incidence,
     Lobes,
     glossy_albedo,
+    relative_index,
     scale_glossy,
 )
-from sunlit.kernels.materials.records import BOUNDARIES, Albedos, Material
+from sunlit.kernels.materials.records import Albedos
 from sunlit.kernels.maths.scalars import saturate
 from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3, average, dot, largest, minimum, mix, splat
+from sunlit.kernels.recipes import recipe
+from sunlit.scene.materials import Principled
 
 # Brings Disney's sheen to about the albedo of glTF's at grazing angles.
 _SHEEN_GAIN = 6.0
 
 
-@kernel
+@recipe(Principled)
 def principled_lobes(
-    material: Material, albedos: Albedos, outgoing: Vec3, eta: float, coat_normal: Vec3
-) -> Lobes:
+    albedos: Albedos, at: Incidence, base_color: Vec3, metallic: float, roughness: float,
+    ior: float, specular: float, specular_color: Vec3, transmission: float, thin_walled: bool,
+    clearcoat: float, clearcoat_roughness: float, clearcoat_normal_map: Vec3, sheen_color: Vec3,
+) -> Lobes:  # fmt: skip
+    outgoing = at.outgoing
     coat = NO_GLOSS
     coated = ZERO
-    if material.clearcoat > 0.0:
-        view = Vec3(0.0, 0.0, dot(outgoing, coat_normal))
-        top = reflection_albedo(albedos, view, material.clearcoat_roughness, 0.0)
-        coat = _compensated(material.clearcoat_roughness, splat(0.04), ONE, top)
-        coat = scale_glossy(coat, splat(material.clearcoat), glossy_albedo(coat, top))
+    if clearcoat > 0.0:
+        view = Vec3(0.0, 0.0, dot(outgoing, clearcoat_normal_map))
+        top = reflection_albedo(albedos, view, clearcoat_roughness, 0.0)
+        coat = _compensated(clearcoat_roughness, splat(COAT_REFLECTANCE), ONE, top)
+        coat = scale_glossy(coat, splat(clearcoat), glossy_albedo(coat, top))
         coated = glossy_albedo(coat, top)
-    base = reflection_albedo(albedos, outgoing, material.roughness, 0.0)
-    sheen = material.sheen_color * (_SHEEN_GAIN * (1.0 - coated.x))
+    base = reflection_albedo(albedos, outgoing, roughness, 0.0)
+    sheen = sheen_color * (_SHEEN_GAIN * (1.0 - coated.x))
     below = 1.0 - coated.x - largest(sheen) * base.sheen
-    metal = below * material.metallic
-    dielectric = below * (1.0 - material.metallic)
-    glass = dielectric * material.transmission
-    plastic = dielectric * (1.0 - material.transmission)
+    metal = below * metallic
+    dielectric = below * (1.0 - metallic)
+    glass = dielectric * transmission
+    plastic = dielectric * (1.0 - transmission)
 
-    head_on = ((material.ior - 1.0) / (material.ior + 1.0)) ** 2
-    tinted = minimum(ONE, head_on * material.specular_color) * material.specular
+    head_on = ((ior - 1.0) / (ior + 1.0)) ** 2
+    tinted = minimum(ONE, head_on * specular_color) * specular
     # Schlick's curve would leave a bright rim even where the indices match.
-    rim = splat(material.specular * saturate(100.0 * head_on))
-    gloss = _compensated(material.roughness, tinted, rim, base)
-    lustre = _compensated(material.roughness, material.color, ONE, base)
-    specular = replace(
+    rim = splat(specular * saturate(100.0 * head_on))
+    gloss = _compensated(roughness, tinted, rim, base)
+    lustre = _compensated(roughness, base_color, ONE, base)
+    reflection = replace(
         gloss,
         head_on=plastic * gloss.head_on + metal * lustre.head_on,
         grazing=plastic * gloss.grazing + metal * lustre.grazing,
     )
-    reflected = glossy_albedo(specular, base)
-    color = material.color * (plastic * saturate(1.0 - largest(glossy_albedo(gloss, base))))
+    reflected = glossy_albedo(reflection, base)
+    color = base_color * (plastic * saturate(1.0 - largest(glossy_albedo(gloss, base))))
     matte = color + sheen * base.sheen
     lobes = replace(
         NO_LOBES,
         diffuse=DiffuseLobe(average(matte), color, False, 0.0, sheen),
-        specular=replace(specular, chance=average(reflected)),
+        specular=replace(reflection, chance=average(reflected)),
         coat=coat,
-        coat_normal=coat_normal,
-        albedo=coated + matte + reflected + glass * material.color,
+        coat_normal=clearcoat_normal_map,
+        albedo=coated + matte + reflected + glass * base_color,
     )
     if BOUNDARIES and glass > 0.0:
-        return _with_glass(lobes, material, albedos, outgoing, eta, glass, base)
+        return _with_glass(lobes, albedos, at, base_color, roughness, ior, thin_walled, glass, base)
     return lobes
 
 
 @kernel
 def _with_glass(
-    lobes: Lobes, material: Material, albedos: Albedos, outgoing: Vec3, eta: float,
-    weight: float, base: Albedo,
+    lobes: Lobes, albedos: Albedos, at: Incidence, base_color: Vec3, roughness: float, ior: float,
+    thin_walled: bool, weight: float, base: Albedo,
 ) -> Lobes:  # fmt: skip
-    if material.thin_walled:
-        eta = material.ior
+    eta = ior if thin_walled else relative_index(at, ior)
+    if thin_walled:
         kept = base.head_on + base.grazing
     elif abs(eta - 1.0) < NEARLY_MATCHED:
-        return replace(lobes, delta=DeltaLobe(weight, ZERO, weight * material.color, 1.0))
+        return replace(lobes, delta=DeltaLobe(weight, ZERO, weight * base_color, 1.0))
     else:
-        kept = glass_albedo(albedos, outgoing.z, material.roughness, eta)
+        kept = glass_albedo(albedos, at.outgoing.z, roughness, eta)
     boundary = BoundaryLobe(
-        chance=weight * max(0.1, average(material.color)),
-        alpha=ggx_alpha(material.roughness, 0.0).x,
+        chance=weight * max(0.1, average(base_color)),
+        alpha=alpha_of(roughness),
         is_ggx=True,
         eta=splat(eta),
         k=ZERO,
         reflection=splat(weight / kept),
-        transmission=material.color * (weight / kept),
-        is_thin=material.thin_walled,
+        transmission=base_color * (weight / kept),
+        is_thin=thin_walled,
     )
     return replace(lobes, boundary=boundary)
 
@@ -106,4 +115,4 @@ def _compensated(roughness: float, head_on: Vec3, grazing: Vec3, albedo: Albedo)
     """Light that the facets block bounces on, tinted each time by their mean reflectance."""
     blocked = 1.0 - albedo.head_on - albedo.grazing
     gain = 1.0 / (1.0 - blocked * mix(head_on, grazing, 1 / 21))
-    return GlossyLobe(1.0, ggx_alpha(roughness, 0.0), head_on * gain, grazing * gain)
+    return GlossyLobe(1.0, alpha_of(roughness), 0.0, head_on * gain, grazing * gain)

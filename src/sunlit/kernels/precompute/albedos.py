@@ -12,7 +12,7 @@ from sunlit.kernels.materials.albedo import (
     VIEWS,
 )
 from sunlit.kernels.materials.boundary import eval_boundary, sample_boundary
-from sunlit.kernels.materials.ggx import ggx_alpha, sample_ggx
+from sunlit.kernels.materials.ggx import alpha_of, sample_ggx
 from sunlit.kernels.materials.lobes import (
     BoundaryLobe,
     DiffuseLobe,
@@ -20,6 +20,7 @@ from sunlit.kernels.materials.lobes import (
     Response,
     eval_diffuse,
     eval_glossy,
+    glossy_alpha,
 )
 from sunlit.kernels.maths.scalars import lerp, ratio, safe_sqrt
 from sunlit.kernels.maths.vectors import ONE, ZERO, Vec2, Vec3, Vec4, normalize, reflect, splat
@@ -45,13 +46,13 @@ def bake_reflection(table: Table) -> None:
         aspect = (1.0 - (slice // AZIMUTHS) / (ASPECTS - 1)) ** 2
         outgoing = _view(cell, (slice % AZIMUTHS / (AZIMUTHS - 1)) ** 2)
         glossy = GlossyLobe(
-            1.0, ggx_alpha(roughness, (1.0 - aspect) / (1.0 + aspect)), _FIRST, _SECOND
+            1.0, alpha_of(roughness), (1.0 - aspect) / (1.0 + aspect), _FIRST, _SECOND
         )
         diffuse = DiffuseLobe(1.0, _FIRST, True, roughness, _SECOND)
         total = Vec4(0.0, 0.0, 0.0, 0.0)
         for index in range(table.samples):
             u = sample_2d(start_sampler(uint(0), cell, index), Decision.SCATTER, 0)
-            half = sample_ggx(glossy.alpha, outgoing, u)
+            half = sample_ggx(glossy_alpha(glossy), outgoing, u)
             incoming = reflect(outgoing, half)
             gloss = ZERO
             if incoming.z > 0.0:
@@ -69,7 +70,7 @@ def bake_glass(table: Table) -> None:
     for cell in parallel(len(table.cells)):
         strength = STRONGEST * (2.0 * (cell // SLICE) / (INDICES - 1) - 1.0)
         eta = (1.0 + strength * abs(strength)) / (1.0 - strength * abs(strength))
-        alpha = ggx_alpha(_roughness(cell), 0.0).x
+        alpha = alpha_of(_roughness(cell))
         outgoing = _view(cell, 1.0)
         lobe = BoundaryLobe(1.0, alpha, True, splat(eta), ZERO, ONE, ONE, False)
         total = 0.0

@@ -2,10 +2,8 @@
 
 import enum
 
-from sunlit.compiler.language import Buffer, Flag, resources, struct, uint
-from sunlit.kernels.maths.vectors import Vec4
-
-TEXTURES = Flag("textures")
+from sunlit.compiler.language import Buffer, resources, struct, uint
+from sunlit.kernels.maths.vectors import Vec3, Vec4
 
 
 class Storage(enum.IntEnum):
@@ -55,26 +53,18 @@ class Lookup:
     is_filtered: bool
 
 
-class Opcode(enum.IntEnum):
-    CONSTANT = 0  # value
-    IMAGE = 1  # Lookup number a.
-    VERTEX_COLOR = 2
-    CHECKER = 3  # 0 or 1, by the parity of the cell of position * value.w + value.xyz.
-    MIX = 4  # From a to b by c.
-    MULTIPLY = 5  # a * b
-    RAMP = 6  # (a - value.x) * value.y + value.z, kept within 0 and 1.
-    CHANNEL = 7  # a . value, in all channels.
-    RETURN = 8  # a
+@struct
+class Operand:
+    register: int  # Or `NONE` for the constant.
+    constant: Vec4
 
 
 @struct
 class Instruction:
-    opcode: int
-    target: int
-    a: int
-    b: int
-    c: int
-    value: Vec4
+    operation: int  # Its kernel's place in `OPERATIONS`.
+    target: int  # A register, or `NONE` for the texture's result.
+    first_operand: int
+    operands: int
 
 
 @resources
@@ -82,7 +72,9 @@ class Textures:
     """A texture is known by the index of its first instruction."""
 
     code: Buffer[Instruction]
+    operands: Buffer[Operand]
     lookups: Buffer[Lookup]
     tiles: Buffer[int]
     images: Buffer[Image]
     texels: Buffer[uint]
+    origin: Vec3  # Of the kernels' coordinates, in the scene's.

@@ -10,7 +10,7 @@ from sunlit.kernels.lights.lighting import light_pattern, light_pdf, sample_ligh
 from sunlit.kernels.lights.records import PUNCTUAL
 from sunlit.kernels.lights.samples import Receiver, shadow_ray
 from sunlit.kernels.materials.bsdf import eval_bsdf
-from sunlit.kernels.materials.records import BOUNDARIES
+from sunlit.kernels.materials.lobes import BOUNDARIES
 from sunlit.kernels.maths.frames import to_local
 from sunlit.kernels.maths.scalars import INFINITY
 from sunlit.kernels.maths.vectors import ZERO, Vec3, largest
@@ -29,8 +29,7 @@ def gather_emission(world: World, view: View, path: Path, surface: Surface, owne
     light = world.lights.sources[owner.first_light + path.hit.primitive - owner.first_primitive]
     if surface.side < 0.0 and not light.two_sided:
         return path
-    outward = surface.normal * surface.side
-    radiance = light.radiance * light_pattern(world, light, path.hit, surface.position, outward)
+    radiance = light.radiance * light_pattern(world, light, path.hit, surface, path.ray.direction)
     if path.pdf > 0.0:
         radiance *= _share(
             view, path, light_pdf(world, Receiver(path.ray.origin, path.normal), light)

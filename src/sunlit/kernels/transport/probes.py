@@ -6,7 +6,6 @@ from sunlit.compiler.language import kernel
 from sunlit.kernels.geometry.rays import Ray
 from sunlit.kernels.geometry.surfaces import beyond, leave, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
-from sunlit.kernels.materials.records import MaterialKind
 from sunlit.kernels.maths.frames import to_world
 from sunlit.kernels.maths.scalars import INFINITY
 from sunlit.kernels.maths.vectors import ONE, Vec3, cross, dot, minimum, normalize, splat
@@ -23,9 +22,10 @@ from sunlit.kernels.world import World
 def probe(world: World, tracer: Tracer, view: View, path: Path) -> Path:
     """Takes the place of the integrator's `shade`."""
     surface = surface_at(world.geometry, path.ray, path.hit)
-    shading = prepare_shading(world, path, surface, world.geometry.objects[surface.object])
-    if shading.material.kind == MaterialKind.SHADOW_CATCHER:
+    owner = world.geometry.objects[surface.object]
+    if world.materials.table[owner.material].catches_shadows:
         return replace(path, ray=beyond(path.ray, path.hit, surface))
+    shading = prepare_shading(world, path, surface, owner)
     if view.quantity == Quantity.OPENNESS:
         local = sample_cosine(sample_2d(path.sampler, Decision.SCATTER, 1))
         direction = to_world(shading.frame, local)

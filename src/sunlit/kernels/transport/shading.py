@@ -1,74 +1,118 @@
 """Getting a surface ready to scatter light: textures, the shading frame and the lobes."""
 
-from dataclasses import replace
-
-from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.geometry.attributes import tangent_space, texture_point
+from sunlit.compiler.language import dispatch, kernel, local_array, struct
+from sunlit.kernels.geometry.attributes import TexturePoint, tangent_space, texture_point
 from sunlit.kernels.geometry.records import Object
 from sunlit.kernels.geometry.surfaces import Surface
-from sunlit.kernels.materials.lobes import Lobes
-from sunlit.kernels.materials.recipes import lobes_of
-from sunlit.kernels.materials.records import GLOSSY, PRINCIPLED, Material
+from sunlit.kernels.materials.lobes import ANISOTROPIC, RECIPES, Incidence, Lobes, normalized
+from sunlit.kernels.materials.records import (
+    FIRST_INPUT_SLOT,
+    NORMAL_SLOT,
+    TEXTURED,
+    Binding,
+    Material,
+)
 from sunlit.kernels.maths.frames import Frame, frame_toward, to_local, to_world
-from sunlit.kernels.maths.vectors import UP, ZERO, Vec3, along, dot, normalize, reflect, reject
-from sunlit.kernels.textures.graphs import eval_texture, with_input
-from sunlit.kernels.textures.records import TEXTURES
+from sunlit.kernels.maths.scalars import NONE, clamp
+from sunlit.kernels.maths.vectors import (
+    ZERO,
+    Vec3,
+    Vec4,
+    along,
+    dot,
+    normalize,
+    reflect,
+    reject,
+    xyz,
+)
+from sunlit.kernels.recipes import MAX_INPUTS
+from sunlit.kernels.textures.graphs import eval_texture
 from sunlit.kernels.transport.paths import Path
+from sunlit.kernels.transport.view import REGULARIZED
 from sunlit.kernels.world import World
 
 _MIN_COSINE = 1e-3
+_SLOTS = FIRST_INPUT_SLOT + MAX_INPUTS
+_NO_TANGENTS = Frame(ZERO, ZERO, ZERO)
 
 
 @struct
 class Shading:
     surface: Surface
-    material: Material
     frame: Frame
     outgoing: Vec3  # In the frame.
     lobes: Lobes
+    roughness: float  # For regularisation.
 
 
 @kernel
 def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -> Shading:
-    material = _inputs_at(world, path, surface, owner)
+    materials = world.materials
+    material = materials.table[owner.material]
+    space = _NO_TANGENTS
+    if (TEXTURED and material.normal_slots != 0) or (ANISOTROPIC and material.is_anisotropic):
+        outward = surface.shading_normal * surface.side
+        space = tangent_space(world.geometry, path.hit, owner, outward)
+    if TEXTURED or REGULARIZED:
+        return _with_varying_inputs(world, path, surface, material, space)
     outgoing = -path.ray.direction
-    smooth = _facing_viewer(surface.shading_normal, outgoing)
-    normal = smooth
-    coat_normal = smooth
-    tangent = ZERO
-    is_mapped = TEXTURES and (
-        _is_set(material.normal_map) or _is_set(material.clearcoat_normal_map)
-    )
-    if is_mapped or (GLOSSY and material.anisotropy != 0.0):
-        space = tangent_space(
-            world.geometry, path.hit, owner, surface.shading_normal * surface.side
-        )
-        tangent = space.x
-        if is_mapped:
-            normal = _mapped(material.normal_map, space, surface.side, smooth, outgoing)
-            coat_normal = _mapped(
-                material.clearcoat_normal_map, space, surface.side, smooth, outgoing
-            )
-    frame = frame_toward(normal, tangent)
-    local = to_local(frame, outgoing)
-    coat_normal = to_local(frame, coat_normal) if PRINCIPLED and is_mapped else UP
-    blurred = replace(material, roughness=min(1.0, material.roughness + path.roughness))
-    lobes = lobes_of(blurred, world.materials.albedos, local, surface.side > 0.0, coat_normal)
-    return Shading(surface, material, frame, local, lobes)
+    frame = frame_toward(_facing_viewer(surface.shading_normal, outgoing), space.x)
+    at = Incidence(to_local(frame, outgoing), surface.side > 0.0)
+    first = material.first_slot + FIRST_INPUT_SLOT
+    lobes = dispatch(RECIPES, material.kind, materials.slots, first, materials.albedos, at)
+    return Shading(surface, frame, at.outgoing, normalized(lobes), 0.0)
 
 
 @kernel
-def _inputs_at(world: World, path: Path, surface: Surface, owner: Object) -> Material:
-    material = world.materials.table[owner.material]
-    if TEXTURES and material.bindings > 0:
-        width = path.cone.width + path.cone.spread * path.hit.distance
-        outward = surface.normal * surface.side
-        point = texture_point(world.geometry, path.hit, surface.position, outward, width)
+def _with_varying_inputs(
+    world: World, path: Path, surface: Surface, material: Material, space: Frame
+) -> Shading:
+    """The recipe reads a copy of the material's slots, changed for this point."""
+    slots = local_array(Vec4, _SLOTS)
+    for slot in range(material.slots):
+        slots[slot] = world.materials.slots[material.first_slot + slot]
+    if TEXTURED and material.bindings > 0:
+        point = _footprint(world, path, surface)
         for index in range(material.first_binding, material.first_binding + material.bindings):
             binding = world.materials.bindings[index]
-            value = eval_texture(world.textures, binding.texture, point)
-            material = with_input(material, binding, value)
-    return material
+            slots[binding.slot] = _in_range(
+                eval_texture(world.textures, binding.texture, point), binding
+            )
+    roughness = 0.0
+    if REGULARIZED and material.roughness_slot != NONE:
+        roughness = slots[material.roughness_slot].x
+        slots[material.roughness_slot] = Vec4(min(1.0, roughness + path.roughness), 0.0, 0.0, 0.0)
+
+    outgoing = -path.ray.direction
+    smooth = _facing_viewer(surface.shading_normal, outgoing)
+    frame = frame_toward(smooth, space.x)
+    for slot in range(material.slots if TEXTURED and material.normal_slots != 0 else 0):
+        if material.normal_slots >> slot & 1 != 0:
+            normal = _mapped(xyz(slots[slot]), space, surface.side, smooth, outgoing)
+            if slot == NORMAL_SLOT:
+                frame = frame_toward(normal, space.x)
+            local = to_local(frame, normal)
+            slots[slot] = Vec4(local.x, local.y, local.z, 0.0)
+
+    at = Incidence(to_local(frame, outgoing), surface.side > 0.0)
+    lobes = dispatch(RECIPES, material.kind, slots, FIRST_INPUT_SLOT, world.materials.albedos, at)
+    return Shading(surface, frame, at.outgoing, normalized(lobes), roughness)
+
+
+@kernel
+def _footprint(world: World, path: Path, surface: Surface) -> TexturePoint:
+    width = path.cone.width + path.cone.spread * path.hit.distance
+    outward = surface.normal * surface.side
+    return texture_point(world.geometry, path.hit, surface.position, outward, width)
+
+
+@kernel
+def _in_range(value: Vec4, binding: Binding) -> Vec4:
+    low = binding.low
+    high = binding.high
+    return Vec4(
+        clamp(value.x, low, high), clamp(value.y, low, high), clamp(value.z, low, high), value.w
+    )
 
 
 @kernel

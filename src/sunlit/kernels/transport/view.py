@@ -6,6 +6,7 @@ from sunlit.compiler.language import Buffer, Flag, resources, struct, uint
 from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.vectors import Vec2, Vec3
 
+REGULARIZED = Flag("each bounce roughens the later ones")
 PROBE = Flag("the first surface is reported, not lit")
 
 

@@ -1,0 +1,73 @@
+"""The recipes of textures, and the steps that the packer makes the other textures from."""
+
+from sunlit.compiler.language import floor, kernel
+from sunlit.kernels.geometry.attributes import TexturePoint
+from sunlit.kernels.maths.scalars import saturate
+from sunlit.kernels.maths.vectors import Vec3, Vec4, along, component, xyz
+from sunlit.kernels.recipes import recipe
+from sunlit.kernels.textures.images import look_up
+from sunlit.kernels.textures.records import Textures
+from sunlit.scene.textures import Channel, Mix, Multiply, Ramp, VertexColor
+
+
+@recipe(VertexColor)
+def vertex_color(at: TexturePoint) -> Vec4:
+    return at.color
+
+
+@recipe(Mix)
+def blend(first: Vec4, second: Vec4, mask: Vec4) -> Vec4:
+    return first * (1.0 - mask.x) + second * mask.x
+
+
+@recipe(Multiply)
+def multiply(first: Vec4, second: Vec4) -> Vec4:
+    return first * second
+
+
+@recipe(Ramp)
+def ramp(source: Vec4, low: Vec4, high: Vec4) -> Vec4:
+    share = Vec4(saturate(source.x), saturate(source.y), saturate(source.z), saturate(source.w))
+    return low * (1.0 - share) + high * share
+
+
+@recipe(Channel)
+def pick_channel(source: Vec4, channel: int) -> Vec4:
+    return grey(source.w if channel == 3 else component(xyz(source), channel))
+
+
+@kernel
+def constant(value: Vec4) -> Vec4:
+    return value
+
+
+@kernel
+def read_image(textures: Textures, at: TexturePoint, lookup: int) -> Vec4:
+    return look_up(textures, textures.lookups[lookup], at)
+
+
+@kernel
+def cell_parity(at: TexturePoint, phase: Vec3, frequency: float) -> Vec4:
+    cell = along(phase, at.position, frequency)
+    half = 0.5 * (floor(cell.x) + floor(cell.y) + floor(cell.z))
+    return grey(2.0 * (half - floor(half)))
+
+
+@kernel
+def rise(key: float, end: float, rate: float) -> Vec4:
+    """From 0, at this `rate`, to 1 from `end` on."""
+    return grey(saturate((key - end) * rate + 1.0))
+
+
+@kernel
+def grey(x: float) -> Vec4:
+    return Vec4(x, x, x, x)
+
+
+@kernel
+def scene_position(textures: Textures, at: TexturePoint) -> Vec3:
+    return textures.origin + at.position
+
+
+BASIC = constant, read_image, vertex_color, cell_parity, blend, multiply, ramp, rise, pick_channel
+"""Compiled wherever there is a texture, so that no graph of them costs a compile of its own."""

@@ -1,0 +1,152 @@
+"""Declaring the fields of materials, textures and lights.
+
+A declaration gives a field its default and its check. It also tells the packer how to hand the
+field to the kernel that `kernels.recipes.recipe` has paired with the class.
+"""
+
+import dataclasses
+import enum
+import functools
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass
+from typing import Any, ClassVar, NamedTuple
+
+from sunlit.errors import SceneError
+from sunlit.scene import checks
+from sunlit.scene.checks import Check
+
+MAX_NESTING = 64
+
+
+class Form(enum.Enum):
+    """What a recipe gets for an input."""
+
+    NUMBER = enum.auto()
+    COLOR = enum.auto()
+    BOOLEAN = enum.auto()
+    CHOICE = enum.auto()  # The word's index.
+    NORMAL = enum.auto()  # A unit vector in the shading frame.
+    POSITION = enum.auto()
+    DIRECTION = enum.auto()
+
+
+class Range(NamedTuple):
+    """What an input accepts. A material clamps a texture's values to it."""
+
+    low: float
+    high: float
+    is_color: bool
+
+
+@dataclass(frozen=True)
+class Input:
+    form: Form
+    low: float = -checks.MAX_RADIANCE
+    high: float = checks.MAX_RADIANCE
+    is_data: bool = True  # Its images hold neither sRGB nor anything that can be averaged.
+    choices: tuple[str, ...] = ()
+    strength: str = ""  # The field that scales a normal map's slopes.
+
+
+class Declared:
+    """The base of dataclasses whose fields come from this module."""
+
+    tag: ClassVar[str]
+    """The name that checkpoints know one of Sunlit's own classes by. It never changes."""
+
+    def __post_init__(self) -> None:
+        checks.check_fields(self, **self._declared("check"))
+
+    @classmethod
+    def inputs(cls) -> Mapping[str, Input]:
+        """The fields that its recipe takes."""
+        return cls._declared("input")
+
+    @classmethod
+    def ranges(cls) -> dict[str, Range]:
+        """The inputs that are numbers or colours, by name."""
+        return {
+            name: Range(each.low, each.high, each.form is Form.COLOR)
+            for name, each in cls.inputs().items()
+            if each.form in (Form.NUMBER, Form.COLOR)
+        }
+
+    @classmethod
+    @functools.cache
+    def _declared(cls: Any, key: str) -> dict[str, Any]:
+        fields = dataclasses.fields(cls)
+        return {field.name: field.metadata[key] for field in fields if key in field.metadata}
+
+
+@dataclass(frozen=True, eq=False)
+class Texture(Declared):
+    """The base of all textures. A texture gives RGBA; an input that needs a number takes red."""
+
+    depth: int = dataclasses.field(default=1, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        depth = 1 + _depth_within([*vars(self).values()])
+        if depth > MAX_NESTING:
+            raise SceneError(f"textures are nested past the limit of {MAX_NESTING}")
+        object.__setattr__(self, "depth", depth)
+
+
+def texture_or(constant: Check) -> Check:
+    return lambda name, value: value if isinstance(value, Texture) else constant(name, value)
+
+
+def setting(check: Check, default: Any = MISSING) -> Any:
+    """A field that is checked, and that the recipe does not take."""
+    return dataclasses.field(default=default, metadata={"check": check})
+
+
+def number_input(
+    default: Any = MISSING, low: float = 0, high: float = 1, *, textured: bool = True
+) -> Any:
+    check = checks.number(low, high)
+    return _input(default, texture_or(check) if textured else check, Input(Form.NUMBER, low, high))
+
+
+def color_input(
+    default: Any = MISSING, low: float = 0, high: float = 1, *,
+    textured: bool = True, is_data: bool = False,
+) -> Any:  # fmt: skip
+    """With `is_data`, the three channels are numbers, such as indices of refraction."""
+    check = checks.color(high, low=low)
+    declared = Input(Form.COLOR, low, high, is_data)
+    return _input(default, texture_or(check) if textured else check, declared)
+
+
+def boolean_input(default: Any = MISSING) -> Any:
+    return _input(default, checks.boolean, Input(Form.BOOLEAN))
+
+
+def choice_input(*choices: str, default: Any = MISSING) -> Any:
+    return _input(default, checks.one_of(choices), Input(Form.CHOICE, choices=choices))
+
+
+def normal_input(*, strength: str = "") -> Any:
+    """A material's further normal map, or `None` for the surface's own normal."""
+    return _input(None, optional_texture, Input(Form.NORMAL, strength=strength))
+
+
+def position_input() -> Any:
+    return _input(MISSING, checks.point, Input(Form.POSITION))
+
+
+def direction_input() -> Any:
+    return _input(MISSING, checks.direction, Input(Form.DIRECTION))
+
+
+optional_texture = checks.optional(checks.instance_of(Texture, "a texture"))
+
+
+def _input(default: Any, check: Check, declared: Input) -> Any:
+    return dataclasses.field(default=default, metadata={"check": check, "input": declared})
+
+
+def _depth_within(value: object) -> int:
+    if isinstance(value, list | tuple):
+        return max(map(_depth_within, value), default=0)
+    return value.depth if isinstance(value, Texture) else 0

@@ -137,11 +137,13 @@ def _opened(source: Path | EncodedImage) -> Iterator[OpenImageIO.ImageInput]:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             path = folder / f"image{library.safe_suffix(name)}"
             path.write_bytes(source.data)
-        with reading(path, MAX_FILE_BYTES):  # For the system's own words on a file that won't open.
-            opened_as = stack.enter_context(library.utf8_name(path))
-            config = OpenImageIO.ImageSpec()
-            config.attribute("oiio:UnassociatedAlpha", 1)  # That is, multiply nothing.
-            image = OpenImageIO.ImageInput.open(opened_as, config)
+        else:
+            with reading(path, MAX_FILE_BYTES):  # Notes the input, or says why it won't open.
+                pass
+        opened_as = stack.enter_context(library.utf8_name(path))
+        config = OpenImageIO.ImageSpec()
+        config.attribute("oiio:UnassociatedAlpha", 1)  # That is, multiply nothing.
+        image = OpenImageIO.ImageInput.open(opened_as, config)
         if image is None:
             raise _damaged(source, OpenImageIO.geterror().replace(opened_as, name.name))
         stack.callback(image.geterror)  # The library prints those that nobody has fetched.

@@ -1,6 +1,8 @@
 """Finding OpenCL devices, and building and launching kernels on them."""
 
+import functools
 import logging
+import os
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -27,9 +29,12 @@ _CPU_GROUP_SIZE = 8
 # PoCL builds a second version of a kernel for launches past 65,535 work-items.
 _MAX_CPU_ITEMS = 1 << 15
 
+_first_process = functools.cache(os.getpid)  # The one in which the drivers were started.
+
 
 def find_devices() -> list[cl.Device]:
     """All devices of all platforms: GPUs first, and of those the separate cards first."""
+    _first_process()
     found: list[cl.Device] = []
     try:
         platforms = cl.get_platforms()
@@ -63,6 +68,11 @@ class Runtime:
     @contextmanager
     def reporting(self, action: str) -> Iterator[None]:
         """Restate the driver's errors, whose text includes any build log."""
+        if os.getpid() != _first_process():  # A driver would wait for threads that it has lost.
+            raise DeviceError(
+                "OpenCL does not work in a fork of a process that has used it; "
+                'start workers with multiprocessing.get_context("spawn")'
+            )
         try:
             yield
         except cl.Error as error:

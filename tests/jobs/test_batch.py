@@ -7,9 +7,6 @@ import pytest
 
 import sunlit
 from sunlit.images.reading import read_image
-from sunlit.jobs.batch import isolation
-from sunlit.jobs.batch.isolation import Child
-from support import mishaps
 from support.commands import sunlit as command
 from tools.shapes import cube, sphere, write_obj
 
@@ -73,6 +70,18 @@ def test_a_bad_option_stops_the_batch_before_it_starts(option):
     assert not Path("out").exists()
 
 
+def test_apple_double_files_are_not_inputs():
+    Path("in/__MACOSX/a").mkdir(parents=True)
+    for name in "in/a/._model.obj", "in/__MACOSX/a/._model.obj":
+        Path(name).write_bytes(b"\0\5\x16\7\0\2\0\0Mac OS X")
+    assert "2 done, of 2" in command("batch", "in", "in/a/._model.obj", *OPTIONS).stderr
+
+
+def test_a_file_in_the_current_folder_does_not_stand_in_for_a_library():
+    Path("pickle.py").write_text("raise ImportError")
+    command("batch", "in/a", *OPTIONS)
+
+
 def test_an_item_that_takes_too_long_does_not_hold_up_the_next():
     Path("in/0.xml").write_text(
         '<scene><camera type="perspective"/><sampler type="independent">'
@@ -85,21 +94,11 @@ def test_an_item_that_takes_too_long_does_not_hold_up_the_next():
     assert "the picture is black" in report()["in/1.xml"]["warnings"][0]
 
 
-def test_a_child_that_crashes_or_hangs_is_replaced(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
-    child = Child()
-    assert child.call(mishaps.chatter, None).value == "fine"
-    assert child.call(mishaps.crash, None).status == "crashed"
-    assert child.call(mishaps.chatter, None).value == "fine"
-    monkeypatch.setattr(isolation, "STALL_SECONDS", 0.2)
-    assert child.call(mishaps.hang, None).error == "no progress for 0.2 s"
-
-
 @pytest.mark.parametrize("sharing", [[], ["--shared-files"]], ids=["sent", "shared"])
 def test_a_batch_on_a_cluster_makes_the_same_files(cluster, sharing):
     shutil.copytree(Path(__file__).parent / "fixtures", "in/textured")
     Path("in/bad.ply").write_text("ply?")
-    cluster.add_worker()
+    cluster.add_worker(nanny=not sharing)
     arguments = ["batch", "in", *OPTIONS, "--views", 2]
     command(*arguments, "--cluster", cluster.address, *sharing, status=1)
     assert [line["status"] for line in report().values()].count("failed") == 1

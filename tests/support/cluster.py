@@ -26,9 +26,9 @@ class LoopbackCluster(ExitStack):
         self.callback(self.scheduler.kill)
         self.client = self.enter_context(distributed.Client(self.address, set_as_default=False))
 
-    def add_worker(self, wait=True, **variables):
+    def add_worker(self, wait=True, nanny=False, **variables):
         before = len(self.client.nthreads())
-        options = ["--nthreads", "1", "--no-nanny", "--memory-limit", "0"]
+        options = ["--nthreads", "1", "--nanny" if nanny else "--no-nanny", "--memory-limit", "0"]
         environment = os.environ | {"SUNLIT_DEVICE": "cpu"} | variables
         worker = self._start("worker", self.address, *options, env=environment, stderr=self._log)
         if wait:

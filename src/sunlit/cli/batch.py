@@ -4,6 +4,7 @@ import collections
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
@@ -69,7 +70,8 @@ def batch_command(
 ) -> None:  # fmt: skip
     """Render each scene or model in INPUTS, which may be folders. A rerun skips what is done."""
     named = [*inputs, *(Path(line.strip()) for line in listing or () if line.strip())]
-    sources = [*{os.path.realpath(path): path for each in named for path in _expand(each)}.values()]
+    found = (path for each in named for path in _expand(each) if not _is_apple_double(path))
+    sources = [*{os.path.realpath(path): path for path in found}.values()]
     if not sources:
         raise click.UsageError("no scene or model was named or found")
     try:
@@ -86,7 +88,7 @@ def batch_command(
     order = Order(options, tuple(dict.fromkeys(suffixes)), views, elevation)
 
     counts: collections.Counter[str] = collections.Counter()
-    with Interrupts() as interrupts, progress_display() as show:
+    with _safe_path(), Interrupts() as interrupts, progress_display() as show:
         connection = interrupts.abandonable(lambda: Cluster(cluster)) if cluster else None
         if connection:
             click.get_current_context().call_on_close(connection.close)
@@ -104,6 +106,17 @@ def batch_command(
         sys.exit(Status.FAILED)
 
 
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """Keep a file in the current folder from standing in for a library when a child starts."""
+    before = os.environ.get("PYTHONSAFEPATH", "")
+    os.environ["PYTHONSAFEPATH"] = "1"
+    try:
+        yield
+    finally:
+        os.environ["PYTHONSAFEPATH"] = before
+
+
 def _expand(path: Path) -> Iterator[Path]:
     if os.path.isdir(path):  # noqa: PTH112
         yield from sorted(
@@ -111,3 +124,8 @@ def _expand(path: Path) -> Iterator[Path]:
         )
     else:
         yield path
+
+
+def _is_apple_double(path: Path) -> bool:
+    """macOS keeps a file's attributes in one of these, on foreign disks and in ZIP archives."""
+    return path.name.startswith("._") or "__MACOSX" in path.parts

@@ -11,7 +11,7 @@ import click
 
 from sunlit.cli.messages import say
 from sunlit.errors import SceneError
-from sunlit.files.atomic import replacing
+from sunlit.files.atomic import remove_drafts, replacing
 from sunlit.files.destinations import check_destination, check_not_inputs
 from sunlit.images.writing import check_writable, is_linear, is_ours
 from sunlit.jobs.options import RenderOptions
@@ -50,6 +50,11 @@ class Outputs:
                 raise SceneError(
                     f"{path} exists, and Sunlit did not make it; name the output with -o"
                 )
+
+    def remove_drafts(self) -> None:
+        """Clear away what a killed run left of these files."""
+        for path in self._all:
+            remove_drafts(path)
 
     def save(self, result: Result, *, is_final: bool) -> bool:
         """Write every file that can be written, and tell whether that was all of them."""

@@ -71,6 +71,7 @@ def render_command(
         start_seconds = time.perf_counter() - start
         click.get_current_context().with_resource(renderer)
         files.protect(inputs)
+        files.remove_drafts()
         camera = renderer.camera(**options.overrides)
         say(f"Rendering {camera.width}x{camera.height} on {renderer.device}")
         keeping = {"checkpoint": checkpoint, "checkpoint_every": checkpoint_every}

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+_DRAFT = ".sunlit-"
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -29,10 +31,19 @@ def replacing(path: Path) -> Iterator[Path]:
 def remove_drafts(path: Path) -> None:
     """Clear away what killed processes left while they were replacing `path`."""
     target = Path(os.path.realpath(path))
-    for draft in target.parent.glob(f"{_draft_prefix(target)}*"):
+    _remove(target.parent, _draft_prefix(target))
+
+
+def remove_all_drafts(folder: Path) -> None:
+    """The same for every file in a folder that no other process writes to."""
+    _remove(folder, _DRAFT)
+
+
+def _remove(folder: Path, prefix: str) -> None:
+    for draft in folder.glob(f"{prefix}*"):
         with suppress(OSError):
             draft.unlink()
 
 
 def _draft_prefix(target: Path) -> str:
-    return f".sunlit-{zlib.crc32(os.fsencode(target.name)):08x}-"
+    return f"{_DRAFT}{zlib.crc32(os.fsencode(target.name)):08x}-"

@@ -1,19 +1,21 @@
-"""A child process that runs one call after another, and is replaced if one hangs or crashes."""
+"""Running calls in child processes, which Pebble keeps, and giving up on those that go wrong."""
 
-import contextlib
+import ctypes
 import logging
+import multiprocessing
+import multiprocessing.resource_tracker
 import os
-import pickle
 import queue
 import signal
-import subprocess
-import sys
 import threading
-import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Future, wait
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
+
+import pebble
 
 from sunlit.devices.base import DeviceError
 from sunlit.errors import SceneError, SceneWarning
@@ -21,11 +23,8 @@ from sunlit.errors import SceneError, SceneWarning
 STALL_SECONDS = 600.0
 """A call that shows no sign of life for this long has hung."""
 
-_BEAT_SECONDS = 1.0
-_POLL_SECONDS = 0.1
-_BEAT = "beat"
-_GETTING_READY = "getting ready"
-_ENDED = "ended"
+_TICK_SECONDS = 0.1
+_SPAWN = multiprocessing.get_context("spawn")  # A fork would copy other threads' locks.
 
 Work: TypeAlias = Callable[[Callable[[], None]], Any]
 
@@ -40,144 +39,134 @@ class Outcome:
     value: Any = None
 
 
-class Child:
+class _Pulse(ctypes.Structure):
+    """A child's signs of life, in shared memory. Pebble's own time-out would count compiles."""
+
+    _fields_ = (("beats", ctypes.c_uint), ("is_working", ctypes.c_bool))
+
+    def beat(self, is_working: bool = True) -> None:
+        self.beats += 1
+        self.is_working = is_working
+
+
+_pulse: _Pulse  # In a child.
+
+
+class Children:
+    """Lends a child to each caller. Children are kept, since starting one costs a second.
+
+    Each is a pool of its own: the workers of one pool share a lock, which a crash can leave held.
+    """
+
     def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
-        self._messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._idle: queue.SimpleQueue[tuple[pebble.ProcessPool, _Pulse]] = queue.SimpleQueue()
 
     def call(
         self, function: Work, timeout: float | None, is_unwanted: Callable[[], bool] = bool
     ) -> Outcome:
-        """Run `function(beat)` in the child. `timeout` leaves out starting and compiling."""
-        process = self._process or self._start()
-        assert process.stdin
-        with contextlib.suppress(OSError):  # A dead child is noticed below.
-            pickle.dump(function, process.stdin)
-            process.stdin.flush()
-        message: Any = _GETTING_READY
-        spent = silent = 0.0
-        while message in (_BEAT, _GETTING_READY):
-            before = time.monotonic()
-            is_counted = message == _BEAT
-            with contextlib.suppress(queue.Empty):
-                message = self._messages.get(timeout=_POLL_SECONDS)
-                silent = 0.0
-            waited = time.monotonic() - before
-            spent = spent + waited * is_counted
-            silent = silent + min(waited, _POLL_SECONDS)
-            if message == _BEAT and timeout and spent > timeout:
-                return self._give_up("timeout", f"not finished after {timeout:g} s")
-            if silent > STALL_SECONDS:
-                return self._give_up("timeout", f"no progress for {STALL_SECONDS:g} s")
-            if is_unwanted():
-                return self._give_up("failed", "interrupted")
-        if isinstance(message, Outcome):
-            return message
-        status = process.wait()
-        self.stop()
-        cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-        return Outcome("crashed", f"the process ended: {cause}")
+        """Run `function(beat)` in a child. `timeout` leaves out starting and compiling."""
+        pool, pulse = self._borrow()
+        with _deaf_to_ctrl_c():
+            future = pool.schedule(_attempt, [function])
+        outcome = _watch(future, pulse, timeout, is_unwanted)
+        if future.done() and outcome.status in ("done", "failed"):
+            self._idle.put((pool, pulse))
+        else:
+            _stop(pool)
+        return outcome
 
     def stop(self) -> None:
-        process = self._process
-        self._process = None
-        if process and process.stdin:
-            process.kill()
-            process.wait()
-            with contextlib.suppress(OSError):
-                process.stdin.close()
+        """End the children that no call is using."""
+        _stop(*(self._idle.get()[0] for _ in range(self._idle.qsize())))
 
-    def _give_up(self, status: str, reason: str) -> Outcome:
-        self.stop()
-        return Outcome(status, reason)
-
-    def _start(self) -> subprocess.Popen[bytes]:
-        # With -P, a file in the current folder cannot stand in for a library.
-        command = [sys.executable, "-P", "-c", f"import {__name__} as child; child.serve()"]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self._messages = queue.SimpleQueue()
-        threading.Thread(
-            target=_relay, args=(self._process.stdout, self._messages), daemon=True
-        ).start()
-        return self._process
+    def _borrow(self) -> tuple[pebble.ProcessPool, _Pulse]:
+        with suppress(queue.Empty):
+            while True:
+                pool, pulse = self._idle.get_nowait()
+                if pool.active:
+                    return pool, pulse
+                _stop(pool)  # Its process was killed as it waited.
+        pulse = _SPAWN.RawValue(_Pulse)
+        return pebble.ProcessPool(1, 0, _settle_in, [pulse], _SPAWN), pulse
 
 
-def serve() -> None:
-    """The child's side. It ends when its parent does."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    replies = os.fdopen(os.dup(1), "wb")
-    requests = queue.SimpleQueue[Any]()
-    os.dup2(2, 1)  # Whatever a library prints stays out of the replies.
-    last_beat = 0.0
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Children inherit this from the thread that starts them, so it holds while they import."""
+    with ExitStack() as stack:
+        if os.name == "posix":
+            multiprocessing.resource_tracker.ensure_running()  # Starting it clears the mask.
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
 
-    def send(message: object) -> None:
-        pickle.dump(message, replies)
-        replies.flush()
 
-    def beat() -> None:
-        nonlocal last_beat
-        if time.monotonic() > last_beat + _BEAT_SECONDS:
-            last_beat = time.monotonic()
-            send(_BEAT)
+def _watch(
+    future: Future[Outcome], pulse: _Pulse, timeout: float | None, is_unwanted: Callable[[], bool]
+) -> Outcome:
+    """Time is counted in ticks, so that a machine's sleep is not held against the call."""
+    beats = pulse.beats
+    spent = silent = 0.0
+    while wait([future], _TICK_SECONDS).not_done:
+        spent += _TICK_SECONDS * pulse.is_working
+        silent = silent + _TICK_SECONDS if pulse.beats == beats else 0.0
+        beats = pulse.beats
+        if timeout and spent > timeout:
+            return Outcome("timeout", f"not finished after {timeout:g} s")
+        if silent > STALL_SECONDS:
+            return Outcome("timeout", f"no progress for {STALL_SECONDS:g} s")
+        if is_unwanted():
+            return Outcome("failed", "interrupted")
+    try:
+        return future.result()
+    except pebble.ProcessExpired as error:
+        code = error.exitcode
+        cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+        return Outcome("crashed", f"the process ended: {cause}")
+    except (BrokenExecutor, SystemExit):
+        return Outcome("crashed", "the process ended without an answer")
 
-    def listen() -> None:
-        _relay(sys.stdin.buffer, requests)
-        os._exit(0)
+
+def _stop(*pools: pebble.ProcessPool) -> None:
+    for pool in pools:
+        pool.stop()  # type: ignore[no-untyped-call]
+    for pool in pools:
+        pool.join()
+
+
+def _settle_in(pulse: _Pulse) -> None:
+    """A child's first steps."""
+    global _pulse
+    _pulse = pulse
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Pebble's handler waits for native code.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
 
     class NoteCompiling(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            nonlocal last_beat
-            last_beat = 0.0
-            send(_GETTING_READY)
+            pulse.beat(is_working=False)
 
     logging.getLogger("sunlit").setLevel(logging.INFO)
     for compiler in ("sunlit.compiler", "sunlit.devices"):
         logging.getLogger(compiler).addHandler(NoteCompiling())
-    threading.Thread(target=listen, daemon=True).start()
-    for function in iter(requests.get, _ENDED):
-        send(_BEAT)
-        send(_attempt(function, beat))
 
 
-def _attempt(function: Work, beat: Callable[[], None]) -> Outcome:
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
+
+
+def _attempt(function: Work) -> Outcome:
+    _pulse.beat()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", SceneWarning)
         try:
-            outcome = Outcome("done", value=function(beat))
+            outcome = Outcome("done", value=function(_pulse.beat))
         except (SceneError, DeviceError, OSError) as error:
             outcome = Outcome("failed", str(error))
         except Exception as error:
             outcome = Outcome("crashed", repr(error))
+    _pulse.beat(is_working=False)
     outcome.warnings = [*dict.fromkeys(str(each.message) for each in caught)]
     return outcome
-
-
-def _relay(stream: Any, messages: queue.SimpleQueue[Any]) -> None:
-    with stream, contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
-        while True:
-            messages.put(pickle.load(stream))
-    messages.put(_ENDED)
-
-
-class Children:
-    """Lends a child to each caller. Children are kept, since starting one costs a second."""
-
-    def __init__(self) -> None:
-        self._all: list[Child] = []
-        self._idle: queue.SimpleQueue[Child] = queue.SimpleQueue()
-
-    def call(
-        self, function: Work, timeout: float | None, is_unwanted: Callable[[], bool] = bool
-    ) -> Outcome:
-        try:
-            child = self._idle.get_nowait()
-        except queue.Empty:
-            self._all.append(child := Child())
-        try:
-            return child.call(function, timeout, is_unwanted)
-        finally:
-            self._idle.put(child)
-
-    def stop(self) -> None:
-        for child in self._all:
-            child.stop()

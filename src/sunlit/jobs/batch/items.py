@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from sunlit.files.atomic import replacing
-from sunlit.files.sources import files_read
+from sunlit.files.provenance import tracking
+from sunlit.jobs.batch.inputs import InputChecker, list_inputs, route
 from sunlit.jobs.options import RenderOptions
+from sunlit.rendering.checkpoints.looks import LOOK
 from sunlit.rendering.prepared import PreparedScene
 from sunlit.rendering.renderer import Renderer
 from sunlit.scene.camera import Camera
@@ -33,35 +35,34 @@ class Order:
     def stamp(self) -> str:
         """Changes when the pictures would, so that a rerun makes them again."""
         order = replace(self, options=replace(self.options, device="auto", threads=None))
-        return _short_hash(repr(order), 16)
+        return _short_hash(repr((LOOK, order)), 16)
 
 
 @dataclass(frozen=True)
 class Loaded:
-    """A scene, with the size and time of each file that it was read from."""
+    """A scene, with the record of the files that it was read from."""
 
     scene: PreparedScene
-    inputs: dict[str, list[int]]
+    inputs: dict[str, Any]
 
 
 def folder_for(source: Path, output: Path) -> Path:
     """Named after the file and, so that no two share it, after the path to it from `output`."""
     stem = re.sub(r"[^\w.-]+", "_", source.stem)[:48].lstrip(".")
-    return output / f"{stem}-{_short_hash(_route(source, output), 20)}"
+    path = route(Path(os.path.realpath(source)), Path(os.path.realpath(output)))
+    return output / f"{stem}-{_short_hash(path, 20)}"
 
 
-def is_finished(source: Path, order: Order, folder: Path) -> bool:
+def is_finished(source: Path, order: Order, folder: Path, inputs: InputChecker) -> bool:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        inputs = manifest["inputs"].items()
-        return (
+        files = (name for frame in manifest["frames"] for name in frame["files"])
+        return bool(
             manifest["stamp"] == order.stamp()
-            and all(_signature(source.parent / name) == signature for name, signature in inputs)
-            and all(
-                (folder / name).is_file() for frame in manifest["frames"] for name in frame["files"]
-            )
+            and all((folder / name).is_file() for name in files)
+            and inputs.are_unchanged(manifest["inputs"], source)
         )
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, re.error):
         return False
 
 
@@ -75,10 +76,9 @@ def clear(folder: Path) -> None:
 
 
 def prepare(source: Path, order: Order) -> Loaded:
-    with files_read() as files:
+    with tracking() as provenance:
         scene = PreparedScene(order.options.read(source), order.options.textures)
-    inputs = {_route(file, source.parent): _signature(file) for file in files if file.exists()}
-    return Loaded(scene, dict(sorted(inputs.items())))
+    return Loaded(scene, list_inputs(provenance, source))
 
 
 def render_item(
@@ -126,19 +126,6 @@ def _intrinsics(camera: Camera) -> dict[str, Any]:
         "w": camera.width,
         "h": camera.height,
     }
-
-
-def _route(file: Path, folder: Path) -> str:
-    file = Path(os.path.realpath(file))
-    folder = Path(os.path.realpath(folder))
-    return (
-        file if file.anchor != folder.anchor else Path(os.path.relpath(file, folder))
-    ).as_posix()
-
-
-def _signature(file: Path) -> list[int]:
-    status = file.stat()
-    return [status.st_size, status.st_mtime_ns]
 
 
 def _short_hash(text: str, length: int) -> str:

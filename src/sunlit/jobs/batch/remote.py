@@ -1,17 +1,16 @@
 """An item of a batch on a Dask worker."""
 
+import functools
+import multiprocessing.util
 import pickle
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from sunlit.jobs.batch.isolation import Children, Outcome
 from sunlit.jobs.batch.items import Order, prepare, render_item
 from sunlit.rendering.executors.cluster import check_build
-
-_children = Children()
 
 
 def wrap_item(source: Path, order: Order, beat: Callable[[], None]) -> bytes:
@@ -34,13 +33,27 @@ def run_on_worker(build: str, source: Path | bytes, order: Order, timeout: float
         return task.state == "cancelled"
 
     with tempfile.TemporaryDirectory() as folder:
-        outcome = _children.call(
-            partial(_unwrap, source, order, Path(folder)), timeout, is_unwanted
-        )
+        work = functools.partial(_unwrap, build, source, order, Path(folder))
+        outcome = _children().call(work, timeout, is_unwanted)
         if outcome.status == "done":
             outcome.value = {file.name: file.read_bytes() for file in Path(folder).iterdir()}
     return outcome
 
 
-def _unwrap(source: Path | bytes, order: Order, folder: Path, beat: Callable[[], None]) -> None:
+@functools.cache
+def _children() -> Children:
+    """A nanny marks its worker as a daemon, which may have no children lest they outlive it.
+
+    These do not: they are stopped when it exits, and end by themselves if it is killed.
+    """
+    multiprocessing.current_process().daemon = False
+    children = Children()
+    multiprocessing.util.Finalize(None, children.stop, exitpriority=0)
+    return children
+
+
+def _unwrap(
+    build: str, source: Path | bytes, order: Order, folder: Path, beat: Callable[[], None]
+) -> None:
+    check_build(build)  # The child may have started long after its worker.
     render_item(pickle.loads(source) if isinstance(source, bytes) else source, order, folder, beat)

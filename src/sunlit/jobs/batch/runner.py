@@ -1,19 +1,21 @@
 """Working through a batch, here or on a cluster."""
 
-import json
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sunlit.files.atomic import replacing
+from sunlit.files.atomic import remove_all_drafts, replacing
+from sunlit.jobs.batch.inputs import InputChecker
 from sunlit.jobs.batch.isolation import Children, Outcome
 from sunlit.jobs.batch.items import MANIFEST, Order, clear, folder_for, is_finished, render_item
 from sunlit.jobs.batch.remote import run_on_worker, wrap_item
+from sunlit.jobs.batch.report import Report
 from sunlit.rendering.executors.cluster import Cluster, build
 
 REPORT = "report.jsonl"
@@ -37,13 +39,13 @@ class Batch:
 def run_batch(
     batch: Batch, sources: Iterable[Path], should_stop: Callable[[], bool]
 ) -> Iterator[dict[str, Any]]:
-    """Yield each item's line of the report as it ends. Skipped items are not written to it."""
+    """Yield each item's line of the report as it ends."""
     runner = _Runner(batch)
     pending = iter(sources)
     running: set[Future[dict[str, Any]]] = set()
     pool = ThreadPoolExecutor(_MAX_IN_FLIGHT)
     try:
-        with (batch.output / REPORT).open("a", encoding="utf-8") as report:
+        with closing(Report(batch.output / REPORT)) as report:
             while not should_stop():
                 slots = (
                     min(2 * batch.cluster.slots(), _MAX_IN_FLIGHT) if batch.cluster else batch.jobs
@@ -54,20 +56,22 @@ def run_batch(
                     return
                 ended, running = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
                 for line in map(Future.result, ended):
-                    if line["status"] != "skipped" and not should_stop():
-                        print(json.dumps(line), file=report, flush=True)
-                    yield line
+                    if line["error"] is None or not should_stop():  # A signal may be the cause.
+                        report.add(line)
+                        yield line
     finally:
-        runner.stop()
+        runner.stopped.set()
         pool.shutdown()
+        runner.children.stop()
 
 
 class _Runner:
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
-        self._children = Children()
+        self.children = Children()
+        self.stopped = threading.Event()
+        self._inputs = InputChecker()
         self._local_slots = threading.Semaphore(batch.jobs)
-        self._stopped = threading.Event()
 
     def run(self, source: Path) -> dict[str, Any]:
         start = time.perf_counter()
@@ -75,11 +79,12 @@ class _Runner:
         try:
             outcome = (
                 Outcome("skipped")
-                if is_finished(source, self._batch.order, folder)
+                if is_finished(source, self._batch.order, folder, self._inputs)
                 else self._make(source, folder)
             )
         except OSError as error:
             outcome = Outcome("failed", f"{error.filename or source}: {error.strerror}")
+        remove_all_drafts(folder)  # Of a killed run, or of a child that was just given up.
         return {
             "input": str(source),
             "output": folder.name,
@@ -88,10 +93,6 @@ class _Runner:
             "warnings": outcome.warnings,
             "seconds": round(time.perf_counter() - start, 3),
         }
-
-    def stop(self) -> None:
-        self._stopped.set()
-        self._children.stop()
 
     def _make(self, source: Path, folder: Path) -> Outcome:
         batch = self._batch
@@ -107,7 +108,7 @@ class _Runner:
                 run_on_worker, build(), wrapped.value, batch.order, batch.timeout
             )
             while wait([future], _POLL_SECONDS).not_done:
-                if self._stopped.is_set():
+                if self.stopped.is_set():
                     return Outcome("failed", "interrupted")
             outcome: Outcome = future.result()
         outcome.warnings += wrapped.warnings
@@ -117,9 +118,9 @@ class _Runner:
 
     def _here(self, function: Callable[[Callable[[], None]], Any]) -> Outcome:
         with self._local_slots:
-            if self._stopped.is_set():
+            if self.stopped.is_set():
                 return Outcome("failed", "interrupted")
-            return self._children.call(function, self._batch.timeout)
+            return self.children.call(function, self._batch.timeout, self.stopped.is_set)
 
 
 def _store(files: dict[str, bytes], folder: Path) -> None:

@@ -242,12 +242,18 @@ def trace_span(scene: WorkerScene, view: bytes, task: NDArray[Any]) -> Traced:
     return Traced(sums, total, scene.device)
 
 
+def _hash_source() -> str:
+    files = sorted(Path(__file__).parents[2].rglob("[!.]*.py"), key=Path.as_posix)
+    return hashlib.sha256("".join(file.read_text("utf-8") for file in files).encode()).hexdigest()
+
+
+_SOURCE_HASH = _hash_source()  # Now, while the files are those that were imported.
+
+
 @functools.cache
 def build() -> str:
     """The version, and a hash of the source, since two checkouts can share a version."""
-    files = sorted(Path(__file__).parents[2].rglob("*.py"), key=Path.as_posix)
-    digest = hashlib.sha256("".join(file.read_text("utf-8") for file in files).encode())
-    return f"{importlib.metadata.version('sunlit')}+{digest.hexdigest()[:8]}"
+    return f"{importlib.metadata.version('sunlit')}+{_SOURCE_HASH[:8]}"
 
 
 def check_build(expected: str) -> None:

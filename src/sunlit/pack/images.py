@@ -1,5 +1,6 @@
 """The texels of all images in one buffer, each at its own bit depth, within a memory budget."""
 
+import enum
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -27,6 +28,14 @@ _STORAGE = {"u1": Storage.BYTE, "u2": Storage.SHORT, "f2": Storage.HALF, "f4": S
 _SPARE_WORDS = 4  # A grey texel is read as widely as any other.
 
 
+class Convention(enum.Enum):
+    """A way in which a file's picture is not simply its stored pixels."""
+
+    PREMULTIPLIED = enum.auto()
+    WINDOW = enum.auto()
+    LAYERS = enum.auto()
+
+
 @dataclass(frozen=True)
 class TextureBudget:
     """How much memory textures may take. With `shrink`, the largest are halved until all fit."""
@@ -50,6 +59,7 @@ class _File:
     is_color: bool = False  # Of a surface.
     is_data: bool = False
     dropped: int = 0
+    was_divided: bool = False  # By its alpha.
 
     @property
     def name(self) -> str:
@@ -89,6 +99,15 @@ class ImageStore:
 
     def is_shrunk(self) -> bool:
         return any(file.dropped for file in self._files.values())
+
+    def conventions(self) -> frozenset[Convention]:
+        """Those that made a difference to some image, once all are loaded."""
+        applied = {
+            Convention.PREMULTIPLIED: any(file.was_divided for file in self._files.values()),
+            Convention.WINDOW: any(file.header.is_windowed for file in self._files.values()),
+            Convention.LAYERS: any(file.header.is_layered for file in self._files.values()),
+        }
+        return frozenset(filter(applied.get, applied))
 
     def header(self, source: Source, origin: str) -> ImageHeader:
         return self._file(source, origin).header
@@ -184,5 +203,7 @@ def _read(file: _File) -> NDArray[Any]:
         warnings.warn(f"{file.name}: repaired {repaired:,} {kinds} texels", SceneWarning, 2)
     # A light with no mask gives just what is stored, and data may have anything in its alpha.
     if file.header.is_premultiplied and (file.is_color or (file.is_light and file.is_data)):
-        return unpremultiply(pixels, bleed=file.is_data)
+        straight = unpremultiply(pixels, bleed=file.is_data)
+        file.was_divided = straight is not pixels
+        return straight
     return pixels

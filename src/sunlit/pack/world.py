@@ -13,7 +13,7 @@ from sunlit.kernels.materials.lobes import GLOWING
 from sunlit.kernels.world import World
 from sunlit.pack.environment import NO_ENVIRONMENT, pack_environment, request_environment
 from sunlit.pack.geometry import pack_geometry
-from sunlit.pack.images import TextureBudget
+from sunlit.pack.images import Convention, TextureBudget
 from sunlit.pack.lights import LightPacker
 from sunlit.pack.materials import pack_materials
 from sunlit.pack.shapes import nearest_points
@@ -43,6 +43,7 @@ class PackedScene:
     shape_bounds: NDArray[Any]
     material_names: list[str]
     has_shrunk_images: bool
+    image_conventions: frozenset[Convention]
     has_light: bool
 
 
@@ -84,6 +85,7 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
         geometry.shape_bounds,
         [each.name for each in rows],
         packer.images.is_shrunk(),
+        packer.images.conventions(),
         has_light=bool(glows or flags & {ENVIRONMENT, PUNCTUAL, GLOWING}),
     )
 

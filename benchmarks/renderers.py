@@ -49,7 +49,7 @@ def start(name: str, scene: sunlit.Scene) -> Iterator[Render]:
 
 @contextmanager
 def _peer(program: str, options: dict[str, object], scene: sunlit.Scene) -> Iterator[Render]:
-    python = _blender_python() if program == "cycles" else sys.executable
+    python = blender_python() if program == "cycles" else sys.executable
     script = Path(__file__).parent / "workers" / f"run_{program}.py"
     with tempfile.TemporaryDirectory() as folder:
         command = [python, script, export(scene, Path(folder)), json.dumps(options)]
@@ -67,7 +67,7 @@ def _peer(program: str, options: dict[str, object], scene: sunlit.Scene) -> Iter
             yield render
 
 
-def _blender_python() -> str:
+def blender_python() -> str:
     """bpy needs Python 3.11 and an older NumPy than Sunlit's, so it has its own environment."""
     if named := os.environ.get("SUNLIT_BPY_PYTHON"):
         return named

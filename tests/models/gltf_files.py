@@ -71,9 +71,9 @@ class Gltf:
         chunks = b"".join(struct.pack("<I4s", len(part), kind) + part for kind, part in parts)
         return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
 
-    def load(self, uri=None):
+    def load(self, uri=None, **options):
         (path := self.folder / "model.gltf").write_text(json.dumps(self.document(uri)))
-        return sunlit.load(path)
+        return sunlit.load(path, **options)
 
     def mesh(self):
         (only,) = self.load().objects

@@ -158,6 +158,13 @@ def test_morph_targets_take_the_weights_of_the_node_or_else_the_mesh(gltf):
     assert [placed(each)[0, 2] for each in gltf.load().objects] == [2, 1]
 
 
+def test_a_morph_may_give_alpha_to_colours_that_have_none(gltf):
+    gltf.attributes["COLOR_0"] = gltf.accessor(np.float32([[1, 0, 0]] * 4))
+    gltf.primitive["targets"] = [{"COLOR_0": gltf.accessor(np.float32([[1, 1, 0, -1]] * 4))}]
+    gltf.node["weights"] = [0.25]
+    assert_allclose(gltf.mesh().colors[0], [1, 0.25, 0, 0.75])
+
+
 def test_a_skin_is_posed_by_its_joints_alone_and_framed_there(gltf):
     joints = [gltf.add_root(translation=[50, 0, 0]), gltf.add("nodes", {"rotation": [0, 1, 0, 0]})]
     gltf.json["nodes"][joints[0]]["children"] = joints[1:]
@@ -204,22 +211,3 @@ def test_cameras(gltf):
         gltf.load()
     del gltf.json["nodes"][first]["camera"]
     assert gltf.load().camera.half_size() == (3, 6)
-
-
-@pytest.mark.parametrize("unit", [1, 683])
-def test_lights_in_a_viewers_units_and_in_blenders(gltf, unit):
-    lights = [
-        {"type": "directional", "intensity": 2 * unit, "color": [1, 0.5, 0]},
-        {"type": "point", "intensity": 20 * unit},
-        {"type": "spot", "intensity": 0.1 * unit, "spot": {"outerConeAngle": math.pi / 6}},
-    ]
-    gltf.json["extensions"] = {"KHR_lights_punctual": {"lights": lights}}
-    for index in range(3):
-        extension = {"KHR_lights_punctual": {"light": index}}
-        gltf.add_root(translation=[0, 4, 0], rotation=[-1, 0, 0, 1], extensions=extension)
-    sun, point, spot = gltf.load().lights
-    assert_allclose(
-        [sun.irradiance, point.intensity, spot.intensity], [[2, 1, 0], [20] * 3, [0.1] * 3]
-    )
-    assert_allclose([sun.direction, spot.direction], [[0, -1, 0]] * 2, atol=1e-12)
-    assert_allclose([*point.position, spot.inner_angle, spot.outer_angle], [0, 4, 0, 0, 30])

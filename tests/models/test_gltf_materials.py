@@ -134,3 +134,45 @@ def test_an_unusable_texture_leaves_the_plain_colour_and_no_glow(gltf, content):
     with pytest.warns(SceneWarning, match=r'the texture "(lost wood|images\[0\]).png"') as caught:
         mesh = gltf.mesh()
     assert (mesh.material.base_color, mesh.light, len(caught)) == ((1, 0, 0), None, 1)
+
+
+@pytest.mark.parametrize("ior", [0, 2.4, 4, 7, 1000])
+def test_any_ior_gives_its_head_on_reflectance(gltf, ior):
+    tint = np.array([1, 0.7, 0.3])
+    specular = {"specularFactor": 0.8, "specularColorFactor": tint.tolist()}
+    black = {"baseColorFactor": [0, 0, 0, 1], "metallicFactor": 0, "roughnessFactor": 0}
+    gltf.material({"ior": {"ior": ior}, "specular": specular}, pbrMetallicRoughness=black)
+    expected = 0.8 * tint * (((ior - 1) / (ior + 1)) ** 2 if ior else 1)
+    assert_allclose(shot(gltf.load(), facing(0, 0, 1)).rgb.mean(axis=(0, 1)), expected, 0.01)
+
+
+@pytest.mark.parametrize("thickness", [0, 0.1])
+def test_double_sided_has_no_effect_on_a_volume(gltf, thickness):
+    glass = {"transmission": {"transmissionFactor": 1}, "volume": {"thicknessFactor": thickness}}
+    surfaces = set()
+    for is_double_sided in False, True:
+        gltf.material(glass, name="glass", emissiveFactor=[1, 1, 1], doubleSided=is_double_sided)
+        surfaces.add((gltf.mesh().material, gltf.mesh().light))
+    assert len(surfaces) == (1 if thickness else 2)
+
+
+def test_a_material_may_use_any_two_uv_sets(gltf):
+    slot = gltf.texture(encoded(QUARTERS))
+    for number in 1, 2, 3:
+        gltf.attributes[f"TEXCOORD_{number}"] = gltf.accessor(SQUARE_UVS + number)
+    core = {"baseColorTexture": slot | {"texCoord": 3}}
+    gltf.material(pbrMetallicRoughness=core, normalTexture=slot | {"texCoord": 1})
+    mesh = gltf.mesh()
+    assert (mesh.material.normal_map.uv_set, mesh.material.base_color.uv_set) == (0, 1)
+    assert (mesh.uvs[0, 0], mesh.second_uvs[0, 0]) == (1, 3)
+    core["metallicRoughnessTexture"] = slot
+    with pytest.warns(SceneWarning, match="two UV sets; set 3 stands in"):
+        gltf.load()
+
+
+def test_variants_show_the_default_material(gltf):
+    gltf.json["extensionsRequired"] = ["KHR_materials_variants"]
+    mappings = [{"material": gltf.add("materials", {"name": "variant"}), "variants": [0]}]
+    gltf.primitive["extensions"] = {"KHR_materials_variants": {"mappings": mappings}}
+    gltf.material(name="plain")
+    assert gltf.mesh().material.name == "plain"

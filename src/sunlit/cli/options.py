@@ -8,6 +8,7 @@ from typing import Any, cast
 import click
 
 from sunlit.devices import check_name
+from sunlit.formats.gltf import LIGHT_UNITS
 from sunlit.images.reading import read_header
 from sunlit.jobs.options import RenderOptions
 from sunlit.pack.images import TextureBudget
@@ -61,6 +62,8 @@ _OPTIONS = [
     click.option("--view", type=click.Choice(VIEWS), help="Likewise."),
     click.option("--env", metavar="FILE|R,G,B", help="A latitude-longitude image, or a colour."),
     click.option("--env-rotation", "environment_rotation", type=float, metavar="DEGREES"),
+    click.option("--light-units", type=click.Choice(LIGHT_UNITS), default="auto",
+                 help="Of a glTF file's lights.  [default: by who wrote it]"),
     click.option("--look-from", type=point, metavar="X,Y,Z"),
     click.option("--look-at", type=point, metavar="X,Y,Z"),
     click.option("--fov", type=float, metavar="DEGREES", help="Horizontal."),

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from sunlit.errors import SceneError
 from sunlit.formats.cltracer import read_cltracer
-from sunlit.formats.gltf import read_gltf
+from sunlit.formats.gltf import LIGHT_UNITS, read_gltf
 from sunlit.formats.nori import read_nori
 from sunlit.formats.obj import read_obj_scene
 from sunlit.formats.ply import read_ply
+from sunlit.scene import checks
 from sunlit.scene.scene import Scene
 
 _READERS: dict[str, Callable[[Path], Scene]] = {
@@ -23,10 +24,17 @@ _READERS: dict[str, Callable[[Path], Scene]] = {
 SUFFIXES = frozenset(_READERS)
 
 
-def load(path: str | os.PathLike[str]) -> Scene:
-    """Read a scene (.xml, .in) or a model (.gltf, .glb, .obj, .ply), by the file's extension."""
+def load(path: str | os.PathLike[str], *, light_units: str = "auto") -> Scene:
+    """Read a scene (.xml, .in) or a model (.gltf, .glb, .obj, .ply), by the file's extension.
+
+    `light_units` is for the lights of a glTF file: "gltf", "blender" or "blender-raw". With "auto",
+    it goes by the program that wrote the file.
+    """
+    checks.one_of(LIGHT_UNITS)("light_units", light_units)
     file = Path(path)
     read = _READERS.get(file.suffix.lower())
+    if read is read_gltf:
+        return read_gltf(file, light_units)
     if read is not None:
         return read(file)
     cause = "is a folder" if os.path.isdir(file) else "unknown scene format"  # noqa: PTH112

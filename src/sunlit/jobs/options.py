@@ -31,9 +31,10 @@ class RenderOptions:
     denoise: bool = False
     time_limit: float | None = None
     exposure: float = 0.0
+    light_units: str = "auto"
 
     def read(self, path: Path) -> Scene:
-        scene = load(path)
+        scene = load(path, light_units=self.light_units)
         scene = replace(
             scene,
             environment=self.environment or scene.environment,

@@ -10,8 +10,15 @@ from numpy.typing import NDArray
 from sunlit.formats.gltf.entries import Entry
 from sunlit.formats.gltf.storage import Storage
 
-_COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5124: "<i4", 5125: "<u4"}
-_FLOAT = {5126: "<f4"}
+_INTEGERS: dict[int, np.dtype[Any]] = {
+    5120: np.dtype("i1"),
+    5121: np.dtype("u1"),
+    5122: np.dtype("<i2"),
+    5123: np.dtype("<u2"),
+    5124: np.dtype("<i4"),
+    5125: np.dtype("<u4"),
+}
+_COMPONENTS = _INTEGERS | {5126: np.dtype("<f4")}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
 
@@ -29,14 +36,18 @@ class Accessors:
         return shaped(self._array(user.target(key, "accessors")), user, key, widths, count)
 
     def _read(self, accessor: Entry) -> NDArray[Any]:
-        dtype = np.dtype(accessor.choice("componentType", _COMPONENTS | _FLOAT))
-        shape = accessor.integer("count"), accessor.choice("type", _WIDTHS)
-        stored = self._rows(accessor, dtype, *shape) if "bufferView" in accessor else None
-        sparse = accessor.child("sparse")
-        places, values = self._changes(sparse, dtype, *shape) if sparse else (None, None)
-        self.storage.reserve(shape[0] * shape[1], accessor)
-        rows = np.zeros(shape, dtype) if stored is None else stored.copy()
-        if places is not None:
+        dtype = accessor.choice("componentType", _COMPONENTS)
+        count = accessor.integer("count")
+        width = accessor.choice("type", _WIDTHS)
+        stored = self._rows(accessor, dtype, count, width) if "bufferView" in accessor else None
+        changes = None
+        if "sparse" in accessor and (sparse := accessor.child("sparse")):
+            changes = self._changes(sparse, dtype, count, width)
+        self.storage.reserve(count * width, accessor)
+        rows = np.zeros((count, width), dtype) if stored is None else stored
+        if changes is not None:
+            places, values = changes
+            rows = rows.copy()
             rows[places] = values
         return normalized(rows, accessor)
 
@@ -45,15 +56,15 @@ class Accessors:
     ) -> tuple[NDArray[Any], NDArray[Any]]:
         indices = sparse.child("indices")
         changed = sparse.integer("count")
-        index_type = np.dtype(indices.choice("componentType", _COMPONENTS))
+        index_type = indices.choice("componentType", _INTEGERS)
         places = self._rows(indices, index_type, changed, 1)[:, 0]
         check_indices(places, count, indices, "elements")
         return places, self._rows(sparse.child("values"), dtype, changed, width)
 
     def _rows(self, user: Entry, dtype: np.dtype[Any], count: int, width: int) -> NDArray[Any]:
-        content = self.storage.view(user)
-        size = width * dtype.itemsize
         view = user.target("bufferView", "bufferViews")
+        content = self.storage.content(view)
+        size = width * dtype.itemsize
         start = user.integer("byteOffset", 0)
         stride = view.integer("byteStride", 0) or size
         if stride < size:
@@ -95,6 +106,7 @@ def shaped(
 def check_indices(indices: NDArray[Any], count: int, user: Entry, things: str) -> None:
     if indices.dtype.kind == "f":
         raise user.error(f"indices of {things} must be whole numbers")
-    for index in indices.min(initial=0), indices.max(initial=0):
+    least = 0 if indices.dtype.kind == "u" else indices.min(initial=0)
+    for index in least, indices.max(initial=0):
         if indices.size and not 0 <= int(index) < count:
             raise user.error(f"index {index} is out of range: there are {count:,} {things}")

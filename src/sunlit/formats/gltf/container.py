@@ -6,13 +6,15 @@ from pathlib import Path
 
 from sunlit.errors import SceneError
 from sunlit.files.sources import Location, excerpt, quote, reading
-from sunlit.formats.gltf.entries import Entry
+from sunlit.formats.gltf.entries import Document
 
 MAX_FILE_BYTES = 4 << 30
 
+# Those that Sunlit reads, and those that change nothing in a still of the default state.
 _EXTENSIONS = {
     "EXT_mesh_gpu_instancing",
     "EXT_texture_webp",
+    "KHR_animation_pointer",
     "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
     "KHR_materials_clearcoat",
@@ -23,15 +25,20 @@ _EXTENSIONS = {
     "KHR_materials_specular",
     "KHR_materials_transmission",
     "KHR_materials_unlit",
+    "KHR_materials_variants",
     "KHR_materials_volume",
     "KHR_mesh_quantization",
+    "KHR_node_hoverability",
+    "KHR_node_selectability",
+    "KHR_node_visibility",
     "KHR_texture_transform",
+    "KHR_xmp_json_ld",
 }
 _HEADER = struct.Struct("<4sII")
 _CHUNK = struct.Struct("<I4s")
 
 
-def open_gltf(path: Path) -> tuple[Entry, memoryview | None]:
+def open_gltf(path: Path) -> tuple[Document, memoryview | None]:
     """The root object, and the binary chunk if there is one."""
     with reading(path, MAX_FILE_BYTES) as file:
         content = memoryview(file.read())
@@ -69,7 +76,7 @@ def _chunks(path: Path, content: memoryview) -> dict[bytes, memoryview]:
     return chunks
 
 
-def _parse(path: Path, encoded: memoryview) -> Entry:
+def _parse(path: Path, encoded: memoryview) -> Document:
     try:
         values = json.loads(str(encoded, "utf-8-sig", "replace").rstrip("\0"), strict=False)
     except json.JSONDecodeError as error:
@@ -79,4 +86,4 @@ def _parse(path: Path, encoded: memoryview) -> Entry:
         raise SceneError(f"{path}: the JSON is nested too deeply, or has a vast number") from None
     if not isinstance(values, dict):
         raise SceneError(f"{path}: a glTF file must hold a JSON object")
-    return Entry(values, path)
+    return Document(values, path)

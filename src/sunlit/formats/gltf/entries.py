@@ -1,6 +1,5 @@
 """JSON objects that check the type of each value read, and know their place in the file."""
 
-import functools
 import reprlib
 import warnings
 from collections.abc import Mapping
@@ -14,22 +13,25 @@ _T = TypeVar("_T")
 
 _MAX_INTEGER = 2**53
 _MAX_NUMBER = 3.5e38  # Exporters write the largest 32-bit float for "no limit".
+_NUMBERS = int, float
 
 
 class Entry:
-    """One JSON object. Each has one `Entry`, so results can be cached by it.
+    """One JSON object. Each row of a list has one `Entry`, so results can be cached by it.
 
     A value that is `null` counts as absent. An absent object reads as an empty, false one.
     """
 
+    __slots__ = "_index", "_key", "_lists", "_parent", "root", "values"
+
     def __init__(
-        self, values: dict[str, Any], path: Path, place: str = "", root: "Entry | None" = None
+        self, values: dict[str, Any], parent: "Entry", key: str, index: int | None = None
     ) -> None:
         self.values = values
-        self.path = path
-        self.place = place
-        self.root: Entry = self if root is None else root
-        self._children: dict[str, Entry] = {}
+        self.root: Document = parent.root
+        self._parent = parent
+        self._key = key
+        self._index = index
         self._lists: dict[str, list[Entry]] = {}
 
     def __bool__(self) -> bool:
@@ -39,7 +41,7 @@ class Entry:
         return self.values.get(key) is not None
 
     def __str__(self) -> str:
-        return f"{self.path}: {self.place}" if self.place else str(self.path)
+        return f"{self.root.path}: {self.place}" if self.place else str(self.root.path)
 
     def error(self, cause: str) -> SceneError:
         return SceneError(f"{self}: {cause}")
@@ -48,44 +50,56 @@ class Entry:
         warnings.warn(f"{self}: {cause}", SceneWarning, stacklevel=2)
 
     @property
+    def place(self) -> str:
+        step = self._key if self._index is None else f"{self._key}[{self._index}]"
+        return step if self._parent is self.root else f"{self._parent.place}.{step}"
+
+    @property
     def name(self) -> str:
         name = self.values.get("name")
         return excerpt(name) if isinstance(name, str) else ""
 
     def child(self, key: str) -> "Entry":
-        if key not in self._children:
-            self._children[key] = self._nested(key, self._get(key, {}))
-        return self._children[key]
+        if (value := self.values.get(key)) is None:
+            return Entry({}, self, key)
+        if not isinstance(value, dict):
+            raise self._wrong(key, "an object", value)
+        return Entry(value, self, key)
 
     def extension(self, name: str) -> "Entry":
+        if "extensions" not in self.values:
+            return self.root.nothing
         return self.child("extensions").child(name)
 
     def children(self, key: str) -> list["Entry"]:
         if key not in self._lists:
-            items = enumerate(self._list(key))
-            self._lists[key] = [self._nested(f"{key}[{index}]", item) for index, item in items]
+            items = self._list(key)
+            for index, item in enumerate(items):
+                if not isinstance(item, dict):
+                    raise self._wrong(f"{key}[{index}]", "an object", item)
+            self._lists[key] = [Entry(item, self, key, index) for index, item in enumerate(items)]
         return self._lists[key]
 
     def target(self, key: str, table: str, owner: "Entry | None" = None) -> "Entry":
         """The row that the index at `key` picks from a top-level `table`, or from `owner`'s."""
-        return (self.root if owner is None else owner)._row(table, self, key, self._get(key, None))
+        return self._row(key, self.values.get(key), table, self.root if owner is None else owner)
 
     def optional_target(self, key: str, table: str) -> "Entry":
         """As `target`, but an empty object, which reads as all defaults, if there is no index."""
-        return self.target(key, table) if key in self else self.root._nothing
-
-    @functools.cached_property
-    def _nothing(self) -> "Entry":
-        return Entry({}, self.path, "default", self)
+        return self.target(key, table) if key in self else self.root.nothing
 
     def targets(self, key: str, table: str) -> list["Entry"]:
-        return [self.root._row(table, self, key, index) for index in self._list(key)]
+        return [self._row(key, index, table, self.root) for index in self._list(key)]
 
     def integer(self, key: str, default: int | None = None) -> int:
-        return self._whole(key, self._get(key, default))
+        if (value := self.values.get(key)) is None and default is not None:
+            return default
+        return self._whole(key, value)
 
     def number(self, key: str, default: float | None = None) -> float:
-        return self._real(key, self._get(key, default))
+        if (value := self.values.get(key)) is None and default is not None:
+            return float(default)
+        return self._real(key, value)
 
     def numbers(self, key: str, default: tuple[float, ...] = ()) -> tuple[float, ...]:
         """As many numbers as `default` has, or any count if it has none."""
@@ -93,7 +107,7 @@ class Entry:
             return default
         if default and len(values) != len(default):
             raise self._wrong(key, f"{len(default)} numbers", values)
-        return tuple(self._real(key, value) for value in values)
+        return tuple([self._real(key, value) for value in values])
 
     def text(self, key: str, default: str | None = None) -> str:
         if not isinstance(value := self._get(key, default), str):
@@ -112,41 +126,51 @@ class Entry:
 
     def choice(self, key: str, options: Mapping[Any, _T], default: object = None) -> _T:
         value = self._get(key, default)
-        if isinstance(value, list | dict) or value not in options:
+        if isinstance(value, (list, dict)) or value not in options:
             raise self._wrong(key, f"one of {', '.join(map(str, options))}", value)
         return options[value]
 
     def _get(self, key: str, default: Any) -> Any:
-        if key not in self and default is None:
-            raise self.error(f"{excerpt(key)} is missing")
-        return self.values[key] if key in self else default
+        value = self.values.get(key)
+        return default if value is None else value
 
     def _list(self, key: str) -> list[Any]:
-        if not isinstance(value := self._get(key, []), list):
+        if (value := self.values.get(key)) is None:
+            return []
+        if not isinstance(value, list):
             raise self._wrong(key, "a list", value)
         return value
 
-    def _nested(self, key: str, value: Any) -> "Entry":
-        if not isinstance(value, dict):
-            raise self._wrong(key, "an object", value)
-        return Entry(value, self.path, f"{self.place}.{key}".lstrip("."), self.root)
-
-    def _row(self, table: str, asker: "Entry", key: str, value: Any) -> "Entry":
-        rows = self.children(table)
-        index = asker._whole(key, value)
+    def _row(self, key: str, value: Any, table: str, owner: "Entry") -> "Entry":
+        rows = owner.children(table)
+        index = self._whole(key, value)
         if index >= len(rows):
-            raise asker.error(f"{key} {index} is out of range: there are {len(rows)} {table}")
+            raise self.error(f"{key} {index} is out of range: there are {len(rows)} {table}")
         return rows[index]
 
     def _whole(self, key: str, value: Any) -> int:
-        if type(value) not in (int, float) or not 0 <= value <= _MAX_INTEGER or value % 1:
+        if type(value) not in _NUMBERS or not 0 <= value <= _MAX_INTEGER or value % 1:
             raise self._wrong(key, "a whole number, from 0", value)
         return int(value)
 
     def _real(self, key: str, value: Any) -> float:
-        if type(value) not in (int, float) or not abs(value) <= _MAX_NUMBER:
+        if type(value) not in _NUMBERS or not abs(value) <= _MAX_NUMBER:
             raise self._wrong(key, "a finite number", value)
         return float(value)
 
     def _wrong(self, key: str, requirement: str, value: Any) -> SceneError:
+        if value is None and key not in self:
+            return self.error(f"{excerpt(key)} is missing")
         return self.error(f"{excerpt(key)} must be {requirement}, not {reprlib.repr(value)}")
+
+
+class Document(Entry):
+    """The root object of a file."""
+
+    __slots__ = "nothing", "path"
+
+    def __init__(self, values: dict[str, Any], path: Path) -> None:
+        self.root = self
+        self.path = path
+        super().__init__(values, self, "")
+        self.nothing = Entry({}, self, "default")

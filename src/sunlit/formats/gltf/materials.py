@@ -2,8 +2,7 @@
 
 import functools
 import math
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sunlit.files.sources import blaming
 from sunlit.formats.gltf.entries import Entry
@@ -15,32 +14,40 @@ from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Material, Principled, Unlit
 from sunlit.scene.textures import Channel, Ramp, Texture, VertexColor
 
+_ALPHA_MODES = {name: name for name in ("OPAQUE", "BLEND", "MASK")}
 _DEFAULT_IOR = 1.5
-_DEFAULT_REFLECTANCE = ((_DEFAULT_IOR - 1) / (_DEFAULT_IOR + 1)) ** 2
 _RANGES = Principled.ranges()
 _VERTEX_COLOR = VertexColor()
 
 
-@dataclass(frozen=True)
-class Surface:
+class Surface(NamedTuple):
     """A material, its glow, and what they need of a mesh."""
 
     material: Material
     light: AreaLight | None
-    second_uv_set: int | None
+    uv_sets: tuple[int, ...]
     has_normal_map: bool
+    is_two_sided: bool  # Then its sides look alike.
 
 
 class Materials:
     def __init__(self, storage: Storage) -> None:
-        images = Images(storage)
-        self._surface = functools.cache(
-            lambda entry, is_painted: _Reader(entry, Slots(images)).surface(is_painted)
-        )
+        self._images = Images(storage)
+        self._surface = functools.cache(self._read)
 
-    def of(self, primitive: Entry) -> Surface:
-        is_painted = "COLOR_0" in primitive.child("attributes")
+    def of(self, primitive: Entry, is_painted: bool) -> Surface:
         return self._surface(primitive.optional_target("material", "materials"), is_painted)
+
+    def _read(self, entry: Entry, is_painted: bool) -> Surface:
+        slots = Slots(self._images)
+        surface = _Reader(entry, slots).surface(is_painted)
+        if len(slots.asked) > 1 and 0 not in slots.asked:
+            slots = Slots(self._images, first_uv_set=min(slots.asked))
+            surface = _Reader(entry, slots).surface(is_painted)
+        if len(slots.asked) > 2:
+            stand_in = surface.uv_sets[1]
+            entry.warn(f"a material can use two UV sets; set {stand_in} stands in for any further")
+        return surface
 
 
 class _Reader:
@@ -56,22 +63,22 @@ class _Reader:
         entry = self._entry
         is_two_sided = entry.flag("doubleSided")
         color, alpha = self._base(is_painted)
-        shared = {
-            "opacity": self._opacity(alpha),
-            "one_sided": not is_two_sided,
-            "name": entry.name or entry.place,
-        }
+        shared = {"opacity": self._opacity(alpha), "name": entry.name or entry.place}
         if "KHR_materials_unlit" in entry.child("extensions"):
-            return Surface(Unlit(color, **shared), None, self._slots.second_uv_set, False)
+            unlit = Unlit(color, one_sided=not is_two_sided, **shared)
+            return Surface(unlit, None, self._slots.uv_sets, False, is_two_sided)
         inputs = self._specular_glossiness() if self._glossy else self._metallic_roughness()
-        inputs |= self._glass() | self._layers()
-        inputs |= self._normal_map("normal", entry.child("normalTexture"))
+        inputs |= self._glass() | self._sheen() | self._coat()
+        inputs |= self._normal_map("normal", entry, "normalTexture")
         radiance = self._radiance()
+        is_volume = not inputs["thin_walled"]
+        shows_back = is_two_sided or is_volume
         with blaming(entry):
-            material = Principled(color, **inputs, **shared)
-            light = None if radiance == (0, 0, 0) else AreaLight(radiance, two_sided=is_two_sided)
+            material = Principled(color, one_sided=not shows_back, **inputs, **shared)
+            light = None if radiance == (0, 0, 0) else AreaLight(radiance, two_sided=shows_back)
         has_normal_map = bool(material.normal_map or material.clearcoat_normal_map)
-        return Surface(material, light, self._slots.second_uv_set, has_normal_map)
+        is_two_sided = is_two_sided and not is_volume
+        return Surface(material, light, self._slots.uv_sets, has_normal_map, is_two_sided)
 
     def _base(self, is_painted: bool) -> tuple[Any, Any]:
         """The colour, and alpha."""
@@ -79,100 +86,118 @@ class _Reader:
         factor = _clamped(owner.numbers(f"{name}Factor", (1, 1, 1, 1)))
         color = factor[:3]
         alpha = factor[3]
-        image = self._slots.read(owner.child(f"{name}Texture"), "srgb")
+        image = self._slots.read(owner, f"{name}Texture", "srgb")
         for layer in filter(None, [image, _VERTEX_COLOR if is_painted else None]):
             color = product(color, layer)
             alpha = product(alpha, Channel(layer, "a"))
         return color, alpha
 
     def _opacity(self, alpha: Any) -> Any:
+        mode = self._entry.choice("alphaMode", _ALPHA_MODES, "OPAQUE")
+        if mode != "MASK":
+            return alpha if mode == "BLEND" else 1.0
         cutoff = min(max(self._entry.number("alphaCutoff", 0.5), 0), 2)
         if isinstance(alpha, Texture):
-            masked: Any = Ramp(alpha, stops=((cutoff, 0), (cutoff, 1)))
-        else:
-            masked = float(alpha >= cutoff)
-        modes = {"OPAQUE": 1.0, "BLEND": alpha, "MASK": masked}
-        return self._entry.choice("alphaMode", modes, "OPAQUE")
+            return Ramp(alpha, stops=((cutoff, 0), (cutoff, 1)))
+        return float(alpha >= cutoff)
 
     def _metallic_roughness(self) -> dict[str, Any]:
         core = self._core
-        specular = self._extension("specular")
-        packed = self._slots.read(core.child("metallicRoughnessTexture"), "linear")
-        low, high, _ = _RANGES["ior"]
-        ior = self._extension("ior").number("ior", _DEFAULT_IOR) or high  # 0 stands for infinity.
+        packed = self._slots.read(core, "metallicRoughnessTexture", "linear")
         return {
-            "metallic": product(_fraction(core, "metallicFactor", 1), _channel(packed, "b")),
-            "roughness": product(_fraction(core, "roughnessFactor", 1), _channel(packed, "g")),
-            "ior": min(max(ior, low), high),
-            "specular": self._number(specular, "specular", 1, "a"),
-            "specular_color": self._color(
-                specular, "specularColor", 1, _RANGES["specular_color"].high
-            ),
+            "metallic": _scaled(_fraction(core, "metallicFactor", 1), packed, "b"),
+            "roughness": _scaled(_fraction(core, "roughnessFactor", 1), packed, "g"),
+            **self._reflectance(),
         }
+
+    def _reflectance(self) -> dict[str, Any]:
+        """Past the largest `ior` that refracts, the specular colour makes up the reflectance."""
+        specular = self._extension("specular")
+        ior = max(self._extension("ior").number("ior", _DEFAULT_IOR) or math.inf, 1)
+        if not specular and ior == _DEFAULT_IOR:
+            return {}
+        kept = min(ior, _RANGES["ior"].high)
+        gain = _head_on(ior) / _head_on(kept) if ior > kept else 1
+        factor = tuple(gain * each for each in specular.numbers("specularColorFactor", (1, 1, 1)))
+        inputs = {"ior": kept, "specular": self._number(specular, "specular", 1, "a")}
+        tint = self._slots.read(specular, "specularColorTexture", "srgb")
+        color = product(_clamped(factor, _RANGES["specular_color"].high), tint)
+        return inputs | {"specular_color": color}
 
     def _specular_glossiness(self) -> dict[str, Any]:
         """A non-metal whose head-on reflectance is the specular colour."""
-        packed = self._slots.read(self._glossy.child("specularGlossinessTexture"), "srgb")
+        packed = self._slots.read(self._glossy, "specularGlossinessTexture", "srgb")
         specular = _clamped(self._glossy.numbers("specularFactor", (1, 1, 1)))
         gloss = _fraction(self._glossy, "glossinessFactor", 1)
         return {
-            "specular_color": product([each / _DEFAULT_REFLECTANCE for each in specular], packed),
+            "specular_color": product([each / _head_on(_DEFAULT_IOR) for each in specular], packed),
             "roughness": Ramp(Channel(packed, "a"), 1, 1 - gloss) if packed else 1 - gloss,
         }
 
     def _glass(self) -> dict[str, Any]:
         volume = self._extension("volume")
-        inputs = {
-            "transmission": self._number(self._extension("transmission"), "transmission", 0, "r"),
-            "thin_walled": volume.number("thicknessFactor", 0) <= 0,
-        }
-        distance = volume.number("attenuationDistance", 0)
+        inputs: dict[str, Any] = {"thin_walled": volume.number("thicknessFactor", 0) <= 0}
+        if transmission := self._extension("transmission"):
+            inputs["transmission"] = self._number(transmission, "transmission", 0, "r")
         if not inputs["thin_walled"]:
+            distance = volume.number("attenuationDistance", 0)
             inputs["attenuation_color"] = _clamped(volume.numbers("attenuationColor", (1, 1, 1)))
             inputs["attenuation_distance"] = distance if distance > 0 else math.inf
         return inputs
 
-    def _layers(self) -> dict[str, Any]:
-        coat = self._extension("clearcoat")
+    def _sheen(self) -> dict[str, Any]:
+        if not (sheen := self._extension("sheen")):
+            return {}
+        factor = _clamped(sheen.numbers("sheenColorFactor", (0, 0, 0)))
         return {
-            "sheen_color": self._color(self._extension("sheen"), "sheenColor", 0),
-            "clearcoat": self._number(coat, "clearcoat", 0, "r"),
-            "clearcoat_roughness": self._number(coat, "clearcoatRoughness", 0, "g"),
-            **self._normal_map("clearcoat_normal", coat.child("clearcoatNormalTexture")),
+            "sheen_color": product(factor, self._slots.read(sheen, "sheenColorTexture", "srgb"))
         }
 
-    def _normal_map(self, name: str, slot: Entry) -> dict[str, Any]:
-        texture = self._slots.read(slot, "linear")
-        return {f"{name}_map": texture, f"{name}_strength": slot.number("scale", 1)}
+    def _coat(self) -> dict[str, Any]:
+        if not (coat := self._extension("clearcoat")):
+            return {}
+        return {
+            "clearcoat": self._number(coat, "clearcoat", 0, "r"),
+            "clearcoat_roughness": self._number(coat, "clearcoatRoughness", 0, "g"),
+            **self._normal_map("clearcoat_normal", coat, "clearcoatNormalTexture"),
+        }
+
+    def _normal_map(self, name: str, owner: Entry, key: str) -> dict[str, Any]:
+        if key not in owner:
+            return {}
+        texture = self._slots.read(owner, key, "linear")
+        return {f"{name}_map": texture, f"{name}_strength": owner.child(key).number("scale", 1)}
 
     def _radiance(self) -> Any:
+        entry = self._entry
+        if not any(factor := entry.numbers("emissiveFactor", (0, 0, 0))):
+            return (0, 0, 0)
         strength = self._extension("emissive_strength").number("emissiveStrength", 1)
-        factor = self._entry.numbers("emissiveFactor", (0, 0, 0))
         radiance = _clamped(tuple(strength * each for each in factor), MAX_RADIANCE)
-        slot = self._entry.child("emissiveTexture")
-        texture = self._slots.read(slot, "srgb") if any(radiance) else None
+        texture = self._slots.read(entry, "emissiveTexture", "srgb") if any(radiance) else None
         # The factor of a texture is usually white: without its mask, the whole mesh would glow.
-        return (0, 0, 0) if slot and texture is None else product(radiance, texture)
+        is_lost = entry.child("emissiveTexture") and texture is None
+        return (0, 0, 0) if is_lost else product(radiance, texture)
 
     def _number(self, owner: Entry, name: str, default: float, channel: str) -> Any:
-        texture = self._slots.read(owner.child(f"{name}Texture"), "linear")
-        return product(_fraction(owner, f"{name}Factor", default), _channel(texture, channel))
-
-    def _color(self, owner: Entry, name: str, default: float, high: float = 1) -> Any:
-        factor = _clamped(owner.numbers(f"{name}Factor", (default,) * 3), high)
-        return product(factor, self._slots.read(owner.child(f"{name}Texture"), "srgb"))
+        texture = self._slots.read(owner, f"{name}Texture", "linear")
+        return _scaled(_fraction(owner, f"{name}Factor", default), texture, channel)
 
     def _extension(self, name: str) -> Entry:
         return self._entry.extension(f"KHR_materials_{name}")
 
 
-def _channel(texture: Texture | None, name: str) -> Texture | None:
-    return texture and Channel(texture, name)
+def _head_on(ior: float) -> float:
+    return (1 - 2 / (ior + 1)) ** 2
+
+
+def _scaled(factor: float, texture: Texture | None, channel: str) -> Any:
+    return factor if texture is None else product(factor, Channel(texture, channel))
 
 
 def _fraction(owner: Entry, key: str, default: float) -> float:
-    return _clamped((owner.number(key, default),))[0]
+    return min(max(owner.number(key, default), 0), 1)
 
 
 def _clamped(values: tuple[float, ...], high: float = 1) -> tuple[float, ...]:
-    return tuple(min(max(value, 0), high) for value in values)
+    return tuple([min(max(value, 0), high) for value in values])

@@ -1,9 +1,8 @@
 """The hierarchy of nodes, and their transforms."""
 
-import functools
 import graphlib
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,44 +16,52 @@ _IDENTITY = tuple(identity().ravel().tolist())
 _AT_REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 
 
+class Visit(NamedTuple):
+    node: Entry
+    to_world: Matrix
+    is_visible: bool
+
+
 class Hierarchy:
     """A file's nodes. One with several parents, which glTF forbids, appears under each."""
 
     def __init__(self, root: Entry) -> None:
+        nodes = root.children("nodes")
         self._root = root
-        self._children = {n: n.targets("children", "nodes") for n in root.children("nodes")}
+        self._children = {node: node.targets("children", "nodes") for node in nodes}
         self._parents = {child: n for n, children in self._children.items() for child in children}
-        self._local = functools.cache(_local_transform)
+        self._local = dict(zip(nodes, _local_transforms(nodes), strict=True))
         self._world: dict[Entry, Matrix] = {}
         try:
             self._bottom_up = [*graphlib.TopologicalSorter(self._children).static_order()]
         except graphlib.CycleError as error:
             raise error.args[1][0].error("the nodes form a cycle: it is its own ancestor") from None
 
-    def walk(self, count_objects: Callable[[Entry], int]) -> Iterator[tuple[Entry, Matrix]]:
-        """The nodes of the default scene in order, each with its transform to the world."""
+    def walk(self, count_objects: Callable[[Entry], int]) -> Iterator[Visit]:
+        """The nodes of the default scene, in order."""
         roots = self._roots()
         sizes: dict[Entry, int] = {}
         for node in self._bottom_up:
-            size = max(1, count_objects(node)) + sum(sizes[each] for each in self._children[node])
+            size = max(1, count_objects(node)) + sum(map(sizes.__getitem__, self._children[node]))
             sizes[node] = min(size, MAX_OBJECTS + 1)
         if sum(sizes[node] for node in roots) > MAX_OBJECTS:
             raise max(roots, key=sizes.__getitem__).error(
                 f"the scene passes the limit of {MAX_OBJECTS:,} nodes and placed primitives"
             )
-        stack = [(node, identity()) for node in reversed(roots)]
+        stack = [Visit(node, self._local[node], _is_visible(node)) for node in reversed(roots)]
         while stack:
-            node, above = stack.pop()
-            to_world = above @ self._local(node)
-            yield node, to_world
-            stack += [(child, to_world) for child in reversed(self._children[node])]
+            visit = stack.pop()
+            yield visit
+            for child in reversed(self._children[visit.node]):
+                to_world = visit.to_world @ self._local[child]
+                stack.append(Visit(child, to_world, visit.is_visible and _is_visible(child)))
 
     def to_world(self, node: Entry) -> Matrix:
         """The transform of any node, even one outside the default scene."""
         if not self._world:
             for each in reversed(self._bottom_up):
                 above = self._world[self._parents[each]] if each in self._parents else identity()
-                self._world[each] = above @ self._local(each)
+                self._world[each] = above @ self._local[each]
         return self._world[node]
 
     def _roots(self) -> list[Entry]:
@@ -70,12 +77,11 @@ def instance_count(node: Entry) -> int:
     return attributes.target(names[0], "accessors").integer("count") if names else 1
 
 
-def instance_transforms(node: Entry, accessors: Accessors) -> NDArray[np.float64]:
-    """(n, 4, 4) placements of a node's mesh, within the node."""
-    attributes = _instance_attributes(node)
+def instance_transforms(node: Entry, accessors: Accessors) -> NDArray[np.float64] | None:
+    """(n, 4, 4) placements of a node's mesh within the node, if it has instances."""
+    if not (attributes := _instance_attributes(node)):
+        return None
     count = instance_count(node)
-    if not attributes:
-        return identity()[None]
     translation, rotation, scale = (
         accessors.read(attributes, key.upper(), [len(rest)], count)
         if key.upper() in attributes
@@ -86,14 +92,24 @@ def instance_transforms(node: Entry, accessors: Accessors) -> NDArray[np.float64
 
 
 def _instance_attributes(node: Entry) -> Entry:
-    return node.extension("EXT_mesh_gpu_instancing").child("attributes")
+    instancing = node.extension("EXT_mesh_gpu_instancing")
+    return instancing and instancing.child("attributes")
 
 
-def _local_transform(node: Entry) -> Matrix:
-    if (columns := node.numbers("matrix", _IDENTITY)) != _IDENTITY:
-        return np.reshape(columns, (4, 4)).T
-    composed: Matrix = _compose(*([node.numbers(key, rest)] for key, rest in _AT_REST.items()))[0]
-    return composed
+def _is_visible(node: Entry) -> bool:
+    return node.extension("KHR_node_visibility").flag("visible", True)
+
+
+def _local_transforms(nodes: Sequence[Entry]) -> NDArray[np.float64]:
+    translations, rotations, scales = (
+        np.reshape([node.numbers(key, rest) for node in nodes], (-1, len(rest)))
+        for key, rest in _AT_REST.items()
+    )
+    matrices = _compose(translations, rotations, scales)
+    for index, node in enumerate(nodes):
+        if "matrix" in node and (columns := node.numbers("matrix", _IDENTITY)) != _IDENTITY:
+            matrices[index].T.flat = columns
+    return matrices
 
 
 def _compose(translations: ArrayLike, rotations: ArrayLike, scales: ArrayLike) -> NDArray[Any]:

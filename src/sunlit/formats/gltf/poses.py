@@ -2,7 +2,8 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,19 @@ Vertices: TypeAlias = dict[str, NDArray[Any]]
 """Rows by the name of their attribute, such as POSITION."""
 
 
+@dataclass(frozen=True, eq=False)
+class Skin:
+    joints: NDArray[np.float64]  # For each, the transform from the mesh's space to the world's.
+
+
+class Pose(NamedTuple):
+    """What a node does to the vertices of its mesh."""
+
+    weights: tuple[float, ...]
+    skin: Skin | None = None
+    is_mirrored: bool = False  # Then the front of the posed triangles is their clockwise side.
+
+
 def morph(
     vertices: Vertices, primitive: Entry, weights: Sequence[float], accessors: Accessors
 ) -> None:
@@ -23,21 +37,23 @@ def morph(
         for name in [name for name in vertices if weight and name in target]:
             rows = vertices[name]
             accessors.storage.reserve(rows.size, target)
-            offsets = accessors.read(target, name, range(2, rows.shape[1] + 1), len(rows))
+            widest = 4 if name == "COLOR_0" else rows.shape[1]
+            offsets = accessors.read(target, name, range(2, widest + 1), len(rows))
+            if offsets.shape[1] > rows.shape[1]:  # Colours with no alpha are opaque.
+                rows = np.pad(rows, [(0, 0), (0, 1)], constant_values=1)
             vertices[name] = rows.astype(np.float64)
             vertices[name][:, : offsets.shape[1]] += weight * offsets
 
 
-def joint_matrices(skin: Entry, hierarchy: Hierarchy, accessors: Accessors) -> NDArray[np.float64]:
-    """For each joint, the transform from the mesh's space to the world's."""
+def read_skin(skin: Entry, hierarchy: Hierarchy, accessors: Accessors) -> Skin:
     joints = [hierarchy.to_world(joint) for joint in skin.targets("joints", "nodes")]
     matrices = np.reshape(joints, (-1, 4, 4))
     if "inverseBindMatrices" not in skin:
-        return matrices
+        return Skin(matrices)
     unbind = accessors.read(skin, "inverseBindMatrices", [16])[: len(joints)]
     if len(unbind) < len(joints):
         raise skin.error(f"it has {len(joints)} joints, but {len(unbind)} inverseBindMatrices")
-    return np.asarray(matrices @ unbind.reshape(-1, 4, 4).mT)
+    return Skin(matrices @ unbind.reshape(-1, 4, 4).mT)
 
 
 def bend(vertices: Vertices, source: PlainSource, joints: NDArray[np.float64]) -> None:

@@ -7,7 +7,7 @@ from urllib.parse import unquote, unquote_to_bytes
 from sunlit.files.sources import blaming, quote, reading
 from sunlit.formats.assets import NOT_FOUND, AssetResolver
 from sunlit.formats.gltf.container import MAX_FILE_BYTES
-from sunlit.formats.gltf.entries import Entry
+from sunlit.formats.gltf.entries import Document, Entry
 
 FREE_NUMBERS = 1 << 24
 NUMBERS_PER_BYTE = 256
@@ -16,7 +16,7 @@ NUMBERS_PER_BYTE = 256
 class Storage:
     """Reads each buffer once, and keeps what is made from them in proportion to their size."""
 
-    def __init__(self, root: Entry, binary_chunk: memoryview | None) -> None:
+    def __init__(self, root: Document, binary_chunk: memoryview | None) -> None:
         self.assets = AssetResolver(root.path)
         self._binary_chunk = binary_chunk
         self._allowance = FREE_NUMBERS
@@ -24,7 +24,9 @@ class Storage:
 
     def view(self, user: Entry) -> memoryview:
         """The bytes of the buffer view that `user` names."""
-        view = user.target("bufferView", "bufferViews")
+        return self.content(user.target("bufferView", "bufferViews"))
+
+    def content(self, view: Entry) -> memoryview:
         buffer = self._buffer(view.target("buffer", "buffers"))
         start = view.integer("byteOffset", 0)
         end = start + view.integer("byteLength")

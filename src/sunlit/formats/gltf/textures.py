@@ -42,14 +42,20 @@ class Images:
 
 
 class Slots:
-    """The textures of one material. Of the UV sets after the first, it may use any one."""
+    """The textures of one material, which may use any two UV sets."""
 
-    def __init__(self, images: Images) -> None:
-        self.second_uv_set: int | None = None
+    def __init__(self, images: Images, first_uv_set: int = 0) -> None:
+        self.asked: dict[int, None] = {}  # The UV sets, in order.
+        self._first = first_uv_set
         self._images = images
 
-    def read(self, slot: Entry, colorspace: str) -> Texture | None:
-        if "index" not in slot:
+    @property
+    def uv_sets(self) -> tuple[int, ...]:
+        """The file's numbers for the mesh's `uvs` and, if they are needed, `second_uvs`."""
+        return tuple({self._first: None} | self.asked)[:2]
+
+    def read(self, owner: Entry, key: str, colorspace: str) -> Texture | None:
+        if key not in owner or "index" not in (slot := owner.child(key)):
             return None
         texture = slot.target("index", "textures")
         if (source := self._images.of(texture)) is None:
@@ -63,12 +69,9 @@ class Slots:
         return _transformed(image, transform) if transform else image
 
     def _uv_set(self, user: Entry) -> int:
-        if (number := user.integer("texCoord", 0)) == 0:
-            return 0
-        self.second_uv_set = self.second_uv_set or number
-        if number != self.second_uv_set:
-            user.warn(f"a material can use two UV sets; set {self.second_uv_set} stands in here")
-        return 1
+        number = user.integer("texCoord", 0)
+        self.asked[number] = None
+        return int(number != self._first)
 
 
 def _transformed(image: ImageTexture, transform: Entry) -> Texture:

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 import sunlit
-from sunlit.pack.meshes import pack_mesh
+from sunlit.pack.meshes import pack_meshes
 
 
 def export(scene: sunlit.Scene, folder: Path) -> Path:
     meshes = []
     for index, mesh in enumerate(scene.objects):
-        packed = pack_mesh(mesh, mesh.to_world)
+        packed = pack_meshes([mesh], mesh.to_world[None])
         path = folder / f"mesh{index}.npz"
         columns = {name: packed.vertices[name] for name in ("position", "normal", "uv")}
-        np.savez(path, triangles=packed.triangles, **columns)
+        np.savez(path, triangles=packed.triangles[:, :3], **columns)
         meshes.append({"file": str(path), "material": mesh.material, "light": mesh.light})
     description = vars(scene) | {"objects": meshes}
     (folder / "scene.json").write_text(json.dumps(description, default=_plain))

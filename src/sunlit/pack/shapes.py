@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler.types import dtype_of
+from sunlit.errors import SceneError
 from sunlit.kernels.geometry import records
 from sunlit.pack.meshes import unit_or_zero
+from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.extents import centres_and_radius, polyhedron_corners
 from sunlit.scene.shapes import PointCloud, Sphere
 
@@ -28,13 +30,15 @@ def pack_spheres(
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """The rows of `records.Sphere`, and their `BOUNDS`."""
     centres, radius = centres_and_radius(shape)
+    if np.abs(centres).max(initial=0) + radius > 2 * MAX_COORDINATE:
+        raise SceneError(f"the transform of {shape.name!r} takes it past ±{MAX_COORDINATE:g}")
     centres = centres - origin
     rows = np.zeros(len(centres), dtype_of(records.Sphere))
     bounds = np.zeros(len(centres), BOUNDS)
     rows["anchor"], rows["inward"] = nearest_points(centres, radius, np.zeros(3))
-    has_colors = isinstance(shape, PointCloud) and shape.colors is not None
     rows["radius"] = radius
-    rows["color"] = getattr(shape, "colors") if has_colors else 1  # noqa: B009
+    colors = shape.colors if isinstance(shape, PointCloud) else None
+    rows["color"] = 1 if colors is None else colors[: len(rows)]
     bounds["lower"] = centres - radius
     bounds["upper"] = centres + radius
     return rows, bounds

@@ -1,16 +1,18 @@
 """Validators that turn what a user passes into the one form that the rest of Sunlit reads."""
 
+import functools
 import math
 import numbers
 import reprlib
-import weakref
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from sunlit.errors import FieldError
+from sunlit.scene.arrays import extremes
+from sunlit.scene.arrays import frozen as frozen
 
 Check: TypeAlias = Callable[[str, Any], Any]
 Triple: TypeAlias = Sequence[float] | NDArray[Any]
@@ -21,7 +23,7 @@ Color: TypeAlias = float | Triple
 MAX_COORDINATE = 1e9
 MAX_RADIANCE = 1e15
 
-_extremes: dict[int, tuple[Any, Any]] = {}
+_REALS = float, int, numbers.Real  # The abstract class alone is slow to test.
 
 
 def check_fields(instance: object, **checks: Check) -> None:
@@ -30,12 +32,13 @@ def check_fields(instance: object, **checks: Check) -> None:
         object.__setattr__(instance, field, check(field, getattr(instance, field)))
 
 
+@functools.lru_cache(maxsize=256)
 def number(low: float = -math.inf, high: float = math.inf, *, exclusive: bool = False) -> Check:
     """A real number from `low` to `high`."""
     span = f"above {low:g} and below {high:g}" if exclusive else f"from {low:g} to {high:g}"
 
     def check(field: str, value: Any) -> float:
-        if isinstance(value, numbers.Real):
+        if isinstance(value, _REALS):
             real = float(value)
             if low < real < high or (not exclusive and real in (low, high)):
                 return real
@@ -55,18 +58,21 @@ def integer(low: int, high: int) -> Check:
     return check
 
 
+@functools.lru_cache(maxsize=256)
 def color(high: float, *, low: float = 0) -> Check:
     """One or three numbers from `low` to `high`, as a tuple of three."""
+    requirement = f"one or three numbers from {low:g} to {high:g}"
 
     def check(field: str, value: Any) -> tuple[float, ...]:
-        requirement = f"one or three numbers from {low:g} to {high:g}"
         try:
-            channels = np.broadcast_to(np.asarray(value, np.float64), 3)
+            given = np.asarray(value, np.float64)
         except (TypeError, ValueError):
             raise FieldError(field, requirement, reprlib.repr(value)) from None
-        if not ((channels >= low) & (channels <= high)).all():
-            raise FieldError(field, requirement, reprlib.repr(value))
-        return tuple(channels.tolist())
+        if given.shape in ((), (1,), (3,)):
+            channels = given.ravel().tolist()
+            if all(low <= channel <= high for channel in channels):
+                return tuple(channels if len(channels) == 3 else channels * 3)
+        raise FieldError(field, requirement, reprlib.repr(value))
 
     return check
 
@@ -104,11 +110,19 @@ def each(inner: Check) -> Check:
     return lambda field, values: tuple(inner(field, item) for item in is_sequence(field, values))
 
 
+@functools.lru_cache(maxsize=256)
 def array(dtype: type[np.generic], *shape: int | None, limit: float | None = None) -> Check:
     """A read-only array of a shape (`None` for any length), within ±`limit` if one is given."""
+    is_valid = numbers_of(dtype, *shape, limit=limit)
+    return lambda field, value: frozen(is_valid(field, value), dtype)
+
+
+def numbers_of(dtype: type[np.generic], *shape: int | None, limit: float | None = None) -> Check:
+    """What `array` accepts, as an array that may still be the caller's own."""
     sizes = ", ".join("n" if size is None else str(size) for size in shape)
-    whole = np.issubdtype(dtype, np.integer)
+    whole = issubclass(dtype, np.integer)
     requirement = f"an array of {'whole ' if whole else ''}numbers with shape ({sizes})"
+    fixed = [(axis, size) for axis, size in enumerate(shape) if size is not None]
 
     def check(field: str, value: Any) -> NDArray[Any]:
         try:
@@ -117,39 +131,15 @@ def array(dtype: type[np.generic], *shape: int | None, limit: float | None = Non
             raise FieldError(field, requirement, reprlib.repr(value)) from None
         if given.size and given.dtype.kind not in ("iu" if whole else "iuf"):
             raise FieldError(field, requirement, f"an array of {given.dtype}")
-        if given.ndim != len(shape) or any(
-            size not in (None, actual) for size, actual in zip(shape, given.shape, strict=True)
-        ):
+        if given.ndim != len(shape) or any(given.shape[axis] != size for axis, size in fixed):
             raise FieldError(field, requirement, f"shape {given.shape}")
-        for extreme in extremes(given) if limit is not None and given.size else ():
-            if not abs(float(extreme)) <= (limit or 0):
-                raise FieldError(field, f"finite and within ±{limit:g}", extreme)
-        with np.errstate(over="ignore"):
-            return frozen(given, dtype)
+        if limit is not None and given.size:
+            for extreme in extremes(given):
+                if not abs(float(extreme)) <= limit:
+                    raise FieldError(field, f"finite and within ±{limit:g}", extreme)
+        return given
 
     return check
-
-
-def frozen(given: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
-    """An array that nobody can write to is shared; any other is copied."""
-    result = given.astype(dtype, order="C", copy=not _is_frozen(given))
-    result.flags.writeable = False
-    return result
-
-
-def extremes(given: NDArray[Any]) -> tuple[Any, Any]:
-    """The least and the greatest element. Thousands of instances share one scan of their arrays."""
-    if id(given) in _extremes:
-        return _extremes[id(given)]
-    found = given.min(), given.max()
-    if _is_frozen(given):
-        _extremes[id(given)] = found
-        weakref.finalize(given, _extremes.pop, id(given), None).atexit = False
-    return found
-
-
-def _is_frozen(given: NDArray[Any]) -> bool:
-    return given.base is None and not given.flags.writeable
 
 
 def pair(inner: Check) -> Check:

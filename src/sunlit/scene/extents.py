@@ -1,23 +1,41 @@
-"""Where exact shapes lie in the world."""
+"""Where shapes lie in the world."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.shapes import PointCloud, Polyhedron, Sphere
+from sunlit.scene.transforms import collapses
 
 _REACH = 8 * MAX_COORDINATE
 _MAX_BOUNDED_PLANES = 32
+_SMALLEST_RADIUS = 1e-18  # Its square must fit a 32-bit float.
+_SPARSE = 32  # With more vertices than this for each corner, sorting the corners is quicker.
 
 
 def centres_and_radius(shape: Sphere | PointCloud) -> tuple[NDArray[np.float64], float]:
+    """A cloud's points stay round, and vanish with it wherever a mesh would."""
     if isinstance(shape, Sphere):
         return np.reshape(shape.center, (1, 3)), shape.radius
     linear = shape.to_world[:3, :3]
-    scale = float(np.cbrt(abs(np.linalg.det(linear)))) or 1.0
-    return shape.positions @ linear.T + shape.to_world[:3, 3], shape.radius * scale
+    # Points keep their share of the volume, but flattening leaves them the scale of their plane.
+    in_plane = np.linalg.svd(linear, compute_uv=False)[1]
+    radius = shape.radius * float(max(np.cbrt(abs(np.linalg.det(linear))), in_plane))
+    if radius < _SMALLEST_RADIUS or collapses(linear[None])[0]:
+        return np.zeros((0, 3)), 0.0
+    return shape.positions @ linear.T + shape.to_world[:3, 3], radius
+
+
+def used_vertices(triangles: NDArray[np.int32], count: int) -> NDArray[Any]:
+    """Which of `count` vertices these triangles use, in order, at a cost set by the triangles."""
+    if count > _SPARSE * triangles.size:
+        return np.unique(triangles)
+    is_used = np.zeros(count, bool)
+    is_used[triangles] = True
+    return np.flatnonzero(is_used)
 
 
 def unit_planes(shape: Polyhedron, origin: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from sunlit.scene.camera import Camera
 from sunlit.scene.checks import MAX_COORDINATE
-from sunlit.scene.extents import centres_and_radius, polyhedron_corners, unit_planes
+from sunlit.scene.extents import centres_and_radius, polyhedron_corners, unit_planes, used_vertices
 from sunlit.scene.materials import ShadowCatcher
 from sunlit.scene.shapes import Mesh, Polyhedron, Shape, is_hidden
 from sunlit.scene.transforms import look_at
@@ -22,7 +22,7 @@ _ELEVATION = 18
 _MARGIN = 1.12
 # The outline is kept as its farthest points in these directions.
 _COMPASS = np.array(
-    [each for each in itertools.product((-2, -1, 0, 1, 2), repeat=3) if math.gcd(*each) == 1]
+    [each for each in itertools.product((-2, -1, 0, 1, 2), repeat=3) if math.gcd(*each) == 1], float
 )
 _BLOCK = 1 << 14
 
@@ -80,9 +80,8 @@ def _points_on(
 ) -> NDArray[np.float64]:
     if isinstance(shape, Mesh):
         if (key := (id(shape.positions), id(shape.triangles))) not in hulls:
-            is_used = np.zeros(len(shape.positions), bool)
-            is_used[shape.triangles] = True
-            hulls[key] = _outermost(shape.positions[is_used])
+            used = used_vertices(shape.triangles, len(shape.positions))
+            hulls[key] = _outermost(shape.positions[used])
         return hulls[key] @ shape.to_world[:3, :3].T + shape.to_world[:3, 3]
     if isinstance(shape, Polyhedron):
         corners = polyhedron_corners(unit_planes(shape, np.zeros(3)))
@@ -95,7 +94,7 @@ def _points_on(
 def _outermost(points: NDArray[np.float64]) -> NDArray[np.float64]:
     if len(points) <= len(_COMPASS):
         return points
-    blocks = np.split(points, range(_BLOCK, len(points), _BLOCK))
+    blocks = (points[start : start + _BLOCK] for start in range(0, len(points), _BLOCK))
     return _outermost(
         np.concatenate([block[(_COMPASS @ block.T).argmax(axis=1)] for block in blocks])
     )

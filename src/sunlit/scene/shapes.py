@@ -1,5 +1,6 @@
 """The things in a scene."""
 
+import functools
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sunlit.errors import FieldError
-from sunlit.scene import checks, transforms
+from sunlit.scene import arrays, checks, transforms
 from sunlit.scene.checks import MAX_COORDINATE, Check, Triple
 from sunlit.scene.color import decode_srgb
 from sunlit.scene.lights import AreaLight
@@ -17,17 +18,30 @@ from sunlit.scene.transforms import Matrix
 
 MAX_TRIANGLES = 200_000_000
 MAX_PLANES = 4096
+VERTEX_FIELDS = "positions", "normals", "uvs", "second_uvs", "colors", "tangents"
 
 _PLAIN = Diffuse()
 _PAINTED = Diffuse(VertexColor())
 _material = checks.instance_of(Material, "a material, such as Diffuse()")
 _light = checks.optional(checks.instance_of(AreaLight, "an AreaLight"))
 _points = checks.array(np.float64, None, 3, limit=MAX_COORDINATE)
+_triangles = checks.array(np.int32, None, 3, limit=2**31 - 1)
 _radius = checks.number(1 / MAX_COORDINATE, MAX_COORDINATE)
 
 
+class _Painted(arrays.HoldsArrays):
+    """A shape whose default material shows its `colors`."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A copy of the default material would count as the user's choice.
+        return {name: value for name, value in vars(self).items() if value is not _PLAIN}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"material": _PLAIN} | state)
+
+
 @dataclass(frozen=True, eq=False)
-class Mesh:
+class Mesh(_Painted):
     """Triangles that share one material.
 
     `positions` is (n, 3) and `triangles` is (m, 3) indices into it. The rest is optional, with a
@@ -54,19 +68,11 @@ class Mesh:
     tangents: NDArray[np.float32] | None = None
 
     def __post_init__(self) -> None:
-        triangles = checks.array(np.int32, None, 3, limit=2**31 - 1)
-        checks.check_fields(self, positions=_points, triangles=triangles, light=_light)
+        checks.check_fields(self, positions=_points, triangles=_triangles, light=_light)
         count = len(self.positions)
-        uvs = checks.optional(checks.array(np.float32, count, 2, limit=MAX_COORDINATE))
-        checks.check_fields(
-            self,
-            normals=checks.optional(checks.array(np.float32, count, 3)),
-            tangents=checks.optional(checks.array(np.float32, count, 4)),
-            uvs=uvs,
-            second_uvs=uvs,
-        )
+        checks.check_fields(self, **_attributes(count))
         _check_paint_and_place(self)
-        for index in checks.extremes(self.triangles) if self.triangles.size else ():
+        for index in arrays.extremes(self.triangles) if self.triangles.size else ():
             if not 0 <= index < count:
                 raise FieldError("triangles", f"indices from 0 to {count - 1}", index)
 
@@ -78,8 +84,7 @@ class Mesh:
         """A copy with one colour for each triangle."""
         by_face = _colors(len(self.triangles))("colors", colors)
         corners = self.triangles.ravel()
-        names = "positions", "normals", "uvs", "second_uvs", "tangents"
-        rows = {name: getattr(self, name) for name in names}
+        rows = {name: getattr(self, name) for name in VERTEX_FIELDS if name != "colors"}
         return replace(
             self,
             **{name: None if each is None else each[corners] for name, each in rows.items()},  # type: ignore[arg-type]
@@ -112,7 +117,7 @@ class Sphere:
 
 
 @dataclass(frozen=True, eq=False)
-class PointCloud:
+class PointCloud(_Painted):
     """Spheres of one `radius` at (n, 3) `positions`, with `colors` as for a mesh."""
 
     tag = "PointCloud"
@@ -130,7 +135,7 @@ class PointCloud:
 
 
 @dataclass(frozen=True, eq=False)
-class Polyhedron:
+class Polyhedron(arrays.HoldsArrays):
     """The points where ax + by + cz + d ≤ 0 for each row of `planes`. It may be unbounded."""
 
     tag = "Polyhedron"
@@ -165,31 +170,41 @@ def light_of(shape: Shape) -> AreaLight | None:
 
 
 def _check_paint_and_place(shape: Mesh | PointCloud) -> None:
-    checks.check_fields(
-        shape,
-        colors=checks.optional(_colors(len(shape.positions))),
-        material=_material,
-        to_world=transforms.affine,
-        name=checks.text,
-    )
-    if shape.colors is not None and shape.material is _PLAIN:
-        object.__setattr__(shape, "material", _PAINTED)
+    checks.check_fields(shape, material=_material, to_world=transforms.affine, name=checks.text)
+    if shape.colors is not None:
+        checks.check_fields(shape, colors=_colors(len(shape.positions)))
+        if shape.material is _PLAIN:
+            object.__setattr__(shape, "material", _PAINTED)
 
 
+@functools.lru_cache(maxsize=256)
+def _attributes(count: int) -> dict[str, Check]:
+    uvs = checks.optional(checks.array(np.float32, count, 2, limit=MAX_COORDINATE))
+    return {
+        "normals": checks.optional(checks.array(np.float32, count, 3)),
+        "tangents": checks.optional(checks.array(np.float32, count, 4)),
+        "uvs": uvs,
+        "second_uvs": uvs,
+    }
+
+
+@functools.lru_cache(maxsize=256)
 def _colors(count: int) -> Check:
     """Linear RGBA from RGB or RGBA."""
+    rows = checks.numbers_of(np.float32, count, None, limit=checks.MAX_RADIANCE)
 
     def check(name: str, value: Any) -> Any:
-        colors = checks.array(np.float32, count, None, limit=checks.MAX_RADIANCE)(name, value)
-        if colors.shape[1] not in (3, 4):
-            raise FieldError(
-                name, f"an array with shape ({count}, 3 or 4)", f"shape {colors.shape}"
-            )
-        given = np.asarray(value)
+        given = rows(name, value)
+        if given.shape[1] not in (3, 4):
+            raise FieldError(name, f"an array with shape ({count}, 3 or 4)", f"shape {given.shape}")
+        if given.shape[1] == 4 and given.dtype.kind == "f":
+            return arrays.frozen(given, np.float32)
+        colors = np.ones((count, 4), np.float32)
+        channels = colors[:, : given.shape[1]]
+        channels[:] = given
         if given.dtype == np.uint8 or (given.dtype.kind in "iu" and given.max(initial=0) > 1):
-            colors = np.column_stack([decode_srgb(colors[:, :3] / 255), colors[:, 3:] / 255])
-        if colors.shape[1] == 3:
-            colors = np.pad(colors, [(0, 0), (0, 1)], constant_values=1)
-        return checks.frozen(colors, np.float32)
+            channels /= 255
+            colors[:, :3] = decode_srgb(colors[:, :3])
+        return arrays.store(colors, given)
 
     return check

@@ -13,11 +13,15 @@ from sunlit.scene.checks import Triple
 Matrix: TypeAlias = NDArray[np.float64]
 
 _PARALLEL_SINE = 1e-6
+_ROUNDING = 1e-14
+
+_matrix = checks.array(np.float64, 4, 4, limit=checks.MAX_COORDINATE)
+_IDENTITY = np.eye(4)
 
 
 def identity() -> Matrix:
     """The transform that changes nothing."""
-    return np.eye(4)
+    return _IDENTITY.copy()
 
 
 def translate(offset: Triple) -> Matrix:
@@ -64,7 +68,25 @@ def look_at(origin: Triple, target: Triple, up: Triple = (0, 1, 0)) -> Matrix:
 
 def affine(field: str, value: Any) -> Matrix:
     """Check that `value` is a 4x4 matrix without perspective."""
-    matrix: Matrix = checks.array(np.float64, 4, 4, limit=checks.MAX_COORDINATE)(field, value)
-    if np.abs(matrix[3] - (0, 0, 0, 1)).max() > 1e-6:
-        raise FieldError(field, "a matrix whose last row is 0 0 0 1", matrix[3].tolist())
+    matrix: Matrix = _matrix(field, value)
+    x, y, z, w = last_row = matrix[3].tolist()
+    if max(abs(x), abs(y), abs(z), abs(w - 1)) > 1e-6:
+        raise FieldError(field, "a matrix whose last row is 0 0 0 1", last_row)
     return matrix
+
+
+def cofactors(linear: NDArray[np.float64]) -> NDArray[np.float64]:
+    """For (n, 3, 3) matrices, those that take a face's area vector to that of its image."""
+    return np.cross(linear[:, [1, 2, 0]], linear[:, [2, 0, 1]])
+
+
+def mirrors(linear: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Which (n, 3, 3) matrices mirror. One that flattens does not, however it is rounded."""
+    lengths, areas = np.linalg.norm([linear, cofactors(linear)], axis=(2, 3))
+    return np.asarray(np.linalg.det(linear) < -_ROUNDING * lengths * areas)
+
+
+def collapses(linear: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Which (n, 3, 3) matrices leave no area, as they take everything to a line or a point."""
+    lengths, areas = np.linalg.norm([linear, cofactors(linear)], axis=(2, 3))
+    return np.asarray(areas <= _ROUNDING * lengths**2)

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sunlit import Diffuse, Mesh, PointCloud, Scene, VertexColor, translate
+from sunlit import Diffuse, ImageTexture, Mesh, PointCloud, Scene, Sphere, VertexColor, translate
 from sunlit.pack.world import pack_scene
 from sunlit.scene.shapes import VERTEX_FIELDS
 
@@ -68,6 +68,21 @@ def test_copies_of_a_mesh_share_its_arrays(journey, side):
 def test_copies_of_a_point_cloud_share_its_arrays(journey):
     cloud = journey(PointCloud(arrays()["positions"], 0.1, arrays()["colors"]))
     assert_shared(cloud, replace(cloud, radius=0.2), ["positions", "colors"])
+
+
+def stored_texels(textures):
+    scene = Scene([Sphere(material=Diffuse(each)) for each in textures], environment=None)
+    return len(pack_scene(scene).world.textures.texels)
+
+
+@journeys
+@pytest.mark.parametrize(("shape", "dtype"), [((64, 64), float), ((64, 64, 3), np.uint8)])
+def test_copies_of_an_image_are_stored_once(journey, shape, dtype):
+    pixels = np.ones(shape, dtype)
+    first, second = journey([ImageTexture(pixels), ImageTexture(pixels, wrap="clamp")])
+    pixels[:] = 0
+    assert first.source.all()
+    assert stored_texels([first, second, replace(first, wrap="mirror")]) == stored_texels([first])
 
 
 @journeys

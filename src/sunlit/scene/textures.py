@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sunlit.errors import FieldError
 from sunlit.scene import checks
+from sunlit.scene.arrays import HoldsArrays
 from sunlit.scene.checks import Color
 from sunlit.scene.inputs import Texture as Texture
 from sunlit.scene.inputs import choice_input, color_input, setting, texture_or
@@ -73,7 +74,7 @@ def _stops(name: str, value: Any) -> tuple[tuple[float, ColorInput], ...]:
 
 
 @dataclass(frozen=True, eq=False)
-class ImageTexture(Texture):
+class ImageTexture(Texture, HoldsArrays):
     """A picture on the UVs, with (0, 0) at its bottom left.
 
     `source` is a file in any format that OpenImageIO reads, with `<UDIM>` in its name for a set of

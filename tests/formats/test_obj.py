@@ -98,6 +98,56 @@ def test_concave_faces_keep_their_attributes(read):
     assert_array_equal(mesh.uvs, mesh.positions[:, :2])
 
 
+NOT_FINITE = [
+    *("nan", "-nan", "NaN", "-nan(ind)", "nan(snan)", "NaNQ", "nan0x7fffffff", "inf", "-Infinity"),
+    *("1.#QNAN0", "-1.#IND00", "1.#INF00e+000", "1.#J", "-1.$", "∞", "1e999", "3.4e38"),
+    pytest.param(f"{1e308:f}", id="the largest double"),
+]
+
+
+@pytest.mark.parametrize("junk", NOT_FINITE)
+def test_rows_that_are_nowhere_and_in_no_face_cost_nothing(read, junk):
+    rows = "".join(f"{keyword} {junk} 0 {junk}\n" for keyword in ("v", "vt", "vn"))
+    mesh = read(f"{rows}{VERTICES}vt 0.5 0.25\nf 2/2 3/2 4/2\nl 1 2\np 1 0 x 99\n")
+    assert_array_equal(mesh.positions[mesh.triangles], [TRIANGLE])
+    assert_array_equal(mesh.uvs, [[0.5, 0.25]] * 3)
+
+
+@pytest.mark.parametrize(
+    ("head", "message"),
+    [
+        ("v 1 2", ':1: "v 1 2" has too few numbers'),
+        ("v", ':1: "v" has too few numbers'),
+        ("v None None None", ':1: "None" is not a number; such vertices are skipped .1 in all'),
+        ("v nan 0 0\nf 1 2\nf 99\nf", ':2: faces with under 3 corners are skipped, first "f 1 2"'),
+    ],
+)
+def test_other_junk_in_no_face_costs_one_warning(read, head, message):
+    with pytest.warns(SceneWarning, match=message) as caught:
+        mesh = read(f"{head}\n{VERTICES}f 2 3 4")
+    assert_array_equal(mesh.positions[mesh.triangles], [TRIANGLE])
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("index", ["1", "0", "-1", "4294967297"])
+@pytest.mark.parametrize("corner", ["{}/{}", "{}//{}"])
+def test_indices_of_an_attribute_that_is_missing(read, corner, index):
+    with pytest.warns(SceneWarning, match=":4: .* statements is 0") as caught:
+        mesh = read(VERTICES + "f " + " ".join(corner.format(v, index) for v in (1, 2, 3)))
+    assert (len(mesh.triangles), mesh.uvs, mesh.normals, len(caught)) == (1, None, None, 1)
+
+
+@pytest.mark.parametrize("last", ["", "vt", "vt -1.#IND00 0.5", "vt 0.5 1e30", "vt 0,5 1"])
+def test_one_bad_uv_spoils_no_other(read, last):
+    with pytest.warns(SceneWarning, match='such corners have no "vt"'):
+        mesh = read(f"{VERTICES}vt 0 1\nvt 1 1\n{last}\nf 1/1 2/2 3/3")
+    assert_array_equal(mesh.uvs, [[0, 1], [1, 1], [0, 0]])
+
+
+def test_a_number_of_any_length(read):
+    assert read(CLEAN.replace("v 1", "v 0." + "3" * 200)).positions[1, 0] == 1 / 3
+
+
 def test_unknown_statements_warn_once(read):
     with pytest.warns(SceneWarning, match=r'model.obj:5: .*"curv 0 1 1 2"') as caught:
         read(CLEAN + "curv 0 1 1 2\nend\n")
@@ -110,20 +160,16 @@ def test_unknown_statements_warn_once(read):
         ("f 0 1 2", ':4: "0" has an index of 0'),
         ("f 1 2 3\n\nf 1 2 04", ':6: "04" is out of range'),
         ("f 1 2 4294967297", ':4: "4294967297" is out of range'),
-        ("f 1//1 2//1 3//1", ':4: "1//1" is out of range: the number of "vn" statements is 0'),
         ("f 1 2 -4\nv 0 0 0", ':4: "-4" reaches back'),
         ("f 1 \\\n2 \\\n3.0", ':6: "3.0" is not a face corner'),
         ("f 1 2 3/1/1/1", ':4: "3/1/1/1" is not a face corner'),
         ("f 1 2 /1", ':4: "/1" is not a face corner'),
-        ("f 1 2", ':4: "f 1 2" has too few corners'),
-        ("v 1 2", ':4: "v 1 2" has too few numbers'),
-        ("v 1,5 2 3", ':4: "1,5" is not a number'),
-        ("v 1 2 3 v 4 5 6", ':4: "v" is not a number'),
-        ("vn 0 0 up", ':4: "up" is not a number'),
-        ("v 1 NaN 3", ':4: "NaN" must be finite'),
-        ("v 1 2 1e10", ':4: "1e10" must be finite and within'),
-        ("vt -1.#IND 0", ':4: "-1.#IND" must be finite'),
-        ("v 1 2 0." + "3" * 200, "limit of 128 characters"),
+        ("f 1 2", ":1: the file has no faces"),
+        ("v 1 2\nf 1 2 4", ':4: "v 1 2" has too few numbers'),
+        ("v 1,5 2 3\nf 1 2 4", ':4: "1,5" is not a number'),
+        ("v 1 2 3 v 4 5 6\nf 1 2 4", ':4: "v" is not a number'),
+        ("v 1 NaN 3\nf 1 2 4", ':4: "NaN" must be finite'),
+        ("v 1 2 1e10\nf 1 2 4", ':4: "1e10" must be finite and within'),
         ("\x01\x00\x02", ":4: found a zero byte"),
         ("", ":1: the file has no faces"),
         ("solid cube", ':4: the file has no faces, and "solid cube" is unknown'),

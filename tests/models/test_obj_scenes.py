@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from numpy.testing import assert_allclose, assert_array_equal
 
 from models.looking import areas, assert_loads_or_is_refused, corners, edits, encoded, facing, shot
-from sunlit import AreaLight, Diffuse, Principled, SceneError, SceneWarning, VertexColor
-from sunlit.formats.obj import parts, read_obj
+from sunlit import AreaLight, Diffuse, PointCloud, Principled, SceneError, SceneWarning, VertexColor
+from sunlit.formats.obj import faces, parts, read_obj
 from sunlit.formats.text import blocks
 
 SQUARE = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\n"
@@ -159,6 +159,66 @@ def test_coincident_faces_each_show_their_own_colour(load, write):
     scene = load("a.obj", f"mtllib a.mtl\n{SQUARE}usemtl red\n{FACE}usemtl blue\nf 4 3 2 1")
     for z, color in (5, [1, 0, 0]), (-5, [0, 0, 1]):
         assert_allclose(shot(scene, facing(0, 0, 1.5, z=z)).rgb.mean(axis=(0, 1)), color, atol=0.01)
+
+
+def test_many_parts_equal_each_on_its_own(load):
+    random = np.random.default_rng(0)
+    rows = "".join(
+        f"{key} {x} {y} {z}\n" for key in ("v", "vt", "vn") for x, y, z in random.random((9, 3))
+    )
+    forms = "{}", "{}/{}", "{}//{}", "{}/{}/{}"
+    lines = [
+        (part, "f " + " ".join(forms[part].format(*row) for row in random.integers(1, 10, (3, 3))))
+        for part in random.integers(4, size=40)
+    ]
+    scene = load("a.obj", rows + "".join(f"o {part}\n{face}\n" for part, face in lines))
+    assert len(scene.objects) == 4
+    for mesh in scene.objects:
+        own = "\n".join(face for part, face in lines if str(part) == mesh.name)
+        (alone,) = load("b.obj", rows + own).objects
+        for name in "positions", "triangles", "uvs", "normals":
+            assert_array_equal(getattr(mesh, name), getattr(alone, name))
+
+
+def test_rows_too_wide_for_one_key_are_still_told_apart():
+    rows = np.random.default_rng(0).choice(np.int32([0, 1, 2**31 - 1]), (200, 4))
+    assert_array_equal(faces._number_rows(*rows.T), np.unique(rows, axis=0, return_inverse=True)[1])
+
+
+def test_an_unused_colour_does_not_set_the_scale(load):
+    text = SQUARE.replace("0\n", "0 1 0 0\n") + "v 0 0 0 255 1e30 nan\n" + FACE
+    assert_array_equal(load("a.obj", text).objects[0].colors, [[1, 0, 0, 1]] * 4)
+
+
+@pytest.mark.parametrize("tail", ["", "vn 0 0 1\n", "p 1 2\np -3 -2\n", "p 1/1 2//1 3 4 5\n"])
+@pytest.mark.parametrize("color", ["", " 1 0 0", " 255 0 0"])
+def test_a_file_of_points_is_a_point_cloud(load, color, tail):
+    (cloud,) = load("scan.obj", SQUARE.replace("\n", f"{color}\n") + "v nan 0 0\n" + tail).objects
+    assert (type(cloud), cloud.name) == (PointCloud, "scan")
+    assert_array_equal(cloud.positions, [[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]])
+    assert_array_equal(cloud.colors, [[1, 0, 0, 1]] * 4 if color else None)
+
+
+def test_points_have_names_and_materials_unless_there_are_faces(load, write):
+    write("a.mtl", "newmtl red\nKd 1 0 0")
+    text = f"mtllib a.mtl\n{SQUARE}p 1\ng stars\nusemtl red\np 2 3\n"
+    plain, red = load("a.obj", text).objects
+    assert (len(plain.positions), len(red.positions), plain.radius) == (1, 2, red.radius)
+    assert (red.name, red.material.albedo) == ("stars", (1, 0, 0))
+    assert [each.name for each in load("a.obj", text + FACE).objects] == ["stars"]
+
+
+def test_what_is_not_a_point_cloud(load):
+    with pytest.warns(SceneWarning, match=':5: .* lines such as "l 1 2" are not drawn'):
+        load("a.obj", SQUARE + "l 1 2")
+    for text, message in [
+        (SQUARE + "curv 0 1 1 2", ":5: the file has no faces"),
+        (SQUARE.replace("1", "1,5") + "v 0 0 0", ':1: "-1,5" is not a number'),
+        ("v nan 0 0", "no point has a position"),
+        ("# Nothing", "the file has no faces"),
+    ]:
+        with pytest.raises(SceneError, match=message):
+            load("a.obj", text)
 
 
 def test_the_limit_on_objects(load, monkeypatch):

@@ -105,6 +105,46 @@ def test_points_become_spheres_that_nearly_close_their_surface(read):
     assert_array_equal(cloud.colors, [[1, 0, 0, 1]] * 1699)
 
 
+@pytest.mark.parametrize("junk", [np.nan, np.inf, -3e38])
+def test_what_no_face_uses_does_not_matter(read, junk):
+    rows = [(junk, 0, junk, 900, junk, 0), *((*each, 1, 0, 0) for each in SQUARE)]
+    faces = [[[1, 2, 3]], [[0, 1]], [[99]]]
+    (mesh,) = read(vertex=(f"{XYZ},float r,float g,float b", rows), face=(FACE, faces))
+    assert_array_equal(corners(mesh), [SQUARE[:3]])
+    assert_array_equal(mesh.colors[mesh.triangles[0]], [[1, 0, 0, 1]] * 3)
+    assert np.abs(mesh.positions).max() == 1
+    with pytest.raises(SceneError, match="vertex 0: its position must be finite"):
+        read(vertex=(XYZ, [row[:3] for row in rows]), face=(FACE, [[[0, 1, 2]]]))
+
+
+def test_words_that_are_never_read_need_not_be_numbers(load):
+    rows = [(*each, "NA") for each in SQUARE]
+    text = ply("ascii", vertex=(f"{XYZ},float quality", rows), face=(FACE, [[[0, 1, 2]]]))
+    assert_array_equal(corners(load("a.ply", text + b"The end\n").objects[0]), [SQUARE[:3]])
+
+
+def test_a_face_with_too_few_uvs_goes_without(read):
+    faces = [([0, 1, 2], [1, 1]), ([0, 2, 3], [0, 0, 1, 1, 0, 1])]
+    with pytest.warns(SceneWarning, match="texcoord is ignored .* first in row 0"):
+        (mesh,) = read(vertex=(XYZ, SQUARE), face=(f"{FACE},list uchar float texcoord", faces))
+    assert_array_equal(mesh.uvs[mesh.triangles], [[[0, 0]] * 3, [[0, 0], [1, 1], [0, 1]]])
+
+
+def test_points_that_are_nowhere_are_skipped(read):
+    with pytest.warns(SceneWarning, match=r"points beyond .* \(1 in all"):
+        (cloud,) = read(vertex=(XYZ, [(np.inf, 0, 0), (0, 3e38, 0), *SQUARE]))
+    assert_array_equal(cloud.positions, SQUARE)
+
+
+@pytest.mark.parametrize("unset", ["", ",uchar red,uchar green,uchar blue"])
+def test_a_splat_has_the_colour_of_its_first_harmonic(read, unset):
+    harmonics = [(0, 1.7724539, -1.7724539), (9, -9, 0.8862269)]
+    rows = [(x, 0, 0, *f_dc, 5, *[0] * unset.count(",")) for x, f_dc in enumerate(harmonics)]
+    names = f"{XYZ},float f_dc_0,float f_dc_1,float f_dc_2,float f_rest_0{unset}"
+    (cloud,) = read(vertex=(names, rows))
+    assert_allclose(cloud.colors, [[0.21404, 1, 0, 1], [1, 0, 0.52252, 1]], atol=1e-5)
+
+
 def test_one_point(read):
     assert read(vertex=(XYZ, SQUARE[:1]))[0].radius > 0
 

@@ -9,14 +9,17 @@ from typing import Protocol
 
 from sunlit.files.folders import Folder
 from sunlit.files.sources import UnreadableFileError, quote
+from sunlit.formats.text.names import printable
 from sunlit.images.reading import read_header
 from sunlit.scene.textures import EncodedImage
 
-_IMAGE_SUFFIXES = (
+IMAGE_SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".webp", ".tga", ".bmp", ".gif", ".dds", ".psd"),
     *(".tif", ".tiff", ".tx", ".exr", ".hdr", ".ppm", ".pgm"),
 )
 _MAX_DEPTH = 32
+# In Shift JIS, Big5 and GBK, a character may end in the byte of a backslash.
+_SEPARATORS = r"[/\\]", r"/|(?<![^\0-\x7f])\\"
 
 NOT_FOUND = "is missing, or outside the folders that a model may read"
 
@@ -58,9 +61,9 @@ class AssetResolver:
     def image(self, reference: str, place: Place, folder: Path | None = None) -> Path | None:
         """A texture's file. One that cannot be used gets one warning."""
         if (reference, folder) not in self._images:
-            found = self.find(reference, _IMAGE_SUFFIXES, folder)
+            found = self.find(reference, IMAGE_SUFFIXES, folder)
             if found is None:
-                place.warn(f"the texture {quote(reference)} {NOT_FOUND}; it is left out")
+                place.warn(f"the texture {not_found(reference)}; it is left out")
             self._images[reference, folder] = (
                 found if found and is_usable_image(found, place) else None
             )
@@ -93,19 +96,26 @@ class AssetResolver:
         )
 
 
+def not_found(reference: str) -> str:
+    """The start of a message on a file that `find` did not give."""
+    hint = " (the name is not UTF-8)" if re.search("[\udc80-\udcff]", reference) else ""
+    return f"{quote(printable(reference))}{hint} {NOT_FOUND}"
+
+
 def is_usable_image(image: Path | EncodedImage, place: Place) -> bool:
     """Whether an image opens. If not, a warning says why."""
     try:
         read_header(image)
     except UnreadableFileError as error:
-        place.warn(f"the texture {quote(error.path.name)} is left out: {error.reason}")
+        place.warn(f"the texture {quote(printable(error.path.name))} is left out: {error.reason}")
         return False
     return True
 
 
 def _readings(reference: str) -> Iterator[list[str]]:
     """The path and ever shorter ends of it, which are all taken as relative."""
-    parts = [part for part in re.split(r"[/\\]", reference) if part not in ("", ".")][-_MAX_DEPTH:]
-    for start in range(len(parts)):
-        yield parts[start:]
-    yield ["textures", *parts[-1:]]
+    for split in dict.fromkeys(tuple(re.split(each, reference)) for each in _SEPARATORS):
+        parts = [part for part in split if part not in ("", ".")][-_MAX_DEPTH:]
+        for start in range(len(parts)):
+            yield parts[start:]
+        yield ["textures", *parts[-1:]]

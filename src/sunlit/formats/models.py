@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sunlit.scene.camera import Camera
-from sunlit.scene.color import decode_srgb
 from sunlit.scene.lights import Light
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Shape
@@ -41,11 +39,3 @@ def product(first: Any, second: ColorInput | None) -> Any:
     if not np.any(first):
         return first
     return second if np.all(np.equal(first, 1)) else Multiply(first, second)
-
-
-def linear_colors(stored: NDArray[Any]) -> NDArray[np.float32]:
-    """Linear colours from sRGB ones that run to 1, 255 or 65,535."""
-    values = np.nan_to_num(stored, posinf=0)
-    peak = values.max(initial=0)
-    is_fraction = stored.dtype.kind == "f" and peak < 2
-    return decode_srgb(np.clip(values / (1 if is_fraction else 255 if peak < 256 else 65535), 0, 1))

@@ -8,7 +8,8 @@ from typing import Any, Protocol, overload
 import numpy as np
 
 from sunlit.errors import SceneError, SceneWarning
-from sunlit.formats.models import linear_colors, product
+from sunlit.formats.models import product
+from sunlit.formats.vertex_colors import linear_colors
 from sunlit.scene.materials import Diffuse, Material, Principled
 from sunlit.scene.shapes import Mesh
 from sunlit.scene.textures import Channel, ImageTexture

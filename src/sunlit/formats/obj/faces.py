@@ -1,13 +1,16 @@
-"""An OBJ file's triangles, and meshes made from some or all of them."""
+"""An OBJ file's triangles, and the meshes that they make."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.formats.polygons import Indices, Points
-from sunlit.scene.shapes import Mesh
+
+_MAX_KEY = np.iinfo(np.int64).max
 
 
 @dataclass(frozen=True)
@@ -27,32 +30,38 @@ class Faces:
     def has_normals(self) -> bool:
         return bool(self.corners[2].any())
 
-    def mesh(self, triangles: slice | NDArray[Any], name: str) -> Mesh:
-        v, vt, vn = self.corners[:, triangles].reshape(3, -1)
-        vertex_of_corner = _number_pairs(_number_pairs(v, vt) if vt.any() else v, vn)
+    def split(self, labels: Indices) -> Iterator[dict[str, Any]]:
+        """The arrays of a `Mesh` for each part, given each triangle's part, counted from 0."""
+        sizes = np.bincount(labels)
+        corners = self.corners
+        if len(sizes) > 1:
+            corners = corners[:, np.argsort(labels, kind="stable")]
+        part_of_corner = np.repeat(np.arange(len(sizes), dtype=np.int32), 3 * sizes)
+        corners = corners.reshape(3, -1)
+        # All parts are numbered in one sort, since there may be thousands of tiny ones.
+        vertex_of_corner = _number_rows(part_of_corner, *corners)
         corner_of_vertex = np.empty(vertex_of_corner.max() + 1, np.int32)
-        corner_of_vertex[vertex_of_corner] = np.arange(len(v), dtype=np.int32)
-        v = v[corner_of_vertex]
-        vt = vt[corner_of_vertex]
-        vn = vn[corner_of_vertex]
-        colors = None
-        if self.colors is not None and not np.isnan(self.colors[v]).all():
-            colors = np.nan_to_num(self.colors[v], nan=1)
-        return Mesh(
-            self.positions[v],
-            vertex_of_corner.reshape(-1, 3),
-            normals=self.normals[vn] if vn.any() else None,
-            uvs=self.uvs[vt] if vt.any() else None,
-            colors=colors,
-            name=name,
-        )
+        corner_of_vertex[vertex_of_corner] = np.arange(len(vertex_of_corner), dtype=np.int32)
+        v, vt, vn = corners[:, corner_of_vertex]
+        bounds = np.searchsorted(part_of_corner[corner_of_vertex], np.arange(len(sizes) + 1))
+        has_uvs, has_normals = (np.maximum.reduceat(each, bounds[:-1]) for each in (vt, vn))
+        triangles = np.split(vertex_of_corner.reshape(-1, 3), np.cumsum(sizes)[:-1])
+        for part, (first, end) in enumerate(pairwise(bounds.tolist())):
+            own = slice(first, end)
+            yield {
+                "positions": self.positions.take(v[own], axis=0),
+                "triangles": triangles[part] - first,
+                "normals": self.normals.take(vn[own], axis=0) if has_normals[part] else None,
+                "uvs": self.uvs.take(vt[own], axis=0) if has_uvs[part] else None,
+                "colors": None if self.colors is None else known_colors(self.colors[v[own]]),
+            }
 
     def smoothed(self, groups: Indices) -> "Faces":
         """With normals, by area, that the triangles of each group share. Group 0 stays flat."""
         v = self.corners[0]
         is_smooth = groups > 0
         a, b, c = self.positions[v[is_smooth].T]
-        rows = 1 + _number_pairs(v[is_smooth].ravel(), np.repeat(groups[is_smooth], 3))
+        rows = 1 + _number_rows(v[is_smooth].ravel(), np.repeat(groups[is_smooth], 3))
         sums = np.array(
             [np.bincount(rows, np.repeat(axis, 3)) for axis in np.cross(b - a, c - a).T]
         )
@@ -62,7 +71,19 @@ class Faces:
         return replace(self, normals=normals.astype(np.float32), corners=corners)
 
 
-def _number_pairs(first: Indices, second: Indices) -> Indices:
-    """Give equal pairs one number, counting from 0 in sorted order."""
-    keys = first.astype(np.int64) << 32 | second
+def known_colors(colors: NDArray[np.float32]) -> NDArray[np.float32] | None:
+    """White where a vertex has no colour, or `None` if no vertex has one."""
+    is_missing = np.isnan(colors)
+    return None if is_missing.all() else np.where(is_missing, np.float32(1), colors)
+
+
+def _number_rows(*columns: Indices) -> Indices:
+    """Give equal rows one number, counting from 0 in sorted order."""
+    keys = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        span = int(column.max()) + 1
+        if (int(keys.max()) + 1) * span > _MAX_KEY:
+            keys = np.unique(keys, return_inverse=True)[1].astype(np.int64)
+        keys *= span
+        keys += column
     return np.unique(keys, return_inverse=True)[1].astype(np.int32)

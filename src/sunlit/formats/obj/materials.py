@@ -20,7 +20,7 @@ _VERTEX_COLOR = VertexColor()
 
 
 def convert(
-    source: Definition, maps: TextureMaps, is_painted: bool
+    source: Definition, maps: TextureMaps, name: str, is_painted: bool
 ) -> tuple[Material, AreaLight | None]:
     """A material, and its glow. A map replaces its constant, which exporters leave at any value."""
     color = maps.color(source, "map_kd") or product(
@@ -32,7 +32,7 @@ def convert(
         "normal_map": normal_map,
         "normal_strength": strength,
         "opacity": opacity,
-        "name": source.name,
+        "name": name,
     }
     inputs = _glass(source, opacity) or _opaque(source, maps, color)
     material = Principled(**(shared | inputs)) if inputs else Diffuse(color, **shared)

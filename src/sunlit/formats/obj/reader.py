@@ -1,5 +1,6 @@
 """Reading an OBJ file as one mesh, or as a scene with materials."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,63 +8,97 @@ import numpy as np
 
 from sunlit.files.sources import Location
 from sunlit.formats.models import model_scene
-from sunlit.formats.obj.faces import Faces
-from sunlit.formats.obj.geometry import Geometry
+from sunlit.formats.obj.faces import Faces, known_colors
+from sunlit.formats.obj.geometry import Geometry, Vertices
 from sunlit.formats.obj.library import Library
-from sunlit.formats.obj.parts import Parts
-from sunlit.formats.text.blocks import read_blocks
+from sunlit.formats.obj.parts import Part, Parts, Runs
+from sunlit.formats.points import point_radius, usable_points
+from sunlit.formats.text.blocks import named_by, read_blocks
+from sunlit.formats.text.names import printable
 from sunlit.formats.text.words import Statements, Words
 from sunlit.scene.scene import Scene
-from sunlit.scene.shapes import Mesh
+from sunlit.scene.shapes import Mesh, PointCloud
 
 _KNOWN_KEYWORDS = [
-    *(b"v", b"vt", b"vn", b"f"),
+    *(b"v", b"vt", b"vn", b"f", b"p"),
     *(b"o", b"g", b"s", b"mg", b"usemtl", b"mtllib", b"usemap", b"maplib"),  # Groups, materials.
-    *(b"l", b"p", b"vp"),  # Elements without area.
+    *(b"l", b"vp"),  # Elements without area.
     *(b"lod", b"bevel", b"c_interp", b"d_interp", b"shadow_obj", b"trace_obj"),  # Display hints.
 ]
+_FREE_FORM = [b"curv", b"surf"]
+_NAMED = named_by("o|g|usemtl|mtllib")
 
 
 def read_obj(path: Path) -> Mesh:
     """Read all the faces of an OBJ file as one mesh, named after the file, with no colours."""
-    return replace(_read_faces(path), colors=None).mesh(slice(None), path.stem)
+    faces = replace(_read_geometry(path).faces(), colors=None)
+    (arrays,) = faces.split(np.zeros(faces.corners.shape[1], np.int32))
+    return Mesh(**arrays, name=printable(path.stem))
 
 
 def read_obj_scene(path: Path) -> Scene:
-    """Read an OBJ file and its MTL files, as a mesh for each material of each object or group."""
+    """Read an OBJ file and its MTL files, as a mesh for each material of each object or group.
+
+    A file with no faces gives point clouds.
+    """
     parts = Parts()
-    faces = _read_faces(path, parts)
-    if not faces.has_normals and (groups := parts.smoothing_groups()).any():
+    geometry = _read_geometry(path, parts)
+    library = Library(path, parts.libraries, parts.first_uses)
+    if geometry.triangle_count:
+        return model_scene([*_meshes(path, geometry.faces(), parts.triangles, library)])
+    return Scene([*_clouds(path, geometry.points(), parts.points, library)])
+
+
+def _meshes(path: Path, faces: Faces, runs: Runs, library: Library) -> Iterator[Mesh]:
+    if not faces.has_normals and (groups := runs.smoothing_groups()).any():
         faces = faces.smoothed(groups)
-    library = Library(path, parts.libraries)
-    objects = []
-    for (name, material_name), triangles in parts.split():
-        mesh = faces.mesh(triangles, name or path.stem)
-        if material_name in library:
-            material, light = library.surface(material_name, mesh.colors is not None)
-            mesh = replace(mesh, material=material, light=light)
-        elif material_name:
-            library.report_missing(material_name, parts.first_uses[material_name])
-        objects.append(mesh)
-    return model_scene(objects)
+    parts, labels = runs.labels(library.resolve)
+    for part, arrays in zip(parts, faces.split(labels), strict=True):
+        surface = library.surface(part.material, arrays["colors"] is not None)
+        yield Mesh(**arrays, **surface, name=printable(part.name or path.stem))
 
 
-def _read_faces(path: Path, parts: Parts | None = None) -> Faces:
+def _clouds(path: Path, vertices: Vertices, runs: Runs, library: Library) -> Iterator[PointCloud]:
+    if not runs.parts:
+        runs.add(len(vertices.positions), Part("", ""), 0)
+    parts, labels = runs.labels(library.resolve)
+    usable = np.flatnonzero(usable_points(vertices.positions, Location(path, 1)))
+    radius = point_radius(vertices.positions[usable])
+    in_order = usable[np.argsort(labels[usable], kind="stable")]
+    members = np.split(in_order, np.cumsum(np.bincount(labels[usable]))[:-1])
+    for part, rows in zip(parts, members, strict=False):
+        if len(rows):
+            colors = None if vertices.colors is None else known_colors(vertices.colors[rows])
+            surface = library.surface(part.material, colors is not None)
+            material = {"material": surface["material"]} if surface else {}
+            name = printable(part.name or path.stem)
+            yield PointCloud(vertices.positions[rows], radius, colors, **material, name=name)
+
+
+def _read_geometry(path: Path, parts: Parts | None = None) -> Geometry:
+    """A scene, which has `parts`, may be of points alone. A single mesh may not."""
     geometry = Geometry()
     unknown: Words | None = None
-    for block in read_blocks(path):
+    lines: Words | None = None
+    may_be_points = parts is not None
+    for block in read_blocks(path, _NAMED):
         statements = Statements.of(block)
         keywords = statements.keywords()
         geometry.add(statements, keywords)
         if parts is not None:
             parts.add(statements, keywords)
-        if unknown is None and not (known := np.isin(keywords, _KNOWN_KEYWORDS)).all():
-            unknown = statements[~known].whole()
+        if not (is_known := np.isin(keywords, _KNOWN_KEYWORDS)).all():
+            unknown = unknown or statements[~is_known].whole()
+            may_be_points &= not np.isin(keywords, _FREE_FORM).any()  # Those are control points.
+        if lines is None and (is_line := keywords == b"l").any():
+            lines = statements[is_line].whole()
     if not geometry.triangle_count:
-        if unknown is None:
-            raise Location(path, 1).error('the file has no faces ("f" statements)')
-        raise unknown.locate(0).error(f"the file has no faces, and {unknown.quote(0)} is unknown")
-    faces = geometry.finish()
+        if not (may_be_points and geometry.vertex_count):
+            if unknown is None:
+                raise Location(path, 1).error('the file has no faces ("f" statements)')
+            raise unknown.error(0, "the file has no faces, and {} is unknown")
+        if lines is not None:
+            lines.warn(0, "the file has no faces, and lines such as {} are not drawn")
     if unknown is not None:
-        unknown.locate(0).warn(f"unknown statements are skipped, first {unknown.quote(0)}")
-    return faces
+        unknown.warn(0, "unknown statements are skipped, first {}")
+    return geometry

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from sunlit.files.sources import blaming, quote
-from sunlit.formats.assets import AssetResolver
+from sunlit.formats.assets import IMAGE_SUFFIXES, AssetResolver
 from sunlit.formats.obj.mtl import Definition, Statement, as_number
+from sunlit.formats.text.names import printable, through_file_name
 from sunlit.images.reading import read_header, read_pixels
 from sunlit.scene.textures import Channel, ImageTexture, Ramp, Texture, UvTransform
 
@@ -47,14 +48,15 @@ class TextureMaps:
             if found := self._find(material, keyword):
                 if "bump" not in keyword or self._is_normal_map(found.file):
                     return found.texture("linear"), min(max(found.pair("bm", 1)[0], -1e3), 1e3)
-                found.location.warn(f"{quote(found.file.name)} is a height map, and is ignored")
+                name = quote(printable(found.file.name))
+                found.location.warn(f"{name} is a height map, and is ignored")
         return None, 1
 
     def _find(self, material: Definition, keyword: str) -> "_Map | None":
         if keyword not in material:
             return None
         statement = material.statements[keyword]
-        options, name = _split_options(statement.text)
+        options, name = _split_options(through_file_name(statement.text, IMAGE_SUFFIXES))
         file = self._assets.image(name, statement.location, self._folder)
         return _Map(file, options, statement) if file else None
 
@@ -93,7 +95,7 @@ def _split_options(text: str) -> tuple[dict[str, list[str]], str]:
     name, *late_strength = re.split(rf"\s-bm\s+({_NUMBER})$", text[start:])  # Some put it last.
     if late_strength:
         options["bm"] = late_strength[:1]
-    return options, name.strip().strip('"')
+    return options, name.strip(' \t\r"')
 
 
 def _has_transparency(file: Path) -> bool:

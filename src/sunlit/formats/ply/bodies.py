@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sunlit.files.sources import Location
 from sunlit.formats.ply.header import Element, Property
 from sunlit.formats.text.blocks import split_blocks
-from sunlit.formats.text.words import Offsets, Statements
+from sunlit.formats.text.words import Offsets, Statements, Words
 
 _WINDOW_BYTES = 1 << 15
 
@@ -62,22 +62,32 @@ class TextBody(Body):
         numbers = [np.zeros(0)]
         counts = [np.zeros(1, np.intp)]
         lines = [np.zeros(0, np.intp)]
+        self._junk: list[tuple[Offsets, Words]] = []  # It matters only if it is read.
+        self.size = 0
         for block in split_blocks(file, start):
             statements = Statements.of(block)
-            numbers.append(statements.words.floats())
+            values, is_number = statements.words.floats()
+            if len(junk := np.flatnonzero(~is_number)):
+                self._junk.append((self.size + junk, statements.words[junk]))
+            self.size += len(values)
+            numbers.append(values)
             counts.append(statements.counts + 1)
             lines.append(block.lines(statements.whole().starts))
         self._numbers = np.concatenate([*numbers, [0]])
         self._bounds = np.cumsum(np.concatenate(counts))
         self._lines = np.concatenate(lines)
         self._path = start.path
-        self.size = len(self._numbers) - 1
 
     def width(self, dtype: np.dtype[Any]) -> int:
         return 1
 
     def read(self, dtype: np.dtype[Any], offsets: Offsets) -> NDArray[Any]:
-        return self._numbers.take(offsets, mode="clip")
+        values = self._numbers.take(offsets, mode="clip")
+        if self._junk and len(suspects := offsets[np.isnan(values)]):
+            for places, words in self._junk:
+                near = suspects[slice(*np.searchsorted(suspects, [places[0], places[-1] + 1]))]
+                words.refuse(np.isin(places, near), "{} is not a number")
+        return values
 
     def next_rows(self, element: Element) -> Offsets:
         count = element.count

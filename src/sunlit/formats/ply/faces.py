@@ -30,10 +30,11 @@ def read_triangles(table: Table, positions: Points) -> Triangles:
     is_strip = element.name == "tristrips"
     rows = np.repeat(np.arange(len(sizes)), sizes)
     is_valid = (values >= (_RESTART if is_strip else 0)) & (values < len(positions))
-    if (wrong := ~is_valid | (values != np.floor(values))).any():
+    is_drawn = np.repeat(sizes >= 3, sizes)
+    if (wrong := is_drawn & (~is_valid | (values != np.floor(values)))).any():
         cause = f"is out of range: there are {len(positions):,} vertices"
         raise element.error(rows[wrong.argmax()], f"index {values[wrong.argmax()]:.10g} {cause}")
-    if len(values) - 2 * len(sizes) > MAX_TRIANGLES:
+    if np.maximum(sizes - 2, 0).sum() > MAX_TRIANGLES:
         raise element.location.error(f"the faces pass the limit of {MAX_TRIANGLES:,} triangles")
     corners = values.astype(np.int32)
     places = _strips(corners, rows) if is_strip else _polygons(table, positions, corners, sizes)
@@ -67,8 +68,10 @@ def _corner_uvs(table: Table, sizes: Offsets) -> NDArray[Any] | None:
     if (found := table.lists("texcoord")) is None:
         return None
     values, lengths = found
-    if (wrong := (lengths != 2 * sizes) & (lengths != 0)).any():
-        raise table.element.error(int(wrong.argmax()), "texcoord needs two numbers for each corner")
+    fits = lengths == 2 * sizes
+    if (wrong := ~fits & (lengths != 0) & (sizes >= 3)).any():
+        cause = "texcoord is ignored where it does not have two numbers for each corner"
+        table.element.location.warn(f"{cause}, first in row {wrong.argmax():,}")
     uvs = np.zeros((sizes.sum(), 2))
-    uvs[np.repeat(lengths > 0, sizes)] = values.reshape(-1, 2)
+    uvs[np.repeat(fits, sizes)] = values[np.repeat(fits, lengths)].reshape(-1, 2)
     return uvs

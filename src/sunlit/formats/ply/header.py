@@ -56,7 +56,7 @@ def read_header(file: BinaryIO, path: Path) -> Header:
     """Read the header, and leave `file` at the start of the body."""
     start = file.read(MAX_HEADER_BYTES)
     end = _END.search(start)
-    text = start[: end.start() if end else None].decode("utf-8-sig", "replace")
+    text = start[: end.start() if end else None].decode("utf-8-sig", "surrogateescape")
     if text.lstrip()[:3].lower() != "ply":
         raise Location(path, 1).error('not a PLY file: it must start with "ply"')
     lines = re.split(r"\r\n?|\n", text)

@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 
 from sunlit.files.sources import Location, reading
 from sunlit.formats.assets import AssetResolver
-from sunlit.formats.models import linear_colors
-from sunlit.formats.ply.faces import read_triangles
+from sunlit.formats.ply.faces import Triangles, read_triangles
 from sunlit.formats.ply.header import Header, read_header
-from sunlit.formats.ply.spacing import point_radius
 from sunlit.formats.ply.tables import Table, read_tables
+from sunlit.formats.points import is_in_range, point_radius, usable_points
 from sunlit.formats.polygons import Points
 from sunlit.formats.text.blocks import MAX_FILE_BYTES
+from sunlit.formats.text.names import printable
+from sunlit.formats.text.words import Mask
+from sunlit.formats.vertex_colors import linear_colors, splat_colors
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.materials import Diffuse
 from sunlit.scene.scene import Scene
@@ -24,6 +26,7 @@ from sunlit.scene.shapes import Mesh, PointCloud
 from sunlit.scene.textures import ImageTexture
 
 _COLORS = "red green blue", "diffuse_red diffuse_green diffuse_blue", "r g b"
+_SPLAT_COLOR = "f_dc_0 f_dc_1 f_dc_2"
 _NORMALS = "nx ny nz", "normal_x normal_y normal_z"
 _UVS = "s t", "u v", "texture_u texture_v", "texture_s texture_t"
 
@@ -39,43 +42,40 @@ def read_ply(path: Path) -> Scene:
         raise Location(path, 1).error('the file has no "vertex" rows with x, y and z')
     positions = stored.astype(np.float64)
     faces = tables.get("face") or tables.get("tristrips")
-    # Scanners write NaN where they saw nothing.
-    is_wild = (
-        ~(np.abs(positions) <= MAX_COORDINATE) if faces else np.abs(positions) > MAX_COORDINATE
-    )
-    if is_wild.any():
-        cause = f"its position must be finite and within ±{MAX_COORDINATE:g}"
-        raise vertices.element.error(int(is_wild.any(axis=1).argmax()), cause)
-    meshes = [*_meshes(header, vertices, faces, positions)] if faces else []
-    return Scene(meshes or [_point_cloud(vertices, positions)])
+    triangles = read_triangles(faces, positions) if faces else None
+    if faces is None or triangles is None or not len(triangles.rows):
+        return Scene([_point_cloud(vertices, positions)])
+    return Scene([*_meshes(header, vertices, faces, positions, triangles)])
 
 
 def _point_cloud(vertices: Table, positions: Points) -> PointCloud:
-    seen = ~np.isnan(positions).any(axis=1)
-    colors = _colors(vertices)
-    if not seen.any():
-        raise vertices.element.location.error("no vertex has a finite position")
-    points = positions[seen]
-    name = vertices.element.location.path.stem
-    return PointCloud(
-        points, point_radius(points), colors if colors is None else colors[seen], name=name
-    )
+    where = vertices.element.location
+    is_usable = usable_points(positions, where)
+    points = positions[is_usable]
+    colors = _colors(vertices, is_usable)
+    colors = None if colors is None else colors[is_usable]
+    return PointCloud(points, point_radius(points), colors, name=printable(where.path.stem))
 
 
-def _meshes(header: Header, vertices: Table, faces: Table, positions: Points) -> Iterator[Mesh]:
+def _meshes(
+    header: Header, vertices: Table, faces: Table, positions: Points, triangles: Triangles
+) -> Iterator[Mesh]:
     """A mesh for each texture."""
     path = header.body_start.path
-    triangles = read_triangles(faces, positions)
+    is_used = np.zeros(len(positions), bool)
+    is_used[triangles.vertices] = True
+    colors = _colors(vertices, is_used)
     rows = {
-        "positions": positions,
+        "positions": _without_junk(vertices, positions, is_used),
         "normals": vertices.columns(*_NORMALS),
         "uvs": _finite(vertices.columns(*_UVS)),
-        "colors": _colors(vertices),
+        "colors": colors,
     }
     by_corner = {"uvs": _finite(triangles.uvs)}
     # MeshLab often writes both kinds of colour, with one left all white.
-    if (colors := _colors(faces)) is not None and not _varies(rows["colors"]):
-        by_corner["colors"] = np.repeat(colors[triangles.rows, None], 3, axis=1)
+    is_drawn = np.bincount(triangles.rows, minlength=len(faces.rows)) > 0
+    if (by_face := _colors(faces, is_drawn)) is not None and not _varies(colors, is_used):
+        by_corner["colors"] = np.repeat(by_face[triangles.rows, None], 3, axis=1)
     own = {name: each for name, each in by_corner.items() if each is not None}
     numbers = _texture_numbers(header, faces)[triangles.rows]
     assets = AssetResolver(path)
@@ -88,12 +88,12 @@ def _meshes(header: Header, vertices: Table, faces: Table, positions: Points) ->
             fields = {n: each[indices.ravel()] for n, each in rows.items() if each is not None}
             fields |= {n: each[chosen].reshape(indices.size, -1) for n, each in own.items()}
             indices = np.arange(indices.size, dtype=np.int32).reshape(-1, 3)
-        mesh = Mesh(triangles=indices, name=path.stem, **fields)
+        mesh = Mesh(triangles=indices, name=printable(path.stem), **fields)
         if number >= 0 and mesh.uvs is not None:
             name, where = header.textures[number]
             if file := assets.image(name, where):
                 texture = ImageTexture(file, origin=str(where))
-                mesh = replace(mesh, material=Diffuse(texture, name=file.stem))
+                mesh = replace(mesh, material=Diffuse(texture, name=printable(file.stem)))
         yield mesh
 
 
@@ -104,16 +104,28 @@ def _texture_numbers(header: Header, faces: Table) -> NDArray[np.intp]:
     return np.where((numbers >= 0) & (numbers < len(header.textures)), numbers, -1).astype(np.intp)
 
 
-def _colors(table: Table) -> NDArray[np.float32] | None:
+def _without_junk(vertices: Table, positions: Points, is_used: Mask) -> Points:
+    """A vertex that is nowhere, and in no face, is put on one that is in a face."""
+    is_wild = ~is_in_range(positions)
+    if (wrong := is_wild & is_used).any():
+        cause = f"its position must be finite and within ±{MAX_COORDINATE:g}"
+        raise vertices.element.error(int(wrong.argmax()), cause)
+    return np.where(is_wild[:, None], positions[is_used.argmax()], positions)
+
+
+def _colors(table: Table, is_used: Mask) -> NDArray[np.float32] | None:
     """Alpha is ignored, since many scanners leave it at 0."""
-    if (stored := table.columns(*_COLORS)) is None:
+    stored = table.columns(*_COLORS)
+    if not _varies(stored, is_used) and (f_dc := table.columns(_SPLAT_COLOR)) is not None:
+        return splat_colors(f_dc)
+    if stored is None:
         return None
     is_whole = any(table.is_whole(spelling.split()[0]) for spelling in _COLORS)
-    return linear_colors(stored.astype(np.int64) if is_whole else stored)
+    return linear_colors(stored.astype(np.int64) if is_whole else stored, is_used)
 
 
-def _varies(colors: NDArray[Any] | None) -> bool:
-    return colors is not None and bool((colors != colors[0]).any())
+def _varies(colors: NDArray[Any] | None, is_used: Mask) -> bool:
+    return colors is not None and bool((colors[is_used] != colors[is_used.argmax()]).any())
 
 
 def _finite(uvs: NDArray[Any] | None) -> NDArray[Any] | None:

@@ -1,4 +1,7 @@
-"""Cutting OBJ, MTL or PLY text into blocks of whole statements, without comments."""
+"""Cutting OBJ, MTL or PLY text into blocks of whole statements, without comments.
+
+Statements that give a name keep theirs, since only their reader can tell it from the name.
+"""
 
 import io
 import re
@@ -42,23 +45,32 @@ class Block:
         return self.start.line + np.searchsorted(breaks, offsets)
 
 
-def read_blocks(path: Path) -> Iterator[Block]:
+def named_by(keywords: str) -> re.Pattern[bytes]:
+    """What finds the statements with these keywords, a regular expression, that hold a `#`."""
+    start = rf"\n[ \t]*(?:{keywords})(?=[ \t\r\\])"
+    return re.compile(rf"({start}[^\n#]*(?:(?<=\\)\n[^\n#]*){{,16}}#.*)".encode())
+
+
+def read_blocks(path: Path, named: re.Pattern[bytes]) -> Iterator[Block]:
     """The blocks of a file, each small enough to be worked on in the processor's cache."""
     with reading(path, MAX_FILE_BYTES) as file:
-        yield from split_blocks(file, Location(path, 1))
+        yield from split_blocks(file, Location(path, 1), named)
 
 
-def split_blocks(file: BinaryIO, start: Location) -> Iterator[Block]:
+def split_blocks(
+    file: BinaryIO, start: Location, named: re.Pattern[bytes] | None = None
+) -> Iterator[Block]:
     """The blocks of the rest of an open file, which has been read up to `start`."""
     unfinished = b""
-    with io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace") as lines:
+    with io.TextIOWrapper(file, encoding="utf-8-sig", errors="surrogateescape") as lines:
         while chunk := lines.read(_BLOCK_CHARS):
-            raw = unfinished + (chunk + lines.readline(MAX_STATEMENT_BYTES)).encode()
+            rest_of_line = lines.readline(MAX_STATEMENT_BYTES)
+            raw = unfinished + (chunk + rest_of_line).encode(errors="surrogateescape")
             if b"\0" in raw:
                 where = Block(raw, start).locate(raw.index(b"\0"))
                 raise where.error("found a zero byte; this file must be ASCII or UTF-8 text")
             whole = raw.rfind(b"\n") + 1
-            text = _clean(raw[:whole])
+            text = _clean(raw[:whole], named)
             end = text.rfind(b"\n") + 1
             block = Block(text[:end], start)
             unfinished = text[end:] + raw[whole:]
@@ -69,8 +81,13 @@ def split_blocks(file: BinaryIO, start: Location) -> Iterator[Block]:
                     f"a statement passes the limit of {MAX_STATEMENT_BYTES >> 20} MiB"
                 )
     if unfinished:
-        yield Block(_clean(unfinished + b"\n") + b"\n", start)
+        yield Block(_clean(unfinished + b"\n", named) + b"\n", start)
 
 
-def _clean(lines: bytes) -> bytes:
-    return _CONTINUATION.sub(b"\r", _COMMENT.sub(b"", lines))
+def _clean(lines: bytes, named: re.Pattern[bytes] | None) -> bytes:
+    if b"#" in lines:
+        pieces = named.split(b"\n" + lines) if named else [b"\n" + lines]
+        pieces[::2] = [_COMMENT.sub(b"", piece) for piece in pieces[::2]]
+        pieces[1::2] = [piece.rstrip(b"\\ \t") for piece in pieces[1::2]]  # Comments never go on.
+        lines = b"".join(pieces)[1:]
+    return _CONTINUATION.sub(b"\r", lines)

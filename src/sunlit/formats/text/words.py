@@ -1,8 +1,8 @@
 """Splitting a block into statements and words, and reading many words as numbers at once."""
 
+import math
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -10,15 +10,18 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from sunlit.files.sources import Location, quote
+from sunlit.errors import SceneError
+from sunlit.files.sources import quote
 from sunlit.formats.text.blocks import MAX_WORD_BYTES, Block
+from sunlit.formats.text.names import printable, single_spaced
 
 Offsets: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 
 _MAX_DIGITS = 18  # Any such number fits 64 bits.
 _MAX_KEYWORD_BYTES = 16
-_SPACE = re.compile(r"[\0- ]+")
+# As runtimes print them: -nan(ind), NaNQ, 1.#INF00, and 1.#J or 1.$ where that was rounded.
+_NOT_FINITE = re.compile(r"[-+]?(?:[qs]?nan|inf|1[.,][#$]|∞)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,20 +39,27 @@ class Words:
     def lengths(self) -> Offsets:
         return self.ends - self.starts
 
-    def locate(self, index: int) -> Location:
-        return self.block.locate(self.starts[index])
+    def error(self, index: int, cause: str) -> SceneError:
+        """An error at one word. `{}` in `cause` stands for it."""
+        return self.block.locate(self.starts[index]).error(cause.format(self._quote(index)))
 
-    def text(self, index: int) -> str:
-        return self.block.text[self.starts[index] : self.ends[index]].decode()
-
-    def quote(self, index: int) -> str:
-        return quote(self.text(index))
+    def warn(self, index: int, cause: str) -> None:
+        self.block.locate(self.starts[index]).warn(cause.format(self._quote(index)))
 
     def refuse(self, wrong: Mask, cause: str) -> None:
-        """Raise an error at the first `wrong` word, if any. `{}` in `cause` stands for it."""
+        """Raise an error at the first `wrong` word, if any."""
         if wrong.any():
-            first = int(wrong.argmax())
-            raise self.locate(first).error(cause.format(self.quote(first)))
+            raise self.error(int(wrong.argmax()), cause)
+
+    def texts(self) -> list[str]:
+        """One by one, and so for rare words."""
+        text = self.block.text
+        spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        return [text[start:end].decode(errors="surrogateescape") for start, end in spans]
+
+    def _quote(self, index: int) -> str:
+        (text,) = self[np.array([index])].texts()
+        return quote(printable(single_spaced(text)))
 
     def strings(self, max_bytes: int) -> NDArray[np.bytes_]:
         """The words, cut to `max_bytes`."""
@@ -72,22 +82,22 @@ class Words:
             starts = np.minimum(ends + 1, self.ends)
         return [*parts, Words(self.block, starts, self.ends)]
 
-    def floats(self) -> NDArray[np.float64]:
-        """The words as numbers, which may be infinite or NaN."""
-        too_long = f"{{}} passes the limit of {MAX_WORD_BYTES} characters for a number"
-        self.refuse(self.lengths > MAX_WORD_BYTES, too_long)
+    def floats(self) -> tuple[NDArray[np.float64], Mask]:
+        """The words as numbers, which may be infinite or NaN, and which of them really are."""
         strings = self.strings(MAX_WORD_BYTES)
+        is_odd = self.lengths > MAX_WORD_BYTES  # `%f` prints a huge number in full.
         with np.errstate(over="ignore"):
-            with suppress(ValueError):
-                return strings.astype(np.float64)
-            unsigned = np.strings.lstrip(strings, b"+-")
-            for msvc_spelling in (b"1.#", b"nan("):
-                strings[np.strings.startswith(unsigned, msvc_spelling)] = b"nan"
             try:
-                return strings.astype(np.float64)
+                values = strings.astype(np.float64)
             except ValueError:
-                self.refuse(~np.vectorize(_is_float)(strings), "{} is not a number")
-                raise
+                values = np.zeros(len(strings))
+                is_odd[:] = True
+        is_number = np.ones(len(values), bool)
+        if is_odd.any():
+            numbers = [*map(_as_float, self[is_odd].texts())]
+            values[is_odd] = np.array(numbers, np.float64)
+            is_number[is_odd] = [each is not None for each in numbers]
+        return values, is_number
 
     def integers(self) -> tuple[NDArray[np.int64], Mask]:
         """The words as whole numbers, and which of them really are."""
@@ -137,12 +147,14 @@ class Statements:
         earlier = np.cumsum(self.counts) - self.counts
         return np.arange(self.counts.sum()) - np.repeat(earlier, self.counts)
 
-    def __iter__(self) -> Iterator[tuple[str, str]]:
-        """Each statement's keyword and the text after it. This is slow, so it is for rare ones."""
-        whole = self.whole()
-        for index in range(len(self.firsts)):
-            keyword, *rest = _SPACE.split(whole.text(index), maxsplit=1)
-            yield keyword, "".join(rest)
+    def __iter__(self) -> Iterator[tuple[str, str, int]]:
+        """Each statement's keyword, the text after it, and its line."""
+        keywords = self.words[self.firsts]
+        ends = self.words.ends[self.firsts + self.counts]
+        starts = self.words.starts.take(self.firsts + 1, mode="clip")
+        rests = Words(keywords.block, np.where(self.counts > 0, starts, ends), ends)
+        lines = keywords.block.lines(keywords.starts).tolist() if len(ends) else []
+        return zip(keywords.texts(), rests.texts(), lines, strict=True)
 
     def whole(self) -> Words:
         """Each statement as one stretch of text, for messages."""
@@ -150,9 +162,10 @@ class Statements:
         return Words(self.words.block, self.words.starts[self.firsts], self.words.ends[lasts])
 
 
-def _is_float(word: bytes) -> bool:
+def _as_float(word: str) -> float | None:
+    if _NOT_FINITE.match(word):
+        return math.nan
     try:
-        float(word)
+        return float(word)
     except ValueError:
-        return False
-    return True
+        return None

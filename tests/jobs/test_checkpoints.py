@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 import sunlit
 from sunlit import SceneError
 from sunlit.images.reading import read_image
+from sunlit.rendering.checkpoints import looks
 from sunlit.rendering.checkpoints.file import read_checkpoint
 from support.commands import start, wait_for
 from support.commands import sunlit as command
@@ -211,3 +212,41 @@ def test_a_version_1_checkpoint_opens_whole_and_resumes():
     command(*RENDER, "--spp", 1024, "--stats", "s.json")
     assert json.loads(Path("s.json").read_text())["paths"] == 960 * 192
     np.testing.assert_allclose(read_image(Path("a.exr")), unbroken(spp=1024), rtol=0.05)
+
+
+def test_a_version_2_checkpoint_resumes():
+    shutil.copy(FIXTURES / "version2.ckpt", CHECKPOINT)
+    command(*RENDER, "--seed", 7, "--spp", 20, "--stats", "s.json")
+    assert json.loads(Path("s.json").read_text())["paths"] == 4 * 192
+
+
+def with_header(source, target, **entries):
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
+        for name in old.namelist():
+            data = old.read(name)
+            new.writestr(name, json.dumps(json.loads(data) | entries) if "." in name else data)
+
+
+def test_version_1_checkpoints_merge_with_each_other_and_with_new_ones():
+    with_header("here/version1.ckpt", "other.ckpt", seeds=[1])
+    command("merge", "here/version1.ckpt", "other.ckpt", "-o", "old.ckpt")
+    for pair in ("old.ckpt", "here/version2.ckpt"), ("here/version2.ckpt", "old.ckpt"):
+        assert "144 spp" in command("merge", *pair, "-o", "all.ckpt").stderr
+        identity = read_checkpoint(Path("here/version2.ckpt")).identity
+        assert read_checkpoint(Path("all.ckpt")).identity == identity
+
+
+def test_a_checkpoint_of_another_look_serves_only_if_its_picture_is_the_same(monkeypatch):
+    resumed = [*RENDER, "--seed", 7, "--spp", 16]
+    later = {"look": looks.LOOK + 1}
+    with_header("here/version2.ckpt", CHECKPOINT, **later)
+    command(*resumed)
+    with_header("here/version2.ckpt", CHECKPOINT, **later, changes=[later | {"what": "Kiss"}])
+    assert "changed Kiss" in command(*resumed, status=2).stderr
+    refusal = command("merge", "here/version1.ckpt", CHECKPOINT, "-o", "m.exr", status=2)
+    assert "changed Kiss" in refusal.stderr
+
+    monkeypatch.setitem(looks.CHANGES, looks.Change(2, "everything"), lambda _: True)
+    shutil.copy("here/version1.ckpt", CHECKPOINT)
+    assert "look 2 changed everything" in command(*RENDER, status=2).stderr
+    assert CHECKPOINT.read_bytes() == Path("here/version1.ckpt").read_bytes()

@@ -38,7 +38,7 @@ def merge_command(
         (check_destination if is_checkpoint[output] else check_writable)(output)
     check_not_inputs(outputs, checkpoints)
     merged = merge(checkpoints)
-    alpha = merged.film.alpha() if merged.identity.get("transparency") else None
+    alpha = merged.film.alpha() if merged.identity.latest.get("transparency") else None
     with Interrupts() as interrupts:  # Files that have been begun are finished.
         for output in outputs:
             remove_drafts(output)

@@ -20,7 +20,7 @@ from sunlit.pack.view import pack_view
 from sunlit.rendering import denoising
 from sunlit.rendering.checkpoints.autosaver import Autosaver
 from sunlit.rendering.checkpoints.file import Checkpoint, resume
-from sunlit.rendering.checkpoints.identity import identify
+from sunlit.rendering.checkpoints.identity import ANONYMOUS, identify
 from sunlit.rendering.executors.base import Executor
 from sunlit.rendering.executors.cluster import Cluster, ClusterExecutor
 from sunlit.rendering.executors.local import LocalExecutor
@@ -174,15 +174,11 @@ class Renderer:
         return override(self.scene, lambda: self._prepared.outline, **overrides)
 
     def _starting_state(self, scene: Scene, camera: Camera, path: Path | None) -> Checkpoint:
-        identity = {}
+        identity = ANONYMOUS
         film = None
         if path:
             check_destination(path)
-            identity = identify(
-                scene,
-                camera,
-                self._prepared.budget.mebibytes if self._packed.has_shrunk_images else None,
-            )
+            identity = identify(self._prepared.subject, scene, camera)
             film = resume(path, identity, scene.seed)
         return Checkpoint(
             film or Film(camera.width, camera.height), identity, [scene.seed], scene.view

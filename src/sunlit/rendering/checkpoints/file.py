@@ -14,13 +14,15 @@ import numpy as np
 from sunlit.errors import SceneError
 from sunlit.files.atomic import replacing
 from sunlit.files.sources import excerpt, reading
+from sunlit.rendering.checkpoints.identity import Identity
+from sunlit.rendering.checkpoints.looks import Change
 from sunlit.rendering.film import Film
 from sunlit.scene import checks
 from sunlit.scene.camera import MAX_PIXELS
 from sunlit.scene.scene import VIEWS
 
 FORMAT = "sunlit checkpoint"
-VERSION = 1
+VERSION = 2
 
 _ARRAYS = {"counts": "<i4", "radiance": "<f8", "weight": "<f8", "coverage": "<f8"}
 _MAX_HEADER_BYTES = 16 << 20
@@ -32,27 +34,19 @@ class Checkpoint:
     """`seeds` has several entries once checkpoints have been merged."""
 
     film: Film
-    identity: dict[str, Any]
+    identity: Identity
     seeds: list[int]
     view: str
 
     def write(self, path: Path) -> None:
         """A failure raises `OSError`, and leaves the old file as it was."""
-        header = {"format": FORMAT, "version": VERSION}
-        header |= {"identity": self.identity, "seeds": self.seeds, "view": self.view}
+        header = {"format": FORMAT, **_identity_entries(self.identity)}
+        header |= {"seeds": self.seeds, "view": self.view}
         with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
             archive.writestr("header.json", json.dumps(header, indent=1))
             for name, dtype in _ARRAYS.items():
                 array = np.ascontiguousarray(getattr(self.film, name), dtype)
                 archive.writestr(name, array.data.cast("B"))
-
-    def difference(self, identity: dict[str, Any]) -> str | None:
-        """In words, the first way in which another render is not this one."""
-        for part, ours in self.identity.items():
-            if (theirs := identity.get(part)) != ours:
-                is_hash = isinstance(ours, str) and len(ours) == 64
-                return f"the {part} differ" if is_hash else f"its {part} is {ours}, not {theirs}"
-        return None
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
@@ -60,7 +54,7 @@ def read_checkpoint(path: Path) -> Checkpoint:
         try:
             with zipfile.ZipFile(file) as archive:
                 header = _read_header(archive)
-                if header["version"] == VERSION:
+                if header["version"] in range(1, VERSION + 1):
                     return _read_rest(archive, header, path.stat().st_size)
         except (
             zipfile.BadZipFile,
@@ -80,12 +74,12 @@ def read_checkpoint(path: Path) -> Checkpoint:
     )
 
 
-def resume(path: Path, identity: dict[str, Any], seed: int) -> Film | None:
+def resume(path: Path, identity: Identity, seed: int) -> Film | None:
     """The film so far, if there is one."""
     if not path.exists():
         return None
     stored = read_checkpoint(path)
-    cause = stored.difference(identity)
+    cause = stored.identity.difference(identity)
     if cause is None and stored.seeds != [seed]:
         cause = (
             f"its seed is {stored.seeds[0]}, not {seed}"
@@ -101,19 +95,21 @@ def merge(paths: Sequence[Path]) -> Checkpoint:
     """The sum of renders of one scene with different seeds."""
     total = read_checkpoint(paths[0])
     owners = dict.fromkeys(total.seeds, paths[0])
+    identity = total.identity
     for path in paths[1:]:
         other = read_checkpoint(path)
-        if cause := other.difference(total.identity):
+        if cause := other.identity.difference(identity):
             raise SceneError(f"{path} is not of the same render as {paths[0]}: {cause}")
         if shared := owners.keys() & other.seeds:
             seed = min(shared)
             raise SceneError(
                 f"{path} and {owners[seed]} both have seed {seed}, so the same samples"
             )
+        identity = max(identity, other.identity, key=lambda each: (each.version, each.look))
         owners |= dict.fromkeys(other.seeds, path)
         for name in _ARRAYS:
             getattr(total.film, name)[:] += getattr(other.film, name)
-    return Checkpoint(total.film, total.identity, [*owners], total.view)
+    return Checkpoint(total.film, identity, [*owners], total.view)
 
 
 def _read_header(archive: zipfile.ZipFile) -> dict[str, Any]:
@@ -122,6 +118,27 @@ def _read_header(archive: zipfile.ZipFile) -> dict[str, Any]:
     if header["format"] != FORMAT:
         raise ValueError("another format")
     return header
+
+
+def _identity_entries(identity: Identity) -> dict[str, Any]:
+    """A merge of version 1 files is one too, for nothing else is known of its scene."""
+    entries = {"version": identity.version, "identity": identity.latest}
+    if identity.version > 1:
+        entries["version 1 identity"] = identity.parts[1]
+        entries["look"] = identity.look
+        entries["changes"] = [each._asdict() for each in identity.changes]
+    return entries
+
+
+def _read_identity(header: dict[str, Any]) -> Identity:
+    if header["version"] == 1:
+        return Identity({1: dict(header["identity"])}, 1, [])
+    look = checks.integer(1, 2**31)
+    return Identity(
+        {2: dict(header["identity"]), 1: dict(header["version 1 identity"])},
+        look("look", header["look"]),
+        [Change(look("look", each["look"]), str(each["what"])) for each in header["changes"]],
+    )
 
 
 def _read_rest(archive: zipfile.ZipFile, header: dict[str, Any], file_bytes: int) -> Checkpoint:
@@ -142,5 +159,5 @@ def _read_rest(archive: zipfile.ZipFile, header: dict[str, Any], file_bytes: int
         raise ValueError("a negative count")
     seeds = checks.each(checks.integer(0, 2**32 - 1))("seeds", header["seeds"])
     return Checkpoint(
-        film, header["identity"], [*seeds], checks.one_of(VIEWS)("view", header["view"])
+        film, _read_identity(header), [*seeds], checks.one_of(VIEWS)("view", header["view"])
     )

@@ -1,91 +1,126 @@
-"""What decides a render's samples, in a form that stays the same from one release to the next.
+"""What a checkpoint is a picture of, in a form that stays the same from one release to the next."""
 
-Hashes are of the scene as it is described, not as it is packed. Fields at their defaults are left
-out, so a new field changes no hash. Files count by their contents, wherever they lie.
-"""
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-import dataclasses
-import hashlib
-from pathlib import Path
-from typing import Any
-
-import numpy as np
-
-from sunlit.images.udim import find_tiles
+from sunlit.errors import SceneError
+from sunlit.files.sources import excerpt
+from sunlit.rendering.checkpoints.content import Digests, fields_of, sha256
+from sunlit.rendering.checkpoints.looks import LOOK, Change, changes_to
+from sunlit.rendering.checkpoints.version1 import Version1Digests
 from sunlit.scene.camera import Camera
 from sunlit.scene.scene import Scene
 
-_LABELS = {"name", "origin", "depth"}
-_SMALL_ARRAY = 16
+if TYPE_CHECKING:
+    from sunlit.rendering.prepared import PreparedScene
+
+Parts: TypeAlias = dict[str, Any]
+"""Plain values and digests, by the name that a message gives each."""
+
+_OBJECTS = "objects, materials and textures"
+_LIGHTS = "lights and environment"
+_CAMERA = "camera and filter"
+_OTHERS = "other settings"
+
+_FREE_FIELDS = "spp", "seed", "view"
+_NAMED_FIELDS = (
+    *("objects", "ground", "lights", "environment", "camera"),
+    *("integrator", "max_depth", "regularization", "transparent"),
+)
 
 
-def identify(scene: Scene, camera: Camera, shrunk_to: float | None) -> dict[str, Any]:
-    """Plain data, by the name that a message gives each part. The seed is not among them."""
-    digest = _Digests().of
-    return {
-        "objects, materials and textures": digest([scene.objects, scene.ground]).hex(),
-        "lights and environment": digest([scene.lights, scene.environment]).hex(),
-        "width": camera.width,
-        "height": camera.height,
-        "camera and filter": digest(camera).hex(),
-        "integrator": scene.integrator,
-        "max depth": scene.max_depth,
-        "regularization": scene.regularization,
-        "transparency": bool(scene.transparent),
-        "texture memory": shrunk_to,
+@dataclass(frozen=True)
+class Identity:
+    """`parts` is by format version. A file holds the older forms too, to merge with older files."""
+
+    parts: dict[int, Parts]
+    look: int
+    changes: list[Change]
+
+    @property
+    def version(self) -> int:
+        return max(self.parts)
+
+    @property
+    def latest(self) -> Parts:
+        return self.parts[self.version]
+
+    def difference(self, other: "Identity") -> str | None:
+        """In words, the first way in which this render is not the other."""
+        version = min(self.version, other.version)
+        ours = self.parts[version]
+        theirs = other.parts[version]
+        looks = f"it has look {self.look}, not {other.look}"
+        for part in theirs | ours:
+            if (value := ours.get(part)) != theirs.get(part):
+                cause = excerpt(f"its {part} is {value}, not {theirs.get(part)}")
+                if part in (_OBJECTS, _LIGHTS, _CAMERA, _OTHERS):
+                    cause = f"the {part} differ"
+                    if self.look != other.look:
+                        cause += f" ({looks}, so one file may also load or be framed differently)"
+                return cause
+        for change in self.changes + other.changes:
+            if change.look > min(self.look, other.look):
+                return f"{looks}, and look {change.look} changed {excerpt(change.what)}"
+        return None
+
+
+ANONYMOUS = Identity({}, LOOK, [])
+"""For a render that has no checkpoint file."""
+
+
+class Subject(NamedTuple):
+    """The share of an identity that no option of a render can change."""
+
+    parts: dict[int, Parts]
+    changes: list[Change]
+
+
+def identify_subject(prepared: "PreparedScene") -> Subject:
+    if prepared.changed_images:
+        raise SceneError(
+            f"{prepared.changed_images[0]} changed while it was being read, so a checkpoint "
+            "cannot say what was rendered; try again"
+        )
+    current = Digests(prepared.image_digests)
+    old = Version1Digests(current)
+    staged = prepared.staged
+    described = prepared.scene
+    shared: Parts = {
+        "texture memory": prepared.budget.mebibytes if prepared.packed.has_shrunk_images else None
     }
-
-
-class _Digests:
-    def __init__(self) -> None:
-        self._known: dict[object, tuple[object, bytes]] = {}
-
-    def of(self, value: Any) -> bytes:
-        """Shared arrays, textures and files are hashed once."""
-        if value is None or isinstance(value, str):
-            return _hash(repr(value).encode())
-        if isinstance(value, int | float | np.generic):
-            return _hash(f"{float(value) + 0.0:.10g}".encode())
-        key = value if isinstance(value, Path) else id(value)
-        if key not in self._known:
-            self._known[key] = value, self._compute(value)
-        return self._known[key][1]
-
-    def _compute(self, value: Any) -> bytes:
-        if isinstance(value, bytes):
-            return _hash(value)
-        if isinstance(value, Path):
-            if tiles := find_tiles(value):
-                return self.of([*tiles.items()])
-            with value.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").digest()
-        if isinstance(value, np.ndarray):
-            if value.size <= _SMALL_ARRAY and value.dtype == np.float64:
-                # Transforms come from trigonometry, whose last digits differ between machines.
-                exponent = np.frexp(np.abs(value).max(initial=0) * 1.1)[1]
-                value = np.append(np.rint(np.ldexp(value, 42 - exponent)) + 0.0, exponent)
-            return _hash(f"{value.dtype.str}{value.shape}".encode(), np.ascontiguousarray(value))
-        if isinstance(value, list | tuple):
-            return _hash(b"list", *map(self.of, value))
-        parts = [type(value).__name__.encode()]
-        for field in sorted(dataclasses.fields(value), key=lambda field: field.name):
-            content = getattr(value, field.name)
-            if field.name not in _LABELS and not _is_default(content, field.default):
-                parts += [field.name.encode(), self.of(content)]
-        return _hash(*parts)
-
-
-def _is_default(value: Any, default: Any) -> bool:
-    """One number or word also stands for a tuple of it."""
-    items = (
-        value if isinstance(value, tuple) and value and not isinstance(default, tuple) else [value]
+    others = [each for each in fields_of(Scene) if each.name not in _FREE_FIELDS + _NAMED_FIELDS]
+    if settings := current.of_fields(staged, others):
+        shared[_OTHERS] = sha256(*settings).hex()
+    parts = {
+        2: {
+            _OBJECTS: current.of(staged.objects).hex(),
+            _LIGHTS: current.of([staged.lights, staged.environment]).hex(),
+        },
+        1: {
+            _OBJECTS: old.of([described.objects, described.ground]).hex(),
+            _LIGHTS: old.of([described.lights, described.environment]).hex(),
+        },
+    }
+    return Subject(
+        {version: each | shared for version, each in parts.items()}, changes_to(prepared)
     )
-    plain = str, int, float, tuple, type(None)
-    return all(isinstance(item, plain) and item == default for item in items)
 
 
-def _hash(*parts: Any) -> bytes:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(part)
-    return digest.digest()
+def identify(subject: Subject, scene: Scene, camera: Camera) -> Identity:
+    """`scene` and `camera` have the render's options applied. The seed is no part of it."""
+    current = Digests({})
+    parts = {
+        version: subject.parts[version]
+        | {
+            "width": camera.width,
+            "height": camera.height,
+            _CAMERA: digests.of(camera).hex(),
+            "integrator": scene.integrator,
+            "max depth": scene.max_depth,
+            "regularization": scene.regularization,
+            "transparency": bool(scene.transparent),
+        }
+        for version, digests in ((2, current), (1, Version1Digests(current)))
+    }
+    return Identity(parts, LOOK, subject.changes)

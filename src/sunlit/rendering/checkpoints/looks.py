@@ -1,3 +1,61 @@
-"""The look: a version for the picture that a scene gives."""
+"""The look: a version for the picture that a scene gives.
+
+A release that changes any picture raises `LOOK`, which makes batches render again. If it changes
+the picture of an equal `Scene`, it also adds to `CHANGES`, so that samples of the old picture are
+not mixed into the new. Entries stay for ever. Less or different noise is not a change.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from sunlit.pack.images import Convention
+from sunlit.scene.extents import centres_and_radius
+from sunlit.scene.materials import Principled
+from sunlit.scene.shapes import PointCloud
+
+if TYPE_CHECKING:
+    from sunlit.rendering.prepared import PreparedScene
 
 LOOK = 2
+
+
+class Change(NamedTuple):
+    """`what` finishes the sentence "Look 2 changed ..."."""
+
+    look: int
+    what: str
+
+
+def changes_to(prepared: "PreparedScene") -> list[Change]:
+    """The changes that this scene's picture has been through."""
+    return [change for change, applies in CHANGES.items() if applies(prepared)]
+
+
+def _has_sheen(prepared: "PreparedScene") -> bool:
+    materials = (each.material for each in prepared.staged.objects)
+    return any(isinstance(each, Principled) and each.sheen_color != (0, 0, 0) for each in materials)
+
+
+def _follows(convention: Convention) -> Callable[["PreparedScene"], bool]:
+    return lambda prepared: convention in prepared.packed.image_conventions
+
+
+def _has_squashed_cloud(prepared: "PreparedScene") -> bool:
+    """In look 1, points had the radius that keeps their share of the volume."""
+    for cloud in prepared.staged.objects:
+        if isinstance(cloud, PointCloud):
+            old = cloud.radius * (np.cbrt(abs(np.linalg.det(cloud.to_world[:3, :3]))) or 1)
+            if not np.isclose(centres_and_radius(cloud)[1], old, atol=0):
+                return True
+    return False
+
+
+CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
+    Change(2, "the sheen of Principled"): _has_sheen,
+    Change(2, "images with premultiplied alpha"): _follows(Convention.PREMULTIPLIED),
+    Change(2, "images with a display window"): _follows(Convention.WINDOW),
+    Change(2, "images with layers"): _follows(Convention.LAYERS),
+    Change(2, "point clouds that are squashed or scaled to zero"): _has_squashed_cloud,
+}

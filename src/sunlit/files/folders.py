@@ -1,5 +1,6 @@
 """Searching a folder. Readers do it through here, so that a batch sees when an answer changes."""
 
+import functools
 import os
 import re
 import unicodedata
@@ -17,7 +18,10 @@ class Folder:
             self._names = sorted(entry.name for entry in path.iterdir())
         except (OSError, ValueError):
             self._names = []
-        self._spellings = {_folded(n): n for n in self._names} | {n: n for n in self._names}
+
+    @functools.cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {_folded(name): name for name in self._names} | {name: name for name in self._names}
 
     def find(self, name: str) -> str | None:
         """The entry of this name, or else one that differs only in case or Unicode form."""

@@ -10,7 +10,7 @@ import signal
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Future, wait
+from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -66,13 +66,21 @@ class Children:
     ) -> Outcome:
         """Run `function(beat)` in a child. `timeout` leaves out starting and compiling."""
         pool, pulse = self._borrow()
-        with _deaf_to_ctrl_c():
-            future = pool.schedule(_attempt, [function])
-        outcome = _watch(future, pulse, timeout, is_unwanted)
-        if future.done() and outcome.status in ("done", "failed"):
-            self._idle.put((pool, pulse))
+        try:
+            with _deaf_to_ctrl_c():
+                future = pool.schedule(_attempt, [function])
+            outcome = _watch(future, pulse, timeout, is_unwanted)
+        except pebble.ProcessExpired as error:
+            code = error.exitcode
+            cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+            outcome = Outcome("crashed", f"the process ended: {cause}")
+        except (RuntimeError, SystemExit) as error:  # Such as a pool that broke as it started.
+            outcome = Outcome("crashed", f"the process gave no answer: {error!r}")
         else:
-            _stop(pool)
+            if future.done() and outcome.status != "crashed":
+                self._idle.put((pool, pulse))
+                return outcome
+        _stop(pool)
         return outcome
 
     def stop(self) -> None:
@@ -117,14 +125,7 @@ def _watch(
             return Outcome("timeout", f"no progress for {STALL_SECONDS:g} s")
         if is_unwanted():
             return Outcome("failed", "interrupted")
-    try:
-        return future.result()
-    except pebble.ProcessExpired as error:
-        code = error.exitcode
-        cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
-        return Outcome("crashed", f"the process ended: {cause}")
-    except (BrokenExecutor, SystemExit):
-        return Outcome("crashed", "the process ended without an answer")
+    return future.result()
 
 
 def _stop(*pools: pebble.ProcessPool) -> None:

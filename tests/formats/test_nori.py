@@ -59,7 +59,7 @@ def folder(tmp_path_factory):
     (folder / "my meshes").mkdir()
     for name in ("tri.obj", "my meshes/pièce.obj"):
         (folder / name).write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
-    (folder / "bad.obj").write_text("\nv 0 0 zero\n")
+    (folder / "bad.obj").write_text("\nv 0 0 zero\nf 1 1 1")
     return folder
 
 

@@ -97,6 +97,16 @@ def test_a_cut_out_has_no_dark_rim(tmp_path, name, kind, colors):
     assert not texels(path, "color")[0].any()
 
 
+@pytest.mark.parametrize("edge", [15, 16, 17])
+def test_a_rim_takes_the_colour_beside_it(edge):
+    pixels = np.zeros((1, 32, 2), np.float32)
+    pixels[0, :4] = 0.1, 1
+    pixels[0, edge : edge + 4] = 0.4, 0.5
+    for axes in (0, 1, 2), (1, 0, 2):
+        colors = unpremultiply(pixels.transpose(axes), bleed=True)[..., 0].ravel()
+        assert_allclose(colors[[4, edge - 1, edge + 4]], [0.1, 0.8, 0.8], rtol=1e-6)
+
+
 def test_the_faintest_alpha_stays_finite():
     assert unpremultiply(np.float16([[[100, 1e-7]]]))[0, 0, 0] == np.finfo(np.float16).max
     assert np.isfinite(unpremultiply(np.float32([[[100, 1e-44]]]))).all()

@@ -209,8 +209,9 @@ def test_points_have_names_and_materials_unless_there_are_faces(load, write):
 
 
 def test_what_is_not_a_point_cloud(load):
-    with pytest.warns(SceneWarning, match=':5: .* lines such as "l 1 2" are not drawn'):
-        load("a.obj", SQUARE + "l 1 2")
+    for tail in "l 1 2", "vt 0 1":
+        with pytest.warns(SceneWarning, match=f':5: the file has "{tail}" but no faces'):
+            load("a.obj", SQUARE + tail)
     for text, message in [
         (SQUARE + "curv 0 1 1 2", ":5: the file has no faces"),
         (SQUARE.replace("1", "1,5") + "v 0 0 0", ':1: "-1,5" is not a number'),

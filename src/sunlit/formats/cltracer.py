@@ -11,6 +11,7 @@ import numpy as np
 
 from sunlit.errors import SceneError
 from sunlit.files.sources import Location, UnreadableFileError, blaming, quote, reading
+from sunlit.formats.text.names import printable
 from sunlit.images.reading import read_header
 from sunlit.scene.camera import BoxFilter, Camera
 from sunlit.scene.checks import MAX_COORDINATE, MAX_RADIANCE
@@ -32,7 +33,7 @@ _BLACK = Diffuse(0)
 
 def read_cltracer(path: Path) -> Scene:
     with reading(path, MAX_FILE_BYTES) as file:
-        words = _Words(path, file.read().decode("utf-8-sig", errors="replace"))
+        words = _Words(path, file.read().decode("utf-8-sig", errors="surrogateescape"))
     camera = _camera(words)
     textures = words.counted("texture", _texture)
     materials = words.counted("material", _material)
@@ -143,7 +144,8 @@ def _texture(words: _Words) -> ColorInput:
     try:
         read_header(path)
     except UnreadableFileError as error:
-        raise origin.error(f"cannot read the texture {quote(name)}: {error.reason}") from None
+        shown = quote(printable(name))
+        raise origin.error(f"cannot read the texture {shown}: {error.reason}") from None
     image = ImageTexture(path, "linear", nearest=True, origin=str(origin))
     return Projected(image, words.numbers("first vector", 4), words.numbers("second vector", 4))
 

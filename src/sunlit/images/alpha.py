@@ -3,10 +3,8 @@
 from typing import Any
 
 import numpy as np
-import OpenImageIO
 from numpy.typing import NDArray
 
-from sunlit.images import library
 from sunlit.scene.checks import MAX_RADIANCE
 
 _BAND_PIXELS = 1 << 18
@@ -28,15 +26,36 @@ def unpremultiply(pixels: NDArray[Any], *, bleed: bool = False) -> NDArray[Any]:
         coverage = band[..., -1:] / np.float64(opaque)
         colors = band[..., :-1] / np.where((coverage > 0) & (coverage < 1), coverage, 1)
         band[..., :-1] = np.clip(np.rint(colors) if is_integer else colors, -limit, limit)
-    if bleed and (is_clear := ~pixels.any(axis=2)).any():
-        result[is_clear, :-1] = _filled(pixels)[is_clear, :-1]
+    if bleed and (is_clear := ~np.asarray(pixels.any(axis=2))).any():
+        around = _colors_around(pixels) * opaque
+        around = np.clip(np.rint(around) if is_integer else around, -limit, limit)
+        _fill(result[..., :-1], around.astype(pixels.dtype), is_clear)
     return result
 
 
-def _filled(pixels: NDArray[Any]) -> NDArray[Any]:
-    """Premultiplied pixels over ever more blurred copies of themselves (Gortler et al. 1996)."""
-    with library.in_use:
-        image = OpenImageIO.ImageBuf(np.ascontiguousarray(pixels))
-        image.specmod().alpha_channel = pixels.shape[2] - 1
-        filled = OpenImageIO.ImageBufAlgo.fillholes_pushpull(image)
-        return np.asarray(filled.get_pixels(image.spec().format), pixels.dtype)
+def _colors_around(pixels: NDArray[Any]) -> NDArray[np.float32]:
+    """At half the size, the straight colour nearest to each texel (Gortler et al. 1996)."""
+    coarse = _blur_rows(_blur_rows(pixels).swapaxes(0, 1)).swapaxes(0, 1)
+    is_clear = coarse[..., -1] <= 0
+    with np.errstate(over="ignore"):
+        colors = coarse[..., :-1] / np.where(is_clear, 1, coarse[..., -1])[..., None]
+    if is_clear.any() and not is_clear.all():
+        _fill(colors, _colors_around(coarse), is_clear)
+    return np.asarray(colors, np.float32)
+
+
+def _blur_rows(pixels: NDArray[Any]) -> NDArray[np.float32]:
+    """Sums of four rows for each two. They overlap, so a row's neighbours are in its sum."""
+    sums = pixels[::2].astype(np.float32)
+    odd = pixels[1::2]
+    sums[: len(odd)] += odd
+    sums[1:] += odd[: len(sums) - 1]
+    sums[:-1] += pixels[2::2]
+    return sums
+
+
+def _fill(fine: NDArray[Any], coarse: NDArray[Any], where: NDArray[Any]) -> None:
+    for row, column in np.ndindex(2, 2):
+        quarter = fine[row::2, column::2]
+        height, width, _ = quarter.shape
+        np.copyto(quarter, coarse[:height, :width], where=where[row::2, column::2, None])

@@ -15,6 +15,7 @@ _PBR_KEYS = "pr", "pm", "ps", "pc", "map_pr", "map_pm", "map_ps", "map_pc"
 _REFRACTING = (6, 7)
 _SEE_THROUGH = 4  # Values of `illum`.
 _MAX_EXPONENT = 1000
+_MAX_IOR = Principled.ranges()["ior"].high
 _PLASTIC_KS = 0.5  # What Blender writes for a reflectance of 4%.
 _VERTEX_COLOR = VertexColor()
 
@@ -109,7 +110,7 @@ def _roughness(source: Definition, default: float) -> float:
 
 def _ior(source: Definition) -> float:
     """Exporters write 0 or 1 where they have no value."""
-    ior = source.number("ni", 0, Principled.ranges()["ior"].high)
+    ior = source.number("ni", 0, _MAX_IOR)
     return ior if ior > 1 else 1.5
 
 

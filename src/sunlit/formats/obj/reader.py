@@ -79,7 +79,7 @@ def _read_geometry(path: Path, parts: Parts | None = None) -> Geometry:
     """A scene, which has `parts`, may be of points alone. A single mesh may not."""
     geometry = Geometry()
     unknown: Words | None = None
-    lines: Words | None = None
+    not_points: Words | None = None
     may_be_points = parts is not None
     for block in read_blocks(path, _NAMED):
         statements = Statements.of(block)
@@ -90,15 +90,15 @@ def _read_geometry(path: Path, parts: Parts | None = None) -> Geometry:
         if not (is_known := np.isin(keywords, _KNOWN_KEYWORDS)).all():
             unknown = unknown or statements[~is_known].whole()
             may_be_points &= not np.isin(keywords, _FREE_FORM).any()  # Those are control points.
-        if lines is None and (is_line := keywords == b"l").any():
-            lines = statements[is_line].whole()
+        if not_points is None and (is_other := (keywords == b"l") | (keywords == b"vt")).any():
+            not_points = statements[is_other].whole()
     if not geometry.triangle_count:
         if not (may_be_points and geometry.vertex_count):
             if unknown is None:
                 raise Location(path, 1).error('the file has no faces ("f" statements)')
             raise unknown.error(0, "the file has no faces, and {} is unknown")
-        if lines is not None:
-            lines.warn(0, "the file has no faces, and lines such as {} are not drawn")
+        if not_points is not None:  # A wireframe, or a mesh that is cut short.
+            not_points.warn(0, "the file has {} but no faces; only its points are drawn")
     if unknown is not None:
         unknown.warn(0, "unknown statements are skipped, first {}")
     return geometry

@@ -37,6 +37,13 @@ OTHERS = [
     sunlit.RoughPlastic(BLUE, 0.3),
     sunlit.Principled((0.1, 0.4, 0.15), clearcoat=1),
 ]
+VELVET = sunlit.Principled((0.05, 0.01, 0.02), roughness=1, specular=0, sheen_color=(1, 0.4, 0.5))
+LAYERS = [
+    *(replace(VELVET, sheen_roughness=each) for each in (0.2, 0.5, 1)),
+    sunlit.Principled(0.01, roughness=0.15, iridescence=1, iridescence_ior=1.8),
+    sunlit.Principled(0.5, 1, 0.25, iridescence=1, iridescence_ior=1.6, iridescence_thickness=330),
+    sunlit.Principled(1, roughness=0, ior=1, transmission=1, iridescence=1),
+]
 
 
 def row_of_balls(
@@ -60,6 +67,7 @@ def main(spp: int) -> None:
         strip = row_of_balls(steps, spp, backlit="sheen" in name)
         write_image(IMAGES / f"kiss-{name.replace('_', '-')}.jpg", strip)
     write_image(IMAGES / "materials.jpg", row_of_balls(OTHERS, spp))
+    write_image(IMAGES / "principled-layers.jpg", row_of_balls(LAYERS, spp))
     brass = sunlit.load(example_assets.EXAMPLES / "brass/scene.xml")
     sunlit.render(brass, spp=spp, denoise=True).save(IMAGES / "brass.jpg")
 

@@ -55,7 +55,8 @@ def showing(material, **fields):
 def test_stored_identities_of_both_versions_still_hold(name):
     found = identity(scenes()[name])
     assert {str(version): parts for version, parts in found.parts.items()} == STORED[name]
-    assert found.changes == []
+    tinted_glass = ["the specular inputs of Principled glass"] if name == "materials" else []
+    assert [each.what for each in found.changes] == tinted_glass
 
 
 def defaults():
@@ -215,6 +216,7 @@ def cloud(scale):
         (lambda: showing(sunlit.Principled(sheen_color=0.5)), "sheen"),
         (lambda: showing(sunlit.Principled(sheen_color=sunlit.Checker())), "sheen"),
         (lambda: showing(sunlit.Kiss(sheen=1)), None),
+        (lambda: showing(sunlit.Principled(transmission=1, specular=0.5)), "specular"),
         (lambda: showing(sunlit.Diffuse(paint("a.exr", [0.2, 0.2, 0.2, 0.5]))), "premultiplied"),
         (lambda: showing(sunlit.Diffuse(paint("a.exr", [0.2, 0.2, 0.2, 1]))), None),
         (lambda: showing(sunlit.Diffuse(paint("a.exr", [0.2] * 3, display=4))), "display window"),

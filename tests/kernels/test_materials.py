@@ -21,7 +21,16 @@ from sunlit import (
 )
 from sunlit.compiler.language import Buffer, dispatch, kernel
 from sunlit.kernels.materials.bsdf import Scatter, eval_bsdf, sample_bsdf
-from sunlit.kernels.materials.lobes import FLAGS, RECIPES, Incidence, Lobes, Response, normalized
+from sunlit.kernels.materials.lobes import (
+    FLAGS,
+    IRIDESCENT,
+    RECIPES,
+    SHEEN,
+    Incidence,
+    Lobes,
+    Response,
+    normalized,
+)
 from sunlit.kernels.materials.records import FIRST_INPUT_SLOT, Materials
 from sunlit.kernels.maths.vectors import Vec2, Vec3
 from sunlit.kernels.recipes import kinds_of
@@ -30,6 +39,7 @@ from sunlit.pack.textures import TexturePacker
 from support import outsiders  # noqa: F401  A material from outside the package is found too.
 from support.kernels import Native
 from support.materials import extreme_examples, moderate_examples
+from support.optics import airy_reflectance
 from support.statistics import assert_follows, direction, uniform_pairs
 
 KINDS = kinds_of(sunlit.Material)
@@ -51,6 +61,7 @@ MATERIALS = {
     "principled": Principled(
         (0.8, 0.3, 0.1), 0.3, clearcoat=1, clearcoat_roughness=0.4, sheen_color=0.5
     ),
+    "principled velvet": Principled(0.05, sheen_color=(1, 0.5, 0.8), sheen_roughness=0.25),
     "principled glass": Principled((0.9, 0.8, 1), roughness=0.7, transmission=0.8),
     "principled sheet": Principled(roughness=0.5, transmission=1, thin_walled=True),
 }
@@ -61,10 +72,16 @@ each_view = pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
 
 
 @kernel
+def above(v: Vec3) -> Vec3:
+    return Vec3(v.x, v.y, abs(v.z))
+
+
+@kernel
 def lobes_of(materials: Materials, row: int, outgoing: Vec3) -> Lobes:
+    """A view from below stands for the same one from above, on the surface's back."""
     material = materials.table[row]
     first = material.first_slot + FIRST_INPUT_SLOT
-    at = Incidence(outgoing, True)
+    at = Incidence(above(outgoing), outgoing.z > 0.0)
     return normalized(
         dispatch(RECIPES, material.kind, materials.slots, first, materials.albedos, at)
     )
@@ -72,12 +89,12 @@ def lobes_of(materials: Materials, row: int, outgoing: Vec3) -> Lobes:
 
 @kernel
 def evaluate(materials: Materials, row: int, outgoing: Vec3, incoming: Vec3) -> Response:
-    return eval_bsdf(lobes_of(materials, row, outgoing), outgoing, incoming)
+    return eval_bsdf(lobes_of(materials, row, outgoing), above(outgoing), incoming)
 
 
 @kernel
 def sample(materials: Materials, row: int, outgoing: Vec3, u: Vec3) -> Scatter:
-    return sample_bsdf(lobes_of(materials, row, outgoing), outgoing, Vec2(u.x, u.y), u.z)
+    return sample_bsdf(lobes_of(materials, row, outgoing), above(outgoing), Vec2(u.x, u.y), u.z)
 
 
 def run(backend, function, materials, outgoing, last, *, limited=True, alone=False):
@@ -185,6 +202,10 @@ CORNERS = {
         *corners(Principled, 1, metallic=ENDS, roughness=ENDS, ior=(1, 4), transmission=ENDS,
                  clearcoat=ENDS, sheen_color=ENDS),
         *corners(Principled, 0, roughness=ENDS, specular=ENDS, specular_color=(0, 1e4)),
+        *corners(Principled, 1, roughness=(0.3, 1), ior=(1.5, 4), transmission=[1], specular=ENDS,
+                 specular_color=(0, (1e4, 10, 1))),
+        *corners(Principled, 1, roughness=(0.5, 1), ior=(1, 4), transmission=ENDS, iridescence=[1],
+                 iridescence_ior=(1.3, 2), iridescence_thickness=(100, 1000)),
     ],
     "others": [
         Diffuse(1), Diffuse(0), Mirror(), *corners(Glass, ior=(0.1, 1, 10)),
@@ -209,7 +230,9 @@ def test_no_corner_of_any_material_gains_energy(backend, kind):
 @pytest.mark.parametrize(
     "inputs",
     [{}, {"metallic": 1}, {"transmission": 1}, {"transmission": 1, "thin_walled": True},
-     {"metallic": 0.5, "clearcoat": 1, "clearcoat_roughness": 0.3, "sheen_color": 1}],
+     {"metallic": 0.5, "clearcoat": 1, "clearcoat_roughness": 0.3, "sheen_color": 1},
+     {"sheen_color": 1, "sheen_roughness": 0.1}, {"sheen_color": 1, "sheen_roughness": 1},
+     {"transmission": 1, "specular": 0.3}, {"transmission": 1, "specular_color": 12}],
     ids=str,
 )  # fmt: skip
 def test_white_principled_returns_all_light(backend, roughness, inputs):
@@ -248,6 +271,112 @@ def test_fresnel_terms_are_exact(backend, cosine):
         assert np.mean(incoming[:, 2] > 0) == pytest.approx(reflectance(ior), abs=2e-4)
         through = incoming[incoming[:, 2] < 0, :2]
         np.testing.assert_allclose(through * ior + view[:2], 0, atol=1e-6)
+
+
+@pytest.mark.parametrize("roughness", [0.3, 0.6, 1])
+def test_sheen_follows_the_formulas_of_gltf(backend, roughness):
+    alpha = roughness**2
+    rough = np.array([21.5473, 3.82987, 0.19823, -1.97760, -4.32054])
+    smooth = np.array([25.3245, 3.32435, 0.16801, -1.27393, -4.85967])
+    a, b, c, d, e = rough + (smooth - rough) * (1 - alpha) ** 2
+
+    def hidden(z):
+        low, middle, high = (a / (1 + b * x**c) + d * x + e for x in (z, 0.5, 1 - z))
+        return np.exp(np.where(z < 0.5, low, 2 * middle - high))
+
+    pairs = (uniform_pairs(500, seed).T for seed in (0, 1))
+    views, lights = (direction(0.02 + 0.97 * u, 7 * v) for u, v in pairs)
+    halves = views + lights
+    sines = np.linalg.norm(halves[:, :2], axis=1) / np.linalg.norm(halves, axis=1)
+    fibres = (2 + 1 / alpha) * sines ** (1 / alpha) / (2 * np.pi)
+    expected = fibres / (1 + hidden(views[:, 2]) + hidden(lights[:, 2])) / (4 * views[:, 2])
+    material = Principled(0, specular=0, sheen_color=(1, 0.5, 0), sheen_roughness=roughness)
+    found = run(backend, evaluate, [material], views, lights)["value"]
+    np.testing.assert_allclose(found, np.outer(expected, (1, 0.5, 0)), rtol=1e-3, atol=1e-6)
+
+
+@pytest.mark.parametrize("roughness", [0.1, 0.3, 1])
+def test_sheen_is_sampled_with_even_weights(backend, roughness):
+    material = Principled(0, specular=0, sheen_color=1, sheen_roughness=roughness)
+    weights = run(backend, sample, [material], VIEWS["grazing"], random_triples(5000))["weight"]
+    assert weights.max() < 5 * weights.mean()
+
+
+def reflected(backend, material, cosines):
+    """The share of light that stays on the viewer's side, for each view."""
+    points = np.tile(qmc.Sobol(3, seed=0).random(4096), (len(cosines), 1))
+    views = np.repeat(direction(np.asarray(cosines), 1), 4096, 0)
+    drawn = run(backend, sample, [material], views, points)
+    return (drawn["weight"] * (drawn["incoming"][:, 2:] > 0)).reshape(-1, 4096, 3).mean(1)
+
+
+FILM_COSINES = np.array([1, 0.85, 0.7, 0.4, 0.2, 0.1])
+
+
+@pytest.mark.parametrize(("ior", "thickness"), [(1.3, 400), (1.33, 30), (2.2, 250), (1.6, 1500)])
+@pytest.mark.parametrize(
+    ("inputs", "outside", "inside"),
+    [
+        ({"base_color": 0}, 1, 1.5),
+        ({"base_color": 0.36, "metallic": 1}, 1, 4),
+        ({"transmission": 1, "ior": 1}, 1, 1),
+        ({"transmission": 1, "ior": 1, "thin_walled": True}, 1, 1),
+        ({"transmission": 1, "ior": 1.8}, 1, 1.8),
+        ({"transmission": 1, "ior": 1.2}, 1.2, 1),
+    ],
+    ids=["plastic", "metal", "bubble", "thin bubble", "glass", "glass from inside"],
+)
+def test_a_film_reflects_the_colours_of_airys_sum(backend, inputs, outside, inside, ior, thickness):
+    film = {"iridescence": 1, "iridescence_ior": ior, "iridescence_thickness": thickness}
+    views = FILM_COSINES if outside == 1 else -FILM_COSINES
+    found = reflected(backend, Principled(roughness=0, **inputs, **film), views)
+    expected = airy_reflectance(FILM_COSINES, outside, ior, inside, thickness)
+    np.testing.assert_allclose(found, expected, atol=0.015)
+
+
+def test_a_rough_film_takes_its_colour_from_the_facet(backend):
+    """Light that comes straight back has met its facet head on, at any view."""
+    material = Principled(0.36, 1, 0.2, iridescence=1, iridescence_ior=1.5)
+    views = direction(np.array([1, 0.7, 0.3]), 1)
+    found = run(backend, evaluate, [material], views, views)["value"]
+    expected = airy_reflectance(np.ones(1), 1, 1.5, 4, 400)
+    np.testing.assert_allclose(
+        found / found.max(1)[:, None], [expected[0] / expected.max()] * 3, atol=0.03
+    )
+
+
+@pytest.mark.parametrize("inputs", [{}, {"metallic": 1}, {"transmission": 1}], ids=str)
+def test_a_film_of_no_thickness_changes_nothing(backend, inputs):
+    bare = Principled((0.9, 0.6, 0.2), **inputs)
+    filmed = replace(bare, iridescence=1, iridescence_thickness=0)
+    np.testing.assert_allclose(
+        *(albedo(backend, each, FURNACE_VIEWS) for each in (bare, filmed)), atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("thin_walled", [False, True])
+def test_specular_scales_and_tints_what_glass_reflects(backend, thin_walled):
+    glass = Principled(1, 0, 0, 2, 0.5, (1, 4, 0), transmission=1, thin_walled=thin_walled)
+    head_on = 0.5 * np.array([1, 4, 0]) / 9
+    np.testing.assert_allclose(reflected(backend, glass, [1])[0], head_on, atol=2e-3)
+    passed = albedo(backend, glass, direction(np.ones(1), 0))[0] - head_on
+    np.testing.assert_allclose(passed, 1 - head_on.max(), atol=2e-3)
+
+
+def test_glass_with_no_specular_still_reflects_past_the_critical_angle(backend):
+    glass = Principled(1, roughness=0, specular=0, transmission=1)
+    found = reflected(backend, glass, [0.2, -0.9, -0.5])[:, 0]
+    np.testing.assert_allclose(found, [0, 0, 1], atol=2e-3)
+
+
+def test_sheen_and_films_are_compiled_only_where_they_are_used():
+    def flags(**inputs):
+        found = pack_materials([Principled(**inputs)], TexturePacker(np.zeros(3)))[1]
+        return found & {SHEEN, IRIDESCENT}
+
+    assert flags(clearcoat=1, transmission=1, metallic=0.5) == set()
+    assert flags(sheen_color=(0, 0, 1)) == {SHEEN}
+    assert flags(iridescence=1) == flags(iridescence=1, transmission=1) == {IRIDESCENT}
 
 
 def test_kiss_matches_nano_kazen(backend, data):

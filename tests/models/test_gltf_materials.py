@@ -45,10 +45,10 @@ def test_factors_stay_constants(gltf):
         extensions, name="all", pbrMetallicRoughness=core, alphaMode="BLEND",
         emissiveFactor=[1, 0.5, 0], doubleSided=True,
     )  # fmt: skip
-    assert gltf.mesh().light == AreaLight((8, 4, 0), two_sided=True)
+    assert gltf.mesh().light == AreaLight((8, 4, 0), two_sided=True, coat=0.7)
     assert gltf.mesh().material == Principled(
         (0.1, 0.2, 0.3), 0, 1, 1.3, 0.4, (2, 1, 0), 0.9, False, (1, 0.5, 0), 3, 0.7, 0.2,
-        sheen_color=(0, 0.1, 0), opacity=0.4, name="all",
+        sheen_color=(0, 0.1, 0), sheen_roughness=0, opacity=0.4, name="all",
     )  # fmt: skip
 
 
@@ -176,3 +176,37 @@ def test_variants_show_the_default_material(gltf):
     gltf.primitive["extensions"] = {"KHR_materials_variants": {"mappings": mappings}}
     gltf.material(name="plain")
     assert gltf.mesh().material.name == "plain"
+
+
+def test_sheen_and_iridescence(gltf):
+    slot = gltf.texture(encoded(QUARTERS))
+    sheen = {"sheenColorFactor": [1, 0, 0]}
+    film = {"iridescenceFactor": 0.5}
+    gltf.material({"sheen": sheen, "iridescence": film})
+    gltf.json["extensionsRequired"] = ["KHR_materials_iridescence"]
+    plain = gltf.mesh().material
+    assert (plain.sheen_roughness, plain.iridescence) == (0, 0.5)
+    assert (plain.iridescence_ior, plain.iridescence_thickness) == (1.3, 400)
+    sheen |= {"sheenRoughnessFactor": 1, "sheenRoughnessTexture": slot}
+    film |= {"iridescenceFactor": 1, "iridescenceTexture": slot, "iridescenceIor": 1.8}
+    film |= {"iridescenceThicknessMinimum": 900, "iridescenceThicknessTexture": slot}
+    mapped = gltf.mesh().material
+    thickness = mapped.iridescence_thickness
+    channels = mapped.sheen_roughness, mapped.iridescence, thickness.source
+    assert [each.channel for each in channels] == ["a", "r", "g"]
+    assert (thickness.low[0], thickness.high[0], mapped.iridescence_ior) == (900, 400, 1.8)
+
+
+def test_layers_that_are_off_leave_the_material_as_it_is(gltf):
+    gltf.material(name="plain")
+    plain = gltf.mesh().material
+    off = {"sheen": {"sheenRoughnessFactor": 0.2}, "iridescence": {"iridescenceIor": 2}}
+    gltf.material(off, name="plain")
+    assert gltf.mesh().material == plain
+
+
+def test_the_coat_lies_over_the_emission(gltf):
+    coat = {"clearcoatFactor": 1, "clearcoatTexture": gltf.texture(encoded(QUARTERS))}
+    gltf.material({"clearcoat": coat}, emissiveFactor=[1, 1, 1])
+    mesh = gltf.mesh()
+    assert mesh.light.coat is mesh.material.clearcoat

@@ -93,6 +93,9 @@ class Principled(Material):
     `specular` and `specular_color` scale the reflection that `ior` gives a non-metal. With
     `transmission`, a closed mesh is solid glass, in which white light turns to `attenuation_color`
     over `attenuation_distance`; a `thin_walled` one is a sheet that does not bend light.
+
+    `iridescence` is the share of the surface that lies under a thin film, as of soap or oil, whose
+    `iridescence_thickness` is in nanometres.
     """
 
     tag = "Principled"
@@ -112,6 +115,10 @@ class Principled(Material):
     clearcoat_normal_map: Texture | None = normal_input(strength="clearcoat_normal_strength")
     clearcoat_normal_strength: float = setting(_slope_scale, 1.0)
     sheen_color: ColorInput = color_input(0)
+    sheen_roughness: NumberInput = number_input(0.5)
+    iridescence: NumberInput = number_input(0)
+    iridescence_ior: NumberInput = number_input(1.3, 1, 4)
+    iridescence_thickness: NumberInput = number_input(400, high=1e5)
 
     def absorption(self) -> Color:
         tint = np.maximum(self.attenuation_color, _DARKEST_ATTENUATION)

@@ -68,14 +68,16 @@ class _Reader:
             unlit = Unlit(color, one_sided=not is_two_sided, **shared)
             return Surface(unlit, None, self._slots.uv_sets, False, is_two_sided)
         inputs = self._specular_glossiness() if self._glossy else self._metallic_roughness()
-        inputs |= self._glass() | self._sheen() | self._coat()
+        inputs |= self._glass() | self._film() | self._sheen() | self._coat()
         inputs |= self._normal_map("normal", entry, "normalTexture")
         radiance = self._radiance()
         is_volume = not inputs["thin_walled"]
         shows_back = is_two_sided or is_volume
         with blaming(entry):
             material = Principled(color, one_sided=not shows_back, **inputs, **shared)
-            light = None if radiance == (0, 0, 0) else AreaLight(radiance, two_sided=shows_back)
+            light = None
+            if radiance != (0, 0, 0):
+                light = AreaLight(radiance, two_sided=shows_back, coat=material.clearcoat)
         has_normal_map = bool(material.normal_map or material.clearcoat_normal_map)
         is_two_sided = is_two_sided and not is_volume
         return Surface(material, light, self._slots.uv_sets, has_normal_map, is_two_sided)
@@ -148,9 +150,28 @@ class _Reader:
     def _sheen(self) -> dict[str, Any]:
         if not (sheen := self._extension("sheen")):
             return {}
-        factor = _clamped(sheen.numbers("sheenColorFactor", (0, 0, 0)))
+        if not any(factor := _clamped(sheen.numbers("sheenColorFactor", (0, 0, 0)))):
+            return {}
         return {
-            "sheen_color": product(factor, self._slots.read(sheen, "sheenColorTexture", "srgb"))
+            "sheen_color": product(factor, self._slots.read(sheen, "sheenColorTexture", "srgb")),
+            "sheen_roughness": self._number(sheen, "sheenRoughness", 0, "a"),
+        }
+
+    def _film(self) -> dict[str, Any]:
+        film = self._extension("iridescence")
+        if film.number("iridescenceFactor", 0) <= 0:
+            return {}
+        low, high, _ = _RANGES["iridescence_ior"]
+        limits = (
+            film.number("iridescenceThicknessMinimum", 100),
+            film.number("iridescenceThicknessMaximum", 400),
+        )
+        least, most = _clamped(limits, _RANGES["iridescence_thickness"].high)
+        texture = self._slots.read(film, "iridescenceThicknessTexture", "linear")
+        return {
+            "iridescence": self._number(film, "iridescence", 0, "r"),
+            "iridescence_ior": min(max(film.number("iridescenceIor", 1.3), low), high),
+            "iridescence_thickness": Ramp(Channel(texture, "g"), least, most) if texture else most,
         }
 
     def _coat(self) -> dict[str, Any]:

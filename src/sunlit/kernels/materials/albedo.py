@@ -1,14 +1,15 @@
 """Tables of the share of light that each lobe returns for a view.
 
 A slice of a table runs over the fourth roots of the view's cosine and of GGX's alpha, which
-resolves smooth surfaces at grazing angles. `albedo_baking` fills the tables from the lobes
+resolves smooth surfaces at grazing angles. `precompute.albedos` fills the tables from the lobes
 themselves.
 """
 
 from sunlit.compiler.language import Buffer, kernel, sqrt, struct
+from sunlit.kernels.materials.films import Film, film_reflectance
 from sunlit.kernels.materials.records import Albedos
 from sunlit.kernels.maths.scalars import clamp, ratio, safe_sqrt
-from sunlit.kernels.maths.vectors import Vec3, Vec4
+from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, Vec4, largest
 
 VIEWS = 48
 ROUGHNESSES = 24
@@ -20,8 +21,11 @@ SMOOTHEST = 1e-3**0.25
 ASPECTS = 7
 AZIMUTHS = 9
 # Those of the glass table run over the signed root of the head-on amplitude, for eta from 1/4 to 4.
+# As many again follow, with two facets each for films: a cosine in the air, and a weight.
 INDICES = 24
 STRONGEST = 0.6**0.5
+# Those of the facet table are the points of a Gauss rule, each a cosine and a weight.
+FACETS = 5
 
 
 @struct
@@ -32,6 +36,21 @@ class Albedo:
     grazing: float
     burley: float
     sheen: float
+
+
+@struct
+class GlassAlbedo:
+    """What a GGX boundary reflects and transmits, and how that grows if its reflectance does."""
+
+    total: float
+    by_reflectance: float  # For adding 1, short of the critical angle.
+    by_fresnel: float  # For adding Fresnel's term once more.
+
+
+@struct
+class SheenAlbedo:
+    albedo: float
+    mean_height: float  # The mean cosine of the light that it reflects.
 
 
 @kernel
@@ -56,12 +75,47 @@ def reflection_albedo(
 
 
 @kernel
-def glass_albedo(albedos: Albedos, cosine: float, roughness: float, eta: float) -> float:
-    """What a GGX boundary reflects and transmits in all."""
+def glass_albedo(albedos: Albedos, cosine: float, roughness: float, eta: float) -> GlassAlbedo:
+    cell = _glass_cell(albedos, 0, cosine, roughness, eta)
+    return GlassAlbedo(cell.x, cell.y, cell.z)
+
+
+@kernel
+def glass_film_gain(
+    albedos: Albedos, cosine: float, roughness: float, eta: float, film: Film
+) -> float:
+    """What a film adds to the total of a GGX boundary that would otherwise reflect nothing."""
+    rule = _glass_cell(albedos, INDICES, cosine, roughness, eta)
+    total = 0.0
+    for point in range(2):
+        facet = Vec2(rule.x, rule.y) if point == 0 else Vec2(rule.z, rule.w)
+        total += facet.y * largest(film_reflectance(film, facet.x))
+    return total
+
+
+@kernel
+def sheen_albedo(albedos: Albedos, cosine: float, roughness: float) -> SheenAlbedo:
+    cell = _bilinear(albedos.sheen, 0, cosine, roughness)
+    return SheenAlbedo(cell.x, cell.y)
+
+
+@kernel
+def mean_film_reflectance(albedos: Albedos, cosine: float, roughness: float, film: Film) -> Vec3:
+    """Over GGX's facets. A film has too many inputs for a table, so a few stand for them all."""
+    total = ZERO
+    for point in range(FACETS):
+        facet = _bilinear(albedos.facets, point, cosine, roughness)
+        total += facet.y * film_reflectance(film, facet.x)
+    return total
+
+
+@kernel
+def _glass_cell(albedos: Albedos, first: int, cosine: float, roughness: float, eta: float) -> Vec4:
     strength = sqrt(abs(eta - 1.0) / (eta + 1.0)) * (0.5 / STRONGEST)
+    strength = max(0.5 / (INDICES - 1), strength)  # The two sides of 1 are too unlike to blend.
     place = _place(0.5 + strength if eta > 1.0 else 0.5 - strength, INDICES)
-    below = _bilinear(albedos.glass, int(place), cosine, roughness).x
-    above = _bilinear(albedos.glass, int(place) + 1, cosine, roughness).x
+    below = _bilinear(albedos.glass, first + int(place), cosine, roughness)
+    above = _bilinear(albedos.glass, first + int(place) + 1, cosine, roughness)
     return below + (place - int(place)) * (above - below)
 
 

@@ -2,11 +2,19 @@
 
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.materials.beckmann import eval_beckmann, sample_beckmann
-from sunlit.kernels.materials.fresnel import fresnel, refract
+from sunlit.kernels.materials.films import film_color
+from sunlit.kernels.materials.fresnel import fresnel, refract, refracted_cosine
 from sunlit.kernels.materials.ggx import eval_ggx, sample_ggx
-from sunlit.kernels.materials.lobes import GGX_BOUNDARIES, NO_RESPONSE, BoundaryLobe, Response
+from sunlit.kernels.materials.lobes import (
+    GGX_BOUNDARIES,
+    IRIDESCENT,
+    NO_RESPONSE,
+    BoundaryLobe,
+    Response,
+)
 from sunlit.kernels.maths.scalars import ratio, sign
 from sunlit.kernels.maths.vectors import (
+    ONE,
     ZERO,
     Vec2,
     Vec3,
@@ -14,6 +22,8 @@ from sunlit.kernels.maths.vectors import (
     average,
     dot,
     largest,
+    maximum,
+    mix,
     normalize,
     reflect,
     splat,
@@ -83,9 +93,31 @@ def boundary_reflectance(lobe: BoundaryLobe, cosine: float) -> Vec3:
 
 
 @kernel
+def _finished(lobe: BoundaryLobe, cosine: float, bare: float) -> Vec3:
+    finish = lobe.finish
+    outer_cosine = cosine_in_air(cosine, lobe.eta.x)
+    if outer_cosine == 0.0:
+        return ONE  # No finish lets light out past the critical angle.
+    reflectance = maximum(ZERO, mix(finish.low, splat(finish.high), bare))
+    if IRIDESCENT:  # A film reflects alike from both sides.
+        return reflectance * (1.0 - finish.film.weight) + film_color(finish.film, outer_cosine)
+    return reflectance
+
+
+@kernel
+def cosine_in_air(cosine: float, eta: float) -> float:
+    """On the side with the lower index. It is zero where all is reflected."""
+    return cosine if eta >= 1.0 else refracted_cosine(cosine, eta)
+
+
+@kernel
 def _divide(lobe: BoundaryLobe, cosine: float) -> _Division:
     reflectance = boundary_reflectance(lobe, cosine)
+    passed = 1.0 - reflectance
+    if GGX_BOUNDARIES and lobe.is_ggx:
+        reflectance = _finished(lobe, cosine, reflectance.x)
+        passed = splat(1.0 - largest(reflectance))  # In glTF a tint does not colour what passes.
     reflected = lobe.reflection * reflectance
-    transmitted = lobe.transmission * (1.0 - reflectance)
+    transmitted = lobe.transmission * passed
     chance = 1.0 - ratio(average(transmitted), average(reflected + transmitted))
     return _Division(reflected, transmitted, chance)

@@ -1,7 +1,10 @@
 """Evaluating and sampling the sum of a material's lobes."""
 
+from dataclasses import replace
+
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.materials.boundary import eval_boundary, sample_boundary
+from sunlit.kernels.materials.films import film_color
 from sunlit.kernels.materials.fresnel import refract
 from sunlit.kernels.materials.ggx import sample_ggx
 from sunlit.kernels.materials.lobes import (
@@ -9,8 +12,10 @@ from sunlit.kernels.materials.lobes import (
     COAT_NORMALS,
     DELTA,
     GLOSSY,
+    IRIDESCENT,
     NO_RESPONSE,
     PHONG,
+    SHEEN,
     DeltaLobe,
     Lobes,
     Response,
@@ -21,9 +26,10 @@ from sunlit.kernels.materials.lobes import (
     glossy_alpha,
     sample_phong,
 )
+from sunlit.kernels.materials.sheen import eval_sheen, sample_sheen
 from sunlit.kernels.maths.frames import frame_around, to_local, to_world
 from sunlit.kernels.maths.scalars import ratio
-from sunlit.kernels.maths.vectors import UP, ZERO, Vec2, Vec3, average, normalize, reflect
+from sunlit.kernels.maths.vectors import UP, ZERO, Vec2, Vec3, average, dot, normalize, reflect
 from sunlit.kernels.sampling.warps import rescale, sample_cosine
 
 
@@ -44,8 +50,10 @@ def eval_bsdf(lobes: Lobes, outgoing: Vec3, incoming: Vec3) -> Response:
         return response
     half = normalize(outgoing + incoming)
     response = add_response(response, eval_diffuse(lobes.diffuse, outgoing, incoming, half))
+    if SHEEN and lobes.sheen.chance > 0.0:
+        response = add_response(response, eval_sheen(lobes.sheen, outgoing, incoming, half))
     if GLOSSY and lobes.specular.chance > 0.0:
-        response = add_response(response, eval_glossy(lobes.specular, outgoing, incoming, half))
+        response = add_response(response, _eval_specular(lobes, outgoing, incoming, half))
     if GLOSSY and lobes.coat.chance > 0.0:
         response = add_response(response, _eval_coat(lobes, outgoing, incoming, half))
     if PHONG and lobes.phong.chance > 0.0:
@@ -63,6 +71,7 @@ def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float) -> Scatter:
     glossy_end = delta_end + lobes.coat.chance + lobes.specular.chance
     boundary_end = glossy_end + lobes.boundary.chance
     phong_end = boundary_end + lobes.phong.chance
+    sheen_end = phong_end + lobes.sheen.chance
     if DELTA and u.x < delta_end:
         return _sample_delta(lobes.delta, outgoing, u.x / delta_end)
     if GLOSSY and u.x < glossy_end:
@@ -72,8 +81,10 @@ def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float) -> Scatter:
         incoming = sample_boundary(lobes.boundary, outgoing, reused, side)
     elif PHONG and u.x < phong_end:
         incoming = sample_phong(lobes.phong, outgoing, _reuse(u, boundary_end, lobes.phong.chance))
+    elif SHEEN and u.x < sheen_end:
+        incoming = sample_sheen(lobes.sheen, _reuse(u, phong_end, lobes.sheen.chance))
     else:
-        incoming = sample_cosine(_reuse(u, phong_end, lobes.diffuse.chance))
+        incoming = sample_cosine(_reuse(u, sheen_end, lobes.diffuse.chance))
     response = eval_bsdf(lobes, outgoing, incoming)
     refracts = BOUNDARIES and incoming.z < 0.0 and not lobes.boundary.is_thin
     eta = lobes.boundary.eta.x if refracts else 1.0
@@ -83,6 +94,16 @@ def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float) -> Scatter:
 @kernel
 def _reuse(u: Vec2, start: float, chance: float) -> Vec2:
     return Vec2(rescale(u.x, start, chance), u.y)
+
+
+@kernel
+def _eval_specular(lobes: Lobes, outgoing: Vec3, incoming: Vec3, half: Vec3) -> Response:
+    lobe = lobes.specular
+    if IRIDESCENT:
+        cosine = dot(outgoing, half)
+        films = film_color(lobes.dielectric_film, cosine) + film_color(lobes.metal_film, cosine)
+        lobe = replace(lobe, head_on=lobe.head_on + films, grazing=lobe.grazing + films)
+    return eval_glossy(lobe, outgoing, incoming, half)
 
 
 @kernel

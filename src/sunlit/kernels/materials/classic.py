@@ -7,6 +7,7 @@ from sunlit.kernels.materials.boundary import boundary_reflectance
 from sunlit.kernels.materials.fresnel import fresnel, refracted_cosine
 from sunlit.kernels.materials.ggx import alpha_of
 from sunlit.kernels.materials.lobes import (
+    NO_FINISH,
     NO_LOBES,
     BoundaryLobe,
     DeltaLobe,
@@ -105,5 +106,5 @@ def _beckmann(
     roughness: float, eta: Vec3, k: Vec3, reflection: float, transmission: Vec3
 ) -> BoundaryLobe:
     return BoundaryLobe(
-        1.0, alpha_of(roughness), False, eta, k, splat(reflection), transmission, False
+        1.0, alpha_of(roughness), False, eta, k, splat(reflection), transmission, False, NO_FINISH
     )

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import Flag, Switch, kernel, struct
 from sunlit.kernels.materials.albedo import Albedo
+from sunlit.kernels.materials.films import NO_FILM, Film
 from sunlit.kernels.materials.fresnel import schlick_weight
 from sunlit.kernels.materials.ggx import eval_ggx, stretched
 from sunlit.kernels.maths.frames import frame_around, to_world
@@ -21,6 +22,8 @@ COAT_NORMALS = Flag("coats with a normal of their own")
 BOUNDARIES = Flag("rough boundaries with exact Fresnel terms")
 GGX_BOUNDARIES = Flag("rough boundaries with GGX facets")
 DISNEY = Flag("Disney's diffuse and sheen")
+SHEEN = Flag("the sheen of cloth")
+IRIDESCENT = Flag("thin films")
 PHONG = Flag("Phong's lobe")
 DELTA = Flag("mirrors and smooth glass")
 GLOWING = Flag("materials that show a colour of their own")
@@ -28,14 +31,18 @@ GLOWING = Flag("materials that show a colour of their own")
 FLAGS = {
     "diffuse.is_burley": DISNEY,
     "diffuse.sheen": DISNEY,
+    "sheen.chance": SHEEN,
     "specular.chance": GLOSSY,
     "specular.anisotropy": ANISOTROPIC,
+    "dielectric_film.weight": IRIDESCENT,
+    "metal_film.weight": IRIDESCENT,
     "coat.chance": GLOSSY,
     "coat.anisotropy": ANISOTROPIC,
     "coat_normal.x": COAT_NORMALS,
     "coat_normal.y": COAT_NORMALS,
     "boundary.chance": BOUNDARIES,
     "boundary.is_ggx": GGX_BOUNDARIES,
+    "boundary.finish.film.weight": IRIDESCENT,
     "phong.chance": PHONG,
     "delta.chance": DELTA,
     "glow": GLOWING,
@@ -67,6 +74,16 @@ class DiffuseLobe:
 
 
 @struct
+class SheenLobe:
+    """Reflection from fibres that stand on the surface; see `sheen`."""
+
+    chance: float
+    color: Vec3
+    alpha: float
+    flatness: float  # How closely its samples keep to the surface.
+
+
+@struct
 class GlossyLobe:
     """Reflection from microfacets, whose colour goes from `head_on` to `grazing`."""
 
@@ -75,6 +92,15 @@ class GlossyLobe:
     anisotropy: float
     head_on: Vec3
     grazing: Vec3
+
+
+@struct
+class Finish:
+    """Changes the reflectance of GGX glass: to `low` where it was 0, and `high` where it was 1."""
+
+    low: Vec3
+    high: float
+    film: Film
 
 
 @struct
@@ -89,6 +115,7 @@ class BoundaryLobe:
     reflection: Vec3
     transmission: Vec3
     is_thin: bool  # Then transmitted light is blurred but not bent.
+    finish: Finish
 
 
 @struct
@@ -111,7 +138,10 @@ class DeltaLobe:
 @struct
 class Lobes:
     diffuse: DiffuseLobe
+    sheen: SheenLobe
     specular: GlossyLobe
+    dielectric_film: Film  # Both films add to the colour of `specular`.
+    metal_film: Film
     coat: GlossyLobe
     coat_normal: Vec3
     boundary: BoundaryLobe
@@ -125,12 +155,17 @@ RECIPES = Switch("the recipes of materials", Lobes)
 
 NO_RESPONSE = Response(ZERO, 0.0)
 NO_GLOSS = GlossyLobe(0.0, 1.0, 0.0, ZERO, ZERO)
+NO_SHEEN = SheenLobe(0.0, ZERO, 1.0, 0.0)
+NO_FINISH = Finish(ZERO, 1.0, NO_FILM)
 NO_LOBES = Lobes(
     DiffuseLobe(0.0, ZERO, False, 0.0, ZERO),
+    NO_SHEEN,
     NO_GLOSS,
+    NO_FILM,
+    NO_FILM,
     NO_GLOSS,
     UP,
-    BoundaryLobe(0.0, 1.0, False, ONE, ZERO, ZERO, ZERO, False),
+    BoundaryLobe(0.0, 1.0, False, ONE, ZERO, ZERO, ZERO, False, NO_FINISH),
     PhongLobe(0.0, ZERO, 1.0),
     DeltaLobe(0.0, ZERO, ZERO, 1.0),
     ZERO,
@@ -151,6 +186,7 @@ def normalized(lobes: Lobes) -> Lobes:
     return replace(
         lobes,
         diffuse=replace(lobes.diffuse, chance=lobes.diffuse.chance * scale),
+        sheen=replace(lobes.sheen, chance=lobes.sheen.chance * scale),
         specular=replace(lobes.specular, chance=lobes.specular.chance * scale),
         coat=replace(lobes.coat, chance=lobes.coat.chance * scale),
         boundary=replace(lobes.boundary, chance=lobes.boundary.chance * scale),
@@ -163,7 +199,8 @@ def normalized(lobes: Lobes) -> Lobes:
 def spread_chance(lobes: Lobes) -> float:
     """The chance of all lobes that spread light, which are those that a sampled light can reach."""
     glossy = lobes.specular.chance + lobes.coat.chance
-    return lobes.diffuse.chance + glossy + lobes.boundary.chance + lobes.phong.chance
+    matte = lobes.diffuse.chance + lobes.sheen.chance
+    return matte + glossy + lobes.boundary.chance + lobes.phong.chance
 
 
 @kernel

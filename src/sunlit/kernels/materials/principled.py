@@ -6,33 +6,65 @@ scatters more than once among its facets (Turquin 2019). White thus returns all 
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel
-from sunlit.kernels.materials.albedo import Albedo, glass_albedo, reflection_albedo
+from sunlit.compiler.language import kernel, struct
+from sunlit.kernels.materials.albedo import (
+    Albedo,
+    glass_albedo,
+    glass_film_gain,
+    mean_film_reflectance,
+    reflection_albedo,
+    sheen_albedo,
+)
 from sunlit.kernels.materials.classic import NEARLY_MATCHED
+from sunlit.kernels.materials.films import NO_FILM, Film, index_for
 from sunlit.kernels.materials.fresnel import COAT_REFLECTANCE
 from sunlit.kernels.materials.ggx import alpha_of
 from sunlit.kernels.materials.lobes import (
     BOUNDARIES,
+    IRIDESCENT,
     NO_GLOSS,
     NO_LOBES,
+    NO_SHEEN,
+    SHEEN,
     BoundaryLobe,
     DeltaLobe,
     DiffuseLobe,
+    Finish,
     GlossyLobe,
     Incidence,
     Lobes,
+    SheenLobe,
     glossy_albedo,
     relative_index,
     scale_glossy,
 )
 from sunlit.kernels.materials.records import Albedos
-from sunlit.kernels.maths.scalars import saturate
+from sunlit.kernels.materials.sheen import flatness_for
+from sunlit.kernels.maths.scalars import lerp, saturate
 from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3, average, dot, largest, minimum, mix, splat
 from sunlit.kernels.recipes import recipe
 from sunlit.scene.materials import Principled
 
-# Brings Disney's sheen to about the albedo of glTF's at grazing angles.
-_SHEEN_GAIN = 6.0
+_SMOOTHEST_SHEEN = 0.07  # Where the fit of its shadowing ends.
+_THINNEST_FILM = 10.0  # Below these nanometres a film fades, so that none is the bare surface.
+
+
+@struct
+class _Facets:
+    """The base's microfacets, as they are seen."""
+
+    outgoing: Vec3
+    roughness: float
+    albedo: Albedo
+
+
+@struct
+class _Reflection:
+    """What the facets reflect, if they are all metal or all not."""
+
+    bare: GlossyLobe
+    film: Film
+    albedo: Vec3
 
 
 @recipe(Principled)
@@ -40,79 +72,143 @@ def principled_lobes(
     albedos: Albedos, at: Incidence, base_color: Vec3, metallic: float, roughness: float,
     ior: float, specular: float, specular_color: Vec3, transmission: float, thin_walled: bool,
     clearcoat: float, clearcoat_roughness: float, clearcoat_normal_map: Vec3, sheen_color: Vec3,
+    sheen_roughness: float, iridescence: float, iridescence_ior: float,
+    iridescence_thickness: float,
 ) -> Lobes:  # fmt: skip
     outgoing = at.outgoing
     coat = NO_GLOSS
-    coated = ZERO
     if clearcoat > 0.0:
-        view = Vec3(0.0, 0.0, dot(outgoing, clearcoat_normal_map))
-        top = reflection_albedo(albedos, view, clearcoat_roughness, 0.0)
-        coat = _compensated(clearcoat_roughness, splat(COAT_REFLECTANCE), ONE, top)
-        coat = scale_glossy(coat, splat(clearcoat), glossy_albedo(coat, top))
-        coated = glossy_albedo(coat, top)
-    base = reflection_albedo(albedos, outgoing, roughness, 0.0)
-    sheen = sheen_color * (_SHEEN_GAIN * (1.0 - coated.x))
-    below = 1.0 - coated.x - largest(sheen) * base.sheen
-    metal = below * metallic
-    dielectric = below * (1.0 - metallic)
-    glass = dielectric * transmission
-    plastic = dielectric * (1.0 - transmission)
+        coat = _coat(albedos, dot(outgoing, clearcoat_normal_map), clearcoat, clearcoat_roughness)
+    below = 1.0 - coat.chance
+    sheen = NO_SHEEN
+    fibres = ZERO
+    if SHEEN and average(sheen_color) > 0.0:
+        sheen = _white_sheen(albedos, outgoing.z, max(_SMOOTHEST_SHEEN, sheen_roughness))
+        fibres = sheen_color * (below * sheen.chance)
+        sheen = replace(sheen, chance=average(fibres), color=sheen.color * sheen_color * below)
+        below -= largest(fibres)
+    film = NO_FILM
+    if IRIDESCENT and iridescence > 0.0:
+        cover = iridescence * saturate(iridescence_thickness / _THINNEST_FILM)
+        film = Film(splat(cover), iridescence_ior, iridescence_thickness, ONE)
 
+    facets = _Facets(outgoing, roughness, reflection_albedo(albedos, outgoing, roughness, 0.0))
     head_on = ((ior - 1.0) / (ior + 1.0)) ** 2
     tinted = minimum(ONE, head_on * specular_color) * specular
     # Schlick's curve would leave a bright rim even where the indices match.
     rim = splat(specular * saturate(100.0 * head_on))
-    gloss = _compensated(roughness, tinted, rim, base)
-    lustre = _compensated(roughness, base_color, ONE, base)
-    reflection = replace(
-        gloss,
-        head_on=plastic * gloss.head_on + metal * lustre.head_on,
-        grazing=plastic * gloss.grazing + metal * lustre.grazing,
-    )
-    reflected = glossy_albedo(reflection, base)
-    color = base_color * (plastic * saturate(1.0 - largest(glossy_albedo(gloss, base))))
-    matte = color + sheen * base.sheen
+    gloss = _reflection(albedos, facets, tinted, rim, film)
+    lustre = _reflection(albedos, facets, base_color, ONE, film)
+
+    metal = below * metallic
+    glass = below * (1.0 - metallic) * transmission
+    plastic = below * (1.0 - metallic) * (1.0 - transmission)
+    # Glass that bends no light has no rough boundary: it reflects as plastic does.
+    is_matched = not thin_walled and ior - 1.0 < NEARLY_MATCHED
+    clear = glass if is_matched else 0.0
+    glossy = plastic + clear
+    reflected = glossy * gloss.albedo + metal * lustre.albedo
+    entering = base_color * saturate(1.0 - largest(gloss.albedo))
+    matte = plastic * entering
     lobes = replace(
         NO_LOBES,
-        diffuse=DiffuseLobe(average(matte), color, False, 0.0, sheen),
-        specular=replace(reflection, chance=average(reflected)),
+        diffuse=DiffuseLobe(average(matte), matte, False, 0.0, ZERO),
+        sheen=sheen,
+        specular=replace(
+            gloss.bare,
+            chance=average(reflected),
+            head_on=glossy * gloss.bare.head_on + metal * lustre.bare.head_on,
+            grazing=glossy * gloss.bare.grazing + metal * lustre.bare.grazing,
+        ),
+        dielectric_film=replace(gloss.film, weight=glossy * gloss.film.weight),
+        metal_film=replace(lustre.film, weight=metal * lustre.film.weight),
         coat=coat,
         coat_normal=clearcoat_normal_map,
-        albedo=coated + matte + reflected + glass * base_color,
+        delta=DeltaLobe(clear * average(entering), ZERO, clear * entering, 1.0),
+        albedo=coat.chance + fibres + matte + reflected + glass * base_color,
     )
-    if BOUNDARIES and glass > 0.0:
-        return _with_glass(lobes, albedos, at, base_color, roughness, ior, thin_walled, glass, base)
+    if BOUNDARIES and glass > 0.0 and not is_matched:
+        # Fresnel's curve, moved to start from the tinted reflectance and to end at `specular`.
+        low = (tinted - head_on * specular) / (1.0 - head_on)
+        finish = Finish(low, specular, replace(gloss.film, weight=film.weight))
+        eta = ior if thin_walled else relative_index(at, ior)
+        boundary = _glass(albedos, facets, glass, base_color, eta, thin_walled, finish)
+        return replace(lobes, boundary=boundary)
     return lobes
 
 
 @kernel
-def _with_glass(
-    lobes: Lobes, albedos: Albedos, at: Incidence, base_color: Vec3, roughness: float, ior: float,
-    thin_walled: bool, weight: float, base: Albedo,
-) -> Lobes:  # fmt: skip
-    eta = ior if thin_walled else relative_index(at, ior)
-    if thin_walled:
-        kept = base.head_on + base.grazing
-    elif abs(eta - 1.0) < NEARLY_MATCHED:
-        return replace(lobes, delta=DeltaLobe(weight, ZERO, weight * base_color, 1.0))
-    else:
-        kept = glass_albedo(albedos, at.outgoing.z, roughness, eta)
-    boundary = BoundaryLobe(
-        chance=weight * max(0.1, average(base_color)),
-        alpha=alpha_of(roughness),
+def _coat(albedos: Albedos, cosine: float, cover: float, roughness: float) -> GlossyLobe:
+    """Its chance is its albedo."""
+    albedo = reflection_albedo(albedos, Vec3(0.0, 0.0, cosine), roughness, 0.0)
+    lobe = _compensated(roughness, splat(COAT_REFLECTANCE), ONE, albedo)
+    return scale_glossy(lobe, splat(cover), glossy_albedo(lobe, albedo))
+
+
+@kernel
+def _white_sheen(albedos: Albedos, cosine: float, roughness: float) -> SheenLobe:
+    """Its chance is its albedo, which smooth fibres would take past 1 at grazing angles."""
+    found = sheen_albedo(albedos, cosine, roughness)
+    limit = 1.0 / max(1.0, found.albedo)
+    flatness = flatness_for(found.mean_height)
+    return SheenLobe(found.albedo * limit, splat(limit), alpha_of(roughness), flatness)
+
+
+@kernel
+def _reflection(
+    albedos: Albedos, facets: _Facets, head_on: Vec3, grazing: Vec3, film: Film
+) -> _Reflection:
+    bare = _compensated(facets.roughness, head_on, grazing, facets.albedo)
+    albedo = glossy_albedo(bare, facets.albedo)
+    if IRIDESCENT and film.weight.x > 0.0:
+        film = replace(film, base=index_for(head_on))
+        mean = mean_film_reflectance(albedos, facets.outgoing.z, facets.roughness, film)
+        escaping = facets.albedo.head_on + facets.albedo.grazing
+        weight = film.weight * _multiple_scattering(facets.albedo, mean)
+        uncovered = 1.0 - film.weight
+        return _Reflection(
+            scale_glossy(bare, uncovered, albedo),
+            replace(film, weight=weight),
+            uncovered * albedo + weight * mean * escaping,
+        )
+    return _Reflection(bare, NO_FILM, albedo)
+
+
+@kernel
+def _glass(
+    albedos: Albedos, facets: _Facets, weight: float, color: Vec3, eta: float, is_thin: bool,
+    finish: Finish,
+) -> BoundaryLobe:  # fmt: skip
+    kept = facets.albedo.head_on + facets.albedo.grazing
+    if not is_thin:
+        found = glass_albedo(albedos, facets.outgoing.z, facets.roughness, eta)
+        low = largest(finish.low)
+        change = low * found.by_reflectance + (finish.high - low - 1.0) * found.by_fresnel
+        if IRIDESCENT and finish.film.weight.x > 0.0:
+            gain = glass_film_gain(albedos, facets.outgoing.z, facets.roughness, eta, finish.film)
+            change = lerp(change, gain - found.by_fresnel, finish.film.weight.x)
+        kept = found.total + change
+    return BoundaryLobe(
+        chance=weight * max(0.1, average(color), average(finish.low)),
+        alpha=alpha_of(facets.roughness),
         is_ggx=True,
         eta=splat(eta),
         k=ZERO,
         reflection=splat(weight / kept),
-        transmission=base_color * (weight / kept),
-        is_thin=thin_walled,
+        transmission=color * (weight / kept),
+        is_thin=is_thin,
+        finish=finish,
     )
-    return replace(lobes, boundary=boundary)
 
 
 @kernel
 def _compensated(roughness: float, head_on: Vec3, grazing: Vec3, albedo: Albedo) -> GlossyLobe:
+    gain = _multiple_scattering(albedo, mix(head_on, grazing, 1 / 21))
+    return GlossyLobe(1.0, alpha_of(roughness), 0.0, head_on * gain, grazing * gain)
+
+
+@kernel
+def _multiple_scattering(albedo: Albedo, reflectance: Vec3) -> Vec3:
     """Light that the facets block bounces on, tinted each time by their mean reflectance."""
     blocked = 1.0 - albedo.head_on - albedo.grazing
-    gain = 1.0 / (1.0 - blocked * mix(head_on, grazing, 1 / 21))
-    return GlossyLobe(1.0, alpha_of(roughness), 0.0, head_on * gain, grazing * gain)
+    return 1.0 / (1.0 - blocked * reflectance)

@@ -45,6 +45,8 @@ class Albedos:
 
     reflection: Buffer[Vec4]
     glass: Buffer[Vec4]
+    sheen: Buffer[Vec4]
+    facets: Buffer[Vec4]
 
 
 @resources

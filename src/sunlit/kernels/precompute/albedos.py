@@ -1,6 +1,6 @@
 """Filling the albedo tables by integrating the lobes. This is for the host."""
 
-from sunlit.compiler.language import Buffer, kernel, parallel, resources, uint
+from sunlit.compiler.language import Buffer, kernel, parallel, resources, sqrt, uint
 from sunlit.kernels.materials.albedo import (
     ASPECTS,
     AZIMUTHS,
@@ -11,21 +11,26 @@ from sunlit.kernels.materials.albedo import (
     STRONGEST,
     VIEWS,
 )
-from sunlit.kernels.materials.boundary import eval_boundary, sample_boundary
+from sunlit.kernels.materials.boundary import cosine_in_air, eval_boundary, sample_boundary
+from sunlit.kernels.materials.films import NO_FILM
+from sunlit.kernels.materials.fresnel import fresnel
 from sunlit.kernels.materials.ggx import alpha_of, sample_ggx
 from sunlit.kernels.materials.lobes import (
     BoundaryLobe,
     DiffuseLobe,
+    Finish,
     GlossyLobe,
     Response,
+    SheenLobe,
     eval_diffuse,
     eval_glossy,
     glossy_alpha,
 )
-from sunlit.kernels.maths.scalars import lerp, ratio, safe_sqrt
-from sunlit.kernels.maths.vectors import ONE, ZERO, Vec2, Vec3, Vec4, normalize, reflect, splat
+from sunlit.kernels.materials.sheen import eval_sheen
+from sunlit.kernels.maths.scalars import TAU, lerp, ratio, safe_sqrt
+from sunlit.kernels.maths.vectors import ONE, ZERO, Vec2, Vec3, Vec4, dot, normalize, reflect, splat
 from sunlit.kernels.sampling.sobol import Decision, sample_2d, start_sampler
-from sunlit.kernels.sampling.warps import sample_cosine
+from sunlit.kernels.sampling.warps import on_unit_sphere, sample_cosine
 
 # With these as their colours, one evaluation gives a lobe's two terms in two channels.
 _FIRST = Vec3(1.0, 0.0, 0.0)
@@ -51,7 +56,7 @@ def bake_reflection(table: Table) -> None:
         diffuse = DiffuseLobe(1.0, _FIRST, True, roughness, _SECOND)
         total = Vec4(0.0, 0.0, 0.0, 0.0)
         for index in range(table.samples):
-            u = sample_2d(start_sampler(uint(0), cell, index), Decision.SCATTER, 0)
+            u = _point(cell, index)
             half = sample_ggx(glossy_alpha(glossy), outgoing, u)
             incoming = reflect(outgoing, half)
             gloss = ZERO
@@ -67,20 +72,84 @@ def bake_reflection(table: Table) -> None:
 
 @kernel
 def bake_glass(table: Table) -> None:
-    for cell in parallel(len(table.cells)):
+    for cell in parallel(INDICES * SLICE):
         strength = STRONGEST * (2.0 * (cell // SLICE) / (INDICES - 1) - 1.0)
         eta = (1.0 + strength * abs(strength)) / (1.0 - strength * abs(strength))
         alpha = alpha_of(_roughness(cell))
         outgoing = _view(cell, 1.0)
-        lobe = BoundaryLobe(1.0, alpha, True, splat(eta), ZERO, ONE, ONE, False)
-        total = 0.0
+        even = Finish(splat(0.5), 0.5, NO_FILM)  # So that each facet both reflects and refracts.
+        lobe = BoundaryLobe(1.0, alpha, True, splat(eta), ZERO, ONE, ONE, False, even)
+        total = Vec4(0.0, 0.0, 0.0, 0.0)
+        moments = Vec4(0.0, 0.0, 0.0, 0.0)
         for index in range(table.samples):
-            u = sample_2d(start_sampler(uint(0), cell, index), Decision.SCATTER, 0)
-            incoming = sample_boundary(lobe, outgoing, u, (index + 0.5) / table.samples)
-            if incoming.z != 0.0:
-                compression = eta**2 if incoming.z < 0.0 else 1.0
-                total += _weight(eval_boundary(lobe, outgoing, incoming)).x * compression
-        table.cells[cell] = Vec4(total / table.samples, 0.0, 0.0, 0.0)
+            u = _point(cell, index)
+            cosine = dot(outgoing, sample_ggx(Vec2(alpha, alpha), outgoing, u))
+            reflected = _escaping(lobe, outgoing, u, 0.0)
+            outer_cosine = cosine_in_air(cosine, eta)
+            if outer_cosine > 0.0:
+                transmitted = _escaping(lobe, outgoing, u, 1.0) * eta**2
+                gain = reflected - transmitted
+                by_fresnel = gain * fresnel(cosine, eta, 0.0)
+                total += Vec4(transmitted + by_fresnel, gain, by_fresnel, 0.0)
+                moments += abs(gain) * Vec4(1.0, outer_cosine, outer_cosine**2, outer_cosine**3)
+            else:
+                total += Vec4(reflected, 0.0, 0.0, 0.0)
+        table.cells[cell] = total / table.samples
+        table.cells[INDICES * SLICE + cell] = _two_points(moments, total.y / table.samples)
+
+
+@kernel
+def bake_sheen(table: Table) -> None:
+    for cell in parallel(len(table.cells)):
+        outgoing = _view(cell, 1.0)
+        lobe = SheenLobe(1.0, ONE, alpha_of(_roughness(cell)), 0.0)
+        total = 0.0
+        heights = 0.0
+        for index in range(table.samples):
+            u = _point(cell, index)
+            incoming = on_unit_sphere(1.0 - u.y**2, u.x)  # Dense along the surface.
+            value = eval_sheen(lobe, outgoing, incoming, normalize(outgoing + incoming)).value.x
+            total += value * u.y
+            heights += value * u.y * incoming.z
+        mean_height = heights / total if heights > 0.0 else 0.5
+        table.cells[cell] = Vec4(total * 2.0 * TAU / table.samples, mean_height, 0.0, 0.0)
+
+
+@kernel
+def sample_facets(table: Table) -> None:
+    """Each cell's samples in a row: a visible facet's cosine to the view, and what escapes it."""
+    for at in parallel(len(table.cells)):
+        cell = at // table.samples
+        outgoing = _view(cell, 1.0)
+        lobe = GlossyLobe(1.0, alpha_of(_roughness(cell)), 0.0, ONE, ONE)
+        half = sample_ggx(glossy_alpha(lobe), outgoing, _point(cell, at % table.samples))
+        incoming = reflect(outgoing, half)
+        weight = _weight(eval_glossy(lobe, outgoing, incoming, half)).x if incoming.z > 0.0 else 0.0
+        table.cells[at] = Vec4(dot(outgoing, half), weight, 0.0, 0.0)
+
+
+@kernel
+def _escaping(lobe: BoundaryLobe, outgoing: Vec3, u: Vec2, side: float) -> float:
+    """The share that leaves a facet unblocked: reflected for side 0, and else refracted."""
+    incoming = sample_boundary(lobe, outgoing, u, side)
+    return _weight(eval_boundary(lobe, outgoing, incoming)).x if incoming.z != 0.0 else 0.0
+
+
+@kernel
+def _two_points(moments: Vec4, weight: float) -> Vec4:
+    """Two values, each with its share of `weight`, that have the same mean, spread and skew."""
+    mean = ratio(moments.y, moments.x)
+    variance = max(1e-8, ratio(moments.z, moments.x) - mean**2)
+    third = ratio(moments.w, moments.x) - mean**3 - 3.0 * mean * variance
+    skew = 0.5 * third / max(1e-3, variance)  # Below that, rounding hides it.
+    reach = sqrt(variance + skew**2)
+    upper = 0.5 - 0.5 * skew / reach
+    return Vec4(mean + skew - reach, weight * (1.0 - upper), mean + skew + reach, weight * upper)
+
+
+@kernel
+def _point(cell: int, index: int) -> Vec2:
+    return sample_2d(start_sampler(uint(0), cell, index), Decision.SCATTER, 0)
 
 
 @kernel

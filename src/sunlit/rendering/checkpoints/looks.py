@@ -38,6 +38,12 @@ def _has_sheen(prepared: "PreparedScene") -> bool:
     return any(isinstance(each, Principled) and each.sheen_color != (0, 0, 0) for each in materials)
 
 
+def _has_tinted_glass(prepared: "PreparedScene") -> bool:
+    materials = (each.material for each in prepared.staged.objects)
+    glasses = (each for each in materials if isinstance(each, Principled) and each.transmission)
+    return any(each.specular != 1 or each.specular_color != (1, 1, 1) for each in glasses)
+
+
 def _follows(convention: Convention) -> Callable[["PreparedScene"], bool]:
     return lambda prepared: convention in prepared.packed.image_conventions
 
@@ -54,6 +60,7 @@ def _has_squashed_cloud(prepared: "PreparedScene") -> bool:
 
 CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(2, "the sheen of Principled"): _has_sheen,
+    Change(2, "the specular inputs of Principled glass"): _has_tinted_glass,
     Change(2, "images with premultiplied alpha"): _follows(Convention.PREMULTIPLIED),
     Change(2, "images with a display window"): _follows(Convention.WINDOW),
     Change(2, "images with layers"): _follows(Convention.LAYERS),

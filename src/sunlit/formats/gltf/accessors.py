@@ -1,6 +1,5 @@
 """Accessors as arrays."""
 
-import functools
 from collections.abc import Collection
 from typing import Any
 
@@ -27,13 +26,16 @@ class Accessors:
 
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
-        self._array = functools.cache(self._read)
+        self._arrays: dict[Entry, NDArray[Any]] = {}
 
     def read(
         self, user: Entry, key: str, widths: Collection[int], count: int | None = None
     ) -> NDArray[Any]:
         """The rows of the accessor that `user` names at `key`."""
-        return shaped(self._array(user.target(key, "accessors")), user, key, widths, count)
+        accessor = user.target(key, "accessors")
+        if (rows := self._arrays.get(accessor)) is None:
+            rows = self._arrays[accessor] = self._read(accessor)
+        return shaped(rows, user, key, widths, count)
 
     def _read(self, accessor: Entry) -> NDArray[Any]:
         dtype = accessor.choice("componentType", _COMPONENTS)

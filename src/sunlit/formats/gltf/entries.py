@@ -22,7 +22,7 @@ class Entry:
     A value that is `null` counts as absent. An absent object reads as an empty, false one.
     """
 
-    __slots__ = "_index", "_key", "_lists", "_parent", "root", "values"
+    __slots__ = "_index", "_key", "_parent", "root", "values"
 
     def __init__(
         self, values: dict[str, Any], parent: "Entry", key: str, index: int | None = None
@@ -32,7 +32,6 @@ class Entry:
         self._parent = parent
         self._key = key
         self._index = index
-        self._lists: dict[str, list[Entry]] = {}
 
     def __bool__(self) -> bool:
         return bool(self.values)
@@ -72,13 +71,15 @@ class Entry:
         return self.child("extensions").child(name)
 
     def children(self, key: str) -> list["Entry"]:
-        if key not in self._lists:
-            items = self._list(key)
+        if (rows := self.root.lists.get((id(self.values), key))) is None:
+            if not (items := self._list(key)):
+                return []
             for index, item in enumerate(items):
                 if not isinstance(item, dict):
                     raise self._wrong(f"{key}[{index}]", "an object", item)
-            self._lists[key] = [Entry(item, self, key, index) for index, item in enumerate(items)]
-        return self._lists[key]
+            rows = [Entry(item, self, key, index) for index, item in enumerate(items)]
+            self.root.lists[id(self.values), key] = rows
+        return rows
 
     def target(self, key: str, table: str, owner: "Entry | None" = None) -> "Entry":
         """The row that the index at `key` picks from a top-level `table`, or from `owner`'s."""
@@ -92,7 +93,10 @@ class Entry:
         return [self._row(key, index, table, self.root) for index in self._list(key)]
 
     def integer(self, key: str, default: int | None = None) -> int:
-        if (value := self.values.get(key)) is None and default is not None:
+        value = self.values.get(key)
+        if type(value) is int and 0 <= value <= _MAX_INTEGER:
+            return value
+        if value is None and default is not None:
             return default
         return self._whole(key, value)
 
@@ -143,6 +147,8 @@ class Entry:
 
     def _row(self, key: str, value: Any, table: str, owner: "Entry") -> "Entry":
         rows = owner.children(table)
+        if type(value) is int and 0 <= value < len(rows):
+            return rows[value]
         index = self._whole(key, value)
         if index >= len(rows):
             raise self.error(f"{key} {index} is out of range: there are {len(rows)} {table}")
@@ -167,10 +173,16 @@ class Entry:
 class Document(Entry):
     """The root object of a file."""
 
-    __slots__ = "nothing", "path"
+    __slots__ = "lists", "nothing", "path"
 
     def __init__(self, values: dict[str, Any], path: Path) -> None:
         self.root = self
         self.path = path
+        self.lists: dict[tuple[int, str], list[Entry]] = {}  # By their owner and key.
         super().__init__(values, self, "")
         self.nothing = Entry({}, self, "default")
+
+    def close(self) -> None:
+        """Free the JSON now. Entries refer to their root, which would leave it to the collector."""
+        self.lists.clear()
+        self.values.clear()

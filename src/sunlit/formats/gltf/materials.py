@@ -1,6 +1,5 @@
 """glTF's materials and their extensions, as `Principled` or `Unlit`."""
 
-import functools
 import math
 from typing import Any, NamedTuple
 
@@ -33,10 +32,13 @@ class Surface(NamedTuple):
 class Materials:
     def __init__(self, storage: Storage) -> None:
         self._images = Images(storage)
-        self._surface = functools.cache(self._read)
+        self._surfaces: dict[tuple[Entry, bool], Surface] = {}
 
     def of(self, primitive: Entry, is_painted: bool) -> Surface:
-        return self._surface(primitive.optional_target("material", "materials"), is_painted)
+        key = primitive.optional_target("material", "materials"), is_painted
+        if key not in self._surfaces:
+            self._surfaces[key] = self._read(*key)
+        return self._surfaces[key]
 
     def _read(self, entry: Entry, is_painted: bool) -> Surface:
         slots = Slots(self._images)

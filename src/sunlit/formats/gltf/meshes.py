@@ -36,7 +36,7 @@ class Meshes:
         self._accessors = accessors
         self._materials = Materials(accessors.storage)
         self._skin = functools.cache(lambda skin: read_skin(skin, hierarchy, accessors))
-        self._primitive = functools.cache(self._read_primitive)
+        self._primitives: dict[tuple[Entry, Pose], tuple[Geometry, Surface] | None] = {}
         self._geometries: dict[object, Geometry] = {}
         self._placements: list[_Placement] = []
 
@@ -62,7 +62,9 @@ class Meshes:
                 skin = self._skin(node.target("skin", "skins"))
                 pose = Pose(weights, skin, bool(np.linalg.det(to_world[:3, :3]) < 0))
                 base = identity()
-            if (found := self._primitive(primitive, pose)) is None:
+            if (primitive, pose) not in self._primitives:
+                self._primitives[primitive, pose] = self._read_primitive(primitive, pose)
+            if (found := self._primitives[primitive, pose]) is None:
                 continue
             matrices = [base] if instances is None else base @ instances
             for number, matrix in enumerate(matrices):

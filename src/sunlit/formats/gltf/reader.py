@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ from sunlit.files.sources import blaming
 from sunlit.formats.gltf.accessors import Accessors
 from sunlit.formats.gltf.cameras import read_camera
 from sunlit.formats.gltf.container import open_gltf
+from sunlit.formats.gltf.entries import Document
 from sunlit.formats.gltf.lights import EXTENSION, Lights
 from sunlit.formats.gltf.meshes import Meshes
 from sunlit.formats.gltf.nodes import Hierarchy
@@ -36,6 +37,11 @@ def _collector_paused() -> Iterator[None]:
 def read_gltf(path: Path, light_units: str = "auto") -> Scene:
     """Read a .gltf or .glb file, with its first camera if it has one."""
     root, binary_chunk = open_gltf(path)
+    with closing(root):
+        return _read_scene(root, binary_chunk, light_units)
+
+
+def _read_scene(root: Document, binary_chunk: memoryview | None, light_units: str) -> Scene:
     hierarchy = Hierarchy(root)
     meshes = Meshes(hierarchy, Accessors(Storage(root, binary_chunk)))
     lights = Lights(root, light_units)

@@ -1,7 +1,6 @@
 """The bytes of buffers and buffer views."""
 
 import base64
-import functools
 from urllib.parse import unquote, unquote_to_bytes
 
 from sunlit.files.sources import blaming, quote, reading
@@ -20,14 +19,16 @@ class Storage:
         self.assets = AssetResolver(root.path)
         self._binary_chunk = binary_chunk
         self._allowance = FREE_NUMBERS
-        self._buffer = functools.cache(self._read_buffer)
+        self._buffers: dict[Entry, memoryview] = {}
 
     def view(self, user: Entry) -> memoryview:
         """The bytes of the buffer view that `user` names."""
         return self.content(user.target("bufferView", "bufferViews"))
 
     def content(self, view: Entry) -> memoryview:
-        buffer = self._buffer(view.target("buffer", "buffers"))
+        source = view.target("buffer", "buffers")
+        if (buffer := self._buffers.get(source)) is None:
+            buffer = self._buffers[source] = self._read_buffer(source)
         start = view.integer("byteOffset", 0)
         end = start + view.integer("byteLength")
         if end > len(buffer):

@@ -1,6 +1,5 @@
 """Images, samplers and texture transforms."""
 
-import functools
 import math
 from pathlib import Path
 
@@ -21,12 +20,14 @@ class Images:
 
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
-        self._source = functools.cache(self._read)
+        self._sources: dict[Entry, Path | EncodedImage | None] = {}
 
     def of(self, texture: Entry) -> Path | EncodedImage | None:
         for owner in texture, texture.extension("EXT_texture_webp"):
             if "source" in owner:
-                return self._source(owner.target("source", "images"))
+                if (image := owner.target("source", "images")) not in self._sources:
+                    self._sources[image] = self._read(image)
+                return self._sources[image]
         texture.warn("it has no image in a supported format, and is left out")
         return None
 

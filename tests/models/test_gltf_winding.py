@@ -6,14 +6,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from models.gltf_files import SQUARE
 from models.looking import corners, encoded
-from sunlit.pack.meshes import area_normals, pack_mesh
+from sunlit.pack.meshes import area_normals, pack_meshes
 
 UP = np.float32([[0, 0, 1]] * 4)
 
 
 def fronts(mesh):
     """For each triangle, a vector out of the side that is rendered as its front."""
-    return area_normals(pack_mesh(mesh, mesh.to_world).corners())
+    packed = pack_meshes([mesh], mesh.to_world[None])
+    return area_normals(packed.vertices["position"][packed.triangles[:, :3]])
 
 
 def skin(gltf, joint):

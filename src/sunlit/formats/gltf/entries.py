@@ -83,14 +83,17 @@ class Entry:
 
     def target(self, key: str, table: str, owner: "Entry | None" = None) -> "Entry":
         """The row that the index at `key` picks from a top-level `table`, or from `owner`'s."""
-        return self._row(key, self.values.get(key), table, self.root if owner is None else owner)
+        rows = self.root.tables[table] if owner is None else owner.children(table)
+        if type(index := self.values.get(key)) is int and 0 <= index < len(rows):
+            return rows[index]
+        return self._row(key, index, rows, table)
 
     def optional_target(self, key: str, table: str) -> "Entry":
         """As `target`, but an empty object, which reads as all defaults, if there is no index."""
         return self.target(key, table) if key in self else self.root.nothing
 
     def targets(self, key: str, table: str) -> list["Entry"]:
-        return [self._row(key, index, table, self.root) for index in self._list(key)]
+        return [self._row(key, index, self.root.tables[table], table) for index in self._list(key)]
 
     def integer(self, key: str, default: int | None = None) -> int:
         value = self.values.get(key)
@@ -129,10 +132,11 @@ class Entry:
         return bool(value)
 
     def choice(self, key: str, options: Mapping[Any, _T], default: object = None) -> _T:
-        value = self._get(key, default)
-        if isinstance(value, (list, dict)) or value not in options:
-            raise self._wrong(key, f"one of {', '.join(map(str, options))}", value)
-        return options[value]
+        value = self.values.get(key)
+        try:
+            return options[default if value is None else value]
+        except (KeyError, TypeError):
+            raise self._wrong(key, f"one of {', '.join(map(str, options))}", value) from None
 
     def _get(self, key: str, default: Any) -> Any:
         value = self.values.get(key)
@@ -145,10 +149,7 @@ class Entry:
             raise self._wrong(key, "a list", value)
         return value
 
-    def _row(self, key: str, value: Any, table: str, owner: "Entry") -> "Entry":
-        rows = owner.children(table)
-        if type(value) is int and 0 <= value < len(rows):
-            return rows[value]
+    def _row(self, key: str, value: Any, rows: list["Entry"], table: str) -> "Entry":
         index = self._whole(key, value)
         if index >= len(rows):
             raise self.error(f"{key} {index} is out of range: there are {len(rows)} {table}")
@@ -170,19 +171,32 @@ class Entry:
         return self.error(f"{excerpt(key)} must be {requirement}, not {reprlib.repr(value)}")
 
 
+class _Tables(dict[str, list[Entry]]):
+    """The top-level lists, which are looked into too often to go through `children` each time."""
+
+    def __init__(self, root: Entry) -> None:
+        self._root = root
+
+    def __missing__(self, name: str) -> list[Entry]:
+        self[name] = self._root.children(name)
+        return self[name]
+
+
 class Document(Entry):
     """The root object of a file."""
 
-    __slots__ = "lists", "nothing", "path"
+    __slots__ = "lists", "nothing", "path", "tables"
 
     def __init__(self, values: dict[str, Any], path: Path) -> None:
         self.root = self
         self.path = path
         self.lists: dict[tuple[int, str], list[Entry]] = {}  # By their owner and key.
+        self.tables = _Tables(self)
         super().__init__(values, self, "")
         self.nothing = Entry({}, self, "default")
 
     def close(self) -> None:
         """Free the JSON now. Entries refer to their root, which would leave it to the collector."""
         self.lists.clear()
+        self.tables.clear()
         self.values.clear()

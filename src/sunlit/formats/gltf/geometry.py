@@ -76,7 +76,8 @@ def _as_fields(vertices: Vertices, surface: Surface) -> dict[str, NDArray[Any]]:
 def _upright(coordinates: NDArray[Any]) -> NDArray[Any]:
     """glTF counts down from an image's top, and Sunlit up from its bottom."""
     uvs = _finite(coordinates.astype(np.float32), infinity=0)
-    uvs[:, 1] = 1 - uvs[:, 1]
+    down = uvs[:, 1]
+    np.subtract(1, down, out=down)
     return uvs
 
 

@@ -66,20 +66,23 @@ class _Reader:
         is_two_sided = entry.flag("doubleSided")
         color, alpha = self._base(is_painted)
         shared = {"opacity": self._opacity(alpha), "name": entry.name or entry.place}
-        if "KHR_materials_unlit" in entry.child("extensions"):
+        extensions = entry.child("extensions")
+        if "KHR_materials_unlit" in extensions:
             unlit = Unlit(color, one_sided=not is_two_sided, **shared)
             return Surface(unlit, None, self._slots.uv_sets, False, is_two_sided)
         inputs = self._specular_glossiness() if self._glossy else self._metallic_roughness()
-        inputs |= self._glass() | self._film() | self._sheen() | self._coat()
+        inputs["thin_walled"] = True
+        if extensions:
+            inputs |= self._glass() | self._film() | self._sheen() | self._coat()
         inputs |= self._normal_map("normal", entry, "normalTexture")
         radiance = self._radiance()
         is_volume = not inputs["thin_walled"]
         shows_back = is_two_sided or is_volume
         with blaming(entry):
             material = Principled(color, one_sided=not shows_back, **inputs, **shared)
-            light = None
-            if radiance != (0, 0, 0):
-                light = AreaLight(radiance, two_sided=shows_back, coat=material.clearcoat)
+        light = None
+        if radiance != (0, 0, 0):
+            light = AreaLight(radiance, two_sided=shows_back, coat=material.clearcoat)
         has_normal_map = bool(material.normal_map or material.clearcoat_normal_map)
         is_two_sided = is_two_sided and not is_volume
         return Surface(material, light, self._slots.uv_sets, has_normal_map, is_two_sided)

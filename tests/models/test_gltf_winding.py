@@ -23,7 +23,7 @@ def skin(gltf, joint):
     gltf.attributes["WEIGHTS_0"] = gltf.accessor(np.float32([[1, 0, 0, 0]] * 4))
 
 
-@pytest.mark.parametrize("scale", [[1, 1, 1], [-2, 2, 2], [-1, -1, 1]])
+@pytest.mark.parametrize("scale", [[1, 1, 1], [-2, 2, 2], [-1, -1, 1], [1, 0.125, 4], [8, 1, -1]])
 def test_any_normals_on_any_triangles(gltf, scale):
     random = np.random.default_rng(0)
     gltf.json["meshes"][0]["primitives"] = primitives = []

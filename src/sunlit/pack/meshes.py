@@ -62,7 +62,7 @@ def pack_meshes(meshes: Sequence[Mesh], matrices: NDArray[np.float64]) -> Packed
     mirrored = transforms.mirrors(linear)
     pools = _pools(meshes, matrices, np.flatnonzero(sizes).tolist())
     vertices, extras, tangents = _place_vertices(meshes, matrices, mirrored, pools)
-    triangles = _tidy(_join_triangles(meshes, sizes, pools), vertices, mirrored)
+    triangles = _tidy(_join_triangles(meshes, sizes, pools), vertices, linear, mirrored)
     starts = np.searchsorted(triangles[:, 3], np.arange(len(meshes) + 1, dtype=np.int32))
     return PackedMeshes(vertices, extras, tangents, triangles, starts.tolist())
 
@@ -200,9 +200,13 @@ def _join_triangles(
 
 
 def _tidy(
-    triangles: NDArray[np.int32], vertices: NDArray[Any], mirrored: NDArray[np.bool_]
+    triangles: NDArray[np.int32],
+    vertices: NDArray[Any],
+    linear: NDArray[np.float64],
+    mirrored: NDArray[np.bool_],
 ) -> NDArray[np.int32]:
     """Drop faces with no area, and wind the others to agree with their normals, in place."""
+    distorted = _distorts(linear)
     end = 0
     for block in blocks_of(triangles):
         _reverse(block, mirrored[block[:, 3]])
@@ -210,11 +214,23 @@ def _tidy(
         facing = area_normals(corners["position"])
         if (normals := corners["normal"]).any():
             is_smooth = np.all(np.any(normals, axis=2), axis=1)
-            _reverse(block, is_smooth & (np.vecdot(facing, normals.sum(axis=1)) < 0))
+            agreement = np.vecdot(facing, normals.sum(axis=1))
+            # Uneven scaling can take a normal across its face, so those are judged as modelled.
+            rows = np.flatnonzero(distorted[block[:, 3]])
+            undo = linear[block[rows, 3]]
+            modelled = unit_or_zero(normals[rows] @ undo).sum(axis=1)
+            agreement[rows] = np.vecdot((facing[rows, None] @ undo)[:, 0], modelled)
+            _reverse(block, is_smooth & (agreement < 0))
         kept = block.compress(facing.any(axis=1), axis=0)
         triangles[end : end + len(kept)] = kept
         end += len(kept)
     return triangles[:end]
+
+
+def _distorts(linear: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Which matrices change angles, but not so much that 32-bit floats could not undo it."""
+    most, _, least = np.linalg.svd(linear, compute_uv=False).T
+    return np.asarray((most > 1.001 * least) & (most < 1e3 * least))
 
 
 def _reverse(triangles: NDArray[np.int32], chosen: NDArray[np.bool_]) -> None:

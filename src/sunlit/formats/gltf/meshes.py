@@ -4,8 +4,6 @@ import functools
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from sunlit.errors import FieldError
 from sunlit.formats.gltf.accessors import Accessors
 from sunlit.formats.gltf.entries import Entry
@@ -16,7 +14,7 @@ from sunlit.formats.gltf.poses import Pose, read_skin
 from sunlit.formats.gltf.vertex_sources import FAN, TRIANGLES
 from sunlit.formats.gltf.winding import turn_opposed_normals
 from sunlit.scene.shapes import Mesh
-from sunlit.scene.transforms import Matrix, identity
+from sunlit.scene.transforms import Matrix, identity, mirrors
 
 
 class _Placement(NamedTuple):
@@ -60,7 +58,7 @@ class Meshes:
             if "skin" in node and "JOINTS_0" in primitive.child("attributes"):
                 # Joints alone place a skinned mesh, but its node still decides the winding.
                 skin = self._skin(node.target("skin", "skins"))
-                pose = Pose(weights, skin, bool(np.linalg.det(to_world[:3, :3]) < 0))
+                pose = Pose(weights, skin, bool(mirrors(to_world[None, :3, :3])[0]))
                 base = identity()
             if (primitive, pose) not in self._primitives:
                 self._primitives[primitive, pose] = self._read_primitive(primitive, pose)

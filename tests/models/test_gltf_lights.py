@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import sunlit
+from models.looking import facing, shot
 from sunlit import SceneError
 from sunlit.images.reading import read_image
 from support import commands
@@ -117,3 +118,18 @@ def test_hidden_nodes_hide_all_below_them_but_cameras(gltf):
     assert scene.camera is not None
     gltf.node["extensions"] = hidden
     assert gltf.load().objects == ()
+
+
+@pytest.mark.parametrize("kind", ["point", "spot"])
+def test_a_lamp_fades_to_nothing_at_its_range(gltf, kind):
+    lamp = {"type": kind}
+    add_lights(gltf, lamp, translation=[0, 0, 2], scale=[3, 3, 3])
+
+    def brightness(reach):
+        lamp["range"] = reach
+        return shot(gltf.load(), facing(0, 0, 0.01), radiance=0).rgb.mean()
+
+    found = [brightness(each) / brightness(None) for each in (2.01, 2.5, 4, 3.4e38)]
+    assert_allclose(found, 1 - (2 / np.array([2.01, 2.5, 4, np.inf])) ** 4, atol=1e-3)
+    with pytest.warns(sunlit.SceneWarning, match="black"):
+        assert brightness(1.9) == 0

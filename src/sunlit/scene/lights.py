@@ -1,5 +1,6 @@
 """Sources of light. A white matte surface under an irradiance of π has a pixel value of 1."""
 
+import math
 import os
 from dataclasses import dataclass
 from typing import Any
@@ -67,12 +68,16 @@ def strength_input(default: Color) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class PointLight(Light):
-    """Shines all ways from one point. `intensity` is the irradiance at unit distance."""
+    """Shines all ways from one point. `intensity` is the irradiance at unit distance.
+
+    With a `max_distance`, the light fades by 1 - (distance / `max_distance`)⁴, and ends there.
+    """
 
     tag = "PointLight"
 
     position: Triple = position_input()
     intensity: Color = strength_input(1.0)
+    max_distance: float = number_input(math.inf, 1e-9, math.inf, textured=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +91,7 @@ class SpotLight(Light):
     intensity: Color = strength_input(1.0)
     inner_angle: float = number_input(0.0, high=90, textured=False)
     outer_angle: float = number_input(45.0, high=90, textured=False)
+    max_distance: float = number_input(math.inf, 1e-9, math.inf, textured=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -18,6 +18,7 @@ _SCALES = {
 }
 LIGHT_UNITS = ("auto", *_SCALES)
 
+_ENDLESS = 1e18  # A range from here on stands for none.
 _BLENDER = re.compile(r"Khronos glTF Blender I/O v(\d{1,4})\.(\d{1,4})")
 _FIRST_BLENDER_IN_LUMENS = (3, 4)
 
@@ -47,13 +48,15 @@ class Lights:
         position = to_world[:3, 3]
         direction = -to_world[:3, 2]
         cone = self._cone(light.child("spot"))
+        reach = light.number("range", 0)
+        max_distance = reach if 0 < reach < _ENDLESS else math.inf
         with blaming(light):
             if kind == "point":
-                return PointLight(position, color)
+                return PointLight(position, color, max_distance)
             if not direction.any():
                 return None
             if kind == "spot":
-                return SpotLight(position, direction, color, *cone)
+                return SpotLight(position, direction, color, *cone, max_distance)
             return SunLight(direction, color)
 
     def _cone(self, spot: Entry) -> tuple[float, float]:

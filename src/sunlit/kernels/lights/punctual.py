@@ -10,7 +10,7 @@ from sunlit.kernels.recipes import recipe
 from sunlit.scene.lights import PointLight, SpotLight, SunLight
 
 
-@recipe(PointLight)
+@kernel
 def sample_point(receiver: Receiver, position: Vec3, intensity: Vec3) -> LightSample:
     offset = position - receiver.position
     direction = normalize(offset)
@@ -20,16 +20,25 @@ def sample_point(receiver: Receiver, position: Vec3, intensity: Vec3) -> LightSa
     return LightSample(direction, intensity * ratio(1.0, dot(offset, offset)), INFINITY, target)
 
 
+@recipe(PointLight)
+def sample_lamp(
+    receiver: Receiver, position: Vec3, intensity: Vec3, max_distance: float
+) -> LightSample:
+    offset = position - receiver.position
+    fade = saturate(1.0 - (dot(offset, offset) / max_distance**2) ** 2)
+    return sample_point(receiver, position, intensity * fade)
+
+
 @recipe(SpotLight)
 def sample_spot(
     receiver: Receiver, position: Vec3, direction: Vec3, intensity: Vec3, inner_angle: float,
-    outer_angle: float,
+    outer_angle: float, max_distance: float,
 ) -> LightSample:  # fmt: skip
     cosine = dot(normalize(receiver.position - position), direction)
     inner = on_unit_circle(inner_angle * (1 / 360)).x
     outer = on_unit_circle(outer_angle * (1 / 360)).x
     fade = saturate((cosine - outer) / max(inner - outer, 1e-5))
-    return sample_point(receiver, position, intensity * fade**2)
+    return sample_lamp(receiver, position, intensity * fade**2, max_distance)
 
 
 @recipe(SunLight)
@@ -39,7 +48,7 @@ def sample_sun(receiver: Receiver, direction: Vec3, irradiance: Vec3) -> LightSa
 
 
 PUNCTUAL_RECIPES = Switch(
-    "the recipes of lights", LightSample, (sample_point, sample_spot, sample_sun)
+    "the recipes of lights", LightSample, (sample_lamp, sample_spot, sample_sun)
 )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from sunlit.scene.camera import Camera
 from sunlit.scene.lights import Light
+from sunlit.scene.presence import glows_above, shines
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Shape
 from sunlit.scene.textures import ColorInput, Multiply, Texture
@@ -18,16 +19,9 @@ def model_scene(
     objects: Sequence[Shape], camera: Camera | None = None, lights: Sequence[Light] = ()
 ) -> Scene:
     """A glow no brighter than white, as of a label or a dial, is not what lights a model."""
-    glows = {light.radiance for each in objects if (light := getattr(each, "light", None))}
-    is_dim = bool(glows) and not lights and max(map(_peak, glows)) <= 1
+    has_glow = any(getattr(each, "light", None) for each in objects)
+    is_dim = has_glow and not (any(map(shines, lights)) or glows_above(objects, 1))
     return Scene(objects, camera, lights, "studio" if is_dim else "auto")
-
-
-def _peak(radiance: Any) -> float:
-    """Images count as white."""
-    if isinstance(radiance, Multiply):
-        return _peak(radiance.first) * _peak(radiance.second)
-    return 1 if isinstance(radiance, Texture) else max(radiance)
 
 
 def product(first: Any, second: ColorInput | None) -> Any:

@@ -10,6 +10,7 @@ from sunlit.images import library
 from sunlit.scene.color import encode_srgb
 
 _ACES_WHITE = 16.0  # Its curve has all but levelled off here.
+_ALL_BUT_BLACK = 1.5 / 255
 
 
 def to_display(rgb: NDArray[np.float32], view: str, exposure: float) -> NDArray[np.float32]:
@@ -40,3 +41,11 @@ def better_exposure(rgb: NDArray[np.float32], view: str, exposure: float) -> int
     if np.median(peaks) * 2**exposure <= 1.01:
         return None
     return -math.ceil(math.log2(min(np.percentile(peaks, 90), 1e18)))
+
+
+def brighter_exposure(rgb: NDArray[np.float32], view: str, exposure: float) -> int | None:
+    """If the picture holds light but shows none, the exposure at which most of it would show."""
+    peak = rgb.max(initial=0)
+    if not peak > 0 or to_display(np.full((1, 1, 3), peak), view, exposure).max() > _ALL_BUT_BLACK:
+        return None
+    return -math.ceil(math.log2(np.percentile(rgb[rgb > 0], 90)))

@@ -11,6 +11,7 @@ from sunlit.images.udim import find_tiles
 from sunlit.pack.images import TextureBudget
 from sunlit.pack.world import pack_scene
 from sunlit.rendering.checkpoints.identity import Subject, identify_subject
+from sunlit.rendering.darkness import Darkness
 from sunlit.scene import checks
 from sunlit.scene.framing import Outline
 from sunlit.scene.scene import Scene
@@ -34,6 +35,7 @@ class PreparedScene:
             self.changed_images = provenance.changed_files() + [
                 path for path in paths if _digest(path, provenance) != self.image_digests[path]
             ]
+        self.darkness = Darkness(self.staged, self.packed)
         self.object_names = [each.name for each in self.staged.objects]
 
     @functools.cached_property

@@ -2,7 +2,6 @@
 
 import os
 import time
-import warnings
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.devices.base import DeviceError
-from sunlit.errors import SceneWarning
 from sunlit.files.destinations import check_destination
 from sunlit.kernels.transport.view import View
 from sunlit.pack.images import TextureBudget
@@ -21,6 +19,7 @@ from sunlit.rendering import denoising
 from sunlit.rendering.checkpoints.autosaver import Autosaver
 from sunlit.rendering.checkpoints.file import Checkpoint, resume
 from sunlit.rendering.checkpoints.identity import ANONYMOUS, identify
+from sunlit.rendering.darkness import warn_of_black
 from sunlit.rendering.executors.base import Executor
 from sunlit.rendering.executors.cluster import Cluster, ClusterExecutor
 from sunlit.rendering.executors.local import LocalExecutor
@@ -161,8 +160,9 @@ class Renderer:
         finally:
             autosaver.save()
         is_finished = latest.fraction >= 1
-        if is_finished and not state.film.radiance.any():
-            warnings.warn(f"the picture is black: {self._why_black(state.film)}", SceneWarning, 2)
+        glance = self._glance if is_finished else None
+        if reason := self._prepared.darkness.reason(state.film, view, bool(names), glance):
+            warn_of_black(reason)
         result = replace(picture(), checkpoint_failed=autosaver.is_behind)
         if not (is_finished and (names or denoise)):  # Whoever stopped it wants the picture now.
             return result
@@ -227,12 +227,10 @@ class Renderer:
         seconds = self._load_seconds, self._executor.compile_seconds, done.seconds
         return Stats(self.device, film.width, film.height, film.spp(), *counts, *seconds)
 
-    def _why_black(self, film: Film) -> str:
-        if not self._packed.has_light:
-            return "the scene has no light"
-        if not film.coverage.any():
-            return "nothing is in the camera's view"
-        return "no light reaches what the camera sees; lights shine from their front only"
+    def _glance(self, view: View) -> Film:
+        film = Film(view.camera.width, view.camera.height)
+        expose(film, self._executor, view, 1)
+        return film
 
 
 def render(

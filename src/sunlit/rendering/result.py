@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.errors import SceneWarning
-from sunlit.images.views import better_exposure
+from sunlit.images.views import better_exposure, brighter_exposure
 from sunlit.images.writing import check_writable, is_linear, write_image
 from sunlit.rendering.passes import exr_channels
 from sunlit.scene import checks
@@ -74,7 +74,12 @@ class Result:
             file, self.rgb, self.alpha, view=view, exposure=exposure,
             channels=exr_channels(self.passes), metadata=tables,
         )  # fmt: skip
-        if not is_linear(file) and (stops := better_exposure(self.rgb, view, exposure)) is not None:
+        if is_linear(file):
+            return
+        if (stops := brighter_exposure(self.rgb, view, exposure)) is not None:
+            cause = f"{file} is too faint for 8 bits; try --exposure {min(stops, MAX_EXPOSURE)}"
+            warnings.warn(f"the picture is black: {cause}", SceneWarning, 2)
+        elif (stops := better_exposure(self.rgb, view, exposure)) is not None:
             warnings.warn(f"most of {file} is clipped; try --exposure {stops}", SceneWarning, 2)
 
     def __repr__(self) -> str:

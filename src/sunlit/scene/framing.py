@@ -1,6 +1,5 @@
 """Placing a camera so that the objects fill its view."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.scene.camera import Camera
-from sunlit.scene.checks import MAX_COORDINATE
-from sunlit.scene.extents import centres_and_radius, polyhedron_corners, unit_planes, used_vertices
-from sunlit.scene.materials import ShadowCatcher
-from sunlit.scene.shapes import Mesh, Polyhedron, Shape, is_hidden
+from sunlit.scene.faces import Points, area_vectors, world_corners
+from sunlit.scene.shapes import Mesh, Shape, light_of
+from sunlit.scene.shells import find_shells, split_shells
+from sunlit.scene.survey import Survey
+from sunlit.scene.textures import Texture
 from sunlit.scene.transforms import look_at
 
 DEFAULT_CAMERA = Camera(fov=35, width=800, height=600)
@@ -20,21 +20,18 @@ DEFAULT_CAMERA = Camera(fov=35, width=800, height=600)
 _AZIMUTH = 25
 _ELEVATION = 18
 _MARGIN = 1.12
-# The outline is kept as its farthest points in these directions.
-_COMPASS = np.array(
-    [each for each in itertools.product((-2, -1, 0, 1, 2), repeat=3) if math.gcd(*each) == 1], float
-)
-_BLOCK = 1 << 14
+_WORTH_CROPPING = 0.8  # Strays stay in the view unless it shrinks to this without them.
+# A shell is only a backdrop to contents that are smaller than this, beside it.
+_IN_A_DOME = 1 / 2
+_IN_A_ROOM = 1 / 5
 
 
 class Outline:
-    """A few points whose hull is very nearly that of a scene's visible, bounded objects."""
+    """A few points whose hull is very nearly that of what a picture of the objects is to show."""
 
     def __init__(self, objects: Sequence[Shape]) -> None:
-        shown = [o for o in objects if not (is_hidden(o) or isinstance(o.material, ShadowCatcher))]
-        hulls: dict[tuple[int, int], NDArray[np.float64]] = {}
-        points = np.concatenate([np.zeros((0, 3)), *(_points_on(each, hulls) for each in shown)])
-        self.points = _outermost(points) if len(points) else np.zeros((1, 3))
+        points = _subject(objects)
+        self.points = points if len(points) else np.zeros((1, 3))
         self.lower = self.points.min(axis=0)
         self.upper = self.points.max(axis=0)
         self.centre: NDArray[np.float64] = (self.lower + self.upper) / 2
@@ -75,26 +72,43 @@ def _direction(azimuth: float, elevation: float) -> NDArray[np.float64]:
     )
 
 
-def _points_on(
-    shape: Shape, hulls: dict[tuple[int, int], NDArray[np.float64]]
-) -> NDArray[np.float64]:
-    if isinstance(shape, Mesh):
-        if (key := (id(shape.positions), id(shape.triangles))) not in hulls:
-            used = used_vertices(shape.triangles, len(shape.positions))
-            hulls[key] = _outermost(shape.positions[used])
-        return hulls[key] @ shape.to_world[:3, :3].T + shape.to_world[:3, 3]
-    if isinstance(shape, Polyhedron):
-        corners = polyhedron_corners(unit_planes(shape, np.zeros(3)))
-        return corners if np.abs(corners).max(initial=0) <= MAX_COORDINATE else corners[:0]
-    centres, radius = centres_and_radius(shape)
-    around = radius * _COMPASS / np.linalg.norm(_COMPASS, axis=1, keepdims=True)
-    return np.reshape(_outermost(centres)[:, None] + around, (-1, 3))
+def _subject(objects: Sequence[Shape]) -> Points:
+    survey = Survey(objects)
+    if shells := find_shells(survey):
+        rest, parts = split_shells(objects, shells)
+        inner = Survey(rest)
+        # An empty room is not a backdrop to its lamp.
+        is_furnished = any(not _is_lamp(rest[index]) for index in inner.hulls)
+        if is_furnished and _is_backdrop(parts, contents := _subject_of(inner)):
+            return contents
+    return _subject_of(survey)
 
 
-def _outermost(points: NDArray[np.float64]) -> NDArray[np.float64]:
-    if len(points) <= len(_COMPASS):
-        return points
-    blocks = (points[start : start + _BLOCK] for start in range(0, len(points), _BLOCK))
-    return _outermost(
-        np.concatenate([block[(_COMPASS @ block.T).argmax(axis=1)] for block in blocks])
-    )
+def _subject_of(survey: Survey) -> Points:
+    body = survey.without_strays()
+    if len(body) and _size(body) < _WORTH_CROPPING * _size(survey.points):
+        return body
+    return survey.points
+
+
+def _is_backdrop(shell: Sequence[Mesh], contents: Points) -> bool:
+    """A room that its contents stand in is part of the model, unless they are lost in it."""
+    corners = np.concatenate([world_corners(each) for each in shell])
+    points = corners.reshape(-1, 3)
+    lower = points.min(axis=0)
+    sides = np.ptp(points, axis=0)
+    x, y, z = (contents.min(axis=0) + contents.max(axis=0)) / 2 - lower - sides / 2
+    if max(abs(x) / sides[0], y / sides[1], abs(z) / sides[2]) > 1 / 4:
+        return False  # A fitting on a wall or on the ceiling.
+    is_level = np.all(np.abs(corners[..., 1] - contents[:, 1].min()) < sides[1] / 50, axis=1)
+    is_room = area_vectors(corners[is_level])[:, 1].sum() > sides[0] * sides[2] / 4
+    return _size(contents) < (_IN_A_ROOM if is_room else _IN_A_DOME) * _size(points)
+
+
+def _is_lamp(shape: Shape) -> bool:
+    light = light_of(shape)
+    return light is not None and not isinstance(light.radiance, Texture)
+
+
+def _size(points: Points) -> float:
+    return float(np.ptp(points, axis=0).max())

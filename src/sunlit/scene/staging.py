@@ -8,8 +8,9 @@ import numpy as np
 from sunlit.scene.framing import Outline
 from sunlit.scene.lights import Environment
 from sunlit.scene.materials import ShadowCatcher
+from sunlit.scene.presence import has_light
 from sunlit.scene.scene import Scene
-from sunlit.scene.shapes import Polyhedron, light_of
+from sunlit.scene.shapes import Polyhedron
 from sunlit.scene.textures import ImageTexture
 
 # Soft boxes, as their direction, their angular radius in degrees, and their radiance.
@@ -23,7 +24,7 @@ _GROUND_GAP = 1e-4  # Of the scene's radius, to keep clear of a model's own flat
 
 def stage(scene: Scene) -> Scene:
     if isinstance(scene.environment, str):
-        is_lit = scene.environment == "auto" and (scene.lights or any(map(light_of, scene.objects)))
+        is_lit = scene.environment == "auto" and has_light(scene.objects, scene.lights)
         scene = replace(scene, environment=None if is_lit else studio())
     if scene.ground:
         outline = Outline(scene.objects)

@@ -1,0 +1,126 @@
+"""Measures of meshes' faces, taken a block at a time, be the meshes many or large."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.scene import transforms
+from sunlit.scene.shapes import Mesh
+
+Points = NDArray[np.float64]
+
+_BLOCK = 1 << 14
+_THINNEST = 1e-6  # A face's width over its length. Files round points on a line by about this.
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Integrals over surfaces, a row for each. `flux` and `volume` count by the faces' fronts."""
+
+    area: NDArray[np.float64]
+    centroid: Points
+    spread: NDArray[np.float64]  # The root mean square of the distance from the centroid.
+    flux: Points  # The sum of the area vectors, which is zero for a closed surface.
+    volume: NDArray[np.float64]  # Of the cones from the centroid to the faces.
+    has_slivers: NDArray[np.bool_]  # Faces with no area.
+
+    def __getitem__(self, rows: Any) -> "Moments":
+        return Moments(*(each[rows] for each in vars(self).values()))
+
+
+def measure(meshes: Sequence[Mesh]) -> Moments:
+    """Each mesh in its own space. Those that share their arrays are measured once.
+
+    Normals decide the fronts only if a material is one-sided, for nothing else asks about them.
+    """
+    numbers: dict[tuple[int, ...], int] = {}
+    keys = ((id(each.positions), id(each.triangles), id(each.normals)) for each in meshes)
+    rows = [numbers.setdefault(key, len(numbers)) for key in keys]
+    distinct = [*dict(zip(rows, meshes, strict=True)).values()]
+    anchors = np.array([each.positions[each.triangles[0, 0]] for each in distinct]).reshape(-1, 3)
+    oriented = any(each.material.one_sided for each in meshes)
+    return integrate(corner_blocks(distinct, oriented=oriented), anchors)[rows]
+
+
+def integrate(blocks: Iterator[tuple[NDArray[np.intp], Points]], anchors: Points) -> Moments:
+    """`blocks` are as from `corner_blocks`. An anchor near each surface keeps the sums precise."""
+    sums = np.zeros((10, len(anchors)))
+    for owners, corners in blocks:
+        firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+        vectors = area_vectors(corners).T
+        areas = np.sqrt(np.square(vectors).sum(axis=0))
+        offsets = np.ascontiguousarray(corners.T) - anchors[owners].T[:, None]
+        middles = offsets.mean(axis=1)
+        squares = np.square(offsets).sum(axis=(0, 1)) / 3
+        cones = (middles * vectors).sum(axis=0) / 3
+        terms = [areas, *(areas * middles), areas * squares, *vectors, cones, areas == 0]
+        sums[:, owners[firsts]] += np.add.reduceat(terms, firsts, axis=1)
+    area = sums[0]
+    means = sums[1:5] / np.where(area > 0, area, 1)
+    centroid = means[:3].T
+    spread = np.sqrt(np.maximum(means[3] - np.vecdot(centroid, centroid), 0))
+    flux = sums[5:8].T
+    volume = sums[8] - np.vecdot(centroid, flux) / 3
+    return Moments(area, anchors + centroid, spread, flux, volume, sums[9] > 0)
+
+
+def corner_blocks(
+    meshes: Sequence[Mesh], *, oriented: bool = False
+) -> Iterator[tuple[NDArray[np.intp], Points]]:
+    """Runs of faces: the number of each one's mesh, and its (3, 3) corners in the mesh's space.
+
+    If `oriented`, the corners go counter-clockwise from the front.
+    """
+    parts: list[tuple[int, Mesh, NDArray[np.int32]]] = []
+    size = 0
+    for number, mesh in enumerate(meshes):
+        for start in range(0, len(mesh.triangles), _BLOCK):
+            parts.append((number, mesh, mesh.triangles[start : start + _BLOCK]))
+            size += len(parts[-1][2])
+            if size >= _BLOCK:
+                yield _gather(parts, oriented)
+                parts = []
+                size = 0
+    if parts:
+        yield _gather(parts, oriented)
+
+
+def world_corners(mesh: Mesh) -> Points:
+    """The corners of each face, counter-clockwise from the front."""
+    linear = mesh.to_world[:3, :3]
+    blocks = (block.reshape(-1, 3) for _, block in corner_blocks([mesh], oriented=True))
+    placed = np.concatenate([each @ linear.T + mesh.to_world[:3, 3] for each in blocks])
+    placed = placed.reshape(-1, 3, 3)
+    return np.asarray(placed[:, ::-1] if transforms.mirrors(linear[None])[0] else placed)
+
+
+def area_vectors(corners: Points) -> Points:
+    """Normals as long as the faces' areas, and zero for faces that have none but for rounding."""
+    first, second = (np.ascontiguousarray((corners[:, i] - corners[:, 0]).T) for i in (1, 2))
+    vectors = np.cross(first, second, axis=0)
+    limit = _THINNEST * (np.square(first) + np.square(second)).sum(axis=0)
+    return np.asarray((vectors * np.where(np.square(vectors).sum(axis=0) > limit**2, 0.5, 0)).T)
+
+
+def _gather(
+    parts: list[tuple[int, Mesh, NDArray[np.int32]]], oriented: bool
+) -> tuple[NDArray[np.intp], Points]:
+    owners = np.repeat([number for number, _, _ in parts], [len(rows) for _, _, rows in parts])
+    corners = np.concatenate([mesh.positions.take(rows, axis=0) for _, mesh, rows in parts])
+    if oriented and any(mesh.normals is not None for _, mesh, _ in parts):
+        normals = np.concatenate([_normals_at(mesh, rows) for _, mesh, rows in parts])
+        with np.errstate(invalid="ignore", over="ignore"):
+            sums = normals[:, 0] + normals[:, 1] + normals[:, 2]
+            backward = np.flatnonzero(np.einsum("ij,ij->i", area_vectors(corners), sums) < 0)
+        backward = backward[np.all(normals[backward].any(axis=2), axis=1)]
+        corners[backward] = corners[backward, ::-1]
+    return owners, corners
+
+
+def _normals_at(mesh: Mesh, triangles: NDArray[np.int32]) -> NDArray[np.float32]:
+    if mesh.normals is None:
+        return np.zeros((len(triangles), 3, 3), np.float32)
+    return mesh.normals.take(triangles, axis=0)

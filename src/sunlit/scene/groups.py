@@ -1,0 +1,31 @@
+"""Grouping rows that are equal, and nodes that are linked."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def connected(count: int, first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.intp]:
+    """For each of `count` nodes, the least one that these edges link it to.
+
+    Trees are hooked together and then flattened, in rounds (Shiloach and Vishkin 1982).
+    """
+    roots = np.arange(count)
+    while (is_open := first != second).any():
+        first, second = (each[is_open] for each in (first, second))
+        np.minimum.at(roots, np.maximum(first, second), np.minimum(first, second))
+        while not np.array_equal(higher := roots[roots], roots):
+            roots = higher
+        first, second = (roots[each] for each in (first, second))
+    return roots
+
+
+def distinct_rows(rows: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """As `numpy.unique` along the first axis with its inverse, in a fraction of the time."""
+    order = np.lexsort(rows.T)
+    ordered = rows[order]
+    is_new = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))
+    numbers = np.empty(len(rows), np.intp)
+    numbers[order] = np.cumsum(is_new) - 1
+    return ordered[is_new], numbers

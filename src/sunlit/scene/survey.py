@@ -1,0 +1,153 @@
+"""Where the objects that a camera sees lie, each as a few points of its hull."""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.scene import strays, transforms
+from sunlit.scene.checks import MAX_COORDINATE
+from sunlit.scene.extents import centres_and_radius, polyhedron_corners, unit_planes, used_vertices
+from sunlit.scene.faces import Points, area_vectors, corner_blocks, measure
+from sunlit.scene.presence import has_area, is_shown
+from sunlit.scene.shapes import Mesh, PointCloud, Polyhedron, Shape, Sphere
+
+# A hull is kept as its farthest points in these directions.
+COMPASS = np.array(
+    [each for each in itertools.product((-2, -1, 0, 1, 2), repeat=3) if math.gcd(*each) == 1], float
+)
+_LENGTHS = np.linalg.norm(COMPASS, axis=1, keepdims=True)
+UNIT_COMPASS = COMPASS / _LENGTHS
+
+_BLOCK = 1 << 14
+_FLAT = 1e-6  # A transform that is thinner than this may turn a flat mesh edge on.
+_WIDE = 0.25  # Of the whole. Strays within a smaller object hardly change the view.
+
+
+class Survey:
+    """`hulls` has the visible, bounded objects by their index. `moments` has a row for `meshes`."""
+
+    def __init__(self, objects: Sequence[Shape]) -> None:
+        self.objects = objects
+        shown = {index: each for index, each in enumerate(objects) if is_shown(each)}
+        meshes = {i: m for i, m in shown.items() if isinstance(m, Mesh) and len(m.triangles)}
+        moments = measure([*meshes.values()])
+        matrices = np.array([each.to_world for each in meshes.values()]).reshape(-1, 4, 4)
+        stretches = np.linalg.svd(matrices[:, :3, :3], compute_uv=False)
+        is_seen = (moments.area > 0) & ~transforms.collapses(matrices[:, :3, :3])
+        is_flat = stretches[:, 2] <= _FLAT * stretches[:, 0]
+        for row, mesh in enumerate(meshes.values()) if is_flat.any() else ():
+            is_seen[row] &= not is_flat[row] or has_area(mesh)
+        self.meshes = dict(itertools.compress(meshes.items(), is_seen))
+        self.moments = moments[is_seen]
+        self.matrices = matrices[is_seen]
+        self._local: dict[tuple[int, int], Points] = {}
+        hulls = {i: _exact_hull(each) for i, each in shown.items() if not isinstance(each, Mesh)}
+        facts = zip(self.meshes.items(), self.moments.has_slivers.tolist(), strict=True)
+        hulls |= {index: self._mesh_hull(mesh, slivers) for (index, mesh), slivers in facts}
+        self.hulls = {index: hulls[index] for index in shown if len(hulls.get(index, ()))}
+        self.points = joint_hull([*self.hulls.values()])
+
+    def without_strays(self) -> Points:
+        """As `points`, less the strays within each object, and then the objects that are stray."""
+        if not self.hulls:
+            return self.points
+        hulls = [*self.hulls.values()]
+        boxes = _boxes(hulls)
+        sizes = (boxes[:, 1] - boxes[:, 0]).max(axis=1)
+        rows = {index: row for row, index in enumerate(self.meshes)}
+        cleaned: dict[tuple[int, int], Points | None] = {}
+        is_changed = False
+        is_wide = sizes >= _WIDE * np.ptp(self.points, axis=0).max()
+        for number, index in itertools.compress(enumerate(self.hulls), is_wide):
+            shape = self.objects[index]
+            hull = _clean_cloud(shape) if isinstance(shape, PointCloud) else None
+            if isinstance(shape, Mesh):
+                if (key := _key(shape)) not in cleaned:
+                    size = np.ptp(self._local[key], axis=0).max()
+                    is_suspect = strays.may_have_strays(size, self.moments.spread[rows[index]])
+                    cleaned[key] = _clean_mesh(shape) if is_suspect else None
+                hull = None if (local := cleaned[key]) is None else _placed(local, shape)
+            if hull is not None:
+                hulls[number] = hull
+                is_changed = True
+        is_stray = strays.stray_objects(_boxes(hulls) if is_changed else boxes)
+        if not (is_changed or is_stray.any()):
+            return self.points
+        return joint_hull([*itertools.compress(hulls, ~is_stray)])
+
+    def _mesh_hull(self, mesh: Mesh, has_slivers: bool) -> Points:
+        if (key := _key(mesh)) not in self._local:
+            hull = _hull_of(mesh, mesh.triangles)
+            if has_slivers:
+                solid = _hull_of(mesh, mesh.triangles[_areas(mesh) > 0])
+                # Unless the hull shrinks, keep to the same choice among points that tie.
+                hull = hull if np.array_equal(reach(solid), reach(hull)) else solid
+            self._local[key] = hull
+        return _placed(self._local[key], mesh)
+
+
+def joint_hull(hulls: Sequence[Points]) -> Points:
+    return outermost(np.concatenate([np.zeros((0, 3)), *hulls]))
+
+
+def outermost(points: Points) -> Points:
+    if len(points) <= len(COMPASS):
+        return points
+    blocks = (points[start : start + _BLOCK] for start in range(0, len(points), _BLOCK))
+    return outermost(np.concatenate([each[(COMPASS @ each.T).argmax(axis=1)] for each in blocks]))
+
+
+def reach(points: Points) -> Points:
+    """How far the points go in each direction of the compass."""
+    return np.asarray((UNIT_COMPASS @ points.T).max(axis=1))
+
+
+def _key(mesh: Mesh) -> tuple[int, int]:
+    return id(mesh.positions), id(mesh.triangles)
+
+
+def _placed(points: Points, mesh: Mesh) -> Points:
+    return points @ mesh.to_world[:3, :3].T + mesh.to_world[:3, 3]
+
+
+def _hull_of(mesh: Mesh, triangles: NDArray[np.int32]) -> Points:
+    return outermost(mesh.positions.take(used_vertices(triangles, len(mesh.positions)), axis=0))
+
+
+def _areas(mesh: Mesh) -> NDArray[np.float64]:
+    blocks = corner_blocks([mesh])
+    return np.concatenate([np.linalg.norm(area_vectors(each), axis=1) for _, each in blocks])
+
+
+def _exact_hull(shape: Sphere | PointCloud | Polyhedron) -> Points:
+    if isinstance(shape, Polyhedron):
+        corners = polyhedron_corners(unit_planes(shape, np.zeros(3)))
+        return corners if np.abs(corners).max(initial=0) <= MAX_COORDINATE else corners[:0]
+    return _around(*centres_and_radius(shape))
+
+
+def _around(centres: Points, radius: float) -> Points:
+    return np.reshape(outermost(centres)[:, None] + radius * COMPASS / _LENGTHS, (-1, 3))
+
+
+def _clean_mesh(mesh: Mesh) -> Points | None:
+    """The hull in the mesh's own space, if it has strays to leave out."""
+    areas = _areas(mesh)
+    triangles = mesh.triangles[areas > 0]
+    is_stray = strays.stray_faces(mesh.positions.take(triangles, axis=0), areas[areas > 0])
+    return _hull_of(mesh, triangles[~is_stray]) if is_stray.any() else None
+
+
+def _clean_cloud(cloud: PointCloud) -> Points | None:
+    centres, radius = centres_and_radius(cloud)
+    is_stray = strays.stray_points(centres, radius)
+    return _around(centres[~is_stray], radius) if is_stray.any() else None
+
+
+def _boxes(hulls: Sequence[Points]) -> Points:
+    points = np.concatenate(hulls)
+    firsts = np.cumsum([0, *map(len, hulls[:-1])])
+    return np.stack([each.reduceat(points, firsts) for each in (np.minimum, np.maximum)], axis=1)

@@ -1,0 +1,299 @@
+"""Automatic framing, light and ground go by what is seen."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.sparse.csgraph import connected_components
+
+from sunlit import (
+    AreaLight,
+    Diffuse,
+    ImageTexture,
+    Mesh,
+    Multiply,
+    PointCloud,
+    PointLight,
+    Scene,
+    Sphere,
+    SpotLight,
+    SunLight,
+    rotate,
+    scale,
+    translate,
+)
+from sunlit.formats.models import model_scene
+from sunlit.scene.framing import DEFAULT_CAMERA, Outline
+from sunlit.scene.groups import connected
+from sunlit.scene.shells import find_shells
+from sunlit.scene.staging import stage, studio
+from sunlit.scene.survey import Survey
+from support.scenes import FACE_DOWN, floor, lamp
+from tools.shapes import backdrop, cube, quad, sphere
+
+FAR = translate((40, -25, 30))
+TURN = rotate((1, 2, 3), 40)
+PLACES = {
+    "as made": np.eye(4),
+    "tiny": scale(1e-4),
+    "vast and far": translate((3e6, 0, -1e6)) @ rotate((0, 1, 0), 33) @ scale(1e3),
+    "mirrored": scale((-1, 1, 1)),
+}
+places = pytest.mark.parametrize("place", PLACES.values(), ids=PLACES)
+ONE_SIDED = Diffuse(one_sided=True)
+
+
+def each_of(name, cases):
+    return pytest.mark.parametrize(name, cases.values(), ids=cases)
+
+
+def joined(*meshes, **fields):
+    """One mesh with the faces of all, each with vertices of its own."""
+    parts = [(m.positions @ m.to_world[:3, :3].T + m.to_world[:3, 3])[m.triangles] for m in meshes]
+    positions = np.concatenate(parts).reshape(-1, 3)
+    return Mesh(positions, np.arange(len(positions)).reshape(-1, 3), **fields)
+
+
+def placed(objects, place):
+    return [replace(each, to_world=place @ each.to_world) for each in objects]
+
+
+def staging_of(objects):
+    """The framing, an orbit and the ground's level."""
+    outline = Outline(objects)
+    cameras = outline.frame(DEFAULT_CAMERA), *outline.orbit(DEFAULT_CAMERA, 3)
+    level = stage(Scene(objects, ground=True)).objects[-1].planes[0, 3]
+    return np.append([each.to_world[:3, 3] - outline.centre for each in cameras], level)
+
+
+def assert_staged_alike(objects, others):
+    expected = staging_of(others)
+    np.testing.assert_allclose(staging_of(objects), expected, atol=1e-6 * np.abs(expected).max())
+
+
+def assert_holds(objects, point):
+    outline = Outline(objects)
+    assert (outline.lower - 1e-6 <= point).all()
+    assert (point <= outline.upper + 1e-6).all()
+
+
+def ball_of_points(count=3000, seed=0):
+    points = np.random.default_rng(seed).normal(size=(count, 3))
+    return points / np.linalg.norm(points, axis=1, keepdims=True)
+
+
+LINE = np.outer([0, 0.3, 1], [0.1, 0.7, 0.3]).astype(np.float32)
+HIDDEN = {
+    "scaled to zero": cube(to_world=scale(0)),
+    "scaled to a line": cube(to_world=TURN @ scale((3, 0, 0))),
+    "flattened edge on": quad(to_world=TURN @ scale((1, 0, 1))),
+    "no area": Mesh(np.eye(3), [[0, 1, 1], [2, 2, 2]]),
+    "in a line": Mesh(LINE, [[0, 1, 2]]),
+    "no faces": Mesh(np.eye(3), np.zeros((0, 3), int)),
+    "clear": cube(material=Diffuse(opacity=0)),
+    "clear by a factor": cube(material=Diffuse(opacity=Multiply(0, ImageTexture(np.eye(2))))),
+    "hidden lamp": lamp((0, 0, 0), visible=False),
+    "dead lamp": lamp((0, 0, 0), 0),
+    "cloud scaled to zero": PointCloud(np.eye(3), 1, to_world=scale(0)),
+    "empty cloud": PointCloud(np.zeros((0, 3)), 1),
+}
+
+
+@places
+@each_of("hidden", HIDDEN)
+def test_hidden_things_change_nothing(hidden, place):
+    model = placed([cube()], place)
+    assert_staged_alike([*placed([hidden], place @ FAR), *model], model)
+
+
+def test_vertices_of_no_real_face_change_nothing():
+    model = sphere(8)
+    count = len(model.positions)
+    positions = [*model.positions, (30, -9, 0), (0, 50, 0), (0, 0, 9)]
+    triangles = [*model.triangles, (0, count, count), (count + 1,) * 3]
+    assert_staged_alike([Mesh(positions, triangles)], [model])
+
+
+@places
+@pytest.mark.parametrize(("count", "far"), [(1, 4), (1, 1e3), (5, 30), (60, 100), (20, 1e5)])
+def test_stray_points_change_nothing(count, far, place):
+    rng = np.random.default_rng(count)
+    strays = ball_of_points(count, 1) * 4 * (far / 4) ** rng.random((count, 1))
+    body = ball_of_points()
+    clouds = [PointCloud(each, 0.04, to_world=place) for each in (body, [*body, *strays])]
+    assert_staged_alike(clouds[1:], clouds[:1])
+
+
+@places
+@pytest.mark.parametrize("model", [cube(), sphere(40)], ids=["coarse", "fine"])
+def test_a_stray_speck_changes_nothing(model, place):
+    speck = sphere(3, to_world=FAR @ scale(0.02))
+    scan = placed([joined(model, speck)], place)
+    assert_staged_alike(scan, placed([joined(model)], place))
+    dust = placed([model, speck.moved(scale(0.1)).moved(FAR)], place)
+    assert_staged_alike(dust, dust[:1])
+
+
+PARTS = {
+    "antenna": cube(to_world=translate((0, 10, 0)) @ scale((1e-3, 9, 1e-3))),
+    "wire apart": cube(to_world=translate((9, 0, 0)) @ scale((1e-3, 1, 1e-3))),
+    "moon": sphere(4, to_world=translate((20, 0, 0)) @ scale(0.05)),
+    "distant twin": sphere(4, to_world=translate((5e3, 0, 0))),
+}
+
+
+@each_of("part", PARTS)
+def test_a_real_part_stays_in_view(part):
+    tip = joined(part).positions.max(axis=0)
+    speck = cube(to_world=translate((0, 0, -1e6)) @ scale(1e-3))
+    assert_holds([sphere(), part], tip)
+    assert_holds([joined(sphere(), part)], tip)
+    assert_holds([joined(sphere(), part, speck)], tip)
+
+
+@pytest.mark.parametrize(
+    "part",
+    [np.outer(np.linspace(1, 8, 30), (0, 1, 0)), 0.1 * ball_of_points(20) + (15, 0, 0)],
+    ids=["antenna", "moon"],
+)
+def test_a_real_part_of_a_cloud_stays_in_view(part):
+    assert_holds([PointCloud([*ball_of_points(), *part, (0, 0, 900)], 0.04)], part.max(axis=0))
+
+
+@pytest.mark.parametrize("count", [1, 2, 10, 5000])
+def test_a_plot_of_scattered_points_is_shown_whole(count):
+    points = np.random.default_rng(count).normal(size=(count, 3)) * (5, 1, 1)
+    for corner in points.min(axis=0), points.max(axis=0):
+        assert_holds([PointCloud(points, 0.01)], corner)
+
+
+def test_a_small_sphere_of_its_own_stays_in_view():
+    assert_holds([Sphere(), Sphere((60, 0, 0), 0.03)], (60, 0, 0))
+
+
+def inward(mesh):
+    normals = None if mesh.normals is None else -mesh.normals
+    return replace(mesh, triangles=mesh.triangles[:, ::-1], normals=normals, material=ONE_SIDED)
+
+
+def without(mesh, normal):
+    """Less the faces whose middles lie well toward one side."""
+    is_kept = mesh.positions[mesh.triangles].mean(axis=1) @ normal < 0.9
+    return replace(mesh, triangles=mesh.triangles[is_kept])
+
+
+def walls(gap=0.0):
+    turns = *(rotate((0, 1, 0), 90 * i) for i in range(4)), FACE_DOWN, FACE_DOWN.T
+    return [quad(material=ONE_SIDED, to_world=t @ translate((0, 0, -1 - gap))) for t in turns]
+
+
+SHELLS = {
+    "box": [inward(cube())],
+    "tilted box": [inward(cube(to_world=TURN @ scale((1, 0.5, 2))))],
+    "ball": [inward(sphere(12))],
+    "ball turned by its normals": [replace(inward(sphere(12)), triangles=sphere(12).triangles)],
+    "dome": [without(inward(sphere(12)), (0, -1e3, 0))],
+    "box with no floor": [without(inward(cube()), (0, -1, 0)).moved(scale((1, 0.2, 1)))],
+    "separate walls": walls(),
+    "walls with gaps": walls(0.001),
+    "walls that cross": walls(-0.1),
+}
+MODEL = [cube(material=ONE_SIDED, to_world=translate((0, 1, 0))), floor(ONE_SIDED, 2)]
+
+
+def shell_faces(objects):
+    shells = find_shells(Survey(objects))
+    masks = [shells.get(i, np.zeros(len(m.triangles), bool)) for i, m in enumerate(objects)]
+    return np.concatenate(masks)
+
+
+@places
+@each_of("shell", SHELLS)
+@pytest.mark.parametrize("size", [12, 1000])
+def test_a_backdrop_is_found_and_the_model_in_it_is_framed(shell, size, place):
+    objects = [*MODEL, *placed(shell, scale(size))]
+    variants = [objects]
+    if len(shell) > 1 or not np.array_equal(shell[0].triangles, sphere(12).triangles):
+        variants.append([joined(*objects, material=ONE_SIDED)])
+    for each in variants:
+        found = shell_faces(placed(each, place))
+        assert not found[:14].any()
+        assert found[14:].mean() > 0.9  # Not the faces of no area at a ball's poles.
+        assert_staged_alike(placed(each, place), placed(MODEL, place))
+
+
+def test_the_inverted_hulls_of_cartoons_are_shells():
+    figures = [sphere(8, material=ONE_SIDED, to_world=translate((3 * i, 0, 0))) for i in range(3)]
+    hulls = [inward(replace(each, to_world=each.to_world @ scale(1.02))) for each in figures]
+    found = shell_faces([joined(*figures, *hulls, material=ONE_SIDED)]).reshape(2, -1)
+    assert not found[0].any()
+    assert found[1].mean() > 0.8
+
+
+NO_SHELLS = {
+    "a solid": [sphere(8, material=ONE_SIDED)],
+    "a model on a floor": MODEL,
+    "a tilted sheet": [quad(material=ONE_SIDED, to_world=rotate((1, 0, 0), 88))],
+    "a sweep": [*MODEL, backdrop(material=ONE_SIDED)],
+    "a two-sided room": [replace(inward(cube()), material=Diffuse())],
+    "a room with no roof": [without(inward(cube()), (0, 1, 0))],
+    "a stage": [without(inward(cube()), (0, 0, 1))],
+    "a bowl": [without(inward(sphere(12)), (0, 1e3, 0))],
+    "an awning": [*MODEL, quad(material=ONE_SIDED, to_world=translate((0, 3, 0)) @ FACE_DOWN)],
+    "both sides": [joined(cube(), inward(cube()), material=ONE_SIDED), floor(ONE_SIDED).moved(
+        translate((0, -1, 0))
+    )],
+}  # fmt: skip
+
+
+@each_of("objects", NO_SHELLS)
+def test_ordinary_models_have_no_shell(objects):
+    assert not shell_faces(objects).any()
+
+
+ROOM = inward(cube(to_world=translate((0, 1.5, 0)) @ scale((3, 1.5, 3))))
+FURNITURE = {
+    "none": [],
+    "a table": [cube(to_world=translate((0, 0.4, 0)) @ scale((1, 0.4, 0.5)))],
+    "a lamp": [lamp((0, 1.5, 0), size=0.1)],
+    "a switch": [cube(to_world=translate((2.9, 1, 0)) @ scale(0.05))],
+}
+
+
+@each_of("furniture", FURNITURE)
+def test_a_room_is_shown_whole(furniture):
+    assert_staged_alike([ROOM, *furniture], [replace(ROOM, material=Diffuse())])
+
+
+BRIGHT = AreaLight(5)
+NO_LIGHTS = {
+    "no intensity": ([], [PointLight((0, 3, 0), 0), SunLight((0, -1, 0), 0)]),
+    "a shut spot": ([], [SpotLight((0, 3, 0), (0, -1, 0), outer_angle=0)]),
+    "no radiance": ([quad(light=AreaLight(0))], []),
+    "a black image": ([quad(light=AreaLight(Multiply(9, ImageTexture(np.zeros((2, 2))))))], []),
+    **{
+        name: ([replace(each, light=BRIGHT)], [])
+        for name, each in HIDDEN.items()
+        if isinstance(each, Mesh) and "lamp" not in name
+    },
+}
+
+
+@pytest.mark.parametrize(("lamps", "lights"), NO_LIGHTS.values(), ids=NO_LIGHTS)
+def test_lights_that_give_nothing_leave_the_studio_on(lamps, lights):
+    assert stage(Scene([cube(), *lamps], lights=lights)).environment is studio()
+    dial = quad(light=AreaLight(0.5))
+    assert stage(model_scene([dial, *lamps], lights=lights)).environment is studio()
+    for real in lamp((0, 3, 0)), lamp((0, 3, 0), visible=False):
+        assert stage(model_scene([dial, *lamps, real], lights=lights)).environment is None
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_linked_nodes_share_their_least_as_a_root(seed):
+
+    first, second = np.random.default_rng(seed).integers(0, 300, (2, 60 * seed))
+    links = np.zeros((300, 300))
+    links[first, second] = 1
+    labels = connected_components(links, directed=False)[1]
+    least = np.unique(labels, return_index=True)[1]
+    np.testing.assert_array_equal(connected(300, first, second), least[labels])

@@ -18,11 +18,14 @@ from sunlit import (
     Sphere,
     SpotLight,
     SunLight,
+    TextureBudget,
     rotate,
     scale,
     translate,
 )
 from sunlit.formats.models import model_scene
+from sunlit.rendering.checkpoints.looks import changes_to
+from sunlit.rendering.prepared import PreparedScene
 from sunlit.scene.framing import DEFAULT_CAMERA, Outline
 from sunlit.scene.groups import connected
 from sunlit.scene.shells import find_shells
@@ -297,3 +300,14 @@ def test_linked_nodes_share_their_least_as_a_root(seed):
     labels = connected_components(links, directed=False)[1]
     least = np.unique(labels, return_index=True)[1]
     np.testing.assert_array_equal(connected(300, first, second), least[labels])
+
+
+def test_checkpoints_of_the_first_look_are_refused_only_where_staging_changed():
+    def changes(*objects, **fields):
+        scene = Scene([cube(), *objects], **fields)
+        return [each.what for each in changes_to(PreparedScene(scene, TextureBudget()))]
+
+    assert changes(ground=True) == changes(HIDDEN["hidden lamp"].moved(FAR), ground=True) == []
+    assert "ground" in changes(HIDDEN["clear"].moved(FAR), ground=True)[0]
+    assert "ground" in changes(cube(to_world=FAR @ scale(1e-4)), ground=True)[0]
+    assert "no light" in changes(lights=[PointLight((0, 3, 0), 0)])[0]

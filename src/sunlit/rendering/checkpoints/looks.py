@@ -13,7 +13,8 @@ import numpy as np
 from sunlit.pack.images import Convention
 from sunlit.scene.extents import centres_and_radius
 from sunlit.scene.materials import Principled
-from sunlit.scene.shapes import PointCloud
+from sunlit.scene.shapes import PointCloud, Polyhedron, is_hidden, light_of
+from sunlit.scene.survey import Survey
 
 if TYPE_CHECKING:
     from sunlit.rendering.prepared import PreparedScene
@@ -58,6 +59,25 @@ def _has_squashed_cloud(prepared: "PreparedScene") -> bool:
     return False
 
 
+def _has_idle_lights(prepared: "PreparedScene") -> bool:
+    """In look 1, any light switched the studio off."""
+    scene = prepared.scene
+    has_studio = scene.environment == "auto" and prepared.staged.environment is not None
+    return has_studio and bool(scene.lights or any(map(light_of, scene.objects)))
+
+
+def _has_raised_ground(prepared: "PreparedScene") -> bool:
+    """In look 1, the ground lay under all but hidden lights, be it seen or not."""
+    if not prepared.scene.ground:
+        return False
+    objects = prepared.scene.objects
+    survey = Survey(objects)
+    unseen = (each for index, each in enumerate(objects) if index not in survey.hulls)
+    if any(not (is_hidden(each) or isinstance(each, Polyhedron)) for each in unseen):
+        return True
+    return bool(survey.points[:, 1].min(initial=np.inf) < prepared.outline.lower[1])
+
+
 CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(2, "the sheen of Principled"): _has_sheen,
     Change(2, "the specular inputs of Principled glass"): _has_tinted_glass,
@@ -65,4 +85,6 @@ CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(2, "images with a display window"): _follows(Convention.WINDOW),
     Change(2, "images with layers"): _follows(Convention.LAYERS),
     Change(2, "point clouds that are squashed or scaled to zero"): _has_squashed_cloud,
+    Change(2, "scenes whose lights give no light"): _has_idle_lights,
+    Change(2, "the ground under hidden or stray things"): _has_raised_ground,
 }

@@ -27,7 +27,7 @@ class PreparedScene:
             "textures", budget
         )
         with tracking() as provenance:
-            self.staged = stage(scene)
+            self.staged = stage(scene, lambda: self.outline)
             # Before and after, so that a UDIM tile which comes or goes meanwhile is noticed.
             paths = _image_paths(self.staged)
             self.image_digests = {path: _digest(path, provenance) for path in paths}

@@ -35,7 +35,7 @@ def used_vertices(triangles: NDArray[np.int32], count: int) -> NDArray[Any]:
         return np.unique(triangles)
     is_used = np.zeros(count, bool)
     is_used[triangles] = True
-    return np.flatnonzero(is_used)
+    return is_used.nonzero()[0]
 
 
 def unit_planes(shape: Polyhedron, origin: NDArray[np.float64]) -> NDArray[np.float64]:

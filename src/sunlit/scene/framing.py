@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sunlit.scene.camera import Camera
 from sunlit.scene.faces import Points, area_vectors, world_corners
 from sunlit.scene.shapes import Mesh, Shape, light_of
-from sunlit.scene.shells import find_shells, split_shells
+from sunlit.scene.shells import Shells, find_shells, split_shells
 from sunlit.scene.survey import Survey
 from sunlit.scene.textures import Texture
 from sunlit.scene.transforms import look_at
@@ -30,7 +30,9 @@ class Outline:
     """A few points whose hull is very nearly that of what a picture of the objects is to show."""
 
     def __init__(self, objects: Sequence[Shape]) -> None:
-        points = _subject(objects)
+        survey = Survey(objects)
+        self.shells = find_shells(survey)
+        points = _subject(survey, self.shells)
         self.points = points if len(points) else np.zeros((1, 3))
         self.lower = self.points.min(axis=0)
         self.upper = self.points.max(axis=0)
@@ -72,19 +74,18 @@ def _direction(azimuth: float, elevation: float) -> NDArray[np.float64]:
     )
 
 
-def _subject(objects: Sequence[Shape]) -> Points:
-    survey = Survey(objects)
-    if shells := find_shells(survey):
-        rest, parts = split_shells(objects, shells)
+def _subject(survey: Survey, shells: Shells) -> Points:
+    if shells:
+        rest, parts = split_shells(survey.objects, shells)
         inner = Survey(rest)
         # An empty room is not a backdrop to its lamp.
         is_furnished = any(not _is_lamp(rest[index]) for index in inner.hulls)
-        if is_furnished and _is_backdrop(parts, contents := _subject_of(inner)):
+        if is_furnished and _is_backdrop(parts, contents := _body(inner)):
             return contents
-    return _subject_of(survey)
+    return _body(survey)
 
 
-def _subject_of(survey: Survey) -> Points:
+def _body(survey: Survey) -> Points:
     body = survey.without_strays()
     if len(body) and _size(body) < _WORTH_CROPPING * _size(survey.points):
         return body

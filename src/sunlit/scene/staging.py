@@ -1,6 +1,7 @@
 """What a bare model is given to make a picture: a studio's light, and a ground if it asks."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -22,13 +23,14 @@ _SOFT_BOXES = (
 _GROUND_GAP = 1e-4  # Of the scene's radius, to keep clear of a model's own flat underside.
 
 
-def stage(scene: Scene) -> Scene:
+def stage(scene: Scene, outline: Callable[[], Outline] | None = None) -> Scene:
+    """`outline` gives that of the scene's objects, to a caller who will need it again."""
+    outline = outline or functools.cache(functools.partial(Outline, scene.objects))
     if isinstance(scene.environment, str):
         is_lit = scene.environment == "auto" and has_light(scene.objects, scene.lights)
         scene = replace(scene, environment=None if is_lit else studio())
     if scene.ground:
-        outline = Outline(scene.objects)
-        level = outline.lower[1] - _GROUND_GAP * outline.radius
+        level = outline().lower[1] - _GROUND_GAP * outline().radius
         floor = Polyhedron(np.array([[0, 1, 0, -level]]), ShadowCatcher(name="ground"), "ground")
         scene = replace(scene, objects=[*scene.objects, floor], ground=False)
     return scene

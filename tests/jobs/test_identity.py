@@ -206,6 +206,10 @@ def test_a_users_material_counts_by_its_recipe_and_all_its_inputs(monkeypatch):
     assert digests(define("Felt", 0.5, matte)(opacity=0.5)) != first
 
 
+def grounded(speck):
+    return sunlit.Scene([triangle(), sunlit.Sphere(speck, 1e-3)], CAMERA, ground=True)
+
+
 def cloud(scale):
     return sunlit.Scene([triangle(), sunlit.PointCloud([[0, 0, 1]], 0.1, to_world=scale)], CAMERA)
 
@@ -222,6 +226,8 @@ def cloud(scale):
         (lambda: showing(sunlit.Diffuse(paint("a.exr", [0.2] * 3, display=4))), "display window"),
         (lambda: cloud(np.diag([0.0, 0, 0, 1])), "point clouds"),
         (lambda: cloud(sunlit.scale(3)), None),
+        (lambda: grounded([0, 1, 1]), None),
+        (lambda: grounded([1e4, 1, 0]), "the ground"),
     ],
 )
 def test_an_older_look_fits_only_where_the_picture_is_the_same(scene, change):

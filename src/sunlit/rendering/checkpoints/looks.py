@@ -75,7 +75,8 @@ def _has_raised_ground(prepared: "PreparedScene") -> bool:
     unseen = (each for index, each in enumerate(objects) if index not in survey.hulls)
     if any(not (is_hidden(each) or isinstance(each, Polyhedron)) for each in unseen):
         return True
-    return bool(survey.points[:, 1].min(initial=np.inf) < prepared.outline.lower[1])
+    # Strays off to the side count too, for the gap under the model goes by its size.
+    return len(survey.points) > 0 and not np.array_equal(survey.points, prepared.outline.points)
 
 
 CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {

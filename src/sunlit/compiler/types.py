@@ -134,6 +134,12 @@ def zeros(cls: type[T], count: int) -> Buffer[T]:
     return Buffer(np.zeros(count, dtype_of(cls)))
 
 
+def emptied(cls: type[T], **given: Any) -> T:
+    """A table with these fields, whose others are empty buffers."""
+    rest = {name: hint for name, hint in typing.get_type_hints(cls).items() if name not in given}
+    return cls(**given, **{name: zeros(typing.get_args(rest[name])[0], 0) for name in rest})
+
+
 def buffer_of(cls: type[T], values: Iterable[T]) -> Buffer[T]:
     """A new buffer that holds Python instances of `cls`."""
     return Buffer(np.fromiter(map(_as_tuples, values), dtype_of(cls)))

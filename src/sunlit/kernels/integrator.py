@@ -9,7 +9,8 @@ from dataclasses import replace
 from sunlit.compiler.language import kernel
 from sunlit.kernels.geometry.rays import MISS, Cone, Ray
 from sunlit.kernels.geometry.records import Object
-from sunlit.kernels.geometry.surfaces import leave, surface_at
+from sunlit.kernels.geometry.surfaces import departure, step_off, surface_at
+from sunlit.kernels.geometry.terminator import past_own_facets
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.records import ENVIRONMENT
 from sunlit.kernels.materials.bsdf import sample_bsdf
@@ -62,7 +63,7 @@ def extend(world: World, tracer: Tracer, view: View, path: Path, coherent: bool)
     u = sample_1d(path.sampler, Decision.OPACITY, path.depth) if CUTOUTS else 0.0
     if PROBE and view.quantity >= Quantity.POSITION:
         u = _FAINTEST_SURFACE
-    hit = find_surface(world, tracer, path.ray, path.depth == 0, coherent, u)
+    hit = find_surface(world, tracer, path.ray, path.hit, path.depth == 0, coherent, u)
     path = replace(path, hit=hit, rays=path.rays + 1, is_alive=hit.primitive != NONE)
     if ENVIRONMENT and not PROBE and not path.is_alive:
         return gather_sky(world, view, path)
@@ -126,12 +127,17 @@ def _bounce(
     outer = path.outer_medium
     if ABSORBING and through and not shading.lobes.boundary.is_thin:
         enters = shading.surface.side > 0.0
-        medium = owner.material if enters else path.outer_medium
+        # Where two solids touch, a path enters the next before it leaves the last.
+        remaining = path.medium if owner.material == outer else outer
+        medium = owner.material if enters else remaining
         outer = path.medium if enters else NONE
-    origin = leave(world.geometry, tracer, shading.surface, direction, through)
+    ray = Ray(step_off(shading.surface, through), direction, 0.0, INFINITY)
+    if not through:
+        ray = past_own_facets(world.geometry, tracer, shading.surface, ray)
     return replace(
         path,
-        ray=Ray(origin, direction, 0.0, INFINITY),
+        ray=ray,
+        hit=departure(path.hit, shading.surface, direction, through),
         throughput=path.throughput * scatter.weight,
         pdf=scatter.pdf,
         normal=gathering_normal(shading),

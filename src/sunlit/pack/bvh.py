@@ -13,6 +13,7 @@ from sunlit.kernels.geometry.listing import FACE_MARGIN
 from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.geometry.tracers import LIST, TREE, Bvh, BvhNode, Face, Leaf
 from sunlit.kernels.precompute.hierarchy import Emission, build_hierarchy
+from sunlit.pack.geometry import instance_bounds
 from sunlit.pack.hierarchy import new_hierarchy
 from sunlit.pack.meshes import area_normals, unit_or_zero
 from sunlit.pack.world import PackedScene
@@ -135,8 +136,5 @@ def _shape_leaves(scene: PackedScene) -> NDArray[Any]:
 def _instance_leaves(geometry: Geometry, prototypes: list[NDArray[Any]]) -> NDArray[Any]:
     instances = geometry.instances.array
     boxes = np.array([(low.min(axis=0), high.max(axis=0)) for low, high in map(_boxes, prototypes)])
-    lower, upper = boxes.astype(np.float64)[instances["prototype"]].swapaxes(0, 1)
-    axes = np.stack([instances["axes"][axis] for axis in "xyz"], axis=-1)
-    centre = instances["position"] + np.einsum("nij,nj->ni", axes, (lower + upper) / 2)
-    reach = np.einsum("nij,nj->ni", np.abs(axes), (upper - lower) * (0.5 + BOX_MARGIN))
-    return _new_leaves(~np.arange(len(instances)), centre - reach, centre + reach, centre)
+    lower, upper = instance_bounds(instances, boxes[:, 0], boxes[:, 1])
+    return _new_leaves(~np.arange(len(instances)), lower, upper, upper)

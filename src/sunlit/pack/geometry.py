@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
 from sunlit.kernels.geometry import records
+from sunlit.kernels.geometry.bvh import BOX_MARGIN
 from sunlit.kernels.geometry.records import (
     INSTANCES,
     SHAPES,
+    Contacts,
     Geometry,
     Instance,
     Object,
@@ -92,7 +94,7 @@ def pack_geometry(objects: Mapping[int, Shape], origin: NDArray[np.float64]) -> 
         extras=Buffer(packed.extras),
         tangents=tangents,
         triangles=Buffer(packed.triangles.view(types.dtype_of(Triangle))[:, 0]),
-        twins=types.zeros(int, 0),
+        contacts=types.emptied(Contacts),
         spheres=spheres,
         polyhedra=polyhedra,
         planes=planes,
@@ -106,6 +108,18 @@ def pack_geometry(objects: Mapping[int, Shape], origin: NDArray[np.float64]) -> 
     flags = {flag for flag, count in present.items() if count}
     placed = range(packed.starts[len(single)])
     return PackedGeometry(geometry, placed, prototypes, bounds, primitives, flags)
+
+
+def instance_bounds(
+    instances: NDArray[Any], lower: NDArray[Any], upper: NDArray[Any]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The corners of each instance's box, from those of each prototype's."""
+    lower = lower.astype(float)[instances["prototype"]]
+    upper = upper.astype(float)[instances["prototype"]]
+    axes = np.stack([instances["axes"][axis] for axis in "xyz"], axis=-1)
+    centre = instances["position"] + np.einsum("nij,nj->ni", axes, (lower + upper) / 2)
+    reach = np.einsum("nij,nj->ni", np.abs(axes), (upper - lower) * (0.5 + BOX_MARGIN))
+    return centre - reach, centre + reach
 
 
 def _shared_meshes(meshes: Mapping[int, Mesh]) -> list[list[int]]:

@@ -11,12 +11,12 @@ from sunlit.compiler.fingerprint import fingerprint
 from sunlit.compiler.frontend import translate
 from sunlit.compiler.language import Buffer, Flag
 from sunlit.errors import SceneError
-from sunlit.kernels.geometry.records import FILTERED_HITS
 from sunlit.kernels.materials import lobes, records
 from sunlit.kernels.materials.records import (
     ABSORBING,
     CUTOUTS,
     FIRST_INPUT_SLOT,
+    ONE_SIDED,
     SHADOW_CATCHER,
     TEXTURED,
     Binding,
@@ -48,7 +48,7 @@ def pack_materials(
     present = {
         TEXTURED: packer.bindings,
         CUTOUTS: (table["opacity"] != NONE).any(),
-        FILTERED_HITS: (table["opacity"] != NONE).any() or table["one_sided"].any(),
+        ONE_SIDED: table["one_sided"].any(),
         ABSORBING: table["absorption"].any(),
         SHADOW_CATCHER: table["catches_shadows"].any(),
     }

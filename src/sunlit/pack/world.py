@@ -1,16 +1,18 @@
 """A whole scene, but for its camera."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler.language import Flag
+from sunlit.kernels.geometry.records import COINCIDENT
 from sunlit.kernels.lights.records import ENVIRONMENT, PUNCTUAL, TEXTURED_LIGHTS
 from sunlit.kernels.materials.lobes import GLOWING
 from sunlit.kernels.world import World
+from sunlit.pack.contacts import pack_contacts
 from sunlit.pack.environment import NO_ENVIRONMENT, pack_environment, request_environment
 from sunlit.pack.geometry import pack_geometry
 from sunlit.pack.images import Convention, TextureBudget
@@ -56,6 +58,10 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     numbers = [rows.setdefault(each.material, len(rows)) for each in objects.values()]
     geometry.buffers.objects.array["material"][[*objects]] = numbers
     materials, flags = pack_materials([*rows], packer)
+    buffers = geometry.buffers
+    if contacts := pack_contacts(geometry, objects, [*rows]):
+        buffers = replace(buffers, contacts=contacts)
+        flags.add(COINCIDENT)
     glows = {
         index: light
         for index, each in objects.items()
@@ -77,7 +83,7 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     if any(objects[index].material.opacity != 1 for index in glows):
         flags.add(TEXTURED_LIGHTS)
     return PackedScene(
-        World(geometry.buffers, textures, materials, lights),
+        World(buffers, textures, materials, lights),
         frozenset(flags),
         origin,
         geometry.placed,

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import call_packet, kernel, struct
-from sunlit.kernels.geometry.rays import MISS, Hit, Ray
+from sunlit.kernels.geometry.rays import ALONE, MISS, Hit, Ray
 from sunlit.kernels.geometry.records import INSTANCES, Geometry
 from sunlit.kernels.geometry.tracers import Embree
 from sunlit.kernels.maths.scalars import NONE
@@ -55,7 +55,7 @@ def embree_closest_hit(
     if INSTANCES and found.instance != NONE:
         instance = found.instance - FIRST_INSTANCE_ID
         first = geometry.instances[instance].first_triangle
-    return Hit(found.ray.far, found.barycentrics, first + found.primitive, instance)
+    return Hit(found.ray.far, found.barycentrics, first + found.primitive, instance, ALONE)
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Testing a ray against one primitive."""
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.geometry.rays import Hit, Ray
+from sunlit.kernels.geometry.rays import ALONE, Hit, Ray
 from sunlit.kernels.geometry.records import SHAPES, Geometry
 from sunlit.kernels.geometry.spheres import sphere_chord
 from sunlit.kernels.geometry.tracers import EMBREE, Leaf
@@ -34,7 +34,7 @@ def intersect(geometry: Geometry, leaf: Leaf, sight: Sight) -> Hit:
     """
     if EMBREE or (SHAPES and leaf.primitive >= geometry.first_sphere):
         return intersect_shape(geometry, leaf.primitive, sight.ray)
-    return _intersect_triangle(leaf, sight)
+    return intersect_triangle(leaf, sight)
 
 
 @kernel
@@ -50,7 +50,7 @@ def nearer(best: Hit, other: Hit) -> Hit:
 
 
 @kernel
-def _intersect_triangle(leaf: Leaf, sight: Sight) -> Hit:
+def intersect_triangle(leaf: Leaf, sight: Sight) -> Hit:
     """Watertight, after Woop et al. (2013).
 
     A vertex projects to one point whichever triangle it serves, and rounding can turn an edge
@@ -67,7 +67,7 @@ def _intersect_triangle(leaf: Leaf, sight: Sight) -> Hit:
     is_inside = min(at_a, at_b, at_c) >= 0.0 if total > 0.0 else max(at_a, at_b, at_c) <= 0.0
     distance = dot(leaf.a - ray.origin, leaf.normal) / dot(ray.direction, leaf.normal)
     distance = distance if is_inside and total != 0.0 and distance > ray.near else INFINITY
-    return Hit(distance, Vec2(at_b, at_c) * (1.0 / total), leaf.primitive, sight.instance)
+    return Hit(distance, Vec2(at_b, at_c) * (1.0 / total), leaf.primitive, sight.instance, ALONE)
 
 
 @kernel
@@ -87,7 +87,9 @@ def _intersect_sphere(geometry: Geometry, primitive: int, ray: Ray) -> Hit:
     chord = sphere_chord(sphere, ray.origin, ray.direction)
     distance = chord.start if chord.start > ray.near else chord.end
     distance = distance if chord.start < chord.end else INFINITY
-    return Hit(distance if distance > ray.near else INFINITY, Vec2(0.0, 0.0), primitive, NONE)
+    return Hit(
+        distance if distance > ray.near else INFINITY, Vec2(0.0, 0.0), primitive, NONE, ALONE
+    )
 
 
 @kernel
@@ -113,4 +115,4 @@ def _intersect_polyhedron(geometry: Geometry, primitive: int, ray: Ray) -> Hit:
             start = INFINITY
     distance = start if start > ray.near else end
     distance = distance if start <= end and distance > ray.near else INFINITY
-    return Hit(distance, Vec2(entry if start > ray.near else leaving, 0.0), primitive, NONE)
+    return Hit(distance, Vec2(entry if start > ray.near else leaving, 0.0), primitive, NONE, ALONE)

@@ -2,7 +2,7 @@
 
 from sunlit.compiler.language import kernel, mad
 from sunlit.kernels.geometry.intersection import intersect_shape, nearer
-from sunlit.kernels.geometry.rays import MISS, Hit, Ray
+from sunlit.kernels.geometry.rays import ALONE, MISS, Hit, Ray
 from sunlit.kernels.geometry.records import SHAPES, Geometry
 from sunlit.kernels.geometry.tracers import EMBREE, Bvh, Face
 from sunlit.kernels.maths.scalars import INFINITY, NONE, ROUNDOFF
@@ -42,5 +42,9 @@ def _intersect_face(face: Face, primitive: int, ray: Ray) -> Hit:
     v = dot(face.v, point)
     is_inside = mad(distance, face.margin_rate, min(u, v, 1.0 - u - v)) >= -face.margin
     return Hit(
-        distance if is_inside & (distance > ray.near) else INFINITY, Vec2(u, v), primitive, NONE
+        distance if is_inside & (distance > ray.near) else INFINITY,
+        Vec2(u, v),
+        primitive,
+        NONE,
+        ALONE,
     )

@@ -27,9 +27,12 @@ class Hit:
     barycentrics: Vec2
     primitive: int
     instance: int
+    stack: Vec2  # How far the faces that lie on this one reach, before its front and behind it.
 
 
-MISS = Hit(INFINITY, Vec2(0.0, 0.0), NONE, NONE)
+ALONE = Vec2(0.0, 0.0)
+"""The `stack` of a face on which no other lies."""
+MISS = Hit(INFINITY, Vec2(0.0, 0.0), NONE, NONE, ALONE)
 
 
 @kernel

@@ -1,12 +1,13 @@
 """The buffers that hold shapes."""
 
 from sunlit.compiler.language import Buffer, Flag, resources, struct
+from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.vectors import Vec2, Vec3, Vec4
 
 SHAPES = Flag("spheres and polyhedra")
 INSTANCES = Flag("instances")
-FILTERED_HITS = Flag("cut-outs, one-sided faces and coincident faces")
+COINCIDENT = Flag("faces that lie on one another")
 
 
 @struct
@@ -76,6 +77,29 @@ class Object:
     first_tangent: int
 
 
+@struct
+class Run:
+    """Members that share a tree of boxes; see `box_trees`."""
+
+    first: int
+    count: int
+
+
+@resources
+class Contacts:
+    """Which faces may lie on others; see `stacks`. All is empty if none does.
+
+    A cover (v, w) says that other faces may lie toward the direction d if v.d + w is positive.
+    """
+
+    covers: Buffer[Vec4]  # For each primitive, and then for each instance.
+    ranks: Buffer[int]  # For each object, from 1.
+    is_hidden: Buffer[bool]  # For each object.
+    members: Buffer[int]  # A primitive, or the complement of an instance's index.
+    boxes: Buffer[Box]
+    runs: Buffer[Run]  # The world's, and then each prototype's.
+
+
 @resources
 class Geometry:
     """Primitives are numbered through the triangles, then the spheres, then the polyhedra."""
@@ -84,7 +108,7 @@ class Geometry:
     extras: Buffer[VertexExtra]  # For each vertex, or empty.
     tangents: Buffer[Vec4]  # Three for each triangle that needs them; W is the bitangent's sign.
     triangles: Buffer[Triangle]
-    twins: Buffer[int]  # For each triangle, one in the same place that faces the other way.
+    contacts: Contacts
     spheres: Buffer[Sphere]
     polyhedra: Buffer[Polyhedron]
     planes: Buffer[Plane]

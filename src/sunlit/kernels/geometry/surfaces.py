@@ -3,11 +3,9 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.geometry.rays import Hit, Ray, plane_error
-from sunlit.kernels.geometry.records import INSTANCES, SHAPES, Geometry
+from sunlit.kernels.geometry.rays import MISS, Hit, Ray, plane_error
+from sunlit.kernels.geometry.records import COINCIDENT, INSTANCES, SHAPES, Geometry
 from sunlit.kernels.geometry.spheres import nearest_on_sphere
-from sunlit.kernels.geometry.tracers import Tracer
-from sunlit.kernels.geometry.tracing import occluded
 from sunlit.kernels.geometry.triangles import (
     corners_of,
     face_normal,
@@ -16,11 +14,10 @@ from sunlit.kernels.geometry.triangles import (
     smooth_normal,
     triangle_error,
 )
-from sunlit.kernels.maths.scalars import NONE, ROUNDOFF, TINY, saturate
-from sunlit.kernels.maths.vectors import ZERO, Vec3, along, dot, largest, length, normalize
+from sunlit.kernels.maths.scalars import NONE, ROUNDOFF, TINY
+from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, along, dot, largest
 
-# Rays that leave a face at a smaller cosine than this start from the curve that it stands for.
-_TERMINATOR_COSINE = 0.03
+INSTANCE_ERROR = 32 * ROUNDOFF
 
 
 @struct
@@ -29,6 +26,7 @@ class Surface:
 
     position: Vec3
     error: float  # A step this long along the normal surely leaves the surface.
+    depth: float  # And one this long against it surely passes through.
     normal: Vec3
     shading_normal: Vec3
     rise: Vec3
@@ -38,6 +36,22 @@ class Surface:
 
 @kernel
 def surface_at(geometry: Geometry, ray: Ray, hit: Hit) -> Surface:
+    surface = face_at(geometry, ray, hit)
+    if not COINCIDENT:
+        return surface
+    reach = stack_from(hit.stack, surface.side)
+    return replace(surface, error=max(surface.error, reach.x), depth=max(surface.depth, reach.y))
+
+
+@kernel
+def stack_from(stack: Vec2, side: float) -> Vec2:
+    """A stack's reach toward a ray on this side, and away from it. It is its own inverse."""
+    return stack if side > 0.0 else Vec2(stack.y, stack.x)
+
+
+@kernel
+def face_at(geometry: Geometry, ray: Ray, hit: Hit) -> Surface:
+    """The surface as it would be with no other face on it."""
     on_ray = along(ray.origin, ray.direction, hit.distance)
     if SHAPES and hit.primitive >= geometry.first_sphere:
         return _on_shape(geometry, ray, hit, on_ray)
@@ -57,8 +71,8 @@ def surface_at(geometry: Geometry, ray: Ray, hit: Hit) -> Surface:
     owner = object_of(geometry, hit)
     if INSTANCES and hit.instance != NONE:  # Moving the ray into an instance mixes all axes.
         reach = largest(abs(geometry.instances[hit.instance].position)) + largest(abs(position))
-        error += 32.0 * ROUNDOFF * reach
-    return Surface(position, error, side * normal, side * smooth, rise, side, owner)
+        error += INSTANCE_ERROR * reach
+    return Surface(position, error, error, side * normal, side * smooth, rise, side, owner)
 
 
 @kernel
@@ -74,32 +88,27 @@ def object_of(geometry: Geometry, hit: Hit) -> int:
 
 @kernel
 def step_off(surface: Surface, through: bool) -> Vec3:
-    return along(surface.position, surface.normal, -surface.error if through else surface.error)
+    return along(surface.position, surface.normal, -surface.depth if through else surface.error)
 
 
 @kernel
-def leave(
-    geometry: Geometry, tracer: Tracer, surface: Surface, direction: Vec3, through: bool
-) -> Vec3:
-    """Where a ray starts that is reflected from the surface, or passes `through` it.
+def departure(hit: Hit, surface: Surface, direction: Vec3, through: bool) -> Hit:
+    """The face that a ray from `step_off` has last met.
 
-    A shading normal can reflect a ray into the true surface. The ray then hits it again at once
-    and scatters anew, so no light is lost, and none leaks.
+    There is none if a shading normal has turned the ray back toward the surface.
     """
-    start = step_off(surface, through)
-    grazing = saturate(1.0 - dot(surface.normal, direction) * (1.0 / _TERMINATOR_COSINE))
-    height = 0.0 if through else grazing * length(surface.rise)
-    if height > surface.error:
-        up = normalize(surface.rise)
-        if not occluded(geometry, tracer, Ray(start, up, 0.0, height + surface.error)):
-            return along(start, up, height)
-    return start
+    turns_back = (dot(surface.normal, direction) < 0.0) != through
+    return MISS if not COINCIDENT or turns_back else replace(hit, distance=0.0)
 
 
 @kernel
 def beyond(ray: Ray, hit: Hit, surface: Surface) -> Ray:
-    """The rest of a ray, past a surface and past any twin of it. Its origin stays."""
-    depth = surface.error / max(0.01, abs(dot(surface.normal, ray.direction)))
+    """The rest of a ray, past a surface and all faces that lie on it. Its origin stays."""
+    depth = surface.depth
+    if COINCIDENT and hit.stack.x > 0.0:  # All faces of a stack have the distance of one.
+        on_ray = along(ray.origin, ray.direction, hit.distance)
+        depth = max(0.0, depth + dot(on_ray - surface.position, surface.normal))
+    depth /= max(0.01, abs(dot(surface.normal, ray.direction)))
     return replace(ray, near=hit.distance * (1.0 + 8.0 * ROUNDOFF) + depth + TINY)
 
 
@@ -120,7 +129,7 @@ def _on_shape(geometry: Geometry, ray: Ray, hit: Hit, on_ray: Vec3) -> Surface:
         position = along(on_ray, normal, -dot(normal, on_ray) - plane.offset)
         error = plane_error(normal, abs(position))
     side = _side_of(normal, ray)
-    return Surface(position, error, side * normal, side * normal, ZERO, side, owner)
+    return Surface(position, error, error, side * normal, side * normal, ZERO, side, owner)
 
 
 @kernel

@@ -83,11 +83,7 @@ def barycentrics_of(corners: Corners, point: Vec3) -> Vec2:
 
 @kernel
 def rise_to_curve(corners: Corners, barycentrics: Vec2, point: Vec3, side: float) -> Vec3:
-    """From a point on the face up to the convex surface that its normals imply (Hanika 2021).
-
-    Shadow rays that start there are not caught by the facets, so a coarse mesh gets a smooth edge
-    to its shadow.
-    """
+    """From a point on the face up to the convex surface that its normals imply (Hanika 2021)."""
     a = _rise_to(corners.a, point, side)
     b = _rise_to(corners.b, point, side)
     return interpolate(a, b, _rise_to(corners.c, point, side), barycentrics)
@@ -96,10 +92,14 @@ def rise_to_curve(corners: Corners, barycentrics: Vec2, point: Vec3, side: float
 @kernel
 def triangle_error(corners: Corners, normal: Vec3) -> float:
     """How far off its plane a point must be for every intersector to agree on the side."""
-    a = corners.a.position
-    b = corners.b.position
-    c = corners.c.position
-    return plane_error(normal, maximum(maximum(abs(a), abs(b)), abs(c)))
+    return plane_error(normal, magnitudes_of(corners))
+
+
+@kernel
+def magnitudes_of(corners: Corners) -> Vec3:
+    """The largest of each coordinate, which sets the size of rounding errors."""
+    a = abs(corners.a.position)
+    return maximum(a, maximum(abs(corners.b.position), abs(corners.c.position)))
 
 
 @kernel

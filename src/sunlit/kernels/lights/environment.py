@@ -9,7 +9,7 @@ from sunlit.kernels.geometry.attributes import latitude_longitude
 from sunlit.kernels.lights.records import Environment
 from sunlit.kernels.lights.samples import FAR_AWAY, NO_LIGHT, LightSample
 from sunlit.kernels.maths.frames import to_local, to_world
-from sunlit.kernels.maths.scalars import PI, TAU, ratio, saturate
+from sunlit.kernels.maths.scalars import NONE, PI, TAU, ratio, saturate
 from sunlit.kernels.maths.vectors import Vec2, Vec3, along, average, length, on_unit_circle, xyz
 from sunlit.kernels.sampling.warps import refill, rescale, sample_bilinear
 from sunlit.kernels.textures.images import Patch, blend, patch_at
@@ -59,7 +59,7 @@ def sample_environment(
         return NO_LIGHT
     direction = to_world(sky.axes, Vec3(-around.y * polar.y, polar.x, around.x * polar.y))
     target = along(origin, direction, FAR_AWAY)
-    return LightSample(direction, found.radiance / found.pdf, found.pdf, target)
+    return LightSample(direction, found.radiance / found.pdf, found.pdf, target, NONE)
 
 
 @kernel

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel
 from sunlit.kernels.geometry.attributes import texture_point
-from sunlit.kernels.geometry.rays import Hit, Ray
+from sunlit.kernels.geometry.rays import ALONE, Hit, Ray
 from sunlit.kernels.geometry.records import SHAPES
 from sunlit.kernels.geometry.surfaces import Surface, surface_at
 from sunlit.kernels.geometry.triangles import barycentrics_of, corners_of
@@ -108,7 +108,7 @@ def _sample_tree(world: World, receiver: Receiver, u: Vec2) -> LightSample:
     if PUNCTUAL and light.kind == LightKind.LAMP:
         lamp = world.lights.lamps[light.primitive]
         return _chosen(sample_punctual(world.lights, lamp, receiver), choice.chance)
-    hit = Hit(0.0, Vec2(0.0, 0.0), light.primitive, NONE)
+    hit = Hit(0.0, Vec2(0.0, 0.0), light.primitive, NONE, ALONE)
     if SHAPES and light.kind == LightKind.SPHERE:
         sphere = geometry.spheres[light.primitive - geometry.first_sphere]
         sample = sample_sphere(sphere, light, receiver.position, u)
@@ -119,6 +119,6 @@ def _sample_tree(world: World, receiver: Receiver, u: Vec2) -> LightSample:
     if TEXTURED_LIGHTS:
         surface = surface_at(geometry, Ray(sample.target, sample.direction, 0.0, 0.0), hit)
         pattern = light_pattern(world, light, hit, surface, sample.direction)
-        pattern *= opacity_at(world, hit, surface.position, surface.normal * surface.side)
+        pattern *= opacity_at(world, hit, surface)
         sample = replace(sample, weight=sample.weight * pattern)
     return _chosen(sample, choice.chance)

@@ -4,7 +4,7 @@ from sunlit.compiler.language import Switch, dispatch, kernel
 from sunlit.kernels.geometry.rays import plane_error
 from sunlit.kernels.lights.records import Lights, Punctual
 from sunlit.kernels.lights.samples import FAR_AWAY, LightSample, Receiver, just_before
-from sunlit.kernels.maths.scalars import INFINITY, ratio, saturate
+from sunlit.kernels.maths.scalars import INFINITY, NONE, ratio, saturate
 from sunlit.kernels.maths.vectors import Vec3, along, dot, normalize, on_unit_circle
 from sunlit.kernels.recipes import recipe
 from sunlit.scene.lights import PointLight, SpotLight, SunLight
@@ -17,7 +17,9 @@ def sample_point(receiver: Receiver, position: Vec3, intensity: Vec3) -> LightSa
     # A lamp set exactly in a ceiling must not be shadowed by it.
     error = plane_error(direction, abs(position))
     target = just_before(position, -direction, error, receiver.position)
-    return LightSample(direction, intensity * ratio(1.0, dot(offset, offset)), INFINITY, target)
+    return LightSample(
+        direction, intensity * ratio(1.0, dot(offset, offset)), INFINITY, target, NONE
+    )
 
 
 @recipe(PointLight)
@@ -44,7 +46,7 @@ def sample_spot(
 @recipe(SunLight)
 def sample_sun(receiver: Receiver, direction: Vec3, irradiance: Vec3) -> LightSample:
     target = along(receiver.position, -direction, FAR_AWAY)
-    return LightSample(-direction, irradiance, INFINITY, target)
+    return LightSample(-direction, irradiance, INFINITY, target, NONE)
 
 
 PUNCTUAL_RECIPES = Switch(

@@ -2,7 +2,7 @@
 
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.rays import Ray, plane_error
-from sunlit.kernels.maths.scalars import ROUNDOFF
+from sunlit.kernels.maths.scalars import NONE, ROUNDOFF
 from sunlit.kernels.maths.vectors import UP, ZERO, Vec3, along, length
 
 FAR_AWAY = 1e12
@@ -29,9 +29,10 @@ class LightSample:
     weight: Vec3  # Radiance over the true density.
     pdf: float
     target: Vec3  # Where the shadow ray ends.
+    primitive: int  # Of a light that has a surface.
 
 
-NO_LIGHT = LightSample(UP, ZERO, 0.0, ZERO)
+NO_LIGHT = LightSample(UP, ZERO, 0.0, ZERO, NONE)
 
 
 @kernel

@@ -35,7 +35,9 @@ def sample_sphere(sphere: Sphere, light: Light, origin: Vec3, u: Vec2) -> LightS
     )
     facing = -point.normal if is_inside else point.normal
     target = just_before(point.position, facing, point.error, origin)
-    return LightSample(direction, light.radiance * (TAU * depth), 1.0 / (TAU * depth), target)
+    return LightSample(
+        direction, light.radiance * (TAU * depth), 1.0 / (TAU * depth), target, light.primitive
+    )
 
 
 @kernel

@@ -82,7 +82,9 @@ def sample_triangle(corners: Corners, light: Light, receiver: Receiver, u: Vec2)
         point = along(origin, direction, -height / dot(direction, normal))
         weight = seen.solid_angle / warped.z
     target = just_before(point, normal, triangle_error(corners, normal), origin)
-    return LightSample(direction, light.radiance * weight, 1.0 / seen.solid_angle, target)
+    return LightSample(
+        direction, light.radiance * weight, 1.0 / seen.solid_angle, target, light.primitive
+    )
 
 
 @kernel

@@ -5,6 +5,7 @@ from sunlit.kernels.maths.vectors import Vec3, Vec4
 
 TEXTURED = Flag("materials with textured inputs")
 CUTOUTS = Flag("surfaces that let some rays through")
+ONE_SIDED = Flag("surfaces whose backs the camera sees through")
 ABSORBING = Flag("solids that absorb light")
 SHADOW_CATCHER = Flag("a ground that shows only shadows")
 

@@ -2,7 +2,7 @@
 
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.maths.scalars import INFINITY
-from sunlit.kernels.maths.vectors import Vec3, maximum, minimum
+from sunlit.kernels.maths.vectors import Vec3, largest, maximum, minimum
 
 
 @struct
@@ -28,3 +28,13 @@ def centre(box: Box) -> Vec3:
 def half_area(box: Box) -> float:
     size = box.upper - box.lower
     return size.x * size.y + size.y * size.z + size.z * size.x
+
+
+@kernel
+def grown(box: Box, margin: float) -> Box:
+    return Box(box.lower - margin, box.upper + margin)
+
+
+@kernel
+def touches(a: Box, b: Box) -> bool:
+    return largest(maximum(a.lower - b.upper, b.lower - a.upper)) <= 0.0

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel
-from sunlit.kernels.geometry.records import Object
-from sunlit.kernels.geometry.surfaces import Surface, leave, step_off
+from sunlit.kernels.geometry.records import COINCIDENT, Object
+from sunlit.kernels.geometry.surfaces import Surface, departure, step_off
+from sunlit.kernels.geometry.terminator import past_own_facets
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.lighting import light_pattern, light_pdf, sample_lights, sky_toward
 from sunlit.kernels.lights.records import PUNCTUAL
@@ -30,7 +31,8 @@ def gather_emission(world: World, view: View, path: Path, surface: Surface, owne
     if surface.side < 0.0 and not light.two_sided:
         return path
     radiance = light.radiance * light_pattern(world, light, path.hit, surface, path.ray.direction)
-    if path.pdf > 0.0:
+    is_adjacent = COINCIDENT and path.hit.distance == 0.0  # Light sampling leaves those alone.
+    if path.pdf > 0.0 and not is_adjacent:
         radiance *= _share(
             view, path, light_pdf(world, Receiver(path.ray.origin, path.normal), light)
         )
@@ -62,10 +64,13 @@ def connect_to_light(
         return path
     if view.strategy == Strategy.MIS:
         radiance *= power_heuristic(light.pdf, response.pdf)
-    ray = shadow_ray(
-        leave(world.geometry, tracer, shading.surface, light.direction, incoming.z < 0.0), light
-    )
-    return gather(replace(path, rays=path.rays + 1), radiance * transmittance(world, tracer, ray))
+    through = incoming.z < 0.0
+    ray = shadow_ray(step_off(shading.surface, through), light)
+    if not through:
+        ray = past_own_facets(world.geometry, tracer, shading.surface, ray)
+    last = departure(path.hit, shading.surface, ray.direction, through)
+    share = transmittance(world, tracer, ray, last, light.primitive)
+    return gather(replace(path, rays=path.rays + 1), radiance * share)
 
 
 @kernel

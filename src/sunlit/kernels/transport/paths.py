@@ -11,7 +11,7 @@ from sunlit.kernels.sampling.sobol import Sampler
 @struct
 class Path:
     ray: Ray
-    hit: Hit
+    hit: Hit  # Where the ray ends or, until it is traced, the face that it has left.
     depth: int  # How many surfaces it has shaded.
     sampler: Sampler
     throughput: Vec3

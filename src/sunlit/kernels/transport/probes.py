@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel
 from sunlit.kernels.geometry.rays import Ray
-from sunlit.kernels.geometry.surfaces import beyond, leave, surface_at
+from sunlit.kernels.geometry.surfaces import beyond, departure, step_off, surface_at
+from sunlit.kernels.geometry.terminator import past_own_facets
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.maths.frames import to_world
-from sunlit.kernels.maths.scalars import INFINITY
+from sunlit.kernels.maths.scalars import INFINITY, NONE
 from sunlit.kernels.maths.vectors import ONE, Vec3, cross, dot, minimum, normalize, splat
 from sunlit.kernels.sampling.sobol import Decision, sample_2d
 from sunlit.kernels.sampling.warps import sample_cosine
@@ -29,10 +30,10 @@ def probe(world: World, tracer: Tracer, view: View, path: Path) -> Path:
     if view.quantity == Quantity.OPENNESS:
         local = sample_cosine(sample_2d(path.sampler, Decision.SCATTER, 1))
         direction = to_world(shading.frame, local)
-        ray = Ray(
-            leave(world.geometry, tracer, surface, direction, False), direction, 0.0, INFINITY
-        )
-        value = splat(transmittance(world, tracer, ray))
+        ray = Ray(step_off(surface, False), direction, 0.0, INFINITY)
+        ray = past_own_facets(world.geometry, tracer, surface, ray)
+        last = departure(path.hit, surface, direction, False)
+        value = splat(transmittance(world, tracer, ray, last, NONE))
     elif view.quantity == Quantity.ABSOLUTE_NORMAL:
         value = abs(surface.normal)
     elif view.quantity == Quantity.NORMAL:

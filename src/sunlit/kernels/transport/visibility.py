@@ -1,18 +1,17 @@
-"""Which surfaces stop a ray, given cut-outs, one-sided faces and coincident faces."""
+"""Which surfaces stop a ray, given cut-outs and one-sided faces."""
 
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel
 from sunlit.kernels.geometry.attributes import texture_point
-from sunlit.kernels.geometry.rays import Hit, Ray
-from sunlit.kernels.geometry.records import FILTERED_HITS
-from sunlit.kernels.geometry.surfaces import beyond, object_of, surface_at
+from sunlit.kernels.geometry.rays import MISS, Hit, Ray
+from sunlit.kernels.geometry.records import COINCIDENT
+from sunlit.kernels.geometry.stacks import is_covered, next_face
+from sunlit.kernels.geometry.surfaces import Surface, beyond, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
-from sunlit.kernels.geometry.tracing import closest_hit, occluded
-from sunlit.kernels.geometry.triangles import barycentrics_of, corners_of
-from sunlit.kernels.materials.records import CUTOUTS
-from sunlit.kernels.maths.scalars import NONE, saturate
-from sunlit.kernels.maths.vectors import Vec3
+from sunlit.kernels.geometry.tracing import occluded
+from sunlit.kernels.materials.records import CUTOUTS, ONE_SIDED
+from sunlit.kernels.maths.scalars import INFINITY, NONE, saturate
 from sunlit.kernels.sampling.warps import rescale
 from sunlit.kernels.textures.graphs import eval_texture
 from sunlit.kernels.world import World
@@ -20,58 +19,65 @@ from sunlit.kernels.world import World
 
 @kernel
 def find_surface(
-    world: World, tracer: Tracer, ray: Ray, from_camera: bool, coherent: bool, u: float
+    world: World, tracer: Tracer, ray: Ray, last: Hit, from_camera: bool, coherent: bool, u: float
 ) -> Hit:
-    """The first surface that stops the ray. A surface stops it if `u` is below its opacity."""
+    """The first surface after `last` to stop the ray. One does if `u` is below its opacity."""
     geometry = world.geometry
     while True:
-        hit = closest_hit(geometry, tracer, ray, from_camera, coherent)
-        if not FILTERED_HITS or hit.primitive == NONE:
+        hit = next_face(geometry, tracer, ray, last, from_camera, coherent)
+        if not (CUTOUTS or (ONE_SIDED and from_camera)) or hit.primitive == NONE:
             return hit
         surface = surface_at(geometry, ray, hit)
-        is_front = surface.side > 0.0
-        outward = surface.normal * surface.side
-        if not is_front and hit.primitive < len(geometry.twins):
-            twin = geometry.twins[hit.primitive]
-            is_hidden = hit.instance == NONE and twin >= geometry.first_hidden
-            if twin != NONE and not (from_camera and is_hidden):
-                place = barycentrics_of(corners_of(geometry, twin, hit.instance), surface.position)
-                hit = replace(hit, barycentrics=place, primitive=twin)
-                is_front = True
-        material = geometry.objects[object_of(geometry, hit)].material
-        if is_front or not (from_camera and world.materials.table[material].one_sided):
-            opacity = opacity_at(world, hit, surface.position, outward)
+        material = world.materials.table[geometry.objects[surface.object].material]
+        if not (ONE_SIDED and from_camera and material.one_sided and surface.side < 0.0):
+            opacity = opacity_at(world, hit, surface)
             if u < opacity:
                 return hit
             u = rescale(u, opacity, 1.0 - opacity)
         ray = beyond(ray, hit, surface)
+        last = hit
 
 
 @kernel
-def transmittance(world: World, tracer: Tracer, ray: Ray) -> float:
-    """The share of light that gets from one end of the ray to the other."""
-    if not occluded(world.geometry, tracer, ray):
-        return 1.0
-    if not CUTOUTS:
-        return 0.0
+def transmittance(world: World, tracer: Tracer, ray: Ray, last: Hit, light: int) -> float:
+    """The share of light that gets along a ray that has left `last`.
+
+    The ray ends just before the primitive `light`, if there is one. Where other faces lie on that,
+    it goes on until it meets the light, and so passes the same faces as any other ray would.
+    """
+    geometry = world.geometry
+    goal = NONE
+    if (
+        COINCIDENT
+        and light != NONE
+        and is_covered(geometry, replace(MISS, primitive=light), -ray.direction)
+    ):
+        goal = light
+        ray = replace(ray, far=INFINITY)
+    if not (COINCIDENT and (goal != NONE or last.stack.x > 0.0)):
+        if not occluded(geometry, tracer, ray):
+            return 1.0
+        if not CUTOUTS:
+            return 0.0
     share = 1.0
     while share > 0.0:
-        hit = closest_hit(world.geometry, tracer, ray, False, False)
-        if hit.primitive == NONE:
+        last = next_face(geometry, tracer, ray, last, False, False)
+        if last.primitive == NONE:
             break
-        surface = surface_at(world.geometry, ray, hit)
-        share *= 1.0 - opacity_at(world, hit, surface.position, surface.normal * surface.side)
-        ray = beyond(ray, hit, surface)
+        if COINCIDENT and last.primitive == goal:
+            return share if last.distance > 0.0 else 0.0  # In one stack, only a bounce finds it.
+        surface = surface_at(geometry, ray, last)
+        share *= 1.0 - opacity_at(world, last, surface)
+        ray = beyond(ray, last, surface)
     return share
 
 
 @kernel
-def opacity_at(world: World, hit: Hit, position: Vec3, outward: Vec3) -> float:
+def opacity_at(world: World, hit: Hit, surface: Surface) -> float:
     if not CUTOUTS:
         return 1.0
-    owner = world.geometry.objects[object_of(world.geometry, hit)]
-    texture = world.materials.table[owner.material].opacity
+    texture = world.materials.table[world.geometry.objects[surface.object].material].opacity
     if texture == NONE:
         return 1.0
-    point = texture_point(world.geometry, hit, position, outward, 0.0)
+    point = texture_point(world.geometry, hit, surface.position, surface.normal * surface.side, 0.0)
     return saturate(eval_texture(world.textures, texture, point).x)

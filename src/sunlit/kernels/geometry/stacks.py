@@ -1,0 +1,242 @@
+"""Faces that lie on one another, which tracers cannot put in order.
+
+Faces within rounding of each other form a stack, and a ray meets each of them once. Their order is
+as if each were lifted toward its own front by a vanishing amount that grows with its object's rank
+(simulation of simplicity; Edelsbrunner and Mücke 1990). So those that face the ray come first, and
+a ray in the other direction meets the same faces in reverse.
+"""
+
+from dataclasses import replace
+
+from sunlit.compiler.language import kernel, struct
+from sunlit.kernels.geometry.box_trees import next_touching
+from sunlit.kernels.geometry.intersection import (
+    Sight,
+    intersect_shape,
+    intersect_triangle,
+    sight_along,
+)
+from sunlit.kernels.geometry.rays import ALONE, MISS, Hit, Ray
+from sunlit.kernels.geometry.records import COINCIDENT, INSTANCES, SHAPES, Geometry
+from sunlit.kernels.geometry.surfaces import INSTANCE_ERROR, Surface, face_at, object_of, stack_from
+from sunlit.kernels.geometry.tracers import Leaf, Tracer
+from sunlit.kernels.geometry.tracing import closest_hit
+from sunlit.kernels.geometry.triangles import corners_of, face_normal, magnitudes_of
+from sunlit.kernels.maths.boxes import Box
+from sunlit.kernels.maths.frames import to_world
+from sunlit.kernels.maths.scalars import INFINITY, NONE, ROUNDOFF
+from sunlit.kernels.maths.vectors import Vec2, Vec3, dot, largest, xyz
+
+PARALLEL_COSINE = 0.95
+"""Faces at a larger angle cross, and do not stack. The normals of slivers are far from exact."""
+
+# Beyond the errors of their planes, faces stack within these shares of the smaller's coordinates,
+# which their author's transforms have rounded, and of the distance along the ray.
+_PLACING_ERROR = 16 * ROUNDOFF
+_DISTANCE_ERROR = 16 * ROUNDOFF
+_FIRST = -(2**31) + 1
+_LAST = 2**31 - 1
+
+
+@struct
+class _Order:
+    """A face's place in its stack, along a ray. The primitive decides within one object."""
+
+    rank: int
+    primitive: int
+
+
+@struct
+class _Probe:
+    """A line through a face, along its normal and the way that the ray goes."""
+
+    sight: Sight
+    face: Hit
+    magnitude: float
+    blur: float  # Of the ray's distances.
+    passed: float  # The ray has already met all faces before this, along the probe.
+    after: _Order
+    may_grow: bool  # A stack is settled when a ray first comes to it.
+
+
+@struct
+class _Search:
+    start: float  # Of the stack, along the probe.
+    end: float
+    members: int
+    outsiders: int
+    best: Hit
+    order: _Order
+    side: float
+
+
+@kernel
+def next_face(
+    geometry: Geometry, tracer: Tracer, ray: Ray, last: Hit, from_camera: bool, coherent: bool
+) -> Hit:
+    """Like `closest_hit`, for a ray that has met the face `last` and may still be in its stack."""
+    if not COINCIDENT:
+        return closest_hit(geometry, tracer, ray, from_camera, coherent)
+    is_leaving = last.stack.x > 0.0
+    while True:
+        if not is_leaving:
+            last = closest_hit(geometry, tracer, ray, from_camera, coherent)
+            if last.primitive == NONE or not is_covered(geometry, last, -ray.direction):
+                return last
+        found = _search_stack(geometry, ray, last, is_leaving, from_camera)
+        if found.primitive != NONE:
+            return found
+        is_leaving = False
+
+
+@kernel
+def is_covered(geometry: Geometry, face: Hit, toward: Vec3) -> bool:
+    """Whether other faces may matter to a ray that comes to `face` from this side."""
+    covers = geometry.contacts.covers
+    cover = covers[face.primitive]
+    if INSTANCES and face.instance != NONE:
+        cover += covers[len(covers) - len(geometry.instances) + face.instance]
+    return dot(xyz(cover), toward) + cover.w > 0.0
+
+
+@kernel
+def _search_stack(
+    geometry: Geometry, ray: Ray, face: Hit, is_leaving: bool, from_camera: bool
+) -> Hit:
+    """The first face of the stack or, if the ray `is_leaving`, the next after `face`."""
+    surface = face_at(geometry, ray, face)
+    own = _order_of(geometry, face, surface)
+    blur = _DISTANCE_ERROR * face.distance
+    behind = (face.distance - ray.near) * dot(surface.normal, ray.direction) - 0.25 * blur
+    probe = _Probe(
+        sight=sight_along(Ray(surface.position, -surface.normal, -INFINITY, INFINITY), NONE),
+        face=face,
+        magnitude=_magnitude(geometry, face),
+        blur=blur,
+        passed=-INFINITY if is_leaving else min(behind, -0.25 * surface.error),
+        after=own if is_leaving else _Order(_FIRST, 0),
+        may_grow=not is_leaving,
+    )
+    search = _Search(
+        -surface.error, surface.error, 0, 0, replace(face, distance=0.0), own, surface.side
+    )
+    if is_leaving:
+        reach = stack_from(face.stack, surface.side)
+        search = _Search(-reach.x, reach.y, 0, 0, MISS, _Order(_LAST, 0), 0.0)
+    while True:  # A face that joins the stack can bring one that was passed over within reach.
+        before = search.members
+        search = _search_world(
+            geometry, probe, replace(search, members=0, outsiders=0), from_camera
+        )
+        if is_leaving or search.members == before or search.outsiders == 0:
+            break
+    reach = Vec2(search.best.distance - search.start, search.end - search.best.distance)
+    stack = stack_from(reach, search.side) if search.members > 0 else ALONE
+    return replace(search.best, distance=face.distance, stack=stack)
+
+
+@kernel
+def _search_world(geometry: Geometry, probe: _Probe, search: _Search, from_camera: bool) -> _Search:
+    contacts = geometry.contacts
+    run = contacts.runs[0]
+    point = probe.sight.ray.origin
+    margin = max(-search.start, search.end) + probe.blur
+    around = Box(point - margin, point + margin)
+    place = NONE
+    while True:
+        place = next_touching(contacts.boxes, run, place + 1, around)
+        if place >= run.count:
+            return search
+        member = contacts.members[place]
+        if INSTANCES and member < 0:
+            search = _search_instance(geometry, probe, search, ~member, margin)
+        elif not (from_camera and _is_hidden(geometry, member)):
+            search = _consider(geometry, probe, search, member, NONE)
+
+
+@kernel
+def _search_instance(
+    geometry: Geometry, probe: _Probe, search: _Search, index: int, margin: float
+) -> _Search:
+    contacts = geometry.contacts
+    if index == probe.face.instance and contacts.covers[probe.face.primitive].w == 0.0:
+        return search
+    instance = geometry.instances[index]
+    inverse = instance.inverse
+    origin = probe.sight.ray.origin
+    point = to_world(inverse, origin - instance.position)
+    margin += 2.0 * INSTANCE_ERROR * (largest(abs(instance.position)) + largest(abs(origin)))
+    half_size = margin * (abs(inverse.x) + abs(inverse.y) + abs(inverse.z))
+    around = Box(point - half_size, point + half_size)
+    run = contacts.runs[1 + instance.prototype]
+    place = NONE
+    while True:
+        place = next_touching(contacts.boxes, run, place + 1, around)
+        if place >= run.count:
+            return search
+        search = _consider(geometry, probe, search, contacts.members[run.first + place], index)
+
+
+@kernel
+def _consider(
+    geometry: Geometry, probe: _Probe, search: _Search, primitive: int, instance: int
+) -> _Search:
+    if primitive == probe.face.primitive and instance == probe.face.instance:
+        return search
+    hit = _pierce(geometry, probe, 4.0 * search.start - probe.blur, primitive, instance)
+    if not probe.passed < hit.distance < INFINITY:
+        return search
+    surface = face_at(geometry, probe.sight.ray, hit)
+    if -dot(surface.normal, probe.sight.ray.direction) <= PARALLEL_COSINE:
+        return search
+    magnitude = min(probe.magnitude, _magnitude(geometry, hit))
+    placing = _PLACING_ERROR * magnitude if magnitude < INFINITY else 0.0
+    tolerance = surface.error + max(placing, probe.blur) if probe.may_grow else 0.0
+    if not search.start - tolerance <= hit.distance <= search.end + tolerance:
+        return replace(search, outsiders=search.outsiders + 1)
+    search = replace(search, members=search.members + 1)
+    if probe.may_grow:
+        start = min(search.start, hit.distance - surface.error)
+        search = replace(search, start=start, end=max(search.end, hit.distance + surface.error))
+    order = _order_of(geometry, hit, surface)
+    if _precedes(probe.after, order) and _precedes(order, search.order):
+        return replace(search, best=hit, order=order, side=surface.side)
+    return search
+
+
+@kernel
+def _pierce(geometry: Geometry, probe: _Probe, near: float, primitive: int, instance: int) -> Hit:
+    """The probe's line meets a solid shape twice, and `near` rules out its far side."""
+    if SHAPES and primitive >= geometry.first_sphere:
+        if probe.magnitude < INFINITY:
+            near -= _PLACING_ERROR * probe.magnitude
+        return intersect_shape(geometry, primitive, replace(probe.sight.ray, near=near))
+    corners = corners_of(geometry, primitive, instance)
+    a = corners.a.position
+    leaf = Leaf(
+        a, corners.b.position, corners.c.position, face_normal(corners), primitive, False, True
+    )
+    return intersect_triangle(leaf, replace(probe.sight, instance=instance))
+
+
+@kernel
+def _magnitude(geometry: Geometry, face: Hit) -> float:
+    if SHAPES and face.primitive >= geometry.first_sphere:
+        return INFINITY
+    return largest(magnitudes_of(corners_of(geometry, face.primitive, face.instance)))
+
+
+@kernel
+def _is_hidden(geometry: Geometry, primitive: int) -> bool:
+    return geometry.contacts.is_hidden[object_of(geometry, replace(MISS, primitive=primitive))]
+
+
+@kernel
+def _order_of(geometry: Geometry, face: Hit, surface: Surface) -> _Order:
+    way = -1 if surface.side > 0.0 else 1
+    return _Order(way * geometry.contacts.ranks[surface.object], way * face.primitive)
+
+
+@kernel
+def _precedes(a: _Order, b: _Order) -> bool:
+    return a.rank < b.rank or (a.rank == b.rank and a.primitive < b.primitive)

@@ -1,0 +1,56 @@
+"""Leaving a surface without the jagged shadow edge of a coarse mesh.
+
+A ray above the horizon of a smooth normal can still dip through the facets around it. It skips them
+if it could have gone round over the curve that they stand for. It stays on its own line, so light
+sampling and material sampling still agree on what lies in each direction.
+"""
+
+from sunlit.compiler.language import kernel
+from sunlit.kernels.geometry.rays import Ray
+from sunlit.kernels.geometry.records import Geometry
+from sunlit.kernels.geometry.surfaces import Surface, beyond, face_at
+from sunlit.kernels.geometry.tracers import Tracer
+from sunlit.kernels.geometry.tracing import closest_hit, occluded
+from sunlit.kernels.maths.scalars import NONE
+from sunlit.kernels.maths.vectors import Vec3, along, dot, length, normalize
+
+# A ray that leaves at a larger cosine clears the neighbouring facets, even of a twisted quad.
+_GRAZING_COSINE = 0.03
+
+
+@kernel
+def past_own_facets(geometry: Geometry, tracer: Tracer, surface: Surface, ray: Ray) -> Ray:
+    """For a ray that is reflected from `surface`.
+
+    One that dips and cannot skip hits the surface again at once and scatters anew, so no light is
+    lost, and none leaks.
+    """
+    cosine = dot(surface.normal, ray.direction)
+    if cosine >= _GRAZING_COSINE or dot(surface.rise, surface.rise) <= surface.error**2:
+        return ray
+    rest = ray
+    for _ in range(2):  # In, and out again.
+        hit = closest_hit(geometry, tracer, rest, False, False)
+        if hit.primitive == NONE:
+            return ray
+        facet = face_at(geometry, rest, hit)
+        glows = geometry.objects[facet.object].first_light != NONE
+        if facet.object != surface.object and (cosine > 0.0 or glows):
+            return ray
+        rest = beyond(rest, hit, facet)
+    end = along(ray.origin, ray.direction, rest.near)
+    return rest if _has_detour(geometry, tracer, ray.origin, end, surface.rise) else ray
+
+
+@kernel
+def _has_detour(geometry: Geometry, tracer: Tracer, start: Vec3, end: Vec3, rise: Vec3) -> bool:
+    """Whether the way up from `start`, across, and down to `end` is free."""
+    here = start
+    for leg in range(3):
+        there = start + rise if leg == 0 else end + rise if leg == 1 else end
+        if occluded(
+            geometry, tracer, Ray(here, normalize(there - here), 0.0, length(there - here))
+        ):
+            return False
+        here = there
+    return True

@@ -1,0 +1,297 @@
+"""Finding the faces that may lie on others, so that only they pay for `geometry.stacks`."""
+
+from sunlit.compiler.language import (
+    Buffer,
+    float_bits,
+    float_from_bits,
+    floor,
+    kernel,
+    parallel,
+    resources,
+    struct,
+    uint,
+)
+from sunlit.kernels.geometry.box_trees import next_touching, node_of
+from sunlit.kernels.geometry.records import Geometry, Plane, Run
+from sunlit.kernels.geometry.spheres import from_centre
+from sunlit.kernels.geometry.stacks import PARALLEL_COSINE
+from sunlit.kernels.geometry.triangles import (
+    Corners,
+    area_normal,
+    corners_of,
+    face_normal,
+    magnitudes_of,
+    triangle_error,
+)
+from sunlit.kernels.maths.boxes import Box, centre, grown, union
+from sunlit.kernels.maths.scalars import NONE, ROUNDOFF
+from sunlit.kernels.maths.vectors import Vec3, cross, dot, largest, length, maximum, minimum
+
+NEARNESS = 256 * ROUNDOFF
+"""Faces are marked within this share of their coordinates, or of the scene's `scale`."""
+MAX_NEIGHBOURS = 2048
+"""A face is compared with this many others, which bounds the time for fans of slivers."""
+
+_SEAM = 4 * ROUNDOFF  # Faces that overlap by less than this share of their coordinates just abut.
+
+
+@struct
+class SortKey:
+    """As one 64-bit number, it puts larger members first, and neighbours together."""
+
+    low: uint
+    high: uint
+
+
+@resources
+class Survey:
+    """The members of one tree, and what is found out about them."""
+
+    members: Buffer[int]
+    scale: float  # Rays are rounded by their length, also near the origin.
+    bounds: Buffer[Box]  # Of the spheres, the polyhedra, and then the instances.
+    keys: Buffer[SortKey]
+    areas: Buffer[float]
+    boxes: Buffer[Box]
+    ranks: Buffer[int]
+    marks: Buffer[int]  # For each member: whether its front is covered, and whether its back is.
+
+
+@struct
+class _Covered:
+    front: bool
+    back: bool
+
+
+@struct
+class _Contact:
+    own: _Covered
+    other: _Covered
+
+
+_APART = _Contact(_Covered(False, False), _Covered(False, False))
+_TOUCHING = _Contact(_Covered(True, True), _Covered(True, True))
+
+
+@kernel
+def measure_members(geometry: Geometry, survey: Survey) -> None:
+    for place in parallel(len(survey.members)):
+        member = survey.members[place]
+        survey.keys[place] = _sort_key(_box_of(geometry, survey, member))
+        if 0 <= member < geometry.first_sphere:
+            corners = corners_of(geometry, member, NONE)
+            survey.areas[place] = 0.5 * dot(area_normal(corners), face_normal(corners))
+
+
+@kernel
+def build_box_tree(geometry: Geometry, survey: Survey) -> None:
+    run = Run(0, len(survey.members))
+    for place in parallel(run.count):
+        box = _box_of(geometry, survey, survey.members[place])
+        survey.boxes[node_of(run, place, 1)] = grown(
+            box, NEARNESS * max(survey.scale, _magnitude(box))
+        )
+    half = 1
+    while 2 * half <= run.count:
+        for pair in parallel(run.count // (2 * half)):
+            node = node_of(run, 2 * half * pair, 2 * half)
+            survey.boxes[node] = union(survey.boxes[node - half], survey.boxes[node + half])
+        half *= 2
+
+
+@kernel
+def mark_contacts(geometry: Geometry, survey: Survey) -> None:
+    """Each member looks at those before it, so a large face never searches among small ones."""
+    for place in parallel(len(survey.members)):
+        own = survey.members[place]
+        box = _box_of(geometry, survey, own)
+        earlier = Run(0, place)
+        other = NONE
+        for _ in range(MAX_NEIGHBOURS):
+            other = next_touching(survey.boxes, earlier, other + 1, box)
+            if other >= place:
+                break
+            contact = _contact(geometry, survey, own, survey.members[other])
+            _mark(survey, place, contact.own)
+            _mark(survey, other, contact.other)
+
+
+@kernel
+def _mark(survey: Survey, place: int, covered: _Covered) -> None:
+    if covered.front:
+        survey.marks[2 * place] = 1
+    if covered.back:
+        survey.marks[2 * place + 1] = 1
+
+
+@kernel
+def _contact(geometry: Geometry, survey: Survey, own: int, other: int) -> _Contact:
+    """Exact between triangles. For the rest, it errs toward contact."""
+    low = min(own, other)
+    high = max(own, other)
+    if low >= 0 and high < geometry.first_sphere:
+        return _between_triangles(geometry, survey, own, other)
+    if geometry.first_sphere <= high < geometry.first_polyhedron:
+        may_touch = low >= geometry.first_sphere and _are_alike(geometry, low, high)
+    elif high < 0:
+        may_touch = True
+    elif high < geometry.first_sphere:
+        corners = corners_of(geometry, high, NONE)
+        normal = face_normal(corners)
+        may_touch = _cuts(
+            Plane(normal, -dot(normal, corners.a.position)), _box_of(geometry, survey, low)
+        )
+    else:
+        may_touch = _is_on_polyhedron(geometry, survey, low, high)
+    return _TOUCHING if may_touch else _APART
+
+
+@kernel
+def _between_triangles(geometry: Geometry, survey: Survey, own: int, other: int) -> _Contact:
+    a = corners_of(geometry, own, NONE)
+    b = corners_of(geometry, other, NONE)
+    normal = face_normal(a)
+    cosine = dot(normal, face_normal(b))
+    if abs(cosine) <= PARALLEL_COSINE:
+        return _APART
+    own_error = triangle_error(a, normal)
+    other_error = triangle_error(b, face_normal(b))
+    magnitude = min(largest(magnitudes_of(a)), largest(magnitudes_of(b)))
+    gap = min(_height_over(a, b.a.position, face_normal(b)), _height_over(b, a.a.position, normal))
+    if gap > own_error + other_error + NEARNESS * max(survey.scale, magnitude):
+        return _APART
+    if _has_outside(a, b, _SEAM * magnitude) or _has_outside(b, a, _SEAM * magnitude):
+        return _APART
+    own_rank = survey.ranks[geometry.triangles[own].object]
+    other_rank = survey.ranks[geometry.triangles[other].object]
+    is_above = own_rank > other_rank or (own_rank == other_rank and own > other)
+    return _Contact(
+        _covered(cosine > 0.0, is_above, gap + 0.5 * other_error > own_error),
+        _covered(cosine > 0.0, not is_above, gap + 0.5 * own_error > other_error),
+    )
+
+
+@kernel
+def _covered(faces_alike: bool, is_above: bool, intrudes: bool) -> _Covered:
+    """A face that `intrudes` could stop a ray that has stepped off this one."""
+    is_below = faces_alike and not is_above
+    return _Covered(is_below or intrudes, not is_below or intrudes)
+
+
+@kernel
+def _height_over(corners: Corners, point: Vec3, normal: Vec3) -> float:
+    a = dot(corners.a.position - point, normal)
+    b = dot(corners.b.position - point, normal)
+    return max(abs(a), abs(b), abs(dot(corners.c.position - point, normal)))
+
+
+@kernel
+def _has_outside(triangle: Corners, other: Corners, seam: float) -> bool:
+    """Whether all of `other` is outside one edge of `triangle`."""
+    normal = face_normal(triangle)
+    is_outside = False
+    for _ in range(3):
+        start = triangle.a.position
+        inward = cross(normal, triangle.b.position - start)
+        a = dot(other.a.position - start, inward)
+        b = dot(other.b.position - start, inward)
+        is_outside |= max(a, b, dot(other.c.position - start, inward)) <= seam * length(inward)
+        triangle = Corners(triangle.b, triangle.c, triangle.a)
+    return is_outside
+
+
+@kernel
+def _are_alike(geometry: Geometry, own: int, other: int) -> bool:
+    a = geometry.spheres[own - geometry.first_sphere]
+    b = geometry.spheres[other - geometry.first_sphere]
+    apart = largest(abs(from_centre(a, a.anchor) - from_centre(b, a.anchor)))
+    return max(apart, abs(a.radius - b.radius)) <= NEARNESS * (largest(abs(a.anchor)) + a.radius)
+
+
+@kernel
+def _is_on_polyhedron(geometry: Geometry, survey: Survey, member: int, primitive: int) -> bool:
+    """Whether a member that is numbered before a polyhedron may lie in one of its planes."""
+    polyhedron = geometry.polyhedra[primitive - geometry.first_polyhedron]
+    for index in range(polyhedron.first_plane, polyhedron.first_plane + polyhedron.planes):
+        plane = geometry.planes[index]
+        if member < 0:
+            if _cuts(plane, _box_of(geometry, survey, member)):
+                return True
+        elif member < geometry.first_sphere:
+            corners = corners_of(geometry, member, NONE)
+            height = _height_over(corners, plane.normal * -plane.offset, plane.normal)
+            is_parallel = abs(dot(face_normal(corners), plane.normal)) > PARALLEL_COSINE
+            if is_parallel and height <= NEARNESS * largest(magnitudes_of(corners)):
+                return True
+        elif member >= geometry.first_polyhedron and _has_plane(geometry, member, plane):
+            return True
+    return False
+
+
+@kernel
+def _has_plane(geometry: Geometry, primitive: int, plane: Plane) -> bool:
+    polyhedron = geometry.polyhedra[primitive - geometry.first_polyhedron]
+    for index in range(polyhedron.first_plane, polyhedron.first_plane + polyhedron.planes):
+        other = geometry.planes[index]
+        way = 1.0 if dot(plane.normal, other.normal) > 0.0 else -1.0
+        is_parallel = largest(abs(plane.normal - way * other.normal)) <= NEARNESS
+        if is_parallel and abs(plane.offset - way * other.offset) <= NEARNESS * abs(plane.offset):
+            return True
+    return False
+
+
+@kernel
+def _cuts(plane: Plane, box: Box) -> bool:
+    reach = dot(abs(plane.normal), 0.5 * (box.upper - box.lower)) + NEARNESS * _magnitude(box)
+    return abs(dot(plane.normal, centre(box)) + plane.offset) <= reach
+
+
+@kernel
+def _box_of(geometry: Geometry, survey: Survey, member: int) -> Box:
+    """A triangle's box takes in the error of its plane."""
+    if member < 0:
+        return survey.bounds[len(survey.bounds) - len(geometry.instances) + ~member]
+    if member >= geometry.first_sphere:
+        return survey.bounds[member - geometry.first_sphere]
+    corners = corners_of(geometry, member, NONE)
+    a = corners.a.position
+    lower = minimum(a, minimum(corners.b.position, corners.c.position))
+    upper = maximum(a, maximum(corners.b.position, corners.c.position))
+    return grown(Box(lower, upper), triangle_error(corners, face_normal(corners)))
+
+
+@kernel
+def _magnitude(box: Box) -> float:
+    return largest(maximum(-box.lower, box.upper))
+
+
+@kernel
+def _sort_key(box: Box) -> SortKey:
+    """Its class of size, in steps of 16, and then Morton's code in cells of that size."""
+    size_class = min(31, max(1, int(float_bits(largest(box.upper - box.lower)) >> 25) - 16))
+    cells = centre(box) / float_from_bits(uint(size_class + 16) << 25)
+    x = _cell(cells.x)
+    y = _cell(cells.y)
+    z = _cell(cells.z)
+    high = uint(31 - size_class) << 27 | _interleave(x >> 10, y >> 10, z >> 10)
+    return SortKey(_interleave(x & 1023, y & 1023, z & 1023), high)
+
+
+@kernel
+def _cell(coordinate: float) -> uint:
+    """Nineteen bits. Space repeats beyond them, which only loosens the tree."""
+    return uint(int(floor(coordinate)) + 0x40000) & 0x7FFFF
+
+
+@kernel
+def _interleave(x: uint, y: uint, z: uint) -> uint:
+    return _spread(x) << 2 | _spread(y) << 1 | _spread(z)
+
+
+@kernel
+def _spread(bits: uint) -> uint:
+    """Put two zeros before each of ten bits."""
+    bits = (bits | bits << 16) & 0x030000FF
+    bits = (bits | bits << 8) & 0x0300F00F
+    bits = (bits | bits << 4) & 0x030C30C3
+    return (bits | bits << 2) & 0x09249249

@@ -1,0 +1,224 @@
+"""Which faces may lie on one another, and in what order they then stack."""
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.compiler import types
+from sunlit.compiler.language import Buffer
+from sunlit.compiler.native import NativeKernel, compile_native
+from sunlit.kernels.geometry.records import Contacts, Geometry, Run
+from sunlit.kernels.maths.boxes import Box
+from sunlit.kernels.maths.vectors import Vec4
+from sunlit.kernels.precompute.contacts import (
+    SortKey,
+    Survey,
+    build_box_tree,
+    mark_contacts,
+    measure_members,
+)
+from sunlit.pack.geometry import PackedGeometry, instance_bounds
+from sunlit.pack.materials import transmits
+from sunlit.pack.meshes import area_normals, unit_or_zero
+from sunlit.scene.materials import Material, ShadowCatcher
+from sunlit.scene.shapes import Shape, Sphere, is_hidden, light_of
+
+_AREA_STEPS = 64  # In each doubling. Areas that are closer than that count as equal.
+_SCALE_SAMPLES = 1000
+_BLOCK = 1 << 16
+
+
+def pack_contacts(
+    packed: PackedGeometry, objects: Mapping[int, Shape], materials: list[Material]
+) -> Contacts | None:
+    """`None` if no faces touch. The table of objects must have its rows of `materials`."""
+    geometry = packed.buffers
+    prototypes = [_Tree(geometry, np.arange(rows.start, rows.stop)) for rows in packed.prototypes]
+    exact = _exact_shapes(packed, objects)
+    members = np.r_[
+        packed.placed.start : packed.placed.stop, [*exact], ~np.arange(len(geometry.instances))
+    ]
+    world = _Tree(geometry, members, _bounds(packed, prototypes))
+
+    rows = geometry.objects.array["material"]
+    is_clear = np.zeros(len(rows), bool)
+    is_clear[[*objects]] = np.array([*map(_lets_rays_through, materials)], bool)[rows[[*objects]]]
+    glows = np.zeros(len(rows), bool)
+    glows[[*objects]] = [light_of(each) is not None for each in objects.values()]
+    ranks = _ranks(_areas(packed, world, prototypes, exact), rows, is_clear, glows)
+    for tree in world, *prototypes:
+        tree.mark(ranks)
+    if not any(tree.marks.any() for tree in (world, *prototypes)):
+        return None
+
+    covers = _covers(geometry, world, prototypes, is_clear)
+    trees = _trees_to_search(geometry, world, prototypes)
+    counts = [len(tree.members) for tree in trees]
+    hidden = np.zeros(len(rows), np.int32)
+    hidden[[*objects]] = [is_hidden(each) for each in objects.values()]
+    return Contacts(
+        covers,
+        Buffer(ranks),
+        Buffer(hidden),
+        Buffer(np.concatenate([tree.members for tree in trees])),
+        Buffer(np.concatenate([tree.boxes() for tree in trees])),
+        types.buffer_of(Run, map(Run, np.cumsum([0, *counts]), counts)),
+    )
+
+
+class _Tree:
+    """Members in the order of their keys, with their `areas`, and `marks` for front and back."""
+
+    def __init__(
+        self, geometry: Geometry, members: NDArray[Any], bounds: NDArray[Any] | None = None
+    ) -> None:
+        self._geometry = geometry
+        self._bounds = types.zeros(Box, 0) if bounds is None else Buffer[Box](bounds)
+        self.members = members.astype(np.int32)
+        self._scale = _scale_of(geometry, self.members)
+        keys = types.zeros(SortKey, len(members))
+        areas = types.zeros(float, len(members))
+        self._run(measure_members, keys=keys, areas=areas)
+        order = np.argsort(keys.array.view("<u8"), kind="stable")
+        self.members = self.members[order]
+        self.areas = areas.array[order]
+        self.marks = np.zeros((len(members), 2), np.int32)
+
+    def boxes(self) -> NDArray[Any]:
+        boxes = types.zeros(Box, 2 * len(self.members))
+        self._run(build_box_tree, boxes=boxes)
+        return boxes.array
+
+    def mark(self, ranks: NDArray[np.int32]) -> None:
+        marks = Buffer[int](self.marks.reshape(-1))
+        self._run(mark_contacts, boxes=Buffer(self.boxes()), ranks=Buffer(ranks), marks=marks)
+
+    def keep(self, is_kept: NDArray[np.bool_]) -> None:
+        self.members = self.members[is_kept]
+
+    def _run(self, entry: Callable[..., None], **buffers: Any) -> None:
+        survey = types.emptied(
+            Survey, members=Buffer(self.members), scale=self._scale, bounds=self._bounds, **buffers
+        )
+        _compiled(entry)(self._geometry, survey)
+
+
+def _scale_of(geometry: Geometry, members: NDArray[np.int32]) -> float:
+    """A few times the median size of their coordinates, which a vast floor does not change."""
+    some = members[:: 1 + len(members) // _SCALE_SAMPLES]
+    triangles = geometry.triangles.array[some[(some >= 0) & (some < geometry.first_sphere)]]
+    sizes = np.abs(geometry.vertices.array["position"][triangles["a"]]).max(axis=1)
+    return 4 * float(np.quantile(sizes, 0.5, method="lower")) if len(sizes) else 0
+
+
+def _exact_shapes(packed: PackedGeometry, objects: Mapping[int, Shape]) -> dict[int, int]:
+    """From primitive to object. The points of a cloud are left out, since they only cross."""
+    spheres = {
+        packed.primitives[i].start: i for i, each in objects.items() if isinstance(each, Sphere)
+    }
+    geometry = packed.buffers
+    return spheres | dict(
+        enumerate(geometry.polyhedra.array["object"].tolist(), geometry.first_polyhedron)
+    )
+
+
+def _bounds(packed: PackedGeometry, prototypes: list[_Tree]) -> NDArray[Any]:
+    instances = packed.buffers.instances.array
+    shapes = packed.shape_bounds
+    bounds = np.zeros(len(shapes) + len(instances), types.dtype_of(Box))
+    bounds["lower"][: len(shapes)] = shapes["lower"]
+    bounds["upper"][: len(shapes)] = shapes["upper"]
+    if prototypes:
+        leaves = [tree.boxes()[::2] for tree in prototypes]
+        lower = np.array([each["lower"].min(axis=0) for each in leaves])
+        upper = np.array([each["upper"].max(axis=0) for each in leaves])
+        placed = bounds[len(shapes) :]
+        placed["lower"], placed["upper"] = instance_bounds(instances, lower, upper)
+    return bounds
+
+
+def _areas(
+    packed: PackedGeometry, world: _Tree, prototypes: list[_Tree], exact: dict[int, int]
+) -> NDArray[np.float64]:
+    """For each object. That of an exact shape's box or of a stretched instance is near enough."""
+    geometry = packed.buffers
+    is_triangle = (world.members >= 0) & (world.members < geometry.first_sphere)
+    owners = geometry.triangles.array["object"][world.members[is_triangle]]
+    areas = np.bincount(owners, world.areas[is_triangle], len(geometry.objects)).astype(float)
+    boxes = packed.shape_bounds[np.array([*exact], int) - geometry.first_sphere]
+    sizes = boxes["upper"].astype(float) - boxes["lower"]
+    areas[[*exact.values()]] = 2 * np.vecdot(sizes, np.roll(sizes, 1, axis=1))
+    instances = geometry.instances.array
+    volumes = np.linalg.det(
+        np.stack([instances["axes"][axis] for axis in "xyz"], axis=1, dtype=float)
+    )
+    originals = np.array([tree.areas.sum(dtype=float) for tree in prototypes])
+    areas[instances["object"]] = originals[instances["prototype"]] * np.cbrt(volumes) ** 2
+    return areas
+
+
+def _ranks(
+    areas: NDArray[np.float64],
+    materials: NDArray[Any],
+    is_clear: NDArray[np.bool_],
+    glows: NDArray[np.bool_],
+) -> NDArray[np.int32]:
+    """Small things lie on large ones: a rug on a floor, a label on a bottle, a lamp in a ceiling.
+
+    A floor of many tiles is large, so size is first that of all that shares a material. Among
+    equals, what lets rays through lies on top, then what glows, and then what comes later.
+    """
+    looks = 2 * materials + glows
+    shared = np.bincount(looks, areas)[looks]
+    own_size, shared_size = np.rint(_AREA_STEPS * np.log2(np.maximum([areas, shared], 1e-300)))
+    order = np.lexsort([glows, is_clear, -own_size, -shared_size])
+    return (np.argsort(order) + 1).astype(np.int32)
+
+
+def _lets_rays_through(material: Material) -> bool:
+    is_hollow = material.opacity != 1 or material.one_sided or isinstance(material, ShadowCatcher)
+    return is_hollow or transmits(material)
+
+
+def _covers(
+    geometry: Geometry, world: _Tree, prototypes: list[_Tree], is_clear: NDArray[np.bool_]
+) -> Buffer[Vec4]:
+    count = geometry.first_polyhedron + len(geometry.polyhedra)
+    covers = types.zeros(Vec4, count + len(geometry.instances))
+    for tree in prototypes:
+        covers.array[tree.members[tree.marks.any(axis=1)], 3] = 1
+    marked = np.flatnonzero(world.marks.any(axis=1))
+    members = world.members[marked]
+    covers.array[np.where(members < 0, count + ~members, members), 3] = 1
+    # Only triangles are ever covered on one side. A ray that may pass one needs the whole stack.
+    one_sided = np.flatnonzero(world.marks.sum(axis=1) == 1)
+    for block in np.split(one_sided, range(_BLOCK, len(one_sided), _BLOCK)):
+        block = block[~is_clear[geometry.triangles.array["object"][world.members[block]]]]
+        triangles = geometry.triangles.array[world.members[block]]
+        corners = geometry.vertices.array["position"][
+            np.column_stack([triangles[each] for each in "abc"])
+        ]
+        toward = unit_or_zero(area_normals(corners)) * (2 * world.marks[block, :1] - 1)
+        covers.array[world.members[block]] = np.pad(toward, [(0, 0), (0, 1)])
+    return covers
+
+
+def _trees_to_search(geometry: Geometry, world: _Tree, prototypes: list[_Tree]) -> list[_Tree]:
+    """Cut down to the members that a ray can find in a stack."""
+    is_kept = world.marks.sum(axis=1) > 0
+    is_instance = world.members < 0
+    prototype = geometry.instances.array["prototype"][~world.members[is_instance]]
+    touch_others = {*prototype[is_kept[is_instance]].tolist()}
+    is_kept[is_instance] |= np.array([tree.marks.any() for tree in prototypes], bool)[prototype]
+    world.keep(is_kept)
+    for number, tree in enumerate(prototypes):
+        tree.keep((tree.marks.sum(axis=1) > 0) | (number in touch_others))
+    return [world, *prototypes]
+
+
+@functools.cache
+def _compiled(entry: Callable[..., None]) -> NativeKernel:
+    return compile_native(entry)

@@ -1,0 +1,308 @@
+"""Faces that lie on one another: in any order, at any scale, and across any gap."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+import sunlit
+from sunlit import (
+    AreaLight,
+    BoxFilter,
+    Camera,
+    Diffuse,
+    Environment,
+    Glass,
+    Mesh,
+    Polyhedron,
+    Principled,
+    Scene,
+    Sphere,
+    SunLight,
+    Unlit,
+    look_at,
+    rotate,
+    scale,
+    translate,
+)
+from sunlit.kernels.geometry.records import COINCIDENT
+from sunlit.pack import geometry
+from sunlit.pack.world import pack_scene
+from support.scenes import assert_same_light, camera, floor, lamp, picture
+from tools.shapes import cube, quad, sphere, surface
+
+SKY = Environment(1)
+RED, GREEN, BLUE = map(tuple, np.eye(3))
+
+placements = st.builds(
+    lambda size, angle, far: (
+        translate((far * size, 0, -far * size)) @ rotate((1, 2, 3), angle) @ scale(size)
+    ),
+    size=st.sampled_from([1, 1e-4, 0.03, 700, 1e5]),
+    angle=st.sampled_from([0, 1e-5, 25, 77]),
+    far=st.sampled_from([0, 1000]),
+)
+gaps = st.sampled_from([0, 0, 1e-9, 1e-7, 3e-7, 1e-6, 3e-6, 1e-5, 3e-5, 1e-3])
+sides = st.sampled_from([1, -1])
+
+
+def sheet(material, size=1.0, cuts=1, way=1, height=0.0, **fields):
+    """A square in the plane z = `height`, whose front is toward `way`."""
+
+    def point(u, v):
+        return np.stack([2 * u - 1, 2 * v - 1, 0 * u], -1), np.zeros((len(u), 3))
+
+    flat = surface(point, cuts, cuts)
+    to_world = translate((0, 0, height)) @ rotate((0, 0, 1), 20 * cuts) @ scale(size)
+    return Mesh(
+        flat.positions, flat.triangles[:, ::way], material=material, to_world=to_world, **fields
+    )
+
+
+def seen(objects, device, place=None, eye=(1, 0.5, 4), lights=(), sky=SKY, **settings):
+    """The mean colour around the origin, with everything moved to `place`."""
+    place = np.eye(4) if place is None else place
+    size = np.linalg.norm(place[:3, 0])
+    view = Camera(
+        place @ look_at(eye, (0, 0, 0)),
+        width=8,
+        height=8,
+        ortho_width=0.2 * size,
+        filter=BoxFilter(),
+    )
+    objects = [each.moved(place) if isinstance(each, Mesh) else each for each in objects]
+    scene = Scene(objects, view, lights, sky)
+    return picture(scene, device, **{"spp": 64} | settings).mean(axis=(0, 1))
+
+
+@st.composite
+def veils(draw, one_sided=False):
+    """Black, half-clear sheets, with their opacities and the sides that they face."""
+    gap = draw(gaps)
+    found = []
+    for height in draw(st.permutations(range(draw(st.integers(2, 4))))):
+        opacity = draw(st.sampled_from([0, 0.25, 0.5]))
+        material = Diffuse(0, opacity=opacity, one_sided=one_sided and draw(st.booleans()))
+        way = draw(sides)
+        size = draw(st.sampled_from([1, 1, 0.5, 3]))
+        found.append(
+            (sheet(material, size, draw(st.sampled_from([1, 2, 7])), way, gap * height), way)
+        )
+    return found
+
+
+def bystanders():
+    """Far to the side. They give every example of a test the same kernel."""
+    odd = sheet(Diffuse(opacity=0.5, one_sided=True), cuts=6).moved(translate((0, 9, 0)))
+    return [odd, odd]
+
+
+@settings(max_examples=200, phases=[Phase.generate])
+@given(veils(one_sided=True), placements, sides)
+def test_the_camera_meets_each_face_once(device, veils, place, side):
+    counted = [mesh for mesh, way in veils if way == side or not mesh.material.one_sided]
+    expected = np.prod([1 - mesh.material.opacity for mesh in counted])
+    objects = [*(mesh for mesh, _ in veils), *bystanders()]
+    found = seen(objects, device, place, (1, 0.5, 4 * side))
+    np.testing.assert_allclose(found, expected, atol=0.005)
+
+
+@settings(max_examples=100, phases=[Phase.generate])
+@given(veils(), placements)
+def test_a_shadow_ray_meets_each_face_once(device, veils, place):
+    overhead = [mesh.moved(translate((0, 0, 5))) for mesh, _ in veils]
+    sun = SunLight(place[:3, :3] @ (0, 0, -1), np.pi)
+    objects = [sheet(Diffuse(1)), *overhead, *bystanders()]
+    found = seen(objects, device, place, lights=[sun], sky=None, max_depth=1, spp=4)
+    np.testing.assert_allclose(
+        found, np.prod([1 - mesh.material.opacity for mesh, _ in veils]), rtol=0.005
+    )
+
+
+@settings(max_examples=100, phases=[Phase.generate])
+@given(st.data(), placements, sides, st.sampled_from([1, 0.3, 40]), st.sampled_from([1, 2, 7]))
+def test_the_face_toward_the_ray_shows(device, data, place, side, size, cuts):
+    front = sheet(Diffuse(RED))
+    back = sheet(Diffuse(BLUE, one_sided=data.draw(st.booleans())), size, cuts, -1)
+    objects = data.draw(st.permutations([front, back, sheet(Diffuse(GREEN, opacity=0), 0.5)]))
+    found = seen([*objects, *bystanders()], device, place, (1, 0.5, 4 * side), spp=4)
+    np.testing.assert_allclose(found, RED if side > 0 else BLUE, atol=0.005)
+
+
+@settings(max_examples=100, phases=[Phase.generate])
+@given(st.data(), placements, gaps, st.sampled_from([1, 0.999]), st.sampled_from([2, 1000]))
+def test_a_rug_lies_on_its_floor(device, data, place, gap, opacity, size):
+    ground = sheet(Diffuse(RED, opacity=opacity), size)
+    rug = sheet(Diffuse(BLUE), 0.5, 2, height=gap)
+    objects = [*data.draw(st.permutations([ground, rug])), *bystanders()]
+    np.testing.assert_allclose(seen(objects, device, place, spp=4), BLUE, atol=0.005)
+    np.testing.assert_allclose(seen(objects, device, place, (1, 0.5, -4), spp=4), RED, atol=0.01)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_decal_lies_on_a_floor_of_smaller_tiles(order):
+    tiles = [
+        sheet(Diffuse(RED), 0.5).moved(translate((x, y, 0))) for x in (-3, 0, 3) for y in (-3, 0, 3)
+    ]
+    decal = sheet(Diffuse(BLUE, opacity=0.999))
+    found = seen([*[*tiles, decal][::order], *bystanders()], "cpu")
+    np.testing.assert_allclose(found, BLUE, atol=0.005)
+
+
+def test_strips_that_only_cross_are_found():
+    strip = Mesh(
+        [(-9, -0.3, 0), (9, -0.3, 0), (9, 0.9, 0)], [(0, 1, 2)], material=Diffuse(0, opacity=0.5)
+    )
+    objects = [strip, strip.moved(rotate((0, 0, 1), 90)), *bystanders()]
+    np.testing.assert_allclose(seen(objects, "cpu"), 0.25, atol=0.005)
+
+
+def ceiling(material=Diffuse(0), size=2, **fields):
+    return replace(lamp((0, 2, 0), size=size), material=material, **{"light": None} | fields)
+
+
+def reversed_(mesh):
+    return replace(mesh, triangles=mesh.triangles[:, ::-1])
+
+
+LAMP = lamp((0, 2, 0), size=1)
+BESIDE_A_LAMP = {
+    "a ceiling": (ceiling(), 1),
+    "a ceiling that faces up": (reversed_(ceiling()), 1),
+    "a backing of its size": (ceiling(size=1), 1),
+    "its double": (LAMP, 1),
+    "a veil": (ceiling(Diffuse(0, opacity=0.25), 1), 0.75),
+    "a veil behind": (reversed_(ceiling(Diffuse(0, opacity=0.25), 1)), 1),
+    "a sticker": (ceiling(size=0.5), None),
+}
+
+
+@pytest.mark.parametrize("integrator", ["path_mis", "path_mats", "path_ems"])
+@pytest.mark.parametrize("name", BESIDE_A_LAMP)
+def test_light_sampling_agrees_with_the_stack(device, name, integrator):
+    other, share = BESIDE_A_LAMP[name]
+
+    def brightness(*objects):
+        place = rotate((1, 2, 3), 25)
+        objects = [floor(), *objects, *bystanders()]
+        return seen(objects, device, place, (0, 1, 1), sky=None, spp=2048, integrator=integrator)
+
+    expected = brightness(LAMP) * share if share else brightness(LAMP) - brightness(lamp((0, 2, 0)))
+    np.testing.assert_allclose(brightness(LAMP, other), expected, rtol=0.005)
+    np.testing.assert_allclose(brightness(other, LAMP), expected, rtol=0.005)
+
+
+@pytest.mark.parametrize("integrator", ["path_mis", "path_mats", "path_ems"])
+def test_a_lamp_lights_the_veil_that_lies_on_it(integrator):
+    glow = sheet(Diffuse(1), light=AreaLight(1))
+    veil = sheet(Diffuse(1, opacity=0.5), 0.9)
+    # All light that the veil sends back comes out again.
+    found = seen([glow, veil, *bystanders()], "cpu", sky=None, spp=1024, integrator=integrator)
+    np.testing.assert_allclose(found, 1, rtol=0.01)
+
+
+GLASS = {
+    "blocks": [cube(material=Glass(), to_world=translate((0, 0, z))) for z in (-1, -3)],
+    "a block on a white wall": [
+        cube(material=Glass(), to_world=translate((0, 0, -1))),
+        sheet(Diffuse(1), 5, height=-2),
+    ],
+    "a block behind a white wall": [
+        cube(material=Glass(), to_world=translate((0, 0, -1))),
+        sheet(Diffuse(1), 5, way=-1),
+    ],
+    "a pane of no thickness": [sheet(Glass()), sheet(Glass(), way=-1)],
+}
+
+
+@pytest.mark.parametrize("name", GLASS)
+@pytest.mark.parametrize("order", [1, -1])
+def test_glass_in_contact_neither_gains_nor_loses_light(device, name, order):
+    found = seen(GLASS[name][::order], device, rotate((1, 2, 3), 25), spp=1024)
+    np.testing.assert_allclose(found, 1, atol=0.01)
+
+
+def test_glass_on_a_wall_opens_no_hole_in_it(device):
+    block = cube(material=Glass(), to_world=translate((0, 0, -1)))
+    for way in 1, -1:
+        found = seen([block, sheet(Diffuse(0), 5, way=way)], device)
+        assert found.max() < 0.05  # What the glass reflects, if it is in front.
+
+
+def test_solids_that_touch_each_absorb_along_their_own_length():
+    def block(color, z):
+        material = Principled(
+            1, roughness=0, ior=1, transmission=1, attenuation_color=color, attenuation_distance=2
+        )
+        return cube(material=material, to_world=translate((0, 0, z)))
+
+    found = seen(
+        [block((0.5, 1, 0.8), -1), block((1, 0.25, 0.5), -3)], "cpu", eye=(0, 0, 4), spp=1024
+    )
+    np.testing.assert_allclose(found, (0.5, 0.25, 0.4), rtol=0.01)
+
+
+def test_exact_shapes_stack_too(device):
+    veil = Diffuse(0, opacity=0.5)
+    ball = Sphere((0, 0, -1), 1, veil)
+    slab = Polyhedron([(0, 0, 1, 0), (0, 0, -1, -1)], veil)
+    below = Polyhedron([(0, 0, 1, 1)], veil)
+    np.testing.assert_allclose(seen([ball, ball], device), 1 / 16, atol=0.005)
+    np.testing.assert_allclose(seen([slab, sheet(veil)], device), 1 / 8, atol=0.005)
+    np.testing.assert_allclose(seen([slab, below], device), 1 / 8, atol=0.005)
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_instances_stack_within_themselves_and_with_others(device, monkeypatch, side):
+    monkeypatch.setattr(geometry, "MAX_COPIED_TRIANGLES", 0)
+    veil = sheet(Diffuse(0, opacity=0.5), cuts=3)
+    doubled = replace(veil, triangles=np.concatenate([veil.triangles, veil.triangles[:, ::-1]]))
+    elsewhere = translate((0, 30, 0))
+    cases = {
+        4: [doubled, doubled.moved(elsewhere)],
+        8: [veil, veil.moved(rotate((0, 0, 1), 50) @ scale(2)), sheet(veil.material)],
+        16: [doubled, doubled.moved(scale(0.7))],
+    }
+    for inverse, objects in cases.items():
+        assert pack_scene(Scene(objects)).prototypes
+        found = seen(objects, device, rotate((1, 2, 3), 25), (1, 0.5, 4 * side))
+        np.testing.assert_allclose(found, 1 / inverse, atol=0.005)
+
+
+def test_a_hidden_lamp_in_a_wall_leaves_the_wall_in_view():
+    objects = [sheet(Unlit(RED), 2), sheet(Diffuse(0), light=AreaLight(BLUE, visible=False))]
+    np.testing.assert_allclose(seen(objects, "cpu", sky=None), RED)
+
+
+def test_the_passes_report_the_face_that_shows():
+    objects = [sheet(Diffuse(), 9), sheet(Diffuse(0.1), 5, way=-1), sheet(Diffuse(0.2), 2)]
+    scene = Scene(objects, camera((0, 0, 5), fov=10, size=(8, 8)), environment=SKY)
+    passes = sunlit.render(scene, spp=1, passes="id,depth").passes
+    assert (passes["id.object"] == 3).all()
+    np.testing.assert_allclose(passes["depth"], 5, rtol=1e-6)
+
+
+def test_no_vertex_is_moved():
+    objects = [cube(material=Glass()), quad(material=Diffuse(opacity=0.5))]
+    packed = pack_scene(Scene(objects))
+    stored = packed.world.geometry.vertices.array["position"] + packed.origin
+    assert {*map(tuple, stored)} == {tuple(each) for mesh in objects for each in mesh.positions}
+
+
+@given(placements)
+@settings(max_examples=20)
+def test_a_scene_whose_faces_only_abut_or_cross_does_not_pay(place):
+    objects = [sphere(16), sheet(Diffuse(), 5, 9, height=0.3), cube(to_world=translate((2, 0, 0)))]
+    assert COINCIDENT not in pack_scene(Scene([each.moved(place) for each in objects])).flags
+
+
+@pytest.mark.parametrize("rings", [3, 6])
+@pytest.mark.parametrize("height", [0.1, 3])
+def test_the_integrators_agree_at_the_shadow_edge_of_a_coarse_mesh(device, rings, height):
+    bulb = Sphere((2.5, 0, 0), 0.9, Diffuse(0), AreaLight(5))
+    scene = Scene([sphere(rings), bulb], camera((0, height, 4), (0.2, 0, 0), fov=10, size=(10, 10)))
+    expected = picture(scene, device, spp=2048)
+    assert_same_light(picture(scene, device, spp=16384, integrator="path_mats"), expected, 0.01)
+    assert_same_light(picture(scene, device, spp=2048, integrator="path_ems"), expected, 0.01)

@@ -67,7 +67,7 @@ def test_sampling_a_triangle_gives_its_irradiance(backend, corners):
 def test_a_point_in_the_plane_of_a_thin_triangle_gives_finite_samples(backend, height, x):
     corners = [(x, 0, height), (x + 4, 1e-4, height), (x + 4, -1e-4, height)]
     drawn = sample_from_origin(backend, corners, 2000)
-    assert np.isfinite(drawn.view(np.float32)).all()
+    assert all(np.isfinite(drawn[field]).all() for field in drawn.dtype.names)
     assert (drawn["weight"] >= 0).all()
 
 

@@ -45,7 +45,7 @@ def pack_contacts(
 
     rows = geometry.objects.array["material"]
     is_clear = np.zeros(len(rows), bool)
-    is_clear[[*objects]] = np.array([*map(_lets_rays_through, materials)], bool)[rows[[*objects]]]
+    is_clear[[*objects]] = np.array([*map(lets_rays_through, materials)], bool)[rows[[*objects]]]
     glows = np.zeros(len(rows), bool)
     glows[[*objects]] = [light_of(each) is not None for each in objects.values()]
     ranks = _ranks(_areas(packed, world, prototypes, exact), rows, is_clear, glows)
@@ -67,6 +67,16 @@ def pack_contacts(
         Buffer(np.concatenate([tree.boxes() for tree in trees])),
         types.buffer_of(Run, map(Run, np.cumsum([0, *counts]), counts)),
     )
+
+
+def objects_in_contact(geometry: Geometry) -> list[int]:
+    """Those with a face that may lie on another."""
+    contacts = geometry.contacts
+    members = contacts.members.array[: contacts.runs.array["count"][:1].sum()]
+    tables = geometry.triangles, geometry.spheres, geometry.polyhedra
+    owners = np.concatenate([each.array["object"] for each in tables])
+    placed = geometry.instances.array["object"][~members[members < 0]]
+    return [*map(int, np.union1d(owners[members[members >= 0]], placed))]
 
 
 class _Tree:
@@ -178,7 +188,7 @@ def _ranks(
     return (np.argsort(order) + 1).astype(np.int32)
 
 
-def _lets_rays_through(material: Material) -> bool:
+def lets_rays_through(material: Material) -> bool:
     is_hollow = material.opacity != 1 or material.one_sided or isinstance(material, ShadowCatcher)
     return is_hollow or transmits(material)
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from sunlit.pack.contacts import lets_rays_through, objects_in_contact
 from sunlit.pack.images import Convention
 from sunlit.scene.extents import centres_and_radius
 from sunlit.scene.materials import Principled
@@ -79,6 +80,14 @@ def _has_raised_ground(prepared: "PreparedScene") -> bool:
     return len(survey.points) > 0 and not np.array_equal(survey.points, prepared.outline.points)
 
 
+def _has_stacks(prepared: "PreparedScene") -> bool:
+    """Opaque faces that give no light were met in no set order, so any order is the same look."""
+    touching = (
+        prepared.staged.objects[i] for i in objects_in_contact(prepared.packed.world.geometry)
+    )
+    return any(lets_rays_through(each.material) or light_of(each) for each in touching)
+
+
 CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(2, "the sheen of Principled"): _has_sheen,
     Change(2, "the specular inputs of Principled glass"): _has_tinted_glass,
@@ -88,4 +97,5 @@ CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(2, "point clouds that are squashed or scaled to zero"): _has_squashed_cloud,
     Change(2, "scenes whose lights give no light"): _has_idle_lights,
     Change(2, "the ground under hidden or stray things"): _has_raised_ground,
+    Change(2, "glass, cut-outs and lights that lie on other faces"): _has_stacks,
 }

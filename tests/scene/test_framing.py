@@ -90,6 +90,9 @@ HIDDEN = {
     "scaled to zero": cube(to_world=scale(0)),
     "scaled to a line": cube(to_world=TURN @ scale((3, 0, 0))),
     "flattened edge on": quad(to_world=TURN @ scale((1, 0, 1))),
+    "lost in rounding": cube(
+        inward=True, material=ONE_SIDED, to_world=translate((9, 9, 9)) @ scale(1e-30)
+    ),
     "no area": Mesh(np.eye(3), [[0, 1, 1], [2, 2, 2]]),
     "in a line": Mesh(LINE, [[0, 1, 2]]),
     "no faces": Mesh(np.eye(3), np.zeros((0, 3), int)),

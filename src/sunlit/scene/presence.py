@@ -53,7 +53,8 @@ def has_area(shape: Shape) -> bool:
     linear = shape.to_world[:3, :3]
     if transforms.collapses(linear[None])[0]:
         return False
-    return any(area_vectors(corners @ linear.T).any() for _, corners in corner_blocks([shape]))
+    placed = (corners @ linear.T + shape.to_world[:3, 3] for _, corners in corner_blocks([shape]))
+    return any(area_vectors(corners).any() for corners in placed)
 
 
 def shines(light: Light) -> bool:

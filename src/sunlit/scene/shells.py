@@ -133,7 +133,7 @@ def _shell_faces(
 def _weld(corners: Points, owners: NDArray[np.intp]) -> tuple[Points, NDArray[np.intp]]:
     """The distinct points of each mesh, as 32-bit floats tell them, and the faces' indices."""
     points = corners.reshape(-1, 3)
-    step = np.ptp(points, axis=0).max() * 2**-24
+    step = np.ptp(points, axis=0).max() * 2**-24 or 1.0
     cells = np.column_stack([np.rint(points / step), np.repeat(owners, 3)])
     distinct, numbers = distinct_rows(cells)
     return distinct[:, :3] * step, numbers.reshape(-1, 3)

@@ -4,6 +4,8 @@ import os
 import shutil
 import signal
 import socket
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from sunlit import DeviceError
 from sunlit.images.reading import read_image
 from sunlit.rendering.checkpoints.file import read_checkpoint
 from sunlit.rendering.executors import cluster as cluster_module
+from support import outsiders
 from support.commands import EXAMPLE, start, wait_for
 from support.commands import sunlit as command
 from support.scenes import assert_same_light, picture, still_life
@@ -110,3 +113,17 @@ def test_ctrl_c_works_though_the_scheduler_is_silent(cluster):
             process.kill()
             cluster.scheduler.send_signal(signal.SIGCONT)
     assert read_image(Path("a.exr")).any()
+
+
+def test_a_material_that_a_script_defines_reaches_the_workers(cluster):
+    cluster.add_worker()
+    render = """
+import os, sunlit
+os.remove(__file__)
+scene = sunlit.Scene(sunlit.Sphere(material=Sequins(0.2, 0.5)), environment=sunlit.Environment(1))
+print(sunlit.render(scene, width=4, fov=1, look_from=(0, 0, 5), cluster={!r}).rgb.mean())
+"""
+    source = Path(outsiders.__file__).read_text()
+    Path("script.py").write_text(source + render.format(cluster.address))
+    output = subprocess.run([sys.executable, "script.py"], capture_output=True, check=True).stdout
+    assert float(output) == pytest.approx(0.5 + 0.5 * 0.2, abs=0.01)

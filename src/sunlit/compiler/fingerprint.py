@@ -9,7 +9,7 @@ import enum
 import functools
 import hashlib
 import typing
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -26,60 +26,60 @@ _class_hints = functools.cache(typing.get_type_hints)
 def fingerprint(entry: Kernel, flags: Collection[Flag]) -> str:
     """A hash of the compiler, the flags, and all that `entry` calls or names."""
     ordered = sorted(flags, key=lambda flag: flag.name)
-    return _hash([_COMPILER, *_Description().of((entry, *ordered))])
+    return _Description((_COMPILER, entry, *ordered)).digest()
 
 
 def source_digest(function: Kernel) -> str:
     """A hash of a user's kernel that lasts: Sunlit's own kernels count by their names alone.
 
-    The file's place, comments and layout do not count.
+    Its name, place, comments and layout do not count.
     """
-    return _hash(_LastingDescription().of(function))
-
-
-def _hash(parts: Iterable[object]) -> str:
-    return hashlib.sha256(repr([*parts]).encode()).hexdigest()
+    return _LastingDescription(function).digest()
 
 
 class _Description:
-    def __init__(self) -> None:
+    def __init__(self, subject: object) -> None:
         self._seen: dict[int, int] = {}
         self._texts: dict[int, str] = {}
+        self._parts: list[object] = []
+        self._add(subject)
 
-    def of(self, thing: Any) -> Iterator[object]:
+    def digest(self) -> str:
+        return hashlib.sha256(repr(self._parts).encode()).hexdigest()
+
+    def _add(self, thing: Any) -> None:
         if id(thing) in self._seen:
-            yield "again", self._seen[id(thing)]
+            self._parts.append(self._seen[id(thing)])
         elif typing.get_origin(thing):
-            yield from self.of((typing.get_origin(thing), *typing.get_args(thing)))
+            self._add((typing.get_origin(thing), *typing.get_args(thing)))
         elif callable(thing) and ROLE in getattr(thing, "__dict__", ()):
             self._seen[id(thing)] = len(self._seen)
-            yield from self._definition(thing)
+            self._add_definition(thing)
         elif isinstance(thing, tuple):
-            yield "tuple", len(thing)
+            self._parts.append(("tuple", len(thing)))
             for each in thing:
-                yield from self.of(each)
+                self._add(each)
         elif isinstance(thing, Switch | Cases) or hasattr(type(thing), ROLE):
-            yield from self.of((type(thing), *vars(thing).values()))
+            self._add((type(thing), *vars(thing).values()))
         elif isinstance(thing, enum.EnumType):
-            yield [*thing.__members__.items()]
+            self._parts.append([*thing.__members__.items()])
         elif hasattr(thing, "__qualname__"):
-            yield thing.__module__, thing.__qualname__
+            self._parts.append((thing.__module__, thing.__qualname__))
         else:
-            yield type(thing).__name__, thing
+            self._parts.append((type(thing).__name__, thing))
 
-    def _definition(self, thing: Any) -> Iterator[object]:
-        yield getattr(thing, ROLE), thing.__name__
+    def _add_definition(self, thing: Any) -> None:
         if isinstance(thing, type):
-            yield issubclass(thing, Vector)
+            self._parts.append((getattr(thing, ROLE), thing.__name__, issubclass(thing, Vector)))
             named = [*_class_hints(thing).items()]
         else:
-            yield self._text(thing)
+            self._parts.append(self._text(thing))
             named = [*typing.get_type_hints(thing).items()]
             scope = thing.__globals__
             named += [(name, scope[name]) for name in self._names(thing) if name in scope]
-        for name, value in named:
-            yield name
-            yield from self.of(value)
+        self._parts.append([name for name, _ in named])
+        for _, value in named:
+            self._add(value)
 
     def _names(self, function: Kernel) -> Iterable[str]:
         return function.__code__.co_names
@@ -96,11 +96,11 @@ class _Description:
 
 
 class _LastingDescription(_Description):
-    def _definition(self, thing: Any) -> Iterator[object]:
+    def _add_definition(self, thing: Any) -> None:
         if thing.__module__.startswith("sunlit."):
-            yield thing.__name__
+            self._parts.append(thing.__name__)
         else:
-            yield from super()._definition(thing)
+            super()._add_definition(thing)
 
     def _names(self, function: Kernel) -> Iterable[str]:
         nodes = (node for line in Source(function).tree.body for node in ast.walk(line))

@@ -156,13 +156,15 @@ class ClusterExecutor:
     compile_seconds = 0.0
 
     def __init__(self, scene: PackedScene, cluster: Cluster, device: str) -> None:
+        import cloudpickle  # It comes with Dask, and carries the recipes that a script defines.
+
         self._cluster = cluster
         self.slots = cluster.slots
         self._address = cluster.client.scheduler.address
         self._devices = set[str]()
         with cluster.reporting():
             self._scene = cluster.client.submit(
-                WorkerScene, build(), pickle.dumps(scene), device, pure=False
+                WorkerScene, build(), cloudpickle.dumps(scene), device, pure=False
             )
 
     @property

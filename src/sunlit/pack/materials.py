@@ -14,6 +14,7 @@ from sunlit.errors import SceneError
 from sunlit.kernels.materials import lobes, records
 from sunlit.kernels.materials.records import (
     ABSORBING,
+    CAMERA_ONLY,
     CUTOUTS,
     FIRST_INPUT_SLOT,
     ONE_SIDED,
@@ -47,7 +48,8 @@ def pack_materials(
     flags |= {flag for reach in packer.reaches for flag in _lobe_flags(reach)}
     present = {
         TEXTURED: packer.bindings,
-        CUTOUTS: (table["opacity"] != NONE).any(),
+        CUTOUTS: (table["opacity"] != NONE).any() or table["camera_only"].any(),
+        CAMERA_ONLY: table["camera_only"].any(),
         ONE_SIDED: table["one_sided"].any(),
         ABSORBING: table["absorption"].any(),
         SHADOW_CATCHER: table["catches_shadows"].any(),
@@ -121,6 +123,7 @@ class _Packer:
             catches_shadows=isinstance(material, ShadowCatcher),
             opacity=NONE if material.opacity == 1 else self._textures.add(material.opacity, DATA),
             one_sided=material.one_sided,
+            camera_only=material.camera_only,
         )
         return tuple(vars(row).values())
 

@@ -80,7 +80,8 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     flags |= geometry.flags | packer.flags() | light_packer.flags()
     if environment is not NO_ENVIRONMENT:
         flags.add(ENVIRONMENT)
-    if any(objects[index].material.opacity != 1 for index in glows):
+    glowing = (objects[index].material for index in glows)
+    if any(each.opacity != 1 or each.camera_only for each in glowing):
         flags.add(TEXTURED_LIGHTS)
     return PackedScene(
         World(buffers, textures, materials, lights),

@@ -41,7 +41,8 @@ class Material(Declared):
 
     `normal_map` is in tangent space, as 2·rgb - 1, and `normal_strength` scales its slopes.
     `opacity` is the share of rays that the surface stops at all. Camera rays pass through the back
-    of a `one_sided` material. `name` is for the table of the material ID pass.
+    of a `one_sided` material. Only they meet one that is `camera_only`, so it casts no shadow and
+    shows in no reflection. `name` is for the table of the material ID pass.
     """
 
     normal_map: Texture | None = setting(optional_texture, None)
@@ -49,6 +50,7 @@ class Material(Declared):
     opacity: NumberInput = setting(texture_or(checks.fraction), 1.0)
     one_sided: bool = setting(checks.boolean, False)
     name: str = setting(checks.text, "")
+    camera_only: bool = setting(checks.boolean, False)
 
     def absorption(self) -> Color:
         """The optical depth of a unit of distance behind the surface's front."""

@@ -1,7 +1,7 @@
 """What a bare model is given to make a picture: a studio's light, and a ground if it asks."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +9,10 @@ import numpy as np
 from sunlit.scene.framing import Outline
 from sunlit.scene.lights import Environment
 from sunlit.scene.materials import ShadowCatcher
-from sunlit.scene.presence import has_light
+from sunlit.scene.presence import glows_above, has_light
 from sunlit.scene.scene import Scene
-from sunlit.scene.shapes import Polyhedron
+from sunlit.scene.shapes import Polyhedron, Shape
+from sunlit.scene.shells import Shells, split_shells
 from sunlit.scene.textures import ImageTexture
 
 # Soft boxes, as their direction, their angular radius in degrees, and their radiance.
@@ -28,12 +29,28 @@ def stage(scene: Scene, outline: Callable[[], Outline] | None = None) -> Scene:
     outline = outline or functools.cache(functools.partial(Outline, scene.objects))
     if isinstance(scene.environment, str):
         is_lit = scene.environment == "auto" and has_light(scene.objects, scene.lights)
+        if not is_lit and any(each.material.one_sided for each in scene.objects):
+            scene = replace(scene, objects=_let_light_in(scene.objects, outline().shells))
         scene = replace(scene, environment=None if is_lit else studio())
     if scene.ground:
         level = outline().lower[1] - _GROUND_GAP * outline().radius
         floor = Polyhedron(np.array([[0, 1, 0, -level]]), ShadowCatcher(name="ground"), "ground")
         scene = replace(scene, objects=[*scene.objects, floor], ground=False)
     return scene
+
+
+def _let_light_in(objects: Sequence[Shape], shells: Shells) -> list[Shape]:
+    """Leave shells to the camera alone. One that was part of a mesh becomes a further object."""
+    # One that glows brightly is a lamp, which must go on lighting what is in it.
+    shells = {i: faces for i, faces in shells.items() if not glows_above([objects[i]], 1)}
+    rest, parts = split_shells(objects, shells)
+    for (index, is_shell), part in zip(shells.items(), parts, strict=True):
+        opened = replace(part, material=replace(part.material, camera_only=True))
+        if is_shell.all():
+            rest[index] = opened
+        else:
+            rest.append(opened)
+    return rest
 
 
 @functools.cache

@@ -119,6 +119,6 @@ def _sample_tree(world: World, receiver: Receiver, u: Vec2) -> LightSample:
     if TEXTURED_LIGHTS:
         surface = surface_at(geometry, Ray(sample.target, sample.direction, 0.0, 0.0), hit)
         pattern = light_pattern(world, light, hit, surface, sample.direction)
-        pattern *= opacity_at(world, hit, surface)
+        pattern *= opacity_at(world, hit, surface, False)
         sample = replace(sample, weight=sample.weight * pattern)
     return _chosen(sample, choice.chance)

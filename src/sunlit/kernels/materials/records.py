@@ -6,6 +6,7 @@ from sunlit.kernels.maths.vectors import Vec3, Vec4
 TEXTURED = Flag("materials with textured inputs")
 CUTOUTS = Flag("surfaces that let some rays through")
 ONE_SIDED = Flag("surfaces whose backs the camera sees through")
+CAMERA_ONLY = Flag("surfaces that only the camera sees")
 ABSORBING = Flag("solids that absorb light")
 SHADOW_CATCHER = Flag("a ground that shows only shadows")
 
@@ -28,6 +29,7 @@ class Material:
     catches_shadows: bool
     opacity: int  # A texture.
     one_sided: bool
+    camera_only: bool
 
 
 @struct

@@ -10,7 +10,7 @@ from sunlit.kernels.geometry.stacks import is_covered, next_face
 from sunlit.kernels.geometry.surfaces import Surface, beyond, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.geometry.tracing import occluded
-from sunlit.kernels.materials.records import CUTOUTS, ONE_SIDED
+from sunlit.kernels.materials.records import CAMERA_ONLY, CUTOUTS, ONE_SIDED
 from sunlit.kernels.maths.scalars import INFINITY, NONE, saturate
 from sunlit.kernels.sampling.warps import rescale
 from sunlit.kernels.textures.graphs import eval_texture
@@ -30,7 +30,7 @@ def find_surface(
         surface = surface_at(geometry, ray, hit)
         material = world.materials.table[geometry.objects[surface.object].material]
         if not (ONE_SIDED and from_camera and material.one_sided and surface.side < 0.0):
-            opacity = opacity_at(world, hit, surface)
+            opacity = opacity_at(world, hit, surface, from_camera)
             if u < opacity:
                 return hit
             u = rescale(u, opacity, 1.0 - opacity)
@@ -67,16 +67,19 @@ def transmittance(world: World, tracer: Tracer, ray: Ray, last: Hit, light: int)
         if COINCIDENT and last.primitive == goal:
             return share if last.distance > 0.0 else 0.0  # In one stack, only a bounce finds it.
         surface = surface_at(geometry, ray, last)
-        share *= 1.0 - opacity_at(world, last, surface)
+        share *= 1.0 - opacity_at(world, last, surface, False)
         ray = beyond(ray, last, surface)
     return share
 
 
 @kernel
-def opacity_at(world: World, hit: Hit, surface: Surface) -> float:
+def opacity_at(world: World, hit: Hit, surface: Surface, from_camera: bool) -> float:
     if not CUTOUTS:
         return 1.0
-    texture = world.materials.table[world.geometry.objects[surface.object].material].opacity
+    material = world.materials.table[world.geometry.objects[surface.object].material]
+    if CAMERA_ONLY and material.camera_only and not from_camera:
+        return 0.0
+    texture = material.opacity
     if texture == NONE:
         return 1.0
     point = texture_point(world.geometry, hit, surface.position, surface.normal * surface.side, 0.0)

@@ -67,6 +67,10 @@ def _has_idle_lights(prepared: "PreparedScene") -> bool:
     return has_studio and bool(scene.lights or any(map(light_of, scene.objects)))
 
 
+def _has_opened_shell(prepared: "PreparedScene") -> bool:
+    return any(each.material.camera_only for each in prepared.staged.objects)
+
+
 def _has_raised_ground(prepared: "PreparedScene") -> bool:
     """In look 1, the ground lay under all but hidden lights, be it seen or not."""
     if not prepared.scene.ground:
@@ -96,6 +100,7 @@ CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(2, "images with layers"): _follows(Convention.LAYERS),
     Change(2, "point clouds that are squashed or scaled to zero"): _has_squashed_cloud,
     Change(2, "scenes whose lights give no light"): _has_idle_lights,
+    Change(2, "the studio's light in domes and rooms"): _has_opened_shell,
     Change(2, "the ground under hidden or stray things"): _has_raised_ground,
     Change(2, "glass, cut-outs and lights that lie on other faces"): _has_stacks,
 }

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from sunlit.compiler.language import Flag
 from sunlit.kernels.geometry.records import COINCIDENT
-from sunlit.kernels.lights.records import ENVIRONMENT, PUNCTUAL, TEXTURED_LIGHTS
-from sunlit.kernels.materials.lobes import GLOWING
+from sunlit.kernels.lights.records import ENVIRONMENT, TEXTURED_LIGHTS
 from sunlit.kernels.world import World
 from sunlit.pack.contacts import pack_contacts
 from sunlit.pack.environment import NO_ENVIRONMENT, pack_environment, request_environment
@@ -22,9 +21,10 @@ from sunlit.pack.shapes import nearest_points
 from sunlit.pack.textures import TexturePacker
 from sunlit.scene.extents import centres_and_radius
 from sunlit.scene.lights import Environment
-from sunlit.scene.materials import Diffuse, Material
+from sunlit.scene.materials import Material
+from sunlit.scene.presence import is_dead_lamp
 from sunlit.scene.scene import Scene
-from sunlit.scene.shapes import Mesh, Polyhedron, Shape, is_hidden, light_of
+from sunlit.scene.shapes import Mesh, Polyhedron, Shape, light_of
 
 _ORIGIN_SAMPLES = 1000
 
@@ -46,11 +46,10 @@ class PackedScene:
     material_names: list[str]
     has_shrunk_images: bool
     image_conventions: frozenset[Convention]
-    has_light: bool
 
 
 def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedScene:
-    objects = {index: each for index, each in enumerate(scene.objects) if not _is_dead_lamp(each)}
+    objects = {index: each for index, each in enumerate(scene.objects) if not is_dead_lamp(each)}
     origin = _choose_origin(objects.values(), scene)
     geometry = pack_geometry(objects, origin)
     packer = TexturePacker(origin)
@@ -93,14 +92,7 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
         [each.name for each in rows],
         packer.images.is_shrunk(),
         packer.images.conventions(),
-        has_light=bool(glows or flags & {ENVIRONMENT, PUNCTUAL, GLOWING}),
     )
-
-
-def _is_dead_lamp(shape: Shape) -> bool:
-    """A shape that is there only to give light, and gives none."""
-    is_off = getattr(shape, "light", None) is not None and not light_of(shape)
-    return is_off and (is_hidden(shape) or shape.material == Diffuse(0))
 
 
 def _choose_origin(objects: Collection[Shape], scene: Scene) -> NDArray[np.float64]:

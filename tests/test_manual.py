@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,7 @@ import pytest
 import sunlit
 from sunlit.cli import main
 from sunlit.images.reading import read_pixels
+from tools import inputs
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -35,7 +38,22 @@ def test_links_lead_somewhere(page):
         assert file.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.M)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
+
+
+def test_the_page_of_inputs_is_up_to_date():
+    assert inputs.PAGE.read_text("utf-8") == inputs.page(), "run python -m tools.inputs"
+
+
+def test_the_example_of_adding_a_material_runs():
+    [code] = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text("utf-8"), re.S
+    )
+    Path("velvet.py").write_text(code + "\nprint(sunlit.render(scene, width=16, spp=4).rgb.std())")
+    output = subprocess.run([sys.executable, "velvet.py"], capture_output=True, check=True).stdout
+    assert float(output) > 0.01
 
 
 def test_every_option_is_in_the_manual():

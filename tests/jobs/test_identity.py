@@ -210,6 +210,10 @@ def grounded(speck):
     return sunlit.Scene([triangle(), sunlit.Sphere(speck, 1e-3)], CAMERA, ground=True)
 
 
+def doubled(material):
+    return sunlit.Scene([triangle(), dataclasses.replace(triangle(), material=material)], CAMERA)
+
+
 def cloud(scale):
     return sunlit.Scene([triangle(), sunlit.PointCloud([[0, 0, 1]], 0.1, to_world=scale)], CAMERA)
 
@@ -228,6 +232,8 @@ def cloud(scale):
         (lambda: cloud(sunlit.scale(3)), None),
         (lambda: grounded([0, 1, 1]), None),
         (lambda: grounded([1e4, 1, 0]), "the ground"),
+        (lambda: doubled(sunlit.Diffuse()), None),
+        (lambda: doubled(sunlit.Diffuse(opacity=0.5)), "lie on other faces"),
     ],
 )
 def test_an_older_look_fits_only_where_the_picture_is_the_same(scene, change):

@@ -189,8 +189,8 @@ def _ranks(
 
 
 def lets_rays_through(material: Material) -> bool:
-    is_hollow = material.opacity != 1 or material.one_sided or isinstance(material, ShadowCatcher)
-    return is_hollow or transmits(material)
+    is_hollow = material.opacity != 1 or material.one_sided or material.camera_only
+    return is_hollow or isinstance(material, ShadowCatcher) or transmits(material)
 
 
 def _covers(

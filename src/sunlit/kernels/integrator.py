@@ -133,7 +133,7 @@ def _bounce(
         outer = path.medium if enters else NONE
     ray = Ray(step_off(shading.surface, through), direction, 0.0, INFINITY)
     if not through:
-        ray = past_own_facets(world.geometry, tracer, shading.surface, ray)
+        ray = past_own_facets(world.geometry, tracer, path.hit, shading.surface, ray)
     return replace(
         path,
         ray=ray,

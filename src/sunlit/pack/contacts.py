@@ -1,16 +1,17 @@
 """Which faces may lie on one another, and in what order they then stack."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler import types
-from sunlit.compiler.language import Buffer
+from sunlit.compiler.language import Buffer, Flag
 from sunlit.compiler.native import NativeKernel, compile_native
-from sunlit.kernels.geometry.records import Contacts, Geometry, Run
+from sunlit.kernels.geometry.records import COINCIDENT, LAYERED, Contacts, Geometry, Run
 from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.maths.vectors import Vec4
 from sunlit.kernels.precompute.contacts import (
@@ -31,10 +32,10 @@ _SCALE_SAMPLES = 1000
 _BLOCK = 1 << 16
 
 
-def pack_contacts(
+def with_contacts(
     packed: PackedGeometry, objects: Mapping[int, Shape], materials: list[Material]
-) -> Contacts | None:
-    """`None` if no faces touch. The table of objects must have its rows of `materials`."""
+) -> tuple[Geometry, set[Flag]]:
+    """The buffers, and the flags that they need. The table of objects must have its rows of `materials`."""
     geometry = packed.buffers
     prototypes = [_Tree(geometry, np.arange(rows.start, rows.stop)) for rows in packed.prototypes]
     exact = _exact_shapes(packed, objects)
@@ -44,29 +45,36 @@ def pack_contacts(
     world = _Tree(geometry, members, _bounds(packed, prototypes))
 
     rows = geometry.objects.array["material"]
-    is_clear = np.zeros(len(rows), bool)
-    is_clear[[*objects]] = np.array([*map(lets_rays_through, materials)], bool)[rows[[*objects]]]
-    glows = np.zeros(len(rows), bool)
-    glows[[*objects]] = [light_of(each) is not None for each in objects.values()]
+
+    def by_object(values: Iterable[bool]) -> NDArray[np.bool_]:
+        table = np.zeros(len(rows), bool)
+        table[[*objects]] = [*values]
+        return table
+
+    clear_materials = np.array([*map(lets_rays_through, materials)], bool)
+    is_clear = by_object(clear_materials[rows[[*objects]]])
+    glows = by_object(light_of(each) is not None for each in objects.values())
     ranks = _ranks(_areas(packed, world, prototypes, exact), rows, is_clear, glows)
     for tree in world, *prototypes:
         tree.mark(ranks)
     if not any(tree.marks.any() for tree in (world, *prototypes)):
-        return None
+        return geometry, set()
 
-    covers = _covers(geometry, world, prototypes, is_clear)
+    is_one_sided = by_object(each.material.one_sided for each in objects.values())
+    covers = _covers(geometry, world, prototypes, is_clear, is_one_sided)
     trees = _trees_to_search(geometry, world, prototypes)
     counts = [len(tree.members) for tree in trees]
-    hidden = np.zeros(len(rows), np.int32)
-    hidden[[*objects]] = [is_hidden(each) for each in objects.values()]
-    return Contacts(
+    contacts = Contacts(
         covers,
         Buffer(ranks),
-        Buffer(hidden),
+        Buffer(by_object(map(is_hidden, objects.values())).astype(np.int32)),
         Buffer(np.concatenate([tree.members for tree in trees])),
         Buffer(np.concatenate([tree.boxes() for tree in trees])),
         types.buffer_of(Run, map(Run, np.cumsum([0, *counts]), counts)),
     )
+    geometry = replace(geometry, contacts=contacts)
+    is_layered = (is_clear | glows)[objects_in_contact(geometry)].any()
+    return geometry, {COINCIDENT, LAYERED} if is_layered else {COINCIDENT}
 
 
 def objects_in_contact(geometry: Geometry) -> list[int]:
@@ -189,30 +197,36 @@ def _ranks(
 
 
 def lets_rays_through(material: Material) -> bool:
-    is_hollow = material.opacity != 1 or material.one_sided or material.camera_only
+    """From either side, unlike one that is only `one_sided`."""
+    is_hollow = material.opacity != 1 or material.camera_only
     return is_hollow or isinstance(material, ShadowCatcher) or transmits(material)
 
 
 def _covers(
-    geometry: Geometry, world: _Tree, prototypes: list[_Tree], is_clear: NDArray[np.bool_]
+    geometry: Geometry,
+    world: _Tree,
+    prototypes: list[_Tree],
+    is_clear: NDArray[np.bool_],
+    is_one_sided: NDArray[np.bool_],
 ) -> Buffer[Vec4]:
     count = geometry.first_polyhedron + len(geometry.polyhedra)
     covers = types.zeros(Vec4, count + len(geometry.instances))
     for tree in prototypes:
         covers.array[tree.members[tree.marks.any(axis=1)], 3] = 1
-    marked = np.flatnonzero(world.marks.any(axis=1))
-    members = world.members[marked]
+    members = world.members[world.marks.any(axis=1)]
     covers.array[np.where(members < 0, count + ~members, members), 3] = 1
-    # Only triangles are ever covered on one side. A ray that may pass one needs the whole stack.
-    one_sided = np.flatnonzero(world.marks.sum(axis=1) == 1)
-    for block in np.split(one_sided, range(_BLOCK, len(one_sided), _BLOCK)):
-        block = block[~is_clear[geometry.triangles.array["object"][world.members[block]]]]
-        triangles = geometry.triangles.array[world.members[block]]
+    partly = np.flatnonzero(world.marks.sum(axis=1) == 1)  # These are all triangles.
+    for block in np.split(partly, range(_BLOCK, len(partly), _BLOCK)):
+        primitives = world.members[block]
+        triangles = geometry.triangles.array[primitives]
         corners = geometry.vertices.array["position"][
             np.column_stack([triangles[each] for each in "abc"])
         ]
-        toward = unit_or_zero(area_normals(corners)) * (2 * world.marks[block, :1] - 1)
-        covers.array[world.members[block]] = np.pad(toward, [(0, 0), (0, 1)])
+        at_front = world.marks[block, 0] == 1
+        toward = unit_or_zero(area_normals(corners)) * np.where(at_front, 1, -1)[:, None]
+        # A ray that may pass through from the bare side needs the rest of the stack.
+        passes = is_clear[triangles["object"]] | (is_one_sided[triangles["object"]] & at_front)
+        covers.array[primitives[~passes]] = np.pad(toward[~passes], [(0, 0), (0, 1)])
     return covers
 
 

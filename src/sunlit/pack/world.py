@@ -1,17 +1,16 @@
 """A whole scene, but for its camera."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler.language import Flag
-from sunlit.kernels.geometry.records import COINCIDENT
 from sunlit.kernels.lights.records import ENVIRONMENT, TEXTURED_LIGHTS
 from sunlit.kernels.world import World
-from sunlit.pack.contacts import pack_contacts
+from sunlit.pack.contacts import with_contacts
 from sunlit.pack.environment import NO_ENVIRONMENT, pack_environment, request_environment
 from sunlit.pack.geometry import pack_geometry
 from sunlit.pack.images import Convention, TextureBudget
@@ -57,10 +56,7 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     numbers = [rows.setdefault(each.material, len(rows)) for each in objects.values()]
     geometry.buffers.objects.array["material"][[*objects]] = numbers
     materials, flags = pack_materials([*rows], packer)
-    buffers = geometry.buffers
-    if contacts := pack_contacts(geometry, objects, [*rows]):
-        buffers = replace(buffers, contacts=contacts)
-        flags.add(COINCIDENT)
+    buffers, contact_flags = with_contacts(geometry, objects, [*rows])
     glows = {
         index: light
         for index, each in objects.items()
@@ -76,7 +72,7 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
         environment, textures = pack_environment(sky, requested, packer, textures, image_rows)
     lights = light_packer.finish(geometry, textures, scene.lights, environment)
 
-    flags |= geometry.flags | packer.flags() | light_packer.flags()
+    flags |= geometry.flags | contact_flags | packer.flags() | light_packer.flags()
     if environment is not NO_ENVIRONMENT:
         flags.add(ENVIRONMENT)
     glowing = (objects[index].material for index in glows)

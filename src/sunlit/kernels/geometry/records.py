@@ -8,6 +8,7 @@ from sunlit.kernels.maths.vectors import Vec2, Vec3, Vec4
 SHAPES = Flag("spheres and polyhedra")
 INSTANCES = Flag("instances")
 COINCIDENT = Flag("faces that lie on one another")
+LAYERED = Flag("stacks of faces that light passes through or shines from")
 
 
 @struct

@@ -84,7 +84,7 @@ def next_face(
             if last.primitive == NONE or not is_covered(geometry, last, -ray.direction):
                 return last
         found = _search_stack(geometry, ray, last, is_leaving, from_camera)
-        if found.primitive != NONE:
+        if not is_leaving or found.primitive != NONE:
             return found
         is_leaving = False
 

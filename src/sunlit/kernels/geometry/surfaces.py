@@ -4,18 +4,17 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.rays import MISS, Hit, Ray, plane_error
-from sunlit.kernels.geometry.records import COINCIDENT, INSTANCES, SHAPES, Geometry
+from sunlit.kernels.geometry.records import COINCIDENT, INSTANCES, LAYERED, SHAPES, Geometry
 from sunlit.kernels.geometry.spheres import nearest_on_sphere
 from sunlit.kernels.geometry.triangles import (
     corners_of,
     face_normal,
     point_on,
-    rise_to_curve,
     smooth_normal,
     triangle_error,
 )
 from sunlit.kernels.maths.scalars import NONE, ROUNDOFF, TINY
-from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, along, dot, largest
+from sunlit.kernels.maths.vectors import Vec2, Vec3, along, dot, largest
 
 INSTANCE_ERROR = 32 * ROUNDOFF
 
@@ -29,7 +28,6 @@ class Surface:
     depth: float  # And one this long against it surely passes through.
     normal: Vec3
     shading_normal: Vec3
-    rise: Vec3
     side: float  # 1 on the front, and -1 on the back.
     object: int
 
@@ -62,17 +60,14 @@ def face_at(geometry: Geometry, ray: Ray, hit: Hit) -> Surface:
     position = along(on_ray, normal, dot(on_plane - on_ray, normal))
     side = _side_of(normal, ray)
     smooth = smooth_normal(corners, hit.barycentrics)
-    rise = ZERO
-    if dot(smooth, normal) > 0.0:
-        rise = rise_to_curve(corners, hit.barycentrics, on_plane, side)
-    else:
+    if not dot(smooth, normal) > 0.0:
         smooth = normal
     error = triangle_error(corners, normal)
     owner = object_of(geometry, hit)
     if INSTANCES and hit.instance != NONE:  # Moving the ray into an instance mixes all axes.
         reach = largest(abs(geometry.instances[hit.instance].position)) + largest(abs(position))
         error += INSTANCE_ERROR * reach
-    return Surface(position, error, error, side * normal, side * smooth, rise, side, owner)
+    return Surface(position, error, error, side * normal, side * smooth, side, owner)
 
 
 @kernel
@@ -98,7 +93,7 @@ def departure(hit: Hit, surface: Surface, direction: Vec3, through: bool) -> Hit
     There is none if a shading normal has turned the ray back toward the surface.
     """
     turns_back = (dot(surface.normal, direction) < 0.0) != through
-    return MISS if not COINCIDENT or turns_back else replace(hit, distance=0.0)
+    return MISS if not LAYERED or turns_back else replace(hit, distance=0.0)
 
 
 @kernel
@@ -129,7 +124,7 @@ def _on_shape(geometry: Geometry, ray: Ray, hit: Hit, on_ray: Vec3) -> Surface:
         position = along(on_ray, normal, -dot(normal, on_ray) - plane.offset)
         error = plane_error(normal, abs(position))
     side = _side_of(normal, ray)
-    return Surface(position, error, error, side * normal, side * normal, ZERO, side, owner)
+    return Surface(position, error, error, side * normal, side * normal, side, owner)
 
 
 @kernel

@@ -5,12 +5,15 @@ if it could have gone round over the curve that they stand for. It stays on its 
 sampling and material sampling still agree on what lies in each direction.
 """
 
+from dataclasses import replace
+
 from sunlit.compiler.language import kernel
-from sunlit.kernels.geometry.rays import Ray
+from sunlit.kernels.geometry.rays import Hit, Ray
 from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.geometry.surfaces import Surface, beyond, face_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.geometry.tracing import closest_hit, occluded
+from sunlit.kernels.geometry.triangles import corners_of, rise_to_curve
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec3, along, dot, length, normalize
 
@@ -19,16 +22,24 @@ _GRAZING_COSINE = 0.03
 
 
 @kernel
-def past_own_facets(geometry: Geometry, tracer: Tracer, surface: Surface, ray: Ray) -> Ray:
+def past_own_facets(
+    geometry: Geometry, tracer: Tracer, start: Hit, surface: Surface, ray: Ray
+) -> Ray:
     """For a ray that is reflected from `surface`.
 
     One that dips and cannot skip hits the surface again at once and scatters anew, so no light is
     lost, and none leaks.
     """
     cosine = dot(surface.normal, ray.direction)
-    if cosine >= _GRAZING_COSINE or dot(surface.rise, surface.rise) <= surface.error**2:
+    bend = surface.shading_normal - surface.normal
+    if cosine >= _GRAZING_COSINE or dot(bend, bend) == 0.0:
         return ray
-    rest = ray
+    corners = corners_of(geometry, start.primitive, start.instance)
+    rise = rise_to_curve(corners, start.barycentrics, surface.side)
+    if length(rise) <= surface.error:
+        return ray
+    # A ray that has climbed well above the curve is past the facets.
+    rest = replace(ray, far=min(ray.far, 4.0 * length(rise) / cosine)) if cosine > 0.0 else ray
     for _ in range(2):  # In, and out again.
         hit = closest_hit(geometry, tracer, rest, False, False)
         if hit.primitive == NONE:
@@ -37,9 +48,9 @@ def past_own_facets(geometry: Geometry, tracer: Tracer, surface: Surface, ray: R
         glows = geometry.objects[facet.object].first_light != NONE
         if facet.object != surface.object and (cosine > 0.0 or glows):
             return ray
-        rest = beyond(rest, hit, facet)
+        rest = beyond(ray, hit, facet)
     end = along(ray.origin, ray.direction, rest.near)
-    return rest if _has_detour(geometry, tracer, ray.origin, end, surface.rise) else ray
+    return rest if _has_detour(geometry, tracer, ray.origin, end, rise) else ray
 
 
 @kernel

@@ -82,8 +82,9 @@ def barycentrics_of(corners: Corners, point: Vec3) -> Vec2:
 
 
 @kernel
-def rise_to_curve(corners: Corners, barycentrics: Vec2, point: Vec3, side: float) -> Vec3:
+def rise_to_curve(corners: Corners, barycentrics: Vec2, side: float) -> Vec3:
     """From a point on the face up to the convex surface that its normals imply (Hanika 2021)."""
+    point = point_on(corners, barycentrics)
     a = _rise_to(corners.a, point, side)
     b = _rise_to(corners.b, point, side)
     return interpolate(a, b, _rise_to(corners.c, point, side), barycentrics)

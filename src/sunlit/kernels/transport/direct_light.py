@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel
-from sunlit.kernels.geometry.records import COINCIDENT, Object
+from sunlit.kernels.geometry.records import LAYERED, Object
 from sunlit.kernels.geometry.surfaces import Surface, departure, step_off
 from sunlit.kernels.geometry.terminator import past_own_facets
 from sunlit.kernels.geometry.tracers import Tracer
@@ -31,7 +31,7 @@ def gather_emission(world: World, view: View, path: Path, surface: Surface, owne
     if surface.side < 0.0 and not light.two_sided:
         return path
     radiance = light.radiance * light_pattern(world, light, path.hit, surface, path.ray.direction)
-    is_adjacent = COINCIDENT and path.hit.distance == 0.0  # Light sampling leaves those alone.
+    is_adjacent = LAYERED and path.hit.distance == 0.0  # Light sampling leaves those alone.
     if path.pdf > 0.0 and not is_adjacent:
         radiance *= _share(
             view, path, light_pdf(world, Receiver(path.ray.origin, path.normal), light)
@@ -67,7 +67,7 @@ def connect_to_light(
     through = incoming.z < 0.0
     ray = shadow_ray(step_off(shading.surface, through), light)
     if not through:
-        ray = past_own_facets(world.geometry, tracer, shading.surface, ray)
+        ray = past_own_facets(world.geometry, tracer, path.hit, shading.surface, ray)
     last = departure(path.hit, shading.surface, ray.direction, through)
     share = transmittance(world, tracer, ray, last, light.primitive)
     return gather(replace(path, rays=path.rays + 1), radiance * share)

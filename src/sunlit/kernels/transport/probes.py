@@ -31,7 +31,7 @@ def probe(world: World, tracer: Tracer, view: View, path: Path) -> Path:
         local = sample_cosine(sample_2d(path.sampler, Decision.SCATTER, 1))
         direction = to_world(shading.frame, local)
         ray = Ray(step_off(surface, False), direction, 0.0, INFINITY)
-        ray = past_own_facets(world.geometry, tracer, surface, ray)
+        ray = past_own_facets(world.geometry, tracer, path.hit, surface, ray)
         last = departure(path.hit, surface, direction, False)
         value = splat(transmittance(world, tracer, ray, last, NONE))
     elif view.quantity == Quantity.ABSOLUTE_NORMAL:

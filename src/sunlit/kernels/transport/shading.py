@@ -12,7 +12,7 @@ from sunlit.kernels.materials.records import (
     Binding,
     Material,
 )
-from sunlit.kernels.maths.frames import Frame, frame_toward, to_local, to_world
+from sunlit.kernels.maths.frames import Frame, frame_around, frame_toward, to_local, to_world
 from sunlit.kernels.maths.scalars import NONE, clamp
 from sunlit.kernels.maths.vectors import (
     ZERO,
@@ -56,7 +56,8 @@ def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -
     if TEXTURED or REGULARIZED:
         return _with_varying_inputs(world, path, surface, material, space)
     outgoing = -path.ray.direction
-    frame = frame_toward(_facing_viewer(surface.shading_normal, outgoing), space.x)
+    normal = _facing_viewer(surface.shading_normal, outgoing)
+    frame = frame_toward(normal, space.x) if ANISOTROPIC else frame_around(normal)
     at = Incidence(to_local(frame, outgoing), surface.side > 0.0)
     first = material.first_slot + FIRST_INPUT_SLOT
     lobes = dispatch(RECIPES, material.kind, materials.slots, first, materials.albedos, at)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from sunlit.compiler.language import kernel
 from sunlit.kernels.geometry.attributes import texture_point
 from sunlit.kernels.geometry.rays import MISS, Hit, Ray
-from sunlit.kernels.geometry.records import COINCIDENT
+from sunlit.kernels.geometry.records import LAYERED
 from sunlit.kernels.geometry.stacks import is_covered, next_face
 from sunlit.kernels.geometry.surfaces import Surface, beyond, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
@@ -23,6 +23,8 @@ def find_surface(
 ) -> Hit:
     """The first surface after `last` to stop the ray. One does if `u` is below its opacity."""
     geometry = world.geometry
+    if not LAYERED:
+        last = MISS
     while True:
         hit = next_face(geometry, tracer, ray, last, from_camera, coherent)
         if not (CUTOUTS or (ONE_SIDED and from_camera)) or hit.primitive == NONE:
@@ -48,13 +50,13 @@ def transmittance(world: World, tracer: Tracer, ray: Ray, last: Hit, light: int)
     geometry = world.geometry
     goal = NONE
     if (
-        COINCIDENT
+        LAYERED
         and light != NONE
         and is_covered(geometry, replace(MISS, primitive=light), -ray.direction)
     ):
         goal = light
         ray = replace(ray, far=INFINITY)
-    if not (COINCIDENT and (goal != NONE or last.stack.x > 0.0)):
+    if not (LAYERED and (goal != NONE or last.stack.x > 0.0)):
         if not occluded(geometry, tracer, ray):
             return 1.0
         if not CUTOUTS:
@@ -64,7 +66,7 @@ def transmittance(world: World, tracer: Tracer, ray: Ray, last: Hit, light: int)
         last = next_face(geometry, tracer, ray, last, False, False)
         if last.primitive == NONE:
             break
-        if COINCIDENT and last.primitive == goal:
+        if LAYERED and last.primitive == goal:
             return share if last.distance > 0.0 else 0.0  # In one stack, only a bounce finds it.
         surface = surface_at(geometry, ray, last)
         share *= 1.0 - opacity_at(world, last, surface, False)

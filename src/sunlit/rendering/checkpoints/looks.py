@@ -89,7 +89,10 @@ def _has_stacks(prepared: "PreparedScene") -> bool:
     touching = (
         prepared.staged.objects[i] for i in objects_in_contact(prepared.packed.world.geometry)
     )
-    return any(lets_rays_through(each.material) or light_of(each) for each in touching)
+    return any(
+        lets_rays_through(each.material) or each.material.one_sided or light_of(each)
+        for each in touching
+    )
 
 
 CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {

@@ -180,7 +180,7 @@ class Expressions:
             with self.build.nested() as ending:
                 self.build.assign(result, value)
             block += ending
-        self.build.emit(ir.If(condition, *blocks))
+        self.build.emit(ir.If(condition, blocks[0], blocks[1]))
         return result
 
     def call(self, node: ast.Call) -> Operand | None:

@@ -171,7 +171,11 @@ class _Translation:
         return block, inner if falls_through else None
 
     def _if(self, node: ast.If) -> bool:
-        condition = self._value(node.test, BOOL)
+        test = node.test
+        match test:
+            case ast.Call(func=callee, args=[inner], keywords=[]):
+                test = inner if self._expressions.python_object(callee) is language.rarely else test
+        condition = self._value(test, BOOL)
         if isinstance(condition, Constant):
             return self._statements(node.body if condition.value else node.orelse)
         then = self._scoped(lambda: self._statements(node.body))
@@ -188,7 +192,7 @@ class _Translation:
                     with self._build.nested() as ending:
                         self._build.assign(merged, scope[name])
                     block += ending
-        self._build.emit(ir.If(condition, then[0], otherwise[0]))
+        self._build.emit(ir.If(condition, then[0], otherwise[0], is_rare=test is not node.test))
         return bool(open_arms)
 
     def _while(self, node: ast.While) -> bool:

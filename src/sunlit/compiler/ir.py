@@ -100,6 +100,7 @@ class If:
     condition: Operand
     then: "Block"
     otherwise: "Block"
+    is_rare: bool = False
 
 
 @dataclass(eq=False)

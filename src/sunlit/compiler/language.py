@@ -143,6 +143,11 @@ def parallel(count: int) -> Iterator[int]:
     _only_in_kernels()
 
 
+def rarely(condition: bool) -> bool:
+    """As the whole condition of an `if`, keeps the registers for the code around it."""
+    _only_in_kernels()
+
+
 def take_ticket(counter: Buffer[int]) -> int:
     """Give each lane its own value of `counter[0]`, and advance the counter past them all."""
     _only_in_kernels()

@@ -35,7 +35,7 @@ _BLOCK = 1 << 16
 def with_contacts(
     packed: PackedGeometry, objects: Mapping[int, Shape], materials: list[Material]
 ) -> tuple[Geometry, set[Flag]]:
-    """The buffers, and the flags that they need. The table of objects must have its rows of `materials`."""
+    """The buffers, and their flags. The table of objects must have its rows of `materials`."""
     geometry = packed.buffers
     prototypes = [_Tree(geometry, np.arange(rows.start, rows.stop)) for rows in packed.prototypes]
     exact = _exact_shapes(packed, objects)

@@ -42,6 +42,7 @@ _CONVERSIONS = {
     (BOOL, INT): "zext",
     (BOOL, UINT): "zext",
 }
+_RARE = ', !prof !{!"branch_weights", i32 1, i32 4000}'
 
 
 class Register(NamedTuple):
@@ -134,9 +135,10 @@ class Assembly:
     def jump(self, label: str) -> None:
         self.write(f"br label %{label}\n{self.label()}:")
 
-    def jump_unless(self, condition: Register, label: str) -> None:
+    def jump_unless(self, condition: Register, label: str, is_rare: bool = False) -> None:
         following = self.label()
-        self.write(f"br {condition}, label %{following}, label %{label}\n{following}:")
+        weights = _RARE if is_rare else ""
+        self.write(f"br {condition}, label %{following}, label %{label}{weights}\n{following}:")
 
     @contextmanager
     def only_if(self, condition: Register) -> Iterator[None]:

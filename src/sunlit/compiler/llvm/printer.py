@@ -328,7 +328,9 @@ class _Function:
             code.place(end)
             return
         before = self._mask
-        after_then = self._arm(statement.then, code.binary("and", before, condition))
+        after_then = self._arm(
+            statement.then, code.binary("and", before, condition), statement.is_rare
+        )
         after_else = self._arm(
             statement.otherwise, code.binary("and", before, code.invert(condition))
         )
@@ -337,12 +339,12 @@ class _Function:
         else:
             self._mask = before
 
-    def _arm(self, block: ir.Block, mask: Register) -> Register:
+    def _arm(self, block: ir.Block, mask: Register, is_rare: bool = False) -> Register:
         """Run a block for some lanes, and return those that reach its end."""
         self._mask = mask
         with self._masked_region() as end:
             if ir.cost(block) > ir.CHEAP:
-                self._code.jump_unless(self._code.any(mask), end)
+                self._code.jump_unless(self._code.any(mask), end, is_rare)
             self._block(block)
         return self._mask
 

@@ -8,7 +8,7 @@ a ray in the other direction meets the same faces in reverse.
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, struct
+from sunlit.compiler.language import kernel, rarely, struct
 from sunlit.kernels.geometry.box_trees import next_touching
 from sunlit.kernels.geometry.intersection import (
     Sight,
@@ -78,15 +78,27 @@ def next_face(
     if not COINCIDENT:
         return closest_hit(geometry, tracer, ray, from_camera, coherent)
     is_leaving = last.stack.x > 0.0
+    if not is_leaving:
+        last = closest_hit(geometry, tracer, ray, from_camera, coherent)
+    if rarely(
+        is_leaving or (last.primitive != NONE and is_covered(geometry, last, -ray.direction))
+    ):
+        last = _next_in_stack(geometry, tracer, ray, last, is_leaving, from_camera)
+    return last
+
+
+@kernel
+def _next_in_stack(
+    geometry: Geometry, tracer: Tracer, ray: Ray, last: Hit, is_leaving: bool, from_camera: bool
+) -> Hit:
     while True:
-        if not is_leaving:
-            last = closest_hit(geometry, tracer, ray, from_camera, coherent)
-            if last.primitive == NONE or not is_covered(geometry, last, -ray.direction):
-                return last
         found = _search_stack(geometry, ray, last, is_leaving, from_camera)
         if not is_leaving or found.primitive != NONE:
             return found
         is_leaving = False
+        last = closest_hit(geometry, tracer, ray, from_camera, False)
+        if last.primitive == NONE or not is_covered(geometry, last, -ray.direction):
+            return last
 
 
 @kernel

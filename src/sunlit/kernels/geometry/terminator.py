@@ -7,7 +7,7 @@ sampling and material sampling still agree on what lies in each direction.
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel
+from sunlit.compiler.language import kernel, rarely
 from sunlit.kernels.geometry.rays import Hit, Ray
 from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.geometry.surfaces import Surface, beyond, face_at
@@ -19,6 +19,7 @@ from sunlit.kernels.maths.vectors import Vec3, along, dot, length, normalize
 
 # A ray that leaves at a larger cosine clears the neighbouring facets, even of a twisted quad.
 _GRAZING_COSINE = 0.03
+_FLATTEST_BEND = 1e-4  # Between the two normals, in radians.
 
 
 @kernel
@@ -32,15 +33,24 @@ def past_own_facets(
     """
     cosine = dot(surface.normal, ray.direction)
     bend = surface.shading_normal - surface.normal
-    if cosine >= _GRAZING_COSINE or dot(bend, bend) == 0.0:
-        return ray
-    corners = corners_of(geometry, start.primitive, start.instance)
-    rise = rise_to_curve(corners, start.barycentrics, surface.side)
-    if length(rise) <= surface.error:
-        return ray
-    # A ray that has climbed well above the curve is past the facets.
-    rest = replace(ray, far=min(ray.far, 4.0 * length(rise) / cosine)) if cosine > 0.0 else ray
-    for _ in range(2):  # In, and out again.
+    if cosine < _GRAZING_COSINE and dot(bend, bend) > _FLATTEST_BEND**2:
+        corners = corners_of(geometry, start.primitive, start.instance)
+        rise = rise_to_curve(corners, start.barycentrics, surface.side)
+        if rarely(dot(rise, rise) > surface.error**2):
+            ray = _skip_facets(geometry, tracer, surface, rise, ray)
+    return ray
+
+
+@kernel
+def _skip_facets(geometry: Geometry, tracer: Tracer, surface: Surface, rise: Vec3, ray: Ray) -> Ray:
+    cosine = dot(surface.normal, ray.direction)
+    if cosine > 0.0:  # In and out again, before it has climbed well above the curve.
+        crossings = 2
+        rest = replace(ray, far=min(ray.far, 4.0 * length(rise) / cosine))
+    else:  # It goes in at once.
+        crossings = 1
+        rest = replace(ray, near=(2.0 * surface.error + surface.depth) / max(1e-4, -cosine))
+    for _ in range(crossings):
         hit = closest_hit(geometry, tracer, rest, False, False)
         if hit.primitive == NONE:
             return ray

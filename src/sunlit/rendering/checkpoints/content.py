@@ -115,7 +115,7 @@ class Digests:
 def kind_of(cls: type) -> Kind:
     """A class of Sunlit's is known by its `tag`, which outlives its name.
 
-    One that a user has given a recipe is known by that, and by all the inputs that it adds, since
+    One that a user has given a recipe is known by that, and by all the fields that it adds, since
     their defaults may be edited. Any other is the class that it derives from.
     """
     base = next(each for each in cls.__mro__ if each.__module__.startswith("sunlit."))
@@ -123,14 +123,13 @@ def kind_of(cls: type) -> Kind:
     if cls is base or not issubclass(cls, Declared) or cls not in kinds_of(cls):
         return Kind(getattr(base, "tag", ""), fields)
     inherited = {field.name for field in fields}
-    added = [Field(name, name, dataclasses.MISSING) for name in cls.inputs().keys() - inherited]
+    own = (field for field in fields_of(cls) if field.name not in inherited)
+    added = [field._replace(default=dataclasses.MISSING) for field in own]
     meanings = {
         name: (float(each.low), float(each.high), each.is_data, each.choices, each.strength)
         for name, each in sorted(cls.inputs().items())
         if name not in inherited
     }
-    strengths = {each.strength for each in cls.inputs().values()} - inherited - {"", *cls.inputs()}
-    added += [Field(name, name, dataclasses.MISSING) for name in strengths]
     return Kind(
         f"{source_digest(recipe_of(cls))}{meanings}", sorted(fields + added, key=_stored_name)
     )

@@ -18,6 +18,7 @@ import numpy as np
 
 import sunlit
 from benchmarks import scenes
+from benchmarks.boxes import write_boxes
 from sunlit import AreaLight, Diffuse, Mesh, Renderer, Scene, scale, translate
 from sunlit.pack.bvh import pack_bvh
 from sunlit.pack.world import pack_scene
@@ -62,6 +63,14 @@ def large_obj() -> str:
         taken = seconds(partial(run_quietly, "render", "ball.obj", "-w", 16, "--spp", 1))
     memory = peak(resource.RUSAGE_CHILDREN)
     return f"the whole command on 2 million triangles with UVs and normals: {taken:.1f} s, {memory}"
+
+
+def many_meshes(suffix: str) -> str:
+    """Each has a material of its own. The time is from the file to a framed camera."""
+    for count in (100, 10_000):  # The small one gets the kernel compiled.
+        path = write_boxes(Path(f"boxes{count}{suffix}"), count)
+        taken = seconds(lambda: Renderer(sunlit.load(path), device="cpu").camera())  # noqa: B023
+    return f"10,000 meshes and materials: {taken:.1f} s"
 
 
 def own_bvh() -> str:
@@ -144,6 +153,8 @@ def further_view() -> str:
 MEASUREMENTS: dict[str, Callable[[], str]] = {
     "start-up": start_up,
     "obj": large_obj,
+    "obj-meshes": partial(many_meshes, ".obj"),
+    "gltf-meshes": partial(many_meshes, ".glb"),
     "bvh": own_bvh,
     "threads": threads,
     "1M-triangles": partial(triangles, 1),

@@ -22,8 +22,8 @@ from sunlit.kernels.precompute.contacts import (
     measure_members,
 )
 from sunlit.pack.geometry import PackedGeometry, instance_bounds
-from sunlit.pack.materials import transmits
 from sunlit.pack.meshes import area_normals, unit_or_zero
+from sunlit.pack.needs import needs_of
 from sunlit.scene.materials import Material, ShadowCatcher
 from sunlit.scene.shapes import Shape, Sphere, is_hidden, light_of
 
@@ -199,7 +199,7 @@ def _ranks(
 def lets_rays_through(material: Material) -> bool:
     """From either side, unlike one that is only `one_sided`."""
     is_hollow = material.opacity != 1 or material.camera_only
-    return is_hollow or isinstance(material, ShadowCatcher) or transmits(material)
+    return is_hollow or isinstance(material, ShadowCatcher) or needs_of(material).transmits
 
 
 def _covers(

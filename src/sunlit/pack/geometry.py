@@ -25,8 +25,8 @@ from sunlit.kernels.geometry.records import (
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec4
 from sunlit.pack import shapes
-from sunlit.pack.materials import needs_tangents, normal_maps
 from sunlit.pack.meshes import PackedMeshes, pack_meshes, vertex_key
+from sunlit.pack.needs import needs_tangents, normal_maps
 from sunlit.pack.tangents import TangentRequest, corner_tangents
 from sunlit.pack.textures import uv_matrix
 from sunlit.scene.extents import unit_planes

@@ -1,7 +1,6 @@
 """The list of lights, and the tree over them."""
 
 import functools
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -75,20 +74,23 @@ class LightPacker:
     ) -> Lights:  # fmt: skip
         """Also tells each glowing object where its lights are."""
         bake = functools.partial(self._textures.bake, textures)
-        groups = [
-            _glowing(geometry.buffers, geometry.primitives[index], row, bake)
-            for index, row in self._glows.items()
-        ]
-        firsts = np.cumsum([0, *(len(group.sources) for group in groups)])
-        geometry.buffers.objects.array["first_light"][[*self._glows]] = firsts[:-1]
+        primitives = [geometry.primitives[index] for index in self._glows]
+        counts = np.array([*map(len, primitives)], int)
+        firsts = np.cumsum(counts) - counts
+        geometry.buffers.objects.array["first_light"][[*self._glows]] = firsts
+        sources = np.repeat(types.buffer_of(Light, self._glows.values()).array, counts)
+        starts = np.array([each.start for each in primitives], int)
+        sources["primitive"] = np.arange(len(sources)) + np.repeat(starts - firsts, counts)
         origin = self._textures.origin
         shining = [each for each in punctual if np.any(each.color())]
         lamps = [each for each in shining if each.place() is not None]
         suns = [each for each in shining if each.place() is None]
-        sources, tree = _light_tree([*groups, _lamps(lamps, origin)])
+        ordered, tree = _light_tree(
+            [_glowing(geometry.buffers, sources, bake), _lamps(lamps, origin)]
+        )
         tables = [types.buffer_of(Punctual, map(self._punctual, each)) for each in (lamps, suns)]
         slots = Buffer[Vec4](np.array(self._slots, np.float32).reshape(-1, 4))
-        return Lights(sources, tree, tables[0], tables[1], slots, environment)
+        return Lights(ordered, tree, tables[0], tables[1], slots, environment)
 
     def flags(self) -> set[Flag]:
         """Once finished."""
@@ -122,26 +124,33 @@ class LightPacker:
         return row
 
 
-def _glowing(geometry: Geometry, primitives: range, row: Light, bake: _Bake) -> Emitters:
-    """An object's triangles, or its one sphere."""
-    sources = np.repeat(types.buffer_of(Light, [row]).array, len(primitives))
-    sources["primitive"] = np.arange(primitives.start, primitives.stop)
-    brightness = sources["radiance"].mean(axis=1, dtype=float)
-    if primitives.start >= geometry.first_sphere:
-        sources["kind"] = LightKind.SPHERE
-        sphere = geometry.spheres.array[primitives.start - geometry.first_sphere]
-        radius = float(sphere["radius"])
-        centre = sphere["anchor"] + radius * sphere["inward"].astype(float)
-        corners = np.array([[centre - radius, centre + radius, centre]])
-        return Emitters(sources, corners, np.zeros((1, 3)), math.pi * radius**2 * brightness)
-    triangles = geometry.triangles.array[primitives.start : primitives.stop]
+def _glowing(geometry: Geometry, sources: NDArray[Any], bake: _Bake) -> Emitters:
+    corners = np.zeros((len(sources), 3, 3), np.float32)
+    facing = np.zeros((len(sources), 3))
+    intensity = sources["radiance"].mean(axis=1, dtype=float)
+    is_sphere = sources["primitive"] >= geometry.first_sphere
+
+    sources["kind"][is_sphere] = LightKind.SPHERE
+    spheres = geometry.spheres.array[sources["primitive"][is_sphere] - geometry.first_sphere]
+    radii = spheres["radius"].astype(float)[:, None]
+    centres = spheres["anchor"] + radii * spheres["inward"]
+    corners[is_sphere] = np.stack([centres - radii, centres + radii, centres], axis=1)
+    intensity[is_sphere] *= np.pi * radii[:, 0] ** 2
+
+    flat = sources[~is_sphere]
+    triangles = geometry.triangles.array[flat["primitive"]]
     indices = np.column_stack([triangles[corner] for corner in "abc"])
-    if row.texture != NONE:
-        brightness = _pattern_brightness(geometry, indices, row.texture, bake)
-    corners = geometry.vertices.array["position"][indices]
-    normals = area_normals(corners)
-    facing = np.zeros_like(normals) if row.two_sided else unit_or_zero(normals)
-    return Emitters(sources, corners, facing, np.linalg.norm(normals, axis=1) / 2 * brightness)
+    corners[~is_sphere] = geometry.vertices.array["position"][indices]
+    normals = area_normals(corners[~is_sphere])
+    facing[~is_sphere] = unit_or_zero(normals) * (flat["two_sided"] == 0)[:, None]
+    areas = np.linalg.norm(normals, axis=1) / 2
+    order = np.argsort(flat["texture"], kind="stable")
+    textures, starts = np.unique(flat["texture"][order], return_index=True)
+    for texture, rows in zip(textures.tolist(), np.split(order, starts[1:]), strict=False):
+        if texture != NONE:
+            areas[rows] *= _pattern_brightness(geometry, indices[rows], texture, bake)
+    intensity[~is_sphere] *= areas
+    return Emitters(sources, corners, facing, intensity)
 
 
 def _lamps(lights: Sequence[scene.Light], origin: NDArray[np.float64]) -> Emitters:

@@ -13,13 +13,11 @@ Slot: TypeAlias = tuple[float, float, float, float]
 
 
 def constant_slot(value: Any, declared: Input, origin: NDArray[np.float64]) -> Slot:
-    if declared.form is Form.POSITION:
-        value = value - origin
-    if declared.form is Form.CHOICE:
-        value = declared.choices.index(value)
-    if declared.form in (Form.NUMBER, Form.BOOLEAN, Form.CHOICE):
+    if isinstance(value, float | bool | np.bool_):
         return float(value), 0, 0, 0
-    x, y, z = value
+    if isinstance(value, str):
+        return declared.choices.index(value), 0, 0, 0
+    x, y, z = value - origin if declared.form is Form.POSITION else value
     return x, y, z, 1
 
 

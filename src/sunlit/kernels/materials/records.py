@@ -1,6 +1,6 @@
 """The buffers that hold materials."""
 
-from sunlit.compiler.language import Buffer, Flag, resources, struct
+from sunlit.compiler.language import Buffer, Flag, resources, struct, uint
 from sunlit.kernels.maths.vectors import Vec3, Vec4
 
 TEXTURED = Flag("materials with textured inputs")
@@ -23,7 +23,7 @@ class Material:
     roughness_slot: int
     first_binding: int
     bindings: int
-    normal_slots: int  # A bit for each slot that holds a normal, if any of them is mapped.
+    normal_slots: uint  # A bit for each slot that holds a normal, if any of them is mapped.
     is_anisotropic: bool
     absorption: Vec3
     catches_shadows: bool

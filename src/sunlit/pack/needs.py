@@ -1,0 +1,82 @@
+"""What a material needs compiled and stored, worked out from its recipe."""
+
+import functools
+from dataclasses import dataclass
+
+from sunlit.compiler import types, zeros
+from sunlit.compiler.fingerprint import fingerprint
+from sunlit.compiler.frontend import translate
+from sunlit.compiler.language import Flag
+from sunlit.errors import SceneError
+from sunlit.kernels.materials.lobes import ANISOTROPIC, FLAGS, Lobes
+from sunlit.kernels.recipes import Recipe, recipe_for
+from sunlit.scene.inputs import Form, Input
+from sunlit.scene.materials import Material
+from sunlit.scene.textures import Texture
+
+NORMAL_MAP = {"normal_map": Input(Form.NORMAL, strength="normal_strength")}
+"""Every material has it, and no recipe takes it."""
+
+_ZEROS = 0, (0, 0, 0)
+_ALWAYS_SET = {Form.NORMAL: 2, Form.COLOR: 3}  # A normal's Z, and a colour's alpha.
+
+
+@dataclass(frozen=True, eq=False)
+class Needs:
+    flags: frozenset[Flag]
+    tables: frozenset[str]
+    transmits: bool
+
+
+def needs_of(material: Material) -> Needs:
+    """It is less where an input is zero, as for `Principled` with no transmission."""
+    recipe = recipe_for(type(material))
+    unset = [name for name in _scalable_inputs(recipe) if getattr(material, name) in _ZEROS]
+    if not normal_maps(material):
+        unset += normal_inputs(recipe)
+    is_ours = recipe.kernel.__module__.startswith("sunlit.")  # Others may be redefined meanwhile.
+    return _analyse(recipe, tuple(unset), "" if is_ours else fingerprint(recipe.kernel, ()))
+
+
+def needs_tangents(material: Material) -> bool:
+    return bool(normal_maps(material)) or ANISOTROPIC in needs_of(material).flags
+
+
+def normal_maps(material: Material) -> dict[str, tuple[Texture, float]]:
+    """The maps that it has, with their strengths."""
+    return {
+        name: (texture, getattr(material, each.strength) if each.strength else 1)
+        for name, each in normal_inputs(recipe_for(type(material))).items()
+        if (texture := getattr(material, name))
+    }
+
+
+@functools.cache
+def normal_inputs(recipe: Recipe) -> dict[str, Input]:
+    return NORMAL_MAP | {
+        name: each for name, each in recipe.inputs.items() if each.form is Form.NORMAL
+    }
+
+
+@functools.cache
+def _scalable_inputs(recipe: Recipe) -> list[str]:
+    forms = Form.NUMBER, Form.COLOR, Form.BOOLEAN
+    return [name for name, each in recipe.inputs.items() if each.form in forms]
+
+
+@functools.cache
+def _analyse(recipe: Recipe, unset: tuple[str, ...], _version: str) -> Needs:
+    function = translate(recipe.kernel, {*FLAGS.values()})
+    if function.returns != types.resolve(Lobes):
+        raise SceneError(f"{function.name} is the recipe of a material, and must return Lobes")
+    arguments = []
+    for parameter in function.parameters:
+        words = zeros.unknown(parameter.type)
+        if parameter.name in unset:
+            always = _ALWAYS_SET.get(recipe.inputs[parameter.name].form)
+            words = tuple(place == always for place in range(len(words)))
+        arguments.append(words)
+    reach = zeros.find_reach(function, arguments)
+    flags = frozenset(flag for field, flag in FLAGS.items() if field in reach.fields)
+    transmits = bool({"boundary.transmission", "delta.refraction"} & reach.fields)
+    return Needs(flags, reach.resources, transmits)

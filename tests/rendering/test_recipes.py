@@ -18,12 +18,17 @@ from sunlit import (
     look_at,
     translate,
 )
+from sunlit.compiler.source import CompileError
+from sunlit.kernels.lights.punctual import sample_point
+from sunlit.kernels.lights.samples import LightSample, Receiver
 from sunlit.kernels.materials import lobes
+from sunlit.kernels.materials.classic import lambert_lobes
 from sunlit.kernels.materials.lobes import NO_LOBES, Lobes
-from sunlit.kernels.maths.vectors import Vec3
+from sunlit.kernels.maths.vectors import Vec3, Vec4
 from sunlit.kernels.recipes import recipe
 from sunlit.pack.world import pack_scene
-from sunlit.scene.inputs import color_input
+from sunlit.scene.inputs import color_input, direction_input, number_input, position_input
+from sunlit.scene.lights import Light, strength_input
 from support.outsiders import Dipole, Sequins, Stripes
 from support.scenes import floor, picture
 
@@ -92,6 +97,96 @@ class Unfinished(Material):
 def test_a_material_without_a_recipe_is_an_error():
     with pytest.raises(SceneError, match="Unfinished has no recipe"):
         sunlit.Renderer(under_a_white_sky(Unfinished()))
+
+
+@dataclass(frozen=True)
+class Chalk(Diffuse):
+    albedo: object = color_input(0.9)
+
+
+@dataclass(frozen=True)
+class Dusty(Diffuse):
+    dust: object = number_input(0.5)
+
+
+class Costume(Sequins):
+    pass
+
+
+def test_a_subclass_that_adds_no_input_is_a_preset():
+    np.testing.assert_allclose(picture(under_a_white_sky(Chalk()), "cpu"), 0.9, atol=0.01)
+    sunlit.render(under_a_white_sky(Costume(0.2)), spp=1, checkpoint="a.ckpt")
+    sunlit.render(under_a_white_sky(Sequins(0.2)), spp=2, checkpoint="a.ckpt")
+    with pytest.raises(SceneError, match="differ"):
+        sunlit.render(under_a_white_sky(Costume(0.3)), spp=3, checkpoint="a.ckpt")
+    with pytest.raises(SceneError, match="Dusty has no recipe"):
+        sunlit.Renderer(under_a_white_sky(Dusty()))
+
+
+@dataclass(frozen=True)
+class Compass(Material):
+    axis: object = direction_input()
+
+
+@recipe(Compass)
+def compass(axis: Vec3) -> Lobes:
+    return lambert_lobes(abs(axis))
+
+
+@dataclass(frozen=True)
+class Fathom(sunlit.Texture):
+    depth: object = number_input(0.5)
+
+
+@recipe(Fathom)
+def fathom(depth: float) -> Vec4:
+    return Vec4(depth, depth, depth, 1.0)
+
+
+@pytest.mark.parametrize(
+    ("material", "color"), [(Compass((0, 3, 4)), (0, 0.6, 0.8)), (Diffuse(Fathom(0.3)), 0.3)]
+)
+def test_an_input_may_have_any_form_and_name(material, color):
+    found = picture(under_a_white_sky(material), "cpu").mean(axis=(0, 1))
+    np.testing.assert_allclose(found, color, atol=0.01)
+
+
+@dataclass(frozen=True, eq=False)
+class Sconce(Light):
+    position: object = position_input()
+    up: object = strength_input(0.0)
+    down: object = color_input(1.0)
+
+
+@recipe(Sconce)
+def sconce(receiver: Receiver, position: Vec3, up: Vec3, down: Vec3) -> LightSample:
+    return sample_point(receiver, position, up if receiver.position.y > position.y else down)
+
+
+def test_a_light_shines_by_any_of_its_colours():
+    def under(light):
+        return picture(Scene([floor()], from_above(), [light]), "cpu")
+
+    np.testing.assert_allclose(under(Sconce((0, 2, 0))), under(PointLight((0, 2, 0))), rtol=1e-5)
+    with pytest.raises(SceneError, match="down of a Sconce cannot be a texture"):
+        Sconce((0, 2, 0), down=CLOTH)
+
+
+GAIN = 0.5
+
+
+def test_a_closure_is_not_taken_for_the_global_of_its_name():
+    GAIN = 0.25  # noqa: N806
+
+    class Enclosed(Material):
+        pass
+
+    @recipe(Enclosed)
+    def enclosed() -> Lobes:
+        return lambert_lobes(Vec3(GAIN, GAIN, GAIN))
+
+    with pytest.raises(CompileError, match="no closures"):
+        sunlit.Renderer(under_a_white_sky(Enclosed()))
 
 
 def forgetful() -> Lobes:

@@ -48,6 +48,7 @@ class Expressions:
         self._source = source
         self._locals = function.__code__.co_varnames
         self._globals = vars(builtins) | function.__globals__
+        self._enclosed = function.__code__.co_freevars
 
     def value(self, node: ast.expr, expected: Type | None = None) -> Operand:
         try:
@@ -75,7 +76,7 @@ class Expressions:
         """What a global name stands for; `None` for any other expression."""
         if not isinstance(node, ast.Name) or node.id in self._locals:
             return None
-        if node.id not in self._globals:
+        if node.id in self._enclosed or node.id not in self._globals:
             raise Rejected(f"{node.id} is not a global name, and kernels have no closures")
         return self._globals[node.id]
 

@@ -46,11 +46,17 @@ def recipe(kind: type[Declared]) -> Callable[[F], F]:
 
 
 def recipe_for(kind: type[Declared]) -> Recipe:
-    if kind not in _recipes:
+    owner = kind if kind in _recipes else recipe_owner(kind)
+    if owner is None or (owner is not kind and kind.inputs().keys() - owner.inputs().keys()):
         raise SceneError(
             f"{kind.__name__} has no recipe; give it one with @recipe({kind.__name__})"
         )
-    return _recipes[kind]
+    return _recipes[owner]
+
+
+def recipe_owner(kind: type) -> type[Declared] | None:
+    """The class or its nearest base with a recipe. A subclass that adds no input is a preset."""
+    return next((each for each in kind.__mro__ if each in _recipes), None)
 
 
 def recipe_of(kind: type[Declared]) -> Kernel:

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
 from sunlit.compiler.native import compile_native
-from sunlit.errors import SceneError
 from sunlit.kernels.geometry.attributes import TexturePoint
 from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.lights.punctual import PUNCTUAL_RECIPES
@@ -117,10 +116,7 @@ class LightPacker:
         recipe = recipe_for(type(light))
         row = Punctual(self._kinds.of(recipe.kernel), len(self._slots))
         for name, declared in recipe.inputs.items():
-            value = getattr(light, name)
-            if isinstance(value, Texture):
-                raise SceneError(f"{name} of a {type(light).__name__} cannot be a texture")
-            self._slots.append(constant_slot(value, declared, self._textures.origin))
+            self._slots.append(constant_slot(getattr(light, name), declared, self._textures.origin))
         return row
 
 

@@ -55,7 +55,7 @@ class Declared:
     """The name that checkpoints know one of Sunlit's own classes by. It never changes."""
 
     def __post_init__(self) -> None:
-        checks.check_fields(self, **self._declared("check"))
+        checks.check_fields(self, **self._checks())
 
     @classmethod
     def inputs(cls) -> Mapping[str, Input]:
@@ -73,6 +73,16 @@ class Declared:
 
     @classmethod
     @functools.cache
+    def _checks(cls) -> dict[str, Check]:
+        found = dict(cls._declared("check"))
+        if cls.__eq__ is not object.__eq__:  # Compared by value, which an array cannot be.
+            for name, each in cls.inputs().items():
+                if each.form in (Form.POSITION, Form.DIRECTION):
+                    found[name] = _as_tuple(found[name])
+        return found
+
+    @classmethod
+    @functools.cache
     def _declared(cls: Any, key: str) -> dict[str, Any]:
         fields = dataclasses.fields(cls)
         return {field.name: field.metadata[key] for field in fields if key in field.metadata}
@@ -82,14 +92,14 @@ class Declared:
 class Texture(Declared):
     """The base of all textures. A texture gives RGBA; an input that needs a number takes red."""
 
-    depth: int = dataclasses.field(default=1, init=False, repr=False)
+    _depth: int = dataclasses.field(default=1, init=False, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         depth = 1 + _depth_within([*vars(self).values()])
         if depth > MAX_NESTING:
             raise SceneError(f"textures are nested past the limit of {MAX_NESTING}")
-        object.__setattr__(self, "depth", depth)
+        object.__setattr__(self, "_depth", depth)
 
 
 def texture_or(constant: Check) -> Check:
@@ -146,7 +156,11 @@ def _input(default: Any, check: Check, declared: Input) -> Any:
     return dataclasses.field(default=default, metadata={"check": check, "input": declared})
 
 
+def _as_tuple(check: Check) -> Check:
+    return lambda name, value: tuple(check(name, value).tolist())
+
+
 def _depth_within(value: object) -> int:
     if isinstance(value, list | tuple):
         return max(map(_depth_within, value), default=0)
-    return value.depth if isinstance(value, Texture) else 0
+    return value._depth if isinstance(value, Texture) else 0

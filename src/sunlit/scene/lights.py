@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
+from sunlit.errors import SceneError
 from sunlit.scene import checks
 from sunlit.scene.checks import Color, Triple
 from sunlit.scene.inputs import (
@@ -17,7 +18,7 @@ from sunlit.scene.inputs import (
     setting,
     texture_or,
 )
-from sunlit.scene.textures import ColorInput, ImageTexture, NumberInput
+from sunlit.scene.textures import ColorInput, ImageTexture, NumberInput, Texture
 
 _strength = checks.color(checks.MAX_RADIANCE)
 
@@ -42,24 +43,28 @@ class AreaLight(Declared):
 class Light(Declared):
     """The base of lights that have no surface. Each has its recipe in `kernels.lights.punctual`.
 
-    One with a position is sampled by its distance and its first colour, and one without is a sun.
+    One with a position is sampled by its distance and its colours, and one without is a sun.
     """
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in self.inputs():
+            if isinstance(getattr(self, name), Texture):
+                raise SceneError(f"{name} of a {type(self).__name__} cannot be a texture")
 
     def color(self) -> Triple:
         """Its strongest intensity or irradiance."""
-        color = self._first(Form.COLOR)
-        return (1, 1, 1) if color is None else color
+        return max(self._values(Form.COLOR), key=sum, default=(1, 1, 1))
 
     def place(self) -> Triple | None:
-        return self._first(Form.POSITION)
+        return next(iter(self._values(Form.POSITION)), None)
 
     def facing(self) -> Triple:
         """A direction that it never shines away from, or zero."""
         return 0, 0, 0
 
-    def _first(self, form: Form) -> Triple | None:
-        names = (name for name, each in self.inputs().items() if each.form is form)
-        return next((getattr(self, name) for name in names), None)
+    def _values(self, form: Form) -> list[Triple]:
+        return [getattr(self, name) for name, each in self.inputs().items() if each.form is form]
 
 
 def strength_input(default: Color) -> Any:

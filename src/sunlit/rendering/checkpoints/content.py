@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sunlit.compiler.fingerprint import source_digest
-from sunlit.kernels.recipes import kinds_of, recipe_of
-from sunlit.scene.inputs import Declared
+from sunlit.kernels.recipes import recipe_of, recipe_owner
 
 _LABELS = "name", "origin"
 _SMALL_ARRAY = 16
@@ -120,18 +119,19 @@ def kind_of(cls: type) -> Kind:
     """
     base = next(each for each in cls.__mro__ if each.__module__.startswith("sunlit."))
     fields = fields_of(base) if dataclasses.is_dataclass(base) else []
-    if cls is base or not issubclass(cls, Declared) or cls not in kinds_of(cls):
+    owner = recipe_owner(cls)
+    if owner is None or issubclass(base, owner):
         return Kind(getattr(base, "tag", ""), fields)
     inherited = {field.name for field in fields}
-    own = (field for field in fields_of(cls) if field.name not in inherited)
+    own = (field for field in fields_of(owner) if field.name not in inherited)
     added = [field._replace(default=dataclasses.MISSING) for field in own]
     meanings = {
         name: (float(each.low), float(each.high), each.is_data, each.choices, each.strength)
-        for name, each in sorted(cls.inputs().items())
+        for name, each in sorted(owner.inputs().items())
         if name not in inherited
     }
     return Kind(
-        f"{source_digest(recipe_of(cls))}{meanings}", sorted(fields + added, key=_stored_name)
+        f"{source_digest(recipe_of(owner))}{meanings}", sorted(fields + added, key=_stored_name)
     )
 
 

@@ -20,6 +20,7 @@ from sunlit.kernels.maths.vectors import Vec3, along, dot, length, normalize
 # A ray that leaves at a larger cosine clears the neighbouring facets, even of a twisted quad.
 _GRAZING_COSINE = 0.03
 _FLATTEST_BEND = 1e-4  # Between the two normals, in radians.
+_MAX_CROSSINGS = 6  # Enough for a hollow wall with a lining.
 
 
 @kernel
@@ -45,33 +46,45 @@ def past_own_facets(
 def _skip_facets(geometry: Geometry, tracer: Tracer, surface: Surface, rise: Vec3, ray: Ray) -> Ray:
     cosine = dot(surface.normal, ray.direction)
     if cosine > 0.0:  # In and out again, before it has climbed well above the curve.
-        crossings = 2
+        crossings = 0
         rest = replace(ray, far=min(ray.far, 4.0 * length(rise) / cosine))
     else:  # It goes in at once.
         crossings = 1
         rest = replace(ray, near=(2.0 * surface.error + surface.depth) / max(1e-4, -cosine))
-    for _ in range(crossings):
+    while crossings < _MAX_CROSSINGS:
         hit = closest_hit(geometry, tracer, rest, False, False)
         if hit.primitive == NONE:
-            return ray
+            break
         facet = face_at(geometry, rest, hit)
         glows = geometry.objects[facet.object].first_light != NONE
-        if facet.object != surface.object and (cosine > 0.0 or glows):
-            return ray
+        if facet.object != surface.object and (crossings == 0 or glows):
+            break
+        crossings += 1
         rest = beyond(ray, hit, facet)
-    end = along(ray.origin, ray.direction, rest.near)
-    return rest if _has_detour(geometry, tracer, ray.origin, end, rise) else ray
+        if crossings & 1 == 0:
+            legs = _free_legs(geometry, tracer, rest, rise, facet.normal)
+            if legs == 3:
+                return rest
+            if legs < 2:  # If only the way down is shut, the ray may be inside a hollow.
+                break
+    return ray
 
 
 @kernel
-def _has_detour(geometry: Geometry, tracer: Tracer, start: Vec3, end: Vec3, rise: Vec3) -> bool:
-    """Whether the way up from `start`, across, and down to `end` is free."""
-    here = start
+def _free_legs(geometry: Geometry, tracer: Tracer, rest: Ray, rise: Vec3, inward: Vec3) -> int:
+    """How far the detour gets: up from the origin, along the ray, and down to where `rest` starts.
+
+    The way down begins well outside the facet through which the ray came out.
+    """
+    end = along(rest.origin, rest.direction, rest.near)
+    overshoot = 2.0 * max(0.0, dot(rise, inward)) / max(1e-3, -dot(rest.direction, inward))
+    turn = along(end + rise, rest.direction, overshoot)
+    here = rest.origin
     for leg in range(3):
-        there = start + rise if leg == 0 else end + rise if leg == 1 else end
+        there = here + rise if leg == 0 else turn if leg == 1 else end
         if occluded(
             geometry, tracer, Ray(here, normalize(there - here), 0.0, length(there - here))
         ):
-            return False
+            return leg
         here = there
-    return True
+    return 3

@@ -28,6 +28,7 @@ from sunlit.rendering.prepared import PreparedScene
 from sunlit.scene.inputs import color_input
 from sunlit.scene.overrides import override
 from support.keepsakes import CAMERA, FIXTURES, row_of, scenes, triangle
+from tools.shapes import cube, quad
 
 STORED = json.loads((FIXTURES / "identities.json").read_text())
 
@@ -210,6 +211,9 @@ def grounded(speck):
     return sunlit.Scene([triangle(), sunlit.Sphere(speck, 1e-3)], CAMERA, ground=True)
 
 
+UNDER = sunlit.translate((0, 0, -1))
+
+
 def doubled(material):
     return sunlit.Scene([triangle(), dataclasses.replace(triangle(), material=material)], CAMERA)
 
@@ -233,6 +237,11 @@ def cloud(scale):
         (lambda: grounded([0, 1, 1]), None),
         (lambda: grounded([1e4, 1, 0]), "the ground"),
         (lambda: doubled(sunlit.Diffuse()), None),
+        (lambda: sunlit.Scene([quad(), quad(material=sunlit.Diffuse(0.9))]), "decals"),
+        (
+            lambda: sunlit.Scene([cube(), quad(material=sunlit.ShadowCatcher(), to_world=UNDER)]),
+            None,
+        ),
         (lambda: doubled(sunlit.Diffuse(opacity=0.5)), "lie on other faces"),
     ],
 )

@@ -42,7 +42,8 @@ from support.materials import extreme_examples, moderate_examples
 from support.optics import airy_reflectance
 from support.statistics import assert_follows, direction, uniform_pairs
 
-KINDS = kinds_of(sunlit.Material)
+# Other tests declare odd materials of their own.
+KINDS = [kind for kind in kinds_of(sunlit.Material) if "test_" not in kind.__module__]
 MATERIALS = {
     f"{kind.__name__.lower()} {number}": example
     for kind in KINDS

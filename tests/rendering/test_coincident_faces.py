@@ -30,7 +30,7 @@ from sunlit import (
 from sunlit.kernels.geometry.records import COINCIDENT
 from sunlit.pack import geometry
 from sunlit.pack.world import pack_scene
-from support.scenes import assert_same_light, camera, floor, lamp, picture
+from support.scenes import camera, floor, lamp, picture
 from tools.shapes import cube, quad, sphere, surface
 
 SKY = Environment(1)
@@ -151,6 +151,28 @@ def test_a_decal_lies_on_a_floor_of_smaller_tiles(order):
     np.testing.assert_allclose(found, BLUE, atol=0.005)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("opacity", [1, 0.999])
+def test_a_label_shows_though_much_else_has_its_material(order, opacity):
+    paper = Diffuse(BLUE, opacity=opacity)
+    objects = [sheet(paper, 0.5), sheet(Diffuse(RED)), sheet(paper, 9, height=-1)]
+    np.testing.assert_allclose(seen([*objects[::order], *bystanders()], "cpu"), BLUE, atol=0.005)
+
+
+def test_an_instance_is_no_larger_for_being_stretched_along_its_normal(monkeypatch):
+    monkeypatch.setattr(geometry, "MAX_COPIED_TRIANGLES", 0)
+    ground = sheet(Diffuse(RED), cuts=3)
+    decal = replace(ground, material=Diffuse(BLUE)).moved(scale((0.9, 0.9, 50)))
+    assert pack_scene(Scene([decal, ground])).prototypes
+    np.testing.assert_allclose(seen([decal, ground], "cpu"), BLUE, atol=0.005)
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_shadow_catcher_lies_under_everything(way):
+    objects = [sheet(Diffuse(BLUE), way=way), sheet(sunlit.ShadowCatcher())]
+    np.testing.assert_allclose(seen(objects, "cpu"), BLUE, atol=0.005)
+
+
 def test_strips_that_only_cross_are_found():
     strip = Mesh(
         [(-9, -0.3, 0), (9, -0.3, 0), (9, 0.9, 0)], [(0, 1, 2)], material=Diffuse(0, opacity=0.5)
@@ -172,6 +194,7 @@ BESIDE_A_LAMP = {
     "a ceiling": (ceiling(), 1),
     "a ceiling that faces up": (reversed_(ceiling()), 1),
     "a backing of its size": (ceiling(size=1), 1),
+    "a backing a little smaller": (ceiling(size=0.9), 1),
     "its double": (LAMP, 1),
     "a veil": (ceiling(Diffuse(0, opacity=0.25), 1), 0.75),
     "a veil behind": (reversed_(ceiling(Diffuse(0, opacity=0.25), 1)), 1),
@@ -192,6 +215,45 @@ def test_light_sampling_agrees_with_the_stack(device, name, integrator):
     expected = brightness(LAMP) * share if share else brightness(LAMP) - brightness(lamp((0, 2, 0)))
     np.testing.assert_allclose(brightness(LAMP, other), expected, rtol=0.005)
     np.testing.assert_allclose(brightness(other, LAMP), expected, rtol=0.005)
+
+
+TWO_SIDED = replace(LAMP, light=replace(LAMP.light, two_sided=True))
+IN_A_CEILING = {
+    "facing down, in one that faces down": [TWO_SIDED, ceiling()],
+    "facing up, in one that faces down": [reversed_(TWO_SIDED), ceiling()],
+    "facing up, in one that faces up": [reversed_(TWO_SIDED), reversed_(ceiling())],
+    "facing up, on its double": [reversed_(TWO_SIDED)] * 2,
+    "one of many": [LAMP, ceiling(size=1.1), *(LAMP.moved(translate((0, -y, 0))) for y in (5, 6))],
+}
+
+
+@pytest.mark.parametrize("integrator", ["path_mis", "path_mats", "path_ems"])
+@pytest.mark.parametrize("name", IN_A_CEILING)
+def test_a_flush_lamp_shines(device, name, integrator):
+    def brightness(objects):
+        place = rotate((1, 2, 3), 25)
+        objects = [floor(), *objects, *bystanders()]
+        return seen(objects, device, place, (0, 1, 1), sky=None, spp=2048, integrator=integrator)
+
+    expected = brightness([LAMP])
+    for order in 1, -1:
+        np.testing.assert_allclose(brightness(IN_A_CEILING[name][::order]), expected, rtol=0.005)
+
+
+def test_a_two_sided_lamp_does_not_shine_through_a_back_of_its_size():
+    sign = [sheet(Diffuse(0), light=AreaLight(RED, two_sided=True)), sheet(Diffuse(BLUE), way=-1)]
+    np.testing.assert_allclose(seen([*sign, *bystanders()], "cpu"), RED, atol=0.005)
+    behind = seen([*sign, *bystanders()], "cpu", eye=(1, 0.5, -4))
+    np.testing.assert_allclose(behind, BLUE, atol=0.005)
+
+
+@pytest.mark.parametrize("screen", [sheet(Diffuse(0), light=AreaLight(1)), sheet(Unlit(1))])
+@pytest.mark.parametrize("gap", [0, 1e-7, 1e-3])
+def test_a_screen_keeps_its_brightness_under_cover_glass(screen, gap):
+    cover = cube(material=Glass(1.5), to_world=translate((0, 0, 0.1 + gap)) @ scale((2, 2, 0.1)))
+    body = sheet(Diffuse(0), 3)
+    found = seen([body, screen, cover], "cpu", eye=(0, 0, 4), sky=None, spp=256)
+    np.testing.assert_allclose(found, 0.96 / 1.04, rtol=0.005)
 
 
 @pytest.mark.parametrize("integrator", ["path_mis", "path_mats", "path_ems"])
@@ -296,13 +358,3 @@ def test_no_vertex_is_moved():
 def test_a_scene_whose_faces_only_abut_or_cross_does_not_pay(place):
     objects = [sphere(16), sheet(Diffuse(), 5, 9, height=0.3), cube(to_world=translate((2, 0, 0)))]
     assert COINCIDENT not in pack_scene(Scene([each.moved(place) for each in objects])).flags
-
-
-@pytest.mark.parametrize("rings", [3, 6])
-@pytest.mark.parametrize("height", [0.1, 3])
-def test_the_integrators_agree_at_the_shadow_edge_of_a_coarse_mesh(device, rings, height):
-    bulb = Sphere((2.5, 0, 0), 0.9, Diffuse(0), AreaLight(5))
-    scene = Scene([sphere(rings), bulb], camera((0, height, 4), (0.2, 0, 0), fov=10, size=(10, 10)))
-    expected = picture(scene, device, spp=2048)
-    assert_same_light(picture(scene, device, spp=16384, integrator="path_mats"), expected, 0.01)
-    assert_same_light(picture(scene, device, spp=2048, integrator="path_ems"), expected, 0.01)

@@ -1,9 +1,9 @@
-"""Which faces may lie on one another, and in what order they then stack."""
+"""Which faces may lie on one another, so that only they pay for it."""
 
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,20 +22,32 @@ from sunlit.kernels.precompute.contacts import (
     measure_members,
 )
 from sunlit.pack.geometry import PackedGeometry, instance_bounds
+from sunlit.pack.lifts import Faces, Traits, corners_of, lifts_by_index, lifts_by_size
 from sunlit.pack.meshes import area_normals, unit_or_zero
 from sunlit.pack.needs import needs_of
-from sunlit.scene.materials import Material, ShadowCatcher
+from sunlit.scene.materials import Material, ShadowCatcher, Unlit
 from sunlit.scene.shapes import Shape, Sphere, is_hidden, light_of
 
-_AREA_STEPS = 64  # In each doubling. Areas that are closer than that count as equal.
 _SCALE_SAMPLES = 1000
 _BLOCK = 1 << 16
 
 
+class PackedContacts(NamedTuple):
+    """The geometry with its `Contacts`, and the objects with a face that may lie on another.
+
+    `has_decals` tells that faces of different materials lie on one another and face the same way.
+    """
+
+    buffers: Geometry
+    flags: set[Flag]
+    touching: list[int]
+    has_decals: bool
+
+
 def with_contacts(
     packed: PackedGeometry, objects: Mapping[int, Shape], materials: list[Material]
-) -> tuple[Geometry, set[Flag]]:
-    """The buffers, and their flags. The table of objects must have its rows of `materials`."""
+) -> PackedContacts:
+    """The table of objects must have its rows of `materials`."""
     geometry = packed.buffers
     prototypes = [_Tree(geometry, np.arange(rows.start, rows.stop)) for rows in packed.prototypes]
     exact = _exact_shapes(packed, objects)
@@ -43,44 +55,57 @@ def with_contacts(
         packed.placed.start : packed.placed.stop, [*exact], ~np.arange(len(geometry.instances))
     ]
     world = _Tree(geometry, members, _bounds(packed, prototypes))
-
     rows = geometry.objects.array["material"]
 
-    def by_object(values: Iterable[bool]) -> NDArray[np.bool_]:
+    def by_object(test: Callable[[Shape], object]) -> NDArray[np.bool_]:
         table = np.zeros(len(rows), bool)
-        table[[*objects]] = [*values]
+        table[[*objects]] = [bool(test(each)) for each in objects.values()]
         return table
 
-    clear_materials = np.array([*map(lets_rays_through, materials)], bool)
-    is_clear = by_object(clear_materials[rows[[*objects]]])
-    glows = by_object(light_of(each) is not None for each in objects.values())
-    ranks = _ranks(_areas(packed, world, prototypes, exact), rows, is_clear, glows)
+    is_lamp = by_object(light_of)
+    glows = is_lamp | by_object(lambda each: isinstance(each.material, Unlit))
+    found: dict[str, Buffer[Any]] = {
+        "glows": Buffer(glows.astype(np.int32)),
+        "faces_glow": types.zeros(bool, len(rows)),
+        "overlays": types.zeros(bool, len(rows)),
+    }
+    unordered = lifts_by_index(len(rows))
     for tree in world, *prototypes:
-        tree.mark(ranks)
+        tree.mark(lifts=unordered, **found)
     if not any(tree.marks.any() for tree in (world, *prototypes)):
-        return geometry, set()
+        return PackedContacts(geometry, set(), [], False)
 
-    is_one_sided = by_object(each.material.one_sided for each in objects.values())
-    covers = _covers(geometry, world, prototypes, is_clear, is_one_sided)
+    is_clear = np.array([*map(lets_rays_through, materials)])[rows]
+    is_glass = np.array([needs_of(each).transmits for each in materials])[rows]
+    # Glass that wetted a lamp would trap over half of its light.
+    is_cover_glass = is_glass & (found["faces_glow"].array != 0)
+    traits = Traits(
+        is_clear,
+        glows,
+        by_object(lambda each: (light := light_of(each)) and light.two_sided),
+        is_cover_glass | by_object(lambda each: isinstance(each.material, ShadowCatcher)),
+    )
+    originals = [tree.faces() for tree in prototypes]
+    lifts = lifts_by_size(geometry, world.faces(), originals, _areas(packed, exact), traits)
     trees = _trees_to_search(geometry, world, prototypes)
+    world.mark(lifts=lifts, **found)  # Now that the order is known, for the sides.
+    is_one_sided = by_object(lambda each: each.material.one_sided)
     counts = [len(tree.members) for tree in trees]
     contacts = Contacts(
-        covers,
-        Buffer(ranks),
-        Buffer(by_object(map(is_hidden, objects.values())).astype(np.int32)),
+        _covers(geometry, world, prototypes, is_clear, is_one_sided),
+        lifts,
+        Buffer(by_object(is_hidden).astype(np.int32)),
         Buffer(np.concatenate([tree.members for tree in trees])),
         Buffer(np.concatenate([tree.boxes() for tree in trees])),
         types.buffer_of(Run, map(Run, np.cumsum([0, *counts]), counts)),
     )
-    geometry = replace(geometry, contacts=contacts)
-    is_layered = (is_clear | glows)[objects_in_contact(geometry)].any()
-    return geometry, {COINCIDENT, LAYERED} if is_layered else {COINCIDENT}
+    touching = _owners(geometry, world.members)
+    flags = {COINCIDENT, LAYERED} if (is_clear | is_lamp)[touching].any() else {COINCIDENT}
+    has_decals = bool(found["overlays"].array.any())
+    return PackedContacts(replace(geometry, contacts=contacts), flags, touching, has_decals)
 
 
-def objects_in_contact(geometry: Geometry) -> list[int]:
-    """Those with a face that may lie on another."""
-    contacts = geometry.contacts
-    members = contacts.members.array[: contacts.runs.array["count"][:1].sum()]
+def _owners(geometry: Geometry, members: NDArray[np.int32]) -> list[int]:
     tables = geometry.triangles, geometry.spheres, geometry.polyhedra
     owners = np.concatenate([each.array["object"] for each in tables])
     placed = geometry.instances.array["object"][~members[members < 0]]
@@ -110,12 +135,19 @@ class _Tree:
         self._run(build_box_tree, boxes=boxes)
         return boxes.array
 
-    def mark(self, ranks: NDArray[np.int32]) -> None:
+    def faces(self) -> Faces:
+        is_triangle = (self.members >= 0) & (self.members < self._geometry.first_sphere)
+        return Faces(self.members[is_triangle], self.areas[is_triangle])
+
+    def mark(self, **buffers: Buffer[Any]) -> None:
+        self.marks.fill(0)
         marks = Buffer[int](self.marks.reshape(-1))
-        self._run(mark_contacts, boxes=Buffer(self.boxes()), ranks=Buffer(ranks), marks=marks)
+        self._run(mark_contacts, boxes=Buffer(self.boxes()), marks=marks, **buffers)
 
     def keep(self, is_kept: NDArray[np.bool_]) -> None:
         self.members = self.members[is_kept]
+        self.areas = self.areas[is_kept]
+        self.marks = self.marks[is_kept]
 
     def _run(self, entry: Callable[..., None], **buffers: Any) -> None:
         survey = types.emptied(
@@ -158,42 +190,13 @@ def _bounds(packed: PackedGeometry, prototypes: list[_Tree]) -> NDArray[Any]:
     return bounds
 
 
-def _areas(
-    packed: PackedGeometry, world: _Tree, prototypes: list[_Tree], exact: dict[int, int]
-) -> NDArray[np.float64]:
-    """For each object. That of an exact shape's box or of a stretched instance is near enough."""
-    geometry = packed.buffers
-    is_triangle = (world.members >= 0) & (world.members < geometry.first_sphere)
-    owners = geometry.triangles.array["object"][world.members[is_triangle]]
-    areas = np.bincount(owners, world.areas[is_triangle], len(geometry.objects)).astype(float)
-    boxes = packed.shape_bounds[np.array([*exact], int) - geometry.first_sphere]
+def _areas(packed: PackedGeometry, exact: dict[int, int]) -> NDArray[np.float64]:
+    """For each object that is an exact shape, that of its box, which is near enough."""
+    areas = np.zeros(len(packed.buffers.objects))
+    boxes = packed.shape_bounds[np.array([*exact], int) - packed.buffers.first_sphere]
     sizes = boxes["upper"].astype(float) - boxes["lower"]
     areas[[*exact.values()]] = 2 * np.vecdot(sizes, np.roll(sizes, 1, axis=1))
-    instances = geometry.instances.array
-    volumes = np.linalg.det(
-        np.stack([instances["axes"][axis] for axis in "xyz"], axis=1, dtype=float)
-    )
-    originals = np.array([tree.areas.sum(dtype=float) for tree in prototypes])
-    areas[instances["object"]] = originals[instances["prototype"]] * np.cbrt(volumes) ** 2
     return areas
-
-
-def _ranks(
-    areas: NDArray[np.float64],
-    materials: NDArray[Any],
-    is_clear: NDArray[np.bool_],
-    glows: NDArray[np.bool_],
-) -> NDArray[np.int32]:
-    """Small things lie on large ones: a rug on a floor, a label on a bottle, a lamp in a ceiling.
-
-    A floor of many tiles is large, so size is first that of all that shares a material. Among
-    equals, what lets rays through lies on top, then what glows, and then what comes later.
-    """
-    looks = 2 * materials + glows
-    shared = np.bincount(looks, areas)[looks]
-    own_size, shared_size = np.rint(_AREA_STEPS * np.log2(np.maximum([areas, shared], 1e-300)))
-    order = np.lexsort([glows, is_clear, -own_size, -shared_size])
-    return (np.argsort(order) + 1).astype(np.int32)
 
 
 def lets_rays_through(material: Material) -> bool:
@@ -218,14 +221,12 @@ def _covers(
     partly = np.flatnonzero(world.marks.sum(axis=1) == 1)  # These are all triangles.
     for block in np.split(partly, range(_BLOCK, len(partly), _BLOCK)):
         primitives = world.members[block]
-        triangles = geometry.triangles.array[primitives]
-        corners = geometry.vertices.array["position"][
-            np.column_stack([triangles[each] for each in "abc"])
-        ]
+        owners = geometry.triangles.array["object"][primitives]
+        normals = unit_or_zero(area_normals(corners_of(geometry, primitives)))
         at_front = world.marks[block, 0] == 1
-        toward = unit_or_zero(area_normals(corners)) * np.where(at_front, 1, -1)[:, None]
+        toward = normals * np.where(at_front, 1, -1)[:, None]
         # A ray that may pass through from the bare side needs the rest of the stack.
-        passes = is_clear[triangles["object"]] | (is_one_sided[triangles["object"]] & at_front)
+        passes = is_clear[owners] | (is_one_sided[owners] & at_front)
         covers.array[primitives[~passes]] = np.pad(toward[~passes], [(0, 0), (0, 1)])
     return covers
 

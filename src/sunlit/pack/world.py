@@ -33,7 +33,7 @@ class PackedScene:
     """Coordinates in `world` are relative to `origin`, where floats are densest.
 
     Rows of the table of objects are those of the scene. `geometry.PackedGeometry` explains
-    `placed`, `prototypes` and `shape_bounds`.
+    `placed`, `prototypes` and `shape_bounds`, and `contacts.PackedContacts` the last two.
     """
 
     world: World
@@ -45,6 +45,8 @@ class PackedScene:
     material_names: list[str]
     has_shrunk_images: bool
     image_conventions: frozenset[Convention]
+    touching: list[int]
+    has_decals: bool
 
 
 def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedScene:
@@ -56,7 +58,7 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     numbers = [rows.setdefault(each.material, len(rows)) for each in objects.values()]
     geometry.buffers.objects.array["material"][[*objects]] = numbers
     materials, flags = pack_materials([*rows], packer)
-    buffers, contact_flags = with_contacts(geometry, objects, [*rows])
+    contacts = with_contacts(geometry, objects, [*rows])
     glows = {
         index: light
         for index, each in objects.items()
@@ -72,14 +74,14 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
         environment, textures = pack_environment(sky, requested, packer, textures, image_rows)
     lights = light_packer.finish(geometry, textures, scene.lights, environment)
 
-    flags |= geometry.flags | contact_flags | packer.flags() | light_packer.flags()
+    flags |= geometry.flags | contacts.flags | packer.flags() | light_packer.flags()
     if environment is not NO_ENVIRONMENT:
         flags.add(ENVIRONMENT)
     glowing = (objects[index].material for index in glows)
     if any(each.opacity != 1 or each.camera_only for each in glowing):
         flags.add(TEXTURED_LIGHTS)
     return PackedScene(
-        World(buffers, textures, materials, lights),
+        World(contacts.buffers, textures, materials, lights),
         frozenset(flags),
         origin,
         geometry.placed,
@@ -88,6 +90,8 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
         [each.name for each in rows],
         packer.images.is_shrunk(),
         packer.images.conventions(),
+        contacts.touching,
+        contacts.has_decals,
     )
 
 

@@ -86,6 +86,17 @@ class Run:
     count: int
 
 
+@struct
+class Lift:
+    """How many vanishing steps each side of an object's faces stands out of their stack.
+
+    They add up to zero, except for a lamp that shines out of both sides of the stack.
+    """
+
+    front: int
+    back: int
+
+
 @resources
 class Contacts:
     """Which faces may lie on others; see `stacks`. All is empty if none does.
@@ -94,7 +105,7 @@ class Contacts:
     """
 
     covers: Buffer[Vec4]  # For each primitive, and then for each instance.
-    ranks: Buffer[int]  # For each object, from 1.
+    lifts: Buffer[Lift]  # For each object.
     is_hidden: Buffer[bool]  # For each object.
     members: Buffer[int]  # A primitive, or the complement of an instance's index.
     boxes: Buffer[Box]

@@ -1,7 +1,7 @@
 """Faces that lie on one another, which tracers cannot put in order.
 
 Faces within rounding of each other form a stack, and a ray meets each of them once. Their order is
-as if each were lifted toward its own front by a vanishing amount that grows with its object's rank
+as if each were lifted toward its own front by a vanishing amount, its object's `Lift`
 (simulation of simplicity; Edelsbrunner and Mücke 1990). So those that face the ray come first, and
 a ray in the other direction meets the same faces in reverse.
 """
@@ -42,7 +42,7 @@ _LAST = 2**31 - 1
 class _Order:
     """A face's place in its stack, along a ray. The primitive decides within one object."""
 
-    rank: int
+    depth: int
     primitive: int
 
 
@@ -117,7 +117,7 @@ def _search_stack(
 ) -> Hit:
     """The first face of the stack or, if the ray `is_leaving`, the next after `face`."""
     surface = face_at(geometry, ray, face)
-    own = _order_of(geometry, face, surface)
+    own = _order_of(geometry, face, surface, is_leaving)
     blur = _DISTANCE_ERROR * face.distance
     behind = (face.distance - ray.near) * dot(surface.normal, ray.direction) - 0.25 * blur
     probe = _Probe(
@@ -210,7 +210,7 @@ def _consider(
     if probe.may_grow:
         start = min(search.start, hit.distance - surface.error)
         search = replace(search, start=start, end=max(search.end, hit.distance + surface.error))
-    order = _order_of(geometry, hit, surface)
+    order = _order_of(geometry, hit, surface, False)
     if _precedes(probe.after, order) and _precedes(order, search.order):
         return replace(search, best=hit, order=order, side=surface.side)
     return search
@@ -244,11 +244,14 @@ def _is_hidden(geometry: Geometry, primitive: int) -> bool:
 
 
 @kernel
-def _order_of(geometry: Geometry, face: Hit, surface: Surface) -> _Order:
-    way = -1 if surface.side > 0.0 else 1
-    return _Order(way * geometry.contacts.ranks[surface.object], way * face.primitive)
+def _order_of(geometry: Geometry, face: Hit, surface: Surface, is_leaving: bool) -> _Order:
+    """That of the side which the ray comes to or, if it `is_leaving`, of the other."""
+    lift = geometry.contacts.lifts[surface.object]
+    if surface.side > 0.0:
+        return _Order(lift.back if is_leaving else -lift.front, -face.primitive)
+    return _Order(lift.front if is_leaving else -lift.back, face.primitive)
 
 
 @kernel
 def _precedes(a: _Order, b: _Order) -> bool:
-    return a.rank < b.rank or (a.rank == b.rank and a.primitive < b.primitive)
+    return a.depth < b.depth or (a.depth == b.depth and a.primitive < b.primitive)

@@ -12,7 +12,7 @@ from sunlit.compiler.language import (
     uint,
 )
 from sunlit.kernels.geometry.box_trees import next_touching, node_of
-from sunlit.kernels.geometry.records import Geometry, Plane, Run
+from sunlit.kernels.geometry.records import Geometry, Lift, Plane, Run
 from sunlit.kernels.geometry.spheres import from_centre
 from sunlit.kernels.geometry.stacks import PARALLEL_COSINE
 from sunlit.kernels.geometry.triangles import (
@@ -53,7 +53,10 @@ class Survey:
     keys: Buffer[SortKey]
     areas: Buffer[float]
     boxes: Buffer[Box]
-    ranks: Buffer[int]
+    lifts: Buffer[Lift]
+    glows: Buffer[bool]  # This and the next two are for each object.
+    faces_glow: Buffer[bool]
+    overlays: Buffer[bool]  # Whether it shares a side with a face of another material.
     marks: Buffer[int]  # For each member: whether its front is covered, and whether its back is.
 
 
@@ -162,20 +165,33 @@ def _between_triangles(geometry: Geometry, survey: Survey, own: int, other: int)
         return _APART
     if _has_outside(a, b, _SEAM * magnitude) or _has_outside(b, a, _SEAM * magnitude):
         return _APART
-    own_rank = survey.ranks[geometry.triangles[own].object]
-    other_rank = survey.ranks[geometry.triangles[other].object]
-    is_above = own_rank > other_rank or (own_rank == other_rank and own > other)
+    alike = cosine > 0.0
     return _Contact(
-        _covered(cosine > 0.0, is_above, gap + 0.5 * other_error > own_error),
-        _covered(cosine > 0.0, not is_above, gap + 0.5 * own_error > other_error),
+        _meet(geometry, survey, own, other, alike, gap + 0.5 * other_error > own_error),
+        _meet(geometry, survey, other, own, alike, gap + 0.5 * own_error > other_error),
     )
 
 
 @kernel
-def _covered(faces_alike: bool, is_above: bool, intrudes: bool) -> _Covered:
+def _meet(
+    geometry: Geometry, survey: Survey, own: int, other: int, faces_alike: bool, intrudes: bool
+) -> _Covered:
     """A face that `intrudes` could stop a ray that has stepped off this one."""
-    is_below = faces_alike and not is_above
-    return _Covered(is_below or intrudes, not is_below or intrudes)
+    owner = geometry.triangles[own].object
+    neighbour = geometry.triangles[other].object
+    if faces_alike and geometry.objects[owner].material != geometry.objects[neighbour].material:
+        survey.overlays[owner] = True
+    if not faces_alike and survey.glows[neighbour] and owner != neighbour:
+        survey.faces_glow[owner] = True
+    height = survey.lifts[owner].front
+    lift = survey.lifts[neighbour]
+    if not faces_alike:
+        lift = Lift(lift.back, lift.front)
+    is_level = lift.front == height
+    return _Covered(
+        intrudes or lift.front > height or (is_level and other > own),
+        intrudes or lift.back > -height or (is_level and other < own),
+    )
 
 
 @kernel

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from sunlit.pack.contacts import lets_rays_through, objects_in_contact
+from sunlit.pack.contacts import lets_rays_through
 from sunlit.pack.images import Convention
 from sunlit.scene.extents import centres_and_radius
-from sunlit.scene.materials import Principled
+from sunlit.scene.materials import Principled, ShadowCatcher
 from sunlit.scene.shapes import PointCloud, Polyhedron, is_hidden, light_of
 from sunlit.scene.survey import Survey
 
@@ -85,13 +85,12 @@ def _has_raised_ground(prepared: "PreparedScene") -> bool:
 
 
 def _has_stacks(prepared: "PreparedScene") -> bool:
-    """Opaque faces that give no light were met in no set order, so any order is the same look."""
-    touching = (
-        prepared.staged.objects[i] for i in objects_in_contact(prepared.packed.world.geometry)
-    )
-    return any(
+    """Opaque solids that stand on one another or on a ground look as they did."""
+    touching = (prepared.staged.objects[index] for index in prepared.packed.touching)
+    return prepared.packed.has_decals or any(
         lets_rays_through(each.material) or each.material.one_sided or light_of(each)
         for each in touching
+        if not isinstance(each.material, ShadowCatcher)
     )
 
 
@@ -105,5 +104,5 @@ CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(2, "scenes whose lights give no light"): _has_idle_lights,
     Change(2, "the studio's light in domes and rooms"): _has_opened_shell,
     Change(2, "the ground under hidden or stray things"): _has_raised_ground,
-    Change(2, "glass, cut-outs and lights that lie on other faces"): _has_stacks,
+    Change(2, "decals, glass, cut-outs and lights that lie on other faces"): _has_stacks,
 }

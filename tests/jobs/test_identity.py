@@ -214,6 +214,11 @@ def grounded(speck):
 UNDER = sunlit.translate((0, 0, -1))
 
 
+def standing(solid):
+    floor = quad(material=sunlit.Diffuse(one_sided=True), to_world=UNDER @ sunlit.scale(9))
+    return sunlit.Scene([solid, floor], environment=sunlit.Environment(1))
+
+
 def doubled(material):
     return sunlit.Scene([triangle(), dataclasses.replace(triangle(), material=material)], CAMERA)
 
@@ -238,6 +243,9 @@ def cloud(scale):
         (lambda: grounded([1e4, 1, 0]), "the ground"),
         (lambda: doubled(sunlit.Diffuse()), None),
         (lambda: sunlit.Scene([quad(), quad(material=sunlit.Diffuse(0.9))]), "decals"),
+        (lambda: doubled(sunlit.Diffuse(one_sided=True)), "decals"),
+        (lambda: standing(cube(material=sunlit.Diffuse(0.9, one_sided=True))), None),
+        (lambda: standing(cube(material=sunlit.Diffuse(0.9), inward=True)), None),
         (
             lambda: sunlit.Scene([cube(), quad(material=sunlit.ShadowCatcher(), to_world=UNDER)]),
             None,

@@ -11,31 +11,33 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
 from sunlit.compiler.native import NativeKernel, compile_native
-from sunlit.kernels.geometry.records import COINCIDENT, LAYERED, Contacts, Geometry, Run
+from sunlit.kernels.geometry.records import COINCIDENT, LAYERED, Contacts, Geometry, Lift, Run
 from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.maths.vectors import Vec4
 from sunlit.kernels.precompute.contacts import (
-    SortKey,
     Survey,
+    Traits,
     build_box_tree,
     mark_contacts,
     measure_members,
 )
+from sunlit.kernels.precompute.morton import SortKey
 from sunlit.pack.geometry import PackedGeometry, instance_bounds
-from sunlit.pack.lifts import Faces, Traits, corners_of, lifts_by_index, lifts_by_size
+from sunlit.pack.lifts import Faces, corners_of, lifts_by_index, lifts_by_size
 from sunlit.pack.meshes import area_normals, unit_or_zero
 from sunlit.pack.needs import needs_of
 from sunlit.scene.materials import Material, ShadowCatcher, Unlit
 from sunlit.scene.shapes import Shape, Sphere, is_hidden, light_of
 
 _SCALE_SAMPLES = 1000
+_SHEET = 0.6  # A solid cannot have this share of its area on one side.
 _BLOCK = 1 << 16
 
 
 class PackedContacts(NamedTuple):
     """The geometry with its `Contacts`, and the objects with a face that may lie on another.
 
-    `has_decals` tells that faces of different materials lie on one another and face the same way.
+    `has_decals` tells that a sheet shows in the place of another, unlike the underside of a box.
     """
 
     buffers: Geometry
@@ -55,54 +57,66 @@ def with_contacts(
         packed.placed.start : packed.placed.stop, [*exact], ~np.arange(len(geometry.instances))
     ]
     world = _Tree(geometry, members, _bounds(packed, prototypes))
-    rows = geometry.objects.array["material"]
-
-    def by_object(test: Callable[[Shape], object]) -> NDArray[np.bool_]:
-        table = np.zeros(len(rows), bool)
-        table[[*objects]] = [bool(test(each)) for each in objects.values()]
-        return table
-
-    is_lamp = by_object(light_of)
-    glows = is_lamp | by_object(lambda each: isinstance(each.material, Unlit))
-    found: dict[str, Buffer[Any]] = {
-        "glows": Buffer(glows.astype(np.int32)),
-        "faces_glow": types.zeros(bool, len(rows)),
-        "overlays": types.zeros(bool, len(rows)),
-    }
-    unordered = lifts_by_index(len(rows))
+    count = len(geometry.objects)
     for tree in world, *prototypes:
-        tree.mark(lifts=unordered, **found)
+        tree.mark(lifts_by_index(count), types.zeros(Traits, count).array)
     if not any(tree.marks.any() for tree in (world, *prototypes)):
         return PackedContacts(geometry, set(), [], False)
 
-    is_clear = np.array([*map(lets_rays_through, materials)])[rows]
-    is_glass = np.array([needs_of(each).transmits for each in materials])[rows]
-    # Glass that wetted a lamp would trap over half of its light.
-    is_cover_glass = is_glass & (found["faces_glow"].array != 0)
-    traits = Traits(
-        is_clear,
-        glows,
-        by_object(lambda each: (light := light_of(each)) and light.two_sided),
-        is_cover_glass | by_object(lambda each: isinstance(each.material, ShadowCatcher)),
-    )
+    placed = world.faces()
     originals = [tree.faces() for tree in prototypes]
-    lifts = lifts_by_size(geometry, world.faces(), originals, _areas(packed, exact), traits)
     trees = _trees_to_search(geometry, world, prototypes)
-    world.mark(lifts=lifts, **found)  # Now that the order is known, for the sides.
-    is_one_sided = by_object(lambda each: each.material.one_sided)
+    traits = _traits(geometry, objects, materials, world)
+    lifts = lifts_by_size(geometry, placed, originals, _areas(packed, exact), traits)
+    world.mark(lifts, traits)  # Now that the order is known, for the sides.
+
+    hidden = types.zeros(bool, count)
+    hidden.array[[*objects]] = [*map(is_hidden, objects.values())]
     counts = [len(tree.members) for tree in trees]
     contacts = Contacts(
-        _covers(geometry, world, prototypes, is_clear, is_one_sided),
+        _covers(geometry, world, prototypes, traits),
         lifts,
-        Buffer(by_object(is_hidden).astype(np.int32)),
+        hidden,
         Buffer(np.concatenate([tree.members for tree in trees])),
         Buffer(np.concatenate([tree.boxes() for tree in trees])),
         types.buffer_of(Run, map(Run, np.cumsum([0, *counts]), counts)),
     )
     touching = _owners(geometry, world.members)
-    flags = {COINCIDENT, LAYERED} if (is_clear | is_lamp)[touching].any() else {COINCIDENT}
-    has_decals = bool(found["overlays"].array.any())
-    return PackedContacts(replace(geometry, contacts=contacts), flags, touching, has_decals)
+    is_layered = (traits["is_clear"] | traits["glows"])[touching].any()
+    is_sheet = world.faces().areas_by_object(geometry) > _SHEET * placed.areas_by_object(geometry)
+    return PackedContacts(
+        replace(geometry, contacts=contacts),
+        {COINCIDENT, LAYERED} if is_layered else {COINCIDENT},
+        touching,
+        bool((is_sheet & world.overlays).any()),
+    )
+
+
+def _traits(
+    geometry: Geometry, objects: Mapping[int, Shape], materials: list[Material], world: "_Tree"
+) -> NDArray[Any]:
+    rows = geometry.objects.array["material"]
+    traits = types.zeros(Traits, len(rows)).array
+    traits[[*objects]] = types.buffer_of(Traits, map(_traits_of, objects.values())).array
+    traits["is_clear"] = np.array([*map(lets_rays_through, materials)])[rows]
+    is_glass = np.array([needs_of(each).transmits for each in materials])[rows]
+    if is_glass.any() and traits["glows"].any():
+        world.mark(lifts_by_index(len(rows)), traits)
+        # Glass that wetted a lamp would trap over half of its light.
+        traits["is_drawn_back"] |= is_glass & world.faces_glow
+    return traits
+
+
+def _traits_of(shape: Shape) -> Traits:
+    """Those that need no look at its recipe."""
+    light = light_of(shape)
+    return Traits(
+        is_clear=False,
+        is_one_sided=shape.material.one_sided,
+        glows=light is not None or isinstance(shape.material, Unlit),
+        glows_both_ways=light is not None and light.two_sided,
+        is_drawn_back=isinstance(shape.material, ShadowCatcher),
+    )
 
 
 def _owners(geometry: Geometry, members: NDArray[np.int32]) -> list[int]:
@@ -139,10 +153,19 @@ class _Tree:
         is_triangle = (self.members >= 0) & (self.members < self._geometry.first_sphere)
         return Faces(self.members[is_triangle], self.areas[is_triangle])
 
-    def mark(self, **buffers: Buffer[Any]) -> None:
+    def mark(self, lifts: Buffer[Lift], traits: NDArray[Any]) -> None:
+        """Also sets `faces_glow` and `overlays`, as `Survey` explains them."""
         self.marks.fill(0)
-        marks = Buffer[int](self.marks.reshape(-1))
-        self._run(mark_contacts, boxes=Buffer(self.boxes()), marks=marks, **buffers)
+        self.faces_glow, self.overlays = np.zeros((2, len(traits)), np.int32)
+        self._run(
+            mark_contacts,
+            boxes=Buffer(self.boxes()),
+            lifts=lifts,
+            traits=Buffer(traits),
+            faces_glow=Buffer(self.faces_glow),
+            overlays=Buffer(self.overlays),
+            marks=Buffer(self.marks.reshape(-1)),
+        )
 
     def keep(self, is_kept: NDArray[np.bool_]) -> None:
         self.members = self.members[is_kept]
@@ -206,11 +229,7 @@ def lets_rays_through(material: Material) -> bool:
 
 
 def _covers(
-    geometry: Geometry,
-    world: _Tree,
-    prototypes: list[_Tree],
-    is_clear: NDArray[np.bool_],
-    is_one_sided: NDArray[np.bool_],
+    geometry: Geometry, world: _Tree, prototypes: list[_Tree], traits: NDArray[Any]
 ) -> Buffer[Vec4]:
     count = geometry.first_polyhedron + len(geometry.polyhedra)
     covers = types.zeros(Vec4, count + len(geometry.instances))
@@ -221,12 +240,12 @@ def _covers(
     partly = np.flatnonzero(world.marks.sum(axis=1) == 1)  # These are all triangles.
     for block in np.split(partly, range(_BLOCK, len(partly), _BLOCK)):
         primitives = world.members[block]
-        owners = geometry.triangles.array["object"][primitives]
+        owners = traits[geometry.triangles.array["object"][primitives]]
         normals = unit_or_zero(area_normals(corners_of(geometry, primitives)))
         at_front = world.marks[block, 0] == 1
         toward = normals * np.where(at_front, 1, -1)[:, None]
         # A ray that may pass through from the bare side needs the rest of the stack.
-        passes = is_clear[owners] | (is_one_sided[owners] & at_front)
+        passes = (owners["is_clear"] | (owners["is_one_sided"] & at_front)) != 0
         covers.array[primitives[~passes]] = np.pad(toward[~passes], [(0, 0), (0, 1)])
     return covers
 

@@ -19,20 +19,15 @@ _NORMAL_STEPS = 16
 _LEVEL_STEPS = 1024  # In the median object's distance from the origin.
 
 
-class Traits(NamedTuple):
-    """For each object."""
-
-    is_clear: NDArray[np.bool_]
-    glows: NDArray[np.bool_]
-    glows_both_ways: NDArray[np.bool_]
-    is_drawn_back: NDArray[np.bool_]  # Its front lies behind all others.
-
-
 class Faces(NamedTuple):
     """Some triangles, by their numbers."""
 
     primitives: NDArray[np.int32]
     areas: NDArray[np.float32]
+
+    def areas_by_object(self, geometry: Geometry) -> NDArray[Any]:
+        owners = geometry.triangles.array["object"][self.primitives]
+        return np.bincount(owners, self.areas, len(geometry.objects))
 
 
 def lifts_by_index(count: int) -> Buffer[Lift]:
@@ -43,25 +38,25 @@ def lifts_by_index(count: int) -> Buffer[Lift]:
 
 def lifts_by_size(
     geometry: Geometry, placed: Faces, prototypes: list[Faces], shape_areas: NDArray[np.float64],
-    traits: Traits,
+    traits: NDArray[Any],
 ) -> Buffer[Lift]:  # fmt: skip
     """Among equals, what lets rays through lies on top, then what glows, and then what is later.
 
-    `shape_areas` is for each object, and zero but for exact shapes.
+    For each object, `traits` has its `Traits`, and `shape_areas` zero unless it is an exact shape.
     """
     corners, multiples = _largest_faces(geometry, placed, prototypes)
     own = 0.5 * np.linalg.norm(area_normals(corners), axis=1) * multiples + shape_areas
     # Lamps and veils are put there to be seen, so they may overhang what they lie on.
-    is_overlay = traits.is_clear | traits.glows
+    is_overlay = (traits["is_clear"] | traits["glows"]) != 0
     sizes = np.where(is_overlay, own / 2, _tiled_areas(geometry, corners, own * ~is_overlay))
     # A lamp's back is ranked too. It shines through only what is clearly larger than the lamp.
-    both = np.flatnonzero(traits.glows_both_ways & ~traits.is_clear)
+    both = np.flatnonzero(traits["glows_both_ways"] & (traits["is_clear"] == 0))
     sides = np.r_[: len(own), both]
     areas = np.maximum([own[sides], np.r_[sizes, 2 * own[both]]], 1e-300)
     steps = np.rint(_AREA_STEPS * np.log2(areas))
-    order = np.lexsort([traits.glows[sides], traits.is_clear[sides], *-steps])
+    order = np.lexsort([traits["glows"][sides], traits["is_clear"][sides], *-steps])
     ranks = np.argsort(order) + 1
-    fronts = np.where(traits.is_drawn_back, -len(ranks) - ranks[: len(own)], ranks[: len(own)])
+    fronts = np.where(traits["is_drawn_back"], -len(ranks) - ranks[: len(own)], ranks[: len(own)])
     backs = -fronts
     backs[both] = ranks[len(own) :]
     return _as_buffer(fronts, backs)
@@ -78,7 +73,7 @@ def _largest_faces(
     is_largest = placed.areas == largest[owners]
     corners = np.zeros((count, 3, 3))
     corners[owners[is_largest]] = corners_of(geometry, placed.primitives[is_largest])
-    multiples = np.bincount(owners, placed.areas, count) / largest.astype(float)
+    multiples = placed.areas_by_object(geometry) / largest.astype(float)
     if prototypes:
         instances = geometry.instances.array
         chosen = np.array([each.primitives[each.areas.argmax()] for each in prototypes])

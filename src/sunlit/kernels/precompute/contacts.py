@@ -1,16 +1,6 @@
 """Finding the faces that may lie on others, so that only they pay for `geometry.stacks`."""
 
-from sunlit.compiler.language import (
-    Buffer,
-    float_bits,
-    float_from_bits,
-    floor,
-    kernel,
-    parallel,
-    resources,
-    struct,
-    uint,
-)
+from sunlit.compiler.language import Buffer, kernel, parallel, resources, struct
 from sunlit.kernels.geometry.box_trees import next_touching, node_of
 from sunlit.kernels.geometry.records import Geometry, Lift, Plane, Run
 from sunlit.kernels.geometry.spheres import from_centre
@@ -26,6 +16,7 @@ from sunlit.kernels.geometry.triangles import (
 from sunlit.kernels.maths.boxes import Box, centre, grown, union
 from sunlit.kernels.maths.scalars import NONE, ROUNDOFF
 from sunlit.kernels.maths.vectors import Vec3, cross, dot, largest, length, maximum, minimum
+from sunlit.kernels.precompute.morton import SortKey, sort_key
 
 NEARNESS = 256 * ROUNDOFF
 """Faces are marked within this share of their coordinates, or of the scene's `scale`."""
@@ -36,11 +27,12 @@ _SEAM = 4 * ROUNDOFF  # Faces that overlap by less than this share of their coor
 
 
 @struct
-class SortKey:
-    """As one 64-bit number, it puts larger members first, and neighbours together."""
-
-    low: uint
-    high: uint
+class Traits:
+    is_clear: bool
+    is_one_sided: bool
+    glows: bool
+    glows_both_ways: bool
+    is_drawn_back: bool  # Its front lies behind all others.
 
 
 @resources
@@ -54,9 +46,9 @@ class Survey:
     areas: Buffer[float]
     boxes: Buffer[Box]
     lifts: Buffer[Lift]
-    glows: Buffer[bool]  # This and the next two are for each object.
-    faces_glow: Buffer[bool]
-    overlays: Buffer[bool]  # Whether it shares a side with a face of another material.
+    traits: Buffer[Traits]  # For each object.
+    faces_glow: Buffer[bool]  # For each object: whether its front lies against one that glows.
+    overlays: Buffer[bool]  # For each object: whether it takes a larger one's place in the view.
     marks: Buffer[int]  # For each member: whether its front is covered, and whether its back is.
 
 
@@ -80,7 +72,7 @@ _TOUCHING = _Contact(_Covered(True, True), _Covered(True, True))
 def measure_members(geometry: Geometry, survey: Survey) -> None:
     for place in parallel(len(survey.members)):
         member = survey.members[place]
-        survey.keys[place] = _sort_key(_box_of(geometry, survey, member))
+        survey.keys[place] = sort_key(_box_of(geometry, survey, member))
         if 0 <= member < geometry.first_sphere:
             corners = corners_of(geometry, member, NONE)
             survey.areas[place] = 0.5 * dot(area_normal(corners), face_normal(corners))
@@ -179,12 +171,9 @@ def _meet(
     """A face that `intrudes` could stop a ray that has stepped off this one."""
     owner = geometry.triangles[own].object
     neighbour = geometry.triangles[other].object
-    if faces_alike and geometry.objects[owner].material != geometry.objects[neighbour].material:
-        survey.overlays[owner] = True
-    if not faces_alike and survey.glows[neighbour] and owner != neighbour:
-        survey.faces_glow[owner] = True
     height = survey.lifts[owner].front
     lift = survey.lifts[neighbour]
+    _note_pair(geometry, survey, owner, neighbour, faces_alike)
     if not faces_alike:
         lift = Lift(lift.back, lift.front)
     is_level = lift.front == height
@@ -192,6 +181,18 @@ def _meet(
         intrudes or lift.front > height or (is_level and other > own),
         intrudes or lift.back > -height or (is_level and other < own),
     )
+
+
+@kernel
+def _note_pair(geometry: Geometry, survey: Survey, own: int, other: int, faces_alike: bool) -> None:
+    if faces_alike:
+        differs = geometry.objects[own].material != geometry.objects[other].material
+    else:
+        differs = survey.traits[own].is_one_sided or survey.traits[other].is_one_sided
+        if survey.traits[other].glows and own != other:
+            survey.faces_glow[own] = True
+    if differs and survey.lifts[own].front >= abs(survey.lifts[other].front):
+        survey.overlays[own] = True
 
 
 @kernel
@@ -279,35 +280,3 @@ def _box_of(geometry: Geometry, survey: Survey, member: int) -> Box:
 @kernel
 def _magnitude(box: Box) -> float:
     return largest(maximum(-box.lower, box.upper))
-
-
-@kernel
-def _sort_key(box: Box) -> SortKey:
-    """Its class of size, in steps of 16, and then Morton's code in cells of that size."""
-    size_class = min(31, max(1, int(float_bits(largest(box.upper - box.lower)) >> 25) - 16))
-    cells = centre(box) / float_from_bits(uint(size_class + 16) << 25)
-    x = _cell(cells.x)
-    y = _cell(cells.y)
-    z = _cell(cells.z)
-    high = uint(31 - size_class) << 27 | _interleave(x >> 10, y >> 10, z >> 10)
-    return SortKey(_interleave(x & 1023, y & 1023, z & 1023), high)
-
-
-@kernel
-def _cell(coordinate: float) -> uint:
-    """Nineteen bits. Space repeats beyond them, which only loosens the tree."""
-    return uint(int(floor(coordinate)) + 0x40000) & 0x7FFFF
-
-
-@kernel
-def _interleave(x: uint, y: uint, z: uint) -> uint:
-    return _spread(x) << 2 | _spread(y) << 1 | _spread(z)
-
-
-@kernel
-def _spread(bits: uint) -> uint:
-    """Put two zeros before each of ten bits."""
-    bits = (bits | bits << 16) & 0x030000FF
-    bits = (bits | bits << 8) & 0x0300F00F
-    bits = (bits | bits << 4) & 0x030C30C3
-    return (bits | bits << 2) & 0x09249249

@@ -88,7 +88,7 @@ def _has_stacks(prepared: "PreparedScene") -> bool:
     """Opaque solids that stand on one another or on a ground look as they did."""
     touching = (prepared.staged.objects[index] for index in prepared.packed.touching)
     return prepared.packed.has_decals or any(
-        lets_rays_through(each.material) or each.material.one_sided or light_of(each)
+        lets_rays_through(each.material) or light_of(each)
         for each in touching
         if not isinstance(each.material, ShadowCatcher)
     )

@@ -61,8 +61,10 @@ MISTAKES = {
     "empty alpha": (scene_of(view=AWAY, environment="studio", transparent=True), "nothing is in"),
     "normals of nothing": (scene_of(view=AWAY, integrator="normals"), "nothing is in"),
     "unlit out of view": (scene_of([quad(material=Unlit())], view=AWAY), "nothing is in"),
-    "lit from behind": (scene_of(lights=BEHIND), "no light reaches what"),
-    "lit from behind, transparent": (scene_of(lights=BEHIND, transparent=True), "reaches what"),
+    "lit from behind": (scene_of(lights=BEHIND), "possible causes"),
+    "lit from behind, transparent": (scene_of(lights=BEHIND, transparent=True), "possible causes"),
+    "out of range": (scene_of(lights=[PointLight((0, 0, 2), 1, 0.5)]), "possible causes"),
+    "shut in": (scene_of([cube(to_world=scale(9))], environment="studio"), "possible causes"),
     "unlit elsewhere": (
         scene_of([quad(), quad(material=Unlit(0), to_world=OFF_STAGE)]),
         "has no light",

@@ -48,7 +48,10 @@ class Darkness:
             return "no light reaches the camera"
         if not view.is_transparent and _sees_black(view, glance):
             return "no light reaches the camera, which sees only black surfaces"
-        return "no light reaches what the camera sees; lights shine from their front only"
+        return (
+            "no light reaches the camera from what it sees; possible causes are walls or a dome in "
+            "the way, a light that is turned away or out of range, and mirrors of a black sky"
+        )
 
     def _is_meant(self, view: View, glance: Glance | None) -> bool:
         """Whether what is in view would be black in any light, and was asked for so."""

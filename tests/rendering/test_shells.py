@@ -28,6 +28,13 @@ def test_a_model_in_a_shell_is_lit_as_without_it(device):
         assert_same_light(picture(Scene(objects, ON_THE_MODEL), device, spp=256), alone)
 
 
+def test_a_room_of_separate_walls_in_a_dome_is_lit_as_without_them():
+    walls = [replace(ROOM, triangles=ROOM.triangles[[i, i + 6]]) for i in range(6)]
+    scene = Scene([*MODEL, *walls, ROOM.moved(scale(9))], ON_THE_MODEL)
+    alone = replace(scene, objects=[*MODEL, ROOM])
+    assert_same_light(picture(scene, spp=256), picture(alone, spp=256))
+
+
 def test_the_walls_still_show_and_take_light():
     scene = Scene([ROOM], camera((0, 0, 30), size=(8, 8), fov=10), transparent=True)
     wall = replace(ROOM, triangles=ROOM.triangles[(ROOM.positions[ROOM.triangles, 2] < 0).all(1)])

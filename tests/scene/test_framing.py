@@ -3,27 +3,32 @@
 from dataclasses import replace
 
 import numpy as np
+import OpenImageIO
 import pytest
 from scipy.sparse.csgraph import connected_components
 
 from sunlit import (
     AreaLight,
+    Channel,
     Diffuse,
     ImageTexture,
     Mesh,
     Multiply,
     PointCloud,
     PointLight,
+    Ramp,
     Scene,
     Sphere,
     SpotLight,
     SunLight,
     TextureBudget,
+    VertexColor,
     rotate,
     scale,
     translate,
 )
 from sunlit.formats.models import model_scene
+from sunlit.rendering import prepared
 from sunlit.rendering.checkpoints.looks import changes_to
 from sunlit.rendering.prepared import PreparedScene
 from sunlit.scene.framing import DEFAULT_CAMERA, Outline
@@ -98,6 +103,13 @@ HIDDEN = {
     "no faces": Mesh(np.eye(3), np.zeros((0, 3), int)),
     "clear": cube(material=Diffuse(opacity=0)),
     "clear by a factor": cube(material=Diffuse(opacity=Multiply(0, ImageTexture(np.eye(2))))),
+    "clear by its vertices": cube(
+        material=Diffuse(opacity=Channel(VertexColor(), "a")),
+        colors=np.tile((1.0, 1, 1, 0), (8, 1)),
+    ),
+    "cut off": cube(
+        material=Diffuse(opacity=Ramp(Multiply(0.3, VertexColor()), stops=((0.5, 0), (0.5, 1))))
+    ),
     "hidden lamp": lamp((0, 0, 0), visible=False),
     "dead lamp": lamp((0, 0, 0), 0),
     "cloud scaled to zero": PointCloud(np.eye(3), 1, to_world=scale(0)),
@@ -140,7 +152,64 @@ def test_a_stray_speck_changes_nothing(model, place):
     assert_staged_alike(dust, dust[:1])
 
 
+def scattered(count, width, centre=0):
+    return np.random.default_rng(count).uniform(-width, width, (count, 3)) + centre
+
+
+JUNK = {
+    "nine together": (100_000, scattered(9, 0.5, (100, 3, 0))),
+    "a floater": (100_000, scattered(20, 0.2, (30, 3, 0))),
+    "a clump": (3000, scattered(12, 0.03, (30, 3, 0))),
+    "invalid points": (100_000, np.full((1500, 3), 40)),
+    "mostly invalid points": (3000, np.full((9000, 3), 40)),
+    "a streak": (3000, np.outer(np.linspace(2, 25, 60), (1, 0, -0.2))),
+    "a dense streak": (100_000, np.outer(np.linspace(2, 25, 2000), (1, 0, -0.2))),
+    "all on one side": (3000, scattered(120, 400, 500)),
+    "on all sides": (3000, scattered(400, 500)),
+    "beside very few": (15, [(900, 0, 0)]),
+}
+
+
+@places
+@pytest.mark.parametrize(("count", "junk"), JUNK.values(), ids=JUNK)
+def test_the_junk_of_a_scan_changes_nothing(count, junk, place):
+    body = ball_of_points(count)
+    clouds = [PointCloud(each, 0.01, to_world=place) for each in (body, np.vstack([body, junk]))]
+    assert_staged_alike(clouds[1:], clouds[:1])
+
+
+@pytest.mark.parametrize("direction", ball_of_points(20))
+def test_a_streak_is_left_out_whichever_way_it_runs(direction):
+    streak = np.outer(np.linspace(1, 25, 60), direction)
+    outline = Outline([PointCloud([*ball_of_points(), *streak], 0.01)])
+    assert np.abs([outline.lower, outline.upper]).max() < 1.2  # The body's box, with its margin.
+
+
+@pytest.mark.parametrize("count", [3000, 100_000])
+def test_a_halo_is_cut_to_near_the_body(count):
+    outline = Outline(
+        [PointCloud(np.vstack([ball_of_points(count), scattered(count // 100, 5)]), 0.01)]
+    )
+    assert np.abs([outline.lower, outline.upper]).max() < 1.2
+
+
+@places
+@pytest.mark.parametrize("far", [20, 300, 1e5])
+@pytest.mark.parametrize("rings", [6, 30])
+def test_a_loose_face_or_a_spike_changes_nothing(rings, far, place):
+    model = sphere(rings)
+    face = Mesh(np.eye(3) / rings + (far, 0, 0), [[0, 1, 2]])
+    assert_staged_alike(placed([joined(model, face)], place), placed([joined(model)], place))
+    positions = model.positions.copy()
+    positions[len(positions) // 2] = (0, 0, far)
+    outline = Outline(placed([replace(model, positions=positions)], place))
+    assert outline.radius == pytest.approx(Outline(placed([model], place)).radius, rel=0.1)
+
+
 PARTS = {
+    "mast": cube(to_world=translate((0, 50, 0)) @ scale((0.02, 49, 0.02))),
+    "spire": Mesh([*np.eye(3) / 9, (0, 9, 0)], [[0, 1, 3], [1, 2, 3], [2, 0, 3]]),
+    "large floor": floor(size=500).moved(translate((0, -1, 0))),
     "antenna": cube(to_world=translate((0, 10, 0)) @ scale((1e-3, 9, 1e-3))),
     "wire apart": cube(to_world=translate((9, 0, 0)) @ scale((1e-3, 1, 1e-3))),
     "moon": sphere(4, to_world=translate((20, 0, 0)) @ scale(0.05)),
@@ -166,7 +235,11 @@ def test_a_real_part_of_a_cloud_stays_in_view(part):
     assert_holds([PointCloud([*ball_of_points(), *part, (0, 0, 900)], 0.04)], part.max(axis=0))
 
 
-@pytest.mark.parametrize("count", [1, 2, 10, 5000])
+def test_two_clouds_far_apart_stay_in_view():
+    assert_holds([PointCloud([*ball_of_points(), *ball_of_points(150) / 4 + 900], 0.04)], 900)
+
+
+@pytest.mark.parametrize("count", [1, 2, 10, 13, 50, 200, 5000])
 def test_a_plot_of_scattered_points_is_shown_whole(count):
     points = np.random.default_rng(count).normal(size=(count, 3)) * (5, 1, 1)
     for corner in points.min(axis=0), points.max(axis=0):
@@ -228,6 +301,63 @@ def test_a_backdrop_is_found_and_the_model_in_it_is_framed(shell, size, place):
         assert_staged_alike(placed(each, place), placed(MODEL, place))
 
 
+def slab(centre, half, material=Diffuse()):
+    return cube(material=material, to_world=translate(centre) @ scale(half))
+
+
+LAWN = floor(ONE_SIDED, 30).moved(translate((0, -1.1, 0)))
+DOME = inward(sphere(8, to_world=scale(50)))
+ROOF = slab((0, 1.2, 0), (1.5, 0.2, 1.5))
+AROUND = {
+    "a dome": [DOME],
+    "a dome and its floor": [
+        without(DOME, (0, -1e3, 0)),
+        floor(ONE_SIDED, 50).moved(translate((0, -1.1, 0))),
+    ],
+    "a roof": [ROOF],
+    "a lawn and a tower": [LAWN, slab((4, 4, 0), (1, 5, 1), ONE_SIDED)],
+    "a billboard": [LAWN, quad(material=ONE_SIDED, to_world=translate((0, 4, -9)) @ scale(5))],
+    "a model that fills it": [slab((0, 0, 0), 0.9)],
+    "a storey below": placed(walls(), translate((0, -9, 0))),
+    "many more rooms": [w.moved(translate((3 * i, 0, 0))) for i in range(1, 40) for w in walls()],
+}
+
+
+@places
+@each_of("others", AROUND)
+def test_a_room_of_separate_walls_is_found_wherever_it_stands(others, place):
+    found = shell_faces(placed([*walls(), *others], place))
+    assert found[:10].all()  # A floor keeps out no light.
+
+
+def test_walls_that_a_roof_closes_are_a_shell():
+    assert shell_faces([*walls()[:4], ROOF, LAWN]).tolist() == [True] * 8 + [False] * 14
+
+
+def test_what_stands_outside_a_room_is_no_part_of_it():
+    assert not shell_faces([*walls(), *AROUND["a billboard"]])[12:].any()
+
+
+def test_a_room_in_a_dome_is_framed_as_without_it():
+    room = [*walls(), slab((0, -0.5, 0), 0.5)]
+    assert_staged_alike([*room, DOME], room)
+
+
+@pytest.mark.parametrize("offset", [(12, 0, 0), (0, 14, 0), (-30, -9, 25)])
+def test_a_model_is_framed_anywhere_in_a_dome(offset):
+    model = cube(to_world=translate(offset))
+    assert_staged_alike([model, DOME], [model])
+
+
+@pytest.mark.parametrize("turn", [FACE_DOWN, rotate((0, 1, 0), 180), rotate((0, 1, 0), -90)])
+def test_a_sheet_that_is_turned_away_is_left_out_or_seen_from_its_front(turn):
+    sheet = quad(material=ONE_SIDED, to_world=turn @ translate((0, 0, -3)) @ scale(30))
+    assert_staged_alike([cube(), sheet], [cube()])
+    outline = Outline([sheet])
+    toward = outline.frame(DEFAULT_CAMERA).to_world[:3, 3] - outline.centre
+    assert toward @ turn[:3, 2] > 0.3 * np.linalg.norm(toward)
+
+
 def test_the_inverted_hulls_of_cartoons_are_shells():
     figures = [sphere(8, material=ONE_SIDED, to_world=translate((3 * i, 0, 0))) for i in range(3)]
     hulls = [inward(replace(each, to_world=each.to_world @ scale(1.02))) for each in figures]
@@ -246,6 +376,13 @@ NO_SHELLS = {
     "a stage": [without(inward(cube()), (0, 0, 1))],
     "a bowl": [without(inward(sphere(12)), (0, 1e3, 0))],
     "an awning": [*MODEL, quad(material=ONE_SIDED, to_world=translate((0, 3, 0)) @ FACE_DOWN)],
+    "a pen round a tall model": [*walls()[:4], sphere(8, to_world=scale((0.5, 3, 0.5)))],
+    "a wide carport": [LAWN, LAWN.moved(scale((1, -1, 1)))],
+    "the lining of a thick wall": [*walls(), slab((0, 0, 0), 1.1, ONE_SIDED)],
+    "leaves": [
+        quad(material=ONE_SIDED, to_world=translate(centre) @ rotate(axis, 200 * axis[0]))
+        for centre, axis in zip(scattered(3000, 9), ball_of_points(), strict=True)
+    ],
     "both sides": [joined(cube(), inward(cube()), material=ONE_SIDED), floor(ONE_SIDED).moved(
         translate((0, -1, 0))
     )],
@@ -292,6 +429,37 @@ def test_lights_that_give_nothing_leave_the_studio_on(lamps, lights):
     assert stage(model_scene([dial, *lamps], lights=lights)).environment is studio()
     for real in lamp((0, 3, 0)), lamp((0, 3, 0), visible=False):
         assert stage(model_scene([dial, *lamps, real], lights=lights)).environment is None
+
+
+def image_file(name, *channels):
+    OpenImageIO.ImageBuf(np.full((2, 2, len(channels)), channels, np.uint8)).write(name)
+    return ImageTexture(name)
+
+
+def prepare(*objects):
+    return PreparedScene(Scene(objects), TextureBudget())
+
+
+@pytest.mark.parametrize(("alpha", "right"), [(0, 1), (100, 1), (200, 41)])
+def test_an_image_file_can_hide_an_object(alpha, right):
+    mask = Ramp(Channel(image_file("a.png", 0, 0, 0, alpha), "a"), stops=((0.5, 0), (0.5, 1)))
+    assert (
+        prepare(cube(), quad(material=Diffuse(opacity=mask), to_world=FAR)).outline.upper[0]
+        == right
+    )
+
+
+@pytest.mark.parametrize(("red", "environment"), [(0, studio()), (1, None)], ids=["black", "dim"])
+def test_a_lamp_with_a_black_image_file_leaves_the_studio_on(red, environment):
+    screen = quad(light=AreaLight(image_file("a.png", red, 0, 0)))
+    assert prepare(cube(), screen).staged.environment is environment
+
+
+def test_images_that_cannot_change_the_staging_are_read_only_to_be_packed(monkeypatch):
+    monkeypatch.setattr(prepared, "read_pixels", pytest.fail)
+    image = image_file("a.png", 9, 9, 9, 255)
+    screen = quad(material=Diffuse(image, opacity=Channel(image, "a")), light=AreaLight(image))
+    assert prepare(screen, cube(to_world=scale(3)), lamp((0, 2, 0))).outline.upper[0] == 3
 
 
 @pytest.mark.parametrize("seed", range(5))

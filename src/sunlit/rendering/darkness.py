@@ -16,7 +16,7 @@ from sunlit.pack.view import through_pixel_centres
 from sunlit.pack.world import PackedScene
 from sunlit.rendering.film import Film
 from sunlit.scene.materials import Unlit
-from sunlit.scene.presence import has_light
+from sunlit.scene.presence import ImagePeaks, has_light
 from sunlit.scene.scene import Scene
 
 Glance: TypeAlias = Callable[[View], Film]
@@ -26,8 +26,9 @@ Glance: TypeAlias = Callable[[View], Film]
 class Darkness:
     """What a scene that may turn out black must keep of its description."""
 
-    def __init__(self, staged: Scene, packed: PackedScene) -> None:
-        self._is_lit = ENVIRONMENT in packed.flags or has_light(staged.objects, staged.lights)
+    def __init__(self, staged: Scene, packed: PackedScene, images: ImagePeaks) -> None:
+        sky_shines = ENVIRONMENT in packed.flags
+        self._is_lit = sky_shines or has_light(staged.objects, staged.lights, images)
         self._has_sky = staged.environment is not None
         self._is_unlit = np.array([isinstance(o.material, Unlit) for o in staged.objects], bool)
 

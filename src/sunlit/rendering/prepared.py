@@ -1,12 +1,17 @@
 """A scene with all its files read and its buffers built."""
 
 import functools
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from sunlit.errors import SceneError, SceneWarning
 from sunlit.files.provenance import Provenance, tracking
 from sunlit.files.sources import UnreadableFileError
+from sunlit.images.reading import read_header, read_pixels
 from sunlit.images.udim import find_tiles
 from sunlit.pack.images import TextureBudget
 from sunlit.pack.world import pack_scene
@@ -14,8 +19,10 @@ from sunlit.rendering.checkpoints.identity import Subject, identify_subject
 from sunlit.rendering.darkness import Darkness
 from sunlit.scene import checks
 from sunlit.scene.framing import Outline
+from sunlit.scene.presence import WHITE, Peaks, array_peaks
 from sunlit.scene.scene import Scene
 from sunlit.scene.staging import stage
+from sunlit.scene.textures import ImageSource
 
 
 class PreparedScene:
@@ -26,8 +33,9 @@ class PreparedScene:
         self.budget: TextureBudget = checks.instance_of(TextureBudget, "a TextureBudget")(
             "textures", budget
         )
+        self._peaks: dict[object, Peaks] = {}
         with tracking() as provenance:
-            self.staged = stage(scene, lambda: self.outline)
+            self.staged = stage(scene, lambda: self.outline, self._image_peaks)
             # Before and after, so that a UDIM tile which comes or goes meanwhile is noticed.
             paths = _image_paths(self.staged)
             self.image_digests = {path: _digest(path, provenance) for path in paths}
@@ -35,12 +43,12 @@ class PreparedScene:
             self.changed_images = provenance.changed_files() + [
                 path for path in paths if _digest(path, provenance) != self.image_digests[path]
             ]
-        self.darkness = Darkness(self.staged, self.packed)
+        self.darkness = Darkness(self.staged, self.packed, self._image_peaks)
         self.object_names = [each.name for each in self.staged.objects]
 
     @functools.cached_property
     def outline(self) -> Outline:
-        return Outline(self.scene.objects)
+        return Outline(self.scene.objects, self._image_peaks)
 
     @functools.cached_property
     def subject(self) -> Subject:
@@ -52,6 +60,29 @@ class PreparedScene:
         if not self.changed_images:
             self.subject = self.subject
         self.scene = self.staged = replace(self.scene, objects=(), environment=None)
+
+    def _image_peaks(self, source: ImageSource) -> Peaks:
+        key = source if isinstance(source, Path) else id(source)
+        if key not in self._peaks:
+            self._peaks[key] = _read_peaks(source, self.budget)
+        return self._peaks[key]
+
+
+def _read_peaks(source: Any, budget: TextureBudget) -> Peaks:
+    """What is wrong with a file is left for the packer to tell, which knows where it is used."""
+    if isinstance(source, np.ndarray):
+        return array_peaks(source)
+    try:
+        if isinstance(source, Path) and (tiles := find_tiles(source)):
+            shown = (_read_peaks(each, budget) for each in tiles.values())
+            return {"rgb": any(each["rgb"] for each in shown), "a": 1}
+        header = read_header(source)
+        if header.width * header.height * header.dtype.itemsize > budget.mebibytes * 2**18:
+            return WHITE
+        with warnings.catch_warnings(action="ignore", category=SceneWarning):
+            return array_peaks(read_pixels(source))
+    except SceneError:
+        return WHITE
 
 
 def _image_paths(scene: Scene) -> list[Path]:

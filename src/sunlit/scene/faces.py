@@ -88,13 +88,17 @@ def corner_blocks(
         yield _gather(parts, oriented)
 
 
-def world_corners(mesh: Mesh) -> Points:
-    """The corners of each face, counter-clockwise from the front."""
-    linear = mesh.to_world[:3, :3]
-    blocks = (block.reshape(-1, 3) for _, block in corner_blocks([mesh], oriented=True))
-    placed = np.concatenate([each @ linear.T + mesh.to_world[:3, 3] for each in blocks])
-    placed = placed.reshape(-1, 3, 3)
-    return np.asarray(placed[:, ::-1] if transforms.mirrors(linear[None])[0] else placed)
+def world_corners(meshes: Sequence[Mesh]) -> Points:
+    """The corners of each face of each mesh, counter-clockwise from the front."""
+    matrices = np.array([each.to_world[:3] for each in meshes]).reshape(-1, 3, 4)
+    is_mirrored = transforms.mirrors(matrices[..., :3])
+    blocks = [np.zeros((0, 3, 3))]
+    for owners, corners in corner_blocks(meshes, oriented=True):
+        own = matrices[owners[:1] if owners[0] == owners[-1] else owners]
+        placed = corners @ own[..., :3].mT + own[:, None, :, 3]
+        placed[is_mirrored[owners]] = placed[is_mirrored[owners], ::-1]
+        blocks.append(placed)
+    return np.concatenate(blocks)
 
 
 def area_vectors(corners: Points) -> Points:

@@ -1,5 +1,6 @@
 """Placing a camera so that the objects fill its view."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 
 from sunlit.scene.camera import Camera
 from sunlit.scene.faces import Points, area_vectors, world_corners
+from sunlit.scene.presence import ImagePeaks, array_peaks
 from sunlit.scene.shapes import Mesh, Shape, light_of
-from sunlit.scene.shells import Shells, find_shells, split_shells
+from sunlit.scene.shells import Shells, find_shells, split_shells, touches
 from sunlit.scene.survey import Survey
 from sunlit.scene.textures import Texture
 from sunlit.scene.transforms import look_at
@@ -20,19 +22,25 @@ DEFAULT_CAMERA = Camera(fov=35, width=800, height=600)
 _AZIMUTH = 25
 _ELEVATION = 18
 _MARGIN = 1.12
-_WORTH_CROPPING = 0.8  # Strays stay in the view unless it shrinks to this without them.
+_WORTH_CROPPING = 2 / 3  # Strays stay in the view unless it shrinks to this without them.
 # A shell is only a backdrop to contents that are smaller than this, beside it.
 _IN_A_DOME = 1 / 2
 _IN_A_ROOM = 1 / 5
+_CONTACT = 1 / 50  # Of a shell's side. What is nearer to a floor or a wall than this is on it.
+_FLAT = 0.8  # The mean of the normals of a sheet is at least this long.
+_EDGE_ON = 0.01  # The cosine of the angle at which a sheet is no longer seen.
 
 
 class Outline:
     """A few points whose hull is very nearly that of what a picture of the objects is to show."""
 
-    def __init__(self, objects: Sequence[Shape]) -> None:
+    def __init__(self, objects: Sequence[Shape], images: ImagePeaks = array_peaks) -> None:
         survey = Survey(objects)
+        if clear := survey.clear_objects(images):
+            survey = Survey(objects, clear)
         self.shells = find_shells(survey)
-        points = _subject(survey, self.shells)
+        self._view = _three_quarters(survey)
+        points = _subject(survey, self.shells, _direction(*self._view))
         self.points = points if len(points) else np.zeros((1, 3))
         self.lower = self.points.min(axis=0)
         self.upper = self.points.max(axis=0)
@@ -40,14 +48,12 @@ class Outline:
         self.radius = float(np.linalg.norm(self.points - self.centre, axis=1).max()) or 1.0
 
     def frame(self, camera: Camera) -> Camera:
-        """`camera`, moved to a three-quarter view from above."""
-        return self._aim(
-            camera, self._distance(camera, _direction(_AZIMUTH, _ELEVATION)), _AZIMUTH, _ELEVATION
-        )
+        """`camera`, moved to a three-quarter view."""
+        return self._aim(camera, self._distance(camera, _direction(*self._view)), *self._view)
 
     def orbit(self, camera: Camera, count: int, elevation: float = _ELEVATION) -> list[Camera]:
         """Views from all round, at one distance that shows the whole from each."""
-        azimuths = _AZIMUTH + 360 * np.arange(count) / count
+        azimuths = self._view[0] + 360 * np.arange(count) / count
         distance = max(self._distance(camera, _direction(each, elevation)) for each in azimuths)
         return [self._aim(camera, distance, each, elevation) for each in azimuths]
 
@@ -74,19 +80,38 @@ def _direction(azimuth: float, elevation: float) -> NDArray[np.float64]:
     )
 
 
-def _subject(survey: Survey, shells: Shells) -> Points:
-    if shells:
-        rest, parts = split_shells(survey.objects, shells)
-        inner = Survey(rest)
+def _three_quarters(survey: Survey) -> tuple[float, float]:
+    """The azimuth and elevation: from the front and above, unless nothing shows from there."""
+    if not 0 < len(_turned_away(survey, _direction(_AZIMUTH, _ELEVATION))) == len(survey.hulls):
+        return _AZIMUTH, _ELEVATION
+    x, y, z = survey.facing[survey.moments.area.argmax()].round(3) + 0
+    return _AZIMUTH + math.degrees(math.atan2(x, z)), -_ELEVATION if y < -0.5 else _ELEVATION
+
+
+def _turned_away(survey: Survey, direction: Points) -> set[int]:
+    """The sheets that show nothing to a camera far off in this direction."""
+    cosines = survey.facing @ direction
+    is_unseen = np.where(survey.is_one_sided, cosines, np.abs(cosines)) < _EDGE_ON
+    is_sheet = np.linalg.norm(survey.facing, axis=1) > _FLAT
+    return {*itertools.compress(survey.meshes, is_unseen & is_sheet)}
+
+
+def _subject(survey: Survey, shells: Shells, direction: Points) -> Points:
+    # A room within a dome is judged apart from the dome.
+    outer = {i: each for i, each in shells.items() if touches(survey.hulls[i], survey.points).any()}
+    if outer:
+        rest, parts = split_shells(survey.objects, outer)
+        inner = Survey(rest, survey.left_out)
         # An empty room is not a backdrop to its lamp.
         is_furnished = any(not _is_lamp(rest[index]) for index in inner.hulls)
-        if is_furnished and _is_backdrop(parts, contents := _body(inner)):
-            return contents
-    return _body(survey)
+        if is_furnished and _is_backdrop(parts, contents := _body(inner, direction)):
+            others = {index: each for index, each in shells.items() if index not in outer}
+            return _subject(inner, others, direction) if others else contents
+    return _body(survey, direction)
 
 
-def _body(survey: Survey) -> Points:
-    body = survey.without_strays()
+def _body(survey: Survey, direction: Points) -> Points:
+    body = survey.without_strays(_turned_away(survey, direction))
     if len(body) and _size(body) < _WORTH_CROPPING * _size(survey.points):
         return body
     return survey.points
@@ -94,14 +119,14 @@ def _body(survey: Survey) -> Points:
 
 def _is_backdrop(shell: Sequence[Mesh], contents: Points) -> bool:
     """A room that its contents stand in is part of the model, unless they are lost in it."""
-    corners = np.concatenate([world_corners(each) for each in shell])
+    corners = world_corners(shell)
     points = corners.reshape(-1, 3)
-    lower = points.min(axis=0)
     sides = np.ptp(points, axis=0)
-    x, y, z = (contents.min(axis=0) + contents.max(axis=0)) / 2 - lower - sides / 2
-    if max(abs(x) / sides[0], y / sides[1], abs(z) / sides[2]) > 1 / 4:
+    below = contents.min(axis=0) - points.min(axis=0)
+    above = points.max(axis=0) - contents.max(axis=0)
+    if (above < _CONTACT * sides).any() or (below < _CONTACT * sides)[::2].any():
         return False  # A fitting on a wall or on the ceiling.
-    is_level = np.all(np.abs(corners[..., 1] - contents[:, 1].min()) < sides[1] / 50, axis=1)
+    is_level = np.all(np.abs(corners[..., 1] - contents[:, 1].min()) < _CONTACT * sides[1], axis=1)
     is_room = area_vectors(corners[is_level])[:, 1].sum() > sides[0] * sides[2] / 4
     return _size(contents) < (_IN_A_ROOM if is_room else _IN_A_DOME) * _size(points)
 

@@ -29,3 +29,15 @@ def distinct_rows(rows: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     numbers = np.empty(len(rows), np.intp)
     numbers[order] = np.cumsum(is_new) - 1
     return ordered[is_new], numbers
+
+
+def boxes_by_group(
+    corners: NDArray[np.float64], groups: NDArray[np.intp]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The lower and upper bounds of each group, given a group's number for each row of corners."""
+    lower = np.full((3, groups.max() + 1), np.inf)
+    upper = -lower
+    for axis, corner in np.ndindex(3, corners.shape[1]):
+        np.minimum.at(lower[axis], groups, corners[:, corner, axis])
+        np.maximum.at(upper[axis], groups, corners[:, corner, axis])
+    return lower.T, upper.T

@@ -1,9 +1,10 @@
 """Which of a scene's things can be seen at all, and which give light."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sunlit.scene import transforms
 from sunlit.scene.extents import centres_and_radius
@@ -11,25 +12,66 @@ from sunlit.scene.faces import area_vectors, corner_blocks
 from sunlit.scene.lights import Light, SpotLight
 from sunlit.scene.materials import Diffuse, ShadowCatcher
 from sunlit.scene.shapes import Mesh, PointCloud, Shape, is_hidden, light_of
-from sunlit.scene.textures import Checker, ImageTexture, Mix, Multiply, Texture, UvTransform
+from sunlit.scene.textures import (
+    Channel,
+    Checker,
+    ImageSource,
+    ImageTexture,
+    Mix,
+    Multiply,
+    Projected,
+    Ramp,
+    Texture,
+    UvTransform,
+    VertexColor,
+)
+
+Peaks: TypeAlias = dict[str, float]
+"""The most that a texture gives in its "rgb" and in its "a"."""
+
+ImagePeaks: TypeAlias = Callable[[ImageSource], Peaks]
+WHITE: Peaks = {"rgb": 1, "a": 1}
 
 
-def peak(value: Any) -> float:
-    """The most that a number, a colour or a texture gives. Images that may show count as white."""
+def array_peaks(pixels: ImageSource) -> Peaks:
+    """Colours that may show count as white, and so do files, which this layer cannot read."""
+    if not isinstance(pixels, np.ndarray):
+        return WHITE
+    channels = pixels.shape[-1]
+    full = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1
+    alpha = np.fmax.reduce(pixels[..., -1], None, initial=0) / full if channels in (2, 4) else 1
+    return {"rgb": float(pixels[..., : 3 if channels > 2 else 1].any()), "a": float(alpha)}
+
+
+def peak(value: Any, images: ImagePeaks, colors: NDArray[Any] | None, part: str = "rgb") -> float:
+    """The most that a number, a colour or a texture gives, on a shape with these `colors`."""
+
+    def of(operand: Any, part: str = part) -> float:
+        return peak(operand, images, colors, part)
+
     match value:
-        case float():
-            return value
         case Multiply():
-            return peak(value.first) * peak(value.second)
+            return of(value.first) * of(value.second)
         case Mix() | Checker():
-            return max(peak(value.first), peak(value.second))
+            return max(of(value.first), of(value.second))
         case UvTransform():
-            return peak(value.source)
-        case ImageTexture(source=np.ndarray() as pixels):
-            return float(pixels[..., : 3 if pixels.shape[2] > 2 else 1].any())
+            return of(value.source)
+        case Projected():
+            return of(value.image)
+        case ImageTexture():
+            return images(value.source)[part]
+        case VertexColor() if colors is not None:
+            return array_peaks(colors)[part]
+        case _ if part == "a":
+            return 1
+        case Channel():
+            return of(value.source, "a" if value.channel == "a" else "rgb")
+        case Ramp(stops=[_, *_]) if (key := of(value.source)) < 1:
+            passed = sum(position <= key for position, _ in value.stops)
+            return max(of(color) for _, color in value.stops[: passed + 1])
         case Texture():
             return 1
-    return float(max(map(abs, value)))
+    return abs(value) if isinstance(value, float) else float(max(map(abs, value)))
 
 
 def is_dead_lamp(shape: Shape) -> bool:
@@ -39,10 +81,14 @@ def is_dead_lamp(shape: Shape) -> bool:
 
 
 def is_shown(shape: Shape) -> bool:
-    """Whether a camera sees this shape's surface, if it has any."""
+    """Whether a camera sees this shape's surface, if it has any, and no texture clears it."""
     if is_hidden(shape) or is_dead_lamp(shape) or isinstance(shape.material, ShadowCatcher):
         return False
-    return peak(shape.material.opacity) > 0
+    return shape.material.opacity != 0
+
+
+def is_clear(shape: Shape, images: ImagePeaks) -> bool:
+    return peak(shape.material.opacity, images, getattr(shape, "colors", None)) == 0
 
 
 def has_area(shape: Shape) -> bool:
@@ -62,14 +108,19 @@ def shines(light: Light) -> bool:
     return bool(np.any(light.color())) and not is_shut
 
 
-def glows_above(objects: Sequence[Shape], radiance: float) -> bool:
+def glows_above(
+    objects: Sequence[Shape], radiance: float, images: ImagePeaks = array_peaks
+) -> bool:
     """Whether any of the objects gives light that may be brighter than this."""
+    lamps = [(each, light.radiance) for each in objects if (light := light_of(each))]
+    lamps.sort(key=lambda lamp: isinstance(lamp[1], Texture))  # A plain one saves reading images.
     return any(
-        peak(light.radiance) > radiance and peak(each.material.opacity) > 0 and has_area(each)
-        for each in objects
-        if (light := light_of(each))
+        peak(glow, images, getattr(each, "colors", None)) > radiance
+        and not is_clear(each, images)
+        and has_area(each)
+        for each, glow in lamps
     )
 
 
-def has_light(objects: Sequence[Shape], lights: Sequence[Light]) -> bool:
-    return any(map(shines, lights)) or glows_above(objects, 0)
+def has_light(objects: Sequence[Shape], lights: Sequence[Light], images: ImagePeaks) -> bool:
+    return any(map(shines, lights)) or glows_above(objects, 0, images)

@@ -9,7 +9,7 @@ import numpy as np
 from sunlit.scene.framing import Outline
 from sunlit.scene.lights import Environment
 from sunlit.scene.materials import ShadowCatcher
-from sunlit.scene.presence import glows_above, has_light
+from sunlit.scene.presence import ImagePeaks, array_peaks, glows_above, has_light
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Polyhedron, Shape
 from sunlit.scene.shells import Shells, split_shells
@@ -24,11 +24,13 @@ _SOFT_BOXES = (
 _GROUND_GAP = 1e-4  # Of the scene's radius, to keep clear of a model's own flat underside.
 
 
-def stage(scene: Scene, outline: Callable[[], Outline] | None = None) -> Scene:
+def stage(
+    scene: Scene, outline: Callable[[], Outline] | None = None, images: ImagePeaks = array_peaks
+) -> Scene:
     """`outline` gives that of the scene's objects, to a caller who will need it again."""
-    outline = outline or functools.cache(functools.partial(Outline, scene.objects))
+    outline = outline or functools.cache(functools.partial(Outline, scene.objects, images))
     if isinstance(scene.environment, str):
-        is_lit = scene.environment == "auto" and has_light(scene.objects, scene.lights)
+        is_lit = scene.environment == "auto" and has_light(scene.objects, scene.lights, images)
         if not is_lit and any(each.material.one_sided for each in scene.objects):
             scene = replace(scene, objects=_let_light_in(scene.objects, outline().shells))
         scene = replace(scene, environment=None if is_lit else studio())

@@ -1,90 +1,117 @@
 """Finding the stray points and specks that scanning leaves far from a model.
 
-The body is the box that holds nearly all of the surface. What lies outside it falls into clusters,
-which wide gaps part from it and from one another. A cluster is stray if it is only a few points,
-or if a picture that also shows the body would have hardly a pixel for it.
+The body is the box that holds most of the surface. What lies outside it falls into clusters, which
+gaps part from one another. A cluster is stray if it is only a few points or one face, or if a
+picture that also shows the body would have hardly a pixel for it.
 """
 
 import itertools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.scene.faces import Points
-from sunlit.scene.groups import connected, distinct_rows
+from sunlit.scene.groups import boxes_by_group, connected, distinct_rows
 
-# A cluster's size over its distance, below which it is not seen. In a picture of the default size:
-_SPECK = 1 / 250  # Three pixels.
-_NOTHING = 1 / 2000  # A third of a pixel.
 
-_TAIL = 0.03  # The share of the surface that may lie beyond each side of the body.
-_MINOR = 0.01  # A cluster with more of the surface than this is a part, however far.
-_SAMPLES = 4096
-_GAP = 0.25  # Of the body's longest side. Gaps of twice this always part clusters.
-_FEW_POINTS = 8
+class _Kind(NamedTuple):
+    few: int  # A cluster of so many is no part, however near.
+    speck: float  # A cluster's width over its distance, below which it is not worth showing.
+    minor: float  # A cluster with a greater share of the surface is a part, however far.
+    reach: float = np.inf  # In lengths of the body, for a minor streak, be it joined on or not.
+
+
+_POINTS = _Kind(8, 1 / 120, 0.03, 12)  # The mixed pixels at a depth edge make long streaks.
+_FACES = _Kind(1, 1 / 250, 0.01)  # Three pixels, in a picture of the default size.
+_OBJECTS = _Kind(0, 1 / 3000, 0.01)  # Someone put it there, so any trace of it counts.
+
+_TAIL = 0.08  # The share of the surface that may lie beyond each side of the body.
+_FAR = 2.25  # In lengths of the body. A plot of normally scattered points ends sooner.
+_SAMPLES = (np.arange(4096) + 0.5) / 4096
+_GAP = 1 / 6  # Of the body's longest side. Narrower gaps part nothing, unless the body is fine:
+_SPACINGS = 16  # Then the gap is this many times the distance between its points.
+_STREAK_GAP = 1 / 2  # Of the body's longest side, for a streak is dotted.
+_SPIKE = 8  # In lengths of the body. A spire is shorter.
 _NEIGHBOURS = np.array(
     [each for each in itertools.product((-1, 0, 1), repeat=3) if each > (0,) * 3]
 )
 
 
-def may_have_strays(sizes: Any, spreads: Any) -> Any:
+def may_have_strays(positions: Points, size: float, spread: float, area: float) -> bool:
     """A quick test: evenly filled shapes, even rods, are less than four of their spreads long."""
-    return sizes > 4 * spreads
+    if size**2 > 8 * area:  # Much of so thin a surface may be a spike, so vertices count too.
+        spread = min(spread, positions[:: 1 + len(positions) // 256].var(axis=0).sum() ** 0.5)
+    return size > 4 * spread
 
 
-def stray_points(positions: Points, radius: float) -> NDArray[np.bool_]:
-    corners = positions[:, None]
-    return _strays(corners, np.ones(len(positions)), _SPECK, margin=radius, few=_FEW_POINTS)
+def stray_points(positions: Points) -> NDArray[np.bool_]:
+    # Scanners put all their invalid points at one place, which is not thereby the body.
+    sample = distinct_rows(_sample(positions, np.arange(1, len(positions) + 1)))[0]
+    return _strays(positions[:, None], np.ones(len(positions)), sample[:, None], _POINTS)
 
 
 def stray_faces(corners: Points, areas: NDArray[np.float64]) -> NDArray[np.bool_]:
-    return _strays(corners, areas, _SPECK)
+    # The faces at one wild vertex may have most of the area, so these are found by their number.
+    lower, upper = _body(_sample(corners, np.arange(1, len(corners) + 1)).reshape(-1, 1, 3))
+    limit = _SPIKE * (upper - lower).max()
+    is_spike = _beyond(corners, lower - limit, upper + limit).sum(axis=1) == 1
+    areas = np.where(is_spike, 0, areas)
+    is_stray = _strays(corners, areas, _sample(corners, areas.cumsum()), _FACES)
+    return np.asarray(is_spike | is_stray)
 
 
 def stray_objects(boxes: Points) -> NDArray[np.bool_]:
-    """From (n, 2, 3) bounds. An object was put there by someone, so any trace of it counts."""
-    return _strays(boxes, np.square(boxes[:, 1] - boxes[:, 0]).sum(axis=1), _NOTHING)
+    """From (n, 2, 3) bounds."""
+    areas = np.square(boxes[:, 1] - boxes[:, 0]).sum(axis=1)
+    return _strays(boxes, areas, _sample(boxes, areas.cumsum()), _OBJECTS)
 
 
 def _strays(
-    corners: Points, weights: NDArray[np.float64], unseen: float, margin: float = 0, few: int = 0
+    corners: Points, weights: NDArray[np.float64], sample: Points, kind: _Kind
 ) -> NDArray[np.bool_]:
-    """Which of the items, each with a row of `corners` that `margin` surrounds, are stray."""
+    """Which of the items, each with a row of `corners`, are stray. `sample` is a fair one."""
     is_stray = np.zeros(len(corners), bool)
-    lower, upper = _body(corners, weights)
-    size = float((upper - lower).max()) + 2 * margin
-    if size == 0:
+    lower, upper = _body(sample)
+    size = float((upper - lower).max())
+    spacing = size / len(weights) ** 0.5
+    margin = max(_GAP * size, 3 * spacing)  # A few points mark the body's edge only roughly.
+    is_outer = _beyond(corners, lower - margin, upper + margin).any(axis=1)
+    corners = corners[is_outer] - (lower + upper) / 2
+    distances = np.sqrt(np.vecdot(corners, corners).max(axis=1))
+    if not 0 < _FAR * size < distances.max(initial=0):
         return is_stray
-    gap = _GAP * size
-    beyond = (corners < lower - gap) | (corners > upper + gap)
-    outer = np.flatnonzero(beyond.any(axis=(1, 2)))
-    if not len(outer):
-        return is_stray
-    corners = corners[outer] - (lower + upper) / 2
-    clusters = _clusters(np.floor(corners / gap))
-    count = clusters.max() + 1
-    low = np.full((count, 3), np.inf)
-    high = np.full((count, 3), -np.inf)
-    np.minimum.at(low, clusters, corners.min(axis=1))
-    np.maximum.at(high, clusters, corners.max(axis=1))
+    clusters = _clusters(np.floor(corners / min(_GAP * size, _SPACINGS * spacing)))
+    low, high = boxes_by_group(corners, clusters)
     offsets = np.maximum(0, np.maximum(low, -high))
-    is_apart = (offsets > (upper - lower) / 2 + 2 * gap).any(axis=1)
-    sizes = np.linalg.norm(high - low, axis=1) + 2 * margin
-    is_unseen = sizes < unseen * np.linalg.norm(offsets, axis=1)
-    is_minor = np.bincount(clusters, weights[outer]) < _MINOR * weights.sum()
-    is_slight = (is_unseen & is_minor) | (np.bincount(clusters) <= few)
-    is_stray[outer] = (is_apart & is_slight)[clusters]
-    # So many are the subject itself, as in a plot of scattered points.
-    return is_stray if weights[is_stray].sum() <= 2 * _TAIL * weights.sum() else is_stray & False
+    is_apart = (offsets > (upper - lower) / 2 + margin).any(axis=1)
+    # Points in a heap hide one another, so a cluster counts for no more than its box would.
+    boxed = np.square(high - low).sum(axis=1) / size**2
+    shares = np.minimum(np.bincount(clusters, weights[is_outer]) / weights.sum(), boxed)
+    is_speck = size * np.sqrt(shares) < kind.speck * np.linalg.norm(offsets, axis=1)
+    is_slight = (is_speck & (shares < kind.minor)) | (np.bincount(clusters) <= kind.few)
+    is_stray[is_outer] = (is_apart & is_slight)[clusters]
+    if (is_remote := distances > kind.reach * size).any():
+        streaks = _clusters(np.floor(corners / (_STREAK_GAP * size)))
+        is_minor = np.bincount(streaks, weights[is_outer]) < kind.minor * weights.sum()
+        is_stray[is_outer] |= (is_minor & (np.bincount(streaks, is_remote) > 0))[streaks]
+    return is_stray
 
 
-def _body(corners: Points, weights: NDArray[np.float64]) -> tuple[Points, Points]:
-    totals = np.cumsum(weights)
-    sample = corners[np.searchsorted(totals, totals[-1] * (np.arange(_SAMPLES) + 0.5) / _SAMPLES)]
-    lower = np.quantile(sample.min(axis=1), _TAIL, axis=0, method="higher")
-    upper = np.quantile(sample.max(axis=1), 1 - _TAIL, axis=0, method="lower")
+def _sample(items: Points, totals: NDArray[Any]) -> Points:
+    """Evenly by weight, given the running totals."""
+    return np.asarray(items[np.searchsorted(totals, totals[-1] * _SAMPLES)])
+
+
+def _body(sample: Points) -> tuple[Points, Points]:
+    lower = np.quantile(sample.min(axis=1), _TAIL, axis=0, method="inverted_cdf")
+    upper = np.quantile(sample.max(axis=1), 1 - _TAIL, axis=0, method="inverted_cdf")
     return lower, upper
+
+
+def _beyond(points: Points, lower: Points, upper: Points) -> NDArray[np.bool_]:
+    is_out = (points < lower) | (points > upper)
+    return is_out[..., 0] | is_out[..., 1] | is_out[..., 2]
 
 
 def _clusters(cells: Points) -> NDArray[np.intp]:

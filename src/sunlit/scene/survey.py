@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from sunlit.scene import strays, transforms
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.extents import centres_and_radius, polyhedron_corners, unit_planes, used_vertices
-from sunlit.scene.faces import Points, area_vectors, corner_blocks, measure
-from sunlit.scene.presence import has_area, is_shown
+from sunlit.scene.faces import Moments, Points, area_vectors, corner_blocks, measure
+from sunlit.scene.presence import ImagePeaks, has_area, is_clear, is_shown
 from sunlit.scene.shapes import Mesh, PointCloud, Polyhedron, Shape, Sphere
+from sunlit.scene.textures import Texture
 
 # A hull is kept as its farthest points in these directions.
 COMPASS = np.array(
@@ -27,11 +28,16 @@ _WIDE = 0.25  # Of the whole. Strays within a smaller object hardly change the v
 
 
 class Survey:
-    """`hulls` has the visible, bounded objects by their index. `moments` has a row for `meshes`."""
+    """`hulls` has the visible, bounded objects by their index, but for those `left_out`.
 
-    def __init__(self, objects: Sequence[Shape]) -> None:
+    `moments`, `is_one_sided` and `facing` have a row for each of `meshes`. `facing` is the mean of
+    the normals in the world, so it has a length of 1 for a flat sheet, and of 0 for a solid.
+    """
+
+    def __init__(self, objects: Sequence[Shape], left_out: Collection[int] = ()) -> None:
         self.objects = objects
-        shown = {index: each for index, each in enumerate(objects) if is_shown(each)}
+        self.left_out = {*left_out}
+        shown = {i: each for i, each in enumerate(objects) if i not in left_out and is_shown(each)}
         meshes = {i: m for i, m in shown.items() if isinstance(m, Mesh) and len(m.triangles)}
         moments = measure([*meshes.values()])
         matrices = np.array([each.to_world for each in meshes.values()]).reshape(-1, 4, 4)
@@ -42,7 +48,8 @@ class Survey:
             is_seen[row] &= not is_flat[row] or has_area(mesh)
         self.meshes = dict(itertools.compress(meshes.items(), is_seen))
         self.moments = moments[is_seen]
-        self.matrices = matrices[is_seen]
+        self.is_one_sided = np.array([m.material.one_sided for m in self.meshes.values()], bool)
+        self.facing = _facing(self.moments, matrices[is_seen, :3, :3])
         self._local: dict[tuple[int, int], Points] = {}
         hulls = {i: _exact_hull(each) for i, each in shown.items() if not isinstance(each, Mesh)}
         facts = zip(self.meshes.items(), self.moments.has_slivers.tolist(), strict=True)
@@ -50,24 +57,43 @@ class Survey:
         self.hulls = {index: hulls[index] for index in shown if len(hulls.get(index, ()))}
         self.points = joint_hull([*self.hulls.values()])
 
-    def without_strays(self) -> Points:
-        """As `points`, less the strays within each object, and then the objects that are stray."""
-        if not self.hulls:
+    def clear_objects(self, images: ImagePeaks) -> set[int]:
+        """Those that a texture hides. Images are slow to read, so only outer objects are tried."""
+        masked = [i for i in self.hulls if isinstance(self.objects[i].material.opacity, Texture)]
+        if not masked or len(self.hulls) == 1:
+            return set()
+        sure = joint_hull([self.hulls[index] for index in self.hulls.keys() - masked])
+        limits = reach(sure)
+        clear = set()
+        for index in masked:
+            if ((own := reach(self.hulls[index])) > limits).any():
+                if is_clear(self.objects[index], images):
+                    clear.add(index)
+                else:
+                    limits = np.maximum(limits, own)
+        return clear
+
+    def without_strays(self, unseen: Collection[int]) -> Points:
+        """As `points`, less the `unseen`, the strays within each object, and stray objects."""
+        indices = [index for index in self.hulls if index not in unseen]
+        if not indices:
             return self.points
-        hulls = [*self.hulls.values()]
+        hulls = [self.hulls[index] for index in indices]
         boxes = _boxes(hulls)
         sizes = (boxes[:, 1] - boxes[:, 0]).max(axis=1)
         rows = {index: row for row, index in enumerate(self.meshes)}
         cleaned: dict[tuple[int, int], Points | None] = {}
-        is_changed = False
-        is_wide = sizes >= _WIDE * np.ptp(self.points, axis=0).max()
-        for number, index in itertools.compress(enumerate(self.hulls), is_wide):
+        is_changed = bool(unseen)
+        is_wide = sizes >= _WIDE * np.ptp(boxes, axis=(0, 1)).max()
+        for number, index in itertools.compress(enumerate(indices), is_wide):
             shape = self.objects[index]
             hull = _clean_cloud(shape) if isinstance(shape, PointCloud) else None
             if isinstance(shape, Mesh):
                 if (key := _key(shape)) not in cleaned:
                     size = np.ptp(self._local[key], axis=0).max()
-                    is_suspect = strays.may_have_strays(size, self.moments.spread[rows[index]])
+                    spread = self.moments.spread[rows[index]]
+                    area = self.moments.area[rows[index]]
+                    is_suspect = strays.may_have_strays(shape.positions, size, spread, area)
                     cleaned[key] = _clean_mesh(shape) if is_suspect else None
                 hull = None if (local := cleaned[key]) is None else _placed(local, shape)
             if hull is not None:
@@ -102,7 +128,15 @@ def outermost(points: Points) -> Points:
 
 def reach(points: Points) -> Points:
     """How far the points go in each direction of the compass."""
-    return np.asarray((UNIT_COMPASS @ points.T).max(axis=1))
+    return np.asarray((UNIT_COMPASS @ points.T).max(axis=1, initial=-np.inf))
+
+
+def _facing(moments: Moments, linear: Points) -> Points:
+    signs = np.where(transforms.mirrors(linear), -1, 1)
+    flux = np.einsum("n,nij,nj->ni", signs, transforms.cofactors(linear), moments.flux)
+    lengths = np.linalg.norm(flux, axis=1)
+    flatness = np.linalg.norm(moments.flux, axis=1) / moments.area
+    return np.asarray(flux * (flatness / np.where(lengths > 0, lengths, 1))[:, None])
 
 
 def _key(mesh: Mesh) -> tuple[int, int]:
@@ -143,7 +177,7 @@ def _clean_mesh(mesh: Mesh) -> Points | None:
 
 def _clean_cloud(cloud: PointCloud) -> Points | None:
     centres, radius = centres_and_radius(cloud)
-    is_stray = strays.stray_points(centres, radius)
+    is_stray = strays.stray_points(centres)
     return _around(centres[~is_stray], radius) if is_stray.any() else None
 
 

@@ -2,9 +2,11 @@
 
 import io
 import re
+from contextlib import suppress
 
 import numpy as np
 import pytest
+import simplejpeg
 from numpy.testing import assert_array_equal
 from PIL import Image
 
@@ -17,8 +19,8 @@ NOISE = np.random.default_rng(0).integers(0, 256, (48, 64, 3), np.uint8)
 END = b"\xff\xd9"
 
 
-def encode(kind, **options):
-    Image.fromarray(NOISE).save(file := io.BytesIO(), kind, **options)
+def encode(kind, mode="RGB", **options):
+    Image.fromarray(NOISE).convert(mode).save(file := io.BytesIO(), kind, **options)
     return file.getvalue()
 
 
@@ -62,10 +64,47 @@ def test_a_sequential_scan_with_no_range_of_coefficients():
     assert_array_equal(decode(clean.replace(b"\x11\0\x3f\0", b"\x11\0\0\0", 1)), decode(clean))
 
 
-def test_stray_bytes_after_a_scan_cost_a_warning():
-    clean = encode("jpeg", progressive=True)
+def test_stray_bytes_after_a_scan_cost_a_warning(clean):
     with pytest.warns(SceneWarning, match=r"a\.jpg: the image has stray bytes"):
         assert_array_equal(decode(padded(clean, END, bytes(40))), decode(clean))
+
+
+BAD_PROFILE = b"\xff\xe2\0\x14ICC_PROFILE\0\1\3none"
+
+
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+@pytest.mark.parametrize("head", [b"", b"\0\0", BAD_PROFILE], ids=["plain", "padded", "profile"])
+def test_a_scan_that_ends_early_is_never_silent(mode, head):
+    clean = encode("jpeg", mode)
+    assert_array_equal(decode(padded(clean, padding=head)), decode(clean))
+    middle = len(clean) // 2
+    stuttering = clean[: middle + 300] + clean[middle:]
+    with pytest.raises((SceneWarning, SceneError), match="damaged"):
+        decode(padded(stuttering, padding=head))
+
+
+def test_all_damage_that_libjpeg_notices_is_reported(clean):
+    noticed = 0
+    for place in range(700, len(clean) - 80, 23):
+        for patch in bytes([clean[place] ^ 16]), bytes(64):
+            damaged = clean[:place] + patch + clean[place + len(patch) :]
+            try:
+                simplejpeg.decode_jpeg(damaged, strict=True)
+            except ValueError:
+                noticed += 1
+                with suppress(SceneWarning, SceneError):
+                    assert_array_equal(decode(damaged), decode(clean))
+    assert noticed > 20
+
+
+def test_a_rare_subsampling_loads():
+    flat = np.full((16, 48, 3), 128, np.uint8)
+    Image.fromarray(flat).save(file := io.BytesIO(), "jpeg", subsampling=0)
+    # Three blocks of luma to each of chroma. Each is a zero difference and an end of block.
+    head, marker, _ = file.getvalue().partition(b"\x11\0\x3f\0")
+    head = head.replace(b"\1\x11\0\2\x11", b"\1\x31\0\2\x11")
+    scan = int(("001010" * 3 + "0000" * 2) * 4, 2).to_bytes(13)
+    assert_array_equal(decode(head + marker + scan + END), flat)
 
 
 @pytest.mark.parametrize("share", [0.05, 0.3, 0.6, 0.98])

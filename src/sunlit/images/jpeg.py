@@ -1,4 +1,4 @@
-"""Clearing a JPEG file of the flaws that lose no pixel.
+"""Telling the flaws in a JPEG file that lose no pixel from those that may.
 
 libjpeg decodes on after a warning, and reports only the first. A harmless one would thus hide a
 later one that says that the rest of the picture was made up. The markers are those of ITU-T T.81.
@@ -7,9 +7,14 @@ later one that says that the rest of the picture was made up. The markers are th
 import re
 from collections.abc import Iterator
 
+import simplejpeg
+
+STRAY_BYTES = "extraneous bytes"  # In libjpeg's words.
+
 _START = b"\xff\xd8"
 _END = b"\xff\xd9"
 _JFIF = 0xE0
+_COLOR_PROFILE = 0xE2
 _SCAN = 0xDA
 _SEQUENTIAL_FRAMES = 0xC0, 0xC1, 0xC9
 _PROGRESSIVE_FRAMES = 0xC2, 0xCA
@@ -18,13 +23,16 @@ _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")  # Not restarts, which ar
 
 
 def tidy(data: bytes) -> bytes:
-    """The same picture with no padding between segments, no stray parameters, and an end marker."""
+    """The same picture with an end marker, and no padded header, stray parameters or profile."""
     parts = [_START]
     is_sequential = False
+    is_header = True
     unfinished: set[tuple[int, int]] = set()  # Components, and their coefficients.
     for marker, segment, following in _segments(data):
         if marker == _END[1]:
             return b"".join([*parts, _END, following])
+        if marker == _COLOR_PROFILE:
+            continue
         if marker == _JFIF and segment[4:9] == b"JFIF\0" and len(segment) > 9:
             segment = segment[:9] + b"\1" + segment[10:]  # The only major version.
         elif marker in _SEQUENTIAL_FRAMES + _PROGRESSIVE_FRAMES:
@@ -33,8 +41,9 @@ def tidy(data: bytes) -> bytes:
         elif marker == _SCAN and len(segment) >= 10:
             segment = segment[:-3] + _WHOLE_SPECTRUM if is_sequential else segment
             unfinished -= _finished_by(segment)
-            segment += following
-        parts.append(segment)
+            is_header = False
+        # Past the header, what looks like padding may be a scan that has lost its marker.
+        parts.append(segment if is_header else segment + following)
     if unfinished:
         return b"".join(parts)
     # An unfinished download ends in zeros, which would decode without complaint.
@@ -44,6 +53,15 @@ def tidy(data: bytes) -> bytes:
 
 def has_end(data: bytes) -> bool:
     return any(marker == _END[1] for marker, _, _ in _segments(data))
+
+
+def has_stray_bytes(data: bytes) -> bool:
+    """Whether a scan has bytes to spare. OpenImageIO stops at the last row, and never sees them."""
+    try:
+        simplejpeg.decode_jpeg(data, "gray", min_height=1, min_width=1, strict=True)
+    except ValueError as complaint:
+        return STRAY_BYTES in str(complaint)
+    return False
 
 
 def _segments(data: bytes) -> Iterator[tuple[int, bytes, bytes]]:

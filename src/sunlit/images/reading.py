@@ -120,10 +120,10 @@ def _decode_jpeg(source: Path | EncodedImage) -> NDArray[Any]:
         pixels = _decode(image)
         complaint = image.geterror()
     # Bytes left over after a scan are mostly padding, but damage can leave them too.
-    is_doubtful = "extraneous bytes" in complaint and jpeg.has_end(data)
+    is_doubtful = jpeg.STRAY_BYTES in complaint and jpeg.has_end(data)
     if pixels is None or (complaint and not is_doubtful):
         raise _damaged(source, complaint)
-    if is_doubtful:
+    if is_doubtful or jpeg.has_stray_bytes(tidied):
         warnings.warn(f"{name}: the image has stray bytes, and may be damaged", SceneWarning, 3)
     return pixels
 

@@ -10,13 +10,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 
 import sunlit
 from sunlit.images import reading
 from sunlit.images.alpha import unpremultiply
 from sunlit.images.reading import read_header, read_image, read_pixels
 from sunlit.images.writing import write_image
-from sunlit.pack.images import ImageStore, TextureBudget
+from sunlit.pack.images import Convention, TextureBudget
+from sunlit.pack.textures import DATA, RADIANCE, TexturePacker, Use
 
 
 def save(path, pixels, kind="float", *, straight=False, **fields):
@@ -38,17 +40,28 @@ def save(path, pixels, kind="float", *, straight=False, **fields):
     return path
 
 
-def texels(path, *uses):
-    """The RGBA, from 0 to 1, that kernels get of a file with these uses."""
-    store = ImageStore()
+def packed(path, *uses):
+    """The packer and its textures, once the file has served on a surface for each of the uses."""
+    packer = TexturePacker(np.zeros(3))
     for use in uses:
-        store.request(path, "linear", mips=False, is_light=use == "light", is_color=use != "data")
+        image = sunlit.ImageTexture(path, "linear")
+        opacity = sunlit.Channel(sunlit.ImageTexture(path), "a") if "masked" in use else 1.0
+        packer.add(image, USES[use.split()[-1]], opacity)
+    return packer, packer.finish(TextureBudget())[0]
+
+
+def texels(path, *uses):
+    """The RGBA, from 0 to 1, that kernels get of a file in the last of its uses."""
+    textures = packed(path, *uses)[1]
+    start = textures.images.array["start"][textures.lookups.array["image"][-1]]
     header = read_header(path)
-    memory = store.load(TextureBudget())[1].array.view(header.dtype)
+    memory = textures.texels.array[start:].view(header.dtype)
     full = np.iinfo(header.dtype).max if header.dtype.kind == "u" else 1
     return memory[: 4 * header.width * header.height].reshape(header.height, -1, 4) / full
 
 
+USES = {"color": Use(is_color=True), "light": RADIANCE, "data": DATA}
+ALL_USES = [*USES, *(f"masked {use}" for use in USES)]
 PREMULTIPLIED = [("a.exr", "half"), ("a.exr", "float")]
 PREMULTIPLIED += [("a.tif", kind) for kind in ("uint8", "uint16", "float")]
 
@@ -60,15 +73,15 @@ def test_premultiplied_files_give_their_straight_colour(tmp_path, name, kind, co
     path = save(tmp_path / name, [[[*np.multiply(colors, a), a] for a in alphas]], kind)
     expected = [[[*np.broadcast_to(colors, 3), a] for a in alphas]]
     assert read_header(path).is_premultiplied
-    for uses in ["color"], ["color", "data"], ["light", "data"]:
-        assert_allclose(texels(path, *uses), expected, atol=0.01 if kind == "uint8" else 1e-3)
+    for use in "color", "masked color", "masked light":
+        assert_allclose(texels(path, use), expected, atol=0.01 if kind == "uint8" else 1e-3)
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.tga", "a.webp", "a.tif", "a.bmp"])
 def test_straight_files_stay_as_they_are(tmp_path, name):
     path = save(tmp_path / name, [[[0.8, 0.4, 0.2, 0.4]]], "uint8", straight=True)
     assert not read_header(path).is_premultiplied
-    assert_allclose(texels(path, "color", "data"), [[[0.8, 0.4, 0.2, 0.4]]], atol=1e-6)
+    assert_allclose(texels(path, "masked color"), [[[0.8, 0.4, 0.2, 0.4]]], atol=1e-6)
 
 
 def test_a_tga_may_say_that_it_is_premultiplied(tmp_path):
@@ -79,7 +92,7 @@ def test_a_tga_may_say_that_it_is_premultiplied(tmp_path):
     assert_allclose(texels(path, "color"), [[[0.5, 0.5, 0, 0.4]]], atol=0.003)
 
 
-@pytest.mark.parametrize("use", ["light", "data"])
+@pytest.mark.parametrize("use", ["light", "data", "masked data"])
 def test_lights_and_data_are_taken_as_stored(tmp_path, use):
     stored = [[[3, 2, 1, 0], [0.5, 0.5, 1, 0.125]]]
     assert_array_equal(texels(save(tmp_path / "a.exr", stored), use), stored)
@@ -91,10 +104,72 @@ def test_a_cut_out_has_no_dark_rim(tmp_path, name, kind, colors):
     pixels = np.zeros((9, 14, len(colors) + 1))
     pixels[2:5, 3:6] = *colors, 1
     path = save(tmp_path / name, pixels, kind)
-    found = texels(path, "color", "data")
+    found = texels(path, "masked color")
     assert_allclose(found[..., :3], np.broadcast_to(colors, (9, 14, 3)), atol=0.005)
     assert_array_equal(found[..., 3], pixels[..., -1])
     assert not texels(path, "color")[0].any()
+
+
+@pytest.mark.parametrize("use", ALL_USES)
+def test_no_use_of_a_file_changes_another(tmp_path, use):
+    path = save(tmp_path / "a.exr", [[[0.4, 0.2, 0.1, 0.5], [0, 0, 0, 0]]])
+    for others in *([each] for each in ALL_USES), ALL_USES:
+        assert_array_equal(texels(path, *others, use), texels(path, use))
+
+
+@pytest.mark.parametrize(
+    ("name", "alpha", "uses"),
+    [
+        ("a.png", 0.5, ALL_USES),
+        ("a.exr", 1, ALL_USES),
+        ("a.exr", 0.5, ["masked color", "masked light"]),
+    ],
+)
+def test_equal_texels_are_kept_once(tmp_path, name, alpha, uses):
+    path = save(tmp_path / name, np.full((8, 8, 4), alpha))
+    assert len(packed(path, *uses)[1].texels) == len(packed(path, "data")[1].texels)
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_lights_and_masks_are_as_bright_whatever_else_uses_their_file(tmp_path, is_shared):
+    image = sunlit.ImageTexture(save(tmp_path / "a.exr", [[[0.4, 0.4, 0.4, 0.5]]]))
+    alpha = sunlit.Channel(image, "a")
+
+    def card(z=0, **fields):
+        return sunlit.Mesh([[-9, -9, z], [9, -9, z], [0, 9, z]], [[0, 1, 2]], **fields)
+
+    def brightness(shape, environment=None):
+        camera = sunlit.Camera(sunlit.look_at((0, 0, 1), (0, 0, 0)), width=16, height=16)
+        behind_camera = [card(5, material=sunlit.Unlit(image, opacity=alpha))] * is_shared
+        scene = sunlit.Scene([shape, *behind_camera], camera, [], environment)
+        return sunlit.render(scene, spp=256, device="cpu").rgb.mean()
+
+    black = sunlit.Diffuse(0)
+    glow = sunlit.AreaLight(image)
+    found = [
+        brightness(card(9), sunlit.Environment(image)),
+        brightness(card(material=black, light=glow)),
+        brightness(card(material=sunlit.Diffuse(0, opacity=alpha), light=glow)),
+        brightness(card(material=black, light=sunlit.AreaLight(sunlit.Mix(0, image, alpha)))),
+        brightness(card(material=sunlit.Unlit(1, opacity=image))),
+    ]
+    assert_allclose(found, 0.4, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("options", "use", "expected"),
+    [
+        ({"transparency": 0}, "masked color", {Convention.UNMARKED_ALPHA}),
+        ({"transparency": 0}, "color", set()),
+        ({}, "masked color", set()),
+    ],
+)
+def test_the_alpha_of_a_gif_counts_where_it_shows(tmp_path, options, use, expected):
+    for name in "a.gif", "a.png":
+        Image.new("P", (2, 2)).save(tmp_path / name, **options)
+    assert (texels(tmp_path / "a.gif", use)[..., 3] == (not options)).all()
+    assert packed(tmp_path / "a.gif", use)[0].images.conventions() == expected
+    assert not packed(tmp_path / "a.png", use)[0].images.conventions()
 
 
 @pytest.mark.parametrize("edge", [15, 16, 17])

@@ -10,6 +10,12 @@ from sunlit.scene.checks import MAX_RADIANCE
 _BAND_PIXELS = 1 << 18
 
 
+def is_opaque(pixels: NDArray[Any]) -> bool:
+    """Whether the last channel hides nothing."""
+    opaque = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1
+    return bool(pixels[..., -1].min() >= opaque)
+
+
 def unpremultiply(pixels: NDArray[Any], *, bleed: bool = False) -> NDArray[Any]:
     """Divide by the last channel. This comes before any decoding of sRGB, as TIFF defines it.
 
@@ -19,7 +25,7 @@ def unpremultiply(pixels: NDArray[Any], *, bleed: bool = False) -> NDArray[Any]:
     is_integer = pixels.dtype.kind == "u"
     opaque = np.iinfo(pixels.dtype).max if is_integer else 1
     limit = opaque if is_integer else min(float(np.finfo(pixels.dtype).max), MAX_RADIANCE)
-    if pixels[..., -1].min() >= opaque:
+    if is_opaque(pixels):
         return pixels
     result = pixels.copy()
     for band in np.array_split(result, min(len(result), 1 + result.size // _BAND_PIXELS)):

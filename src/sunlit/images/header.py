@@ -23,7 +23,8 @@ class ImageHeader:
     `channels` is 1 for grey, 2 for grey with alpha, 3 for RGB and 4 for RGBA. `is_premultiplied`
     tells that there is an alpha, and that the colours are stored times it. `is_windowed` tells that
     the stored pixels do not cover exactly the picture, and `is_layered` that its channels are not
-    simply the file's first ones.
+    simply the file's first ones. `has_unmarked_alpha` tells that only its name makes the fourth
+    channel an alpha, which is how OpenImageIO gives a GIF.
     """
 
     width: int
@@ -34,6 +35,7 @@ class ImageHeader:
     is_premultiplied: bool = False
     is_windowed: bool = False
     is_layered: bool = False
+    has_unmarked_alpha: bool = False
 
 
 class Window(NamedTuple):
@@ -58,6 +60,7 @@ def header_of(image: OpenImageIO.ImageInput) -> ImageHeader:
         is_premultiplied=len(channels) in (2, 4) and _premultiplies(image),
         is_windowed=window != data_window(image),
         is_layered=channels != [*range(min(spec.nchannels, max(len(channels), 3)))],
+        has_unmarked_alpha=len(channels) == 4 and spec.alpha_channel != channels[3],
     )
 
 

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from sunlit.compiler.language import Buffer, uint
 from sunlit.errors import SceneError, SceneWarning
 from sunlit.files.sources import blaming
 from sunlit.images import texels
-from sunlit.images.alpha import unpremultiply
+from sunlit.images.alpha import is_opaque, unpremultiply
 from sunlit.images.header import ImageHeader
 from sunlit.images.reading import read_header, read_pixels
 from sunlit.kernels.textures.records import Image, Storage
@@ -34,6 +34,21 @@ class Convention(enum.Enum):
     PREMULTIPLIED = enum.auto()
     WINDOW = enum.auto()
     LAYERS = enum.auto()
+    UNMARKED_ALPHA = enum.auto()  # As in a transparent GIF.
+
+
+class Colors(enum.Enum):
+    """What one use wants of the colours in a file with premultiplied alpha."""
+
+    STORED = enum.auto()
+    STRAIGHT = enum.auto()
+    BLED = enum.auto()  # Straight, and spread into the clear texels, for a use that masks those.
+    ANY = enum.auto()  # Only alpha is read.
+
+
+class Reading(NamedTuple):
+    space: str
+    colors: Colors
 
 
 @dataclass(frozen=True)
@@ -49,17 +64,15 @@ class TextureBudget:
 
 @dataclass(eq=False)
 class _File:
-    """One source, and the ways that it is read: by colour space, whether MIP levels are needed."""
+    """One source, and the ways that it is read, each with whether it needs MIP levels."""
 
     source: Source
     header: ImageHeader
     origin: str
-    uses: dict[str, bool] = field(default_factory=dict)
+    uses: dict[Reading, bool] = field(default_factory=dict)
     is_light: bool = False
-    is_color: bool = False  # Of a surface.
-    is_data: bool = False
+    is_opaque: bool = False  # Known once it is read.
     dropped: int = 0
-    was_divided: bool = False  # By its alpha.
 
     @property
     def name(self) -> str:
@@ -67,28 +80,53 @@ class _File:
             return "an array"
         return self.source.name if isinstance(self.source, EncodedImage) else str(self.source)
 
-    def levels(self) -> Iterator[tuple[str, int, ImageHeader, bool]]:
-        """Each colour space and level, its layout, and whether it needs memory of its own."""
+    def served_by(self, reading: Reading) -> Reading:
+        """The reading whose texels do for this one, so that equal texels are kept once."""
+        colors = reading.colors
+        if self.is_opaque or not self.header.is_premultiplied:
+            colors = Colors.STORED
+        elif colors is Colors.ANY:
+            wanted = (each.colors for each in self.uses if each.colors is not Colors.ANY)
+            colors = next(wanted, Colors.STORED)
+        return Reading(reading.space, colors)
+
+    def levels(self) -> Iterator[tuple[Reading, int, ImageHeader, bool]]:
+        """Each reading and level, its layout, and whether it needs memory of its own."""
         width = self.header.width
         height = self.header.height
-        is_shared = False
-        for space, has_mips in self.uses.items():
-            is_raw = space in ("linear", "srgb")
+        with_mips = {self.served_by(each) for each, has_mips in self.uses.items() if has_mips}
+        kept_raw: set[Colors] = set()
+        for reading in dict.fromkeys(map(self.served_by, self.uses)):
+            is_raw = reading.space in ("linear", "srgb")
+            is_shared = is_raw and reading.colors in kept_raw
             channels = 1 if self.header.channels == 1 else 4
             dtype = self.header.dtype if is_raw else texels.converted_type(self.header.dtype)
-            end = max(width, height).bit_length() if has_mips else self.dropped + 1
+            end = max(width, height).bit_length() if reading in with_mips else self.dropped + 1
             for level in range(self.dropped, end):
                 layout = ImageHeader(
                     max(1, width >> level), max(1, height >> level), channels, dtype
                 )
-                yield space, level, layout, not (is_shared and is_raw and level == 0)
-            is_shared |= is_raw
+                yield reading, level, layout, not (is_shared and level == 0)
+            if is_raw:
+                kept_raw.add(reading.colors)
+
+    def conventions(self) -> Iterator[Convention]:
+        """Those that made a difference to it."""
+        if any(self.served_by(each).colors is not Colors.STORED for each in self.uses):
+            yield Convention.PREMULTIPLIED
+        if self.header.is_windowed:
+            yield Convention.WINDOW
+        if self.header.is_layered:
+            yield Convention.LAYERS
+        is_alpha_read = any(each.colors is Colors.ANY for each in self.uses)
+        if self.header.has_unmarked_alpha and is_alpha_read and not self.is_opaque:
+            yield Convention.UNMARKED_ALPHA
 
     def words(self) -> int:
         return sum(_words(layout) for _, _, layout, is_own in self.levels() if is_own)
 
 
-ImageKey: TypeAlias = tuple[_File, str]
+ImageKey: TypeAlias = tuple[_File, Reading]
 
 
 class ImageStore:
@@ -102,25 +140,16 @@ class ImageStore:
 
     def conventions(self) -> frozenset[Convention]:
         """Those that made a difference to some image, once all are loaded."""
-        applied = {
-            Convention.PREMULTIPLIED: any(file.was_divided for file in self._files.values()),
-            Convention.WINDOW: any(file.header.is_windowed for file in self._files.values()),
-            Convention.LAYERS: any(file.header.is_layered for file in self._files.values()),
-        }
-        return frozenset(filter(applied.get, applied))
+        return frozenset(each for file in self._files.values() for each in file.conventions())
 
     def header(self, source: Source, origin: str) -> ImageHeader:
         return self._file(source, origin).header
 
-    def request(
-        self, source: Source, colorspace: str, *, mips: bool, is_light: bool, is_color: bool
-    ) -> ImageKey:
+    def request(self, source: Source, reading: Reading, *, mips: bool, is_light: bool) -> ImageKey:
         file = self._file(source, "")
-        file.uses[colorspace] = file.uses.get(colorspace, False) or mips
+        file.uses[reading] = file.uses.get(reading, False) or mips
         file.is_light |= is_light
-        file.is_color |= is_color and not is_light
-        file.is_data |= not is_color
-        return file, colorspace
+        return file, reading
 
     def load(
         self, budget: TextureBudget
@@ -132,31 +161,35 @@ class ImageStore:
         used = 0
         for file in self._files.values():
             with blaming(file.origin):
-                levels = [*file.levels()]
                 stored = _read(file)
-                raw_start = 0
-                for space, level, layout, is_own in levels:
+                levels = [*file.levels()]
+                raw_starts: dict[Colors, int] = {}
+                for reading, level, layout, is_own in levels:
+                    is_srgb = reading.space == "srgb"
                     if level == file.dropped:
-                        first_rows[file, space] = len(rows)
-                        pixels = texels.in_working_space(stored, space)
+                        served = (each for each in file.uses if file.served_by(each) == reading)
+                        first_rows |= {(file, each): len(rows) for each in served}
+                        raw = _with_colors(stored, reading.colors)
+                        pixels = texels.in_working_space(raw, reading.space)
                     for _ in range(file.dropped if level == file.dropped else 1):
-                        pixels = texels.halve(pixels, is_srgb=space == "srgb")
-                    start = used if is_own else raw_start
+                        pixels = texels.halve(pixels, is_srgb=is_srgb)
+                    start = used if is_own else raw_starts[reading.colors]
+                    if pixels is raw:
+                        raw_starts[reading.colors] = start
                     if is_own:
-                        raw_start = used if pixels is stored else raw_start
                         place = memory.array[used : used + _words(layout)].view(layout.dtype)
                         texels.expand_into(place, pixels)
                         used += _words(layout)
-                    coarser = max(other for each, other, *_ in levels if each == space) - level
+                    coarser = max(other for each, other, *_ in levels if each == reading) - level
                     size = (layout.width, layout.height)
                     storage = _STORAGE[layout.dtype.str[1:]]
-                    rows.append(
-                        Image(start, *size, coarser, storage, layout.channels, space == "srgb")
-                    )
-        return types.buffer_of(Image, rows), memory, first_rows
+                    rows.append(Image(start, *size, coarser, storage, layout.channels, is_srgb))
+        # Files that turned out to be opaque may have left some room.
+        filled = Buffer[uint](memory.array[: used + _SPARE_WORDS])
+        return types.buffer_of(Image, rows), filled, first_rows
 
     def _file(self, source: Source, origin: str) -> _File:
-        key = source.resolve() if isinstance(source, Path) else id(source)
+        key = source_key(source)
         if key not in self._files:
             if isinstance(source, np.ndarray):
                 header = ImageHeader(source.shape[1], len(source), source.shape[2], source.dtype)
@@ -191,6 +224,11 @@ class ImageStore:
         return sum(sizes.values())
 
 
+def source_key(source: object) -> object:
+    """Equal for all that name one image."""
+    return source.resolve() if isinstance(source, Path) else id(source)
+
+
 def _words(layout: ImageHeader) -> int:
     return -(-layout.width * layout.height * layout.channels * layout.dtype.itemsize // 4)
 
@@ -201,9 +239,10 @@ def _read(file: _File) -> NDArray[Any]:
     if repaired:
         kinds = "NaN, infinite or negative" if file.is_light else "NaN or infinite"
         warnings.warn(f"{file.name}: repaired {repaired:,} {kinds} texels", SceneWarning, 2)
-    # A light with no mask gives just what is stored, and data may have anything in its alpha.
-    if file.header.is_premultiplied and (file.is_color or (file.is_light and file.is_data)):
-        straight = unpremultiply(pixels, bleed=file.is_data)
-        file.was_divided = straight is not pixels
-        return straight
+    if file.header.is_premultiplied or file.header.has_unmarked_alpha:
+        file.is_opaque = is_opaque(pixels)
     return pixels
+
+
+def _with_colors(stored: NDArray[Any], colors: Colors) -> NDArray[Any]:
+    return stored if colors is Colors.STORED else unpremultiply(stored, bleed=colors is Colors.BLED)

@@ -38,7 +38,7 @@ from sunlit.pack.slots import CaseNumbers, Slot, constant_slot
 from sunlit.pack.textures import DATA, RADIANCE, TexturePacker
 from sunlit.scene import lights as scene
 from sunlit.scene.lights import AreaLight
-from sunlit.scene.textures import Texture
+from sunlit.scene.textures import ColorInput, Texture
 
 _Bake: TypeAlias = Callable[[int, NDArray[Any]], NDArray[np.float32]]
 
@@ -60,10 +60,12 @@ class Emitters:
 class LightPacker:
     """Asks `textures` for what the lights need. `finish` follows the textures' own."""
 
-    def __init__(self, glows: Mapping[int, AreaLight], textures: TexturePacker) -> None:
-        """`glows` are by object."""
+    def __init__(
+        self, glows: Mapping[int, tuple[AreaLight, ColorInput]], textures: TexturePacker
+    ) -> None:
+        """`glows` are by object, each with the opacity of its surface."""
         self._textures = textures
-        self._glows = {index: self._request(light) for index, light in glows.items()}
+        self._glows = {index: self._request(*glow) for index, glow in glows.items()}
         self._kinds = CaseNumbers(PUNCTUAL_RECIPES)
         self._slots: list[Slot] = []
 
@@ -101,12 +103,12 @@ class LightPacker:
         }
         return self._kinds.flags() | {flag for flag, is_present in present.items() if is_present}
 
-    def _request(self, light: AreaLight) -> Light:
+    def _request(self, light: AreaLight, opacity: ColorInput) -> Light:
         """What the rows of an object's primitives share."""
         radiance = ONE
         texture = NONE
         if isinstance(light.radiance, Texture):
-            texture = self._textures.add(light.radiance, RADIANCE)
+            texture = self._textures.add(light.radiance, RADIANCE, opacity)
         else:
             radiance = Vec3(*np.ravel(light.radiance))
         coat = NONE if light.coat == 0 else self._textures.add(light.coat, DATA)

@@ -108,7 +108,8 @@ class _Packer:
         use = DATA if declared.is_data else REFLECTANCE
         if isinstance(material.opacity, Texture):  # The holes' colour must not seep out.
             use = use._replace(is_filtered=False)
-        self.bindings.append((slot, self._textures.add(texture, use), declared.low, declared.high))
+        start = self._textures.add(texture, use, material.opacity)
+        self.bindings.append((slot, start, declared.low, declared.high))
 
     def _bind_normal_map(self, slot: int, texture: Texture, strength: float) -> None:
         decoded = Ramp(texture, (-strength, -strength, -1), (strength, strength, 1))

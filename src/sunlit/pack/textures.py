@@ -23,7 +23,15 @@ from sunlit.kernels.recipes import recipe_for
 from sunlit.kernels.textures.images import UDIM_COLUMNS
 from sunlit.kernels.textures.operations import blend, cell_parity, read_image, rise
 from sunlit.kernels.textures.records import Coordinates, Lookup, Textures, Wrap
-from sunlit.pack.images import ImageKey, ImageStore, Source, TextureBudget
+from sunlit.pack.images import (
+    Colors,
+    ImageKey,
+    ImageStore,
+    Reading,
+    Source,
+    TextureBudget,
+    source_key,
+)
 from sunlit.pack.slots import Slot, constant_slot
 from sunlit.pack.texture_code import Node, Program
 from sunlit.scene import textures as graph
@@ -42,6 +50,7 @@ class Use(NamedTuple):
     is_color: bool = False
     is_light: bool = False
     is_filtered: bool = False
+    is_alpha: bool = False  # Its other channels are not read.
     uv_matrix: tuple[float, ...] = (1, 0, 0, 0, 1, 0, 0, 0, 1)
 
 
@@ -49,6 +58,15 @@ class Use(NamedTuple):
 REFLECTANCE = Use(True, is_filtered=True)
 DATA = Use()
 RADIANCE = Use(True, is_light=True)
+
+
+class _Read(NamedTuple):
+    """A lookup whose texels are yet to be requested. A UDIM set has a source for each tile."""
+
+    lookup: Lookup
+    image: ImageTexture
+    sources: list[Source | None]
+    use: Use
 
 
 class TexturePacker:
@@ -59,18 +77,28 @@ class TexturePacker:
         self.origin = origin
         self._program = Program()
         self._lookups: list[tuple[Lookup, list[ImageKey | None]]] = []
-        self._starts: dict[tuple[object, Use], int] = {}
+        self._starts: dict[tuple[object, Use, frozenset[object]], int] = {}
+        self._masks: dict[int, frozenset[object]] = {}  # The images whose alpha a texture reads.
+        self._reads: list[_Read] = []
         self._images_read: dict[int, range] = {}
         self._nodes: dict[tuple[object, Use], Node | Slot] = {}
 
-    def add(self, texture: ColorInput, use: Use) -> int:
-        if (texture, use) not in self._starts:
+    def add(self, texture: ColorInput, use: Use, opacity: ColorInput = 1.0) -> int:
+        """`opacity` is that of the surface, which may mask an image by its own alpha."""
+        masks = frozenset[object]()
+        if use.is_color and isinstance(opacity, graph.Texture):
+            masks = self._masks[self.add(opacity, DATA)]
+        if (texture, use, masks) not in self._starts:
             self._nodes = {}
+            self._reads = []
             first_lookup = len(self._lookups)
             start = self._program.add(self._lower(texture, use))
-            self._starts[texture, use] = start
+            alphas = (each.image.source for each in self._reads if each.use.is_alpha)
+            self._masks[start] = frozenset(map(source_key, alphas))
+            self._request_reads(masks | self._masks[start])
+            self._starts[texture, use, masks] = start
             self._images_read[start] = range(first_lookup, len(self._lookups))
-        return self._starts[texture, use]
+        return self._starts[texture, use, masks]
 
     def flags(self) -> set[Flag]:
         return self._program.operations.flags()
@@ -79,16 +107,17 @@ class TexturePacker:
         keys = (key for lookup in self._images_read[texture] for key in self._lookups[lookup][1])
         return [key[0].header for key in keys if key]
 
-    def request(self, image: ImageTexture, source: Source, use: Use) -> ImageKey:
+    def request(
+        self, image: ImageTexture, source: Source, use: Use, *, is_masked: bool = False
+    ) -> ImageKey:
         is_integer = self.images.header(source, image.origin).dtype.kind == "u"
         space = {"srgb": "srgb", "linear": "linear", "raw": "linear", "auto": "auto"}.get(
             image.colorspace.lower(), image.colorspace
         )
         if space == "auto":
             space = "srgb" if is_integer and use.is_color else "linear"
-        return self.images.request(
-            source, space, mips=use.is_filtered, is_light=use.is_light, is_color=use.is_color
-        )
+        reading = Reading(space, _colors_for(use, is_masked))
+        return self.images.request(source, reading, mips=use.is_filtered, is_light=use.is_light)
 
     def finish(self, budget: TextureBudget) -> tuple[Textures, dict[ImageKey, int]]:
         images, texels, rows = self.images.load(budget)
@@ -111,6 +140,15 @@ class TexturePacker:
     @functools.cached_property
     def _baker(self) -> NativeKernel:
         return compile_native(bake_texture, self.flags())
+
+    def _request_reads(self, masks: frozenset[object]) -> None:
+        for lookup, image, sources, use in self._reads:
+            is_masked = bool(masks) and source_key(image.source) in masks
+            keys = [
+                None if each is None else self.request(image, each, use, is_masked=is_masked)
+                for each in sources
+            ]
+            self._lookups.append((lookup, keys))
 
     def _lower(self, texture: Any, use: Use) -> Node | Slot:
         if not isinstance(texture, graph.Texture):
@@ -144,13 +182,14 @@ class TexturePacker:
                 return self._lower(texture.source, use._replace(uv_matrix=tuple(matrix.flat)))
         recipe = recipe_for(type(texture))
         operands = (
-            self._operand(getattr(texture, name), each, use) for name, each in recipe.inputs.items()
+            self._operand(getattr(texture, name), each, _input_use(texture, each, use))
+            for name, each in recipe.inputs.items()
         )
         return Node(recipe.kernel, tuple(operands))
 
     def _operand(self, value: Any, declared: Input, use: Use) -> Node | Slot:
         if isinstance(value, graph.Texture):
-            return self._lower(value, _as_data(use) if declared.is_data else use)
+            return self._lower(value, use)
         return constant_slot(value, declared, self.origin)
 
     def _projected(self, texture: graph.Projected, use: Use) -> Node:
@@ -174,24 +213,38 @@ class TexturePacker:
         self, image: ImageTexture, use: Use, s: Any, t: Any, coordinates: Coordinates
     ) -> Node:
         source: Any = image.source
-        keys: list[ImageKey | None]
+        sources: list[Source | None]
         if isinstance(source, Path) and (tiles := find_tiles(source)):
             count = (max(tiles) // UDIM_COLUMNS + 1) * UDIM_COLUMNS
-            keys = [
-                self.request(image, tiles[i], use) if i in tiles else None for i in range(count)
-            ]
+            sources = [tiles.get(i) for i in range(count)]
             wrap_s = wrap_t = Wrap.CLAMP
         else:
             count = 0
-            keys = [self.request(image, source, use)]
+            sources = [source]
             wrap_s, wrap_t = (Wrap[name.upper()] for name in image.wrap)
         modes = wrap_s, wrap_t, image.nearest, use.is_filtered
-        self._lookups.append((Lookup(Vec4(*s), Vec4(*t), coordinates, NONE, count, *modes), keys))
-        return Node(read_image, (_number(len(self._lookups) - 1),))
+        lookup = Lookup(Vec4(*s), Vec4(*t), coordinates, NONE, count, *modes)
+        self._reads.append(_Read(lookup, image, sources, use))
+        return Node(read_image, (_number(len(self._lookups) + len(self._reads) - 1),))
+
+
+def _colors_for(use: Use, is_masked: bool) -> Colors:
+    """A light with no mask gives just what is stored, and data may have anything in its alpha."""
+    if use.is_alpha:
+        return Colors.ANY
+    if use.is_color and is_masked:
+        return Colors.BLED
+    return Colors.STRAIGHT if use.is_color and not use.is_light else Colors.STORED
+
+
+def _input_use(texture: graph.Texture, declared: Input, use: Use) -> Use:
+    if isinstance(texture, graph.Channel):
+        return _as_data(use)._replace(is_alpha=texture.channel == "a")
+    return _as_data(use) if declared.is_data else use
 
 
 def _as_data(use: Use) -> Use:
-    return use._replace(is_color=False, is_light=False)
+    return use._replace(is_color=False, is_light=False, is_alpha=False)
 
 
 def _number(x: float) -> Slot:

@@ -60,7 +60,7 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     materials, flags = pack_materials([*rows], packer)
     contacts = with_contacts(geometry, objects, [*rows])
     glows = {
-        index: light
+        index: (light, each.material.opacity)
         for index, each in objects.items()
         if (light := light_of(each)) and geometry.primitives[index]
     }

@@ -1,5 +1,6 @@
 """Colours as model files store them on vertices and faces."""
 
+import functools
 import math
 from typing import Any
 
@@ -8,20 +9,30 @@ from numpy.typing import NDArray
 
 from sunlit.scene.color import decode_srgb
 
-_FULL_SHORT = 65535
+_SCALES = 1, 255, 65535
+_OVERSHOOT = 2
+_FAR_OFF = 16  # Halfway to the next scale, by ratio.
 _CONSTANT_HARMONIC = 0.5 / math.sqrt(math.pi)
 
 
 def linear_colors(
     stored: NDArray[Any], is_used: NDArray[np.bool_] | None = None
 ) -> NDArray[np.float32]:
-    """Linear colours from sRGB ones that run to 1, 255 or 65,535. Junk has no say in which."""
+    """Linear colours from sRGB ones that run to 1, 255 or 65,535. Outliers are clamped."""
     values = np.nan_to_num(stored, posinf=0)
-    judged = values if is_used is None else values[is_used]
-    peak = judged.max(initial=0, where=judged <= _FULL_SHORT)
-    is_fraction = stored.dtype.kind == "f" and peak < 2
-    full = 1 if is_fraction else 255 if peak < 256 else _FULL_SHORT
+    scales = _SCALES if stored.dtype.kind == "f" else _SCALES[1:]
+    full = _scale_of(values if is_used is None else values[is_used], scales)
     return decode_srgb(np.clip(values / full, 0, 1))
+
+
+def _scale_of(colors: NDArray[Any], scales: tuple[int, ...]) -> int:
+    """The smallest that fits the bulk of the colours. Black fits any, and junk none."""
+    peaks = functools.reduce(np.maximum, np.atleast_2d(colors).T)
+    peaks = peaks[(peaks > 0) & (peaks < _OVERSHOOT * scales[-1])]
+    if not len(peaks):
+        return scales[0]
+    median, high = np.quantile(peaks, [0.5, 0.99], method="lower")
+    return next(each for each in scales if median < _OVERSHOOT * each and high < _FAR_OFF * each)
 
 
 def splat_colors(f_dc: NDArray[Any]) -> NDArray[np.float32]:

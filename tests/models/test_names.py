@@ -52,7 +52,7 @@ def test_distinct_bytes_are_distinct_materials(tmp_path_factory, names):
         (b"#ff0000", b"#ff0000", "#ff0000"),
         (b"mat#1", b"mat#1#note", "mat#1"),
         (b"red #note", b"red", "red"),
-        (b"red #one", b"red #other", "red"),
+        (b"red # one", b"red #other", "red"),
         (b"red #1 of 2", b"red # again", "red"),
         (b"Gr\xfcn", b"Gr\xfcn", "Gr\\xfcn"),
         ("Grün".encode(), "Grün".encode(), "Grün"),
@@ -65,10 +65,24 @@ def test_names_and_comments(tmp_path, monkeypatch, block_chars, defined, used, n
     assert mesh.material == Diffuse(0.1, name=name)
 
 
-def test_another_number_is_another_material(tmp_path):
-    with pytest.warns(SceneWarning, match='defines the material "Material #26"'):
-        (mesh,) = meshes(tmp_path, [b"Material #25"], [b"Material #26"])
+@pytest.mark.parametrize(
+    ("defined", "used"),
+    [
+        ([b"Material #25"], b"Material #26"),
+        ([b"Wall #A"], b"Wall #B"),
+        ([b"Material # 1", b"Material # 2"], b"Material # 3"),
+    ],
+)
+def test_another_ending_is_another_material(tmp_path, defined, used):
+    with pytest.warns(SceneWarning, match="no MTL file defines the material"):
+        (mesh,) = meshes(tmp_path, defined, [used])
     assert mesh.material == Diffuse()
+
+
+def test_what_tells_two_materials_apart_is_in_their_names(tmp_path):
+    names = [b"Material # 1", b"Material # 2"]
+    found = [each.material for each in meshes(tmp_path, names, names)]
+    assert found == [Diffuse(0, name="Material # 1"), Diffuse(0.1, name="Material # 2")]
 
 
 def test_names_of_objects_and_groups(load):

@@ -1,18 +1,21 @@
 """Which `newmtl` a `usemtl` means, when a `#` in either may be in the name or start a comment."""
 
-import re
+from collections import Counter
 from collections.abc import Collection
 
 from sunlit.formats.text.names import readings, single_spaced, without_comment
-
-_SERIAL = re.compile(r"#\S*\d")  # As in `Material #25` or `paint #ff0000`.
 
 
 class MaterialNames:
     """The texts after `newmtl`. The reading that leaves the least to comments wins."""
 
     def __init__(self, defined: Collection[str]) -> None:
-        self._names = {text: _name(text) for text in defined}
+        # What alone tells two definitions apart, as in `Material # 1`, is no comment.
+        counts = Counter(map(_name, defined))
+        self._names = {
+            text: _name(text) if counts[_name(text)] == 1 else single_spaced(text)
+            for text in defined
+        }
         self._by_name = {name: text for text, name in self._names.items()}
         self._by_start: dict[str, set[str]] = {}
         for name in self._by_name:
@@ -28,11 +31,10 @@ class MaterialNames:
             start = reading.rstrip(" ")
             if start in self._by_name:
                 return self._by_name[start]
-            if start and len(longer := self._by_start.get(start, set())) == 1:
-                (other,) = longer
-                if not all(_SERIAL.match(each[len(start) :].lstrip()) for each in (name, other)):
-                    self._names[self._by_name[other]] = start
-                    return self._by_name[other]
+        if name and len(longer := self._by_start.get(name, set())) == 1:
+            text = self._by_name[next(iter(longer))]
+            self._names[text] = name
+            return text
         return None
 
     def name(self, defined: str) -> str:

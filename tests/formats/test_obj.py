@@ -137,6 +137,45 @@ def test_indices_of_an_attribute_that_is_missing(read, corner, index):
     assert (len(mesh.triangles), mesh.uvs, mesh.normals, len(caught)) == (1, None, None, 1)
 
 
+@pytest.mark.parametrize("junk", ["None", "nan", "1.5", "-", "9" * 20])
+def test_a_corner_with_an_unreadable_index_goes_without(read, junk):
+    rows = f"{VERTICES}vt 1 1\nvn 0 0 1\n"
+    with pytest.warns(SceneWarning, match=':6: .*such corners have no "vt"'):
+        mesh = read(f"{rows}f 1/1/1 2/{junk}/1 3/1/1")
+    assert_array_equal(mesh.uvs, [[1, 1], [0, 0], [1, 1]])
+    assert_array_equal(mesh.normals, [[0, 0, 1]] * 3)
+    with pytest.warns(SceneWarning, match=':6: .*such corners have no "vn"'):
+        mesh = read(f"{rows}f 1/1/{junk} 2/1// 3/1/1/1")
+    assert_array_equal(mesh.uvs, [[1, 1]] * 3)
+    assert mesh.normals is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# by x\0 1.0\n" + CLEAN,
+        "g box\0junk\n" + CLEAN,
+        CLEAN.replace("\n", "\0\n"),
+        CLEAN + "\0" * 999,
+        CLEAN.rstrip() + "\0" * 999,
+        CLEAN + "# part 2" + "\0" * 999,
+    ],
+    ids=["comment", "name", "each line", "padding", "no line break", "zeroed from a comment on"],
+)
+def test_zero_bytes_that_break_no_statement_cost_one_warning(read, monkeypatch, text):
+    monkeypatch.setattr(blocks, "MAX_STATEMENT_BYTES", 99)
+    with pytest.warns(SceneWarning, match="zero bytes are skipped") as caught:
+        mesh = read(text)
+    assert_array_equal(mesh.positions[mesh.triangles], [TRIANGLE])
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_wide_text_is_refused(read, encoding):
+    with pytest.raises(SceneError, match="not ASCII or UTF-8 text"):
+        read(CLEAN.encode(encoding))
+
+
 @pytest.mark.parametrize("last", ["", "vt", "vt -1.#IND00 0.5", "vt 0.5 1e30", "vt 0,5 1"])
 def test_one_bad_uv_spoils_no_other(read, last):
     with pytest.warns(SceneWarning, match='such corners have no "vt"'):
@@ -162,7 +201,6 @@ def test_unknown_statements_warn_once(read):
         ("f 1 2 4294967297", ':4: "4294967297" is out of range'),
         ("f 1 2 -4\nv 0 0 0", ':4: "-4" reaches back'),
         ("f 1 \\\n2 \\\n3.0", ':6: "3.0" is not a face corner'),
-        ("f 1 2 3/1/1/1", ':4: "3/1/1/1" is not a face corner'),
         ("f 1 2 /1", ':4: "/1" is not a face corner'),
         ("f 1 2", ":1: the file has no faces"),
         ("v 1 2\nf 1 2 4", ':4: "v 1 2" has too few numbers'),
@@ -170,7 +208,9 @@ def test_unknown_statements_warn_once(read):
         ("v 1 2 3 v 4 5 6\nf 1 2 4", ':4: "v" is not a number'),
         ("v 1 NaN 3\nf 1 2 4", ':4: "NaN" must be finite'),
         ("v 1 2 1e10\nf 1 2 4", ':4: "1e10" must be finite and within'),
-        ("\x01\x00\x02", ":4: found a zero byte"),
+        ("\x89PNG\0\0IHDR", ":4: found a zero byte"),
+        ("v 1 2\0\0\x003 4\nf 1 2 3", ":4: found a zero byte"),
+        ("f 1 2 3\n\0\0\0 2 3", ":5: found a zero byte"),
         ("", ":1: the file has no faces"),
         ("solid cube", ':4: the file has no faces, and "solid cube" is unknown'),
     ],

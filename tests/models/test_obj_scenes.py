@@ -4,8 +4,18 @@ from hypothesis import given, settings
 from numpy.testing import assert_allclose, assert_array_equal
 
 from models.looking import areas, assert_loads_or_is_refused, corners, edits, encoded, facing, shot
-from sunlit import AreaLight, Diffuse, PointCloud, Principled, SceneError, SceneWarning, VertexColor
-from sunlit.formats.obj import faces, parts, read_obj
+from sunlit import (
+    AreaLight,
+    Diffuse,
+    PointCloud,
+    Principled,
+    Renderer,
+    Scene,
+    SceneError,
+    SceneWarning,
+    VertexColor,
+)
+from sunlit.formats.obj import faces, mtl, parts, read_obj
 from sunlit.formats.text import blocks
 
 SQUARE = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\n"
@@ -183,6 +193,32 @@ def test_many_parts_equal_each_on_its_own(load):
 def test_rows_too_wide_for_one_key_are_still_told_apart():
     rows = np.random.default_rng(0).choice(np.int32([0, 1, 2**31 - 1]), (200, 4))
     assert_array_equal(faces._number_rows(*rows.T), np.unique(rows, axis=0, return_inverse=True)[1])
+
+
+def test_an_mtl_file_may_have_zero_bytes(load, write):
+    write("a.mtl", "newmtl m\0\nKd 1 0 0\n\0\0\0")
+    with pytest.warns(SceneWarning, match=r"a\.mtl:1: zero bytes"):
+        (mesh,) = load("a.obj", f"mtllib a.mtl\nusemtl m\n{SQUARE}{FACE}").objects
+    assert mesh.material == Diffuse((1, 0, 0), name="m")
+
+
+@pytest.mark.parametrize("content", ["newmtl m\nKd 1 0 0".encode("utf-16"), b"newmtl m\n" * 99])
+def test_an_mtl_file_that_cannot_be_read_is_like_a_missing_one(load, write, monkeypatch, content):
+    monkeypatch.setattr(mtl, "MAX_FILE_BYTES", 99)
+    write("a.mtl", content)
+    write("b.mtl", "newmtl n\nKd 0 0 1")
+    text = f"mtllib a.mtl b.mtl\n{SQUARE}usemtl m\n{FACE}usemtl n\n{FACE}"
+    with pytest.warns(SceneWarning, match=r"a\.mtl.*its materials are drawn plain") as caught:
+        found = [each.material for each in load("a.obj", text).objects]
+    assert found == [Diffuse(), Diffuse((0, 0, 1), name="n")]
+    assert len(caught) == 1
+
+
+def test_a_texture_that_is_cut_short_is_an_error_that_names_it(painted, write):
+    noise = encoded(np.random.default_rng(0).integers(256, size=(32, 32, 3)))
+    write("wood.png", noise[: len(noise) // 2])
+    with pytest.raises(SceneError, match=r"a\.mtl:2: .*wood\.png: not an image, or a damaged one"):
+        Renderer(Scene([painted("map_Kd wood.png")]), device="cpu")
 
 
 def test_an_unused_colour_does_not_set_the_scale(load):

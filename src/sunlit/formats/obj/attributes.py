@@ -129,12 +129,14 @@ class OptionalAttribute(Attribute):
         super().__init__(keyword, width=width, min_width=min_width, blank=0)
         self._may_be_nan = may_be_nan
         self._lowest_corner: Words | None = None
+        self._unreadable_corner: Words | None = None
 
     def add_indices(self, corners: Words, parts: Words, rows_before: Offsets) -> None:
         written, is_valid = parts.integers()
         is_given = parts.lengths > 0
-        corners.refuse(is_given & ~is_valid, _BAD_CORNER)
-        indices = from_start(written, rows_before)
+        if self._unreadable_corner is None and (is_junk := is_given & ~is_valid).any():
+            self._unreadable_corner = corners[is_junk]
+        indices = from_start(written * is_valid, rows_before)
         if self._lowest_corner is None and (too_low := is_given & (indices < 1)).any():
             self._lowest_corner = corners[too_low]
         self._keep_indices(corners, indices)
@@ -146,7 +148,9 @@ class OptionalAttribute(Attribute):
             stray = self._highest_corner
             indices[indices > self.count] = 0
         outcome = f'such corners have no "{self.keyword}"'
-        if stray is not None:
+        if self._unreadable_corner is not None:
+            self._unreadable_corner.warn(0, f"{_BAD_CORNER}; {outcome}")
+        elif stray is not None:
             stray.warn(0, f"{self._out_of_range()}; {outcome}")
         elif flaws := [f for f in self._flaws if f.cause != _NOT_FINITE or not self._may_be_nan]:
             is_used = self._uses(indices)

@@ -2,10 +2,12 @@
 
 import functools
 import re
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from sunlit.errors import SceneError, SceneWarning
 from sunlit.files.sources import Location, quote
 from sunlit.formats.assets import AssetResolver, not_found
 from sunlit.formats.obj.material_names import MaterialNames
@@ -33,7 +35,7 @@ class Library:
         files = [file for text, where in libraries.items() for file in self._find(text, where)]
         for file in dict.fromkeys(files):
             maps = TextureMaps(self._assets, file.parent)
-            self._definitions |= {each.name: (each, maps) for each in read_mtl(file)}
+            self._definitions |= {each.name: (each, maps) for each in self._read(file)}
         self._names = MaterialNames(self._definitions)
 
     def resolve(self, used: str) -> str:
@@ -54,6 +56,14 @@ class Library:
         definition, maps = self._definitions[name]
         material, light = convert(definition, maps, printable(self._names.name(name)), is_painted)
         return {"material": material, "light": light}
+
+    def _read(self, file: Path) -> list[Definition]:
+        try:
+            return read_mtl(file)
+        except SceneError as error:
+            self._is_complete = False
+            warnings.warn(f"{error}; its materials are drawn plain", SceneWarning, 2)
+            return []
 
     def _find(self, text: str, where: Location) -> list[Path]:
         """The statement names one file or several, each perhaps with spaces."""

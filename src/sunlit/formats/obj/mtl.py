@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sunlit.files.sources import Location, quote, reading
-from sunlit.formats.text.blocks import named_by, split_blocks
+from sunlit.formats.text.blocks import split_blocks
 from sunlit.formats.text.names import without_comment
 from sunlit.formats.text.words import Statements
 
 MAX_FILE_BYTES = 64 << 20
 
-_NAMED = named_by(r"(?i:newmtl|map_\w+|bump|norm)")
+_NAMED = r"(?i:newmtl|map_\w+|bump|norm)"
 
 
 class Statement(NamedTuple):

@@ -13,7 +13,7 @@ from sunlit.formats.obj.geometry import Geometry, Vertices
 from sunlit.formats.obj.library import Library
 from sunlit.formats.obj.parts import Part, Parts, Runs
 from sunlit.formats.points import point_radius, usable_points
-from sunlit.formats.text.blocks import named_by, read_blocks
+from sunlit.formats.text.blocks import read_blocks
 from sunlit.formats.text.names import printable
 from sunlit.formats.text.words import Statements, Words
 from sunlit.scene.scene import Scene
@@ -26,7 +26,7 @@ _KNOWN_KEYWORDS = [
     *(b"lod", b"bevel", b"c_interp", b"d_interp", b"shadow_obj", b"trace_obj"),  # Display hints.
 ]
 _FREE_FORM = [b"curv", b"surf"]
-_NAMED = named_by("o|g|usemtl|mtllib")
+_NAMED = "o|g|usemtl|mtllib"
 
 
 def read_obj(path: Path) -> Mesh:

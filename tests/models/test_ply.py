@@ -179,11 +179,69 @@ def test_errors_give_the_place(load, encoding, old, new, message):
 
 
 @pytest.mark.parametrize(
-    ("row", "message"), [(b"1 1", "has 2 numbers"), (b"1 1,5 0", '"1,5" is not')]
+    ("row", "message"),
+    [
+        (b"1 1", "has 2 numbers"),
+        (b"7 1 1 0", "has 4 numbers"),
+        (b"1 1,5 0", '"1,5" is not'),
+        (b"None None None", '"None" is not'),
+    ],
 )
-def test_errors_in_text_give_the_line(load, row, message):
-    with pytest.raises(SceneError, match=rf"a\.ply:11: .*{message}"):
-        load("a.ply", ply("ascii", vertex=(XYZ, SQUARE)).replace(b"1 1 0", row))
+def test_a_bad_row_of_text_is_an_error_only_if_a_face_uses_it(load, row, message):
+    def read(*faces):
+        text = ply("ascii", face=(FACE, faces), vertex=(XYZ, SQUARE)).replace(b"1 1 0", row)
+        with pytest.warns(SceneWarning, match=rf"a\.ply:{13 + len(faces)}: .*{message}") as caught:
+            (shape,) = load("a.ply", text).objects
+        assert len(caught) == 1
+        return shape
+
+    rest = [*SQUARE[:2], SQUARE[3]]
+    assert_array_equal(read().positions, rest)
+    assert_array_equal(corners(read([[0, 1, 3]])), [rest])
+    with pytest.raises(SceneError, match="vertex 2: its position must be"):
+        read([[0, 1, 2]])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b"3 0 1 2", b"3 0 1", ":15: face 0 has 3 numbers"),
+        (b"3 0 1 2", b"3 0 1 x", ':15: "x" is not a number'),
+        (b" 0\n", b" 0 0\n", ":11: vertex 0 has 4 numbers"),
+    ],
+)
+def test_errors_in_text_give_the_line(load, old, new, message):
+    text = ply("ascii", vertex=(XYZ, SQUARE), face=(FACE, [[[0, 1, 2]]]))
+    with pytest.raises(SceneError, match=message):
+        load("a.ply", text.replace(old, new))
+
+
+@pytest.mark.parametrize("after", [b"float t\n", b"vertex_indices\n"])
+@pytest.mark.parametrize(
+    "absent", ["float nx,float ny,float nz", "uchar r,uchar g,uchar b", "list uchar float texcoord"]
+)
+def test_last_properties_that_no_row_has_are_left_out(load, after, absent):
+    vertices = f"{XYZ},float s,float t", [(*each, 0.5, 1) for each in SQUARE]
+    text = ply("ascii", vertex=vertices, face=(FACE, [[[0, 1, 2]], [[0, 2, 3]]]))
+    declared = "".join(f"property {each}\n" for each in absent.split(",")).encode()
+    with pytest.warns(SceneWarning, match="no row has") as caught:
+        (mesh,) = load("a.ply", text.replace(after, after + declared)).objects
+    assert_array_equal(areas(mesh), [0.5, 0.5])
+    assert_array_equal(mesh.uvs, [[0.5, 1]] * 4)
+    assert (mesh.normals, mesh.colors, len(caught)) == (None, None, 1)
+
+
+def test_points_that_are_mostly_unreadable_are_an_error(load):
+    text = ply("ascii", vertex=(XYZ, [(0, 0, 0), ("0,5", 0, 0), ("1,5", 0, 0)]))
+    with pytest.warns(SceneWarning), pytest.raises(SceneError, match=':10: "0,5" is not a number'):
+        load("a.ply", text)
+
+
+def test_colours_that_are_all_words_are_left_out(load):
+    vertices = f"{XYZ},uchar r,uchar g,uchar b", [(*each, None, None, None) for each in SQUARE]
+    with pytest.warns(SceneWarning, match='"None" is not a number'):
+        (mesh,) = load("a.ply", ply("ascii", vertex=vertices, face=(FACE, [[[0, 1, 2]]]))).objects
+    assert mesh.colors is None
 
 
 VERTICES = (

@@ -2,17 +2,26 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from dataclasses import replace
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.files.sources import Location
+from sunlit.files.sources import Location, quote
 from sunlit.formats.ply.header import Element, Property
 from sunlit.formats.text.blocks import split_blocks
 from sunlit.formats.text.words import Offsets, Statements, Words
 
 _WINDOW_BYTES = 1 << 15
+
+
+class Rows(NamedTuple):
+    """An element, less any properties that no row has."""
+
+    element: Element
+    starts: Offsets
+    limits: Offsets | int  # Where the values of each row stop, at the latest.
 
 
 class Body(ABC):
@@ -29,8 +38,12 @@ class Body(ABC):
         """The value at each offset, or any value where that is past the end."""
 
     @abstractmethod
-    def next_rows(self, element: Element) -> Offsets:
-        """Where each row of the next element starts. They are checked to be whole."""
+    def next_rows(self, element: Element) -> Rows:
+        """The rows of the next element. Any lists in them are checked to be whole."""
+
+    def read_single(self, dtype: np.dtype[Any], offsets: Offsets, rows: Rows) -> NDArray[Any]:
+        """One value of each row, or NaN where the row has no number for it."""
+        return self.read(dtype, offsets)
 
     def lay_out(
         self, element: Element, rows: Offsets
@@ -77,36 +90,65 @@ class TextBody(Body):
         self._bounds = np.cumsum(np.concatenate(counts))
         self._lines = np.concatenate(lines)
         self._path = start.path
+        self._has_warned = False
 
     def width(self, dtype: np.dtype[Any]) -> int:
         return 1
 
     def read(self, dtype: np.dtype[Any], offsets: Offsets) -> NDArray[Any]:
         values = self._numbers.take(offsets, mode="clip")
-        if self._junk and len(suspects := offsets[np.isnan(values)]):
-            for places, words in self._junk:
-                near = suspects[slice(*np.searchsorted(suspects, [places[0], places[-1] + 1]))]
-                words.refuse(np.isin(places, near), "{} is not a number")
+        if junk := self._junk_among(offsets[np.isnan(values)]):
+            raise junk.error(0, "{} is not a number")
         return values
 
-    def next_rows(self, element: Element) -> Offsets:
+    def read_single(self, dtype: np.dtype[Any], offsets: Offsets, rows: Rows) -> NDArray[Any]:
+        is_present = offsets < rows.limits
+        values = self._numbers.take(offsets, mode="clip")
+        if not self._has_warned and (junk := self._junk_among(offsets[np.isnan(values)])):
+            junk.warn(0, "{} is not a number; such values are left out")
+            self._has_warned = True
+        return np.where(is_present, values, np.nan)
+
+    def next_rows(self, element: Element) -> Rows:
         count = element.count
         if len(self._lines) < count:
             raise element.cut_short(len(self._lines))
         starts = self._bounds[:count]
         ends = self._bounds[1 : count + 1]
+        element = self._as_written(element, starts, ends)
         needed = self.row_ends(element, starts)
-        # Spare values after a list are a colour. Elsewhere they mean that rows are out of step.
+        # Spare values after a list are a colour. Elsewhere they mean that a row is out of step.
         has_list = any(each.length_type is not None for each in element.properties)
         if (wrong := needed > ends if has_list else needed != ends).any():
             row = wrong.argmax()
-            raise Location(self._path, int(self._lines[row])).error(
-                f"{element.name} {row:,} has {ends[row] - starts[row]:,} numbers, "
-                "which does not fit the header"
-            )
+            where = Location(self._path, int(self._lines[row]))
+            found = f"{element.name} {row:,} has {ends[row] - starts[row]:,} numbers"
+            if has_list or wrong.all():
+                raise where.error(f"{found}, which does not fit the header")
+            where.warn(f"{found}, which does not fit the header ({wrong.sum():,} rows in all)")
+            ends = np.where(needed < ends, starts, ends)
         self._bounds = self._bounds[count:]
         self._lines = self._lines[count:]
-        return starts
+        return Rows(element, starts, ends)
+
+    def _as_written(self, element: Element, starts: Offsets, ends: Offsets) -> Element:
+        """The element without the last properties, if every row stops short of them."""
+        reached = starts
+        for number, each in enumerate(element.properties):
+            if (reached >= ends).all():
+                cause = f"no row has {quote(each.name)} or what follows it; they are left out"
+                element.location.warn(cause)
+                return replace(element, properties=element.properties[:number])
+            reached = self.row_ends(replace(element, properties=[each]), reached)
+        return element
+
+    def _junk_among(self, offsets: Offsets) -> Words | None:
+        """The first words at these sorted offsets that are not numbers."""
+        for places, words in self._junk:
+            near = offsets[slice(*np.searchsorted(offsets, [places[0], places[-1] + 1]))]
+            if (is_read := np.isin(places, near)).any():
+                return words[is_read]
+        return None
 
 
 class BinaryBody(Body):
@@ -126,7 +168,7 @@ class BinaryBody(Body):
         at_every_byte: NDArray[Any] = np.ndarray(count, dtype, self._bytes, strides=(1,))
         return at_every_byte[np.minimum(offsets, count - 1)]
 
-    def next_rows(self, element: Element) -> Offsets:
+    def next_rows(self, element: Element) -> Rows:
         runs = [self._equal_rows(element)]
         found = len(runs[0])
         while found < element.count:
@@ -134,7 +176,7 @@ class BinaryBody(Body):
             if not len(runs[-1]):
                 raise element.cut_short(found)
             found += len(runs[-1])
-        return np.concatenate(runs)
+        return Rows(element, np.concatenate(runs), self.size)
 
     def _equal_rows(self, element: Element) -> Offsets:
         """The rows for as long as they have the first one's length, as they mostly all do."""

@@ -50,6 +50,8 @@ def read_ply(path: Path) -> Scene:
 
 def _point_cloud(vertices: Table, positions: Points) -> PointCloud:
     where = vertices.element.location
+    if 2 * np.isnan(positions).any(axis=1).sum() > len(positions):  # The rest is not the model.
+        vertices.refuse_words("x", "y", "z")
     is_usable = usable_points(positions, where)
     points = positions[is_usable]
     colors = _colors(vertices, is_usable)
@@ -73,7 +75,7 @@ def _meshes(
     }
     by_corner = {"uvs": _finite(triangles.uvs)}
     # MeshLab often writes both kinds of colour, with one left all white.
-    is_drawn = np.bincount(triangles.rows, minlength=len(faces.rows)) > 0
+    is_drawn = np.bincount(triangles.rows, minlength=faces.element.count) > 0
     if (by_face := _colors(faces, is_drawn)) is not None and not _varies(colors, is_used):
         by_corner["colors"] = np.repeat(by_face[triangles.rows, None], 3, axis=1)
     own = {name: each for name, each in by_corner.items() if each is not None}
@@ -100,7 +102,7 @@ def _meshes(
 def _texture_numbers(header: Header, faces: Table) -> NDArray[np.intp]:
     """Which texture each face has, or -1 for none."""
     stored = faces.columns("texnumber")
-    numbers = np.zeros(len(faces.rows)) if stored is None else stored[:, 0].astype(np.float64)
+    numbers = np.zeros(faces.element.count) if stored is None else stored[:, 0].astype(np.float64)
     return np.where((numbers >= 0) & (numbers < len(header.textures)), numbers, -1).astype(np.intp)
 
 
@@ -118,7 +120,7 @@ def _colors(table: Table, is_used: Mask) -> NDArray[np.float32] | None:
     stored = table.columns(*_COLORS)
     if not _varies(stored, is_used) and (f_dc := table.columns(_SPLAT_COLOR)) is not None:
         return splat_colors(f_dc)
-    if stored is None:
+    if stored is None or np.isnan(stored[is_used]).all():
         return None
     is_whole = any(table.is_whole(spelling.split()[0]) for spelling in _COLORS)
     return linear_colors(stored.astype(np.int64) if is_whole else stored, is_used)

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.formats.ply.bodies import BinaryBody, Body, TextBody
+from sunlit.formats.ply.bodies import BinaryBody, Body, Rows, TextBody
 from sunlit.formats.ply.header import Element, Header
 from sunlit.formats.text.words import Offsets
 
@@ -17,29 +17,41 @@ _ELEMENTS = "vertex", "face", "tristrips"
 class Table:
     """An element's rows, whose columns are read when they are asked for."""
 
-    element: Element
     body: Body = field(repr=False)
-    rows: Offsets
+    rows: Rows
+
+    @property
+    def element(self) -> Element:
+        return self.rows.element
 
     def columns(self, *spellings: str) -> NDArray[Any] | None:
-        """The single values under the first spelling, such as "x y z", that the element has."""
+        """The single values under the first spelling, such as "x y z", that the element has.
+
+        They are NaN where a row of text has no number.
+        """
         singles = {each.name: each for each in self.element.properties if each.length_type is None}
         names = next((s.split() for s in spellings if singles.keys() >= set(s.split())), None)
         if names is None:
             return None
         found = {
-            each.name: self.body.read(each.dtype, offsets)
-            for each, offsets, _ in self.body.lay_out(self.element, self.rows)
+            each.name: self.body.read_single(each.dtype, offsets, self.rows)
+            for each, offsets, _ in self.body.lay_out(self.element, self.rows.starts)
             if each.name in names and each.length_type is None
         }
         return np.column_stack([found[name] for name in names])
+
+    def refuse_words(self, *names: str) -> None:
+        """Raise an error at the first of these properties' values that is not a number."""
+        for each, offsets, _ in self.body.lay_out(self.element, self.rows.starts):
+            if each.name in names:
+                self.body.read(each.dtype, offsets)
 
     def is_whole(self, name: str) -> bool:
         return any(each.name == name and each.dtype.kind != "f" for each in self.element.properties)
 
     def lists(self, *names: str) -> tuple[NDArray[Any], Offsets] | None:
         """The values of a list property, row after row, and how many each row has."""
-        for each, offsets, lengths in self.body.lay_out(self.element, self.rows):
+        for each, offsets, lengths in self.body.lay_out(self.element, self.rows.starts):
             if each.name in names and not isinstance(lengths, int):
                 step = self.body.width(each.dtype)
                 places = np.repeat(offsets - step * (np.cumsum(lengths) - lengths), lengths)
@@ -53,4 +65,4 @@ def read_tables(file: BinaryIO, header: Header) -> dict[str, Table]:
     filled = [each for each in header.elements if each.count and each.properties]
     while filled and filled[-1].name not in _ELEMENTS:
         filled.pop()
-    return {each.name: Table(each, body, body.next_rows(each)) for each in filled}
+    return {each.name: Table(body, body.next_rows(each)) for each in filled}

@@ -4,17 +4,21 @@ import base64
 import json
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import sunlit
+from sunlit.devices.base import DeviceError
 from sunlit.files.atomic import replacing
 from sunlit.files.provenance import tracking
 from sunlit.images.writing import write_image
-from sunlit.jobs.batch import items
+from sunlit.jobs.batch import items, runner
 from sunlit.jobs.batch.inputs import InputChecker, list_inputs
+from sunlit.jobs.batch.isolation import Outcome
 from sunlit.jobs.options import RenderOptions
 from support.commands import EXAMPLE
 from support.commands import sunlit as command
@@ -188,6 +192,64 @@ def test_a_rerun_leaves_the_files_of_a_first_run(monkeypatch):
 
     monkeypatch.setattr(items, "LOOK", items.LOOK + 1)
     assert "1 done" in command("batch", MODEL, "-o", "again", *OPTIONS).stderr
+
+
+def batch(output, *options, status=0):
+    return command("batch", MODEL, "-o", output, *OPTIONS, *options, status=status).stderr
+
+
+def test_an_input_that_now_fails_is_left_with_no_results():
+    batch("again")
+    MODEL.write_text("v 0 0 0\nf 1 2 3\n")
+    for output in "again", "first":
+        batch(output, status=1)
+        assert [*Path(output).iterdir()] == [Path(output, "report.jsonl")]
+
+
+def test_a_failure_keeps_files_that_are_not_results():
+    batch("out")
+    [folder] = Path("out").glob("model-*")
+    (folder / "notes.txt").touch()
+    batch("out", "--spp", 16_000_000, "-w", 128, "--timeout", 0.5, status=1)
+    assert [*folder.iterdir()] == [folder / "notes.txt"]
+
+
+def test_an_interrupt_or_a_lost_cluster_destroys_nothing(monkeypatch):
+    batch("out")
+    before = contents("out")
+    order = items.Order(RenderOptions(), (".png",), None, 0)
+    plan = runner.Batch(order, Path("out"), 1, None, None, shared_files=True)
+    signals = []
+
+    def be_killed(*_):
+        signals.append("SIGTERM")
+        return Outcome("crashed", "the process ended: Terminated")
+
+    monkeypatch.setattr(runner.Children, "call", be_killed)
+    assert not [*runner.run_batch(plan, [MODEL], lambda: bool(signals))]
+    lost = Mock(slots=lambda: 1, pool=Mock(side_effect=DeviceError("the cluster failed")))
+    with pytest.raises(DeviceError):
+        next(runner.run_batch(replace(plan, cluster=lost), [MODEL], bool))
+    assert contents("out") == before
+
+
+@pytest.mark.parametrize("size", [0, 50, 9999])
+def test_a_picture_of_another_size_is_made_again(size):
+    batch("out")
+    before = contents("out")
+    os.truncate(next(Path("out").glob("*/000.png")), size)
+    assert "1 done" in batch("out")
+    assert contents("out") == before
+
+
+def test_a_lost_report_gets_its_warnings_back():
+    batch("out")
+    report = Path("out/report.jsonl")
+    [warning] = json.loads(report.read_text())["warnings"]
+    report.unlink()
+    assert "1 skipped" in batch("out")
+    assert json.loads(report.read_text())["warnings"] == [warning]
+    assert "model.mtl" in warning
 
 
 def test_a_render_clears_the_drafts_of_its_own_files_only():

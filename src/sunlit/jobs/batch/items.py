@@ -6,6 +6,7 @@ import math
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -53,17 +54,27 @@ def folder_for(source: Path, output: Path) -> Path:
     return output / f"{stem}-{_short_hash(path, 20)}"
 
 
-def is_finished(source: Path, order: Order, folder: Path, inputs: InputChecker) -> bool:
+def finished_warnings(
+    source: Path, order: Order, folder: Path, inputs: InputChecker
+) -> list[str] | None:
+    """The warnings that a finished item was made with, or `None` if it has to be made."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        files = (name for frame in manifest["frames"] for name in frame["files"])
-        return bool(
+        is_finished = (
             manifest["stamp"] == order.stamp()
-            and all((folder / name).is_file() for name in files)
+            and manifest["sizes"] == _sizes(manifest, folder)
             and inputs.are_unchanged(manifest["inputs"], source)
         )
+        return [*manifest["warnings"]] if is_finished else None
     except (OSError, ValueError, LookupError, TypeError, AttributeError, re.error):
-        return False
+        return None
+
+
+def finish(folder: Path, manifest: dict[str, Any], warnings: list[str]) -> None:
+    """Mark an item whose pictures are in place as finished."""
+    complete = manifest | {"sizes": _sizes(manifest, folder), "warnings": warnings}
+    with replacing(folder / MANIFEST) as draft:
+        draft.write_text(json.dumps(complete, indent=1))
 
 
 def clear(folder: Path) -> None:
@@ -75,6 +86,13 @@ def clear(folder: Path) -> None:
             file.unlink()
 
 
+def discard(folder: Path) -> None:
+    """Remove an item's results, and its folder unless that holds other files."""
+    with suppress(OSError):
+        clear(folder)
+        folder.rmdir()
+
+
 def prepare(source: Path, order: Order) -> Loaded:
     with tracking() as provenance:
         scene = PreparedScene(order.options.read(source), order.options.textures)
@@ -83,8 +101,8 @@ def prepare(source: Path, order: Order) -> Loaded:
 
 def render_item(
     source: Path | Loaded, order: Order, folder: Path, beat: Callable[[], None]
-) -> None:
-    """`beat` is called often while all is well."""
+) -> dict[str, Any]:
+    """Save the pictures, and return the manifest. `beat` is called often while all is well."""
     options = order.options
     loaded = prepare(source, order) if isinstance(source, Path) else source
     renderer = Renderer(loaded.scene, device=options.device, threads=options.threads)
@@ -104,13 +122,12 @@ def render_item(
         pose = camera.pose("opengl").tolist()
         frames.append({"file_path": f"./{files[0]}", "transform_matrix": pose, "files": files})
         manifest |= result.names
-    with replacing(folder / MANIFEST) as draft:
-        draft.write_text(
-            json.dumps(
-                manifest | {"frames": frames, "stamp": order.stamp(), "inputs": loaded.inputs},
-                indent=1,
-            )
-        )
+    return manifest | {"frames": frames, "stamp": order.stamp(), "inputs": loaded.inputs}
+
+
+def _sizes(manifest: dict[str, Any], folder: Path) -> dict[str, int]:
+    names = (name for frame in manifest["frames"] for name in frame["files"])
+    return {name: (folder / name).stat().st_size for name in names}
 
 
 def _intrinsics(camera: Camera) -> dict[str, Any]:

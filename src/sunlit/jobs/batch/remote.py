@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from sunlit.jobs.batch.isolation import Children, Outcome
 from sunlit.jobs.batch.items import Order, prepare, render_item
@@ -21,7 +22,7 @@ def wrap_item(source: Path, order: Order, beat: Callable[[], None]) -> bytes:
 
 
 def run_on_worker(build: str, source: Path | bytes, order: Order, timeout: float | None) -> Outcome:
-    """The outcome's value holds the item's files, by name. Each task takes one of the threads."""
+    """The outcome's value is the manifest, and the pictures by name. A task takes one thread."""
     check_build(build)
     order = replace(order, options=replace(order.options, threads=order.options.threads or 1))
     import distributed
@@ -36,7 +37,8 @@ def run_on_worker(build: str, source: Path | bytes, order: Order, timeout: float
         work = functools.partial(_unwrap, build, source, order, Path(folder))
         outcome = _children().call(work, timeout, is_unwanted)
         if outcome.status == "done":
-            outcome.value = {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+            pictures = {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+            outcome.value = outcome.value, pictures
     return outcome
 
 
@@ -54,6 +56,7 @@ def _children() -> Children:
 
 def _unwrap(
     build: str, source: Path | bytes, order: Order, folder: Path, beat: Callable[[], None]
-) -> None:
+) -> dict[str, Any]:
     check_build(build)  # The child may have started long after its worker.
-    render_item(pickle.loads(source) if isinstance(source, bytes) else source, order, folder, beat)
+    item = pickle.loads(source) if isinstance(source, bytes) else source
+    return render_item(item, order, folder, beat)

@@ -13,7 +13,15 @@ from typing import Any
 from sunlit.files.atomic import remove_all_drafts, replacing
 from sunlit.jobs.batch.inputs import InputChecker
 from sunlit.jobs.batch.isolation import Children, Outcome
-from sunlit.jobs.batch.items import MANIFEST, Order, clear, folder_for, is_finished, render_item
+from sunlit.jobs.batch.items import (
+    Order,
+    clear,
+    discard,
+    finish,
+    finished_warnings,
+    folder_for,
+    render_item,
+)
 from sunlit.jobs.batch.remote import run_on_worker, wrap_item
 from sunlit.jobs.batch.report import Report
 from sunlit.rendering.executors.cluster import Cluster, build
@@ -56,9 +64,12 @@ def run_batch(
                     return
                 ended, running = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
                 for line in map(Future.result, ended):
-                    if line["error"] is None or not should_stop():  # A signal may be the cause.
-                        report.add(line)
-                        yield line
+                    if line["error"] is not None:
+                        if should_stop():  # A signal may be the cause.
+                            continue
+                        discard(batch.output / line["output"])
+                    report.add(line)
+                    yield line
     finally:
         runner.stopped.set()
         pool.shutdown()
@@ -77,11 +88,13 @@ class _Runner:
         start = time.perf_counter()
         folder = folder_for(source, self._batch.output)
         try:
-            outcome = (
-                Outcome("skipped")
-                if is_finished(source, self._batch.order, folder, self._inputs)
-                else self._make(source, folder)
-            )
+            warnings = finished_warnings(source, self._batch.order, folder, self._inputs)
+            if warnings is None:
+                outcome = self._make(source, folder)
+            else:
+                outcome = Outcome("skipped", warnings=warnings)
+            if outcome.status == "done":
+                finish(folder, outcome.value, outcome.warnings)
         except OSError as error:
             outcome = Outcome("failed", f"{error.filename or source}: {error.strerror}")
         remove_all_drafts(folder)  # Of a killed run, or of a child that was just given up.
@@ -111,9 +124,10 @@ class _Runner:
                 if self.stopped.is_set():
                     return Outcome("failed", "interrupted")
             outcome: Outcome = future.result()
-        outcome.warnings += wrapped.warnings
+        outcome.warnings = [*dict.fromkeys(wrapped.warnings + outcome.warnings)]
         if outcome.status == "done":
-            _store(outcome.value, folder)
+            outcome.value, pictures = outcome.value
+            _store(pictures, folder)
         return outcome
 
     def _here(self, function: Callable[[Callable[[], None]], Any]) -> Outcome:
@@ -125,6 +139,6 @@ class _Runner:
 
 def _store(files: dict[str, bytes], folder: Path) -> None:
     clear(folder)
-    for name in sorted(files, key=lambda name: name == MANIFEST):
+    for name, content in files.items():
         with replacing(folder / Path(name).name) as draft:
-            draft.write_bytes(files[name])
+            draft.write_bytes(content)

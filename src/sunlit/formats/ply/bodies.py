@@ -115,8 +115,10 @@ class TextBody(Body):
             raise element.cut_short(len(self._lines))
         starts = self._bounds[:count]
         ends = self._bounds[1 : count + 1]
-        element = self._as_written(element, starts, ends)
         needed = self.row_ends(element, starts)
+        if (needed > ends).all():
+            element = self._as_written(element, starts, ends)
+            needed = self.row_ends(element, starts)
         # Spare values after a list are a colour. Elsewhere they mean that a row is out of step.
         has_list = any(each.length_type is not None for each in element.properties)
         if (wrong := needed > ends if has_list else needed != ends).any():

@@ -21,7 +21,7 @@ def linear_colors(
     """Linear colours from sRGB ones that run to 1, 255 or 65,535. Outliers are clamped."""
     values = np.nan_to_num(stored, posinf=0)
     scales = _SCALES if stored.dtype.kind == "f" else _SCALES[1:]
-    full = _scale_of(values if is_used is None else values[is_used], scales)
+    full = _scale_of(values if is_used is None else values.compress(is_used, axis=0), scales)
     return decode_srgb(np.clip(values / full, 0, 1))
 
 

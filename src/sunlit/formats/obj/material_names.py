@@ -11,10 +11,10 @@ class MaterialNames:
 
     def __init__(self, defined: Collection[str]) -> None:
         # What alone tells two definitions apart, as in `Material # 1`, is no comment.
-        counts = Counter(map(_name, defined))
+        short = {text: _name(text) for text in defined}
+        counts = Counter(short.values())
         self._names = {
-            text: _name(text) if counts[_name(text)] == 1 else single_spaced(text)
-            for text in defined
+            text: name if counts[name] == 1 else single_spaced(text) for text, name in short.items()
         }
         self._by_name = {name: text for text, name in self._names.items()}
         self._by_start: dict[str, set[str]] = {}

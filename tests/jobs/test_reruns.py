@@ -198,12 +198,18 @@ def batch(output, *options, status=0):
     return command("batch", MODEL, "-o", output, *OPTIONS, *options, status=status).stderr
 
 
-def test_an_input_that_now_fails_is_left_with_no_results():
-    batch("again")
+def test_an_input_that_now_fails_is_not_finished_and_loses_nothing():
+    batch("out")
+    [folder] = Path("out").glob("model-*")
+    before = contents("out")
+    good = MODEL.read_text()
     MODEL.write_text("v 0 0 0\nf 1 2 3\n")
-    for output in "again", "first":
-        batch(output, status=1)
-        assert [*Path(output).iterdir()] == [Path(output, "report.jsonl")]
+    for _ in range(2):
+        batch("out", status=1)
+        assert {each.name for each in folder.iterdir()} == {"000.png", "outdated.json"}
+    MODEL.write_text(good)
+    batch("out")
+    assert contents("out") == before
 
 
 def test_a_failure_keeps_files_that_are_not_results():

@@ -22,6 +22,7 @@ from sunlit.scene.camera import Camera
 
 MANIFEST = "transforms.json"
 """Written last, so that it marks a finished item."""
+_OUTDATED = "outdated.json"
 
 
 @dataclass(frozen=True)
@@ -80,17 +81,21 @@ def finish(folder: Path, manifest: dict[str, Any], warnings: list[str]) -> None:
 def clear(folder: Path) -> None:
     """Make the folder, without the pictures of an earlier order."""
     folder.mkdir(exist_ok=True)
-    (folder / MANIFEST).unlink(missing_ok=True)
+    for name in MANIFEST, _OUTDATED:
+        (folder / name).unlink(missing_ok=True)
     for file in [*folder.iterdir()]:
         if re.fullmatch(r"[0-9]{3,}\.(png|jpg|ppm|exr)", file.name):
             file.unlink()
 
 
-def discard(folder: Path) -> None:
-    """Remove an item's results, and its folder unless that holds other files."""
+def withdraw(folder: Path) -> None:
+    """After a failure. Earlier results may be all that is left of an input, so they stay."""
     with suppress(OSError):
-        clear(folder)
-        folder.rmdir()
+        if (folder / MANIFEST).exists():
+            (folder / MANIFEST).replace(folder / _OUTDATED)
+        elif not (folder / _OUTDATED).exists():
+            clear(folder)
+            folder.rmdir()
 
 
 def prepare(source: Path, order: Order) -> Loaded:

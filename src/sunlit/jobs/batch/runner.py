@@ -16,11 +16,11 @@ from sunlit.jobs.batch.isolation import Children, Outcome
 from sunlit.jobs.batch.items import (
     Order,
     clear,
-    discard,
     finish,
     finished_warnings,
     folder_for,
     render_item,
+    withdraw,
 )
 from sunlit.jobs.batch.remote import run_on_worker, wrap_item
 from sunlit.jobs.batch.report import Report
@@ -67,7 +67,7 @@ def run_batch(
                     if line["error"] is not None:
                         if should_stop():  # A signal may be the cause.
                             continue
-                        discard(batch.output / line["output"])
+                        withdraw(batch.output / line["output"])
                     report.add(line)
                     yield line
     finally:

@@ -100,6 +100,7 @@ CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(2, "images with premultiplied alpha"): _follows(Convention.PREMULTIPLIED),
     Change(2, "images with a display window"): _follows(Convention.WINDOW),
     Change(2, "images with layers"): _follows(Convention.LAYERS),
+    Change(2, "transparent GIF images"): _follows(Convention.UNMARKED_ALPHA),
     Change(2, "point clouds that are squashed or scaled to zero"): _has_squashed_cloud,
     Change(2, "scenes whose lights give no light"): _has_idle_lights,
     Change(2, "the studio's light in domes and rooms"): _has_opened_shell,

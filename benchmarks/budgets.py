@@ -3,6 +3,7 @@
 python -m benchmarks.budgets [NAME...]
 """
 
+import gc
 import os
 import resource
 import subprocess
@@ -21,6 +22,7 @@ from benchmarks import scenes
 from benchmarks.boxes import write_boxes
 from sunlit import AreaLight, Diffuse, Mesh, Renderer, Scene, scale, translate
 from sunlit.pack.bvh import pack_bvh
+from sunlit.pack.meshes import area_normals, unit_or_zero
 from sunlit.pack.world import pack_scene
 from tools.shapes import cube, sphere, write_obj
 
@@ -28,6 +30,7 @@ COMMAND = sys.executable, "-m", "sunlit"
 
 
 def seconds(work: Callable[[], object]) -> float:
+    gc.collect()  # Of whatever made the input.
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
@@ -101,6 +104,9 @@ def windows(copies: int) -> str:
             corners = np.repeat(mesh.positions[mesh.triangles], copies, axis=0)
             edges = corners - corners[:, :1]
             moved = corners[:, :1] + random.uniform(-0.5, 0.5, (len(edges), 1, 3)) @ edges
+            # Each stands a little further out, or they would be measured as a stack of faces.
+            heights = 0.01 * (np.arange(len(edges)) % copies)
+            moved += (heights[:, None] * unit_or_zero(area_normals(corners)))[:, None]
             positions = np.reshape(moved + edges / copies**0.5, (-1, 3))
             triangles = np.arange(len(positions)).reshape(-1, 3)
             mesh = replace(mesh, positions=positions, triangles=triangles, normals=None, uvs=None)

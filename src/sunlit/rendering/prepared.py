@@ -2,7 +2,7 @@
 
 import functools
 import warnings
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,8 @@ from sunlit.scene.presence import WHITE, Peaks, array_peaks
 from sunlit.scene.scene import Scene
 from sunlit.scene.staging import stage
 from sunlit.scene.textures import ImageSource
+
+_PLAIN = {float, bool, str, type(None), np.ndarray}
 
 
 class PreparedScene:
@@ -93,10 +95,11 @@ def _image_paths(scene: Scene) -> list[Path]:
         if id(holder := waiting.pop()) not in seen:
             seen.add(id(holder))
             names = getattr(holder, "__dataclass_fields__", ())
-            for value in [getattr(holder, name, None) for name in names] if names else holder:
+            values = [getattr(holder, name, None) for name in names] if names else holder
+            for value in [each for each in values if type(each) not in _PLAIN]:
                 if isinstance(value, Path):
                     paths.append(value)
-                elif isinstance(value, tuple) or hasattr(value, "__dataclass_fields__"):
+                elif isinstance(value, tuple) or is_dataclass(value):
                     waiting.append(value)
     return [*dict.fromkeys(paths)]
 

@@ -64,6 +64,8 @@ def color(high: float, *, low: float = 0) -> Check:
     requirement = f"one or three numbers from {low:g} to {high:g}"
 
     def check(field: str, value: Any) -> tuple[float, ...]:
+        if type(value) is float and low <= value <= high:  # Most inputs of most materials.
+            return value, value, value
         try:
             given = np.asarray(value, np.float64)
         except (TypeError, ValueError):

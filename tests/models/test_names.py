@@ -53,6 +53,9 @@ def test_distinct_bytes_are_distinct_materials(tmp_path_factory, names):
         (b"mat#1", b"mat#1#note", "mat#1"),
         (b"red #note", b"red", "red"),
         (b"red # one", b"red #other", "red"),
+        (b"red #my colour", b"red #for roof", "red"),
+        (b"red#mine", b"red #for roof 2", "red"),
+        (b"Material #25 #oak", b"Material #25 #door", "Material #25"),
         (b"red #1 of 2", b"red # again", "red"),
         (b"Gr\xfcn", b"Gr\xfcn", "Gr\\xfcn"),
         ("Grün".encode(), "Grün".encode(), "Grün"),
@@ -71,12 +74,27 @@ def test_names_and_comments(tmp_path, monkeypatch, block_chars, defined, used, n
         ([b"Material #25"], b"Material #26"),
         ([b"Wall #A"], b"Wall #B"),
         ([b"Material # 1", b"Material # 2"], b"Material # 3"),
+        ([b"Material #25"], b"Material #27 #roof"),
+        ([b"Material #25"], b"Material #old"),
+        ([b"Material #old"], b"Material #27"),
+        ([b"Material #25 copy"], b"Material #27 copy"),
+        ([b"Material #25", b"Material #26"], b"Material"),
+        ([b"Paint #ffffff"], b"Paint #ffaacc"),
+        ([b"#red"], b"#blue"),
     ],
 )
 def test_another_ending_is_another_material(tmp_path, defined, used):
     with pytest.warns(SceneWarning, match="no MTL file defines the material"):
         (mesh,) = meshes(tmp_path, defined, [used])
     assert mesh.material == Diffuse()
+
+
+@pytest.mark.parametrize("used", [b"red", b"red # roof", b"red #for roof"])
+@pytest.mark.parametrize("mark", [b" # ", b" #", b"#"])
+def test_the_last_of_commented_definitions_counts(tmp_path, mark, used):
+    defined = [b"red" + mark + each for each in (b"first", b"again", b"1")]
+    (mesh,) = meshes(tmp_path, defined, [used])
+    assert mesh.material == Diffuse(0.1, name="red")
 
 
 def test_what_tells_two_materials_apart_is_in_their_names(tmp_path):

@@ -9,30 +9,49 @@ from numpy.typing import NDArray
 
 from sunlit.scene.color import decode_srgb
 
-_SCALES = 1, 255, 65535
+_BYTE = 255
+_WORD = 65535
+_BULK = 0.99
 _OVERSHOOT = 2
 _FAR_OFF = 16  # Halfway to the next scale, by ratio.
 _CONSTANT_HARMONIC = 0.5 / math.sqrt(math.pi)
 
 
 def linear_colors(
-    stored: NDArray[Any], is_used: NDArray[np.bool_] | None = None
+    stored: NDArray[Any],
+    is_used: NDArray[np.bool_] | None = None,
+    declared: np.dtype[Any] | None = None,
 ) -> NDArray[np.float32]:
-    """Linear colours from sRGB ones that run to 1, 255 or 65,535. Outliers are clamped."""
+    """Linear colours from sRGB ones that run to 1, 255 or 65,535. Outliers are clamped.
+
+    `declared` is their type in the file, if that is not the array's.
+    """
     values = np.nan_to_num(stored, posinf=0)
-    scales = _SCALES if stored.dtype.kind == "f" else _SCALES[1:]
-    full = _scale_of(values if is_used is None else values.compress(is_used, axis=0), scales)
+    used = values if is_used is None else values.compress(is_used, axis=0)
+    full = _scale_of(used, stored.dtype if declared is None else declared)
     return decode_srgb(np.clip(values / full, 0, 1))
 
 
-def _scale_of(colors: NDArray[Any], scales: tuple[int, ...]) -> int:
+def _scale_of(colors: NDArray[Any], declared: np.dtype[Any]) -> int:
     """The smallest that fits the bulk of the colours. Black fits any, and junk none."""
+    is_float = declared.kind == "f"
     peaks = functools.reduce(np.maximum, np.atleast_2d(colors).T)
-    peaks = peaks[(peaks > 0) & (peaks < _OVERSHOOT * scales[-1])]
+    peaks = peaks[(peaks > 0) & (peaks < _OVERSHOOT * _WORD)]
     if not len(peaks):
-        return scales[0]
-    median, high = np.quantile(peaks, [0.5, 0.99], method="lower")
-    return next(each for each in scales if median < _OVERSHOOT * each and high < _FAR_OFF * each)
+        return _BYTE
+    # Rounding down spares the brightest colour, even among a few.
+    median, high = np.quantile(peaks, [0.5, _BULK], method="lower")
+    least_scale = max(median / _OVERSHOOT, high / _FAR_OFF)
+    # Where all are whole numbers, a 1 may as well be a dark byte.
+    if is_float and least_scale < 1 and (_fit(peaks, 1) or (colors != np.rint(colors)).any()):
+        return 1
+    if not is_float and declared.itemsize > 1:  # More than a byte is no overshoot in such a type.
+        return _BYTE if _fit(peaks, _BYTE + 1) else _WORD
+    return _BYTE if least_scale < _BYTE else _WORD
+
+
+def _fit(peaks: NDArray[Any], limit: int) -> bool:
+    return bool((peaks <= limit).mean() >= _BULK)
 
 
 def splat_colors(f_dc: NDArray[Any]) -> NDArray[np.float32]:

@@ -122,8 +122,7 @@ def _colors(table: Table, is_used: Mask) -> NDArray[np.float32] | None:
         return splat_colors(f_dc)
     if stored is None or np.isnan(stored[is_used]).all():
         return None
-    is_whole = any(table.is_whole(spelling.split()[0]) for spelling in _COLORS)
-    return linear_colors(stored.astype(np.int64) if is_whole else stored, is_used)
+    return linear_colors(stored, is_used, table.type_of(*_COLORS))
 
 
 def _varies(colors: NDArray[Any] | None, is_used: Mask) -> bool:

@@ -46,8 +46,10 @@ class Table:
             if each.name in names:
                 self.body.read(each.dtype, offsets)
 
-    def is_whole(self, name: str) -> bool:
-        return any(each.name == name and each.dtype.kind != "f" for each in self.element.properties)
+    def type_of(self, *spellings: str) -> np.dtype[Any]:
+        """That of the first of the `columns`, as the header declares it."""
+        types = {each.name: each.dtype for each in self.element.properties}
+        return next(types[s.split()[0]] for s in spellings if types.keys() >= set(s.split()))
 
     def lists(self, *names: str) -> tuple[NDArray[Any], Offsets] | None:
         """The values of a list property, row after row, and how many each row has."""

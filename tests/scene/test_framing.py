@@ -66,12 +66,16 @@ def placed(objects, place):
     return [replace(each, to_world=place @ each.to_world) for each in objects]
 
 
+def ground_level(objects):
+    return -stage(Scene(objects, ground=True)).objects[-1].planes[0, 3]
+
+
 def staging_of(objects):
     """The framing, an orbit and the ground's level."""
     outline = Outline(objects)
     cameras = outline.frame(DEFAULT_CAMERA), *outline.orbit(DEFAULT_CAMERA, 3)
-    level = stage(Scene(objects, ground=True)).objects[-1].planes[0, 3]
-    return np.append([each.to_world[:3, 3] - outline.centre for each in cameras], level)
+    offsets = [each.to_world[:3, 3] - outline.centre for each in cameras]
+    return np.append(offsets, ground_level(objects))
 
 
 def assert_staged_alike(objects, others):
@@ -204,6 +208,53 @@ def test_a_loose_face_or_a_spike_changes_nothing(rings, far, place):
     positions[len(positions) // 2] = (0, 0, far)
     outline = Outline(placed([replace(model, positions=positions)], place))
     assert outline.radius == pytest.approx(Outline(placed([model], place)).radius, rel=0.1)
+
+
+@pytest.mark.parametrize("far", [30, 1e4])
+@pytest.mark.parametrize("is_soup", [False, True])
+def test_several_wild_vertices_are_left_out(far, is_soup):
+    model = sphere(30)
+    positions = model.positions.copy()
+    positions[[300, 700, 1100]] = far * ball_of_points(3)
+    scan = replace(model, positions=positions)
+    outline = Outline([joined(scan) if is_soup else scan])
+    np.testing.assert_allclose([-outline.lower, outline.upper], 1, atol=0.02)
+
+
+def cone(sections, radius, length):
+    """With its tip downward, and closed by a fan."""
+    turns = 2 * np.pi * np.arange(sections) / sections
+    ring = radius * np.column_stack([np.cos(turns), 0 * turns, np.sin(turns)])
+    ends = sections, sections + 1
+    faces = [(i, (i + 1) % sections, end) for end in ends for i in range(sections)]
+    return Mesh([*ring, (0, -length, 0), (0, 0, 0)], faces)
+
+
+def turned_pin():
+    """One surface: a ball whose lowest pole is drawn out."""
+    model = sphere(16)
+    is_pole = model.positions[:, 1:2] < -0.9999
+    return replace(model, positions=np.where(is_pole, (0, -40, 0), model.positions))
+
+
+POINTED = {
+    "pin": joined(sphere(), cone(16, 0.25, 40)),
+    "fine pin": joined(sphere(), cone(128, 0.05, 40)),
+    "spire": joined(sphere(), cone(4, 0.3, 40)),
+    "turned pin": turned_pin(),
+    "pennant": joined(sphere(), Mesh([(0, 0, 0), (5, 0, 0), (0, -40, 0)], [[0, 1, 2]])),
+    "streamer": joined(sphere(), Mesh([(0, 0, 0), (0.3, 0, 0), (0, -40, 0)], [[0, 1, 2]])),
+}
+
+
+@places
+@each_of("model", POINTED)
+def test_a_long_point_on_a_fine_knob_stays_in_view_and_above_the_ground(model, place):
+    objects = placed([model], place)
+    outline = Outline(objects)
+    size = np.linalg.norm(place[:3, 1])
+    assert outline.upper[1] - outline.lower[1] == pytest.approx(41 * size, rel=1e-3)
+    assert ground_level(objects) == pytest.approx(-40 * size, rel=1e-3)
 
 
 PARTS = {

@@ -32,7 +32,11 @@ _SAMPLES = (np.arange(4096) + 0.5) / 4096
 _GAP = 1 / 6  # Of the body's longest side. Narrower gaps part nothing, unless the body is fine:
 _SPACINGS = 16  # Then the gap is this many times the distance between its points.
 _STREAK_GAP = 1 / 2  # Of the body's longest side, for a streak is dotted.
-_SPIKE = 8  # In lengths of the body. A spire is shorter.
+_SPIKE = 8  # In lengths of the body. A vertex that is nearer is never wild.
+_NEEDLE = 1 / 10  # The width of the faces at a wild vertex, over their length, is below this.
+_HAIR = 1 / 1000  # Thinner than a pixel, so whoever made it, there is nothing to crop.
+_SCANNED_FAN = 10  # Faces. A turned cone has more at its tip than a scan has at any vertex.
+_MINOR_FAN = 1 / 10  # Of the faces of the connected piece. A cone or a flag is most of its own.
 _NEIGHBOURS = np.array(
     [each for each in itertools.product((-1, 0, 1), repeat=3) if each > (0,) * 3]
 )
@@ -52,10 +56,7 @@ def stray_points(positions: Points) -> NDArray[np.bool_]:
 
 
 def stray_faces(corners: Points, areas: NDArray[np.float64]) -> NDArray[np.bool_]:
-    # The faces at one wild vertex may have most of the area, so these are found by their number.
-    lower, upper = _body(_sample(corners, np.arange(1, len(corners) + 1)).reshape(-1, 1, 3))
-    limit = _SPIKE * (upper - lower).max()
-    is_spike = _beyond(corners, lower - limit, upper + limit).sum(axis=1) == 1
+    is_spike = _spikes(corners)
     areas = np.where(is_spike, 0, areas)
     is_stray = _strays(corners, areas, _sample(corners, areas.cumsum()), _FACES)
     return np.asarray(is_spike | is_stray)
@@ -65,6 +66,36 @@ def stray_objects(boxes: Points) -> NDArray[np.bool_]:
     """From (n, 2, 3) bounds."""
     areas = np.square(boxes[:, 1] - boxes[:, 0]).sum(axis=1)
     return _strays(boxes, areas, _sample(boxes, areas.cumsum()), _OBJECTS)
+
+
+def _spikes(corners: Points) -> NDArray[np.bool_]:
+    """The faces at each wild vertex: one that was thrown far out of a surface, unlike a tip."""
+    # They may have most of the area, so here the body is found by the number of faces.
+    lower, upper = _body(_sample(corners, np.arange(1, len(corners) + 1)).reshape(-1, 1, 3))
+    limit = _SPIKE * (upper - lower).max()
+    is_far = _beyond(corners, lower - limit, upper + limit)
+    is_spike = np.asarray(is_far.sum(axis=1) == 1)
+    if not len(faces := np.flatnonzero(is_spike)):
+        return is_spike
+    tips, fans = distinct_rows(corners[faces][is_far[faces]])
+    low, high = boxes_by_group(corners[faces][~is_far[faces]].reshape(-1, 2, 3), fans)
+    widths = (high - low).max(axis=1) / np.linalg.norm(tips - (low + high) / 2, axis=1)
+    counts = np.bincount(fans)
+    is_wild = (widths < _HAIR)[fans]
+    is_doubtful = ~is_wild & ((widths < _NEEDLE) & (counts <= _SCANNED_FAN))[fans]
+    if is_doubtful.any():  # Telling pieces apart is slow.
+        is_wild |= is_doubtful & (counts[fans] < _MINOR_FAN * _piece_sizes(corners)[faces])
+    is_spike[faces] = is_wild
+    return is_spike
+
+
+def _piece_sizes(corners: Points) -> NDArray[np.intp]:
+    """For each face, the number of faces that shared corners link it to."""
+    points, numbers = distinct_rows(corners.reshape(-1, 3))
+    vertices = numbers.reshape(-1, 3)
+    roots = connected(len(points), vertices[:, [0, 0]].ravel(), vertices[:, 1:].ravel())
+    pieces = roots[vertices[:, 0]]
+    return np.bincount(pieces)[pieces]
 
 
 def _strays(

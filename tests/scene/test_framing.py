@@ -403,10 +403,42 @@ def test_a_model_is_framed_anywhere_in_a_dome(offset):
 @pytest.mark.parametrize("turn", [FACE_DOWN, rotate((0, 1, 0), 180), rotate((0, 1, 0), -90)])
 def test_a_sheet_that_is_turned_away_is_left_out_or_seen_from_its_front(turn):
     sheet = quad(material=ONE_SIDED, to_world=turn @ translate((0, 0, -3)) @ scale(30))
-    assert_staged_alike([cube(), sheet], [cube()])
+    framed = Outline([cube(), sheet]).frame(DEFAULT_CAMERA)
+    np.testing.assert_array_equal(framed.to_world, Outline([cube()]).frame(DEFAULT_CAMERA).to_world)
     outline = Outline([sheet])
     toward = outline.frame(DEFAULT_CAMERA).to_world[:3, 3] - outline.centre
     assert toward @ turn[:3, 2] > 0.3 * np.linalg.norm(toward)
+
+
+def orbit_of(objects, count, elevation=18):
+    return [each.to_world for each in Outline(objects).orbit(DEFAULT_CAMERA, count, elevation)]
+
+
+SHEETS = {
+    "from behind": quad(material=ONE_SIDED, to_world=rotate((0, 1, 0), 180) @ scale(9)),
+    "from the left": quad(material=ONE_SIDED, to_world=rotate((0, 1, 0), -90) @ scale(9)),
+    "edge on": quad(to_world=rotate((0, 1, 0), 115) @ scale(9)),
+}
+
+
+@each_of("sheet", SHEETS)
+@pytest.mark.parametrize("others", [[], [DOME]], ids=["alone", "in a dome"])
+def test_an_orbit_shows_all_of_a_sheet_that_it_sees_above_the_ground(sheet, others):
+    objects = [cube(), sheet, *others]
+    assert Outline(objects).radius == pytest.approx(3**0.5)
+    assert ground_level(objects) == pytest.approx(-9, abs=1e-3)
+    corners = joined(sheet).positions
+    seen = np.array([(corners - each[:3, 3]) @ each[:3, :3] for each in orbit_of(objects, 4)])
+    filled = np.abs(seen[..., :2] / seen[..., 2:]) / DEFAULT_CAMERA.half_size()
+    assert filled.max() == pytest.approx(1 / 1.12)  # The margin.
+
+
+def test_an_orbit_leaves_out_a_sheet_that_it_never_sees():
+    ceiling = quad(material=ONE_SIDED, to_world=translate((0, 3, 0)) @ FACE_DOWN @ scale(30))
+    assert_staged_alike([cube(), ceiling], [cube()])
+    from_below = orbit_of([joined(cube(), ceiling)], 3, -20)
+    np.testing.assert_allclose(orbit_of([cube(), ceiling], 3, -20), from_below, atol=1e-4)
+    np.testing.assert_allclose(orbit_of([cube(), SHEETS["from behind"]], 1), orbit_of([cube()], 1))
 
 
 def test_the_inverted_hulls_of_cartoons_are_shells():

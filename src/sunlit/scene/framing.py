@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,35 +32,28 @@ _FLAT = 0.8  # The mean of the normals of a sheet is at least this long.
 _EDGE_ON = 0.01  # The cosine of the angle at which a sheet is no longer seen.
 
 
-class Outline:
-    """A few points whose hull is very nearly that of what a picture of the objects is to show."""
+class _Subject(NamedTuple):
+    points: Points
+    fronts: Points  # The mean normal of each visible side of the sheets that `points` leaves out.
 
-    def __init__(self, objects: Sequence[Shape], images: ImagePeaks = array_peaks) -> None:
-        survey = Survey(objects)
-        if clear := survey.clear_objects(images):
-            survey = Survey(objects, clear)
-        self.shells = find_shells(survey)
-        self._view = _three_quarters(survey)
-        points = _subject(survey, self.shells, _direction(*self._view))
+
+class _Hull:
+    """A few points for cameras to look at."""
+
+    def __init__(self, points: Points) -> None:
         self.points = points if len(points) else np.zeros((1, 3))
         self.lower = self.points.min(axis=0)
         self.upper = self.points.max(axis=0)
         self.centre: NDArray[np.float64] = (self.lower + self.upper) / 2
         self.radius = float(np.linalg.norm(self.points - self.centre, axis=1).max()) or 1.0
 
-    def frame(self, camera: Camera) -> Camera:
-        """`camera`, moved to a three-quarter view."""
-        return self._aim(camera, self._distance(camera, _direction(*self._view)), *self._view)
+    def views(self, camera: Camera, directions: Sequence[Points]) -> list[Camera]:
+        """At one distance that shows the whole from each direction."""
+        distance = max(self._distance(camera, each) for each in directions)
+        return [self._aim(camera, distance, each) for each in directions]
 
-    def orbit(self, camera: Camera, count: int, elevation: float = _ELEVATION) -> list[Camera]:
-        """Views from all round, at one distance that shows the whole from each."""
-        azimuths = self._view[0] + 360 * np.arange(count) / count
-        distance = max(self._distance(camera, _direction(each, elevation)) for each in azimuths)
-        return [self._aim(camera, distance, each, elevation) for each in azimuths]
-
-    def _aim(self, camera: Camera, distance: float, azimuth: float, elevation: float) -> Camera:
-        eye = self.centre + distance * _direction(azimuth, elevation)
-        to_world = look_at(eye, self.centre)
+    def _aim(self, camera: Camera, distance: float, direction: Points) -> Camera:
+        to_world = look_at(self.centre + distance * direction, self.centre)
         focus = camera.focus_distance and distance
         return replace(camera, to_world=to_world, near=0, far=math.inf, focus_distance=focus)
 
@@ -72,6 +66,37 @@ class Outline:
         return max(float(needed.max()), _MARGIN * self.radius)
 
 
+class Outline(_Hull):
+    """A few points whose hull is very nearly that of what a picture of the objects is to show.
+
+    `bottom` is the lowest level of that, and of any sheet that only other views show.
+    """
+
+    def __init__(self, objects: Sequence[Shape], images: ImagePeaks = array_peaks) -> None:
+        survey = Survey(objects)
+        if clear := survey.clear_objects(images):
+            survey = Survey(objects, clear)
+        self.shells = find_shells(survey)
+        self._view = _three_quarters(survey)
+        points, self._fronts = _subject(survey, self.shells, _direction(*self._view))
+        super().__init__(points)
+        if len(self._fronts):
+            points = _subject(survey, self.shells, None).points
+        self._with_sheets = _Hull(points)
+        self.bottom = float(min(self.lower[1], self._with_sheets.lower[1]))
+
+    def frame(self, camera: Camera) -> Camera:
+        """`camera`, moved to a three-quarter view."""
+        return self.views(camera, [_direction(*self._view)])[0]
+
+    def orbit(self, camera: Camera, count: int, elevation: float = _ELEVATION) -> list[Camera]:
+        """Views from all round, each of which shows the whole of what any of them sees."""
+        azimuths = self._view[0] + 360 * np.arange(count) / count
+        directions = [_direction(each, elevation) for each in azimuths]
+        sees_sheet = any((self._fronts @ each >= _EDGE_ON).any() for each in directions)
+        return (self._with_sheets if sees_sheet else self).views(camera, directions)
+
+
 def _direction(azimuth: float, elevation: float) -> NDArray[np.float64]:
     turn = math.radians(azimuth)
     rise = math.radians(elevation)
@@ -82,21 +107,22 @@ def _direction(azimuth: float, elevation: float) -> NDArray[np.float64]:
 
 def _three_quarters(survey: Survey) -> tuple[float, float]:
     """The azimuth and elevation: from the front and above, unless nothing shows from there."""
-    if not 0 < len(_turned_away(survey, _direction(_AZIMUTH, _ELEVATION))) == len(survey.hulls):
+    if not 0 < _turned_away(survey, _direction(_AZIMUTH, _ELEVATION)).sum() == len(survey.hulls):
         return _AZIMUTH, _ELEVATION
     x, y, z = survey.facing[survey.moments.area.argmax()].round(3) + 0
     return _AZIMUTH + math.degrees(math.atan2(x, z)), -_ELEVATION if y < -0.5 else _ELEVATION
 
 
-def _turned_away(survey: Survey, direction: Points) -> set[int]:
-    """The sheets that show nothing to a camera far off in this direction."""
+def _turned_away(survey: Survey, direction: Points) -> NDArray[np.bool_]:
+    """Which meshes are sheets that show nothing to a camera far off in this direction."""
     cosines = survey.facing @ direction
     is_unseen = np.where(survey.is_one_sided, cosines, np.abs(cosines)) < _EDGE_ON
     is_sheet = np.linalg.norm(survey.facing, axis=1) > _FLAT
-    return {*itertools.compress(survey.meshes, is_unseen & is_sheet)}
+    return np.asarray(is_unseen & is_sheet)
 
 
-def _subject(survey: Survey, shells: Shells, direction: Points) -> Points:
+def _subject(survey: Survey, shells: Shells, direction: Points | None) -> _Subject:
+    """With no direction, all sheets count."""
     # A room within a dome is judged apart from the dome.
     outer = {i: each for i, each in shells.items() if touches(survey.hulls[i], survey.points).any()}
     if outer:
@@ -104,17 +130,21 @@ def _subject(survey: Survey, shells: Shells, direction: Points) -> Points:
         inner = Survey(rest, survey.left_out)
         # An empty room is not a backdrop to its lamp.
         is_furnished = any(not _is_lamp(rest[index]) for index in inner.hulls)
-        if is_furnished and _is_backdrop(parts, contents := _body(inner, direction)):
+        if is_furnished and _is_backdrop(parts, (contents := _body(inner, direction)).points):
             others = {index: each for index, each in shells.items() if index not in outer}
             return _subject(inner, others, direction) if others else contents
     return _body(survey, direction)
 
 
-def _body(survey: Survey, direction: Points) -> Points:
-    body = survey.without_strays(_turned_away(survey, direction))
+def _body(survey: Survey, direction: Points | None) -> _Subject:
+    is_unseen = np.zeros(len(survey.meshes), bool)
+    if direction is not None:
+        is_unseen = _turned_away(survey, direction)
+    body = survey.without_strays({*itertools.compress(survey.meshes, is_unseen)})
     if len(body) and _size(body) < _WORTH_CROPPING * _size(survey.points):
-        return body
-    return survey.points
+        backs = -survey.facing[is_unseen & ~survey.is_one_sided]
+        return _Subject(body, np.concatenate([survey.facing[is_unseen], backs]))
+    return _Subject(survey.points, np.zeros((0, 3)))
 
 
 def _is_backdrop(shell: Sequence[Mesh], contents: Points) -> bool:

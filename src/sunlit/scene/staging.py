@@ -35,7 +35,7 @@ def stage(
             scene = replace(scene, objects=_let_light_in(scene.objects, outline().shells))
         scene = replace(scene, environment=None if is_lit else studio())
     if scene.ground:
-        level = outline().lower[1] - _GROUND_GAP * outline().radius
+        level = outline().bottom - _GROUND_GAP * outline().radius
         floor = Polyhedron(np.array([[0, 1, 0, -level]]), ShadowCatcher(name="ground"), "ground")
         scene = replace(scene, objects=[*scene.objects, floor], ground=False)
     return scene

@@ -5,7 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sunlit import AreaLight, Diffuse, Environment, Mesh, Scene, SceneWarning, scale, translate
+from sunlit import (
+    AreaLight,
+    Diffuse,
+    Environment,
+    Mesh,
+    PointLight,
+    Scene,
+    SceneWarning,
+    scale,
+    translate,
+)
+from sunlit.scene.staging import stage
 from support.scenes import assert_same_light, camera, floor, picture
 from tools.shapes import cube
 
@@ -53,3 +64,24 @@ def test_a_dim_glow_of_a_shell_shows_but_lights_nothing(integrator):
 def test_a_shell_still_shuts_out_the_scenes_own_light():
     with pytest.warns(SceneWarning, match="no light reaches"):
         picture(Scene([*MODEL, ROOM], ON_THE_MODEL, environment=Environment(1)), spp=2)
+
+
+@pytest.mark.parametrize("lights", [[], [PointLight((0, 5, 0), 100)]], ids=["studio", "own light"])
+def test_the_ground_leaves_a_backdrop_as_bright_as_it_is(lights, device):
+    aside = camera((0, 1, 3), (9, -3, 3), size=(8, 8), fov=10)
+    scene = Scene([MODEL[1].moved(scale(0.1)), ROOM], aside, lights=lights)
+    grounded = picture(replace(scene, ground=True), device, spp=512)
+    assert_same_light(grounded, picture(scene, device, spp=512))
+
+
+def test_the_ground_in_a_backdrop_still_shows_shadows():
+    beside = camera((-3, 1, 0), (-1, 0, 0), size=(8, 8), fov=5)
+    scene = Scene([MODEL[1], ROOM], beside, lights=[PointLight((2, 1.5, 0), 100)])
+    assert picture(scene, spp=16).min() > 0
+    with pytest.warns(SceneWarning, match="no light reaches"):
+        assert picture(replace(scene, ground=True), spp=16).max() == 0
+
+
+def test_a_ground_under_everything_still_reflects_light():
+    for objects in MODEL, [ROOM]:
+        assert not stage(Scene(objects, ground=True)).objects[-1].material.camera_only

@@ -70,6 +70,7 @@ class Outline(_Hull):
     """A few points whose hull is very nearly that of what a picture of the objects is to show.
 
     `bottom` is the lowest level of that, and of any sheet that only other views show.
+    `shell_bottom` is that of the objects with shells.
     """
 
     def __init__(self, objects: Sequence[Shape], images: ImagePeaks = array_peaks) -> None:
@@ -77,6 +78,8 @@ class Outline(_Hull):
         if clear := survey.clear_objects(images):
             survey = Survey(objects, clear)
         self.shells = find_shells(survey)
+        levels = (survey.hulls[index][:, 1].min() for index in self.shells)
+        self.shell_bottom = float(min(levels, default=math.inf))
         self._view = _three_quarters(survey)
         points, self._fronts = _subject(survey, self.shells, _direction(*self._view))
         super().__init__(points)

@@ -35,10 +35,15 @@ def stage(
             scene = replace(scene, objects=_let_light_in(scene.objects, outline().shells))
         scene = replace(scene, environment=None if is_lit else studio())
     if scene.ground:
-        level = outline().bottom - _GROUND_GAP * outline().radius
-        floor = Polyhedron(np.array([[0, 1, 0, -level]]), ShadowCatcher(name="ground"), "ground")
-        scene = replace(scene, objects=[*scene.objects, floor], ground=False)
+        scene = replace(scene, objects=[*scene.objects, _ground(outline())], ground=False)
     return scene
+
+
+def _ground(outline: Outline) -> Polyhedron:
+    level = outline.bottom - _GROUND_GAP * outline.radius
+    # The camera sees through the ground to a dome's lower half, which must keep its light.
+    material = ShadowCatcher(name="ground", camera_only=outline.shell_bottom < level)
+    return Polyhedron(np.array([[0, 1, 0, -level]]), material, "ground")
 
 
 def _let_light_in(objects: Sequence[Shape], shells: Shells) -> list[Shape]:

@@ -245,7 +245,12 @@ def cloud(scale):
         (lambda: sunlit.Scene([quad(), quad(material=sunlit.Diffuse(0.9))]), "decals"),
         (lambda: doubled(sunlit.Diffuse(one_sided=True)), "decals"),
         (lambda: standing(cube(material=sunlit.Diffuse(0.9, one_sided=True))), None),
-        (lambda: standing(cube(material=sunlit.Diffuse(0.9), inward=True)), None),
+        (lambda: standing(cube(material=sunlit.Diffuse(0.9), inward=True)), "decals"),  # A room.
+        (lambda: standing(cube(material=sunlit.Diffuse(0.9), to_world=UNDER @ UNDER)), "decals"),
+        (
+            lambda: sunlit.Scene([cube(), cube(material=sunlit.Diffuse(0.9), to_world=UNDER)]),
+            "decals",
+        ),
         (
             lambda: sunlit.Scene([cube(), quad(material=sunlit.ShadowCatcher(), to_world=UNDER)]),
             None,

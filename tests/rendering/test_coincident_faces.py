@@ -159,6 +159,101 @@ def test_a_label_shows_though_much_else_has_its_material(order, opacity):
     np.testing.assert_allclose(seen([*objects[::order], *bystanders()], "cpu"), BLUE, atol=0.005)
 
 
+def joined(meshes, **fields):
+    corners = np.concatenate(
+        [
+            each.positions[each.triangles] @ each.to_world[:3, :3].T + each.to_world[:3, 3]
+            for each in meshes
+        ]
+    ).reshape(-1, 3)
+    return Mesh(corners, np.arange(len(corners)).reshape(-1, 3), **fields)
+
+
+def row_of(count, size, materials, step=3):
+    return [
+        sheet(materials(i), size).moved(translate((step * (i - count // 2), 0, 0)))
+        for i in range(count)
+    ]
+
+
+def own_red(number):
+    return Diffuse(RED, name=f"wall {number}")
+
+
+@settings(max_examples=40, phases=[Phase.generate])
+@given(st.data(), placements, st.sampled_from([2, 9, 30]), st.booleans(), st.booleans())
+def test_the_windows_of_many_houses_show(data, place, count, is_one_mesh, has_frames):
+    windows = row_of(count, 0.7, lambda _: Diffuse(BLUE))
+    if is_one_mesh:
+        windows = [joined(windows, material=Diffuse(BLUE))]
+    frames = [joined(row_of(count, 0.9, own_red), material=Diffuse(GREEN))] * has_frames
+    objects = data.draw(st.permutations([*row_of(count, 1, own_red), *windows, *frames]))
+    np.testing.assert_allclose(
+        seen([*objects, *bystanders()], "cpu", place, spp=4), BLUE, atol=0.005
+    )
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_one_mesh_of_lamps_shines_from_many_panels(device, way):
+    lamps = joined(
+        row_of(20, 0.5, own_red), material=Diffuse(0), light=AreaLight(BLUE, two_sided=True)
+    )
+    objects = [replace(lamps, triangles=lamps.triangles[:, ::way]), *row_of(20, 1, own_red)]
+    np.testing.assert_allclose(seen([*objects, *bystanders()], device, sky=None), BLUE, atol=0.005)
+
+
+def tiles(materials, gap=0.0):
+    return [
+        sheet(materials(i), 0.25 - gap).moved(
+            rotate((0, 0, 1), 20) @ translate((x, y, 0)) @ rotate((0, 0, 1), -20)
+        )
+        for i, (x, y) in enumerate(np.mgrid[-2:2.1:0.5, -2:2.1:0.5].reshape(2, -1).T)
+    ]
+
+
+BENEATH = {
+    "tiles that all differ": tiles(own_red),
+    "like tiles with gaps": tiles(lambda _: Diffuse(RED), 0.02),
+    "one mesh of tiles with gaps": [joined(tiles(own_red, 0.02), material=Diffuse(RED))],
+    "a floor": [sheet(Diffuse(RED), 2)],
+    "a pane": [sheet(Principled(RED, roughness=0, transmission=1, thin_walled=True), 1.1)],
+}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("name", BENEATH)
+def test_a_rug_lies_on_any_floor(name, order):
+    objects = [sheet(Diffuse(BLUE)), *BENEATH[name], *bystanders()]
+    np.testing.assert_allclose(seen(objects[::order], "cpu"), BLUE, atol=0.005)
+
+
+@pytest.mark.parametrize("name", BENEATH)
+def test_a_solid_inlay_shows_in_a_rug_and_brings_up_no_tile(name):
+    flat = translate((0, 0, -0.001)) @ scale((0.12, 0.12, 0.001))
+    objects = [cube(material=Diffuse(GREEN), to_world=flat), sheet(Diffuse(BLUE))]
+    objects += [*BENEATH[name], *bystanders()]
+    beside = [each.moved(translate((-0.36, 0, 0))) for each in objects]
+    np.testing.assert_allclose(seen(beside, "cpu"), BLUE, atol=0.005)
+    red, green, _ = seen(objects, "cpu")
+    assert red < 0.005
+    # Among tiles that all differ, nothing tells an inlay from one more tile.
+    assert green > 0.995 or name == "tiles that all differ"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_mosaic_lies_on_the_backing_that_it_covers(order):
+    mosaic = tiles(lambda i: Diffuse(BLUE, name=str(i)))
+    objects = [sheet(Diffuse(RED), 2.25), *mosaic, *bystanders()]
+    np.testing.assert_allclose(seen(objects[::order], "cpu"), BLUE, atol=0.005)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_filter_tints_the_lamp_that_it_covers(order):
+    gel = sheet(Principled(BLUE, roughness=0, ior=1, transmission=1, thin_walled=True))
+    objects = [sheet(Diffuse(0), light=AreaLight(1)), gel][::order]
+    np.testing.assert_allclose(seen(objects, "cpu", sky=None), BLUE, atol=0.005)
+
+
 def test_an_instance_is_no_larger_for_being_stretched_along_its_normal(monkeypatch):
     monkeypatch.setattr(geometry, "MAX_COPIED_TRIANGLES", 0)
     ground = sheet(Diffuse(RED), cuts=3)

@@ -22,8 +22,10 @@ from sunlit.kernels.precompute.contacts import (
     measure_members,
 )
 from sunlit.kernels.precompute.morton import SortKey
+from sunlit.pack.faces import Faces, corners_of
 from sunlit.pack.geometry import PackedGeometry, instance_bounds
-from sunlit.pack.lifts import Faces, corners_of, lifts_by_index, lifts_by_size
+from sunlit.pack.hosts import Touching
+from sunlit.pack.lifts import lifts_by_index, lifts_by_size
 from sunlit.pack.meshes import area_normals, unit_or_zero
 from sunlit.pack.needs import needs_of
 from sunlit.scene.materials import Material, ShadowCatcher, Unlit
@@ -37,7 +39,7 @@ _BLOCK = 1 << 16
 class PackedContacts(NamedTuple):
     """The geometry with its `Contacts`, and the objects with a face that may lie on another.
 
-    `has_decals` tells that a sheet shows in the place of another, unlike the underside of a box.
+    `has_decals` tells that a face shows in the place of another, unlike the underside of a box.
     """
 
     buffers: Geometry
@@ -67,7 +69,9 @@ def with_contacts(
     originals = [tree.faces() for tree in prototypes]
     trees = _trees_to_search(geometry, world, prototypes)
     traits = _traits(geometry, objects, materials, world)
-    lifts = lifts_by_size(geometry, placed, originals, _areas(packed, exact), traits)
+    lifts = lifts_by_size(
+        geometry, placed, originals, _areas(packed, exact), traits, world.touching()
+    )
     world.mark(lifts, traits)  # Now that the order is known, for the sides.
 
     hidden = types.zeros(bool, count)
@@ -84,11 +88,12 @@ def with_contacts(
     touching = _owners(geometry, world.members)
     is_layered = (traits["is_clear"] | traits["glows"])[touching].any()
     is_sheet = world.faces().areas_by_object(geometry) > _SHEET * placed.areas_by_object(geometry)
+    against, alike = world.overlays.T
     return PackedContacts(
         replace(geometry, contacts=contacts),
         {COINCIDENT, LAYERED} if is_layered else {COINCIDENT},
         touching,
-        bool((is_sheet & world.overlays).any()),
+        bool((is_sheet & against | alike).any()),
     )
 
 
@@ -102,8 +107,10 @@ def _traits(
     is_glass = np.array([needs_of(each).transmits for each in materials])[rows]
     if is_glass.any() and traits["glows"].any():
         world.mark(lifts_by_index(len(rows)), traits)
+        against, alike = world.meets_glow.T
         # Glass that wetted a lamp would trap over half of its light.
-        traits["is_drawn_back"] |= is_glass & world.faces_glow
+        traits["is_drawn_back"] |= is_glass & against
+        traits["is_veil"] |= is_glass & alike
     return traits
 
 
@@ -112,6 +119,7 @@ def _traits_of(shape: Shape) -> Traits:
     light = light_of(shape)
     return Traits(
         is_clear=False,
+        is_veil=shape.material.opacity != 1,
         is_one_sided=shape.material.one_sided,
         glows=light is not None or isinstance(shape.material, Unlit),
         glows_both_ways=light is not None and light.two_sided,
@@ -153,17 +161,20 @@ class _Tree:
         is_triangle = (self.members >= 0) & (self.members < self._geometry.first_sphere)
         return Faces(self.members[is_triangle], self.areas[is_triangle])
 
+    def touching(self) -> Touching:
+        return Touching(self.faces(), self.members, self.boxes(), self._scale)
+
     def mark(self, lifts: Buffer[Lift], traits: NDArray[Any]) -> None:
-        """Also sets `faces_glow` and `overlays`, as `Survey` explains them."""
+        """Also sets `meets_glow` and `overlays`, as `Survey` explains them."""
         self.marks.fill(0)
-        self.faces_glow, self.overlays = np.zeros((2, len(traits)), np.int32)
+        self.meets_glow, self.overlays = np.zeros((2, len(traits), 2), np.int32)
         self._run(
             mark_contacts,
             boxes=Buffer(self.boxes()),
             lifts=lifts,
             traits=Buffer(traits),
-            faces_glow=Buffer(self.faces_glow),
-            overlays=Buffer(self.overlays),
+            meets_glow=Buffer(self.meets_glow.reshape(-1)),
+            overlays=Buffer(self.overlays.reshape(-1)),
             marks=Buffer(self.marks.reshape(-1)),
         )
 

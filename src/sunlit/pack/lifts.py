@@ -4,7 +4,7 @@ Small things lie on large ones: a rug on a floor, a label on a bottle, a lamp in
 order is one of whole objects, so rounding can never speckle a face.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,22 +12,14 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
 from sunlit.kernels.geometry.records import Geometry, Lift
+from sunlit.pack.faces import Faces, corners_of
+from sunlit.pack.hosts import Touching, smallest_hosts
 from sunlit.pack.meshes import area_normals, unit_or_zero
+from sunlit.scene.groups import distinct_rows
 
 _AREA_STEPS = 64  # In each doubling. Areas that are closer than that count as equal.
 _NORMAL_STEPS = 16
 _LEVEL_STEPS = 1024  # In the median object's distance from the origin.
-
-
-class Faces(NamedTuple):
-    """Some triangles, by their numbers."""
-
-    primitives: NDArray[np.int32]
-    areas: NDArray[np.float32]
-
-    def areas_by_object(self, geometry: Geometry) -> NDArray[Any]:
-        owners = geometry.triangles.array["object"][self.primitives]
-        return np.bincount(owners, self.areas, len(geometry.objects))
 
 
 def lifts_by_index(count: int) -> Buffer[Lift]:
@@ -38,7 +30,7 @@ def lifts_by_index(count: int) -> Buffer[Lift]:
 
 def lifts_by_size(
     geometry: Geometry, placed: Faces, prototypes: list[Faces], shape_areas: NDArray[np.float64],
-    traits: NDArray[Any],
+    traits: NDArray[Any], touching: Touching,
 ) -> Buffer[Lift]:  # fmt: skip
     """Among equals, what lets rays through lies on top, then what glows, and then what is later.
 
@@ -47,12 +39,21 @@ def lifts_by_size(
     corners, multiples = _largest_faces(geometry, placed, prototypes)
     own = 0.5 * np.linalg.norm(area_normals(corners), axis=1) * multiples + shape_areas
     # Lamps and veils are put there to be seen, so they may overhang what they lie on.
-    is_overlay = (traits["is_clear"] | traits["glows"]) != 0
-    sizes = np.where(is_overlay, own / 2, _tiled_areas(geometry, corners, own * ~is_overlay))
+    is_overlay = (traits["is_veil"] | traits["glows"]) != 0
+    groups = _tilings(geometry, corners, is_tile=(traits["is_clear"] | traits["glows"]) == 0)
+    totals = np.bincount(groups, own)
+    group_sizes = np.bincount(groups, np.where(is_overlay, own / 2, own))
+    hosts = smallest_hosts(geometry, touching, groups, totals, traits["glows_both_ways"])
+    # What is larger than a thing that bears it is spread over many, and goes on top of them all.
+    is_spread = totals > totals[hosts]
+    # What else is borne rises too, or windows would sink under their frames; but not on an overlay.
+    is_raised = is_spread | ((totals < totals[hosts]) & (group_sizes == totals)[hosts])
+    sizes = np.minimum(group_sizes, np.where(is_raised, group_sizes[hosts] / 2, np.inf))[groups]
     # A lamp's back is ranked too. It shines through only what is clearly larger than the lamp.
+    back_sizes = np.where(is_spread[groups], sizes, 2 * own)
     both = np.flatnonzero(traits["glows_both_ways"] & (traits["is_clear"] == 0))
     sides = np.r_[: len(own), both]
-    areas = np.maximum([own[sides], np.r_[sizes, 2 * own[both]]], 1e-300)
+    areas = np.maximum([own[sides], np.r_[sizes, back_sizes[both]]], 1e-300)
     steps = np.rint(_AREA_STEPS * np.log2(areas))
     order = np.lexsort([traits["glows"][sides], traits["is_clear"][sides], *-steps])
     ranks = np.argsort(order) + 1
@@ -67,7 +68,7 @@ def _largest_faces(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Each mesh's, in world space, and how many of those would make up its area."""
     count = len(geometry.objects)
-    owners = geometry.triangles.array["object"][placed.primitives]
+    owners = placed.owners(geometry)
     largest = np.full(count, np.finfo(np.float32).tiny)
     np.maximum.at(largest, owners, placed.areas)
     is_largest = placed.areas == largest[owners]
@@ -85,24 +86,16 @@ def _largest_faces(
     return corners, multiples
 
 
-def _tiled_areas(
-    geometry: Geometry, corners: NDArray[np.float64], areas: NDArray[np.float64]
-) -> NDArray[Any]:
-    """A floor of tiles is large, so objects of one material in one plane count together."""
+def _tilings(
+    geometry: Geometry, corners: NDArray[np.float64], is_tile: NDArray[np.bool_]
+) -> NDArray[np.intp]:
+    """A group for each object. Tiles of one material in one plane share one, as a floor."""
     normals = unit_or_zero(area_normals(corners))
     points = corners.mean(axis=1)
     unit = np.median(np.abs(points).max(axis=1)) / _LEVEL_STEPS or 1
     planes = np.column_stack([normals * _NORMAL_STEPS, np.vecdot(normals, points) / unit])
-    keys = np.column_stack([np.rint(planes) + 0.0, geometry.objects.array["material"]])
-    groups = np.unique(keys, axis=0, return_inverse=True)[1].reshape(-1)
-    return np.bincount(groups, areas)[groups]
-
-
-def corners_of(geometry: Geometry, primitives: NDArray[Any]) -> NDArray[Any]:
-    """The (n, 3, 3) positions of some triangles, as they are stored."""
-    triangles = geometry.triangles.array[primitives]
-    vertices = np.column_stack([triangles[corner] for corner in "abc"])
-    return np.asarray(geometry.vertices.array["position"][vertices])
+    kinds = np.where(is_tile, geometry.objects.array["material"], ~np.arange(len(is_tile)))
+    return distinct_rows(np.column_stack([np.rint(planes), kinds]))[1]
 
 
 def _as_buffer(fronts: NDArray[Any], backs: NDArray[Any]) -> Buffer[Lift]:

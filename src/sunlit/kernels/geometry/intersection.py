@@ -5,6 +5,7 @@ from sunlit.kernels.geometry.rays import ALONE, Hit, Ray
 from sunlit.kernels.geometry.records import SHAPES, Geometry
 from sunlit.kernels.geometry.spheres import sphere_chord
 from sunlit.kernels.geometry.tracers import EMBREE, Leaf
+from sunlit.kernels.geometry.triangles import Corners, face_normal
 from sunlit.kernels.maths.frames import frame_around
 from sunlit.kernels.maths.scalars import INFINITY, NONE
 from sunlit.kernels.maths.vectors import Vec2, Vec3, dot, normalize
@@ -68,6 +69,15 @@ def intersect_triangle(leaf: Leaf, sight: Sight) -> Hit:
     distance = dot(leaf.a - ray.origin, leaf.normal) / dot(ray.direction, leaf.normal)
     distance = distance if is_inside and total != 0.0 and distance > ray.near else INFINITY
     return Hit(distance, Vec2(at_b, at_c) * (1.0 / total), leaf.primitive, sight.instance, ALONE)
+
+
+@kernel
+def intersect_corners(corners: Corners, primitive: int, sight: Sight) -> Hit:
+    """For a triangle that is in no tracer's tree."""
+    a = corners.a.position
+    normal = face_normal(corners)
+    leaf = Leaf(a, corners.b.position, corners.c.position, normal, primitive, False, True)
+    return intersect_triangle(leaf, sight)
 
 
 @kernel

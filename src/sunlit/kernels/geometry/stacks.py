@@ -12,16 +12,16 @@ from sunlit.compiler.language import kernel, rarely, struct
 from sunlit.kernels.geometry.box_trees import next_touching
 from sunlit.kernels.geometry.intersection import (
     Sight,
+    intersect_corners,
     intersect_shape,
-    intersect_triangle,
     sight_along,
 )
 from sunlit.kernels.geometry.rays import ALONE, MISS, Hit, Ray
 from sunlit.kernels.geometry.records import COINCIDENT, INSTANCES, SHAPES, Geometry
 from sunlit.kernels.geometry.surfaces import INSTANCE_ERROR, Surface, face_at, object_of, stack_from
-from sunlit.kernels.geometry.tracers import Leaf, Tracer
+from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.geometry.tracing import closest_hit
-from sunlit.kernels.geometry.triangles import corners_of, face_normal, magnitudes_of
+from sunlit.kernels.geometry.triangles import corners_of, magnitudes_of
 from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.maths.frames import to_world
 from sunlit.kernels.maths.scalars import INFINITY, NONE, ROUNDOFF
@@ -224,11 +224,7 @@ def _pierce(geometry: Geometry, probe: _Probe, near: float, primitive: int, inst
             near -= _PLACING_ERROR * probe.magnitude
         return intersect_shape(geometry, primitive, replace(probe.sight.ray, near=near))
     corners = corners_of(geometry, primitive, instance)
-    a = corners.a.position
-    leaf = Leaf(
-        a, corners.b.position, corners.c.position, face_normal(corners), primitive, False, True
-    )
-    return intersect_triangle(leaf, replace(probe.sight, instance=instance))
+    return intersect_corners(corners, primitive, replace(probe.sight, instance=instance))
 
 
 @kernel

@@ -29,6 +29,7 @@ _SEAM = 4 * ROUNDOFF  # Faces that overlap by less than this share of their coor
 @struct
 class Traits:
     is_clear: bool
+    is_veil: bool  # A cut-out, or glass that filters a lamp.
     is_one_sided: bool
     glows: bool
     glows_both_ways: bool
@@ -47,8 +48,9 @@ class Survey:
     boxes: Buffer[Box]
     lifts: Buffer[Lift]
     traits: Buffer[Traits]  # For each object.
-    faces_glow: Buffer[bool]  # For each object: whether its front lies against one that glows.
-    overlays: Buffer[bool]  # For each object: whether it takes a larger one's place in the view.
+    # For each object, of faces that are turned against its own, and of those that face alike:
+    meets_glow: Buffer[bool]  # Whether another object's face there glows.
+    overlays: Buffer[bool]  # Whether it takes the place of a larger one in the view.
     marks: Buffer[int]  # For each member: whether its front is covered, and whether its back is.
 
 
@@ -185,14 +187,15 @@ def _meet(
 
 @kernel
 def _note_pair(geometry: Geometry, survey: Survey, own: int, other: int, faces_alike: bool) -> None:
+    entry = 2 * own + int(faces_alike)
+    if survey.traits[other].glows and own != other:
+        survey.meets_glow[entry] = True
     if faces_alike:
         differs = geometry.objects[own].material != geometry.objects[other].material
     else:
         differs = survey.traits[own].is_one_sided or survey.traits[other].is_one_sided
-        if survey.traits[other].glows and own != other:
-            survey.faces_glow[own] = True
     if differs and survey.lifts[own].front >= abs(survey.lifts[other].front):
-        survey.overlays[own] = True
+        survey.overlays[entry] = True
 
 
 @kernel

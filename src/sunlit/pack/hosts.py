@@ -1,6 +1,5 @@
 """What lies wholly on other faces, such as one mesh with the windows of many houses."""
 
-import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +7,7 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
-from sunlit.compiler.native import NativeKernel, compile_native
+from sunlit.compiler.native import compile_native
 from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.precompute.hosts import HostSearch, Spot, find_hosts
@@ -64,17 +63,18 @@ def _spots(
 ) -> NDArray[Any]:  # fmt: skip
     """Spread evenly over each group that touches others nearly everywhere, group by group."""
     owners = faces.owners(geometry)
-    touched = np.bincount(groups[owners], faces.areas, len(areas))
+    face_groups = groups[owners]
+    touched = np.bincount(face_groups, faces.areas, len(areas))
     sampled = np.flatnonzero(touched > _TOUCHING * areas)
-    rows = np.flatnonzero(np.isin(groups[owners], sampled))
-    rows = rows[np.argsort(groups[owners[rows]], kind="stable")]
-    totals = np.cumsum(faces.areas[rows] / touched[groups[owners[rows]]])
+    rows = np.flatnonzero(np.isin(face_groups, sampled))
+    rows = rows[np.argsort(face_groups[rows], kind="stable")]
+    totals = np.cumsum(faces.areas[rows] / touched[face_groups[rows]])
     chosen = rows[np.searchsorted(totals, np.add.outer(np.arange(len(sampled)), _SHARES).ravel())]
     corners = corners_of(geometry, faces.primitives[chosen]).astype(float)
     spots = types.zeros(Spot, len(chosen)).array
     spots["position"] = np.einsum("nc,ncx->nx", np.tile(_BARYCENTRICS, (len(sampled), 1)), corners)
     spots["normal"] = unit_or_zero(area_normals(corners))
-    spots["group"] = groups[owners[chosen]]
+    spots["group"] = face_groups[chosen]
     spots["is_two_sided"] = is_two_sided[owners[chosen]]
     return spots
 
@@ -93,10 +93,5 @@ def _hosts(
         spots=Buffer(spots),
         hosts=types.zeros(int, len(spots)),
     )
-    _kernel()(geometry, search)
+    compile_native(find_hosts)(geometry, search)
     return search.hosts.array.reshape(-1, _SPOTS)
-
-
-@functools.cache
-def _kernel() -> NativeKernel:
-    return compile_native(find_hosts)

@@ -21,6 +21,11 @@ def connected(count: int, first: NDArray[Any], second: NDArray[Any]) -> NDArray[
     return roots
 
 
+def connected_vertices(count: int, triangles: NDArray[Any]) -> NDArray[np.intp]:
+    """For each of `count` vertices, the least one of its connected piece."""
+    return connected(count, triangles[:, [0, 0]].ravel(), triangles[:, 1:].ravel())
+
+
 def distinct_rows(rows: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """As `numpy.unique` along the first axis with its inverse, in a fraction of the time."""
     order = np.lexsort(rows.T)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from sunlit.scene.enclosure import first_faces, hides, probes
 from sunlit.scene.faces import Moments, Points, integrate, world_corners
-from sunlit.scene.groups import boxes_by_group, connected, distinct_rows
+from sunlit.scene.groups import boxes_by_group, connected_vertices, distinct_rows
 from sunlit.scene.shapes import Mesh, Shape
 from sunlit.scene.survey import UNIT_COMPASS, Survey, outermost, reach
 
@@ -152,7 +152,7 @@ def _pieces(
 ) -> tuple[NDArray[np.intp], Moments, NDArray[np.bool_]]:
     """The connected piece of each face, the pieces' moments, and which of them are closed."""
     points, vertices = _weld(corners, owners)
-    roots = connected(len(points), vertices[:, [0, 0]].ravel(), vertices[:, 1:].ravel())
+    roots = connected_vertices(len(points), vertices)
     firsts, piece_of = np.unique(roots, return_inverse=True)
     pieces = piece_of[vertices[:, 0]]
     order = np.argsort(pieces, kind="stable")

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.scene.faces import Points
-from sunlit.scene.groups import boxes_by_group, connected, distinct_rows
+from sunlit.scene.groups import boxes_by_group, connected, connected_vertices, distinct_rows
 
 
 class _Kind(NamedTuple):
@@ -93,7 +93,7 @@ def _piece_sizes(corners: Points) -> NDArray[np.intp]:
     """For each face, the number of faces that shared corners link it to."""
     points, numbers = distinct_rows(corners.reshape(-1, 3))
     vertices = numbers.reshape(-1, 3)
-    roots = connected(len(points), vertices[:, [0, 0]].ravel(), vertices[:, 1:].ravel())
+    roots = connected_vertices(len(points), vertices)
     pieces = roots[vertices[:, 0]]
     return np.bincount(pieces)[pieces]
 

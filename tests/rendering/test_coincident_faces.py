@@ -30,7 +30,7 @@ from sunlit import (
 from sunlit.kernels.geometry.records import COINCIDENT
 from sunlit.pack import geometry
 from sunlit.pack.world import pack_scene
-from support.scenes import camera, floor, lamp, picture
+from support.scenes import camera, floor, joined, lamp, picture
 from tools.shapes import cube, quad, sphere, surface
 
 SKY = Environment(1)
@@ -159,16 +159,6 @@ def test_a_label_shows_though_much_else_has_its_material(order, opacity):
     np.testing.assert_allclose(seen([*objects[::order], *bystanders()], "cpu"), BLUE, atol=0.005)
 
 
-def joined(meshes, **fields):
-    corners = np.concatenate(
-        [
-            each.positions[each.triangles] @ each.to_world[:3, :3].T + each.to_world[:3, 3]
-            for each in meshes
-        ]
-    ).reshape(-1, 3)
-    return Mesh(corners, np.arange(len(corners)).reshape(-1, 3), **fields)
-
-
 def row_of(count, size, materials, step=3):
     return [
         sheet(materials(i), size).moved(translate((step * (i - count // 2), 0, 0)))
@@ -185,8 +175,8 @@ def own_red(number):
 def test_the_windows_of_many_houses_show(data, place, count, is_one_mesh, has_frames):
     windows = row_of(count, 0.7, lambda _: Diffuse(BLUE))
     if is_one_mesh:
-        windows = [joined(windows, material=Diffuse(BLUE))]
-    frames = [joined(row_of(count, 0.9, own_red), material=Diffuse(GREEN))] * has_frames
+        windows = [joined(*windows, material=Diffuse(BLUE))]
+    frames = [joined(*row_of(count, 0.9, own_red), material=Diffuse(GREEN))] * has_frames
     objects = data.draw(st.permutations([*row_of(count, 1, own_red), *windows, *frames]))
     np.testing.assert_allclose(
         seen([*objects, *bystanders()], "cpu", place, spp=4), BLUE, atol=0.005
@@ -196,7 +186,7 @@ def test_the_windows_of_many_houses_show(data, place, count, is_one_mesh, has_fr
 @pytest.mark.parametrize("way", [1, -1])
 def test_one_mesh_of_lamps_shines_from_many_panels(device, way):
     lamps = joined(
-        row_of(20, 0.5, own_red), material=Diffuse(0), light=AreaLight(BLUE, two_sided=True)
+        *row_of(20, 0.5, own_red), material=Diffuse(0), light=AreaLight(BLUE, two_sided=True)
     )
     objects = [replace(lamps, triangles=lamps.triangles[:, ::way]), *row_of(20, 1, own_red)]
     np.testing.assert_allclose(seen([*objects, *bystanders()], device, sky=None), BLUE, atol=0.005)
@@ -214,7 +204,7 @@ def tiles(materials, gap=0.0):
 BENEATH = {
     "tiles that all differ": tiles(own_red),
     "like tiles with gaps": tiles(lambda _: Diffuse(RED), 0.02),
-    "one mesh of tiles with gaps": [joined(tiles(own_red, 0.02), material=Diffuse(RED))],
+    "one mesh of tiles with gaps": [joined(*tiles(own_red, 0.02), material=Diffuse(RED))],
     "a floor": [sheet(Diffuse(RED), 2)],
     "a pane": [sheet(Principled(RED, roughness=0, transmission=1, thin_walled=True), 1.1)],
 }

@@ -9,6 +9,7 @@ from sunlit import (
     Camera,
     Diffuse,
     Kiss,
+    Mesh,
     Scene,
     look_at,
     rotate,
@@ -34,6 +35,13 @@ def lamp(position, radiance=5, size=0.5, **fields):
     """A square that shines down."""
     to_world = translate(position) @ FACE_DOWN @ scale(size)
     return quad(material=Diffuse(0), light=AreaLight(radiance, **fields), to_world=to_world)
+
+
+def joined(*meshes, **fields):
+    """One mesh with the faces of all, each with vertices of its own."""
+    parts = [(m.positions @ m.to_world[:3, :3].T + m.to_world[:3, 3])[m.triangles] for m in meshes]
+    positions = np.concatenate(parts).reshape(-1, 3)
+    return Mesh(positions, np.arange(len(positions)).reshape(-1, 3), **fields)
 
 
 def still_life(material=Kiss((0.8, 0.3, 0.2), roughness=0.4, clearcoat=1), **fields):

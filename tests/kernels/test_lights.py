@@ -1,19 +1,38 @@
 """Choosing and sampling lights."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from sunlit import AreaLight, Environment, ImageTexture, Mesh, Scene
-from sunlit.compiler.language import kernel
+from sunlit import (
+    AreaLight,
+    Diffuse,
+    Environment,
+    ImageTexture,
+    Mesh,
+    PointLight,
+    Scene,
+    SpotLight,
+    SunLight,
+)
+from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.lights.environment import Sky
-from sunlit.kernels.lights.lighting import sample_lights, sky_toward
+from sunlit.kernels.lights.lighting import (
+    light_groups,
+    sample_group,
+    sample_lights,
+    sky_toward,
+    sun_toward,
+)
 from sunlit.kernels.lights.records import Lights
-from sunlit.kernels.lights.samples import LightSample, Receiver
+from sunlit.kernels.lights.samples import LightSample, Receiver, is_distant
 from sunlit.kernels.lights.tree import LightChoice, chance_of_leaf, choose_light
 from sunlit.kernels.maths.vectors import Vec2, Vec3
 from sunlit.kernels.world import World
 from sunlit.pack.world import pack_scene
 from support.closed_forms import polygon_irradiance
+from support.scenes import lamp
 from support.statistics import assert_follows, uniform_pairs
 
 
@@ -109,3 +128,62 @@ def test_environment_samples_follow_their_pdf_and_carry_radiance_over_it(backend
     assert_follows(
         drawn["direction"], 100_000, lambda at: backend.map(look, packed.world, at)["pdf"]
     )
+
+
+@struct
+class Drawn:
+    sample: LightSample
+    is_distant: bool
+    groups: int
+
+
+@kernel
+def draw(world: World, group: int, position: Vec3, u: Vec2) -> Drawn:
+    found = sample_group(world, group, Receiver(position, Vec3(0.0, 1.0, 0.0)), u)
+    return Drawn(found, is_distant(found), light_groups(world.lights))
+
+
+@kernel
+def look_at_sun(world: World, index: int, direction: Vec3) -> Sky:
+    return sun_toward(world, index, direction)
+
+
+def draw_from_origin(backend, packed, group):
+    arguments = packed.world, group, Vec3(*-packed.origin), uniform_pairs(200)
+    return backend.map(draw, *arguments, flags=packed.flags)
+
+
+def test_each_group_is_sampled_alone(backend):
+    lights = [PointLight((0, 2, 0), 8), SunLight((0, -1, 0), 2), SunLight((0, -1, 0), 3, 60)]
+    bands = Environment(ImageTexture(np.repeat([[9.0], [1], [1], [1]], 8, axis=1)))
+    packed = pack_scene(Scene(lights=lights, environment=bands))
+    groups = [draw_from_origin(backend, packed, group) for group in range(4)]
+    assert [each["groups"][0] for each in groups] == [4] * 4
+    assert [each["is_distant"].any() for each in groups] == [True, True, True, False]
+    parallel, disc, sky, point = (each["sample"] for each in groups)
+    for sharp in parallel, point:
+        np.testing.assert_allclose(sharp["weight"], 2, rtol=1e-5)
+        assert np.isinf(sharp["brightness"]).all()
+    np.testing.assert_allclose(sky["brightness"], sky["weight"][:, 0] * sky["pdf"], rtol=1e-5)
+    np.testing.assert_allclose(disc["brightness"], 3 / (np.pi * 0.5**2), rtol=1e-5)
+    np.testing.assert_allclose(disc["pdf"], 1 / (2 * np.pi * (1 - 0.75**0.5)), rtol=1e-5)
+
+    seen = backend.map(look_at_sun, packed.world, 1, disc["direction"])
+    np.testing.assert_allclose(seen["pdf"], disc["pdf"] / 4, rtol=1e-5)
+    np.testing.assert_allclose(seen["radiance"][:, 0], disc["brightness"], rtol=1e-5)
+    for index, directions in (0, parallel["direction"]), (1, -disc["direction"]):
+        missed = backend.map(look_at_sun, packed.world, index, directions)
+        assert not missed["pdf"].any()
+        assert not missed["radiance"].any()
+
+
+def test_brightness_has_the_pattern_and_not_the_opacity(backend):
+    glow = AreaLight(ImageTexture(np.full((2, 2), 5.0)))
+    veil = replace(lamp((0, 1, 0)), light=glow, material=Diffuse(0, opacity=0.5))
+    drawn = draw_from_origin(backend, pack_scene(Scene([veil])), 0)["sample"]
+    np.testing.assert_allclose(drawn["brightness"], 5, rtol=1e-5)
+
+    spot = SpotLight((0, 2, 0), (0, -1, 0), (1, 2, 6), 0, 90, radius=1)
+    drawn = draw_from_origin(backend, pack_scene(Scene(lights=[spot])), 0)["sample"]
+    expected = 3 / np.pi * drawn["direction"][:, 1] ** 2
+    np.testing.assert_allclose(drawn["brightness"], expected, rtol=1e-5)

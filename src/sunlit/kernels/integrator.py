@@ -12,7 +12,7 @@ from sunlit.kernels.geometry.records import Object
 from sunlit.kernels.geometry.surfaces import departure, step_off, surface_at
 from sunlit.kernels.geometry.terminator import past_own_facets
 from sunlit.kernels.geometry.tracers import Tracer
-from sunlit.kernels.lights.records import ENVIRONMENT
+from sunlit.kernels.lights.records import ENVIRONMENT, SUN_DISCS
 from sunlit.kernels.materials.bsdf import sample_bsdf
 from sunlit.kernels.materials.lobes import GLOWING, spread_chance
 from sunlit.kernels.materials.records import ABSORBING, CUTOUTS, SHADOW_CATCHER
@@ -65,7 +65,7 @@ def extend(world: World, tracer: Tracer, view: View, path: Path, coherent: bool)
         u = _FAINTEST_SURFACE
     hit = find_surface(world, tracer, path.ray, path.hit, path.depth == 0, coherent, u)
     path = replace(path, hit=hit, rays=path.rays + 1, is_alive=hit.primitive != NONE)
-    if ENVIRONMENT and not PROBE and not path.is_alive:
+    if (ENVIRONMENT or SUN_DISCS) and not PROBE and not path.is_alive:
         return gather_sky(world, view, path)
     return path
 

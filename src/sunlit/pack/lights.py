@@ -15,8 +15,10 @@ from sunlit.kernels.geometry.attributes import TexturePoint
 from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.lights.punctual import PUNCTUAL_RECIPES
 from sunlit.kernels.lights.records import (
+    BULBS,
     COATED_LIGHTS,
     PUNCTUAL,
+    SUN_DISCS,
     TEXTURED_LIGHTS,
     Environment,
     Light,
@@ -24,6 +26,7 @@ from sunlit.kernels.lights.records import (
     LightNode,
     Lights,
     Punctual,
+    SunDisc,
 )
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import ONE, Vec3, Vec4
@@ -34,6 +37,7 @@ from sunlit.kernels.textures.records import Textures
 from sunlit.pack.geometry import PackedGeometry
 from sunlit.pack.hierarchy import new_hierarchy
 from sunlit.pack.meshes import area_normals, unit_or_zero
+from sunlit.pack.sized_lights import Bulb, disc_of
 from sunlit.pack.slots import CaseNumbers, Slot, constant_slot
 from sunlit.pack.textures import DATA, RADIANCE, TexturePacker
 from sunlit.scene import lights as scene
@@ -68,12 +72,13 @@ class LightPacker:
         self._glows = {index: self._request(*glow) for index, glow in glows.items()}
         self._kinds = CaseNumbers(PUNCTUAL_RECIPES)
         self._slots: list[Slot] = []
+        self._present: dict[Flag, bool] = {}
 
     def finish(
         self, geometry: PackedGeometry, textures: Textures, punctual: Sequence[scene.Light],
-        environment: Environment,
+        bulbs: Sequence[Bulb], environment: Environment,
     ) -> Lights:  # fmt: skip
-        """Also tells each glowing object where its lights are."""
+        """Also tells each glowing object where its lights are. The last are the `bulbs`."""
         bake = functools.partial(self._textures.bake, textures)
         primitives = [geometry.primitives[index] for index in self._glows]
         counts = np.array([*map(len, primitives)], int)
@@ -83,21 +88,36 @@ class LightPacker:
         starts = np.array([each.start for each in primitives], int)
         sources["primitive"] = np.arange(len(sources)) + np.repeat(starts - firsts, counts)
         origin = self._textures.origin
-        shining = [each for each in punctual if np.any(each.color())]
-        lamps = [each for each in shining if each.place() is not None]
-        suns = [each for each in shining if each.place() is None]
-        ordered, tree = _light_tree(
-            [_glowing(geometry.buffers, sources, bake), _lamps(lamps, origin)]
+        lamps = [each for each in punctual if each.place() is not None]
+        suns = [each for each in punctual if each.place() is None]
+        surfaces, bodies = np.split(sources, [len(sources) - len(bulbs)])
+        glowing = _glowing(geometry.buffers, surfaces, bake)
+        ordered, tree = _light_tree([glowing, _bulbs(bulbs, bodies, origin), _lamps(lamps, origin)])
+        discs = [*map(disc_of, suns)]
+        self._present = {
+            PUNCTUAL: bool(punctual),
+            BULBS: bool(bulbs),
+            SUN_DISCS: any(each.depth for each in discs),
+        }
+        lamp_rows = [self._punctual(each, origin) for each in lamps]
+        sun_rows = [self._punctual(each, origin) for each in suns]
+        bulb_rows = [self._punctual(each, np.array(each.position)) for each in bulbs]
+        return Lights(
+            sources=ordered,
+            tree=tree,
+            lamps=types.buffer_of(Punctual, lamp_rows),
+            suns=types.buffer_of(Punctual, sun_rows),
+            discs=types.buffer_of(SunDisc, discs),
+            bulbs=types.buffer_of(Punctual, bulb_rows),
+            first_bulb=geometry.buffers.first_polyhedron - len(bulbs),
+            slots=Buffer[Vec4](np.array(self._slots, np.float32).reshape(-1, 4)),
+            environment=environment,
         )
-        tables = [types.buffer_of(Punctual, map(self._punctual, each)) for each in (lamps, suns)]
-        slots = Buffer[Vec4](np.array(self._slots, np.float32).reshape(-1, 4))
-        return Lights(ordered, tree, tables[0], tables[1], slots, environment)
 
     def flags(self) -> set[Flag]:
         """Once finished."""
         is_coated = any(row.coat != NONE for row in self._glows.values())
-        present = {
-            PUNCTUAL: bool(self._slots),
+        present = self._present | {
             TEXTURED_LIGHTS: is_coated or any(row.texture != NONE for row in self._glows.values()),
             COATED_LIGHTS: is_coated,
         }
@@ -114,11 +134,11 @@ class LightPacker:
         coat = NONE if light.coat == 0 else self._textures.add(light.coat, DATA)
         return Light(radiance, LightKind.TRIANGLE, NONE, NONE, light.two_sided, texture, coat)
 
-    def _punctual(self, light: scene.Light) -> Punctual:
+    def _punctual(self, light: scene.Light, origin: NDArray[np.float64]) -> Punctual:
         recipe = recipe_for(type(light))
         row = Punctual(self._kinds.of(recipe.kernel), len(self._slots))
         for name, declared in recipe.inputs.items():
-            self._slots.append(constant_slot(getattr(light, name), declared, self._textures.origin))
+            self._slots.append(constant_slot(getattr(light, name), declared, origin))
         return row
 
 
@@ -159,6 +179,17 @@ def _lamps(lights: Sequence[scene.Light], origin: NDArray[np.float64]) -> Emitte
     facing = np.array([each.facing() for each in lights]).reshape(-1, 3)
     intensity = np.array([np.mean(each.color()) for each in lights])
     return Emitters(sources, np.repeat(places, 3, axis=1), facing, intensity)
+
+
+def _bulbs(bulbs: Sequence[Bulb], sources: NDArray[Any], origin: NDArray[np.float64]) -> Emitters:
+    points = _lamps(bulbs, origin)
+    radii = np.array([each.radius for each in bulbs]).reshape(-1, 1)
+    sources["kind"] = LightKind.SPHERE
+    sources["radiance"] = 1 / (np.pi * radii**2)  # Its pattern is its intensity.
+    centres = points.corners[:, 0]
+    rears = centres - radii * points.facing  # The tree takes no light to go behind the corners.
+    corners = np.stack([centres - radii, centres + radii, rears], axis=1)
+    return Emitters(sources, corners, points.facing, points.intensity)
 
 
 def _light_tree(groups: Sequence[Emitters]) -> tuple[Buffer[Light], Buffer[LightNode]]:

@@ -17,6 +17,7 @@ from sunlit.pack.images import Convention, TextureBudget
 from sunlit.pack.lights import LightPacker
 from sunlit.pack.materials import pack_materials
 from sunlit.pack.shapes import nearest_points
+from sunlit.pack.sized_lights import body_of, split_bulbs
 from sunlit.pack.textures import TexturePacker
 from sunlit.scene.extents import centres_and_radius
 from sunlit.scene.lights import Environment
@@ -32,8 +33,9 @@ _ORIGIN_SAMPLES = 1000
 class PackedScene:
     """Coordinates in `world` are relative to `origin`, where floats are densest.
 
-    Rows of the table of objects are those of the scene. `geometry.PackedGeometry` explains
-    `placed`, `prototypes` and `shape_bounds`, and `contacts.PackedContacts` the last two.
+    Rows of the table of objects are those of the scene, and then the bodies of lamps that have a
+    radius. `geometry.PackedGeometry` explains `placed`, `prototypes` and `shape_bounds`, and
+    `contacts.PackedContacts` the last two.
     """
 
     world: World
@@ -52,6 +54,9 @@ class PackedScene:
 def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedScene:
     objects = {index: each for index, each in enumerate(scene.objects) if not is_dead_lamp(each)}
     origin = _choose_origin(objects.values(), scene)
+    material_names = [each.name for each in dict.fromkeys(o.material for o in objects.values())]
+    bulbs, punctual = split_bulbs(scene.lights, origin)
+    objects.update(enumerate(map(body_of, bulbs), len(scene.objects)))
     geometry = pack_geometry(objects, origin)
     packer = TexturePacker(origin)
     rows: dict[Material, int] = {}
@@ -72,7 +77,7 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     environment = NO_ENVIRONMENT
     if sky and requested:
         environment, textures = pack_environment(sky, requested, packer, textures, image_rows)
-    lights = light_packer.finish(geometry, textures, scene.lights, environment)
+    lights = light_packer.finish(geometry, textures, punctual, bulbs, environment)
 
     flags |= geometry.flags | contacts.flags | packer.flags() | light_packer.flags()
     if environment is not NO_ENVIRONMENT:
@@ -87,10 +92,10 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
         geometry.placed,
         geometry.prototypes,
         geometry.shape_bounds,
-        [each.name for each in rows],
+        material_names,
         packer.images.is_shrunk(),
         packer.images.conventions(),
-        contacts.touching,
+        [index for index in contacts.touching if index < len(scene.objects)],
         contacts.has_decals,
     )
 

@@ -21,6 +21,7 @@ from sunlit.scene.inputs import (
 from sunlit.scene.textures import ColorInput, ImageTexture, NumberInput, Texture
 
 _strength = checks.color(checks.MAX_RADIANCE)
+_radius = checks.number(0, checks.MAX_COORDINATE)
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ class PointLight(Light):
     """Shines all ways from one point. `intensity` is the irradiance at unit distance.
 
     With a `max_distance`, the light fades by 1 - (distance / `max_distance`)⁴, and ends there.
+    With a `radius`, it is a glowing ball that gives soft shadows and shows in reflections. Camera
+    rays pass through the ball, and it blocks other light.
     """
 
     tag = "PointLight"
@@ -83,6 +86,7 @@ class PointLight(Light):
     position: Triple = position_input()
     intensity: Color = strength_input(1.0)
     max_distance: float = number_input(math.inf, 1e-9, math.inf, textured=False)
+    radius: float = setting(_radius, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +101,7 @@ class SpotLight(Light):
     inner_angle: float = number_input(0.0, high=90, textured=False)
     outer_angle: float = number_input(45.0, high=90, textured=False)
     max_distance: float = number_input(math.inf, 1e-9, math.inf, textured=False)
+    radius: float = setting(_radius, 0.0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -108,12 +113,17 @@ class SpotLight(Light):
 
 @dataclass(frozen=True, eq=False)
 class SunLight(Light):
-    """Parallel light that travels along `direction`."""
+    """Distant light that travels along `direction`. A surface that faces it gets `irradiance`.
+
+    With an `angle`, it is a disc that many degrees across, which gives soft shadows and shows in
+    reflections. Camera rays do not see the disc.
+    """
 
     tag = "SunLight"
 
     direction: Triple = direction_input()
     irradiance: Color = strength_input(3.0)
+    angle: float = setting(checks.number(0, 180), 0.0)
 
 
 @dataclass(frozen=True, eq=False)

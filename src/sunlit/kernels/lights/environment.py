@@ -59,7 +59,8 @@ def sample_environment(
         return NO_LIGHT
     direction = to_world(sky.axes, Vec3(-around.y * polar.y, polar.x, around.x * polar.y))
     target = along(origin, direction, FAR_AWAY)
-    return LightSample(direction, found.radiance / found.pdf, found.pdf, target, NONE)
+    weight = found.radiance / found.pdf
+    return LightSample(direction, weight, found.pdf, target, NONE, average(found.radiance))
 
 
 @kernel

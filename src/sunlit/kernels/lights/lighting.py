@@ -12,11 +12,13 @@ from sunlit.kernels.geometry.records import SHAPES
 from sunlit.kernels.geometry.surfaces import Surface, surface_at
 from sunlit.kernels.geometry.triangles import barycentrics_of, corners_of
 from sunlit.kernels.lights.environment import Sky, eval_environment, sample_environment
-from sunlit.kernels.lights.punctual import sample_punctual
+from sunlit.kernels.lights.punctual import bulb_intensity, sample_punctual
 from sunlit.kernels.lights.records import (
+    BULBS,
     COATED_LIGHTS,
     ENVIRONMENT,
     PUNCTUAL,
+    SUN_DISCS,
     TEXTURED_LIGHTS,
     Light,
     LightKind,
@@ -24,11 +26,12 @@ from sunlit.kernels.lights.records import (
 )
 from sunlit.kernels.lights.samples import NO_LIGHT, LightSample, Receiver
 from sunlit.kernels.lights.spheres import sample_sphere, sphere_pdf
+from sunlit.kernels.lights.suns import eval_disc, sample_disc
 from sunlit.kernels.lights.tree import chance_of_leaf, choose_light
 from sunlit.kernels.lights.triangles import sample_triangle, triangle_pdf
 from sunlit.kernels.materials.fresnel import COAT_REFLECTANCE, schlick_weight
 from sunlit.kernels.maths.scalars import NONE, lerp, saturate
-from sunlit.kernels.maths.vectors import ONE, ZERO, Vec2, Vec3, dot, maximum, xyz
+from sunlit.kernels.maths.vectors import ONE, ZERO, Vec2, Vec3, average, dot, length, maximum, xyz
 from sunlit.kernels.sampling.warps import refill, rescale
 from sunlit.kernels.textures.graphs import eval_texture
 from sunlit.kernels.transport.visibility import opacity_at
@@ -36,20 +39,34 @@ from sunlit.kernels.world import World
 
 
 @kernel
+def light_groups(lights: Lights) -> int:
+    """Each sun is a group. Then come the environment, if it is sampled, and the tree."""
+    return len(lights.suns) + int(len(lights.environment.rows) > 0) + int(len(lights.sources) > 0)
+
+
+@kernel
 def sample_lights(world: World, receiver: Receiver, u: Vec2) -> LightSample:
-    lights = world.lights
-    groups = _groups(world.lights)
+    groups = light_groups(world.lights)
     if groups == 0:
         return NO_LIGHT
     group = min(int(u.x * groups), groups - 1)
     u = Vec2(rescale(u.x * groups, group, 1.0), u.y)
-    if PUNCTUAL and group < len(lights.suns):
+    return _chosen(sample_group(world, group, receiver, u), 1.0 / groups)
+
+
+@kernel
+def sample_group(world: World, group: int, receiver: Receiver, u: Vec2) -> LightSample:
+    """Its `weight` and `pdf` leave out the chance of choosing the group."""
+    lights = world.lights
+    if SUN_DISCS and group < len(lights.suns) and lights.discs[group].depth > 0.0:
+        sample = sample_disc(lights.discs[group], receiver.position, u)
+    elif PUNCTUAL and group < len(lights.suns):
         sample = sample_punctual(lights, lights.suns[group], receiver)
     elif ENVIRONMENT and group == len(lights.suns) and len(lights.environment.rows) > 0:
         sample = sample_environment(lights.environment, world.textures.texels, receiver.position, u)
     else:
         sample = _sample_tree(world, receiver, u)
-    return _chosen(sample, 1.0 / groups)
+    return sample
 
 
 @kernel
@@ -61,20 +78,34 @@ def light_pdf(world: World, receiver: Receiver, light: Light) -> float:
         pdf = sphere_pdf(sphere, receiver.position)
     else:
         pdf = triangle_pdf(corners_of(geometry, light.primitive, NONE), receiver.position)
-    return pdf * chance_of_leaf(world.lights.tree, receiver, light.leaf) / _groups(world.lights)
+    chance = chance_of_leaf(world.lights.tree, receiver, light.leaf)
+    return pdf * chance / light_groups(world.lights)
 
 
 @kernel
 def sky_toward(world: World, direction: Vec3) -> Sky:
     """The environment's radiance, and the `pdf` that `sample_lights` gives for it."""
     sky = eval_environment(world.lights.environment, world.textures.texels, direction)
-    return replace(sky, pdf=sky.pdf / max(1, _groups(world.lights)))
+    return replace(sky, pdf=sky.pdf / max(1, light_groups(world.lights)))
 
 
 @kernel
-def light_pattern(world: World, light: Light, hit: Hit, surface: Surface, direction: Vec3) -> Vec3:
-    """What multiplies a light's radiance at one point, for a ray in this `direction`."""
+def sun_toward(world: World, index: int, direction: Vec3) -> Sky:
+    """A sun's radiance, and the `pdf` that `sample_lights` gives for it. Off its disc, zeros."""
+    sun = eval_disc(world.lights.discs[index], direction)
+    return replace(sun, pdf=sun.pdf / light_groups(world.lights))
+
+
+@kernel
+def light_pattern(
+    world: World, light: Light, hit: Hit, surface: Surface, direction: Vec3, distance: float
+) -> Vec3:
+    """What multiplies a light's radiance at one point, for a ray that has come `distance` to it."""
+    lights = world.lights
     pattern = ONE
+    if BULBS and light.primitive >= lights.first_bulb:
+        bulb = lights.bulbs[light.primitive - lights.first_bulb]
+        pattern = bulb_intensity(lights, bulb, direction, distance)
     if TEXTURED_LIGHTS and (light.texture != NONE or light.coat != NONE):
         outward = surface.normal * surface.side
         point = texture_point(world.geometry, hit, surface.position, outward, 0.0)
@@ -85,11 +116,6 @@ def light_pattern(world: World, light: Light, hit: Hit, surface: Surface, direct
             grazing = schlick_weight(abs(dot(surface.shading_normal, direction)))
             pattern *= 1.0 - coat * lerp(COAT_REFLECTANCE, 1.0, grazing)
     return pattern
-
-
-@kernel
-def _groups(lights: Lights) -> int:
-    return len(lights.suns) + int(len(lights.environment.rows) > 0) + int(len(lights.sources) > 0)
 
 
 @kernel
@@ -116,9 +142,12 @@ def _sample_tree(world: World, receiver: Receiver, u: Vec2) -> LightSample:
         corners = corners_of(geometry, light.primitive, NONE)
         sample = sample_triangle(corners, light, receiver, u)
         hit = replace(hit, barycentrics=barycentrics_of(corners, sample.target))
-    if TEXTURED_LIGHTS:
+    if TEXTURED_LIGHTS or (BULBS and light.primitive >= world.lights.first_bulb):
         surface = surface_at(geometry, Ray(sample.target, sample.direction, 0.0, 0.0), hit)
-        pattern = light_pattern(world, light, hit, surface, sample.direction)
-        pattern *= opacity_at(world, hit, surface, False)
+        distance = length(sample.target - receiver.position)
+        pattern = light_pattern(world, light, hit, surface, sample.direction, distance)
+        sample = replace(sample, brightness=average(light.radiance * pattern))
+        if TEXTURED_LIGHTS:
+            pattern *= opacity_at(world, hit, surface, False)
         sample = replace(sample, weight=sample.weight * pattern)
     return _chosen(sample, choice.chance)

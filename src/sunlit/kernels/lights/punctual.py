@@ -1,13 +1,18 @@
-"""Point, spot and sun lights. No ray can hit them, so their samples have infinite density."""
+"""Point, spot and sun lights.
+
+A recipe gives the light with no size. No ray can hit that, so its samples have infinite density.
+"""
 
 from sunlit.compiler.language import Switch, dispatch, kernel
 from sunlit.kernels.geometry.rays import plane_error
 from sunlit.kernels.lights.records import Lights, Punctual
 from sunlit.kernels.lights.samples import FAR_AWAY, LightSample, Receiver, just_before
 from sunlit.kernels.maths.scalars import INFINITY, NONE, ratio, saturate
-from sunlit.kernels.maths.vectors import Vec3, along, dot, normalize, on_unit_circle
+from sunlit.kernels.maths.vectors import ZERO, Vec3, along, dot, normalize, on_unit_circle
 from sunlit.kernels.recipes import recipe
 from sunlit.scene.lights import PointLight, SpotLight, SunLight
+
+_NEAREST = 1e-9  # Any intensity over its square still fits a float.
 
 
 @kernel
@@ -17,9 +22,8 @@ def sample_point(receiver: Receiver, position: Vec3, intensity: Vec3) -> LightSa
     # A lamp set exactly in a ceiling must not be shadowed by it.
     error = plane_error(direction, abs(position))
     target = just_before(position, -direction, error, receiver.position)
-    return LightSample(
-        direction, intensity * ratio(1.0, dot(offset, offset)), INFINITY, target, NONE
-    )
+    weight = intensity * ratio(1.0, dot(offset, offset))
+    return LightSample(direction, weight, INFINITY, target, NONE, INFINITY)
 
 
 @recipe(PointLight)
@@ -46,7 +50,7 @@ def sample_spot(
 @recipe(SunLight)
 def sample_sun(receiver: Receiver, direction: Vec3, irradiance: Vec3) -> LightSample:
     target = along(receiver.position, -direction, FAR_AWAY)
-    return LightSample(-direction, irradiance, INFINITY, target, NONE)
+    return LightSample(-direction, irradiance, INFINITY, target, NONE, INFINITY)
 
 
 PUNCTUAL_RECIPES = Switch(
@@ -57,3 +61,11 @@ PUNCTUAL_RECIPES = Switch(
 @kernel
 def sample_punctual(lights: Lights, light: Punctual, receiver: Receiver) -> LightSample:
     return dispatch(PUNCTUAL_RECIPES, light.kind, lights.slots, light.first_slot, receiver)
+
+
+@kernel
+def bulb_intensity(lights: Lights, bulb: Punctual, direction: Vec3, distance: float) -> Vec3:
+    """What its recipe sends back along a ray that has come this far in this `direction`."""
+    distance = max(distance, _NEAREST)
+    receiver = Receiver(direction * -distance, ZERO)
+    return sample_punctual(lights, bulb, receiver).weight * distance**2

@@ -9,6 +9,8 @@ from sunlit.kernels.textures.records import Image
 
 ENVIRONMENT = Flag("an environment")
 PUNCTUAL = Flag("point, spot and sun lights")
+BULBS = Flag("point and spot lights that have a radius")
+SUN_DISCS = Flag("suns that have an angle")
 TEXTURED_LIGHTS = Flag("lights whose radiance is a texture")
 COATED_LIGHTS = Flag("lights under a clear coat")
 
@@ -36,6 +38,15 @@ class Punctual:
 
     kind: int  # Its recipe's place in `PUNCTUAL_RECIPES`.
     first_slot: int
+
+
+@struct
+class SunDisc:
+    """The cone of directions toward a sun."""
+
+    axis: Vec3
+    depth: float  # One less the cosine of its half-angle; 0 if the sun has no size.
+    radiance: Vec3
 
 
 @struct
@@ -67,9 +78,14 @@ class Environment:
 
 @resources
 class Lights:
+    """A bulb is a lamp with a radius. The last of the geometry's spheres are the bulbs' bodies."""
+
     sources: Buffer[Light]
     tree: Buffer[LightNode]
     lamps: Buffer[Punctual]
     suns: Buffer[Punctual]
+    discs: Buffer[SunDisc]  # For each sun.
+    bulbs: Buffer[Punctual]  # Each as a lamp at the origin.
+    first_bulb: int  # A primitive.
     slots: Buffer[Vec4]
     environment: Environment

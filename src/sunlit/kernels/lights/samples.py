@@ -3,7 +3,7 @@
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.rays import Ray, plane_error
 from sunlit.kernels.maths.scalars import NONE, ROUNDOFF
-from sunlit.kernels.maths.vectors import UP, ZERO, Vec3, along, length
+from sunlit.kernels.maths.vectors import UP, ZERO, Vec3, along, largest, length
 
 FAR_AWAY = 1e12
 """Beyond any scene."""
@@ -30,9 +30,16 @@ class LightSample:
     pdf: float
     target: Vec3  # Where the shadow ray ends.
     primitive: int  # Of a light that has a surface.
+    brightness: float  # The mean radiance that a ray would find there; infinite if none can.
 
 
-NO_LIGHT = LightSample(UP, ZERO, 0.0, ZERO, NONE)
+NO_LIGHT = LightSample(UP, ZERO, 0.0, ZERO, NONE, 0.0)
+
+
+@kernel
+def is_distant(sample: LightSample) -> bool:
+    """Whether it is of a sun or of the environment."""
+    return largest(abs(sample.target)) > 0.25 * FAR_AWAY
 
 
 @kernel

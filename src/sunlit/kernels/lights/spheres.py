@@ -8,12 +8,15 @@ from sunlit.kernels.geometry.spheres import (
     sphere_chord,
     sphere_power,
 )
-from sunlit.kernels.lights.records import Light
+from sunlit.kernels.lights.records import BULBS, Light
 from sunlit.kernels.lights.samples import NO_LIGHT, LightSample, just_before
 from sunlit.kernels.maths.frames import frame_around, to_world
 from sunlit.kernels.maths.scalars import TAU
-from sunlit.kernels.maths.vectors import UP, Vec2, Vec3, along, normalize
+from sunlit.kernels.maths.vectors import UP, Vec2, Vec3, along, average, normalize
 from sunlit.kernels.sampling.warps import on_unit_sphere
+
+# In a cone less deep than this, rounding moves a ray by a fair share of the sphere's radius.
+_SPECK_DEPTH = 5e-11
 
 
 @kernel
@@ -30,14 +33,15 @@ def sample_sphere(sphere: Sphere, light: Light, origin: Vec3, u: Vec2) -> LightS
     frame = frame_around(UP if is_inside else -normalize(from_centre(sphere, origin)))
     direction = to_world(frame, on_unit_sphere(u.y * depth, u.x))
     chord = sphere_chord(sphere, origin, direction)
-    point = nearest_on_sphere(
-        sphere, along(origin, direction, chord.end if is_inside else chord.start)
-    )
+    reached = along(origin, direction, chord.end if is_inside else chord.start)
+    if BULBS and depth < _SPECK_DEPTH:
+        reached = along(sphere.anchor, sphere.inward - direction, sphere.radius)
+    point = nearest_on_sphere(sphere, reached)
     facing = -point.normal if is_inside else point.normal
     target = just_before(point.position, facing, point.error, origin)
-    return LightSample(
-        direction, light.radiance * (TAU * depth), 1.0 / (TAU * depth), target, light.primitive
-    )
+    weight = light.radiance * (TAU * depth)
+    pdf = 1.0 / (TAU * depth)
+    return LightSample(direction, weight, pdf, target, light.primitive, average(light.radiance))
 
 
 @kernel

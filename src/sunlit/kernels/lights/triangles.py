@@ -15,6 +15,7 @@ from sunlit.kernels.maths.vectors import (
     Vec2,
     Vec3,
     along,
+    average,
     cross,
     dot,
     length,
@@ -82,8 +83,9 @@ def sample_triangle(corners: Corners, light: Light, receiver: Receiver, u: Vec2)
         point = along(origin, direction, -height / dot(direction, normal))
         weight = seen.solid_angle / warped.z
     target = just_before(point, normal, triangle_error(corners, normal), origin)
+    pdf = 1.0 / seen.solid_angle
     return LightSample(
-        direction, light.radiance * weight, 1.0 / seen.solid_angle, target, light.primitive
+        direction, light.radiance * weight, pdf, target, light.primitive, average(light.radiance)
     )
 
 

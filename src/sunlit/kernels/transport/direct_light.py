@@ -7,8 +7,15 @@ from sunlit.kernels.geometry.records import LAYERED, Object
 from sunlit.kernels.geometry.surfaces import Surface, departure, step_off
 from sunlit.kernels.geometry.terminator import past_own_facets
 from sunlit.kernels.geometry.tracers import Tracer
-from sunlit.kernels.lights.lighting import light_pattern, light_pdf, sample_lights, sky_toward
-from sunlit.kernels.lights.records import PUNCTUAL
+from sunlit.kernels.lights.environment import Sky
+from sunlit.kernels.lights.lighting import (
+    light_pattern,
+    light_pdf,
+    sample_lights,
+    sky_toward,
+    sun_toward,
+)
+from sunlit.kernels.lights.records import ENVIRONMENT, PUNCTUAL, SUN_DISCS
 from sunlit.kernels.lights.samples import Receiver, shadow_ray
 from sunlit.kernels.materials.bsdf import eval_bsdf
 from sunlit.kernels.materials.lobes import BOUNDARIES
@@ -30,7 +37,8 @@ def gather_emission(world: World, view: View, path: Path, surface: Surface, owne
     light = world.lights.sources[owner.first_light + path.hit.primitive - owner.first_primitive]
     if surface.side < 0.0 and not light.two_sided:
         return path
-    radiance = light.radiance * light_pattern(world, light, path.hit, surface, path.ray.direction)
+    pattern = light_pattern(world, light, path.hit, surface, path.ray.direction, path.hit.distance)
+    radiance = light.radiance * pattern
     is_adjacent = LAYERED and path.hit.distance == 0.0  # Light sampling leaves those alone.
     if path.pdf > 0.0 and not is_adjacent:
         radiance *= _share(
@@ -44,7 +52,16 @@ def gather_sky(world: World, view: View, path: Path) -> Path:
     """The path has left the scene."""
     if path.depth == 0 and view.is_transparent:
         return path
-    sky = sky_toward(world, path.ray.direction)
+    if ENVIRONMENT:
+        path = _gather_distant(view, path, sky_toward(world, path.ray.direction))
+    if SUN_DISCS and path.depth > 0:
+        for index in range(len(world.lights.suns)):
+            path = _gather_distant(view, path, sun_toward(world, index, path.ray.direction))
+    return path
+
+
+@kernel
+def _gather_distant(view: View, path: Path, sky: Sky) -> Path:
     return gather(path, sky.radiance * (_share(view, path, sky.pdf) if path.pdf > 0.0 else 1.0))
 
 

@@ -7,6 +7,7 @@ themselves.
 
 from sunlit.compiler.language import Buffer, kernel, sqrt, struct
 from sunlit.kernels.materials.films import Film, film_reflectance
+from sunlit.kernels.materials.ggx import MIN_ALPHA
 from sunlit.kernels.materials.records import Albedos
 from sunlit.kernels.maths.scalars import clamp, ratio, safe_sqrt
 from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, Vec4, largest
@@ -14,7 +15,7 @@ from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, Vec4, largest
 VIEWS = 48
 ROUGHNESSES = 24
 SLICE = VIEWS * ROUGHNESSES
-SMOOTHEST = 1e-3**0.25
+SMOOTHEST = MIN_ALPHA**0.25
 
 # The slices of the reflection table run over the ratio of the two alphas, and then over the view's
 # azimuth. The first is isotropic.

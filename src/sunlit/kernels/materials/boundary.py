@@ -3,13 +3,14 @@
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.materials.beckmann import eval_beckmann, sample_beckmann
 from sunlit.kernels.materials.films import film_color
-from sunlit.kernels.materials.fresnel import fresnel, refract, refracted_cosine
+from sunlit.kernels.materials.fresnel import clear_fresnel, fresnel, refract, refracted_cosine
 from sunlit.kernels.materials.ggx import eval_ggx, sample_ggx
 from sunlit.kernels.materials.lobes import (
     GGX_BOUNDARIES,
     IRIDESCENT,
     NO_RESPONSE,
     BoundaryLobe,
+    Finish,
     Response,
 )
 from sunlit.kernels.maths.scalars import ratio, sign
@@ -28,6 +29,12 @@ from sunlit.kernels.maths.vectors import (
     reflect,
     splat,
 )
+
+
+@struct
+class Shares:
+    reflected: Vec3
+    passed: float
 
 
 @struct
@@ -93,15 +100,16 @@ def boundary_reflectance(lobe: BoundaryLobe, cosine: float) -> Vec3:
 
 
 @kernel
-def _finished(lobe: BoundaryLobe, cosine: float, bare: float) -> Vec3:
-    finish = lobe.finish
-    outer_cosine = cosine_in_air(cosine, lobe.eta.x)
+def finished_shares(finish: Finish, cosine: float, eta: float) -> Shares:
+    """How a facet of glTF's glass divides light, or all of it if it is smooth."""
+    outer_cosine = cosine_in_air(cosine, eta)
     if outer_cosine == 0.0:
-        return ONE  # No finish lets light out past the critical angle.
-    reflectance = maximum(ZERO, mix(finish.low, splat(finish.high), bare))
+        return Shares(ONE, 0.0)  # No finish lets light out past the critical angle.
+    reflected = maximum(ZERO, mix(finish.low, splat(finish.high), clear_fresnel(cosine, eta)))
     if IRIDESCENT:  # A film reflects alike from both sides.
-        return reflectance * (1.0 - finish.film.weight) + film_color(finish.film, outer_cosine)
-    return reflectance
+        reflected = reflected * (1.0 - finish.film.weight) + film_color(finish.film, outer_cosine)
+    # In glTF a tint does not colour what passes.
+    return Shares(reflected, max(0.0, 1.0 - largest(reflected)))
 
 
 @kernel
@@ -112,11 +120,15 @@ def cosine_in_air(cosine: float, eta: float) -> float:
 
 @kernel
 def _divide(lobe: BoundaryLobe, cosine: float) -> _Division:
-    reflectance = boundary_reflectance(lobe, cosine)
-    passed = 1.0 - reflectance
     if GGX_BOUNDARIES and lobe.is_ggx:
-        reflectance = _finished(lobe, cosine, reflectance.x)
-        passed = splat(1.0 - largest(reflectance))  # In glTF a tint does not colour what passes.
+        shares = finished_shares(lobe.finish, cosine, lobe.eta.x)
+        return _tinted(lobe, shares.reflected, splat(shares.passed))
+    reflectance = boundary_reflectance(lobe, cosine)
+    return _tinted(lobe, reflectance, 1.0 - reflectance)
+
+
+@kernel
+def _tinted(lobe: BoundaryLobe, reflectance: Vec3, passed: Vec3) -> _Division:
     reflected = lobe.reflection * reflectance
     transmitted = lobe.transmission * passed
     chance = 1.0 - ratio(average(transmitted), average(reflected + transmitted))

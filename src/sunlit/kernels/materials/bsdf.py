@@ -19,11 +19,12 @@ from sunlit.kernels.materials.lobes import (
     DeltaLobe,
     Lobes,
     Response,
-    add_response,
     eval_diffuse,
     eval_glossy,
     eval_phong,
     glossy_alpha,
+    glossy_width,
+    phong_width,
     sample_phong,
 )
 from sunlit.kernels.materials.sheen import eval_sheen, sample_sheen
@@ -34,31 +35,46 @@ from sunlit.kernels.sampling.warps import rescale, sample_cosine
 
 
 @struct
+class Evaluation:
+    """The sum of all lobes' responses."""
+
+    value: Vec3  # The BSDF times the cosine at the light.
+    pdf: float  # Over solid angle.
+    sharp: Vec3  # The part of `value` that comes from sharp lobes.
+
+
+@struct
 class Scatter:
     incoming: Vec3
     weight: Vec3  # Value over pdf; zero if the light is absorbed.
     pdf: float  # Zero for a mirror or smooth glass.
     eta: float  # 1 unless the light is refracted.
+    sharp: Vec3  # The part of `weight` that comes from sharp lobes.
 
 
 @kernel
-def eval_bsdf(lobes: Lobes, outgoing: Vec3, incoming: Vec3) -> Response:
-    response = NO_RESPONSE
+def eval_bsdf(lobes: Lobes, outgoing: Vec3, incoming: Vec3) -> Evaluation:
+    limit = lobes.sharp_width
+    total = Evaluation(ZERO, 0.0, ZERO)
     if BOUNDARIES and lobes.boundary.chance > 0.0 and incoming.z != 0.0:
-        response = eval_boundary(lobes.boundary, outgoing, incoming)
+        boundary = eval_boundary(lobes.boundary, outgoing, incoming)
+        total = _add(total, boundary, lobes.boundary.alpha <= limit)
     if incoming.z <= 0.0:
-        return response
+        return total
     half = normalize(outgoing + incoming)
-    response = add_response(response, eval_diffuse(lobes.diffuse, outgoing, incoming, half))
+    total = _add(total, eval_diffuse(lobes.diffuse, outgoing, incoming, half), False)
     if SHEEN and lobes.sheen.chance > 0.0:
-        response = add_response(response, eval_sheen(lobes.sheen, outgoing, incoming, half))
+        total = _add(total, eval_sheen(lobes.sheen, outgoing, incoming, half), False)
     if GLOSSY and lobes.specular.chance > 0.0:
-        response = add_response(response, _eval_specular(lobes, outgoing, incoming, half))
+        specular = _eval_specular(lobes, outgoing, incoming, half)
+        total = _add(total, specular, glossy_width(lobes.specular) <= limit)
     if GLOSSY and lobes.coat.chance > 0.0:
-        response = add_response(response, _eval_coat(lobes, outgoing, incoming, half))
+        coat = _eval_coat(lobes, outgoing, incoming, half)
+        total = _add(total, coat, glossy_width(lobes.coat) <= limit)
     if PHONG and lobes.phong.chance > 0.0:
-        response = add_response(response, eval_phong(lobes.phong, outgoing, incoming))
-    return response
+        phong = eval_phong(lobes.phong, outgoing, incoming)
+        total = _add(total, phong, phong_width(lobes.phong) <= limit)
+    return total
 
 
 @kernel
@@ -85,10 +101,17 @@ def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float) -> Scatter:
         incoming = sample_sheen(lobes.sheen, _reuse(u, phong_end, lobes.sheen.chance))
     else:
         incoming = sample_cosine(_reuse(u, sheen_end, lobes.diffuse.chance))
-    response = eval_bsdf(lobes, outgoing, incoming)
+    found = eval_bsdf(lobes, outgoing, incoming)
     refracts = BOUNDARIES and incoming.z < 0.0 and not lobes.boundary.is_thin
     eta = lobes.boundary.eta.x if refracts else 1.0
-    return Scatter(incoming, response.value * ratio(1.0, response.pdf), response.pdf, eta)
+    scale = ratio(1.0, found.pdf)
+    return Scatter(incoming, found.value * scale, found.pdf, eta, found.sharp * scale)
+
+
+@kernel
+def _add(total: Evaluation, response: Response, is_sharp: bool) -> Evaluation:
+    sharp = total.sharp + response.value if is_sharp else total.sharp
+    return Evaluation(total.value + response.value, total.pdf + response.pdf, sharp)
 
 
 @kernel
@@ -133,6 +156,8 @@ def _sample_glossy(lobes: Lobes, outgoing: Vec3, u: Vec2) -> Vec3:
 def _sample_delta(lobe: DeltaLobe, outgoing: Vec3, u: float) -> Scatter:
     chance = average(lobe.reflection) / average(lobe.reflection + lobe.refraction)
     if u < chance or chance == 1.0:
-        return Scatter(reflect(outgoing, UP), lobe.reflection / (chance * lobe.chance), 0.0, 1.0)
+        weight = lobe.reflection / (chance * lobe.chance)
+        return Scatter(reflect(outgoing, UP), weight, 0.0, 1.0, weight)
     weight = lobe.refraction / ((1.0 - chance) * lobe.chance * lobe.eta**2)
-    return Scatter(refract(outgoing, UP, lobe.eta), weight, 0.0, lobe.eta)
+    incoming = -outgoing if lobe.eta == 1.0 else refract(outgoing, UP, lobe.eta)
+    return Scatter(incoming, weight, 0.0, lobe.eta, weight)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel
 from sunlit.kernels.materials.boundary import boundary_reflectance
-from sunlit.kernels.materials.fresnel import fresnel, refracted_cosine
+from sunlit.kernels.materials.fresnel import clear_fresnel, fresnel, refracted_cosine
 from sunlit.kernels.materials.ggx import alpha_of
 from sunlit.kernels.materials.lobes import (
     NO_FINISH,
@@ -31,9 +31,6 @@ from sunlit.scene.materials import (
     Unlit,
 )
 
-NEARLY_MATCHED = 1e-3
-"""Indices this close to each other bend light too little for a microfacet lobe to resolve."""
-
 
 @recipe(ShadowCatcher)
 @recipe(Diffuse)
@@ -55,14 +52,14 @@ def mirror_lobes(color: Vec3) -> Lobes:
 @recipe(Glass)
 def glass_lobes(at: Incidence, ior: float) -> Lobes:
     eta = relative_index(at, ior)
-    reflectance = splat(fresnel(at.outgoing.z, eta, 0.0))
+    reflectance = splat(clear_fresnel(at.outgoing.z, eta))
     return replace(NO_LOBES, delta=DeltaLobe(1.0, reflectance, 1.0 - reflectance, eta), albedo=ONE)
 
 
 @recipe(RoughGlass)
 def rough_glass_lobes(at: Incidence, roughness: float, ior: float) -> Lobes:
     eta = relative_index(at, ior)
-    if abs(eta - 1.0) < NEARLY_MATCHED:
+    if eta == 1.0:
         return glass_lobes(at, ior)
     return replace(NO_LOBES, boundary=_beckmann(roughness, splat(eta), ZERO, 1.0, ONE), albedo=ONE)
 

@@ -4,6 +4,8 @@ Airy's sum of the waves that bounce in the film is a series in the cosine of the
 is a fringe across the spectrum, whose colour is known in closed form, so no wavelength is sampled.
 """
 
+from dataclasses import replace
+
 from sunlit.compiler.language import kernel, sqrt, struct
 from sunlit.kernels.maths.scalars import exp
 from sunlit.kernels.maths.vectors import (
@@ -58,6 +60,12 @@ def index_for(head_on: Vec3) -> Vec3:
     """The real index of refraction that has this reflectance."""
     amplitude = minimum(_root(head_on), ONE * _MAX_AMPLITUDE)
     return (1.0 + amplitude) / (1.0 - amplitude)
+
+
+@kernel
+def immersed(film: Film, index: float) -> Film:
+    """The film in air that acts as this one does in a medium. It vanishes in a denser one."""
+    return replace(film, ior=max(1.0, film.ior / index), thickness=film.thickness * index)
 
 
 @kernel

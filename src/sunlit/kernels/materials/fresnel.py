@@ -28,6 +28,14 @@ def fresnel(cosine: float, eta: float, k: float) -> float:
 
 
 @kernel
+def clear_fresnel(cosine: float, eta: float) -> float:
+    """For a real index. It is exactly 0 or 1 where it should be, as a light pipe sums errors."""
+    if eta == 1.0:
+        return 0.0
+    return fresnel(cosine, eta, 0.0) if refracted_cosine(cosine, eta) > 0.0 else 1.0
+
+
+@kernel
 def refracted_cosine(cosine: float, eta: float) -> float:
     """Zero where all is reflected."""
     return safe_sqrt(1.0 - (1.0 - cosine**2) / eta**2)

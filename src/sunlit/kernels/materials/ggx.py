@@ -5,6 +5,8 @@ from sunlit.kernels.maths.scalars import PI
 from sunlit.kernels.maths.vectors import Vec2, Vec3, dot, length, normalize
 from sunlit.kernels.sampling.warps import on_unit_sphere
 
+MIN_ALPHA = 1e-3
+
 
 @struct
 class Facets:
@@ -16,7 +18,7 @@ class Facets:
 
 @kernel
 def alpha_of(roughness: float) -> float:
-    return max(1e-3, roughness**2)
+    return max(MIN_ALPHA, roughness**2)
 
 
 @kernel

@@ -6,7 +6,7 @@ A lobe with no chance is absent.
 
 from dataclasses import replace
 
-from sunlit.compiler.language import Flag, Switch, kernel, struct
+from sunlit.compiler.language import Flag, Switch, kernel, sqrt, struct
 from sunlit.kernels.materials.albedo import Albedo
 from sunlit.kernels.materials.films import NO_FILM, Film
 from sunlit.kernels.materials.fresnel import schlick_weight
@@ -49,6 +49,9 @@ FLAGS = {
 }
 """The code that each field of `Lobes` needs. It is compiled if any recipe can set that field."""
 
+NEARLY_MATCHED = 1e-3
+"""Indices this close to each other bend light too little for a microfacet lobe to resolve."""
+
 
 @struct
 class Incidence:
@@ -56,6 +59,7 @@ class Incidence:
 
     outgoing: Vec3
     is_front: bool
+    exterior: float  # The index of the medium in front of a solid's surface; 1 for air.
 
 
 @struct
@@ -114,7 +118,7 @@ class BoundaryLobe:
     k: Vec3
     reflection: Vec3
     transmission: Vec3
-    is_thin: bool  # Then transmitted light is blurred but not bent.
+    is_thin: bool  # Then transmitted light is not bent. It holds for `delta` too, with no chance.
     finish: Finish
 
 
@@ -149,6 +153,7 @@ class Lobes:
     delta: DeltaLobe
     glow: Vec3  # Seen from any side, and never sampled as a light.
     albedo: Vec3  # An estimate, for the pass of that name.
+    sharp_width: float  # Lobes no wider than this count as sharp; see `sharpness`.
 
 
 RECIPES = Switch("the recipes of materials", Lobes)
@@ -170,13 +175,19 @@ NO_LOBES = Lobes(
     DeltaLobe(0.0, ZERO, ZERO, 1.0),
     ZERO,
     ZERO,
+    0.0,
 )
 
 
 @kernel
 def relative_index(at: Incidence, ior: float) -> float:
-    """The index beyond the surface over the one before it, for a solid of index `ior`."""
-    return ior if at.is_front else 1.0 / ior
+    """The index beyond the surface over the one before it, for a solid of index `ior`.
+
+    It is exactly 1 where the two nearly match, from either side.
+    """
+    if abs(ior - at.exterior) < NEARLY_MATCHED * at.exterior:
+        return 1.0
+    return ior / at.exterior if at.is_front else at.exterior / ior
 
 
 @kernel
@@ -204,11 +215,6 @@ def spread_chance(lobes: Lobes) -> float:
 
 
 @kernel
-def add_response(a: Response, b: Response) -> Response:
-    return Response(a.value + b.value, a.pdf + b.pdf)
-
-
-@kernel
 def eval_diffuse(lobe: DiffuseLobe, outgoing: Vec3, incoming: Vec3, half: Vec3) -> Response:
     """Lambert's law, or Disney's diffuse with retro-reflection and sheen (Burley 2015)."""
     value = lobe.color * INV_PI
@@ -227,6 +233,12 @@ def eval_diffuse(lobe: DiffuseLobe, outgoing: Vec3, incoming: Vec3, half: Vec3) 
 @kernel
 def glossy_alpha(lobe: GlossyLobe) -> Vec2:
     return stretched(lobe.alpha, lobe.anisotropy) if ANISOTROPIC else Vec2(lobe.alpha, lobe.alpha)
+
+
+@kernel
+def glossy_width(lobe: GlossyLobe) -> float:
+    alpha = glossy_alpha(lobe)
+    return max(alpha.x, alpha.y)
 
 
 @kernel
@@ -250,6 +262,12 @@ def scale_glossy(lobe: GlossyLobe, factor: Vec3, albedo: Vec3) -> GlossyLobe:
         head_on=lobe.head_on * factor,
         grazing=lobe.grazing * factor,
     )
+
+
+@kernel
+def phong_width(lobe: PhongLobe) -> float:
+    """The alpha that Walter et al. (2007) match to its exponent."""
+    return sqrt(2.0 / (lobe.exponent + 2.0))
 
 
 @kernel

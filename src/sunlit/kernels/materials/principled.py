@@ -15,10 +15,10 @@ from sunlit.kernels.materials.albedo import (
     reflection_albedo,
     sheen_albedo,
 )
-from sunlit.kernels.materials.classic import NEARLY_MATCHED
-from sunlit.kernels.materials.films import NO_FILM, Film, index_for
+from sunlit.kernels.materials.boundary import Shares, finished_shares
+from sunlit.kernels.materials.films import NO_FILM, Film, immersed, index_for
 from sunlit.kernels.materials.fresnel import COAT_REFLECTANCE
-from sunlit.kernels.materials.ggx import alpha_of
+from sunlit.kernels.materials.ggx import MIN_ALPHA, alpha_of
 from sunlit.kernels.materials.lobes import (
     BOUNDARIES,
     IRIDESCENT,
@@ -91,9 +91,11 @@ def principled_lobes(
     if IRIDESCENT and iridescence > 0.0:
         cover = iridescence * saturate(iridescence_thickness / _THINNEST_FILM)
         film = Film(splat(cover), iridescence_ior, iridescence_thickness, ONE)
+        film = immersed(film, 1.0 if thin_walled else min(ior, at.exterior))
 
     facets = _Facets(outgoing, roughness, reflection_albedo(albedos, outgoing, roughness, 0.0))
-    head_on = ((ior - 1.0) / (ior + 1.0)) ** 2
+    eta = ior if thin_walled else relative_index(at, ior)
+    head_on = ((eta - 1.0) / (eta + 1.0)) ** 2
     tinted = minimum(ONE, head_on * specular_color) * specular
     # Schlick's curve would leave a bright rim even where the indices match.
     rim = splat(specular * saturate(100.0 * head_on))
@@ -104,7 +106,7 @@ def principled_lobes(
     glass = below * (1.0 - metallic) * transmission
     plastic = below * (1.0 - metallic) * (1.0 - transmission)
     # Glass that bends no light has no rough boundary: it reflects as plastic does.
-    is_matched = not thin_walled and ior - 1.0 < NEARLY_MATCHED
+    is_matched = not thin_walled and eta == 1.0
     clear = glass if is_matched else 0.0
     glossy = plastic + clear
     reflected = glossy * gloss.albedo + metal * lustre.albedo
@@ -131,7 +133,9 @@ def principled_lobes(
         # Fresnel's curve, moved to start from the tinted reflectance and to end at `specular`.
         low = (tinted - head_on * specular) / (1.0 - head_on)
         finish = Finish(low, specular, replace(gloss.film, weight=film.weight))
-        eta = ior if thin_walled else relative_index(at, ior)
+        if roughness**2 <= MIN_ALPHA:
+            shares = finished_shares(finish, outgoing.z, eta)
+            return _with_smooth_glass(lobes, facets, glass, base_color, eta, thin_walled, shares)
         boundary = _glass(albedos, facets, glass, base_color, eta, thin_walled, finish)
         return replace(lobes, boundary=boundary)
     return lobes
@@ -172,6 +176,31 @@ def _reflection(
             uncovered * albedo + weight * mean * escaping,
         )
     return _Reflection(bare, NO_FILM, albedo)
+
+
+@kernel
+def _with_smooth_glass(
+    lobes: Lobes, facets: _Facets, weight: float, color: Vec3, eta: float, is_thin: bool,
+    shares: Shares,
+) -> Lobes:  # fmt: skip
+    """It transmits in a single direction, and on its denser side reflects in one too.
+
+    The other side reflects by the narrowest GGX lobe, so that point lights show in it.
+    """
+    reflected = weight * shares.reflected
+    mirrored = reflected if eta < 1.0 else ZERO
+    refracted = color * (weight * shares.passed)
+    delta = DeltaLobe(average(mirrored + refracted), mirrored, refracted, 1.0 if is_thin else eta)
+    spread = reflected - mirrored
+    gloss = spread / (facets.albedo.head_on + facets.albedo.grazing)
+    specular = replace(
+        lobes.specular,
+        chance=lobes.specular.chance + average(spread),
+        head_on=lobes.specular.head_on + gloss,
+        grazing=lobes.specular.grazing + gloss,
+    )
+    boundary = replace(lobes.boundary, is_thin=is_thin)
+    return replace(lobes, specular=specular, boundary=boundary, delta=delta)
 
 
 @kernel

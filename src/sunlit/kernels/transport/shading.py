@@ -58,7 +58,7 @@ def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -
     outgoing = -path.ray.direction
     normal = _facing_viewer(surface.shading_normal, outgoing)
     frame = frame_toward(normal, space.x) if ANISOTROPIC else frame_around(normal)
-    at = Incidence(to_local(frame, outgoing), surface.side > 0.0)
+    at = Incidence(to_local(frame, outgoing), surface.side > 0.0, 1.0)
     first = material.first_slot + FIRST_INPUT_SLOT
     lobes = dispatch(RECIPES, material.kind, materials.slots, first, materials.albedos, at)
     return Shading(surface, frame, at.outgoing, normalized(lobes), 0.0)
@@ -95,7 +95,7 @@ def _with_varying_inputs(
             local = to_local(frame, normal)
             slots[slot] = Vec4(local.x, local.y, local.z, 0.0)
 
-    at = Incidence(to_local(frame, outgoing), surface.side > 0.0)
+    at = Incidence(to_local(frame, outgoing), surface.side > 0.0, 1.0)
     lobes = dispatch(RECIPES, material.kind, slots, FIRST_INPUT_SLOT, world.materials.albedos, at)
     return Shading(surface, frame, at.outgoing, normalized(lobes), roughness)
 

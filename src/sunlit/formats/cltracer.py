@@ -162,7 +162,8 @@ def _material(words: _Words) -> Phong:
     if total > 1 + 1e-6:
         words.place.warn(f"kd, ks, kr and kt add up to {total:g}, and are scaled to 1")
     kd, ks, kr, kt = (share / max(1, total) for share in (kd, ks, kr, kt))
-    return Phong(1, kd, ks, exponent, kr, kt, ior if kt else 1)
+    # The format knows no nesting: each surface bends by its own index.
+    return Phong(1, kd, ks, exponent, kr, kt, ior if kt else 1, relative=kt > 0)
 
 
 def _sphere(words: _Words, material: Material) -> Sphere:

@@ -8,6 +8,7 @@ from sunlit.compiler.language import resources
 from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.lights.records import Lights
 from sunlit.kernels.materials.records import Materials
+from sunlit.kernels.media.records import Media
 from sunlit.kernels.textures.records import Textures
 
 
@@ -17,3 +18,4 @@ class World:
     textures: Textures
     materials: Materials
     lights: Lights
+    media: Media

@@ -27,6 +27,7 @@ from sunlit.kernels.maths.vectors import Vec4
 from sunlit.pack import shapes
 from sunlit.pack.meshes import PackedMeshes, pack_meshes, vertex_key
 from sunlit.pack.needs import needs_tangents, normal_maps
+from sunlit.pack.optics import makes_smooth_panes
 from sunlit.pack.tangents import TangentRequest, corner_tangents
 from sunlit.pack.textures import uv_matrix
 from sunlit.scene.extents import unit_planes
@@ -54,7 +55,7 @@ class PackedGeometry:
 
 
 def pack_geometry(objects: Mapping[int, Shape], origin: NDArray[np.float64]) -> PackedGeometry:
-    """Each object's key is its row in the table, whose materials and lights are left to fill in."""
+    """Each object's key is its row in the table, whose materials, lights and solids come later."""
     meshes = {index: each for index, each in objects.items() if isinstance(each, Mesh)}
     shared = _shared_meshes(meshes)
     instanced = {index for group in shared for index in group}
@@ -79,7 +80,7 @@ def pack_geometry(objects: Mapping[int, Shape], origin: NDArray[np.float64]) -> 
         rows["first_triangle"] = prototypes[number].start
 
     table = types.zeros(Object, max(objects, default=-1) + 1)
-    table.array["first_light"] = table.array["first_tangent"] = NONE
+    table.array["first_light"] = table.array["first_tangent"] = table.array["solid"] = NONE
     tangents, first_tangents = _tangents(meshes, packed, primitives)
     table.array["first_tangent"][[*first_tangents]] = [*first_tangents.values()]
     owners = packed.triangles[:, 3]
@@ -129,9 +130,13 @@ def _shared_meshes(meshes: Mapping[int, Mesh]) -> list[list[int]]:
     most, _, least = np.linalg.svd(linear, compute_uv=False).T
     usable = (most < _MAX_INSTANCE_CONDITION * least) & (least > _SMALLEST_INSTANCE_SCALE)
     facts = zip(meshes.items(), mirrors(linear).tolist(), usable.tolist(), strict=True)
+    # Panes are marked on the stored triangles, so all who share those must agree.
+    materials = {id(mesh.material): mesh.material for mesh in meshes.values()}
+    is_clear = {key: makes_smooth_panes(each) for key, each in materials.items()}
     for (index, mesh), is_mirrored, is_usable in facts:
         if is_usable and len(mesh.triangles) and not mesh.light:
-            groups[is_mirrored, id(mesh.triangles), vertex_key(mesh)].append(index)
+            key = is_mirrored, is_clear[id(mesh.material)], id(mesh.triangles), vertex_key(mesh)
+            groups[key].append(index)
     shared = [group for group in groups.values() if len(group) > 1]
     copied = sum(len(meshes[group[0]].triangles) * (len(group) - 1) for group in shared)
     return shared if copied > MAX_COPIED_TRIANGLES else []

@@ -24,6 +24,7 @@ from sunlit.kernels.maths.vectors import Vec4
 from sunlit.kernels.recipes import Recipe, recipe_for
 from sunlit.pack.albedos import pack_albedos
 from sunlit.pack.needs import NORMAL_MAP, Needs, needs_of, normal_inputs, normal_maps
+from sunlit.pack.optics import is_sharp
 from sunlit.pack.slots import CaseNumbers, Slot, constant_slot
 from sunlit.pack.textures import DATA, REFLECTANCE, TexturePacker
 from sunlit.scene.inputs import Form, Input
@@ -101,6 +102,8 @@ class _Packer:
             opacity=NONE if material.opacity == 1 else self._textures.add(material.opacity, DATA),
             one_sided=material.one_sided,
             camera_only=material.camera_only,
+            transmits=needs.transmits,
+            is_sharp=is_sharp(material),
         )
         return tuple(vars(row).values())
 

@@ -15,6 +15,8 @@ from sunlit.scene.shapes import PointCloud, Sphere
 
 BOUNDS = np.dtype([("lower", "f4", 3), ("upper", "f4", 3), ("is_hidden", "?")])
 
+_MEASURED_PLANES = 26  # With a cube's six, as many as `polyhedron_corners` takes in full.
+
 
 def nearest_points(
     centres: NDArray[np.float64], radius: float, to: NDArray[np.float64]
@@ -51,3 +53,27 @@ def polyhedron_bounds(planes: NDArray[np.float64]) -> NDArray[Any]:
         bounds["lower"] = corners.min(axis=0)
         bounds["upper"] = corners.max(axis=0)
     return bounds
+
+
+def polyhedron_volume(planes: NDArray[np.float64], limit: float) -> float:
+    """Of its part within `limit` of the origin on each axis. Many planes give an upper bound."""
+    cube = np.column_stack([np.concatenate([np.eye(3), -np.eye(3)]), np.full(6, -limit)])
+    step = -(-len(planes) // _MEASURED_PLANES)
+    planes = np.unique(np.concatenate([planes[::step], cube]), axis=0)
+    corners = polyhedron_corners(planes)
+    if not len(corners):
+        return 0.0
+    heights = -(corners @ planes[:, :3].T + planes[:, 3])
+    is_on = np.abs(heights) <= 1e-9 * np.abs(corners).max()
+    faces = zip(planes[:, :3], is_on.T, heights.mean(axis=0), strict=True)
+    return float(sum(_convex_area(corners[on], normal) * up / 3 for normal, on, up in faces))
+
+
+def _convex_area(points: NDArray[np.float64], normal: NDArray[np.float64]) -> float:
+    """Of the polygon with these corners, which may repeat and come in any order."""
+    if len(points) < 3:
+        return 0.0
+    spokes = points - points.mean(axis=0)
+    angles = np.arctan2(np.cross(spokes[0], spokes) @ normal, spokes @ spokes[0])
+    spokes = spokes[np.argsort(angles)]
+    return float(np.cross(spokes, np.roll(spokes, -1, axis=0)).sum(axis=0) @ normal / 2)

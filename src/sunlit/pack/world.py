@@ -12,10 +12,11 @@ from sunlit.kernels.lights.records import ENVIRONMENT, TEXTURED_LIGHTS
 from sunlit.kernels.world import World
 from sunlit.pack.contacts import with_contacts
 from sunlit.pack.environment import NO_ENVIRONMENT, pack_environment, request_environment
-from sunlit.pack.geometry import pack_geometry
+from sunlit.pack.geometry import PackedGeometry, pack_geometry
 from sunlit.pack.images import Convention, TextureBudget
 from sunlit.pack.lights import LightPacker
 from sunlit.pack.materials import pack_materials
+from sunlit.pack.media import pack_media
 from sunlit.pack.shapes import nearest_points
 from sunlit.pack.sized_lights import body_of, split_bulbs
 from sunlit.pack.textures import TexturePacker
@@ -34,8 +35,10 @@ class PackedScene:
     """Coordinates in `world` are relative to `origin`, where floats are densest.
 
     Rows of the table of objects are those of the scene, and then the bodies of lamps that have a
-    radius. `geometry.PackedGeometry` explains `placed`, `prototypes` and `shape_bounds`, and
-    `contacts.PackedContacts` the last two.
+    radius. `geometry.PackedGeometry` explains `placed`, `prototypes` and `shape_bounds`,
+    `contacts.PackedContacts` explains `touching` and `has_decals`, and `solids.PackedSolids` the
+    four after them. `smooth` has the primitives of each object that can cast caustics; an
+    instance's are its prototype's.
     """
 
     world: World
@@ -49,6 +52,11 @@ class PackedScene:
     image_conventions: frozenset[Convention]
     touching: list[int]
     has_decals: bool
+    solid_pieces: NDArray[np.float64]
+    piece_solids: NDArray[np.intp]
+    nested: list[int]
+    leaky: list[int]
+    smooth: dict[int, range]
 
 
 def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedScene:
@@ -64,6 +72,7 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     geometry.buffers.objects.array["material"][[*objects]] = numbers
     materials, flags = pack_materials([*rows], packer)
     contacts = with_contacts(geometry, objects, [*rows])
+    media = pack_media(geometry, objects, [*rows])
     glows = {
         index: (light, each.material.opacity)
         for index, each in objects.items()
@@ -79,14 +88,14 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
         environment, textures = pack_environment(sky, requested, packer, textures, image_rows)
     lights = light_packer.finish(geometry, textures, punctual, bulbs, environment)
 
-    flags |= geometry.flags | contacts.flags | packer.flags() | light_packer.flags()
+    flags |= geometry.flags | contacts.flags | media.flags | packer.flags() | light_packer.flags()
     if environment is not NO_ENVIRONMENT:
         flags.add(ENVIRONMENT)
     glowing = (objects[index].material for index in glows)
     if any(each.opacity != 1 or each.camera_only for each in glowing):
         flags.add(TEXTURED_LIGHTS)
     return PackedScene(
-        World(contacts.buffers, textures, materials, lights),
+        World(contacts.buffers, textures, materials, lights, media.buffers),
         frozenset(flags),
         origin,
         geometry.placed,
@@ -97,7 +106,23 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
         packer.images.conventions(),
         [index for index in contacts.touching if index < len(scene.objects)],
         contacts.has_decals,
+        media.solids.pieces,
+        media.solids.piece_solids,
+        media.solids.nested,
+        media.solids.leaky,
+        _smooth_objects(geometry, materials.table.array["is_sharp"]),
     )
+
+
+def _smooth_objects(packed: PackedGeometry, is_sharp: NDArray[np.bool_]) -> dict[int, range]:
+    """`is_sharp` is by material."""
+    if not is_sharp.any():
+        return {}
+    geometry = packed.buffers
+    polyhedra = enumerate(geometry.polyhedra.array["object"].tolist(), geometry.first_polyhedron)
+    primitives = packed.primitives | {index: range(row, row + 1) for row, index in polyhedra}
+    sharp = np.flatnonzero(is_sharp[geometry.objects.array["material"]]).tolist()
+    return {index: primitives[index] for index in sharp if primitives.get(index)}
 
 
 def _choose_origin(objects: Collection[Shape], scene: Scene) -> NDArray[np.float64]:

@@ -4,7 +4,7 @@ Each class has its recipe in `kernels.materials`.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
@@ -56,6 +56,13 @@ class Material(Declared):
         """The optical depth of a unit of distance behind the surface's front."""
         return 0.0
 
+    def least_roughness(self) -> float:
+        """The least that a specular lobe of it can have: the square root of that lobe's width.
+
+        It is 1 if there is no such lobe. Perfect mirrors and refraction do not count.
+        """
+        return _least(vars(self)["roughness"]) if "roughness" in self.inputs() else 1.0
+
 
 @dataclass(frozen=True)
 class Diffuse(Material):
@@ -86,6 +93,11 @@ class Kiss(Material):
     clearcoat_roughness: NumberInput = number_input(0.5)
     sheen: NumberInput = number_input(0)
     sheen_tint: NumberInput = number_input(0.5)
+
+    def least_roughness(self) -> float:
+        # Even with no `specular`, the base reflects at grazing angles.
+        coat = 0.01 + 0.29 * _least(self.clearcoat_roughness) if self.clearcoat else 1.0
+        return min(_least(self.roughness), coat)
 
 
 @dataclass(frozen=True)
@@ -126,6 +138,13 @@ class Principled(Material):
         tint = np.maximum(self.attenuation_color, _DARKEST_ATTENUATION)
         return np.divide(-np.log(tint), self.attenuation_distance)
 
+    def least_roughness(self) -> float:
+        has_gloss = self.specular != 0 and self.ior != 1
+        has_facets = has_gloss or self.metallic or self.transmission or self.iridescence
+        base = _least(self.roughness) if has_facets else 1.0
+        coat = _least(self.clearcoat_roughness) if self.clearcoat else 1.0
+        return min(base, coat)
+
 
 @dataclass(frozen=True)
 class Mirror(Material):
@@ -138,21 +157,32 @@ class Mirror(Material):
 
 @dataclass(frozen=True)
 class Glass(Material):
-    """Smooth glass, behind the surface's front. `ior` is the index inside over the one outside."""
+    """Smooth glass of index `ior`, behind the surface's front.
+
+    With `relative`, `ior` is the index behind the surface over the one in front, whatever solids
+    are around.
+    """
 
     tag = "Glass"
 
     ior: NumberInput = number_input(_GLASS_IN_AIR, 0.1, 10)
+    _: KW_ONLY
+    relative: bool = setting(checks.boolean, False)
 
 
 @dataclass(frozen=True)
 class RoughGlass(Material):
-    """Frosted glass, with Beckmann facets whose width is `roughness` squared."""
+    """Frosted glass, with Beckmann facets whose width is `roughness` squared.
+
+    `relative` is as for `Glass`.
+    """
 
     tag = "RoughGlass"
 
     roughness: NumberInput = number_input(0.1)
     ior: NumberInput = number_input(_GLASS_IN_AIR, 0.1, 10)
+    _: KW_ONLY
+    relative: bool = setting(checks.boolean, False)
 
 
 @dataclass(frozen=True)
@@ -182,7 +212,7 @@ class Phong(Material):
     """clTracer's material: `color` times shares of four lobes, scaled down if they pass 1.
 
     The lobes are Lambert, Phong's cosine to an `exponent`, a mirror, and refraction with no Fresnel
-    term.
+    term. `relative` is as for `Glass`.
     """
 
     tag = "Phong"
@@ -194,6 +224,15 @@ class Phong(Material):
     mirror: NumberInput = number_input(0)
     transmission: NumberInput = number_input(0)
     ior: NumberInput = number_input(1.5, 0.1, 10)
+    _: KW_ONLY
+    relative: bool = setting(checks.boolean, False)
+
+    def least_roughness(self) -> float:
+        if not self.specular:
+            return 1.0
+        if isinstance(self.exponent, Texture):
+            return 0.0
+        return math.sqrt(math.sqrt(2 / (self.exponent + 2)))
 
 
 @dataclass(frozen=True)
@@ -212,3 +251,7 @@ class ShadowCatcher(Material):
     tag = "ShadowCatcher"
 
     albedo: ColorInput = color_input(0.5)
+
+
+def _least(value: NumberInput) -> float:
+    return 0.0 if isinstance(value, Texture) else float(value)

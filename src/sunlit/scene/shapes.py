@@ -27,6 +27,7 @@ _light = checks.optional(checks.instance_of(AreaLight, "an AreaLight"))
 _points = checks.array(np.float64, None, 3, limit=MAX_COORDINATE)
 _triangles = checks.array(np.int32, None, 3, limit=2**31 - 1)
 _radius = checks.number(1 / MAX_COORDINATE, MAX_COORDINATE)
+_priority = checks.integer(-(2**31), 2**31 - 1)
 
 
 class _Painted(arrays.HoldsArrays):
@@ -51,6 +52,9 @@ class Mesh(_Painted):
 
     A triangle is flat-shaded if a corner's normal is missing, zero or not finite. Its front is the
     side of its normals, or without them the counter-clockwise side.
+
+    Where transparent solids overlap, the one with the higher `priority` fills the overlap, and
+    among equals the smaller one.
     """
 
     tag = "Mesh"
@@ -66,6 +70,7 @@ class Mesh(_Painted):
     colors: NDArray[Any] | None = None
     second_uvs: NDArray[np.float32] | None = None
     tangents: NDArray[np.float32] | None = None
+    priority: int = 0
 
     def __post_init__(self) -> None:
         checks.check_fields(self, positions=_points, triangles=_triangles, light=_light)
@@ -95,7 +100,7 @@ class Mesh(_Painted):
 
 @dataclass(frozen=True, eq=False)
 class Sphere:
-    """An exact sphere. Its front is the outside."""
+    """An exact sphere. Its front is the outside, and `priority` is as for a mesh."""
 
     tag = "Sphere"
 
@@ -104,6 +109,7 @@ class Sphere:
     material: Material = _PLAIN
     light: AreaLight | None = None
     name: str = ""
+    priority: int = 0
 
     def __post_init__(self) -> None:
         checks.check_fields(
@@ -113,6 +119,7 @@ class Sphere:
             material=_material,
             light=_light,
             name=checks.text,
+            priority=_priority,
         )
 
 
@@ -128,6 +135,7 @@ class PointCloud(_Painted):
     material: Material = _PLAIN
     to_world: Matrix = field(default_factory=transforms.identity)
     name: str = ""
+    priority: int = 0
 
     def __post_init__(self) -> None:
         checks.check_fields(self, positions=_points, radius=_radius)
@@ -143,10 +151,13 @@ class Polyhedron(arrays.HoldsArrays):
     planes: NDArray[np.float64]
     material: Material = _PLAIN
     name: str = ""
+    priority: int = 0
 
     def __post_init__(self) -> None:
         planes = checks.array(np.float64, None, 4, limit=MAX_COORDINATE)
-        checks.check_fields(self, planes=planes, material=_material, name=checks.text)
+        checks.check_fields(
+            self, planes=planes, material=_material, name=checks.text, priority=_priority
+        )
         if not 1 <= len(self.planes) <= MAX_PLANES:
             raise FieldError("planes", f"from 1 to {MAX_PLANES} rows", len(self.planes))
         lengths = np.linalg.norm(self.planes[:, :3], axis=1)
@@ -170,7 +181,9 @@ def light_of(shape: Shape) -> AreaLight | None:
 
 
 def _check_paint_and_place(shape: Mesh | PointCloud) -> None:
-    checks.check_fields(shape, material=_material, to_world=transforms.affine, name=checks.text)
+    checks.check_fields(
+        shape, material=_material, to_world=transforms.affine, name=checks.text, priority=_priority
+    )
     if shape.colors is not None:
         checks.check_fields(shape, colors=_colors(len(shape.positions)))
         if shape.material is _PLAIN:

@@ -58,11 +58,16 @@ def _ggx(node: Node) -> Kiss:
 
 
 def _dielectric(node: Node) -> Glass:
-    return node.create(Glass, ior=_relative_ior(node))
+    return node.create(Glass, ior=_relative_ior(node), relative=_states_outside(node))
 
 
 def _rough_dielectric(node: Node) -> RoughGlass:
-    return node.create(RoughGlass, roughness=node.get("roughness", FLOAT), ior=_relative_ior(node))
+    return node.create(
+        RoughGlass,
+        roughness=node.get("roughness", FLOAT),
+        ior=_relative_ior(node),
+        relative=_states_outside(node),
+    )
 
 
 def _rough_conductor(node: Node) -> RoughMetal:
@@ -88,6 +93,10 @@ def _normal_map(node: Node) -> Material:
     if (material := node.child("bsdf", BSDFS)) is None:
         raise node.location.error(f"{node.element} needs a <bsdf>")
     return replace(material, normal_map=texture)
+
+
+def _states_outside(node: Node) -> bool:
+    return node.get("extIOR", FLOAT) is not None
 
 
 def _relative_ior(node: Node) -> Written[float]:

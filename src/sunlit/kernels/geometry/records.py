@@ -76,6 +76,8 @@ class Object:
     first_primitive: int
     first_light: int  # Each primitive of a glowing object is a light, in order.
     first_tangent: int
+    solid: int  # Its row in `Media.solids`, or `NONE`.
+    reach: float  # A ray from it has by then left the solids around it; 0 if there are none.
 
 
 @struct

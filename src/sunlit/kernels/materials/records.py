@@ -30,6 +30,8 @@ class Material:
     opacity: int  # A texture.
     one_sided: bool
     camera_only: bool
+    transmits: bool
+    is_sharp: bool  # It is smooth enough to cast caustics.
 
 
 @struct

@@ -1,0 +1,1 @@
+"""What lies between surfaces: the solids that paths are in, and the panes that light crosses."""

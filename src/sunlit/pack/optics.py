@@ -1,0 +1,99 @@
+"""What a material does to light that crosses it or glances off it, as far as packing must know."""
+
+import math
+from typing import NamedTuple
+
+from sunlit.kernels.materials.classic import NEARLY_MATCHED
+from sunlit.kernels.materials.lobes import BOUNDARIES, DELTA
+from sunlit.pack.needs import needs_of, normal_maps
+from sunlit.scene.materials import Material, Principled, RoughGlass
+from sunlit.scene.textures import Texture
+
+NARROWEST_LOBE = 1e-3
+"""The width below which `ggx.alpha_of` does not go."""
+_WIDEST_SHARP_LOBE = 0.1
+
+
+class Optics(NamedTuple):
+    """How a material transmits. The defaults are those of one that does not."""
+
+    transmits: bool = False
+    is_thin: bool = False
+    fills_solids: bool = False
+    ior: float = math.nan  # If it is a constant.
+    makes_smooth_panes: bool = False
+    sheet_alpha: float = 0.0  # The width of its lobe, if its flat faces make sheets.
+    is_ggx: bool = False
+
+
+def optics_of(material: Material) -> Optics:
+    if not needs_of(material).transmits:
+        return Optics()
+    index = _constant(material, "ior")
+    is_thin = _is_thin(material)
+    return Optics(
+        transmits=True,
+        is_thin=is_thin,
+        fills_solids=not (is_thin or math.isnan(index) or is_relative(material)),
+        ior=index,
+        makes_smooth_panes=makes_smooth_panes(material),
+        sheet_alpha=_sheet_alpha(material),
+        is_ggx=isinstance(material, Principled),
+    )
+
+
+def is_relative(material: Material) -> bool:
+    return bool(getattr(material, "relative", False))
+
+
+def is_sharp(material: Material) -> bool:
+    """Whether it can cast caustics."""
+    if material.camera_only:
+        return False
+    return has_delta_lobe(material) or material.least_roughness() ** 2 <= _WIDEST_SHARP_LOBE
+
+
+def has_delta_lobe(material: Material) -> bool:
+    if DELTA not in needs_of(material).flags:
+        return False
+    # These have the code for one, but use it only where they bend no light.
+    if isinstance(material, Principled | RoughGlass):
+        return not (_is_thin(material) or _always_bends(material))
+    return True
+
+
+def makes_smooth_panes(material: Material) -> bool:
+    needs = needs_of(material)
+    if not needs.transmits or _is_thin(material) or normal_maps(material):
+        return False
+    return BOUNDARIES not in needs.flags or _is_polished(material)
+
+
+def _sheet_alpha(material: Material) -> float:
+    if not isinstance(material, Principled | RoughGlass):
+        return 0.0
+    if normal_maps(material) or _is_polished(material):
+        return 0.0
+    has_index = not math.isnan(_constant(material, "ior"))
+    scatters = has_index if _is_thin(material) else _always_bends(material)
+    alpha = _constant(material, "roughness") ** 2
+    return max(alpha, NARROWEST_LOBE) if scatters and alpha <= _WIDEST_SHARP_LOBE else 0.0
+
+
+def _is_polished(material: Material) -> bool:
+    width = _constant(material, "roughness") ** 2
+    return isinstance(material, Principled) and width <= NARROWEST_LOBE
+
+
+def _always_bends(material: Material) -> bool:
+    return abs(_constant(material, "ior") - 1) >= NEARLY_MATCHED
+
+
+def _is_thin(material: Material) -> bool:
+    return bool(getattr(material, "thin_walled", False))
+
+
+def _constant(material: Material, name: str) -> float:
+    """The input's value, or NaN if it is a texture or the material has none of that name."""
+    value = getattr(material, name, None)
+    return math.nan if value is None or isinstance(value, Texture | tuple) else float(value)

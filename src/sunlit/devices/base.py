@@ -6,11 +6,14 @@ from typing import Any, Protocol, TypeAlias
 from numpy.typing import NDArray
 
 from sunlit.compiler.language import Flag
+from sunlit.kernels.photons.records import Aim, PhotonMap, Volley
 from sunlit.kernels.transport.view import View
 from sunlit.pack.world import PackedScene
 
 Trace: TypeAlias = Callable[[NDArray[Any]], NDArray[Any]]
 """Turns an array of `Assignment`s into an array of `Tally`s. Any thread may call it."""
+Fire: TypeAlias = Callable[[Volley], None]
+"""Fills in a volley's buffers. Any thread may call it."""
 
 
 class DeviceError(RuntimeError):
@@ -18,8 +21,13 @@ class DeviceError(RuntimeError):
 
 
 class LoadedScene(Protocol):
-    def look(self, view: View, flags: frozenset[Flag]) -> Trace:
-        """Get ready to render a view. Compiles a kernel if these `flags` are new to the scene."""
+    """Each method compiles a kernel if it has not met these `flags` before."""
+
+    def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap) -> Trace:
+        """Get ready to trace camera paths."""
+
+    def aim(self, view: View, flags: frozenset[Flag], aim: Aim) -> Fire:
+        """Get ready to trace photons."""
 
 
 class Device(Protocol):

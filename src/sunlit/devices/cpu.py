@@ -8,12 +8,14 @@ from typing import Any
 from numpy.typing import NDArray
 
 from sunlit.compiler import types
-from sunlit.compiler.language import Buffer, Flag
+from sunlit.compiler.language import Buffer, Flag, Kernel
 from sunlit.compiler.llvm.tables import Table
 from sunlit.compiler.native import NativeKernel, compile_native, host
-from sunlit.devices.base import Trace
+from sunlit.devices.base import Fire, Trace
 from sunlit.devices.embree import EmbreeDevice, EmbreeScene, has_embree
 from sunlit.kernels.geometry.tracers import EMBREE, NO_EMBREE, Tracer
+from sunlit.kernels.photons.records import Aim, PhotonMap
+from sunlit.kernels.photons.tracing import trace_photons
 from sunlit.kernels.schedules import Batch, QueuedPath, Ticket, trace_in_batches
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.work import Tally, Work
@@ -51,35 +53,44 @@ class CpuDevice:
 class _CpuScene:
     def __init__(self, device: CpuDevice, scene: PackedScene) -> None:
         self._lanes = device.lanes
-        self._flags = scene.flags
+        self._flags = frozenset[Flag]()
         embree = NO_EMBREE
         if device.embree and (
             scene.prototypes or len(scene.world.geometry.triangles) > _MAX_LISTED
         ):
             self._embree_scene = EmbreeScene(device.embree, scene, device.lanes)
-            self._flags = scene.flags | {EMBREE}
+            self._flags |= {EMBREE}
             embree = self._embree_scene.calls
         bvh, flag = pack_bvh(scene, _MAX_LISTED, with_triangles=embree is NO_EMBREE)
         if len(bvh.leaves) + len(bvh.faces):
             self._flags |= {flag}
         self._tables = Table(scene.world), Table(Tracer(embree, bvh))
-        self._kernels: dict[frozenset[Flag], NativeKernel] = {}
+        self._kernels: dict[tuple[Kernel, frozenset[Flag]], NativeKernel] = {}
         self._idle_batches: queue.SimpleQueue[Table] = queue.SimpleQueue()
 
-    def look(self, view: View, flags: frozenset[Flag]) -> Trace:
-        if flags not in self._kernels:
-            self._kernels[flags] = compile_native(
-                trace_in_batches, self._flags | flags, lanes=self._lanes
-            )
-        return functools.partial(self._trace, self._kernels[flags], Table(view))
+    def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap) -> Trace:
+        kernel = self._kernel(trace_in_batches, flags)
+        return functools.partial(self._trace, kernel, (Table(view), Table(photons)))
 
-    def _trace(self, kernel: NativeKernel, view: Table, assignments: NDArray[Any]) -> NDArray[Any]:
+    def aim(self, view: View, flags: frozenset[Flag], aim: Aim) -> Fire:
+        kernel = self._kernel(trace_photons, flags)
+        return functools.partial(kernel, *self._tables, Table(view), Table(aim))
+
+    def _kernel(self, entry: Kernel, flags: frozenset[Flag]) -> NativeKernel:
+        if (entry, flags) not in self._kernels:
+            kernel = compile_native(entry, self._flags | flags, lanes=self._lanes)
+            self._kernels[entry, flags] = kernel
+        return self._kernels[entry, flags]
+
+    def _trace(
+        self, kernel: NativeKernel, tables: tuple[Table, Table], assignments: NDArray[Any]
+    ) -> NDArray[Any]:
         try:
             batch = self._idle_batches.get_nowait()
         except queue.Empty:
             batch = Table(_new_batch())
         work = Work(Buffer(assignments), types.zeros(Tally, len(assignments)))
-        kernel(*self._tables, view, work, batch)
+        kernel(*self._tables, *tables, work, batch)
         self._idle_batches.put(batch)
         return work.tallies.array
 

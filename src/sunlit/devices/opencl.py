@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
-from sunlit.devices.base import Trace
-from sunlit.devices.opencl_runtime import Runtime, describe, is_gpu
+from sunlit.devices.base import Fire, Trace
+from sunlit.devices.opencl_runtime import Runtime, describe, flatten, is_gpu
 from sunlit.kernels.geometry.tracers import NO_EMBREE, Tracer
+from sunlit.kernels.photons.records import Aim, PhotonMap, Volley
+from sunlit.kernels.photons.tracing import trace_photons
 from sunlit.kernels.schedules import trace_by_pixel
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.work import Assignment, Tally, Work
@@ -32,7 +34,7 @@ class OpenClDevice:
         items = _ITEMS_PER_GPU_UNIT if is_gpu(device) else _ITEMS_PER_CPU_CORE
         self.min_pixels: int = items * device.max_compute_units
         self.runtime = Runtime(device)
-        self.build = functools.cache(functools.partial(self.runtime.build, trace_by_pixel))
+        self.build = functools.cache(self.runtime.build)
         self.lock = threading.Lock()  # A kernel's arguments are state that threads share.
 
     def load(self, scene: PackedScene) -> "_OpenClScene":
@@ -44,24 +46,46 @@ class _OpenClScene:
         self._device = device
         self._runtime = device.runtime
         bvh, flag = pack_bvh(scene, _MAX_LISTED, with_triangles=True)
-        self._flags = scene.flags | {flag}
+        self._flags = frozenset([flag])
         self._arguments = self._runtime.upload(scene.world, Tracer(NO_EMBREE, bvh))
 
-    def look(self, view: View, flags: frozenset[Flag]) -> Trace:
-        kernel = self._device.build(self._flags | flags)
-        trace = functools.partial(self._trace, kernel, self._runtime.upload(view))
+    def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap) -> Trace:
+        kernel = self._device.build(trace_by_pixel, self._flags | flags)
+        trace = functools.partial(self._trace, kernel, self._runtime.upload(view, photons))
         trace(np.zeros(1, types.dtype_of(Assignment)))  # Some drivers compile at the first launch.
         return trace
 
+    def aim(self, view: View, flags: frozenset[Flag], aim: Aim) -> Fire:
+        kernel = self._device.build(trace_photons, self._flags | flags)
+        arguments = self._runtime.upload(view, aim)
+
+        def fire(volley: Volley) -> None:
+            self._run(kernel, arguments, volley, [volley.photons, volley.trials])
+
+        fire(types.emptied(Volley, seed=0, bits=0, first=0, from_camera=False))
+        return fire
+
     def _trace(self, kernel: cl.Kernel, view: list[Any], assignments: NDArray[Any]) -> NDArray[Any]:
         tallies = types.zeros(Tally, len(assignments))
-        work = self._runtime.upload(Work(Buffer(assignments), tallies))
+        self._run(kernel, view, Work(Buffer(assignments), tallies), [tallies])
+        return tallies.array
+
+    def _run(
+        self, kernel: cl.Kernel, arguments: list[Any], job: object, outputs: list[Buffer[Any]]
+    ) -> None:
+        """With an iteration for each row of the first of the `outputs`, which are the `job`'s."""
+        uploaded = self._runtime.upload(job)
+        copies = [
+            (host.array, device)
+            for host, device in zip(flatten(job), uploaded, strict=True)
+            if isinstance(host, Buffer) and any(host.array is each.array for each in outputs)
+        ]
+        queue = self._runtime.queue
         with self._runtime.reporting("render"):
             with self._device.lock:
-                self._runtime.launch(kernel, self._arguments + view + work, len(assignments))
-                copied = cl.enqueue_copy(
-                    self._runtime.queue, tallies.array, work[2], is_blocking=False
-                )
-                self._runtime.queue.flush()
-            copied.wait()
-        return tallies.array
+                everything = self._arguments + arguments + uploaded
+                self._runtime.launch(kernel, everything, max(1, len(outputs[0])))
+                events = [cl.enqueue_copy(queue, *each, is_blocking=False) for each in copies]
+                events.append(cl.enqueue_marker(queue))
+                queue.flush()
+            cl.wait_for_events(events)

@@ -2,8 +2,10 @@
 
 from sunlit.compiler.language import Buffer, kernel, parallel, resources, struct, take_ticket
 from sunlit.kernels.geometry.tracers import Tracer
-from sunlit.kernels.integrator import extend, shade, start_path, tally_of
+from sunlit.kernels.integrator import extend, shade, tally_of
 from sunlit.kernels.maths.vectors import ZERO
+from sunlit.kernels.photons.records import PhotonMap
+from sunlit.kernels.transport.camera import start_path
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.work import Tally, Work
@@ -37,26 +39,32 @@ class Batch:
 
 
 @kernel
-def trace_by_pixel(world: World, tracer: Tracer, view: View, work: Work) -> None:
+def trace_by_pixel(
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, work: Work
+) -> None:
     """For GPUs. A lane whose path ends starts its next at once (Novák et al. 2010)."""
     for index in parallel(len(work.assignments)):
         assignment = work.assignments[index]
         tally = _NOTHING
         finished = 0
-        path = start_path(view, assignment.pixel, assignment.first_sample)
+        path = start_path(world, tracer, view, assignment.pixel, assignment.first_sample)
         while finished < assignment.samples:
-            path = extend(world, tracer, view, path, False)
+            path = extend(world, tracer, view, photons, path, False)
             if path.is_alive:
-                path = shade(world, tracer, view, path)
+                path = shade(world, tracer, view, photons, path)
             if not path.is_alive:
                 tally = _add(tally, tally_of(path))
                 finished = finished + 1
-                path = start_path(view, assignment.pixel, assignment.first_sample + finished)
+                path = start_path(
+                    world, tracer, view, assignment.pixel, assignment.first_sample + finished
+                )
         work.tallies[index] = tally
 
 
 @kernel
-def trace_in_batches(world: World, tracer: Tracer, view: View, work: Work, batch: Batch) -> None:
+def trace_in_batches(
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, work: Work, batch: Batch
+) -> None:
     """For vector units. Neighbouring lanes start as samples of one pixel."""
     filled = 0
     for index in range(len(work.assignments)):
@@ -67,28 +75,36 @@ def trace_in_batches(world: World, tracer: Tracer, view: View, work: Work, batch
             filled += 1
             is_last = index == len(work.assignments) - 1 and sample == assignment.samples - 1
             if is_last or filled == len(batch.tickets):
-                _trace_batch(world, tracer, view, work, batch, filled)
+                _trace_batch(world, tracer, view, photons, work, batch, filled)
                 filled = 0
 
 
 @kernel
 def _trace_batch(
-    world: World, tracer: Tracer, view: View, work: Work, batch: Batch, size: int
+    world: World,
+    tracer: Tracer,
+    view: View,
+    photons: PhotonMap,
+    work: Work,
+    batch: Batch,
+    size: int,
 ) -> None:
     """Advance all paths a bounce at a time. Only those on a surface queue, so shading is dense."""
     batch.survivors[0] = 0
     for slot in parallel(size):
         ticket = batch.tickets[slot]
-        path = start_path(view, work.assignments[ticket.assignment].pixel, ticket.sample)
-        _put_away(batch, extend(world, tracer, view, path, True), slot)
+        path = start_path(
+            world, tracer, view, work.assignments[ticket.assignment].pixel, ticket.sample
+        )
+        _put_away(batch, extend(world, tracer, view, photons, path, True), slot)
     while batch.survivors[0] > 0:
         waiting = batch.survivors[0]
         batch.survivors[0] = 0
         for place in parallel(waiting):
             queued = batch.queue[place]
-            path = shade(world, tracer, view, queued.path)
+            path = shade(world, tracer, view, photons, queued.path)
             if path.is_alive:
-                path = extend(world, tracer, view, path, False)
+                path = extend(world, tracer, view, photons, path, False)
             _put_away(batch, path, queued.slot)
     # Adding in the samples' order makes the sums independent of how work is cut into batches.
     for slot in range(size):

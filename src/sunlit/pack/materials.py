@@ -9,12 +9,13 @@ import numpy as np
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag, uint
 from sunlit.kernels.materials import lobes, records
+from sunlit.kernels.materials.ggx import MIN_ALPHA
 from sunlit.kernels.materials.records import (
-    ABSORBING,
     CAMERA_ONLY,
     CUTOUTS,
     ONE_SIDED,
     SHADOW_CATCHER,
+    SHARP,
     TEXTURED,
     Binding,
     Materials,
@@ -29,7 +30,7 @@ from sunlit.pack.slots import CaseNumbers, Slot, constant_slot
 from sunlit.pack.textures import DATA, REFLECTANCE, TexturePacker
 from sunlit.scene.inputs import Form, Input
 from sunlit.scene.materials import Material, ShadowCatcher
-from sunlit.scene.textures import Ramp, Texture
+from sunlit.scene.textures import NumberInput, Ramp, Texture
 
 _EMPTY: Slot = 0, 0, 0, 0
 _UP: Slot = 0, 0, 1, 0
@@ -48,7 +49,7 @@ def pack_materials(
         CUTOUTS: (table["opacity"] != NONE).any() or table["camera_only"].any(),
         CAMERA_ONLY: table["camera_only"].any(),
         ONE_SIDED: table["one_sided"].any(),
-        ABSORBING: table["absorption"].any(),
+        SHARP: table["is_sharp"].any(),
         SHADOW_CATCHER: table["catches_shadows"].any(),
     }
     flags |= {flag for flag, is_present in present.items() if is_present}
@@ -88,16 +89,17 @@ class _Packer:
         normals = sum(1 << _slot_of(name, recipe) for name in normal_inputs(recipe)) if maps else 0
         needs = needs_of(material)
         self.needs.add(needs)
+        # Regularisation leaves smooth glass alone, so that shadow rays and photons can cross it.
+        is_clear = needs.transmits and _is_smooth(getattr(material, "roughness", 0))
         row = records.Material(
             kind=self.kinds.of(recipe.kernel),
             first_slot=first_slot,
             slots=len(inputs),
-            roughness_slot=_slot_of("roughness", recipe),
+            roughness_slot=NONE if is_clear else _slot_of("roughness", recipe),
             first_binding=first_binding,
             bindings=len(self.bindings) - first_binding,
             normal_slots=uint(normals),
             is_anisotropic=lobes.ANISOTROPIC in needs.flags,
-            absorption=material.absorption(),  # type: ignore[arg-type]
             catches_shadows=isinstance(material, ShadowCatcher),
             opacity=NONE if material.opacity == 1 else self._textures.add(material.opacity, DATA),
             one_sided=material.one_sided,
@@ -117,6 +119,10 @@ class _Packer:
     def _bind_normal_map(self, slot: int, texture: Texture, strength: float) -> None:
         decoded = Ramp(texture, (-strength, -strength, -1), (strength, strength, 1))
         self.bindings.append((slot, self._textures.add(decoded, DATA), -np.inf, np.inf))
+
+
+def _is_smooth(roughness: NumberInput) -> bool:
+    return not isinstance(roughness, Texture) and roughness**2 <= MIN_ALPHA
 
 
 @functools.cache

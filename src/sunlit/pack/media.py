@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Flag
 from sunlit.kernels.geometry.records import Geometry
-from sunlit.kernels.materials.classic import NEARLY_MATCHED
+from sunlit.kernels.materials.lobes import NEARLY_MATCHED
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.media.records import PANES, SHEETS, SOLIDS, Media, Sheet
 from sunlit.pack.bounds import prototype_owners

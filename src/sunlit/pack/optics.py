@@ -3,8 +3,7 @@
 import math
 from typing import NamedTuple
 
-from sunlit.kernels.materials.classic import NEARLY_MATCHED
-from sunlit.kernels.materials.lobes import BOUNDARIES, DELTA
+from sunlit.kernels.materials.lobes import BOUNDARIES, DELTA, NEARLY_MATCHED
 from sunlit.pack.needs import needs_of, normal_maps
 from sunlit.scene.materials import Material, Principled, RoughGlass
 from sunlit.scene.textures import Texture

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
 from sunlit.kernels.geometry.records import Geometry
-from sunlit.kernels.materials.classic import NEARLY_MATCHED
+from sunlit.kernels.materials.lobes import NEARLY_MATCHED
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.media.records import Solid
 from sunlit.pack import bounds

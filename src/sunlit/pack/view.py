@@ -1,7 +1,8 @@
 """The camera and the settings, which can change without packing the scene again."""
 
 import math
-from dataclasses import replace
+from dataclasses import astuple, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,23 +12,36 @@ from sunlit.compiler.language import Flag, uint
 from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec2, Vec3
+from sunlit.kernels.media.records import PANES, SHEETS
 from sunlit.kernels.transport import view as records
-from sunlit.kernels.transport.view import PROBE, REGULARIZED, FilterCell, Quantity, Strategy, View
+from sunlit.kernels.transport.view import (
+    IMMERSED,
+    PROBE,
+    REGULARIZED,
+    FilterCell,
+    Quantity,
+    Strategy,
+    View,
+)
 from sunlit.pack.filters import pack_filter
+from sunlit.pack.world import PackedScene
 from sunlit.scene.camera import Camera
 from sunlit.scene.scene import MAX_DEPTH, Scene
 
+_FILTER_REACH = 4  # Pixels past the edge of the picture.
 _STRATEGIES = {"path_mats": Strategy.MATERIALS, "path_ems": Strategy.LIGHTS}
 _QUANTITIES = {"ao": Quantity.OPENNESS, "normals": Quantity.ABSOLUTE_NORMAL}
 
 
-def pack_view(scene: Scene, camera: Camera, origin: NDArray[np.float64]) -> View:
+def pack_view(scene: Scene, camera: Camera, packed: PackedScene) -> View:
+    lens = _pack_camera(camera, packed.origin)
     return View(
-        _pack_camera(camera, origin),
+        replace(lens, reach=_reach(lens, packed.solid_pieces)),
         pack_filter(camera.filter),
         uint(scene.seed),
         MAX_DEPTH if scene.max_depth is None else scene.max_depth,
         _STRATEGIES.get(scene.integrator, Strategy.MIS),
+        scene.integrator != "auto",
         scene.integrator == "whitted",
         scene.regularization,
         scene.transparent,
@@ -35,10 +49,15 @@ def pack_view(scene: Scene, camera: Camera, origin: NDArray[np.float64]) -> View
     )
 
 
-def view_flags(view: View) -> frozenset[Flag]:
+def view_flags(view: View, flags: frozenset[Flag]) -> frozenset[Flag]:
+    """A scene's `flags`, as they are for this view."""
+    if view.is_plain or view.quantity != NONE:
+        flags -= {PANES, SHEETS}
+    if view.camera.reach:
+        flags |= {IMMERSED}
     if view.quantity != NONE:
-        return frozenset([PROBE])
-    return frozenset([REGULARIZED] if view.regularization else [])
+        return flags | {PROBE}
+    return flags | {REGULARIZED} if view.regularization else flags
 
 
 def through_pixel_centres(view: View) -> View:
@@ -63,4 +82,18 @@ def _pack_camera(camera: Camera, origin: NDArray[np.float64]) -> records.Camera:
         camera.aperture_radius,
         camera.focus_distance or 1,
         camera.ortho_width is not None,
+        reach=0,
     )
+
+
+def _reach(camera: records.Camera, boxes: NDArray[Any]) -> float:
+    """The longest diagonal of the `boxes` in which a ray may start."""
+    half = np.abs(astuple(camera.half_size)) + np.abs(astuple(camera.shift))
+    half *= 1 + 2 * _FILTER_REACH / np.array([camera.width, camera.height])
+    half = half * (1 if camera.is_orthographic else camera.near) + camera.aperture_radius
+    axes = np.array(astuple(camera.axes))
+    centre = astuple(camera.position) + camera.near * axes[2]
+    spread = half @ np.abs(axes[:2])
+    lower, upper = boxes.swapaxes(0, 1)
+    is_near = ((lower <= centre + spread) & (upper >= centre - spread)).all(axis=1)
+    return float(np.linalg.norm((upper - lower)[is_near], axis=1).max(initial=0))

@@ -40,15 +40,17 @@ def expose(
 
     The time limit waits until each pixel has a sample.
     """
-    sizer = executor.new_sizer()
     progress = Progress()
+    start = time.perf_counter() - executor.compile_seconds
+    plan = executor.learn(view) if film.counts.min() < spp else None
+    sizer = executor.new_sizer(plan)
     tasks = sizer.tasks(film.counts, spp)
     wanted = spp * len(film.counts)
     earlier = int(film.counts.clip(max=spp).sum())
     is_covered = False
     running: dict[Future[Traced], NDArray[Any]] = {}
-    with executor.working_on(view) as submit:
-        start = time.perf_counter()
+    with executor.working_on(view, plan, spp) as submit:
+        start += executor.compile_seconds
         while True:
             while (
                 len(running) < _TASKS_PER_SLOT * executor.slots()

@@ -67,7 +67,9 @@ class Renderer:
         if self._cluster:
             self._executor = ClusterExecutor(self._packed, self._cluster, device)
         else:
-            view = pack_view(self.scene, DEFAULT_CAMERA, self._packed.origin)
+            view = pack_view(self.scene, self.scene.camera or DEFAULT_CAMERA, self._packed)
+            if self.scene.camera is None:  # A framed one will be outside all solids.
+                view = replace(view, camera=replace(view.camera, reach=0))
             self._executor = LocalExecutor(self._packed, view, device, threads)
         self._load_seconds = time.perf_counter() - start - self._executor.compile_seconds
 
@@ -150,7 +152,7 @@ class Renderer:
         autosaver = Autosaver(
             path, state, interval, lambda: preview(picture()) if preview else None
         )
-        view = pack_view(scene, camera, self._packed.origin)
+        view = pack_view(scene, camera, self._packed)
         try:
             expose(state.film, self._executor, view, scene.spp, time_limit, report)
         except DeviceError:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from sunlit.compiler.types import dtype_of
 from sunlit.kernels.work import Assignment
+from sunlit.rendering.rounds import round_of
 
 _FIRST_PATHS_A_SECOND = 80_000  # A cautious guess, until a task has been timed.
 _MAX_TASK_PIXELS = 1 << 21
@@ -18,7 +19,11 @@ _MAX_OVERRUN = 6
 class TaskSizer:
     """Sizes tasks: long enough to pay for their overhead, and short enough to stop or to watch."""
 
-    def __init__(self, seconds: Callable[[], float], max_samples: int, min_pixels: int) -> None:
+    def __init__(
+        self, seconds: Callable[[], float], max_samples: int, min_pixels: int, whole_rounds: int = 1
+    ) -> None:
+        """Sweeps are the rounds of up to `max_samples`, but split none of up to `whole_rounds`."""
+        self._whole_rounds = whole_rounds
         self._seconds = seconds
         self._max_samples = max_samples
         self._min_pixels = min_pixels
@@ -37,12 +42,13 @@ class TaskSizer:
         """Arrays of `Assignment`s that take each pixel from its count to `spp`."""
         issued = counts.copy()
         while (least := int(issued.min())) < spp:
-            end = min(spp, _next_stop(least, self._max_samples))
-            first = 0
+            end = round_of(least, self._max_samples).stop
             if (
                 self._min_pixels > 1
             ):  # Where spans cannot shrink, a slow device takes fewer samples.
                 end = min(end, least + 1 + int(self._paths / self._min_pixels))
+            end = min(spp, round_of(end - 1, self._whole_rounds).stop)
+            first = 0
             while first < len(issued):
                 pixels = max(self._min_pixels, int(self._paths / (end - least)))
                 span = issued[first : first + min(pixels, _MAX_TASK_PIXELS)]
@@ -55,11 +61,3 @@ class TaskSizer:
                 first += len(span)
                 if len(task):
                     yield task
-
-
-def _next_stop(count: int, max_samples: int) -> int:
-    """Sweeps end at 1, 4, 16, 32, and then at even steps, however the work is shared."""
-    if count < 16:
-        return 1 if count < 1 else 4 if count < 4 else 16
-    step = min(max_samples, 1 << count.bit_length() - 1)
-    return (count // step + 1) * step

@@ -10,7 +10,7 @@ from sunlit.scene.camera import Camera
 from sunlit.scene.lights import Environment, Light
 from sunlit.scene.shapes import MAX_TRIANGLES, Mesh, Shape
 
-INTEGRATORS = ("path_mis", "path_mats", "path_ems", "whitted", "ao", "normals")
+INTEGRATORS = ("auto", "path_mis", "path_mats", "path_ems", "whitted", "ao", "normals")
 VIEWS = ("srgb", "linear", "aces")
 MAX_SPP = 2**24
 MAX_DEPTH = 2**20
@@ -40,7 +40,7 @@ class Scene:
     spp: int = 64
     seed: int = 0
     max_depth: int | None = None
-    integrator: str = "path_mis"
+    integrator: str = "auto"
     regularization: float = 0.0
     view: str = "srgb"
 

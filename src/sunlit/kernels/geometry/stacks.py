@@ -34,6 +34,7 @@ PARALLEL_COSINE = 0.95
 # which their author's transforms have rounded, and of the distance along the ray.
 _PLACING_ERROR = 16 * ROUNDOFF
 _DISTANCE_ERROR = 16 * ROUNDOFF
+_FAR_BACK = 1e30
 _FIRST = -(2**31) + 1
 _LAST = 2**31 - 1
 
@@ -85,6 +86,14 @@ def next_face(
     ):
         last = _next_in_stack(geometry, tracer, ray, last, is_leaving, from_camera)
     return last
+
+
+@kernel
+def first_in_stack(geometry: Geometry, ray: Ray, face: Hit) -> Hit:
+    """The face that a ray from afar meets first, where it would meet this one."""
+    if rarely(is_covered(geometry, face, -ray.direction)):
+        face = _search_stack(geometry, replace(ray, near=-_FAR_BACK), face, False, False)
+    return face
 
 
 @kernel

@@ -1,5 +1,7 @@
 """What every kind of light is asked, and what it answers."""
 
+from dataclasses import replace
+
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.rays import Ray, plane_error
 from sunlit.kernels.maths.scalars import NONE, ROUNDOFF
@@ -34,6 +36,12 @@ class LightSample:
 
 
 NO_LIGHT = LightSample(UP, ZERO, 0.0, ZERO, NONE, 0.0)
+
+
+@kernel
+def distant_sample(origin: Vec3, direction: Vec3) -> LightSample:
+    """For a shadow ray that asks only how open this direction is."""
+    return replace(NO_LIGHT, direction=direction, target=along(origin, direction, FAR_AWAY))
 
 
 @kernel

@@ -1,13 +1,13 @@
 """The buffers that hold materials."""
 
 from sunlit.compiler.language import Buffer, Flag, resources, struct, uint
-from sunlit.kernels.maths.vectors import Vec3, Vec4
+from sunlit.kernels.maths.vectors import Vec4
 
 TEXTURED = Flag("materials with textured inputs")
 CUTOUTS = Flag("surfaces that let some rays through")
 ONE_SIDED = Flag("surfaces whose backs the camera sees through")
 CAMERA_ONLY = Flag("surfaces that only the camera sees")
-ABSORBING = Flag("solids that absorb light")
+SHARP = Flag("surfaces that cast caustics")
 SHADOW_CATCHER = Flag("a ground that shows only shadows")
 
 NORMAL_SLOT = 0
@@ -25,7 +25,6 @@ class Material:
     bindings: int
     normal_slots: uint  # A bit for each slot that holds a normal, if any of them is mapped.
     is_anisotropic: bool
-    absorption: Vec3
     catches_shadows: bool
     opacity: int  # A texture.
     one_sided: bool

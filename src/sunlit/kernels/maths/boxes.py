@@ -13,6 +13,8 @@ class Box:
 
 EMPTY_BOX = Box(Vec3(INFINITY, INFINITY, INFINITY), Vec3(-INFINITY, -INFINITY, -INFINITY))
 
+_SLOWEST = 1e-20
+
 
 @kernel
 def union(a: Box, b: Box) -> Box:
@@ -38,3 +40,17 @@ def grown(box: Box, margin: float) -> Box:
 @kernel
 def touches(a: Box, b: Box) -> bool:
     return largest(maximum(a.lower - b.upper, b.lower - a.upper)) <= 0.0
+
+
+@kernel
+def exit_distance(box: Box, origin: Vec3, direction: Vec3) -> float:
+    """How far a ray from inside the box goes before it is out."""
+    x = _time_to_wall(box.lower.x - origin.x, box.upper.x - origin.x, direction.x)
+    y = _time_to_wall(box.lower.y - origin.y, box.upper.y - origin.y, direction.y)
+    z = _time_to_wall(box.lower.z - origin.z, box.upper.z - origin.z, direction.z)
+    return min(x, y, z)
+
+
+@kernel
+def _time_to_wall(lower: float, upper: float, speed: float) -> float:
+    return (upper if speed > 0.0 else -lower) / max(abs(speed), _SLOWEST)

@@ -109,6 +109,11 @@ def largest(v: Vec3) -> float:
 
 
 @kernel
+def smallest(v: Vec3) -> float:
+    return min(v.x, v.y, v.z)
+
+
+@kernel
 def average(v: Vec3) -> float:
     return (v.x + v.y + v.z) * (1 / 3)
 

@@ -20,9 +20,16 @@ class Decision(enum.IntEnum):
     SIDE = 4
     LENS = 5
     OPACITY = 6
+    # These are far enough apart that no depth takes one to another.
+    SHARPNESS = 1 << 24
+    MERGE = 2 << 24
+    LANDING = 3 << 24
+    SHADOW = 4 << 24
+    SHADOW_LEVEL = 5 << 24
+    KICK = 6 << 24
 
 
-_DECISIONS = len(Decision)
+_DECISIONS = 7
 
 
 @struct
@@ -40,6 +47,18 @@ def start_sampler(seed: uint, pixel: int, index: int) -> Sampler:
 def split_sampler(sampler: Sampler, branch: int, bits: int) -> Sampler:
     """One of 2**`bits` samplers that are stratified among themselves, and across the pixel."""
     return Sampler(sampler.pixel_seed, sampler.reversed_index >> bits | _reverse_bits(uint(branch)))
+
+
+@kernel
+def shared_sampler(sampler: Sampler, bits: int) -> Sampler:
+    """One that is the same for each run of 2**`bits` samples, so that their lanes agree."""
+    return Sampler(sampler.pixel_seed, sampler.reversed_index << bits)
+
+
+@kernel
+def fork_sampler(sampler: Sampler, branch: int) -> Sampler:
+    """One that is independent of this one, and of those for other branches."""
+    return Sampler(scramble(sampler.pixel_seed + uint(branch) + 1), sampler.reversed_index)
 
 
 @kernel

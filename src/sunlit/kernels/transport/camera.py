@@ -1,12 +1,18 @@
-"""From a pixel to a ray."""
+"""From a pixel to the start of a path."""
+
+from dataclasses import replace
 
 from sunlit.compiler.language import Buffer, kernel, mad, struct
-from sunlit.kernels.geometry.rays import Cone, Ray
+from sunlit.kernels.geometry.rays import MISS, Cone, Ray
+from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.maths.frames import to_world
 from sunlit.kernels.maths.vectors import UP, ZERO, Vec2, Vec3, dot, length
-from sunlit.kernels.sampling.sobol import Decision, Sampler, sample_2d
+from sunlit.kernels.sampling.sobol import Decision, Sampler, sample_2d, start_sampler
 from sunlit.kernels.sampling.warps import sample_disk
-from sunlit.kernels.transport.view import Camera, FilterCell
+from sunlit.kernels.transport.paths import Path, new_path
+from sunlit.kernels.transport.view import IMMERSED, Camera, FilterCell, View
+from sunlit.kernels.transport.visibility import solids_around
+from sunlit.kernels.world import World
 
 
 @struct
@@ -19,6 +25,18 @@ class FilterSample:
 class Beam:
     ray: Ray
     cone: Cone
+
+
+@kernel
+def start_path(world: World, tracer: Tracer, view: View, pixel: int, sample: int) -> Path:
+    sampler = start_sampler(view.seed, pixel, sample)
+    placed = sample_filter(view.filter, sample_2d(sampler, Decision.PIXEL, 0))
+    beam = camera_ray(view.camera, pixel, placed.offset, sampler)
+    path = new_path(beam.ray, sampler)
+    if IMMERSED:
+        outward = replace(beam.ray, far=beam.ray.near + view.camera.reach)
+        path = replace(path, inside=solids_around(world, tracer, outward, MISS))
+    return replace(path, filter_sign=placed.sign, cone=beam.cone, sees_page=True)
 
 
 @kernel

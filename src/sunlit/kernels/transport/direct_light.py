@@ -1,11 +1,14 @@
-"""The two ways to find light, which share each contribution by multiple importance sampling."""
+"""The ways in which a camera path finds light, which share it by multiple importance sampling.
+
+A bounced ray may run into a light. A shadow ray may be sent to it, from the last surface or from
+the last turn before some panes. Both leave a share to any photons that can come the same way.
+"""
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel
+from sunlit.compiler.language import kernel, struct, uint
 from sunlit.kernels.geometry.records import LAYERED, Object
-from sunlit.kernels.geometry.surfaces import Surface, departure, step_off
-from sunlit.kernels.geometry.terminator import past_own_facets
+from sunlit.kernels.geometry.surfaces import Surface, step_off
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.environment import Sky
 from sunlit.kernels.lights.lighting import (
@@ -16,89 +19,156 @@ from sunlit.kernels.lights.lighting import (
     sun_toward,
 )
 from sunlit.kernels.lights.records import ENVIRONMENT, PUNCTUAL, SUN_DISCS
-from sunlit.kernels.lights.samples import Receiver, shadow_ray
+from sunlit.kernels.lights.samples import Receiver, is_distant
 from sunlit.kernels.materials.bsdf import eval_bsdf
 from sunlit.kernels.materials.lobes import BOUNDARIES
+from sunlit.kernels.materials.sharpness import CLEAR_WIDTH
 from sunlit.kernels.maths.frames import to_local
-from sunlit.kernels.maths.scalars import INFINITY
-from sunlit.kernels.maths.vectors import ZERO, Vec3, largest
+from sunlit.kernels.maths.scalars import INFINITY, NONE
+from sunlit.kernels.maths.vectors import average, largest, length
+from sunlit.kernels.media.panes import crossed, is_connectable
+from sunlit.kernels.media.records import PANES, SHEETS
+from sunlit.kernels.photons.records import PHOTONS, PhotonMap
+from sunlit.kernels.photons.weights import unmerged_share
 from sunlit.kernels.sampling.sobol import Decision, sample_2d
 from sunlit.kernels.sampling.warps import power_heuristic
+from sunlit.kernels.transport.connections import Route, connect, route_to, sheets_before
 from sunlit.kernels.transport.paths import Path, gather
-from sunlit.kernels.transport.shading import Shading
+from sunlit.kernels.transport.shading import Shading, gathering_normal
 from sunlit.kernels.transport.view import Strategy, View
-from sunlit.kernels.transport.visibility import transmittance
 from sunlit.kernels.world import World
 
 
+@struct
+class _Rivals:
+    """Where else the light that a ray has found may have been sampled from."""
+
+    receiver: Receiver
+    pdf: float  # Of the bounce from there; 0 if no shadow ray can have been sent.
+    caster: int  # Where a photon would have started.
+
+
 @kernel
-def gather_emission(world: World, view: View, path: Path, surface: Surface, owner: Object) -> Path:
+def gather_emission(
+    world: World, view: View, photons: PhotonMap, path: Path, surface: Surface, owner: Object
+) -> Path:
     """The path has run into a light."""
     light = world.lights.sources[owner.first_light + path.hit.primitive - owner.first_primitive]
     if surface.side < 0.0 and not light.two_sided:
         return path
-    pattern = light_pattern(world, light, path.hit, surface, path.ray.direction, path.hit.distance)
+    rivals = _rivals(world, path, False)
+    distance = length(surface.position - rivals.receiver.position)
+    pattern = light_pattern(world, light, path.hit, surface, path.ray.direction, distance)
     radiance = light.radiance * pattern
-    is_adjacent = LAYERED and path.hit.distance == 0.0  # Light sampling leaves those alone.
-    if path.pdf > 0.0 and not is_adjacent:
-        radiance *= _share(
-            view, path, light_pdf(world, Receiver(path.ray.origin, path.normal), light)
-        )
-    return gather(path, radiance)
+    share = unmerged_share(photons, path.anchor, rivals.caster, average(radiance))
+    if rivals.pdf > 0.0:
+        share *= _share(view, rivals.pdf, light_pdf(world, rivals.receiver, light))
+    return gather(path, radiance * share)
 
 
 @kernel
-def gather_sky(world: World, view: View, path: Path) -> Path:
+def gather_sky(world: World, view: View, photons: PhotonMap, path: Path) -> Path:
     """The path has left the scene."""
-    if path.depth == 0 and view.is_transparent:
-        return path
+    rivals = _rivals(world, path, True)
     if ENVIRONMENT:
-        path = _gather_distant(view, path, sky_toward(world, path.ray.direction))
-    if SUN_DISCS and path.depth > 0:
-        for index in range(len(world.lights.suns)):
-            path = _gather_distant(view, path, sun_toward(world, index, path.ray.direction))
+        path = _gather_distant(view, photons, path, rivals, sky_toward(world, path.ray.direction))
+    for index in range(len(world.lights.suns) if SUN_DISCS and path.depth > 0 else 0):
+        sun = sun_toward(world, index, path.ray.direction)
+        path = _gather_distant(view, photons, path, rivals, sun)
     return path
 
 
 @kernel
-def _gather_distant(view: View, path: Path, sky: Sky) -> Path:
-    return gather(path, sky.radiance * (_share(view, path, sky.pdf) if path.pdf > 0.0 else 1.0))
-
-
-@kernel
 def connect_to_light(
-    world: World, tracer: Tracer, view: View, path: Path, shading: Shading
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Path, shading: Shading
 ) -> Path:
-    """Sample a light, and send a shadow ray to it."""
+    """Sample a light, and send a shadow ray to it by each route."""
     if view.strategy == Strategy.MATERIALS and not PUNCTUAL:
         return path
     receiver = Receiver(step_off(shading.surface, False), gathering_normal(shading))
     light = sample_lights(world, receiver, sample_2d(path.sampler, Decision.LIGHT, path.depth))
-    incoming = to_local(shading.frame, light.direction)
+    sheets = sheets_before(world, receiver.position, light)
+    while True:
+        route = route_to(world, path, light, sheets, view.max_depth)
+        path = _gather_along(world, tracer, view, photons, path, shading, route)
+        if not SHEETS or sheets == 0:
+            return path
+        sheets = uint(0)
+
+
+@kernel
+def _gather_along(
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Path, shading: Shading,
+    route: Route,
+) -> Path:  # fmt: skip
+    light = route.light
+    incoming = to_local(shading.frame, route.direction)
+    through = incoming.z < 0.0
+    boundary = shading.lobes.boundary
+    shows_page = path.sees_page and view.is_transparent and boundary.alpha <= CLEAR_WIDTH
+    if BOUNDARIES and through and shows_page and is_distant(light):
+        return path
+    caster = shading.surface.object
+    if SHEETS and through and shading.pane >= 0:  # This is no turn, and the panes go on from one.
+        route = replace(route, max_depth=0)
+        eta = 1.0 if boundary.is_thin else boundary.eta.x
+        turn = path.turn
+        passage = crossed(turn.passage, shading.pane, path.ray.direction, light.direction, eta)
+        origin = turn.receiver.position
+        if is_connectable(world.media, passage, origin, light.direction, is_distant(light)):
+            if turn.pdf > 0.0:
+                return path
+            caster = turn.caster
     response = eval_bsdf(shading.lobes, shading.outgoing, incoming)
-    radiance = response.value * light.weight
+    value = response.value
+    if PHOTONS:
+        merged = 1.0 - unmerged_share(photons, path.anchor, caster, light.brightness)
+        value -= response.sharp * merged
+    radiance = value * light.weight
     if largest(radiance) <= 0.0 or (view.strategy == Strategy.MATERIALS and light.pdf < INFINITY):
         return path
     if view.strategy == Strategy.MIS:
         radiance *= power_heuristic(light.pdf, response.pdf)
-    through = incoming.z < 0.0
-    ray = shadow_ray(step_off(shading.surface, through), light)
-    if not through:
-        ray = past_own_facets(world.geometry, tracer, path.hit, shading.surface, ray)
-    last = departure(path.hit, shading.surface, ray.direction, through)
-    share = transmittance(world, tracer, ray, last, light.primitive)
-    return gather(replace(path, rays=path.rays + 1), radiance * share)
+    shadow = connect(world, tracer, path, shading, route, through)
+    return gather(replace(path, rays=path.rays + 1), radiance * shadow.throughput)
 
 
 @kernel
-def gathering_normal(shading: Shading) -> Vec3:
-    transmits = BOUNDARIES and largest(shading.lobes.boundary.transmission) > 0.0
-    return ZERO if transmits else shading.frame.z
+def is_behind_panes(world: World, path: Path, is_far: bool) -> bool:
+    """Whether the ray is one that a shadow ray from the path's last turn could have become."""
+    turn = path.turn
+    if not PANES or turn.passage.panes == 0:
+        return False
+    origin = turn.receiver.position
+    return is_connectable(world.media, turn.passage, origin, path.ray.direction, is_far)
 
 
 @kernel
-def _share(view: View, path: Path, light_pdf: float) -> float:
+def _rivals(world: World, path: Path, is_far: bool) -> _Rivals:
+    rivals = _Rivals(Receiver(path.ray.origin, path.normal), path.pdf, path.caster)
+    if LAYERED and path.hit.distance == 0.0:  # Light sampling leaves what lies on a light alone.
+        rivals = replace(rivals, pdf=0.0, caster=NONE)
+    if is_behind_panes(world, path, is_far):
+        turn = path.turn
+        if turn.pdf > 0.0 or rivals.pdf == 0.0:
+            return _Rivals(turn.receiver, turn.pdf, turn.caster)
+        return replace(rivals, caster=turn.caster)
+    return rivals
+
+
+@kernel
+def _gather_distant(view: View, photons: PhotonMap, path: Path, rivals: _Rivals, sky: Sky) -> Path:
+    share = 1.0
+    if sky.pdf > 0.0:
+        share = unmerged_share(photons, path.anchor, rivals.caster, average(sky.radiance))
+    if rivals.pdf > 0.0:
+        share *= _share(view, rivals.pdf, sky.pdf)
+    return gather(path, sky.radiance * share)
+
+
+@kernel
+def _share(view: View, pdf: float, light_pdf: float) -> float:
     """How much of a light is left for the ray that hit it, once light sampling has had its part."""
     if view.strategy == Strategy.MIS:
-        return power_heuristic(path.pdf, light_pdf)
+        return power_heuristic(pdf, light_pdf)
     return 0.0 if view.strategy == Strategy.LIGHTS and light_pdf > 0.0 else 1.0

@@ -3,9 +3,23 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.geometry.rays import Cone, Hit, Ray
-from sunlit.kernels.maths.vectors import Vec3
+from sunlit.kernels.geometry.rays import MISS, Cone, Hit, Ray
+from sunlit.kernels.lights.samples import Receiver
+from sunlit.kernels.maths.scalars import NONE
+from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3
+from sunlit.kernels.media.panes import NO_PASSAGE, Passage
+from sunlit.kernels.media.solids import OUTSIDE, Inside
 from sunlit.kernels.sampling.sobol import Sampler
+
+
+@struct
+class Turn:
+    """A path's last bounce that was not through a pane, and what it has crossed since."""
+
+    receiver: Receiver
+    pdf: float
+    caster: int
+    passage: Passage
 
 
 @struct
@@ -23,9 +37,28 @@ class Path:
     is_alive: bool
     cone: Cone
     eta: float  # The index here over the index at the camera.
-    medium: int  # The material that it is inside.
-    outer_medium: int
     roughness: float  # What regularisation adds from here on.
+    sees_page: (
+        bool  # It is a camera ray or, in a transparent picture, has only crossed clear glass.
+    )
+    page: float  # How much of the page it shows.
+    anchor: float  # See `photons.merging`. It is 0 until the path has had a chance to merge.
+    caster: int  # The object that it has just left, if by a sharp lobe.
+    inside: Inside
+    turn: Turn
+
+
+NO_TURN = Turn(Receiver(ZERO, ZERO), 0.0, NONE, NO_PASSAGE)
+
+
+@kernel
+def new_path(ray: Ray, sampler: Sampler) -> Path:
+    return Path(
+        ray=ray, hit=MISS, depth=0, sampler=sampler, throughput=ONE, pdf=0.0, normal=ZERO,
+        radiance=ZERO, rays=0, filter_sign=1.0, is_alive=True, cone=Cone(0.0, 0.0), eta=1.0,
+        roughness=0.0, sees_page=False, page=0.0, anchor=0.0, caster=NONE, inside=OUTSIDE,
+        turn=NO_TURN,
+    )  # fmt: skip
 
 
 @kernel

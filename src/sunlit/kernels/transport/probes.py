@@ -2,20 +2,18 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel
-from sunlit.kernels.geometry.rays import Ray
-from sunlit.kernels.geometry.surfaces import beyond, departure, step_off, surface_at
-from sunlit.kernels.geometry.terminator import past_own_facets
+from sunlit.compiler.language import kernel, uint
+from sunlit.kernels.geometry.surfaces import beyond, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
+from sunlit.kernels.lights.samples import distant_sample
 from sunlit.kernels.maths.frames import to_world
-from sunlit.kernels.maths.scalars import INFINITY, NONE
-from sunlit.kernels.maths.vectors import ONE, Vec3, cross, dot, minimum, normalize, splat
+from sunlit.kernels.maths.vectors import ONE, Vec3, cross, dot, minimum, normalize
 from sunlit.kernels.sampling.sobol import Decision, sample_2d
 from sunlit.kernels.sampling.warps import sample_cosine
+from sunlit.kernels.transport.connections import connect, route_to
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.shading import prepare_shading
 from sunlit.kernels.transport.view import Quantity, View
-from sunlit.kernels.transport.visibility import transmittance
 from sunlit.kernels.world import World
 
 
@@ -30,10 +28,8 @@ def probe(world: World, tracer: Tracer, view: View, path: Path) -> Path:
     if view.quantity == Quantity.OPENNESS:
         local = sample_cosine(sample_2d(path.sampler, Decision.SCATTER, 1))
         direction = to_world(shading.frame, local)
-        ray = Ray(step_off(surface, False), direction, 0.0, INFINITY)
-        ray = past_own_facets(world.geometry, tracer, path.hit, surface, ray)
-        last = departure(path.hit, surface, direction, False)
-        value = splat(transmittance(world, tracer, ray, last, NONE))
+        route = route_to(world, path, distant_sample(surface.position, direction), uint(0), 0)
+        value = connect(world, tracer, path, shading, route, False).throughput
     elif view.quantity == Quantity.ABSOLUTE_NORMAL:
         value = abs(surface.normal)
     elif view.quantity == Quantity.NORMAL:

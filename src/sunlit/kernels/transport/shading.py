@@ -1,10 +1,20 @@
 """Getting a surface ready to scatter light: textures, the shading frame and the lobes."""
 
+from dataclasses import replace
+
 from sunlit.compiler.language import dispatch, kernel, local_array, struct
 from sunlit.kernels.geometry.attributes import TexturePoint, tangent_space, texture_point
+from sunlit.kernels.geometry.rays import Hit
 from sunlit.kernels.geometry.records import Object
 from sunlit.kernels.geometry.surfaces import Surface
-from sunlit.kernels.materials.lobes import ANISOTROPIC, RECIPES, Incidence, Lobes, normalized
+from sunlit.kernels.materials.lobes import (
+    ANISOTROPIC,
+    BOUNDARIES,
+    RECIPES,
+    Incidence,
+    Lobes,
+    normalized,
+)
 from sunlit.kernels.materials.records import (
     FIRST_INPUT_SLOT,
     NORMAL_SLOT,
@@ -12,6 +22,7 @@ from sunlit.kernels.materials.records import (
     Binding,
     Material,
 )
+from sunlit.kernels.materials.sharpness import CLEAR_WIDTH, SHARP_WIDTH
 from sunlit.kernels.maths.frames import Frame, frame_around, frame_toward, to_local, to_world
 from sunlit.kernels.maths.scalars import NONE, clamp
 from sunlit.kernels.maths.vectors import (
@@ -20,11 +31,14 @@ from sunlit.kernels.maths.vectors import (
     Vec4,
     along,
     dot,
+    largest,
     normalize,
     reflect,
     reject,
     xyz,
 )
+from sunlit.kernels.media.records import BENDS, PANES, SMOOTH
+from sunlit.kernels.media.solids import Boundary, Inside, boundary_at
 from sunlit.kernels.recipes import MAX_INPUTS
 from sunlit.kernels.textures.graphs import eval_texture
 from sunlit.kernels.transport.paths import Path
@@ -37,37 +51,83 @@ _NO_TANGENTS = Frame(ZERO, ZERO, ZERO)
 
 
 @struct
+class _Cooked:
+    """What a material's recipe gives at a point."""
+
+    frame: Frame
+    lobes: Lobes
+    roughness: float
+
+
+@struct
 class Shading:
     surface: Surface
     frame: Frame
     outgoing: Vec3  # In the frame.
     lobes: Lobes
     roughness: float  # For regularisation.
+    is_fixed: bool  # Its lobes are the same for all paths, which regularisation would undo.
+    pane: int  # As in `Media.panes`; `SMOOTH` for a thin wall too.
+    beyond: Inside
 
 
 @kernel
 def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -> Shading:
-    materials = world.materials
-    material = materials.table[owner.material]
+    material = world.materials.table[owner.material]
+    boundary = boundary_at(world.media, path.inside, owner.solid, surface)
     space = _NO_TANGENTS
     if (TEXTURED and material.normal_slots != 0) or (ANISOTROPIC and material.is_anisotropic):
         outward = surface.shading_normal * surface.side
         space = tangent_space(world.geometry, path.hit, owner, outward)
     if TEXTURED or REGULARIZED:
-        return _with_varying_inputs(world, path, surface, material, space)
+        found = _with_varying_inputs(world, path, surface, material, space, boundary)
+    else:
+        found = _with_constant_inputs(world, path, surface, material, space, boundary)
+    is_fixed = not REGULARIZED or material.roughness_slot == NONE
+    pane = _pane_at(world, path.hit, material, found.lobes) if PANES and is_fixed else BENDS
+    # The first lobe on a path that is at all rough merges. Later ones pass photons on, if they can.
+    width = SHARP_WIDTH if path.anchor > 0.0 or pane >= 0 else CLEAR_WIDTH
+    lobes = replace(normalized(found.lobes), sharp_width=width if is_fixed else 0.0)
+    outgoing = to_local(found.frame, -path.ray.direction)
+    return Shading(
+        surface, found.frame, outgoing, lobes, found.roughness, is_fixed, pane, boundary.beyond
+    )
+
+
+@kernel
+def gathering_normal(shading: Shading) -> Vec3:
+    transmits = BOUNDARIES and largest(shading.lobes.boundary.transmission) > 0.0
+    return ZERO if transmits else shading.frame.z
+
+
+@kernel
+def _pane_at(world: World, hit: Hit, material: Material, lobes: Lobes) -> int:
+    panes = world.media.panes
+    is_marked = hit.primitive < len(panes) and material.opacity == NONE
+    pane = panes[hit.primitive] if is_marked else BENDS
+    if largest(lobes.delta.refraction) > 0.0:
+        return SMOOTH if lobes.delta.eta == 1.0 or pane != BENDS else BENDS
+    return pane if pane >= 0 else BENDS
+
+
+@kernel
+def _with_constant_inputs(
+    world: World, path: Path, surface: Surface, material: Material, space: Frame, boundary: Boundary
+) -> _Cooked:
+    materials = world.materials
     outgoing = -path.ray.direction
     normal = _facing_viewer(surface.shading_normal, outgoing)
     frame = frame_toward(normal, space.x) if ANISOTROPIC else frame_around(normal)
-    at = Incidence(to_local(frame, outgoing), surface.side > 0.0, 1.0)
+    at = Incidence(to_local(frame, outgoing), boundary.is_entry, boundary.exterior)
     first = material.first_slot + FIRST_INPUT_SLOT
     lobes = dispatch(RECIPES, material.kind, materials.slots, first, materials.albedos, at)
-    return Shading(surface, frame, at.outgoing, normalized(lobes), 0.0)
+    return _Cooked(frame, lobes, 0.0)
 
 
 @kernel
 def _with_varying_inputs(
-    world: World, path: Path, surface: Surface, material: Material, space: Frame
-) -> Shading:
+    world: World, path: Path, surface: Surface, material: Material, space: Frame, boundary: Boundary
+) -> _Cooked:
     """The recipe reads a copy of the material's slots, changed for this point."""
     slots = local_array(Vec4, _SLOTS)
     for slot in range(material.slots):
@@ -95,9 +155,9 @@ def _with_varying_inputs(
             local = to_local(frame, normal)
             slots[slot] = Vec4(local.x, local.y, local.z, 0.0)
 
-    at = Incidence(to_local(frame, outgoing), surface.side > 0.0, 1.0)
+    at = Incidence(to_local(frame, outgoing), boundary.is_entry, boundary.exterior)
     lobes = dispatch(RECIPES, material.kind, slots, FIRST_INPUT_SLOT, world.materials.albedos, at)
-    return Shading(surface, frame, at.outgoing, normalized(lobes), roughness)
+    return _Cooked(frame, lobes, roughness)
 
 
 @kernel

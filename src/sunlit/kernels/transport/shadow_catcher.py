@@ -1,63 +1,217 @@
-"""A ground that the camera sees only where it is in shadow."""
+"""A ground that the camera sees only by the light that other things take from it, or add.
+
+A camera ray goes on through it, times the light that arrives over the light that would arrive if
+nothing were in the way. A ratio of two estimates is biased. So now and then a term is added that
+compares twice as many samples with their halves, and these terms sum to the limit (Blanchet and
+Glynn 2015; Misso et al. 2022).
+"""
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel
-from sunlit.kernels.geometry.rays import Ray
-from sunlit.kernels.geometry.surfaces import Surface, beyond, departure, step_off
+from sunlit.compiler.language import kernel, struct, uint
+from sunlit.kernels.geometry.surfaces import Surface, beyond, step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
-from sunlit.kernels.lights.lighting import sample_lights, sky_toward
+from sunlit.kernels.lights.lighting import light_groups, sample_group, sky_toward
 from sunlit.kernels.lights.records import ENVIRONMENT
-from sunlit.kernels.lights.samples import FAR_AWAY, Receiver, shadow_ray
-from sunlit.kernels.maths.frames import frame_around, to_world
-from sunlit.kernels.maths.scalars import INFINITY, INV_PI, NONE
-from sunlit.kernels.maths.vectors import average, dot
-from sunlit.kernels.sampling.sobol import Decision, sample_1d, sample_2d, split_sampler
+from sunlit.kernels.lights.samples import (
+    NO_LIGHT,
+    LightSample,
+    Receiver,
+    distant_sample,
+    is_distant,
+)
+from sunlit.kernels.materials.classic import lambert_lobes
+from sunlit.kernels.materials.records import CUTOUTS, SHARP
+from sunlit.kernels.materials.sharpness import only_sharp
+from sunlit.kernels.maths.frames import frame_around, to_local, to_world
+from sunlit.kernels.maths.scalars import INV_PI, NONE, exp, log, ratio
+from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3, average, dot, largest
+from sunlit.kernels.media.records import BENDS, SHEETS
+from sunlit.kernels.photons.merging import merged_light
+from sunlit.kernels.photons.records import PHOTONS, PhotonMap
+from sunlit.kernels.sampling.sobol import (
+    Decision,
+    Sampler,
+    fork_sampler,
+    sample_1d,
+    sample_2d,
+    shared_sampler,
+    split_sampler,
+)
 from sunlit.kernels.sampling.warps import power_heuristic, rescale, sample_cosine
+from sunlit.kernels.transport.connections import connect, route_to, sheets_before
+from sunlit.kernels.transport.direct_light import gather_emission, gather_sky, is_behind_panes
 from sunlit.kernels.transport.paths import Path
-from sunlit.kernels.transport.visibility import transmittance
+from sunlit.kernels.transport.roulette import play_roulette
+from sunlit.kernels.transport.scattering import bounce
+from sunlit.kernels.transport.shading import Shading, prepare_shading
+from sunlit.kernels.transport.view import View
+from sunlit.kernels.transport.visibility import find_surface
 from sunlit.kernels.world import World
 
-_CANDIDATES = 16
+# A survey has a sample of each sun, and this many of the sky, the cosine and all other lights.
+_SAMPLE_BITS = 2
+_SAMPLES = 1 << _SAMPLE_BITS
+_TERM_CHANCE = 1 / 8
+_LOG_DECAY = -1.04  # Each further term costs twice as much, and is 2^-1.5 times as likely.
+
+
+@struct
+class _Survey:
+    """One sample drawn from many by the light that it would bring (Talbot et al. 2005)."""
+
+    chosen: LightSample
+    light: float
+    u: float
 
 
 @kernel
-def catch_shadow(world: World, tracer: Tracer, path: Path, surface: Surface) -> Path:
-    """Stop a camera ray as often as the light is blocked here, and otherwise let it go on.
+def catch_shadow(
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Path, surface: Surface
+) -> Path:
+    throughput = path.throughput
+    if surface.side > 0.0:
+        sampler = fork_sampler(path.sampler, surface.object)
+        at = replace(path, sampler=sampler, depth=path.depth + 1, throughput=ONE, radiance=ZERO)
+        throughput *= _lit_share(world, tracer, view, photons, at, _as_white(path, surface))
+    ray = beyond(path.ray, path.hit, surface)
+    return replace(path, ray=ray, throughput=throughput, is_alive=largest(abs(throughput)) > 0.0)
 
-    One direction is resampled from several by the light it would bring (Talbot et al. 2005).
-    """
-    origin = step_off(surface, False)
-    normal = surface.normal
-    chosen = Ray(origin, normal, 0.0, 0.0)
-    chosen_light = NONE
-    total = 0.0
-    u = sample_1d(path.sampler, Decision.SIDE, 0)
-    for index in range(_CANDIDATES if surface.side > 0.0 else 0):
-        point = sample_2d(split_sampler(path.sampler, index >> 1, 3), Decision.LIGHT, index & 1)
-        primitive = NONE
-        if ENVIRONMENT and index & 1 == 1:
-            direction = to_world(frame_around(normal), sample_cosine(point))
-            sky = sky_toward(world, direction)
-            ray = Ray(origin, direction, 0.0, INFINITY)
-            weight = average(sky.radiance) * power_heuristic(
-                dot(direction, normal) * INV_PI, sky.pdf
+
+@kernel
+def _as_white(path: Path, surface: Surface) -> Shading:
+    surface = replace(surface, shading_normal=surface.normal)
+    frame = frame_around(surface.normal)
+    outgoing = to_local(frame, -path.ray.direction)
+    return Shading(surface, frame, outgoing, lambert_lobes(ONE), 0.0, True, BENDS, path.inside)
+
+
+@kernel
+def _lit_share(
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Path, shading: Shading
+) -> Vec3:
+    caustic = _caustic(world, tracer, view, photons, path, shading) if SHARP else ZERO
+    u = sample_1d(shared_sampler(path.sampler, 4), Decision.SHADOW_LEVEL, path.depth)
+    level = int(log((1.0 - u) / _TERM_CHANCE) / _LOG_DECAY) if 1.0 - u < _TERM_CHANCE else NONE
+    receiver = Receiver(step_off(shading.surface, False), shading.surface.normal)
+    lit = ONE
+    half = _Survey(NO_LIGHT, 0.0, 0.0)
+    half_gain = ZERO
+    for part in range(1 if level == NONE else 3):
+        count = 1 if part == 0 else 1 << level
+        survey = _survey(world, receiver, fork_sampler(path.sampler, part), count)
+        gain = ZERO
+        if survey.light > 0.0:
+            arriving = _arriving(world, tracer, view, path, shading, survey.chosen)
+            gain = arriving - 1.0 + caustic * (count / survey.light)
+        if part == 0:
+            lit += gain
+        elif part == 1:
+            half = survey
+            half_gain = gain
+        elif half.light + survey.light > 0.0:
+            total = half.light + survey.light
+            whole = (half_gain * half.light + gain * survey.light) / total
+            if half.light * survey.light == 0.0:  # A half with no light has left out the caustic.
+                whole += caustic * (count / total)
+            chance = _TERM_CHANCE * exp(level * _LOG_DECAY) * (1.0 - exp(_LOG_DECAY))
+            lit += (whole - 0.5 * (half_gain + gain)) / chance
+    return lit
+
+
+@kernel
+def _survey(world: World, receiver: Receiver, sampler: Sampler, count: int) -> _Survey:
+    """The sum of `count` surveys."""
+    suns = len(world.lights.suns)
+    groups = light_groups(world.lights)
+    survey = _Survey(NO_LIGHT, 0.0, sample_1d(sampler, Decision.SIDE, 0))
+    for repeat in range(count):
+        for group in range(groups + 1 if ENVIRONMENT else groups):
+            samples = 1 if group < suns else _SAMPLES
+            for index in range(samples):
+                own = sampler if group < suns else split_sampler(sampler, index, _SAMPLE_BITS)
+                u = sample_2d(own, Decision.SHADOW, repeat * (groups + 1) + group)
+                if ENVIRONMENT and group == groups:
+                    direction = to_world(frame_around(receiver.normal), sample_cosine(u))
+                    sky = sky_toward(world, direction)
+                    light = distant_sample(receiver.position, direction)
+                    cosine = dot(direction, receiver.normal) * INV_PI
+                    weight = average(sky.radiance) * power_heuristic(cosine, sky.pdf * groups)
+                else:
+                    light = sample_group(world, group, receiver, u)
+                    cosine = dot(light.direction, receiver.normal) * INV_PI
+                    weight = average(light.weight) * cosine
+                    if ENVIRONMENT and group >= suns and is_distant(light):
+                        weight *= power_heuristic(light.pdf, cosine)
+                survey = _offer(survey, light, weight / samples)
+    return survey
+
+
+@kernel
+def _offer(survey: _Survey, light: LightSample, weight: float) -> _Survey:
+    if not weight > 0.0:
+        return survey
+    total = survey.light + weight
+    chance = weight / total
+    if survey.u < chance:
+        return _Survey(light, total, rescale(survey.u, 0.0, chance))
+    return _Survey(survey.chosen, total, rescale(survey.u, chance, 1.0 - chance))
+
+
+@kernel
+def _arriving(
+    world: World, tracer: Tracer, view: View, path: Path, shading: Shading, light: LightSample
+) -> Vec3:
+    """The share of a light's irradiance that comes straight, or through panes."""
+    normal = shading.surface.normal
+    sheets = sheets_before(world, step_off(shading.surface, False), light)
+    share = ZERO
+    while True:
+        route = route_to(world, path, light, sheets, view.max_depth)
+        slant = 1.0
+        if SHEETS and sheets != 0:
+            slant = ratio(dot(route.direction, normal), dot(light.direction, normal))
+        if slant > 0.0:
+            share += connect(world, tracer, path, shading, route, False).throughput * slant
+        if not SHEETS or sheets == 0:
+            return share
+        sheets = uint(0)
+
+
+@kernel
+def _caustic(
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Path, shading: Shading
+) -> Vec3:
+    """The light that comes by sharp lobes, and that no shadow ray from here can find."""
+    if PHOTONS:
+        path = replace(path, radiance=merged_light(view, photons, path, shading))
+    path = replace(path, anchor=1.0, eta=1.0)
+    first = path.depth
+    while path.depth <= view.max_depth:
+        path = bounce(world, tracer, view, replace(path, is_alive=False), shading)
+        path = play_roulette(path, False)
+        if path.depth > first:  # No shadow ray is sent from there.
+            is_turn = path.turn.passage.panes == 0
+            path = replace(
+                path, pdf=0.0, turn=replace(path.turn, pdf=0.0) if is_turn else path.turn
             )
-        else:
-            light = sample_lights(world, Receiver(origin, normal), point)
-            cosine = dot(light.direction, normal) * INV_PI
-            ray = shadow_ray(origin, light)
-            primitive = light.primitive
-            weight = average(light.weight) * cosine
-            if ENVIRONMENT:
-                weight *= power_heuristic(light.pdf, cosine) if ray.far > 0.5 * FAR_AWAY else 1.0
-        if weight > 0.0:
-            total += weight
-            chance = weight / total
-            chosen = ray if u < chance else chosen
-            chosen_light = primitive if u < chance else chosen_light
-            u = rescale(u, 0.0, chance) if u < chance else rescale(u, chance, 1.0 - chance)
-    last = departure(path.hit, surface, chosen.direction, False)
-    if total > 0.0 and u >= transmittance(world, tracer, chosen, last, chosen_light):
-        return replace(path, depth=1)
-    return replace(path, ray=beyond(path.ray, path.hit, surface), is_alive=True)
+        if not path.is_alive:
+            break
+        u = sample_1d(path.sampler, Decision.OPACITY, path.depth) if CUTOUTS else 0.0
+        path = find_surface(world, tracer, path, False, False, u)
+        is_direct = path.depth == first
+        is_direct = is_direct or (
+            path.turn.pdf > 0.0 and is_behind_panes(world, path, not path.is_alive)
+        )
+        if not path.is_alive:
+            return path.radiance if is_direct else gather_sky(world, view, photons, path).radiance
+        surface = surface_at(world.geometry, path.ray, path.hit)
+        owner = world.geometry.objects[surface.object]
+        if owner.first_light != NONE and not is_direct:
+            path = gather_emission(world, view, photons, path, surface, owner)
+        if not world.materials.table[owner.material].is_sharp:
+            break
+        path = replace(path, depth=path.depth + 1)
+        shading = prepare_shading(world, path, surface, owner)
+        shading = replace(shading, lobes=only_sharp(shading.lobes))
+    return path.radiance

@@ -8,6 +8,7 @@ from sunlit.kernels.maths.vectors import Vec2, Vec3
 
 REGULARIZED = Flag("each bounce roughens the later ones")
 PROBE = Flag("the first surface is reported, not lit")
+IMMERSED = Flag("the camera may be inside a solid")
 
 
 class Strategy(enum.IntEnum):
@@ -42,6 +43,7 @@ class Camera:
     aperture_radius: float
     focus_distance: float
     is_orthographic: bool
+    reach: float  # A ray from it has left all solids that it may be in, after this distance.
 
 
 @struct
@@ -60,6 +62,7 @@ class View:
     seed: uint
     max_depth: int
     strategy: int
+    is_plain: bool  # Shadow rays stop at glass, and no photons are traced.
     is_direct_only: bool  # Only mirrors and glass pass on indirect light.
     regularization: float
     is_transparent: bool

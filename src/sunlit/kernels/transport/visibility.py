@@ -1,77 +1,100 @@
-"""Which surfaces stop a ray, given cut-outs and one-sided faces."""
+"""Which surfaces stop a ray, given cut-outs, one-sided faces and solids that overlap."""
 
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel
 from sunlit.kernels.geometry.attributes import texture_point
 from sunlit.kernels.geometry.rays import MISS, Hit, Ray
-from sunlit.kernels.geometry.records import LAYERED
-from sunlit.kernels.geometry.stacks import is_covered, next_face
+from sunlit.kernels.geometry.records import LAYERED, Object
+from sunlit.kernels.geometry.stacks import next_face
 from sunlit.kernels.geometry.surfaces import Surface, beyond, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
-from sunlit.kernels.geometry.tracing import occluded
 from sunlit.kernels.materials.records import CAMERA_ONLY, CUTOUTS, ONE_SIDED
-from sunlit.kernels.maths.scalars import INFINITY, NONE, saturate
+from sunlit.kernels.maths.scalars import NONE, saturate
+from sunlit.kernels.media.records import SOLIDS
+from sunlit.kernels.media.solids import (
+    OUTSIDE,
+    Boundary,
+    Inside,
+    added,
+    boundary_at,
+    holds,
+    is_outside,
+    transparency,
+    without,
+)
 from sunlit.kernels.sampling.warps import rescale
 from sunlit.kernels.textures.graphs import eval_texture
+from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.world import World
 
 
 @kernel
 def find_surface(
-    world: World, tracer: Tracer, ray: Ray, last: Hit, from_camera: bool, coherent: bool, u: float
-) -> Hit:
-    """The first surface after `last` to stop the ray. One does if `u` is below its opacity."""
+    world: World, tracer: Tracer, path: Path, from_camera: bool, coherent: bool, u: float
+) -> Path:
+    """Take a path to the first surface that stops it. One does if `u` is below its opacity."""
     geometry = world.geometry
-    if not LAYERED:
-        last = MISS
+    ray = path.ray
+    hit = path.hit if LAYERED else MISS
+    inside = path.inside
+    throughput = path.throughput
     while True:
-        hit = next_face(geometry, tracer, ray, last, from_camera, coherent)
-        if not (CUTOUTS or (ONE_SIDED and from_camera)) or hit.primitive == NONE:
-            return hit
+        hit = next_face(geometry, tracer, ray, hit, from_camera, coherent)
+        if SOLIDS:
+            throughput *= transparency(world.media, inside, ray, hit.distance)
+        may_pass = CUTOUTS or (ONE_SIDED and from_camera) or (SOLIDS and not is_outside(inside))
+        if not may_pass or hit.primitive == NONE:
+            break
         surface = surface_at(geometry, ray, hit)
-        material = world.materials.table[geometry.objects[surface.object].material]
-        if not (ONE_SIDED and from_camera and material.one_sided and surface.side < 0.0):
+        owner = geometry.objects[surface.object]
+        boundary = boundary_at(world.media, inside, owner.solid, surface)
+        is_one_sided = ONE_SIDED and from_camera and world.materials.table[owner.material].one_sided
+        if is_met(boundary, owner) and not (is_one_sided and surface.side < 0.0):
             opacity = opacity_at(world, hit, surface, from_camera)
             if u < opacity:
-                return hit
+                break
             u = rescale(u, opacity, 1.0 - opacity)
+        inside = boundary.beyond
         ray = beyond(ray, hit, surface)
-        last = hit
+    return replace(
+        path,
+        hit=hit,
+        inside=inside,
+        throughput=throughput,
+        rays=path.rays + 1,
+        is_alive=hit.primitive != NONE,
+    )
 
 
 @kernel
-def transmittance(world: World, tracer: Tracer, ray: Ray, last: Hit, light: int) -> float:
-    """The share of light that gets along a ray that has left `last`.
+def is_met(boundary: Boundary, owner: Object) -> bool:
+    """A light shines even where another solid fills it."""
+    return boundary.is_there or owner.first_light != NONE
 
-    The ray ends just before the primitive `light`, if there is one. Where other faces lie on that,
-    it goes on until it meets the light, and so passes the same faces as any other ray would.
-    """
+
+@kernel
+def solids_around(world: World, tracer: Tracer, ray: Ray, last: Hit) -> Inside:
+    """Those at the start of a ray that ends outside them all: it leaves them without entering."""
     geometry = world.geometry
-    goal = NONE
-    if (
-        LAYERED
-        and light != NONE
-        and is_covered(geometry, replace(MISS, primitive=light), -ray.direction)
-    ):
-        goal = light
-        ray = replace(ray, far=INFINITY)
-    if not (LAYERED and (goal != NONE or last.stack.x > 0.0)):
-        if not occluded(geometry, tracer, ray):
-            return 1.0
-        if not CUTOUTS:
-            return 0.0
-    share = 1.0
-    while share > 0.0:
+    around = OUTSIDE
+    entered = OUTSIDE
+    while True:
         last = next_face(geometry, tracer, ray, last, False, False)
         if last.primitive == NONE:
-            break
-        if LAYERED and last.primitive == goal:
-            return share if last.distance > 0.0 else 0.0  # In one stack, only a bounce finds it.
+            return around
         surface = surface_at(geometry, ray, last)
-        share *= 1.0 - opacity_at(world, last, surface, False)
+        solid = geometry.objects[surface.object].solid
+        if solid != NONE:
+            if world.media.solids[solid].is_miswound:
+                around = without(around, solid) if holds(around, solid) else added(around, solid)
+            elif surface.side > 0.0:
+                entered = added(entered, solid)
+            elif holds(entered, solid):
+                entered = without(entered, solid)
+            else:
+                around = added(around, solid)
         ray = beyond(ray, last, surface)
-    return share
 
 
 @kernel

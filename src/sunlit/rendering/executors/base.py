@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 from numpy.typing import NDArray
 
 from sunlit.kernels.transport.view import View
+from sunlit.rendering.photons.plan import Plan
 from sunlit.rendering.sweeps import TaskSizer
 
 
@@ -29,7 +30,10 @@ class Executor(Protocol):
     def slots(self) -> int:
         """How many tasks it can run at once, as of now."""
 
-    def new_sizer(self) -> TaskSizer: ...
+    def learn(self, view: View) -> Plan | None:
+        """Find out whether the view needs photons, and where."""
 
-    def working_on(self, view: View) -> AbstractContextManager[Submit]:
+    def new_sizer(self, plan: Plan | None) -> TaskSizer: ...
+
+    def working_on(self, view: View, plan: Plan | None, spp: int) -> AbstractContextManager[Submit]:
         """Leaving the context drops the tasks that have not started."""

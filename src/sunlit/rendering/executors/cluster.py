@@ -4,11 +4,13 @@ import functools
 import hashlib
 import importlib.metadata
 import logging
+import math
 import pickle
 import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -24,6 +26,9 @@ from sunlit.kernels.work import Tally
 from sunlit.pack.world import PackedScene
 from sunlit.rendering.executors.base import Submit, Traced
 from sunlit.rendering.executors.local import LocalExecutor, timed
+from sunlit.rendering.executors.supply import Supply, at_once
+from sunlit.rendering.photons.plan import Plan
+from sunlit.rendering.photons.scouting import may_need_photons
 from sunlit.rendering.sweeps import TaskSizer
 
 TASK_SECONDS = 1.0
@@ -32,6 +37,7 @@ CONNECT_SECONDS = 5
 _SLOTS_AT_FULL_RATE = 50  # A larger cluster gets longer tasks, not more than a scheduler can pass.
 _MAX_SAMPLES = 512
 _CENSUS_SECONDS = 2.0
+_PATHS_FOR_A_PHOTON = 8  # At least, in a task that is not the whole picture.
 
 _log = logging.getLogger(__name__)
 _loading = threading.Lock()
@@ -158,6 +164,7 @@ class ClusterExecutor:
     def __init__(self, scene: PackedScene, cluster: Cluster, device: str) -> None:
         import cloudpickle  # It comes with Dask, and carries the recipes that a script defines.
 
+        self._packed = scene
         self._cluster = cluster
         self.slots = cluster.slots
         self._address = cluster.client.scheduler.address
@@ -173,18 +180,35 @@ class ClusterExecutor:
         devices = "; ".join(sorted(self._devices.copy()))
         return f"{devices}{' on ' * bool(devices)}the cluster at {self._address}"
 
-    def new_sizer(self) -> TaskSizer:
-        return TaskSizer(
-            lambda: TASK_SECONDS * max(1, self.slots() / _SLOTS_AT_FULL_RATE), _MAX_SAMPLES, 1
-        )
+    def learn(self, view: View) -> Plan | None:
+        """One worker finds out for all."""
+        if not may_need_photons(self._packed, view):
+            return None
+        with self._cluster.pool() as pool:
+            future: Future[Plan | None] = pool.submit(learn_plan, self._scene, view)
+            while not wait([future], _CENSUS_SECONDS).done:
+                self.slots()
+            return future.result()
+
+    def new_sizer(self, plan: Plan | None) -> TaskSizer:
+        """A task traces its rounds' photons itself, so it takes whole rounds of a wide span."""
+
+        def seconds() -> float:
+            return TASK_SECONDS * max(1, self.slots() / _SLOTS_AT_FULL_RATE)
+
+        if plan is None:
+            return TaskSizer(seconds, _MAX_SAMPLES, 1)
+        spans = max(1, int(1 / (_PATHS_FOR_A_PHOTON * plan.share)))
+        pixels = max(2, math.ceil(plan.pixels / spans))
+        return TaskSizer(seconds, _MAX_SAMPLES, pixels, plan.longest_round)
 
     @contextmanager
-    def working_on(self, view: View) -> Iterator[Submit]:
-        packed_view = pickle.dumps(view)
+    def working_on(self, view: View, plan: Plan | None, spp: int) -> Iterator[Submit]:
         with self._cluster.pool() as pool:
+            job = self._cluster.client.submit(Job, view, plan, pure=False)
 
             def submit(task: NDArray[Any]) -> Future[Traced]:
-                future: Future[Traced] = pool.submit(trace_span, self._scene, packed_view, task)
+                future: Future[Traced] = pool.submit(trace_span, self._scene, job, task)
                 future.add_done_callback(self._note_device)
                 return future
 
@@ -204,44 +228,66 @@ class WorkerScene:
     def __init__(self, build: str, scene: bytes, device: str) -> None:
         self._contents = build, scene, device
         self._executor: LocalExecutor | None = None
-        self._view: tuple[bytes, Callable[[NDArray[Any]], NDArray[Any]], TaskSizer] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return WorkerScene, self._contents
 
-    def open(self, packed_view: bytes) -> tuple[Callable[[NDArray[Any]], NDArray[Any]], TaskSizer]:
+    def open(self, view: View) -> LocalExecutor:
         expected, scene, device = self._contents
         check_build(expected)
         with _loading:
-            if self._view is None or self._view[0] != packed_view:
-                view = pickle.loads(packed_view)
-                self._executor = self._executor or LocalExecutor(
-                    pickle.loads(scene), view, device, None
-                )
-                self._view = packed_view, self._executor.look(view), self._executor.new_sizer()
-            return self._view[1:]
+            if self._executor is None:
+                self._executor = LocalExecutor(pickle.loads(scene), view, device, None)
+            return self._executor
 
     @property
     def device(self) -> str:
         return self._executor.name if self._executor else ""
 
 
-def trace_span(scene: WorkerScene, view: bytes, task: NDArray[Any]) -> Traced:
+class Job:
+    """One render, as a worker holds it."""
+
+    def __init__(self, view: View, plan: Plan | None) -> None:
+        self._view = view
+        self._plan = plan
+        self._opened: tuple[Supply, TaskSizer] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Job, (self._view, self._plan)
+
+    def open(self, scene: WorkerScene) -> tuple[Supply, TaskSizer]:
+        executor = scene.open(self._view)
+        with _loading:
+            if self._opened is None:
+                supply = executor.supply(self._view, self._plan)
+                self._opened = supply, executor.new_sizer(self._plan)
+            return self._opened
+
+
+def learn_plan(scene: WorkerScene, view: View) -> Plan | None:
+    executor = scene.open(view)
+    with _loading:
+        return executor.learn(view)
+
+
+def trace_span(scene: WorkerScene, job: Job, task: NDArray[Any]) -> Traced:
     """A worker's task, cut into the same sweeps and short launches as a local render."""
-    trace, sizer = scene.open(view)
+    supply, sizer = job.open(scene)
+    supply = supply.for_one_task()
+    start = time.perf_counter()
     sums = np.zeros(len(task), dtype_of(Tally))
-    total = 0.0
     for part in sizer.tasks(
         task["first_sample"], int(task["first_sample"][0] + task["samples"][0])
     ):
         rows = part["pixel"].copy()
         part["pixel"] = task["pixel"][rows]
+        trace = supply.prepare(int(part["first_sample"][0]), at_once).result()
         tallies, seconds, _ = timed(trace, part)
         sizer.note(int(part["samples"].sum()), seconds)
-        total += seconds
         for name in sums.dtype.names or ():
             sums[name][rows] += tallies[name]
-    return Traced(sums, total, scene.device)
+    return Traced(sums, time.perf_counter() - start, scene.device)
 
 
 def _hash_source() -> str:

@@ -1,24 +1,36 @@
 """Running tasks on a device of this machine."""
 
+import functools
 import logging
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
 from numpy.typing import NDArray
 
 from sunlit.devices import open_device, resolve_auto
-from sunlit.devices.base import DeviceError, Trace
+from sunlit.devices.base import DeviceError, Fire, Trace
+from sunlit.kernels.lights.records import PUNCTUAL
+from sunlit.kernels.photons.records import PHOTONS, Aim, PhotonMap
 from sunlit.kernels.transport.view import View
+from sunlit.pack.casters import Casters, pack_casters
 from sunlit.pack.view import view_flags
 from sunlit.pack.world import PackedScene
 from sunlit.rendering.executors.base import Submit, Traced
+from sunlit.rendering.executors.supply import PhotonSupply, SteadySupply, Supply
+from sunlit.rendering.photons.maps import compile_sorting, no_photons
+from sunlit.rendering.photons.plan import Plan
+from sunlit.rendering.photons.scouting import make_plan, may_need_photons
 from sunlit.rendering.sweeps import TaskSizer
 
 TASK_SECONDS = 0.05
 _MAX_SAMPLES = 32
+_VOLLEY_SIZE = 1 << 14
+# One thread sorts a round's photons, so many threads need several rounds in the making.
+_THREADS_FOR_A_ROUND = 6
+_MOST_ROUNDS_AHEAD = 6
 
 _log = logging.getLogger(__name__)
 
@@ -27,40 +39,90 @@ class LocalExecutor:
     """A device of this machine, with a scene loaded and its kernel ready for views like `view`."""
 
     def __init__(self, scene: PackedScene, view: View, device: str, threads: int | None) -> None:
+        self._scene = scene
         name = resolve_auto() if device == "auto" else device
         try:
-            self._start(scene, view, name, threads)
+            self._start(view, name, threads)
         except DeviceError as error:
             if name == "cpu" or device != "auto":
                 raise
             _log.warning("warning: %s\nUsing the CPU instead", error)
-            self._start(scene, view, "cpu", threads)
+            self._start(view, "cpu", threads)
 
     def slots(self) -> int:
         return self._device.threads
 
-    def new_sizer(self) -> TaskSizer:
-        return TaskSizer(lambda: TASK_SECONDS, _MAX_SAMPLES, self._device.min_pixels)
+    def learn(self, view: View) -> Plan | None:
+        if not may_need_photons(self._scene, view):
+            return None
+        aim_at = functools.partial(self._aim, view)
+        return make_plan(self._scene, self._casters, view, aim_at, self._look_ahead(view))
 
-    def look(self, view: View) -> Trace:
-        return self._loaded.look(view, view_flags(view))
+    def new_sizer(self, plan: Plan | None) -> TaskSizer:
+        longest = min(_MAX_SAMPLES, plan.longest_round) if plan else _MAX_SAMPLES
+        return TaskSizer(lambda: TASK_SECONDS, longest, self._device.min_pixels)
+
+    def supply(self, view: View, plan: Plan | None) -> Supply:
+        if plan is None:
+            return SteadySupply(self._look(view, None))
+        self._look(view, no_photons(len(plan.fluxes)))
+        flags = view_flags(view, self._scene.flags) | {PHOTONS}
+        look = functools.partial(self._loaded.look, view, flags)
+        volley_size = max(_VOLLEY_SIZE, 16 * self._device.min_pixels)
+        return PhotonSupply(plan, view, self._aim(view, plan.aim), look, volley_size)
 
     @contextmanager
-    def working_on(self, view: View) -> Iterator[Submit]:
-        trace = self.look(view)
+    def working_on(self, view: View, plan: Plan | None, spp: int) -> Iterator[Submit]:
+        supply = self.supply(view, plan)
         pool = ThreadPoolExecutor(self.slots(), "sunlit")
+        ahead = min(1 + self.slots() // _THREADS_FOR_A_ROUND, _MOST_ROUNDS_AHEAD)
+
+        def submit(task: NDArray[Any]) -> Future[Traced]:
+            sample = int(task["first_sample"][0])
+            trace = supply.prepare(sample, pool.submit)
+            future = pool.submit(lambda: timed(trace.result(), task))
+            supply.prepare_after(sample, ahead, spp, pool.submit)
+            return future
+
         try:
-            yield lambda task: pool.submit(timed, trace, task)
+            yield submit
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _start(self, scene: PackedScene, view: View, name: str, threads: int | None) -> None:
+    @functools.cached_property
+    def _casters(self) -> Casters:
+        return pack_casters(self._scene)
+
+    def _start(self, view: View, name: str, threads: int | None) -> None:
         self._device = open_device(name, threads)
         self.name = self._device.name
-        self._loaded = self._device.load(scene)
+        self._loaded = self._device.load(self._scene)
+        self.compile_seconds = 0.0
+        self._look_ahead(view)
+
+    def _look_ahead(self, view: View) -> Trace:
+        """Without photons, but with the kernel that the render will most likely need."""
+        is_sure = PUNCTUAL in self._scene.flags and may_need_photons(self._scene, view)
+        objects = len(self._scene.world.geometry.objects)
+        return self._look(view, no_photons(objects) if is_sure else None)
+
+    def _look(self, view: View, photons: PhotonMap | None) -> Trace:
+        flags = view_flags(view, self._scene.flags)
+        with self._compiling():
+            if photons is None:
+                return self._loaded.look(view, flags, no_photons())
+            compile_sorting()
+            return self._loaded.look(view, flags | {PHOTONS}, photons)
+
+    def _aim(self, view: View, aim: Aim) -> Fire:
+        with self._compiling():
+            return self._loaded.aim(view, view_flags(view, self._scene.flags), aim)
+
+    @contextmanager
+    def _compiling(self) -> Iterator[None]:
         start = time.perf_counter()
-        self.look(view)
-        self.compile_seconds = time.perf_counter() - start
+        yield
+        self.compile_seconds += time.perf_counter() - start
 
 
 def timed(trace: Trace, task: NDArray[Any]) -> Traced:

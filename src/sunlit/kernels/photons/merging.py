@@ -1,0 +1,80 @@
+"""The light that the photons around a point bring to a camera path."""
+
+from sunlit.compiler.language import kernel, struct
+from sunlit.kernels.materials.bsdf import eval_bsdf
+from sunlit.kernels.maths.frames import to_local
+from sunlit.kernels.maths.scalars import NONE, PI
+from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, dot, maximum
+from sunlit.kernels.photons.grid import bucket_at, merge_radius
+from sunlit.kernels.photons.records import PhotonMap
+from sunlit.kernels.photons.weights import anchor_at, unmerged_share
+from sunlit.kernels.sampling.sobol import Decision, sample_2d
+from sunlit.kernels.sampling.warps import rescale
+from sunlit.kernels.transport.paths import Path
+from sunlit.kernels.transport.shading import Shading
+from sunlit.kernels.transport.view import View
+
+# A longer list is read in strides, so that no focus is slow. After a bounce, less will do.
+_MOST_READ = 32
+_MOST_READ_LATER = 8
+
+
+@struct
+class _Choice:
+    photon: int
+    strength: float  # Of all that it stands for, in a unit of area.
+
+
+@kernel
+def merged_light(view: View, photons: PhotonMap, path: Path, shading: Shading) -> Vec3:
+    """One photon is drawn by its weight to stand for all, so the material is evaluated once."""
+    surface = shading.surface
+    radius = merge_radius(view.camera, photons, surface.position)
+    bucket = bucket_at(photons, surface.position, radius)
+    first = photons.starts[bucket]
+    end = photons.starts[bucket + 1]
+    if first == end:
+        return ZERO
+    most = _MOST_READ_LATER if path.anchor > 0.0 else _MOST_READ
+    u = sample_2d(path.sampler, Decision.MERGE, path.depth)
+    choice = _choose(photons, surface.position, radius, first, end, most, u)
+    if choice.photon == NONE:
+        return ZERO
+    photon = photons.photons[choice.photon]
+    incoming = to_local(shading.frame, photon.toward)
+    cosine = dot(surface.normal, photon.toward)
+    if cosine * incoming.z <= 0.0 or path.depth + photon.bounces > view.max_depth:
+        return ZERO
+    response = eval_bsdf(shading.lobes, shading.outgoing, incoming)
+    anchor = anchor_at(view.camera, surface.position, incoming, response.pdf)
+    share = 1.0 - unmerged_share(photons, anchor, photon.caster, photon.brightness)
+    # The two cosines differ only across an edge, where the larger keeps the weight bounded.
+    beam = choice.strength / (photon.strength * max(abs(cosine), photon.cosine))
+    return maximum(ZERO, response.value - response.sharp) * photon.flux * (beam * share)
+
+
+@kernel
+def _choose(
+    photons: PhotonMap, point: Vec3, radius: float, first: int, end: int, most: int, u: Vec2
+) -> _Choice:
+    """By strength, under Epanechnikov's kernel."""
+    stride = int((end - first + most - 1) / most)
+    place = first + int(u.y * stride)
+    scale = 1.0 / radius
+    chosen = NONE
+    total = 0.0
+    left = u.x
+    while place < end:
+        index = photons.members[place]
+        photon = photons.photons[index]
+        offset = (photon.position - point) * scale
+        weight = photon.strength * (1.0 - dot(offset, offset))
+        if weight > 0.0:
+            total += weight
+            chance = weight / total
+            chosen = index if left < chance else chosen
+            left = (
+                rescale(left, 0.0, chance) if left < chance else rescale(left, chance, 1.0 - chance)
+            )
+        place += stride
+    return _Choice(chosen, total * stride * scale * scale * (2.0 / PI))

@@ -1,0 +1,90 @@
+"""Choosing the points of smooth surfaces at which photons start."""
+
+from dataclasses import replace
+
+from sunlit.compiler.language import kernel, struct, uint
+from sunlit.kernels.geometry.rays import ALONE, Hit
+from sunlit.kernels.geometry.records import SHAPES, Geometry
+from sunlit.kernels.geometry.triangles import area_normal, corners_of, point_on
+from sunlit.kernels.maths.frames import frame_around, to_world
+from sunlit.kernels.maths.scalars import BELOW_ONE, TAU
+from sunlit.kernels.maths.vectors import Vec2, Vec3, along, dot, largest, length
+from sunlit.kernels.photons.records import AIM_BITS, Aim, Patch, Trial, Volley
+from sunlit.kernels.sampling.sobol import scramble, to_unit_interval
+from sunlit.kernels.sampling.warps import on_unit_sphere, refill, sample_barycentrics
+
+_GOLDEN_STEP = 0x9E3779B9
+
+
+@struct
+class Site:
+    hit: Hit
+    position: Vec3
+    area: float  # That it stands for.
+    trial: Trial
+
+
+@kernel
+def choose_site(geometry: Geometry, aim: Aim, volley: Volley, number: int) -> Site:
+    """The photons of a volley form a Fibonacci lattice, which stays one within each patch."""
+    shift = scramble(volley.seed)
+    ticket = number << (AIM_BITS - volley.bits) | int(shift >> 2 >> volley.bits)
+    index = _patch_of(aim, ticket)
+    patch = aim.patches[index]
+    jitter = to_unit_interval(scramble(shift + uint(number)))
+    across = to_unit_interval(uint(number) * _GOLDEN_STEP + scramble(shift))
+    among = min(BELOW_ONE, (ticket - patch.start + jitter) / patch.chance) * patch.faces
+    face = min(int(among), patch.faces - 1)
+    within = refill(min(BELOW_ONE, among - face), 1.0 / patch.faces, Vec2(across, jitter))
+    place = patch.corner + patch.size * Vec2(within, across)
+    trial = Trial(index, patch.first_face + face, place, 0.0, 0.0)
+    site = _site_at(geometry, patch, aim.faces[trial.face], trial)
+    expected = patch.chance / (1 << (AIM_BITS - volley.bits))
+    return replace(site, area=site.area * patch.size.x * patch.size.y * patch.faces / expected)
+
+
+@kernel
+def _patch_of(aim: Aim, ticket: int) -> int:
+    index = 0
+    count = len(aim.patches)
+    while count > 1:
+        half = count >> 1
+        index = index + half if aim.patches[index + half].start <= ticket else index
+        count -= half
+    return index
+
+
+@kernel
+def _site_at(geometry: Geometry, patch: Patch, primitive: int, trial: Trial) -> Site:
+    """Its area is that of a unit square of places."""
+    place = trial.place
+    hit = Hit(0.0, Vec2(patch.side, 0.0), primitive, patch.instance, ALONE)
+    if SHAPES and primitive >= geometry.first_polyhedron:
+        return _on_polyhedron(geometry, patch, hit, trial)
+    if SHAPES and primitive >= geometry.first_sphere:
+        sphere = geometry.spheres[primitive - geometry.first_sphere]
+        # From its anchor, near which a vast sphere is precise.
+        local = on_unit_sphere(2.0 * place.x, place.y)
+        offset = to_world(frame_around(sphere.inward), Vec3(local.x, local.y, 2.0 * place.x))
+        position = along(sphere.anchor, offset, sphere.radius)
+        return Site(hit, position, 2.0 * TAU * sphere.radius**2, trial)
+    corners = corners_of(geometry, primitive, patch.instance)
+    hit = replace(hit, barycentrics=sample_barycentrics(place))
+    normal = area_normal(corners)
+    size = largest(abs(normal))
+    return Site(hit, point_on(corners, hit.barycentrics), 0.5 * size * length(normal / size), trial)
+
+
+@kernel
+def _on_polyhedron(geometry: Geometry, patch: Patch, hit: Hit, trial: Trial) -> Site:
+    polyhedron = geometry.polyhedra[hit.primitive - geometry.first_polyhedron]
+    own = geometry.planes[polyhedron.first_plane + patch.side]
+    height = dot(own.normal, patch.centre) + own.offset
+    local = Vec3(trial.place.x, trial.place.y, -height)
+    position = patch.centre + to_world(frame_around(own.normal), local)
+    area = 1.0
+    for side in range(polyhedron.planes):
+        plane = geometry.planes[polyhedron.first_plane + side]
+        if side != patch.side and dot(plane.normal, position) + plane.offset > 0.0:
+            area = 0.0
+    return Site(hit, position, area, trial)

@@ -1,0 +1,90 @@
+"""The buffers that hold photons, and those that say where to start them."""
+
+from sunlit.compiler.language import Buffer, Flag, resources, struct, uint
+from sunlit.kernels.maths.vectors import Vec2, Vec3
+
+PHOTONS = Flag("camera paths merge with photons")
+
+AIM_BITS = 30
+"""The chances of all patches add up to this power of two."""
+
+
+@struct
+class Photon:
+    position: Vec3
+    strength: float  # The mean of its flux; 0 if it has not landed.
+    flux: Vec3
+    cosine: float  # To the surface that it lies on.
+    toward: Vec3  # Back along its path.
+    brightness: float  # Of its light.
+    caster: int  # The object that it started on.
+    bounces: int
+
+
+@resources
+class PhotonMap:
+    """One round's photons. Each bucket lists those near some cells of space; see `grid`."""
+
+    photons: Buffer[Photon]
+    starts: Buffer[int]  # Of each bucket in `members`, and the end of the last.
+    members: Buffer[int]
+    radius: float  # As a share of `weights.view_width`.
+    densities: Buffer[float]  # For each object; see `weights`. It is 0 where no photon starts.
+
+
+@struct
+class Patch:
+    """Some faces of a smooth object, or a rectangle within one, whose points are equally likely.
+
+    A triangle or a sphere is mapped from the unit square. The side of a polyhedron has coordinates
+    in its own plane, around the point under `centre`.
+    """
+
+    start: int  # The sum of the chances before it.
+    chance: int
+    first_face: int
+    faces: int
+    corner: Vec2
+    size: Vec2
+    centre: Vec3
+    instance: int
+    side: int
+
+
+@struct
+class Watcher:
+    """A place whose light the camera sees."""
+
+    position: Vec3
+    weight: float  # Its share of the picture, times how much of its light gets there.
+    size: float
+
+
+@resources
+class Aim:
+    patches: Buffer[Patch]
+    faces: Buffer[int]  # Primitives.
+    watchers: Buffer[Watcher]
+
+
+@struct
+class Trial:
+    """Where a photon started, and what its landing place is worth to the picture."""
+
+    patch: int
+    face: int
+    place: Vec2
+    importance: float
+    view_width: float
+
+
+@resources
+class Volley:
+    """Some of the 2**`bits` paths that share a `seed`, from number `first` on."""
+
+    seed: uint
+    bits: int
+    first: int
+    from_camera: bool  # Then they are scouts, which find the `Watcher`s.
+    photons: Buffer[Photon]
+    trials: Buffer[Trial]  # For each photon, or empty.

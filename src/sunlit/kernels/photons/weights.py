@@ -1,0 +1,49 @@
+"""How a caustic is shared between photons and camera paths.
+
+Sharp lobes keep the density of rays as it is. So the odds that a photon finds some light, against
+a bounced ray, need only the two ends of the path: the light's brightness over a usual photon's
+flux, and the `anchor`, the area of a merge times the projected solid angle of a bounce.
+"""
+
+from sunlit.compiler.language import kernel, sqrt
+from sunlit.kernels.maths.frames import to_local
+from sunlit.kernels.maths.scalars import NONE, ratio
+from sunlit.kernels.maths.vectors import Vec3, length
+from sunlit.kernels.photons.records import PHOTONS, PhotonMap
+from sunlit.kernels.sampling.warps import power_heuristic
+from sunlit.kernels.transport.view import Camera
+
+STEEPEST_WIDTH = 5.0
+"""The most by which `view_width` changes for each unit of distance."""
+
+
+@kernel
+def view_width(camera: Camera, point: Vec3) -> float:
+    """About how wide the picture is at a point. Out of view it grows, since detail matters less."""
+    local = to_local(camera.axes, point - camera.position)
+    half = sqrt(camera.half_size.x * camera.half_size.y)
+    zoom = 1.0
+    slant = 1.0
+    width = 2.0 * half
+    if not camera.is_orthographic:
+        zoom = max(0.0, local.z)
+        slant = 1.0 / sqrt(1.0 + half**2)
+        width *= slant * length(local)
+    x = abs(local.x - camera.shift.x * zoom) - camera.half_size.x * zoom
+    y = abs(local.y - camera.shift.y * zoom) - camera.half_size.y * zoom
+    return width + 2.0 * slant * length(Vec3(max(0.0, x), max(0.0, y), min(0.0, local.z)))
+
+
+@kernel
+def anchor_at(camera: Camera, point: Vec3, incoming: Vec3, pdf: float) -> float:
+    """Without the round's radius, which is part of `PhotonMap.densities`."""
+    return view_width(camera, point) ** 2 * ratio(abs(incoming.z), pdf)
+
+
+@kernel
+def unmerged_share(photons: PhotonMap, anchor: float, caster: int, brightness: float) -> float:
+    """What is left for camera paths, of light whose first sharp bounce is off `caster`."""
+    if not PHOTONS or caster == NONE:
+        return 1.0
+    density = anchor * photons.densities[caster]
+    return power_heuristic(1.0, density * brightness) if density > 0.0 else 1.0

@@ -1,0 +1,174 @@
+"""Shadow rays. They pass cut-outs and panes, and are dimmed by the solids that they run through."""
+
+from dataclasses import replace
+
+from sunlit.compiler.language import kernel, struct, uint
+from sunlit.kernels.geometry.rays import MISS, Ray
+from sunlit.kernels.geometry.records import LAYERED, Object
+from sunlit.kernels.geometry.stacks import is_covered, next_face
+from sunlit.kernels.geometry.surfaces import Surface, beyond, step_off, surface_at
+from sunlit.kernels.geometry.tracers import Tracer
+from sunlit.kernels.geometry.tracing import occluded
+from sunlit.kernels.lights.samples import LightSample, is_distant, shadow_ray
+from sunlit.kernels.materials.boundary import eval_boundary
+from sunlit.kernels.materials.fresnel import refract
+from sunlit.kernels.materials.records import CUTOUTS
+from sunlit.kernels.maths.frames import to_local
+from sunlit.kernels.maths.scalars import INFINITY, NONE
+from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3, dot, largest
+from sunlit.kernels.media.panes import (
+    aim_through,
+    bit,
+    crossed,
+    is_parallel,
+    kick_at,
+    kicked,
+    sheets_toward,
+)
+from sunlit.kernels.media.records import PANES, SHEETS, SMOOTH, SOLIDS
+from sunlit.kernels.media.solids import boundary_at, is_outside, transparency
+from sunlit.kernels.transport.paths import NO_TURN, Path
+from sunlit.kernels.transport.scattering import leave
+from sunlit.kernels.transport.shading import Shading, prepare_shading
+from sunlit.kernels.transport.visibility import is_met, opacity_at
+from sunlit.kernels.world import World
+
+
+@struct
+class Route:
+    """One way for a shadow ray to reach a light."""
+
+    light: LightSample
+    sheets: uint  # The rough panes that it must cross, and no others.
+    direction: Vec3  # In which it sets out.
+    depth: int  # Of the path that it leaves.
+    max_depth: int  # Each face of a pane counts as a bounce.
+
+
+@kernel
+def sheets_before(world: World, origin: Vec3, light: LightSample) -> uint:
+    """If there are any, then there is a route through them as well as the straight one."""
+    if SHEETS and is_distant(light):
+        return sheets_toward(world.media, origin, light.direction)
+    return uint(0)
+
+
+@kernel
+def route_to(world: World, path: Path, light: LightSample, sheets: uint, max_depth: int) -> Route:
+    direction = light.direction
+    if SHEETS and sheets != 0:
+        direction = aim_through(world.media, sheets, direction, path.sampler, path.depth)
+    return Route(light, sheets, direction, path.depth, max_depth)
+
+
+@kernel
+def connect(
+    world: World, tracer: Tracer, path: Path, shading: Shading, route: Route, through: bool
+) -> Path:
+    """The shadow ray as a path of its own, whose throughput is the share of light that arrives."""
+    origin = step_off(shading.surface, through)
+    ray = shadow_ray(origin, route.light)
+    if SHEETS and route.sheets != 0:
+        ray = Ray(origin, route.direction, 0.0, INFINITY)
+    shadow = leave(world, tracer, path, shading, ray, through)
+    return _follow(world, tracer, replace(shadow, throughput=ONE, turn=NO_TURN), route)
+
+
+@kernel
+def _follow(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path:
+    """The ray ends just before the light.
+
+    Where other faces lie on that, it goes on until it meets the light, and so passes the same faces
+    as any other ray would.
+    """
+    geometry = world.geometry
+    light = replace(MISS, primitive=route.light.primitive)
+    goal = NONE
+    if LAYERED and light.primitive != NONE and is_covered(geometry, light, -shadow.ray.direction):
+        goal = light.primitive
+        shadow = replace(shadow, ray=replace(shadow.ray, far=INFINITY))
+    if not (PANES or (LAYERED and (goal != NONE or shadow.hit.stack.x > 0.0))):
+        if not occluded(geometry, tracer, shadow.ray):
+            share = transparency(world.media, shadow.inside, shadow.ray, shadow.ray.far)
+            return replace(shadow, throughput=share)
+        if not (CUTOUTS or (SOLIDS and not is_outside(shadow.inside))):
+            return _blocked(shadow)
+    while largest(shadow.throughput) > 0.0:
+        hit = next_face(geometry, tracer, shadow.ray, shadow.hit, False, False)
+        share = transparency(world.media, shadow.inside, shadow.ray, hit.distance)
+        shadow = replace(shadow, hit=hit, throughput=shadow.throughput * share)
+        if hit.primitive == NONE:
+            break
+        if LAYERED and hit.primitive == goal:  # In one stack, only a bounce finds it.
+            return shadow if hit.distance > 0.0 else _blocked(shadow)
+        shadow = _pass_face(world, tracer, shadow, route)
+    passage = shadow.turn.passage
+    if PANES and not (is_parallel(passage) and passage.sheets == route.sheets):
+        return _blocked(shadow)
+    return shadow
+
+
+@kernel
+def _pass_face(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path:
+    surface = surface_at(world.geometry, shadow.ray, shadow.hit)
+    owner = world.geometry.objects[surface.object]
+    boundary = boundary_at(world.media, shadow.inside, owner.solid, surface)
+    opacity = opacity_at(world, shadow.hit, surface, False) if is_met(boundary, owner) else 0.0
+    passed = replace(
+        shadow,
+        ray=beyond(shadow.ray, shadow.hit, surface),
+        inside=boundary.beyond,
+        throughput=shadow.throughput * (1.0 - opacity),
+    )
+    may_cross = opacity > 0.0 and shadow.depth < route.max_depth
+    if PANES and may_cross and world.materials.table[owner.material].transmits:
+        passed = _cross_pane(world, tracer, shadow, route, surface, owner, passed)
+    return passed
+
+
+@kernel
+def _cross_pane(
+    world: World, tracer: Tracer, shadow: Path, route: Route, surface: Surface, owner: Object,
+    passed: Path,
+) -> Path:  # fmt: skip
+    """`passed` has the light that goes through holes in the surface. This adds the rest."""
+    shading = prepare_shading(world, shadow, surface, owner)
+    lobes = shading.lobes
+    before = shadow.ray.direction
+    passage = shadow.turn.passage
+    if shading.pane == SMOOTH and lobes.delta.eta == 1.0:
+        through = (shadow.throughput - passed.throughput) * lobes.delta.refraction
+        return replace(passed, throughput=passed.throughput + through, depth=shadow.depth + 1)
+    if not is_distant(route.light):
+        return passed
+    if shading.pane == SMOOTH:
+        eta = lobes.delta.eta
+        after = refract(-before, shading.frame.z, eta)
+        share = lobes.delta.refraction / eta**2
+    elif SHEETS and shading.pane >= 0 and route.sheets & ~passage.sheets & bit(shading.pane) != 0:
+        kick = kick_at(
+            world.media, shading.pane, route.light.direction, shadow.sampler, route.depth
+        )
+        normal = world.media.sheets[shading.pane].normal
+        eta = 1.0 if lobes.boundary.is_thin else lobes.boundary.eta.x
+        after = kicked(before, normal, kick.offset / passage.index, eta)
+        value = eval_boundary(
+            lobes.boundary, shading.outgoing, to_local(shading.frame, after)
+        ).value
+        # A kick is drawn over the plane, and the light is summed over the directions before it.
+        density = kick.pdf * passage.index**2 * abs(dot(before, normal))
+        share = value / density if dot(after, after) > 0.0 else ZERO
+    else:
+        return passed
+    ray = Ray(step_off(surface, True), after, 0.0, INFINITY)
+    return replace(
+        leave(world, tracer, shadow, shading, ray, True),
+        throughput=shadow.throughput * share,
+        depth=shadow.depth + 1,
+        turn=replace(shadow.turn, passage=crossed(passage, shading.pane, before, after, eta)),
+    )
+
+
+@kernel
+def _blocked(shadow: Path) -> Path:
+    return replace(shadow, throughput=ZERO)

@@ -1,0 +1,41 @@
+"""Russian roulette, which ends paths without changing their mean."""
+
+from dataclasses import replace
+
+from sunlit.compiler.language import kernel
+from sunlit.kernels.maths.vectors import largest
+from sunlit.kernels.sampling.sobol import Decision, sample_1d
+from sunlit.kernels.transport.paths import Path
+
+# Roulette spares paths that carry more than this.
+_THROUGHPUT = 0.5
+# From these depths on, even a path that loses no energy may end, so that all do.
+_LONG_PATH = 256
+_LONG_SPECULAR_PATH = 4096
+# Without a floor, the longest of many trapped paths would hold up the picture.
+_LEAST_RISK = 2.0**-15
+
+
+@kernel
+def play_roulette(path: Path, is_specular: bool) -> Path:
+    """Bring the path back to life if it survives. `is_specular` is of its last bounce."""
+    # Refraction thins radiance only until the path comes out again.
+    strength = largest(abs(path.throughput)) * path.eta**2
+    survival = min(_best_survival(path.depth, is_specular), strength * (1.0 / _THROUGHPUT))
+    if path.depth == 1 and strength > 0.0:  # A faint reflection may be all that a dark pixel shows.
+        survival = 1.0
+    if survival < 1.0 and sample_1d(path.sampler, Decision.ROULETTE, path.depth) >= survival:
+        return path
+    return replace(path, throughput=path.throughput * (1.0 / survival), is_alive=True)
+
+
+@kernel
+def _best_survival(depth: int, is_specular: bool) -> float:
+    """Past the limit, a path goes on for as long again on average.
+
+    Its weight grows only as the square of its depth. With a fixed chance it would grow
+    exponentially, and light that leaks out more slowly than that would have infinite variance.
+    """
+    if depth < (_LONG_SPECULAR_PATH if is_specular else _LONG_PATH):
+        return 1.0
+    return 1.0 - max(_LEAST_RISK, 2.0 / depth)

@@ -1,0 +1,86 @@
+"""Sending a path on from a surface. Camera paths, photons and shadow rays all leave this way."""
+
+from dataclasses import replace
+
+from sunlit.compiler.language import kernel
+from sunlit.kernels.geometry.rays import Cone, Ray
+from sunlit.kernels.geometry.surfaces import departure, step_off
+from sunlit.kernels.geometry.terminator import past_own_facets
+from sunlit.kernels.geometry.tracers import Tracer
+from sunlit.kernels.lights.samples import Receiver
+from sunlit.kernels.materials.bsdf import Scatter, sample_bsdf
+from sunlit.kernels.materials.sharpness import CLEAR_WIDTH
+from sunlit.kernels.maths.frames import to_world
+from sunlit.kernels.maths.scalars import INFINITY, NONE, ratio
+from sunlit.kernels.maths.vectors import average
+from sunlit.kernels.media.panes import NO_PASSAGE, crossed
+from sunlit.kernels.media.records import PANES, SMOOTH
+from sunlit.kernels.photons.records import PHOTONS
+from sunlit.kernels.photons.weights import anchor_at
+from sunlit.kernels.sampling.sobol import Decision, sample_1d, sample_2d
+from sunlit.kernels.transport.paths import Path, Turn
+from sunlit.kernels.transport.shading import Shading, gathering_normal
+from sunlit.kernels.transport.view import View
+from sunlit.kernels.world import World
+
+
+@kernel
+def bounce(world: World, tracer: Tracer, view: View, path: Path, shading: Shading) -> Path:
+    u = sample_2d(path.sampler, Decision.SCATTER, path.depth)
+    side = sample_1d(path.sampler, Decision.SIDE, path.depth)
+    scatter = sample_bsdf(shading.lobes, shading.outgoing, u, side)
+    through = scatter.incoming.z < 0.0
+    before = path.ray.direction
+    direction = to_world(shading.frame, scatter.incoming)
+    ray = Ray(step_off(shading.surface, through), direction, 0.0, INFINITY)
+    is_clear = through and (scatter.pdf == 0.0 or shading.lobes.boundary.alpha <= CLEAR_WIDTH)
+    if PHOTONS:
+        path = _choose_sharpness(view, path, shading, scatter)
+    else:
+        path = replace(path, throughput=path.throughput * scatter.weight)
+    path = replace(
+        leave(world, tracer, path, shading, ray, through),
+        pdf=scatter.pdf,
+        normal=gathering_normal(shading),
+        eta=path.eta * scatter.eta,
+        roughness=path.roughness + view.regularization * shading.roughness,
+        sees_page=path.sees_page and view.is_transparent and is_clear,
+    )
+    if not PANES:
+        return path
+    if through and (shading.pane == SMOOTH if scatter.pdf == 0.0 else shading.pane >= 0):
+        passage = crossed(path.turn.passage, shading.pane, before, direction, scatter.eta)
+        return replace(path, turn=replace(path.turn, passage=passage))
+    receiver = Receiver(step_off(shading.surface, False), path.normal)
+    return replace(path, turn=Turn(receiver, path.pdf, path.caster, NO_PASSAGE))
+
+
+@kernel
+def leave(
+    world: World, tracer: Tracer, path: Path, shading: Shading, ray: Ray, through: bool
+) -> Path:
+    """Put the path on a ray that starts at `step_off`."""
+    if not through:
+        ray = past_own_facets(world.geometry, tracer, path.hit, shading.surface, ray)
+    return replace(
+        path,
+        ray=ray,
+        hit=departure(path.hit, shading.surface, ray.direction, through),
+        cone=Cone(path.cone.width + path.cone.spread * path.hit.distance, path.cone.spread),
+        inside=shading.beyond if through else path.inside,
+    )
+
+
+@kernel
+def _choose_sharpness(view: View, path: Path, shading: Shading, scatter: Scatter) -> Path:
+    """Go on by the sharp lobes alone, as photons do, or by the others, where photons merge."""
+    chance = ratio(average(scatter.sharp), average(scatter.weight)) if shading.is_fixed else 0.0
+    is_sharp = chance >= 1.0
+    if 0.0 < chance < 1.0:
+        is_sharp = sample_1d(path.sampler, Decision.SHARPNESS, path.depth) < chance
+    if is_sharp:
+        throughput = path.throughput * scatter.sharp / chance
+        return replace(path, throughput=throughput, caster=shading.surface.object)
+    weight = (scatter.weight - scatter.sharp) / (1.0 - chance) if chance > 0.0 else scatter.weight
+    anchor = anchor_at(view.camera, shading.surface.position, scatter.incoming, scatter.pdf)
+    return replace(path, throughput=path.throughput * weight, anchor=anchor, caster=NONE)

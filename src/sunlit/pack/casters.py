@@ -1,0 +1,136 @@
+"""The smooth surfaces that cast caustics, cut into the first patches from which photons start."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.compiler import types
+from sunlit.kernels.geometry.records import Geometry
+from sunlit.kernels.maths.scalars import NONE
+from sunlit.kernels.photons.records import Patch
+from sunlit.pack.faces import corners_of
+from sunlit.pack.meshes import area_normals, blocks_of
+from sunlit.pack.world import PackedScene
+
+_MORTON_BITS = 10
+# Past this many patches, those of one mesh are not told apart by the size of their faces.
+_MOST_PATCHES = 1 << 18
+
+
+class Casters(NamedTuple):
+    """`faces` are primitives. For each patch there is its object, its middle and its area."""
+
+    faces: NDArray[np.int32]
+    patches: NDArray[Any]
+    owners: NDArray[np.intp]
+    centres: NDArray[np.float64]
+    areas: NDArray[np.float64]
+
+
+def pack_casters(scene: PackedScene) -> Casters:
+    """A patch has faces of about one size, in Morton's order, so that its halves are compact."""
+    geometry = scene.world.geometry
+    objects = np.array([*scene.smooth], np.intp)
+    bounds = np.array([(each.start, each.stop) for each in scene.smooth.values()]).reshape(-1, 2)
+    is_polyhedron = bounds[:, 0] >= geometry.first_polyhedron
+    parts = _on_faces(geometry, objects[~is_polyhedron], bounds[~is_polyhedron])
+    sides = _on_polyhedra(scene, objects[is_polyhedron], bounds[is_polyhedron, 0])
+    sides.patches["first_face"] += len(parts.faces)
+    return Casters(*(np.concatenate(pair) for pair in zip(parts, sides, strict=True)))
+
+
+def _on_faces(geometry: Geometry, objects: NDArray[np.intp], bounds: NDArray[Any]) -> Casters:
+    """Instances of one prototype share its faces."""
+    starts, firsts, meshes = np.unique(bounds[:, 0], return_index=True, return_inverse=True)
+    sizes = bounds[firsts, 1] - starts
+    faces = _runs(starts, sizes).astype(np.int32)
+    homes = np.repeat(np.arange(len(starts)), sizes)
+    measures = np.concatenate(
+        [np.zeros((0, 4)), *(_measure(geometry, f) for f in blocks_of(faces))]
+    )
+    classes = np.frexp(measures[:, 3])[1]
+    keys = homes << 12 | classes + 2048
+    if np.bincount(np.unique(keys) >> 12, minlength=len(starts))[meshes].sum() > _MOST_PATCHES:
+        keys = homes << 12
+    order = np.lexsort([_morton(measures[:, :3], homes, np.cumsum(sizes) - sizes), keys])
+    keys, heads, counts = np.unique(keys[order], return_index=True, return_counts=True)
+    sums = np.add.reduceat(measures[order], heads) if len(heads) else measures
+
+    runs = np.bincount(keys >> 12, minlength=len(starts))
+    chosen = _runs((np.cumsum(runs) - runs)[meshes], runs[meshes])
+    owners = np.repeat(objects, runs[meshes])
+    patches = _whole_patches(len(chosen))
+    patches["first_face"] = heads[chosen]
+    patches["faces"] = counts[chosen]
+    centres = sums[chosen, :3] / counts[chosen, None]
+    areas = sums[chosen, 3]
+
+    instances = geometry.instances.array
+    numbers = np.full(len(geometry.objects), NONE)
+    numbers[instances["object"]] = np.arange(len(instances))
+    patches["instance"] = numbers[owners]
+    moved = np.flatnonzero(patches["instance"] != NONE)
+    placed = instances[patches["instance"][moved]]
+    axes = np.stack([placed["axes"][axis] for axis in "xyz"], axis=-1, dtype=float)
+    centres[moved] = placed["position"] + np.einsum("nij,nj->ni", axes, centres[moved])
+    areas[moved] *= np.abs(np.linalg.det(axes)) ** (2 / 3)
+    return Casters(faces[order], patches, owners, centres, areas)
+
+
+def _on_polyhedra(
+    scene: PackedScene, objects: NDArray[np.intp], primitives: NDArray[Any]
+) -> Casters:
+    """Each side is a square that surely holds it."""
+    geometry = scene.world.geometry
+    sides = geometry.polyhedra.array["planes"][primitives - geometry.first_polyhedron]
+    homes = np.repeat(np.arange(len(objects)), sides)
+    boxes = scene.shape_bounds[primitives - geometry.first_sphere][homes]
+    lower = boxes["lower"].astype(float)
+    widths = np.linalg.norm(boxes["upper"] - lower, axis=1).clip(1e-18)
+    patches = _whole_patches(len(homes))
+    patches["first_face"] = homes
+    patches["side"] = _runs(np.zeros_like(sides), sides)
+    patches["centre"] = centres = (lower + boxes["upper"]) / 2
+    patches["size"] = widths[:, None]
+    patches["corner"] = -widths[:, None] / 2
+    return Casters(primitives.astype(np.int32), patches, objects[homes], centres, widths**2)
+
+
+def _whole_patches(count: int) -> NDArray[Any]:
+    patches = types.zeros(Patch, count).array
+    patches["faces"] = patches["size"] = 1
+    patches["instance"] = NONE
+    return patches
+
+
+def _runs(starts: NDArray[Any], counts: NDArray[Any]) -> NDArray[Any]:
+    """Ranges, one after another."""
+    shifts: NDArray[Any] = np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    return shifts + np.arange(len(shifts))
+
+
+def _measure(geometry: Geometry, faces: NDArray[np.int32]) -> NDArray[np.float64]:
+    """The middle and the area of each triangle or sphere."""
+    measures = np.zeros((len(faces), 4))
+    is_sphere = faces >= geometry.first_sphere
+    corners = corners_of(geometry, faces[~is_sphere])
+    measures[~is_sphere, :3] = corners.mean(axis=1)
+    measures[~is_sphere, 3] = np.linalg.norm(area_normals(corners), axis=1) / 2
+    spheres = geometry.spheres.array[faces[is_sphere] - geometry.first_sphere]
+    radii = spheres["radius"].astype(float)
+    measures[is_sphere, :3] = spheres["anchor"] + radii[:, None] * spheres["inward"]
+    measures[is_sphere, 3] = 4 * np.pi * radii**2
+    return measures
+
+
+def _morton(points: NDArray[Any], homes: NDArray[Any], firsts: NDArray[Any]) -> NDArray[Any]:
+    """Each point's code within the box of its mesh."""
+    codes = np.zeros(len(points), np.int32)
+    if len(points):
+        lower = np.minimum.reduceat(points, firsts)
+        sizes = (np.maximum.reduceat(points, firsts) - lower).max(axis=1).clip(1e-30)
+        cells = (points - lower[homes]) / sizes[homes, None] * ((1 << _MORTON_BITS) - 1)
+        spread = sum((np.arange(1 << _MORTON_BITS) >> b & 1) << 3 * b for b in range(_MORTON_BITS))
+        codes = np.take(spread, cells.astype(np.intp)) @ np.array([1, 2, 4])
+    return codes

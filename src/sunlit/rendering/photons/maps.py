@@ -1,0 +1,71 @@
+"""One round's photons: the volleys that trace them, and their map."""
+
+import functools
+from dataclasses import replace
+
+import numpy as np
+
+from sunlit.compiler import types
+from sunlit.compiler.language import Buffer, Kernel, uint
+from sunlit.compiler.native import NativeKernel, compile_native
+from sunlit.kernels.photons.grid import Sorting, Span, count_members, list_members
+from sunlit.kernels.photons.records import Photon, PhotonMap, Trial, Volley
+from sunlit.kernels.transport.view import View
+from sunlit.rendering.photons.plan import Plan
+
+_FEWEST_BUCKET_BITS = 17
+
+
+def no_photons(objects: int = 0) -> PhotonMap:
+    return types.emptied(
+        PhotonMap, starts=types.zeros(int, 2), radius=0.0, densities=types.zeros(float, objects)
+    )
+
+
+def volley_seed(view: View, number: int) -> uint:
+    return uint(np.random.SeedSequence([view.seed, number]).generate_state(1)[0])
+
+
+class Shower:
+    """The photons of one round. Its `volleys` may be fired in any order, by any threads."""
+
+    def __init__(self, plan: Plan, view: View, samples: range, volley_size: int) -> None:
+        self._plan = plan
+        self._view = view
+        self._samples = samples
+        bits = plan.bits(samples)
+        self._photons = types.zeros(Photon, 1 << bits)
+        whole = Volley(
+            volley_seed(view, samples.start), bits, 0, False, self._photons, types.zeros(Trial, 0)
+        )
+        self.volleys = [
+            replace(whole, first=first, photons=Buffer(self._photons.array[first:][:volley_size]))
+            for first in range(0, 1 << bits, volley_size)
+        ]
+
+    def to_map(self) -> PhotonMap:
+        """Once all are fired."""
+        landed = np.count_nonzero(self._photons.array["strength"])
+        buckets = 1 << max(_FEWEST_BUCKET_BITS, int(landed).bit_length())
+        photons = PhotonMap(
+            self._photons,
+            types.zeros(int, buckets + 1),
+            types.zeros(int, 0),
+            self._plan.radius(self._samples),
+            Buffer(self._plan.densities(self._samples)),
+        )
+        sorting = Sorting(types.zeros(Span, len(self._photons)))
+        _compiled(count_members)(self._view, photons, sorting)
+        photons = replace(photons, members=types.zeros(int, int(photons.starts.array[-1])))
+        _compiled(list_members)(photons, sorting)
+        return photons
+
+
+def compile_sorting() -> None:
+    _compiled(count_members)
+    _compiled(list_members)
+
+
+@functools.cache
+def _compiled(entry: Kernel) -> NativeKernel:
+    return compile_native(entry)

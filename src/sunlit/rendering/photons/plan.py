@@ -1,0 +1,61 @@
+"""What a render has learned about its photons, and what follows for each round.
+
+A plan is plain data, and follows from the scene, the view and the seed alone. A round's photons
+follow from the plan and the round. So neither is stored in a checkpoint.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.kernels.photons.grid import MAX_RADIUS
+from sunlit.kernels.photons.records import Aim
+
+_FEWEST_BITS = 14
+_USUAL_BITS = 19
+_MOST_BITS = 21
+_SHORTEST_ROUND = 2
+_FIRST_RADIUS = 4.0  # In pixels.
+# With this, the noise of an edge's pixels falls no faster than their bias.
+_SHRINKING = -0.25
+# A merge blurs, and serves all samples of its round, so it counts for less than a ray.
+_TRUST = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """`share` is the number of photons for each camera path.
+
+    `fluxes` has, for each object, what a photon from it would carry if its round had no other. It
+    is infinite where none start.
+    """
+
+    aim: Aim
+    fluxes: NDArray[np.float64]
+    share: float
+    pixels: int
+
+    @property
+    def longest_round(self) -> int:
+        fitting = _USUAL_BITS - math.ceil(math.log2(self.share * self.pixels))
+        return max(_SHORTEST_ROUND, 1 << max(0, fitting))
+
+    def bits(self, samples: range) -> int:
+        """The round has two to this power of photons."""
+        wanted = round(math.log2(self.share * self.pixels * len(samples)))
+        return min(max(wanted, _FEWEST_BITS), _MOST_BITS)
+
+    def radius(self, samples: range) -> float:
+        """As a share of the view's width. It shrinks by round (Knaus and Zwicker 2011)."""
+        served = min(self.pixels, (1 << _MOST_BITS) / (self.share * _SHORTEST_ROUND))
+        first = min(_FIRST_RADIUS / math.sqrt(served), 2 * MAX_RADIUS)
+        return min(first * math.pow(samples.stop, _SHRINKING), MAX_RADIUS)
+
+    def densities(self, samples: range) -> NDArray[np.float32]:
+        """See `kernels.photons.weights`."""
+        photons = (1 << self.bits(samples)) / len(samples)
+        densities = _TRUST * math.pi * self.radius(samples) ** 2 * photons / self.fluxes
+        limits = np.finfo(np.float32)
+        return np.where(densities > 0, densities.clip(limits.tiny, limits.max), 0).astype("f4")

@@ -58,16 +58,14 @@ def _ggx(node: Node) -> Kiss:
 
 
 def _dielectric(node: Node) -> Glass:
-    return node.create(Glass, ior=_relative_ior(node), relative=_states_outside(node))
+    ior, is_relative = _boundary(node)
+    return node.create(Glass, ior=ior, relative=is_relative)
 
 
 def _rough_dielectric(node: Node) -> RoughGlass:
-    return node.create(
-        RoughGlass,
-        roughness=node.get("roughness", FLOAT),
-        ior=_relative_ior(node),
-        relative=_states_outside(node),
-    )
+    roughness = node.get("roughness", FLOAT)
+    ior, is_relative = _boundary(node)
+    return node.create(RoughGlass, roughness=roughness, ior=ior, relative=is_relative)
 
 
 def _rough_conductor(node: Node) -> RoughMetal:
@@ -83,7 +81,8 @@ def _rough_plastic(node: Node, *, alpha_is_width: bool) -> RoughPlastic:
     if alpha_is_width and alpha.value > 0:
         alpha = alpha.meaning(math.sqrt(alpha.value))
     albedo = node.get("kd", TRIPLE)
-    return node.create(RoughPlastic, albedo=albedo, roughness=alpha, ior=_relative_ior(node))
+    ior, _ = _boundary(node)
+    return node.create(RoughPlastic, albedo=albedo, roughness=alpha, ior=ior)
 
 
 def _normal_map(node: Node) -> Material:
@@ -95,17 +94,16 @@ def _normal_map(node: Node) -> Material:
     return replace(material, normal_map=texture)
 
 
-def _states_outside(node: Node) -> bool:
-    return node.get("extIOR", FLOAT) is not None
-
-
-def _relative_ior(node: Node) -> Written[float]:
+def _boundary(node: Node) -> tuple[Written[float], bool]:
+    """The index inside over the one outside, and whether the file states the outside."""
     inside = node.get_or("intIOR", FLOAT, "1.5046")
-    outside = node.get_or("extIOR", FLOAT, "1.000277")
+    stated = node.get("extIOR", FLOAT)
+    outside = stated or FLOAT.read("extIOR", "1.000277", node.location)
     for index in (inside, outside):
         if not 0 < index.value < math.inf:
             raise index.error("a positive number")
-    return inside.meaning(inside.value / outside.value, name="intIOR over extIOR")
+    ratio = inside.meaning(inside.value / outside.value, name="intIOR over extIOR")
+    return ratio, stated is not None
 
 
 BSDFS: Builders[Material] = {

@@ -75,7 +75,7 @@ def read(folder):
 
 def test_defaults(read):
     scene = read(document(mesh()))
-    assert (scene.spp, scene.max_depth, scene.integrator) == (64, None, "path_mis")
+    assert (scene.spp, scene.max_depth, scene.integrator) == (64, None, "auto")
     view = scene.camera
     assert (view.width, view.height, view.fov, view.near, view.far) == (1280, 720, 30, 1e-4, 1e4)
     assert view.filter == GaussianFilter()
@@ -121,7 +121,14 @@ def test_samplers(read, kind, spp):
 def test_integrators(read, kind, depth, expected):
     properties = values("integer", maxDepth=depth) + values("float", traceBias=0.001)
     scene = read(document(tag("integrator", kind, properties)))
-    assert (scene.integrator, scene.max_depth) == (kind, expected)
+    assert (scene.integrator, scene.max_depth) == (kind.replace("path_mis", "auto"), expected)
+
+
+@pytest.mark.parametrize("kind", ["dielectric", "roughdielectric"])
+@pytest.mark.parametrize("stated", [{}, {"intIOR": 1.33}, {"extIOR": 1.000277}])
+def test_glass_is_relative_if_it_states_its_outside(read, kind, stated):
+    scene = read(document(mesh(tag("bsdf", kind, values("float", **stated)))))
+    assert scene.objects[0].material.relative == ("extIOR" in stated)
 
 
 def test_each_transform_step_acts_after_the_last(read):

@@ -220,6 +220,13 @@ def test_a_version_2_checkpoint_resumes():
     assert json.loads(Path("s.json").read_text())["paths"] == 4 * 192
 
 
+@pytest.mark.parametrize(("name", "seed"), [("version1.ckpt", 0), ("version2.ckpt", 7)])
+def test_older_checkpoints_resume_under_plain_path_mis_too(name, seed):
+    shutil.copy(FIXTURES / name, CHECKPOINT)
+    command(*RENDER, "--seed", seed, "--spp", 65, "--integrator", "path_mis")
+    assert read_checkpoint(CHECKPOINT).identity.look == looks.LOOK
+
+
 def with_header(source, target, **entries):
     with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
         for name in old.namelist():

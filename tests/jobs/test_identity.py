@@ -57,7 +57,8 @@ def test_stored_identities_of_both_versions_still_hold(name):
     found = identity(scenes()[name])
     assert {str(version): parts for version, parts in found.parts.items()} == STORED[name]
     tinted_glass = ["the specular inputs of Principled glass"] if name == "materials" else []
-    assert [each.what for each in found.changes] == tinted_glass
+    assert [each.what for each in found.changes if each.look == 2] == tinted_glass
+    assert sum(each.look == 3 for each in found.changes) == (3 if name == "materials" else 0)
 
 
 def defaults():
@@ -72,7 +73,9 @@ def defaults():
 
 def test_no_default_or_stored_name_has_changed():
     """A default is not hashed, so another one would give an old identity to a new picture."""
-    assert json.loads((FIXTURES / "defaults.json").read_text()).items() <= defaults().items()
+    stored = json.loads((FIXTURES / "defaults.json").read_text())
+    del stored["Scene.integrator"]  # An identity states it even at its default.
+    assert stored.items() <= defaults().items()
 
 
 def test_renaming_reordering_and_adding_fields_changes_nothing():

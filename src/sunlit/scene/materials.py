@@ -164,6 +164,7 @@ class Glass(Material):
     """
 
     tag = "Glass"
+    unhashed = ("relative",)
 
     ior: NumberInput = number_input(_GLASS_IN_AIR, 0.1, 10)
     _: KW_ONLY
@@ -178,6 +179,7 @@ class RoughGlass(Material):
     """
 
     tag = "RoughGlass"
+    unhashed = ("relative",)
 
     roughness: NumberInput = number_input(0.1)
     ior: NumberInput = number_input(_GLASS_IN_AIR, 0.1, 10)
@@ -216,6 +218,7 @@ class Phong(Material):
     """
 
     tag = "Phong"
+    unhashed = ("relative",)
 
     color: ColorInput = color_input(0.8)
     diffuse: NumberInput = number_input(1)

@@ -48,9 +48,10 @@ def _integrator(node: Node) -> _Settings:
     node.get("traceBias", FLOAT)  # Ray offsets follow rounding error instead.
     depth = node.get_or("maxDepth", INTEGER, "-1")
     share = node.get_or("accumulatedRoughness", FLOAT, "0.5")
+    kind = node.element.attribute("type")
     return {
         "regularization": share if node.get_or("regularization", BOOLEAN, "false").value else None,
-        "integrator": node.element.attribute("type"),
+        "integrator": "auto" if kind == "path_mis" else kind,  # The format's best is Sunlit's.
         "max_depth": None if depth.value == -1 else depth,
     }
 
@@ -62,4 +63,4 @@ _SAMPLERS: Builders[_Settings] = {
     "pmj02bn": partial(_sampler, default_count="16"),
 }
 
-_INTEGRATORS: Builders[_Settings] = dict.fromkeys(INTEGRATORS, _integrator)
+_INTEGRATORS: Builders[_Settings] = {name: _integrator for name in INTEGRATORS if name != "auto"}

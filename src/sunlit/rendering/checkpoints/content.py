@@ -136,12 +136,18 @@ def kind_of(cls: type) -> Kind:
 
 
 def fields_of(cls: Any) -> list[Field]:
-    """A class's `stored_names` maps each field that has been renamed to the name that it had."""
+    """A class's `stored_names` maps each field that has been renamed to the name that it had.
+
+    Its `unhashed` fields are left out, for an identity holds their effect instead.
+    """
+    unhashed = getattr(cls, "unhashed", ())
     renamed = getattr(cls, "stored_names", {})
     fields = [
         Field(each.name, renamed.get(each.name, each.name), _default(each))
         for each in dataclasses.fields(cls)
-        if each.init and not (each.name in _LABELS and each.type is str)
+        if each.init
+        and not (each.name in _LABELS and each.type is str)
+        and each.name not in unhashed
     ]
     return sorted(fields, key=_stored_name)
 

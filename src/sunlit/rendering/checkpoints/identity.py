@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from sunlit.errors import SceneError
 from sunlit.files.sources import excerpt
 from sunlit.rendering.checkpoints.content import Digests, fields_of, sha256
-from sunlit.rendering.checkpoints.looks import LOOK, Change, changes_to
+from sunlit.rendering.checkpoints.interiors import Interiors, interiors_of, miswound_objects
+from sunlit.rendering.checkpoints.looks import (
+    CAUSTICS,
+    LOOK,
+    Change,
+    changes_to,
+    changes_with_options,
+)
 from sunlit.rendering.checkpoints.version1 import Version1Digests
 from sunlit.scene.camera import Camera
 from sunlit.scene.scene import Scene
@@ -22,6 +29,8 @@ _OBJECTS = "objects, materials and textures"
 _LIGHTS = "lights and environment"
 _CAMERA = "camera and filter"
 _OTHERS = "other settings"
+_SOLIDS = "objects that count as solids"
+_DIGESTS = _OBJECTS, _LIGHTS, _CAMERA, _OTHERS, _SOLIDS
 
 _FREE_FIELDS = "spp", "seed", "view"
 _NAMED_FIELDS = (
@@ -51,18 +60,21 @@ class Identity:
         version = min(self.version, other.version)
         ours = self.parts[version]
         theirs = other.parts[version]
+        differing = [part for part in theirs | ours if ours.get(part) != theirs.get(part)]
+        for part in differing:
+            if part not in _DIGESTS:
+                return excerpt(f"its {part} is {ours.get(part)}, not {theirs.get(part)}")
         looks = f"it has look {self.look}, not {other.look}"
-        for part in theirs | ours:
-            if (value := ours.get(part)) != theirs.get(part):
-                cause = excerpt(f"its {part} is {value}, not {theirs.get(part)}")
-                if part in (_OBJECTS, _LIGHTS, _CAMERA, _OTHERS):
-                    cause = f"the {part} differ"
-                    if self.look != other.look:
-                        cause += f" ({looks}, so one file may also load or be framed differently)"
-                return cause
         for change in self.changes + other.changes:
             if change.look > min(self.look, other.look):
                 return f"{looks}, and look {change.look} changed {excerpt(change.what)}"
+        if differing:
+            hint = f" ({looks}, so one file may also load or be framed differently)"
+            return f"the {differing[0]} differ" + hint * (self.look != other.look)
+        # Both integrators are stored as "path_mis", and differ only by these caustics.
+        if (CAUSTICS in self.changes) != (CAUSTICS in other.changes):
+            names = ("auto", "path_mis") if CAUSTICS in self.changes else ("path_mis", "auto")
+            return f"its integrator is {names[0]}, not {names[1]}"
         return None
 
 
@@ -71,10 +83,15 @@ ANONYMOUS = Identity({}, LOOK, [])
 
 
 class Subject(NamedTuple):
-    """The share of an identity that no option of a render can change."""
+    """The share of an identity that no option of a render can change.
+
+    `decisive` has the solids that would look different if their material were `relative`.
+    """
 
     parts: dict[int, Parts]
     changes: list[Change]
+    interiors: Interiors
+    decisive: list[int]
 
 
 def identify_subject(prepared: "PreparedScene") -> Subject:
@@ -106,24 +123,31 @@ def identify_subject(prepared: "PreparedScene") -> Subject:
         },
     }
     return Subject(
-        {version: each | shared for version, each in parts.items()}, changes_to(prepared)
+        {version: each | shared for version, each in parts.items()},
+        changes_to(prepared),
+        interiors_of(prepared.packed),
+        prepared.packed.nested + miswound_objects(prepared.packed),
     )
 
 
 def identify(subject: Subject, scene: Scene, camera: Camera) -> Identity:
     """`scene` and `camera` have the render's options applied. The seed is no part of it."""
     current = Digests({})
+    around = subject.interiors.around(camera)
+    decisive = sorted({*subject.decisive, *around})
+    solids = {_SOLIDS: current.of(decisive).hex()} if decisive else {}
     parts = {
         version: subject.parts[version]
+        | solids
         | {
             "width": camera.width,
             "height": camera.height,
             _CAMERA: digests.of(camera).hex(),
-            "integrator": scene.integrator,
+            "integrator": "path_mis" if scene.integrator == "auto" else scene.integrator,
             "max depth": scene.max_depth,
             "regularization": scene.regularization,
             "transparency": bool(scene.transparent),
         }
         for version, digests in ((2, current), (1, Version1Digests(current)))
     }
-    return Identity(parts, LOOK, subject.changes)
+    return Identity(parts, LOOK, changes_with_options(subject.changes, scene, bool(around)))

@@ -10,17 +10,21 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from sunlit.kernels.maths.scalars import NONE
 from sunlit.pack.contacts import lets_rays_through
 from sunlit.pack.images import Convention
+from sunlit.pack.optics import has_delta_lobe, optics_of
+from sunlit.rendering.checkpoints.interiors import absorbers_hold_things, miswound_objects
 from sunlit.scene.extents import centres_and_radius
-from sunlit.scene.materials import Principled, ShadowCatcher
+from sunlit.scene.materials import Material, Principled, ShadowCatcher
+from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import PointCloud, Polyhedron, is_hidden, light_of
 from sunlit.scene.survey import Survey
 
 if TYPE_CHECKING:
     from sunlit.rendering.prepared import PreparedScene
 
-LOOK = 2
+LOOK = 3
 
 
 class Change(NamedTuple):
@@ -30,9 +34,24 @@ class Change(NamedTuple):
     what: str
 
 
+CAUSTICS = Change(3, "the caustics of point, spot and sun lights")
+_CAMERA_INSIDE = Change(3, "the view from inside a solid")
+_CLEAR_ALPHA = Change(3, "glass in transparent pictures")
+
+
 def changes_to(prepared: "PreparedScene") -> list[Change]:
-    """The changes that this scene's picture has been through."""
+    """The changes that this scene's picture has been through, with some options or others."""
     return [change for change, applies in CHANGES.items() if applies(prepared)]
+
+
+def changes_with_options(changes: list[Change], scene: Scene, is_inside: bool) -> list[Change]:
+    """Those that touch one render. `scene` has its options, and `is_inside` is of its camera."""
+    applies = {
+        CAUSTICS: scene.integrator == "auto",
+        _CAMERA_INSIDE: is_inside,
+        _CLEAR_ALPHA: scene.transparent,
+    }
+    return [change for change in changes if applies.get(change, True)]
 
 
 def _has_sheen(prepared: "PreparedScene") -> bool:
@@ -94,6 +113,67 @@ def _has_stacks(prepared: "PreparedScene") -> bool:
     )
 
 
+def _has_solids(prepared: "PreparedScene") -> bool:
+    return len(prepared.packed.solid_pieces) > 0
+
+
+def _has_nested_solids(prepared: "PreparedScene") -> bool:
+    return bool(prepared.packed.nested)
+
+
+def _has_miswound_solids(prepared: "PreparedScene") -> bool:
+    return bool(miswound_objects(prepared.packed))
+
+
+def _has_loose_absorption(prepared: "PreparedScene") -> bool:
+    """Up to look 2, absorption began at any front face, and ended at any back face."""
+    absorbers = {id(each) for each in _materials(prepared) if _absorbs(each)}
+    packed = prepared.packed
+    unsound = {*packed.leaky, *miswound_objects(packed)}
+    rows = zip(prepared.staged.objects, packed.world.geometry.objects.array["solid"], strict=False)
+    return any(
+        solid == NONE or index in unsound
+        for index, (each, solid) in enumerate(rows)
+        if id(each.material) in absorbers
+    )
+
+
+def _has_things_in_absorbers(prepared: "PreparedScene") -> bool:
+    """Up to look 2, shadow rays were not absorbed."""
+    glowing = (each.material for each in prepared.staged.objects if light_of(each))
+    return any(map(_absorbs, glowing)) or absorbers_hold_things(prepared.staged, prepared.packed)
+
+
+def _has_punctual_caustics(prepared: "PreparedScene") -> bool:
+    if not any(any(each.color()) for each in prepared.staged.lights):
+        return False
+    casting = (each for each in _materials(prepared) if not each.camera_only)
+    return any(has_delta_lobe(each) or optics_of(each).transmits for each in casting)
+
+
+def _has_glass(prepared: "PreparedScene") -> bool:
+    return bool(prepared.packed.world.materials.table.array["transmits"].any())
+
+
+def _has_biased_catcher(prepared: "PreparedScene") -> bool:
+    """Up to look 2, it caught no caustics, and weighed several lights only roughly."""
+    scene = prepared.staged
+    if not any(isinstance(each, ShadowCatcher) for each in _materials(prepared)):
+        return False
+    lamps = sum(light_of(each) is not None for each in scene.objects)
+    lights = lamps + len(scene.lights) + (scene.environment is not None)
+    return lights > 1 or bool(prepared.packed.smooth)
+
+
+def _materials(prepared: "PreparedScene") -> list[Material]:
+    return [*{id(each.material): each.material for each in prepared.staged.objects}.values()]
+
+
+def _absorbs(material: Material) -> bool:
+    optics = optics_of(material)
+    return optics.transmits and not optics.is_thin and bool(np.any(material.absorption()))
+
+
 CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(2, "the sheen of Principled"): _has_sheen,
     Change(2, "the specular inputs of Principled glass"): _has_tinted_glass,
@@ -106,4 +186,12 @@ CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(2, "the studio's light in domes and rooms"): _has_opened_shell,
     Change(2, "the ground under hidden or stray things"): _has_raised_ground,
     Change(2, "decals, glass, cut-outs and lights that lie on other faces"): _has_stacks,
+    Change(3, "solids that overlap or lie in one another"): _has_nested_solids,
+    Change(3, "solids with flipped faces"): _has_miswound_solids,
+    Change(3, "absorption in open, inside-out or miswound meshes"): _has_loose_absorption,
+    Change(3, "the light on things inside absorbing solids"): _has_things_in_absorbers,
+    Change(3, "shadow catchers among smooth objects or several lights"): _has_biased_catcher,
+    CAUSTICS: _has_punctual_caustics,
+    _CAMERA_INSIDE: _has_solids,
+    _CLEAR_ALPHA: _has_glass,
 }

@@ -1,0 +1,126 @@
+"""Which checkpoints of look 2 still fit, now that paths know what they are inside."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import sunlit
+from sunlit import Glass, Mirror, PointLight, Principled, Sphere, SunLight
+from sunlit.rendering.checkpoints.file import Checkpoint, merge, resume
+from sunlit.rendering.checkpoints.identity import Identity, identify
+from sunlit.rendering.film import Film
+from sunlit.rendering.prepared import PreparedScene
+from sunlit.scene.overrides import override
+from support.glassware import GLASS, block, flipped, part
+from support.keepsakes import CAMERA
+from tools.shapes import quad
+
+WINE = Principled(transmission=1, attenuation_color=0.5, attenuation_distance=1)
+RELATIVE = replace(GLASS, relative=True)
+SUN = [SunLight((0, -1, 0))]
+FLOOR = quad(to_world=sunlit.translate((0, 0, -1)) @ sunlit.scale(9))
+FLAT = sunlit.Camera(CAMERA.to_world, ortho_width=30)
+
+
+def identity(*objects, lights=(), ground=False, **options):
+    """Options come after packing, as they do in a render."""
+    scene = sunlit.Scene(objects, CAMERA, lights, sunlit.Environment(1), ground)
+    prepared = PreparedScene(scene, sunlit.TextureBudget())
+    prepared.make_portable()
+    return identify(prepared.subject, *override(prepared.scene, **options))
+
+
+def in_look_2(now):
+    parts = {
+        version: {name: value for name, value in each.items() if "solids" not in name}
+        for version, each in now.parts.items()
+    }
+    return Identity(parts, 2, [each for each in now.changes if each.look <= 2])
+
+
+@pytest.mark.parametrize(
+    ("objects", "options", "change"),
+    [
+        ([block(), Sphere(radius=0.5)], {}, None),
+        ([block(), block(0.5)], {}, "overlap"),
+        ([block(), block(0.5, material=RELATIVE)], {}, None),
+        ([flipped(block(), [0])], {}, "flipped faces"),
+        ([block(inward=True)], {}, None),
+        ([block()], {"look_from": (0, 0, 0.5)}, "from inside"),
+        ([block()], {"camera": replace(CAMERA, near=5)}, "from inside"),
+        ([block()], {"camera": FLAT}, None),
+        ([block(material=RELATIVE)], {"look_from": (0, 0, 0.5)}, None),
+        ([block(material=WINE), FLOOR, Sphere(radius=20)], {}, None),
+        ([block(material=WINE, inward=True)], {}, "absorption"),
+        ([quad(material=WINE)], {}, "absorption"),
+        ([quad(material=replace(WINE, thin_walled=True))], {}, None),
+        ([part(block(material=WINE), slice(11))], {}, "absorption"),
+        ([block(material=WINE), Sphere(radius=0.5)], {}, "inside absorbing"),
+        ([block(material=WINE), quad()], {}, "inside absorbing"),
+        ([block(material=WINE)], {"lights": [PointLight((0, 0, 0))]}, "inside absorbing"),
+        ([block()], {"lights": SUN}, "caustics"),
+        ([Sphere(material=Mirror())], {"lights": SUN}, "caustics"),
+        ([Sphere(material=Mirror())], {"lights": SUN, "integrator": "path_mis"}, None),
+        ([Sphere(material=Mirror())], {"lights": [SunLight((0, -1, 0), 0)]}, None),
+        ([Sphere(material=Principled(roughness=0.1))], {"lights": SUN}, None),
+        ([block()], {"transparent": True}, "transparent"),
+        ([Sphere()], {"transparent": True}, None),
+        ([Sphere()], {"ground": True}, None),
+        ([Sphere()], {"ground": True, "lights": SUN}, "shadow catchers"),
+        ([Sphere(material=Mirror())], {"ground": True}, "shadow catchers"),
+    ],
+)
+def test_look_2_fits_only_where_the_picture_is_the_same(objects, options, change):
+    now = identity(*objects, **options)
+    old = in_look_2(now)
+    assert old.latest["integrator"] == "path_mis"
+    for cause in old.difference(now), now.difference(old):
+        assert (cause is None) if change is None else (change in cause)
+
+
+def test_a_setting_that_differs_is_named_before_a_change_that_it_brings():
+    old = in_look_2(identity(block()))
+    assert "its transparency is False" in old.difference(identity(block(), transparent=True))
+
+
+@pytest.mark.parametrize(
+    ("objects", "options", "matters"),
+    [
+        ([block()], {}, False),
+        ([block(), block(0.5, material=Glass(1.2))], {}, True),
+        ([flipped(block(), [0])], {}, True),
+        ([block()], {"look_from": (0, 0, 0.5)}, True),
+    ],
+)
+def test_relative_counts_only_where_it_matters(objects, options, matters):
+    solid = identity(*objects, **options)
+    relative = identity(replace(objects[0], material=RELATIVE), *objects[1:], **options)
+    assert solid.difference(relative) == (
+        "the objects that count as solids differ" if matters else None
+    )
+
+
+def test_a_priority_counts():
+    assert "objects" in identity(block()).difference(identity(block(priority=1)))
+
+
+def test_the_integrators_differ_only_by_caustics():
+    plain = identity(block(), lights=SUN, integrator="path_mis")
+    assert identity(block(), lights=SUN).difference(plain) == "its integrator is auto, not path_mis"
+    assert plain.difference(identity(block(), lights=SUN)) == "its integrator is path_mis, not auto"
+    assert identity(block()).difference(identity(block(), integrator="path_mis")) is None
+
+
+def test_a_merge_does_not_let_samples_without_caustics_join_those_with_them():
+    auto = identity(block(), lights=SUN)
+    plain = identity(block(), lights=SUN, integrator="path_mis")
+    paths = [Path(f"{seed}.ckpt") for seed in range(3)]
+    for seed, each in enumerate([in_look_2(auto), plain, auto]):
+        Checkpoint(Film(8, 6), each, [seed], "srgb").write(paths[seed])
+    assert merge(paths[:2]).seeds == [0, 1]
+    assert resume(paths[2], auto, 2) is not None
+    with pytest.raises(sunlit.SceneError, match="its integrator is auto"):
+        merge(paths)
+    with pytest.raises(sunlit.SceneError, match="look 3 changed the caustics"):
+        resume(paths[0], auto, 0)

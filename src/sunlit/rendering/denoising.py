@@ -3,10 +3,13 @@
 import importlib.util
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from sunlit.devices.base import DeviceError
 from sunlit.errors import SceneError
+
+_REACH = 4  # In pixels.
 
 
 def require() -> None:
@@ -14,8 +17,29 @@ def require() -> None:
         raise SceneError('denoising needs Sunlit\'s extra "denoise": pip install pyoidn')
 
 
+def denoise_alpha(
+    alpha: NDArray[np.float32], albedo: NDArray[np.float32], normal: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """Where all pixels around are clear, or all are opaque, they stay exactly so."""
+    grey = np.repeat(alpha[..., None], 3, axis=2)
+    smooth = denoise(grey, albedo, normal, is_light=False).mean(axis=2).clip(0, 1)
+    is_partial = _anywhere_near(alpha > 0) & _anywhere_near(alpha < 1)
+    return np.where(is_partial, smooth, alpha)
+
+
+def _anywhere_near(marks: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    for axis in range(2):
+        padded = np.pad(marks, [(_REACH * (each == axis),) * 2 for each in range(2)])
+        marks = np.asarray(sliding_window_view(padded, 2 * _REACH + 1, axis).any(axis=2))
+    return marks
+
+
 def denoise(
-    rgb: NDArray[np.float32], albedo: NDArray[np.float32], normal: NDArray[np.float32]
+    rgb: NDArray[np.float32],
+    albedo: NDArray[np.float32],
+    normal: NDArray[np.float32],
+    *,
+    is_light: bool = True,
 ) -> NDArray[np.float32]:
     import pyoidn
 
@@ -25,7 +49,7 @@ def denoise(
         with pyoidn.Filter(device, "RT") as network:
             for name, pixels in images.items():
                 network.set_image(name, pixels, pyoidn.OIDN_FORMAT_FLOAT3)
-            network.set_bool("hdr", True)
+            network.set_bool("hdr", is_light)
             network.commit()
             network.execute()
         if error := device.get_error():

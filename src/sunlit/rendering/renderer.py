@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from sunlit.devices.base import DeviceError
 from sunlit.files.destinations import check_destination
+from sunlit.kernels.materials.records import SHADOW_CATCHER, SHARP
 from sunlit.kernels.transport.view import View
 from sunlit.pack.images import TextureBudget
 from sunlit.pack.view import pack_view
@@ -206,9 +207,11 @@ class Renderer:
             return film.rgb()
 
         data = render_passes(wanted, self._packed, result.camera, view, spp, probe)
-        rgb = (
-            denoising.denoise(result.rgb, data["albedo"], data["normal"]) if denoise else result.rgb
-        )
+        if denoise:
+            guides = data["albedo"], data["normal"]
+            result = replace(result, rgb=denoising.denoise(result.rgb, *guides))
+            if result.alpha is not None and self._packed.flags & {SHADOW_CATCHER, SHARP}:
+                result = replace(result, alpha=denoising.denoise_alpha(result.alpha, *guides))
         if "normal" in names and normal_space == "camera":
             data["normal"] = in_camera_space(data["normal"], result.camera)
         tables = {
@@ -218,7 +221,6 @@ class Renderer:
         numbered = {name: dict(enumerate(tables[name], 1)) for name in names if name in tables}
         return replace(
             result,
-            rgb=rgb,
             stats=stats,
             passes={name: data[name] for name in names},
             names=numbered,

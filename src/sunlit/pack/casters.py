@@ -1,5 +1,6 @@
 """The smooth surfaces that cast caustics, cut into the first patches from which photons start."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,7 +38,8 @@ def pack_casters(scene: PackedScene) -> Casters:
     parts = _on_faces(geometry, objects[~is_polyhedron], bounds[~is_polyhedron])
     sides = _on_polyhedra(scene, objects[is_polyhedron], bounds[is_polyhedron, 0])
     sides.patches["first_face"] += len(parts.faces)
-    return Casters(*(np.concatenate(pair) for pair in zip(parts, sides, strict=True)))
+    pairs: Iterator[Any] = zip(parts, sides, strict=True)
+    return Casters(*(np.concatenate(pair) for pair in pairs))
 
 
 def _on_faces(geometry: Geometry, objects: NDArray[np.intp], bounds: NDArray[Any]) -> Casters:
@@ -107,7 +109,7 @@ def _whole_patches(count: int) -> NDArray[Any]:
 def _runs(starts: NDArray[Any], counts: NDArray[Any]) -> NDArray[Any]:
     """Ranges, one after another."""
     shifts: NDArray[Any] = np.repeat(starts - (np.cumsum(counts) - counts), counts)
-    return shifts + np.arange(len(shifts))
+    return np.asarray(shifts + np.arange(len(shifts)))
 
 
 def _measure(geometry: Geometry, faces: NDArray[np.int32]) -> NDArray[np.float64]:

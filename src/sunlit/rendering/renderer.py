@@ -220,10 +220,7 @@ class Renderer:
         }
         numbered = {name: dict(enumerate(tables[name], 1)) for name in names if name in tables}
         return replace(
-            result,
-            stats=stats,
-            passes={name: data[name] for name in names},
-            names=numbered,
+            result, stats=stats, passes={name: data[name] for name in names}, names=numbered
         )
 
     def _stats(self, film: Film, done: Progress) -> Stats:

@@ -1,6 +1,7 @@
 """Glass that leaves a ray's direction as it was, so that a shadow ray can be aimed through it.
 
-A thin wall moves no ray. A flat pane moves it sideways, which matters only to a light nearby.
+A thin wall moves no ray. A flat pane moves it sideways, which matters only to a small light
+nearby.
 
 A rough face also turns it a little: it adds a kick to the part of (index times direction) that lies
 in its plane. Kicks at parallel faces add up. So a shadow ray draws them first, for each `Sheet` in
@@ -55,25 +56,13 @@ def crossed(passage: Passage, pane: int, before: Vec3, after: Vec3, eta: float) 
 
 
 @kernel
-def is_connectable(
-    media: Media, passage: Passage, origin: Vec3, to_light: Vec3, is_distant: bool
-) -> bool:
-    """Whether a shadow ray from `origin` could have come this way."""
-    if not passage.is_shifted:
-        return True
-    if not (is_distant and is_parallel(passage)):
-        return False
-    return passage.sheets == 0 or passage.sheets == sheets_toward(media, origin, to_light)
-
-
-@kernel
 def is_parallel(passage: Passage) -> bool:
     return dot(passage.slip, passage.slip) + (passage.index - 1.0) ** 2 < _PARALLEL**2
 
 
 @kernel
 def sheets_toward(media: Media, origin: Vec3, to_light: Vec3) -> uint:
-    """The first sheet in the way of a distant light, and the others that are parallel to it."""
+    """The first sheet in the way of a light, and the others that are parallel to it."""
     found = uint(0)
     normal = ZERO
     for number in range(len(media.sheets) if SHEETS else 0):

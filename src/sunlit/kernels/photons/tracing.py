@@ -12,13 +12,13 @@ from sunlit.kernels.geometry.records import COINCIDENT
 from sunlit.kernels.geometry.stacks import first_in_stack
 from sunlit.kernels.geometry.surfaces import departure, step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
+from sunlit.kernels.lights.bearings import bearing_of
 from sunlit.kernels.lights.lighting import sample_lights
-from sunlit.kernels.lights.samples import NO_LIGHT, Receiver, is_distant
+from sunlit.kernels.lights.samples import NO_LIGHT, Receiver
 from sunlit.kernels.materials.records import CUTOUTS
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH, SHARP_WIDTH, only_sharp, sharp_chance
 from sunlit.kernels.maths.scalars import INFINITY, INV_PI, NONE, ratio
 from sunlit.kernels.maths.vectors import ZERO, Vec3, average, dot, largest, splat
-from sunlit.kernels.media.panes import is_connectable
 from sunlit.kernels.media.records import PANES, SOLIDS
 from sunlit.kernels.media.solids import OUTSIDE, added, boundary_at
 from sunlit.kernels.photons.patches import Site, choose_site
@@ -26,7 +26,13 @@ from sunlit.kernels.photons.records import Aim, Photon, Volley
 from sunlit.kernels.photons.weights import view_width
 from sunlit.kernels.sampling.sobol import Decision, Sampler, sample_1d, sample_2d, start_sampler
 from sunlit.kernels.transport.camera import start_path
-from sunlit.kernels.transport.connections import Route, connect, route_to, sheets_before
+from sunlit.kernels.transport.connections import (
+    Route,
+    connect,
+    is_connectable,
+    route_to,
+    sheets_before,
+)
 from sunlit.kernels.transport.paths import Path, new_path
 from sunlit.kernels.transport.roulette import play_roulette
 from sunlit.kernels.transport.scattering import bounce
@@ -128,10 +134,10 @@ def _fly(world: World, tracer: Tracer, view: View, flight: _Flight, is_scout: bo
         surface = surface_at(world.geometry, path.ray, path.hit)
         shading = prepare_shading(world, path, surface, world.geometry.objects[surface.object])
         # Light that has only crossed panes is left to shadow rays, from here or for another photon.
-        is_spare = not (has_turned or is_first) and is_connectable(
-            world.media, path.turn.passage, step_off(surface, False), route.light.direction,
-            is_distant(route.light),
-        )  # fmt: skip
+        is_spare = False
+        if not (has_turned or is_first):
+            origin = step_off(surface, False)
+            is_spare = is_connectable(world, path.turn.passage, origin, bearing_of(route.light))
         landing = 0.0 if is_first or is_spare else _landing_chance(shading, is_scout)
         if sample_1d(path.sampler, Decision.LANDING, path.depth) < landing:
             flux *= path.throughput * (path.eta**2 / landing)

@@ -9,7 +9,8 @@ from sunlit.kernels.geometry.stacks import is_covered, next_face
 from sunlit.kernels.geometry.surfaces import Surface, beyond, step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.geometry.tracing import occluded
-from sunlit.kernels.lights.samples import LightSample, is_distant, shadow_ray
+from sunlit.kernels.lights.bearings import Bearing, allows_shift, bearing_of, is_aimed_at
+from sunlit.kernels.lights.samples import LightSample, shadow_ray
 from sunlit.kernels.materials.boundary import eval_boundary
 from sunlit.kernels.materials.fresnel import refract
 from sunlit.kernels.materials.records import CUTOUTS
@@ -17,6 +18,7 @@ from sunlit.kernels.maths.frames import to_local
 from sunlit.kernels.maths.scalars import INFINITY, NONE
 from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3, dot, largest
 from sunlit.kernels.media.panes import (
+    Passage,
     aim_through,
     bit,
     crossed,
@@ -46,9 +48,23 @@ class Route:
 
 
 @kernel
+def is_connectable(world: World, passage: Passage, origin: Vec3, light: Bearing) -> bool:
+    """Whether a shadow ray from `origin` could have come to the light through these panes."""
+    if not passage.is_shifted:
+        return True
+    if not (is_parallel(passage) and allows_shift(world, light)):
+        return False
+    if passage.sheets != 0 and passage.sheets != sheets_toward(
+        world.media, origin, light.direction
+    ):
+        return False
+    return light.is_distant or is_aimed_at(world.geometry, origin, light)
+
+
+@kernel
 def sheets_before(world: World, origin: Vec3, light: LightSample) -> uint:
     """If there are any, then there is a route through them as well as the straight one."""
-    if SHEETS and is_distant(light):
+    if SHEETS and allows_shift(world, bearing_of(light)):
         return sheets_toward(world.media, origin, light.direction)
     return uint(0)
 
@@ -79,33 +95,37 @@ def _follow(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path:
     """The ray ends just before the light.
 
     Where other faces lie on that, it goes on until it meets the light, and so passes the same faces
-    as any other ray would.
+    as any other ray would. So does a ray that a pane has moved aside.
     """
     geometry = world.geometry
     light = replace(MISS, primitive=route.light.primitive)
-    goal = NONE
+    is_hidden = False
     if LAYERED and light.primitive != NONE and is_covered(geometry, light, -shadow.ray.direction):
-        goal = light.primitive
+        is_hidden = True
         shadow = replace(shadow, ray=replace(shadow.ray, far=INFINITY))
-    if not (PANES or (LAYERED and (goal != NONE or shadow.hit.stack.x > 0.0))):
+    if not (PANES or (LAYERED and (is_hidden or shadow.hit.stack.x > 0.0))):
         if not occluded(geometry, tracer, shadow.ray):
             share = transparency(world.media, shadow.inside, shadow.ray, shadow.ray.far)
             return replace(shadow, throughput=share)
         if not (CUTOUTS or (SOLIDS and not is_outside(shadow.inside))):
             return _blocked(shadow)
+    is_open = False
     while largest(shadow.throughput) > 0.0:
         hit = next_face(geometry, tracer, shadow.ray, shadow.hit, False, False)
         share = transparency(world.media, shadow.inside, shadow.ray, hit.distance)
         shadow = replace(shadow, hit=hit, throughput=shadow.throughput * share)
         if hit.primitive == NONE:
+            is_open = light.primitive == NONE or shadow.ray.far < INFINITY
             break
-        if LAYERED and hit.primitive == goal:  # In one stack, only a bounce finds it.
-            return shadow if hit.distance > 0.0 else _blocked(shadow)
+        if (LAYERED or PANES) and hit.primitive == light.primitive:
+            # In the stack that it starts from, only a bounce finds the light.
+            is_open = hit.distance > 0.0 or shadow.turn.passage.is_shifted
+            break
         shadow = _pass_face(world, tracer, shadow, route)
-    passage = shadow.turn.passage
-    if PANES and not (is_parallel(passage) and passage.sheets == route.sheets):
-        return _blocked(shadow)
-    return shadow
+    if PANES:
+        passage = shadow.turn.passage
+        is_open = is_open and is_parallel(passage) and passage.sheets == route.sheets
+    return shadow if is_open else _blocked(shadow)
 
 
 @kernel
@@ -139,7 +159,7 @@ def _cross_pane(
     if shading.pane == SMOOTH and lobes.delta.eta == 1.0:
         through = (shadow.throughput - passed.throughput) * lobes.delta.refraction
         return replace(passed, throughput=passed.throughput + through, depth=shadow.depth + 1)
-    if not is_distant(route.light):
+    if not allows_shift(world, bearing_of(route.light)):
         return passed
     if shading.pane == SMOOTH:
         eta = lobes.delta.eta

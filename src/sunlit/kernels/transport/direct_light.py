@@ -10,6 +10,7 @@ from sunlit.compiler.language import kernel, struct, uint
 from sunlit.kernels.geometry.records import LAYERED, Object
 from sunlit.kernels.geometry.surfaces import Surface, step_off
 from sunlit.kernels.geometry.tracers import Tracer
+from sunlit.kernels.lights.bearings import Bearing, bearing_of
 from sunlit.kernels.lights.environment import Sky
 from sunlit.kernels.lights.lighting import (
     light_pattern,
@@ -26,13 +27,19 @@ from sunlit.kernels.materials.sharpness import CLEAR_WIDTH
 from sunlit.kernels.maths.frames import to_local
 from sunlit.kernels.maths.scalars import INFINITY, NONE
 from sunlit.kernels.maths.vectors import average, largest, length
-from sunlit.kernels.media.panes import crossed, is_connectable
+from sunlit.kernels.media.panes import crossed
 from sunlit.kernels.media.records import PANES, SHEETS
 from sunlit.kernels.photons.records import PHOTONS, PhotonMap
 from sunlit.kernels.photons.weights import unmerged_share
 from sunlit.kernels.sampling.sobol import Decision, sample_2d
 from sunlit.kernels.sampling.warps import power_heuristic
-from sunlit.kernels.transport.connections import Route, connect, route_to, sheets_before
+from sunlit.kernels.transport.connections import (
+    Route,
+    connect,
+    is_connectable,
+    route_to,
+    sheets_before,
+)
 from sunlit.kernels.transport.paths import Path, gather
 from sunlit.kernels.transport.shading import Shading, gathering_normal
 from sunlit.kernels.transport.view import Strategy, View
@@ -56,7 +63,7 @@ def gather_emission(
     light = world.lights.sources[owner.first_light + path.hit.primitive - owner.first_primitive]
     if surface.side < 0.0 and not light.two_sided:
         return path
-    rivals = _rivals(world, path, False)
+    rivals = _rivals(world, path)
     distance = length(surface.position - rivals.receiver.position)
     pattern = light_pattern(world, light, path.hit, surface, path.ray.direction, distance)
     radiance = light.radiance * pattern
@@ -69,7 +76,7 @@ def gather_emission(
 @kernel
 def gather_sky(world: World, view: View, photons: PhotonMap, path: Path) -> Path:
     """The path has left the scene."""
-    rivals = _rivals(world, path, True)
+    rivals = _rivals(world, path)
     if ENVIRONMENT:
         path = _gather_distant(view, photons, path, rivals, sky_toward(world, path.ray.direction))
     for index in range(len(world.lights.suns) if SUN_DISCS and path.depth > 0 else 0):
@@ -115,7 +122,7 @@ def _gather_along(
         turn = path.turn
         passage = crossed(turn.passage, shading.pane, path.ray.direction, light.direction, eta)
         origin = turn.receiver.position
-        if is_connectable(world.media, passage, origin, light.direction, is_distant(light)):
+        if is_connectable(world, passage, origin, bearing_of(light)):
             if turn.pdf > 0.0:
                 return path
             caster = turn.caster
@@ -134,21 +141,21 @@ def _gather_along(
 
 
 @kernel
-def is_behind_panes(world: World, path: Path, is_far: bool) -> bool:
-    """Whether the ray is one that a shadow ray from the path's last turn could have become."""
+def is_behind_panes(world: World, path: Path) -> bool:
+    """Whether a shadow ray from the last turn could have found the light that the path has."""
     turn = path.turn
     if not PANES or turn.passage.panes == 0:
         return False
-    origin = turn.receiver.position
-    return is_connectable(world.media, turn.passage, origin, path.ray.direction, is_far)
+    light = Bearing(path.ray.direction, path.hit.primitive, path.hit.primitive == NONE)
+    return is_connectable(world, turn.passage, turn.receiver.position, light)
 
 
 @kernel
-def _rivals(world: World, path: Path, is_far: bool) -> _Rivals:
+def _rivals(world: World, path: Path) -> _Rivals:
     rivals = _Rivals(Receiver(path.ray.origin, path.normal), path.pdf, path.caster)
     if LAYERED and path.hit.distance == 0.0:  # Light sampling leaves what lies on a light alone.
         rivals = replace(rivals, pdf=0.0, caster=NONE)
-    if is_behind_panes(world, path, is_far):
+    if is_behind_panes(world, path):
         turn = path.turn
         if turn.pdf > 0.0 or rivals.pdf == 0.0:
             return _Rivals(turn.receiver, turn.pdf, turn.caster)

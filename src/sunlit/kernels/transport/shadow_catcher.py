@@ -41,7 +41,7 @@ from sunlit.kernels.sampling.sobol import (
 from sunlit.kernels.sampling.warps import power_heuristic, rescale, sample_cosine
 from sunlit.kernels.transport.connections import connect, route_to, sheets_before
 from sunlit.kernels.transport.direct_light import gather_emission, gather_sky, is_behind_panes
-from sunlit.kernels.transport.paths import Path
+from sunlit.kernels.transport.paths import Path, gather
 from sunlit.kernels.transport.roulette import play_roulette
 from sunlit.kernels.transport.scattering import bounce
 from sunlit.kernels.transport.shading import Shading, prepare_shading
@@ -184,30 +184,23 @@ def _caustic(
 ) -> Vec3:
     """The light that comes by sharp lobes, and that no shadow ray from here can find."""
     if PHOTONS:
-        path = replace(path, radiance=merged_light(view, photons, path, shading))
+        path = gather(path, merged_light(view, photons, path, shading))
     path = replace(path, anchor=1.0, eta=1.0)
     first = path.depth
     while path.depth <= view.max_depth:
         path = bounce(world, tracer, view, replace(path, is_alive=False), shading)
-        path = play_roulette(path, False)
-        if path.depth > first:  # No shadow ray is sent from there.
-            is_turn = path.turn.passage.panes == 0
-            path = replace(
-                path, pdf=0.0, turn=replace(path.turn, pdf=0.0) if is_turn else path.turn
-            )
+        path = play_roulette(path if path.depth == first else _unrivalled(path), False)
         if not path.is_alive:
             break
         u = sample_1d(path.sampler, Decision.OPACITY, path.depth) if CUTOUTS else 0.0
         path = find_surface(world, tracer, path, False, False, u)
-        is_direct = path.depth == first
-        is_direct = is_direct or (
-            path.turn.pdf > 0.0 and is_behind_panes(world, path, not path.is_alive)
-        )
         if not path.is_alive:
-            return path.radiance if is_direct else gather_sky(world, view, photons, path).radiance
+            if not _is_direct(world, path, first):
+                path = gather_sky(world, view, photons, path)
+            break
         surface = surface_at(world.geometry, path.ray, path.hit)
         owner = world.geometry.objects[surface.object]
-        if owner.first_light != NONE and not is_direct:
+        if owner.first_light != NONE and not _is_direct(world, path, first):
             path = gather_emission(world, view, photons, path, surface, owner)
         if not world.materials.table[owner.material].is_sharp:
             break
@@ -215,3 +208,15 @@ def _caustic(
         shading = prepare_shading(world, path, surface, owner)
         shading = replace(shading, lobes=only_sharp(shading.lobes))
     return path.radiance
+
+
+@kernel
+def _unrivalled(path: Path) -> Path:
+    """After a bounce from which no shadow ray was sent."""
+    turn = path.turn if path.turn.passage.panes > 0 else replace(path.turn, pdf=0.0)
+    return replace(path, pdf=0.0, turn=turn)
+
+
+@kernel
+def _is_direct(world: World, path: Path, first: int) -> bool:
+    return path.depth == first or (path.turn.pdf > 0.0 and is_behind_panes(world, path))

@@ -68,7 +68,7 @@ def render_command(
     with Interrupts() as interrupts:
         start = time.perf_counter()
         renderer, inputs = interrupts.abandonable(lambda: options.open(scene_file, cluster))
-        start_seconds = time.perf_counter() - start
+        load_seconds = time.perf_counter() - start - renderer.compile_seconds
         click.get_current_context().with_resource(renderer)
         files.protect(inputs)
         files.remove_drafts()
@@ -76,7 +76,7 @@ def render_command(
         say(f"Rendering {camera.width}x{camera.height} on {renderer.device}")
         keeping = {"checkpoint": checkpoint, "checkpoint_every": checkpoint_every}
         result = _watch(partial(options.render, renderer, **keeping), files, interrupts)
-        stats = replace(result.stats, load_seconds=start_seconds - result.stats.compile_seconds)
+        stats = replace(result.stats, load_seconds=load_seconds)
         if not stats.spp:
             say("Interrupted before the first sample; no picture was written")
             sys.exit(Status.INTERRUPTED)

@@ -1,4 +1,4 @@
-"""The smooth surfaces that cast caustics, cut into the first patches from which photons start."""
+"""The surfaces from which photons start, cut into their first patches."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -8,19 +8,23 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.kernels.geometry.records import Geometry
+from sunlit.kernels.materials.records import SHADOW_CATCHER
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.photons.records import Patch
 from sunlit.pack.faces import corners_of
 from sunlit.pack.meshes import area_normals, blocks_of
 from sunlit.pack.world import PackedScene
+from sunlit.scene.groups import boxes_by_group
 
 _MORTON_BITS = 10
 # Past this many patches, those of one mesh are not told apart by the size of their faces.
 _MOST_PATCHES = 1 << 18
+_MOST_LAMPS = 32
+_MOST_SHADE_FACES = 1 << 16
 
 
 class Casters(NamedTuple):
-    """`faces` are primitives. For each patch there is its object, its middle and its area."""
+    """`faces` are primitives. For each patch there is its caster's number, its middle and its area."""
 
     faces: NDArray[np.int32]
     patches: NDArray[Any]
@@ -30,16 +34,55 @@ class Casters(NamedTuple):
 
 
 def pack_casters(scene: PackedScene) -> Casters:
+    """The smooth objects, and both sides of those that may have hot spots."""
+    smooth = _cut(scene, scene.smooth)
+    fronts = _cut(scene, _beside_lamps(scene))
+    fronts.patches["first_face"] += len(smooth.faces)
+    fronts.patches["glare"] = 1
+    fronts.owners[:] += len(scene.world.geometry.objects)
+    backs = fronts._replace(faces=fronts.faces[:0], patches=fronts.patches.copy())
+    backs.patches["glare"] = -1
+    return _joined(smooth, fronts, backs)
+
+
+def _beside_lamps(scene: PackedScene) -> dict[int, range]:
+    """The simplest meshes that have one of the strongest lamps within their own size of them."""
+    geometry = scene.world.geometry
+    nodes = scene.world.lights.tree.array
+    leaves = nodes[(nodes["child"] < 0) & (nodes["power"] > 0)]
+    lamps = leaves["centre"][np.argsort(-leaves["power"], kind="stable")[:_MOST_LAMPS]]
+    # A shadow catcher shows caustics, but no other light that has bounced.
+    if SHADOW_CATCHER in scene.flags or not (len(lamps) and scene.placed):
+        return {}
+    owners = geometry.triangles.array["object"][: len(scene.placed)]
+    starts = np.flatnonzero(np.diff(owners, prepend=NONE))
+    sizes = np.diff(starts, append=len(owners))
+    order = np.argsort(sizes, kind="stable")
+    order = order[np.cumsum(sizes[order]) <= _MOST_SHADE_FACES]
+    if not len(order):
+        return {}
+    corners = corners_of(geometry, _runs(starts[order], sizes[order]))
+    lower, upper = boxes_by_group(corners, np.repeat(np.arange(len(order)), sizes[order]))
+    gaps = np.maximum(lower[:, None] - lamps, lamps - upper[:, None]).max(axis=2).min(axis=1)
+    near = order[gaps < (upper - lower).max(axis=1)]
+    return {int(owners[starts[i]]): range(starts[i], starts[i] + sizes[i]) for i in near}
+
+
+def _cut(scene: PackedScene, primitives: dict[int, range]) -> Casters:
     """A patch has faces of about one size, in Morton's order, so that its halves are compact."""
     geometry = scene.world.geometry
-    objects = np.array([*scene.smooth], np.intp)
-    bounds = np.array([(each.start, each.stop) for each in scene.smooth.values()]).reshape(-1, 2)
+    objects = np.array([*primitives], np.intp)
+    bounds = np.array([(each.start, each.stop) for each in primitives.values()], int).reshape(-1, 2)
     is_polyhedron = bounds[:, 0] >= geometry.first_polyhedron
     parts = _on_faces(geometry, objects[~is_polyhedron], bounds[~is_polyhedron])
     sides = _on_polyhedra(scene, objects[is_polyhedron], bounds[is_polyhedron, 0])
     sides.patches["first_face"] += len(parts.faces)
-    pairs: Iterator[Any] = zip(parts, sides, strict=True)
-    return Casters(*(np.concatenate(pair) for pair in pairs))
+    return _joined(parts, sides)
+
+
+def _joined(*parts: Casters) -> Casters:
+    fields: Iterator[Any] = zip(*parts, strict=True)
+    return Casters(*(np.concatenate(each) for each in fields))
 
 
 def _on_faces(geometry: Geometry, objects: NDArray[np.intp], bounds: NDArray[Any]) -> Casters:

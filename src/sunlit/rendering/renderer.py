@@ -90,6 +90,11 @@ class Renderer:
         """The kind of device in use, and its hardware."""
         return self._executor.name
 
+    @property
+    def compile_seconds(self) -> float:
+        """The time spent on compiling so far."""
+        return self._executor.compile_seconds
+
     def camera(self, **overrides: Unpack[Overrides]) -> Camera:
         """The camera that `render` would use with these settings."""
         return self._override(overrides)[1]

@@ -1,14 +1,14 @@
-"""Choosing the points of smooth surfaces at which photons start."""
+"""Choosing the points of surfaces at which photons start."""
 
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct, uint
 from sunlit.kernels.geometry.rays import ALONE, Hit
 from sunlit.kernels.geometry.records import SHAPES, Geometry
-from sunlit.kernels.geometry.triangles import area_normal, corners_of, point_on
+from sunlit.kernels.geometry.triangles import area_normal, corners_of, face_normal, point_on
 from sunlit.kernels.maths.frames import frame_around, to_world
 from sunlit.kernels.maths.scalars import BELOW_ONE, TAU
-from sunlit.kernels.maths.vectors import Vec2, Vec3, along, dot, largest, length
+from sunlit.kernels.maths.vectors import Vec2, Vec3, along, dot, normalize
 from sunlit.kernels.photons.records import AIM_BITS, Aim, Patch, Trial, Volley
 from sunlit.kernels.sampling.sobol import scramble, to_unit_interval
 from sunlit.kernels.sampling.warps import on_unit_sphere, refill, sample_barycentrics
@@ -20,6 +20,7 @@ _GOLDEN_STEP = 0x9E3779B9
 class Site:
     hit: Hit
     position: Vec3
+    glare: Vec3  # The normal on the side of a hot spot, or zero.
     area: float  # That it stands for.
     trial: Trial
 
@@ -67,12 +68,18 @@ def _site_at(geometry: Geometry, patch: Patch, primitive: int, trial: Trial) -> 
         local = on_unit_sphere(2.0 * place.x, place.y)
         offset = to_world(frame_around(sphere.inward), Vec3(local.x, local.y, 2.0 * place.x))
         position = along(sphere.anchor, offset, sphere.radius)
-        return Site(hit, position, 2.0 * TAU * sphere.radius**2, trial)
+        return Site(
+            hit,
+            position,
+            patch.glare * normalize(offset - sphere.inward),
+            2.0 * TAU * sphere.radius**2,
+            trial,
+        )
     corners = corners_of(geometry, primitive, patch.instance)
     hit = replace(hit, barycentrics=sample_barycentrics(place))
-    normal = area_normal(corners)
-    size = largest(abs(normal))
-    return Site(hit, point_on(corners, hit.barycentrics), 0.5 * size * length(normal / size), trial)
+    normal = face_normal(corners)
+    area = 0.5 * dot(area_normal(corners), normal)
+    return Site(hit, point_on(corners, hit.barycentrics), patch.glare * normal, area, trial)
 
 
 @kernel
@@ -87,4 +94,4 @@ def _on_polyhedron(geometry: Geometry, patch: Patch, hit: Hit, trial: Trial) -> 
         plane = geometry.planes[polyhedron.first_plane + side]
         if side != patch.side and dot(plane.normal, position) + plane.offset > 0.0:
             area = 0.0
-    return Site(hit, position, area, trial)
+    return Site(hit, position, patch.glare * own.normal, area, trial)

@@ -16,8 +16,8 @@ class Photon:
     flux: Vec3
     cosine: float  # To the surface that it lies on.
     toward: Vec3  # Back along its path.
-    brightness: float  # Of its light.
-    caster: int  # The object that it started on.
+    brightness: float  # Of its light, or its hot spot.
+    caster: int  # Its row of `PhotonMap.densities`.
     bounces: int
 
 
@@ -29,12 +29,13 @@ class PhotonMap:
     starts: Buffer[int]  # Of each bucket in `members`, and the end of the last.
     members: Buffer[int]
     radius: float  # As a share of `weights.view_width`.
-    densities: Buffer[float]  # For each object; see `weights`. It is 0 where no photon starts.
+    # See `weights`. For each object, and then for its hot spots. It is 0 where no photon starts.
+    densities: Buffer[float]
 
 
 @struct
 class Patch:
-    """Some faces of a smooth object, or a rectangle within one, whose points are equally likely.
+    """Some faces of an object, or a rectangle within one, whose points are equally likely.
 
     A triangle or a sphere is mapped from the unit square. The side of a polyhedron has coordinates
     in its own plane, around the point under `centre`.
@@ -49,6 +50,7 @@ class Patch:
     centre: Vec3
     instance: int
     side: int
+    glare: float  # 1 for hot spots on the front, -1 on the back, and 0 for sharp lobes.
 
 
 @struct

@@ -6,9 +6,10 @@ flux, and the `anchor`, the area of a merge times the projected solid angle of a
 """
 
 from sunlit.compiler.language import kernel, sqrt
+from sunlit.kernels.lights.samples import LightSample
 from sunlit.kernels.maths.frames import to_local
-from sunlit.kernels.maths.scalars import NONE, ratio
-from sunlit.kernels.maths.vectors import Vec3, length
+from sunlit.kernels.maths.scalars import INV_PI, NONE, ratio
+from sunlit.kernels.maths.vectors import Vec3, average, length
 from sunlit.kernels.photons.records import PHOTONS, PhotonMap
 from sunlit.kernels.sampling.warps import power_heuristic
 from sunlit.kernels.transport.view import Camera
@@ -41,8 +42,20 @@ def anchor_at(camera: Camera, point: Vec3, incoming: Vec3, pdf: float) -> float:
 
 
 @kernel
+def hot_spots_of(objects: int, object: int) -> int:
+    """Their number as a caster, given the number of `objects`."""
+    return objects + object
+
+
+@kernel
+def glare(albedo: Vec3, light: LightSample, incoming: Vec3) -> float:
+    """About how bright a light makes a rough surface."""
+    return average(albedo * light.weight) * abs(incoming.z) * INV_PI
+
+
+@kernel
 def unmerged_share(photons: PhotonMap, anchor: float, caster: int, brightness: float) -> float:
-    """What is left for camera paths, of light whose first sharp bounce is off `caster`."""
+    """What is left for camera paths, of light whose first bounce is off `caster`."""
     if not PHOTONS or caster == NONE:
         return 1.0
     density = anchor * photons.densities[caster]

@@ -30,7 +30,7 @@ from sunlit.kernels.maths.vectors import average, largest, length
 from sunlit.kernels.media.panes import crossed
 from sunlit.kernels.media.records import PANES, SHEETS
 from sunlit.kernels.photons.records import PHOTONS, PhotonMap
-from sunlit.kernels.photons.weights import unmerged_share
+from sunlit.kernels.photons.weights import glare, hot_spots_of, unmerged_share
 from sunlit.kernels.sampling.sobol import Decision, sample_2d
 from sunlit.kernels.sampling.warps import power_heuristic
 from sunlit.kernels.transport.connections import (
@@ -115,7 +115,7 @@ def _gather_along(
     shows_page = path.sees_page and view.is_transparent and boundary.alpha <= CLEAR_WIDTH
     if BOUNDARIES and through and shows_page and is_distant(light):
         return path
-    caster = shading.surface.object
+    caster = shading.surface.object if shading.is_fixed else NONE
     if SHEETS and through and shading.pane >= 0:  # This is no turn, and the panes go on from one.
         route = replace(route, max_depth=0)
         eta = 1.0 if boundary.is_thin else boundary.eta.x
@@ -129,8 +129,10 @@ def _gather_along(
     response = eval_bsdf(shading.lobes, shading.outgoing, incoming)
     value = response.value
     if PHOTONS:
-        merged = 1.0 - unmerged_share(photons, path.anchor, caster, light.brightness)
-        value -= response.sharp * merged
+        spots = hot_spots_of(len(world.geometry.objects), shading.surface.object)
+        brightness = glare(shading.lobes.albedo, light, incoming) if shading.is_fixed else 0.0
+        value = (value - response.sharp) * unmerged_share(photons, path.anchor, spots, brightness)
+        value += response.sharp * unmerged_share(photons, path.anchor, caster, light.brightness)
     radiance = value * light.weight
     if largest(radiance) <= 0.0 or (view.strategy == Strategy.MATERIALS and light.pdf < INFINITY):
         return path

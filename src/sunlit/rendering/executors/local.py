@@ -103,8 +103,8 @@ class LocalExecutor:
     def _look_ahead(self, view: View) -> Trace:
         """Without photons, but with the kernel that the render will most likely need."""
         is_sure = PUNCTUAL in self._scene.flags and may_need_photons(self._scene, view)
-        objects = len(self._scene.world.geometry.objects)
-        return self._look(view, no_photons(objects) if is_sure else None)
+        casters = 2 * len(self._scene.world.geometry.objects)
+        return self._look(view, no_photons(casters) if is_sure else None)
 
     def _look(self, view: View, photons: PhotonMap | None) -> Trace:
         flags = view_flags(view, self._scene.flags)

@@ -16,9 +16,9 @@ from sunlit.rendering.photons.plan import Plan
 _FEWEST_BUCKET_BITS = 17
 
 
-def no_photons(objects: int = 0) -> PhotonMap:
+def no_photons(casters: int = 0) -> PhotonMap:
     return types.emptied(
-        PhotonMap, starts=types.zeros(int, 2), radius=0.0, densities=types.zeros(float, objects)
+        PhotonMap, starts=types.zeros(int, 2), radius=0.0, densities=types.zeros(float, casters)
     )
 
 

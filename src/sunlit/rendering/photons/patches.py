@@ -47,7 +47,7 @@ class Patches:
         rows["start"] = np.cumsum(rows["chance"]) - rows["chance"]
         return types.emptied(Aim, patches=Buffer(rows), faces=Buffer(self._faces))
 
-    def chances_by_object(self, count: int) -> NDArray[Any]:
+    def chances_by_caster(self, count: int) -> NDArray[Any]:
         return np.bincount(self._owners, self._chances, count)
 
     def learn(self, trials: NDArray[Any], worths: NDArray[np.float64]) -> None:

@@ -28,7 +28,7 @@ _TRUST = 0.5
 class Plan:
     """`share` is the number of photons for each camera path.
 
-    `fluxes` has, for each object, what a photon from it would carry if its round had no other. It
+    `fluxes` has, for each caster, what a photon from it would carry if its round had no other. It
     is infinite where none start.
     """
 

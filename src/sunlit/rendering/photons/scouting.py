@@ -76,10 +76,10 @@ def make_plan(
         level = brightness + seen.sum()
         # A bounced ray that finds the light is this many times as bright as the picture.
         contrasts = np.minimum(photons["brightness"].astype(float) / (level or 1), 1e9)
-        noise = seen @ contrasts / (level or 1)
+        needs = contrasts / (contrasts + 1 / _BROADEST_SKY)
+        noise = seen @ (needs * contrasts) / (level or 1)
         if not is_needed and noise < _TOLERABLE_NOISE * (1 if number else 0.1):
             return None
-        needs = contrasts / (contrasts + 1 / _BROADEST_SKY)
         worths = (
             strengths * needs * np.sqrt(trials["importance"]) / trials["view_width"].clip(1e-30)
         )
@@ -127,12 +127,12 @@ def _brightness(trace: Trace, pixels: int) -> float:
 def _fluxes(
     scene: PackedScene, patches: Patches, photons: NDArray[Any], worths: NDArray[Any], bits: int
 ) -> NDArray[np.float64]:
-    """An object whose photons were not seen is taken to have all the light, and few of them."""
-    count = len(scene.world.geometry.objects)
+    """A caster whose photons were not seen is taken to have all the light, and few of them."""
+    count = 2 * len(scene.world.geometry.objects)
     landed = worths > 0
     casters = photons["caster"][landed]
     strengths = photons["strength"][landed].astype(float)
-    chances = patches.chances_by_object(count)
+    chances = patches.chances_by_caster(count)
     fluxes = np.full(count, np.inf)
     np.divide(strengths.sum() or 1e30, chances, fluxes, where=chances > 0)
     weights = np.bincount(casters, worths[landed], count)

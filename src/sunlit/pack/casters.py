@@ -24,7 +24,7 @@ _MOST_SHADE_FACES = 1 << 16
 
 
 class Casters(NamedTuple):
-    """`faces` are primitives. For each patch there is its caster's number, its middle and its area."""
+    """`faces` are primitives. Each patch has its caster's number, its middle and its area."""
 
     faces: NDArray[np.int32]
     patches: NDArray[Any]
@@ -92,15 +92,17 @@ def _on_faces(geometry: Geometry, objects: NDArray[np.intp], bounds: NDArray[Any
     faces = _runs(starts, sizes).astype(np.int32)
     homes = np.repeat(np.arange(len(starts)), sizes)
     measures = np.concatenate(
-        [np.zeros((0, 4)), *(_measure(geometry, f) for f in blocks_of(faces))]
+        [np.zeros((0, 7)), *(_measure(geometry, f) for f in blocks_of(faces))]
     )
-    classes = np.frexp(measures[:, 3])[1]
-    keys = homes << 12 | classes + 2048
+    firsts = np.cumsum(sizes) - sizes
+    offsets = measures[:, :3] - _means(measures[:, :3], firsts, sizes)[homes]
+    is_lining = np.vecdot(offsets, measures[:, 4:]) < 0  # As the inner wall of a bulb is.
+    keys = homes << 12 | is_lining << 11 | np.frexp(measures[:, 3])[1] + 1100
     if np.bincount(np.unique(keys) >> 12, minlength=len(starts))[meshes].sum() > _MOST_PATCHES:
         keys = homes << 12
-    order = np.lexsort([_morton(measures[:, :3], homes, np.cumsum(sizes) - sizes), keys])
+    order = np.lexsort([_morton(measures[:, :3], homes, firsts), keys])
     keys, heads, counts = np.unique(keys[order], return_index=True, return_counts=True)
-    sums = np.add.reduceat(measures[order], heads) if len(heads) else measures
+    means = _means(measures[order], heads, counts)
 
     runs = np.bincount(keys >> 12, minlength=len(starts))
     chosen = _runs((np.cumsum(runs) - runs)[meshes], runs[meshes])
@@ -108,8 +110,8 @@ def _on_faces(geometry: Geometry, objects: NDArray[np.intp], bounds: NDArray[Any
     patches = _whole_patches(len(chosen))
     patches["first_face"] = heads[chosen]
     patches["faces"] = counts[chosen]
-    centres = sums[chosen, :3] / counts[chosen, None]
-    areas = sums[chosen, 3]
+    centres = means[chosen, :3]
+    areas = means[chosen, 3] * counts[chosen]
 
     instances = geometry.instances.array
     numbers = np.full(len(geometry.objects), NONE)
@@ -137,8 +139,8 @@ def _on_polyhedra(
     patches["first_face"] = homes
     patches["side"] = _runs(np.zeros_like(sides), sides)
     patches["centre"] = centres = (lower + boxes["upper"]) / 2
-    patches["size"] = widths[:, None]
-    patches["corner"] = -widths[:, None] / 2
+    patches["size"][:, :2] = widths[:, None]
+    patches["corner"][:, :2] = -widths[:, None] / 2
     return Casters(primitives.astype(np.int32), patches, objects[homes], centres, widths**2)
 
 
@@ -155,13 +157,18 @@ def _runs(starts: NDArray[Any], counts: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(shifts + np.arange(len(shifts)))
 
 
+def _means(rows: NDArray[Any], firsts: NDArray[Any], counts: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(np.add.reduceat(rows, firsts) / counts[:, None]) if len(rows) else rows
+
+
 def _measure(geometry: Geometry, faces: NDArray[np.int32]) -> NDArray[np.float64]:
-    """The middle and the area of each triangle or sphere."""
-    measures = np.zeros((len(faces), 4))
+    """The middle, the area and the normal of each triangle. A sphere has the first two."""
+    measures = np.zeros((len(faces), 7))
     is_sphere = faces >= geometry.first_sphere
     corners = corners_of(geometry, faces[~is_sphere])
     measures[~is_sphere, :3] = corners.mean(axis=1)
-    measures[~is_sphere, 3] = np.linalg.norm(area_normals(corners), axis=1) / 2
+    measures[~is_sphere, 4:] = area_normals(corners)
+    measures[:, 3] = np.linalg.norm(measures[:, 4:], axis=1) / 2
     spheres = geometry.spheres.array[faces[is_sphere] - geometry.first_sphere]
     radii = spheres["radius"].astype(float)
     measures[is_sphere, :3] = spheres["anchor"] + radii[:, None] * spheres["inward"]

@@ -26,7 +26,7 @@ class Site:
 
 
 @kernel
-def choose_site(geometry: Geometry, aim: Aim, volley: Volley, number: int) -> Site:
+def choose_site(geometry: Geometry, aim: Aim, volley: Volley, number: int, light: float) -> Site:
     """The photons of a volley form a Fibonacci lattice, which stays one within each patch."""
     shift = scramble(volley.seed)
     ticket = number << (AIM_BITS - volley.bits) | int(shift >> 2 >> volley.bits)
@@ -37,11 +37,12 @@ def choose_site(geometry: Geometry, aim: Aim, volley: Volley, number: int) -> Si
     among = min(BELOW_ONE, (ticket - patch.start + jitter) / patch.chance) * patch.faces
     face = min(int(among), patch.faces - 1)
     within = refill(min(BELOW_ONE, among - face), 1.0 / patch.faces, Vec2(across, jitter))
-    place = patch.corner + patch.size * Vec2(within, across)
+    place = patch.corner + patch.size * Vec3(within, across, light)
     trial = Trial(index, patch.first_face + face, place, 0.0, 0.0)
     site = _site_at(geometry, patch, aim.faces[trial.face], trial)
     expected = patch.chance / (1 << (AIM_BITS - volley.bits))
-    return replace(site, area=site.area * patch.size.x * patch.size.y * patch.faces / expected)
+    measure = patch.size.x * patch.size.y * patch.size.z * patch.faces
+    return replace(site, area=site.area * measure / expected)
 
 
 @kernel
@@ -58,7 +59,7 @@ def _patch_of(aim: Aim, ticket: int) -> int:
 @kernel
 def _site_at(geometry: Geometry, patch: Patch, primitive: int, trial: Trial) -> Site:
     """Its area is that of a unit square of places."""
-    place = trial.place
+    place = Vec2(trial.place.x, trial.place.y)
     hit = Hit(0.0, Vec2(patch.side, 0.0), primitive, patch.instance, ALONE)
     if SHAPES and primitive >= geometry.first_polyhedron:
         return _on_polyhedron(geometry, patch, hit, trial)

@@ -1,7 +1,7 @@
 """The buffers that hold photons, and those that say where to start them."""
 
 from sunlit.compiler.language import Buffer, Flag, resources, struct, uint
-from sunlit.kernels.maths.vectors import Vec2, Vec3
+from sunlit.kernels.maths.vectors import Vec3
 
 PHOTONS = Flag("camera paths merge with photons")
 
@@ -31,6 +31,7 @@ class PhotonMap:
     radius: float  # As a share of `weights.view_width`.
     # See `weights`. For each object, and then for its hot spots. It is 0 where no photon starts.
     densities: Buffer[float]
+    least_glare: float  # A surface is a hot spot by as much as it is brighter than this.
 
 
 @struct
@@ -38,15 +39,15 @@ class Patch:
     """Some faces of an object, or a rectangle within one, whose points are equally likely.
 
     A triangle or a sphere is mapped from the unit square. The side of a polyhedron has coordinates
-    in its own plane, around the point under `centre`.
+    in its own plane, around the point under `centre`. A third coordinate chooses the light.
     """
 
     start: int  # The sum of the chances before it.
     chance: int
     first_face: int
     faces: int
-    corner: Vec2
-    size: Vec2
+    corner: Vec3
+    size: Vec3
     centre: Vec3
     instance: int
     side: int
@@ -67,6 +68,7 @@ class Aim:
     patches: Buffer[Patch]
     faces: Buffer[int]  # Primitives.
     watchers: Buffer[Watcher]
+    least_glare: float
 
 
 @struct
@@ -75,7 +77,7 @@ class Trial:
 
     patch: int
     face: int
-    place: Vec2
+    place: Vec3
     importance: float
     view_width: float
 

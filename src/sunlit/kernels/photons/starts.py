@@ -16,8 +16,8 @@ from sunlit.kernels.lights.lighting import sample_lights
 from sunlit.kernels.lights.samples import NO_LIGHT, Receiver
 from sunlit.kernels.materials.bsdf import eval_bsdf
 from sunlit.kernels.maths.frames import frame_around, to_local, to_world
-from sunlit.kernels.maths.scalars import NONE, PI
-from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3, dot, largest
+from sunlit.kernels.maths.scalars import BELOW_ONE, NONE, PI
+from sunlit.kernels.maths.vectors import ONE, ZERO, Vec2, Vec3, dot, largest
 from sunlit.kernels.media.records import SOLIDS
 from sunlit.kernels.media.solids import OUTSIDE, added, boundary_at
 from sunlit.kernels.photons.patches import Site
@@ -49,6 +49,7 @@ class Source:
 class Flight:
     path: Path  # Its throughput is a share of the flux.
     source: Source
+    light: float  # The number that chooses its light.
     is_scout: bool
     is_glare: bool  # Then its source is not complete until `glare_from` has been called.
 
@@ -60,26 +61,27 @@ def start_scout(world: World, tracer: Tracer, view: View, sampler: Sampler) -> F
     pixel = int(u.y * camera.height) * camera.width + int(u.x * camera.width)
     path = replace(start_path(world, tracer, view, pixel, 0), sampler=sampler)
     route = route_to(world, path, NO_LIGHT, uint(0), 0)
-    return Flight(path, Source(route, ONE, 0.0, NONE), True, False)
+    return Flight(path, Source(route, ONE, 0.0, NONE), 0.0, True, False)
 
 
 @kernel
 def start_photon(world: World, tracer: Tracer, view: View, site: Site, sampler: Sampler) -> Flight:
     """The path has come to the site: from its light or, at a hot spot, from where it will go."""
     path = replace(new_path(Ray(site.position, ZERO, 0.0, 0.0), sampler), hit=site.hit, anchor=1.0)
+    light = min(BELOW_ONE, site.trial.place.z)
     is_glare = dot(site.glare, site.glare) > 0.0
     if is_glare:
         u = sample_2d(sampler, Decision.SCATTER, 0)
         back = to_world(frame_around(site.glare), sample_cosine(u))
         source = Source(route_to(world, path, NO_LIGHT, uint(0), 0), ONE, 0.0, NONE)
     else:
-        source = _choose_source(world, view, path, Receiver(site.position, ZERO))
+        source = _choose_source(world, view, path, Receiver(site.position, ZERO), light)
         back = source.route.direction
     path = replace(path, ray=replace(path.ray, direction=-back))
     if COINCIDENT:
         path = replace(path, hit=first_in_stack(world.geometry, path.ray, site.hit))
     if path.hit.primitive != site.hit.primitive or path.hit.instance != site.hit.instance:
-        return Flight(replace(path, is_alive=False), source, False, is_glare)
+        return Flight(replace(path, is_alive=False), source, light, False, is_glare)
     surface = surface_at(world.geometry, path.ray, path.hit)
     owner = world.geometry.objects[surface.object]
     spread = PI if is_glare else dot(surface.normal, back)
@@ -92,14 +94,16 @@ def start_photon(world: World, tracer: Tracer, view: View, site: Site, sampler: 
         path = replace(path, inside=added(OUTSIDE, owner.solid))
     is_there = is_met(boundary_at(world.media, path.inside, owner.solid, surface), owner)
     path = replace(path, is_alive=is_there and largest(flux) > 0.0)
-    return Flight(path, replace(source, flux=flux, caster=surface.object), False, is_glare)
+    return Flight(path, replace(source, flux=flux, caster=surface.object), light, False, is_glare)
 
 
 @kernel
-def glare_from(world: World, view: View, path: Path, shading: Shading, so_far: Source) -> Source:
+def glare_from(
+    world: World, view: View, path: Path, shading: Shading, so_far: Source, u: float
+) -> Source:
     """Just what a camera path would find by its shadow ray, but for the sharp lobes."""
     receiver = Receiver(step_off(shading.surface, False), gathering_normal(shading))
-    source = _choose_source(world, view, path, receiver)
+    source = _choose_source(world, view, path, receiver, u)
     light = source.route.light
     incoming = to_local(shading.frame, source.route.direction)
     response = eval_bsdf(shading.lobes, shading.outgoing, incoming)
@@ -113,8 +117,8 @@ def glare_from(world: World, view: View, path: Path, shading: Shading, so_far: S
 
 
 @kernel
-def _choose_source(world: World, view: View, path: Path, receiver: Receiver) -> Source:
-    light = sample_lights(world, receiver, sample_2d(path.sampler, Decision.LIGHT, 0))
+def _choose_source(world: World, view: View, path: Path, receiver: Receiver, u: float) -> Source:
+    light = sample_lights(world, receiver, Vec2(u, sample_2d(path.sampler, Decision.LIGHT, 0).y))
     flux = light.weight
     sheets = sheets_before(world, receiver.position, light)
     if sheets != 0:

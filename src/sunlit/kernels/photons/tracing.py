@@ -37,12 +37,15 @@ def trace_photons(world: World, tracer: Tracer, view: View, aim: Aim, volley: Vo
     for index in parallel(len(volley.photons)):
         number = volley.first + index
         sampler = start_sampler(volley.seed, 0, number)
-        site = choose_site(world.geometry, aim, volley, number)
+        light = sample_1d(sampler, Decision.LIGHT, 0)
+        site = choose_site(world.geometry, aim, volley, number, light)
         if volley.from_camera:
             flight = start_scout(world, tracer, view, sampler)
         else:
             flight = start_photon(world, tracer, view, site, sampler)
         photon = _fly(world, tracer, view, flight)
+        if flight.is_glare and photon.brightness <= aim.least_glare:
+            photon = _LOST
         volley.photons[index] = photon
         if len(volley.trials) > 0:
             importance = _importance(aim, photon.position)
@@ -80,7 +83,7 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
             break
         onward = replace(path, depth=path.depth + 1, throughput=path.throughput / (1.0 - landing))
         if is_first and flight.is_glare:
-            source = glare_from(world, view, path, shading, source)
+            source = glare_from(world, view, path, shading, source, flight.light)
             back = Ray(step_off(surface, False), -path.ray.direction, 0.0, INFINITY)
             onward = leave(world, tracer, onward, shading, back, False)
         else:

@@ -58,5 +58,9 @@ def unmerged_share(photons: PhotonMap, anchor: float, caster: int, brightness: f
     """What is left for camera paths, of light whose first bounce is off `caster`."""
     if not PHOTONS or caster == NONE:
         return 1.0
-    density = anchor * photons.densities[caster]
-    return power_heuristic(1.0, density * brightness) if density > 0.0 else 1.0
+    if 2 * caster >= len(photons.densities):
+        brightness = max(0.0, brightness - photons.least_glare)
+    density = photons.densities[caster]
+    if not (anchor > 0.0 and density > 0.0):
+        return 1.0
+    return power_heuristic(1.0, density * brightness * anchor)

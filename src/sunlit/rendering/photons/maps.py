@@ -18,7 +18,11 @@ _FEWEST_BUCKET_BITS = 17
 
 def no_photons(casters: int = 0) -> PhotonMap:
     return types.emptied(
-        PhotonMap, starts=types.zeros(int, 2), radius=0.0, densities=types.zeros(float, casters)
+        PhotonMap,
+        starts=types.zeros(int, 2),
+        radius=0.0,
+        least_glare=0.0,
+        densities=types.zeros(float, casters),
     )
 
 
@@ -53,6 +57,7 @@ class Shower:
             types.zeros(int, 0),
             self._plan.radius(self._samples),
             Buffer(self._plan.densities(self._samples)),
+            self._plan.aim.least_glare,
         )
         sorting = Sorting(types.zeros(Span, len(self._photons)))
         _compiled(count_members)(self._view, photons, sorting)

@@ -35,6 +35,7 @@ _MOST_VOLLEYS = 10
 _GOOD_YIELD = 0.05
 # Photons pay if camera paths would find the same light with more relative variance than this.
 _TOLERABLE_NOISE = 2.0
+_LEAST_GLARE = 16  # Times the brightness of the picture.
 _LEAST_SHARE = 1 / 64
 _BROADEST_SKY = 0.1  # In steradians. Bounced rays find a light of this size well enough.
 
@@ -65,11 +66,12 @@ def make_plan(
     if not len(watchers):
         return None
     brightness = _brightness(trace, pixels)
+    least_glare = _LEAST_GLARE * brightness
     is_needed = PUNCTUAL in scene.flags
     patches = Patches(casters, watchers)
     bits = int(np.clip(pixels.bit_length() - 3, *_TRIAL_BITS))
     for number in range(_MOST_VOLLEYS):
-        aim = replace(patches.aim(), watchers=Buffer(watchers))
+        aim = replace(patches.aim(least_glare), watchers=Buffer(watchers))
         photons, trials = _fire(aim_at(aim), view, number + 1, bits, from_camera=False)
         strengths = photons["strength"].astype(float)
         seen = strengths * trials["importance"] / np.pi
@@ -89,13 +91,15 @@ def make_plan(
         if is_good and number + 1 >= _FEWEST_VOLLEYS:
             break
     share = float(np.sqrt(seen @ needs / (level or 1)))
-    return Plan(patches.aim(), fluxes, max(share, _LEAST_SHARE), pixels)
+    return Plan(patches.aim(least_glare), fluxes, max(share, _LEAST_SHARE), pixels)
 
 
 def _find_watchers(casters: Casters, view: View, aim_at: Callable[[Aim], Fire]) -> NDArray[Any]:
     idle = casters.patches[:1].copy()
     idle["chance"] = 1
-    aim = types.emptied(Aim, patches=Buffer(idle), faces=Buffer(casters.faces[: idle["faces"][0]]))
+    aim = types.emptied(
+        Aim, least_glare=0.0, patches=Buffer(idle), faces=Buffer(casters.faces[: idle["faces"][0]])
+    )
     scouts, trials = _fire(aim_at(aim), view, 0, _SCOUT_BITS, from_camera=True)
     has_landed = scouts["strength"] > 0
     watchers = np.zeros(np.count_nonzero(has_landed), types.dtype_of(Watcher))

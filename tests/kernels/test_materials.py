@@ -100,19 +100,25 @@ def evaluate(materials: Materials, row: int, outgoing: Vec3, incoming: Vec3) -> 
 
 @kernel
 def sample(materials: Materials, row: int, outgoing: Vec3, u: Vec3) -> Scatter:
-    return sample_bsdf(lobes_of(materials, row, outgoing), above(outgoing), Vec2(u.x, u.y), u.z)
+    return sample_bsdf(lobes_of(materials, row, outgoing), above(outgoing), Vec2(u.x, u.y), u.z, 1)
 
 
 @kernel
 def sample_in(materials: Materials, row: int, outgoing: Vec3, u: Vec3, exterior: float) -> Scatter:
     lobes = lobes_in(materials, row, outgoing, exterior)
-    return sample_bsdf(lobes, above(outgoing), Vec2(u.x, u.y), u.z)
+    return sample_bsdf(lobes, above(outgoing), Vec2(u.x, u.y), u.z, 1)
+
+
+@kernel
+def sample_deep(materials: Materials, row: int, outgoing: Vec3, u: Vec3) -> Scatter:
+    lobes = lobes_of(materials, row, outgoing)
+    return sample_bsdf(lobes, above(outgoing), Vec2(u.x, u.y), u.z, 10)
 
 
 @kernel
 def sample_sharp(materials: Materials, row: int, outgoing: Vec3, u: Vec3) -> Scatter:
     lobes = only_sharp(lobes_of(materials, row, outgoing))
-    return sample_bsdf(lobes, above(outgoing), Vec2(u.x, u.y), u.z)
+    return sample_bsdf(lobes, above(outgoing), Vec2(u.x, u.y), u.z, 1)
 
 
 @kernel
@@ -465,6 +471,36 @@ def test_smooth_principled_is_glass_with_highlights(backend, ior, roughness):
     assert (found["pdf"][~is_delta & (found["weight"][..., 0] > 0)] > 0).all()
     np.testing.assert_allclose(carried(found)[is_delta], 1, atol=1e-6)
     np.testing.assert_allclose(carried(found).mean(1), 1, atol=2e-3)
+
+
+@pytest.mark.parametrize("roughness", [0.2, 0.5, 1])
+@pytest.mark.parametrize("ior", [1.1, 1.5, 4])
+@pytest.mark.parametrize("thin_walled", [False, True])
+def test_deep_in_a_path_white_rough_glass_has_weights_of_one(backend, thin_walled, ior, roughness):
+    drawn = draw(backend, sample_deep, clear(ior, roughness, thin_walled=thin_walled), BOTH_SIDES)
+    weights = carried(drawn)
+    assert weights.max() < 1.001
+    assert weights.mean(1, dtype=float).min() > 0.999
+
+
+@pytest.mark.parametrize(
+    "material",
+    [
+        clear(3, 1),
+        Principled((0.9, 0.4, 0.1), roughness=0.6, transmission=1, specular_color=(9, 3, 1)),
+        Principled(0.7, 0.2, 0.8, transmission=0.6, clearcoat=1, iridescence=1),
+        Principled((0.2, 0.9, 0.5), roughness=0.7, transmission=1, thin_walled=True),
+    ],
+)
+@pytest.mark.parametrize("cosine", [0.9, 0.2, -0.9, -0.4])
+def test_rejection_sends_the_same_light_the_same_way(backend, material, cosine):
+    def moments(function):
+        drawn = run(backend, function, [material], direction(cosine, 1), random_triples(400_000))
+        incoming = drawn["incoming"]
+        shapes = np.column_stack([incoming, incoming**2, incoming[:, 2] > 0, incoming[:, 2] < 0])
+        return carried(drawn).T.astype(float) @ shapes / len(drawn)
+
+    np.testing.assert_allclose(moments(sample_deep), moments(sample), atol=0.01)
 
 
 def test_a_smooth_sheet_passes_light_straight_on(backend):

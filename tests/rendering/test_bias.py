@@ -39,7 +39,7 @@ PLANTED = {
     "sample_bsdf": "replace(x, weight=x.weight * 1.01)",
     "eval_bsdf": "replace(x, value=x.value * 0.99)",
     "power_heuristic": "x * 1.01",
-    "_play_roulette": "replace(x, throughput=x.throughput * 0.99)",
+    "play_roulette": "replace(x, throughput=x.throughput * 0.99)",
 }
 
 

@@ -1,10 +1,10 @@
 """A rough boundary between two media, which reflects and may transmit (Walter et al. 2007)."""
 
-from sunlit.compiler.language import kernel, struct
+from sunlit.compiler.language import float_bits, kernel, struct, uint
 from sunlit.kernels.materials.beckmann import eval_beckmann, sample_beckmann
 from sunlit.kernels.materials.films import film_color
 from sunlit.kernels.materials.fresnel import clear_fresnel, fresnel, refract, refracted_cosine
-from sunlit.kernels.materials.ggx import eval_ggx, sample_ggx
+from sunlit.kernels.materials.ggx import escape_chance, eval_ggx, sample_ggx
 from sunlit.kernels.materials.lobes import (
     GGX_BOUNDARIES,
     IRIDESCENT,
@@ -29,6 +29,15 @@ from sunlit.kernels.maths.vectors import (
     reflect,
     splat,
 )
+from sunlit.kernels.sampling.sobol import scramble, to_unit_interval
+
+_MAX_TRIES = 64  # The roughest glass keeps about 0.3 of its light, so 1 in 1e10 needs more.
+
+
+@struct
+class Unblocked:
+    incoming: Vec3
+    correction: float  # The density of `sample_boundary` over the one that it was drawn with.
 
 
 @struct
@@ -83,6 +92,42 @@ def sample_boundary(lobe: BoundaryLobe, outgoing: Vec3, u: Vec2, choice: float) 
     if dot(outgoing, half) <= 0.0:
         return ZERO
     reflects = choice < _divide(lobe, dot(outgoing, half)).reflection_chance
+    return _leaving(lobe, outgoing, half, reflects)
+
+
+@kernel
+def sample_unblocked(lobe: BoundaryLobe, outgoing: Vec3, u: Vec2, choice: float) -> Unblocked:
+    """Draw from GGX glass until the light leaves its facets, so that white has a weight of 1.
+
+    `sample_boundary` loses what they block and scales up the rest. Over tens of bounces, that
+    multiplies both the variance and the error of the table that `kept` comes from.
+    """
+    alpha = Vec2(lobe.alpha, lobe.alpha)
+    bits = scramble(float_bits(u.x) + scramble(float_bits(u.y) + scramble(float_bits(choice))))
+    for _ in range(_MAX_TRIES):
+        half = sample_ggx(alpha, outgoing, u)
+        # Tints are left out of the choice, as they are out of `kept`.
+        shares = finished_shares(lobe.finish, dot(outgoing, half), lobe.eta.x)
+        reflects = choice >= shares.passed
+        incoming = _leaving(lobe, outgoing, half, reflects)
+        escape = escape_chance(alpha, outgoing, incoming)
+        if _hashed(bits, 0) < escape:
+            usual = _tinted(lobe, shares.reflected, splat(shares.passed)).reflection_chance
+            odds = usual / (1.0 - shares.passed) if reflects else (1.0 - usual) / shares.passed
+            return Unblocked(incoming, odds * lobe.kept / escape)
+        u = Vec2(_hashed(bits, 1), _hashed(bits, 2))
+        choice = _hashed(bits, 3)
+        bits += uint(4)
+    return Unblocked(ZERO, 0.0)
+
+
+@kernel
+def _hashed(bits: uint, offset: int) -> float:
+    return to_unit_interval(scramble(bits + uint(offset)))
+
+
+@kernel
+def _leaving(lobe: BoundaryLobe, outgoing: Vec3, half: Vec3, reflects: bool) -> Vec3:
     if reflects or lobe.is_thin:
         incoming = reflect(outgoing, half)
         height = incoming.z if reflects else -incoming.z

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.materials.boundary import eval_boundary, sample_boundary
+from sunlit.kernels.materials.boundary import eval_boundary, sample_boundary, sample_unblocked
 from sunlit.kernels.materials.films import film_color
 from sunlit.kernels.materials.fresnel import refract
 from sunlit.kernels.materials.ggx import sample_ggx
@@ -11,6 +11,7 @@ from sunlit.kernels.materials.lobes import (
     BOUNDARIES,
     COAT_NORMALS,
     DELTA,
+    GGX_BOUNDARIES,
     GLOSSY,
     IRIDESCENT,
     NO_RESPONSE,
@@ -33,6 +34,9 @@ from sunlit.kernels.maths.scalars import ratio
 from sunlit.kernels.maths.vectors import UP, ZERO, Vec2, Vec3, average, dot, normalize, reflect
 from sunlit.kernels.sampling.warps import rescale, sample_cosine
 
+# Past these, rough glass is sampled by rejection, which gives up stratification for even weights.
+_STRATIFIED_BOUNCES = 2
+
 
 @struct
 class Evaluation:
@@ -46,8 +50,8 @@ class Evaluation:
 @struct
 class Scatter:
     incoming: Vec3
-    weight: Vec3  # Value over pdf; zero if the light is absorbed.
-    pdf: float  # Zero for a mirror or smooth glass.
+    weight: Vec3  # Value over the density of drawing it; zero if the light is absorbed.
+    pdf: float  # That of `eval_bsdf`, for weighing strategies. Zero for a mirror or smooth glass.
     eta: float  # 1 unless the light is refracted.
     sharp: Vec3  # The part of `weight` that comes from sharp lobes.
 
@@ -78,10 +82,11 @@ def eval_bsdf(lobes: Lobes, outgoing: Vec3, incoming: Vec3) -> Evaluation:
 
 
 @kernel
-def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float) -> Scatter:
+def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float, depth: int) -> Scatter:
     """Draw from one lobe, and weigh the direction against them all.
 
-    `side` is a third random number, for choosing between reflection and refraction.
+    `side` is a third random number, for choosing between reflection and refraction. `depth`
+    counts the path's bounces, this one included. It changes the noise, and not the mean.
     """
     delta_end = lobes.delta.chance
     glossy_end = delta_end + lobes.coat.chance + lobes.specular.chance
@@ -90,11 +95,17 @@ def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float) -> Scatter:
     sheen_end = phong_end + lobes.sheen.chance
     if DELTA and u.x < delta_end:
         return _sample_delta(lobes.delta, outgoing, u.x / delta_end)
+    correction = 1.0
     if GLOSSY and u.x < glossy_end:
         incoming = _sample_glossy(lobes, outgoing, Vec2(u.x - delta_end, u.y))
     elif BOUNDARIES and u.x < boundary_end:
         reused = _reuse(u, glossy_end, lobes.boundary.chance)
-        incoming = sample_boundary(lobes.boundary, outgoing, reused, side)
+        if GGX_BOUNDARIES and lobes.boundary.is_ggx and depth > _STRATIFIED_BOUNCES:
+            unblocked = sample_unblocked(lobes.boundary, outgoing, reused, side)
+            incoming = unblocked.incoming
+            correction = unblocked.correction
+        else:
+            incoming = sample_boundary(lobes.boundary, outgoing, reused, side)
     elif PHONG and u.x < phong_end:
         incoming = sample_phong(lobes.phong, outgoing, _reuse(u, boundary_end, lobes.phong.chance))
     elif SHEEN and u.x < sheen_end:
@@ -104,7 +115,7 @@ def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float) -> Scatter:
     found = eval_bsdf(lobes, outgoing, incoming)
     refracts = BOUNDARIES and incoming.z < 0.0 and not lobes.boundary.is_thin
     eta = lobes.boundary.eta.x if refracts else 1.0
-    scale = ratio(1.0, found.pdf)
+    scale = ratio(correction, found.pdf)
     return Scatter(incoming, found.value * scale, found.pdf, eta, found.sharp * scale)
 
 

@@ -7,7 +7,6 @@ from sunlit.kernels.materials.boundary import boundary_reflectance
 from sunlit.kernels.materials.fresnel import clear_fresnel, fresnel, refracted_cosine
 from sunlit.kernels.materials.ggx import alpha_of
 from sunlit.kernels.materials.lobes import (
-    NO_FINISH,
     NO_LOBES,
     BoundaryLobe,
     DeltaLobe,
@@ -102,6 +101,12 @@ def phong_lobes(
 def _beckmann(
     roughness: float, eta: Vec3, k: Vec3, reflection: float, transmission: Vec3
 ) -> BoundaryLobe:
-    return BoundaryLobe(
-        1.0, alpha_of(roughness), False, eta, k, splat(reflection), transmission, False, NO_FINISH
+    return replace(
+        NO_LOBES.boundary,
+        chance=1.0,
+        alpha=alpha_of(roughness),
+        eta=eta,
+        k=k,
+        reflection=splat(reflection),
+        transmission=transmission,
     )

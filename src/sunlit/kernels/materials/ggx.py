@@ -1,7 +1,7 @@
 """The anisotropic GGX distribution of microfacet normals, with Smith's shadowing (Heitz 2014)."""
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.maths.scalars import PI
+from sunlit.kernels.maths.scalars import PI, ratio
 from sunlit.kernels.maths.vectors import Vec2, Vec3, dot, length, normalize
 from sunlit.kernels.sampling.warps import on_unit_sphere
 
@@ -38,6 +38,15 @@ def eval_ggx(alpha: Vec2, outgoing: Vec3, incoming: Vec3, half: Vec3) -> Facets:
         weight=2.0 * distribution * cosine / (view * cosine + light * outgoing.z),
         density=2.0 * distribution / (view + outgoing.z),
     )
+
+
+@kernel
+def escape_chance(alpha: Vec2, outgoing: Vec3, incoming: Vec3) -> float:
+    """That a facet which is seen from `outgoing` is also seen from `incoming`: G2 over G1."""
+    view = length(_stretch(outgoing, alpha))
+    light = length(_stretch(incoming, alpha))
+    cosine = abs(incoming.z)
+    return ratio(cosine * (view + outgoing.z), view * cosine + light * outgoing.z)
 
 
 @kernel

@@ -120,6 +120,7 @@ class BoundaryLobe:
     transmission: Vec3
     is_thin: bool  # Then transmitted light is not bent. It holds for `delta` too, with no chance.
     finish: Finish
+    kept: float  # The share of light that leaves GGX facets, which its colours make up for.
 
 
 @struct
@@ -170,7 +171,7 @@ NO_LOBES = Lobes(
     NO_FILM,
     NO_GLOSS,
     UP,
-    BoundaryLobe(0.0, 1.0, False, ONE, ZERO, ZERO, ZERO, False, NO_FINISH),
+    BoundaryLobe(0.0, 1.0, False, ONE, ZERO, ZERO, ZERO, False, NO_FINISH, 1.0),
     PhongLobe(0.0, ZERO, 1.0),
     DeltaLobe(0.0, ZERO, ZERO, 1.0),
     ZERO,

@@ -227,6 +227,7 @@ def _glass(
         transmission=color * (weight / kept),
         is_thin=is_thin,
         finish=finish,
+        kept=kept,
     )
 
 

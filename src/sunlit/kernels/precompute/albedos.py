@@ -78,7 +78,7 @@ def bake_glass(table: Table) -> None:
         alpha = alpha_of(_roughness(cell))
         outgoing = _view(cell, 1.0)
         even = Finish(splat(0.5), 0.5, NO_FILM)  # So that each facet both reflects and refracts.
-        lobe = BoundaryLobe(1.0, alpha, True, splat(eta), ZERO, ONE, ONE, False, even)
+        lobe = BoundaryLobe(1.0, alpha, True, splat(eta), ZERO, ONE, ONE, False, even, 1.0)
         total = Vec4(0.0, 0.0, 0.0, 0.0)
         moments = Vec4(0.0, 0.0, 0.0, 0.0)
         for index in range(table.samples):

@@ -1,0 +1,49 @@
+"""Paths that bounce for long and lose nothing. Under a white sky, all that is white vanishes."""
+
+import numpy as np
+import pytest
+
+import sunlit
+from sunlit import Camera, Diffuse, Environment, Glass, Mirror, Principled, Scene, look_at, scale
+from support.scenes import picture
+from tools.shapes import cube
+
+
+def under_a_white_sky(solid, eye, width):
+    view = Camera(look_at(eye, (0, 0, 0)), ortho_width=width, width=8, height=8)
+    return Scene([solid], view, [], Environment(1))
+
+
+@pytest.mark.parametrize("length", [300, 1000, 5000])
+@pytest.mark.parametrize(
+    "material", [Glass(), Principled(1, roughness=0, transmission=1)], ids=["glass", "principled"]
+)
+def test_a_light_pipe_shows_the_sky(device, material, length):
+    to_world = sunlit.translate((0, 0, -length / 2)) @ scale((0.5, 0.5, length / 2))
+    scene = under_a_white_sky(cube(material=material, to_world=to_world), (2, 0, 2), 0.1)
+    assert np.median(picture(scene, device, spp=128)) == pytest.approx(1, abs=0.03)
+
+
+@pytest.mark.parametrize("color", [1, (1, 0.8, 0.4)], ids=["white", "tinted"])
+@pytest.mark.parametrize("roughness", [0.2, 1])
+@pytest.mark.parametrize("ior", [1.5, 4])
+def test_a_frosted_gem_returns_all_of_the_light_that_it_does_not_tint(
+    device, ior, roughness, color
+):
+    gem = cube(material=Principled(color, roughness=roughness, ior=ior, transmission=1))
+    red = picture(under_a_white_sky(gem, (3, 2, 5), 1.5), device, spp=1024)[..., 0]
+    assert np.median(red) == pytest.approx(1, abs=0.02)
+    np.testing.assert_allclose(red, 1, atol=0.15)
+
+
+@pytest.mark.filterwarnings("ignore:the picture is black")
+@pytest.mark.parametrize(("material", "limit"), [(Diffuse(1), 256), (Mirror(1), 4096)])
+def test_trapped_paths_end_after_twice_their_limit_on_average(device, material, limit):
+    room = cube(inward=True, material=material)
+    view = Camera(look_at((0.1, 0.2, 0.3), (1, 0.7, 0)), 40, 8, 8)
+    short, whole = (
+        sunlit.render(Scene([room], view), device=device, spp=8, max_depth=depth).stats.rays
+        for depth in (100, None)
+    )
+    rays_per_bounce = short / 100  # Shadow rays count too.
+    assert limit < whole / rays_per_bounce < 3 * limit

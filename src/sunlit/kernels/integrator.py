@@ -73,8 +73,7 @@ def shade(world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Pa
         path = connect_to_light(world, tracer, view, photons, path, shading)
         if PHOTONS:
             path = gather(path, merged_light(view, photons, path, shading))
-    path = bounce(world, tracer, view, path, shading)
-    return play_roulette(path, path.pdf == 0.0)
+    return play_roulette(bounce(world, tracer, view, path, shading), shading.lobes)
 
 
 @kernel

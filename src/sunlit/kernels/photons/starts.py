@@ -111,7 +111,7 @@ def glare_from(
     return Source(
         source.route,
         so_far.flux * source.flux * (response.value - response.sharp) * share,
-        glare(shading.lobes.albedo, light, incoming),
+        glare(response, light),
         hot_spots_of(len(world.geometry.objects), so_far.caster),
     )
 

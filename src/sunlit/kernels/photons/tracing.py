@@ -98,7 +98,7 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
             shadow = connect(world, tracer, path, shading, route, through)
             onward = replace(onward, throughput=onward.throughput * shadow.throughput)
             panes = shadow.depth
-        path = play_roulette(replace(onward, is_alive=False), onward.pdf == 0.0)
+        path = play_roulette(replace(onward, is_alive=False), shading.lobes)
     return _LOST
 
 

@@ -7,8 +7,9 @@ flux, and the `anchor`, the area of a merge times the projected solid angle of a
 
 from sunlit.compiler.language import kernel, sqrt
 from sunlit.kernels.lights.samples import LightSample
+from sunlit.kernels.materials.bsdf import Evaluation
 from sunlit.kernels.maths.frames import to_local
-from sunlit.kernels.maths.scalars import INV_PI, NONE, ratio
+from sunlit.kernels.maths.scalars import NONE, ratio
 from sunlit.kernels.maths.vectors import Vec3, average, length
 from sunlit.kernels.photons.records import PHOTONS, PhotonMap
 from sunlit.kernels.sampling.warps import power_heuristic
@@ -48,9 +49,9 @@ def hot_spots_of(objects: int, object: int) -> int:
 
 
 @kernel
-def glare(albedo: Vec3, light: LightSample, incoming: Vec3) -> float:
-    """About how bright a light makes a rough surface."""
-    return average(albedo * light.weight) * abs(incoming.z) * INV_PI
+def glare(response: Evaluation, light: LightSample) -> float:
+    """How bright a light makes the lobes that are not sharp."""
+    return average((response.value - response.sharp) * light.weight)
 
 
 @kernel

@@ -130,7 +130,7 @@ def _gather_along(
     value = response.value
     if PHOTONS:
         spots = hot_spots_of(len(world.geometry.objects), shading.surface.object)
-        brightness = glare(shading.lobes.albedo, light, incoming) if shading.is_fixed else 0.0
+        brightness = glare(response, light) if shading.is_fixed else 0.0
         value = (value - response.sharp) * unmerged_share(photons, path.anchor, spots, brightness)
         value += response.sharp * unmerged_share(photons, path.anchor, caster, light.brightness)
     radiance = value * light.weight

@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel
+from sunlit.kernels.materials.lobes import Lobes
+from sunlit.kernels.materials.sharpness import SHARP_WIDTH, sharp_chance
 from sunlit.kernels.maths.vectors import largest
 from sunlit.kernels.sampling.sobol import Decision, sample_1d
 from sunlit.kernels.transport.paths import Path
@@ -17,8 +19,9 @@ _LEAST_RISK = 2.0**-15
 
 
 @kernel
-def play_roulette(path: Path, is_specular: bool) -> Path:
-    """Bring the path back to life if it survives. `is_specular` is of its last bounce."""
+def play_roulette(path: Path, lobes: Lobes) -> Path:
+    """Bring the path back to life if it survives. It has just left these `lobes`."""
+    is_specular = sharp_chance(lobes, SHARP_WIDTH) > 0.5
     # Refraction thins radiance only until the path comes out again.
     strength = largest(abs(path.throughput)) * path.eta**2
     survival = min(_best_survival(path.depth, is_specular), strength * (1.0 / _THROUGHPUT))

@@ -28,7 +28,7 @@ from sunlit.kernels.world import World
 def bounce(world: World, tracer: Tracer, view: View, path: Path, shading: Shading) -> Path:
     u = sample_2d(path.sampler, Decision.SCATTER, path.depth)
     side = sample_1d(path.sampler, Decision.SIDE, path.depth)
-    scatter = sample_bsdf(shading.lobes, shading.outgoing, u, side)
+    scatter = sample_bsdf(shading.lobes, shading.outgoing, u, side, path.depth)
     through = scatter.incoming.z < 0.0
     before = path.ray.direction
     direction = to_world(shading.frame, scatter.incoming)

@@ -189,7 +189,7 @@ def _caustic(
     first = path.depth
     while path.depth <= view.max_depth:
         path = bounce(world, tracer, view, replace(path, is_alive=False), shading)
-        path = play_roulette(path if path.depth == first else _unrivalled(path), False)
+        path = play_roulette(path if path.depth == first else _unrivalled(path), shading.lobes)
         if not path.is_alive:
             break
         u = sample_1d(path.sampler, Decision.OPACITY, path.depth) if CUTOUTS else 0.0

@@ -21,7 +21,7 @@ from sunlit.kernels.transport.direct_light import connect_to_light, gather_emiss
 from sunlit.kernels.transport.paths import Path, gather
 from sunlit.kernels.transport.probes import probe
 from sunlit.kernels.transport.roulette import play_roulette
-from sunlit.kernels.transport.scattering import bounce
+from sunlit.kernels.transport.scattering import bounce, roll
 from sunlit.kernels.transport.shading import prepare_shading
 from sunlit.kernels.transport.shadow_catcher import catch_shadow
 from sunlit.kernels.transport.view import PROBE, Quantity, View
@@ -73,7 +73,8 @@ def shade(world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Pa
         path = connect_to_light(world, tracer, view, photons, path, shading)
         if PHOTONS:
             path = gather(path, merged_light(view, photons, path, shading))
-    return play_roulette(bounce(world, tracer, view, path, shading), shading.lobes)
+    path = bounce(world, tracer, view, path, shading, roll(path))
+    return play_roulette(path, shading.lobes)
 
 
 @kernel

@@ -6,12 +6,12 @@ from sunlit.compiler.language import kernel, parallel
 from sunlit.kernels.geometry.rays import Ray
 from sunlit.kernels.geometry.surfaces import step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
-from sunlit.kernels.lights.bearings import bearing_of
+from sunlit.kernels.lights.bearings import allows_shift, bearing_of
 from sunlit.kernels.materials.records import CUTOUTS
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH, SHARP_WIDTH, only_sharp, sharp_chance
-from sunlit.kernels.maths.scalars import INFINITY, INV_PI, NONE, ratio
-from sunlit.kernels.maths.vectors import ZERO, Vec3, average, dot, largest
-from sunlit.kernels.media.records import PANES
+from sunlit.kernels.maths.scalars import BELOW_ONE, INFINITY, INV_PI, NONE, clamp, ratio
+from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, average, dot, largest
+from sunlit.kernels.media.records import BENDS, PANES
 from sunlit.kernels.photons.patches import choose_site
 from sunlit.kernels.photons.records import Aim, Photon, Volley
 from sunlit.kernels.photons.starts import Flight, Source, glare_from, start_photon, start_scout
@@ -20,7 +20,7 @@ from sunlit.kernels.sampling.sobol import Decision, sample_1d, start_sampler
 from sunlit.kernels.transport.connections import connect, is_connectable
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.roulette import play_roulette
-from sunlit.kernels.transport.scattering import bounce, leave
+from sunlit.kernels.transport.scattering import bounce, leave, roll
 from sunlit.kernels.transport.shading import Shading, prepare_shading
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.transport.visibility import find_surface
@@ -30,6 +30,11 @@ _LOST = Photon(ZERO, 0.0, ZERO, 0.0, ZERO, 0.0, NONE, 0)
 _SCOUT_LANDING = 0.6
 # The odds of landing on a glossy lobe, which could also pass the photon on.
 _GLOSSY_LANDING = 0.25
+# Of what enters a pane, only its echoes are left to photons. So the share of random numbers that
+# reflect, which is about `_GLINT`, is drawn far more often there.
+_ECHO_BOUNCES = 2
+_ECHO_CHANCE = 0.6
+_GLINT = 0.05
 
 
 @kernel
@@ -59,6 +64,7 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
     source = flight.source
     is_scout = flight.is_scout
     panes = 0  # Between the light and the start.
+    in_pane = False
     has_turned = not PANES or is_scout
     while path.is_alive:
         is_first = path.depth == 0 and not is_scout
@@ -82,12 +88,13 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
         if path.depth + panes >= view.max_depth or not (shading.is_fixed or is_scout):
             break
         onward = replace(path, depth=path.depth + 1, throughput=path.throughput / (1.0 - landing))
+        is_echo = in_pane and 0 < path.depth <= _ECHO_BOUNCES and shading.pane != BENDS
         if is_first and flight.is_glare:
             source = glare_from(world, view, path, shading, source, flight.light)
             back = Ray(step_off(surface, False), -path.ray.direction, 0.0, INFINITY)
             onward = leave(world, tracer, onward, shading, back, False)
         else:
-            onward = _pass_on(world, tracer, view, onward, shading, is_scout)
+            onward = _pass_on(world, tracer, view, onward, shading, is_scout, is_echo)
         is_crossing = PANES and onward.turn.passage.panes > 0
         if (is_spare and not is_crossing) or not largest(onward.throughput * source.flux) > 0.0:
             break
@@ -98,6 +105,11 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
             shadow = connect(world, tracer, path, shading, route, through)
             onward = replace(onward, throughput=onward.throughput * shadow.throughput)
             panes = shadow.depth
+            in_pane = is_crossing and allows_shift(world, bearing_of(route.light))
+        if is_echo:  # Roulette goes by the throughput, and would undo the boost.
+            faintness = average(onward.throughput) * onward.eta**2
+            source = replace(source, flux=source.flux * faintness)
+            onward = replace(onward, throughput=onward.throughput / faintness)
         path = play_roulette(replace(onward, is_alive=False), shading.lobes)
     return _LOST
 
@@ -115,14 +127,33 @@ def _landing_chance(shading: Shading, is_scout: bool) -> float:
 
 @kernel
 def _pass_on(
-    world: World, tracer: Tracer, view: View, path: Path, shading: Shading, is_scout: bool
-) -> Path:
+    world: World, tracer: Tracer, view: View, path: Path, shading: Shading, is_scout: bool,
+    is_echo: bool,
+) -> Path:  # fmt: skip
     """A sharp lobe is taken to scatter light as it does sight, but for its smooth normal."""
     if not is_scout:
         shading = replace(shading, lobes=only_sharp(shading.lobes))
-    onward = bounce(world, tracer, view, path, shading)
+    dice = roll(path)
+    if is_echo:
+        lobes = shading.lobes
+        if shading.pane >= 0:
+            boosted = _boost(dice.side)
+            dice = replace(dice, side=boosted.x)
+        else:  # A delta lobe comes first, and reflects first. Any gloss comes after it.
+            is_delta = largest(lobes.delta.reflection) > 0.0
+            boosted = _boost(dice.u.x)
+            dice = replace(dice, u=Vec2(boosted.x if is_delta else BELOW_ONE - boosted.x, dice.u.y))
+        path = replace(path, throughput=path.throughput * boosted.y)
+    onward = bounce(world, tracer, view, path, shading, dice)
     weight = 1.0 if is_scout else _for_light(shading, path.ray.direction, onward.ray.direction)
     return replace(onward, throughput=onward.throughput * weight)
+
+
+@kernel
+def _boost(u: float) -> Vec2:
+    """A random number that is far more often below `_GLINT`, and its weight."""
+    weight = _GLINT / _ECHO_CHANCE if u < _ECHO_CHANCE else (1.0 - _GLINT) / (1.0 - _ECHO_CHANCE)
+    return Vec2(clamp(_GLINT + (u - _ECHO_CHANCE) * weight, 0.0, BELOW_ONE), weight)
 
 
 @kernel

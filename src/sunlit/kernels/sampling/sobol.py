@@ -27,6 +27,7 @@ class Decision(enum.IntEnum):
     SHADOW = 4 << 24
     SHADOW_LEVEL = 5 << 24
     KICK = 6 << 24
+    ROUTE = 7 << 24
 
 
 _DECISIONS = 7

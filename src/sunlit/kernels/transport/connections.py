@@ -81,13 +81,18 @@ def route_to(world: World, path: Path, light: LightSample, sheets: uint, max_dep
 def connect(
     world: World, tracer: Tracer, path: Path, shading: Shading, route: Route, through: bool
 ) -> Path:
-    """The shadow ray as a path of its own, whose throughput is the share of light that arrives."""
+    """The shadow ray as a path of its own, whose throughput is the share of light that arrives.
+
+    It is alive unless a surface has stopped it.
+    """
     origin = step_off(shading.surface, through)
     ray = shadow_ray(origin, route.light)
     if SHEETS and route.sheets != 0:
         ray = Ray(origin, route.direction, 0.0, INFINITY)
     shadow = leave(world, tracer, path, shading, ray, through)
-    return _follow(world, tracer, replace(shadow, throughput=ONE, turn=NO_TURN), route)
+    return _follow(
+        world, tracer, replace(shadow, throughput=ONE, is_alive=False, turn=NO_TURN), route
+    )
 
 
 @kernel
@@ -106,7 +111,7 @@ def _follow(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path:
     if not (PANES or (LAYERED and (is_hidden or shadow.hit.stack.x > 0.0))):
         if not occluded(geometry, tracer, shadow.ray):
             share = transparency(world.media, shadow.inside, shadow.ray, shadow.ray.far)
-            return replace(shadow, throughput=share)
+            return replace(shadow, throughput=share, is_alive=True)
         if not (CUTOUTS or (SOLIDS and not is_outside(shadow.inside))):
             return _blocked(shadow)
     is_open = False
@@ -122,6 +127,7 @@ def _follow(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path:
             is_open = hit.distance > 0.0 or shadow.turn.passage.is_shifted
             break
         shadow = _pass_face(world, tracer, shadow, route)
+    shadow = replace(shadow, is_alive=is_open)
     if PANES:
         passage = shadow.turn.passage
         is_open = is_open and is_parallel(passage) and passage.sheets == route.sheets

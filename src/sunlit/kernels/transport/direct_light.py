@@ -20,30 +20,26 @@ from sunlit.kernels.lights.lighting import (
     sun_toward,
 )
 from sunlit.kernels.lights.records import ENVIRONMENT, PUNCTUAL, SUN_DISCS
-from sunlit.kernels.lights.samples import Receiver, is_distant
+from sunlit.kernels.lights.samples import LightSample, Receiver, is_distant
 from sunlit.kernels.materials.bsdf import eval_bsdf
 from sunlit.kernels.materials.lobes import BOUNDARIES
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH
 from sunlit.kernels.maths.frames import to_local
 from sunlit.kernels.maths.scalars import INFINITY, NONE
-from sunlit.kernels.maths.vectors import average, largest, length
+from sunlit.kernels.maths.vectors import ZERO, Vec3, average, largest, length
 from sunlit.kernels.media.panes import crossed
 from sunlit.kernels.media.records import PANES, SHEETS
 from sunlit.kernels.photons.records import PHOTONS, PhotonMap
 from sunlit.kernels.photons.weights import glare, hot_spots_of, unmerged_share
-from sunlit.kernels.sampling.sobol import Decision, sample_2d
+from sunlit.kernels.sampling.sobol import Decision, sample_1d, sample_2d
 from sunlit.kernels.sampling.warps import power_heuristic
-from sunlit.kernels.transport.connections import (
-    Route,
-    connect,
-    is_connectable,
-    route_to,
-    sheets_before,
-)
+from sunlit.kernels.transport.connections import connect, is_connectable, route_to, sheets_before
 from sunlit.kernels.transport.paths import Path, gather
 from sunlit.kernels.transport.shading import Shading, gathering_normal
 from sunlit.kernels.transport.view import Strategy, View
 from sunlit.kernels.world import World
+
+_SECOND_ROUTE = 1 / 16
 
 
 @struct
@@ -95,36 +91,47 @@ def connect_to_light(
     receiver = Receiver(step_off(shading.surface, False), gathering_normal(shading))
     light = sample_lights(world, receiver, sample_2d(path.sampler, Decision.LIGHT, path.depth))
     sheets = sheets_before(world, receiver.position, light)
+    chance = 1.0
     while True:
         route = route_to(world, path, light, sheets, view.max_depth)
-        path = _gather_along(world, tracer, view, photons, path, shading, route)
+        incoming = to_local(shading.frame, route.direction)
+        radiance = _scattered(world, view, photons, path, shading, light, incoming) / chance
+        was_free = False
+        if largest(radiance) > 0.0:
+            through = incoming.z < 0.0
+            if SHEETS and through and shading.pane >= 0:  # Only from a turn are panes crossed.
+                route = replace(route, max_depth=0)
+            shadow = connect(world, tracer, path, shading, route, through)
+            path = gather(replace(path, rays=path.rays + 1), radiance * shadow.throughput)
+            was_free = shadow.turn.passage.sheets == 0 and shadow.is_alive
         if not SHEETS or sheets == 0:
             return path
+        # The straight route runs beside the other, so it is seldom open if that met anything.
         sheets = uint(0)
+        chance = 1.0 if was_free else _SECOND_ROUTE
+        if sample_1d(path.sampler, Decision.ROUTE, path.depth) >= chance:
+            return path
 
 
 @kernel
-def _gather_along(
-    world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Path, shading: Shading,
-    route: Route,
-) -> Path:  # fmt: skip
-    light = route.light
-    incoming = to_local(shading.frame, route.direction)
+def _scattered(
+    world: World, view: View, photons: PhotonMap, path: Path, shading: Shading, light: LightSample,
+    incoming: Vec3,
+) -> Vec3:  # fmt: skip
+    """A shadow ray's share of what the surface makes of a light, if nothing is in the way."""
     through = incoming.z < 0.0
     boundary = shading.lobes.boundary
     shows_page = path.sees_page and view.is_transparent and boundary.alpha <= CLEAR_WIDTH
     if BOUNDARIES and through and shows_page and is_distant(light):
-        return path
+        return ZERO
     caster = shading.surface.object if shading.is_fixed else NONE
-    if SHEETS and through and shading.pane >= 0:  # This is no turn, and the panes go on from one.
-        route = replace(route, max_depth=0)
+    if SHEETS and through and shading.pane >= 0:
         eta = 1.0 if boundary.is_thin else boundary.eta.x
         turn = path.turn
         passage = crossed(turn.passage, shading.pane, path.ray.direction, light.direction, eta)
-        origin = turn.receiver.position
-        if is_connectable(world, passage, origin, bearing_of(light)):
+        if is_connectable(world, passage, turn.receiver.position, bearing_of(light)):
             if turn.pdf > 0.0:
-                return path
+                return ZERO
             caster = turn.caster
     response = eval_bsdf(shading.lobes, shading.outgoing, incoming)
     value = response.value
@@ -133,13 +140,11 @@ def _gather_along(
         brightness = glare(response, light) if shading.is_fixed else 0.0
         value = (value - response.sharp) * unmerged_share(photons, path.anchor, spots, brightness)
         value += response.sharp * unmerged_share(photons, path.anchor, caster, light.brightness)
-    radiance = value * light.weight
-    if largest(radiance) <= 0.0 or (view.strategy == Strategy.MATERIALS and light.pdf < INFINITY):
-        return path
-    if view.strategy == Strategy.MIS:
-        radiance *= power_heuristic(light.pdf, response.pdf)
-    shadow = connect(world, tracer, path, shading, route, through)
-    return gather(replace(path, rays=path.rays + 1), radiance * shadow.throughput)
+    if view.strategy == Strategy.MIS and light.pdf > 0.0:
+        return value * light.weight * power_heuristic(light.pdf, response.pdf)
+    if view.strategy == Strategy.MATERIALS and light.pdf < INFINITY:
+        return ZERO
+    return value * light.weight
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel
+from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.rays import Cone, Ray
 from sunlit.kernels.geometry.surfaces import departure, step_off
 from sunlit.kernels.geometry.terminator import past_own_facets
@@ -12,7 +12,7 @@ from sunlit.kernels.materials.bsdf import Scatter, sample_bsdf
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH
 from sunlit.kernels.maths.frames import to_world
 from sunlit.kernels.maths.scalars import INFINITY, NONE, ratio
-from sunlit.kernels.maths.vectors import average
+from sunlit.kernels.maths.vectors import Vec2, average
 from sunlit.kernels.media.panes import NO_PASSAGE, crossed
 from sunlit.kernels.media.records import PANES, SMOOTH
 from sunlit.kernels.photons.records import PHOTONS
@@ -24,11 +24,25 @@ from sunlit.kernels.transport.view import View
 from sunlit.kernels.world import World
 
 
+@struct
+class Dice:
+    """The random numbers for one bounce; see `sample_bsdf`."""
+
+    u: Vec2
+    side: float
+
+
 @kernel
-def bounce(world: World, tracer: Tracer, view: View, path: Path, shading: Shading) -> Path:
+def roll(path: Path) -> Dice:
     u = sample_2d(path.sampler, Decision.SCATTER, path.depth)
-    side = sample_1d(path.sampler, Decision.SIDE, path.depth)
-    scatter = sample_bsdf(shading.lobes, shading.outgoing, u, side, path.depth)
+    return Dice(u, sample_1d(path.sampler, Decision.SIDE, path.depth))
+
+
+@kernel
+def bounce(
+    world: World, tracer: Tracer, view: View, path: Path, shading: Shading, dice: Dice
+) -> Path:
+    scatter = sample_bsdf(shading.lobes, shading.outgoing, dice.u, dice.side, path.depth)
     through = scatter.incoming.z < 0.0
     before = path.ray.direction
     direction = to_world(shading.frame, scatter.incoming)

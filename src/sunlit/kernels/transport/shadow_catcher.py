@@ -43,7 +43,7 @@ from sunlit.kernels.transport.connections import connect, route_to, sheets_befor
 from sunlit.kernels.transport.direct_light import gather_emission, gather_sky, is_behind_panes
 from sunlit.kernels.transport.paths import Path, gather
 from sunlit.kernels.transport.roulette import play_roulette
-from sunlit.kernels.transport.scattering import bounce
+from sunlit.kernels.transport.scattering import bounce, roll
 from sunlit.kernels.transport.shading import Shading, prepare_shading
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.transport.visibility import find_surface
@@ -188,7 +188,7 @@ def _caustic(
     path = replace(path, anchor=1.0, eta=1.0)
     first = path.depth
     while path.depth <= view.max_depth:
-        path = bounce(world, tracer, view, replace(path, is_alive=False), shading)
+        path = bounce(world, tracer, view, replace(path, is_alive=False), shading, roll(path))
         path = play_roulette(path if path.depth == first else _unrivalled(path), shading.lobes)
         if not path.is_alive:
             break

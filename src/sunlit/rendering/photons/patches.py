@@ -17,8 +17,9 @@ _LIGHT = 2  # Axes, after the two of the rectangle.
 _FACES = 3
 _FINEST_LIGHT = 1 / 64
 _CLEAR_GAIN = 0.85
-# A patch that seemed worthless may have been unlucky, so it keeps some of its chance.
-_MEMORY = 0.2
+# A patch that seemed worthless may have been unlucky. So its old chance counts as this many trials,
+# and the first guess keeps a share.
+_MEMORY = 16
 _CAUTION = 0.04
 # An endless plane gives photons out to this many times the size of what is seen.
 _HORIZON = 1e4
@@ -69,8 +70,9 @@ class Patches:
                 break
             homes = self._split(np.flatnonzero(is_split), homes, places, worths**2)
         best = np.sqrt(self._chances * np.bincount(homes, worths**2, len(self._rows)))
-        kept = _MEMORY * self._chances + _CAUTION * self._guesses
-        self._chances = kept + best * ((1 - kept.sum()) / best.sum())
+        doubts = _MEMORY / (_MEMORY + np.bincount(homes, minlength=len(self._rows)))
+        blend = np.maximum(best / best.sum(), doubts * self._chances)
+        self._chances = blend * ((1 - _CAUTION) / blend.sum()) + _CAUTION * self._guesses
 
     def _split(
         self, chosen: NDArray[np.intp], homes: NDArray[np.intp], places: NDArray[np.float64],

@@ -28,8 +28,9 @@ from sunlit.scene.scene import MAX_SPP
 _SCOUT_BITS = 9
 _WATCHER_SIZE = 1 / 12  # Of the view's width.
 _GLANCES = 2048
-_TRIAL_BITS = 13, 16
-_FEWEST_VOLLEYS = 3
+_FIRST_TRIAL_BITS = 13
+_TRIAL_BITS = 15, 17
+_FEWEST_VOLLEYS = 4
 _MOST_VOLLEYS = 10
 # The aim is good enough once a volley is worth as much as this share of equal photons.
 _GOOD_YIELD = 0.05
@@ -69,8 +70,8 @@ def make_plan(
     least_glare = _LEAST_GLARE * brightness
     is_needed = PUNCTUAL in scene.flags
     patches = Patches(casters, watchers)
-    bits = int(np.clip(pixels.bit_length() - 3, *_TRIAL_BITS))
     for number in range(_MOST_VOLLEYS):
+        bits = int(np.clip(pixels.bit_length() - 3, *_TRIAL_BITS)) if number else _FIRST_TRIAL_BITS
         aim = replace(patches.aim(least_glare), watchers=Buffer(watchers))
         photons, trials = _fire(aim_at(aim), view, number + 1, bits, from_camera=False)
         strengths = photons["strength"].astype(float)

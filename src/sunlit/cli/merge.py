@@ -38,16 +38,14 @@ def merge_command(
         (check_destination if is_checkpoint[output] else check_writable)(output)
     check_not_inputs(outputs, checkpoints)
     merged = merge(checkpoints)
-    alpha = merged.film.alpha() if merged.identity.latest.get("transparency") else None
+    rgb, alpha = merged.film.picture(bool(merged.identity.latest.get("transparency")))
     with Interrupts() as interrupts:  # Files that have been begun are finished.
         for output in outputs:
             remove_drafts(output)
             if is_checkpoint[output]:
                 merged.write(output)
             else:
-                write_image(
-                    output, merged.film.rgb(), alpha, view=view or merged.view, exposure=exposure
-                )
+                write_image(output, rgb, alpha, view=view or merged.view, exposure=exposure)
     say(f"Wrote {', '.join(map(str, outputs))}: {merged.film.spp():.6g} spp")
     if interrupts.received:
         sys.exit(Status.INTERRUPTED)

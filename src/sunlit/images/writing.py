@@ -81,7 +81,10 @@ def write_image(
         pixels: NDArray[Any] = np.dstack([rgb, *alphas.values(), *channels.values()])
         pixels = np.ascontiguousarray(pixels, np.float32)
     else:
-        for coverage in alphas.values():
+        if alphas:
+            # Light on a clear pixel, such as a caustic on the page, needs some alpha to show.
+            glow = rgb.max(axis=2).clip(0)
+            coverage = alphas["A"] = np.where(alphas["A"] > 0, alphas["A"], glow / (1 + glow))
             rgb = np.divide(rgb, np.where(coverage > 0, coverage, 1)[..., None], dtype=np.float32)
         names = [*"RGB", *alphas]
         shown = np.dstack([to_display(rgb, view, exposure), *alphas.values()])

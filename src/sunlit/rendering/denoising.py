@@ -1,6 +1,7 @@
 """Denoising with Open Image Denoise."""
 
 import importlib.util
+from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from sunlit.devices.base import DeviceError
 from sunlit.errors import SceneError
+from sunlit.rendering.result import Result
 
 _REACH = 4  # In pixels.
 
@@ -17,14 +19,20 @@ def require() -> None:
         raise SceneError('denoising needs Sunlit\'s extra "denoise": pip install pyoidn')
 
 
-def denoise_alpha(
-    alpha: NDArray[np.float32], albedo: NDArray[np.float32], normal: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    """Where all pixels around are clear, or all are opaque, they stay exactly so."""
-    grey = np.repeat(alpha[..., None], 3, axis=2)
-    smooth = denoise(grey, albedo, normal, is_light=False).mean(axis=2).clip(0, 1)
-    is_partial = _anywhere_near(alpha > 0) & _anywhere_near(alpha < 1)
-    return np.where(is_partial, smooth, alpha)
+def denoised(
+    result: Result, albedo: NDArray[np.float32], normal: NDArray[np.float32], has_soft_alpha: bool
+) -> Result:
+    """Shadows and glass make a soft alpha. Where all around is clear or opaque, it stays exact."""
+    rgb = denoise(result.rgb, albedo, normal)
+    alpha = result.alpha
+    if alpha is None:
+        return replace(result, rgb=rgb)
+    if has_soft_alpha:
+        grey = np.repeat(alpha[..., None], 3, axis=2)
+        smooth = denoise(grey, albedo, normal, is_light=False).mean(axis=2).clip(0, 1)
+        alpha = np.where(_anywhere_near(alpha > 0) & _anywhere_near(alpha < 1), smooth, alpha)
+    rgb[(result.alpha == 0) & ~result.rgb.any(axis=2)] = 0  # No light bleeds onto the bare page.
+    return replace(result, rgb=rgb, alpha=alpha)
 
 
 def _anywhere_near(marks: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -43,8 +43,17 @@ class Film:
     def rgb(self) -> NDArray[np.float32]:
         return self._mean(self.radiance)
 
-    def alpha(self) -> NDArray[np.float32]:
-        return np.clip(self._mean(self.coverage[:, None])[..., 0], 0, 1)
+    def picture(
+        self, is_transparent: bool
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32] | None]:
+        """The colours, and any alpha. A caustic brighter than the page is added to it, as on white."""
+        rgb = self.rgb()
+        if not is_transparent:
+            return rgb, None
+        coverage = self._mean(self.coverage[:, None])
+        # The negative lobes of a filter take from the colours too.
+        excess = np.where((rgb >= 0).all(axis=2, keepdims=True), -coverage, 0).clip(0)
+        return rgb + excess, coverage[..., 0].clip(0, 1)
 
     def _mean(self, sums: NDArray[np.float64]) -> NDArray[np.float32]:
         sums = sums.reshape(self.height, self.width, -1)

@@ -143,10 +143,8 @@ class Renderer:
         latest = Progress()
 
         def picture() -> Result:
-            alpha = state.film.alpha() if scene.transparent else None
-            return Result(
-                state.film.rgb(), self._stats(state.film, latest), camera, scene.view, alpha
-            )
+            rgb, alpha = state.film.picture(scene.transparent)
+            return Result(rgb, self._stats(state.film, latest), camera, scene.view, alpha)
 
         def report(now: Progress) -> bool | None:
             nonlocal latest
@@ -213,10 +211,8 @@ class Renderer:
 
         data = render_passes(wanted, self._packed, result.camera, view, spp, probe)
         if denoise:
-            guides = data["albedo"], data["normal"]
-            result = replace(result, rgb=denoising.denoise(result.rgb, *guides))
-            if result.alpha is not None and self._packed.flags & {SHADOW_CATCHER, SHARP}:
-                result = replace(result, alpha=denoising.denoise_alpha(result.alpha, *guides))
+            has_soft_alpha = bool(self._packed.flags & {SHADOW_CATCHER, SHARP})
+            result = denoising.denoised(result, data["albedo"], data["normal"], has_soft_alpha)
         if "normal" in names and normal_space == "camera":
             data["normal"] = in_camera_space(data["normal"], result.camera)
         tables = {

@@ -20,8 +20,9 @@ _SHORTEST_ROUND = 2
 _FIRST_RADIUS = 4.0  # In pixels.
 # With this, the noise of an edge's pixels falls no faster than their bias.
 _SHRINKING = -0.25
-# A merge blurs, and serves all samples of its round, so it counts for less than a ray.
-_TRUST = 0.5
+# Photons lie on a lattice, and later bounces of a pixel's samples each meet other ones. So they are
+# worth more than as many random ones that all its samples share.
+_TRUST = 3.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,7 +36,8 @@ _MOST_VOLLEYS = 10
 _GOOD_YIELD = 0.05
 # Photons pay if camera paths would find the same light with more relative variance than this.
 _TOLERABLE_NOISE = 2.0
-_LEAST_GLARE = 16  # Times the brightness of the picture.
+_LEAST_GLARE = 4  # Times the brightness of the picture.
+_FULL_SHARE = 0.4  # Photons for each camera path, where they bring all the light.
 _LEAST_SHARE = 1 / 64
 _BROADEST_SKY = 0.1  # In steradians. Bounced rays find a light of this size well enough.
 
@@ -91,7 +92,7 @@ def make_plan(
         patches.learn(trials, worths)
         if is_good and number + 1 >= _FEWEST_VOLLEYS:
             break
-    share = float(np.sqrt(seen @ needs / (level or 1)))
+    share = _FULL_SHARE * float(np.sqrt(seen @ needs / (level or 1)))
     return Plan(patches.aim(least_glare), fluxes, max(share, _LEAST_SHARE), pixels)
 
 

@@ -5,12 +5,14 @@ from dataclasses import replace
 import pytest
 
 from sunlit.kernels import integrator
-from sunlit.kernels.transport import direct_light
-from support.closed_forms import check_furnace, check_lamp_over_floor
+from sunlit.kernels.photons import merging, tracing
+from sunlit.kernels.transport import connections, direct_light, scattering, shadow_catcher
+from support import closed_forms
+from support.closed_forms import Biased, check_furnace, check_lamp_over_floor
 from support.kernels import define
 from support.scenes import assert_same_light, picture, still_life
 
-STRATEGIES = ["path_mis", "path_mats", "path_ems"]
+STRATEGIES = ["auto", "path_mis", "path_mats", "path_ems"]
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
@@ -34,25 +36,42 @@ def test_the_strategies_agree(device, strategy):
     assert_same_light(alone, picture(still_life(), device, spp=256))
 
 
-PLANTED = {
-    "sample_lights": "replace(x, weight=x.weight * 1.01)",
-    "sample_bsdf": "replace(x, weight=x.weight * 1.01)",
-    "eval_bsdf": "replace(x, value=x.value * 0.99)",
-    "power_heuristic": "x * 1.01",
-    "play_roulette": "replace(x, throughput=x.throughput * 0.99)",
+CHECKS = {
+    "lamp over floor": lambda: check_lamp_over_floor("cpu", "auto"),
+    "furnace": lambda: check_furnace("cpu", "auto"),
+    "lamp in a mirror": lambda: closed_forms.check_lamp_in_a_mirror("cpu"),
+    "sun through a pane": lambda: closed_forms.check_sun_through_a_pane("cpu"),
+    "caught shadow": lambda: closed_forms.check_caught_shadow("cpu"),
 }
+# A function, the module that calls it, what becomes of its result, and the check that must notice.
+PLANTED = [
+    ("sample_lights", direct_light, "replace(x, weight=x.weight * 1.01)", "lamp over floor"),
+    ("sample_bsdf", scattering, "replace(x, weight=x.weight * 1.01)", "furnace"),
+    ("eval_bsdf", direct_light, "replace(x, value=x.value * 0.99)", "lamp over floor"),
+    ("power_heuristic", direct_light, "x * 1.01", "lamp over floor"),
+    ("play_roulette", integrator, "replace(x, throughput=x.throughput * 0.99)", "furnace"),
+    ("choose_site", tracing, "replace(x, area=x.area * 1.01)", "lamp in a mirror"),
+    ("_choose", merging, "replace(x, strength=x.strength * 0.99)", "lamp in a mirror"),
+    ("kick_at", connections, "replace(x, pdf=x.pdf * 1.005)", "sun through a pane"),
+    ("_lit_share", shadow_catcher, "x * 1.01", "caught shadow"),
+]
 
 
-@pytest.mark.parametrize("name", PLANTED)
-def test_a_planted_bias_of_one_percent_is_caught(name, monkeypatch):
-    module = integrator if hasattr(integrator, name) else direct_light
+@pytest.mark.parametrize("check", CHECKS)
+def test_the_checks_hold_with_no_bias_planted(check):
+    CHECKS[check]()
+
+
+@pytest.mark.parametrize(
+    ("name", "module", "result", "check"), PLANTED, ids=[p[0] for p in PLANTED]
+)
+def test_a_planted_bias_of_one_percent_is_caught(name, module, result, check, monkeypatch):
     honest = getattr(module, name)
     *parameters, _ = honest.__annotations__
     names = ", ".join(parameters)
-    source = f"@kernel\ndef biased({names}):\n    x = honest({names})\n    return {PLANTED[name]}"
+    source = f"@kernel\ndef biased({names}):\n    x = honest({names})\n    return {result}"
     biased = define(source, honest=honest, replace=replace)["biased"]
     biased.__annotations__ = honest.__annotations__
     monkeypatch.setattr(module, name, biased)
-    with pytest.raises(AssertionError):  # noqa: PT012
-        check_lamp_over_floor("cpu", "path_mis")
-        check_furnace("cpu", "path_mis")
+    with pytest.raises(Biased, match=f"^{check}:"):
+        CHECKS[check]()

@@ -211,7 +211,7 @@ def test_regularisation_blurs_later_bounces_only():
         ball = sphere(12, material=Kiss(1, 1, 0), to_world=translate((0, 1.2, 0)))
         objects = [floor(Kiss(roughness=1)), ball, lamp((3, 3, 0), 1000, 0.05, visible=False)]
         scene = Scene(objects, camera((0, 2, 6), (0, 0, 2), fov=20), regularization=share)
-        return picture(scene, max_depth=depth)
+        return picture(scene, max_depth=depth, integrator="path_mis")
 
     direct = caustic(0, 1)
     np.testing.assert_array_equal(caustic(0.5, 1), direct)

@@ -1,4 +1,4 @@
-"""Thin films, worked out wavelength by wavelength."""
+"""Thin films, worked out wavelength by wavelength, and bare faces."""
 
 import numpy as np
 
@@ -41,3 +41,17 @@ def airy_reflectance(cosines, outside, film, inside, thickness):
         bottom = (b - c) / (b + c)
         spectra += np.abs((top + bottom * delay) / (1 + top * bottom * delay)) ** 2 / 2
     return to_rgb(spectra).clip(0, 1)
+
+
+def reflectance(eta, degrees=0.0):
+    """Fresnel's, of one bare face, for unpolarised light."""
+    outside = np.cos(np.radians(degrees))
+    inside = np.sqrt(1 - (1 - outside**2) / eta**2)
+    across = (outside - eta * inside) / (outside + eta * inside)
+    along = (eta * outside - inside) / (eta * outside + inside)
+    return (across**2 + along**2) / 2
+
+
+def through_faces(*reflectances):
+    """The share of light that passes parallel faces, with all bounces between them (Stokes)."""
+    return 1 / (1 + sum(each / (1 - each) for each in reflectances))

@@ -19,6 +19,8 @@ from sunlit.pack.meshes import area_normals, unit_or_zero
 from sunlit.pack.world import PackedScene
 
 _MAX_LEAF_SIZE = 4
+# In a list, a sliver grows in length by this share, which is in proportion to its slenderness.
+_MOST_GROWTH = 5e-5
 _BLOCK = 1 << 16
 
 
@@ -31,9 +33,11 @@ def pack_bvh(scene: PackedScene, max_listed: int, *, with_triangles: bool) -> tu
     triangles = _triangle_leaves(geometry, scene.placed if with_triangles else range(0))
     prototypes = [_triangle_leaves(geometry, rows) for rows in scene.prototypes if with_triangles]
     if len(parts[0]) + len(triangles) <= max_listed and not prototypes:
-        return Bvh(
-            _faces(triangles), types.zeros(BvhNode, 0), Buffer(parts[0]), types.zeros(int, 0), 0
-        ), LIST
+        faces = _faces(triangles)
+        if (faces.array["margin"] < _MOST_GROWTH).all():
+            return Bvh(
+                faces, types.zeros(BvhNode, 0), Buffer(parts[0]), types.zeros(int, 0), 0
+            ), LIST
     triangles["is_hidden"][geometry.first_hidden :] = True
     if prototypes:
         roots = [forest.plant(leaves) for leaves in prototypes]

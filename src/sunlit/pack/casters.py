@@ -14,6 +14,7 @@ from sunlit.kernels.photons.records import Patch
 from sunlit.pack.faces import corners_of
 from sunlit.pack.meshes import area_normals, blocks_of
 from sunlit.pack.world import PackedScene
+from sunlit.scene.extents import MAX_BOUNDED_PLANES, polyhedron_corners
 from sunlit.scene.groups import boxes_by_group
 
 _MORTON_BITS = 10
@@ -75,7 +76,7 @@ def _cut(scene: PackedScene, primitives: dict[int, range]) -> Casters:
     bounds = np.array([(each.start, each.stop) for each in primitives.values()], int).reshape(-1, 2)
     is_polyhedron = bounds[:, 0] >= geometry.first_polyhedron
     parts = _on_faces(geometry, objects[~is_polyhedron], bounds[~is_polyhedron])
-    sides = _on_polyhedra(scene, objects[is_polyhedron], bounds[is_polyhedron, 0])
+    sides = _on_polyhedra(geometry, objects[is_polyhedron], bounds[is_polyhedron, 0])
     sides.patches["first_face"] += len(parts.faces)
     return _joined(parts, sides)
 
@@ -126,22 +127,41 @@ def _on_faces(geometry: Geometry, objects: NDArray[np.intp], bounds: NDArray[Any
 
 
 def _on_polyhedra(
-    scene: PackedScene, objects: NDArray[np.intp], primitives: NDArray[Any]
+    geometry: Geometry, objects: NDArray[np.intp], primitives: NDArray[Any]
 ) -> Casters:
     """Each side is a square that surely holds it."""
-    geometry = scene.world.geometry
     sides = geometry.polyhedra.array["planes"][primitives - geometry.first_polyhedron]
     homes = np.repeat(np.arange(len(objects)), sides)
-    boxes = scene.shape_bounds[primitives - geometry.first_sphere][homes]
-    lower = boxes["lower"].astype(float)
-    widths = np.linalg.norm(boxes["upper"] - lower, axis=1).clip(1e-18)
+    planes = geometry.planes.array.view(np.float32).reshape(-1, 4).astype(float)
+    firsts = geometry.polyhedra.array["first_plane"][primitives - geometry.first_polyhedron]
+    balls = [
+        _side_bounds(planes[first:][:count]) for first, count in zip(firsts, sides, strict=True)
+    ]
+    centres, radii = np.split(np.concatenate([np.zeros((0, 4)), *balls]), [3], axis=1)
     patches = _whole_patches(len(homes))
     patches["first_face"] = homes
     patches["side"] = _runs(np.zeros_like(sides), sides)
-    patches["centre"] = centres = (lower + boxes["upper"]) / 2
-    patches["size"][:, :2] = widths[:, None]
-    patches["corner"][:, :2] = -widths[:, None] / 2
-    return Casters(primitives.astype(np.int32), patches, objects[homes], centres, widths**2)
+    patches["centre"] = centres
+    patches["scale"] = radii[:, 0]
+    patches["size"][:, :2] = 2 * np.arcsinh(1)
+    patches["corner"][:, :2] = -np.arcsinh(1)
+    return Casters(primitives.astype(np.int32), patches, objects[homes], centres, radii[:, 0] ** 2)
+
+
+def _side_bounds(planes: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The centre and the radius of a ball around each side."""
+    corners = polyhedron_corners(planes)
+    if not len(corners):
+        return np.full((len(planes), 4), 1e-18)
+    heights = np.abs(planes[:, :3] @ corners.T + planes[:, 3:])
+    is_on = heights <= 1e-5 * (np.abs(planes[:, :3]) @ np.abs(corners.T) + np.abs(planes[:, 3:]))
+    if len(planes) > MAX_BOUNDED_PLANES:  # Then the corners are those of a larger shape.
+        is_on[:] = True
+    is_on[~is_on.any(axis=1)] = True
+    lower = np.where(is_on[..., None], corners, np.inf).min(axis=1)
+    upper = np.where(is_on[..., None], corners, -np.inf).max(axis=1)
+    radii = np.linalg.norm(upper - lower, axis=1) / 2
+    return np.column_stack([(lower + upper) / 2, radii.clip(1e-18)])
 
 
 def _whole_patches(count: int) -> NDArray[Any]:

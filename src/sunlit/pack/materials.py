@@ -12,10 +12,10 @@ from sunlit.kernels.materials import lobes, records
 from sunlit.kernels.materials.ggx import MIN_ALPHA
 from sunlit.kernels.materials.records import (
     CAMERA_ONLY,
+    CAUGHT_CAUSTICS,
     CUTOUTS,
     ONE_SIDED,
     SHADOW_CATCHER,
-    SHARP,
     TEXTURED,
     Binding,
     Materials,
@@ -49,7 +49,7 @@ def pack_materials(
         CUTOUTS: (table["opacity"] != NONE).any() or table["camera_only"].any(),
         CAMERA_ONLY: table["camera_only"].any(),
         ONE_SIDED: table["one_sided"].any(),
-        SHARP: table["is_sharp"].any(),
+        CAUGHT_CAUSTICS: table["is_sharp"].any() and table["catches_shadows"].any(),
         SHADOW_CATCHER: table["catches_shadows"].any(),
     }
     flags |= {flag for flag, is_present in present.items() if is_present}

@@ -46,7 +46,7 @@ class Film:
     def picture(
         self, is_transparent: bool
     ) -> tuple[NDArray[np.float32], NDArray[np.float32] | None]:
-        """The colours, and any alpha. A caustic brighter than the page is added to it, as on white."""
+        """The colours, and any alpha. A caustic brighter than the page is added, as on white."""
         rgb = self.rgb()
         if not is_transparent:
             return rgb, None

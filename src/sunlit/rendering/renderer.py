@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from sunlit.devices.base import DeviceError
 from sunlit.files.destinations import check_destination
-from sunlit.kernels.materials.records import SHADOW_CATCHER, SHARP
+from sunlit.kernels.materials.records import SHADOW_CATCHER
 from sunlit.kernels.transport.view import View
 from sunlit.pack.images import TextureBudget
 from sunlit.pack.view import pack_view
@@ -211,7 +211,7 @@ class Renderer:
 
         data = render_passes(wanted, self._packed, result.camera, view, spp, probe)
         if denoise:
-            has_soft_alpha = bool(self._packed.flags & {SHADOW_CATCHER, SHARP})
+            has_soft_alpha = SHADOW_CATCHER in self._packed.flags or bool(self._packed.smooth)
             result = denoising.denoised(result, data["albedo"], data["normal"], has_soft_alpha)
         if "normal" in names and normal_space == "camera":
             data["normal"] = in_camera_space(data["normal"], result.camera)

@@ -11,7 +11,7 @@ from sunlit.scene.shapes import PointCloud, Polyhedron, Sphere
 from sunlit.scene.transforms import collapses
 
 _REACH = 8 * MAX_COORDINATE
-_MAX_BOUNDED_PLANES = 32
+MAX_BOUNDED_PLANES = 32
 _SMALLEST_RADIUS = 1e-18  # Its square must fit a 32-bit float.
 _SPARSE = 32  # With more vertices than this for each corner, sorting the corners is quicker.
 
@@ -49,7 +49,7 @@ def unit_planes(shape: Polyhedron, origin: NDArray[np.float64]) -> NDArray[np.fl
 def polyhedron_corners(planes: NDArray[np.float64]) -> NDArray[np.float64]:
     """The corners of a convex shape, or of one that holds it, cut off far beyond any scene."""
     box = np.column_stack([np.concatenate([np.eye(3), -np.eye(3)]), np.full(6, -_REACH)])
-    step = -(-len(planes) // _MAX_BOUNDED_PLANES)
+    step = -(-len(planes) // MAX_BOUNDED_PLANES)
     planes = np.concatenate([planes[::step], box])
     triples = planes[np.array([*itertools.combinations(range(len(planes)), 3)])]
     triples = triples[np.abs(np.linalg.det(triples[..., :3])) > 1e-12]

@@ -108,7 +108,7 @@ def sample_unblocked(lobe: BoundaryLobe, outgoing: Vec3, u: Vec2, choice: float)
         half = sample_ggx(alpha, outgoing, u)
         # Tints are left out of the choice, as they are out of `kept`.
         shares = finished_shares(lobe.finish, dot(outgoing, half), lobe.eta.x)
-        reflects = choice >= shares.passed
+        reflects = choice < 1.0 - shares.passed
         incoming = _leaving(lobe, outgoing, half, reflects)
         escape = escape_chance(alpha, outgoing, incoming)
         if _hashed(bits, 0) < escape:

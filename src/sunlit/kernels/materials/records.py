@@ -7,7 +7,7 @@ TEXTURED = Flag("materials with textured inputs")
 CUTOUTS = Flag("surfaces that let some rays through")
 ONE_SIDED = Flag("surfaces whose backs the camera sees through")
 CAMERA_ONLY = Flag("surfaces that only the camera sees")
-SHARP = Flag("surfaces that cast caustics")
+CAUGHT_CAUSTICS = Flag("surfaces that cast caustics on a shadow catcher")
 SHADOW_CATCHER = Flag("a ground that shows only shadows")
 
 NORMAL_SLOT = 0

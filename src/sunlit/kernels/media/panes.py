@@ -9,6 +9,7 @@ its way, and sets out from the light's direction less their sum. It then ends ex
 """
 
 from sunlit.compiler.language import kernel, sqrt, struct, uint
+from sunlit.kernels.geometry.rays import plane_error
 from sunlit.kernels.maths.boxes import Box, grown, touches
 from sunlit.kernels.maths.frames import frame_around, to_world
 from sunlit.kernels.maths.scalars import INV_PI, log, safe_sqrt, with_sign_of
@@ -68,7 +69,8 @@ def sheets_toward(media: Media, origin: Vec3, to_light: Vec3) -> uint:
     for number in range(len(media.sheets) if SHEETS else 0):
         sheet = media.sheets[number]
         cosine = dot(sheet.normal, to_light)
-        distance = -(dot(sheet.normal, origin) + sheet.offset) / cosine
+        height = dot(sheet.normal, origin) + sheet.offset
+        distance = -height / cosine if abs(height) > plane_error(sheet.normal, abs(origin)) else 0.0
         point = along(origin, to_light, distance)
         margin = _SHEET_MARGIN * _kick_width(sheet, to_light) * distance
         is_in_way = distance > 0.0 and touches(grown(sheet.box, margin), Box(point, point))

@@ -15,7 +15,7 @@ from sunlit.kernels.transport.shading import Shading
 from sunlit.kernels.transport.view import View
 
 # A longer list is read in strides, so that no focus is slow. After a bounce, less will do.
-_MOST_READ = 32
+_MOST_READ = 96
 _MOST_READ_LATER = 8
 
 

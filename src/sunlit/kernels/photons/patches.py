@@ -7,8 +7,8 @@ from sunlit.kernels.geometry.rays import ALONE, Hit
 from sunlit.kernels.geometry.records import SHAPES, Geometry
 from sunlit.kernels.geometry.triangles import area_normal, corners_of, face_normal, point_on
 from sunlit.kernels.maths.frames import frame_around, to_world
-from sunlit.kernels.maths.scalars import BELOW_ONE, TAU
-from sunlit.kernels.maths.vectors import Vec2, Vec3, along, dot, normalize
+from sunlit.kernels.maths.scalars import BELOW_ONE, TAU, exp
+from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, along, dot, normalize
 from sunlit.kernels.photons.records import AIM_BITS, Aim, Patch, Trial, Volley
 from sunlit.kernels.sampling.sobol import scramble, to_unit_interval
 from sunlit.kernels.sampling.warps import on_unit_sphere, refill, sample_barycentrics
@@ -38,7 +38,7 @@ def choose_site(geometry: Geometry, aim: Aim, volley: Volley, number: int, light
     face = min(int(among), patch.faces - 1)
     within = refill(min(BELOW_ONE, among - face), 1.0 / patch.faces, Vec2(across, jitter))
     place = patch.corner + patch.size * Vec3(within, across, light)
-    trial = Trial(index, patch.first_face + face, place, 0.0, 0.0)
+    trial = Trial(index, patch.first_face + face, place, ZERO, 0.0, 0.0, 0.0)
     site = _site_at(geometry, patch, aim.faces[trial.face], trial)
     expected = patch.chance / (1 << (AIM_BITS - volley.bits))
     measure = patch.size.x * patch.size.y * patch.size.z * patch.faces
@@ -88,9 +88,12 @@ def _on_polyhedron(geometry: Geometry, patch: Patch, hit: Hit, trial: Trial) -> 
     polyhedron = geometry.polyhedra[hit.primitive - geometry.first_polyhedron]
     own = geometry.planes[polyhedron.first_plane + patch.side]
     height = dot(own.normal, patch.centre) + own.offset
-    local = Vec3(trial.place.x, trial.place.y, -height)
+    growth = Vec2(exp(trial.place.x), exp(trial.place.y))
+    sinh = (growth - 1.0 / growth) * (0.5 * patch.scale)
+    cosh = (growth + 1.0 / growth) * (0.5 * patch.scale)
+    local = Vec3(sinh.x, sinh.y, -height)
     position = patch.centre + to_world(frame_around(own.normal), local)
-    area = 1.0
+    area = cosh.x * cosh.y
     for side in range(polyhedron.planes):
         plane = geometry.planes[polyhedron.first_plane + side]
         if side != patch.side and dot(plane.normal, position) + plane.offset > 0.0:

@@ -38,8 +38,9 @@ class PhotonMap:
 class Patch:
     """Some faces of an object, or a rectangle within one, whose points are equally likely.
 
-    A triangle or a sphere is mapped from the unit square. The side of a polyhedron has coordinates
-    in its own plane, around the point under `centre`. A third coordinate chooses the light.
+    A triangle or a sphere is mapped from the unit square. On the side of a polyhedron, a point is
+    `scale` times the sinh of its coordinates from the point under `centre`, so that an endless side
+    is sampled at all distances. A third coordinate chooses the light.
     """
 
     start: int  # The sum of the chances before it.
@@ -49,6 +50,7 @@ class Patch:
     corner: Vec3
     size: Vec3
     centre: Vec3
+    scale: float
     instance: int
     side: int
     glare: float  # 1 for hot spots on the front, -1 on the back, and 0 for sharp lobes.
@@ -78,6 +80,8 @@ class Trial:
     patch: int
     face: int
     place: Vec3
+    position: Vec3
+    area: float  # That it stands for.
     importance: float
     view_width: float
 

@@ -7,6 +7,7 @@ from sunlit.kernels.geometry.rays import Ray
 from sunlit.kernels.geometry.surfaces import step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.bearings import allows_shift, bearing_of
+from sunlit.kernels.materials.lobes import NO_LOBES
 from sunlit.kernels.materials.records import CUTOUTS
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH, SHARP_WIDTH, only_sharp, sharp_chance
 from sunlit.kernels.maths.scalars import BELOW_ONE, INFINITY, INV_PI, NONE, clamp, ratio
@@ -55,7 +56,13 @@ def trace_photons(world: World, tracer: Tracer, view: View, aim: Aim, volley: Vo
         if len(volley.trials) > 0:
             importance = _importance(aim, photon.position)
             width = view_width(view.camera, photon.position)
-            volley.trials[index] = replace(site.trial, importance=importance, view_width=width)
+            volley.trials[index] = replace(
+                site.trial,
+                position=site.position,
+                area=site.area,
+                importance=importance,
+                view_width=width,
+            )
 
 
 @kernel
@@ -110,7 +117,8 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
             faintness = average(onward.throughput) * onward.eta**2
             source = replace(source, flux=source.flux * faintness)
             onward = replace(onward, throughput=onward.throughput / faintness)
-        path = play_roulette(replace(onward, is_alive=False), shading.lobes)
+        # As if off a rough surface, since few photons that are trapped in glass are ever seen.
+        path = play_roulette(replace(onward, is_alive=False), NO_LOBES)
     return _LOST
 
 

@@ -21,7 +21,7 @@ from sunlit.kernels.lights.samples import (
     is_distant,
 )
 from sunlit.kernels.materials.classic import lambert_lobes
-from sunlit.kernels.materials.records import CUTOUTS, SHARP
+from sunlit.kernels.materials.records import CAUGHT_CAUSTICS, CUTOUTS
 from sunlit.kernels.materials.sharpness import only_sharp
 from sunlit.kernels.maths.frames import frame_around, to_local, to_world
 from sunlit.kernels.maths.scalars import INV_PI, NONE, exp, log, ratio
@@ -90,7 +90,7 @@ def _as_white(path: Path, surface: Surface) -> Shading:
 def _lit_share(
     world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Path, shading: Shading
 ) -> Vec3:
-    caustic = _caustic(world, tracer, view, photons, path, shading) if SHARP else ZERO
+    caustic = _caustic(world, tracer, view, photons, path, shading) if CAUGHT_CAUSTICS else ZERO
     u = sample_1d(shared_sampler(path.sampler, 4), Decision.SHADOW_LEVEL, path.depth)
     level = int(log((1.0 - u) / _TERM_CHANCE) / _LOG_DECAY) if 1.0 - u < _TERM_CHANCE else NONE
     receiver = Receiver(step_off(shading.surface, False), shading.surface.normal)

@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 from sunlit.kernels.photons.grid import MAX_RADIUS
 from sunlit.kernels.photons.records import Aim
 
+FEWEST_PIXELS = 64 * 64
+"""A smaller picture gets the photons of one this size, which cost little beside its scouting."""
+
 _FEWEST_BITS = 14
 _USUAL_BITS = 19
 _MOST_BITS = 21
@@ -28,6 +31,8 @@ _TRUST = 3.0
 @dataclass(frozen=True, eq=False)
 class Plan:
     """`share` is the number of photons for each camera path.
+
+    `pixels` is that of the picture, or `FEWEST_PIXELS`.
 
     `fluxes` has, for each caster, what a photon from it would carry if its round had no other. It
     is infinite where none start.
@@ -51,7 +56,7 @@ class Plan:
     def radius(self, samples: range) -> float:
         """As a share of the view's width. It shrinks by round (Knaus and Zwicker 2011)."""
         served = min(self.pixels, (1 << _MOST_BITS) / (self.share * _SHORTEST_ROUND))
-        first = min(_FIRST_RADIUS / math.sqrt(served), 2 * MAX_RADIUS)
+        first = _FIRST_RADIUS / math.sqrt(served)
         return min(first * math.pow(samples.stop, _SHRINKING), MAX_RADIUS)
 
     def densities(self, samples: range) -> NDArray[np.float32]:

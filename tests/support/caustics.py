@@ -1,0 +1,73 @@
+"""Scenes for light that passes through glass."""
+
+import numpy as np
+
+import sunlit
+from sunlit import BoxFilter, Camera, Diffuse, Glass, Principled, Scene, Sphere, look_at
+from support.scenes import camera, floor, lamp, picture
+from tools.shapes import surface
+
+DARK_FLOOR = floor(Diffuse(0.01), 1)
+"""Next to none of its light is what it sent up and got back."""
+
+
+def clear(ior=1.5, roughness=0, **fields):
+    return Principled(1, roughness=roughness, transmission=1, ior=ior, **fields)
+
+
+def from_above(height, width=1.0, pixels=16, at=(0, 0)):
+    x, z = at
+    to_world = look_at((x, height, z), (x, height - 1, z))
+    return Camera(to_world, ortho_width=width, width=pixels, height=pixels, filter=BoxFilter())
+
+
+def floor_under(objects, light, device="cpu", spp=512, **settings):
+    """The middle of a floor, seen from below all else."""
+    scene = Scene([DARK_FLOOR, *objects], from_above(0.3, 1.5), [light])
+    return picture(scene, device, spp=spp, **settings)
+
+
+def sun_at(degrees, **fields):
+    return sunlit.SunLight((np.tan(np.radians(degrees)), -1, 0), **fields)
+
+
+def ball_on_a_floor(material=Glass(1.5), lamp_size=0.12, **fields):
+    """A caustic that camera paths can find too, if slowly."""
+    objects = [floor(), Sphere((0, 0.8, 0), 0.5, material)]
+    objects.append(lamp((-1.5, 3, 0), 2 / lamp_size**2, lamp_size))
+    return Scene(objects, camera((1, 2.5, 4), (0.3, 0.3, 0), fov=35, size=(32, 24)), **fields)
+
+
+def waves(height=1.0, size=2.0, amplitude=0.012, **fields):
+    """An open sheet of water."""
+    vectors = np.array([(7.0, 2.0), (-3.0, 8.0), (5.0, -6.0)])
+
+    def point(u, v):
+        place = np.stack([2 * u - 1, 1 - 2 * v], -1) * size
+        phases = place @ vectors.T
+        slopes = amplitude * np.cos(phases) @ vectors
+        rise = height + amplitude * np.sin(phases).sum(axis=1)
+        normals = np.stack([-slopes[:, 0], 1 + 0 * u, -slopes[:, 1]], -1)
+        return np.stack([place[:, 0], rise, place[:, 1]], -1), normals
+
+    return surface(point, 96, 96, material=Glass(1.33), **fields)
+
+
+def blocks(rgb, side=8):
+    height, width, _ = rgb.shape
+    return rgb.reshape(height // side, side, width // side, side, 3).mean((1, 3, 4), dtype=float)
+
+
+def assert_agrees_with_plain(scene, spp=256, plain_spp=1024, seeds=8):
+    """In each block and in all, within the noise across seeds, which must be low enough to tell."""
+    renderer = sunlit.Renderer(scene, device="cpu")
+    pictures = [
+        np.array([blocks(renderer.render(seed=seed, **each).rgb).ravel() for seed in range(seeds)])
+        for each in ({"spp": spp}, {"spp": plain_spp, "integrator": "path_mis"})
+    ]
+    found, plain = (np.column_stack([each, each.mean(axis=1)]) for each in pictures)
+    error = np.sqrt((found.var(axis=0, ddof=1) + plain.var(axis=0, ddof=1)) / seeds)
+    expected = plain.mean(axis=0)
+    assert error[-1] < 0.004 * expected[-1]
+    gaps = np.abs(found.mean(axis=0) - expected)
+    np.testing.assert_array_less(gaps, 4.5 * error + 0.001 * expected[-1])

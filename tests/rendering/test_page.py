@@ -80,7 +80,7 @@ def test_clear_glass_casts_no_shadow_under_an_even_sky(device):
 
 @pytest.mark.parametrize("light", [sun_at(0), sun_at(0, angle=5)], ids=["sharp", "soft"])
 def test_a_caught_caustic_is_the_one_on_a_white_floor(device, light):
-    ball = Sphere((0, 1, 0), 0.4, Glass(1.5))
+    ball = Sphere((0, 0.8, 0), 0.4, Glass(1.5))
     view = from_above(0.3, 1.2, 32)
     caught = render([GROUND, ball], device, 1024, view, lights=[light])
     lit, bare = (

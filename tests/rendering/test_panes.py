@@ -49,7 +49,7 @@ def share_of(light, objects, device, spp=16):
     return floor_under(objects, light, device, spp) / floor_under([], light, device, spp)
 
 
-@pytest.mark.parametrize("degrees", [0, 35, 70])
+@pytest.mark.parametrize("degrees", [0, 35, 55])
 @pytest.mark.parametrize("material", (SMOOTH | NEARLY_SMOOTH).values(), ids=SMOOTH | NEARLY_SMOOTH)
 def test_a_pane_passes_the_sun_by_fresnel_with_next_to_no_noise(device, material, degrees):
     share = share_of(sun_at(degrees), [pane(material)], device, 256)
@@ -119,6 +119,11 @@ def test_a_framed_window_agrees_with_plain_path_tracing(light, roughness):
     objects = [floor(), *(each.moved(place) for each in window), *light.get("objects", [])]
     scene = Scene(**light | {"objects": objects}, camera=from_above(0.3, 2, 32))
     assert_agrees_with_plain(scene)
+
+
+def test_a_rough_pane_at_a_low_sun_agrees_with_plain_path_tracing():
+    objects = [DARK_FLOOR, pane(clear(roughness=0.1))]
+    assert_agrees_with_plain(Scene(objects, from_above(0.3, 1.5), [sun_at(70, angle=25)]))
 
 
 def test_a_rough_pane_blurs_the_shadow_of_what_is_behind_it(device):

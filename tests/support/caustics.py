@@ -31,7 +31,7 @@ def sun_at(degrees, **fields):
     return sunlit.SunLight((np.tan(np.radians(degrees)), -1, 0), **fields)
 
 
-def ball_on_a_floor(material=Glass(1.5), lamp_size=0.12, **fields):
+def ball_on_a_floor(material=Glass(1.5), lamp_size=0.15, **fields):
     """A caustic that camera paths can find too, if slowly."""
     objects = [floor(), Sphere((0, 0.8, 0), 0.5, material)]
     objects.append(lamp((-1.5, 3, 0), 2 / lamp_size**2, lamp_size))
@@ -58,7 +58,7 @@ def blocks(rgb, side=8):
     return rgb.reshape(height // side, side, width // side, side, 3).mean((1, 3, 4), dtype=float)
 
 
-def assert_agrees_with_plain(scene, spp=256, plain_spp=1024, seeds=8):
+def assert_agrees_with_plain(scene, spp=256, plain_spp=4096, seeds=8):
     """In each block and in all, within the noise across seeds, which must be low enough to tell."""
     renderer = sunlit.Renderer(scene, device="cpu")
     pictures = [

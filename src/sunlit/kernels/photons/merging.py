@@ -1,6 +1,6 @@
 """The light that the photons around a point bring to a camera path."""
 
-from sunlit.compiler.language import kernel, struct
+from sunlit.compiler.language import float_bits, kernel, struct, uint
 from sunlit.kernels.materials.bsdf import eval_bsdf
 from sunlit.kernels.maths.frames import to_local
 from sunlit.kernels.maths.scalars import NONE, PI
@@ -8,8 +8,7 @@ from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, dot, maximum
 from sunlit.kernels.photons.grid import bucket_at, merge_radius
 from sunlit.kernels.photons.records import PhotonMap
 from sunlit.kernels.photons.weights import anchor_at, unmerged_share
-from sunlit.kernels.sampling.sobol import Decision, sample_2d
-from sunlit.kernels.sampling.warps import rescale
+from sunlit.kernels.sampling.sobol import Decision, sample_2d, scramble, to_unit_interval
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.shading import Shading
 from sunlit.kernels.transport.view import View
@@ -63,18 +62,16 @@ def _choose(
     scale = 1.0 / radius
     chosen = NONE
     total = 0.0
-    left = u.x
+    bits = float_bits(u.x)
+    next_total = 0.0  # At which a later photon takes the place of the chosen one.
     while place < end:
         index = photons.members[place]
         photon = photons.photons[index]
         offset = (photon.position - point) * scale
-        weight = photon.strength * (1.0 - dot(offset, offset))
-        if weight > 0.0:
-            total += weight
-            chance = weight / total
-            chosen = index if left < chance else chosen
-            left = (
-                rescale(left, 0.0, chance) if left < chance else rescale(left, chance, 1.0 - chance)
-            )
+        total += photon.strength * max(0.0, 1.0 - dot(offset, offset))
+        if total > next_total:
+            chosen = index
+            bits = scramble(bits + uint(index))
+            next_total = total / (1.0 - to_unit_interval(bits))
         place += stride
     return _Choice(chosen, total * stride * scale * scale * (2.0 / PI))

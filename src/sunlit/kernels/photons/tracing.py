@@ -10,7 +10,7 @@ from sunlit.kernels.lights.bearings import allows_shift, bearing_of
 from sunlit.kernels.materials.lobes import NO_LOBES
 from sunlit.kernels.materials.records import CUTOUTS
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH, SHARP_WIDTH, only_sharp, sharp_chance
-from sunlit.kernels.maths.scalars import BELOW_ONE, INFINITY, INV_PI, NONE, clamp, ratio
+from sunlit.kernels.maths.scalars import BELOW_ONE, INFINITY, INV_PI, NONE, ratio
 from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, average, dot, largest
 from sunlit.kernels.media.records import BENDS, PANES
 from sunlit.kernels.photons.patches import choose_site
@@ -31,11 +31,8 @@ _LOST = Photon(ZERO, 0.0, ZERO, 0.0, ZERO, 0.0, NONE, 0)
 _SCOUT_LANDING = 0.6
 # The odds of landing on a glossy lobe, which could also pass the photon on.
 _GLOSSY_LANDING = 0.25
-# Of what enters a pane, only its echoes are left to photons. So the share of random numbers that
-# reflect, which is about `_GLINT`, is drawn far more often there.
+# Of what enters a pane, only its echoes are left to photons. So they reflect more often there.
 _ECHO_BOUNCES = 2
-_ECHO_CHANCE = 0.6
-_GLINT = 0.05
 
 
 @kernel
@@ -159,9 +156,8 @@ def _pass_on(
 
 @kernel
 def _boost(u: float) -> Vec2:
-    """A random number that is far more often below `_GLINT`, and its weight."""
-    weight = _GLINT / _ECHO_CHANCE if u < _ECHO_CHANCE else (1.0 - _GLINT) / (1.0 - _ECHO_CHANCE)
-    return Vec2(clamp(_GLINT + (u - _ECHO_CHANCE) * weight, 0.0, BELOW_ONE), weight)
+    """A random number that is far more often small, and its weight."""
+    return Vec2(u**3, 3.0 * u**2)
 
 
 @kernel

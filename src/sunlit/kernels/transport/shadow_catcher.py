@@ -124,8 +124,10 @@ def _survey(world: World, receiver: Receiver, sampler: Sampler, count: int) -> _
     """The sum of `count` surveys."""
     suns = len(world.lights.suns)
     groups = light_groups(world.lights)
-    survey = _Survey(NO_LIGHT, 0.0, sample_1d(sampler, Decision.SIDE, 0))
+    survey = _Survey(NO_LIGHT, 0.0, 0.0)
     for repeat in range(count):
+        # Each offer uses up some digits of this number.
+        survey = replace(survey, u=sample_1d(sampler, Decision.SIDE, repeat))
         for group in range(groups + 1 if ENVIRONMENT else groups):
             samples = 1 if group < suns else _SAMPLES
             for index in range(samples):

@@ -16,6 +16,7 @@ from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
 from sunlit.devices.base import Fire, Trace
 from sunlit.kernels.lights.records import PUNCTUAL
+from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.photons.records import Aim, Photon, Trial, Volley, Watcher
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.work import Assignment
@@ -40,7 +41,7 @@ _LEAST_GLARE = 4  # Times the brightness of the picture.
 
 
 def may_need_photons(scene: PackedScene, view: View) -> bool:
-    if view.is_plain or view.max_depth < 2 or not scene.smooth:
+    if view.is_plain or view.quantity != NONE or view.max_depth < 2 or not scene.smooth:
         return False
     lights = scene.world.lights
     if len(lights.sources) or len(lights.suns):

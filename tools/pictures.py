@@ -14,6 +14,7 @@ import sunlit
 from sunlit import Diffuse, Kiss
 from sunlit.images.writing import write_image
 from tools import example_assets
+from tools.glassware import pool
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
 
@@ -68,6 +69,9 @@ def main(spp: int) -> None:
         write_image(IMAGES / f"kiss-{name.replace('_', '-')}.jpg", strip)
     write_image(IMAGES / "materials.jpg", row_of_balls(OTHERS, spp))
     write_image(IMAGES / "principled-layers.jpg", row_of_balls(LAYERS, spp))
+    room = sunlit.load(example_assets.EXAMPLES / "room/room.glb")
+    sunlit.render(room, spp=spp, denoise=True).save(IMAGES / "room.jpg")
+    sunlit.render(pool(), spp=64).save(IMAGES / "pool.jpg")
     brass = sunlit.load(example_assets.EXAMPLES / "brass/scene.xml")
     sunlit.render(brass, spp=spp, denoise=True).save(IMAGES / "brass.jpg")
 

@@ -11,14 +11,13 @@ from hypothesis import strategies as st
 import sunlit
 from sunlit.rendering.checkpoints.file import read_checkpoint
 from sunlit.rendering.executors import cluster as cluster_module
-from sunlit.rendering.executors import local
 from sunlit.rendering.photons import plan
 from sunlit.rendering.rounds import round_of
-from support.caustics import ball_on_a_floor
 from support.scenes import picture
+from tools.glassware import ball_under_a_lamp
 
-SCENE = replace(ball_on_a_floor(), lights=[sunlit.PointLight((1, 3, 0), 5)])
-SIZE = {"width": 160, "spp": 150}
+SCENE = replace(ball_under_a_lamp(), lights=[sunlit.PointLight((1, 3, 0), 5)])
+SIZE = {"width": 160, "spp": 70}
 
 
 @given(st.integers(0, 2**24), st.integers(0, 20), st.integers(0, 20))
@@ -37,12 +36,11 @@ def test_any_number_of_threads_gives_the_same_bits():
     assert not np.array_equal(one, picture(SCENE, seed=1, **SIZE))
 
 
-def test_a_render_resumes_from_the_middle_of_a_round(device, monkeypatch):
-    monkeypatch.setattr(local, "TASK_SECONDS", 0.001)
+def test_a_render_resumes_from_the_middle_of_a_round(device):
     expected = picture(SCENE, device, **SIZE)
     sunlit.render(SCENE, device=device, checkpoint="a.ckpt", width=160, spp=21)
     sunlit.render(
-        SCENE, device=device, checkpoint="a.ckpt", progress=lambda now: now.fraction > 0.3, **SIZE
+        SCENE, device=device, checkpoint="a.ckpt", progress=lambda now: now.fraction > 0.35, **SIZE
     )
     assert read_checkpoint(Path("a.ckpt")).film.counts.min() < SIZE["spp"]
     np.testing.assert_allclose(picture(SCENE, device, checkpoint="a.ckpt", **SIZE), expected, 1e-4)

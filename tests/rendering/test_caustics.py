@@ -26,18 +26,17 @@ from sunlit.rendering.executors.local import LocalExecutor
 from support.caustics import (
     DARK_FLOOR,
     assert_agrees_with_plain,
-    ball_on_a_floor,
     blocks,
     clear,
     floor_under,
     from_above,
     sun_at,
-    waves,
 )
 from support.closed_forms import check_lamp_in_a_mirror
 from support.glassware import block
 from support.optics import reflectance
 from support.scenes import camera, floor, lamp, picture, still_life
+from tools.glassware import ball_under_a_lamp, pool
 from tools.shapes import cube, sphere
 
 LAMP = PointLight((0, 2, 0))
@@ -119,9 +118,7 @@ def test_a_glossy_surface_shows_the_highlight_of_a_bulb(device):
 
 
 def test_a_pool_shows_its_caustics_at_64_samples(device):
-    view = camera((0, 4, 1.5), fov=25, size=(64, 64))
-    scene = Scene([floor(size=2), waves()], view, [PointLight((0.5, 5, -2), 30)])
-    first, second = (picture(scene, device, spp=64, seed=seed).mean(axis=2) for seed in (0, 1))
+    first, second = (picture(pool(), device, width=96, seed=seed).mean(axis=2) for seed in (0, 1))
     noise = (first - second).std() / 2**0.5
     assert first.std() > 0.2 * first.mean()
     assert noise < 0.15 * first.std()
@@ -163,7 +160,7 @@ CASTERS = {
 
 @pytest.mark.parametrize("material", CASTERS.values(), ids=CASTERS)
 def test_the_default_agrees_with_plain_path_tracing(material):
-    scene = ball_on_a_floor(material)
+    scene = ball_under_a_lamp(material)
     assert_agrees_with_plain(scene)
 
 
@@ -188,7 +185,7 @@ def test_the_hot_spots_of_a_shade_agree_with_plain_path_tracing(plans, depth):
 
 
 def test_photons_clear_a_small_lamp_s_caustic_far_sooner():
-    scene = ball_on_a_floor(lamp_size=0.02)
+    scene = ball_under_a_lamp(lamp_size=0.02)
 
     def noise(integrator):
         first, second = (picture(scene, seed=seed, integrator=integrator) for seed in (0, 1))
@@ -200,7 +197,7 @@ def test_photons_clear_a_small_lamp_s_caustic_far_sooner():
 def test_no_photons_are_traced_where_they_would_not_pay(plans):
     scenes = [
         replace(still_life(Diffuse()), lights=[LAMP]),
-        ball_on_a_floor(lamp_size=2),
+        ball_under_a_lamp(lamp_size=2),
         Scene([floor(), Sphere(material=Glass())], environment=sunlit.Environment(1)),
     ]
     for scene in scenes:

@@ -86,7 +86,7 @@ def test_a_lamp_behind_a_thick_pane_seems_nearer(device):
     light = PointLight((0, 3, 0))
     scenes = (
         Scene([DARK_FLOOR, *each], from_above(0.3, 0.1), [light])
-        for each in ([pane(Glass(1.5), 1.5, 1)], [])
+        for each in ([pane(Glass(1.5), 1.5, 1, 300)], [])
     )
     behind, bare = (picture(each, device, spp=256).mean() for each in scenes)
     face = reflectance(1.5)

@@ -3,9 +3,8 @@
 import numpy as np
 
 import sunlit
-from sunlit import BoxFilter, Camera, Diffuse, Glass, Principled, Scene, Sphere, look_at
-from support.scenes import camera, floor, lamp, picture
-from tools.shapes import surface
+from sunlit import BoxFilter, Camera, Diffuse, Principled, Scene, look_at
+from support.scenes import floor, picture
 
 DARK_FLOOR = floor(Diffuse(0.01), 1)
 """Next to none of its light is what it sent up and got back."""
@@ -29,28 +28,6 @@ def floor_under(objects, light, device="cpu", spp=512, **settings):
 
 def sun_at(degrees, **fields):
     return sunlit.SunLight((np.tan(np.radians(degrees)), -1, 0), **fields)
-
-
-def ball_on_a_floor(material=Glass(1.5), lamp_size=0.15, **fields):
-    """A caustic that camera paths can find too, if slowly."""
-    objects = [floor(), Sphere((0, 0.8, 0), 0.5, material)]
-    objects.append(lamp((-1.5, 3, 0), 2 / lamp_size**2, lamp_size))
-    return Scene(objects, camera((1, 2.5, 4), (0.3, 0.3, 0), fov=35, size=(32, 24)), **fields)
-
-
-def waves(height=1.0, size=2.0, amplitude=0.012, **fields):
-    """An open sheet of water."""
-    vectors = np.array([(7.0, 2.0), (-3.0, 8.0), (5.0, -6.0)])
-
-    def point(u, v):
-        place = np.stack([2 * u - 1, 1 - 2 * v], -1) * size
-        phases = place @ vectors.T
-        slopes = amplitude * np.cos(phases) @ vectors
-        rise = height + amplitude * np.sin(phases).sum(axis=1)
-        normals = np.stack([-slopes[:, 0], 1 + 0 * u, -slopes[:, 1]], -1)
-        return np.stack([place[:, 0], rise, place[:, 1]], -1), normals
-
-    return surface(point, 96, 96, material=Glass(1.33), **fields)
 
 
 def blocks(rgb, side=8):

@@ -10,7 +10,7 @@ from sunlit.kernels.lights.bearings import allows_shift, bearing_of
 from sunlit.kernels.materials.lobes import NO_LOBES
 from sunlit.kernels.materials.records import CUTOUTS
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH, SHARP_WIDTH, only_sharp, sharp_chance
-from sunlit.kernels.maths.scalars import BELOW_ONE, INFINITY, INV_PI, NONE, ratio
+from sunlit.kernels.maths.scalars import BELOW_ONE, INFINITY, INV_PI, NONE, power, ratio
 from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, average, dot, largest
 from sunlit.kernels.media.records import BENDS, PANES
 from sunlit.kernels.photons.patches import choose_site
@@ -29,10 +29,8 @@ from sunlit.kernels.world import World
 
 _LOST = Photon(ZERO, 0.0, ZERO, 0.0, ZERO, 0.0, NONE, 0)
 _SCOUT_LANDING = 0.6
-# The odds of landing on a glossy lobe, which could also pass the photon on.
-_GLOSSY_LANDING = 0.25
 # Of what enters a pane, only its echoes are left to photons. So they reflect more often there.
-_ECHO_BOUNCES = 2
+_ECHO_BOUNCES = 8  # Enough for triple glazing.
 
 
 @kernel
@@ -68,7 +66,7 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
     source = flight.source
     is_scout = flight.is_scout
     panes = 0  # Between the light and the start.
-    in_pane = False
+    echoes = 0  # How many more reflections to favour.
     has_turned = not PANES or is_scout
     while path.is_alive:
         is_first = path.depth == 0 and not is_scout
@@ -92,7 +90,7 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
         if path.depth + panes >= view.max_depth or not (shading.is_fixed or is_scout):
             break
         onward = replace(path, depth=path.depth + 1, throughput=path.throughput / (1.0 - landing))
-        is_echo = in_pane and 0 < path.depth <= _ECHO_BOUNCES and shading.pane != BENDS
+        is_echo = echoes > 0 and path.depth <= _ECHO_BOUNCES and shading.pane != BENDS
         if is_first and flight.is_glare:
             source = glare_from(world, view, path, shading, source, flight.light)
             back = Ray(step_off(surface, False), -path.ray.direction, 0.0, INFINITY)
@@ -109,7 +107,9 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
             shadow = connect(world, tracer, path, shading, route, through)
             onward = replace(onward, throughput=onward.throughput * shadow.throughput)
             panes = shadow.depth
-            in_pane = is_crossing and allows_shift(world, bearing_of(route.light))
+            echoes = 2 if is_crossing and allows_shift(world, bearing_of(route.light)) else 0
+        elif not is_crossing:
+            echoes -= 1
         if is_echo:  # Roulette goes by the throughput, and would undo the boost.
             faintness = average(onward.throughput) * onward.eta**2
             source = replace(source, flux=source.flux * faintness)
@@ -126,8 +126,7 @@ def _landing_chance(shading: Shading, is_scout: bool) -> float:
     clear = sharp_chance(lobes, CLEAR_WIDTH) if shading.is_fixed and shading.pane < 0 else passing
     if is_scout:
         return _SCOUT_LANDING * (1.0 - clear)
-    landing = 1.0 - passing + _GLOSSY_LANDING * (passing - clear)
-    return ratio(landing, landing + passing)
+    return ratio(1.0 - clear, 1.0 - clear + passing)  # A glossy lobe counts both ways.
 
 
 @kernel
@@ -156,8 +155,9 @@ def _pass_on(
 
 @kernel
 def _boost(u: float) -> Vec2:
-    """A random number that is far more often small, and its weight."""
-    return Vec2(u**3, 3.0 * u**2)
+    """A random number that is far more often small, and its weight: half of them are cubed."""
+    root = 2.0 * u if u < 0.5 else power(2.0 * u - 1.0, 1 / 3)
+    return Vec2(min(BELOW_ONE, root**3), 6.0 * root**2 / (1.0 + 3.0 * root**2))
 
 
 @kernel

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from sunlit.kernels.materials.ggx import MIN_ALPHA
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.pack.contacts import lets_rays_through
 from sunlit.pack.images import Convention
@@ -151,6 +152,15 @@ def _has_punctual_caustics(prepared: "PreparedScene") -> bool:
     return any(has_delta_lobe(each) or optics_of(each).transmits for each in casting)
 
 
+def _has_smooth_principled_glass(prepared: "PreparedScene") -> bool:
+    """In look 2 it was a very little rough, so that regularisation acted on it."""
+    glasses = (each for each in _materials(prepared) if isinstance(each, Principled))
+    is_smooth = any(
+        each.transmission and each.least_roughness() ** 2 <= MIN_ALPHA for each in glasses
+    )
+    return is_smooth and bool(prepared.staged.regularization)
+
+
 def _has_glass(prepared: "PreparedScene") -> bool:
     return bool(prepared.packed.world.materials.table.array["transmits"].any())
 
@@ -191,6 +201,7 @@ CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(3, "absorption in open, inside-out or miswound meshes"): _has_loose_absorption,
     Change(3, "the light on things inside absorbing solids"): _has_things_in_absorbers,
     Change(3, "shadow catchers among smooth objects or several lights"): _has_biased_catcher,
+    Change(3, "smooth Principled glass under regularisation"): _has_smooth_principled_glass,
     CAUSTICS: _has_punctual_caustics,
     _CAMERA_INSIDE: _has_solids,
     _CLEAR_ALPHA: _has_glass,

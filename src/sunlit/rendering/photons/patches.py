@@ -21,7 +21,7 @@ _FEWEST_HITS_FOR_LIGHTS = 24
 _MEMORY = 64  # Its old chance counts as this many trials.
 _DOUBT = 2  # And an even split as this many hits.
 _LEAST_DOUBT = 0.04
-_CAUTION = 0.04  # The first guess keeps this share.
+_CAUTION = 0.08  # The first guess keeps this share.
 # An endless plane gives photons out to this many times the size of what is seen.
 _HORIZON = 1e4
 _WIDEST_TRIAL = 0.1  # In steradians.

@@ -1,0 +1,63 @@
+"""The error of the default integrator against samples, with plain path tracing as the truth.
+
+python -m benchmarks.convergence [--most-spp 16384] [-o convergence.png]
+"""
+
+from pathlib import Path
+
+import click
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+import sunlit
+from benchmarks import scenes
+from tools.glassware import ball_under_a_lamp
+
+_WIDTH = 64
+_SEEDS = 4
+
+
+def pictures(renderer: sunlit.Renderer, seeds: range, **settings: object) -> NDArray[np.float64]:
+    results = [renderer.render(width=_WIDTH, filter="box", seed=seed, **settings) for seed in seeds]
+    return np.array([each.rgb for each in results], np.float64)
+
+
+def measure(scene: sunlit.Scene, counts: list[int]) -> dict[str, list[float]]:
+    """Relative mean squares. The noise of two independent truths cancels in their errors' product."""
+    renderer = sunlit.Renderer(scene)
+    first, second = pictures(renderer, range(100, 102), spp=4 * counts[-1], integrator="path_mis")
+    weights = 1 / (((first + second) / 2) ** 2 + 0.01)
+    curves: dict[str, list[float]] = {"auto": [], "auto, noise alone": [], "path_mis": []}
+    for spp in counts:
+        for integrator in "auto", "path_mis":
+            found = pictures(renderer, range(_SEEDS), spp=spp, integrator=integrator)
+            curves[integrator].append(np.mean((found - first) * (found - second) * weights))
+            if integrator == "auto":
+                curves["auto, noise alone"].append(np.mean(found.var(axis=0, ddof=1) * weights))
+                brightness = found.mean() / np.mean([first, second])
+        figures = ", ".join(f"{name} {values[-1]:.3g}" for name, values in curves.items())
+        click.echo(f"{spp} samples: {figures}; brightness {brightness:.4f}")
+    return curves
+
+
+@click.command()
+@click.option("--most-spp", default=16384)
+@click.option("-o", "plot", type=Path, default=Path("convergence.png"))
+def main(most_spp: int, plot: Path) -> None:
+    counts = [4**power for power in range(1, most_spp.bit_length() // 2 + 1)]
+    named = {"room": scenes.load("room"), "a ball's caustic": ball_under_a_lamp()}
+    figure = Figure(figsize=(8, 3.4), layout="constrained")
+    for axes, (name, scene) in zip(figure.subplots(1, len(named)), named.items(), strict=True):
+        click.echo(name)
+        for label, values in measure(scene, counts).items():
+            axes.loglog(
+                counts, values, ":" if "noise" in label else "o-", markersize=3, label=label
+            )
+        axes.set(title=name, xlabel="samples for each pixel", ylabel="relative mean squared error")
+        axes.legend()
+    figure.savefig(plot, dpi=90)
+
+
+if __name__ == "__main__":
+    main()

@@ -24,7 +24,7 @@ def pictures(renderer: sunlit.Renderer, seeds: range, **settings: object) -> NDA
 
 
 def measure(scene: sunlit.Scene, counts: list[int]) -> dict[str, list[float]]:
-    """Relative mean squares. The noise of two independent truths cancels in their errors' product."""
+    """Relative mean squares. In the product of the errors from two truths, their noise cancels."""
     renderer = sunlit.Renderer(scene)
     first, second = pictures(renderer, range(100, 102), spp=4 * counts[-1], integrator="path_mis")
     weights = 1 / (((first + second) / 2) ** 2 + 0.01)

@@ -8,11 +8,12 @@ import sunlit
 from sunlit import AreaLight, Camera, Diffuse, Glass, Mesh, Scene, look_at, rotate, scale, translate
 from tools.shapes import Array, cube, quad, surface
 
+_GLASS = Glass(1.5)
 _WAVES = np.array([(7.0, 2.0), (-3.0, 8.0), (5.0, -6.0), (11.0, 7.0), (-12.0, 4.0)])
 
 
 def ball_under_a_lamp(
-    material: sunlit.Material = Glass(1.5), lamp_size: float = 0.15, **fields: Any
+    material: sunlit.Material = _GLASS, lamp_size: float = 0.15, **fields: Any
 ) -> Scene:
     """A caustic that camera paths can find too, if slowly."""
     floor = quad(to_world=rotate((1, 0, 0), -90) @ scale(4))

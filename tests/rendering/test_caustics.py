@@ -64,6 +64,17 @@ def test_all_light_gets_out_of_a_bulb(device, bulb):
     assert share.std() < 0.02
 
 
+@pytest.mark.parametrize("integrator", ["auto", "path_mis"])
+def test_a_lamp_with_a_radius_lets_its_bulb_s_reflections_out(integrator):
+    sized = replace(LAMP, radius=0.27)
+    found, bare = (
+        floor_under(each, sized, spp=2048, integrator=integrator) for each in (BULBS["hollow"], [])
+    )
+    assert found.mean() == pytest.approx(
+        bare.mean(), rel=0.03 if integrator == "path_mis" else 0.01
+    )
+
+
 def test_a_spot_keeps_its_cone_in_a_bulb(device):
     """The light that the ball reflects once goes the other way."""
     spot = SpotLight((0, 2, 0), (0, -1, 0), 1, 5, 20)

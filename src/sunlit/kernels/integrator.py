@@ -7,6 +7,7 @@ Then `tally_of` gives its result. `schedules` runs the stages.
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel
+from sunlit.kernels.geometry.spheres import is_bulb
 from sunlit.kernels.geometry.surfaces import surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.records import ENVIRONMENT, SUN_DISCS
@@ -25,7 +26,7 @@ from sunlit.kernels.transport.scattering import bounce, roll
 from sunlit.kernels.transport.shading import prepare_shading
 from sunlit.kernels.transport.shadow_catcher import catch_shadow
 from sunlit.kernels.transport.view import PROBE, Quantity, View
-from sunlit.kernels.transport.visibility import find_surface
+from sunlit.kernels.transport.visibility import find_surface, pass_through
 from sunlit.kernels.work import Tally
 from sunlit.kernels.world import World
 
@@ -63,6 +64,8 @@ def shade(world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Pa
         return catch_shadow(world, tracer, view, photons, path, surface)
     if owner.first_light != NONE:
         path = gather_emission(world, view, photons, path, surface, owner)
+    if is_bulb(world.geometry, path.hit.primitive):
+        return pass_through(path, surface)
     path = replace(path, depth=path.depth + 1)
     shading = prepare_shading(world, path, surface, owner)
     if GLOWING:

@@ -54,7 +54,9 @@ class PackedGeometry:
     flags: set[Flag]
 
 
-def pack_geometry(objects: Mapping[int, Shape], origin: NDArray[np.float64]) -> PackedGeometry:
+def pack_geometry(
+    objects: Mapping[int, Shape], origin: NDArray[np.float64], bulbs: int = 0
+) -> PackedGeometry:
     """Each object's key is its row in the table, whose materials, lights and solids come later."""
     meshes = {index: each for index, each in objects.items() if isinstance(each, Mesh)}
     shared = _shared_meshes(meshes)
@@ -103,6 +105,7 @@ def pack_geometry(objects: Mapping[int, Shape], origin: NDArray[np.float64]) -> 
         objects=table,
         first_hidden=packed.starts[sum(not is_hidden(meshes[index]) for index in single)],
         first_sphere=len(packed.triangles),
+        first_bulb=len(packed.triangles) + len(spheres) - bulbs,
         first_polyhedron=len(packed.triangles) + len(spheres),
     )
     present = {SHAPES: len(bounds), INSTANCES: len(prototypes)}

@@ -12,10 +12,9 @@ from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
 from sunlit.compiler.native import compile_native
 from sunlit.kernels.geometry.attributes import TexturePoint
-from sunlit.kernels.geometry.records import Geometry
+from sunlit.kernels.geometry.records import BULBS, Geometry
 from sunlit.kernels.lights.punctual import PUNCTUAL_RECIPES
 from sunlit.kernels.lights.records import (
-    BULBS,
     COATED_LIGHTS,
     PUNCTUAL,
     SUN_DISCS,
@@ -109,7 +108,6 @@ class LightPacker:
             suns=types.buffer_of(Punctual, sun_rows),
             discs=types.buffer_of(SunDisc, discs),
             bulbs=types.buffer_of(Punctual, bulb_rows),
-            first_bulb=geometry.buffers.first_polyhedron - len(bulbs),
             slots=Buffer[Vec4](np.array(self._slots, np.float32).reshape(-1, 4)),
             environment=environment,
         )

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, local_array, mad, struct
-from sunlit.kernels.geometry.intersection import intersect, nearer, sight_along
+from sunlit.kernels.geometry.intersection import intersect, is_sought, nearer, sight_along
 from sunlit.kernels.geometry.rays import Hit, Ray
 from sunlit.kernels.geometry.records import INSTANCES, Geometry
 from sunlit.kernels.geometry.tracers import EMBREE, Bvh
@@ -77,7 +77,7 @@ def search_tree(
                 )
                 sight = sight_along(inside, ~leaf.primitive)
                 slabs = _slabs_of(inside)
-            elif not (from_camera and leaf.is_hidden):
+            elif is_sought(geometry, leaf, from_camera, any_will_do):
                 best = nearer(best, intersect(geometry, leaf, sight))
                 if any_will_do and best.primitive != NONE:
                     return best

@@ -3,7 +3,7 @@
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.rays import ALONE, Hit, Ray
 from sunlit.kernels.geometry.records import SHAPES, Geometry
-from sunlit.kernels.geometry.spheres import sphere_chord
+from sunlit.kernels.geometry.spheres import is_bulb, sphere_chord
 from sunlit.kernels.geometry.tracers import EMBREE, Leaf
 from sunlit.kernels.geometry.triangles import Corners, face_normal
 from sunlit.kernels.maths.frames import frame_around
@@ -25,6 +25,13 @@ class Sight:
 def sight_along(ray: Ray, instance: int) -> Sight:
     frame = frame_around(ray.direction if instance == NONE else normalize(ray.direction))
     return Sight(ray, frame.x, frame.y, instance)
+
+
+@kernel
+def is_sought(geometry: Geometry, leaf: Leaf, from_camera: bool, is_shadow: bool) -> bool:
+    return not (
+        (from_camera and leaf.is_hidden) or (is_shadow and is_bulb(geometry, leaf.primitive))
+    )
 
 
 @kernel

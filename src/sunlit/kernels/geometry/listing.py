@@ -1,7 +1,7 @@
 """Tracing a handful of primitives by testing them all, which keeps every lane busy."""
 
 from sunlit.compiler.language import kernel, mad
-from sunlit.kernels.geometry.intersection import intersect_shape, nearer
+from sunlit.kernels.geometry.intersection import intersect_shape, is_sought, nearer
 from sunlit.kernels.geometry.rays import ALONE, MISS, Hit, Ray
 from sunlit.kernels.geometry.records import SHAPES, Geometry
 from sunlit.kernels.geometry.tracers import EMBREE, Bvh, Face
@@ -25,10 +25,8 @@ def search_list(
         if any_will_do and best.primitive != NONE:
             break
         leaf = bvh.leaves[place]
-        hit = intersect_shape(geometry, leaf.primitive, ray)
-        if leaf.is_hidden:
-            hit = MISS if from_camera else hit
-        best = nearer(best, hit)
+        if is_sought(geometry, leaf, from_camera, any_will_do):
+            best = nearer(best, intersect_shape(geometry, leaf.primitive, ray))
     return best
 
 

@@ -6,6 +6,7 @@ from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.vectors import Vec2, Vec3, Vec4
 
 SHAPES = Flag("spheres and polyhedra")
+BULBS = Flag("point and spot lights that have a radius")
 INSTANCES = Flag("instances")
 COINCIDENT = Flag("faces that lie on one another")
 LAYERED = Flag("stacks of faces that light passes through or shines from")
@@ -130,4 +131,5 @@ class Geometry:
     objects: Buffer[Object]
     first_hidden: int  # Among the triangles that are not instanced, hidden lights come last.
     first_sphere: int
+    first_bulb: int  # The last spheres are lamps, which glow but stop no light.
     first_polyhedron: int

@@ -5,7 +5,7 @@ n there. Unlike a centre and a radius, this stays precise for walls of radius 1e
 """
 
 from sunlit.compiler.language import kernel, sqrt, struct
-from sunlit.kernels.geometry.records import Sphere
+from sunlit.kernels.geometry.records import BULBS, Geometry, Sphere
 from sunlit.kernels.maths.scalars import ROUNDOFF, with_sign_of
 from sunlit.kernels.maths.vectors import Vec3, along, dot, largest, normalize
 
@@ -16,6 +16,11 @@ class Chord:
 
     start: float
     end: float
+
+
+@kernel
+def is_bulb(geometry: Geometry, primitive: int) -> bool:
+    return geometry.first_bulb <= primitive < geometry.first_polyhedron if BULBS else False
 
 
 @kernel

@@ -9,12 +9,12 @@ from sunlit.compiler.language import kernel
 from sunlit.kernels.geometry.attributes import texture_point
 from sunlit.kernels.geometry.rays import ALONE, Hit, Ray
 from sunlit.kernels.geometry.records import SHAPES
+from sunlit.kernels.geometry.spheres import is_bulb
 from sunlit.kernels.geometry.surfaces import Surface, surface_at
 from sunlit.kernels.geometry.triangles import barycentrics_of, corners_of
 from sunlit.kernels.lights.environment import Sky, eval_environment, sample_environment
 from sunlit.kernels.lights.punctual import bulb_intensity, sample_punctual
 from sunlit.kernels.lights.records import (
-    BULBS,
     COATED_LIGHTS,
     ENVIRONMENT,
     PUNCTUAL,
@@ -103,8 +103,8 @@ def light_pattern(
     """What multiplies a light's radiance at one point, for a ray that has come `distance` to it."""
     lights = world.lights
     pattern = ONE
-    if BULBS and light.primitive >= lights.first_bulb:
-        bulb = lights.bulbs[light.primitive - lights.first_bulb]
+    if is_bulb(world.geometry, light.primitive):
+        bulb = lights.bulbs[light.primitive - world.geometry.first_bulb]
         pattern = bulb_intensity(lights, bulb, direction, distance)
     if TEXTURED_LIGHTS and (light.texture != NONE or light.coat != NONE):
         outward = surface.normal * surface.side
@@ -142,7 +142,7 @@ def _sample_tree(world: World, receiver: Receiver, u: Vec2) -> LightSample:
         corners = corners_of(geometry, light.primitive, NONE)
         sample = sample_triangle(corners, light, receiver, u)
         hit = replace(hit, barycentrics=barycentrics_of(corners, sample.target))
-    if TEXTURED_LIGHTS or (BULBS and light.primitive >= world.lights.first_bulb):
+    if TEXTURED_LIGHTS or is_bulb(geometry, light.primitive):
         surface = surface_at(geometry, Ray(sample.target, sample.direction, 0.0, 0.0), hit)
         distance = length(sample.target - receiver.position)
         pattern = light_pattern(world, light, hit, surface, sample.direction, distance)

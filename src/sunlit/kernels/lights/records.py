@@ -9,7 +9,6 @@ from sunlit.kernels.textures.records import Image
 
 ENVIRONMENT = Flag("an environment")
 PUNCTUAL = Flag("point, spot and sun lights")
-BULBS = Flag("point and spot lights that have a radius")
 SUN_DISCS = Flag("suns that have an angle")
 TEXTURED_LIGHTS = Flag("lights whose radiance is a texture")
 COATED_LIGHTS = Flag("lights under a clear coat")
@@ -86,6 +85,5 @@ class Lights:
     suns: Buffer[Punctual]
     discs: Buffer[SunDisc]  # For each sun.
     bulbs: Buffer[Punctual]  # Each as a lamp at the origin.
-    first_bulb: int  # A primitive.
     slots: Buffer[Vec4]
     environment: Environment

@@ -1,14 +1,14 @@
 """Sampling a glowing sphere, uniformly over the cone that it fills."""
 
 from sunlit.compiler.language import kernel, sqrt
-from sunlit.kernels.geometry.records import Sphere
+from sunlit.kernels.geometry.records import BULBS, Sphere
 from sunlit.kernels.geometry.spheres import (
     from_centre,
     nearest_on_sphere,
     sphere_chord,
     sphere_power,
 )
-from sunlit.kernels.lights.records import BULBS, Light
+from sunlit.kernels.lights.records import Light
 from sunlit.kernels.lights.samples import NO_LIGHT, LightSample, just_before
 from sunlit.kernels.maths.frames import frame_around, to_world
 from sunlit.kernels.maths.scalars import TAU

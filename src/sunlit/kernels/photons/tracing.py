@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel, parallel
 from sunlit.kernels.geometry.rays import Ray
+from sunlit.kernels.geometry.spheres import is_bulb
 from sunlit.kernels.geometry.surfaces import step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.bearings import allows_shift, bearing_of
@@ -24,7 +25,7 @@ from sunlit.kernels.transport.roulette import play_roulette
 from sunlit.kernels.transport.scattering import bounce, leave, roll
 from sunlit.kernels.transport.shading import Shading, prepare_shading
 from sunlit.kernels.transport.view import View
-from sunlit.kernels.transport.visibility import find_surface
+from sunlit.kernels.transport.visibility import find_surface, pass_through
 from sunlit.kernels.world import World
 
 _LOST = Photon(ZERO, 0.0, ZERO, 0.0, ZERO, 0.0, NONE, 0)
@@ -76,6 +77,9 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
             if not path.is_alive:
                 break
         surface = surface_at(world.geometry, path.ray, path.hit)
+        if is_bulb(world.geometry, path.hit.primitive):
+            path = pass_through(path, surface)
+            continue
         shading = prepare_shading(world, path, surface, world.geometry.objects[surface.object])
         # Light that has only crossed panes is left to shadow rays, from here or for another photon.
         is_spare = False

@@ -5,8 +5,9 @@ from dataclasses import replace
 from sunlit.compiler.language import kernel, struct, uint
 from sunlit.kernels.geometry.rays import MISS, Ray
 from sunlit.kernels.geometry.records import LAYERED, Object
+from sunlit.kernels.geometry.spheres import is_bulb
 from sunlit.kernels.geometry.stacks import is_covered, next_face
-from sunlit.kernels.geometry.surfaces import Surface, beyond, step_off, surface_at
+from sunlit.kernels.geometry.surfaces import Surface, beyond, object_of, step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.geometry.tracing import occluded
 from sunlit.kernels.lights.bearings import Bearing, allows_shift, bearing_of, is_aimed_at
@@ -136,10 +137,15 @@ def _follow(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path:
 
 @kernel
 def _pass_face(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path:
+    owner = world.geometry.objects[object_of(world.geometry, shadow.hit)]
+    transmits = world.materials.table[owner.material].transmits
+    is_lamp = is_bulb(world.geometry, shadow.hit.primitive)
+    if not (CUTOUTS or transmits or is_lamp):
+        return _blocked(shadow)
     surface = surface_at(world.geometry, shadow.ray, shadow.hit)
-    owner = world.geometry.objects[surface.object]
     boundary = boundary_at(world.media, shadow.inside, owner.solid, surface)
-    opacity = opacity_at(world, shadow.hit, surface, False) if is_met(boundary, owner) else 0.0
+    is_there = is_met(boundary, owner) and not is_lamp
+    opacity = opacity_at(world, shadow.hit, surface, False) if is_there else 0.0
     passed = replace(
         shadow,
         ray=beyond(shadow.ray, shadow.hit, surface),
@@ -147,7 +153,7 @@ def _pass_face(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path
         throughput=shadow.throughput * (1.0 - opacity),
     )
     may_cross = opacity > 0.0 and shadow.depth < route.max_depth
-    if PANES and may_cross and world.materials.table[owner.material].transmits:
+    if PANES and may_cross and transmits:
         passed = _cross_pane(world, tracer, shadow, route, surface, owner, passed)
     return passed
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct, uint
 from sunlit.kernels.geometry.records import LAYERED, Object
+from sunlit.kernels.geometry.spheres import is_bulb, sphere_power
 from sunlit.kernels.geometry.surfaces import Surface, step_off
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.bearings import Bearing, bearing_of
@@ -39,7 +40,7 @@ from sunlit.kernels.transport.shading import Shading, gathering_normal
 from sunlit.kernels.transport.view import Strategy, View
 from sunlit.kernels.world import World
 
-_SECOND_ROUTE = 1 / 16
+_SECOND_ROUTE = 1 / 32
 
 
 @struct
@@ -60,6 +61,10 @@ def gather_emission(
     if surface.side < 0.0 and not light.two_sided:
         return path
     rivals = _rivals(world, path)
+    if surface.side < 0.0 and is_bulb(world.geometry, light.primitive):
+        sphere = world.geometry.spheres[light.primitive - world.geometry.first_sphere]
+        if sphere_power(sphere, rivals.receiver.position) > 0.0:  # It was counted on the way in.
+            return path
     distance = length(surface.position - rivals.receiver.position)
     pattern = light_pattern(world, light, path.hit, surface, path.ray.direction, distance)
     radiance = light.radiance * pattern

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, uint
-from sunlit.kernels.geometry.surfaces import beyond, surface_at
+from sunlit.kernels.geometry.surfaces import surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.samples import distant_sample
 from sunlit.kernels.maths.frames import to_world
@@ -14,6 +14,7 @@ from sunlit.kernels.transport.connections import connect, route_to
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.shading import prepare_shading
 from sunlit.kernels.transport.view import Quantity, View
+from sunlit.kernels.transport.visibility import pass_through
 from sunlit.kernels.world import World
 
 
@@ -23,7 +24,7 @@ def probe(world: World, tracer: Tracer, view: View, path: Path) -> Path:
     surface = surface_at(world.geometry, path.ray, path.hit)
     owner = world.geometry.objects[surface.object]
     if world.materials.table[owner.material].catches_shadows:
-        return replace(path, ray=beyond(path.ray, path.hit, surface))
+        return pass_through(path, surface)
     shading = prepare_shading(world, path, surface, owner)
     if view.quantity == Quantity.OPENNESS:
         local = sample_cosine(sample_2d(path.sampler, Decision.SCATTER, 1))

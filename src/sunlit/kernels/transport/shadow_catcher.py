@@ -9,7 +9,7 @@ Glynn 2015; Misso et al. 2022).
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct, uint
-from sunlit.kernels.geometry.surfaces import Surface, beyond, step_off, surface_at
+from sunlit.kernels.geometry.surfaces import Surface, step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.lighting import light_groups, sample_group, sky_toward
 from sunlit.kernels.lights.records import ENVIRONMENT
@@ -46,7 +46,7 @@ from sunlit.kernels.transport.roulette import play_roulette
 from sunlit.kernels.transport.scattering import bounce, roll
 from sunlit.kernels.transport.shading import Shading, prepare_shading
 from sunlit.kernels.transport.view import View
-from sunlit.kernels.transport.visibility import find_surface
+from sunlit.kernels.transport.visibility import find_surface, pass_through
 from sunlit.kernels.world import World
 
 # A survey has a sample of each sun, and this many of the sky, the cosine and all other lights.
@@ -74,8 +74,8 @@ def catch_shadow(
         sampler = fork_sampler(path.sampler, surface.object)
         at = replace(path, sampler=sampler, depth=path.depth + 1, throughput=ONE, radiance=ZERO)
         throughput *= _lit_share(world, tracer, view, photons, at, _as_white(path, surface))
-    ray = beyond(path.ray, path.hit, surface)
-    return replace(path, ray=ray, throughput=throughput, is_alive=largest(abs(throughput)) > 0.0)
+    path = replace(path, throughput=throughput)
+    return pass_through(path, surface) if largest(abs(throughput)) > 0.0 else path
 
 
 @kernel

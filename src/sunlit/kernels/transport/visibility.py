@@ -68,6 +68,12 @@ def find_surface(
 
 
 @kernel
+def pass_through(path: Path, surface: Surface) -> Path:
+    """Go on as if the surface were not there."""
+    return replace(path, ray=beyond(path.ray, path.hit, surface), is_alive=True)
+
+
+@kernel
 def is_met(boundary: Boundary, owner: Object) -> bool:
     """A light shines even where another solid fills it."""
     return boundary.is_there or owner.first_light != NONE

@@ -11,7 +11,6 @@ BROADEST_LIGHT = 0.1
 _GOOD_STARTS = 12
 _NEARBY = 0.5
 _STARKEST = 1e9
-_GOOD_YIELD = 0.05  # The share of equal photons that a well-aimed volley is worth.
 # Where caustics are all the light, there is a photon for each camera path. Hot spots get fewer,
 # since the paths that bounce twice around them stay noisy.
 _GLARE_SHARE = 0.25
@@ -33,9 +32,9 @@ class Appraisal:
         contrasts = np.minimum(photons["brightness"].astype(float) / level, _STARKEST)
         needs = contrasts / (contrasts + 1 / BROADEST_LIGHT)
         shares = seen * needs / level
-        self.noise = float(shares @ contrasts)
+        self.noise = float((shares * contrasts).sum())
         """The relative variance with which camera paths would find the same light."""
-        share = np.sqrt(shares @ np.where(self._casters < objects, 1, _GLARE_SHARE**2))
+        share = np.sqrt((shares * np.where(self._casters < objects, 1, _GLARE_SHARE**2)).sum())
         self.share = max(float(share), _LEAST_SHARE)
         """How many photons to trace for each camera path."""
         self._leads = self._strengths * needs * np.sqrt(trials["importance"])
@@ -49,21 +48,15 @@ class Appraisal:
         aim closes in on all good places, and not just on the first that it finds.
         """
         if not self._leads.any():
-            return self._leads
+            return np.asarray(self._leads)
         shares = self._leads / self._leads.sum()
         good = np.searchsorted(np.cumsum(shares), (np.arange(_GOOD_STARTS) + 0.5) / _GOOD_STARTS)
-        starts = self._trials["position"].astype(float)
-        starts -= starts[good[0]]
-        norms = np.square(starts).sum(axis=1)
-        squared = (norms[:, None] - 2 * starts @ starts[good].T + norms[good]).clip(0)
-        spacings = np.sort(squared[good], axis=0)[2] + self._trials["area"][good]
-        nearby = self._trials["area"] * (1 / (squared + spacings)).sum(axis=1)
+        starts = self._trials["position"].T.astype(float, order="C")
+        areas = self._trials["area"]
+        squared = np.array([np.square(starts - starts[:, [each]]).sum(axis=0) for each in good])
+        spacings = np.sort(squared[:, good])[:, 2] + areas[good]
+        nearby = areas * (1 / (squared + spacings[:, None])).sum(axis=0)
         return np.asarray(shares + nearby * (_NEARBY / nearby.sum()))
-
-    @property
-    def is_well_aimed(self) -> bool:
-        leads = self._leads
-        return bool(leads.sum() ** 2 >= _GOOD_YIELD * len(leads) * (leads @ leads))
 
     def fluxes(self, chances: NDArray[np.float64]) -> NDArray[np.float64]:
         """As in a `Plan`, from each caster's chance. One not seen may have all the flux."""

@@ -34,7 +34,8 @@ _GLANCES = 2048
 _FIRST_TRIAL_BITS = 13
 _TRIAL_BITS = 15, 17
 _FEWEST_VOLLEYS = 5
-_MOST_VOLLEYS = 8
+_MOST_VOLLEYS = 10
+_LARGEST_LEAD = 0.005  # A photon with a larger share shows that more is to be found.
 # Photons pay if camera paths would find the same light with more relative variance than this.
 _TOLERABLE_NOISE = 2.0
 _LEAST_GLARE = 4  # Times the brightness of the picture.
@@ -87,8 +88,10 @@ def make_plan(
         return None
     bits = int(np.clip(pixels.bit_length() - 3, *_TRIAL_BITS))
     for volleys in range(2, _MOST_VOLLEYS + 1):
-        is_last = volleys == _MOST_VOLLEYS or (volleys >= _FEWEST_VOLLEYS and found.is_well_aimed)
-        patches.learn(trials, found.worths if is_last else found.leads())
+        leads = found.leads()
+        is_settled = volleys >= _FEWEST_VOLLEYS and leads.max() <= _LARGEST_LEAD * leads.sum()
+        is_last = is_settled or volleys == _MOST_VOLLEYS
+        patches.learn(trials, found.worths if is_last else leads)
         photons, trials = shoot(patches.aim(), bits)
         found = Appraisal(photons, trials, brightness, objects)
         if not is_needed and found.noise < _TOLERABLE_NOISE:

@@ -11,6 +11,8 @@ import sunlit
 from sunlit import DeviceError, SceneError
 from sunlit.compiler import opencl
 from sunlit.devices import cpu, open_device, opencl_runtime
+from sunlit.kernels.queues import Basics, Chain
+from sunlit.kernels.transport.paths import Path
 from sunlit.rendering.executors import local
 from support.commands import sunlit as command
 from support.scenes import assert_same_light, picture, still_life
@@ -92,3 +94,8 @@ def test_processes_can_fill_one_cache_at_the_same_time(tmp_path):
     outputs = {racer.communicate()[0] for racer in racers}
     assert [racer.returncode for racer in racers] == [0, 0]
     assert len(outputs) == 1
+
+
+def test_the_cpu_s_queue_keeps_all_of_a_live_path():
+    kept = {*Basics.__annotations__, *Chain.__annotations__, "inside", "turn"}
+    assert Path.__annotations__.keys() - kept == {"is_alive", "page"}

@@ -14,9 +14,12 @@ from sunlit.compiler.native import NativeKernel, compile_native, host
 from sunlit.devices.base import Fire, Trace
 from sunlit.devices.embree import EmbreeDevice, EmbreeScene, has_embree
 from sunlit.kernels.geometry.tracers import EMBREE, NO_EMBREE, Tracer
+from sunlit.kernels.media.solids import Inside
 from sunlit.kernels.photons.records import Aim, PhotonMap
 from sunlit.kernels.photons.tracing import trace_photons
-from sunlit.kernels.schedules import Batch, QueuedPath, Ticket, trace_in_batches
+from sunlit.kernels.queues import Basics, Chain, Queue
+from sunlit.kernels.schedules import Batch, Ticket, trace_in_batches
+from sunlit.kernels.transport.paths import Turn
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.work import Tally, Work
 from sunlit.pack.bvh import pack_bvh
@@ -96,9 +99,10 @@ class _CpuScene:
 
 
 def _new_batch() -> Batch:
+    rows: list[type] = [Basics, Chain, Inside, Turn, int]
     return Batch(
         types.zeros(Ticket, _BATCH_SIZE),
-        types.zeros(QueuedPath, _BATCH_SIZE),
+        Queue(*(types.zeros(each, _BATCH_SIZE) for each in rows)),
         types.zeros(Tally, _BATCH_SIZE),
         types.zeros(int, 16),  # A cache line of its own.
     )

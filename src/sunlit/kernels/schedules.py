@@ -5,6 +5,7 @@ from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.integrator import extend, shade, tally_of
 from sunlit.kernels.maths.vectors import ZERO
 from sunlit.kernels.photons.records import PhotonMap
+from sunlit.kernels.queues import Queue, load_path, store_path
 from sunlit.kernels.transport.camera import start_path
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.view import View
@@ -22,18 +23,12 @@ class Ticket:
     sample: int
 
 
-@struct
-class QueuedPath:
-    path: Path
-    slot: int
-
-
 @resources
 class Batch:
     """One thread's scratch memory, small enough to stay in its cache."""
 
     tickets: Buffer[Ticket]
-    queue: Buffer[QueuedPath]
+    queue: Queue
     results: Buffer[Tally]
     survivors: Buffer[int]
 
@@ -101,11 +96,11 @@ def _trace_batch(
         waiting = batch.survivors[0]
         batch.survivors[0] = 0
         for place in parallel(waiting):
-            queued = batch.queue[place]
-            path = shade(world, tracer, view, photons, queued.path)
+            slot = batch.queue.slots[place]
+            path = shade(world, tracer, view, photons, load_path(batch.queue, place))
             if path.is_alive:
                 path = extend(world, tracer, view, photons, path, False)
-            _put_away(batch, path, queued.slot)
+            _put_away(batch, path, slot)
     # Adding in the samples' order makes the sums independent of how work is cut into batches.
     for slot in range(size):
         index = batch.tickets[slot].assignment
@@ -115,7 +110,9 @@ def _trace_batch(
 @kernel
 def _put_away(batch: Batch, path: Path, slot: int) -> None:
     if path.is_alive:
-        batch.queue[take_ticket(batch.survivors)] = QueuedPath(path, slot)
+        place = take_ticket(batch.survivors)
+        store_path(batch.queue, place, path)
+        batch.queue.slots[place] = slot
     else:
         batch.results[slot] = tally_of(path)
 

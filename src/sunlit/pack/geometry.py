@@ -57,7 +57,10 @@ class PackedGeometry:
 def pack_geometry(
     objects: Mapping[int, Shape], origin: NDArray[np.float64], bulbs: int = 0
 ) -> PackedGeometry:
-    """Each object's key is its row in the table, whose materials, lights and solids come later."""
+    """Each object's key is its row in the table, whose materials, lights and solids come later.
+
+    The last `bulbs` objects are the spheres of lamps.
+    """
     meshes = {index: each for index, each in objects.items() if isinstance(each, Mesh)}
     shared = _shared_meshes(meshes)
     instanced = {index for group in shared for index in group}

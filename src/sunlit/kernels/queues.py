@@ -1,0 +1,81 @@
+"""Paths that wait for their next bounce. What a scene has no use for is not stored."""
+
+from dataclasses import replace
+
+from sunlit.compiler.language import Buffer, kernel, resources, struct
+from sunlit.kernels.geometry.rays import Cone, Hit, Ray
+from sunlit.kernels.maths.vectors import Vec3
+from sunlit.kernels.media.records import PANES, SOLIDS
+from sunlit.kernels.media.solids import Inside
+from sunlit.kernels.photons.records import PHOTONS
+from sunlit.kernels.sampling.sobol import Sampler
+from sunlit.kernels.transport.paths import Path, Turn, new_path
+
+
+@struct
+class Basics:
+    """The fields of a live `Path` that every scene needs."""
+
+    ray: Ray
+    hit: Hit
+    depth: int
+    sampler: Sampler
+    throughput: Vec3
+    pdf: float
+    normal: Vec3
+    radiance: Vec3
+    rays: int
+    filter_sign: float
+    cone: Cone
+    eta: float
+    roughness: float
+    sees_page: bool
+
+
+@struct
+class Chain:
+    anchor: float
+    caster: int
+
+
+@resources
+class Queue:
+    basics: Buffer[Basics]
+    chains: Buffer[Chain]
+    insides: Buffer[Inside]
+    turns: Buffer[Turn]
+    slots: Buffer[int]
+
+
+@kernel
+def store_path(queue: Queue, place: int, path: Path) -> None:
+    queue.basics[place] = Basics(
+        path.ray, path.hit, path.depth, path.sampler, path.throughput, path.pdf, path.normal,
+        path.radiance, path.rays, path.filter_sign, path.cone, path.eta, path.roughness,
+        path.sees_page,
+    )  # fmt: skip
+    if PHOTONS:
+        queue.chains[place] = Chain(path.anchor, path.caster)
+    if SOLIDS:
+        queue.insides[place] = path.inside
+    if PANES:
+        queue.turns[place] = path.turn
+
+
+@kernel
+def load_path(queue: Queue, place: int) -> Path:
+    kept = queue.basics[place]
+    path = replace(
+        new_path(kept.ray, kept.sampler), hit=kept.hit, depth=kept.depth,
+        throughput=kept.throughput, pdf=kept.pdf, normal=kept.normal, radiance=kept.radiance,
+        rays=kept.rays, filter_sign=kept.filter_sign, cone=kept.cone, eta=kept.eta,
+        roughness=kept.roughness, sees_page=kept.sees_page,
+    )  # fmt: skip
+    if PHOTONS:
+        chain = queue.chains[place]
+        path = replace(path, anchor=chain.anchor, caster=chain.caster)
+    if SOLIDS:
+        path = replace(path, inside=queue.insides[place])
+    if PANES:
+        path = replace(path, turn=queue.turns[place])
+    return path

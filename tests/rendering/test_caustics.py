@@ -119,13 +119,42 @@ def test_a_caustic_shows_in_a_mirror(device):
     assert found == pytest.approx(expected, rel=0.01)
 
 
-def test_a_glossy_surface_shows_the_highlight_of_a_bulb(device):
-    metal = floor(Principled(0.1, metallic=1, roughness=0.25), 1)
+@pytest.mark.parametrize("roughness", [0.08, 0.25])
+def test_a_glossy_surface_shows_the_highlight_of_a_bulb(roughness):
+    metal = floor(Principled(0.1, metallic=1, roughness=roughness), 1)
     found, expected = (
-        picture(Scene([metal, *each], from_above(0.3), [LAMP]), device, spp=512).mean()
+        picture(Scene([metal, *each], from_above(0.3, 0.3), [LAMP]), spp=2048).mean()
         for each in (BULBS["ball"], [])
     )
     assert found == pytest.approx(expected, rel=0.015)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_speck_of_the_picture_gets_photons(seed):
+    speck = floor(Diffuse(0.01), 0.1)
+    found, expected = (
+        picture(Scene([speck, *each], from_above(0.3, 6, 256), [LAMP]), seed=seed, spp=32).mean()
+        for each in (BULBS["ball"], [])
+    )
+    assert 0.6 * expected < found < 1.1 * expected  # It is all edge, where merges are darker.
+
+
+@pytest.mark.filterwarnings("ignore:the picture is black")
+def test_no_photon_gets_under_a_wall():
+    room = block(1, (-1, 0.5, 0), Diffuse())
+    objects = [floor(), room, Sphere((0, 2, 0), 0.05, Glass(1.9))]
+    view = camera((-1.9, 0.8, 0), (0, 0.2, 0), size=(64, 64))
+    assert not picture(Scene(objects, view, [LAMP]), spp=16).any()
+
+
+def test_water_with_a_normal_map_agrees_with_plain_path_tracing():
+    u, v = np.meshgrid(*[np.linspace(0, 2 * np.pi, 64, endpoint=False)] * 2)
+    slopes = np.dstack([np.sin(4 * u) / 2, np.sin(3 * v) / 2, np.ones_like(u)])
+    normals = slopes / np.linalg.norm(slopes, axis=2, keepdims=True)
+    ripples = sunlit.ImageTexture(np.float32(normals / 2 + 0.5))
+    water = floor(Glass(1.33, normal_map=ripples), 3).moved(translate((0, 1, 0)))
+    scene = Scene([DARK_FLOOR, water], from_above(0.5, 1.5), [sun_at(56, angle=20)])
+    assert_agrees_with_plain(scene, plain_spp=8192)
 
 
 def test_a_pool_shows_its_caustics_at_64_samples(device):

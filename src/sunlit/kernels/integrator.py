@@ -75,7 +75,7 @@ def shade(world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Pa
     if spread_chance(shading.lobes) > 0.0:
         path = connect_to_light(world, tracer, view, photons, path, shading)
         if PHOTONS:
-            path = gather(path, merged_light(view, photons, path, shading))
+            path = gather(path, merged_light(world.geometry, tracer, view, photons, path, shading))
     path = bounce(world, tracer, view, path, shading, roll(path))
     return play_roulette(path, shading.lobes)
 

@@ -1,12 +1,27 @@
 """The light that the photons around a point bring to a camera path."""
 
 from sunlit.compiler.language import float_bits, kernel, struct, uint
+from sunlit.kernels.geometry.rays import Ray
+from sunlit.kernels.geometry.records import Geometry
+from sunlit.kernels.geometry.surfaces import Surface, step_off
+from sunlit.kernels.geometry.tracers import Tracer
+from sunlit.kernels.geometry.tracing import occluded
 from sunlit.kernels.materials.bsdf import eval_bsdf
 from sunlit.kernels.maths.frames import to_local
 from sunlit.kernels.maths.scalars import NONE, PI
-from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, dot, maximum
+from sunlit.kernels.maths.vectors import (
+    ZERO,
+    Vec2,
+    Vec3,
+    along,
+    dot,
+    largest,
+    length,
+    maximum,
+    normalize,
+)
 from sunlit.kernels.photons.grid import bucket_at, merge_radius
-from sunlit.kernels.photons.records import PhotonMap
+from sunlit.kernels.photons.records import Photon, PhotonMap
 from sunlit.kernels.photons.weights import anchor_at, unmerged_share
 from sunlit.kernels.sampling.sobol import Decision, sample_2d, scramble, to_unit_interval
 from sunlit.kernels.transport.paths import Path
@@ -16,6 +31,8 @@ from sunlit.kernels.transport.view import View
 # A longer list is read in strides, so that no focus is slow. After a bounce, less will do.
 _MOST_READ = 96
 _MOST_READ_LATER = 8
+_MIRROR_PDF = 500.0  # A bounce as narrow as this still shows a clear image.
+_CLEARANCE = 0.25
 
 
 @struct
@@ -25,7 +42,9 @@ class _Choice:
 
 
 @kernel
-def merged_light(view: View, photons: PhotonMap, path: Path, shading: Shading) -> Vec3:
+def merged_light(
+    geometry: Geometry, tracer: Tracer, view: View, photons: PhotonMap, path: Path, shading: Shading
+) -> Vec3:
     """One photon is drawn by its weight to stand for all, so the material is evaluated once."""
     surface = shading.surface
     radius = merge_radius(view.camera, photons, surface.position)
@@ -34,7 +53,7 @@ def merged_light(view: View, photons: PhotonMap, path: Path, shading: Shading) -
     end = photons.starts[bucket + 1]
     if first == end:
         return ZERO
-    most = _MOST_READ_LATER if path.anchor > 0.0 else _MOST_READ
+    most = _MOST_READ_LATER if path.anchor > 0.0 and path.pdf < _MIRROR_PDF else _MOST_READ
     u = sample_2d(path.sampler, Decision.MERGE, path.depth)
     choice = _choose(photons, surface.position, radius, first, end, most, u)
     if choice.photon == NONE:
@@ -49,7 +68,21 @@ def merged_light(view: View, photons: PhotonMap, path: Path, shading: Shading) -
     share = 1.0 - unmerged_share(photons, anchor, photon.caster, photon.brightness)
     # The two cosines differ only across an edge, where the larger keeps the weight bounded.
     beam = choice.strength / (photon.strength * max(abs(cosine), photon.cosine))
-    return maximum(ZERO, response.value - response.sharp) * photon.flux * (beam * share)
+    light = maximum(ZERO, response.value - response.sharp) * photon.flux * (beam * share)
+    if largest(light) > 0.0 and _is_walled_off(geometry, tracer, surface, photon, cosine < 0.0):
+        return ZERO
+    return light
+
+
+@kernel
+def _is_walled_off(
+    geometry: Geometry, tracer: Tracer, surface: Surface, photon: Photon, through: bool
+) -> bool:
+    """The ray aims a little back along the photon's path, so as to clear a curved surface."""
+    origin = step_off(surface, through)
+    offset = photon.position - surface.position
+    offset = along(offset, photon.toward, _CLEARANCE * length(offset))
+    return occluded(geometry, tracer, Ray(origin, normalize(offset), 0.0, length(offset)))
 
 
 @kernel

@@ -55,11 +55,11 @@ class Flight:
 
 
 @kernel
-def start_scout(world: World, tracer: Tracer, view: View, sampler: Sampler) -> Flight:
+def start_scout(world: World, tracer: Tracer, view: View, sampler: Sampler, number: int) -> Flight:
     camera = view.camera
     u = sample_2d(sampler, Decision.PIXEL, 0)
     pixel = int(u.y * camera.height) * camera.width + int(u.x * camera.width)
-    path = replace(start_path(world, tracer, view, pixel, 0), sampler=sampler)
+    path = replace(start_path(world, tracer, view, pixel, number), sampler=sampler)
     route = route_to(world, path, NO_LIGHT, uint(0), 0)
     return Flight(path, Source(route, ONE, 0.0, NONE), 0.0, True, False)
 

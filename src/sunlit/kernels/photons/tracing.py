@@ -9,7 +9,7 @@ from sunlit.kernels.geometry.surfaces import step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.bearings import allows_shift, bearing_of
 from sunlit.kernels.materials.lobes import NO_LOBES
-from sunlit.kernels.materials.records import CUTOUTS
+from sunlit.kernels.materials.records import CUTOUTS, Material
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH, SHARP_WIDTH, only_sharp, sharp_chance
 from sunlit.kernels.maths.scalars import BELOW_ONE, INFINITY, INV_PI, NONE, power, ratio
 from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, average, dot, largest
@@ -23,13 +23,14 @@ from sunlit.kernels.transport.connections import connect, is_connectable
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.roulette import play_roulette
 from sunlit.kernels.transport.scattering import bounce, leave, roll
-from sunlit.kernels.transport.shading import Shading, prepare_shading
+from sunlit.kernels.transport.shading import Shading, first_sharp_width, prepare_shading
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.transport.visibility import find_surface, pass_through
 from sunlit.kernels.world import World
 
 _LOST = Photon(ZERO, 0.0, ZERO, 0.0, ZERO, 0.0, NONE, 0)
 _SCOUT_LANDING = 0.6
+_POLISHED_LANDING = 0.25  # Such a lobe shows only a small highlight of what lands on it.
 # Of what enters a pane, only its echoes are left to photons. So they reflect more often there.
 _ECHO_BOUNCES = 8  # Enough for triple glazing.
 
@@ -42,7 +43,7 @@ def trace_photons(world: World, tracer: Tracer, view: View, aim: Aim, volley: Vo
         light = sample_1d(sampler, Decision.LIGHT, 0)
         site = choose_site(world.geometry, aim, volley, number, light)
         if volley.from_camera:
-            flight = start_scout(world, tracer, view, sampler)
+            flight = start_scout(world, tracer, view, sampler, number)
         else:
             flight = start_photon(world, tracer, view, site, sampler)
         photon = _fly(world, tracer, view, flight)
@@ -80,13 +81,15 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
         if is_bulb(world.geometry, path.hit.primitive):
             path = pass_through(path, surface)
             continue
-        shading = prepare_shading(world, path, surface, world.geometry.objects[surface.object])
+        owner = world.geometry.objects[surface.object]
+        material = world.materials.table[owner.material]
+        shading = prepare_shading(world, path, surface, owner)
         # Light that has only crossed panes is left to shadow rays, from here or for another photon.
         is_spare = False
         if not (has_turned or is_first):
             light = bearing_of(source.route.light)
             is_spare = is_connectable(world, path.turn.passage, step_off(surface, False), light)
-        landing = 0.0 if is_first or is_spare else _landing_chance(shading, is_scout)
+        landing = 0.0 if is_first or is_spare else _landing_chance(material, shading, is_scout)
         if sample_1d(path.sampler, Decision.LANDING, path.depth) < landing:
             share = path.throughput * (path.eta**2 / landing)
             share = share * shading.lobes.albedo if is_scout else share
@@ -124,13 +127,16 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
 
 
 @kernel
-def _landing_chance(shading: Shading, is_scout: bool) -> float:
+def _landing_chance(material: Material, shading: Shading, is_scout: bool) -> float:
+    """A glossy lobe can both merge a photon and pass it on."""
     lobes = shading.lobes
     passing = sharp_chance(lobes, SHARP_WIDTH) if shading.is_fixed else lobes.delta.chance
-    clear = sharp_chance(lobes, CLEAR_WIDTH) if shading.is_fixed and shading.pane < 0 else passing
-    if is_scout:
-        return _SCOUT_LANDING * (1.0 - clear)
-    return ratio(1.0 - clear, 1.0 - clear + passing)  # A glossy lobe counts both ways.
+    merging = 1.0 - passing
+    if shading.is_fixed and shading.pane < 0:
+        clear = sharp_chance(lobes, CLEAR_WIDTH)
+        polished = clear - sharp_chance(lobes, first_sharp_width(material))
+        merging = 1.0 - clear + _POLISHED_LANDING * polished
+    return _SCOUT_LANDING * merging if is_scout else ratio(merging, merging + passing)
 
 
 @kernel

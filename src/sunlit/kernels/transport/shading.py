@@ -86,12 +86,18 @@ def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -
     is_fixed = not REGULARIZED or material.roughness_slot == NONE
     pane = _pane_at(world, path.hit, material, found.lobes) if PANES and is_fixed else BENDS
     # The first lobe on a path that is at all rough merges. Later ones pass photons on, if they can.
-    width = SHARP_WIDTH if path.anchor > 0.0 or pane >= 0 else CLEAR_WIDTH
+    width = SHARP_WIDTH if path.anchor > 0.0 or pane >= 0 else first_sharp_width(material)
     lobes = replace(normalized(found.lobes), sharp_width=width if is_fixed else 0.0)
     outgoing = to_local(found.frame, -path.ray.direction)
     return Shading(
         surface, found.frame, outgoing, lobes, found.roughness, is_fixed, pane, boundary.beyond
     )
+
+
+@kernel
+def first_sharp_width(material: Material) -> float:
+    """Any gloss can show the highlight of a bulb. Clear glass is better at passing photons on."""
+    return CLEAR_WIDTH if material.transmits else 0.0
 
 
 @kernel
@@ -149,7 +155,7 @@ def _with_varying_inputs(
     frame = frame_toward(smooth, space.x)
     for slot in range(material.slots if TEXTURED and material.normal_slots != 0 else 0):
         if material.normal_slots >> slot & 1 != 0:
-            normal = _mapped(xyz(slots[slot]), space, surface.side, smooth, outgoing)
+            normal = _mapped(xyz(slots[slot]), space, surface.side, smooth, outgoing, material)
             if slot == NORMAL_SLOT:
                 frame = frame_toward(normal, space.x)
             local = to_local(frame, normal)
@@ -182,14 +188,19 @@ def _is_set(normal_map: Vec3) -> bool:
 
 
 @kernel
-def _mapped(normal_map: Vec3, space: Frame, side: float, smooth: Vec3, outgoing: Vec3) -> Vec3:
-    """A mapped normal, bent so that it reflects the view above the surface (Keller et al. 2017)."""
+def _mapped(
+    normal_map: Vec3, space: Frame, side: float, smooth: Vec3, outgoing: Vec3, material: Material
+) -> Vec3:
+    """A mapped normal, bent so that it reflects the view above the surface (Keller et al. 2017).
+
+    That of glass is not, or light would take another way through it than sight does.
+    """
     if not _is_set(normal_map):
         return smooth
     normal = side * normalize(to_world(space, normal_map))
     mirrored = reflect(outgoing, _facing_viewer(normal, outgoing))
     shortfall = 0.5 * _MIN_COSINE - dot(mirrored, smooth)
-    if shortfall > 0.0:
+    if shortfall > 0.0 and not material.transmits:
         normal = normalize(outgoing + normalize(along(mirrored, smooth, shortfall)))
     return _facing_viewer(normal, outgoing)
 

@@ -186,7 +186,7 @@ def _caustic(
 ) -> Vec3:
     """The light that comes by sharp lobes, and that no shadow ray from here can find."""
     if PHOTONS:
-        path = gather(path, merged_light(view, photons, path, shading))
+        path = gather(path, merged_light(world.geometry, tracer, view, photons, path, shading))
     path = replace(path, anchor=1.0, eta=1.0)
     first = path.depth
     while path.depth <= view.max_depth:

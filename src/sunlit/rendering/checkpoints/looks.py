@@ -14,6 +14,7 @@ from sunlit.kernels.materials.ggx import MIN_ALPHA
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.pack.contacts import lets_rays_through
 from sunlit.pack.images import Convention
+from sunlit.pack.needs import normal_maps
 from sunlit.pack.optics import has_delta_lobe, optics_of
 from sunlit.rendering.checkpoints.interiors import absorbers_hold_things, miswound_objects
 from sunlit.scene.extents import centres_and_radius
@@ -161,6 +162,10 @@ def _has_smooth_principled_glass(prepared: "PreparedScene") -> bool:
     return is_smooth and bool(prepared.staged.regularization)
 
 
+def _has_bumpy_glass(prepared: "PreparedScene") -> bool:
+    return any(optics_of(each).transmits and normal_maps(each) for each in _materials(prepared))
+
+
 def _has_glass(prepared: "PreparedScene") -> bool:
     return bool(prepared.packed.world.materials.table.array["transmits"].any())
 
@@ -202,6 +207,7 @@ CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(3, "the light on things inside absorbing solids"): _has_things_in_absorbers,
     Change(3, "shadow catchers among smooth objects or several lights"): _has_biased_catcher,
     Change(3, "smooth Principled glass under regularisation"): _has_smooth_principled_glass,
+    Change(3, "glass with a normal map"): _has_bumpy_glass,
     CAUSTICS: _has_punctual_caustics,
     _CAMERA_INSIDE: _has_solids,
     _CLEAR_ALPHA: _has_glass,

@@ -28,7 +28,8 @@ from sunlit.rendering.photons.patches import Patches
 from sunlit.rendering.photons.plan import FEWEST_PIXELS, Plan
 from sunlit.scene.scene import MAX_SPP
 
-_SCOUT_BITS = 9
+_SCOUT_BITS = 9, 12, 15, 18
+_FEWEST_WATCHERS = 48
 _WATCHER_SIZE = 1 / 12  # Of the view's width.
 _GLANCES = 2048
 _FIRST_TRIAL_BITS = 13
@@ -70,7 +71,10 @@ def make_plan(
 
     if not len(casters.patches):
         return None
-    watchers = _watchers(*shoot(_idle_aim(casters), _SCOUT_BITS, from_camera=True))
+    for bits in _SCOUT_BITS:  # What is in view may be a small part of the picture.
+        watchers = _watchers(*shoot(_idle_aim(casters), bits, from_camera=True))
+        if len(watchers) >= _FEWEST_WATCHERS:
+            break
     if not len(watchers):
         return None
     pixels = view.camera.width * view.camera.height
@@ -89,7 +93,7 @@ def make_plan(
     bits = int(np.clip(pixels.bit_length() - 3, *_TRIAL_BITS))
     for volleys in range(2, _MOST_VOLLEYS + 1):
         leads = found.leads()
-        is_settled = volleys >= _FEWEST_VOLLEYS and leads.max() <= _LARGEST_LEAD * leads.sum()
+        is_settled = volleys >= _FEWEST_VOLLEYS and leads.max() < _LARGEST_LEAD * leads.sum()
         is_last = is_settled or volleys == _MOST_VOLLEYS
         patches.learn(trials, found.worths if is_last else leads)
         photons, trials = shoot(patches.aim(), bits)

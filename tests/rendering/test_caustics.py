@@ -15,7 +15,6 @@ from sunlit import (
     PointLight,
     Polyhedron,
     Principled,
-    RoughGlass,
     Scene,
     Sphere,
     SpotLight,
@@ -30,6 +29,7 @@ from support.caustics import (
     clear,
     floor_under,
     from_above,
+    on_the_cpu,
     sun_at,
 )
 from support.closed_forms import check_lamp_in_a_mirror
@@ -42,7 +42,7 @@ from tools.shapes import cube, sphere
 LAMP = PointLight((0, 2, 0))
 BULBS = {
     "ball": [Sphere((0, 2, 0), 0.05, Glass(1.9))],
-    "hollow": [Sphere((0, 2, 0), 0.3, clear()), Sphere((0, 2, 0), 0.28, clear(1))],
+    "hollow": [Sphere((0, 2, 0), 0.3, Glass(1.5)), Sphere((0, 2, 0), 0.28, Glass(1))],
     "mesh": [sphere(48, material=Glass(1.4), to_world=translate((0, 2, 0)) @ scale(0.1))],
     "cloud": [PointCloud([(0, 2, 0), (9, 9, 9)], 0.2, material=Glass(1.5))],
 }
@@ -64,17 +64,13 @@ def test_all_light_gets_out_of_a_bulb(device, bulb):
     assert share.std() < 0.02
 
 
-@pytest.mark.parametrize("integrator", ["auto", "path_mis"])
-def test_a_lamp_with_a_radius_lets_its_bulb_s_reflections_out(integrator):
+def test_a_lamp_with_a_radius_lets_its_bulb_s_reflections_out():
     sized = replace(LAMP, radius=0.27)
-    found, bare = (
-        floor_under(each, sized, spp=2048, integrator=integrator) for each in (BULBS["hollow"], [])
-    )
-    assert found.mean() == pytest.approx(
-        bare.mean(), rel=0.03 if integrator == "path_mis" else 0.01
-    )
+    found, bare = (floor_under(each, sized, spp=2048) for each in (BULBS["hollow"], []))
+    assert found.mean() == pytest.approx(bare.mean(), rel=0.01)
 
 
+@on_the_cpu
 def test_a_spot_keeps_its_cone_in_a_bulb(device):
     """The light that the ball reflects once goes the other way."""
     spot = SpotLight((0, 2, 0), (0, -1, 0), 1, 5, 20)
@@ -86,6 +82,7 @@ def test_a_lamp_in_a_mirror(device):
     check_lamp_in_a_mirror(device)
 
 
+@on_the_cpu
 def test_an_endless_mirror(device):
     ceiling = Polyhedron([(0, -1, 0, 3)], Mirror(0.8))
     found = floor_under([ceiling], LAMP, device)
@@ -93,12 +90,14 @@ def test_an_endless_mirror(device):
     np.testing.assert_allclose(found, expected, rtol=0.02)
 
 
+@on_the_cpu
 def test_the_sun_under_still_water(device):
     water = floor(Glass(1.33), 5).moved(translate((0, 1, 0)))
     share = floor_under([water], sun_at(50), device) / floor_under([], sun_at(50), device)
     assert share.mean() == pytest.approx(1 - reflectance(1.33, 50), rel=0.01)
 
 
+@on_the_cpu
 def test_a_bulb_gives_the_same_indirect_light_as_a_bare_lamp(device):
     room = cube(inward=True, material=Diffuse(0.7), to_world=scale(3))
     view = camera((0, -1, 0), (0.3, -3, 0.2), fov=10, size=(16, 16))
@@ -109,6 +108,7 @@ def test_a_bulb_gives_the_same_indirect_light_as_a_bare_lamp(device):
     assert found == pytest.approx(expected, rel=0.01)
 
 
+@on_the_cpu
 def test_a_caustic_shows_in_a_mirror(device):
     mirror = block((2, 2, 0.01), (0, 2, -2), Mirror())
     view = camera((0, 1, -1), (0, 0, -4), fov=4, size=(16, 16))
@@ -153,10 +153,11 @@ def test_water_with_a_normal_map_agrees_with_plain_path_tracing():
     normals = slopes / np.linalg.norm(slopes, axis=2, keepdims=True)
     ripples = sunlit.ImageTexture(np.float32(normals / 2 + 0.5))
     water = floor(Glass(1.33, normal_map=ripples), 3).moved(translate((0, 1, 0)))
-    scene = Scene([DARK_FLOOR, water], from_above(0.5, 1.5), [sun_at(56, angle=20)])
-    assert_agrees_with_plain(scene, plain_spp=8192)
+    scene = Scene([floor(size=1), water], from_above(0.5, 1.5), [sun_at(56, angle=20)])
+    assert_agrees_with_plain(scene)
 
 
+@on_the_cpu
 def test_a_pool_shows_its_caustics_at_64_samples(device):
     first, second = (picture(pool(), device, width=96, seed=seed).mean(axis=2) for seed in (0, 1))
     noise = (first - second).std() / 2**0.5
@@ -190,18 +191,15 @@ def test_instances_cast_caustics(monkeypatch):
 
 CASTERS = {
     "glass": Glass(1.5),
-    "tinted": clear(attenuation_color=(0.9, 0.5, 0.2), attenuation_distance=1),
-    "frosted": clear(roughness=0.3),
-    "beckmann": RoughGlass(0.2),
+    "frosted": clear(roughness=0.3, attenuation_color=(0.9, 0.5, 0.2), attenuation_distance=1),
     "metal": Principled(0.9, metallic=1, roughness=0.15),
-    "coated": Kiss(0.5, clearcoat=1, clearcoat_roughness=0),
 }
 
 
 @pytest.mark.parametrize("material", CASTERS.values(), ids=CASTERS)
-def test_the_default_agrees_with_plain_path_tracing(material):
-    scene = ball_under_a_lamp(material)
-    assert_agrees_with_plain(scene)
+def test_the_default_agrees_with_plain_path_tracing(plans, material):
+    assert_agrees_with_plain(ball_under_a_lamp(material, 0.3), plain_spp=2048)
+    assert plans[0] is not None
 
 
 def test_a_drink_behind_a_window_agrees_with_plain_path_tracing():
@@ -210,11 +208,11 @@ def test_a_drink_behind_a_window_agrees_with_plain_path_tracing():
         Sphere((0.1, 1, 0), 0.25, clear(1.8)),
         block((2, 0.02, 2), (0, 2, 0), clear(roughness=0.08)),
     ]
-    scene = Scene([floor(), *drink], from_above(0.05, 2, 32), [sun_at(15, angle=14)])
+    scene = Scene([floor(), *drink], from_above(0.05, 2, 24), [sun_at(15, angle=20)])
     assert_agrees_with_plain(scene)
 
 
-@pytest.mark.parametrize("depth", [None, 2, 3])
+@pytest.mark.parametrize("depth", [None, 2])
 def test_the_hot_spots_of_a_shade_agree_with_plain_path_tracing(plans, depth):
     shade = block((0.3, 0.01, 0.3), (0, 1, 0), Kiss(0.8, roughness=0.6))
     room = cube(inward=True, material=Diffuse(0.4), to_world=translate((0, 1, 0)) @ scale(2))

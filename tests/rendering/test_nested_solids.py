@@ -1,29 +1,16 @@
 """Solids in and across one another: their indices, their colours, and what starts inside them."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
-from sunlit import (
-    AreaLight,
-    Camera,
-    Diffuse,
-    Environment,
-    Glass,
-    PointLight,
-    Scene,
-    Sphere,
-    look_at,
-    translate,
-)
-from support.caustics import DARK_FLOOR, clear, from_above
+from sunlit import Camera, Environment, Glass, PointLight, Scene, Sphere, Unlit, look_at, translate
+from support.caustics import DARK_FLOOR, clear, from_above, on_the_cpu
 from support.glassware import block, flipped, joined, part
 from support.optics import reflectance, through_faces
 from support.scenes import floor, picture
 from tools.shapes import cube
 
-SCREEN = replace(floor(Diffuse(0), 1).moved(translate((0, -10, 0))), light=AreaLight(1))
+SCREEN = floor(Unlit(1), 1).moved(translate((0, -10, 0)))
 AMBER = np.array([0.9, 0.45, 0.08])
 
 
@@ -37,7 +24,7 @@ def slab(thickness, material, width=2, y=0, **fields):
 
 def seen_through(objects, device, height=3):
     """A white screen far behind the objects, in the dark. Bent rays miss it."""
-    scene = Scene([*objects, SCREEN], from_above(height, 0.4))
+    scene = Scene([*objects, SCREEN], from_above(height, 0.4), environment=None)
     return picture(scene, device, spp=256).mean(axis=(0, 1), dtype=float)
 
 
@@ -48,6 +35,7 @@ def test_a_boundary_goes_by_the_indices_on_both_sides(device, outer, inner):
     np.testing.assert_allclose(found, expected, rtol=0.004)
 
 
+@on_the_cpu
 def test_solids_nest_eight_deep(device):
     indices = [1.3, 1.8, 1.1, 2.2, 1.4, 1.0, 1.7, 1.2]
     slabs = [slab(2 - depth / 5, clear(ior), 3 - depth / 5) for depth, ior in enumerate(indices)]
@@ -56,6 +44,7 @@ def test_solids_nest_eight_deep(device):
     np.testing.assert_allclose(seen_through(slabs[::-1], device), expected, rtol=0.01)
 
 
+@on_the_cpu
 def test_solids_that_touch_have_one_boundary(device):
     found = seen_through([slab(1, clear(1.5), y=0.5), slab(1, clear(2), y=-0.5)], device)
     expected = through_faces(*reflectance(np.array([1.5, 2 / 1.5, 2])))
@@ -84,6 +73,7 @@ def test_the_smaller_solid_fills_an_overlap_unless_the_other_has_priority(device
     np.testing.assert_allclose(found, AMBER**length, rtol=0.02)
 
 
+@on_the_cpu
 def test_relative_glass_keeps_its_own_ratio(device):
     bubble = slab(0.5, Glass(1 / 1.5, relative=True), 1.5)
     found = seen_through([slab(1, clear(2)), bubble], device)
@@ -108,19 +98,23 @@ def test_light_is_absorbed_on_its_way_from_a_lamp_inside(device, integrator, dis
 def test_a_camera_may_start_inside_several_solids(device, height):
     card = SCREEN.moved(translate((0, 10, 0)))
     water = [slab(8, tinted(1.33, 0.1), 4), slab(4, tinted(1.5), 3)]
-    found = picture(Scene([card, *water], from_above(height, 0.4)), device).mean(axis=(0, 1))
+    found = picture(Scene([card, *water], from_above(height, 0.4), [], None), device).mean(
+        axis=(0, 1)
+    )
     np.testing.assert_allclose(found, AMBER**height, rtol=0.002)
 
 
+@on_the_cpu
 def test_a_camera_may_be_half_under_water(device):
-    wall = block((5, 5, 0.1), (0, 0, -2.1), Diffuse(0), light=AreaLight(1))
+    wall = block((5, 5, 0.1), (0, 0, -2.1), Unlit(1))
     view = Camera(look_at((0, 0, 0), (0, 0, -1)), ortho_width=1, width=8, height=8)
-    rgb = picture(Scene([wall, slab(4, tinted(1.33), 4, y=-2)], view), device)
+    rgb = picture(Scene([wall, slab(4, tinted(1.33), 4, y=-2)], view, [], None), device)
     np.testing.assert_allclose(rgb[:2], 1, rtol=0.002)
     np.testing.assert_allclose(rgb[6:].mean(axis=(0, 1)), AMBER**2, rtol=0.002)
 
 
 @pytest.mark.parametrize("faces", [[4], [0, 4, 10], [1, 2, 3, 7, 8]])
+@on_the_cpu
 def test_a_solid_with_flipped_faces_looks_the_same(device, faces):
     whole = block(0.5, material=tinted(1.5))
     view = Camera(look_at((2, 3, 4), (0, 0, 0)), 20, 16, 16)
@@ -131,11 +125,13 @@ def test_a_solid_with_flipped_faces_looks_the_same(device, faces):
     np.testing.assert_allclose(*(each.mean(axis=(0, 1)) for each in pictures), rtol=0.005)
 
 
+@on_the_cpu
 def test_a_path_that_leaves_by_a_hole_forgets_the_solid(device):
     bottomless = ~(cube().positions[cube().triangles][..., 1] == -1).all(axis=1)
     ink = part(block(0.5, material=tinted(1)), bottomless)
     np.testing.assert_allclose(seen_through([ink], device), AMBER, rtol=0.01)
 
 
+@on_the_cpu
 def test_an_open_sheet_absorbs_nothing(device):
     np.testing.assert_allclose(seen_through([floor(tinted(1), 2)], device), 1, rtol=0.002)

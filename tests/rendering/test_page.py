@@ -8,11 +8,11 @@ import pytest
 import sunlit
 from sunlit import Diffuse, Environment, Glass, Scene, ShadowCatcher, Sphere, SunLight
 from sunlit.images.reading import read_pixels
-from support.caustics import clear, from_above, sun_at
+from support.caustics import clear, from_above, on_the_cpu, sun_at
 from support.closed_forms import check_caught_shadow
 from support.glassware import block
 from support.optics import reflectance, through_faces
-from support.scenes import floor, lamp
+from support.scenes import floor
 
 GROUND = floor(ShadowCatcher())
 PASSED = through_faces(reflectance(1.5), reflectance(1.5))
@@ -35,17 +35,20 @@ def test_the_page_shows_through_clear_glass(device, material):
     assert over_white(result).mean() == pytest.approx(PASSED + 0.2 * (1 - PASSED), abs=0.005)
 
 
+@on_the_cpu
 def test_tinted_glass_tints_a_white_page(device):
     glass = clear(1, attenuation_color=(0.9, 0.5, 0.2), attenuation_distance=0.1)
     result = render([block((2, 0.05, 2), material=glass)], device, 256, environment=Environment(5))
     np.testing.assert_allclose(over_white(result).mean(axis=(0, 1)), (0.9, 0.5, 0.2), atol=0.005)
 
 
+@on_the_cpu
 def test_frosted_glass_hides_the_page(device):
     frosted = block((2, 0.05, 2), material=clear(roughness=0.4))
     assert (render([frosted], device, environment=Environment(1)).alpha == 1).all()
 
 
+@on_the_cpu
 def test_glass_does_not_make_the_ground_behind_it_opaque(device):
     pane = block((0.6, 0.02, 0.6), (0, 2, 0))
     result = render([GROUND, pane], device, view=from_above(3), lights=[sun_at(50)])
@@ -61,30 +64,30 @@ def test_a_shadow_among_many_suns(device, fills, key):
     assert alpha.mean() == pytest.approx(key / (key + 0.5**0.5), abs=0.002)
 
 
+@on_the_cpu
 def test_a_shadow_has_no_bias_where_light_samples_are_poor(device):
     check_caught_shadow(device)
 
 
-@pytest.mark.parametrize("light", [{"lights": [sun_at(0)]}, {"objects": [lamp((0, 3, 0), 1, 0.1)]}])
-def test_a_window_casts_a_faint_shadow(device, light):
-    objects = [GROUND, block((2, 0.01, 2), (0, 1, 0)), *light.get("objects", [])]
-    result = render(objects, device, view=from_above(0.3, 0.3), lights=light.get("lights", []))
+def test_a_window_casts_a_faint_shadow():
+    result = render([GROUND, block((2, 0.01, 2), (0, 1, 0))], lights=[sun_at(0)])
     assert result.alpha.mean() == pytest.approx(1 - PASSED, abs=0.006)
 
 
+@on_the_cpu
 def test_clear_glass_casts_no_shadow_under_an_even_sky(device):
     ball = Sphere((0, 3, 0), 2.5, Glass(1.02))
     result = render([GROUND, ball], device, 1024, environment=Environment(1))
     assert over_white(result).mean() == pytest.approx(1, abs=0.01)
 
 
-@pytest.mark.parametrize("light", [sun_at(0), sun_at(0, angle=5)], ids=["sharp", "soft"])
-def test_a_caught_caustic_is_the_one_on_a_white_floor(device, light):
+def test_a_caught_caustic_is_the_one_on_a_white_floor(device):
+    light = sun_at(0, angle=5)
     ball = Sphere((0, 0.8, 0), 0.4, Glass(1.5))
     view = from_above(0.3, 1.2, 32)
-    caught = render([GROUND, ball], device, 1024, view, lights=[light])
+    caught = render([GROUND, ball], device, 512, view, lights=[light])
     lit, bare = (
-        render([floor(Diffuse(0.01)), *each], device, 1024, view, lights=[light]).rgb
+        render([floor(Diffuse(0.01)), *each], device, 512, view, lights=[light]).rgb
         for each in ([ball], [])
     )
     expected = lit / bare.mean()

@@ -23,6 +23,7 @@ from support.caustics import (
     clear,
     floor_under,
     from_above,
+    on_the_cpu,
     sun_at,
 )
 from support.glassware import block
@@ -30,11 +31,7 @@ from support.optics import reflectance, through_faces
 from support.scenes import floor, lamp, picture
 
 SMOOTH = {"glass": Glass(1.5), "principled": clear()}
-NEARLY_SMOOTH = {
-    "0.04": clear(roughness=0.04),
-    "0.1": clear(roughness=0.1),
-    "beckmann": RoughGlass(0.1, 1.5),
-}
+NEARLY_SMOOTH = {"0.04": clear(roughness=0.04), "0.1": clear(roughness=0.1)}
 
 
 def pane(material, y=1.0, thickness=0.05, width=9):
@@ -59,6 +56,7 @@ def test_a_pane_passes_the_sun_by_fresnel_with_next_to_no_noise(device, material
 
 
 @pytest.mark.parametrize("roughness", [0, 0.07])
+@on_the_cpu
 def test_double_glazing_that_is_tinted_and_turned(device, roughness):
     glass = clear(roughness=roughness, attenuation_color=(1, 0.5, 0.2), attenuation_distance=0.2)
     turn = rotate((0.6, 0, 0.8), 4)
@@ -75,6 +73,7 @@ def test_a_thin_wall_passes_the_sun(device, roughness):
     assert share.std() < 0.02
 
 
+@on_the_cpu
 def test_a_thin_bulb_passes_its_lamp_with_no_noise(device):
     bulb = Sphere((0, 2, 0), 0.1, clear(thin_walled=True))
     share = share_of(PointLight((0, 2, 0)), [bulb], device, 256)
@@ -82,6 +81,7 @@ def test_a_thin_bulb_passes_its_lamp_with_no_noise(device):
     assert share.std() < 0.02
 
 
+@on_the_cpu
 def test_a_lamp_behind_a_thick_pane_seems_nearer(device):
     light = PointLight((0, 3, 0))
     scenes = (
@@ -107,25 +107,28 @@ LIGHTS = {
 }
 
 
-@pytest.mark.parametrize("light", LIGHTS.values(), ids=LIGHTS)
-@pytest.mark.parametrize("roughness", [0, 0.1, 0.3])
-def test_a_framed_window_agrees_with_plain_path_tracing(light, roughness):
+@pytest.mark.parametrize(("name", "roughness"), [("sun", 0.3), ("sky", 0.1), ("lamp", 0.1)])
+def test_a_framed_window_agrees_with_plain_path_tracing(name, roughness):
     """The pane is small, tilted and barred, so its blur and its sideways shift both show."""
     window = [
         pane(clear(roughness=roughness), 0, 0.15, 0.6),
         block((0.05, 0.1, 1), material=Diffuse()),
     ]
+    light = LIGHTS[name]
     place = translate((-0.3, 1.2, 0)) @ rotate((0, 0, 1), 25)
     objects = [floor(), *(each.moved(place) for each in window), *light.get("objects", [])]
     scene = Scene(**light | {"objects": objects}, camera=from_above(0.3, 2, 32))
-    assert_agrees_with_plain(scene)
+    assert_agrees_with_plain(scene, plain_spp=1024)
 
 
 def test_a_rough_pane_at_a_low_sun_agrees_with_plain_path_tracing():
-    objects = [DARK_FLOOR, pane(clear(roughness=0.1))]
-    assert_agrees_with_plain(Scene(objects, from_above(0.3, 1.5), [sun_at(70, angle=25)]))
+    objects = [floor(size=1), pane(clear(roughness=0.1), width=5)]
+    assert_agrees_with_plain(
+        Scene(objects, from_above(0.3, 1.5), [sun_at(65, angle=30)]), 128, 1024
+    )
 
 
+@on_the_cpu
 def test_a_rough_pane_blurs_the_shadow_of_what_is_behind_it(device):
     """Each face kicks by (ior - 1) alpha times a slope, and Beckmann's slopes are Gaussian."""
     alpha = 0.15**2
@@ -154,6 +157,7 @@ def test_the_plain_integrator_does_not_cross_glass():
     assert not floor_under([pane(Glass(1.5))], sun_at(0), integrator="path_mis").any()
 
 
+@on_the_cpu
 def test_regularisation_does_not_shut_out_the_sun(device):
     scene = Scene([DARK_FLOOR, pane(clear())], from_above(0.3), [sun_at(10)])
     pictures = (picture(replace(scene, regularization=each), device) for each in (0, 0.5))

@@ -20,8 +20,9 @@ from sunlit import (
     SunLight,
     translate,
 )
+from sunlit.kernels.geometry.records import BULBS
 from sunlit.kernels.lights.punctual import sample_sun
-from sunlit.kernels.lights.records import BULBS, SUN_DISCS
+from sunlit.kernels.lights.records import SUN_DISCS
 from sunlit.kernels.lights.samples import LightSample, Receiver
 from sunlit.kernels.maths.vectors import Vec3
 from sunlit.kernels.recipes import recipe

@@ -1,11 +1,14 @@
 """Scenes for light that passes through glass."""
 
 import numpy as np
+import pytest
 
 import sunlit
 from sunlit import BoxFilter, Camera, Diffuse, Principled, Scene, look_at
 from support.scenes import floor, picture
 
+on_the_cpu = pytest.mark.parametrize("device", ["cpu"])
+"""For a variation of what another test shows on both devices, since each takes long to compile."""
 DARK_FLOOR = floor(Diffuse(0.01), 1)
 """Next to none of its light is what it sent up and got back."""
 

@@ -9,7 +9,7 @@ BROADEST_LIGHT = 0.1
 """In steradians. Bounced rays find a light of this size well enough."""
 
 _GOOD_STARTS = 12
-_NEARBY = 0.5
+_NEARBY = 2.0
 _STARKEST = 1e9
 # Where caustics are all the light, there is a photon for each camera path. Hot spots get fewer,
 # since the paths that bounce twice around them stay noisy.

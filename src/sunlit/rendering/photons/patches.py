@@ -15,7 +15,7 @@ _FINEST_LIGHT = 1 / 64
 _MOST_SPLITS = 16  # After one volley.
 # What it takes for a patch to be split.
 _FEWEST_TRIALS = 48
-_LEAST_SPLIT_CHANCE = 1 / 128
+_LEAST_SPLIT_CHANCE = 1 / 512
 _FEWEST_HITS_FOR_LIGHTS = 24
 # A patch that seemed worthless may have been unlucky, and would then give rare, bright photons.
 _MEMORY = 64  # Its old chance counts as this many trials.

@@ -35,8 +35,8 @@ _GLANCES = 2048
 _FIRST_TRIAL_BITS = 13
 _TRIAL_BITS = 15, 17
 _FEWEST_VOLLEYS = 5
-_MOST_VOLLEYS = 10
-_LARGEST_LEAD = 0.005  # A photon with a larger share shows that more is to be found.
+_MOST_VOLLEYS = 14
+_LARGEST_LEAD = 0.002  # A photon with a larger share shows that more is to be found.
 # Photons pay if camera paths would find the same light with more relative variance than this.
 _TOLERABLE_NOISE = 2.0
 _LEAST_GLARE = 4  # Times the brightness of the picture.

@@ -58,7 +58,7 @@ def test_stored_identities_of_both_versions_still_hold(name):
     assert {str(version): parts for version, parts in found.parts.items()} == STORED[name]
     tinted_glass = ["the specular inputs of Principled glass"] if name == "materials" else []
     assert [each.what for each in found.changes if each.look == 2] == tinted_glass
-    assert sum(each.look == 3 for each in found.changes) == (3 if name == "materials" else 0)
+    assert sum(each.look == 3 for each in found.changes) == (4 if name == "materials" else 0)
 
 
 def defaults():

@@ -218,7 +218,7 @@ def test_the_hot_spots_of_a_shade_agree_with_plain_path_tracing(plans, depth):
     room = cube(inward=True, material=Diffuse(0.4), to_world=translate((0, 1, 0)) @ scale(2))
     objects = [room, shade, lamp((0, 1.15, 0), 300, 0.05), Sphere((1, 0, 0), 0.2, Mirror())]
     scene = Scene(objects, camera((0, 0, 1.9), (0, 1.5, 0), fov=90, size=(32, 24)), max_depth=depth)
-    assert_agrees_with_plain(scene)
+    assert_agrees_with_plain(scene, 2048, 2048)
     assert np.isfinite(plans[0].fluxes[len(objects) + 1])
 
 

@@ -8,7 +8,7 @@ from sunlit.kernels.geometry.records import SHAPES, Geometry
 from sunlit.kernels.geometry.triangles import area_normal, corners_of, face_normal, point_on
 from sunlit.kernels.maths.frames import frame_around, to_world
 from sunlit.kernels.maths.scalars import BELOW_ONE, TAU, exp
-from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, along, dot, normalize
+from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, along, dot, normalize, on_unit_circle
 from sunlit.kernels.photons.records import AIM_BITS, Aim, Patch, Trial, Volley
 from sunlit.kernels.sampling.sobol import scramble, to_unit_interval
 from sunlit.kernels.sampling.warps import on_unit_sphere, refill, sample_barycentrics
@@ -66,14 +66,16 @@ def _site_at(geometry: Geometry, patch: Patch, primitive: int, trial: Trial) -> 
     if SHAPES and primitive >= geometry.first_sphere:
         sphere = geometry.spheres[primitive - geometry.first_sphere]
         # From its anchor, near which a vast sphere is precise.
-        local = on_unit_sphere(2.0 * place.x, place.y)
-        offset = to_world(frame_around(sphere.inward), Vec3(local.x, local.y, 2.0 * place.x))
+        half = on_unit_circle(0.25 * place.x)  # By its polar angle, so patches close in on a pole.
+        drop = 2.0 * half.y**2
+        local = on_unit_sphere(drop, place.y)
+        offset = to_world(frame_around(sphere.inward), Vec3(local.x, local.y, drop))
         position = along(sphere.anchor, offset, sphere.radius)
         return Site(
             hit,
             position,
             patch.glare * normalize(offset - sphere.inward),
-            2.0 * TAU * sphere.radius**2,
+            (TAU * sphere.radius) ** 2 * half.x * half.y,
             trial,
         )
     corners = corners_of(geometry, primitive, patch.instance)

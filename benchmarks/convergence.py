@@ -1,6 +1,6 @@
 """The error of the default integrator against samples, with plain path tracing as the truth.
 
-python -m benchmarks.convergence [--most-spp 4096] [-o convergence.png]
+python -m benchmarks.convergence [--most-spp 1024] [-o convergence.png]
 """
 
 from pathlib import Path
@@ -42,7 +42,7 @@ def measure(scene: sunlit.Scene, counts: list[int]) -> dict[str, list[float]]:
 
 
 @click.command()
-@click.option("--most-spp", default=4096)
+@click.option("--most-spp", default=1024)
 @click.option("-o", "plot", type=Path, default=Path("convergence.png"))
 def main(most_spp: int, plot: Path) -> None:
     counts = [4**power for power in range(1, most_spp.bit_length() // 2 + 1)]

@@ -29,7 +29,7 @@ def denoised(
         return replace(result, rgb=rgb)
     if has_soft_alpha:
         grey = np.repeat(alpha[..., None], 3, axis=2)
-        smooth = denoise(grey, albedo, normal, is_light=False).mean(axis=2).clip(0, 1)
+        smooth = denoise(grey, albedo, normal).mean(axis=2).clip(0, 1)
         alpha = np.where(_anywhere_near(alpha > 0) & _anywhere_near(alpha < 1), smooth, alpha)
     rgb[(result.alpha == 0) & ~result.rgb.any(axis=2)] = 0  # No light bleeds onto the bare page.
     return replace(result, rgb=rgb, alpha=alpha)
@@ -43,11 +43,7 @@ def _anywhere_near(marks: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 
 def denoise(
-    rgb: NDArray[np.float32],
-    albedo: NDArray[np.float32],
-    normal: NDArray[np.float32],
-    *,
-    is_light: bool = True,
+    rgb: NDArray[np.float32], albedo: NDArray[np.float32], normal: NDArray[np.float32]
 ) -> NDArray[np.float32]:
     import pyoidn
 
@@ -57,7 +53,7 @@ def denoise(
         with pyoidn.Filter(device, "RT") as network:
             for name, pixels in images.items():
                 network.set_image(name, pixels, pyoidn.OIDN_FORMAT_FLOAT3)
-            network.set_bool("hdr", is_light)
+            network.set_bool("hdr", True)  # For alpha too: the other network keeps coarse noise.
             network.commit()
             network.execute()
         if error := device.get_error():

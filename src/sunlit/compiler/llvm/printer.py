@@ -44,7 +44,7 @@ def print_module(entry: ir.Function, options: Options) -> str:
     return "\n".join([
         f"@{memory.FAULT_SYMBOL} = global ptr null",
         *module.declarations,
-        *module.definitions,
+        *reversed(module.definitions),  # With callers first, inlining copies each body only once.
         f"{header} {{\n{code.text()}\nret void\n}}",
         'attributes #0 = { nounwind "no-builtins" "min-legal-vector-width"="512" }',
     ])  # fmt: skip

@@ -25,7 +25,8 @@ from sunlit.kernels.work import Tally, Work
 from sunlit.pack.bvh import pack_bvh
 from sunlit.pack.world import PackedScene
 
-_BATCH_SIZE = 2048
+_BATCH_SIZE = 1 << 15
+_QUEUE_SIZE = 2048
 _MAX_LISTED = 48  # Up to this many primitives, testing them all beats any tree.
 
 
@@ -102,7 +103,7 @@ def _new_batch() -> Batch:
     rows: list[type] = [Basics, Chain, Inside, Turn, int]
     return Batch(
         types.zeros(Ticket, _BATCH_SIZE),
-        Queue(*(types.zeros(each, _BATCH_SIZE) for each in rows)),
+        Queue(*(types.zeros(each, _QUEUE_SIZE) for each in rows)),
         types.zeros(Tally, _BATCH_SIZE),
         types.zeros(int, 16),  # A cache line of its own.
     )

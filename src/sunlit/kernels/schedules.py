@@ -13,6 +13,7 @@ from sunlit.kernels.work import Tally, Work
 from sunlit.kernels.world import World
 
 _NOTHING = Tally(ZERO, 0.0, 0.0, 0, 0)
+_FEW = 256
 
 
 @struct
@@ -25,7 +26,7 @@ class Ticket:
 
 @resources
 class Batch:
-    """One thread's scratch memory, small enough to stay in its cache."""
+    """One thread's scratch memory. The queue is small enough to stay in its cache."""
 
     tickets: Buffer[Ticket]
     queue: Queue
@@ -84,16 +85,24 @@ def _trace_batch(
     batch: Batch,
     size: int,
 ) -> None:
-    """Advance all paths a bounce at a time. Only those on a surface queue, so shading is dense."""
+    """Advance the queued paths a bounce at a time. All are on a surface, so shading is dense.
+
+    New paths join them when few are left, so that one trapped in glass does not run alone.
+    """
     batch.survivors[0] = 0
-    for slot in parallel(size):
-        ticket = batch.tickets[slot]
-        path = start_path(
-            world, tracer, view, work.assignments[ticket.assignment].pixel, ticket.sample
-        )
-        _put_away(batch, extend(world, tracer, view, photons, path, True), slot)
-    while batch.survivors[0] > 0:
+    started = 0
+    while started < size or batch.survivors[0] > 0:
         waiting = batch.survivors[0]
+        if waiting < _FEW and started < size:
+            count = min(size - started, len(batch.queue.slots) - waiting)
+            for index in parallel(count):
+                slot = started + index
+                ticket = batch.tickets[slot]
+                pixel = work.assignments[ticket.assignment].pixel
+                path = start_path(world, tracer, view, pixel, ticket.sample)
+                _put_away(batch, extend(world, tracer, view, photons, path, True), slot)
+            started += count
+            continue
         batch.survivors[0] = 0
         for place in parallel(waiting):
             slot = batch.queue.slots[place]

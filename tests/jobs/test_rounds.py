@@ -63,7 +63,7 @@ def test_workers_give_the_local_picture_though_one_is_lost(cluster, monkeypatch)
 @pytest.mark.parametrize("pixels", [plan.FEWEST_PIXELS, 300 * 200, 3840 * 2160, 2**28])
 @pytest.mark.parametrize("share", [1 / 64, 0.4])
 def test_a_round_s_photons_are_bounded_and_their_radius_shrinks(pixels, share):
-    learned = plan.Plan(None, np.ones(1), share, pixels)
+    learned = plan.Plan(None, np.ones(1), share, share / 10, pixels)
     rounds = [round_of(sample, learned.longest_round) for sample in (64, 4096, 2**20)]
     assert all(learned.bits(each) <= 21 for each in rounds)
     first, second, third = map(learned.radius, rounds)

@@ -34,6 +34,11 @@ class Casters(NamedTuple):
     areas: NDArray[np.float64]
 
 
+def caster_count(scene: PackedScene) -> int:
+    """Each object has a number for its sharp lobes, and one for its hot spots."""
+    return 2 * len(scene.world.geometry.objects)
+
+
 def pack_casters(scene: PackedScene) -> Casters:
     """The smooth objects, and both sides of those that may have hot spots."""
     smooth = _cut(scene, scene.smooth)

@@ -15,7 +15,7 @@ from sunlit.devices.base import DeviceError, Fire, Trace
 from sunlit.kernels.lights.records import PUNCTUAL
 from sunlit.kernels.photons.records import PHOTONS, Aim, PhotonMap
 from sunlit.kernels.transport.view import View
-from sunlit.pack.casters import Casters, pack_casters
+from sunlit.pack.casters import Casters, caster_count, pack_casters
 from sunlit.pack.view import view_flags
 from sunlit.pack.world import PackedScene
 from sunlit.rendering.executors.base import Submit, Traced
@@ -103,8 +103,7 @@ class LocalExecutor:
     def _look_ahead(self, view: View) -> Trace:
         """Without photons, but with the kernel that the render will most likely need."""
         is_sure = PUNCTUAL in self._scene.flags and may_need_photons(self._scene, view)
-        casters = 2 * len(self._scene.world.geometry.objects)
-        return self._look(view, no_photons(casters) if is_sure else None)
+        return self._look(view, no_photons(caster_count(self._scene)) if is_sure else None)
 
     def _look(self, view: View, photons: PhotonMap | None) -> Trace:
         flags = view_flags(view, self._scene.flags)

@@ -37,6 +37,9 @@ class Appraisal:
         share = np.sqrt((shares * np.where(self._casters < objects, 1, _GLARE_SHARE**2)).sum())
         self.share = max(float(share), _LEAST_SHARE)
         """How many photons to trace for each camera path."""
+        in_effect = seen.sum() ** 2 / np.square(seen).sum() if seen.any() else 1  # Kish 1965.
+        self.crowding = float(self.share * in_effect / len(seen))
+        """How many of those count toward the picture."""
         self._leads = self._strengths * needs * np.sqrt(trials["importance"])
         self.worths = self._leads / trials["view_width"].clip(np.finfo(np.float32).tiny)
         """In proportion to the noise that each photon adds to the picture."""

@@ -6,14 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from sunlit.compiler import types
-from sunlit.compiler.language import Buffer, Kernel, uint
-from sunlit.compiler.native import NativeKernel, compile_native
+from sunlit.compiler.language import Buffer, uint
+from sunlit.compiler.native import compile_native
 from sunlit.kernels.photons.grid import Sorting, Span, count_members, list_members
 from sunlit.kernels.photons.records import Photon, PhotonMap, Trial, Volley
 from sunlit.kernels.transport.view import View
 from sunlit.rendering.photons.plan import Plan
 
 _FEWEST_BUCKET_BITS = 17
+
+_compiled = functools.cache(compile_native)
 
 
 def no_photons(casters: int = 0) -> PhotonMap:
@@ -69,8 +71,3 @@ class Shower:
 def compile_sorting() -> None:
     _compiled(count_members)
     _compiled(list_members)
-
-
-@functools.cache
-def _compiled(entry: Kernel) -> NativeKernel:
-    return compile_native(entry)

@@ -20,7 +20,8 @@ _FEWEST_BITS = 14
 _USUAL_BITS = 19
 _MOST_BITS = 21
 _SHORTEST_ROUND = 2
-_FIRST_RADIUS = 4.0  # In pixels.
+_FIRST_RADII = 2.0, 4.0  # In pixels.
+_PHOTONS_IN_A_DISC = 2.5
 # With this, the noise of an edge's pixels falls no faster than their bias.
 _SHRINKING = -0.25
 # Photons lie on a lattice, and later bounces of a pixel's samples each meet other ones. So they are
@@ -30,7 +31,8 @@ _TRUST = 3.0
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`share` is the number of photons for each camera path.
+    """`share` is the number of photons for each camera path. `crowding` leaves out those that
+    count for little in the picture.
 
     `pixels` is that of the picture, or `FEWEST_PIXELS`.
 
@@ -41,6 +43,7 @@ class Plan:
     aim: Aim
     fluxes: NDArray[np.float64]
     share: float
+    crowding: float
     pixels: int
 
     @property
@@ -54,9 +57,13 @@ class Plan:
         return min(max(wanted, _FEWEST_BITS), _MOST_BITS)
 
     def radius(self, samples: range) -> float:
-        """As a share of the view's width. It shrinks by round (Knaus and Zwicker 2011)."""
+        """As a share of the view's width. It shrinks by round (Knaus and Zwicker 2011).
+
+        Photons that crowd into view have little noise to hide a blur, so their disc is smaller.
+        """
+        pixels = np.clip(math.sqrt(_PHOTONS_IN_A_DISC / (math.pi * self.crowding)), *_FIRST_RADII)
         served = min(self.pixels, (1 << _MOST_BITS) / (self.share * _SHORTEST_ROUND))
-        first = _FIRST_RADIUS / math.sqrt(served)
+        first = float(pixels) / math.sqrt(served)
         return min(first * math.pow(samples.stop, _SHRINKING), MAX_RADIUS)
 
     def densities(self, samples: range) -> NDArray[np.float32]:

@@ -20,7 +20,7 @@ from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.photons.records import Aim, Photon, Trial, Volley, Watcher
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.work import Assignment
-from sunlit.pack.casters import Casters
+from sunlit.pack.casters import Casters, caster_count
 from sunlit.pack.world import PackedScene
 from sunlit.rendering.photons.appraisal import BROADEST_LIGHT, Appraisal
 from sunlit.rendering.photons.maps import volley_seed
@@ -102,10 +102,10 @@ def make_plan(
             return None
         if is_last:
             break
-    fluxes = found.fluxes(patches.chances_by_caster(2 * objects))
+    fluxes = found.fluxes(patches.chances_by_caster(caster_count(scene)))
     patches.learn(trials, found.worths)
     aim = replace(patches.aim(), watchers=types.zeros(Watcher, 0))
-    return Plan(aim, fluxes, found.share, max(pixels, FEWEST_PIXELS))
+    return Plan(aim, fluxes, found.share, found.crowding, max(pixels, FEWEST_PIXELS))
 
 
 def _idle_aim(casters: Casters) -> Aim:

@@ -5,9 +5,9 @@ import pytest
 
 from sunlit import Camera, Environment, Glass, PointLight, Scene, Sphere, Unlit, look_at, translate
 from support.caustics import DARK_FLOOR, clear, from_above, on_the_cpu
-from support.glassware import block, flipped, joined, part
+from support.glassware import block, flipped, part
 from support.optics import reflectance, through_faces
-from support.scenes import floor, picture
+from support.scenes import floor, joined, picture
 from tools.shapes import cube
 
 SCREEN = floor(Unlit(1), 1).moved(translate((0, -10, 0)))

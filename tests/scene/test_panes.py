@@ -11,7 +11,8 @@ from sunlit.kernels.media.records import BENDS, PANES, SHEETS, SMOOTH
 from sunlit.pack import geometry
 from sunlit.pack.faces import corners_of
 from sunlit.pack.sheets import MAX_SHEETS
-from support.glassware import GLASS, block, flipped, joined, pack
+from support.glassware import GLASS, block, flipped, pack
+from support.scenes import joined
 from tools.shapes import quad, sphere
 
 SLAB = 1, 1, 0.01

@@ -11,7 +11,8 @@ from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.media.records import PANES, SOLIDS
 from sunlit.pack import geometry, overlaps
 from sunlit.pack.shapes import polyhedron_volume
-from support.glassware import GLASS, block, flipped, joined, pack, part
+from support.glassware import GLASS, block, flipped, pack, part
+from support.scenes import joined
 from tools.shapes import quad, sphere
 
 LID = [0, 6]

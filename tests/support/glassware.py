@@ -21,14 +21,6 @@ def block(size=1, at=(0, 0, 0), material=GLASS, **fields):
     return cube(material=material, to_world=sunlit.translate(at) @ stretch, **fields)
 
 
-def joined(*meshes):
-    """One mesh with the first one's material, in which no two faces share a vertex."""
-    placed = [(m.positions @ m.to_world[:3, :3].T + m.to_world[:3, 3])[m.triangles] for m in meshes]
-    positions = np.concatenate(placed).reshape(-1, 3)
-    triangles = np.arange(len(positions)).reshape(-1, 3)
-    return sunlit.Mesh(positions, triangles, material=meshes[0].material)
-
-
 def part(mesh, faces, **fields):
     return replace(mesh, triangles=mesh.triangles[faces], **fields)
 

@@ -38,7 +38,8 @@ def lamp(position, radiance=5, size=0.5, **fields):
 
 
 def joined(*meshes, **fields):
-    """One mesh with the faces of all, each with vertices of its own."""
+    """One mesh with the first one's material and the faces of all, which share no vertices."""
+    fields.setdefault("material", meshes[0].material)
     parts = [(m.positions @ m.to_world[:3, :3].T + m.to_world[:3, 3])[m.triangles] for m in meshes]
     positions = np.concatenate(parts).reshape(-1, 3)
     return Mesh(positions, np.arange(len(positions)).reshape(-1, 3), **fields)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
-from sunlit.compiler.native import NativeKernel, compile_native
+from sunlit.compiler.native import compile_native
 from sunlit.kernels.geometry.records import COINCIDENT, LAYERED, Contacts, Geometry, Lift, Run
 from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.maths.vectors import Vec4
@@ -34,6 +34,8 @@ from sunlit.scene.shapes import Shape, Sphere, is_hidden, light_of
 _SCALE_SAMPLES = 1000
 _SHEET = 0.6  # A solid cannot have this share of its area on one side.
 _BLOCK = 1 << 16
+
+_compiled = functools.cache(compile_native)
 
 
 class PackedContacts(NamedTuple):
@@ -272,8 +274,3 @@ def _trees_to_search(geometry: Geometry, world: _Tree, prototypes: list[_Tree]) 
     for number, tree in enumerate(prototypes):
         tree.keep((tree.marks.sum(axis=1) > 0) | (number in touch_others))
     return [world, *prototypes]
-
-
-@functools.cache
-def _compiled(entry: Callable[..., None]) -> NativeKernel:
-    return compile_native(entry)

@@ -13,6 +13,7 @@ from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.records import ENVIRONMENT, SUN_DISCS
 from sunlit.kernels.materials.lobes import GLOWING, spread_chance
 from sunlit.kernels.materials.records import CUTOUTS, SHADOW_CATCHER
+from sunlit.kernels.materials.sharpness import sharp_chance
 from sunlit.kernels.maths.scalars import INFINITY, NONE
 from sunlit.kernels.maths.vectors import ZERO, average, smallest
 from sunlit.kernels.photons.merging import merged_light
@@ -74,7 +75,7 @@ def shade(world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Pa
         return path
     if spread_chance(shading.lobes) > 0.0:
         path = connect_to_light(world, tracer, view, photons, path, shading)
-        if PHOTONS:
+        if PHOTONS and sharp_chance(shading.lobes, shading.lobes.sharp_width) < 1.0:
             path = gather(path, merged_light(world.geometry, tracer, view, photons, path, shading))
     path = bounce(world, tracer, view, path, shading, roll(path))
     return play_roulette(path, shading.lobes)

@@ -181,12 +181,17 @@ NO_LOBES = Lobes(
 
 
 @kernel
+def is_matched(ior: float, exterior: float) -> bool:
+    return abs(ior - exterior) < NEARLY_MATCHED * exterior
+
+
+@kernel
 def relative_index(at: Incidence, ior: float) -> float:
     """The index beyond the surface over the one before it, for a solid of index `ior`.
 
     It is exactly 1 where the two nearly match, from either side.
     """
-    if abs(ior - at.exterior) < NEARLY_MATCHED * at.exterior:
+    if is_matched(ior, at.exterior):
         return 1.0
     return ior / at.exterior if at.is_front else at.exterior / ior
 

@@ -14,7 +14,7 @@ from sunlit.kernels.maths.boxes import Box, grown, touches
 from sunlit.kernels.maths.frames import frame_around, to_world
 from sunlit.kernels.maths.scalars import INV_PI, log, safe_sqrt, with_sign_of
 from sunlit.kernels.maths.vectors import ZERO, Vec3, along, dot, on_unit_circle, reject
-from sunlit.kernels.media.records import SHEETS, Media, Sheet
+from sunlit.kernels.media.records import BENDS, SHEETS, Media, Sheet
 from sunlit.kernels.sampling.sobol import Decision, Sampler, fork_sampler, sample_2d
 
 # In radians. The faces of a pane are no more parallel than a file's rounding leaves them.
@@ -43,6 +43,11 @@ NO_PASSAGE = Passage(0, 1.0, ZERO, False, uint(0))
 class Kick:
     offset: Vec3
     pdf: float  # Over the sheet's plane.
+
+
+@kernel
+def pane_of(media: Media, primitive: int) -> int:
+    return media.panes[primitive] if primitive < len(media.panes) else BENDS
 
 
 @kernel

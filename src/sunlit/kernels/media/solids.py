@@ -7,6 +7,7 @@ not there.
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.rays import Ray
 from sunlit.kernels.geometry.surfaces import Surface
+from sunlit.kernels.materials.lobes import is_matched
 from sunlit.kernels.maths.boxes import Box, exit_distance, touches
 from sunlit.kernels.maths.scalars import NONE, exp
 from sunlit.kernels.maths.vectors import ONE, Vec3
@@ -41,18 +42,21 @@ class Boundary:
     is_there: bool
     is_entry: bool
     exterior: float  # The index on the side that the solid does not fill.
+    bends: bool  # It is known to, being a solid's with another index on each side.
     beyond: Inside
 
 
 @kernel
 def boundary_at(media: Media, inside: Inside, solid: int, surface: Surface) -> Boundary:
     if not SOLIDS or solid == NONE:
-        return Boundary(True, surface.side > 0.0, 1.0, inside)
+        return Boundary(True, surface.side > 0.0, 1.0, False, inside)
     is_entry = not holds(inside, solid) if media.solids[solid].is_miswound else surface.side > 0.0
     others = _around(media, inside if is_entry else without(inside, solid), surface.position)
     rival = others.upper.a
     exterior = 1.0 if rival == NONE else media.solids[rival if rival < solid else solid].index
-    return Boundary(rival < solid, is_entry, exterior, added(others, solid) if is_entry else others)
+    bends = not is_matched(media.solids[solid].index, exterior)
+    beyond = added(others, solid) if is_entry else others
+    return Boundary(rival < solid, is_entry, exterior, bends, beyond)
 
 
 @kernel

@@ -28,6 +28,7 @@ class Decision(enum.IntEnum):
     SHADOW_LEVEL = 5 << 24
     KICK = 6 << 24
     ROUTE = 7 << 24
+    THINNING = 8 << 24
 
 
 _DECISIONS = 7

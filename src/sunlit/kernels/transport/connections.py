@@ -26,6 +26,7 @@ from sunlit.kernels.media.panes import (
     is_parallel,
     kick_at,
     kicked,
+    pane_of,
     sheets_toward,
 )
 from sunlit.kernels.media.records import PANES, SHEETS, SMOOTH, SOLIDS
@@ -153,9 +154,24 @@ def _pass_face(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path
         throughput=shadow.throughput * (1.0 - opacity),
     )
     may_cross = opacity > 0.0 and shadow.depth < route.max_depth
-    if PANES and may_cross and transmits:
+    if (
+        PANES
+        and may_cross
+        and transmits
+        and (not boundary.bends or _may_shift(world, shadow, route))
+    ):
         passed = _cross_pane(world, tracer, shadow, route, surface, owner, passed)
     return passed
+
+
+@kernel
+def _may_shift(world: World, shadow: Path, route: Route) -> bool:
+    """Whether the face is that of a flat pane by which the route can be moved aside."""
+    pane = pane_of(world.media, shadow.hit.primitive)
+    is_due = pane == SMOOTH
+    if SHEETS and pane >= 0:
+        is_due = route.sheets & ~shadow.turn.passage.sheets & bit(pane) != 0
+    return is_due and allows_shift(world, bearing_of(route.light))
 
 
 @kernel
@@ -171,13 +187,13 @@ def _cross_pane(
     if shading.pane == SMOOTH and lobes.delta.eta == 1.0:
         through = (shadow.throughput - passed.throughput) * lobes.delta.refraction
         return replace(passed, throughput=passed.throughput + through, depth=shadow.depth + 1)
-    if not allows_shift(world, bearing_of(route.light)):
+    if not _may_shift(world, shadow, route):
         return passed
     if shading.pane == SMOOTH:
         eta = lobes.delta.eta
         after = refract(-before, shading.frame.z, eta)
         share = lobes.delta.refraction / eta**2
-    elif SHEETS and shading.pane >= 0 and route.sheets & ~passage.sheets & bit(shading.pane) != 0:
+    elif SHEETS and shading.pane >= 0:
         kick = kick_at(
             world.media, shading.pane, route.light.direction, shadow.sampler, route.depth
         )

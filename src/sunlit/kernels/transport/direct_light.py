@@ -26,10 +26,10 @@ from sunlit.kernels.materials.bsdf import eval_bsdf
 from sunlit.kernels.materials.lobes import BOUNDARIES
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH
 from sunlit.kernels.maths.frames import to_local
-from sunlit.kernels.maths.scalars import INFINITY, NONE
+from sunlit.kernels.maths.scalars import INFINITY, NONE, ratio
 from sunlit.kernels.maths.vectors import ZERO, Vec3, average, largest, length
 from sunlit.kernels.media.panes import crossed
-from sunlit.kernels.media.records import PANES, SHEETS
+from sunlit.kernels.media.records import BENDS, PANES, SHEETS
 from sunlit.kernels.photons.records import PHOTONS, PhotonMap
 from sunlit.kernels.photons.weights import glare, hot_spots_of, unmerged_share
 from sunlit.kernels.sampling.sobol import Decision, sample_1d, sample_2d
@@ -41,6 +41,7 @@ from sunlit.kernels.transport.view import Strategy, View
 from sunlit.kernels.world import World
 
 _SECOND_ROUTE = 1 / 32
+_FAINT_RESPONSE = 0.003  # A hundredth of that of white paper.
 
 
 @struct
@@ -101,6 +102,8 @@ def connect_to_light(
         route = route_to(world, path, light, sheets, view.max_depth)
         incoming = to_local(shading.frame, route.direction)
         radiance = _scattered(world, view, photons, path, shading, light, incoming) / chance
+        if PANES and shading.pane != BENDS:
+            radiance = _thinned(path, radiance, light)
         was_free = False
         if largest(radiance) > 0.0:
             through = incoming.z < 0.0
@@ -116,6 +119,16 @@ def connect_to_light(
         chance = 1.0 if was_free else _SECOND_ROUTE
         if sample_1d(path.sampler, Decision.ROUTE, path.depth) >= chance:
             return path
+
+
+@kernel
+def _thinned(path: Path, radiance: Vec3, light: LightSample) -> Vec3:
+    """Roulette for shadow rays from a pane, since nearly all lie far out in its lobe's tail."""
+    survival = ratio(largest(radiance), _FAINT_RESPONSE * largest(light.weight))
+    if survival >= 1.0:
+        return radiance
+    u = sample_1d(path.sampler, Decision.THINNING, path.depth)
+    return radiance / survival if u < survival else ZERO
 
 
 @kernel

@@ -37,6 +37,7 @@ from sunlit.kernels.maths.vectors import (
     reject,
     xyz,
 )
+from sunlit.kernels.media.panes import pane_of
 from sunlit.kernels.media.records import BENDS, PANES, SMOOTH
 from sunlit.kernels.media.solids import Boundary, Inside, boundary_at
 from sunlit.kernels.recipes import MAX_INPUTS
@@ -84,7 +85,9 @@ def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -
     else:
         found = _with_constant_inputs(world, path, surface, material, space, boundary)
     is_fixed = not REGULARIZED or material.roughness_slot == NONE
-    pane = _pane_at(world, path.hit, material, found.lobes) if PANES and is_fixed else BENDS
+    pane = BENDS
+    if PANES and is_fixed:
+        pane = _pane_at(world, path.hit, material, boundary, found.lobes)
     # The first lobe on a path that is at all rough merges. Later ones pass photons on, if they can.
     width = SHARP_WIDTH if path.anchor > 0.0 or pane >= 0 else first_sharp_width(material)
     lobes = replace(normalized(found.lobes), sharp_width=width if is_fixed else 0.0)
@@ -107,12 +110,11 @@ def gathering_normal(shading: Shading) -> Vec3:
 
 
 @kernel
-def _pane_at(world: World, hit: Hit, material: Material, lobes: Lobes) -> int:
-    panes = world.media.panes
-    is_marked = hit.primitive < len(panes) and material.opacity == NONE
-    pane = panes[hit.primitive] if is_marked else BENDS
+def _pane_at(world: World, hit: Hit, material: Material, boundary: Boundary, lobes: Lobes) -> int:
+    pane = pane_of(world.media, hit.primitive) if material.opacity == NONE else BENDS
     if largest(lobes.delta.refraction) > 0.0:
-        return SMOOTH if lobes.delta.eta == 1.0 or pane != BENDS else BENDS
+        is_straight = lobes.delta.eta == 1.0 and not boundary.bends
+        return SMOOTH if is_straight or pane != BENDS else BENDS
     return pane if pane >= 0 else BENDS
 
 

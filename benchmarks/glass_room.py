@@ -3,6 +3,7 @@
 python -m benchmarks.glass_room --reference FOLDER [--seeds 20] [-o sheet.png]
 """
 
+import functools
 import json
 import statistics
 import subprocess
@@ -29,14 +30,17 @@ _LAMP_RADIUS = 0.1
 
 _WIDTH = 128
 _HEIGHT = 96
+_OUR_SEEDS = 4
 _SPP_OF_A_SEED = 1024
+_SPP_OF_A_SEED_IN_THE_ICE = 32768  # It is small, and all its light comes by rare paths.
 
 # Left, top, right and bottom, in pixels.
+_WHOLE = (0, 0, _WIDTH, _HEIGHT)
+_ICE = (48, 60, 61, 65)
 _REGIONS = {
     "sun on the table": (8, 76, 42, 94),
     "sun on the floor": (100, 76, 126, 94),
     "drink": (48, 65, 61, 78),
-    "ice": (48, 60, 61, 65),
     "caustic": (61, 77, 80, 83),
     "lamp-lit wall": (86, 22, 118, 42),
     "ceiling": (54, 0, 90, 8),
@@ -46,7 +50,9 @@ _REGIONS = {
 _BULB = (92, 7, 108, 21)  # Cycles shows the lamp itself, which would outweigh the rest of a cell.
 
 
-def cycles_pictures(folder: Path, seeds: int, threads: int) -> NDArray[np.float32]:
+def cycles_pictures(
+    folder: Path, edges: tuple[int, ...], spp: int, seeds: int, threads: int
+) -> NDArray[np.float32]:
     """All that are in the folder, after rendering those of the first `seeds` that are not."""
     if not all((folder / f"seed{seed}.exr").exists() for seed in range(seeds)):
         folder.mkdir(parents=True, exist_ok=True)
@@ -55,7 +61,8 @@ def cycles_pictures(folder: Path, seeds: int, threads: int) -> NDArray[np.float3
             "sun_angle": _SUN_ANGLE,
             "lamp_radius": _LAMP_RADIUS,
             "width": _WIDTH,
-            "spp": _SPP_OF_A_SEED,
+            "edges": edges,
+            "spp": spp,
             "seeds": seeds,
             "threads": threads,
         }
@@ -86,16 +93,16 @@ def masks() -> dict[str, NDArray[np.bool_]]:
     return found
 
 
-def print_ratios(ours: NDArray[np.float32], theirs: NDArray[np.float32]) -> None:
-    print(f"Sunlit / Cycles ± the standard error of Cycles' {len(theirs)} seeds; red, green, blue")
-    for name, inside in masks().items():
-        our_color = ours[inside].mean(axis=0, dtype=np.float64)
-        their_colors = theirs[:, inside].mean(axis=1, dtype=np.float64)
-        totals = their_colors.sum(axis=1)
-        ratio = our_color.sum() / totals.mean()
-        error = totals.std(ddof=1) / totals.mean() / len(totals) ** 0.5
-        channels = " ".join(f"{each:.3f}" for each in our_color / their_colors.mean(axis=0))
-        print(f"{name:18}{ratio:.3f} ± {error:.3f}   {channels}")
+def print_ratio(
+    name: str, inside: NDArray[np.bool_], ours: NDArray[np.float32], theirs: NDArray[np.float32]
+) -> None:
+    """Each renderer has a picture for each seed."""
+    colors = [each[:, inside].mean(axis=1, dtype=np.float64) for each in (ours, theirs)]
+    totals = [each.sum(axis=1) for each in colors]
+    ratio = totals[0].mean() / totals[1].mean()
+    error = np.hypot(*(each.std(ddof=1) / each.mean() / len(each) ** 0.5 for each in totals))
+    channels = " ".join(f"{each:.3f}" for each in colors[0].mean(axis=0) / colors[1].mean(axis=0))
+    print(f"{name:18}{ratio:.3f} ± {error:.3f}   {channels}")
 
 
 def costs(scenes: list[sunlit.Scene]) -> list[float]:
@@ -125,16 +132,21 @@ def print_costs(room: sunlit.Scene) -> None:
 @click.option("--reference", type=Path, required=True, help="Keeps the pictures of Cycles.")
 @click.option("--seeds", type=click.IntRange(2), default=20, help="The fewest of them to use.")
 @click.option("--threads", type=click.IntRange(0), default=0, help="For Cycles; 0 is all.")
-@click.option("--spp", type=click.IntRange(1), default=2048, help="For Sunlit.")
+@click.option("--spp", type=click.IntRange(1), default=2048, help="For each seed of Sunlit.")
 @click.option("-o", "sheet", type=Path, help="For Sunlit's picture, left of that of Cycles.")
 def main(reference: Path, seeds: int, threads: int, spp: int, sheet: Path | None) -> None:
-    theirs = cycles_pictures(reference, seeds, threads)
+    theirs = cycles_pictures(reference, _WHOLE, _SPP_OF_A_SEED, seeds, threads)
+    their_ice = cycles_pictures(reference / "ice", _ICE, _SPP_OF_A_SEED_IN_THE_ICE, seeds, threads)
     room = sunlit.load(_ROOM)
     sized = replace(room, lights=[with_size(light) for light in room.lights])
-    ours = sunlit.render(sized, width=_WIDTH, spp=spp, filter="box").rgb
-    print_ratios(ours, theirs)
+    render = functools.partial(sunlit.Renderer(sized).render, width=_WIDTH, spp=spp, filter="box")
+    ours = np.array([render(seed=seed).rgb for seed in range(_OUR_SEEDS)])
+    print("Sunlit / Cycles ± its standard error; red, green, blue")
+    for name, inside in masks().items():
+        print_ratio(name, inside, ours, theirs)
+    print_ratio("ice", mask(*_ICE), ours, their_ice)
     if sheet:
-        write_image(sheet, np.hstack([ours, theirs.mean(axis=0)]))
+        write_image(sheet, np.hstack([ours.mean(axis=0), theirs.mean(axis=0)]))
     print_costs(room)
 
 

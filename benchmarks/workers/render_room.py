@@ -122,6 +122,16 @@ def configure(width: int, spp: int, threads: int) -> None:
     cycles.filter_width = 1
 
 
+def crop(left: int, top: int, right: int, bottom: int) -> None:
+    """Leave all other pixels black. Blender rounds the edges down."""
+    render = bpy.context.scene.render
+    render.use_border = True
+    render.border_min_x = (left + 0.25) / render.resolution_x
+    render.border_max_x = (right + 0.25) / render.resolution_x
+    render.border_min_y = 1 - (bottom - 0.25) / render.resolution_y
+    render.border_max_y = 1 - (top - 0.25) / render.resolution_y
+
+
 def main() -> None:
     given = json.loads(sys.argv[1])
     build()
@@ -129,6 +139,7 @@ def main() -> None:
     match_absorption()
     size_lights(given["sun_angle"], given["lamp_radius"])
     configure(given["width"], given["spp"], given["threads"])
+    crop(*given["edges"])
     for seed in range(given["seeds"]):
         path = Path(given["folder"]) / f"seed{seed}.exr"
         if path.exists():

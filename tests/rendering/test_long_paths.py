@@ -47,3 +47,11 @@ def test_trapped_paths_end_after_twice_their_limit_on_average(device, material, 
     )
     rays_per_bounce = short / 100  # Shadow rays count too.
     assert limit < whole / rays_per_bounce < 3 * limit
+
+
+@pytest.mark.filterwarnings("ignore:the picture is black")
+def test_paths_that_circle_in_glass_end_as_soon_as_those_in_a_matte_room(device):
+    near_the_rim = Camera(look_at((0.9, 0, 0), (0.9, 0, 1)), 10, 8, 8)
+    ball = sunlit.Sphere((0, 0, 0), 1, Glass())
+    stats = sunlit.render(Scene([ball], near_the_rim), device=device, spp=8).stats
+    assert 256 < stats.rays / stats.paths < 3 * 256

@@ -8,7 +8,6 @@ from sunlit.kernels.geometry.spheres import is_bulb
 from sunlit.kernels.geometry.surfaces import step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.bearings import allows_shift, bearing_of
-from sunlit.kernels.materials.lobes import NO_LOBES
 from sunlit.kernels.materials.records import CUTOUTS, Material
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH, SHARP_WIDTH, only_sharp, sharp_chance
 from sunlit.kernels.maths.scalars import BELOW_ONE, INFINITY, INV_PI, NONE, power, ratio
@@ -121,8 +120,8 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
             faintness = average(onward.throughput) * onward.eta**2
             source = replace(source, flux=source.flux * faintness)
             onward = replace(onward, throughput=onward.throughput / faintness)
-        # As if off a rough surface, since few photons that are trapped in glass are ever seen.
-        path = play_roulette(replace(onward, is_alive=False), NO_LOBES)
+        # Never as if piped, since few photons that are trapped in glass are ever seen.
+        path = play_roulette(replace(onward, is_alive=False), False)
     return _LOST
 
 

@@ -5,7 +5,9 @@ from dataclasses import replace
 from sunlit.compiler.language import kernel
 from sunlit.kernels.materials.lobes import Lobes
 from sunlit.kernels.materials.sharpness import SHARP_WIDTH, sharp_chance
-from sunlit.kernels.maths.vectors import largest
+from sunlit.kernels.maths.vectors import largest, length
+from sunlit.kernels.media.records import SOLIDS, Media
+from sunlit.kernels.media.solids import is_outside
 from sunlit.kernels.sampling.sobol import Decision, sample_1d
 from sunlit.kernels.transport.paths import Path
 
@@ -13,18 +15,31 @@ from sunlit.kernels.transport.paths import Path
 _THROUGHPUT = 0.5
 # From these depths on, even a path that loses no energy may end, so that all do.
 _LONG_PATH = 256
-_LONG_SPECULAR_PATH = 4096
+_LONG_PIPE = 4096
+_LAPS = 8.0
 # Without a floor, the longest of many trapped paths would hold up the picture.
 _LEAST_RISK = 2.0**-15
 
 
 @kernel
-def play_roulette(path: Path, lobes: Lobes) -> Path:
-    """Bring the path back to life if it survives. It has just left these `lobes`."""
-    is_specular = sharp_chance(lobes, SHARP_WIDTH) > 0.5
+def may_be_piped(media: Media, path: Path, lobes: Lobes) -> bool:
+    """Whether a path that has come to these lobes may be on its way down a light pipe.
+
+    It is not if, at its last stride, it would have crossed the solid around it many times over.
+    """
+    if SOLIDS and not is_outside(path.inside):
+        box = media.solids[path.inside.upper.a].box
+        if path.depth * path.hit.distance > _LAPS * length(box.upper - box.lower):
+            return False
+    return sharp_chance(lobes, SHARP_WIDTH) > 0.5
+
+
+@kernel
+def play_roulette(path: Path, is_piped: bool) -> Path:
+    """Bring the path back to life if it survives."""
     # Refraction thins radiance only until the path comes out again.
     strength = largest(abs(path.throughput)) * path.eta**2
-    survival = min(_best_survival(path.depth, is_specular), strength * (1.0 / _THROUGHPUT))
+    survival = min(_best_survival(path.depth, is_piped), strength * (1.0 / _THROUGHPUT))
     if path.depth == 1 and strength > 0.0:  # A faint reflection may be all that a dark pixel shows.
         survival = 1.0
     if survival < 1.0 and sample_1d(path.sampler, Decision.ROULETTE, path.depth) >= survival:
@@ -33,12 +48,12 @@ def play_roulette(path: Path, lobes: Lobes) -> Path:
 
 
 @kernel
-def _best_survival(depth: int, is_specular: bool) -> float:
+def _best_survival(depth: int, is_piped: bool) -> float:
     """Past the limit, a path goes on for as long again on average.
 
     Its weight grows only as the square of its depth. With a fixed chance it would grow
     exponentially, and light that leaks out more slowly than that would have infinite variance.
     """
-    if depth < (_LONG_SPECULAR_PATH if is_specular else _LONG_PATH):
+    if depth < (_LONG_PIPE if is_piped else _LONG_PATH):
         return 1.0
     return 1.0 - max(_LEAST_RISK, 2.0 / depth)

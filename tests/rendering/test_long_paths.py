@@ -55,3 +55,13 @@ def test_paths_that_circle_in_glass_end_as_soon_as_those_in_a_matte_room(device)
     ball = sunlit.Sphere((0, 0, 0), 1, Glass())
     stats = sunlit.render(Scene([ball], near_the_rim), device=device, spp=8).stats
     assert 256 < stats.rays / stats.paths < 3 * 256
+
+
+@pytest.mark.filterwarnings("ignore:the picture is black")
+@pytest.mark.parametrize("material", [Mirror(1), Diffuse(1)], ids=["mirror", "matte"])
+@pytest.mark.parametrize(("centre", "radius"), [(0, 1), (3, 0.02), (-40, 700)])
+def test_no_long_path_slips_out_of_a_sphere(device, material, centre, radius):
+    eye = np.add((0.8 * radius, 0, 0), centre)
+    view = Camera(look_at(eye, np.add(eye, (0, 0, radius))), 90, 8, 8)
+    ball = sunlit.Sphere((centre,) * 3, radius, material)
+    assert not picture(Scene([ball], view, [], Environment(1)), device, spp=4).any()

@@ -12,7 +12,7 @@ from sunlit.kernels.materials.bsdf import Scatter, sample_bsdf
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH
 from sunlit.kernels.maths.frames import to_world
 from sunlit.kernels.maths.scalars import INFINITY, NONE, ratio
-from sunlit.kernels.maths.vectors import Vec2, average
+from sunlit.kernels.maths.vectors import Vec2, average, normalize
 from sunlit.kernels.media.panes import NO_PASSAGE, crossed
 from sunlit.kernels.media.records import PANES, SMOOTH
 from sunlit.kernels.photons.records import PHOTONS
@@ -45,7 +45,8 @@ def bounce(
     scatter = sample_bsdf(shading.lobes, shading.outgoing, dice.u, dice.side, path.depth)
     through = scatter.incoming.z < 0.0
     before = path.ray.direction
-    direction = to_world(shading.frame, scatter.incoming)
+    # Or its length would drift from bounce to bounce, until the ray slipped out of a sphere.
+    direction = normalize(to_world(shading.frame, scatter.incoming))
     ray = Ray(step_off(shading.surface, through), direction, 0.0, INFINITY)
     is_clear = through and (scatter.pdf == 0.0 or shading.lobes.boundary.alpha <= CLEAR_WIDTH)
     if PHOTONS:

@@ -1,5 +1,6 @@
 """Learning where photons should start: patches split where they matter, as in Lepage's VEGAS."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ _FEWEST_HITS_FOR_LIGHTS = 24
 _MEMORY = 64  # Its old chance counts as this many trials.
 _DOUBT = 2  # And an even split as this many hits.
 _LEAST_DOUBT = 0.04
+_VIEWPOINTS = 32
 _CAUTION = 0.08  # The first guess keeps this share.
 # An endless plane gives photons out to this many times the size of what is seen.
 _HORIZON = 1e4
@@ -46,8 +48,10 @@ class Patches:
         self._rows["corner"][is_endless, :2] = -np.arcsinh(_HORIZON)
         self._focus = focus
         self._extent = extent
-        squared = np.square(casters.centres - focus).sum(axis=1) + extent**2
-        looks = np.where(is_endless, 1, np.sqrt(casters.areas / (casters.areas + squared)))
+        looks = np.where(is_endless, 1, _apparent_sizes(casters, watchers))
+        # Hot spots may be on any wall, and camera paths can find their light too.
+        is_hot = self._rows["glare"] != 0
+        looks[is_hot] /= max(1, looks[is_hot].sum() / looks[~is_hot].sum())
         self._guesses = self._chances = looks / looks.sum()
 
     def aim(self) -> Aim:
@@ -132,6 +136,16 @@ class Patches:
         self._chances = _divided(self._chances, chosen, shares)
         self._guesses = _divided(self._guesses, chosen, even)
         return homes
+
+
+def _apparent_sizes(casters: Casters, watchers: NDArray[Any]) -> NDArray[np.float64]:
+    """From 0 to 1, as a root mean square over some of the watchers."""
+    chosen = watchers[:: math.ceil(len(watchers) / _VIEWPOINTS)]
+    total = np.zeros(len(casters.areas))
+    for position, size in zip(chosen["position"], chosen["size"].astype(float), strict=True):
+        squared = np.square(casters.centres - position).sum(axis=1) + size**2
+        total += casters.areas / (casters.areas + squared)
+    return np.sqrt(total / len(chosen))
 
 
 def _halves(rows: NDArray[Any], axes: NDArray[np.intp]) -> tuple[NDArray[Any], NDArray[Any]]:

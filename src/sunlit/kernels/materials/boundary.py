@@ -91,8 +91,13 @@ def sample_boundary(lobe: BoundaryLobe, outgoing: Vec3, u: Vec2, choice: float) 
         half = sample_beckmann(lobe.alpha, outgoing, u)
     if dot(outgoing, half) <= 0.0:
         return ZERO
-    reflects = choice < _divide(lobe, dot(outgoing, half)).reflection_chance
+    reflects = choice < boundary_reflection_chance(lobe, dot(outgoing, half))
     return _leaving(lobe, outgoing, half, reflects)
+
+
+@kernel
+def boundary_reflection_chance(lobe: BoundaryLobe, cosine: float) -> float:
+    return _divide(lobe, cosine).reflection_chance
 
 
 @kernel

@@ -120,6 +120,11 @@ def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float, depth: int) 
 
 
 @kernel
+def delta_reflection_chance(lobe: DeltaLobe) -> float:
+    return ratio(average(lobe.reflection), average(lobe.reflection + lobe.refraction))
+
+
+@kernel
 def _add(total: Evaluation, response: Response, is_sharp: bool) -> Evaluation:
     sharp = total.sharp + response.value if is_sharp else total.sharp
     return Evaluation(total.value + response.value, total.pdf + response.pdf, sharp)
@@ -165,7 +170,7 @@ def _sample_glossy(lobes: Lobes, outgoing: Vec3, u: Vec2) -> Vec3:
 
 @kernel
 def _sample_delta(lobe: DeltaLobe, outgoing: Vec3, u: float) -> Scatter:
-    chance = average(lobe.reflection) / average(lobe.reflection + lobe.refraction)
+    chance = delta_reflection_chance(lobe)
     if u < chance or chance == 1.0:
         weight = lobe.reflection / (chance * lobe.chance)
         return Scatter(reflect(outgoing, UP), weight, 0.0, 1.0, weight)

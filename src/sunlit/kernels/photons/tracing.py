@@ -9,10 +9,11 @@ from sunlit.kernels.geometry.surfaces import step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.bearings import allows_shift, bearing_of
 from sunlit.kernels.materials.records import CUTOUTS, Material
-from sunlit.kernels.materials.sharpness import CLEAR_WIDTH, SHARP_WIDTH, only_sharp, sharp_chance
-from sunlit.kernels.maths.scalars import BELOW_ONE, INFINITY, INV_PI, NONE, power, ratio
-from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, average, dot, largest
+from sunlit.kernels.materials.sharpness import CLEAR_WIDTH, SHARP_WIDTH, sharp_chance
+from sunlit.kernels.maths.scalars import INFINITY, INV_PI, NONE, ratio
+from sunlit.kernels.maths.vectors import ZERO, Vec3, average, dot, largest
 from sunlit.kernels.media.records import BENDS, PANES
+from sunlit.kernels.photons.bounces import pass_on
 from sunlit.kernels.photons.patches import choose_site
 from sunlit.kernels.photons.records import Aim, Photon, Volley
 from sunlit.kernels.photons.starts import Flight, Source, glare_from, start_photon, start_scout
@@ -21,7 +22,7 @@ from sunlit.kernels.sampling.sobol import Decision, sample_1d, start_sampler
 from sunlit.kernels.transport.connections import connect, is_connectable
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.roulette import play_roulette
-from sunlit.kernels.transport.scattering import bounce, leave, roll
+from sunlit.kernels.transport.scattering import leave
 from sunlit.kernels.transport.shading import Shading, first_sharp_width, prepare_shading
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.transport.visibility import find_surface, pass_through
@@ -102,7 +103,7 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
             back = Ray(step_off(surface, False), -path.ray.direction, 0.0, INFINITY)
             onward = leave(world, tracer, onward, shading, back, False)
         else:
-            onward = _pass_on(world, tracer, view, onward, shading, is_scout, is_echo)
+            onward = pass_on(world, tracer, view, onward, shading, is_scout, is_echo)
         is_crossing = PANES and onward.turn.passage.panes > 0
         if (is_spare and not is_crossing) or not largest(onward.throughput * source.flux) > 0.0:
             break
@@ -136,46 +137,6 @@ def _landing_chance(material: Material, shading: Shading, is_scout: bool) -> flo
         polished = clear - sharp_chance(lobes, first_sharp_width(material))
         merging = 1.0 - clear + _POLISHED_LANDING * polished
     return _SCOUT_LANDING * merging if is_scout else ratio(merging, merging + passing)
-
-
-@kernel
-def _pass_on(
-    world: World, tracer: Tracer, view: View, path: Path, shading: Shading, is_scout: bool,
-    is_echo: bool,
-) -> Path:  # fmt: skip
-    """A sharp lobe is taken to scatter light as it does sight, but for its smooth normal."""
-    if not is_scout:
-        shading = replace(shading, lobes=only_sharp(shading.lobes))
-    dice = roll(path)
-    if is_echo:
-        lobes = shading.lobes
-        if shading.pane >= 0:
-            boosted = _boost(dice.side)
-            dice = replace(dice, side=boosted.x)
-        else:  # A delta lobe comes first, and reflects first. Any gloss comes after it.
-            is_delta = largest(lobes.delta.reflection) > 0.0
-            boosted = _boost(dice.u.x)
-            dice = replace(dice, u=Vec2(boosted.x if is_delta else BELOW_ONE - boosted.x, dice.u.y))
-        path = replace(path, throughput=path.throughput * boosted.y)
-    onward = bounce(world, tracer, view, path, shading, dice)
-    weight = 1.0 if is_scout else _for_light(shading, path.ray.direction, onward.ray.direction)
-    return replace(onward, throughput=onward.throughput * weight)
-
-
-@kernel
-def _boost(u: float) -> Vec2:
-    """A random number that is far more often small, and its weight: half of them are cubed."""
-    root = 2.0 * u if u < 0.5 else power(2.0 * u - 1.0, 1 / 3)
-    return Vec2(min(BELOW_ONE, root**3), 6.0 * root**2 / (1.0 + 3.0 * root**2))
-
-
-@kernel
-def _for_light(shading: Shading, before: Vec3, after: Vec3) -> float:
-    """Veach 1997, section 5.3."""
-    normal = shading.surface.normal
-    smooth = shading.frame.z
-    leaving = ratio(dot(after, normal) * dot(after, smooth), dot(after, smooth) ** 2)
-    return max(0.0, leaving) * ratio(-dot(before, smooth), -dot(before, normal))
 
 
 @kernel

@@ -85,14 +85,18 @@ def eval_boundary(lobe: BoundaryLobe, outgoing: Vec3, incoming: Vec3) -> Respons
 @kernel
 def sample_boundary(lobe: BoundaryLobe, outgoing: Vec3, u: Vec2, choice: float) -> Vec3:
     """Zero if the light leaves on the wrong side."""
-    if GGX_BOUNDARIES and lobe.is_ggx:
-        half = sample_ggx(Vec2(lobe.alpha, lobe.alpha), outgoing, u)
-    else:
-        half = sample_beckmann(lobe.alpha, outgoing, u)
+    half = sample_facet(lobe, outgoing, u)
     if dot(outgoing, half) <= 0.0:
         return ZERO
     reflects = choice < boundary_reflection_chance(lobe, dot(outgoing, half))
     return _leaving(lobe, outgoing, half, reflects)
+
+
+@kernel
+def sample_facet(lobe: BoundaryLobe, outgoing: Vec3, u: Vec2) -> Vec3:
+    if GGX_BOUNDARIES and lobe.is_ggx:
+        return sample_ggx(Vec2(lobe.alpha, lobe.alpha), outgoing, u)
+    return sample_beckmann(lobe.alpha, outgoing, u)
 
 
 @kernel

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.tracers import Tracer
-from sunlit.kernels.materials.boundary import boundary_reflection_chance
+from sunlit.kernels.materials.boundary import boundary_reflection_chance, sample_facet
 from sunlit.kernels.materials.bsdf import delta_reflection_chance
 from sunlit.kernels.materials.sharpness import only_sharp
 from sunlit.kernels.maths.scalars import BELOW_ONE, ratio
@@ -14,8 +14,6 @@ from sunlit.kernels.transport.scattering import Dice, bounce, roll
 from sunlit.kernels.transport.shading import Shading
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.world import World
-
-_TILTED_FACETS = 1.25  # They may reflect this much more than the plane does.
 
 
 @struct
@@ -45,8 +43,9 @@ def _loaded_to_reflect(shading: Shading, dice: Dice) -> _LoadedDice:
     """With these, the face of a pane reflects about every other photon."""
     lobes = shading.lobes
     if shading.pane >= 0:
-        chance = boundary_reflection_chance(lobes.boundary, shading.outgoing.z)
-        side = _half_below(dice.side, _TILTED_FACETS * chance)
+        facet = sample_facet(lobes.boundary, shading.outgoing, dice.u)
+        chance = boundary_reflection_chance(lobes.boundary, dot(shading.outgoing, facet))
+        side = _half_below(dice.side, chance)
         return _LoadedDice(Dice(dice.u, side.x), side.y)
     # A delta lobe comes first, and reflects first. Any gloss comes after it.
     chance = lobes.delta.chance * delta_reflection_chance(lobes.delta)

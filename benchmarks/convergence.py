@@ -1,6 +1,6 @@
 """The error of the default integrator against samples, with plain path tracing as the truth.
 
-python -m benchmarks.convergence [--most-spp 1024] [-o convergence.png]
+python -m benchmarks.convergence [--most-spp 4096] [-o convergence.png]
 """
 
 from pathlib import Path
@@ -15,7 +15,9 @@ from benchmarks import scenes
 from tools.glassware import ball_under_a_lamp
 
 _WIDTH = 64
-_SEEDS = 4
+_FEWEST_SEEDS = 4
+# Over all seeds. With fewer, short renders miss rare glints, and seem better than they are.
+_FEWEST_SAMPLES = 4096
 
 
 def pictures(renderer: sunlit.Renderer, seeds: range, **settings: object) -> NDArray[np.float64]:
@@ -26,12 +28,13 @@ def pictures(renderer: sunlit.Renderer, seeds: range, **settings: object) -> NDA
 def measure(scene: sunlit.Scene, counts: list[int]) -> dict[str, list[float]]:
     """Relative mean squares. In the product of the errors from two truths, their noise cancels."""
     renderer = sunlit.Renderer(scene)
-    first, second = pictures(renderer, range(100, 102), spp=4 * counts[-1], integrator="path_mis")
+    first, second = pictures(renderer, range(2), spp=8 * counts[-1], integrator="path_mis")
     weights = 1 / (((first + second) / 2) ** 2 + 0.01)
     curves: dict[str, list[float]] = {"auto": [], "auto, noise alone": [], "path_mis": []}
     for spp in counts:
+        seeds = range(2, 2 + max(_FEWEST_SEEDS, _FEWEST_SAMPLES // spp))
         for integrator in "auto", "path_mis":
-            found = pictures(renderer, range(_SEEDS), spp=spp, integrator=integrator)
+            found = pictures(renderer, seeds, spp=spp, integrator=integrator)
             curves[integrator].append(np.mean((found - first) * (found - second) * weights))
             if integrator == "auto":
                 curves["auto, noise alone"].append(np.mean(found.var(axis=0, ddof=1) * weights))
@@ -42,10 +45,10 @@ def measure(scene: sunlit.Scene, counts: list[int]) -> dict[str, list[float]]:
 
 
 @click.command()
-@click.option("--most-spp", default=1024)
+@click.option("--most-spp", default=4096)
 @click.option("-o", "plot", type=Path, default=Path("convergence.png"))
 def main(most_spp: int, plot: Path) -> None:
-    counts = [4**power for power in range(1, most_spp.bit_length() // 2 + 1)]
+    counts = [4**power for power in range(2, most_spp.bit_length() // 2 + 1)]
     named = {"room": scenes.load("room"), "a ball's caustic": ball_under_a_lamp()}
     figure = Figure(figsize=(8, 3.4), layout="constrained")
     for axes, (name, scene) in zip(figure.subplots(1, len(named)), named.items(), strict=True):

@@ -31,6 +31,7 @@ _LAMP_RADIUS = 0.1
 _WIDTH = 128
 _HEIGHT = 96
 _OUR_SEEDS = 4
+_COST_SEEDS = 8
 _SPP_OF_A_SEED = 1024
 _SPP_OF_A_SEED_IN_THE_ICE = 32768  # It is small, and all its light comes by rare paths.
 
@@ -110,7 +111,7 @@ def costs(scenes: list[sunlit.Scene]) -> list[float]:
     renderers = [sunlit.Renderer(scene) for scene in scenes]
     rounds = [
         [each.render(width=320, spp=64, seed=seed, filter="box") for each in renderers]
-        for seed in range(3)
+        for seed in range(_COST_SEEDS)
     ]
     found = []
     for results in zip(*rounds, strict=True):

@@ -14,6 +14,7 @@ import sunlit
 from benchmarks import scenes
 from sunlit.devices import opencl_runtime
 from sunlit.rendering.comparison import compare
+from tools.glassware import pool
 
 SECONDS = 3
 GROUP_SIZES = 32, 64, 128, 256
@@ -25,7 +26,12 @@ def speed(renderer: sunlit.Renderer, width: int) -> float:
 
 
 def all_scenes() -> dict[str, sunlit.Scene]:
-    found = {"brass": sunlit.load(Path(__file__).parents[1] / "examples/brass/scene.xml")}
+    examples = Path(__file__).parents[1] / "examples"
+    found = {
+        "brass": sunlit.load(examples / "brass/scene.xml"),
+        "example room": sunlit.load(examples / "room/room.glb"),
+        "pool": pool(),
+    }
     if os.environ.get("SUNLIT_DATA"):
         found |= {name: scenes.load(name) for name in scenes.FILES}
         found["cornell.in"] = sunlit.load(scenes.data_folder() / "scenes/cltracer/cornell.in")
@@ -47,10 +53,15 @@ def main(device: str, tune: bool) -> None:
     print("|---" * 5 + "|")
     for name, scene in all_scenes().items():
         there, here = (sunlit.Renderer(scene, device=each) for each in (device, "cpu"))
-        theirs, ours = (each.render(width=120, spp=64) for each in (there, here))
+        # Rounding steers the aim of photons, so only plain samples are the same on both.
+        theirs, ours = (
+            each.render(width=120, spp=64, integrator="path_mis") for each in (there, here)
+        )
         difference = compare(theirs.rgb, ours.rgb)
         is_right = difference.block_mean <= 1.5 and difference.block_p99 <= 8
-        is_right &= theirs.stats.nonfinite_samples == 0
+        default, expected = (each.render(width=120, spp=64) for each in (there, here))
+        is_right &= abs(default.rgb.mean() / expected.rgb.mean() - 1) <= 0.03
+        is_right &= theirs.stats.nonfinite_samples == default.stats.nonfinite_samples == 0
         failures += not is_right
         figures = theirs.stats.compile_seconds, speed(there, width), speed(here, width)
         verdict = f"{difference.block_mean:.3f}{'' if is_right else ' WRONG'}"

@@ -68,3 +68,9 @@ def test_a_round_s_photons_are_bounded_and_their_radius_shrinks(pixels, share):
     assert all(learned.bits(each) <= 21 for each in rounds)
     first, second, third = map(learned.radius, rounds)
     assert first > 2 * second > 4 * third
+
+
+@pytest.mark.parametrize(("crowding", "pixels"), [(0.001, 4), (0.09, 3), (0.2, 2), (1, 2)])
+def test_photons_blur_less_where_they_crowd(crowding, pixels):
+    learned = plan.Plan(None, np.ones(1), 1, crowding, 500 * 500)
+    assert 500 * learned.radius(range(80, 81)) == pytest.approx(pixels / 3, rel=0.01)

@@ -19,31 +19,15 @@ from sunlit import (
     RoughMetal,
     RoughPlastic,
 )
-from sunlit.compiler.language import Buffer, dispatch, kernel
-from sunlit.kernels.materials.bsdf import Evaluation, Scatter, eval_bsdf, sample_bsdf
-from sunlit.kernels.materials.lobes import (
-    FLAGS,
-    IRIDESCENT,
-    RECIPES,
-    SHEEN,
-    Incidence,
-    Lobes,
-    normalized,
-)
-from sunlit.kernels.materials.records import FIRST_INPUT_SLOT, Materials
-from sunlit.kernels.materials.sharpness import CLEAR_WIDTH, SHARP_WIDTH, only_sharp, sharp_chance
-from sunlit.kernels.maths.vectors import Vec2, Vec3
-from sunlit.kernels.recipes import kinds_of
+from sunlit.kernels.materials.lobes import IRIDESCENT, SHEEN
 from sunlit.pack.materials import pack_materials
 from sunlit.pack.textures import TexturePacker
-from support import outsiders  # noqa: F401  A material from outside the package is found too.
 from support.kernels import Native
+from support.lobes import FILM_COSINES, KINDS, VIEWS, albedo, evaluate, random_triples, run, sample
 from support.materials import extreme_examples, moderate_examples
 from support.optics import airy_reflectance
 from support.statistics import assert_follows, direction, uniform_pairs
 
-# Other tests declare odd materials of their own.
-KINDS = [kind for kind in kinds_of(sunlit.Material) if "test_" not in kind.__module__]
 MATERIALS = {
     f"{kind.__name__.lower()} {number}": example
     for kind in KINDS
@@ -66,97 +50,9 @@ MATERIALS = {
     "principled glass": Principled((0.9, 0.8, 1), roughness=0.7, transmission=0.8),
     "principled sheet": Principled(roughness=0.5, transmission=1, thin_walled=True),
 }
-VIEWS = {"steep": direction(0.95, 0.3), "slanted": direction(0.5, 2), "grazing": direction(0.2, 4)}
 
 each_material = pytest.mark.parametrize("material", MATERIALS.values(), ids=MATERIALS)
 each_view = pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
-
-
-@kernel
-def above(v: Vec3) -> Vec3:
-    return Vec3(v.x, v.y, abs(v.z))
-
-
-@kernel
-def lobes_in(materials: Materials, row: int, outgoing: Vec3, exterior: float) -> Lobes:
-    """A view from below stands for the same one from above, on the surface's back."""
-    material = materials.table[row]
-    first = material.first_slot + FIRST_INPUT_SLOT
-    at = Incidence(above(outgoing), outgoing.z > 0.0, exterior)
-    return normalized(
-        dispatch(RECIPES, material.kind, materials.slots, first, materials.albedos, at)
-    )
-
-
-@kernel
-def lobes_of(materials: Materials, row: int, outgoing: Vec3) -> Lobes:
-    return replace(lobes_in(materials, row, outgoing, 1.0), sharp_width=SHARP_WIDTH)
-
-
-@kernel
-def evaluate(materials: Materials, row: int, outgoing: Vec3, incoming: Vec3) -> Evaluation:
-    return eval_bsdf(lobes_of(materials, row, outgoing), above(outgoing), incoming)
-
-
-@kernel
-def sample(materials: Materials, row: int, outgoing: Vec3, u: Vec3) -> Scatter:
-    return sample_bsdf(lobes_of(materials, row, outgoing), above(outgoing), Vec2(u.x, u.y), u.z, 1)
-
-
-@kernel
-def sample_in(materials: Materials, row: int, outgoing: Vec3, u: Vec3, exterior: float) -> Scatter:
-    lobes = lobes_in(materials, row, outgoing, exterior)
-    return sample_bsdf(lobes, above(outgoing), Vec2(u.x, u.y), u.z, 1)
-
-
-@kernel
-def sample_deep(materials: Materials, row: int, outgoing: Vec3, u: Vec3) -> Scatter:
-    lobes = lobes_of(materials, row, outgoing)
-    return sample_bsdf(lobes, above(outgoing), Vec2(u.x, u.y), u.z, 10)
-
-
-@kernel
-def sample_sharp(materials: Materials, row: int, outgoing: Vec3, u: Vec3) -> Scatter:
-    lobes = only_sharp(lobes_of(materials, row, outgoing))
-    return sample_bsdf(lobes, above(outgoing), Vec2(u.x, u.y), u.z, 1)
-
-
-@kernel
-def chance_at(materials: Materials, row: int, outgoing: Vec3, width: float) -> float:
-    return sharp_chance(lobes_of(materials, row, outgoing), width)
-
-
-def run(backend, function, materials, outgoing, last, *constants, limited=True, alone=False):
-    """One kernel for all kinds serves all tests, unless the materials are compiled `alone`."""
-    others = [] if alone else [kind() for kind in KINDS]
-    packed, flags = pack_materials([*materials, *others], TexturePacker(np.zeros(3)))
-    if not limited:  # With a faint albedo, KISS has nothing to limit.
-        faint = Buffer(np.full_like(packed.albedos.reflection.array, 1e-3))
-        packed = replace(packed, albedos=replace(packed.albedos, reflection=faint))
-    rows = np.broadcast_to(np.arange(len(materials)), len(last))
-    arguments = rows, np.broadcast_to(outgoing, (len(last), 3)), last
-    arguments += tuple(np.full(len(last), each) for each in constants)
-    return backend.map(
-        function, packed, *arguments, flags=flags if alone else flags | {*FLAGS.values()}
-    )
-
-
-def random_triples(count):
-    return np.random.default_rng(0).random((count, 3), np.float32)
-
-
-def albedo(backend, material, views):
-    """The share of light that is returned for each view, by quasi-random integration."""
-    points = qmc.Sobol(3, seed=0).random(4096)
-    drawn = run(
-        backend, sample, [material], np.repeat(views, 4096, 0), np.tile(points, (len(views), 1))
-    )
-    assert np.isfinite(drawn.view(np.float32)).all(), material
-    return (
-        (drawn["weight"] * drawn["eta"][:, None] ** 2)
-        .reshape(len(views), -1, 3)
-        .mean(1, dtype=float)
-    )
 
 
 def test_every_public_material_is_found():
@@ -340,9 +236,6 @@ def reflected(backend, material, cosines):
     return (drawn["weight"] * (drawn["incoming"][:, 2:] > 0)).reshape(-1, 4096, 3).mean(1)
 
 
-FILM_COSINES = np.array([1, 0.85, 0.7, 0.4, 0.2, 0.1])
-
-
 @pytest.mark.parametrize(("ior", "thickness"), [(1.3, 400), (1.33, 30), (2.2, 250), (1.6, 1500)])
 @pytest.mark.parametrize(
     ("inputs", "outside", "inside"),
@@ -397,172 +290,6 @@ def test_glass_with_no_specular_still_reflects_past_the_critical_angle(backend):
     glass = Principled(1, roughness=0, specular=0, transmission=1)
     found = reflected(backend, glass, [0.2, -0.9, -0.5])[:, 0]
     np.testing.assert_allclose(found, [0, 0, 1], atol=2e-3)
-
-
-def clear(ior=1.5, roughness=0, **inputs):
-    return Principled(1, roughness=roughness, ior=ior, transmission=1, **inputs)
-
-
-SOLIDS = {
-    "glass": Glass,
-    "rough glass": lambda ior: RoughGlass(0.5, ior),
-    "phong": lambda ior: Phong(1, 0, 0, 10, 0, 1, ior),
-    "smooth principled": clear,
-    "rough principled": lambda ior: clear(ior, 0.5),
-}
-BOTH_SIDES = direction(np.array([1, 0.9, 0.5, 0.1, 0.002, -1, -0.9, -0.5, -0.1, -0.002]), 1)
-each_solid = pytest.mark.parametrize("solid", SOLIDS.values(), ids=SOLIDS)
-
-
-def draw(backend, function, material, views, *constants):
-    """A row of quasi-random samples for each view."""
-    points = np.tile(qmc.Sobol(3, seed=0).random(4096), (len(views), 1))
-    drawn = run(backend, function, [material], np.repeat(views, 4096, 0), points, *constants)
-    return drawn.reshape(len(views), -1)
-
-
-def carried(drawn):
-    """Each sample's share of the energy, which refraction does not thin."""
-    return drawn["weight"] * drawn["eta"][..., None] ** 2
-
-
-@each_solid
-@pytest.mark.parametrize(("ior", "exterior"), [(1.5, 1.33), (1, 1.5), (1.31, 1.33)])
-def test_only_the_ratio_of_the_indices_counts(backend, solid, ior, exterior):
-    """A solid in a denser medium is that medium's own surface, seen from the other side."""
-    found = draw(backend, sample_in, solid(ior), BOTH_SIDES, exterior)
-    views = BOTH_SIDES if ior > exterior else BOTH_SIDES * (1, 1, -1)
-    in_air = solid(max(ior, exterior) / min(ior, exterior))
-    expected = draw(backend, sample_in, in_air, views, 1.0)
-    for measure in carried, lambda drawn: drawn["incoming"]:
-        np.testing.assert_allclose(measure(found).mean(1), measure(expected).mean(1), atol=1e-3)
-
-
-@each_solid
-@pytest.mark.parametrize(("ior", "exterior"), [(1, 1.0), (1.33, 1.33), (1.5, 1.501), (1.501, 1.5)])
-def test_matched_indices_leave_light_alone(backend, solid, ior, exterior):
-    drawn = draw(backend, sample_in, solid(ior), BOTH_SIDES, exterior)
-    onward = np.float32(np.column_stack([-BOTH_SIDES[:, :2], -abs(BOTH_SIDES[:, 2])]))
-    assert (drawn["incoming"] == onward[:, None]).all()
-    assert (drawn["eta"] == 1).all()
-    assert (drawn["pdf"] == 0).all()
-    np.testing.assert_allclose(drawn["weight"], 1, atol=1e-6)
-
-
-@pytest.mark.parametrize(("ior", "exterior"), [(1.8, 1.33), (1, 1.2), (1.33, 1.33)])
-def test_a_film_between_two_media_follows_airys_sum(backend, ior, exterior):
-    material = clear(ior, iridescence=1, iridescence_ior=2.2, iridescence_thickness=250)
-    drawn = draw(backend, sample_in, material, direction(FILM_COSINES, 1), exterior)
-    found = (drawn["weight"] * (drawn["incoming"][..., 2:] > 0)).mean(1)
-    expected = airy_reflectance(FILM_COSINES, exterior, 2.2, ior, 250)
-    np.testing.assert_allclose(found, expected, atol=0.015)
-
-
-@pytest.mark.parametrize("roughness", [0, 0.03])
-@pytest.mark.parametrize("ior", [1.01, 1.5, 4])
-def test_smooth_principled_is_glass_with_highlights(backend, ior, roughness):
-    found = draw(backend, sample, clear(ior, roughness), BOTH_SIDES)
-    glass = draw(backend, sample, Glass(ior), BOTH_SIDES)
-    is_through = found["incoming"][..., 2] < 0
-    passed = (glass["incoming"][..., 2] < 0).mean(1)
-    np.testing.assert_allclose(is_through.mean(1), passed, atol=1 / 4096)
-    is_delta = is_through | (BOTH_SIDES[:, 2:] < 0)
-    assert (found["pdf"][is_delta] == 0).all()
-    assert (found["pdf"][~is_delta & (found["weight"][..., 0] > 0)] > 0).all()
-    np.testing.assert_allclose(carried(found)[is_delta], 1, atol=1e-6)
-    np.testing.assert_allclose(carried(found).mean(1), 1, atol=2e-3)
-
-
-@pytest.mark.parametrize("roughness", [0.2, 0.5, 1])
-@pytest.mark.parametrize("ior", [1.1, 1.5, 4])
-@pytest.mark.parametrize("thin_walled", [False, True])
-def test_deep_in_a_path_white_rough_glass_has_weights_of_one(backend, thin_walled, ior, roughness):
-    drawn = draw(backend, sample_deep, clear(ior, roughness, thin_walled=thin_walled), BOTH_SIDES)
-    weights = carried(drawn)
-    assert weights.max() < 1.001
-    assert weights.mean(1, dtype=float).min() > 0.999
-
-
-@pytest.mark.parametrize(
-    "material",
-    [
-        clear(3, 1),
-        Principled((0.9, 0.4, 0.1), roughness=0.6, transmission=1, specular_color=(9, 3, 1)),
-        Principled(0.7, 0.2, 0.8, transmission=0.6, clearcoat=1, iridescence=1),
-        Principled((0.2, 0.9, 0.5), roughness=0.7, transmission=1, thin_walled=True),
-    ],
-)
-@pytest.mark.parametrize("cosine", [0.9, 0.2, -0.9, -0.4])
-def test_rejection_sends_the_same_light_the_same_way(backend, material, cosine):
-    def moments(function):
-        drawn = run(backend, function, [material], direction(cosine, 1), random_triples(400_000))
-        incoming = drawn["incoming"]
-        shapes = np.column_stack([incoming, incoming**2, incoming[:, 2] > 0, incoming[:, 2] < 0])
-        return carried(drawn).T.astype(float) @ shapes / len(drawn)
-
-    np.testing.assert_allclose(moments(sample_deep), moments(sample), atol=0.01)
-
-
-def test_a_smooth_sheet_passes_light_straight_on(backend):
-    view = VIEWS["slanted"]
-    drawn = draw(backend, sample, clear(thin_walled=True), view[None])
-    through = drawn[drawn["incoming"][..., 2] < 0]
-    assert len(through) / drawn.size == pytest.approx(1 - 0.0892, abs=1e-3)
-    assert (through["incoming"] == -np.float32(view)).all()
-    assert (through["eta"] == 1).all()
-    assert (through["pdf"] == 0).all()
-
-
-@pytest.mark.parametrize(
-    ("material", "width"),
-    [
-        (RoughMetal(0.3), 0.09),
-        (RoughGlass(0.2), 0.04),
-        (Principled(metallic=1, roughness=0.5), 0.25),
-        (Kiss(metallic=1, roughness=0.2, anisotropy=-0.5), 0.06),
-        (Phong(1, 0, 1, 198, 0, 0), 0.1),
-    ],
-)
-def test_a_lobe_is_sharp_from_its_own_width_on(backend, material, width):
-    found = run(backend, chance_at, [material], VIEWS["steep"], width * np.array([0.99, 1.01]))
-    np.testing.assert_allclose(found, [0, 1], atol=1e-6)
-
-
-def test_deltas_are_always_sharp_and_matte_lobes_never(backend):
-    velvet = Principled(0.5, specular=0, sheen_color=1, sheen_roughness=0.1)
-    materials = [Mirror(), Glass(), clear(roughness=0.1), Diffuse(), velvet, Diffuse(0)]
-    widths = np.array([0, 0, CLEAR_WIDTH, 10, 10, 10])
-    found = run(backend, chance_at, materials, VIEWS["steep"], widths)
-    np.testing.assert_allclose(found, [1, 1, 1, 0, 0, 0], atol=1e-6)
-
-
-def test_the_sharp_part_of_a_value_is_that_of_the_sharp_lobes(backend):
-    view = VIEWS["slanted"]
-    incoming = run(backend, sample, [RoughMetal(0.3)], view, random_triples(500))["incoming"]
-    coated = Principled(0.8, roughness=0.6, clearcoat=1, clearcoat_roughness=0.2)
-    coat = replace(coated, base_color=0, specular=0)
-    found, alone = (run(backend, evaluate, [each], view, incoming) for each in (coated, coat))
-    assert found["value"].sum() > found["sharp"].sum() > 0
-    np.testing.assert_allclose(found["sharp"], alone["value"], rtol=1e-5)
-
-
-@pytest.mark.parametrize(
-    "material",
-    [
-        Principled((0.8, 0.3, 0.1), 0.5, 0.2, sheen_color=0.3, iridescence=1),
-        Principled(0.7, roughness=0.7, transmission=0.5, clearcoat=1),
-        Principled((0.9, 0.5, 0.2), roughness=0, transmission=0.5),
-        Phong((0.9, 0.5, 0.3), 0.2, 0.4, 30, 0.1, 0.2),
-        Phong((0.9, 0.5, 0.3), 0.4, 0.4, 1000, 0, 0),
-        RoughPlastic(0.3, 0.2),
-        Diffuse(),
-    ],
-)
-def test_sampling_only_the_sharp_lobes_gives_the_sharp_part(backend, material):
-    views = np.array([*VIEWS.values()])
-    whole, sharp = (draw(backend, each, material, views) for each in (sample, sample_sharp))
-    np.testing.assert_array_equal(sharp["sharp"], sharp["weight"])
-    np.testing.assert_allclose(sharp["weight"].mean(1), whole["sharp"].mean(1), atol=2e-3)
 
 
 def test_sheen_and_films_are_compiled_only_where_they_are_used():

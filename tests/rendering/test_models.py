@@ -25,6 +25,7 @@ from sunlit import (
     translate,
 )
 from sunlit.images.reading import read_pixels
+from sunlit.images.writing import write_image
 from support.scenes import camera, picture, still_life
 from tools.shapes import cube, quad, sphere
 
@@ -147,6 +148,16 @@ def test_png_alpha_is_straight_and_exr_alpha_premultiplied(tmp_path):
     assert (png[png[..., 3] > 0, :3] == (255, 188, 0)).all()
     np.testing.assert_allclose(exr[..., :3], exr[..., 3:] * (1, 0.5, 0), atol=1e-6)
     assert result._repr_png_() == (tmp_path / "a.png").read_bytes()
+
+
+@pytest.mark.parametrize("exposure", [0, -6])
+def test_a_png_shows_bright_light_however_clear_its_pixel(tmp_path, exposure):
+    alpha = np.float32([[0, 1e-6, 0.05, 0.5, 0.5, 0]])
+    rgb = np.float32([[20, 20, 20, 20, 0.5, 0]])[..., None].repeat(3, 2) / 2**exposure
+    write_image(tmp_path / "a.png", rgb, alpha, exposure=exposure)
+    png = read_pixels(tmp_path / "a.png")[0]
+    assert png[:, 3].tolist() == [243, 243, 243, 243, 128, 0]
+    assert (png[:5, :3] == 255).all()
 
 
 @pytest.mark.filterwarnings("ignore:the picture is black")

@@ -82,9 +82,9 @@ def write_image(
         pixels = np.ascontiguousarray(pixels, np.float32)
     else:
         if alphas:
-            # Light on a clear pixel, such as a caustic on the page, needs some alpha to show.
-            glow = rgb.max(axis=2).clip(0)
-            coverage = alphas["A"] = np.where(alphas["A"] > 0, alphas["A"], glow / (1 + glow))
+            # Light on a nearly clear pixel, such as a caustic or a glint, needs alpha to show.
+            glow = rgb.max(axis=2).clip(0, 1e18) * 2**exposure
+            coverage = alphas["A"] = np.fmax(alphas["A"], glow / (1 + glow))
             rgb = np.divide(rgb, np.where(coverage > 0, coverage, 1)[..., None], dtype=np.float32)
         names = [*"RGB", *alphas]
         shown = np.dstack([to_display(rgb, view, exposure), *alphas.values()])

@@ -24,6 +24,22 @@ def test_a_light_pipe_shows_the_sky(device, material, length):
     assert np.median(picture(scene, device, spp=128)) == pytest.approx(1, abs=0.03)
 
 
+def test_a_coiled_light_pipe_shows_the_sky_without_noise(device):
+    angles = np.linspace(0, 20 * np.pi, 481)[:, None]
+    radii = 1 + 0.02 * np.array([-1, 1, 1, -1])
+    heights = 0.01 * angles + 0.02 * np.array([-1, -1, 1, 1])
+    positions = np.stack([radii * np.cos(angles), heights, radii * np.sin(angles)], -1)
+    rings = np.arange(heights.size).reshape(-1, 4)
+    turned = np.roll(rings, -1, axis=1)
+    sides = np.stack([rings[:-1], turned[:-1], turned[1:], rings[1:]], -1).reshape(-1, 4)
+    quads = np.vstack([sides, rings[0, ::-1], rings[-1]])
+    triangles = quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+    coil = sunlit.Mesh(positions.reshape(-1, 3), triangles, material=Glass())
+    view = Camera(look_at((1, -0.02, -0.04), (1, 0, 0)), ortho_width=0.02, width=8, height=8)
+    found = picture(Scene([coil], view, [], Environment(1)), device, spp=16)
+    np.testing.assert_allclose(found, 1, atol=0.07)
+
+
 @pytest.mark.parametrize("color", [1, (1, 0.8, 0.4)], ids=["white", "tinted"])
 @pytest.mark.parametrize("roughness", [0.2, 1])
 @pytest.mark.parametrize("ior", [1.5, 4])

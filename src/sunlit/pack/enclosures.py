@@ -29,7 +29,7 @@ class Hulls(NamedTuple):
 
 @dataclass(frozen=True)
 class Enclosures:
-    """A body has the number of its first object, and the last four fields are by that number."""
+    """A body has the number of its first object, and the last five fields are by that number."""
 
     surface: Surface
     face_hulls: NDArray[np.intp]
@@ -38,6 +38,7 @@ class Enclosures:
     is_solid: NDArray[np.bool_]
     is_miswound: NDArray[np.bool_]
     is_leaky: NDArray[np.bool_]
+    areas: NDArray[Any]
     volumes: NDArray[Any]
 
 
@@ -129,6 +130,7 @@ def _judge(surface: Surface, bodies: NDArray[np.intp]) -> Enclosures:
         is_solid=whole.is_closed & (whole.volumes > np.bincount(owners, measures.noise, count)),
         is_miswound=marked(count, owners[is_miswound | is_flipped]),
         is_leaky=marked(count, surface.bodies[surface.is_border.any(axis=1)]),
+        areas=whole.areas,
         volumes=whole.volumes,
     )
 

@@ -31,6 +31,7 @@ _PIECE = np.dtype(
         ("is_ball", "?"),
     ]
 )
+_LONGEST = 1e30
 _MOST_PIECES = 4096  # A solid with more counts as one piece that touches itself.
 _MOST_COPIED_PIECES = 1 << 18  # Likewise, over all instances.
 _VOLUME_STEPS = 4096  # To a doubling. Volumes that differ by rounding alone are equal.
@@ -63,6 +64,7 @@ class _Bodies:
     def __init__(self, count: int) -> None:
         self.of_object = np.arange(count)
         self.volumes = np.zeros(count)
+        self.lengths = np.zeros(count)  # Of a round rod with a mesh's area and volume.
         self.is_miswound = np.zeros(count, bool)
         self.is_leaky = np.zeros(count, bool)
 
@@ -89,6 +91,7 @@ def pack_solids(
     boxes = joined_boxes(pieces["box"], row_of[pieces["body"]], len(order))
     rows.array["box"]["lower"] = boxes[:, 0]
     rows.array["box"]["upper"] = boxes[:, 1]
+    rows.array["length"] = np.maximum(bodies.lengths[order], diagonals(boxes)).clip(max=_LONGEST)
     rows.array["index"] = fillings["index"][order]
     rows.array["absorption"] = fillings["absorption"][order]
     rows.array["is_miswound"] = bodies.is_miswound[order]
@@ -149,6 +152,8 @@ def _add_meshes(
     scales[instances["object"]] = np.linalg.det(axes)
     bodies.of_object = meshes.bodies
     bodies.volumes += is_solid * meshes.volumes[stored] * scales
+    rods = meshes.areas**2 / (4 * np.pi * meshes.volumes.clip(np.finfo(np.float32).tiny))
+    bodies.lengths += is_solid * rods[stored] * np.cbrt(scales)
     bodies.is_miswound |= is_solid & meshes.is_miswound[stored]
     bodies.is_leaky |= is_solid & meshes.is_leaky[stored]
 

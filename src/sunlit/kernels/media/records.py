@@ -19,6 +19,7 @@ class Solid:
     """Where solids overlap, the one in the higher row fills the overlap."""
 
     box: Box
+    length: float  # From end to end, also if it is a coiled fibre.
     index: float
     absorption: Vec3
     is_miswound: bool  # Its faces' fronts do not tell inside from outside.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from sunlit.compiler.language import kernel
 from sunlit.kernels.materials.lobes import Lobes
 from sunlit.kernels.materials.sharpness import SHARP_WIDTH, sharp_chance
-from sunlit.kernels.maths.vectors import largest, length
+from sunlit.kernels.maths.vectors import largest
 from sunlit.kernels.media.records import SOLIDS, Media
 from sunlit.kernels.media.solids import is_outside
 from sunlit.kernels.sampling.sobol import Decision, sample_1d
@@ -16,7 +16,7 @@ _THROUGHPUT = 0.5
 # From these depths on, even a path that loses no energy may end, so that all do.
 _LONG_PATH = 256
 _LONG_PIPE = 4096
-_LAPS = 8.0
+_LAPS = 4.0
 # Without a floor, the longest of many trapped paths would hold up the picture.
 _LEAST_RISK = 2.0**-15
 
@@ -25,11 +25,11 @@ _LEAST_RISK = 2.0**-15
 def may_be_piped(media: Media, path: Path, lobes: Lobes) -> bool:
     """Whether a path that has come to these lobes may be on its way down a light pipe.
 
-    It is not if, at its last stride, it would have crossed the solid around it many times over.
+    It is not if, at its last stride, it would have run the length of its solid several times.
     """
     if SOLIDS and not is_outside(path.inside):
-        box = media.solids[path.inside.upper.a].box
-        if path.depth * path.hit.distance > _LAPS * length(box.upper - box.lower):
+        solid = media.solids[path.inside.upper.a]
+        if path.depth * path.hit.distance > _LAPS * solid.length:
             return False
     return sharp_chance(lobes, SHARP_WIDTH) > 0.5
 

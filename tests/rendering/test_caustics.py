@@ -1,6 +1,7 @@
 """Photons: against closed forms, and against plain path tracing."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,6 +23,7 @@ from sunlit import (
     translate,
 )
 from sunlit.rendering.executors.local import LocalExecutor
+from sunlit.rendering.photons import maps
 from support.caustics import (
     DARK_FLOOR,
     assert_agrees_with_plain,
@@ -244,3 +246,17 @@ def test_no_photons_are_traced_where_they_would_not_pay(plans):
         )
         np.testing.assert_array_equal(*pictures)
     assert plans == [None] * 6
+
+
+def test_each_glass_in_the_foreground_of_a_room_gets_photons(monkeypatch):
+    """A far brighter bulb must not take them all, or the drink's light would come as specks."""
+    fired = []
+    to_map = maps.Shower.to_map
+    monkeypatch.setattr(maps.Shower, "to_map", lambda it: fired.append(to_map(it)) or fired[-1])
+    room = sunlit.load(Path(__file__).parents[2] / "examples/room/room.glb")
+    sunlit.render(room, device="cpu", width=160, spp=16)
+    photons = np.concatenate([each.photons.array for each in fired])
+    counts = np.bincount(photons["caster"][photons["strength"] > 0])
+    names = [each.name for each in room.objects]
+    assert counts[names.index("drink")] > 40
+    assert counts[names.index("ice.002")] > 5

@@ -66,6 +66,16 @@ def test_double_glazing_that_is_tinted_and_turned(device, roughness):
     np.testing.assert_allclose(share, expected, rtol=0.008)
 
 
+@pytest.mark.parametrize("count", [2, 3])
+@on_the_cpu
+def test_the_echoes_between_panes_reach_a_typical_pixel(device, count):
+    panes = [pane(Glass(1.5), 1 + 0.2 * each) for each in range(count)]
+    face = reflectance(1.5, 30)
+    direct = (1 - face) ** (2 * count)
+    echoes = np.median(share_of(sun_at(30), panes, device, 64)) - direct
+    assert echoes == pytest.approx(through_faces(*[face] * 2 * count) - direct, rel=0.15)
+
+
 @pytest.mark.parametrize("roughness", [0, 0.1])
 def test_a_thin_wall_passes_the_sun(device, roughness):
     share = share_of(sun_at(40), [sheet(clear(1.7, roughness, thin_walled=True))], device)

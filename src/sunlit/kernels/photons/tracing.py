@@ -13,7 +13,7 @@ from sunlit.kernels.materials.sharpness import CLEAR_WIDTH, SHARP_WIDTH, sharp_c
 from sunlit.kernels.maths.scalars import INFINITY, INV_PI, NONE, ratio
 from sunlit.kernels.maths.vectors import ZERO, Vec3, average, dot, largest
 from sunlit.kernels.media.records import BENDS, PANES
-from sunlit.kernels.photons.bounces import pass_on
+from sunlit.kernels.photons.bounces import echo_chance, pass_on
 from sunlit.kernels.photons.patches import choose_site
 from sunlit.kernels.photons.records import Aim, Photon, Volley
 from sunlit.kernels.photons.starts import Flight, Source, glare_from, start_photon, start_scout
@@ -31,8 +31,6 @@ from sunlit.kernels.world import World
 _LOST = Photon(ZERO, 0.0, ZERO, 0.0, ZERO, 0.0, NONE, 0)
 _SCOUT_LANDING = 0.6
 _POLISHED_LANDING = 0.25  # Such a lobe shows only a small highlight of what lands on it.
-# Of what enters a pane, only its echoes are left to photons. So they reflect more often there.
-_ECHO_BOUNCES = 8  # Enough for triple glazing.
 
 
 @kernel
@@ -69,6 +67,8 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
     is_scout = flight.is_scout
     panes = 0  # Between the light and the start.
     echoes = 0  # How many more reflections to favour.
+    if PANES and not (is_scout or flight.is_glare):
+        echoes = 2 if allows_shift(world, bearing_of(source.route.light)) else 0
     has_turned = not PANES or is_scout
     while path.is_alive:
         is_first = path.depth == 0 and not is_scout
@@ -97,13 +97,14 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
         if path.depth + panes >= view.max_depth or not (shading.is_fixed or is_scout):
             break
         onward = replace(path, depth=path.depth + 1, throughput=path.throughput / (1.0 - landing))
-        is_echo = echoes > 0 and path.depth <= _ECHO_BOUNCES and shading.pane != BENDS
+        is_echo = echoes > 0 and shading.pane != BENDS
         if is_first and flight.is_glare:
             source = glare_from(world, view, path, shading, source, flight.light)
             back = Ray(step_off(surface, False), -path.ray.direction, 0.0, INFINITY)
             onward = leave(world, tracer, onward, shading, back, False)
         else:
-            onward = pass_on(world, tracer, view, onward, shading, is_scout, is_echo)
+            echo = echo_chance(echoes, path.depth + panes) if is_echo else 0.0
+            onward = pass_on(world, tracer, view, onward, shading, is_scout, echo)
         is_crossing = PANES and onward.turn.passage.panes > 0
         if (is_spare and not is_crossing) or not largest(onward.throughput * source.flux) > 0.0:
             break
@@ -114,13 +115,14 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
             shadow = connect(world, tracer, path, shading, route, through)
             onward = replace(onward, throughput=onward.throughput * shadow.throughput)
             panes = shadow.depth
-            echoes = 2 if is_crossing and allows_shift(world, bearing_of(route.light)) else 0
-        elif not is_crossing:
+            # An echo needs a face that the light has crossed to turn it round again.
+            echoes = echoes if is_crossing or (is_echo and panes > 0) else 0
+        if not is_crossing:
             echoes -= 1
         if is_echo:  # Roulette goes by the throughput, and would undo the boost.
             faintness = average(onward.throughput) * onward.eta**2
             source = replace(source, flux=source.flux * faintness)
-            onward = replace(onward, throughput=onward.throughput / faintness)
+            onward = replace(onward, throughput=onward.throughput * ratio(1.0, faintness))
         # Never as if piped, since few photons that are trapped in glass are ever seen.
         path = play_roulette(replace(onward, is_alive=False), False)
     return _LOST

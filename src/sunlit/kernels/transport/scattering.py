@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.rays import Cone, Ray
+from sunlit.kernels.geometry.records import SHAPES
 from sunlit.kernels.geometry.surfaces import departure, step_off
 from sunlit.kernels.geometry.terminator import past_own_facets
 from sunlit.kernels.geometry.tracers import Tracer
@@ -45,8 +46,9 @@ def bounce(
     scatter = sample_bsdf(shading.lobes, shading.outgoing, dice.u, dice.side, path.depth)
     through = scatter.incoming.z < 0.0
     before = path.ray.direction
-    # Or its length would drift from bounce to bounce, until the ray slipped out of a sphere.
-    direction = normalize(to_world(shading.frame, scatter.incoming))
+    direction = to_world(shading.frame, scatter.incoming)
+    if SHAPES:  # Its length would drift from bounce to bounce, until it slipped out of a sphere.
+        direction = normalize(direction)
     ray = Ray(step_off(shading.surface, through), direction, 0.0, INFINITY)
     is_clear = through and (scatter.pdf == 0.0 or shading.lobes.boundary.alpha <= CLEAR_WIDTH)
     if PHOTONS:

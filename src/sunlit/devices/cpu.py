@@ -105,5 +105,5 @@ def _new_batch() -> Batch:
         types.zeros(Ticket, _BATCH_SIZE),
         Queue(*(types.zeros(each, _QUEUE_SIZE) for each in rows)),
         types.zeros(Tally, _BATCH_SIZE),
-        types.zeros(int, 16),  # A cache line of its own.
+        Buffer(types.zeros(int, 32).array[16:]),  # In a cache line that no other thread reads.
     )

@@ -110,7 +110,7 @@ def _compile(
 
 
 def _optimize(module: llvm.ModuleRef, machine: llvm.TargetMachine) -> None:
-    """LLVM's usual passes take four times as long as these, and make kernels no faster."""
+    """LLVM's usual passes take four times as long as these, and gain next to nothing."""
     passes = llvm.create_new_module_pass_manager()
     passes.add_sroa_pass()
     passes.add_aggressive_dce_pass()
@@ -122,4 +122,10 @@ def _optimize(module: llvm.ModuleRef, machine: llvm.TargetMachine) -> None:
         passes.add_aggressive_dce_pass()
         passes.add_instruction_combine_pass()
         passes.add_simplify_cfg_pass()
+    passes.add_loop_simplify_pass()
+    passes.add_lcssa_pass()
+    passes.add_loop_rotate_pass()
+    passes.add_loop_unroll_pass()
+    passes.add_instruction_combine_pass()
+    passes.add_simplify_cfg_pass()
     passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))

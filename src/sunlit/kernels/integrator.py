@@ -22,7 +22,7 @@ from sunlit.kernels.sampling.sobol import Decision, sample_1d
 from sunlit.kernels.transport.direct_light import connect_to_light, gather_emission, gather_sky
 from sunlit.kernels.transport.paths import Path, gather
 from sunlit.kernels.transport.probes import probe
-from sunlit.kernels.transport.roulette import may_be_piped, play_roulette
+from sunlit.kernels.transport.roulette import best_survival_at, play_roulette
 from sunlit.kernels.transport.scattering import bounce, roll
 from sunlit.kernels.transport.shading import prepare_shading
 from sunlit.kernels.transport.shadow_catcher import catch_shadow
@@ -77,8 +77,8 @@ def shade(world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Pa
         path = connect_to_light(world, tracer, view, photons, path, shading)
         if PHOTONS and sharp_chance(shading.lobes, shading.lobes.sharp_width) < 1.0:
             path = gather(path, merged_light(world.geometry, tracer, view, photons, path, shading))
-    is_piped = may_be_piped(world.media, path, shading.lobes)
-    return play_roulette(bounce(world, tracer, view, path, shading, roll(path)), is_piped)
+    survival = best_survival_at(world.media, path, shading.lobes)
+    return play_roulette(bounce(world, tracer, view, path, shading, roll(path)), survival)
 
 
 @kernel

@@ -8,6 +8,7 @@ from sunlit.kernels.geometry.spheres import is_bulb
 from sunlit.kernels.geometry.surfaces import step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.bearings import allows_shift, bearing_of
+from sunlit.kernels.materials.lobes import NO_LOBES
 from sunlit.kernels.materials.records import CUTOUTS, Material
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH, SHARP_WIDTH, sharp_chance
 from sunlit.kernels.maths.scalars import INFINITY, INV_PI, NONE, ratio
@@ -21,7 +22,7 @@ from sunlit.kernels.photons.weights import view_width
 from sunlit.kernels.sampling.sobol import Decision, sample_1d, start_sampler
 from sunlit.kernels.transport.connections import connect, is_connectable
 from sunlit.kernels.transport.paths import Path
-from sunlit.kernels.transport.roulette import play_roulette
+from sunlit.kernels.transport.roulette import best_survival_at, play_roulette
 from sunlit.kernels.transport.scattering import leave
 from sunlit.kernels.transport.shading import Shading, first_sharp_width, prepare_shading
 from sunlit.kernels.transport.view import View
@@ -123,8 +124,9 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
             faintness = average(onward.throughput) * onward.eta**2
             source = replace(source, flux=source.flux * faintness)
             onward = replace(onward, throughput=onward.throughput * ratio(1.0, faintness))
-        # Never as if piped, since few photons that are trapped in glass are ever seen.
-        path = play_roulette(replace(onward, is_alive=False), False)
+        # As if off a rough surface, since few photons that are trapped in glass are ever seen.
+        survival = best_survival_at(world.media, onward, NO_LOBES)
+        path = play_roulette(replace(onward, is_alive=False), survival)
     return _LOST
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel
+from sunlit.compiler.language import kernel, rarely
 from sunlit.kernels.materials.lobes import Lobes
 from sunlit.kernels.materials.sharpness import SHARP_WIDTH, sharp_chance
 from sunlit.kernels.maths.vectors import largest
@@ -22,24 +22,11 @@ _LEAST_RISK = 2.0**-15
 
 
 @kernel
-def may_be_piped(media: Media, path: Path, lobes: Lobes) -> bool:
-    """Whether a path that has come to these lobes may be on its way down a light pipe.
-
-    It is not if, at its last stride, it would have run the length of its solid several times.
-    """
-    if SOLIDS and not is_outside(path.inside):
-        solid = media.solids[path.inside.upper.a]
-        if path.depth * path.hit.distance > _LAPS * solid.length:
-            return False
-    return sharp_chance(lobes, SHARP_WIDTH) > 0.5
-
-
-@kernel
-def play_roulette(path: Path, is_piped: bool) -> Path:
+def play_roulette(path: Path, best_survival: float) -> Path:
     """Bring the path back to life if it survives."""
     # Refraction thins radiance only until the path comes out again.
     strength = largest(abs(path.throughput)) * path.eta**2
-    survival = min(_best_survival(path.depth, is_piped), strength * (1.0 / _THROUGHPUT))
+    survival = min(best_survival, strength * (1.0 / _THROUGHPUT))
     if path.depth == 1 and strength > 0.0:  # A faint reflection may be all that a dark pixel shows.
         survival = 1.0
     if survival < 1.0 and sample_1d(path.sampler, Decision.ROULETTE, path.depth) >= survival:
@@ -48,12 +35,24 @@ def play_roulette(path: Path, is_piped: bool) -> Path:
 
 
 @kernel
-def _best_survival(depth: int, is_piped: bool) -> float:
-    """Past the limit, a path goes on for as long again on average.
+def best_survival_at(media: Media, path: Path, lobes: Lobes) -> float:
+    """For a path that has come to these lobes. Past its limit, it goes on for as long again.
 
     Its weight grows only as the square of its depth. With a fixed chance it would grow
     exponentially, and light that leaks out more slowly than that would have infinite variance.
     """
-    if depth < (_LONG_PIPE if is_piped else _LONG_PATH):
-        return 1.0
-    return 1.0 - max(_LEAST_RISK, 2.0 / depth)
+    survival = 1.0
+    if rarely(path.depth >= _LONG_PATH):
+        is_spared = path.depth < _LONG_PIPE and _may_be_piped(media, path, lobes)
+        survival = 1.0 if is_spared else 1.0 - max(_LEAST_RISK, 2.0 / path.depth)
+    return survival
+
+
+@kernel
+def _may_be_piped(media: Media, path: Path, lobes: Lobes) -> bool:
+    """It is not if, at its last stride, it would have run the length of its solid several times."""
+    if SOLIDS and not is_outside(path.inside):
+        solid = media.solids[path.inside.upper.a]
+        if path.depth * path.hit.distance > _LAPS * solid.length:
+            return False
+    return sharp_chance(lobes, SHARP_WIDTH) > 0.5

@@ -42,7 +42,7 @@ from sunlit.kernels.sampling.warps import power_heuristic, rescale, sample_cosin
 from sunlit.kernels.transport.connections import connect, route_to, sheets_before
 from sunlit.kernels.transport.direct_light import gather_emission, gather_sky, is_behind_panes
 from sunlit.kernels.transport.paths import Path, gather
-from sunlit.kernels.transport.roulette import may_be_piped, play_roulette
+from sunlit.kernels.transport.roulette import best_survival_at, play_roulette
 from sunlit.kernels.transport.scattering import bounce, roll
 from sunlit.kernels.transport.shading import Shading, prepare_shading
 from sunlit.kernels.transport.view import View
@@ -190,9 +190,9 @@ def _caustic(
     path = replace(path, anchor=1.0, eta=1.0)
     first = path.depth
     while path.depth <= view.max_depth:
-        is_piped = may_be_piped(world.media, path, shading.lobes)
+        survival = best_survival_at(world.media, path, shading.lobes)
         path = bounce(world, tracer, view, replace(path, is_alive=False), shading, roll(path))
-        path = play_roulette(path if path.depth == first else _unrivalled(path), is_piped)
+        path = play_roulette(path if path.depth == first else _unrivalled(path), survival)
         if not path.is_alive:
             break
         u = sample_1d(path.sampler, Decision.OPACITY, path.depth) if CUTOUTS else 0.0

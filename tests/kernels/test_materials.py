@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.stats import qmc
 
 import sunlit
 from sunlit import (
@@ -23,7 +22,17 @@ from sunlit.kernels.materials.lobes import IRIDESCENT, SHEEN
 from sunlit.pack.materials import pack_materials
 from sunlit.pack.textures import TexturePacker
 from support.kernels import Native
-from support.lobes import FILM_COSINES, KINDS, VIEWS, albedo, evaluate, random_triples, run, sample
+from support.lobes import (
+    FILM_COSINES,
+    KINDS,
+    VIEWS,
+    albedo,
+    draw,
+    evaluate,
+    random_triples,
+    run,
+    sample,
+)
 from support.materials import extreme_examples, moderate_examples
 from support.optics import airy_reflectance
 from support.statistics import assert_follows, direction, uniform_pairs
@@ -230,10 +239,8 @@ def test_sheen_is_sampled_with_even_weights(backend, roughness):
 
 def reflected(backend, material, cosines):
     """The share of light that stays on the viewer's side, for each view."""
-    points = np.tile(qmc.Sobol(3, seed=0).random(4096), (len(cosines), 1))
-    views = np.repeat(direction(np.asarray(cosines), 1), 4096, 0)
-    drawn = run(backend, sample, [material], views, points)
-    return (drawn["weight"] * (drawn["incoming"][:, 2:] > 0)).reshape(-1, 4096, 3).mean(1)
+    drawn = draw(backend, sample, material, direction(np.asarray(cosines), 1))
+    return (drawn["weight"] * (drawn["incoming"][..., 2:] > 0)).mean(1)
 
 
 @pytest.mark.parametrize(("ior", "thickness"), [(1.3, 400), (1.33, 30), (2.2, 250), (1.6, 1500)])

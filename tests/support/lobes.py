@@ -99,16 +99,9 @@ def random_triples(count):
 
 def albedo(backend, material, views):
     """The share of light that is returned for each view, by quasi-random integration."""
-    points = qmc.Sobol(3, seed=0).random(4096)
-    drawn = run(
-        backend, sample, [material], np.repeat(views, 4096, 0), np.tile(points, (len(views), 1))
-    )
+    drawn = draw(backend, sample, material, views)
     assert np.isfinite(drawn.view(np.float32)).all(), material
-    return (
-        (drawn["weight"] * drawn["eta"][:, None] ** 2)
-        .reshape(len(views), -1, 3)
-        .mean(1, dtype=float)
-    )
+    return carried(drawn).mean(1, dtype=float)
 
 
 def draw(backend, function, material, views, *constants):

@@ -53,17 +53,17 @@ def main(device: str, tune: bool) -> None:
     print("|---" * 5 + "|")
     for name, scene in all_scenes().items():
         there, here = (sunlit.Renderer(scene, device=each) for each in (device, "cpu"))
+        default, expected = (each.render(width=120, spp=64) for each in (there, here))
         # Rounding steers the aim of photons, so only plain samples are the same on both.
         theirs, ours = (
             each.render(width=120, spp=64, integrator="path_mis") for each in (there, here)
         )
         difference = compare(theirs.rgb, ours.rgb)
         is_right = difference.block_mean <= 1.5 and difference.block_p99 <= 8
-        default, expected = (each.render(width=120, spp=64) for each in (there, here))
         is_right &= abs(default.rgb.mean() / expected.rgb.mean() - 1) <= 0.03
         is_right &= theirs.stats.nonfinite_samples == default.stats.nonfinite_samples == 0
         failures += not is_right
-        figures = theirs.stats.compile_seconds, speed(there, width), speed(here, width)
+        figures = default.stats.compile_seconds, speed(there, width), speed(here, width)
         verdict = f"{difference.block_mean:.3f}{'' if is_right else ' WRONG'}"
         print("| {} | {:.1f} | {:.2f} | {:.2f} | {} |".format(name, *figures, verdict), flush=True)
         if tune and is_gpu:

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 from sunlit.errors import SceneError, SceneWarning
 from sunlit.formats import load
-from sunlit.formats.nori import elements
+from sunlit.formats.xml import elements
 from sunlit.scene.camera import BoxFilter, GaussianFilter, MitchellFilter, TentFilter
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Diffuse, Kiss

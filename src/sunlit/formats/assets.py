@@ -3,7 +3,7 @@
 import itertools
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
 
@@ -47,16 +47,17 @@ class AssetResolver:
         self._listings: dict[Path, Folder] = {}
         self._images: dict[tuple[str, Path | None], Path | None] = {}
 
-    def find(
-        self, reference: str, suffixes: Collection[str], folder: Path | None = None
-    ) -> Path | None:
-        """The file meant from `folder` or the model's, whatever its letter case and its slashes."""
-        starts = dict.fromkeys([folder or self._folder, self._folder])
-        for parts, start in itertools.product(_readings(reference), starts):
-            found = self._follow(start, parts)
-            if found and self._may_read(Path(os.path.realpath(found)), suffixes):
+    def find(self, reference: str, suffixes: Collection[str], *folders: Path | None) -> Path | None:
+        """The file meant from `folders` or the model's, whatever its letter case and slashes."""
+        for found in self._matches(reference, folders):
+            is_file = os.path.isfile(found)  # noqa: PTH113
+            if is_file and self._may_read(Path(os.path.realpath(found)), suffixes):
                 return found
         return None
+
+    def find_folder(self, reference: str, *folders: Path | None) -> Path | None:
+        """A folder to search from. What may be read in it is still up to `find`."""
+        return next(filter(os.path.isdir, self._matches(reference, folders)), None)
 
     def image(self, reference: str, place: Place, folder: Path | None = None) -> Path | None:
         """A texture's file. One that cannot be used gets one warning."""
@@ -69,6 +70,12 @@ class AssetResolver:
             )
         return self._images[reference, folder]
 
+    def _matches(self, reference: str, folders: Iterable[Path | None]) -> Iterator[Path]:
+        starts = dict.fromkeys([*filter(None, folders), self._folder])
+        for parts, start in itertools.product(_readings(reference), starts):
+            if found := self._follow(start, parts):
+                yield found
+
     def _follow(self, path: Path, parts: list[str]) -> Path | None:
         """Only names that a folder lists are joined, so no part can be a drive or a device."""
         for part in parts:
@@ -80,7 +87,7 @@ class AssetResolver:
                 path /= name
             else:
                 return None
-        return path if os.path.isfile(path) else None  # noqa: PTH113
+        return path
 
     def _listing(self, folder: Path) -> Folder:
         if folder not in self._listings:
@@ -116,6 +123,6 @@ def _readings(reference: str) -> Iterator[list[str]]:
     """The path and ever shorter ends of it, which are all taken as relative."""
     for split in dict.fromkeys(tuple(re.split(each, reference)) for each in _SEPARATORS):
         parts = [part for part in split if part not in ("", ".")][-_MAX_DEPTH:]
-        for start in range(len(parts)):
+        for start in range(len(parts) or 1):
             yield parts[start:]
         yield ["textures", *parts[-1:]]

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from sunlit.formats.nori.nodes import Builders, Node
-from sunlit.formats.nori.values import FLOAT, INTEGER
+from sunlit.formats.xml.values import FLOAT, INTEGER
 from sunlit.scene.camera import (
     BoxFilter,
     Camera,

@@ -9,7 +9,7 @@ import numpy as np
 
 from sunlit.formats.nori.nodes import Builders, Node
 from sunlit.formats.nori.textures import color_texture, number_texture, required_texture
-from sunlit.formats.nori.values import FLOAT, STRING, TRIPLE, Written
+from sunlit.formats.xml.values import FLOAT, STRING, TRIPLE, Written
 from sunlit.scene.materials import (
     METALS,
     Diffuse,

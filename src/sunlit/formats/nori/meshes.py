@@ -5,8 +5,8 @@ from functools import partial
 
 from sunlit.formats.nori.materials import BSDFS
 from sunlit.formats.nori.nodes import Builders, Node
-from sunlit.formats.nori.values import BOOLEAN, FLOAT, TRIPLE
 from sunlit.formats.obj import read_obj
+from sunlit.formats.xml.values import BOOLEAN, FLOAT, TRIPLE
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Diffuse
 from sunlit.scene.shapes import Mesh

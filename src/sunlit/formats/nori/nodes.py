@@ -2,15 +2,15 @@
 
 import difflib
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from sunlit.files.sources import UnreadableFileError, quote
-from sunlit.formats.nori.elements import Element
 from sunlit.formats.nori.transforms import read_transform
-from sunlit.formats.nori.values import STRING, Kind, Written, create
+from sunlit.formats.xml.elements import Element
+from sunlit.formats.xml.values import STRING, Kind, Written, create, nearest_name
 from sunlit.scene.materials import Material
 from sunlit.scene.shapes import Mesh
 from sunlit.scene.transforms import Matrix
@@ -112,7 +112,7 @@ class Node:
             raise child.misplaced_in(self.element)
         for name, element in self._properties.items():
             cause = f"unknown property {quote(name)} of {self.element} is ignored"
-            nearest = _nearest(name, [*self._known_properties, *self._known_ids])
+            nearest = nearest_name(name, [*self._known_properties, *self._known_ids])
             if nearest in self._known_ids:
                 cause += f'; the nearest known is <{self._known_ids[nearest]} id="{nearest}">'
             elif nearest is not None:
@@ -160,9 +160,3 @@ class Node:
             )
             built = replace(built, name=element.attributes.get("id", label))
         return built
-
-
-def _nearest(name: str, known: Collection[str]) -> str | None:
-    by_lower_case = {each.lower(): each for each in known}
-    matches = difflib.get_close_matches(name[:64].lower(), by_lower_case, n=1, cutoff=0)
-    return by_lower_case[matches[0]] if matches else None

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from sunlit.formats.nori.cameras import CAMERAS
-from sunlit.formats.nori.elements import parse
 from sunlit.formats.nori.meshes import MESHES
 from sunlit.formats.nori.nodes import Builders, Node
 from sunlit.formats.nori.textures import BACKGROUNDS
-from sunlit.formats.nori.values import BOOLEAN, FLOAT, INTEGER
+from sunlit.formats.xml.elements import parse
+from sunlit.formats.xml.values import BOOLEAN, FLOAT, INTEGER
 from sunlit.scene.scene import INTEGRATORS, Scene
 
 _Settings: TypeAlias = dict[str, Any]

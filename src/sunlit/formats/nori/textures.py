@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sunlit.formats.nori.nodes import Builders, Node
-from sunlit.formats.nori.values import FLOAT, STRING, TRIPLE, Written
+from sunlit.formats.xml.values import FLOAT, STRING, TRIPLE, Written
 from sunlit.images.reading import read_header
 from sunlit.images.udim import find_tiles
 from sunlit.scene.lights import Environment

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from sunlit.formats.nori.elements import Element
-from sunlit.formats.nori.values import FLOAT, MATRIX, TRIPLE, VECTOR, Kind, Numbers, Written, create
+from sunlit.formats.xml.elements import Element
+from sunlit.formats.xml.values import FLOAT, MATRIX, TRIPLE, VECTOR, Kind, Numbers, Written, create
 from sunlit.scene import transforms
 from sunlit.scene.transforms import Matrix
 

@@ -1,6 +1,7 @@
 """Values that remember how and where they were written, so that errors can quote them."""
 
-from collections.abc import Callable
+import difflib
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -61,7 +62,15 @@ def create(location: Location, make: Callable[..., T], /, **fields: Any) -> T:
         raise location.error(str(error)) from None
 
 
-def _numbers(text: str, *counts: int) -> Numbers:
+def nearest_name(name: str, known: Collection[str]) -> str | None:
+    """The known name that was most likely meant."""
+    by_lower_case = {each.lower(): each for each in known}
+    matches = difflib.get_close_matches(name[:64].lower(), by_lower_case, n=1, cutoff=0)
+    return by_lower_case[matches[0]] if matches else None
+
+
+def split_numbers(text: str, *counts: int) -> Numbers:
+    """Numbers between commas or spaces, of which there must be one of these counts."""
     words = text.replace(",", " ").split()
     if len(words) not in counts:
         raise ValueError(text)
@@ -69,7 +78,7 @@ def _numbers(text: str, *counts: int) -> Numbers:
 
 
 def _one_or_three(text: str) -> Numbers:
-    numbers = _numbers(text, 1, 3)
+    numbers = split_numbers(text, 1, 3)
     return numbers * 3 if len(numbers) == 1 else numbers
 
 
@@ -82,5 +91,5 @@ BOOLEAN = Kind("true or false", _boolean)
 INTEGER: Kind[int] = Kind("a whole number", int)
 FLOAT: Kind[float] = Kind("a number", float)
 TRIPLE = Kind("one or three numbers", _one_or_three)
-VECTOR = Kind("three numbers", lambda text: _numbers(text, 3))
-MATRIX = Kind("16 numbers", lambda text: _numbers(text, 16))
+VECTOR = Kind("three numbers", lambda text: split_numbers(text, 3))
+MATRIX = Kind("16 numbers", lambda text: split_numbers(text, 16))

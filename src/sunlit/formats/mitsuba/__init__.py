@@ -1,0 +1,1 @@
+"""The XML scenes of Mitsuba 3, and of its versions 0.5 and 0.6."""

@@ -1,0 +1,1 @@
+"""What the readers of XML scenes share: elements that know their line, and values in them."""

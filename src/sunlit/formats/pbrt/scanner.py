@@ -1,0 +1,196 @@
+"""Cutting a pbrt file into keywords, arguments and parameters.
+
+A parameter's values stay text until something asks for them, so that no Python code runs for each
+number of a mesh.
+"""
+
+import functools
+import math
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from sunlit.errors import SceneError
+from sunlit.files.sources import Location, quote
+from sunlit.formats.text.names import printable
+
+COMMENT = rb"#[^\n\r]*+"
+
+# A byte-order mark counts as space, since joining files leaves one in the middle.
+_GAP = rb"(?:[ \t\n\r\f\v]++|%b|\xef\xbb\xbf)*+" % COMMENT
+_STRING = rb'"[^"\\\n\r]*+(?:\\.[^"\\\n\r]*+)*+"'
+_WORD = rb'[^\0- "#\[\]]++'
+_LIST = rb'\[(?:[^\]\["#]++|%b|%b)*+\]' % (COMMENT, _STRING)
+
+_START = re.compile(_GAP)
+_NEXT_WORD = re.compile(rb"(%b)%b" % (_WORD, _GAP))
+_NEXT_STRING = re.compile(rb"(%b)%b" % (_STRING, _GAP))
+_NEXT_BRACKET = re.compile(rb"([\[\]])%b" % _GAP)
+_NEXT_PARAMETER = re.compile(rb"(%b)%b(%b|%b|%b)%b" % (_STRING, _GAP, _LIST, _STRING, _WORD, _GAP))
+_ITEM = re.compile(rb"%b|(%b|%b)" % (COMMENT, _STRING, _WORD))
+_ESCAPED_QUOTE = re.compile(r"""\\([\\"'])""")
+
+_SHORT_BYTES = 4096
+_TYPES = {
+    **{name: name for name in ("bool", "integer", "float", "string", "texture")},
+    **{name: name for name in ("rgb", "xyz", "spectrum", "blackbody")},
+    **dict.fromkeys(("point2", "vector2"), "point2"),
+    **dict.fromkeys(("point3", "vector3", "normal", "normal3", "point", "vector"), "point3"),
+    "color": "rgb",
+}
+
+
+class Parameter(NamedTuple):
+    """A declaration, and the text of its values without their brackets."""
+
+    type: str
+    name: str
+    text: bytes | memoryview
+    path: Path
+    line: int
+
+    @property
+    def location(self) -> Location:
+        return Location(self.path, self.line)
+
+    def error(self, cause: str) -> SceneError:
+        return self.location.error(f"{named(self.name)} {cause}")
+
+    def items(self) -> list[str]:
+        """The values one by one. Strings keep their quotation marks."""
+        return [_decode(item) for item in _ITEM.findall(self.text) if item]
+
+
+class Scanner:
+    """A place in a file. Each method reads one thing, and the space and comments after it."""
+
+    def __init__(self, text: bytes, path: Path) -> None:
+        self.path = path
+        self._text = text
+        self._line_end = b"\n" if b"\n" in text else b"\r"
+        self._line = 1
+        self._counted = 0
+        self._at = 0
+        self._take(_START, "text")
+
+    def location(self) -> Location:
+        """Where the next thing starts."""
+        return Location(self.path, self._line_at(self._at))
+
+    def is_done(self) -> bool:
+        return self._at == len(self._text)
+
+    def has_string(self) -> bool:
+        return self._text.startswith(b'"', self._at)
+
+    def has_keyword(self, keyword: bytes) -> bool:
+        """Whether the file's last mention of a keyword is outside strings and comments."""
+        end = len(self._text)
+        while (found := self._text.rfind(keyword, 0, end)) >= 0:
+            end = self._text.rfind(self._line_end, 0, found) + 1
+            stop = self._text.find(self._line_end, found)
+            if keyword in _ITEM.findall(self._text, end, stop if stop >= 0 else len(self._text)):
+                return True
+        return False
+
+    def word(self, meaning: str) -> str:
+        return _decode(self._take(_NEXT_WORD, meaning)[1])
+
+    def string(self) -> str:
+        return unquoted(_decode(self._take(_NEXT_STRING, "a name in quotation marks")[1]))
+
+    def numbers(self, count: int) -> list[float]:
+        """Brackets around them are optional."""
+        has_brackets = self._text.startswith(b"[", self._at)
+        if has_brackets:
+            self._take(_NEXT_BRACKET, "[")
+        numbers = [self._number() for _ in range(count)]
+        if has_brackets:
+            if not self._text.startswith(b"]", self._at):
+                raise self._unexpected(f'"]" after {count} numbers')
+            self._take(_NEXT_BRACKET, "]")
+        return numbers
+
+    def parameters(self) -> dict[str, Parameter]:
+        """By name. The last of one name counts."""
+        text = self._text
+        found = {}
+        while text.startswith(b'"', self._at):
+            match = _NEXT_PARAMETER.match(text, self._at)
+            if match is None:
+                raise self._broken_parameter()
+            declaration = _declaration(match[1])
+            if declaration is None:
+                raise self._unexpected('a type and a name, such as "float radius"')
+            start, end = match.span(2)
+            if text.startswith(b"[", start):
+                start += 1
+                end -= 1
+            values = text[start:end] if end - start < _SHORT_BYTES else memoryview(text)[start:end]
+            kind, name = declaration
+            found[name] = Parameter(kind, name, values, self.path, self._line_at(start))
+            self._at = match.end()
+        return found
+
+    def _number(self) -> float:
+        match = _NEXT_WORD.match(self._text, self._at)
+        try:
+            if match and math.isfinite(number := float(match[1])):
+                self._at = match.end()
+                return number
+        except ValueError:
+            pass
+        raise self._unexpected("a number")
+
+    def _take(self, pattern: re.Pattern[bytes], meaning: str) -> re.Match[bytes]:
+        match = pattern.match(self._text, self._at)
+        if match is None:
+            raise self._unexpected(meaning)
+        self._at = match.end()
+        return match
+
+    def _line_at(self, offset: int) -> int:
+        self._line += self._text.count(self._line_end, self._counted, offset)
+        self._counted = offset
+        return self._line
+
+    def _broken_parameter(self) -> SceneError:
+        name = named(self.string())
+        if self._text.startswith(b"[", self._at):
+            return self.location().error(f'the values of {name} have no closing "]"')
+        return self._unexpected(f"a value for {name}")
+
+    def _unexpected(self, meaning: str) -> SceneError:
+        ahead = self._text[self._at : self._at + 60]
+        if not ahead:
+            found = "the end of the file"
+        elif self.has_string() and not _NEXT_STRING.match(self._text, self._at):
+            found = "a string that does not end on its line"
+        else:
+            item = _ITEM.match(ahead)
+            found = named(unquoted(_decode(item[0] if item else ahead[:1])))
+        return self.location().error(f"expected {meaning}, but found {found}")
+
+
+def named(name: str) -> str:
+    """A name from a file, made fit for a message."""
+    return quote(printable(name))
+
+
+def unquoted(item: str) -> str:
+    """Backslashes before letters are kept, since those are in Windows paths."""
+    if not item.startswith('"'):
+        return item
+    return _ESCAPED_QUOTE.sub(r"\1", item[1:-1]) if "\\" in item else item[1:-1]
+
+
+def _decode(text: bytes) -> str:
+    return text.decode(errors="surrogateescape")
+
+
+@functools.lru_cache(maxsize=1024)
+def _declaration(quoted: bytes) -> tuple[str, str] | None:
+    match _decode(quoted[1:-1]).split():
+        case [kind, name] if kind in _TYPES:
+            return _TYPES[kind], name
+    return None

@@ -18,7 +18,7 @@ from sunlit.cli.progress import progress_display
 from sunlit.devices.cpu import usable_cores
 from sunlit.errors import SceneError
 from sunlit.files.destinations import check_destination
-from sunlit.formats import SUFFIXES
+from sunlit.formats import SUFFIXES, suffix_of
 from sunlit.jobs.batch.items import Order
 from sunlit.jobs.batch.runner import REPORT, Batch, run_batch
 from sunlit.jobs.options import RenderOptions
@@ -120,7 +120,7 @@ def _safe_path() -> Iterator[None]:
 def _expand(path: Path) -> Iterator[Path]:
     if os.path.isdir(path):  # noqa: PTH112
         yield from sorted(
-            file for file in path.rglob("*") if file.suffix.lower() in SUFFIXES and file.is_file()
+            file for file in path.rglob("*") if suffix_of(file) in SUFFIXES and file.is_file()
         )
     else:
         yield path

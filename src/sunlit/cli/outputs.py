@@ -13,6 +13,7 @@ from sunlit.cli.messages import say
 from sunlit.errors import SceneError
 from sunlit.files.atomic import remove_drafts, replacing
 from sunlit.files.destinations import check_destination, check_not_inputs
+from sunlit.formats import stem_of
 from sunlit.images.writing import check_writable, is_linear, is_ours
 from sunlit.jobs.options import RenderOptions
 from sunlit.rendering.result import Result, Stats
@@ -30,7 +31,8 @@ class Outputs:
         options: RenderOptions,
     ) -> None:
         suffixes = [".png", ".exr"] if options.passes else [".png"]
-        self.pictures = [*dict.fromkeys(pictures)] or [Path(scene.stem + each) for each in suffixes]
+        defaults = [Path(stem_of(scene) + each) for each in suffixes]
+        self.pictures = [*dict.fromkeys(pictures)] or defaults
         self._is_default = not pictures
         self._stats = stats
         self._exposure = options.exposure

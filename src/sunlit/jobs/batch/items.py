@@ -13,6 +13,7 @@ from typing import Any
 
 from sunlit.files.atomic import replacing
 from sunlit.files.provenance import tracking
+from sunlit.formats import stem_of
 from sunlit.jobs.batch.inputs import InputChecker, list_inputs, route
 from sunlit.jobs.options import RenderOptions
 from sunlit.rendering.checkpoints.looks import LOOK
@@ -50,7 +51,7 @@ class Loaded:
 
 def folder_for(source: Path, output: Path) -> Path:
     """Named after the file and, so that no two share it, after the path to it from `output`."""
-    stem = re.sub(r"[^\w.-]+", "_", source.stem)[:48].lstrip(".")
+    stem = re.sub(r"[^\w.-]+", "_", stem_of(source))[:48].lstrip(".")
     path = route(Path(os.path.realpath(source)), Path(os.path.realpath(output)))
     return output / f"{stem}-{_short_hash(path, 20)}"
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sunlit.formats.gltf.accessors import Accessors, as_fractions
 from sunlit.formats.gltf.entries import Entry
-from sunlit.formats.models import MAX_OBJECTS
+from sunlit.formats.limits import MAX_OBJECTS
 from sunlit.scene.transforms import Matrix, identity
 
 _IDENTITY = tuple(identity().ravel().tolist())

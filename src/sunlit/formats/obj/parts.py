@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.files.sources import Location
-from sunlit.formats.models import MAX_OBJECTS
+from sunlit.formats.limits import MAX_OBJECTS
 from sunlit.formats.polygons import Indices
 from sunlit.formats.text.names import single_spaced, without_comment
 from sunlit.formats.text.words import Statements

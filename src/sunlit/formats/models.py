@@ -3,16 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+from sunlit.formats.texture_arithmetic import multiply
 from sunlit.scene.camera import Camera
 from sunlit.scene.lights import Light
 from sunlit.scene.presence import glows_above, shines
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Shape
-from sunlit.scene.textures import ColorInput, Multiply, Texture
-
-MAX_OBJECTS = 1_000_000
+from sunlit.scene.textures import ColorInput
 
 
 def model_scene(
@@ -26,10 +23,4 @@ def model_scene(
 
 def product(first: Any, second: ColorInput | None) -> Any:
     """A constant or a texture times a texture, if there is one, in the cheapest form."""
-    if second is None:
-        return first
-    if isinstance(first, Texture):
-        return Multiply(first, second)
-    if not np.any(first):
-        return first
-    return second if np.all(np.equal(first, 1)) else Multiply(first, second)
+    return first if second is None else multiply(first, second)

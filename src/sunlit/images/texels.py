@@ -1,6 +1,7 @@
 """Preparing an image's pixels, which are (height, width, 1 to 4 channels)."""
 
 import functools
+import re
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from sunlit.scene.color import decode_srgb, encode_srgb
 
 _BAND_PIXELS = 1 << 18
 _WORKING_SPACE = "lin_rec709_scene"
+_GAMMA = re.compile(r"gamma (\d{1,2}(?:\.\d+)?)")
 
 
 def repair(pixels: NDArray[Any], *, negatives: bool) -> tuple[NDArray[Any], int]:
@@ -44,17 +46,13 @@ def in_working_space(pixels: NDArray[Any], colorspace: str) -> NDArray[Any]:
         return pixels
     values = _to_floats(pixels)
     colors = _color_channels(pixels)
-    rgb = np.ascontiguousarray(np.broadcast_to(values[..., :colors], (*pixels.shape[:2], 3)))
-    with library.in_use:
-        converted = OpenImageIO.ImageBufAlgo.colorconvert(
-            OpenImageIO.ImageBuf(rgb), colorspace, _WORKING_SPACE
-        )
-        linear = converted.get_pixels()
-    if converted.has_error and converted.geterror():
-        known = ", ".join(["srgb", "linear", *OpenImageIO.ColorConfig().getColorSpaceNames()])
-        raise FieldError("colorspace", f"one of {known}", repr(colorspace))
+    if gamma := _GAMMA.fullmatch(colorspace):
+        with np.errstate(over="ignore"):
+            linear = np.maximum(values, 0) ** float(gamma[1])
+    else:
+        linear = _converted(values[..., :colors], colorspace)
     dtype = converted_type(pixels.dtype)
-    values[..., :colors] = np.asarray(linear)[..., :colors]
+    values[..., :colors] = linear[..., :colors]
     result: NDArray[Any] = np.clip(values, np.finfo(dtype).min, np.finfo(dtype).max).astype(dtype)
     return result
 
@@ -98,6 +96,20 @@ def expand_into(memory: NDArray[Any], pixels: NDArray[Any]) -> None:
     opaque = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1
     rgba[..., :3] = pixels[..., : _color_channels(pixels)]
     rgba[..., 3] = pixels[..., 1] if channels == 2 else opaque
+
+
+def _converted(colors: NDArray[np.float32], colorspace: str) -> NDArray[Any]:
+    rgb = np.ascontiguousarray(np.broadcast_to(colors, (*colors.shape[:2], 3)))
+    with library.in_use:
+        converted = OpenImageIO.ImageBufAlgo.colorconvert(
+            OpenImageIO.ImageBuf(rgb), colorspace, _WORKING_SPACE
+        )
+        linear = converted.get_pixels()
+    if converted.has_error and converted.geterror():
+        names = OpenImageIO.ColorConfig().getColorSpaceNames()
+        known = ", ".join(["srgb", "linear", "gamma 2.2", *names])
+        raise FieldError("colorspace", f"one of {known}", repr(colorspace))
+    return np.asarray(linear)
 
 
 def _color_channels(pixels: NDArray[Any]) -> int:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sunlit.compiler.language import Buffer, Kernel
+from sunlit.compiler.language import Buffer, Flag, Kernel
 from sunlit.compiler.types import dtype_of
 from sunlit.errors import SceneError
 from sunlit.kernels.maths.scalars import NONE
@@ -26,8 +26,7 @@ class Node:
 
 class Program:
     def __init__(self) -> None:
-        self.operations = CaseNumbers(OPERATIONS)
-        self._code: list[tuple[int, int, int, int]] = []
+        self._code: list[tuple[Kernel, int, int, int]] = []
         self._operands: list[tuple[int, Slot]] = []
 
     def add(self, graph: Node | Slot) -> int:
@@ -50,13 +49,20 @@ class Program:
                     f"a texture needs more than {REGISTERS} values at once; simplify it"
                 )
             held[node] = NONE if node is root else free.pop()
-            operation = self.operations.of(node.operation)
-            self._code.append((operation, held[node], first_operand, len(node.operands)))
+            self._code.append((node.operation, held[node], first_operand, len(node.operands)))
         return start
 
+    def flags(self) -> set[Flag]:
+        return self._cases().flags()
+
     def buffers(self) -> tuple[Buffer[Instruction], Buffer[Operand]]:
-        code = np.array(self._code, dtype_of(Instruction))
+        cases = self._cases()
+        rows = [(cases.of(operation), *rest) for operation, *rest in self._code]
+        code = np.array(rows, dtype_of(Instruction))
         return Buffer(code), Buffer(np.array(self._operands, dtype_of(Operand)))
+
+    def _cases(self) -> CaseNumbers:
+        return CaseNumbers(OPERATIONS, (operation for operation, *_ in self._code))
 
 
 def _schedule(root: Node) -> list[Node]:

@@ -101,7 +101,7 @@ class TexturePacker:
         return self._starts[texture, use, masks]
 
     def flags(self) -> set[Flag]:
-        return self._program.operations.flags()
+        return self._program.flags()
 
     def images_of(self, texture: int) -> list[ImageHeader]:
         keys = (key for lookup in self._images_read[texture] for key in self._lookups[lookup][1])
@@ -240,6 +240,8 @@ def _colors_for(use: Use, is_masked: bool) -> Colors:
 def _input_use(texture: graph.Texture, declared: Input, use: Use) -> Use:
     if isinstance(texture, graph.Channel):
         return _as_data(use)._replace(is_alpha=texture.channel == "a")
+    if isinstance(texture, graph.Power):  # The power of a mean is not the mean of the powers.
+        use = use._replace(is_filtered=False)
     return _as_data(use) if declared.is_data else use
 
 

@@ -7,18 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.scene import transforms
+from sunlit.scene.checks import MAX_RADIANCE
 from sunlit.scene.extents import centres_and_radius
 from sunlit.scene.faces import area_vectors, corner_blocks
 from sunlit.scene.lights import Light, SpotLight
 from sunlit.scene.materials import Diffuse, ShadowCatcher
 from sunlit.scene.shapes import Mesh, PointCloud, Shape, is_hidden, light_of
 from sunlit.scene.textures import (
+    Add,
     Channel,
     Checker,
     ImageSource,
     ImageTexture,
     Mix,
     Multiply,
+    Power,
     Projected,
     Ramp,
     Texture,
@@ -45,9 +48,22 @@ def array_peaks(pixels: ImageSource) -> Peaks:
 
 def peak(value: Any, images: ImagePeaks, colors: NDArray[Any] | None, part: str = "rgb") -> float:
     """The most that a number, a colour or a texture gives, on a shape with these `colors`."""
+    known: dict[tuple[int, str], float] = {}  # A graph may reach one texture in very many ways.
 
+    def once(operand: Any, part: str) -> float:
+        if (id(operand), part) not in known:
+            known[id(operand), part] = _peak(operand, images, colors, part, once)
+        return known[id(operand), part]
+
+    return once(value, part)
+
+
+def _peak(
+    value: Any, images: ImagePeaks, colors: NDArray[Any] | None, part: str,
+    peak_of: Callable[[Any, str], float],
+) -> float:  # fmt: skip
     def of(operand: Any, part: str = part) -> float:
-        return peak(operand, images, colors, part)
+        return peak_of(operand, part)
 
     match value:
         case Multiply():
@@ -64,6 +80,11 @@ def peak(value: Any, images: ImagePeaks, colors: NDArray[Any] | None, part: str 
             return array_peaks(colors)[part]
         case _ if part == "a":
             return 1
+        case Add():
+            return of(value.first) + of(value.second)
+        case Power(exponent=tuple(exponents)) if min(exponents) > 0:
+            with np.errstate(over="ignore"):
+                return float(np.minimum(np.power(of(value.base), exponents), MAX_RADIANCE).max())
         case Channel():
             return of(value.source, "a" if value.channel == "a" else "rgb")
         case Ramp(stops=[_, *_]) if (key := of(value.source)) < 1:

@@ -80,10 +80,10 @@ class ImageTexture(Texture, HoldsArrays):
     `source` is a file in any format that OpenImageIO reads, with `<UDIM>` in its name for a set of
     tiles; or an array of (height, width) or (height, width, channels), top row first.
 
-    `colorspace` is "srgb", "linear", or a name from OpenColorIO, such as "ACEScg". With "auto",
-    whole-number pixels are sRGB where they give a colour, and all else is linear. `wrap` is
-    "repeat", "clamp" or "mirror", or a pair of these for u and v. `origin` starts any error
-    message.
+    `colorspace` is "srgb", "linear", a power such as "gamma 2.2", or a name from OpenColorIO, such
+    as "ACEScg". With "auto", whole-number pixels are sRGB where they give a colour, and all else is
+    linear. `wrap` is "repeat", "clamp" or "mirror", or a pair of these for u and v. `origin` starts
+    any error message.
     """
 
     tag = "ImageTexture"
@@ -144,6 +144,26 @@ class Multiply(Texture):
 
     first: ColorInput = _color()
     second: ColorInput = _color()
+
+
+@dataclass(frozen=True, eq=False)
+class Add(Texture):
+    """The sum, channel by channel, with the alpha of `first`."""
+
+    tag = "Add"
+
+    first: ColorInput = _color()
+    second: ColorInput = _color()
+
+
+@dataclass(frozen=True, eq=False)
+class Power(Texture):
+    """Each colour channel of `base`, or 0 if that is more, raised to that of `exponent`."""
+
+    tag = "Power"
+
+    base: ColorInput = _color()
+    exponent: ColorInput = _color(is_data=True)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,12 +2,13 @@
 
 from sunlit.compiler.language import floor, kernel
 from sunlit.kernels.geometry.attributes import TexturePoint
-from sunlit.kernels.maths.scalars import saturate
+from sunlit.kernels.maths.scalars import power, saturate
 from sunlit.kernels.maths.vectors import Vec3, Vec4, along, component, xyz
 from sunlit.kernels.recipes import recipe
 from sunlit.kernels.textures.images import look_up
 from sunlit.kernels.textures.records import Textures
-from sunlit.scene.textures import Channel, Mix, Multiply, Ramp, VertexColor
+from sunlit.scene.checks import MAX_RADIANCE
+from sunlit.scene.textures import Add, Channel, Mix, Multiply, Power, Ramp, VertexColor
 
 
 @recipe(VertexColor)
@@ -23,6 +24,19 @@ def blend(first: Vec4, second: Vec4, mask: Vec4) -> Vec4:
 @recipe(Multiply)
 def multiply(first: Vec4, second: Vec4) -> Vec4:
     return first * second
+
+
+@recipe(Add)
+def add(first: Vec4, second: Vec3) -> Vec4:
+    return first + Vec4(second.x, second.y, second.z, 0.0)
+
+
+@recipe(Power)
+def raise_to(base: Vec4, exponent: Vec3) -> Vec4:
+    red = _raised(base.x, exponent.x)
+    green = _raised(base.y, exponent.y)
+    blue = _raised(base.z, exponent.z)
+    return Vec4(red, green, blue, base.w)
 
 
 @recipe(Ramp)
@@ -67,6 +81,13 @@ def grey(x: float) -> Vec4:
 @kernel
 def scene_position(textures: Textures, at: TexturePoint) -> Vec3:
     return textures.origin + at.position
+
+
+@kernel
+def _raised(base: float, exponent: float) -> float:
+    if base <= 0.0 and exponent != 0.0:
+        return 0.0 if exponent > 0.0 else MAX_RADIANCE
+    return min(power(abs(base), exponent), MAX_RADIANCE)
 
 
 BASIC = constant, read_image, vertex_color, cell_parity, blend, multiply, ramp, rise, pick_channel

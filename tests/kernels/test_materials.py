@@ -8,11 +8,14 @@ import pytest
 
 import sunlit
 from sunlit import (
+    CoatedMetal,
     Diffuse,
+    Disney,
     Glass,
     Kiss,
     Mirror,
     Phong,
+    Plastic,
     Principled,
     RoughGlass,
     RoughMetal,
@@ -51,6 +54,10 @@ MATERIALS = {
     "rough plastic": RoughPlastic((0.1, 0.3, 0.2), 0.45),
     "rough glass": RoughGlass(0.7, 1.5),
     "rough glass from inside": RoughGlass(0.7, 1 / 1.5),
+    "ggx metal": RoughMetal(0.5, distribution="ggx", anisotropy=-0.5),
+    "ggx glass": RoughGlass(0.7, 1.5, distribution="ggx_correlated", anisotropy=0.4),
+    "ggx plastic": Plastic((0.1, 0.3, 0.2), 0.5, distribution="ggx"),
+    "smooth plastic": Plastic((0.8, 0.3, 0.2)),
     "phong": Phong((0.9, 0.5, 0.3), 0.2, 0.4, 30, 0.1, 0.2),
     "principled": Principled(
         (0.8, 0.3, 0.1), 0.3, clearcoat=1, clearcoat_roughness=0.4, sheen_color=0.5
@@ -66,7 +73,7 @@ each_view = pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
 
 def test_every_public_material_is_found():
     public = [getattr(sunlit, name) for name in sunlit.__all__]
-    assert {*KINDS} >= {
+    assert {*KINDS, sunlit.Blend} >= {
         kind for kind in public if sunlit.Material in getattr(kind, "__bases__", ())
     }
 
@@ -101,8 +108,12 @@ def test_the_weight_is_the_value_over_the_pdf(backend, material, view):
     np.testing.assert_allclose(np.linalg.norm(drawn["incoming"], axis=1), 1, atol=1e-5)
 
 
-# Principled, like KISS's energy limit, scales its lobes by their albedo for the view alone.
-@pytest.mark.parametrize("name", [name for name in MATERIALS if "principled" not in name])
+# Like KISS's energy limit, these scale their lobes by the view alone. Plastic does so only where it
+# is smooth or has a grain.
+BY_VIEW = "principled", "coatedmetal", "disney", "plastic", "smooth plastic"
+
+
+@pytest.mark.parametrize("name", [name for name in MATERIALS if not name.startswith(BY_VIEW)])
 def test_the_lobes_are_reciprocal(backend, name):
     pairs = (uniform_pairs(2000, seed).T for seed in (0, 1))
     a, b = (direction(0.02 + 0.98 * u, 7 * v) for u, v in pairs)
@@ -141,6 +152,15 @@ CORNERS = {
                  specular_color=(0, (1e4, 10, 1))),
         *corners(Principled, 1, roughness=(0.5, 1), ior=(1, 4), transmission=ENDS, iridescence=[1],
                  iridescence_ior=(1.3, 2), iridescence_thickness=(100, 1000)),
+    ],
+    "coated": [
+        *corners(Plastic, 1, roughness=(0, 0.1, 0.4, 1), ior=(1.05, 1.5, 2.4),
+                 distribution=("beckmann", "ggx_correlated")),
+        *corners(CoatedMetal, roughness=(0, 0.3, 1), eta=[0], k=[10], coat_roughness=(0, 0.3, 1)),
+    ],
+    "disney": [
+        *corners(Disney, 1, roughness=(0, 0.4, 1), ior=(1.2, 1.5, 2.4), transmission=ENDS,
+                 specular_tint=ENDS, flatness=ENDS),
     ],
     "others": [
         Diffuse(1), Diffuse(0), Mirror(), *corners(Glass, ior=(0.1, 1, 10)),

@@ -11,17 +11,28 @@ from sunlit.compiler import cache, types
 from sunlit.compiler.fingerprint import fingerprint
 from sunlit.compiler.language import Buffer
 from sunlit.compiler.native import compile_native
-from sunlit.kernels.materials.albedo import ASPECTS, AZIMUTHS, FACETS, INDICES, SLICE
+from sunlit.kernels.materials.albedo import (
+    ASPECTS,
+    AZIMUTHS,
+    COATING_INDICES,
+    FACETS,
+    INDICES,
+    SLICE,
+    VIEWS,
+)
+from sunlit.kernels.materials.coatings import POWERS
 from sunlit.kernels.materials.lobes import FLAGS
 from sunlit.kernels.materials.records import Albedos
 from sunlit.kernels.maths.vectors import Vec4
 from sunlit.kernels.precompute.albedos import (
     Table,
+    bake_coatings,
     bake_glass,
     bake_reflection,
     bake_sheen,
     sample_facets,
 )
+from sunlit.scene.materials import DISTRIBUTIONS
 
 _FLAGS = frozenset(FLAGS.values())
 
@@ -39,6 +50,7 @@ def pack_albedos(read: Collection[str], *, anisotropic: bool) -> Albedos:
         _table(bake_glass, 2 * INDICES * glass, 512),
         _table(bake_sheen, int("Albedos.sheen" in read), 4096),
         _facets(512) if "Albedos.facets" in read else types.zeros(Vec4, 0),
+        _coatings(256) if "Albedos.coatings" in read else types.zeros(Vec4, 0),
     )
 
 
@@ -59,6 +71,20 @@ def _facets(samples: int) -> Buffer[Vec4]:
     table.array[:, 0] = cosines.T.ravel()
     table.array[:, 1] = weights.T.ravel()
     return table
+
+
+@functools.cache
+def _coatings(samples: int) -> Buffer[Vec4]:
+    """Each row of views becomes the curve that fits it best, and the share that escapes."""
+    rows = _table(bake_coatings, len(DISTRIBUTIONS) * COATING_INDICES, samples).array
+    entered, blocked, cosines, indices = rows.reshape(-1, VIEWS, 4).astype(float).transpose(2, 0, 1)
+    terms = (1 - cosines[0, :, None]) ** POWERS
+    curves = np.linalg.lstsq(terms, 1 - entered.T)[0].T
+    # By reciprocity, eta² times what leaves is the mean of what enters, which has no sharp edge.
+    mean_entered = 1 - curves @ (2 / (np.add(POWERS, 1) * np.add(POWERS, 2)))
+    mean_blocked = np.trapezoid(blocked, cosines**2)
+    escape = mean_entered + indices[:, 0] ** 2 * mean_blocked
+    return Buffer(np.column_stack([curves, escape]).astype(np.float32).reshape(-1, 4))
 
 
 def _run(bake: Callable[[Table], None], cells: int, samples: int) -> NDArray[Any]:

@@ -27,7 +27,7 @@ from sunlit.pack.geometry import PackedGeometry, instance_bounds
 from sunlit.pack.hosts import Touching
 from sunlit.pack.lifts import lifts_by_index, lifts_by_size
 from sunlit.pack.meshes import area_normals, unit_or_zero
-from sunlit.pack.needs import needs_of
+from sunlit.pack.needs import needs_of, passes_light
 from sunlit.scene.materials import Material, ShadowCatcher, Unlit
 from sunlit.scene.shapes import Shape, Sphere, is_hidden, light_of
 
@@ -121,7 +121,7 @@ def _traits_of(shape: Shape) -> Traits:
     light = light_of(shape)
     return Traits(
         is_clear=False,
-        is_veil=shape.material.opacity != 1,
+        is_veil=shape.material.total_opacity() != 1,
         is_one_sided=shape.material.one_sided,
         glows=light is not None or isinstance(shape.material, Unlit),
         glows_both_ways=light is not None and light.two_sided,
@@ -237,8 +237,8 @@ def _areas(packed: PackedGeometry, exact: dict[int, int]) -> NDArray[np.float64]
 
 def lets_rays_through(material: Material) -> bool:
     """From either side, unlike one that is only `one_sided`."""
-    is_hollow = material.opacity != 1 or material.camera_only
-    return is_hollow or isinstance(material, ShadowCatcher) or needs_of(material).transmits
+    is_hollow = material.total_opacity() != 1 or material.camera_only
+    return is_hollow or isinstance(material, ShadowCatcher) or passes_light(material)
 
 
 def _covers(

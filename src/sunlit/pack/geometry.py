@@ -199,7 +199,8 @@ def _tangents(
 
 def _tangent_mapping(material: Material) -> tuple[int, tuple[float, ...]]:
     """Which UVs the normal map reads, and the matrix that turns or mirrors them on the way."""
-    texture: Any = next((texture for texture, _ in normal_maps(material).values()), None)
+    maps = (each for part in material.parts() for each, _ in normal_maps(part).values())
+    texture: Any = next(maps, None)
     matrix = np.eye(3)
     while texture is not None and not isinstance(texture, ImageTexture):
         if isinstance(texture, UvTransform):

@@ -2,46 +2,70 @@
 
 import functools
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag, uint
+from sunlit.errors import SceneError
+from sunlit.files.sources import quote
 from sunlit.kernels.materials import lobes, records
 from sunlit.kernels.materials.ggx import MIN_ALPHA
 from sunlit.kernels.materials.records import (
+    BACKS,
+    BLENDS,
     CAMERA_ONLY,
     CAUGHT_CAUSTICS,
     CUTOUTS,
+    HEIGHTS,
     ONE_SIDED,
     SHADOW_CATCHER,
     TEXTURED,
     Binding,
+    Makeup,
     Materials,
+    Relief,
 )
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec4
 from sunlit.kernels.recipes import Recipe, recipe_for
 from sunlit.pack.albedos import pack_albedos
-from sunlit.pack.needs import NORMAL_MAP, Needs, needs_of, normal_inputs, normal_maps
+from sunlit.pack.needs import (
+    NORMAL_MAP,
+    Needs,
+    needs_of,
+    normal_inputs,
+    normal_maps,
+    passes_light,
+    recipe_needs,
+)
 from sunlit.pack.optics import is_sharp
 from sunlit.pack.slots import CaseNumbers, Slot, constant_slot
 from sunlit.pack.textures import DATA, REFLECTANCE, TexturePacker
 from sunlit.scene.inputs import Form, Input
-from sunlit.scene.materials import Material, ShadowCatcher
+from sunlit.scene.materials import Blend, Material, ShadowCatcher
 from sunlit.scene.textures import NumberInput, Ramp, Texture
 
 _EMPTY: Slot = 0, 0, 0, 0
 _UP: Slot = 0, 0, 1, 0
+_NO_RECIPE = records.Material(0, 0, 0, NONE, 0, 0, uint(0), False, False, NONE, *[False] * 4)
+_WHOLE = Makeup(NONE, NONE, NONE, NONE, False)
+_FLAT = Relief(NONE, 0.0, False, 0.0)
+_STEP_IN_TEXELS = 0.25
+_LONGEST_STEP = 5e-4
 
 
 def pack_materials(
     sources: Sequence[Material], textures: TexturePacker
 ) -> tuple[Materials, set[Flag]]:
-    """The table, and the flags that it needs. Its textures are added to `textures`."""
+    """The table, and the flags that it needs. Its textures are added to `textures`.
+
+    The rows of `sources` come first, and then those of their backs and halves.
+    """
     packer = _Packer(sources, textures)
-    table = np.array([packer.add(each) for each in sources], types.dtype_of(records.Material))
+    table = np.array(packer.rows, types.dtype_of(records.Material))
     flags = packer.kinds.flags()
     flags |= {flag for needs in packer.needs for flag in needs.flags}
     present = {
@@ -49,27 +73,59 @@ def pack_materials(
         CUTOUTS: (table["opacity"] != NONE).any() or table["camera_only"].any(),
         CAMERA_ONLY: table["camera_only"].any(),
         ONE_SIDED: table["one_sided"].any(),
+        BACKS: any(each.back != NONE for each in packer.makeups),
+        BLENDS: any(each.is_blended for each in packer.makeups),
+        HEIGHTS: any(each.height != NONE for each in packer.reliefs),
         CAUGHT_CAUSTICS: table["is_sharp"].any() and table["catches_shadows"].any(),
         SHADOW_CATCHER: table["catches_shadows"].any(),
     }
     flags |= {flag for flag, is_present in present.items() if is_present}
     read = {name for needs in packer.needs for name in needs.tables}
-    albedos = pack_albedos(read, anisotropic=lobes.ANISOTROPIC in flags)
-    slots = Buffer[Vec4](np.array(packer.slots, np.float32).reshape(-1, 4))
-    bindings = Buffer[Binding](np.array(packer.bindings, types.dtype_of(Binding)))
-    return Materials(Buffer(table), slots, bindings, albedos), flags
+    materials = Materials(
+        table=Buffer(table),
+        makeups=types.buffer_of(Makeup, packer.makeups if flags & {BACKS, BLENDS} else []),
+        reliefs=types.buffer_of(Relief, packer.reliefs if HEIGHTS in flags else []),
+        slots=Buffer[Vec4](np.array(packer.slots, np.float32).reshape(-1, 4)),
+        bindings=Buffer[Binding](np.array(packer.bindings, types.dtype_of(Binding))),
+        albedos=pack_albedos(read, anisotropic=lobes.ANISOTROPIC in flags),
+    )
+    return materials, flags
 
 
 class _Packer:
     def __init__(self, sources: Sequence[Material], textures: TexturePacker) -> None:
         self._textures = textures
-        self.kinds = CaseNumbers(lobes.RECIPES, (recipe_for(type(each)).kernel for each in sources))
+        self._materials = [*sources]
+        self._extra_rows: dict[Material, int] = {}
+        parts = (part for each in sources for part in each.parts())
+        self.kinds = CaseNumbers(lobes.RECIPES, (recipe_for(type(each)).kernel for each in parts))
+        self.rows: list[tuple[Any, ...]] = []
+        self.makeups: list[Makeup] = []
+        self.reliefs: list[Relief] = []
         self.slots: list[Slot] = []
         self.bindings: list[tuple[int, int, float, float]] = []
         self.needs: set[Needs] = set()
+        for material in self._materials:  # The list grows meanwhile.
+            self.rows.append(tuple(vars(self._row(material)).values()))
+            self.makeups.append(self._makeup(material))
+            self.reliefs.append(self._relief(material))
 
-    def add(self, material: Material) -> tuple[Any, ...]:
-        """Append its slots and bindings, and return its row."""
+    def _row(self, material: Material) -> records.Material:
+        needs = needs_of(material)
+        self.needs.add(needs)
+        opacity = material.total_opacity()
+        return replace(
+            _NO_RECIPE if isinstance(material, Blend) else self._recipe_row(material),
+            catches_shadows=isinstance(material, ShadowCatcher),
+            opacity=NONE if opacity == 1 else self._textures.add(opacity, DATA),
+            one_sided=material.one_sided,
+            camera_only=material.camera_only,
+            transmits=needs.transmits,
+            is_sharp=is_sharp(material),
+        )
+
+    def _recipe_row(self, material: Material) -> records.Material:
+        """Append its slots and bindings, and return the share of its row that finds them."""
         recipe = recipe_for(type(material))
         inputs = NORMAL_MAP | recipe.inputs
         maps = normal_maps(material)
@@ -87,11 +143,11 @@ class _Packer:
                 value = constant_slot(value, declared, self._textures.origin)
             self.slots.append(_EMPTY if isinstance(value, Texture) else value)
         normals = sum(1 << _slot_of(name, recipe) for name in normal_inputs(recipe)) if maps else 0
-        needs = needs_of(material)
-        self.needs.add(needs)
+        needs = recipe_needs(material)
         # Regularisation leaves smooth glass alone, so that shadow rays and photons can cross it.
         is_clear = needs.transmits and _is_smooth(getattr(material, "roughness", 0))
-        row = records.Material(
+        return replace(
+            _NO_RECIPE,
             kind=self.kinds.of(recipe.kernel),
             first_slot=first_slot,
             slots=len(inputs),
@@ -100,14 +156,34 @@ class _Packer:
             bindings=len(self.bindings) - first_binding,
             normal_slots=uint(normals),
             is_anisotropic=lobes.ANISOTROPIC in needs.flags,
-            catches_shadows=isinstance(material, ShadowCatcher),
-            opacity=NONE if material.opacity == 1 else self._textures.add(material.opacity, DATA),
-            one_sided=material.one_sided,
-            camera_only=material.camera_only,
-            transmits=needs.transmits,
-            is_sharp=is_sharp(material),
         )
-        return tuple(vars(row).values())
+
+    def _makeup(self, material: Material) -> Makeup:
+        makeup = _WHOLE
+        if material.back:
+            if passes_light(material):
+                name = quote(material.name) if material.name else type(material).__name__
+                raise SceneError(f"{name} has a back, so neither side may let light through")
+            is_blended = _has_blend(material.back)
+            makeup = replace(makeup, back=self._row_of(material.back), is_blended=is_blended)
+        if isinstance(material, Blend):
+            first, second = map(self._row_of, material.halves)
+            chance = self._textures.add(material.second_chance(), DATA)
+            makeup = replace(makeup, first=first, second=second, chance=chance, is_blended=True)
+        return makeup
+
+    def _row_of(self, material: Material) -> int:
+        if material not in self._extra_rows:
+            self._extra_rows[material] = len(self._materials)
+            self._materials.append(material)
+        return self._extra_rows[material]
+
+    def _relief(self, material: Material) -> Relief:
+        if material.height_map is None or isinstance(material, Blend):
+            return _FLAT
+        height = self._textures.add(material.height_map, DATA)
+        step = min(_LONGEST_STEP, _STEP_IN_TEXELS * self._textures.finest_texel(height))
+        return Relief(height, material.height_scale, material.height_in_uvs, step)
 
     def _bind(self, slot: int, texture: Texture, declared: Input, material: Material) -> None:
         use = DATA if declared.is_data else REFLECTANCE
@@ -119,6 +195,10 @@ class _Packer:
     def _bind_normal_map(self, slot: int, texture: Texture, strength: float) -> None:
         decoded = Ramp(texture, (-strength, -strength, -1), (strength, strength, 1))
         self.bindings.append((slot, self._textures.add(decoded, DATA), -np.inf, np.inf))
+
+
+def _has_blend(material: Material) -> bool:
+    return isinstance(material, Blend) or bool(material.back and _has_blend(material.back))
 
 
 def _is_smooth(roughness: NumberInput) -> bool:

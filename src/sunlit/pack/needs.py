@@ -8,7 +8,7 @@ from sunlit.compiler.fingerprint import fingerprint
 from sunlit.compiler.frontend import translate
 from sunlit.compiler.language import Flag
 from sunlit.errors import SceneError
-from sunlit.kernels.materials.lobes import ANISOTROPIC, FLAGS, Lobes
+from sunlit.kernels.materials.lobes import ANISOTROPIC, FLAGS, TRANSLUCENT, Lobes
 from sunlit.kernels.recipes import Recipe, recipe_for
 from sunlit.scene.inputs import Form, Input
 from sunlit.scene.materials import Material
@@ -25,13 +25,18 @@ _ALWAYS_SET = {Form.NORMAL: 2, Form.COLOR: 3}  # A normal's Z, and a colour's al
 class Needs:
     flags: frozenset[Flag]
     tables: frozenset[str]
-    transmits: bool
+    transmits: bool  # As glass does, and not only as paper does.
 
 
 def needs_of(material: Material) -> Needs:
+    """For all of its parts."""
+    return _together(*map(recipe_needs, material.parts()))
+
+
+def recipe_needs(material: Material) -> Needs:
     """It is less where an input is zero, as for `Principled` with no transmission."""
     recipe = recipe_for(type(material))
-    unset = [name for name in _scalable_inputs(recipe) if getattr(material, name) in _ZEROS]
+    unset = [name for name, zeros in _zeros(recipe).items() if getattr(material, name) in zeros]
     if not normal_maps(material):
         unset += normal_inputs(recipe)
     is_ours = recipe.kernel.__module__.startswith("sunlit.")  # Others may be redefined meanwhile.
@@ -39,7 +44,16 @@ def needs_of(material: Material) -> Needs:
 
 
 def needs_tangents(material: Material) -> bool:
-    return bool(normal_maps(material)) or ANISOTROPIC in needs_of(material).flags
+    return any(map(normal_maps, material.parts())) or ANISOTROPIC in needs_of(material).flags
+
+
+def is_bumpy(material: Material) -> bool:
+    return any(normal_maps(each) or each.height_map for each in material.parts())
+
+
+def passes_light(material: Material) -> bool:
+    needs = needs_of(material)
+    return needs.transmits or TRANSLUCENT in needs.flags
 
 
 def normal_maps(material: Material) -> dict[str, tuple[Texture, float]]:
@@ -59,9 +73,20 @@ def normal_inputs(recipe: Recipe) -> dict[str, Input]:
 
 
 @functools.cache
-def _scalable_inputs(recipe: Recipe) -> list[str]:
-    forms = Form.NUMBER, Form.COLOR, Form.BOOLEAN
-    return [name for name, each in recipe.inputs.items() if each.form in forms]
+def _zeros(recipe: Recipe) -> dict[str, tuple[object, ...]]:
+    """For each input that can reach the recipe as zero, the values that do."""
+    forms = Form.NUMBER, Form.COLOR, Form.BOOLEAN, Form.CHOICE
+    inputs = recipe.inputs.items()
+    return {name: each.choices[:1] or _ZEROS for name, each in inputs if each.form in forms}
+
+
+@functools.cache
+def _together(*parts: Needs) -> Needs:
+    return Needs(
+        frozenset(flag for each in parts for flag in each.flags),
+        frozenset(name for each in parts for name in each.tables),
+        any(each.transmits for each in parts),
+    )
 
 
 @functools.cache

@@ -4,13 +4,22 @@ import math
 from typing import NamedTuple
 
 from sunlit.kernels.materials.lobes import BOUNDARIES, DELTA, NEARLY_MATCHED
-from sunlit.pack.needs import needs_of, normal_maps
-from sunlit.scene.materials import Material, Principled, RoughGlass
+from sunlit.pack.needs import is_bumpy, needs_of, recipe_needs
+from sunlit.scene.materials import (
+    Blend,
+    CoatedMetal,
+    Disney,
+    Material,
+    Plastic,
+    Principled,
+    RoughGlass,
+)
 from sunlit.scene.textures import Texture
 
 NARROWEST_LOBE = 1e-3
 """The width below which `ggx.alpha_of` does not go."""
 _WIDEST_SHARP_LOBE = 0.1
+_ROUGH_GLASSES = Principled, RoughGlass, Disney
 
 
 class Optics(NamedTuple):
@@ -28,6 +37,8 @@ class Optics(NamedTuple):
 def optics_of(material: Material) -> Optics:
     if not needs_of(material).transmits:
         return Optics()
+    if isinstance(material, Blend):
+        return _blended_optics(material)
     index = _constant(material, "ior")
     is_thin = _is_thin(material)
     return Optics(
@@ -37,7 +48,7 @@ def optics_of(material: Material) -> Optics:
         ior=index,
         makes_smooth_panes=makes_smooth_panes(material),
         sheet_alpha=_sheet_alpha(material),
-        is_ggx=isinstance(material, Principled),
+        is_ggx=getattr(material, "distribution", "ggx") != "beckmann",
     )
 
 
@@ -49,29 +60,50 @@ def is_sharp(material: Material) -> bool:
     """Whether it can cast caustics."""
     if material.camera_only:
         return False
-    return has_delta_lobe(material) or material.least_roughness() ** 2 <= _WIDEST_SHARP_LOBE
+    roughness = min(each.least_roughness() for each in material.parts())
+    return has_delta_lobe(material) or roughness**2 <= _WIDEST_SHARP_LOBE
 
 
 def has_delta_lobe(material: Material) -> bool:
-    if DELTA not in needs_of(material).flags:
-        return False
-    # These have the code for one, but use it only where they bend no light.
-    if isinstance(material, Principled | RoughGlass):
-        return not (_is_thin(material) or _always_bends(material))
-    return True
+    return any(map(_has_own_delta_lobe, material.parts()))
 
 
 def makes_smooth_panes(material: Material) -> bool:
     needs = needs_of(material)
-    if not needs.transmits or _is_thin(material) or normal_maps(material):
+    if not needs.transmits or isinstance(material, Blend):
+        return False
+    if _is_thin(material) or is_bumpy(material):
         return False
     return BOUNDARIES not in needs.flags or _is_polished(material)
 
 
+def _blended_optics(blend: Blend) -> Optics:
+    """It fills a solid if all of its glasses do, and agree on their index."""
+    glasses = [optics for each in blend.parts() if (optics := optics_of(each)).transmits]
+    indices = {each.ior for each in glasses}
+    return Optics(
+        transmits=True,
+        is_thin=any(each.is_thin for each in glasses),
+        fills_solids=len(indices) == 1 and all(each.fills_solids for each in glasses),
+        ior=indices.pop() if len(indices) == 1 else math.nan,
+    )
+
+
+def _has_own_delta_lobe(material: Material) -> bool:
+    if DELTA not in recipe_needs(material).flags:
+        return False
+    if isinstance(material, Plastic | CoatedMetal):
+        return material.least_roughness() == 0
+    # These have the code for one, but use it only where they bend no light.
+    if isinstance(material, _ROUGH_GLASSES):
+        return not (_is_thin(material) or _always_bends(material))
+    return True
+
+
 def _sheet_alpha(material: Material) -> float:
-    if not isinstance(material, Principled | RoughGlass):
+    if not isinstance(material, _ROUGH_GLASSES):
         return 0.0
-    if normal_maps(material) or _is_polished(material):
+    if is_bumpy(material) or _is_polished(material) or getattr(material, "anisotropy", 0) != 0:
         return 0.0
     has_index = not math.isnan(_constant(material, "ior"))
     scatters = has_index if _is_thin(material) else _always_bends(material)

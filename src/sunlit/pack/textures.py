@@ -107,6 +107,16 @@ class TexturePacker:
         keys = (key for lookup in self._images_read[texture] for key in self._lookups[lookup][1])
         return [key[0].header for key in keys if key]
 
+    def finest_texel(self, texture: int) -> float:
+        """The narrowest of its images' texels, in UVs. It is infinite if it has none."""
+        densest = 0.0
+        for lookup, keys in (self._lookups[each] for each in self._images_read[texture]):
+            across = math.hypot(lookup.s.x, lookup.s.y)
+            down = math.hypot(lookup.t.x, lookup.t.y)
+            for header in (key[0].header for key in keys if key):
+                densest = max(densest, across * header.width, down * header.height)
+        return 1 / densest if densest else math.inf
+
     def request(
         self, image: ImageTexture, source: Source, use: Use, *, is_masked: bool = False
     ) -> ImageKey:

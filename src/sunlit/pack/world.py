@@ -74,7 +74,7 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     contacts = with_contacts(geometry, objects, [*rows])
     media = pack_media(geometry, objects, [*rows])
     glows = {
-        index: (light, each.material.opacity)
+        index: (light, each.material.total_opacity())
         for index, each in objects.items()
         if (light := light_of(each)) and geometry.primitives[index]
     }
@@ -92,7 +92,7 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     if environment is not NO_ENVIRONMENT:
         flags.add(ENVIRONMENT)
     glowing = (objects[index].material for index in glows)
-    if any(each.opacity != 1 or each.camera_only for each in glowing):
+    if any(each.total_opacity() != 1 or each.camera_only for each in glowing):
         flags.add(TEXTURED_LIGHTS)
     return PackedScene(
         World(contacts.buffers, textures, materials, lights, media.buffers),

@@ -3,16 +3,21 @@
 Each class has its recipe in `kernels.materials`.
 """
 
+import functools
 import math
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from sunlit.errors import SceneError
 from sunlit.scene import checks
 from sunlit.scene.checks import Color
+from sunlit.scene.indices import metal
 from sunlit.scene.inputs import (
     Declared,
     boolean_input,
+    choice_input,
     color_input,
     normal_input,
     number_input,
@@ -20,19 +25,32 @@ from sunlit.scene.inputs import (
     setting,
     texture_or,
 )
-from sunlit.scene.textures import ColorInput, NumberInput, Texture
+from sunlit.scene.textures import ColorInput, Mix, Multiply, NumberInput, Power, Ramp, Texture
 
-METALS = {
-    "Au": ((0.1431, 0.3750, 1.4425), (3.9832, 2.3857, 1.6032)),
-    "Cu": ((0.2004, 0.9240, 1.1022), (3.9129, 2.4528, 2.1422)),
-    "Cr": ((4.3697, 2.9167, 1.6547), (5.2064, 4.2314, 3.7549)),
-}
-"""The `eta` and `k` of some metals."""
+DISTRIBUTIONS = "beckmann", "ggx", "ggx_correlated"
+MAX_PARTS = 256
 
 _GLASS_IN_AIR = 1.5046 / 1.000277
 _DARKEST_ATTENUATION = 1e-12
 
 _slope_scale = checks.number(-1e3, 1e3)
+_length = checks.number(-checks.MAX_COORDINATE, checks.MAX_COORDINATE)
+
+
+def _material(name: str, value: Any) -> Any:
+    return checks.instance_of(Material, "a material, such as Diffuse()")(name, value)
+
+
+def _distribution() -> Any:
+    return choice_input(*DISTRIBUTIONS, default="beckmann")
+
+
+def _eta() -> Any:
+    return color_input(metal("gold")[0], high=100, is_data=True)
+
+
+def _k() -> Any:
+    return color_input(metal("gold")[1], high=100, is_data=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +61,10 @@ class Material(Declared):
     `opacity` is the share of rays that the surface stops at all. Camera rays pass through the back
     of a `one_sided` material. Only they meet one that is `camera_only`, so it casts no shadow and
     shows in no reflection. `name` is for the table of the material ID pass.
+
+    A `height_map` shades the surface as if it were raised by `height_scale` times the map's value.
+    That is in the scene's units or, with `height_in_uvs`, in those of the UVs. An opaque material
+    may have another one on its `back`, which shares its opacity.
     """
 
     normal_map: Texture | None = setting(optional_texture, None)
@@ -51,6 +73,23 @@ class Material(Declared):
     one_sided: bool = setting(checks.boolean, False)
     name: str = setting(checks.text, "")
     camera_only: bool = setting(checks.boolean, False)
+    height_map: Texture | None = setting(optional_texture, None)
+    height_scale: float = setting(_length, 1.0)
+    height_in_uvs: bool = setting(checks.boolean, False)
+    back: "Material | None" = setting(checks.optional(_material), None)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.parts()) > MAX_PARTS:
+            raise SceneError(f"a material is made of more than the limit of {MAX_PARTS} others")
+
+    def parts(self) -> "tuple[Material, ...]":
+        """The materials whose recipes it can show."""
+        return (self, *self.back.parts()) if self.back else (self,)
+
+    def total_opacity(self) -> NumberInput:
+        """With that of its parts."""
+        return self.opacity
 
     def absorption(self) -> Color:
         """The optical depth of a unit of distance behind the surface's front."""
@@ -62,6 +101,16 @@ class Material(Declared):
         It is 1 if there is no such lobe. Perfect mirrors and refraction do not count.
         """
         return _least(vars(self)["roughness"]) if "roughness" in self.inputs() else 1.0
+
+
+class _Metallic:
+    """A material with the inputs `eta` and `k`."""
+
+    @classmethod
+    def named(cls, metal_name: str, /, **inputs: Any) -> Self:
+        """With the index of a metal such as "copper" or "Cu"."""
+        eta, k = metal(metal_name)
+        return cls(**{"eta": eta, "k": k} | inputs)
 
 
 @dataclass(frozen=True)
@@ -160,7 +209,7 @@ class Glass(Material):
     """Smooth glass of index `ior`, behind the surface's front.
 
     With `relative`, `ior` is the index behind the surface over the one in front, whatever solids
-    are around.
+    are around. The two colours tint what it reflects and what crosses its surface.
     """
 
     tag = "Glass"
@@ -169,14 +218,25 @@ class Glass(Material):
     ior: NumberInput = number_input(_GLASS_IN_AIR, 0.1, 10)
     _: KW_ONLY
     relative: bool = setting(checks.boolean, False)
+    reflection_color: ColorInput = color_input(1)
+    transmission_color: ColorInput = color_input(1)
+
+
+@dataclass(frozen=True)
+class ThinGlass(Material):
+    """Both faces of a smooth pane in one surface, with all of the reflections between them."""
+
+    tag = "ThinGlass"
+    thin_walled: ClassVar[bool] = True
+
+    ior: NumberInput = number_input(_GLASS_IN_AIR, 0.1, 10)
+    reflection_color: ColorInput = color_input(1)
+    transmission_color: ColorInput = color_input(1)
 
 
 @dataclass(frozen=True)
 class RoughGlass(Material):
-    """Frosted glass, with Beckmann facets whose width is `roughness` squared.
-
-    `relative` is as for `Glass`.
-    """
+    """Frosted glass. Its facets are as for `RoughMetal`, and the rest is as for `Glass`."""
 
     tag = "RoughGlass"
     unhashed = ("relative",)
@@ -185,28 +245,140 @@ class RoughGlass(Material):
     ior: NumberInput = number_input(_GLASS_IN_AIR, 0.1, 10)
     _: KW_ONLY
     relative: bool = setting(checks.boolean, False)
+    reflection_color: ColorInput = color_input(1)
+    transmission_color: ColorInput = color_input(1)
+    anisotropy: NumberInput = number_input(0, low=-1)
+    distribution: str = _distribution()
 
 
 @dataclass(frozen=True)
-class RoughMetal(Material):
-    """A metal whose index is `eta` + i`k`, with Beckmann facets. The default is gold."""
+class Metal(Material, _Metallic):
+    """A polished metal whose index is `eta` + i`k`, tinted by `color`. The default is gold.
+
+    `Metal.named("copper")` takes the index from a table, as do the other two metals.
+    """
+
+    tag = "Metal"
+
+    eta: ColorInput = _eta()
+    k: ColorInput = _k()
+    color: ColorInput = color_input(1)
+
+
+@dataclass(frozen=True)
+class RoughMetal(Material, _Metallic):
+    """A `Metal` with facets, whose width is `roughness` squared.
+
+    That width is times 1 + `anisotropy` along u, and times 1 - `anisotropy` along v. `distribution`
+    is "beckmann", "ggx", or "ggx_correlated", whose facets shadow each other a little less.
+    """
 
     tag = "RoughMetal"
 
     roughness: NumberInput = number_input(0.1)
-    eta: ColorInput = color_input(METALS["Au"][0], high=100, is_data=True)
-    k: ColorInput = color_input(METALS["Au"][1], high=100, is_data=True)
+    eta: ColorInput = _eta()
+    k: ColorInput = _k()
+    _: KW_ONLY
+    color: ColorInput = color_input(1)
+    anisotropy: NumberInput = number_input(0, low=-1)
+    distribution: str = _distribution()
+
+
+@dataclass(frozen=True)
+class CoatedMetal(Material, _Metallic):
+    """A `RoughMetal` under varnish, both with GGX facets.
+
+    `coat_color` is what is left of light that goes straight down through the varnish once.
+    """
+
+    tag = "CoatedMetal"
+
+    roughness: NumberInput = number_input(0.3)
+    eta: ColorInput = _eta()
+    k: ColorInput = _k()
+    _: KW_ONLY
+    anisotropy: NumberInput = number_input(0, low=-1)
+    coat_ior: NumberInput = number_input(1.5, 1, 4)
+    coat_roughness: NumberInput = number_input(0)
+    coat_color: ColorInput = color_input(1)
+
+    def least_roughness(self) -> float:
+        return min(_least(self.roughness), _least(self.coat_roughness))
+
+
+@dataclass(frozen=True)
+class Plastic(Material):
+    """A matte base under a clear surface, which is smooth or has facets as for `RoughMetal`.
+
+    Light bounces between the two, which deepens the colour. Without `nonlinear`, the hue stays that
+    of `albedo`. `specular_color` tints the surface's reflection.
+    """
+
+    tag = "Plastic"
+
+    albedo: ColorInput = color_input(0.5)
+    roughness: NumberInput = number_input(0)
+    ior: NumberInput = number_input(1.5, 1, 4)
+    _: KW_ONLY
+    nonlinear: bool = boolean_input(True)
+    specular_color: ColorInput = color_input(1)
+    anisotropy: NumberInput = number_input(0, low=-1)
+    distribution: str = _distribution()
 
 
 @dataclass(frozen=True)
 class RoughPlastic(Material):
-    """Lambert, plus Beckmann reflection weighted by what the brightest channel leaves of 1."""
+    """Nori's plastic: Lambert, plus facets weighted by what the brightest channel leaves of 1."""
 
     tag = "RoughPlastic"
 
     albedo: ColorInput = color_input(0.5)
     roughness: NumberInput = number_input(0.1)
     ior: NumberInput = number_input(_GLASS_IN_AIR, 0.1, 10)
+    _: KW_ONLY
+    distribution: str = _distribution()
+
+
+@dataclass(frozen=True)
+class Translucent(Material):
+    """A thin matte sheet, as of paper or a leaf, that scatters light to both sides.
+
+    The two colours are scaled down where their sum passes 1.
+    """
+
+    tag = "Translucent"
+
+    reflectance: ColorInput = color_input(0.25)
+    transmittance: ColorInput = color_input(0.25)
+
+
+@dataclass(frozen=True)
+class Disney(Material):
+    """Disney's material of 2015, as Mitsuba has it.
+
+    `flatness` makes the matte part look as if light spread beneath it. `anisotropy` is as for
+    `RoughMetal`, and `relative` as for `Glass`.
+    """
+
+    tag = "Disney"
+
+    base_color: ColorInput = color_input(0.5)
+    metallic: NumberInput = number_input(0)
+    roughness: NumberInput = number_input(0.5)
+    _: KW_ONLY
+    anisotropy: NumberInput = number_input(0, low=-1)
+    ior: NumberInput = number_input(1.5, 1, 4)
+    specular_tint: NumberInput = number_input(0)
+    transmission: NumberInput = number_input(0)
+    sheen: NumberInput = number_input(0)
+    sheen_tint: NumberInput = number_input(0)
+    flatness: NumberInput = number_input(0)
+    clearcoat: NumberInput = number_input(0)
+    clearcoat_gloss: NumberInput = number_input(0)
+    relative: bool = setting(checks.boolean, False)
+
+    def least_roughness(self) -> float:
+        return min(_least(self.roughness), 0.001**0.25 if self.clearcoat else 1.0)
 
 
 @dataclass(frozen=True)
@@ -254,6 +426,63 @@ class ShadowCatcher(Material):
     tag = "ShadowCatcher"
 
     albedo: ColorInput = color_input(0.5)
+
+
+@dataclass(frozen=True)
+class Blend(Material):
+    """`first` where `weight` is 0, and `second` where it is 1.
+
+    Each keeps its own maps, back and opacity. One that has no normal or height map takes the
+    blend's.
+    """
+
+    tag = "Blend"
+
+    first: Material = setting(_material)
+    second: Material = setting(_material)
+    weight: NumberInput = setting(texture_or(checks.fraction), 0.5)
+
+    @functools.cached_property
+    def halves(self) -> tuple[Material, Material]:
+        """`first` and `second`, with the maps that they take."""
+        return self._with_maps(self.first), self._with_maps(self.second)
+
+    def parts(self) -> tuple[Material, ...]:
+        shown = (*self.halves, self.back) if self.back else self.halves
+        return tuple(part for each in shown for part in each.parts())
+
+    def absorption(self) -> Color:
+        return max((each.absorption() for each in self.halves), key=np.sum)
+
+    def total_opacity(self) -> NumberInput:
+        return self._total_opacity
+
+    def second_chance(self) -> NumberInput:
+        """The share of `second` in what stops a ray."""
+        first, second = (each.total_opacity() for each in self.halves)
+        if first == second:
+            return self.weight
+        return Multiply(self._mixed(0, second), Power(self._mixed(first, second), -1))
+
+    @functools.cached_property
+    def _total_opacity(self) -> NumberInput:
+        first, second = (each.total_opacity() for each in self.halves)
+        if first == second == 1:
+            return self.opacity
+        if first == second == 0:
+            return 0.0
+        return Multiply(self.opacity, self._mixed(first, second))
+
+    def _mixed(self, first: NumberInput, second: NumberInput) -> Texture:
+        return Mix(Ramp(first), Ramp(second), Ramp(self.weight))
+
+    def _with_maps(self, half: Material) -> Material:
+        if self.normal_map and not half.normal_map:
+            half = replace(half, normal_map=self.normal_map, normal_strength=self.normal_strength)
+        if self.height_map and not half.height_map:
+            names = "height_map", "height_scale", "height_in_uvs"
+            half = replace(half, **{name: getattr(self, name) for name in names})
+        return half
 
 
 def _least(value: NumberInput) -> float:

@@ -105,11 +105,11 @@ def is_shown(shape: Shape) -> bool:
     """Whether a camera sees this shape's surface, if it has any, and no texture clears it."""
     if is_hidden(shape) or is_dead_lamp(shape) or isinstance(shape.material, ShadowCatcher):
         return False
-    return shape.material.opacity != 0
+    return shape.material.total_opacity() != 0
 
 
 def is_clear(shape: Shape, images: ImagePeaks) -> bool:
-    return peak(shape.material.opacity, images, getattr(shape, "colors", None)) == 0
+    return peak(shape.material.total_opacity(), images, getattr(shape, "colors", None)) == 0
 
 
 def has_area(shape: Shape) -> bool:

@@ -59,7 +59,8 @@ class Survey:
 
     def clear_objects(self, images: ImagePeaks) -> set[int]:
         """Those that a texture hides. Images are slow to read, so only outer objects are tried."""
-        masked = [i for i in self.hulls if isinstance(self.objects[i].material.opacity, Texture)]
+        opacities = {i: self.objects[i].material.total_opacity() for i in self.hulls}
+        masked = [i for i, opacity in opacities.items() if isinstance(opacity, Texture)]
         if not masked or len(self.hulls) == 1:
             return set()
         sure = joint_hull([self.hulls[index] for index in self.hulls.keys() - masked])

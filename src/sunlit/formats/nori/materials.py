@@ -10,8 +10,8 @@ import numpy as np
 from sunlit.formats.nori.nodes import Builders, Node
 from sunlit.formats.nori.textures import color_texture, number_texture, required_texture
 from sunlit.formats.xml.values import FLOAT, STRING, TRIPLE, Written
+from sunlit.scene.indices import METALS
 from sunlit.scene.materials import (
-    METALS,
     Diffuse,
     Glass,
     Kiss,
@@ -22,6 +22,8 @@ from sunlit.scene.materials import (
     RoughPlastic,
 )
 from sunlit.scene.textures import ImageTexture, Texture
+
+_METALS = "Au", "Cu", "Cr"
 
 
 def _diffuse(node: Node) -> Diffuse:
@@ -70,8 +72,8 @@ def _rough_dielectric(node: Node) -> RoughGlass:
 
 def _rough_conductor(node: Node) -> RoughMetal:
     metal = node.get_or("material", STRING, "Au")
-    if metal.value not in METALS:
-        raise metal.error(f"one of {', '.join(METALS)}")
+    if metal.value not in _METALS:
+        raise metal.error(f"one of {', '.join(_METALS)}")
     eta, k = METALS[metal.value]
     return node.create(RoughMetal, roughness=node.get("alpha", FLOAT), eta=eta, k=k)
 

@@ -5,4 +5,5 @@ that set. Lanes with different materials thus run the same code. Directions are 
 frame, whose +Z is the normal on the viewer's side.
 """
 
-from sunlit.kernels.materials import classic, kiss, principled  # noqa: F401  Their recipes register.
+# Their recipes register.
+from sunlit.kernels.materials import classic, coated, disney, kiss, principled  # noqa: F401

@@ -6,11 +6,12 @@ themselves.
 """
 
 from sunlit.compiler.language import Buffer, kernel, sqrt, struct
+from sunlit.kernels.materials.coatings import Coating
 from sunlit.kernels.materials.films import Film, film_reflectance
 from sunlit.kernels.materials.ggx import MIN_ALPHA
 from sunlit.kernels.materials.records import Albedos
 from sunlit.kernels.maths.scalars import clamp, ratio, safe_sqrt
-from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, Vec4, largest
+from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, Vec4, largest, xyz
 
 VIEWS = 48
 ROUGHNESSES = 24
@@ -27,6 +28,9 @@ INDICES = 24
 STRONGEST = 0.6**0.5
 # Those of the facet table are the points of a Gauss rule, each a cosine and a weight.
 FACETS = 5
+# The table of coatings has two cells for each distribution, index and roughness, and no views.
+COATING_INDICES = 24
+WEAKEST = 0.02
 
 
 @struct
@@ -52,6 +56,12 @@ class GlassAlbedo:
 class SheenAlbedo:
     albedo: float
     mean_height: float  # The mean cosine of the light that it reflects.
+
+
+@struct
+class CoatingAlbedo:
+    coating: Coating
+    escape: float  # The share of diffuse light from below that it does not send back, times eta².
 
 
 @kernel
@@ -111,6 +121,25 @@ def mean_film_reflectance(albedos: Albedos, cosine: float, roughness: float, fil
 
 
 @kernel
+def coating_albedo(
+    albedos: Albedos, distribution: int, roughness: float, eta: float
+) -> CoatingAlbedo:
+    strength = safe_sqrt((eta - 1.0) / (eta + 1.0))
+    x = _roughness_place(roughness)
+    y = _place((strength - WEAKEST) * (1.0 / (STRONGEST - WEAKEST)), COATING_INDICES)
+    low = Vec4(0.0, 0.0, 0.0, 0.0)
+    high = low
+    for corner in range(4):
+        column = int(x) + (corner & 1)
+        row = int(y) + (corner >> 1)
+        weight = (1.0 - abs(x - column)) * (1.0 - abs(y - row))
+        at = 2 * ((distribution * COATING_INDICES + row) * ROUGHNESSES + column)
+        low += weight * albedos.coatings[at]
+        high += weight * albedos.coatings[at + 1]
+    return CoatingAlbedo(Coating(low, xyz(high)), high.w)
+
+
+@kernel
 def _glass_cell(albedos: Albedos, first: int, cosine: float, roughness: float, eta: float) -> Vec4:
     strength = sqrt(abs(eta - 1.0) / (eta + 1.0)) * (0.5 / STRONGEST)
     strength = max(0.5 / (INDICES - 1), strength)  # The two sides of 1 are too unlike to blend.
@@ -123,13 +152,18 @@ def _glass_cell(albedos: Albedos, first: int, cosine: float, roughness: float, e
 @kernel
 def _bilinear(table: Buffer[Vec4], slice: int, cosine: float, roughness: float) -> Vec4:
     x = _place(sqrt(safe_sqrt(cosine)), VIEWS)
-    y = _place((sqrt(roughness) - SMOOTHEST) * (1.0 / (1.0 - SMOOTHEST)), ROUGHNESSES)
+    y = _roughness_place(roughness)
     at = slice * SLICE + int(y) * VIEWS + int(x)
     x = x - int(x)
     y = y - int(y)
     smoother = table[at] * (1.0 - x) + table[at + 1] * x
     rougher = table[at + VIEWS] * (1.0 - x) + table[at + VIEWS + 1] * x
     return smoother * (1.0 - y) + rougher * y
+
+
+@kernel
+def _roughness_place(roughness: float) -> float:
+    return _place((sqrt(roughness) - SMOOTHEST) * (1.0 / (1.0 - SMOOTHEST)), ROUGHNESSES)
 
 
 @kernel

@@ -1,17 +1,37 @@
 """A rough boundary between two media, which reflects and may transmit (Walter et al. 2007)."""
 
+from dataclasses import replace
+
 from sunlit.compiler.language import float_bits, kernel, struct, uint
 from sunlit.kernels.materials.beckmann import eval_beckmann, sample_beckmann
 from sunlit.kernels.materials.films import film_color
-from sunlit.kernels.materials.fresnel import clear_fresnel, fresnel, refract, refracted_cosine
-from sunlit.kernels.materials.ggx import escape_chance, eval_ggx, sample_ggx
+from sunlit.kernels.materials.fresnel import (
+    clear_fresnel,
+    colored_fresnel,
+    refract,
+    refracted_cosine,
+    schlick_weight,
+)
+from sunlit.kernels.materials.ggx import (
+    Facets,
+    alpha_of,
+    escape_chance,
+    eval_ggx,
+    sample_ggx,
+    separable_share,
+)
 from sunlit.kernels.materials.lobes import (
+    FINISHED,
     GGX_BOUNDARIES,
     IRIDESCENT,
+    LUSTROUS,
+    NO_BOUNDARY,
     NO_RESPONSE,
+    SEPARABLE,
     BoundaryLobe,
     Finish,
     Response,
+    boundary_alpha,
 )
 from sunlit.kernels.maths.scalars import ratio, sign
 from sunlit.kernels.maths.vectors import (
@@ -30,6 +50,10 @@ from sunlit.kernels.maths.vectors import (
     splat,
 )
 from sunlit.kernels.sampling.sobol import scramble, to_unit_interval
+from sunlit.scene.materials import DISTRIBUTIONS
+
+SEPARABLE_GGX = DISTRIBUTIONS.index("ggx")
+CORRELATED_GGX = DISTRIBUTIONS.index("ggx_correlated")
 
 _MAX_TRIES = 64  # The roughest glass keeps about 0.3 of its light, so 1 in 1e10 needs more.
 
@@ -54,6 +78,20 @@ class _Division:
 
 
 @kernel
+def rough_boundary(roughness: float, anisotropy: float, distribution: int) -> BoundaryLobe:
+    """Facets of one of `DISTRIBUTIONS`, as yet with no index or colour."""
+    is_ggx = distribution != 0
+    return replace(
+        NO_BOUNDARY,
+        chance=1.0,
+        alpha=alpha_of(roughness),
+        anisotropy=anisotropy,
+        is_ggx=is_ggx,
+        is_separable=is_ggx and distribution == SEPARABLE_GGX,
+    )
+
+
+@kernel
 def eval_boundary(lobe: BoundaryLobe, outgoing: Vec3, incoming: Vec3) -> Response:
     is_through = incoming.z < 0.0
     refracts = is_through and not lobe.is_thin
@@ -66,10 +104,7 @@ def eval_boundary(lobe: BoundaryLobe, outgoing: Vec3, incoming: Vec3) -> Respons
     light = dot(incoming, half)
     if view <= 0.0 or (refracts and light >= 0.0):
         return NO_RESPONSE
-    if GGX_BOUNDARIES and lobe.is_ggx:
-        facets = eval_ggx(Vec2(lobe.alpha, lobe.alpha), outgoing, incoming, half)
-    else:
-        facets = eval_beckmann(lobe.alpha, outgoing, incoming, half)
+    facets = eval_facets(lobe, outgoing, incoming, half)
     division = _divide(lobe, view)
     color = division.transmitted if is_through else division.reflected
     chance = 1.0 - division.reflection_chance if is_through else division.reflection_chance
@@ -93,10 +128,22 @@ def sample_boundary(lobe: BoundaryLobe, outgoing: Vec3, u: Vec2, choice: float) 
 
 
 @kernel
+def eval_facets(lobe: BoundaryLobe, outgoing: Vec3, incoming: Vec3, half: Vec3) -> Facets:
+    alpha = boundary_alpha(lobe)
+    if GGX_BOUNDARIES and lobe.is_ggx:
+        facets = eval_ggx(alpha, outgoing, incoming, half)
+        if SEPARABLE and lobe.is_separable:
+            share = separable_share(alpha, outgoing, incoming)
+            return Facets(facets.weight * share, facets.density)
+        return facets
+    return eval_beckmann(alpha, outgoing, incoming, half)
+
+
+@kernel
 def sample_facet(lobe: BoundaryLobe, outgoing: Vec3, u: Vec2) -> Vec3:
     if GGX_BOUNDARIES and lobe.is_ggx:
-        return sample_ggx(Vec2(lobe.alpha, lobe.alpha), outgoing, u)
-    return sample_beckmann(lobe.alpha, outgoing, u)
+        return sample_ggx(boundary_alpha(lobe), outgoing, u)
+    return sample_beckmann(boundary_alpha(lobe), outgoing, u)
 
 
 @kernel
@@ -121,7 +168,7 @@ def sample_unblocked(lobe: BoundaryLobe, outgoing: Vec3, u: Vec2, choice: float)
         incoming = _leaving(lobe, outgoing, half, reflects)
         escape = escape_chance(alpha, outgoing, incoming)
         if _hashed(bits, 0) < escape:
-            usual = _tinted(lobe, shares.reflected, splat(shares.passed)).reflection_chance
+            usual = _tinted(lobe, shares).reflection_chance
             odds = usual / (1.0 - shares.passed) if reflects else (1.0 - usual) / shares.passed
             return Unblocked(incoming, odds * lobe.kept / escape)
         u = Vec2(_hashed(bits, 1), _hashed(bits, 2))
@@ -146,14 +193,6 @@ def _leaving(lobe: BoundaryLobe, outgoing: Vec3, half: Vec3, reflects: bool) -> 
 
 
 @kernel
-def boundary_reflectance(lobe: BoundaryLobe, cosine: float) -> Vec3:
-    red = fresnel(cosine, lobe.eta.x, lobe.k.x)
-    if largest(lobe.k) == 0.0 and lobe.eta.x == lobe.eta.y == lobe.eta.z:
-        return splat(red)
-    return Vec3(red, fresnel(cosine, lobe.eta.y, lobe.k.y), fresnel(cosine, lobe.eta.z, lobe.k.z))
-
-
-@kernel
 def finished_shares(finish: Finish, cosine: float, eta: float) -> Shares:
     """How a facet of glTF's glass divides light, or all of it if it is smooth."""
     outer_cosine = cosine_in_air(cosine, eta)
@@ -174,16 +213,21 @@ def cosine_in_air(cosine: float, eta: float) -> float:
 
 @kernel
 def _divide(lobe: BoundaryLobe, cosine: float) -> _Division:
-    if GGX_BOUNDARIES and lobe.is_ggx:
-        shares = finished_shares(lobe.finish, cosine, lobe.eta.x)
-        return _tinted(lobe, shares.reflected, splat(shares.passed))
-    reflectance = boundary_reflectance(lobe, cosine)
-    return _tinted(lobe, reflectance, 1.0 - reflectance)
+    if FINISHED and lobe.is_finished:
+        return _tinted(lobe, finished_shares(lobe.finish, cosine, lobe.eta.x))
+    reflectance = colored_fresnel(cosine, lobe.eta, lobe.k)
+    reflected = lobe.reflection * reflectance
+    if LUSTROUS:
+        reflected += mix(lobe.lustre.head_on, lobe.lustre.grazing, schlick_weight(cosine))
+    return _division(reflected, lobe.transmission * (1.0 - reflectance))
 
 
 @kernel
-def _tinted(lobe: BoundaryLobe, reflectance: Vec3, passed: Vec3) -> _Division:
-    reflected = lobe.reflection * reflectance
-    transmitted = lobe.transmission * passed
+def _tinted(lobe: BoundaryLobe, shares: Shares) -> _Division:
+    return _division(lobe.reflection * shares.reflected, lobe.transmission * shares.passed)
+
+
+@kernel
+def _division(reflected: Vec3, transmitted: Vec3) -> _Division:
     chance = 1.0 - ratio(average(transmitted), average(reflected + transmitted))
     return _Division(reflected, transmitted, chance)

@@ -11,18 +11,21 @@ from sunlit.kernels.materials.lobes import (
     BOUNDARIES,
     COAT_NORMALS,
     DELTA,
-    GGX_BOUNDARIES,
+    FINISHED,
     GLOSSY,
     IRIDESCENT,
     NO_RESPONSE,
     PHONG,
     SHEEN,
+    TRANSLUCENT,
     DeltaLobe,
     Lobes,
     Response,
+    boundary_width,
     eval_diffuse,
     eval_glossy,
     eval_phong,
+    eval_translucent,
     glossy_alpha,
     glossy_width,
     phong_width,
@@ -62,7 +65,9 @@ def eval_bsdf(lobes: Lobes, outgoing: Vec3, incoming: Vec3) -> Evaluation:
     total = Evaluation(ZERO, 0.0, ZERO)
     if BOUNDARIES and lobes.boundary.chance > 0.0 and incoming.z != 0.0:
         boundary = eval_boundary(lobes.boundary, outgoing, incoming)
-        total = _add(total, boundary, lobes.boundary.alpha <= limit)
+        total = _add(total, boundary, boundary_width(lobes.boundary) <= limit)
+    if TRANSLUCENT and incoming.z < 0.0:
+        total = _add(total, eval_translucent(lobes.translucent, incoming), False)
     if incoming.z <= 0.0:
         return total
     half = normalize(outgoing + incoming)
@@ -93,6 +98,7 @@ def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float, depth: int) 
     boundary_end = glossy_end + lobes.boundary.chance
     phong_end = boundary_end + lobes.phong.chance
     sheen_end = phong_end + lobes.sheen.chance
+    translucent_end = sheen_end + (lobes.translucent.chance if TRANSLUCENT else 0.0)
     if DELTA and u.x < delta_end:
         return _sample_delta(lobes.delta, outgoing, u.x / delta_end)
     correction = 1.0
@@ -100,7 +106,7 @@ def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float, depth: int) 
         incoming = _sample_glossy(lobes, outgoing, Vec2(u.x - delta_end, u.y))
     elif BOUNDARIES and u.x < boundary_end:
         reused = _reuse(u, glossy_end, lobes.boundary.chance)
-        if GGX_BOUNDARIES and lobes.boundary.is_ggx and depth > _STRATIFIED_BOUNCES:
+        if FINISHED and lobes.boundary.is_finished and depth > _STRATIFIED_BOUNCES:
             unblocked = sample_unblocked(lobes.boundary, outgoing, reused, side)
             incoming = unblocked.incoming
             correction = unblocked.correction
@@ -110,8 +116,10 @@ def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float, depth: int) 
         incoming = sample_phong(lobes.phong, outgoing, _reuse(u, boundary_end, lobes.phong.chance))
     elif SHEEN and u.x < sheen_end:
         incoming = sample_sheen(lobes.sheen, _reuse(u, phong_end, lobes.sheen.chance))
+    elif TRANSLUCENT and u.x < translucent_end:
+        incoming = -sample_cosine(_reuse(u, sheen_end, lobes.translucent.chance))
     else:
-        incoming = sample_cosine(_reuse(u, sheen_end, lobes.diffuse.chance))
+        incoming = sample_cosine(_reuse(u, translucent_end, lobes.diffuse.chance))
     found = eval_bsdf(lobes, outgoing, incoming)
     refracts = BOUNDARIES and incoming.z < 0.0 and not lobes.boundary.is_thin
     eta = lobes.boundary.eta.x if refracts else 1.0

@@ -1,32 +1,39 @@
-"""The textbook materials: Lambert, mirror, glass, their rough forms, and clTracer's Phong."""
+"""The textbook materials: matte, mirror, metal, glass, their rough forms, and clTracer's Phong."""
 
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel
-from sunlit.kernels.materials.boundary import boundary_reflectance
-from sunlit.kernels.materials.fresnel import clear_fresnel, fresnel, refracted_cosine
-from sunlit.kernels.materials.ggx import alpha_of
+from sunlit.kernels.materials.boundary import rough_boundary
+from sunlit.kernels.materials.fresnel import (
+    clear_fresnel,
+    colored_fresnel,
+    fresnel,
+    refracted_cosine,
+)
 from sunlit.kernels.materials.lobes import (
     NO_LOBES,
-    BoundaryLobe,
     DeltaLobe,
-    DiffuseLobe,
     Incidence,
     Lobes,
     PhongLobe,
+    TranslucentLobe,
+    lambert,
     relative_index,
 )
-from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3, average, largest, splat
+from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3, average, largest, maximum, splat
 from sunlit.kernels.recipes import recipe
 from sunlit.scene.materials import (
     Diffuse,
     Glass,
+    Metal,
     Mirror,
     Phong,
     RoughGlass,
     RoughMetal,
     RoughPlastic,
     ShadowCatcher,
+    ThinGlass,
+    Translucent,
     Unlit,
 )
 
@@ -34,8 +41,7 @@ from sunlit.scene.materials import (
 @recipe(ShadowCatcher)
 @recipe(Diffuse)
 def lambert_lobes(albedo: Vec3) -> Lobes:
-    diffuse = DiffuseLobe(average(albedo), albedo, False, 0.0, ZERO)
-    return replace(NO_LOBES, diffuse=diffuse, albedo=albedo)
+    return replace(NO_LOBES, diffuse=lambert(albedo), albedo=albedo)
 
 
 @recipe(Unlit)
@@ -48,33 +54,79 @@ def mirror_lobes(color: Vec3) -> Lobes:
     return replace(NO_LOBES, delta=DeltaLobe(average(color), color, ZERO, 1.0), albedo=color)
 
 
+@recipe(Translucent)
+def translucent_lobes(reflectance: Vec3, transmittance: Vec3) -> Lobes:
+    limit = 1.0 / maximum(ONE, reflectance + transmittance)
+    passed = transmittance * limit
+    return replace(
+        NO_LOBES,
+        diffuse=lambert(reflectance * limit),
+        translucent=TranslucentLobe(average(passed), passed),
+        albedo=reflectance * limit + passed,
+    )
+
+
 @recipe(Glass)
-def glass_lobes(at: Incidence, ior: float) -> Lobes:
+def glass_lobes(
+    at: Incidence, ior: float, reflection_color: Vec3, transmission_color: Vec3
+) -> Lobes:
     eta = relative_index(at, ior)
-    reflectance = splat(clear_fresnel(at.outgoing.z, eta))
-    return replace(NO_LOBES, delta=DeltaLobe(1.0, reflectance, 1.0 - reflectance, eta), albedo=ONE)
+    reflectance = clear_fresnel(at.outgoing.z, eta)
+    return _smooth_glass(reflectance, eta, reflection_color, transmission_color)
+
+
+@recipe(ThinGlass)
+def thin_glass_lobes(
+    at: Incidence, ior: float, reflection_color: Vec3, transmission_color: Vec3
+) -> Lobes:
+    face = clear_fresnel(at.outgoing.z, ior)
+    return _smooth_glass(2.0 * face / (1.0 + face), 1.0, reflection_color, transmission_color)
 
 
 @recipe(RoughGlass)
-def rough_glass_lobes(at: Incidence, roughness: float, ior: float) -> Lobes:
+def rough_glass_lobes(
+    at: Incidence, roughness: float, ior: float, reflection_color: Vec3, transmission_color: Vec3,
+    anisotropy: float, distribution: int,
+) -> Lobes:  # fmt: skip
     eta = relative_index(at, ior)
     if eta == 1.0:
-        return glass_lobes(at, ior)
-    return replace(NO_LOBES, boundary=_beckmann(roughness, splat(eta), ZERO, 1.0, ONE), albedo=ONE)
+        return glass_lobes(at, ior, reflection_color, transmission_color)
+    lobe = replace(
+        rough_boundary(roughness, anisotropy, distribution),
+        eta=splat(eta),
+        reflection=reflection_color,
+        transmission=transmission_color,
+    )
+    return replace(NO_LOBES, boundary=lobe, albedo=transmission_color)
+
+
+@recipe(Metal)
+def metal_lobes(at: Incidence, eta: Vec3, k: Vec3, color: Vec3) -> Lobes:
+    return mirror_lobes(color * colored_fresnel(at.outgoing.z, eta, k))
 
 
 @recipe(RoughMetal)
-def rough_metal_lobes(at: Incidence, roughness: float, eta: Vec3, k: Vec3) -> Lobes:
-    lobe = _beckmann(roughness, eta, k, 1.0, ZERO)
-    return replace(NO_LOBES, boundary=lobe, albedo=boundary_reflectance(lobe, at.outgoing.z))
+def rough_metal_lobes(
+    at: Incidence, roughness: float, eta: Vec3, k: Vec3, color: Vec3, anisotropy: float,
+    distribution: int,
+) -> Lobes:  # fmt: skip
+    facets = rough_boundary(roughness, anisotropy, distribution)
+    lobe = replace(facets, eta=eta, k=k, reflection=color)
+    return replace(NO_LOBES, boundary=lobe, albedo=color * colored_fresnel(at.outgoing.z, eta, k))
 
 
 @recipe(RoughPlastic)
-def rough_plastic_lobes(at: Incidence, albedo: Vec3, roughness: float, ior: float) -> Lobes:
+def rough_plastic_lobes(
+    at: Incidence, albedo: Vec3, roughness: float, ior: float, distribution: int
+) -> Lobes:
     share = 1.0 - largest(albedo)
-    lobe = _beckmann(roughness, splat(ior), ZERO, share, ZERO)
-    chance = share * max(0.1, fresnel(at.outgoing.z, ior, 0.0))
-    return replace(lambert_lobes(albedo), boundary=replace(lobe, chance=chance))
+    lobe = replace(
+        rough_boundary(roughness, 0.0, distribution),
+        chance=share * max(0.1, fresnel(at.outgoing.z, ior, 0.0)),
+        eta=splat(ior),
+        reflection=splat(share),
+    )
+    return replace(lambert_lobes(albedo), boundary=lobe)
 
 
 @recipe(Phong)
@@ -98,15 +150,8 @@ def phong_lobes(
 
 
 @kernel
-def _beckmann(
-    roughness: float, eta: Vec3, k: Vec3, reflection: float, transmission: Vec3
-) -> BoundaryLobe:
-    return replace(
-        NO_LOBES.boundary,
-        chance=1.0,
-        alpha=alpha_of(roughness),
-        eta=eta,
-        k=k,
-        reflection=splat(reflection),
-        transmission=transmission,
-    )
+def _smooth_glass(reflectance: float, eta: float, reflection: Vec3, transmission: Vec3) -> Lobes:
+    reflected = reflection * reflectance
+    refracted = transmission * (1.0 - reflectance)
+    delta = DeltaLobe(1.0, reflected, refracted, eta)
+    return replace(NO_LOBES, delta=delta, albedo=reflected + refracted)

@@ -2,7 +2,7 @@
 
 from sunlit.compiler.language import kernel, sqrt
 from sunlit.kernels.maths.scalars import ratio, safe_sqrt, saturate
-from sunlit.kernels.maths.vectors import Vec3, along, dot
+from sunlit.kernels.maths.vectors import Vec3, along, dot, largest, splat
 
 COAT_REFLECTANCE = 0.04
 """Head on, of the index 1.5 that clear coats have."""
@@ -25,6 +25,14 @@ def fresnel(cosine: float, eta: float, k: float) -> float:
     squares = modulus * cosine**2 + sine_squared**2
     relative = ratio(squares - crossed * sine_squared, squares + crossed * sine_squared)
     return saturate(0.5 * across * (1.0 + relative))
+
+
+@kernel
+def colored_fresnel(cosine: float, eta: Vec3, k: Vec3) -> Vec3:
+    red = fresnel(cosine, eta.x, k.x)
+    if largest(k) == 0.0 and eta.x == eta.y == eta.z:
+        return splat(red)
+    return Vec3(red, fresnel(cosine, eta.y, k.y), fresnel(cosine, eta.z, k.z))
 
 
 @kernel

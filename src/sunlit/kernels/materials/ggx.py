@@ -41,6 +41,15 @@ def eval_ggx(alpha: Vec2, outgoing: Vec3, incoming: Vec3, half: Vec3) -> Facets:
 
 
 @kernel
+def separable_share(alpha: Vec2, outgoing: Vec3, incoming: Vec3) -> float:
+    """What is left of `eval_ggx` if shadowing is independent of masking (Walter et al. 2007)."""
+    view = length(_stretch(outgoing, alpha))
+    light = length(_stretch(incoming, alpha))
+    cosine = abs(incoming.z)
+    return 2.0 * (view * cosine + light * outgoing.z) / ((view + outgoing.z) * (light + cosine))
+
+
+@kernel
 def escape_chance(alpha: Vec2, outgoing: Vec3, incoming: Vec3) -> float:
     """That a facet which is seen from `outgoing` is also seen from `incoming`: G2 over G1."""
     view = length(_stretch(outgoing, alpha))

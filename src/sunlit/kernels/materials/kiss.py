@@ -7,10 +7,10 @@ from sunlit.kernels.materials.albedo import reflection_albedo
 from sunlit.kernels.materials.ggx import alpha_of
 from sunlit.kernels.materials.lobes import (
     NO_LOBES,
-    DiffuseLobe,
     GlossyLobe,
     Incidence,
     Lobes,
+    burley,
     glossy_albedo,
     scale_glossy,
 )
@@ -28,14 +28,14 @@ def kiss_lobes(
     clearcoat_roughness: float, sheen: float, sheen_tint: float,
 ) -> Lobes:  # fmt: skip
     dielectric = 1.0 - metallic
-    tint = base_color / luminance(base_color) if luminance(base_color) > 0.0 else ONE
+    tint = hue_of(base_color)
     fuzz = dielectric * sheen * mix(ONE, tint, sheen_tint)
     plastic = 0.08 * specular * mix(ONE, tint, specular_tint)
     coat = 0.25 * clearcoat
     coat_roughness = lerp(0.01, 0.3, clearcoat_roughness)
     lobes = replace(
         NO_LOBES,
-        diffuse=DiffuseLobe(1.0, dielectric * base_color, True, roughness, fuzz),
+        diffuse=burley(dielectric * base_color, roughness, fuzz),
         specular=GlossyLobe(
             1.0, alpha_of(roughness), anisotropy, mix(plastic, base_color, metallic), ONE
         ),
@@ -44,6 +44,12 @@ def kiss_lobes(
         ),
     )
     return _limited(lobes, albedos, at.outgoing, coat_roughness)
+
+
+@kernel
+def hue_of(color: Vec3) -> Vec3:
+    """The colour at a luminance of 1."""
+    return color / luminance(color) if luminance(color) > 0.0 else ONE
 
 
 @kernel

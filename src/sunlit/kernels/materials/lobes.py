@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import Flag, Switch, kernel, sqrt, struct
 from sunlit.kernels.materials.albedo import Albedo
+from sunlit.kernels.materials.coatings import NO_COATING, Coating, transmittance
 from sunlit.kernels.materials.films import NO_FILM, Film
 from sunlit.kernels.materials.fresnel import schlick_weight
 from sunlit.kernels.materials.ggx import eval_ggx, stretched
@@ -17,10 +18,16 @@ from sunlit.kernels.maths.vectors import ONE, UP, ZERO, Vec2, Vec3, average, dot
 from sunlit.kernels.sampling.warps import on_unit_sphere
 
 GLOSSY = Flag("GGX reflection")
-ANISOTROPIC = Flag("GGX reflection with a grain")
+ANISOTROPIC = Flag("facets with a grain")
 COAT_NORMALS = Flag("coats with a normal of their own")
 BOUNDARIES = Flag("rough boundaries with exact Fresnel terms")
 GGX_BOUNDARIES = Flag("rough boundaries with GGX facets")
+SEPARABLE = Flag("rough boundaries whose GGX facets shadow and mask independently")
+FINISHED = Flag("rough boundaries with a finish")
+LUSTROUS = Flag("rough boundaries that add Schlick's reflectance")
+COATED = Flag("matte lobes under a clear surface")
+FLATTENED = Flag("Disney's stand-in for subsurface scattering")
+TRANSLUCENT = Flag("matte transmission")
 DISNEY = Flag("Disney's diffuse and sheen")
 SHEEN = Flag("the sheen of cloth")
 IRIDESCENT = Flag("thin films")
@@ -31,6 +38,9 @@ GLOWING = Flag("materials that show a colour of their own")
 FLAGS = {
     "diffuse.is_burley": DISNEY,
     "diffuse.sheen": DISNEY,
+    "diffuse.flatness": FLATTENED,
+    "diffuse.coating": COATED,
+    "translucent.chance": TRANSLUCENT,
     "sheen.chance": SHEEN,
     "specular.chance": GLOSSY,
     "specular.anisotropy": ANISOTROPIC,
@@ -41,7 +51,11 @@ FLAGS = {
     "coat_normal.x": COAT_NORMALS,
     "coat_normal.y": COAT_NORMALS,
     "boundary.chance": BOUNDARIES,
+    "boundary.anisotropy": ANISOTROPIC,
     "boundary.is_ggx": GGX_BOUNDARIES,
+    "boundary.is_separable": SEPARABLE,
+    "boundary.is_finished": FINISHED,
+    "boundary.lustre": LUSTROUS,
     "boundary.finish.film.weight": IRIDESCENT,
     "phong.chance": PHONG,
     "delta.chance": DELTA,
@@ -75,6 +89,16 @@ class DiffuseLobe:
     is_burley: bool
     roughness: float
     sheen: Vec3
+    flatness: float
+    coating: Coating
+
+
+@struct
+class TranslucentLobe:
+    """Lambert's law, on the far side."""
+
+    chance: float
+    color: Vec3
 
 
 @struct
@@ -108,17 +132,29 @@ class Finish:
 
 
 @struct
+class Lustre:
+    """A further reflectance, by Schlick's curve."""
+
+    head_on: Vec3
+    grazing: Vec3
+
+
+@struct
 class BoundaryLobe:
     """Microfacets with exact Fresnel terms; see `boundary`."""
 
     chance: float
     alpha: float
-    is_ggx: bool
+    anisotropy: float
+    is_ggx: bool  # Or else Beckmann's facets.
+    is_separable: bool
     eta: Vec3
     k: Vec3
     reflection: Vec3
     transmission: Vec3
     is_thin: bool  # Then transmitted light is not bent. It holds for `delta` too, with no chance.
+    lustre: Lustre
+    is_finished: bool  # Then it is isotropic GGX glass, and the rest counts.
     finish: Finish
     kept: float  # The share of light that leaves GGX facets, which its colours make up for.
 
@@ -143,6 +179,7 @@ class DeltaLobe:
 @struct
 class Lobes:
     diffuse: DiffuseLobe
+    translucent: TranslucentLobe
     sheen: SheenLobe
     specular: GlossyLobe
     dielectric_film: Film  # Both films add to the colour of `specular`.
@@ -163,15 +200,33 @@ NO_RESPONSE = Response(ZERO, 0.0)
 NO_GLOSS = GlossyLobe(0.0, 1.0, 0.0, ZERO, ZERO)
 NO_SHEEN = SheenLobe(0.0, ZERO, 1.0, 0.0)
 NO_FINISH = Finish(ZERO, 1.0, NO_FILM)
+NO_DIFFUSE = DiffuseLobe(0.0, ZERO, False, 0.0, ZERO, 0.0, NO_COATING)
+NO_BOUNDARY = BoundaryLobe(
+    chance=0.0,
+    alpha=1.0,
+    anisotropy=0.0,
+    is_ggx=False,
+    is_separable=False,
+    eta=ONE,
+    k=ZERO,
+    reflection=ZERO,
+    transmission=ZERO,
+    is_thin=False,
+    lustre=Lustre(ZERO, ZERO),
+    is_finished=False,
+    finish=NO_FINISH,
+    kept=1.0,
+)
 NO_LOBES = Lobes(
-    DiffuseLobe(0.0, ZERO, False, 0.0, ZERO),
+    NO_DIFFUSE,
+    TranslucentLobe(0.0, ZERO),
     NO_SHEEN,
     NO_GLOSS,
     NO_FILM,
     NO_FILM,
     NO_GLOSS,
     UP,
-    BoundaryLobe(0.0, 1.0, False, ONE, ZERO, ZERO, ZERO, False, NO_FINISH, 1.0),
+    NO_BOUNDARY,
     PhongLobe(0.0, ZERO, 1.0),
     DeltaLobe(0.0, ZERO, ZERO, 1.0),
     ZERO,
@@ -203,6 +258,7 @@ def normalized(lobes: Lobes) -> Lobes:
     return replace(
         lobes,
         diffuse=replace(lobes.diffuse, chance=lobes.diffuse.chance * scale),
+        translucent=replace(lobes.translucent, chance=lobes.translucent.chance * scale),
         sheen=replace(lobes.sheen, chance=lobes.sheen.chance * scale),
         specular=replace(lobes.specular, chance=lobes.specular.chance * scale),
         coat=replace(lobes.coat, chance=lobes.coat.chance * scale),
@@ -217,7 +273,19 @@ def spread_chance(lobes: Lobes) -> float:
     """The chance of all lobes that spread light, which are those that a sampled light can reach."""
     glossy = lobes.specular.chance + lobes.coat.chance
     matte = lobes.diffuse.chance + lobes.sheen.chance
+    if TRANSLUCENT:
+        matte += lobes.translucent.chance
     return matte + glossy + lobes.boundary.chance + lobes.phong.chance
+
+
+@kernel
+def lambert(color: Vec3) -> DiffuseLobe:
+    return replace(NO_DIFFUSE, chance=average(color), color=color)
+
+
+@kernel
+def burley(color: Vec3, roughness: float, sheen: Vec3) -> DiffuseLobe:
+    return DiffuseLobe(1.0, color, True, roughness, sheen, 0.0, NO_COATING)
 
 
 @kernel
@@ -230,15 +298,39 @@ def eval_diffuse(lobe: DiffuseLobe, outgoing: Vec3, incoming: Vec3, half: Vec3) 
         light = schlick_weight(incoming.z)
         retro = 2.0 * lobe.roughness * cosine**2
         smooth = lerp(1.0, 0.5, view) * lerp(1.0, 0.5, light)
-        value *= smooth + retro * (view + light + view * light * (retro - 1.0))
+        shape = smooth + retro * (view + light + view * light * (retro - 1.0))
+        if FLATTENED:  # After Hanrahan and Krueger (1993).
+            rims = lerp(1.0, 0.5 * retro, view) * lerp(1.0, 0.5 * retro, light)
+            flat = 1.25 * (rims * (1.0 / (outgoing.z + incoming.z) - 0.5) + 0.5)
+            shape = lerp(shape, flat, lobe.flatness)
+        value *= shape
+    if COATED:
+        value *= transmittance(lobe.coating, incoming.z)
     if DISNEY:
         value += lobe.sheen * schlick_weight(cosine)
     return Response(value * incoming.z, lobe.chance * incoming.z * INV_PI)
 
 
 @kernel
+def eval_translucent(lobe: TranslucentLobe, incoming: Vec3) -> Response:
+    density = -incoming.z * INV_PI
+    return Response(lobe.color * density, lobe.chance * density)
+
+
+@kernel
+def boundary_alpha(lobe: BoundaryLobe) -> Vec2:
+    return _alphas(lobe.alpha, lobe.anisotropy)
+
+
+@kernel
+def boundary_width(lobe: BoundaryLobe) -> float:
+    alpha = boundary_alpha(lobe)
+    return max(alpha.x, alpha.y)
+
+
+@kernel
 def glossy_alpha(lobe: GlossyLobe) -> Vec2:
-    return stretched(lobe.alpha, lobe.anisotropy) if ANISOTROPIC else Vec2(lobe.alpha, lobe.alpha)
+    return _alphas(lobe.alpha, lobe.anisotropy)
 
 
 @kernel
@@ -289,3 +381,8 @@ def eval_phong(lobe: PhongLobe, outgoing: Vec3, incoming: Vec3) -> Response:
 def sample_phong(lobe: PhongLobe, outgoing: Vec3, u: Vec2) -> Vec3:
     drop = 1.0 - power(1.0 - u.y, 1.0 / (lobe.exponent + 1.0))
     return to_world(frame_around(reflect(outgoing, UP)), on_unit_sphere(drop, u.x))
+
+
+@kernel
+def _alphas(alpha: float, anisotropy: float) -> Vec2:
+    return stretched(alpha, anisotropy) if ANISOTROPIC else Vec2(alpha, alpha)

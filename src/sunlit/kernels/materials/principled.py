@@ -22,19 +22,20 @@ from sunlit.kernels.materials.ggx import MIN_ALPHA, alpha_of
 from sunlit.kernels.materials.lobes import (
     BOUNDARIES,
     IRIDESCENT,
+    NO_BOUNDARY,
     NO_GLOSS,
     NO_LOBES,
     NO_SHEEN,
     SHEEN,
     BoundaryLobe,
     DeltaLobe,
-    DiffuseLobe,
     Finish,
     GlossyLobe,
     Incidence,
     Lobes,
     SheenLobe,
     glossy_albedo,
+    lambert,
     relative_index,
     scale_glossy,
 )
@@ -114,7 +115,7 @@ def principled_lobes(
     matte = plastic * entering
     lobes = replace(
         NO_LOBES,
-        diffuse=DiffuseLobe(average(matte), matte, False, 0.0, ZERO),
+        diffuse=lambert(matte),
         sheen=sheen,
         specular=replace(
             gloss.bare,
@@ -217,15 +218,16 @@ def _glass(
             gain = glass_film_gain(albedos, facets.outgoing.z, facets.roughness, eta, finish.film)
             change = lerp(change, gain - found.by_fresnel, finish.film.weight.x)
         kept = found.total + change
-    return BoundaryLobe(
+    return replace(
+        NO_BOUNDARY,
         chance=weight * max(0.1, average(color), average(finish.low)),
         alpha=alpha_of(facets.roughness),
         is_ggx=True,
         eta=splat(eta),
-        k=ZERO,
         reflection=splat(weight / kept),
         transmission=color * (weight / kept),
         is_thin=is_thin,
+        is_finished=True,
         finish=finish,
         kept=kept,
     )

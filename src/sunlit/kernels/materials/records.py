@@ -7,6 +7,9 @@ TEXTURED = Flag("materials with textured inputs")
 CUTOUTS = Flag("surfaces that let some rays through")
 ONE_SIDED = Flag("surfaces whose backs the camera sees through")
 CAMERA_ONLY = Flag("surfaces that only the camera sees")
+BACKS = Flag("materials with another on their backs")
+BLENDS = Flag("blends of two materials")
+HEIGHTS = Flag("height maps")
 CAUGHT_CAUSTICS = Flag("surfaces that cast caustics on a shadow catcher")
 SHADOW_CATCHER = Flag("a ground that shows only shadows")
 
@@ -34,6 +37,25 @@ class Material:
 
 
 @struct
+class Makeup:
+    """The rows that a material shows in its own place. Each may be `NONE`."""
+
+    back: int
+    first: int
+    second: int
+    chance: int  # A texture, for the share of `second`.
+    is_blended: bool  # On either side.
+
+
+@struct
+class Relief:
+    height: int  # A texture, or `NONE`.
+    scale: float
+    is_in_uvs: bool  # Or else `scale` is a length.
+    step: float  # In UVs, over which a slope is measured.
+
+
+@struct
 class Binding:
     """A texture that takes the place of a slot's constant."""
 
@@ -51,11 +73,16 @@ class Albedos:
     glass: Buffer[Vec4]
     sheen: Buffer[Vec4]
     facets: Buffer[Vec4]
+    coatings: Buffer[Vec4]
 
 
 @resources
 class Materials:
+    """`makeups` and `reliefs` have a row for each in `table`."""
+
     table: Buffer[Material]
+    makeups: Buffer[Makeup]
+    reliefs: Buffer[Relief]
     slots: Buffer[Vec4]
     bindings: Buffer[Binding]
     albedos: Albedos

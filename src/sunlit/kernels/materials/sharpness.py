@@ -1,17 +1,20 @@
 """Telling the lobes that keep a beam together, and so cast caustics, from those that spread it.
 
 A lobe is sharp if it is a delta, or no wider than a limit. A width is a microfacet lobe's alpha,
-and the larger one if it has two. Diffuse and sheen are never sharp.
+and the larger one if it has two. Matte lobes and sheen are never sharp.
 """
 
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel
 from sunlit.kernels.materials.lobes import (
+    NO_BOUNDARY,
+    NO_DIFFUSE,
     NO_GLOSS,
     NO_LOBES,
     NO_SHEEN,
     Lobes,
+    boundary_width,
     glossy_width,
     normalized,
     phong_width,
@@ -40,13 +43,14 @@ def only_sharp(lobes: Lobes) -> Lobes:
 
 @kernel
 def _no_wider_than(lobes: Lobes, width: float) -> Lobes:
-    no_boundary = replace(NO_LOBES.boundary, is_thin=lobes.boundary.is_thin)
+    no_boundary = replace(NO_BOUNDARY, is_thin=lobes.boundary.is_thin)
     return replace(
         lobes,
-        diffuse=NO_LOBES.diffuse,
+        diffuse=NO_DIFFUSE,
+        translucent=NO_LOBES.translucent,
         sheen=NO_SHEEN,
         specular=lobes.specular if glossy_width(lobes.specular) <= width else NO_GLOSS,
         coat=lobes.coat if glossy_width(lobes.coat) <= width else NO_GLOSS,
-        boundary=lobes.boundary if lobes.boundary.alpha <= width else no_boundary,
+        boundary=lobes.boundary if boundary_width(lobes.boundary) <= width else no_boundary,
         phong=lobes.phong if phong_width(lobes.phong) <= width else NO_LOBES.phong,
     )

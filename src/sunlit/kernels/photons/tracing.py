@@ -4,12 +4,13 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel, parallel
 from sunlit.kernels.geometry.rays import Ray
+from sunlit.kernels.geometry.records import Object
 from sunlit.kernels.geometry.spheres import is_bulb
 from sunlit.kernels.geometry.surfaces import step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.bearings import allows_shift, bearing_of
 from sunlit.kernels.materials.lobes import NO_LOBES
-from sunlit.kernels.materials.records import CUTOUTS, Material
+from sunlit.kernels.materials.records import BLENDS, CUTOUTS
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH, SHARP_WIDTH, sharp_chance
 from sunlit.kernels.maths.scalars import INFINITY, INV_PI, NONE, ratio
 from sunlit.kernels.maths.vectors import ZERO, Vec3, average, dot, largest
@@ -32,6 +33,7 @@ from sunlit.kernels.world import World
 _LOST = Photon(ZERO, 0.0, ZERO, 0.0, ZERO, 0.0, NONE, 0)
 _SCOUT_LANDING = 0.6
 _POLISHED_LANDING = 0.25  # Such a lobe shows only a small highlight of what lands on it.
+_BLENDED_LANDING = 0.5  # The path that merges it may see another part of the blend.
 
 
 @kernel
@@ -83,14 +85,13 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
             path = pass_through(path, surface)
             continue
         owner = world.geometry.objects[surface.object]
-        material = world.materials.table[owner.material]
         shading = prepare_shading(world, path, surface, owner)
         # Light that has only crossed panes is left to shadow rays, from here or for another photon.
         is_spare = False
         if not (has_turned or is_first):
             light = bearing_of(source.route.light)
             is_spare = is_connectable(world, path.turn.passage, step_off(surface, False), light)
-        landing = 0.0 if is_first or is_spare else _landing_chance(material, shading, is_scout)
+        landing = 0.0 if is_first or is_spare else _landing_chance(world, owner, shading, is_scout)
         if sample_1d(path.sampler, Decision.LANDING, path.depth) < landing:
             share = path.throughput * (path.eta**2 / landing)
             share = share * shading.lobes.albedo if is_scout else share
@@ -131,8 +132,11 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
 
 
 @kernel
-def _landing_chance(material: Material, shading: Shading, is_scout: bool) -> float:
+def _landing_chance(world: World, owner: Object, shading: Shading, is_scout: bool) -> float:
     """A glossy lobe can both merge a photon and pass it on."""
+    if BLENDS and not is_scout and world.materials.makeups[owner.material].is_blended:
+        return _BLENDED_LANDING
+    material = world.materials.table[owner.material]
     lobes = shading.lobes
     passing = sharp_chance(lobes, SHARP_WIDTH) if shading.is_fixed else lobes.delta.chance
     merging = 1.0 - passing

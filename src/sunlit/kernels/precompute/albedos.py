@@ -1,34 +1,57 @@
 """Filling the albedo tables by integrating the lobes. This is for the host."""
 
+from dataclasses import replace
+
 from sunlit.compiler.language import Buffer, kernel, parallel, resources, sqrt, uint
 from sunlit.kernels.materials.albedo import (
     ASPECTS,
     AZIMUTHS,
+    COATING_INDICES,
     INDICES,
     ROUGHNESSES,
     SLICE,
     SMOOTHEST,
     STRONGEST,
     VIEWS,
+    WEAKEST,
 )
-from sunlit.kernels.materials.boundary import cosine_in_air, eval_boundary, sample_boundary
+from sunlit.kernels.materials.boundary import (
+    CORRELATED_GGX,
+    cosine_in_air,
+    eval_boundary,
+    eval_facets,
+    rough_boundary,
+    sample_boundary,
+    sample_facet,
+)
 from sunlit.kernels.materials.films import NO_FILM
-from sunlit.kernels.materials.fresnel import fresnel
+from sunlit.kernels.materials.fresnel import clear_fresnel, fresnel, refract
 from sunlit.kernels.materials.ggx import alpha_of, sample_ggx
 from sunlit.kernels.materials.lobes import (
     BoundaryLobe,
-    DiffuseLobe,
     Finish,
     GlossyLobe,
     Response,
     SheenLobe,
+    burley,
     eval_diffuse,
     eval_glossy,
     glossy_alpha,
 )
 from sunlit.kernels.materials.sheen import eval_sheen
 from sunlit.kernels.maths.scalars import TAU, lerp, ratio, safe_sqrt
-from sunlit.kernels.maths.vectors import ONE, ZERO, Vec2, Vec3, Vec4, dot, normalize, reflect, splat
+from sunlit.kernels.maths.vectors import (
+    ONE,
+    UP,
+    ZERO,
+    Vec2,
+    Vec3,
+    Vec4,
+    dot,
+    normalize,
+    reflect,
+    splat,
+)
 from sunlit.kernels.sampling.sobol import Decision, sample_2d, start_sampler
 from sunlit.kernels.sampling.warps import on_unit_sphere, sample_cosine
 
@@ -53,7 +76,7 @@ def bake_reflection(table: Table) -> None:
         glossy = GlossyLobe(
             1.0, alpha_of(roughness), (1.0 - aspect) / (1.0 + aspect), _FIRST, _SECOND
         )
-        diffuse = DiffuseLobe(1.0, _FIRST, True, roughness, _SECOND)
+        diffuse = burley(_FIRST, roughness, _SECOND)
         total = Vec4(0.0, 0.0, 0.0, 0.0)
         for index in range(table.samples):
             u = _point(cell, index)
@@ -73,12 +96,18 @@ def bake_reflection(table: Table) -> None:
 @kernel
 def bake_glass(table: Table) -> None:
     for cell in parallel(INDICES * SLICE):
-        strength = STRONGEST * (2.0 * (cell // SLICE) / (INDICES - 1) - 1.0)
-        eta = (1.0 + strength * abs(strength)) / (1.0 - strength * abs(strength))
+        eta = _index(STRONGEST * (2.0 * (cell // SLICE) / (INDICES - 1) - 1.0))
         alpha = alpha_of(_roughness(cell))
         outgoing = _view(cell, 1.0)
         even = Finish(splat(0.5), 0.5, NO_FILM)  # So that each facet both reflects and refracts.
-        lobe = BoundaryLobe(1.0, alpha, True, splat(eta), ZERO, ONE, ONE, False, even, 1.0)
+        lobe = replace(
+            rough_boundary(_roughness(cell), 0.0, CORRELATED_GGX),
+            eta=splat(eta),
+            reflection=ONE,
+            transmission=ONE,
+            is_finished=True,
+            finish=even,
+        )
         total = Vec4(0.0, 0.0, 0.0, 0.0)
         moments = Vec4(0.0, 0.0, 0.0, 0.0)
         for index in range(table.samples):
@@ -116,6 +145,24 @@ def bake_sheen(table: Table) -> None:
 
 
 @kernel
+def bake_coatings(table: Table) -> None:
+    """For each view, the share that enters, and that which the facets block on its way out."""
+    for cell in parallel(len(table.cells)):
+        slice = cell // SLICE
+        eta = _index(lerp(WEAKEST, STRONGEST, slice % COATING_INDICES / (COATING_INDICES - 1)))
+        lobe = rough_boundary(_roughness(cell), 0.0, slice // COATING_INDICES)
+        outgoing = _view(cell, 1.0)
+        entering = ZERO
+        leaving = ZERO
+        for index in range(table.samples):
+            u = _point(cell, index)
+            entering += _fates(lobe, eta, outgoing, u)
+            leaving += _fates(lobe, 1.0 / eta, outgoing, u)
+        entered = ratio(entering.y, entering.x)
+        table.cells[cell] = Vec4(entered, ratio(leaving.z, leaving.x), outgoing.z, eta)
+
+
+@kernel
 def sample_facets(table: Table) -> None:
     """Each cell's samples in a row: a visible facet's cosine to the view, and what escapes it."""
     for at in parallel(len(table.cells)):
@@ -133,6 +180,29 @@ def _escaping(lobe: BoundaryLobe, outgoing: Vec3, u: Vec2, side: float) -> float
     """The share that leaves a facet unblocked: reflected for side 0, and else refracted."""
     incoming = sample_boundary(lobe, outgoing, u, side)
     return _weight(eval_boundary(lobe, outgoing, incoming)).x if incoming.z != 0.0 else 0.0
+
+
+@kernel
+def _fates(lobe: BoundaryLobe, eta: float, outgoing: Vec3, u: Vec2) -> Vec3:
+    """The weight of a facet, and the parts of that which it transmits and which others block."""
+    half = sample_facet(lobe, outgoing, u)
+    seen = eval_facets(lobe, outgoing, UP, half)
+    if dot(outgoing, half) <= 0.0 or not seen.weight > 0.0:
+        return ZERO
+    reflectance = clear_fresnel(dot(outgoing, half), eta)
+    up = reflect(outgoing, half)
+    down = refract(outgoing, half, eta)
+    reflected = eval_facets(lobe, outgoing, up, half).weight if up.z > 0.0 else 0.0
+    transmitted = eval_facets(lobe, outgoing, down, half).weight if down.z < 0.0 else 0.0
+    transmitted *= 1.0 - reflectance
+    blocked = seen.weight - reflected * reflectance - transmitted
+    return Vec3(seen.weight, transmitted, blocked) * ratio(1.0, seen.density)
+
+
+@kernel
+def _index(strength: float) -> float:
+    """That whose head-on amplitude has this signed root."""
+    return (1.0 + strength * abs(strength)) / (1.0 - strength * abs(strength))
 
 
 @kernel

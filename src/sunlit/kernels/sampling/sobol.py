@@ -29,6 +29,7 @@ class Decision(enum.IntEnum):
     KICK = 6 << 24
     ROUTE = 7 << 24
     THINNING = 8 << 24
+    BLEND = 9 << 24
 
 
 _DECISIONS = 7

@@ -180,7 +180,7 @@ def _cross_pane(
     passed: Path,
 ) -> Path:  # fmt: skip
     """`passed` has the light that goes through holes in the surface. This adds the rest."""
-    shading = prepare_shading(world, shadow, surface, owner)
+    shading = prepare_shading(world, replace(shadow, depth=shadow.depth + 1), surface, owner)
     lobes = shading.lobes
     before = shadow.ray.direction
     passage = shadow.turn.passage

@@ -23,7 +23,7 @@ from sunlit.kernels.lights.lighting import (
 from sunlit.kernels.lights.records import ENVIRONMENT, PUNCTUAL, SUN_DISCS
 from sunlit.kernels.lights.samples import LightSample, Receiver, is_distant
 from sunlit.kernels.materials.bsdf import eval_bsdf
-from sunlit.kernels.materials.lobes import BOUNDARIES
+from sunlit.kernels.materials.lobes import BOUNDARIES, boundary_width
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH
 from sunlit.kernels.maths.frames import to_local
 from sunlit.kernels.maths.scalars import INFINITY, NONE, ratio
@@ -139,7 +139,7 @@ def _scattered(
     """A shadow ray's share of what the surface makes of a light, if nothing is in the way."""
     through = incoming.z < 0.0
     boundary = shading.lobes.boundary
-    shows_page = path.sees_page and view.is_transparent and boundary.alpha <= CLEAR_WIDTH
+    shows_page = path.sees_page and view.is_transparent and boundary_width(boundary) <= CLEAR_WIDTH
     if BOUNDARIES and through and shows_page and is_distant(light):
         return ZERO
     caster = shading.surface.object if shading.is_fixed else NONE

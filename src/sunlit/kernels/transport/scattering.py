@@ -10,6 +10,7 @@ from sunlit.kernels.geometry.terminator import past_own_facets
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.samples import Receiver
 from sunlit.kernels.materials.bsdf import Scatter, sample_bsdf
+from sunlit.kernels.materials.lobes import boundary_width
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH
 from sunlit.kernels.maths.frames import to_world
 from sunlit.kernels.maths.scalars import INFINITY, NONE, ratio
@@ -50,7 +51,8 @@ def bounce(
     if SHAPES:  # Its length would drift from bounce to bounce, until it slipped out of a sphere.
         direction = normalize(direction)
     ray = Ray(step_off(shading.surface, through), direction, 0.0, INFINITY)
-    is_clear = through and (scatter.pdf == 0.0 or shading.lobes.boundary.alpha <= CLEAR_WIDTH)
+    width = boundary_width(shading.lobes.boundary)
+    is_clear = through and (scatter.pdf == 0.0 or width <= CLEAR_WIDTH)
     if PHOTONS:
         path = _choose_sharpness(view, path, shading, scatter)
     else:

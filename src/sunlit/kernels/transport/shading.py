@@ -11,12 +11,14 @@ from sunlit.kernels.materials.lobes import (
     ANISOTROPIC,
     BOUNDARIES,
     RECIPES,
+    TRANSLUCENT,
     Incidence,
     Lobes,
     normalized,
 )
 from sunlit.kernels.materials.records import (
     FIRST_INPUT_SLOT,
+    HEIGHTS,
     NORMAL_SLOT,
     TEXTURED,
     Binding,
@@ -42,6 +44,8 @@ from sunlit.kernels.media.records import BENDS, PANES, SMOOTH
 from sunlit.kernels.media.solids import Boundary, Inside, boundary_at
 from sunlit.kernels.recipes import MAX_INPUTS
 from sunlit.kernels.textures.graphs import eval_texture
+from sunlit.kernels.transport.blends import material_shown
+from sunlit.kernels.transport.bumps import bumped_normal
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.view import REGULARIZED
 from sunlit.kernels.world import World
@@ -74,16 +78,23 @@ class Shading:
 
 @kernel
 def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -> Shading:
-    material = world.materials.table[owner.material]
+    row = material_shown(world, path, surface, owner.material)
+    material = world.materials.table[row]
+    raised = surface
+    if HEIGHTS and world.materials.reliefs[row].height != NONE:
+        outgoing = -path.ray.direction
+        normal = bumped_normal(world, path.hit, surface, world.materials.reliefs[row])
+        smooth = _facing_viewer(surface.shading_normal, outgoing)
+        raised = replace(surface, shading_normal=_bent(normal, smooth, outgoing, material))
     boundary = boundary_at(world.media, path.inside, owner.solid, surface)
     space = _NO_TANGENTS
     if (TEXTURED and material.normal_slots != 0) or (ANISOTROPIC and material.is_anisotropic):
-        outward = surface.shading_normal * surface.side
+        outward = raised.shading_normal * surface.side
         space = tangent_space(world.geometry, path.hit, owner, outward)
     if TEXTURED or REGULARIZED:
-        found = _with_varying_inputs(world, path, surface, material, space, boundary)
+        found = _with_varying_inputs(world, path, raised, material, space, boundary)
     else:
-        found = _with_constant_inputs(world, path, surface, material, space, boundary)
+        found = _with_constant_inputs(world, path, raised, material, space, boundary)
     is_fixed = not REGULARIZED or material.roughness_slot == NONE
     pane = BENDS
     if PANES and is_fixed:
@@ -106,7 +117,8 @@ def first_sharp_width(material: Material) -> float:
 @kernel
 def gathering_normal(shading: Shading) -> Vec3:
     transmits = BOUNDARIES and largest(shading.lobes.boundary.transmission) > 0.0
-    return ZERO if transmits else shading.frame.z
+    is_translucent = TRANSLUCENT and shading.lobes.translucent.chance > 0.0
+    return ZERO if transmits or is_translucent else shading.frame.z
 
 
 @kernel
@@ -193,13 +205,17 @@ def _is_set(normal_map: Vec3) -> bool:
 def _mapped(
     normal_map: Vec3, space: Frame, side: float, smooth: Vec3, outgoing: Vec3, material: Material
 ) -> Vec3:
+    if not _is_set(normal_map):
+        return smooth
+    return _bent(side * normalize(to_world(space, normal_map)), smooth, outgoing, material)
+
+
+@kernel
+def _bent(normal: Vec3, smooth: Vec3, outgoing: Vec3, material: Material) -> Vec3:
     """A mapped normal, bent so that it reflects the view above the surface (Keller et al. 2017).
 
     That of glass is not, or light would take another way through it than sight does.
     """
-    if not _is_set(normal_map):
-        return smooth
-    normal = side * normalize(to_world(space, normal_map))
     mirrored = reflect(outgoing, _facing_viewer(normal, outgoing))
     shortfall = 0.5 * _MIN_COSINE - dot(mirrored, smooth)
     if shortfall > 0.0 and not material.transmits:

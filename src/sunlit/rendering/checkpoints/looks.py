@@ -14,7 +14,7 @@ from sunlit.kernels.materials.ggx import MIN_ALPHA
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.pack.contacts import lets_rays_through
 from sunlit.pack.images import Convention
-from sunlit.pack.needs import normal_maps
+from sunlit.pack.needs import is_bumpy
 from sunlit.pack.optics import has_delta_lobe, optics_of
 from sunlit.rendering.checkpoints.interiors import absorbers_hold_things, miswound_objects
 from sunlit.scene.extents import centres_and_radius
@@ -26,7 +26,7 @@ from sunlit.scene.survey import Survey
 if TYPE_CHECKING:
     from sunlit.rendering.prepared import PreparedScene
 
-LOOK = 3
+LOOK = 4
 
 
 class Change(NamedTuple):
@@ -163,7 +163,7 @@ def _has_smooth_principled_glass(prepared: "PreparedScene") -> bool:
 
 
 def _has_bumpy_glass(prepared: "PreparedScene") -> bool:
-    return any(optics_of(each).transmits and normal_maps(each) for each in _materials(prepared))
+    return any(optics_of(each).transmits and is_bumpy(each) for each in _materials(prepared))
 
 
 def _has_glass(prepared: "PreparedScene") -> bool:

@@ -37,6 +37,13 @@ def read_header(source: Path | EncodedImage) -> ImageHeader:
         return header_of(image)
 
 
+def read_chromaticities(source: Path | EncodedImage) -> tuple[float, ...] | None:
+    """The x and y of red, green, blue and white, if an OpenEXR file states them."""
+    with _opened(source) as image:
+        stated = image.spec().getattribute("chromaticities")
+    return stated if isinstance(stated, tuple) and len(stated) == 8 else None
+
+
 def read_pixels(source: Path | EncodedImage) -> NDArray[Any]:
     """The picture as (height, width, channels), with its values as they are stored."""
     with _opened(source) as image:

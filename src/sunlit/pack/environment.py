@@ -18,15 +18,15 @@ from sunlit.pack.images import ImageKey
 from sunlit.pack.textures import RADIANCE, TexturePacker
 from sunlit.scene.lights import Environment
 from sunlit.scene.textures import ImageTexture, Texture
-from sunlit.scene.transforms import rotate
 
 _LEAST_BAKED_SIZE = 1024, 512
 _BAND_PIXELS = 1 << 18
 _DTYPES = {Storage.BYTE: "u1", Storage.SHORT: "u2", Storage.HALF: "f2", Storage.FLOAT: "f4"}
 
+_NO_IMAGE = Image(0, 1, 1, 0, Storage.FLOAT, 4, False)
 _NO_TABLE = types.zeros(float, 0)
 NO_ENVIRONMENT = records.Environment(
-    Image(0, 1, 1, 0, Storage.FLOAT, 4, False), ZERO, Frame(ZERO, ZERO, ZERO), _NO_TABLE, _NO_TABLE
+    _NO_IMAGE, ZERO, Frame(ZERO, ZERO, ZERO), 1.0, 0.5, _NO_TABLE, _NO_TABLE
 )
 
 
@@ -65,11 +65,14 @@ def pack_environment(
     else:
         image = Image(*textures.images.array[rows[requested]].tolist())
     brightness = _brightness(textures, image)
-    if not (brightness.any() and environment.intensity):
+    if not (brightness.any() and np.any(environment.intensity)):
         return NO_ENVIRONMENT, textures
-    axes = Frame(*(Vec3(*axis) for axis in rotate((0, 1, 0), environment.rotation)[:3, :3].T))
-    scale = Vec3(*[environment.intensity] * 3)
-    return records.Environment(image, scale, axes, *_distributions(brightness)), textures
+    axes = Frame(*(Vec3(*axis) for axis in environment.axes().T))
+    scale = Vec3(*np.broadcast_to(environment.intensity, 3))
+    span = environment.rows_between_poles(image.height)
+    top = (image.height + 1 - span) / 2
+    tables = _distributions(brightness, span, top)
+    return records.Environment(image, scale, axes, span, top, *tables), textures
 
 
 def _bake_image(
@@ -107,16 +110,20 @@ def _brightness(textures: Textures, image: Image) -> NDArray[np.float32]:
     )
 
 
-def _distributions(brightness: NDArray[np.float32]) -> tuple[Buffer[float], Buffer[float]]:
+def _distributions(
+    brightness: NDArray[np.float32], span: float, top: float
+) -> tuple[Buffer[float], Buffer[float]]:
     """Cumulative tables over the rows of patches, and over each row."""
     height, width = brightness.shape
     edged = np.pad(brightness + np.roll(brightness, -1, axis=1), [(1, 1), (0, 0)], "edge")
     patches = edged[:-1] + edged[1:]
-    sines = np.sin(np.pi * np.clip(np.arange(height + 1), 0.25, height - 0.25) / height)
+    edges = np.clip(np.arange(height + 2) - top, 0, span)
+    sines = np.sin(np.pi * (0.5 * (edges[:-1] + edges[1:])) / span) * (np.diff(edges) > 0)
     # Material sampling already finds the even part of the light, so leave that to it (Karlík et al.
     # 2019). A patch with little above the mean is left to it whole.
     excess = patches - np.float32(np.average(patches.mean(axis=1, dtype=float), weights=sines))
     excess[excess < 0.2 * patches] = 0
+    excess[sines == 0] = 0
     if not excess.any():
         return _NO_TABLE, _NO_TABLE
     totals = excess.sum(axis=1, dtype=float)

@@ -17,6 +17,7 @@ from sunlit.kernels.lights.punctual import PUNCTUAL_RECIPES
 from sunlit.kernels.lights.records import (
     COATED_LIGHTS,
     PUNCTUAL,
+    SPOT_FALLOFFS,
     SUN_DISCS,
     TEXTURED_LIGHTS,
     Environment,
@@ -93,7 +94,9 @@ class LightPacker:
         glowing = _glowing(geometry.buffers, surfaces, bake)
         ordered, tree = _light_tree([glowing, _bulbs(bulbs, bodies, origin), _lamps(lamps, origin)])
         discs = [*map(disc_of, suns)]
+        spots = [each for each in (*punctual, *bulbs) if isinstance(each, scene.SpotLight)]
         self._present = {
+            SPOT_FALLOFFS: any(each.falloff != "squared" for each in spots),
             PUNCTUAL: bool(punctual),
             BULBS: bool(bulbs),
             SUN_DISCS: any(each.depth for each in discs),

@@ -49,13 +49,13 @@ def body_of(bulb: Bulb) -> Sphere:
 
 def disc_of(sun: Light) -> SunDisc:
     if not isinstance(sun, SunLight) or sun.angle < _SMALLEST_ANGLE:
-        return SunDisc(ZERO, 0.0, ZERO)
+        return SunDisc(ZERO, 0.0, ZERO, False)
     if recipe_owner(type(sun)) is not SunLight:
         raise SceneError(f"{type(sun).__name__} has a recipe of its own, so its angle must be 0")
     half_angle = math.radians(sun.angle / 2)
     depth = 2 * math.sin(half_angle / 2) ** 2
     radiance = np.array(sun.irradiance) / (math.pi * math.sin(half_angle) ** 2)
-    return SunDisc(Vec3(*np.negative(sun.direction)), depth, Vec3(*radiance))
+    return SunDisc(Vec3(*np.negative(sun.direction)), depth, Vec3(*radiance), sun.visible)
 
 
 def _smallest_radius(lamp: Bulb, origin: NDArray[np.float64]) -> float:

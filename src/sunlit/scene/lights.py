@@ -1,16 +1,20 @@
 """Sources of light. A white matte surface under an irradiance of π has a pixel value of 1."""
 
 import math
+import numbers
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from sunlit.errors import SceneError
-from sunlit.scene import checks
+import numpy as np
+
+from sunlit.errors import FieldError, SceneError
+from sunlit.scene import checks, transforms
 from sunlit.scene.checks import Color, Triple
 from sunlit.scene.inputs import (
     Declared,
     Form,
+    choice_input,
     color_input,
     direction_input,
     number_input,
@@ -19,8 +23,12 @@ from sunlit.scene.inputs import (
     texture_or,
 )
 from sunlit.scene.textures import ColorInput, ImageTexture, NumberInput, Texture
+from sunlit.scene.transforms import Matrix
+
+_EVEN_SCALE = 0.97  # It lets through a rotation that was written with two decimals.
 
 _strength = checks.color(checks.MAX_RADIANCE)
+_factor = checks.number(0, checks.MAX_RADIANCE)
 _radius = checks.number(0, checks.MAX_COORDINATE)
 
 
@@ -91,24 +99,29 @@ class PointLight(Light):
 
 @dataclass(frozen=True, eq=False)
 class SpotLight(Light):
-    """A point light that fades out between two angles from `direction`, in degrees."""
+    """A point light that fades out between two angles from `direction`, in degrees.
+
+    The `falloff` between them is "linear" in the angle, or a function of a ramp in its cosine:
+    "squared", "quartic", or a "smooth" step.
+    """
 
     tag = "SpotLight"
 
     position: Triple = position_input()
     direction: Triple = direction_input()
     intensity: Color = strength_input(1.0)
-    inner_angle: float = number_input(0.0, high=90, textured=False)
-    outer_angle: float = number_input(45.0, high=90, textured=False)
+    inner_angle: float = number_input(0.0, high=180, textured=False)
+    outer_angle: float = number_input(45.0, high=180, textured=False)
     max_distance: float = number_input(math.inf, 1e-9, math.inf, textured=False)
     radius: float = setting(_radius, 0.0)
+    falloff: str = choice_input("squared", "quartic", "smooth", "linear", default="squared")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         checks.check_fields(self, inner_angle=checks.number(0, self.outer_angle))
 
     def facing(self) -> Triple:
-        return self.direction
+        return self.direction if self.outer_angle <= 90 else super().facing()
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +129,7 @@ class SunLight(Light):
     """Distant light that travels along `direction`. A surface that faces it gets `irradiance`.
 
     With an `angle`, it is a disc that many degrees across, which gives soft shadows and shows in
-    reflections. Camera rays do not see the disc.
+    reflections. Camera rays see the disc only if it is `visible`.
     """
 
     tag = "SunLight"
@@ -124,6 +137,7 @@ class SunLight(Light):
     direction: Triple = direction_input()
     irradiance: Color = strength_input(3.0)
     angle: float = setting(checks.number(0, 180), 0.0)
+    visible: bool = setting(checks.boolean, False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,13 +146,17 @@ class Environment:
 
     An image is latitude-longitude, with +Y at the top, +Z in the middle and -X three quarters
     across. `rotation` turns it about +Y, in degrees counter-clockwise as seen from above.
+    `to_world` then turns or mirrors it in any way. `intensity` may be a colour, which tints it.
+    With `rows_at_poles`, its first and last rows are centred on the poles, and do not end there.
     """
 
     tag = "Environment"
 
     radiance: ColorInput | str | os.PathLike[str] = 1.0
-    intensity: float = 1.0
+    intensity: Color = 1.0
     rotation: float = 0.0
+    to_world: Matrix = field(default_factory=transforms.identity)
+    rows_at_poles: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.radiance, str | os.PathLike):
@@ -146,6 +164,32 @@ class Environment:
         checks.check_fields(
             self,
             radiance=texture_or(_strength),
-            intensity=checks.number(0, checks.MAX_RADIANCE),
+            intensity=_factor if isinstance(self.intensity, numbers.Real) else _strength,
             rotation=checks.number(exclusive=True),
+            to_world=orientation,
+            rows_at_poles=checks.boolean,
         )
+
+    def axes(self) -> Matrix:
+        """Its own X, Y and Z in the world, as columns."""
+        return axes_of(self.to_world, self.rotation)
+
+    def rows_between_poles(self, height: int) -> int:
+        """For an image of this height."""
+        return max(height - 1, 1) if self.rows_at_poles else height
+
+
+def orientation(field: str, value: Any) -> Matrix:
+    """Check that a transform keeps angles, so that it can place a light that is far away."""
+    matrix = transforms.affine(field, value)
+    most, _, least = np.linalg.svd(matrix[:3, :3], compute_uv=False)
+    if least <= _EVEN_SCALE * most:
+        requirement = "a turn or a mirroring, with the same scale along all axes"
+        raise FieldError(field, requirement, matrix[:3, :3].round(4).tolist())
+    return matrix
+
+
+def axes_of(to_world: Matrix, rotation: float) -> Matrix:
+    """The orthogonal 3x3 matrix that turns about +Y by `rotation`, and then as `to_world` does."""
+    left, _, right = np.linalg.svd(to_world[:3, :3])
+    return np.asarray(left @ right @ transforms.rotate((0, 1, 0), rotation)[:3, :3])

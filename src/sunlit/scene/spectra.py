@@ -42,10 +42,10 @@ _WHITES = {
     "acesD60": (0.32168, 0.33767),
 }
 _GAMUTS = {
-    "srgb": (((0.64, 0.33), (0.3, 0.6), (0.15, 0.06)), "D65"),
-    "dci-p3": (((0.68, 0.32), (0.265, 0.69), (0.15, 0.06)), "D65"),
-    "rec2020": (((0.708, 0.292), (0.17, 0.797), (0.131, 0.046)), "D65"),
-    "aces2065-1": (((0.7347, 0.2653), (0.0, 1.0), (0.0001, -0.077)), "acesD60"),
+    "srgb": ((0.64, 0.33), (0.3, 0.6), (0.15, 0.06), _WHITES["D65"]),
+    "dci-p3": ((0.68, 0.32), (0.265, 0.69), (0.15, 0.06), _WHITES["D65"]),
+    "rec2020": ((0.708, 0.292), (0.17, 0.797), (0.131, 0.046), _WHITES["D65"]),
+    "aces2065-1": ((0.7347, 0.2653), (0.0, 1.0), (0.0001, -0.077), _WHITES["acesD60"]),
 }
 
 # The two radiation constants, 2hc² and hc/k, and Wien's, for wavelengths in nanometres.
@@ -61,10 +61,10 @@ def _unit_xyz(x: float, y: float) -> Floats:
     return np.array([x, y, 1 - x - y]) / y
 
 
-def _to_xyz(space: str) -> Floats:
-    corners, white = _GAMUTS[space]
-    primaries = np.array([(x, y, 1 - x - y) for x, y in corners]).T
-    return np.asarray(primaries * np.linalg.solve(primaries, _unit_xyz(*_WHITES[white])))
+def _to_xyz(chromaticities: ArrayLike) -> Floats:
+    x, y = np.reshape(chromaticities, (4, 2)).T
+    primaries = np.array([x, y, 1 - x - y])[:, :3]
+    return np.asarray(primaries * np.linalg.solve(primaries, _unit_xyz(x[3], y[3])))
 
 
 def _in_gamut(rgb: Floats, high: float = np.inf) -> Rgb:
@@ -72,17 +72,27 @@ def _in_gamut(rgb: Floats, high: float = np.inf) -> Rgb:
     return red, green, blue
 
 
-_FROM_XYZ = np.linalg.inv(_to_xyz("srgb"))
+_FROM_XYZ = np.linalg.inv(_to_xyz(_GAMUTS["srgb"]))
 
-LUMINANCE_WEIGHTS: Rgb = _in_gamut(_to_xyz("srgb")[1])
+LUMINANCE_WEIGHTS: Rgb = _in_gamut(_to_xyz(_GAMUTS["srgb"])[1])
 
-COLOR_SPACES: dict[str, Floats] = {name: _FROM_XYZ @ _to_xyz(name) for name in _GAMUTS}
+COLOR_SPACES: dict[str, Floats] = {
+    name: _FROM_XYZ @ _to_xyz(each) for name, each in _GAMUTS.items()
+}
 """Matrices that take a column of each space to Rec.709. They keep XYZ, and adapt no white."""
 
 ILLUMINANTS: dict[str, Rgb] = {
     name: _in_gamut(np.round(_FROM_XYZ @ _unit_xyz(*white), 6)) for name, white in _WHITES.items()
 }
 """The colours of the standard illuminants, at a luminance of 1. "E" is the flat spectrum."""
+
+
+def space_with(chromaticities: ArrayLike) -> Floats | None:
+    """The one of the `COLOR_SPACES` with this x and y for its red, green, blue and white."""
+    for name, gamut in _GAMUTS.items():
+        if np.allclose(np.ravel(chromaticities), np.ravel(gamut), atol=1e-3):
+            return COLOR_SPACES[name]
+    return None
 
 
 def xyz_to_rgb(xyz: ArrayLike) -> Rgb:

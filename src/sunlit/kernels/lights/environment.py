@@ -27,7 +27,7 @@ def eval_environment(sky: Environment, texels: Buffer[uint], direction: Vec3) ->
     image = sky.image
     place = latitude_longitude(local)
     x = saturate(place.x) * image.width - 0.5
-    y = saturate(place.y) * image.height + 0.5
+    y = saturate(place.y) * sky.span + sky.top
     column = int(floor(x))
     row = int(y)
     within = Vec2(x - column, y - row)
@@ -53,7 +53,7 @@ def sample_environment(
         Vec2(average(xyz(patch.bottom_left)), average(xyz(patch.bottom_right))),
     )
     around = on_unit_circle((column + 0.5 + within.x) / image.width - 0.5)
-    polar = on_unit_circle(0.5 * (row - 0.5 + within.y) / image.height)
+    polar = on_unit_circle(0.5 * (row - sky.top + within.y) / sky.span)
     found = _within_patch(sky, patch, column, row, within, polar.y)
     if not found.pdf > 0.0:  # The first and last rows of patches hang over the poles.
         return NO_LIGHT
@@ -73,7 +73,7 @@ def _within_patch(
         at = row * (sky.image.width + 1) + column
         chance = (sky.rows[row + 1] - sky.rows[row]) * (sky.columns[at + 1] - sky.columns[at])
         density = ratio(average(color), average(xyz(blend(patch, Vec2(0.5, 0.5)))))
-        pdf = ratio(chance * density * sky.image.width * sky.image.height, PI * TAU * sine)
+        pdf = ratio(chance * density * sky.image.width * sky.span, PI * TAU * sine)
     return Sky(color * sky.scale, pdf)
 
 

@@ -3,16 +3,36 @@
 A recipe gives the light with no size. No ray can hit that, so its samples have infinite density.
 """
 
+import enum
+
 from sunlit.compiler.language import Switch, dispatch, kernel
 from sunlit.kernels.geometry.rays import plane_error
-from sunlit.kernels.lights.records import Lights, Punctual
+from sunlit.kernels.lights.records import SPOT_FALLOFFS, Lights, Punctual
 from sunlit.kernels.lights.samples import FAR_AWAY, LightSample, Receiver, just_before
-from sunlit.kernels.maths.scalars import INFINITY, NONE, ratio, saturate
-from sunlit.kernels.maths.vectors import ZERO, Vec3, along, dot, normalize, on_unit_circle
+from sunlit.kernels.maths.scalars import INFINITY, NONE, TAU, atan2, ratio, saturate
+from sunlit.kernels.maths.vectors import (
+    ZERO,
+    Vec3,
+    along,
+    cross,
+    dot,
+    length,
+    normalize,
+    on_unit_circle,
+)
 from sunlit.kernels.recipes import recipe
 from sunlit.scene.lights import PointLight, SpotLight, SunLight
 
 _NEAREST = 1e-9  # Any intensity over its square still fits a float.
+
+
+class Falloff(enum.IntEnum):
+    """The choices of `SpotLight.falloff`."""
+
+    SQUARED = 0
+    QUARTIC = 1
+    SMOOTH = 2
+    LINEAR = 3
 
 
 @kernel
@@ -38,13 +58,22 @@ def sample_lamp(
 @recipe(SpotLight)
 def sample_spot(
     receiver: Receiver, position: Vec3, direction: Vec3, intensity: Vec3, inner_angle: float,
-    outer_angle: float, max_distance: float,
+    outer_angle: float, max_distance: float, falloff: int,
 ) -> LightSample:  # fmt: skip
-    cosine = dot(normalize(receiver.position - position), direction)
+    outward = normalize(receiver.position - position)
+    cosine = dot(outward, direction)
     inner = on_unit_circle(inner_angle * (1 / 360)).x
     outer = on_unit_circle(outer_angle * (1 / 360)).x
-    fade = saturate((cosine - outer) / max(inner - outer, 1e-5))
-    return sample_lamp(receiver, position, intensity * fade**2, max_distance)
+    ramp = saturate((cosine - outer) / max(inner - outer, 1e-5))
+    fade = ramp**2
+    if SPOT_FALLOFFS and falloff == Falloff.QUARTIC:
+        fade *= fade
+    elif SPOT_FALLOFFS and falloff == Falloff.SMOOTH:
+        fade *= 3.0 - 2.0 * ramp
+    elif SPOT_FALLOFFS and falloff == Falloff.LINEAR:
+        angle = atan2(length(cross(outward, direction)), cosine) * (360.0 / TAU)
+        fade = saturate((outer_angle - angle) / max(outer_angle - inner_angle, 1e-5))
+    return sample_lamp(receiver, position, intensity * fade, max_distance)
 
 
 @recipe(SunLight)

@@ -10,6 +10,7 @@ from sunlit.kernels.textures.records import Image
 ENVIRONMENT = Flag("an environment")
 PUNCTUAL = Flag("point, spot and sun lights")
 SUN_DISCS = Flag("suns that have an angle")
+SPOT_FALLOFFS = Flag("spot lights whose falloff is not squared")
 TEXTURED_LIGHTS = Flag("lights whose radiance is a texture")
 COATED_LIGHTS = Flag("lights under a clear coat")
 
@@ -46,6 +47,7 @@ class SunDisc:
     axis: Vec3
     depth: float  # One less the cosine of its half-angle; 0 if the sun has no size.
     radiance: Vec3
+    is_visible: bool
 
 
 @struct
@@ -71,6 +73,8 @@ class Environment:
     image: Image
     scale: Vec3
     axes: Frame
+    span: float  # The distance between the poles, in rows.
+    top: float  # The upper pole's place among the rows of patches.
     rows: Buffer[float]
     columns: Buffer[float]
 

@@ -1,0 +1,142 @@
+"""Other renderers' environment maps as Sunlit's, and several environments as one.
+
+Each `to_world` is the light's transform as its own format means it.
+"""
+
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.errors import SceneError, SceneWarning
+from sunlit.files.sources import blaming
+from sunlit.images import panoramas, texels
+from sunlit.images.reading import read_chromaticities, read_pixels
+from sunlit.scene import spectra
+from sunlit.scene.checks import Color
+from sunlit.scene.lights import Environment, orientation
+from sunlit.scene.textures import ImageTexture, Texture
+from sunlit.scene.transforms import Matrix
+
+# pbrt's maps have +Z at the top. They start at +X, and have +Y a quarter across.
+_TO_PBRT = np.array([[0, 0, -1, 0], [1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 0, 1.0]])
+_HEIGHTS = 256, 4096
+_BAND_ROWS = 64
+
+
+def from_mitsuba(
+    image: ImageTexture, intensity: Color = 1.0, to_world: Matrix | None = None
+) -> Environment:
+    """Mitsuba 3's `envmap`. It has Sunlit's axes and columns, but its rows reach the poles."""
+    return Environment(image, intensity, to_world=_checked(to_world), rows_at_poles=True)
+
+
+def from_pbrt_v3(
+    image: ImageTexture, intensity: Color = 1.0, to_world: Matrix | None = None
+) -> Environment:
+    """pbrt-v3's latitude-longitude map."""
+    return Environment(image, intensity, to_world=_checked(to_world) @ _TO_PBRT)
+
+
+def from_equal_area(
+    image: ImageTexture, intensity: Color = 1.0, to_world: Matrix | None = None
+) -> Environment:
+    """pbrt-v4's square map: +Z is in its middle, +X to the right, and +Y toward its last row.
+
+    It is resampled to pbrt-v3's layout, with all its light.
+    """
+    with blaming(image.origin):
+        square = _linear_pixels(image)
+        if square.shape[0] != square.shape[1]:
+            raise SceneError(
+                f"{_name(image)} is {square.shape[1]}x{square.shape[0]}, but an equal-area map is "
+                "square; pbrt's `imgtool makeequiarea` converts a latitude-longitude one"
+            )
+        _convert_primaries(square, image)
+    # Half floats take half the memory, and this power of two puts the brightest near their top.
+    unit = 2.0 ** (math.frexp(float(square.max()))[1] - 15)
+    height = int(np.clip(len(square), *_HEIGHTS))
+    pixels = np.empty((height, 2 * height, 3), np.float16)
+    for index, row in enumerate(panoramas.unfold_equal_area(square, height)):
+        pixels[index] = row / unit
+    del square
+    unfolded = ImageTexture(pixels, origin=image.origin)
+    return from_pbrt_v3(unfolded, np.multiply(intensity, unit), to_world)
+
+
+def combined(environments: Sequence[Environment]) -> Environment | None:
+    """Their sum. Each is a colour or an image. The largest image sets the axes and the size."""
+    shining = [each for each in environments if np.any(each.intensity)]
+    if len(shining) < 2:
+        return next(iter(shining), None)
+    maps = [(each, _tinted_pixels(each)) for each in shining]
+    even = np.sum([np.zeros(3), *(each[0, 0] for _, each in maps if each.size == 3)], axis=0)
+    maps = sorted((each for each in maps if each[1].size > 3), key=lambda each: -each[1].size)
+    if not maps:
+        return Environment(even)
+    base, total = maps[0]
+    shape = max(len(total), _HEIGHTS[0]), max(total.shape[1], 2 * _HEIGHTS[0])
+    if len(maps) > 1 and (base.rows_at_poles or shape != total.shape[:2]):
+        total = panoramas.turned(total, base.rows_between_poles(len(total)), np.eye(3), shape)
+        base = replace(base, rows_at_poles=False)
+    for other, pixels in maps[1:]:
+        span = other.rows_between_poles(len(pixels))
+        total += panoramas.turned(pixels, span, other.axes().T @ base.axes(), shape)
+    total += even
+    return replace(base, radiance=ImageTexture(total), intensity=1.0)
+
+
+def _checked(to_world: Matrix | None) -> Matrix:
+    return np.eye(4) if to_world is None else orientation("to_world", to_world)
+
+
+def _tinted_pixels(environment: Environment) -> NDArray[np.float32]:
+    radiance: Any = environment.radiance
+    if isinstance(radiance, ImageTexture):
+        with blaming(radiance.origin):
+            pixels = _linear_pixels(radiance)
+    elif isinstance(radiance, Texture):
+        raise SceneError(f"an environment that is a {type(radiance).__name__} cannot join others")
+    else:
+        pixels = np.array([[radiance]], np.float32)
+    pixels *= np.array(environment.intensity, np.float32)
+    return pixels
+
+
+def _linear_pixels(image: ImageTexture) -> NDArray[np.float32]:
+    """A new (height, width, 3) array, of the light that the image gives as an environment."""
+    source: Any = image.source
+    stored = source if isinstance(source, np.ndarray) else read_pixels(source)
+    stored, repaired = texels.repair(stored, negatives=True)
+    if repaired:
+        cause = f"repaired {repaired:,} NaN, infinite or negative texels"
+        warnings.warn(f"{_name(image)}: {cause}", SceneWarning, 2)
+    usual = "srgb" if stored.dtype.kind == "u" else "linear"
+    spaces = {"auto": usual, "raw": "linear", "linear": "linear", "srgb": "srgb"}
+    space = spaces.get(image.colorspace.lower(), image.colorspace)
+    values = texels.to_linear(texels.in_working_space(stored, space), is_srgb=space == "srgb")
+    return values[..., :3] if values.shape[2] >= 3 else values[..., [0, 0, 0]]
+
+
+def _convert_primaries(pixels: NDArray[np.float32], image: ImageTexture) -> None:
+    """pbrt-v4 honours those of an OpenEXR file, and writes its own skies in ACES."""
+    source: Any = image.source
+    stated = None if isinstance(source, np.ndarray) else read_chromaticities(source)
+    if stated is None:
+        return
+    matrix = spectra.space_with(stated)
+    if matrix is None:
+        raise SceneError(
+            f"{_name(image)} has the primaries of none of {', '.join(spectra.COLOR_SPACES)}"
+        )
+    if matrix is not spectra.COLOR_SPACES["srgb"]:
+        for band in np.array_split(pixels, 1 + len(pixels) // _BAND_ROWS):
+            band[...] = np.maximum(band @ matrix.T, 0)
+
+
+def _name(image: ImageTexture) -> str:
+    return str(getattr(image.source, "name", "an array"))

@@ -81,9 +81,10 @@ def gather_sky(world: World, view: View, photons: PhotonMap, path: Path) -> Path
     rivals = _rivals(world, path)
     if ENVIRONMENT:
         path = _gather_distant(view, photons, path, rivals, sky_toward(world, path.ray.direction))
-    for index in range(len(world.lights.suns) if SUN_DISCS and path.depth > 0 else 0):
-        sun = sun_toward(world, index, path.ray.direction)
-        path = _gather_distant(view, photons, path, rivals, sun)
+    for index in range(len(world.lights.suns) if SUN_DISCS else 0):
+        if path.depth > 0 or world.lights.discs[index].is_visible:
+            sun = sun_toward(world, index, path.ray.direction)
+            path = _gather_distant(view, photons, path, rivals, sun)
     return path
 
 

@@ -36,7 +36,13 @@ def test_an_edge_shows_the_integral_of_the_filter(device, name):
 
 @pytest.mark.parametrize(
     ("name", "x", "value"),
-    [("tent", 0.25, 0.75), ("gaussian", 0.5, 0.6063986), ("mitchell", 1, 1 / 16), ("box", 0.4, 1)],
+    [
+        ("tent", 0.25, 0.75),
+        ("gaussian", 0.5, 0.6063986),
+        ("mitchell", 1, 1 / 16),
+        ("box", 0.4, 1),
+        ("lanczos", 1.5, -4 / (3 * np.pi**2)),
+    ],
 )
 def test_filter_profiles(name, x, value):
     middle, there = profile(FILTERS[name](), np.array([0, x]))
@@ -47,6 +53,23 @@ def test_filter_profiles(name, x, value):
 def test_an_even_field_has_no_noise_under_any_filter(device, name):
     rgb = picture(Scene([panel(scale(100), 0.5)], camera((0, 0, 1))), device, filter=name, spp=2)
     np.testing.assert_allclose(rgb, 0.5, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "fields", [{}, {"fov_axis": "y", "shift": (0.2, -0.1), "pixel_aspect": 2}, {"ortho_width": 3}]
+)
+def test_a_crop_keeps_each_pixels_ray(fields):
+    whole = camera((0, 0, 1), **fields)
+    part = whole.cropped(3, 20, 8, 5)
+    assert (part.width, part.height) == (8, 5)
+    moved = whole.intrinsics() - [[0, 0, 3], [0, 0, 20], [0, 0, 0]]
+    np.testing.assert_allclose(part.intrinsics(), moved)
+
+
+def test_a_crop_lies_within_the_picture():
+    assert Camera(width=60_000, height=2).cropped(0, 0, 1, 1).width == 1
+    with pytest.raises(SceneError, match="width must be a whole number from 1 to 30"):
+        camera((0, 0, 1)).cropped(10, 0, 31, 5)
 
 
 def test_clipping_planes_lie_across_the_view_axis(device):

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+_FARTHEST_STAND_IN = 4  # Pixels.
+
 
 class Film:
     """For each pixel, the sums over its first `counts` samples. Pixels run along rows."""
@@ -59,7 +61,10 @@ class Film:
         sums = sums.reshape(self.height, self.width, -1)
         weight = self.weight.reshape(self.height, self.width, 1)
         # Under a filter with negative lobes, a few samples can cancel. Neighbours then stand in.
-        if (cancelled := (weight == 0) & (self.counts.reshape(weight.shape) > 0)).any():
+        for _ in range(_FARTHEST_STAND_IN):
+            cancelled = (weight == 0) & (self.counts.reshape(weight.shape) > 0)
+            if not cancelled.any():
+                break
             sums, weight = (np.where(cancelled, _around(each), each) for each in (sums, weight))
         means = np.empty(sums.shape, np.float32)
         np.divide(sums, np.where(weight == 0, np.inf, weight), out=means)

@@ -13,7 +13,7 @@ from sunlit.pack.meshes import unit_or_zero
 from sunlit.pack.view import through_pixel_centres
 from sunlit.pack.world import PackedScene
 from sunlit.scene import checks
-from sunlit.scene.camera import Camera, GaussianFilter, MitchellFilter
+from sunlit.scene.camera import Camera, GaussianFilter, LanczosFilter, MitchellFilter
 
 NAMES = ("depth", "position", "id.object", "id.material", "normal", "albedo")
 SPACES = ("world", "camera")
@@ -51,7 +51,8 @@ def render_passes(
         passes["position"] = np.where(passes["id.object"][..., None], position, 0).astype(
             np.float32
         )
-    if isinstance(camera.filter, MitchellFilter):  # Its negative lobes would leave the valid range.
+    # Negative lobes would leave the valid range.
+    if isinstance(camera.filter, MitchellFilter | LanczosFilter):
         view = replace(view, filter=pack_filter(GaussianFilter(stddev=0.4)))
     if "normal" in names:
         normal = expose(replace(view, quantity=Quantity.NORMAL), min(spp, _MAX_SAMPLES))

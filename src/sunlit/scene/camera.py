@@ -73,13 +73,27 @@ class MitchellFilter:
         checks.check_fields(self, radius=_filter_radius, b=checks.fraction, c=checks.fraction)
 
 
-PixelFilter: TypeAlias = BoxFilter | TentFilter | GaussianFilter | MitchellFilter
+@dataclass(frozen=True)
+class LanczosFilter:
+    """A sinc, windowed by one that is `tau` times as wide. It is sharp, and rings at edges."""
+
+    tag = "LanczosFilter"
+
+    radius: float = 3.0
+    tau: float = 3.0
+
+    def __post_init__(self) -> None:
+        checks.check_fields(self, radius=_filter_radius, tau=_filter_radius)
+
+
+PixelFilter: TypeAlias = BoxFilter | TentFilter | GaussianFilter | MitchellFilter | LanczosFilter
 
 FILTERS: dict[str, type[PixelFilter]] = {
     "box": BoxFilter,
     "tent": TentFilter,
     "gaussian": GaussianFilter,
     "mitchell": MitchellFilter,
+    "lanczos": LanczosFilter,
 }
 
 
@@ -126,7 +140,7 @@ class Camera:
             focus_distance=_optional_length,
             ortho_width=_optional_length,
             fov_axis=checks.one_of(("x", "y")),
-            shift=checks.pair(checks.number(-1e3, 1e3)),
+            shift=checks.pair(checks.number(-MAX_IMAGE_SIDE, MAX_IMAGE_SIDE)),
             pixel_aspect=checks.number(1e-3, 1e3),
         )
         if self.aperture_radius and self.focus_distance is None:
@@ -172,6 +186,23 @@ class Camera:
         pose: Matrix = self.to_world * _CONVENTIONS[_convention("convention", convention)][0]
         pose[:3, :3] /= np.linalg.norm(pose[:3, 2])
         return pose + 0.0
+
+    def cropped(self, x: int, y: int, width: int, height: int) -> Self:
+        """A camera that takes just these pixels, counted from the top left, of this one's."""
+        checks.integer(0, self.width - 1)("x", x)
+        checks.integer(0, self.height - 1)("y", y)
+        checks.integer(1, self.width - x)("width", width)
+        checks.integer(1, self.height - y)("height", height)
+        if (width, height) == (self.width, self.height):
+            return self
+        share = width / self.width if self.fov_axis == "x" else height / self.height
+        fov = 2 * math.degrees(math.atan(share * math.tan(math.radians(self.fov) / 2)))
+        ortho_width = self.ortho_width and self.ortho_width * width / self.width
+        right = (self.width * (0.5 + self.shift[0]) - x) / width - 0.5
+        down = (self.height * (0.5 + self.shift[1]) - y) / height - 0.5
+        return replace(
+            self, width=width, height=height, fov=fov, ortho_width=ortho_width, shift=(right, down)
+        )
 
     def half_size(self) -> tuple[float, float]:
         """Half of the picture's width and height, at unit distance."""

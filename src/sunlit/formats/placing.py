@@ -1,0 +1,80 @@
+"""What readers do to a mesh on its way into a scene."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.scene import arrays
+from sunlit.scene.checks import MAX_COORDINATE
+from sunlit.scene.inputs import Declared
+from sunlit.scene.materials import Material
+from sunlit.scene.quadrics import Quadric
+from sunlit.scene.shapes import Mesh, Sphere
+from sunlit.scene.textures import ImageTexture, Projected
+
+_ROUND = 3e-4  # A sphere that is stretched by less is truer than its mesh.
+
+
+def inside_out(mesh: Mesh) -> Mesh:
+    """With its front and back exchanged. Large meshes that shared their arrays still do."""
+    flipped = replace(
+        mesh,
+        triangles=mesh.triangles[:, ::-1],
+        normals=_scaled(mesh.normals, (-1, -1, -1)),
+        tangents=_scaled(mesh.tangents, (1, 1, 1, -1)),
+    )
+    if not isinstance(flipped, Quadric):
+        return flipped
+    plain = flipped.plain and inside_out(flipped.plain)
+    lamp = flipped.lamp and inside_out(flipped.lamp)
+    return replace(flipped, plain=plain, lamp=lamp, is_ball=False)
+
+
+def simplest(mesh: Mesh) -> Mesh | Sphere:
+    """The cheapest shape that gives the picture of a mesh, which must be finished and in place.
+
+    Only quadrics change, and only if their material and their light need no UVs.
+    """
+    if not isinstance(mesh, Quadric) or _needs_uvs(mesh.material) or _needs_uvs(mesh.light):
+        return mesh
+    fields = {name: getattr(mesh, name) for name in ("material", "light", "name", "priority")}
+    if mesh.is_ball and (radius := _even_scale(mesh.to_world[:3, :3])):
+        return Sphere(mesh.to_world[:3, 3], radius, **fields)
+    cheaper = (mesh.light and mesh.lamp) or mesh.plain
+    return replace(cheaper, to_world=mesh.to_world, **fields) if cheaper else mesh
+
+
+def _scaled(vectors: NDArray[Any] | None, signs: tuple[int, ...]) -> NDArray[Any] | None:
+    return None if vectors is None else arrays.store(vectors * np.array(signs, np.int8), vectors)
+
+
+def _even_scale(linear: NDArray[np.float64]) -> float | None:
+    most, middle, least = np.linalg.svd(linear, compute_uv=False).tolist()
+    is_even = most - least <= _ROUND * most
+    return middle if is_even and 1 / MAX_COORDINATE <= middle <= MAX_COORDINATE else None
+
+
+def _needs_uvs(root: Declared | None) -> bool:
+    """Or tangents, which follow them."""
+    seen = set[int]()
+    waiting: list[Any] = [root]
+    while waiting:
+        if id(each := waiting.pop()) in seen:
+            continue
+        seen.add(id(each))
+        if isinstance(each, ImageTexture) or (isinstance(each, Material) and _has_grain(each)):
+            return True
+        if isinstance(each, tuple):
+            waiting += each
+        elif isinstance(each, Declared) and not isinstance(each, Projected):
+            waiting += [
+                value for value in vars(each).values() if isinstance(value, Declared | tuple)
+            ]
+    return False
+
+
+def _has_grain(material: Material) -> bool:
+    names = "normal_map", "clearcoat_normal_map", "height_map", "anisotropy"
+    return any(getattr(material, name, None) for name in names)

@@ -138,8 +138,12 @@ def test_bump_is_read_only_if_it_is_a_normal_map(painted, write):
     for statement in "map_Bump -bm 0.5 normals.png", "bump normals.png -bm .5":
         material = painted(statement).material
         assert (material.normal_map.colorspace, material.normal_strength) == ("linear", 0.5)
-    with pytest.warns(SceneWarning, match=r'a.mtl:2: "heights.png" is a height map'):
-        assert painted("bump heights.png").material.normal_map is None
+    material = painted("bump -bm 3 -s 2 2 heights.png").material
+    assert (material.normal_map, material.height_in_uvs) == (None, True)
+    assert material.height_scale == pytest.approx(0.005 * 3 / 2)
+    assert material.height_map.source.source.source.name == "heights.png"
+    both = painted("norm normals.png\nmap_Bump heights.png").material
+    assert None not in (both.normal_map, both.height_map)
 
 
 @pytest.mark.parametrize("names", ["mes matériaux.mtl", "empty.mtl mtl/b.mtl", '"mtl\\B.MTL"'])

@@ -46,7 +46,7 @@ from sunlit.pack.slots import CaseNumbers, Slot, constant_slot
 from sunlit.pack.textures import DATA, REFLECTANCE, TexturePacker
 from sunlit.scene.inputs import Form, Input
 from sunlit.scene.materials import Blend, Material, ShadowCatcher
-from sunlit.scene.textures import NumberInput, Ramp, Texture
+from sunlit.scene.textures import Ramp, Texture
 
 _EMPTY: Slot = 0, 0, 0, 0
 _UP: Slot = 0, 0, 1, 0
@@ -144,14 +144,12 @@ class _Packer:
             self.slots.append(_EMPTY if isinstance(value, Texture) else value)
         normals = sum(1 << _slot_of(name, recipe) for name in normal_inputs(recipe)) if maps else 0
         needs = recipe_needs(material)
-        # Regularisation leaves smooth glass alone, so that shadow rays and photons can cross it.
-        is_clear = needs.transmits and _is_smooth(getattr(material, "roughness", 0))
         return replace(
             _NO_RECIPE,
             kind=self.kinds.of(recipe.kernel),
             first_slot=first_slot,
             slots=len(inputs),
-            roughness_slot=NONE if is_clear else _slot_of("roughness", recipe),
+            roughness_slot=NONE if _stays_smooth(material) else _slot_of("roughness", recipe),
             first_binding=first_binding,
             bindings=len(self.bindings) - first_binding,
             normal_slots=uint(normals),
@@ -201,8 +199,16 @@ def _has_blend(material: Material) -> bool:
     return isinstance(material, Blend) or bool(material.back and _has_blend(material.back))
 
 
-def _is_smooth(roughness: NumberInput) -> bool:
-    return not isinstance(roughness, Texture) and roughness**2 <= MIN_ALPHA
+def _stays_smooth(material: Material) -> bool:
+    """Regularisation leaves smooth glass alone, so that shadow rays and photons can cross it.
+
+    So it does a mirror-like surface whose rough lobes are not compiled.
+    """
+    roughness = getattr(material, "roughness", 0)
+    if isinstance(roughness, Texture) or roughness**2 > MIN_ALPHA:
+        return False
+    needs = recipe_needs(material)
+    return needs.transmits or needs.flags != recipe_needs(material, varying="roughness").flags
 
 
 @functools.cache

@@ -33,10 +33,11 @@ def needs_of(material: Material) -> Needs:
     return _together(*map(recipe_needs, material.parts()))
 
 
-def recipe_needs(material: Material) -> Needs:
+def recipe_needs(material: Material, *, varying: str = "") -> Needs:
     """It is less where an input is zero, as for `Principled` with no transmission."""
     recipe = recipe_for(type(material))
-    unset = [name for name, zeros in _zeros(recipe).items() if getattr(material, name) in zeros]
+    inputs = _zeros(recipe).items()
+    unset = [name for name, zero in inputs if getattr(material, name) in zero and name != varying]
     if not normal_maps(material):
         unset += normal_inputs(recipe)
     is_ours = recipe.kernel.__module__.startswith("sunlit.")  # Others may be redefined meanwhile.

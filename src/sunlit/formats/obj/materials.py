@@ -35,6 +35,9 @@ def convert(
         "opacity": opacity,
         "name": name,
     }
+    height_map, height = maps.heights(source)
+    if height_map:
+        shared |= {"height_map": height_map, "height_scale": height, "height_in_uvs": True}
     inputs = _glass(source, opacity) or _opaque(source, maps, color)
     material = Principled(**(shared | inputs)) if inputs else Diffuse(color, **shared)
     return material, _light(source, maps)

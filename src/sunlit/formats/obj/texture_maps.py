@@ -1,16 +1,17 @@
 """MTL's texture statements: options, and then a file name that may have spaces."""
 
 import functools
+import math
 import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sunlit.files.sources import blaming, quote
+from sunlit.files.sources import blaming
 from sunlit.formats.assets import IMAGE_SUFFIXES, AssetResolver
 from sunlit.formats.obj.mtl import Definition, Statement, as_number
-from sunlit.formats.text.names import printable, through_file_name
+from sunlit.formats.text.names import through_file_name
 from sunlit.images.reading import read_header, read_pixels
 from sunlit.scene.textures import Channel, ImageTexture, Ramp, Texture, UvTransform
 
@@ -21,6 +22,8 @@ _OPTION = re.compile(
     re.IGNORECASE,
 )
 _CHANNELS = {"r": "r", "g": "g", "b": "b", "m": "a"}
+_BUMP_HEIGHT = 0.005  # Of the image's width. The format gives heights no unit.
+_FEWEST_REPEATS = 1e-6
 
 
 class TextureMaps:
@@ -39,17 +42,24 @@ class TextureMaps:
         if (found := self._find(material, keyword)) is None:
             return None
         is_matte = keyword == "map_d" and _has_transparency(found.file)
-        chosen = _CHANNELS.get("".join(found.options.get("imfchan", [])))
-        return Channel(found.texture("linear"), chosen or ("a" if is_matte else "r"))
+        return found.channel("a" if is_matte else "r")
 
     def normals(self, material: Definition) -> tuple[Texture | None, float]:
         """The normal map and its strength. Exporters put these under the keywords for heights."""
         for keyword in "norm", "map_kn", "map_bump", "bump":
-            if found := self._find(material, keyword):
-                if "bump" not in keyword or self._is_normal_map(found.file):
-                    return found.texture("linear"), min(max(found.pair("bm", 1)[0], -1e3), 1e3)
-                name = quote(printable(found.file.name))
-                found.location.warn(f"{name} is a height map, and is ignored")
+            found = self._find(material, keyword)
+            if found and ("bump" not in keyword or self._is_normal_map(found.file)):
+                return found.texture("linear"), found.strength()
+        return None, 1
+
+    def heights(self, material: Definition) -> tuple[Texture | None, float]:
+        """The height map, and the height of its white in UVs."""
+        for keyword in "map_bump", "bump":
+            found = self._find(material, keyword)
+            if found and not self._is_normal_map(found.file):
+                repeats = math.sqrt(abs(math.prod(found.pair("s", 1)))) or 1
+                height = _BUMP_HEIGHT * found.strength() / max(repeats, _FEWEST_REPEATS)
+                return found.channel("r"), height
         return None, 1
 
     def _find(self, material: Definition, keyword: str) -> "_Map | None":
@@ -72,6 +82,13 @@ class _Map:
         given = [as_number(word) or 0 for word in self.options.get(option, [])]
         first, second, *_ = *given, default, default
         return first, second
+
+    def strength(self) -> float:
+        return min(max(self.pair("bm", 1)[0], -1e3), 1e3)
+
+    def channel(self, default: str) -> Texture:
+        chosen = _CHANNELS.get("".join(self.options.get("imfchan", [])))
+        return Channel(self.texture("linear"), chosen or default)
 
     def texture(self, colorspace: str) -> Texture:
         wrap = "clamp" if self.options.get("clamp") == ["on"] else "repeat"

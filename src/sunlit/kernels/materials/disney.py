@@ -6,7 +6,7 @@ from sunlit.compiler.language import kernel, sqrt
 from sunlit.kernels.materials.albedo import reflection_albedo
 from sunlit.kernels.materials.boundary import SEPARABLE_GGX, rough_boundary
 from sunlit.kernels.materials.classic import rough_glass_lobes
-from sunlit.kernels.materials.fresnel import COAT_REFLECTANCE, schlick_weight
+from sunlit.kernels.materials.fresnel import COAT_REFLECTANCE, clear_fresnel, schlick_weight
 from sunlit.kernels.materials.kiss import hue_of
 from sunlit.kernels.materials.lobes import (
     NO_GLOSS,
@@ -56,7 +56,9 @@ def disney_lobes(
     matte = diffuse.color * shape + fuzz * base.sheen
     clear = min(1.0, (head_on + _SCHLICK_SHORTFALL) * base.head_on + base.grazing)
     reflected = untinted * clear + lustre.head_on * base.head_on + lustre.grazing * base.grazing
-    passed = tint * (1.0 - clear)
+    # A tinted reflection does not make up for what Fresnel's curve lets through beyond Schlick's.
+    least_clear = min(clear, clear_fresnel(at.outgoing.z, eta))
+    passed = tint * (1.0 - lerp(clear, least_clear, specular_tint))
     coat = NO_GLOSS
     coat_albedo = ZERO
     if clearcoat > 0.0:

@@ -38,6 +38,19 @@ OTHERS = [
     sunlit.RoughPlastic(BLUE, 0.3),
     sunlit.Principled((0.1, 0.4, 0.15), clearcoat=1),
 ]
+DENTS = sunlit.ImageTexture(np.random.default_rng(0).random((24, 48), np.float32))
+MORE = [
+    sunlit.RoughMetal.named("copper", roughness=0.35, anisotropy=0.8, distribution="ggx"),
+    sunlit.Plastic(RED),
+    sunlit.CoatedMetal.named("brass", roughness=0.45),
+    sunlit.ThinGlass(),
+    sunlit.Translucent((0.2, 0.4, 0.1), (0.3, 0.5, 0.1)),
+    sunlit.Blend(
+        sunlit.Plastic(BLUE),
+        sunlit.RoughMetal(0.3, height_map=DENTS, height_scale=0.03),
+        sunlit.Checker(0, 1, 0.6),
+    ),
+]
 VELVET = sunlit.Principled((0.05, 0.01, 0.02), roughness=1, specular=0, sheen_color=(1, 0.4, 0.5))
 LAYERS = [
     *(replace(VELVET, sheen_roughness=each) for each in (0.2, 0.5, 1)),
@@ -68,6 +81,7 @@ def main(spp: int) -> None:
         strip = row_of_balls(steps, spp, backlit="sheen" in name)
         write_image(IMAGES / f"kiss-{name.replace('_', '-')}.jpg", strip)
     write_image(IMAGES / "materials.jpg", row_of_balls(OTHERS, spp))
+    write_image(IMAGES / "more-materials.jpg", row_of_balls(MORE, spp))
     write_image(IMAGES / "principled-layers.jpg", row_of_balls(LAYERS, spp))
     room = sunlit.load(example_assets.EXAMPLES / "room/room.glb")
     sunlit.render(room, spp=spp, denoise=True).save(IMAGES / "room.jpg")

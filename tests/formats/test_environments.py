@@ -56,7 +56,9 @@ def test_an_envmap_shows_what_mitsubas_does():
 @pytest.mark.parametrize("rows_at_poles", [False, True])
 def test_a_mirrored_and_tinted_environment_is_sampled_without_bias(device, rows_at_poles):
     pixels = np.random.default_rng(1).random((4, 8, 3)) ** 6
-    sky = Environment(ImageTexture(pixels), (1, 0.5, 0.2), 30, MIRRORED, rows_at_poles)
+    sky = Environment(
+        ImageTexture(pixels), (1, 0.5, 0.2), 30, to_world=MIRRORED, rows_at_poles=rows_at_poles
+    )
     scene = Scene([floor()], camera((0, 1, 0), size=(4, 4)), environment=sky)
     sampled, met = (
         picture(scene, device, spp=4096, integrator=name).mean(axis=(0, 1))

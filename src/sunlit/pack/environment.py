@@ -26,7 +26,7 @@ _DTYPES = {Storage.BYTE: "u1", Storage.SHORT: "u2", Storage.HALF: "f2", Storage.
 _NO_IMAGE = Image(0, 1, 1, 0, Storage.FLOAT, 4, False)
 _NO_TABLE = types.zeros(float, 0)
 NO_ENVIRONMENT = records.Environment(
-    _NO_IMAGE, ZERO, Frame(ZERO, ZERO, ZERO), 1.0, 0.5, _NO_TABLE, _NO_TABLE
+    _NO_IMAGE, ZERO, Frame(ZERO, ZERO, ZERO), 1.0, 0.5, False, _NO_TABLE, _NO_TABLE
 )
 
 
@@ -71,8 +71,10 @@ def pack_environment(
     scale = Vec3(*np.broadcast_to(environment.intensity, 3))
     span = environment.rows_between_poles(image.height)
     top = (image.height + 1 - span) / 2
-    tables = _distributions(brightness, span, top)
-    return records.Environment(image, scale, axes, span, top, *tables), textures
+    tables = _distributions(brightness, span, top) if environment.sampled else (_NO_TABLE,) * 2
+    return records.Environment(
+        image, scale, axes, span, top, environment.visible, *tables
+    ), textures
 
 
 def _bake_image(

@@ -3,7 +3,7 @@
 import math
 import numbers
 import os
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -148,6 +148,9 @@ class Environment:
     across. `rotation` turns it about +Y, in degrees counter-clockwise as seen from above.
     `to_world` then turns or mirrors it in any way. `intensity` may be a colour, which tints it.
     With `rows_at_poles`, its first and last rows are centred on the poles, and do not end there.
+
+    Camera rays see black where it is not `visible`. One that is not `sampled` gets no shadow rays,
+    which suits a smooth one beside a strong light.
     """
 
     tag = "Environment"
@@ -155,8 +158,11 @@ class Environment:
     radiance: ColorInput | str | os.PathLike[str] = 1.0
     intensity: Color = 1.0
     rotation: float = 0.0
+    _: KW_ONLY
     to_world: Matrix = field(default_factory=transforms.identity)
     rows_at_poles: bool = False
+    visible: bool = True
+    sampled: bool = True
 
     def __post_init__(self) -> None:
         if isinstance(self.radiance, str | os.PathLike):
@@ -168,6 +174,8 @@ class Environment:
             rotation=checks.number(exclusive=True),
             to_world=orientation,
             rows_at_poles=checks.boolean,
+            visible=checks.boolean,
+            sampled=checks.boolean,
         )
 
     def axes(self) -> Matrix:

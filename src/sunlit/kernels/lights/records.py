@@ -75,6 +75,7 @@ class Environment:
     axes: Frame
     span: float  # The distance between the poles, in rows.
     top: float  # The upper pole's place among the rows of patches.
+    is_visible: bool
     rows: Buffer[float]
     columns: Buffer[float]
 

@@ -79,7 +79,7 @@ def gather_emission(
 def gather_sky(world: World, view: View, photons: PhotonMap, path: Path) -> Path:
     """The path has left the scene."""
     rivals = _rivals(world, path)
-    if ENVIRONMENT:
+    if ENVIRONMENT and (path.depth > 0 or world.lights.environment.is_visible):
         path = _gather_distant(view, photons, path, rivals, sky_toward(world, path.ray.direction))
     for index in range(len(world.lights.suns) if SUN_DISCS else 0):
         if path.depth > 0 or world.lights.discs[index].is_visible:

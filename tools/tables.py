@@ -3,13 +3,14 @@
 python -m tools.tables
 """
 
+import re
 from pathlib import Path
 from typing import Any
 
 import mitsuba
 import numpy as np
 
-from sunlit.scene import spectra
+from sunlit.scene import atmosphere, spectra
 
 FOLDER = Path(__file__).parents[1] / "src/sunlit/scene/tables"
 DATA = Path(mitsuba.__file__).parent / "data"
@@ -27,6 +28,20 @@ _METALS_HEAD = """\
 # and are fitted to reflect, head on, what the whole spectrum reflects of white light.
 # name, eta (red, green, blue), k (red, green, blue)
 """
+_SKY_HEAD = """\
+# The RGB coefficients of Hošek and Wilkie, "An analytic model for full spectral sky-dome radiance"
+# (2012), as they come with Mitsuba 3. The last column is scaled to Sunlit's units.
+# Rows run over 10 turbidities, 2 albedos, 6 control points in the sun's elevation, and 3 channels.
+# A, B, C, D, E, F, G, I, H, radiance
+"""
+_SUN_HEAD = """\
+# The sun's irradiance, from Hošek and Wilkie, "Adding a solar-radiance function to the Hošek-Wilkie
+# skylight model" (2013): their radiance, as it comes with Mitsuba 3, summed over the disc.
+# Rows run over 10 turbidities, and over the elevations 2, 5 ... 89 degrees.
+# red, green, blue
+"""
+_FLAT_LUMINANCE = 106.75026  # What the authors' tables give for a flat spectrum of 1.
+_SUN_UNIT = 467.06928  # From the units of the sun's RGB table to those of the sky's.
 
 # Querry's 70% copper and 30% zinc, from 360 to 830 nm.
 _BRASS_ETA = """
@@ -69,6 +84,23 @@ def metals_table() -> str:
     return _METALS_HEAD + "".join(f"{name},{_line(rows[name], 5)}" for name in sorted(rows))
 
 
+def sky_table() -> str:
+    radiance = _hosek_wilkie("sky_rad_rgb")[..., None] / _FLAT_LUMINANCE
+    rows = np.concatenate([_hosek_wilkie("sky_params_rgb"), radiance], axis=-1).reshape(-1, 10)
+    return _SKY_HEAD + _licence() + "".join(_line(row, 7) for row in rows)
+
+
+def sun_table() -> str:
+    """The radiance is piecewise cubic in the elevation, and quintic in the cosine on the sun."""
+    elevations = np.radians(atmosphere.SUN_ELEVATIONS)
+    pieces = (45 * np.cbrt(elevations / (np.pi / 2))).astype(int)
+    powers = np.vander(elevations - np.pi / 2 * (pieces / 45) ** 3, 4, increasing=True)
+    over_disc = 2 / (np.arange(6) + 2)
+    mean = np.einsum("tecpq,ep,q->tec", _hosek_wilkie("sun_rad_rgb")[:, pieces], powers, over_disc)
+    rows = mean.reshape(-1, 3) * atmosphere.SUN_SOLID_ANGLE * _SUN_UNIT / _FLAT_LUMINANCE
+    return _SUN_HEAD + _licence() + "".join(_line(row, 5) for row in rows)
+
+
 def measured(name: str) -> list[Any]:
     """The wavelengths and values of eta, and those of k."""
     if name == "CuZn":
@@ -95,14 +127,36 @@ def _fitted(name: str) -> list[float]:
     return [*eta, *k]
 
 
+def _hosek_wilkie(name: str) -> Any:
+    path = DATA / "sunsky/sunsky_datasets.bin"
+    listing = str(mitsuba.TensorFile(str(path)))
+    layout = re.search(rf'"{name}".*?offset = (\d+),\s*shape = \[(.*?)\]', listing, re.DOTALL)
+    shape = [*map(int, layout[2].split(","))]
+    return np.fromfile(path, "<f8", np.prod(shape), offset=int(layout[1])).reshape(shape)
+
+
+def _licence() -> str:
+    text = (DATA / "sunsky/LICENSE").read_text("utf-8")
+    lines = ["", *text[text.index("Copyright (c)") :].strip().splitlines()]
+    return "".join(f"# {line}".rstrip() + "\n" for line in lines)
+
+
 def _line(values: Any, digits: int) -> str:
     return ",".join(f"{round(value, 12):.{digits}g}" for value in values) + "\n"
 
 
+TABLES = {
+    "observer.csv": observer_table,
+    "metals.csv": metals_table,
+    "sky.csv": sky_table,
+    "sun.csv": sun_table,
+}
+
+
 def main() -> None:
     mitsuba.set_variant("scalar_rgb")
-    (FOLDER / "observer.csv").write_text(observer_table(), "utf-8")
-    (FOLDER / "metals.csv").write_text(metals_table(), "utf-8")
+    for name, make in TABLES.items():
+        (FOLDER / name).write_text(make(), "utf-8")
 
 
 if __name__ == "__main__":

@@ -109,9 +109,9 @@ def test_pbrts_metals_reflect_what_their_spectra_do(name):
     assert head_on(*np.array(metal(f"metal-{name}"))) == pytest.approx(expected, abs=2e-3)
 
 
-def test_the_stored_tables_are_what_their_tool_makes():
-    assert (tables.FOLDER / "observer.csv").read_text() == tables.observer_table()
-    assert (tables.FOLDER / "metals.csv").read_text() == tables.metals_table()
+@pytest.mark.parametrize("name", tables.TABLES)
+def test_the_stored_tables_are_what_their_tool_makes(name):
+    assert (tables.FOLDER / name).read_text("utf-8") == tables.TABLES[name]()
 
 
 def test_names_are_found_in_any_case_and_near_ones_are_suggested():

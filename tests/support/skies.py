@@ -1,5 +1,7 @@
 """Looking at environments, in Sunlit and in Mitsuba."""
 
+import warnings
+
 import mitsuba
 import numpy as np
 
@@ -21,7 +23,9 @@ def seen_toward(environment, directions):
     eye = np.array([1e3, 1e3, 1e3])
     renderer = Renderer(Scene([floor()], environment=environment), device="cpu")
     views = (camera(eye, eye + each, ortho_width=1, size=(1, 1)) for each in directions)
-    return np.array([renderer.render(camera=view, spp=1).rgb[0, 0] for view in views])
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "the picture is black")
+        return np.array([renderer.render(camera=view, spp=1).rgb[0, 0] for view in views])
 
 
 def mitsuba_radiance(emitter, directions, to_world=None):

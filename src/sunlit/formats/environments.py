@@ -19,6 +19,7 @@ from sunlit.images.reading import read_chromaticities, read_pixels
 from sunlit.scene import spectra
 from sunlit.scene.checks import Color
 from sunlit.scene.lights import Environment, orientation
+from sunlit.scene.sky import Sky
 from sunlit.scene.textures import ImageTexture, Texture
 from sunlit.scene.transforms import Matrix
 
@@ -68,12 +69,14 @@ def from_equal_area(
     return from_pbrt_v3(unfolded, np.multiply(intensity, unit), to_world)
 
 
-def combined(environments: Sequence[Environment]) -> Environment | None:
+def combined(environments: Sequence[Environment | Sky]) -> Environment | Sky | None:
     """Their sum. Each is a colour or an image. The largest image sets the axes and the size."""
     shining = [each for each in environments if np.any(each.intensity)]
     if len(shining) < 2:
         return next(iter(shining), None)
-    maps = [(each, _tinted_pixels(each)) for each in shining]
+    maps = [(each, _tinted_pixels(each)) for each in shining if isinstance(each, Environment)]
+    if len(maps) < len(shining):
+        raise SceneError("a sun or a sky must be the only environment of its scene")
     even = np.sum([np.zeros(3), *(each[0, 0] for _, each in maps if each.size == 3)], axis=0)
     maps = sorted((each for each in maps if each[1].size > 3), key=lambda each: -each[1].size)
     if not maps:

@@ -93,7 +93,7 @@ def _rebinned(values: NDArray[Any], count: int) -> NDArray[np.float64]:
     sums = np.cumsum(values, axis=0, dtype=float)
     cell, part = np.divmod(np.arange(1, count + 1) * len(values) - 1, count)
     reached = sums[cell] - values[cell] * (1 - (part[:, None] + 1) / count)
-    return np.maximum(np.diff(reached, axis=0, prepend=0), 0) * (count / len(values))
+    return np.asarray(np.diff(reached, axis=0, prepend=0).clip(0) * (count / len(values)))
 
 
 def _look(pixels: NDArray[Any], span: int, toward: NDArray[np.float64]) -> NDArray[np.float64]:

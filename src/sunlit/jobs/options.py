@@ -13,6 +13,7 @@ from sunlit.rendering.result import Result
 from sunlit.scene.lights import Environment
 from sunlit.scene.overrides import Overrides
 from sunlit.scene.scene import Scene
+from sunlit.scene.sky import Sky
 from sunlit.scene.staging import stage
 
 
@@ -42,8 +43,9 @@ class RenderOptions:
             integrator=self.overrides.get("integrator") or scene.integrator,
         )
         if self.environment_rotation is not None:
-            scene = stage(scene)
-            if not isinstance(scene.environment, Environment):
+            if not isinstance(scene.environment, Sky):  # Staging would part it from its sun.
+                scene = stage(scene)
+            if not isinstance(scene.environment, Environment | Sky):
                 raise SceneError(f"{path} has no environment for --env-rotation to turn")
             turned = replace(scene.environment, rotation=self.environment_rotation)
             scene = replace(scene, environment=turned)

@@ -9,6 +9,7 @@ from sunlit.scene import checks
 from sunlit.scene.camera import Camera
 from sunlit.scene.lights import Environment, Light
 from sunlit.scene.shapes import MAX_TRIANGLES, Mesh, Shape
+from sunlit.scene.sky import Sky
 
 INTEGRATORS = ("auto", "path_mis", "path_mats", "path_ems", "whitted", "ao", "normals")
 VIEWS = ("srgb", "linear", "aces")
@@ -34,7 +35,7 @@ class Scene:
     objects: Sequence[Shape] = ()
     camera: Camera | None = None
     lights: Sequence[Light] = ()
-    environment: Environment | Literal["auto", "studio"] | None = "auto"
+    environment: Environment | Sky | Literal["auto", "studio"] | None = "auto"
     ground: bool = False
     transparent: bool = False
     spp: int = 64
@@ -72,4 +73,5 @@ class Scene:
 def _environment(field: str, value: Any) -> Any:
     if value is None or (isinstance(value, str) and value in ("auto", "studio")):
         return value
-    return checks.instance_of(Environment, 'an Environment, None, "auto" or "studio"')(field, value)
+    description = 'an Environment, a Sky, None, "auto" or "studio"'
+    return checks.instance_of(Environment | Sky, description)(field, value)

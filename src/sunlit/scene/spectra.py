@@ -58,7 +58,7 @@ _samples = checks.array(np.float64, None, limit=1e30)
 
 
 def _unit_xyz(x: float, y: float) -> Floats:
-    return np.array([x, y, 1 - x - y]) / y
+    return np.array([x / y, 1, (1 - x - y) / y])
 
 
 def _to_xyz(chromaticities: ArrayLike) -> Floats:
@@ -67,8 +67,8 @@ def _to_xyz(chromaticities: ArrayLike) -> Floats:
     return np.asarray(primaries * np.linalg.solve(primaries, _unit_xyz(x[3], y[3])))
 
 
-def _in_gamut(rgb: Floats, high: float = np.inf) -> Rgb:
-    red, green, blue = np.clip(rgb, 0, high).tolist()
+def _in_gamut(rgb: ArrayLike, high: float = np.inf) -> Rgb:
+    red, green, blue = np.asarray(rgb).clip(0, high).tolist()
     return red, green, blue
 
 

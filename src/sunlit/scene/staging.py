@@ -1,4 +1,4 @@
-"""What a bare model is given to make a picture: a studio's light, and a ground if it asks."""
+"""What a scene is given to make a picture: a studio's light, its sky's, and a ground if it asks."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sunlit.scene.daylight import daylight
 from sunlit.scene.framing import Outline
 from sunlit.scene.lights import Environment
 from sunlit.scene.materials import ShadowCatcher
@@ -13,6 +14,7 @@ from sunlit.scene.presence import ImagePeaks, array_peaks, glows_above, has_ligh
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Polyhedron, Shape
 from sunlit.scene.shells import Shells, split_shells
+from sunlit.scene.sky import Sky
 from sunlit.scene.textures import ImageTexture
 
 # Soft boxes, as their direction, their angular radius in degrees, and their radiance.
@@ -34,6 +36,9 @@ def stage(
         if not is_lit and any(each.material.one_sided for each in scene.objects):
             scene = replace(scene, objects=_let_light_in(scene.objects, outline().shells))
         scene = replace(scene, environment=None if is_lit else studio())
+    if isinstance(scene.environment, Sky):
+        environment, suns = daylight(scene.environment)
+        scene = replace(scene, environment=environment, lights=[*scene.lights, *suns])
     if scene.ground:
         scene = replace(scene, objects=[*scene.objects, _ground(outline())], ground=False)
     return scene

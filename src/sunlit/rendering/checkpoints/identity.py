@@ -17,6 +17,7 @@ from sunlit.rendering.checkpoints.looks import (
 from sunlit.rendering.checkpoints.version1 import Version1Digests
 from sunlit.scene.camera import Camera
 from sunlit.scene.scene import Scene
+from sunlit.scene.sky import Sky
 from sunlit.scene.staging import studio
 
 if TYPE_CHECKING:
@@ -110,12 +111,13 @@ def identify_subject(prepared: "PreparedScene") -> Subject:
     others = [each for each in fields_of(Scene) if each.name not in _FREE_FIELDS + _NAMED_FIELDS]
     if settings := current.of_fields(staged, others):
         shared[_OTHERS] = sha256(*settings).hex()
-    # The studio's pixels come from trigonometry, whose last digits differ between machines.
-    environment = "studio" if staged.environment is studio() else staged.environment
+    # The pixels of a sky and of the studio have last digits that differ between machines.
+    lit = described if isinstance(described.environment, Sky) else staged
+    environment = "studio" if lit.environment is studio() else lit.environment
     parts = {
         2: {
             _OBJECTS: current.of(staged.objects).hex(),
-            _LIGHTS: current.of([staged.lights, environment]).hex(),
+            _LIGHTS: current.of([lit.lights, environment]).hex(),
         },
         1: {
             _OBJECTS: old.of([described.objects, described.ground]).hex(),

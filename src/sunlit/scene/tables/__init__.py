@@ -1,4 +1,4 @@
-"""Measured constants, with their sources. `python -m tools.tables` remakes them."""
+"""Measured constants, with their sources. `python -m tools.tables` remakes derived ones."""
 
 import csv
 from importlib import resources

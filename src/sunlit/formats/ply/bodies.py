@@ -14,6 +14,7 @@ from sunlit.formats.text.blocks import split_blocks
 from sunlit.formats.text.words import Offsets, Statements, Words
 
 _WINDOW_BYTES = 1 << 15
+_MAX_RECORD_LIST = 255
 
 
 class Rows(NamedTuple):
@@ -22,6 +23,12 @@ class Rows(NamedTuple):
     element: Element
     starts: Offsets
     limits: Offsets | int  # Where the values of each row stop, at the latest.
+    records: NDArray[np.void] | None = None  # If all are laid out alike; see `field_of`.
+
+
+def field_of(number: int) -> str:
+    """The name of a property's values in `Rows.records`, where its own may not be unique."""
+    return f"value {number}"
 
 
 class Body(ABC):
@@ -171,6 +178,10 @@ class BinaryBody(Body):
         return at_every_byte[np.minimum(offsets, count - 1)]
 
     def next_rows(self, element: Element) -> Rows:
+        if (records := self._records(element)) is not None:
+            starts = np.arange(self._next, self._next + records.nbytes, records.itemsize)
+            self._next += records.nbytes
+            return Rows(element, starts, self.size, records)
         runs = [self._equal_rows(element)]
         found = len(runs[0])
         while found < element.count:
@@ -179,6 +190,28 @@ class BinaryBody(Body):
                 raise element.cut_short(found)
             found += len(runs[-1])
         return Rows(element, np.concatenate(runs), self.size)
+
+    def _records(self, element: Element) -> NDArray[np.void] | None:
+        """The rows as a view of the bytes, if each list is as long as it is in the first row."""
+        fields: list[Any] = []
+        lengths = {}
+        first_row = self.lay_out(element, np.array([self._next]))
+        for number, (each, _, counts) in enumerate(first_row):
+            if isinstance(counts, int):
+                fields.append((field_of(number), each.dtype))
+            elif (count := int(counts[0])) <= _MAX_RECORD_LIST:
+                lengths[str(number)] = count
+                fields += [
+                    (str(number), each.length_type),
+                    (field_of(number), each.dtype, (count,)),
+                ]
+            else:
+                return None
+        dtype = np.dtype(fields)
+        if self._next + dtype.itemsize * element.count > self.size:
+            return None
+        records = np.frombuffer(self._bytes, dtype, element.count, self._next)
+        return records if all((records[name] == n).all() for name, n in lengths.items()) else None
 
     def _equal_rows(self, element: Element) -> Offsets:
         """The rows for as long as they have the first one's length, as they mostly all do."""

@@ -28,6 +28,12 @@ def read_triangles(table: Table, positions: Points) -> Triangles:
         raise element.location.error('this element needs a list named "vertex_indices"')
     values, sizes = found
     is_strip = element.name == "tristrips"
+    if not is_strip and _are_sound_triangles(values, sizes, len(positions)):
+        uvs = _corner_uvs(table, sizes)
+        vertices = values.astype(np.int32, copy=False).reshape(-1, 3)
+        return Triangles(
+            vertices, np.arange(len(sizes)), None if uvs is None else uvs.reshape(-1, 3, 2)
+        )
     rows = np.repeat(np.arange(len(sizes)), sizes)
     is_valid = (values >= (_RESTART if is_strip else 0)) & (values < len(positions))
     is_drawn = np.repeat(sizes >= 3, sizes)
@@ -40,6 +46,13 @@ def read_triangles(table: Table, positions: Points) -> Triangles:
     places = _strips(corners, rows) if is_strip else _polygons(table, positions, corners, sizes)
     uvs = _corner_uvs(table, sizes)
     return Triangles(corners[places], rows[places[:, 0]], None if uvs is None else uvs[places])
+
+
+def _are_sound_triangles(values: NDArray[Any], sizes: Offsets, vertex_count: int) -> bool:
+    """Most files hold nothing else, and then need no look at single faces."""
+    if values.dtype.kind == "f" or (sizes != 3).any():
+        return False
+    return bool(values.min() >= 0 and values.max() < vertex_count)
 
 
 def _polygons(table: Table, positions: Points, corners: Indices, sizes: Offsets) -> Offsets:

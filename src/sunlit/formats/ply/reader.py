@@ -34,6 +34,43 @@ _UVS = "s t", "u v", "texture_u texture_v", "texture_s texture_t"
 @np.errstate(invalid="ignore", over="ignore")  # Any bytes may be read as floats.
 def read_ply(path: Path) -> Scene:
     """Read a PLY file, whose object is named after it."""
+    header, vertices, faces, positions, triangles = _read(path)
+    if faces is None or triangles is None:
+        return Scene([_point_cloud(vertices, positions)])
+    return Scene([*_meshes(header, vertices, faces, positions, triangles)])
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def read_ply_mesh(path: Path) -> Mesh:
+    """Read a PLY file's faces as one mesh, with the normals and UVs of its vertices alone."""
+    _, vertices, _, positions, triangles = _read(path)
+    if triangles is None:
+        raise Location(path, 1).error("the file has no faces")
+    return Mesh(
+        _without_junk(vertices, positions, triangles),
+        triangles.vertices,
+        vertices.columns(*_NORMALS),
+        _finite(vertices.columns(*_UVS)),
+        name=printable(path.stem),
+    )
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def read_ply_values(
+    path: Path, element: str, *spellings: str
+) -> tuple[NDArray[Any], np.dtype[Any]] | None:
+    """Columns of "vertex" for each vertex of that mesh, or of "face" for each of its triangles.
+
+    They come with the type that the header gives them. `spellings` are as for `Table.columns`.
+    """
+    _, vertices, faces, _, triangles = _read(path)
+    table = vertices if element == "vertex" else faces
+    if table is None or triangles is None or (values := table.columns(*spellings)) is None:
+        return None
+    return values if table is vertices else values[triangles.rows], table.type_of(*spellings)
+
+
+def _read(path: Path) -> tuple[Header, Table, Table | None, Points, Triangles | None]:
     with reading(path, MAX_FILE_BYTES) as file:
         header = read_header(file, path)
         tables = read_tables(file, header)
@@ -43,9 +80,8 @@ def read_ply(path: Path) -> Scene:
     positions = stored.astype(np.float64)
     faces = tables.get("face") or tables.get("tristrips")
     triangles = read_triangles(faces, positions) if faces else None
-    if faces is None or triangles is None or not len(triangles.rows):
-        return Scene([_point_cloud(vertices, positions)])
-    return Scene([*_meshes(header, vertices, faces, positions, triangles)])
+    has_triangles = triangles is not None and len(triangles.rows)
+    return header, vertices, faces, positions, triangles if has_triangles else None
 
 
 def _point_cloud(vertices: Table, positions: Points) -> PointCloud:
@@ -64,11 +100,10 @@ def _meshes(
 ) -> Iterator[Mesh]:
     """A mesh for each texture."""
     path = header.body_start.path
-    is_used = np.zeros(len(positions), bool)
-    is_used[triangles.vertices] = True
+    is_used = _uses(positions, triangles)
     colors = _colors(vertices, is_used)
     rows = {
-        "positions": _without_junk(vertices, positions, is_used),
+        "positions": _without_junk(vertices, positions, triangles),
         "normals": vertices.columns(*_NORMALS),
         "uvs": _finite(vertices.columns(*_UVS)),
         "colors": colors,
@@ -106,8 +141,17 @@ def _texture_numbers(header: Header, faces: Table) -> NDArray[np.intp]:
     return np.where((numbers >= 0) & (numbers < len(header.textures)), numbers, -1).astype(np.intp)
 
 
-def _without_junk(vertices: Table, positions: Points, is_used: Mask) -> Points:
+def _uses(positions: Points, triangles: Triangles) -> Mask:
+    is_used = np.zeros(len(positions), bool)
+    is_used[triangles.vertices] = True
+    return is_used
+
+
+def _without_junk(vertices: Table, positions: Points, triangles: Triangles) -> Points:
     """A vertex that is nowhere, and in no face, is put on one that is in a face."""
+    if _is_tame(positions):
+        return positions
+    is_used = _uses(positions, triangles)
     is_wild = ~is_in_range(positions)
     if (wrong := is_wild & is_used).any():
         cause = f"its position must be finite and within ±{MAX_COORDINATE:g}"
@@ -130,4 +174,10 @@ def _varies(colors: NDArray[Any] | None, is_used: Mask) -> bool:
 
 
 def _finite(uvs: NDArray[Any] | None) -> NDArray[Any] | None:
-    return None if uvs is None else np.where(np.abs(uvs.astype(float)) <= MAX_COORDINATE, uvs, 0)
+    if uvs is None or _is_tame(uvs):
+        return uvs
+    return np.where(np.abs(uvs.astype(float)) <= MAX_COORDINATE, uvs, 0)
+
+
+def _is_tame(values: NDArray[Any]) -> bool:
+    return float(values.min()) >= -MAX_COORDINATE and float(values.max()) <= MAX_COORDINATE

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.formats.ply.bodies import BinaryBody, Body, Rows, TextBody
+from sunlit.formats.ply.bodies import BinaryBody, Body, Rows, TextBody, field_of
 from sunlit.formats.ply.header import Element, Header
 from sunlit.formats.text.words import Offsets
 
@@ -33,6 +33,10 @@ class Table:
         names = next((s.split() for s in spellings if singles.keys() >= set(s.split())), None)
         if names is None:
             return None
+        if (records := self.rows.records) is not None:
+            properties = enumerate(self.element.properties)
+            places = {each.name: n for n, each in properties if each.length_type is None}
+            return np.column_stack([records[field_of(places[name])] for name in names])
         found = {
             each.name: self.body.read_single(each.dtype, offsets, self.rows)
             for each, offsets, _ in self.body.lay_out(self.element, self.rows.starts)
@@ -53,6 +57,12 @@ class Table:
 
     def lists(self, *names: str) -> tuple[NDArray[Any], Offsets] | None:
         """The values of a list property, row after row, and how many each row has."""
+        if (records := self.rows.records) is not None:
+            for number, each in enumerate(self.element.properties):
+                if each.name in names and each.length_type is not None:
+                    values = records[field_of(number)]
+                    return values.ravel(), np.full(len(values), values.shape[1])
+            return None
         for each, offsets, lengths in self.body.lay_out(self.element, self.rows.starts):
             if each.name in names and not isinstance(lengths, int):
                 step = self.body.width(each.dtype)

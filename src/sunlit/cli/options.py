@@ -35,6 +35,13 @@ def point(text: str) -> list[float]:
     return numbers
 
 
+def definition(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise ValueError(f"{text!r} is not of the form NAME=VALUE")
+    return name, value
+
+
 def _environment(text: str) -> Environment:
     try:
         color = _numbers(text)
@@ -64,6 +71,8 @@ _OPTIONS = [
     click.option("--env-rotation", "environment_rotation", type=float, metavar="DEGREES"),
     click.option("--light-units", type=click.Choice(LIGHT_UNITS), default="auto",
                  help="Of a glTF file's lights.  [default: by who wrote it]"),
+    click.option("-D", "--define", "defines", type=definition, multiple=True, metavar="NAME=VALUE",
+                 help="Set $NAME in a Mitsuba scene; repeatable."),
     click.option("--look-from", type=point, metavar="X,Y,Z"),
     click.option("--look-at", type=point, metavar="X,Y,Z"),
     click.option("--fov", type=float, metavar="DEGREES", help="Horizontal."),

@@ -33,9 +33,10 @@ class RenderOptions:
     time_limit: float | None = None
     exposure: float = 0.0
     light_units: str = "auto"
+    defines: tuple[tuple[str, str], ...] = field(default=(), repr=False)
 
     def read(self, path: Path) -> Scene:
-        scene = load(path, light_units=self.light_units)
+        scene = load(path, light_units=self.light_units, defines=dict(self.defines))
         scene = replace(
             scene,
             environment=self.environment or scene.environment,

@@ -8,13 +8,11 @@ from typing import NamedTuple
 
 from sunlit.files.sources import UnreadableFileError, quote
 from sunlit.formats.assets import AssetResolver
+from sunlit.formats.limits import Includes
 from sunlit.formats.mitsuba.files import SearchPath
 from sunlit.formats.mitsuba.parameters import Parameters
 from sunlit.formats.xml.elements import MAX_ELEMENTS, MAX_NESTING, Element, parse
 from sunlit.formats.xml.values import STRING, Written
-
-MAX_INCLUDE_DEPTH = 15
-MAX_INCLUDES = 10_000
 
 _PLUGIN_TAGS = {
     *("bsdf", "emitter", "film", "integrator", "medium", "phase", "rfilter", "sampler"),
@@ -54,13 +52,13 @@ class Plugin:
 class Document:
     """`is_legacy` is for files older than Mitsuba 2, and each file has its own version."""
 
-    def __init__(self, path: Path, root: Element, defines: Mapping[str, str]) -> None:
+    def __init__(self, root: Element, defines: Mapping[str, str]) -> None:
+        path = root.location.path
         self.parameters = Parameters(defines)
-        self._search_path = SearchPath(AssetResolver(path), path.parent.resolve())
+        self._search_path = SearchPath(AssetResolver(path), (path.parent.resolve(),))
         self._ids: dict[str, Plugin] = {}
-        self._open_files = [path.resolve()]
+        self._includes = Includes(path)
         self._parsed: dict[Path, Element] = {}
-        self._includes = 0
         self._elements = 0
         self._references: list[Element] = []
         self.scene = Plugin(root, _is_legacy(root, False), self._search_path)
@@ -132,28 +130,21 @@ class Document:
     def _include(self, parent: Plugin, element: Element, is_legacy: bool, depth: int) -> None:
         name = _text(element, "filename")
         path = self._search_path.find(name, (".xml",))
-        real_path = path.resolve()
-        self._includes += 1
-        if real_path in self._open_files:
-            raise name.location.error(f"{quote(name.text)} includes itself")
-        if len(self._open_files) > MAX_INCLUDE_DEPTH:
-            raise name.location.error(f"includes are nested past the limit of {MAX_INCLUDE_DEPTH}")
-        if self._includes > MAX_INCLUDES:
-            raise name.location.error(f"<include> passes the limit of {MAX_INCLUDES:,} includes")
         if path not in self._parsed:
             try:
                 self._parsed[path] = parse(path)
             except UnreadableFileError as error:
                 raise name.location.error(f"cannot read {error}") from None
         root = self._parsed[path]
-        self._open_files.append(real_path)
-        if root.tag == "scene":
-            self._add_children(parent, root, _is_legacy(root, is_legacy), depth)
-        else:
-            named = {key: value for key, value in element.attributes.items() if key == "name"}
-            root = replace(root, attributes=root.attributes | named)
-            self._add(parent, root, _is_legacy(root, is_legacy), depth + 1)
-        self._open_files.pop()
+        is_legacy = _is_legacy(root, is_legacy)
+        with self._includes.entering(path, path.stat().st_size, name.location):
+            if root.tag == "scene":
+                self._add_children(parent, root, is_legacy, depth)
+            else:
+                named = {key: value for key, value in element.attributes.items() if key == "name"}
+                self._add(
+                    parent, replace(root, attributes=root.attributes | named), is_legacy, depth + 1
+                )
 
     def _register(self, name: str, plugin: Plugin, element: Element) -> None:
         if name in self._ids:

@@ -82,6 +82,7 @@ class Node:
         self.element = plugin.element
         self.location = plugin.element.location
         self.kind = plugin.element.attributes.get("type", "").strip()
+        self.tag = plugin.tag
         self.is_legacy = plugin.is_legacy
         self.search_path = plugin.search_path
         self._properties = dict(plugin.properties)
@@ -111,6 +112,14 @@ class Node:
     def ignore_rest(self) -> None:
         self._properties.clear()
         self._children.clear()
+
+    def note(self, cause: str) -> None:
+        """Warn that the plugin is read only roughly. `cause` goes on from its name."""
+        self.location.warn(f"{self.element} {cause}")
+
+    def label(self) -> str:
+        """A name for the tables of the ID passes."""
+        return self.element.attributes.get("id", f"{self.kind} (line {self.location.line})")
 
     def refuse(self, *names: str) -> None:
         """Raise an error if any of these inputs is given."""
@@ -189,6 +198,12 @@ class Node:
 
     def children(self, tag: str, builders: Builders[T]) -> list[T]:
         return [self.build(each, builders) for each in self.take_children(tag)]
+
+    def child_names(self, tag: str) -> list[str]:
+        """As they are written, of the children that `take_children` would give."""
+        target = self.workshop.document.target
+        found = (each for each in self._children if target(each).tag == tag)
+        return [each.element.attributes.get("name", "") for each in found]
 
     def take_children(self, tag: str, name: str | None = None) -> list[Child]:
         """Children that are not built, so that nothing in them can be an error."""

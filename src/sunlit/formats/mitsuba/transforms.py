@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sunlit.formats.xml.elements import Element
 from sunlit.formats.xml.values import (
@@ -19,6 +20,7 @@ from sunlit.formats.xml.values import (
 from sunlit.scene import checks, transforms
 from sunlit.scene.transforms import Matrix
 
+_UNIT_TOLERANCE = 1e-3
 _MATRIX = Kind("9 or 16 numbers", lambda text: split_numbers(text, 9, 16))
 
 
@@ -51,6 +53,18 @@ def read_xyz(element: Element, default: float, *others: str) -> Written[Numbers]
     return VECTOR.read(name, text, element.location)
 
 
+def frame_about(normal: NDArray[np.float64], *, is_legacy: bool) -> Matrix:
+    """Two tangents and a unit `normal` as columns. Mitsuba 3 follows Duff et al. 2017."""
+    x, y, z = normal
+    if is_legacy:
+        first = np.cross((z, 0, -x) if abs(x) > abs(y) else (0, z, -y), normal)
+    else:
+        sign = math.copysign(1, z)
+        first = np.array([1 - sign * x * x / (sign + z), -sign * x * y / (sign + z), -sign * x])
+    first /= np.linalg.norm(first)
+    return np.column_stack([first, np.cross(normal, first), normal])
+
+
 def _translate(step: Element, is_legacy: bool) -> Matrix:
     return create(step.location, transforms.translate, offset=read_xyz(step, 0))
 
@@ -63,7 +77,16 @@ def _rotate(step: Element, is_legacy: bool) -> Matrix:
     axis = read_xyz(step, 0, "angle")
     degrees = FLOAT.read("angle", step.attribute("angle"), step.location)
     axis = axis.meaning(axis.value, name="the axis of <rotate>")
-    return create(step.location, transforms.rotate, axis=axis, degrees=degrees)
+    matrix = create(step.location, transforms.rotate, axis=axis, degrees=degrees)
+    if is_legacy or abs(math.hypot(*axis.value) - 1) < _UNIT_TOLERANCE:
+        return matrix
+    step.location.warn("the axis of <rotate> is not a unit vector, so as in Mitsuba it distorts")
+    # Rodrigues' formula, with the axis as it is.
+    angle = math.radians(degrees.value)
+    turn = math.sin(angle) * np.cross(np.eye(3), axis.value)
+    along = (1 - math.cos(angle)) * np.outer(axis.value, axis.value)
+    matrix[:3, :3] = math.cos(angle) * np.eye(3) + turn + along
+    return matrix
 
 
 def _matrix(step: Element, is_legacy: bool) -> Matrix:
@@ -82,7 +105,7 @@ def _look_at(step: Element, is_legacy: bool) -> Matrix:
     def aimed(origin: Numbers, target: Numbers, up: Numbers) -> Matrix:
         if not any(up):
             forward = transforms.look_at(origin, target)[:3, 2]
-            up = (_legacy_perpendicular if is_legacy else _perpendicular)(*forward)
+            up = tuple(frame_about(forward, is_legacy=is_legacy)[:, 0])
         return transforms.look_at(origin, target, checks.direction("up", up))
 
     step.allow_attributes("origin", "target", "up")
@@ -90,17 +113,6 @@ def _look_at(step: Element, is_legacy: bool) -> Matrix:
     texts["up"] = step.attributes.get("up") or "0 0 0"
     points = {name: VECTOR.read(name, text, step.location) for name, text in texts.items()}
     return create(step.location, aimed, **points)
-
-
-def _perpendicular(x: float, y: float, z: float) -> Numbers:
-    """The first tangent of Duff et al. 2017, which is "up" where none is given."""
-    sign = math.copysign(1, z)
-    return 1 - sign * x * x / (sign + z), -sign * x * y / (sign + z), -sign * x
-
-
-def _legacy_perpendicular(x: float, y: float, z: float) -> Numbers:
-    second = (z, 0, -x) if abs(x) > abs(y) else (0, z, -y)
-    return tuple(np.cross(second, (x, y, z)))
 
 
 _STEPS: dict[str, Callable[[Element, bool], Matrix]] = {

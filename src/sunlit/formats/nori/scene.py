@@ -1,14 +1,13 @@
 """`<scene>`, and the `<sampler>` and `<integrator>` that give its settings."""
 
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from sunlit.formats.nori.cameras import CAMERAS
 from sunlit.formats.nori.meshes import MESHES
 from sunlit.formats.nori.nodes import Builders, Node
 from sunlit.formats.nori.textures import BACKGROUNDS
-from sunlit.formats.xml.elements import parse
+from sunlit.formats.xml.elements import Element
 from sunlit.formats.xml.values import BOOLEAN, FLOAT, INTEGER
 from sunlit.scene.scene import INTEGRATORS, Scene
 
@@ -16,9 +15,8 @@ _Settings: TypeAlias = dict[str, Any]
 """Fields of `Scene`, as `Node.create` takes them."""
 
 
-def read_nori(path: Path) -> Scene:
+def read_nori(root: Element) -> Scene:
     """Read a scene and the files that it names."""
-    root = parse(path)
     if root.tag != "scene":
         raise root.location.error(f"the root element must be <scene>, not {root}")
     node = Node(root, files={})

@@ -1,6 +1,7 @@
 """Reading an OBJ file as one mesh, or as a scene with materials."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,6 +27,7 @@ _KNOWN_KEYWORDS = [
     *(b"lod", b"bevel", b"c_interp", b"d_interp", b"shadow_obj", b"trace_obj"),  # Display hints.
 ]
 _FREE_FORM = [b"curv", b"surf"]
+_NO_FACES = 'the file has no faces ("f" statements)'
 _NAMED = "o|g|usemtl|mtllib"
 
 
@@ -34,6 +36,21 @@ def read_obj(path: Path) -> Mesh:
     faces = replace(_read_geometry(path).faces(), colors=None)
     (arrays,) = faces.split(np.zeros(faces.corners.shape[1], np.int32))
     return Mesh(**arrays, name=printable(path.stem))
+
+
+def read_obj_parts(path: Path) -> tuple[dict[str, Mesh], Callable[[], Library]]:
+    """A bare mesh for each name in `usemtl`, and a function that reads the MTL files once."""
+    parts = Parts()
+    geometry = _read_geometry(path, parts)
+    if not geometry.triangle_count:
+        raise Location(path, 1).error(_NO_FACES)
+    faces = replace(geometry.faces(), colors=None)
+    found, labels = parts.triangles.labels(str)
+    names, numbers = np.unique([each.material for each in found], return_inverse=True)
+    arrays = faces.split(numbers.astype(np.int32)[labels])
+    meshes = [Mesh(**each, name=printable(path.stem)) for each in arrays]
+    library = functools.cache(lambda: Library(path, parts.libraries, parts.first_uses))
+    return dict(zip(names.tolist(), meshes, strict=True)), library
 
 
 def read_obj_scene(path: Path) -> Scene:
@@ -95,7 +112,7 @@ def _read_geometry(path: Path, parts: Parts | None = None) -> Geometry:
     if not geometry.triangle_count:
         if not (may_be_points and geometry.vertex_count):
             if unknown is None:
-                raise Location(path, 1).error('the file has no faces ("f" statements)')
+                raise Location(path, 1).error(_NO_FACES)
             raise unknown.error(0, "the file has no faces, and {} is unknown")
         if not_points is not None:  # A wireframe, or a mesh that is cut short.
             not_points.warn(0, "the file has {} but no faces; only its points are drawn")

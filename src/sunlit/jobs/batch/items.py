@@ -38,7 +38,8 @@ class Order:
     def stamp(self) -> str:
         """Changes when the pictures would, so that a rerun makes them again."""
         order = replace(self, options=replace(self.options, device="auto", threads=None))
-        return _short_hash(repr((LOOK, order)), 16)
+        defines = sorted(dict(self.options.defines).items())  # With none, old stamps still hold.
+        return _short_hash(repr((LOOK, order, *defines)), 16)
 
 
 @dataclass(frozen=True)

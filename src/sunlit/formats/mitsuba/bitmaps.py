@@ -1,0 +1,57 @@
+"""Image files, and the transforms of UVs.
+
+Mitsuba's v runs down a picture and Sunlit's runs up, so meshes are given 1 - v.
+"""
+
+from pathlib import Path
+
+import numpy as np
+
+from sunlit.formats.assets import IMAGE_SUFFIXES
+from sunlit.formats.mitsuba.nodes import Node
+from sunlit.images.header import ImageHeader
+from sunlit.images.reading import read_header
+from sunlit.scene.textures import WRAPS, ImageTexture
+from sunlit.scene.transforms import Matrix
+
+FLIP_V = np.array([[1.0, 0, 0], [0, -1, 1], [0, 0, 1]])
+
+_FILTERS = "bilinear", "nearest", "trilinear", "ewa"
+_SRGB_GAMMA = -1
+
+
+def read_image(node: Node, *, is_raw: bool = False) -> tuple[ImageTexture, ImageHeader]:
+    """Whole numbers are sRGB, even where they give no colour, unless they are raw."""
+    path, header = node.file((*IMAGE_SUFFIXES, ".pfm", ".rgbe"), _with_header)
+    colorspace = "srgb" if header.dtype.kind == "u" and not is_raw else "linear"
+    if node.is_legacy:
+        node.ignore("cache")
+        if gamma := node.number("gamma", 0, _SRGB_GAMMA, 10):
+            colorspace = {_SRGB_GAMMA: "srgb", 1.0: "linear"}.get(gamma, f"gamma {gamma:g}")
+    return ImageTexture(path, colorspace, origin=str(node.location)), header
+
+
+def read_sampling(node: Node) -> dict[str, object]:
+    """The fields of an `ImageTexture` that say how it is looked up."""
+    node.ignore("accel", "format", "max_anisotropy")
+    wrap = node.word("wrap_mode", WRAPS, "repeat")
+    wraps = [
+        node.word(f"wrap_mode_{axis}", WRAPS, wrap) if node.is_legacy else wrap for axis in "uv"
+    ]
+    return {"wrap": wraps, "nearest": node.word("filter_type", _FILTERS, "bilinear") == "nearest"}
+
+
+def read_uv_transform(node: Node) -> Matrix:
+    """The 3x3 matrix that takes a mesh's UVs, as Sunlit has them, to the texture's own."""
+    matrix = node.transform("to_uv")[np.ix_([0, 1, 3], [0, 1, 3])]
+    matrix[2] = 0, 0, 1
+    if node.is_legacy:  # It moves them after scaling, though Mitsuba 3's upgrade does so before.
+        both = node.number("uvscale", 1)
+        u_row = node.number("uscale", both), 0, node.number("uoffset", 0)
+        v_row = 0, node.number("vscale", both), node.number("voffset", 0)
+        matrix = np.array([u_row, v_row, (0, 0, 1)]) @ matrix
+    return matrix @ FLIP_V
+
+
+def _with_header(path: Path) -> tuple[Path, ImageHeader]:
+    return path, read_header(path)

@@ -1,0 +1,124 @@
+"""The BSDFs that hold no other. They are made two-sided, and `adapters` blackens their backs."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from sunlit.formats import texture_arithmetic as arithmetic
+from sunlit.formats.mitsuba import optics
+from sunlit.formats.mitsuba.nodes import NUMBER, Builders, Node
+from sunlit.formats.mitsuba.optics import reflectance
+from sunlit.formats.mitsuba.textures import number
+from sunlit.scene.materials import (
+    Diffuse,
+    Disney,
+    Glass,
+    Material,
+    Metal,
+    Mirror,
+    Plastic,
+    RoughGlass,
+    RoughMetal,
+    ThinGlass,
+)
+from sunlit.scene.textures import Texture
+
+_LEAST_REFRACTION = 1.001
+_DISNEY_INPUTS = {
+    "metallic": "metallic",
+    "specular_tint": "spec_tint",
+    "transmission": "spec_trans",
+    "sheen": "sheen",
+    "sheen_tint": "sheen_tint",
+    "flatness": "flatness",
+    "clearcoat": "clearcoat",
+    "clearcoat_gloss": "clearcoat_gloss",
+}
+
+
+def diffuse(node: Node) -> Material:
+    is_renamed = node.is_legacy and node.has("diffuse_reflectance")
+    name = "diffuse_reflectance" if is_renamed else "reflectance"
+    return node.create(Diffuse, albedo=reflectance(node, name, 0.5))
+
+
+def _conductor(node: Node) -> Material:
+    eta, k = optics.complex_index(node)
+    tint = reflectance(node, "specular_reflectance", 1.0)
+    if node.kind == "roughconductor":
+        return node.create(RoughMetal, eta=eta, k=k, color=tint, **optics.facets(node))
+    if not isinstance(eta.value, Texture) and not np.any(eta.value):
+        return node.create(Mirror, color=tint)
+    return node.create(Metal, eta=eta, k=k, color=tint)
+
+
+def _dielectric(node: Node) -> Material:
+    inputs = {
+        "ior": optics.relative_index(node, "bk7"),
+        "reflection_color": reflectance(node, "specular_reflectance", 1.0),
+        "transmission_color": reflectance(node, "specular_transmittance", 1.0),
+    }
+    if node.kind == "thindielectric":
+        return node.create(ThinGlass, **inputs)
+    if node.kind == "roughdielectric":
+        return node.create(RoughGlass, relative=True, **inputs, **optics.facets(node))
+    return node.create(Glass, relative=True, **inputs)
+
+
+def _plastic(node: Node) -> Material:
+    return node.create(
+        Plastic,
+        albedo=reflectance(node, "diffuse_reflectance", 0.5),
+        ior=optics.relative_index(node, "polypropylene"),
+        nonlinear=node.flag("nonlinear"),
+        specular_color=reflectance(node, "specular_reflectance", 1.0),
+        **(optics.facets(node) if node.kind == "roughplastic" else {}),
+    )
+
+
+def _principled(node: Node) -> Material:
+    node.ignore(
+        *(f"{lobe}_sampling_rate" for lobe in ("main_specular", "clearcoat", "diffuse_reflectance"))
+    )
+    inputs = {field: number(node, name, 0.0) for field, name in _DISNEY_INPUTS.items()}
+    if node.has("eta") and node.has("specular"):
+        raise node.error('takes "eta" or "specular", not both')
+    head_on = math.sqrt(0.08 * node.number("specular", 0.5, 0, 4.5))
+    ior = node.get_or("eta", NUMBER, (1 + head_on) / (1 - head_on))
+    if ior.value == 1 and inputs["transmission"].value != 0:
+        ior = ior.meaning(_LEAST_REFRACTION)
+    return node.create(
+        Disney,
+        base_color=reflectance(node, "base_color", 0.5),
+        roughness=number(node, "roughness", 0.5),
+        anisotropy=_disney_anisotropy(node),
+        ior=ior,
+        relative=True,
+        **inputs,
+    )
+
+
+def _disney_anisotropy(node: Node) -> Any:
+    """Disney's widths are in the ratio of 1 to 1 - 0.9 `anisotropic`."""
+    anisotropic = number(node, "anisotropic", 0.0)
+    if not isinstance(anisotropic.value, Texture) and not 0 <= anisotropic.value <= 1:
+        raise anisotropic.error("a number from 0 to 1")
+    difference = arithmetic.multiply(0.9, anisotropic.value)
+    return arithmetic.multiply(
+        difference, arithmetic.power(arithmetic.subtract(2.0, difference), -1.0)
+    )
+
+
+SURFACES: Builders[Material] = {
+    "diffuse": diffuse,
+    "conductor": _conductor,
+    "roughconductor": _conductor,
+    "dielectric": _dielectric,
+    "roughdielectric": _dielectric,
+    "thindielectric": _dielectric,
+    "plastic": _plastic,
+    "roughplastic": _plastic,
+    "principled": _principled,
+    "null": lambda _: Diffuse(0, opacity=0),
+}

@@ -1,0 +1,106 @@
+"""From the triangles of a file to those that Mitsuba would shade."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.errors import SceneError
+from sunlit.files.sources import quote
+from sunlit.formats.mitsuba import normals
+from sunlit.formats.mitsuba.needs import Needs
+from sunlit.formats.placing import inside_out
+from sunlit.scene import transforms
+from sunlit.scene.shapes import Mesh
+from sunlit.scene.spectra import LUMINANCE_WEIGHTS
+from sunlit.scene.transforms import Matrix
+
+_CORNER_UVS = np.array([[0, 1], [1, 1], [0, 0]], np.float32)
+_EVEN = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """A bare mesh. `attribute` gives a row for each vertex or each triangle, by a name."""
+
+    mesh: Mesh
+    attribute: Callable[[str], NDArray[Any] | None] = lambda _: None
+    is_curved: bool = False
+
+
+class Treatment(NamedTuple):
+    """All that decides a mesh's arrays, so that equal ones can be shared as instances."""
+
+    needs: Needs = Needs()
+    flips_v: bool = True
+    is_inside_out: bool = False
+    is_faceted: bool = False
+    gets_normals: bool = False
+    welds_equal_vertices: bool = False
+    crease_degrees: float | None = None
+    distortion: tuple[float, ...] | None = None
+
+
+def placed_treatment(treatment: Treatment, mesh: Mesh, to_world: Matrix) -> Treatment:
+    """Mitsuba works out the normals that a file does not give after it has placed the mesh."""
+    if mesh.normals is not None and not treatment.is_faceted and treatment.crease_degrees is None:
+        return treatment
+    linear = to_world[:3, :3]
+    squares = linear.T @ linear
+    is_even = np.abs(squares - squares[0, 0] * np.eye(3)).max() <= _EVEN * squares[0, 0]
+    is_mirrored = bool(np.linalg.det(linear) < 0) and bool(transforms.mirrors(linear[None])[0])
+    return treatment._replace(
+        is_inside_out=treatment.is_inside_out != is_mirrored,
+        gets_normals=not treatment.is_faceted,
+        distortion=None if is_even or treatment.is_faceted else tuple(linear.flat),
+    )
+
+
+def treat(geometry: Geometry, treatment: Treatment) -> Mesh:
+    needs = treatment.needs
+    mesh = _painted(geometry.mesh, geometry, needs, "vertex_")
+    if treatment.is_faceted:
+        mesh = replace(mesh, normals=None)
+    elif treatment.gets_normals:
+        mesh = _smoothed(mesh, treatment)
+    mesh = _painted(mesh, geometry, needs, "face_")
+    if needs.uvs and mesh.uvs is None:  # Each triangle is then half of the unit square.
+        mesh = replace(normals.unwelded(mesh), uvs=np.tile(_CORNER_UVS, (len(mesh.triangles), 1)))
+    elif treatment.flips_v and mesh.uvs is not None:
+        mesh = replace(mesh, uvs=mesh.uvs * np.float32([1, -1]) + np.float32([0, 1]))
+    if treatment.is_inside_out:
+        mesh = inside_out(mesh)
+    return normals.with_tangents(mesh, is_curved=geometry.is_curved) if needs.tangents else mesh
+
+
+def _smoothed(mesh: Mesh, treatment: Treatment) -> Mesh:
+    linear = None if treatment.distortion is None else np.reshape(treatment.distortion, (3, 3))
+    if treatment.crease_degrees is not None:
+        return normals.creased(mesh, treatment.crease_degrees)
+    owners = normals.equal_vertices(mesh) if treatment.welds_equal_vertices else None
+    if linear is None or not np.linalg.det(linear):
+        return replace(mesh, normals=normals.smooth_normals(mesh.positions, mesh.triangles, owners))
+    placed = normals.smooth_normals(mesh.positions @ linear.T, mesh.triangles, owners)
+    return replace(mesh, normals=normals.unit(placed @ linear * np.sign(np.linalg.det(linear))))
+
+
+def _painted(mesh: Mesh, geometry: Geometry, needs: Needs, prefix: str) -> Mesh:
+    """With those of the needed attributes whose names start so."""
+    for name, channels in (needs.color, slice(3)), (needs.number, slice(3, 4)):
+        if name is None or not name.startswith(prefix):
+            continue
+        if (values := geometry.attribute(name)) is None:
+            raise SceneError(f"the mesh has no attribute {quote(name)}")
+        if channels.start and values.shape[1] == 3:
+            values = (values @ LUMINANCE_WEIGHTS)[:, None]
+        if prefix == "face_":
+            mesh = normals.unwelded(mesh)
+            values = np.repeat(values, 3, axis=0)
+        colors = (
+            np.ones((len(values), 4), np.float32) if mesh.colors is None else mesh.colors.copy()
+        )
+        colors[:, channels] = values
+        mesh = replace(mesh, colors=colors)
+    return mesh

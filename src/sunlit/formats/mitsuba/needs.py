@@ -1,0 +1,53 @@
+"""What a material and a light need of the mesh that they are on."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sunlit.formats.mitsuba.nodes import Node
+from sunlit.formats.mitsuba.textures import attribute_names
+from sunlit.scene.inputs import Declared
+from sunlit.scene.lights import AreaLight
+from sunlit.scene.materials import Material
+from sunlit.scene.textures import ImageTexture, VertexColor
+
+
+class Needs(NamedTuple):
+    """`color` and `number` name mesh attributes."""
+
+    uvs: bool = False
+    tangents: bool = False
+    color: str | None = None
+    number: str | None = None
+
+
+def needs_of(node: Node, material: Material, light: AreaLight | None) -> Needs:
+    return node.workshop.once((Needs, material, light), lambda: _find(node, material, light))
+
+
+def _find(node: Node, material: Material, light: AreaLight | None) -> Needs:
+    parts = [*_parts(material), *_parts(light)]
+    names = attribute_names(node)
+    colors: set[str] = set()
+    numbers: set[str] = set()
+    for part in parts:
+        if part in names:
+            (colors if isinstance(part, VertexColor) else numbers).add(names[part].value)
+    if max(len(colors), len(numbers)) > 1:
+        used = ", ".join(sorted(colors | numbers))
+        raise node.error(
+            f"uses {used}; only one attribute as a colour and one as a number is supported"
+        )
+    tangents = any(each.normal_map or getattr(each, "anisotropy", 0) for each in material.parts())
+    uvs = tangents or any(isinstance(each, ImageTexture) for each in parts)
+    return Needs(uvs, tangents, min(colors, default=None), min(numbers, default=None))
+
+
+def _parts(whole: object) -> Iterator[Declared]:
+    """The materials and textures within it, each once."""
+    seen = set()
+    waiting = [whole]
+    while waiting:
+        if isinstance(part := waiting.pop(), Declared) and id(part) not in seen:
+            seen.add(id(part))
+            waiting += vars(part).values()
+            yield part

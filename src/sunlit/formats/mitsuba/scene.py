@@ -1,0 +1,64 @@
+"""`<scene>`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from sunlit.files.sources import blaming, excerpt
+from sunlit.formats.environments import combined
+from sunlit.formats.mitsuba.document import Document
+from sunlit.formats.mitsuba.emitters import EMITTERS
+from sunlit.formats.mitsuba.nodes import Node, Workshop
+from sunlit.formats.mitsuba.sensors import SENSORS
+from sunlit.formats.mitsuba.settings import INTEGRATORS
+from sunlit.formats.mitsuba.shapes import SHAPES, shapes_in
+from sunlit.formats.placing import simplest
+from sunlit.formats.xml.elements import Element
+from sunlit.scene.lights import Light
+from sunlit.scene.scene import Scene
+
+
+def is_mitsuba(root: Element) -> bool:
+    """Its root states a version. One that has lost that is told by tags that Nori lacks."""
+    return "version" in root.attributes or any(
+        each.tag in ("sensor", "shape") for each in root.children
+    )
+
+
+def read_mitsuba(root: Element, defines: Mapping[str, str]) -> Scene:
+    """Read a scene and the files that it names. What nothing refers to is never looked at."""
+    if root.tag != "scene":
+        raise root.location.error(f"the root element must be <scene>, not {root}")
+    if "version" not in root.attributes:
+        raise root.location.error('a Mitsuba scene needs a version, as in <scene version="3.0.0">')
+    document = Document(root, defines)
+    for name in sorted(document.parameters.unused):
+        root.location.warn(f"the scene has no parameter ${excerpt(name)}; its value is ignored")
+    node = Node(document.scene, Workshop(document))
+    fallback = {"max_depth": 1} if node.is_legacy else {}
+    settings = dict(node.child("integrator", INTEGRATORS) or fallback)
+    hides_emitters = settings.pop("hide_emitters", False)
+    sensors = node.take_children("sensor")
+    sensor = node.build(sensors[0], SENSORS) if sensors else None
+    emitters = [each for found in node.children("emitter", EMITTERS) for each in found]
+    meshes = shapes_in(node, SHAPES)
+    if hides_emitters:
+        meshes = [
+            replace(m, light=replace(m.light, visible=False)) if m.light else m for m in meshes
+        ]
+    with blaming(root.location):
+        environment = combined([each for each in emitters if not isinstance(each, Light)])
+    is_sky_seen = environment is not None and not hides_emitters
+    if environment is not None and hides_emitters:
+        pass
+    if sensor is None:
+        node.note("has no <sensor>, so the camera frames its objects")
+    else:
+        settings |= sensor.sampling | {"camera": sensor.camera, "view": sensor.film.view}
+        settings["transparent"] = sensor.film.has_alpha and not is_sky_seen
+    return node.create(
+        partial(Scene, environment=environment),
+        objects=[*map(simplest, meshes)],
+        lights=[each for each in emitters if isinstance(each, Light)],
+        **settings,
+    )

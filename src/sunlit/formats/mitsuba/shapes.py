@@ -1,0 +1,179 @@
+"""`<shape>`. Each gives a list of meshes, of which `placing.simplest` may yet make spheres."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from sunlit.files.sources import blaming
+from sunlit.formats import unit_shapes
+from sunlit.formats.limits import check_object_count
+from sunlit.formats.mitsuba.adapters import BSDFS
+from sunlit.formats.mitsuba.emitters import AREA_EMITTERS
+from sunlit.formats.mitsuba.mesh_files import read_geometry
+from sunlit.formats.mitsuba.meshes import Geometry, Treatment, placed_treatment, treat
+from sunlit.formats.mitsuba.needs import needs_of
+from sunlit.formats.mitsuba.nodes import Builders, Node
+from sunlit.formats.mitsuba.obj_materials import split_by_material
+from sunlit.formats.mitsuba.sides import BLACK, one_sided
+from sunlit.formats.mitsuba.transforms import frame_about
+from sunlit.scene import transforms
+from sunlit.scene.lights import AreaLight
+from sunlit.scene.materials import Blend, Diffuse, Material, ThinGlass
+from sunlit.scene.shapes import Mesh
+from sunlit.scene.transforms import Matrix
+
+_GREY = one_sided(Diffuse(0.5, name="default"))
+_UNEVEN = 1e-3
+
+
+def _surface(node: Node) -> tuple[Material, AreaLight | None]:
+    node.ignore("silhouette_sampling_weight")
+    light = node.child("emitter", AREA_EMITTERS)
+    material = node.child("bsdf", BSDFS) or (BLACK if light else _GREY)
+    if light and material.opacity != 1:  # In Sunlit, opacity would dim the light too.
+        solid = replace(material, opacity=1)
+        clear = ThinGlass(1, name=material.name)
+        material = (
+            Blend(clear, solid, material.opacity, name=material.name) if material.opacity else clear
+        )
+    return material, light
+
+
+def _finished(
+    node: Node,
+    geometry: Geometry,
+    treatment: Treatment,
+    to_world: Matrix,
+    surface: tuple[Material, AreaLight | None],
+) -> Mesh:
+    material, light = surface
+    treatment = treatment._replace(needs=needs_of(node, material, light))
+    with blaming(node.location):
+        mesh = node.workshop.once((geometry, treatment), lambda: treat(geometry, treatment))
+        name = node.element.attributes.get("id") or mesh.name or node.label()
+        to_world = to_world @ mesh.to_world
+        return replace(mesh, material=material, light=light, to_world=to_world, name=name)
+
+
+def _from_file(node: Node) -> list[Mesh]:
+    is_obj = node.kind == "obj"
+    has_creases = node.is_legacy and node.has("max_smooth_angle")
+    treatment = Treatment(
+        flips_v=not node.flag("flip_tex_coords", is_obj),
+        is_inside_out=node.flag("flip_normals"),
+        is_faceted=node.flag("face_normals"),
+        welds_equal_vertices=is_obj and node.is_legacy,
+        crease_degrees=node.number("max_smooth_angle", 0, 0, 180) if has_creases else None,
+    )
+    to_world = node.transform()
+    parts = split_by_material(node) if is_obj and node.is_legacy else None
+    material, light = _surface(node)
+    return [
+        _finished(
+            node,
+            geometry,
+            placed_treatment(treatment, geometry.mesh, to_world),
+            to_world,
+            (own or material, light),
+        )
+        for geometry, own in parts or [(read_geometry(node), None)]
+    ]
+
+
+def _unit_shape(node: Node, to_world: Matrix, *, is_inside_out: bool = False) -> list[Mesh]:
+    is_curved = node.kind in ("sphere", "disk", "cylinder")
+    if not is_curved:
+        node.ignore("face_normals")
+    make = _UNIT_SHAPES[node.kind]
+    geometry = node.workshop.once(make, lambda: Geometry(make(), is_curved=is_curved))
+    treatment = Treatment(is_inside_out=node.flag("flip_normals") != is_inside_out)
+    return [_finished(node, geometry, treatment, to_world, _surface(node))]
+
+
+def _plain(node: Node) -> list[Mesh]:
+    return _unit_shape(node, node.transform())
+
+
+def _sphere(node: Node) -> list[Mesh]:
+    centre = node.vector("center")
+    to_world = node.transform() @ transforms.translate(centre.value if centre else (0, 0, 0))
+    to_world[:3, :3] *= node.number("radius", 1)
+    left, scales, right = np.linalg.svd(to_world[:3, :3])
+    radius = math.hypot(*to_world[:3, 0])
+    if not radius:
+        raise node.error("has no size")
+    if np.ptp(scales) > _UNEVEN * radius:
+        node.note("stays a sphere under an uneven scale, as in Mitsuba")
+    to_world[:3, :3] = radius * left @ right
+    is_mirrored = not node.is_legacy and bool(np.linalg.det(left @ right) < 0)
+    return _unit_shape(node, to_world, is_inside_out=is_mirrored)
+
+
+def _cylinder(node: Node) -> list[Mesh]:
+    start, end = (
+        np.array(point.value if (point := node.vector(name)) else default, float)
+        for name, default in (("p0", (0, 0, 0)), ("p1", (0, 0, 1)))
+    )
+    if not (length := math.dist(start, end)):
+        raise node.error("has both ends at one point")
+    radius = node.number("radius", 1)
+    axes = transforms.translate(start)
+    axes[:3, :3] = frame_about((end - start) / length, is_legacy=node.is_legacy)
+    return _unit_shape(node, node.transform() @ axes * (radius, radius, length, 1))
+
+
+def shapes_in(node: Node, builders: Builders[list[Mesh]]) -> list[Mesh]:
+    """Those of all children, counted before any instance is made."""
+    children = node.take_children("shape")
+    count = 0
+    for child in children:
+        plugin = node.workshop.document.target(child)
+        parts = [node.workshop.document.target(each) for each in plugin.children]
+        is_instance = plugin.element.attributes["type"] == "instance"
+        count += sum(len(each.children) for each in parts) if is_instance else 1
+        check_object_count(count, child.element.location)
+    meshes: list[Mesh] = []
+    for child in children:
+        meshes += node.build(child, builders)
+        check_object_count(len(meshes), child.element.location)
+    return meshes
+
+
+def _group(node: Node) -> list[Mesh]:
+    meshes = shapes_in(node, _MEMBERS)
+    if any(each.light for each in meshes):
+        raise node.error("may not hold an emitter, as Mitsuba does not instance them")
+    return meshes
+
+
+def _instance(node: Node) -> list[Mesh]:
+    if (meshes := node.child("shape", _GROUPS)) is None:
+        raise node.error("needs a reference to a shapegroup")
+    to_world = node.transform()
+    with blaming(node.location):
+        return [each.moved(to_world) for each in meshes]
+
+
+def _unused(node: Node) -> list[Mesh]:
+    node.ignore_rest()
+    return []
+
+
+_UNIT_SHAPES = {
+    "rectangle": unit_shapes.rectangle,
+    "cube": unit_shapes.cube,
+    "disk": unit_shapes.disk,
+    "sphere": unit_shapes.sphere,
+    "cylinder": unit_shapes.cylinder,
+}
+_GROUPS: Builders[list[Mesh]] = {"shapegroup": _group}
+_MEMBERS: Builders[list[Mesh]] = {
+    **dict.fromkeys(("obj", "ply", "serialized"), _from_file),
+    **dict.fromkeys(("rectangle", "cube", "disk"), _plain),
+    "sphere": _sphere,
+    "cylinder": _cylinder,
+    "merge": lambda node: shapes_in(node, _MEMBERS),
+}
+
+SHAPES: Builders[list[Mesh]] = {**_MEMBERS, "instance": _instance, "shapegroup": _unused}

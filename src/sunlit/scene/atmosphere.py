@@ -63,7 +63,7 @@ def preetham_sun(turbidity: float, elevation: float) -> Floats:
     water = vapour * _WATER * air_mass
     depth = air_mass * (rayleigh + aerosol + ozone * _OZONE)
     depth += 0.2385 * water / (1 + 20.07 * water) ** 0.45
-    return SUN_SOLID_ANGLE * np.array(emission_rgb(wavelengths, outside * np.exp(-depth)))
+    return np.array(emission_rgb(wavelengths, SUN_SOLID_ANGLE * outside * np.exp(-depth)))
 
 
 SUN_MODELS = {"hosek": hosek_sun, "preetham": preetham_sun}

@@ -12,9 +12,9 @@ mitsuba.set_variant("scalar_rgb")
 
 
 def spread_directions(count):
-    """A Fibonacci spiral over the sphere."""
+    """A Fibonacci spiral over the sphere, with none in a plane of the axes if `count` is even."""
     y = 1 - (2 * np.arange(count) + 1) / count
-    turn = np.arange(count) * np.pi * (3 - 5**0.5)
+    turn = (np.arange(count) + 1) * np.pi * (3 - 5**0.5)
     return np.column_stack([np.sqrt(1 - y**2) * np.cos(turn), y, np.sqrt(1 - y**2) * np.sin(turn)])
 
 
@@ -30,7 +30,7 @@ def seen_toward(environment, directions):
 
 def mitsuba_radiance(emitter, directions, to_world=None):
     placed = {} if to_world is None else {"to_world": mitsuba.ScalarTransform4f(to_world)}
-    light = mitsuba.load_dict(emitter | placed)
+    light = mitsuba.load_dict(emitter | placed) if isinstance(emitter, dict) else emitter
     hit = mitsuba.SurfaceInteraction3f()
     found = []
     for each in directions:

@@ -54,9 +54,8 @@ def test_only_a_strong_sun_takes_all_the_shadow_rays():
 def test_a_mirror_shows_an_environment_that_the_camera_does_not_see(environment):
     hidden = replace(environment, visible=False)
     mirrored = Scene([floor(Mirror())], camera((0, 1, 1), fov=0.1), environment=hidden)
-    assert picture(mirrored, spp=1)[0, 0] == pytest.approx(
-        seen_toward(environment, [sun_at(45)])[0], rel=0.01
-    )
+    shown = picture(mirrored, spp=1, integrator="path_mis")[0, 0]
+    assert shown == pytest.approx(seen_toward(environment, [sun_at(45)])[0], rel=0.01)
     assert not seen_toward(hidden, [sun_at(45)]).any()
 
 

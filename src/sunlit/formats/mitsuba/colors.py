@@ -48,7 +48,7 @@ _KELVIN = Kind("a temperature, such as 5000K", lambda text: NUMBER.parse(text.st
 
 def constant_color(node: Node, name: str, default: float | Numbers) -> Numbers:
     """An input that may not vary over a surface."""
-    builders = EMISSION_SPECTRA if node.tag == "emitter" else SPECTRA
+    builders = EMISSION_SPECTRA if _is_light(node, name) else SPECTRA
     written = read_color(node, name) or node.child("texture", builders, name)
     return tuple(np.broadcast_to(default if written is None else written.value, 3).tolist())
 
@@ -76,9 +76,13 @@ def read_color(node: Node, name: str, *, is_bounded: bool = True) -> Written[Any
         )
     if element.tag != "spectrum":
         raise element.location.error(f"{element} must be a number, a colour or a texture")
-    if node.tag == "emitter":
+    if _is_light(node, name):
         return _spectrum(node, element, spectra.emission_rgb)
     return _spectrum(node, element, partial(spectra.reflectance_rgb, bounded=is_bounded))
+
+
+def _is_light(node: Node, name: str) -> bool:
+    return node.tag == "emitter" and name != "albedo"  # That of the ground under a sky.
 
 
 def _spectrum(node: Node, element: Element, to_rgb: Callable[..., Numbers]) -> Written[Any]:
@@ -92,7 +96,8 @@ def _spectrum(node: Node, element: Element, to_rgb: Callable[..., Numbers]) -> W
     else:
         written = _attribute(element, "value", _COLOR)
         # A flat spectrum of light is pink beside D65, though 0.6 takes it for white.
-        white = spectra.ILLUMINANTS["E"] if node.tag == "emitter" and not node.is_legacy else 1
+        is_light = _is_light(node, element.attributes["name"])
+        white = spectra.ILLUMINANTS["E"] if is_light and not node.is_legacy else 1
         return written.meaning(multiply(written.value, white))
     wavelengths, values = samples.value
     with blaming(f"{element.location}: {element}"):

@@ -10,6 +10,7 @@ from sunlit.formats.environments import from_mitsuba
 from sunlit.formats.mitsuba.bitmaps import read_image
 from sunlit.formats.mitsuba.colors import constant_color
 from sunlit.formats.mitsuba.nodes import Builders, Node
+from sunlit.formats.mitsuba.skies import SKIES
 from sunlit.formats.mitsuba.textures import color
 from sunlit.formats.xml.values import Numbers, Written
 from sunlit.scene.lights import AreaLight, Environment, Light, PointLight, SpotLight, SunLight
@@ -94,6 +95,7 @@ _BUILDERS: Builders[Sequence[Any]] = {
     "constant": _constant,
     "envmap": _environment_map,
     "area": _unattached,
+    **SKIES,
 }
 
 AREA_EMITTERS: Builders[AreaLight] = {"area": partial(_emitter, _area)}

@@ -1,5 +1,6 @@
 """Mitsuba 3's `sunsky` and `timed_sunsky`, and 0.6's `sunsky`, `sun` and `sky`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -47,9 +48,9 @@ def _timed_sunsky(node: Node) -> list[Sky]:
     return [_modern(node, start + timedelta(days // 1, hours=hours))]
 
 
-def _sun(node: Node) -> list[Sky] | list[Light]:
+def _sun(node: Node) -> Sequence[Sky | Light]:
     sky = _legacy(node, sky_scale=0, **_legacy_sun(node, _scale(node, "scale")))
-    return [sky] if sky.sun_angle else [*daylight(sky)[1]]  # With no size, it is no environment.
+    return [sky] if sky.sun_angle else daylight(sky)[1]  # With no size, it is no environment.
 
 
 def _sky(node: Node) -> list[Sky]:
@@ -149,7 +150,7 @@ def _scale(node: Node, name: str, default: float = 1) -> float:
     return node.number(name, default, 0, _BRIGHTEST)
 
 
-SKIES: Builders[list[Sky] | list[Light]] = {
+SKIES: Builders[Sequence[Sky | Light]] = {
     "sunsky": _sunsky,
     "timed_sunsky": _timed_sunsky,
     "sun": _sun,

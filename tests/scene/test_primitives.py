@@ -3,6 +3,7 @@
 import pickle
 from dataclasses import replace
 
+import mitsuba
 import numpy as np
 import pytest
 
@@ -177,7 +178,6 @@ def test_a_quadric_with_no_extent_is_empty(mesh):
 
 @pytest.mark.parametrize("name", ["rectangle", "cube", "disk", "cylinder", "sphere"])
 def test_unit_shapes_agree_with_mitsuba(name):
-    mitsuba = pytest.importorskip("mitsuba")
     mitsuba.set_variant("scalar_rgb")
     theirs = mitsuba.load_dict({"type": "scene", "shape": {"type": name}})
     mesh = getattr(unit_shapes, name)()

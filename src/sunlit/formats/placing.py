@@ -10,6 +10,7 @@ from sunlit.scene import arrays
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.inputs import Declared
 from sunlit.scene.materials import Material
+from sunlit.scene.patterns import Coordinates, Mapped
 from sunlit.scene.quadrics import Quadric
 from sunlit.scene.shapes import Mesh, Sphere
 from sunlit.scene.textures import ImageTexture, Projected
@@ -64,14 +65,17 @@ def _needs_uvs(root: Declared | None) -> bool:
         if id(each := waiting.pop()) in seen:
             continue
         seen.add(id(each))
-        if isinstance(each, ImageTexture) or (isinstance(each, Material) and _has_grain(each)):
-            return True
-        if isinstance(each, tuple):
-            waiting += each
-        elif isinstance(each, Declared) and not isinstance(each, Projected):
-            waiting += [
-                value for value in vars(each).values() if isinstance(value, Declared | tuple)
-            ]
+        match each:
+            case ImageTexture() | Coordinates(kind="uv"):
+                return True
+            case Material() if _has_grain(each):
+                return True
+            case Mapped():
+                waiting.append(each.uvs)
+            case Declared() if not isinstance(each, Projected):
+                waiting += vars(each).values()
+            case tuple():
+                waiting += each
     return False
 
 

@@ -1,5 +1,6 @@
 """From graphs of operations to instructions for the kernels' interpreter."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +25,14 @@ class Node:
         return [*dict.fromkeys(each for each in self.operands if isinstance(each, Node))]
 
 
+def number_slot(x: float) -> Slot:
+    return float(x), 0, 0, 0
+
+
+def as_node(graph: Node | Slot) -> Node:
+    return graph if isinstance(graph, Node) else Node(constant, (graph,))
+
+
 class Program:
     def __init__(self) -> None:
         self._code: list[tuple[Kernel, int, int, int]] = []
@@ -31,7 +40,7 @@ class Program:
 
     def add(self, graph: Node | Slot) -> int:
         """Append a texture's instructions, and return the index of the first."""
-        root = graph if isinstance(graph, Node) else Node(constant, (graph,))
+        root = as_node(graph)
         start = len(self._code)
         order = _schedule(root)
         last_reader = {child: node for node in order for child in node.children}
@@ -51,6 +60,9 @@ class Program:
             held[node] = NONE if node is root else free.pop()
             self._code.append((node.operation, held[node], first_operand, len(node.operands)))
         return start
+
+    def uses(self, operations: Collection[Kernel]) -> bool:
+        return any(operation in operations for operation, *_ in self._code)
 
     def flags(self) -> set[Flag]:
         return self._cases().flags()

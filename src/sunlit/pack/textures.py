@@ -20,9 +20,12 @@ from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec3, Vec4
 from sunlit.kernels.precompute.textures import Baking, bake_texture
 from sunlit.kernels.recipes import recipe_for
+from sunlit.kernels.textures.coordinates import parity_at, read_image_at, within_border
 from sunlit.kernels.textures.images import UDIM_COLUMNS
-from sunlit.kernels.textures.operations import blend, cell_parity, read_image, rise
+from sunlit.kernels.textures.noise import NOISY, PERMUTATION
+from sunlit.kernels.textures.operations import blend, cell_parity, multiply, read_image, rise
 from sunlit.kernels.textures.records import Coordinates, Lookup, Textures, Wrap
+from sunlit.pack.coordinates import lower_coordinates, surface_coordinates
 from sunlit.pack.images import (
     Colors,
     ImageKey,
@@ -33,7 +36,8 @@ from sunlit.pack.images import (
     source_key,
 )
 from sunlit.pack.slots import Slot, constant_slot
-from sunlit.pack.texture_code import Node, Program
+from sunlit.pack.texture_code import Node, Program, as_node, number_slot
+from sunlit.scene import patterns
 from sunlit.scene import textures as graph
 from sunlit.scene.inputs import Input
 from sunlit.scene.textures import ColorInput, ImageTexture
@@ -42,6 +46,8 @@ MAX_INSTRUCTIONS = 4096
 
 _FLIP_V = np.array([[1, 0, 0], [0, -1, 1]])
 _STEEP = 1e12
+# Given the mean of their inputs, these do not give the mean of their values.
+_NONLINEAR = graph.Power, graph.Absolute, patterns.Noise, patterns.Dots
 
 
 class Use(NamedTuple):
@@ -52,6 +58,7 @@ class Use(NamedTuple):
     is_filtered: bool = False
     is_alpha: bool = False  # Its other channels are not read.
     uv_matrix: tuple[float, ...] = (1, 0, 0, 0, 1, 0, 0, 0, 1)
+    uvs: Node | None = None  # What stands in for those of the surface.
 
 
 # Averaging a colour gives the average picture. That does not hold for roughness, normals or masks.
@@ -132,7 +139,7 @@ class TexturePacker:
     def finish(self, budget: TextureBudget) -> tuple[Textures, dict[ImageKey, int]]:
         images, texels, rows = self.images.load(budget)
         lookups = []
-        tiles = list[int]()
+        tiles = [*PERMUTATION] if self._program.uses(NOISY) else []
         for lookup, keys in self._lookups:
             found = [rows[key] if key else NONE for key in keys]
             lookups.append(replace(lookup, image=len(tiles) if lookup.tiles else found[0]))
@@ -179,12 +186,16 @@ class TexturePacker:
             case graph.Projected():
                 return self._projected(texture, use)
             case graph.Checker():
-                x, y, z = self.origin / texture.size % 2
-                parity = Node(cell_parity, ((x, y, z, 0), _number(1 / texture.size)))
-                return Node(
-                    blend,
-                    (self._lower(texture.first, use), self._lower(texture.second, use), parity),
-                )
+                cells = self._lower(texture.first, use), self._lower(texture.second, use)
+                return Node(blend, (*cells, self._parity(texture, use)))
+            case patterns.Coordinates():
+                uvs = use.uvs or surface_coordinates(Coordinates.UV)
+                matrix = np.reshape(use.uv_matrix, (3, 3))
+                return lower_coordinates(texture, uvs, matrix, self.origin)
+            case patterns.Mapped():
+                uvs = as_node(self._lower(texture.uvs, _as_key(use)))
+                inner = use._replace(uvs=uvs, uv_matrix=DATA.uv_matrix, is_filtered=False)
+                return self._lower(texture.source, inner)
             case graph.Ramp(stops=[_, *_]):
                 return self._through_stops(texture, use)
             case graph.UvTransform():
@@ -202,20 +213,27 @@ class TexturePacker:
             return self._lower(value, use)
         return constant_slot(value, declared, self.origin)
 
+    def _parity(self, checker: graph.Checker, use: Use) -> Node:
+        frequency = number_slot(1 / checker.size)
+        if checker.coordinates:
+            return Node(parity_at, (self._lower(checker.coordinates, _as_key(use)), frequency))
+        x, y, z = self.origin / checker.size % 2
+        return Node(cell_parity, ((x, y, z, 0), frequency))
+
     def _projected(self, texture: graph.Projected, use: Use) -> Node:
         s, t = np.array([texture.s, texture.t])
         for form, wrap in zip((s, t), texture.image.wrap, strict=True):
             form[3] += form[:3] @ self.origin
-            form[3] -= 0 if wrap == "clamp" else 2 * round(form[3] / 2)
-        unfiltered = use._replace(is_filtered=False)
+            form[3] -= 0 if wrap in ("clamp", "black") else 2 * round(form[3] / 2)
+        unfiltered = use._replace(is_filtered=False, uvs=None)
         return self._image(texture.image, unfiltered, s, t, Coordinates.POSITION)
 
     def _through_stops(self, ramp: graph.Ramp, use: Use) -> Node | Slot:
-        key = self._lower(ramp.source, _as_data(use)._replace(is_filtered=False))
+        key = self._lower(ramp.source, _as_key(use))
         node = self._lower(ramp.stops[0][1], use)
         for (start, _), (end, color) in itertools.pairwise(ramp.stops):
             rate = 1 / max(end - start, 1 / _STEEP)
-            share = Node(rise, (key, _number(end), _number(rate)))
+            share = Node(rise, (key, number_slot(end), number_slot(rate)))
             node = Node(blend, (node, self._lower(color, use), share))
         return node
 
@@ -235,7 +253,12 @@ class TexturePacker:
         modes = wrap_s, wrap_t, image.nearest, use.is_filtered
         lookup = Lookup(Vec4(*s), Vec4(*t), coordinates, NONE, count, *modes)
         self._reads.append(_Read(lookup, image, sources, use))
-        return Node(read_image, (_number(len(self._lookups) + len(self._reads) - 1),))
+        number = number_slot(len(self._lookups) + len(self._reads) - 1)
+        texels = Node(read_image_at, (use.uvs, number)) if use.uvs else Node(read_image, (number,))
+        if Wrap.BLACK not in (wrap_s, wrap_t):
+            return texels
+        share = Node(within_border, (use.uvs or surface_coordinates(coordinates), number))
+        return Node(multiply, (texels, share))
 
 
 def _colors_for(use: Use, is_masked: bool) -> Colors:
@@ -250,7 +273,7 @@ def _colors_for(use: Use, is_masked: bool) -> Colors:
 def _input_use(texture: graph.Texture, declared: Input, use: Use) -> Use:
     if isinstance(texture, graph.Channel):
         return _as_data(use)._replace(is_alpha=texture.channel == "a")
-    if isinstance(texture, graph.Power):  # The power of a mean is not the mean of the powers.
+    if isinstance(texture, _NONLINEAR):
         use = use._replace(is_filtered=False)
     return _as_data(use) if declared.is_data else use
 
@@ -259,8 +282,9 @@ def _as_data(use: Use) -> Use:
     return use._replace(is_color=False, is_light=False, is_alpha=False)
 
 
-def _number(x: float) -> Slot:
-    return x, 0, 0, 0
+def _as_key(use: Use) -> Use:
+    """For values that choose among others, and so must not be averaged."""
+    return _as_data(use)._replace(is_filtered=False)
 
 
 def uv_matrix(transform: graph.UvTransform) -> NDArray[np.float64]:

@@ -12,8 +12,10 @@ from sunlit.scene.extents import centres_and_radius
 from sunlit.scene.faces import area_vectors, corner_blocks
 from sunlit.scene.lights import Light, SpotLight
 from sunlit.scene.materials import Diffuse, ShadowCatcher
+from sunlit.scene.patterns import Dots, Mapped, Noise
 from sunlit.scene.shapes import Mesh, PointCloud, Shape, is_hidden, light_of
 from sunlit.scene.textures import (
+    Absolute,
     Add,
     Channel,
     Checker,
@@ -70,7 +72,11 @@ def _peak(
             return of(value.first) * of(value.second)
         case Mix() | Checker():
             return max(of(value.first), of(value.second))
-        case UvTransform():
+        case Dots():
+            return max(of(value.inside), of(value.outside))
+        case Noise():
+            return max(of(value.low), of(value.high))
+        case UvTransform() | Mapped() | Absolute():
             return of(value.source)
         case Projected():
             return of(value.image)

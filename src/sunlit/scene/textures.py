@@ -13,10 +13,10 @@ from sunlit.scene import checks
 from sunlit.scene.arrays import HoldsArrays
 from sunlit.scene.checks import Color
 from sunlit.scene.inputs import Texture as Texture
-from sunlit.scene.inputs import choice_input, color_input, setting, texture_or
+from sunlit.scene.inputs import choice_input, color_input, optional_texture, setting, texture_or
 
 MAX_STOPS = 256
-WRAPS = ("repeat", "clamp", "mirror")
+WRAPS = ("repeat", "clamp", "mirror", "black")
 
 
 ColorInput: TypeAlias = Color | Texture
@@ -41,7 +41,7 @@ class EncodedImage:
 ImageSource: TypeAlias = str | os.PathLike[str] | EncodedImage | NDArray[Any]
 
 
-def _color(default: Any = MISSING, *, is_data: bool = False) -> Any:
+def operand_input(default: Any = MISSING, *, is_data: bool = False) -> Any:
     return color_input(default, -checks.MAX_RADIANCE, checks.MAX_RADIANCE, is_data=is_data)
 
 
@@ -82,8 +82,8 @@ class ImageTexture(Texture, HoldsArrays):
 
     `colorspace` is "srgb", "linear", a power such as "gamma 2.2", or a name from OpenColorIO, such
     as "ACEScg". With "auto", whole-number pixels are sRGB where they give a colour, and all else is
-    linear. `wrap` is "repeat", "clamp" or "mirror", or a pair of these for u and v. `origin` starts
-    any error message.
+    linear. `wrap` is "repeat", "clamp", "mirror" or "black" (and clear), or a pair of these for u
+    and v. `origin` starts any error message.
     """
 
     tag = "ImageTexture"
@@ -109,13 +109,17 @@ class Projected(Texture):
 
 @dataclass(frozen=True, eq=False)
 class Checker(Texture):
-    """Cubes of `size` that fill space. The one whose lowest corner is the origin is `first`."""
+    """Cubes of `size` that fill space. The one whose lowest corner is the origin is `first`.
+
+    With `coordinates`, such as `Coordinates("uv")`, they fill the space of that texture's values.
+    """
 
     tag = "Checker"
 
-    first: ColorInput = _color(0.2)
-    second: ColorInput = _color(0.8)
+    first: ColorInput = operand_input(0.2)
+    second: ColorInput = operand_input(0.8)
     size: float = setting(checks.number(1 / checks.MAX_COORDINATE, checks.MAX_COORDINATE), 1.0)
+    coordinates: Texture | None = setting(optional_texture, None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,9 +135,9 @@ class Mix(Texture):
 
     tag = "Mix"
 
-    first: ColorInput = _color(0.0)
-    second: ColorInput = _color(1.0)
-    mask: ColorInput = _color(0.5, is_data=True)
+    first: ColorInput = operand_input(0.0)
+    second: ColorInput = operand_input(1.0)
+    mask: ColorInput = operand_input(0.5, is_data=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,8 +146,8 @@ class Multiply(Texture):
 
     tag = "Multiply"
 
-    first: ColorInput = _color()
-    second: ColorInput = _color()
+    first: ColorInput = operand_input()
+    second: ColorInput = operand_input()
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,8 +156,8 @@ class Add(Texture):
 
     tag = "Add"
 
-    first: ColorInput = _color()
-    second: ColorInput = _color()
+    first: ColorInput = operand_input()
+    second: ColorInput = operand_input()
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,8 +166,17 @@ class Power(Texture):
 
     tag = "Power"
 
-    base: ColorInput = _color()
-    exponent: ColorInput = _color(is_data=True)
+    base: ColorInput = operand_input()
+    exponent: ColorInput = operand_input(is_data=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Absolute(Texture):
+    """Each channel of `source` without its sign."""
+
+    tag = "Absolute"
+
+    source: ColorInput = operand_input()
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,9 +189,9 @@ class Ramp(Texture):
 
     tag = "Ramp"
 
-    source: ColorInput = _color()
-    low: ColorInput = _color(0.0)
-    high: ColorInput = _color(1.0)
+    source: ColorInput = operand_input()
+    low: ColorInput = operand_input(0.0)
+    high: ColorInput = operand_input(1.0)
     stops: tuple[tuple[float, ColorInput], ...] = setting(_stops, ())
 
 
@@ -188,7 +201,7 @@ class Channel(Texture):
 
     tag = "Channel"
 
-    source: Texture = _color(is_data=True)
+    source: ColorInput = operand_input(is_data=True)
     channel: str = choice_input("r", "g", "b", "a")
 
 
@@ -198,7 +211,7 @@ class UvTransform(Texture):
 
     tag = "UvTransform"
 
-    source: ColorInput = _color()
+    source: ColorInput = operand_input()
     scale: float | tuple[float, float] = setting(checks.pair(_finite), 1.0)
     rotation: float = setting(_finite, 0.0)
     offset: tuple[float, float] = setting(checks.pair(_finite), (0.0, 0.0))

@@ -5,7 +5,13 @@ from dataclasses import replace
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.rays import Hit
 from sunlit.kernels.geometry.records import INSTANCES, SHAPES, Geometry, Object
-from sunlit.kernels.geometry.triangles import area_normal, corners_of, face_normal, interpolate
+from sunlit.kernels.geometry.triangles import (
+    area_normal,
+    corners_of,
+    face_normal,
+    interpolate,
+    smooth_normal,
+)
 from sunlit.kernels.maths.frames import Frame, frame_around, frame_toward, to_local, to_world
 from sunlit.kernels.maths.scalars import NONE, PI, ROUNDOFF, TAU, atan2, ratio, sign
 from sunlit.kernels.maths.vectors import (
@@ -34,6 +40,7 @@ class Mapping:
 @struct
 class TexturePoint:
     position: Vec3
+    normal: Vec3  # Smooth, and on the front.
     color: Vec4
     first: Mapping
     second: Mapping
@@ -58,7 +65,8 @@ def texture_point(
             color = geometry.spheres[hit.primitive - geometry.first_sphere].color
             down = latitude_longitude(outward)
             uv = 1.0 - down
-        return TexturePoint(nudged, color, Mapping(uv, _STILL, _STILL), Mapping(uv, _STILL, _STILL))
+        still = Mapping(uv, _STILL, _STILL)
+        return TexturePoint(nudged, outward, color, still, still)
 
     corners = corners_of(geometry, hit.primitive, hit.instance)
     frame = frame_around(face_normal(corners))
@@ -68,7 +76,9 @@ def texture_point(
     scale = ratio(width, dot(area_normal(corners), frame.z))
     moves = Mapping(hit.barycentrics, Vec2(c.y, -b.y) * scale, Vec2(-c.x, b.x) * scale)
     first = _map(corners.a.uv, corners.b.uv, corners.c.uv, moves)
-    point = TexturePoint(nudged, _WHITE, first, first)
+    smooth = smooth_normal(corners, hit.barycentrics)
+    normal = smooth if dot(smooth, outward) > 0.0 else outward
+    point = TexturePoint(nudged, normal, _WHITE, first, first)
     if len(geometry.extras) == 0:
         return point
     triangle = geometry.triangles[hit.primitive]

@@ -47,7 +47,7 @@ def look_up(textures: Textures, lookup: Lookup, point: TexturePoint) -> Vec4:
         row = floor(1.0 - t)
         if not (0.0 <= column < UDIM_COLUMNS and 0.0 <= row * UDIM_COLUMNS < lookup.tiles):
             return _NOTHING
-        index = textures.tiles[index + int(row) * UDIM_COLUMNS + int(column)]
+        index = textures.tables[index + int(row) * UDIM_COLUMNS + int(column)]
         s = s - column
         t = t + row
         if index == NONE:

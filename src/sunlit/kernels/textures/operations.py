@@ -8,7 +8,7 @@ from sunlit.kernels.recipes import recipe
 from sunlit.kernels.textures.images import look_up
 from sunlit.kernels.textures.records import Textures
 from sunlit.scene.checks import MAX_RADIANCE
-from sunlit.scene.textures import Add, Channel, Mix, Multiply, Power, Ramp, VertexColor
+from sunlit.scene.textures import Absolute, Add, Channel, Mix, Multiply, Power, Ramp, VertexColor
 
 
 @recipe(VertexColor)
@@ -39,6 +39,11 @@ def raise_to(base: Vec4, exponent: Vec3) -> Vec4:
     return Vec4(red, green, blue, base.w)
 
 
+@recipe(Absolute)
+def absolute(source: Vec4) -> Vec4:
+    return abs(source)
+
+
 @recipe(Ramp)
 def ramp(source: Vec4, low: Vec4, high: Vec4) -> Vec4:
     share = Vec4(saturate(source.x), saturate(source.y), saturate(source.z), saturate(source.w))
@@ -62,9 +67,14 @@ def read_image(textures: Textures, at: TexturePoint, lookup: int) -> Vec4:
 
 @kernel
 def cell_parity(at: TexturePoint, phase: Vec3, frequency: float) -> Vec4:
-    cell = along(phase, at.position, frequency)
-    half = 0.5 * (floor(cell.x) + floor(cell.y) + floor(cell.z))
-    return grey(2.0 * (half - floor(half)))
+    return grey(parity(along(phase, at.position, frequency)))
+
+
+@kernel
+def parity(point: Vec3) -> float:
+    """0 or 1, by turns from each unit cell to the next."""
+    half = 0.5 * (floor(point.x) + floor(point.y) + floor(point.z))
+    return 2.0 * (half - floor(half))
 
 
 @kernel

@@ -30,12 +30,14 @@ class Wrap(enum.IntEnum):
     REPEAT = 0
     CLAMP = 1
     MIRROR = 2
+    BLACK = 3  # A lookup clamps, and a further step darkens it.
 
 
 class Coordinates(enum.IntEnum):
     UV = 0
     SECOND_UV = 1
     POSITION = 2
+    NORMAL = 3
 
 
 @struct
@@ -45,7 +47,7 @@ class Lookup:
     s: Vec4
     t: Vec4
     coordinates: int
-    image: int  # With `tiles`, the start of a UDIM set in the table of tiles.
+    image: int  # With `tiles`, the start of a UDIM set in `Textures.tables`.
     tiles: int
     wrap_s: int
     wrap_t: int
@@ -74,7 +76,7 @@ class Textures:
     code: Buffer[Instruction]
     operands: Buffer[Operand]
     lookups: Buffer[Lookup]
-    tiles: Buffer[int]
+    tables: Buffer[int]  # The permutation, if there is noise, and each UDIM set's images.
     images: Buffer[Image]
     texels: Buffer[uint]
     origin: Vec3  # Of the kernels' coordinates, in the scene's.

@@ -1,0 +1,70 @@
+"""Textures that are computed from where a point is."""
+
+from dataclasses import dataclass, field
+
+from sunlit.scene import checks, transforms
+from sunlit.scene.checks import MAX_COORDINATE
+from sunlit.scene.inputs import Texture, boolean_input, number_input, setting
+from sunlit.scene.textures import ColorInput, operand_input
+from sunlit.scene.transforms import Matrix
+
+KINDS = "position", "uv", "normal", "spherical", "cylindrical"
+MAX_OCTAVES = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Coordinates(Texture):
+    """Three numbers that say where a point is, as red, green and blue.
+
+    `kind` is "position" in the world, "uv", or the front's "normal"; `transform` acts on those.
+    "spherical" gives the UVs of a `Sphere` about the origin, and the distance from that.
+    "cylindrical" gives the same u, the height y, and the distance from the Y axis. For these two,
+    `transform` acts on the position first.
+    """
+
+    tag = "Coordinates"
+
+    kind: str = setting(checks.one_of(KINDS), "position")
+    transform: Matrix = field(
+        default_factory=transforms.identity, metadata={"check": transforms.affine}
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Mapped(Texture):
+    """Reads `source` with the red and the green of `uvs` in place of the surface's UVs."""
+
+    tag = "Mapped"
+
+    source: ColorInput = operand_input()
+    uvs: ColorInput = operand_input(is_data=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Noise(Texture):
+    """Perlin noise that fills space, in blobs of about `size`, from `low` to `high`.
+
+    Each of its `octaves` is half the size of the last, and `roughness` times as strong. Many strong
+    ones can pass `low` and `high`. Those of `turbulent` noise fold back up from `low`, in creases.
+    """
+
+    tag = "Noise"
+
+    low: ColorInput = operand_input(0.0)
+    high: ColorInput = operand_input(1.0)
+    size: float = number_input(1.0, 1 / MAX_COORDINATE, MAX_COORDINATE, textured=False)
+    octaves: float = number_input(4, high=MAX_OCTAVES, textured=False)
+    roughness: float = number_input(0.5, -2, 2, textured=False)
+    turbulent: bool = boolean_input(False)
+    coordinates: ColorInput = operand_input(Coordinates(), is_data=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Dots(Texture):
+    """Polka dots, in some of the unit cells of the UVs, and off their centres."""
+
+    tag = "Dots"
+
+    inside: ColorInput = operand_input(1.0)
+    outside: ColorInput = operand_input(0.0)
+    coordinates: ColorInput = operand_input(Coordinates("uv"), is_data=True)

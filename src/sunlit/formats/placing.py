@@ -38,7 +38,7 @@ def simplest(mesh: Mesh) -> Mesh | Sphere:
 
     Only quadrics change, and only if their material and their light need no UVs.
     """
-    if not isinstance(mesh, Quadric) or _needs_uvs(mesh.material) or _needs_uvs(mesh.light):
+    if not isinstance(mesh, Quadric) or needs_uvs(mesh.material) or needs_uvs(mesh.light):
         return mesh
     fields = {name: getattr(mesh, name) for name in ("material", "light", "name", "priority")}
     if mesh.is_ball and (radius := _even_scale(mesh.to_world[:3, :3])):
@@ -57,7 +57,7 @@ def _even_scale(linear: NDArray[np.float64]) -> float | None:
     return middle if is_even and 1 / MAX_COORDINATE <= middle <= MAX_COORDINATE else None
 
 
-def _needs_uvs(root: Declared | None) -> bool:
+def needs_uvs(root: Declared | None) -> bool:
     """Or tangents, which follow them."""
     seen = set[int]()
     waiting: list[Any] = [root]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.files.sources import Location
-from sunlit.formats.pbrt.scanner import COMMENT, Parameter, named
+from sunlit.formats.pbrt.scanner import COMMENT, Parameter, named, unquoted
 from sunlit.formats.text.blocks import Block
 from sunlit.formats.text.words import Mask, Words
 
@@ -31,7 +31,7 @@ def read_numbers(parameter: Parameter, dtype: type[np.number[Any]]) -> NDArray[A
             word = _words(chunk, parameter.location)[np.flatnonzero(~is_right)[:1]]
             line += chunk.count(b"\n", 0, word.starts[0])
             meaning = "whole numbers" if issubclass(dtype, np.integer) else "finite numbers"
-            cause = f"takes {meaning}, not {named(word.texts()[0].strip(chr(34)))}"
+            cause = f"takes {meaning}, not {named(unquoted(word.texts()[0]))}"
             raise parameter._replace(line=line).error(cause)
         pieces.append(values.astype(dtype, copy=False))
         line += chunk.count(b"\n")
@@ -86,6 +86,6 @@ def _words(text: bytes, where: Location) -> Words:
 
 def _fits(values: NDArray[Any], dtype: type[np.number[Any]]) -> Mask:
     if not issubclass(dtype, np.integer):
-        return np.less_equal(np.abs(values), np.finfo(np.float32).max)
+        return np.asarray(np.abs(values) <= np.finfo(np.float32).max)
     fits: Mask = np.abs(values) <= np.iinfo(dtype).max
     return fits & (values == np.floor(values)) if values.dtype.kind == "f" else fits

@@ -1,5 +1,6 @@
 """A statement's parameter list, read by name and type."""
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,11 +15,14 @@ from sunlit.formats.assets import IMAGE_SUFFIXES
 from sunlit.formats.pbrt.numbers import read_numbers
 from sunlit.formats.pbrt.scanner import Parameter, named, unquoted
 from sunlit.scene.checks import Color, Triple
+from sunlit.scene.materials import Material
 from sunlit.scene.textures import ColorInput, NumberInput
 
 SPECTRUM_TYPES = "rgb", "xyz", "spectrum", "blackbody"
 
 Default = TypeVar("Default")
+
+_HAS_PLACE = re.compile(r":\d+: ")
 
 
 class Scope(Protocol):
@@ -31,7 +35,11 @@ class Scope(Protocol):
 
     def texture(self, name: str, where: Location, *, is_float: bool) -> ColorInput: ...
 
+    def material(self, name: str, where: Location) -> Material | None: ...
+
     def reflectance(self, parameter: Parameter) -> Color: ...
+
+    def emission(self, parameter: Parameter | None) -> Color: ...
 
 
 class Parameters:
@@ -132,6 +140,10 @@ class Parameters:
         parameter = self.find(name, *SPECTRUM_TYPES)
         return self.scope.reflectance(parameter) if parameter else default
 
+    def emission(self, name: str) -> Color:
+        """A light's spectrum, as its version scales it. The default is white."""
+        return self.scope.emission(self.find(name, *SPECTRUM_TYPES))
+
     def number_or_texture(self, name: str, default: Default) -> NumberInput | Default:
         parameter = self.find(name, "float", "integer", "texture")
         if parameter is None or parameter.type != "texture":
@@ -158,6 +170,9 @@ class Parameters:
         for name in names:
             self._unused.pop(name, None)
 
+    def unused(self) -> dict[str, Parameter]:
+        return self._unused
+
     def report_unused(self) -> None:
         """pbrt-v4 stops at a parameter that nothing reads, and pbrt-v3 warns of it."""
         for parameter in self._unused.values():
@@ -181,6 +196,16 @@ class Parameters:
             yield
         except FieldError as error:
             raise self.where(error.field).error(str(error)) from None
+        except SceneError as error:
+            if _HAS_PLACE.search(str(error)):
+                raise
+            raise self.location.error(str(error)) from None
+
+
+def unsupported(where: Location, what: str, name: str, known: Collection[str]) -> SceneError:
+    return where.error(
+        f"the {what} {named(name)} is not supported; Sunlit reads {', '.join(known)}"
+    )
 
 
 def exactly(

@@ -26,7 +26,8 @@ _START = re.compile(_GAP)
 _NEXT_WORD = re.compile(rb"(%b)%b" % (_WORD, _GAP))
 _NEXT_STRING = re.compile(rb"(%b)%b" % (_STRING, _GAP))
 _NEXT_BRACKET = re.compile(rb"([\[\]])%b" % _GAP)
-_NEXT_PARAMETER = re.compile(rb"(%b)%b(%b|%b|%b)%b" % (_STRING, _GAP, _LIST, _STRING, _WORD, _GAP))
+_NEXT_VALUE = re.compile(rb"(%b|%b|%b)%b" % (_LIST, _STRING, _WORD, _GAP))
+_NEXT_PARAMETER = re.compile(_NEXT_STRING.pattern + _NEXT_VALUE.pattern)
 _ITEM = re.compile(rb"%b|(%b|%b)" % (COMMENT, _STRING, _WORD))
 _ESCAPED_QUOTE = re.compile(r"""\\([\\"'])""")
 
@@ -84,7 +85,7 @@ class Scanner:
         return self._text.startswith(b'"', self._at)
 
     def has_keyword(self, keyword: bytes) -> bool:
-        """Whether the file's last mention of a keyword is outside strings and comments."""
+        """Whether the file has this word outside its strings and comments."""
         end = len(self._text)
         while (found := self._text.rfind(keyword, 0, end)) >= 0:
             end = self._text.rfind(self._line_end, 0, found) + 1
@@ -98,6 +99,11 @@ class Scanner:
 
     def string(self) -> str:
         return unquoted(_decode(self._take(_NEXT_STRING, "a name in quotation marks")[1]))
+
+    def value(self) -> str:
+        """One word or string. Brackets around it are optional."""
+        text = self._take(_NEXT_VALUE, "a value")[1]
+        return " ".join(unquoted(_decode(item)) for item in _ITEM.findall(text) if item)
 
     def numbers(self, count: int) -> list[float]:
         """Brackets around them are optional."""

@@ -1,0 +1,157 @@
+"""The statements that put things in the world, and that say what they are made of."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeAlias
+
+from sunlit.errors import SceneError
+from sunlit.files.sources import Location
+from sunlit.formats.limits import check_object_count
+from sunlit.formats.pbrt.batches import SmallMesh
+from sunlit.formats.pbrt.definitions import Definition, Reference
+from sunlit.formats.pbrt.library import Library
+from sunlit.formats.pbrt.parameters import one_string, unsupported
+from sunlit.formats.pbrt.parts import Gatherer, Group, Instance
+from sunlit.formats.pbrt.scanner import Parameter, Scanner, named
+from sunlit.formats.pbrt.state import GraphicsState
+from sunlit.formats.pbrt.transforms import Shutter
+
+Handler: TypeAlias = Callable[[Scanner, Location], object]
+
+_TEXTURE_TYPES = {"float": "float", "spectrum": "spectrum", "color": "spectrum"}
+
+
+class Contents:
+    def __init__(self, library: Library, state: GraphicsState) -> None:
+        self.world = Group(is_world=True)
+        self.objects: dict[str, Group] = {}
+        self.instances: list[Instance] = []
+        self.lights: list[Definition] = []
+        self.shutter = Shutter(0, 1, 0, 1)
+        self._library = library
+        self._state = state
+        self._gatherer = Gatherer(library)
+        self._group = self.world
+        self._alike: dict[object, Definition] = {}
+        self._references: dict[str, Reference] = {}
+
+    def handlers(self) -> dict[str, Handler]:
+        return {
+            "Shape": self._shape,
+            "LightSource": self._light,
+            "AreaLightSource": functools.partial(self._surface, "light"),
+            "Material": functools.partial(self._surface, "material"),
+            "MakeNamedMaterial": self._make_named_material,
+            "NamedMaterial": self._named_material,
+            "Texture": self._texture,
+            "ReverseOrientation": self._reverse_orientation,
+            "ObjectBegin": self._object_begin,
+            "ObjectEnd": self._object_end,
+            "ObjectInstance": self._object_instance,
+        }
+
+    def finish(self) -> None:
+        self._gatherer.finish()
+
+    def _define(
+        self,
+        target: str,
+        kind: str,
+        parameters: dict[str, Parameter],
+        where: Location,
+        name: str = "",
+    ) -> Definition:
+        attributes = self._state.attributes
+        scope = self._library.scope(attributes.color_space)
+        inherited = attributes.defaults.get(target)
+        to_world = self._state.placement.start
+        return Definition(kind, parameters, where, scope, inherited, to_world, name)
+
+    def _shape(self, scanner: Scanner, where: Location) -> None:
+        kind = scanner.string()
+        parameters = scanner.parameters()
+        surface, defaults, _, media = self._state.attributes
+        try:
+            if media:
+                raise media.error(media.inside or media.outside)
+            to_world = self.shutter.still(self._state.placement, kind, where)
+        except SceneError as error:
+            self._group.refuse(error)
+            return
+        if kind == "trianglemesh" and "shape" not in defaults and self._gatherer.merges(parameters):
+            self._gatherer.add_small(self._group, surface, SmallMesh(parameters, to_world, where))
+        else:
+            shape = self._define("shape", kind, parameters, where)
+            self._gatherer.add(self._group, surface, shape, to_world)
+
+    def _light(self, scanner: Scanner, where: Location) -> None:
+        light = self._define("light", scanner.string(), scanner.parameters(), where)
+        if (media := self._state.attributes.media) and media.outside:
+            raise media.error(media.outside)
+        check_object_count(len(self.lights) + 1, where)
+        self.lights.append(light)
+
+    def _surface(self, target: str, scanner: Scanner, where: Location) -> None:
+        """Exporters repeat a material before each shape, and all those become one."""
+        kind = scanner.string()
+        parameters = scanner.parameters()
+        attributes = self._state.attributes
+        wording = tuple([each[:3] for each in parameters.values()])
+        # The definition holds on to what it inherits, so that this id stays its own.
+        context = (
+            id(attributes.defaults.get(target)),
+            attributes.color_space,
+            self._library.names.now,
+        )
+        key = target, kind, wording, context
+        if key not in self._alike:
+            self._alike[key] = self._define(target, kind, parameters, where)
+        self._state.update_surface(**{target: self._alike[key]})
+
+    def _make_named_material(self, scanner: Scanner, where: Location) -> None:
+        name = scanner.string()
+        material = self._define("material", "", scanner.parameters(), where, name)
+        kind = material.parameters.get("type") or (material.inherited or {}).get("type")
+        if kind is None:
+            raise where.error(f'the material {named(name)} has no "string type"')
+        self._library.names.define("material", replace(material, kind=one_string(kind)))
+
+    def _named_material(self, scanner: Scanner, where: Location) -> None:
+        name = scanner.string()
+        found = self._library.names.find("material", name, self._library.names.now)
+        material = found or self._references.setdefault(name, Reference(name, where))
+        self._state.update_surface(material=material)
+
+    def _texture(self, scanner: Scanner, where: Location) -> None:
+        name = scanner.string()
+        if (form := scanner.string()) not in _TEXTURE_TYPES:
+            raise unsupported(where, "type of texture", form, _TEXTURE_TYPES)
+        texture = self._define("texture", scanner.string(), scanner.parameters(), where, name)
+        self._library.names.define(f"{_TEXTURE_TYPES[form]} texture", texture)
+
+    def _reverse_orientation(self, _: Scanner, __: Location) -> None:
+        self._state.update_surface(is_reversed=not self._state.attributes.surface.is_reversed)
+
+    def _object_begin(self, scanner: Scanner, where: Location) -> None:
+        name = scanner.string()
+        if not self._group.is_world:
+            raise where.error(f"the object {named(name)} begins within another")
+        if name in self.objects and self._library.version > 3:
+            raise where.error(f"the object {named(name)} is already defined")
+        self._state.begin("Object", where)
+        self._group = self.objects[name] = Group()
+
+    def _object_end(self, _: Scanner, where: Location) -> None:
+        if self._state.end("Object", where):
+            self._group = self.world
+
+    def _object_instance(self, scanner: Scanner, where: Location) -> None:
+        name = scanner.string()
+        if not self._group.is_world:
+            raise where.error(
+                f"the instance of {named(name)} is within an object; pbrt forbids that"
+            )
+        check_object_count(len(self.instances) + 1, where)
+        to_world = self.shutter.still(self._state.placement, name, where)
+        self.instances.append(Instance(name, self.objects.get(name), to_world, where))

@@ -1,0 +1,102 @@
+"""A scene's textures and materials, each made once, when it is first needed."""
+
+import codecs
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sunlit.files.sources import Location
+from sunlit.formats.pbrt.colors import Colors
+from sunlit.formats.pbrt.definitions import Definition, Names, Reference
+from sunlit.formats.pbrt.materials import read_material
+from sunlit.formats.pbrt.parameters import Parameters
+from sunlit.formats.pbrt.scanner import Parameter, named
+from sunlit.formats.pbrt.sources import Sources
+from sunlit.formats.pbrt.textures import read_texture
+from sunlit.scene.checks import Color
+from sunlit.scene.inputs import MAX_NESTING
+from sunlit.scene.materials import Material
+from sunlit.scene.textures import ColorInput
+
+
+class Library:
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
+        self.names = Names()
+        self.version = 4
+        self._made: dict[Definition, Any] = {}
+        self._making: list[Definition] = []
+
+    def scope(self, color_space: str) -> "LibraryScope":
+        """What names mean now."""
+        return LibraryScope(self, color_space, self.names.now)
+
+    def material(self, source: Definition | Reference) -> Material | None:
+        """None for a surface that only bounds media."""
+        found = source if isinstance(source, Definition) else self.find("material", *source, 0)
+        made: Material | None = self.make(found, lambda its: read_material(found, its))
+        return made
+
+    def find(self, what: str, name: str, where: Location, when: int) -> Definition:
+        definition = self.names.find(what, name, when)
+        if definition is None:
+            raise where.error(f"no {what} is named {named(name)}")
+        return definition
+
+    def make(self, definition: Definition, read: Callable[[Parameters], Any]) -> Any:
+        if definition not in self._made:
+            if definition in self._making:
+                raise definition.location.error(f"{named(definition.name)} is made from itself")
+            if len(self._making) >= MAX_NESTING:
+                cause = f"textures and materials are nested past the limit of {MAX_NESTING}"
+                raise definition.location.error(cause)
+            self._making.append(definition)
+            try:
+                with definition.reading() as parameters:
+                    self._made[definition] = read(parameters)
+            finally:
+                self._making.pop()
+        return self._made[definition]
+
+
+@dataclass(frozen=True, slots=True)
+class LibraryScope:
+    """The library as one statement sees it."""
+
+    library: Library
+    color_space: str
+    when: int
+
+    @property
+    def version(self) -> int:
+        return self.library.version
+
+    def file(self, reference: str, suffixes: Collection[str], where: Location) -> Path:
+        return self.library.sources.find(reference, suffixes, where)
+
+    def texture(self, name: str, where: Location, *, is_float: bool) -> ColorInput:
+        what = "float texture" if is_float else "spectrum texture"
+        found = self.library.find(what, name, where, self.when)
+        made: ColorInput = self.library.make(
+            found,
+            lambda its: read_texture(found.kind, its, is_float=is_float, to_world=found.to_world),
+        )
+        return made
+
+    def material(self, name: str, where: Location) -> Material | None:
+        return self.library.material(self.library.find("material", name, where, self.when))
+
+    def reflectance(self, parameter: Parameter) -> Color:
+        return self._colors().read(parameter, is_light=False)
+
+    def emission(self, parameter: Parameter | None) -> Color:
+        colors = self._colors()
+        return colors.read(parameter, is_light=True) if parameter else colors.white()
+
+    def _colors(self) -> Colors:
+        return Colors(self.version, self.color_space, self._read_spectrum)
+
+    def _read_spectrum(self, reference: str, where: Location) -> tuple[Path, bytes]:
+        path = self.file(reference, (".spd",), where)
+        return path, self.library.sources.contents(path, where).removeprefix(codecs.BOM_UTF8)

@@ -1,0 +1,132 @@
+"""The shapes of a file, gathered into the world or into named objects."""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from sunlit.errors import SceneError
+from sunlit.files.sources import Location
+from sunlit.formats.limits import check_object_count
+from sunlit.formats.pbrt import batches
+from sunlit.formats.pbrt.batches import SmallMesh
+from sunlit.formats.pbrt.definitions import Definition, Reference
+from sunlit.formats.pbrt.geometry import Geometry, Triangles
+from sunlit.formats.pbrt.library import Library
+from sunlit.formats.pbrt.parameters import Parameters
+from sunlit.formats.pbrt.scanner import Parameter
+from sunlit.formats.pbrt.shapes import ShapeReader
+from sunlit.scene.transforms import Matrix
+
+SEPARATE_SHAPES = 1000
+
+_BATCH_SHAPES = 8192
+_ALPHAS = "alpha", "shadowalpha"
+
+
+class Surface(NamedTuple):
+    """What the graphics state gives a shape, besides its place."""
+
+    material: Definition | Reference
+    light: Definition | None = None
+    is_reversed: bool = False
+
+
+class Part(NamedTuple):
+    """`alpha` holds the shape's own cut-out, if it has one."""
+
+    geometry: Geometry
+    to_world: Matrix
+    surface: Surface
+    location: Location
+    alpha: Definition | None = None
+    name: str = ""
+
+
+@dataclass(eq=False)
+class Group:
+    """The world, or an object. An object's `fault` matters only if the scene shows it."""
+
+    parts: list[Part] = field(default_factory=list)
+    fault: SceneError | None = None
+    is_world: bool = False
+
+    def refuse(self, error: SceneError) -> None:
+        if self.is_world:
+            raise error
+        self.fault = self.fault or error
+
+
+class Instance(NamedTuple):
+    """`group` is None if the object is defined only later."""
+
+    name: str
+    group: Group | None
+    to_world: Matrix
+    location: Location
+
+
+class Gatherer:
+    """After the first `SEPARATE_SHAPES`, small meshes with the same surface are merged."""
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._reader = ShapeReader(library.sources)
+        self._waiting: dict[tuple[Group, Surface, tuple[str, ...]], list[SmallMesh]] = {}
+        self._waiting_count = 0
+        self._count = 0
+
+    def merges(self, parameters: dict[str, Parameter]) -> bool:
+        """Whether a triangle mesh is one for `add_small`."""
+        return self._count >= SEPARATE_SHAPES and batches.is_small(parameters)
+
+    def add_small(self, group: Group, surface: Surface, mesh: SmallMesh) -> None:
+        self._waiting.setdefault((group, surface, (*mesh.parameters,)), []).append(mesh)
+        self._waiting_count += 1
+        if self._waiting_count >= _BATCH_SHAPES:
+            self.finish()
+
+    def add(self, group: Group, surface: Surface, shape: Definition, to_world: Matrix) -> None:
+        try:
+            with shape.reading() as parameters:
+                geometries = self._reader.read(shape.kind, parameters)
+                alpha = _alpha(shape, parameters)
+                if parameters.version < 4 and parameters.unused():
+                    surface = self._overridden(surface, shape, parameters)
+                name = parameters.text("filename", "")
+        except SceneError as error:
+            group.refuse(error)
+            return
+        for each in geometries:
+            self._append(group, Part(each, to_world, surface, shape.location, alpha, name))
+
+    def finish(self) -> None:
+        waiting = self._waiting
+        self._waiting = {}
+        self._waiting_count = 0
+        for (group, surface, _), meshes in waiting.items():
+            together = batches.merged(meshes) if len(meshes) > 1 else None
+            for faces, to_world in together or ():
+                self._append(group, Part(Triangles(faces), to_world, surface, meshes[0].location))
+            for parameters, to_world, where in () if together else meshes:
+                shape = Definition("trianglemesh", parameters, where, self._library.scope("srgb"))
+                self.add(group, surface, shape, to_world)
+
+    def _append(self, group: Group, part: Part) -> None:
+        self._count += 1
+        check_object_count(self._count, part.location)
+        group.parts.append(part)
+
+    def _overridden(self, surface: Surface, shape: Definition, parameters: Parameters) -> Surface:
+        """In pbrt-v3, a shape's other parameters take the place of its material's."""
+        material = surface.material
+        if isinstance(material, Reference):
+            material = self._library.find("material", *material, 0)
+        given: dict[str, Parameter] = material.parameters | parameters.unused()
+        parameters.ignore(*given)
+        return surface._replace(material=replace(material, parameters=given, scope=shape.scope))
+
+
+def _alpha(shape: Definition, parameters: Parameters) -> Definition | None:
+    names = _ALPHAS if parameters.version < 4 else _ALPHAS[:1]
+    found = (parameters.find(name, "float", "integer", "texture") for name in names)
+    given = {each.name: each for each in found if each}
+    return replace(shape, parameters=given, inherited=None) if given else None

@@ -1,0 +1,131 @@
+"""The geometry of a Shape statement."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.files.sources import blaming
+from sunlit.formats.pbrt.geometry import Faces, Geometry, Needs, Tessellation, Triangles, kept
+from sunlit.formats.pbrt.parameters import Parameters, unsupported
+from sunlit.formats.pbrt.patches import Patches
+from sunlit.formats.pbrt.ply_meshes import read_ply_mesh
+from sunlit.formats.pbrt.sources import Sources
+from sunlit.formats.pbrt.subdivision import MAX_SUBDIVIDED, Subdivision
+from sunlit.scene import checks, quadrics
+from sunlit.scene.shapes import Mesh
+
+_MESHES = "trianglemesh", "plymesh", "bilinearmesh", "loopsubdiv"
+_QUADRICS: dict[str, tuple[Callable[..., Mesh], dict[str, float]]] = {
+    "sphere": (quadrics.sphere, {"radius": 1, "zmin": -math.inf, "zmax": math.inf}),
+    "disk": (quadrics.disk, {"radius": 1, "innerradius": 0, "height": 0}),
+    "cylinder": (quadrics.cylinder, {"radius": 1, "zmin": -1, "zmax": 1}),
+    "cone": (quadrics.cone, {"radius": 1, "height": 1}),
+    "paraboloid": (quadrics.paraboloid, {"radius": 1, "zmin": 0, "zmax": 1}),
+}
+_levels = checks.integer(0, int(math.log(MAX_SUBDIVIDED, 4)))
+
+
+@dataclass(frozen=True, slots=True)
+class Quadric:
+    make: Callable[..., Mesh]
+    arguments: tuple[Any, ...]
+
+    def tessellate(self, needs: Needs) -> Tessellation:
+        mesh = self.make(*self.arguments)
+        return Tessellation(mesh, len(mesh.triangles))
+
+
+class ShapeReader:
+    """A PLY file is read once, however many shapes name it."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._ply_files: dict[Path, list[Geometry]] = {}
+
+    def read(self, kind: str, parameters: Parameters) -> list[Geometry]:
+        match kind:
+            case "trianglemesh":
+                parameters.ignore("faceIndices", "S")
+                return [Triangles(_with_attributes(parameters, _faces(parameters, 3)))]
+            case "bilinearmesh":
+                # pbrt uses that image only to choose points on a light.
+                parameters.ignore("faceIndices", "emissionfilename")
+                return [Patches(_with_attributes(parameters, _faces(parameters, 4)))]
+            case "loopsubdiv":
+                parameters.ignore("scheme")
+                older = parameters.integer("nlevels", 3) if parameters.version < 4 else 3
+                levels = _levels("levels", parameters.integer("levels", older))
+                return [Subdivision(_faces(parameters, 3), levels)]
+            case "plymesh":
+                return self._ply(parameters)
+        return [_quadric(kind, parameters)]
+
+    def _ply(self, parameters: Parameters) -> list[Geometry]:
+        if "displacement" in parameters:
+            raise parameters.error("displacement", 'of a "plymesh" is not supported')
+        parameters.ignore("edgelength")
+        path = parameters.file("filename", (".ply",))
+        if path is None:
+            raise parameters.error("filename", "is missing")
+        if path not in self._ply_files:
+            contents = self._sources.contents(path, parameters.location)
+            with blaming(parameters.location):
+                self._ply_files[path] = read_ply_mesh(contents, path, parameters.version)
+        return self._ply_files[path]
+
+
+def _quadric(kind: str, parameters: Parameters) -> Quadric:
+    sweep = min(parameters.number("phimax", 360.0), 360)
+    if kind == "hyperboloid":
+        ends = parameters.vector("p1", (0, 0, 0)), parameters.vector("p2", (1, 1, 1))
+        first, second = (tuple(each.tolist()) for each in ends)
+        return Quadric(
+            quadrics.hyperboloid, (first, second, sweep) if second[2] else (second, first, sweep)
+        )
+    if kind not in _QUADRICS:
+        raise unsupported(parameters.location, "shape", kind, [*_MESHES, *_QUADRICS, "hyperboloid"])
+    make, defaults = _QUADRICS[kind]
+    return Quadric(make, (*map(parameters.number, defaults, defaults.values()), sweep))
+
+
+def _faces(parameters: Parameters, corners: int) -> Faces:
+    """A single face needs no indices."""
+    positions = parameters.rows("P", 3, np.float64, "point3")
+    if positions is None or not len(positions):
+        raise parameters.error("P", "is missing")
+    indices = parameters.rows("indices", corners, np.int32, "integer")
+    if indices is None and len(positions) == corners:
+        indices = np.arange(corners)[None]
+    if indices is None or not len(indices):
+        raise parameters.error("indices", "is missing")
+    for index in indices.min(), indices.max():
+        if not 0 <= index < len(positions):
+            raise parameters.error(
+                "indices", f"has {index}, but there are {len(positions):,} points"
+            )
+    if not np.abs([positions.min(), positions.max()]).max() <= checks.MAX_COORDINATE:
+        raise parameters.error("P", f"must be within ±{checks.MAX_COORDINATE:g}")
+    return Faces(kept(positions, np.float64), kept(indices, np.int32))
+
+
+def _with_attributes(parameters: Parameters, faces: Faces) -> Faces:
+    def attribute(name: str, width: int, *types: str) -> NDArray[np.float32] | None:
+        rows = parameters.rows(name, width, np.float32, *types)
+        if rows is None or not len(rows):
+            return None
+        if len(rows) != len(faces.positions):
+            counts = f"{len(rows):,} values for {len(faces.positions):,} points"
+            if parameters.version < 4 and width == 2 and len(rows) > len(faces.positions):
+                return kept(rows[: len(faces.positions)], np.float32)
+            parameters.where(name).warn(f'"{name}" has {counts}, and is left out, as pbrt does')
+            return None
+        return kept(rows, np.float32)
+
+    uv_name = "st" if parameters.version < 4 and "uv" not in parameters else "uv"
+    normals = attribute("N", 3, "point3")
+    return Faces(faces.positions, faces.indices, normals, attribute(uv_name, 2, "point2", "float"))

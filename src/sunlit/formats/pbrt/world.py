@@ -1,0 +1,157 @@
+"""Giving the gathered shapes their materials and lights, and making the instances."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import PureWindowsPath
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.errors import SceneError
+from sunlit.files.sources import Location, blaming
+from sunlit.formats.limits import check_object_count
+from sunlit.formats.pbrt.area_lights import Glow, read_glow
+from sunlit.formats.pbrt.contents import Contents
+from sunlit.formats.pbrt.geometry import Geometry, Needs, Tessellation
+from sunlit.formats.pbrt.library import Library
+from sunlit.formats.pbrt.parameters import Parameters
+from sunlit.formats.pbrt.parts import Group, Part
+from sunlit.formats.pbrt.patches import Patches, most_cuts
+from sunlit.formats.pbrt.scanner import named
+from sunlit.formats.pbrt.shapes import Quadric
+from sunlit.formats.pbrt.subdivision import MAX_SUBDIVIDED, Subdivision
+from sunlit.formats.pbrt.surfaces import at_most
+from sunlit.formats.placing import inside_out, needs_uvs, simplest
+from sunlit.formats.text.names import printable
+from sunlit.formats.texture_arithmetic import multiply
+from sunlit.scene.materials import Diffuse, Material
+from sunlit.scene.shapes import Mesh, Shape
+from sunlit.scene.textures import NumberInput, Ramp, Texture
+
+MAX_QUADRIC_TRIANGLES = 20_000_000
+
+_FAINTEST_ALPHA = 1e-3
+
+
+def build_shapes(contents: Contents, library: Library, gain: NDArray[np.float64]) -> list[Shape]:
+    """Instances and subdivision are checked against their limits before anything is made."""
+    shown = _shown_objects(contents)
+    groups = dict.fromkeys(shown)
+    parts = [part for group in (contents.world, *groups) for part in group.parts]
+    _check_subdivision(parts)
+    patches = {part.geometry for part in parts if isinstance(part.geometry, Patches)}
+    maker = _Maker(library, gain, most_cuts(sum(len(each.faces.indices) for each in patches)))
+    shapes: list[Shape] = [*map(simplest, maker.meshes(contents.world))]
+    meshes = {group: [*maker.meshes(group)] for group in groups}
+    for group, instance in zip(shown, contents.instances, strict=True):
+        with blaming(instance.location):
+            shapes += [simplest(each.moved(instance.to_world)) for each in meshes[group]]
+    return shapes
+
+
+def _shown_objects(contents: Contents) -> list[Group]:
+    """The object of each instance."""
+    shown = []
+    count = len(contents.world.parts)
+    for name, known, _, where in contents.instances:
+        group = known or contents.objects.get(name)
+        if group is None:
+            raise where.error(f"no object is named {named(name)}")
+        if group.fault:
+            raise group.fault
+        count += len(group.parts)
+        check_object_count(count, where)
+        shown.append(group)
+    return shown
+
+
+def _check_subdivision(parts: Sequence[Part]) -> None:
+    count = 0
+    for part in parts:
+        if isinstance(part.geometry, Subdivision):
+            count += part.geometry.triangle_count()
+            if count > MAX_SUBDIVIDED:
+                limit = f"{MAX_SUBDIVIDED:,} triangles"
+                raise part.location.error(f'"loopsubdiv" takes the scene past the limit of {limit}')
+
+
+class _Maker:
+    """Shapes that are alike share their arrays, materials and lights."""
+
+    def __init__(self, library: Library, gain: NDArray[np.float64], cuts: int) -> None:
+        self._library = library
+        self._gain = gain
+        self._cuts = cuts
+        self._tessellation = functools.cache(_tessellation)
+        self._forms: set[int] = set()
+        self._form_triangles = 0
+        self._warn_once = functools.cache(Location.warn)
+
+    def meshes(self, group: Group) -> Iterator[Mesh]:
+        for part in group.parts:
+            material = self._material(part)
+            glow = self._glow(part, material, group.is_world)
+            if material is None or material.opacity == 0:
+                if glow is None:
+                    continue
+                cause = "this light has no surface, but here it casts shadows and shows in mirrors"
+                self._warn_once((part.surface.light or part).location, cause)
+                material = Diffuse(0.0)
+                glow = glow._replace(light=replace(glow.light, visible=False))
+            with blaming(part.location):
+                mesh = self._mesh(part, material, glow)
+            yield mesh
+
+    def _mesh(self, part: Part, material: Material, glow: Glow | None) -> Mesh:
+        needs = Needs(needs_uvs(material) or needs_uvs(glow and glow.light), self._cuts)
+        mesh, in_piece = self._tessellation(part.geometry, needs, part.surface.is_reversed)
+        if isinstance(part.geometry, Quadric) and id(mesh.triangles) not in self._forms:
+            self._count_form(mesh)
+        name = printable(PureWindowsPath(part.name.removesuffix(".gz")).stem) if part.name else ""
+        mesh = replace(mesh, material=material, to_world=part.to_world @ mesh.to_world, name=name)
+        return glow.on(mesh, in_piece) if glow else mesh
+
+    def _count_form(self, mesh: Mesh) -> None:
+        """Quadrics that differ only in size share their triangles."""
+        self._forms.add(id(mesh.triangles))
+        self._form_triangles += len(mesh.triangles)
+        if self._form_triangles > MAX_QUADRIC_TRIANGLES:
+            limit = f"{MAX_QUADRIC_TRIANGLES:,} triangles"
+            raise SceneError(f"quadrics of different forms pass the limit of {limit}")
+
+    def _material(self, part: Part) -> Material | None:
+        material = self._library.material(part.surface.material)
+        if material is None or part.alpha is None:
+            return material
+        opacity = multiply(material.opacity, self._library.make(part.alpha, _read_opacity))
+        return replace(material, opacity=opacity)
+
+    def _glow(self, part: Part, material: Material | None, is_world: bool) -> Glow | None:
+        light = part.surface.light
+        if light is None:
+            return None
+        if not is_world or (material is None and self._library.version > 3):
+            place = 'on the material "interface"' if is_world else "in an object"
+            self._warn_once(light.location, f"an area light {place} gives no light, as in pbrt")
+            return None
+        made: Glow = self._library.make(light, lambda its: read_glow(light.kind, its, self._gain))
+        return made
+
+
+def _tessellation(geometry: Geometry, needs: Needs, is_reversed: bool) -> Tessellation:
+    made = geometry.tessellate(needs)
+    return made._replace(mesh=inside_out(made.mesh)) if is_reversed else made
+
+
+def _read_opacity(parameters: Parameters) -> NumberInput:
+    alpha = parameters.number_or_texture("alpha", 1.0)
+    if parameters.version > 3:
+        return at_most(alpha, 1)  # type: ignore[no-any-return]
+    shadow = parameters.number_or_texture("shadowalpha", alpha)
+    if shadow != alpha and (isinstance(shadow, Texture) or shadow == 0):
+        raise parameters.error("shadowalpha", 'is not supported where it differs from "alpha"')
+    # pbrt-v3 cuts only where alpha is exactly 0.
+    if isinstance(alpha, Texture):
+        return Ramp(alpha, stops=((0, 0.0), (_FAINTEST_ALPHA, 1.0)))
+    return float(alpha != 0)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sunlit import ImageTexture, SceneError, SceneWarning
+from sunlit import ImageTexture, Ramp, SceneError, SceneWarning
 from sunlit.formats.pbrt.parameters import Parameters, exactly
 from sunlit.formats.pbrt.scanner import Scanner
 from sunlit.formats.pbrt.textures import read_texture
@@ -21,11 +21,11 @@ PICTURE = ImageTexture(np.random.default_rng(4).random((5, 7), np.float32))
 PLANAR = '"string mapping" "planar" "vector3 v1" [1 2 0] "vector3 v2" [0 0 3] "float udelta" 0.5'
 
 
-def read(kind, text="", *, version=4, is_float=True, to_world=TO_WORLD):
+def read(kind, text="", *, version=4, is_float=True, to_world=TO_WORLD, named=PICTURE):
     scope = SimpleNamespace(
         version=version,
         file=lambda name, *_: Path(name),
-        texture=lambda *_, is_float: PICTURE,
+        texture=lambda *_, is_float: named,
         reflectance=lambda parameter: tuple(exactly(3, parameter)),
     )
     scanner = Scanner(text.encode(), Path("a.pbrt"))
@@ -210,3 +210,11 @@ def test_errors_name_the_line(kind, text, message):
 def test_a_flattened_solid_texture_is_an_error():
     with pytest.raises(SceneError, match=r"pbrt:1: .*no inverse"):
         read("fbm", to_world=scale((1, 1, 0)))
+
+
+def test_nesting_too_deeply_is_an_error_at_the_line():
+    deep = PICTURE
+    for _ in range(63):
+        deep = Ramp(deep)
+    with pytest.raises(SceneError, match=r"pbrt:1: textures are nested past"):
+        read("mix", '"texture tex1" "deep"', named=deep)

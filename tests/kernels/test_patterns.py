@@ -9,18 +9,45 @@ from scipy.ndimage import map_coordinates
 
 import sunlit
 from sunlit import Checker, ImageTexture, Projected, SceneError, UvTransform
+from sunlit.compiler.language import kernel
 from sunlit.formats.placing import simplest
+from sunlit.kernels.geometry.attributes import texture_point
+from sunlit.kernels.geometry.rays import ALONE, Hit
+from sunlit.kernels.geometry.records import Geometry
+from sunlit.kernels.geometry.triangles import corners_of, face_normal
+from sunlit.kernels.maths.scalars import NONE
+from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3
+from sunlit.pack.geometry import pack_geometry
+from sunlit.pack.meshes import unit_or_zero
 from sunlit.pack.textures import DATA, TexturePacker
 from sunlit.rendering.checkpoints.content import Digests
 from sunlit.scene import quadrics
 from sunlit.scene.patterns import Coordinates, Dots, Mapped, Noise
 from sunlit.scene.presence import array_peaks, peak
+from sunlit.scene.primitives import Cylinder
 from sunlit.scene.textures import Absolute
 from sunlit.scene.transforms import rotate, scale, translate
 from support.textures import NORMALS, ORIGIN, POSITIONS, UVS, fractal, moved, perlin, values_of
 
 TURN = translate((1, 0, -2)) @ rotate((1, 2, 3), 50) @ scale((1, 0.5, 2))
 PIXELS = np.random.default_rng(3).random((5, 7), np.float32)
+
+
+@kernel
+def normal_at(geometry: Geometry, primitive: int) -> Vec3:
+    hit = Hit(1.0, Vec2(0.25, 0.5), primitive, NONE, ALONE)
+    outward = face_normal(corners_of(geometry, primitive, NONE))
+    return texture_point(geometry, hit, ZERO, outward, 0.0).normal
+
+
+def test_textures_see_the_smooth_normal_or_else_the_flat_one(backend):
+    rod = Cylinder(end=(0, 0, 1))
+    geometry = pack_geometry({0: rod}, np.zeros(3)).buffers
+    points = (0.25, 0.25, 0.5) @ rod.positions[rod.triangles]
+    is_cap = np.isin(points[:, 2:], (0, 1))
+    expected = np.where(is_cap, (2 * points - 1) * (0, 0, 1), unit_or_zero(points * (1, 1, 0)))
+    found = backend.map(normal_at, geometry, np.arange(len(points)))
+    np.testing.assert_allclose(found, expected, atol=1e-6)
 
 
 def test_coordinates(backend):

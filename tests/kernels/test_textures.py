@@ -24,9 +24,7 @@ from sunlit.compiler.language import kernel
 from sunlit.compiler.types import dtype_of
 from sunlit.kernels.geometry.attributes import TexturePoint
 from sunlit.kernels.lights.lighting import sky_toward
-from sunlit.kernels.maths.vectors import Vec3, Vec4
-from sunlit.kernels.textures.graphs import eval_texture
-from sunlit.kernels.textures.records import Textures
+from sunlit.kernels.maths.vectors import Vec3
 from sunlit.kernels.world import World
 from sunlit.pack import images
 from sunlit.pack.meshes import unit_or_zero
@@ -34,14 +32,7 @@ from sunlit.pack.textures import DATA, REFLECTANCE, TexturePacker
 from sunlit.pack.world import pack_scene
 from sunlit.scene.color import decode_srgb
 from support.kernels import Native
-
-UVS = np.random.default_rng(0).uniform(-2, 3, (300, 2)).astype(np.float32)
-ORIGIN = np.array([10.3, -7.1, 2.9])
-
-
-@kernel
-def evaluate(textures: Textures, texture: int, point: TexturePoint) -> Vec4:
-    return eval_texture(textures, texture, point)
+from support.textures import ORIGIN, UVS, evaluate
 
 
 @kernel

@@ -18,6 +18,10 @@ from sunlit.scene.checks import Check
 MAX_NESTING = 64
 
 
+class NestingError(SceneError):
+    """A texture graph is too deep. A reader restates this at the line that made it so."""
+
+
 class Form(enum.Enum):
     """What a recipe gets for an input."""
 
@@ -98,7 +102,7 @@ class Texture(Declared):
         super().__post_init__()
         depth = 1 + _depth_within([*vars(self).values()])
         if depth > MAX_NESTING:
-            raise SceneError(f"textures are nested past the limit of {MAX_NESTING}")
+            raise NestingError(f"textures are nested past the limit of {MAX_NESTING}")
         object.__setattr__(self, "_depth", depth)
 
 

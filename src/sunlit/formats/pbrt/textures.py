@@ -13,6 +13,7 @@ from sunlit.formats.pbrt.parameters import Parameters
 from sunlit.formats.pbrt.scanner import named
 from sunlit.formats.texture_arithmetic import add, mix, multiply, uv_checker
 from sunlit.scene import checks
+from sunlit.scene.inputs import NestingError
 from sunlit.scene.patterns import MAX_OCTAVES, Coordinates, Dots, Mapped, Noise
 from sunlit.scene.textures import Absolute, Channel, Checker, ColorInput, ImageTexture, Texture
 from sunlit.scene.transforms import Matrix, identity
@@ -51,7 +52,10 @@ def read_texture(
     if kind not in readers or (is_float and kind in ("marble", "uv")):
         family = "float" if is_float else "spectrum"
         raise parameters.location.error(f"unknown {family} texture {named(kind)}")
-    value: ColorInput = readers[kind](_Statement(parameters, is_float, to_world))
+    try:
+        value: ColorInput = readers[kind](_Statement(parameters, is_float, to_world))
+    except NestingError as error:
+        raise parameters.location.error(str(error)) from None
     return value
 
 

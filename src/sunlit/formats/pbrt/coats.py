@@ -4,19 +4,23 @@ Its extinction is 1, so its `thickness` is an optical depth. It scatters the sha
 it stops, and absorbs the rest.
 """
 
+import functools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sunlit.formats import texture_arithmetic as arithmetic
 from sunlit.formats.pbrt.parameters import Parameters
 from sunlit.scene.checks import Color
 from sunlit.scene.textures import ColorInput, NumberInput, Texture
 
-_SHARES = (np.arange(64) + 0.5) / 64
+_DIRECTIONS = 64
+_DOUBLINGS = 24
 _USUAL_IOR = 1.5
 _USUAL_BASE = 0.5
-_OPAQUE = 50.0  # An optical depth that lets nothing through.
+_MAX_THICKNESS = 100.0
 
 
 class Coat(NamedTuple):
@@ -26,36 +30,70 @@ class Coat(NamedTuple):
 
     def transmittance(self) -> Color:
         """Of one crossing, head on."""
-        return tuple(np.exp(-self.thickness * (1 - self._albedos())).tolist())
+        return tuple(math.exp(-self.thickness * (1 - each)) for each in self._albedos())
 
     def over(self, base: ColorInput, ior: NumberInput) -> Any:
         """The colour that a matte base needs under a clear coat, to look as under this one.
 
-        Scattering follows Kubelka and Munk (1931). Their absorption is set so that it is right for
-        the paths that light takes under the surface when nothing scatters it.
+        For a texture it is a straight line, which is right for black and for middle grey.
         """
-        usual = np.broadcast_to(_USUAL_BASE if isinstance(base, Texture) else base, 3)
-        kept = self._kept(usual, _USUAL_IOR if isinstance(ior, Texture) else max(ior, 1))
-        absorbed = -0.5 * np.log(kept) * (1 - self._albedos())
-        scattered = 0.75 * self.thickness * self._albedos() * (1 - self.g)
-        depth = np.maximum(np.sqrt(absorbed * (absorbed + 2 * scattered)), 1e-9)
-        reach = np.tanh(depth) / depth
-        total = 1 + (absorbed + scattered) * reach
-        reflected = scattered * reach / total
-        transmitted = 1 / (np.cosh(np.minimum(depth, _OPAQUE)) * total)
-        gain = transmitted**2 / (1 - reflected * usual)
-        return arithmetic.add(arithmetic.multiply(base, gain.tolist()), reflected.tolist())
+        index = _USUAL_IOR if isinstance(ior, Texture) else max(ior, 1)
+        layers = [_layer(self.thickness, each, self.g, index) for each in self._albedos()]
+        if not isinstance(base, Texture):
+            return tuple(map(_Layer.clear_base, layers, np.broadcast_to(base, 3).tolist()))
+        black = [each.clear_base(0) for each in layers]
+        slopes = np.subtract([each.clear_base(_USUAL_BASE) for each in layers], black) / _USUAL_BASE
+        return arithmetic.add(arithmetic.multiply(base, slopes.tolist()), black)
 
-    def _kept(self, base: Any, ior: float) -> Any:
-        """The factor on the base that stands for absorption alone, over all bounces."""
-        trapped = 1 - ior**-2  # Of diffuse light, by total internal reflection.
-        depth = min(self.thickness, _OPAQUE)
-        through = np.exp(-depth / np.sqrt(trapped + (1 - trapped) * _SHARES)).mean() ** 2
-        around = np.exp(-2 * depth / np.sqrt(np.maximum(trapped * _SHARES, 1e-9))).mean()
-        return through / (1 + base * trapped * (through - around))
+    def _albedos(self) -> list[float]:
+        return [*map(float, np.clip(np.broadcast_to(self.albedo, 3), 0, 1))]
 
-    def _albedos(self) -> Any:
-        return np.clip(np.broadcast_to(self.albedo, 3), 0, 1)
+
+class _Layer(NamedTuple):
+    """Shares of light under the surface, which reflects back all that is too slanted to leave."""
+
+    haze: float  # What comes in, and leaves without meeting the base.
+    through: float  # What comes in, meets a white base once, and leaves.
+    returned: float  # What starts from the base, and comes back to it.
+    trapped: float  # The same with no medium.
+
+    def clear_base(self, base: float) -> float:
+        leaving = self.haze + base * self.through / (1 - base * self.returned)
+        return leaving / (1 - self.trapped + self.trapped * leaving)
+
+
+@functools.lru_cache(maxsize=256)
+def _layer(thickness: float, albedo: float, g: float, ior: float) -> _Layer:
+    cosines = (np.arange(_DIRECTIONS) + 0.5) / _DIRECTIONS
+    diffuse = cosines / cosines.sum()
+    is_trapped = cosines**2 < min(1 - ior**-2, cosines[-1] ** 2)
+    incoming = diffuse * ~is_trapped / diffuse[~is_trapped].sum()
+    # Scattering forward is like scattering less, but evenly.
+    thinning = max(1 - albedo * g, 1e-9)
+    reflected, passed = _slab(thickness * thinning, albedo * (1 - g) / thinning, cosines)
+    echoes = np.linalg.inv(np.eye(_DIRECTIONS) - reflected * is_trapped)
+    haze = echoes @ reflected @ incoming
+    risen = echoes @ passed @ diffuse
+    at_base = (passed @ (incoming + haze * is_trapped)).sum()
+    returned = (reflected @ diffuse + passed @ (risen * is_trapped)).sum()
+    shares = haze @ ~is_trapped, at_base * (risen @ ~is_trapped), returned, diffuse @ is_trapped
+    return _Layer(*map(float, shares))
+
+
+def _slab(
+    thickness: float, albedo: float, cosines: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """What it reflects and passes from each direction to each, by doubling a thin one."""
+    if albedo == 0:
+        return np.zeros((len(cosines),) * 2), np.diag(np.exp(-thickness / cosines))
+    stopped = -np.expm1(-thickness / 2**_DOUBLINGS / cosines)
+    reflected = np.tile(albedo * stopped / (2 * len(cosines)), (len(cosines), 1))
+    passed = np.diag(1 - stopped) + reflected
+    for _ in range(_DOUBLINGS):
+        onward = passed @ np.linalg.inv(np.eye(len(cosines)) - reflected @ reflected)
+        reflected = reflected + onward @ reflected @ passed
+        passed = onward @ passed
+    return reflected, passed
 
 
 def read_coat(parameters: Parameters) -> Coat:
@@ -66,4 +104,4 @@ def read_coat(parameters: Parameters) -> Coat:
     if isinstance(thickness, Texture) or isinstance(albedo, Texture) or isinstance(g, Texture):
         name = next(n for n in ("thickness", "albedo", "g") if parameters.type_of(n) == "texture")
         raise parameters.error(name, "of a coat is not supported as a texture")
-    return Coat(max(thickness, 0), albedo, min(max(g, -1), 1))
+    return Coat(min(max(thickness, 0), _MAX_THICKNESS), albedo, min(max(g, -1), 1))

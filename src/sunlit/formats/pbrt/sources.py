@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sunlit.errors import SceneError
 from sunlit.files.sources import Location, UnreadableFileError, blaming, reading
 from sunlit.formats.assets import AssetResolver, not_found
 from sunlit.formats.limits import Includes, Inflater
@@ -16,6 +15,7 @@ _GZIP_START = b"\x1f\x8b"
 
 class Sources:
     def __init__(self, scene: Path) -> None:
+        self._folder = scene.parent.resolve()
         self._assets = AssetResolver(scene)
         self._includes = Includes(scene)
         self._inflater = Inflater()
@@ -27,8 +27,9 @@ class Sources:
         if key not in self._found:
             if reference.lower().endswith(tuple(f"{each}.gz" for each in suffixes)):
                 suffixes = (".gz",)
-            folder = where.path.parent.resolve()
-            found = self._assets.find(reference, suffixes, None, folder)
+            found = self._assets.find(
+                reference, suffixes, self._folder, where.path.parent.resolve()
+            )
             if found is None:
                 raise where.error(f"the file {not_found(reference)}")
             self._found[key] = found
@@ -60,9 +61,6 @@ class Sources:
 
 def _scanner(text: bytes, path: Path) -> Scanner:
     if (zero := text.find(b"\0")) >= 0:
-        raise _not_text(Location(path, 1 + text.count(b"\n", 0, zero)))
+        where = Location(path, 1 + text.count(b"\n", 0, zero))
+        raise where.error("found a zero byte; the file is damaged, or is not ASCII or UTF-8 text")
     return Scanner(text, path)
-
-
-def _not_text(where: Location) -> SceneError:
-    return where.error("found a zero byte; the file is damaged, or is not ASCII or UTF-8 text")

@@ -39,6 +39,7 @@ class Faces:
     indices: NDArray[np.int32]
     normals: NDArray[np.float32] | None = None
     uvs: NDArray[np.float32] | None = None
+    tangents: NDArray[np.float32] | None = None
 
     def apart(self, uvs: NDArray[np.float32]) -> "Faces":
         """With vertices of its own for each face, and these UVs on all."""
@@ -48,6 +49,7 @@ class Faces:
             np.arange(len(corners), dtype=np.int32).reshape(self.indices.shape),
             None if self.normals is None else kept(self.normals[corners], np.float32),
             np.tile(uvs, (len(self.indices), 1)),
+            None if self.tangents is None else self.tangents[corners],
         )
 
 
@@ -59,7 +61,8 @@ class Triangles:
         faces = self.faces
         if needs.uvs and faces.uvs is None:
             faces = faces.apart(_TRIANGLE_UVS)
-        return Tessellation(Mesh(faces.positions, faces.indices, faces.normals, faces.uvs))
+        rows = faces.positions, faces.indices, faces.normals, faces.uvs
+        return Tessellation(Mesh(*rows, tangents=faces.tangents))
 
 
 def kept(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:

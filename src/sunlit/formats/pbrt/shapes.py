@@ -50,7 +50,7 @@ class ShapeReader:
     def read(self, kind: str, parameters: Parameters) -> list[Geometry]:
         match kind:
             case "trianglemesh":
-                parameters.ignore("faceIndices", "S")
+                parameters.ignore("faceIndices")
                 return [Triangles(_with_attributes(parameters, _faces(parameters, 3)))]
             case "bilinearmesh":
                 # pbrt uses that image only to choose points on a light.
@@ -128,4 +128,7 @@ def _with_attributes(parameters: Parameters, faces: Faces) -> Faces:
 
     uv_name = "st" if parameters.version < 4 and "uv" not in parameters else "uv"
     normals = attribute("N", 3, "point3")
-    return Faces(faces.positions, faces.indices, normals, attribute(uv_name, 2, "point2", "float"))
+    uvs = attribute(uv_name, 2, "point2", "float")
+    along = attribute("S", 3, "point3") if faces.indices.shape[1] == 3 else None
+    tangents = None if along is None else np.insert(along, 3, 1, axis=1)
+    return Faces(faces.positions, faces.indices, normals, uvs, tangents)

@@ -86,7 +86,9 @@ def _placed(
 def _column(meshes: Sequence[SmallMesh], name: str) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """The rows of all the meshes, and how many each has."""
     first = meshes[0].parameters[name]
-    texts = [without_comments(each.parameters[name].text) for each in meshes]  # type: ignore[arg-type]
+    texts: list[Any] = [each.parameters[name].text for each in meshes]
+    if b"#" in b"".join(texts):
+        texts = [*map(without_comments, texts)]
     counts, rest = np.divmod(count_numbers(texts, first.location), _COLUMNS[name])
     if rest.any():
         raise first.error("has a row that is not whole")

@@ -1,6 +1,5 @@
 """The statements that put things in the world, and that say what they are made of."""
 
-import functools
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeAlias
@@ -12,7 +11,7 @@ from sunlit.formats.pbrt.batches import SmallMesh
 from sunlit.formats.pbrt.definitions import Definition, Reference
 from sunlit.formats.pbrt.library import Library
 from sunlit.formats.pbrt.parameters import one_string, unsupported
-from sunlit.formats.pbrt.parts import Gatherer, Group, Instance
+from sunlit.formats.pbrt.parts import Gatherer, Group, Instance, Surface
 from sunlit.formats.pbrt.scanner import Parameter, Scanner, named
 from sunlit.formats.pbrt.state import GraphicsState
 from sunlit.formats.pbrt.transforms import Shutter
@@ -40,8 +39,8 @@ class Contents:
         return {
             "Shape": self._shape,
             "LightSource": self._light,
-            "AreaLightSource": functools.partial(self._surface, "light"),
-            "Material": functools.partial(self._surface, "material"),
+            "AreaLightSource": self._area_light,
+            "Material": self._material,
             "MakeNamedMaterial": self._make_named_material,
             "NamedMaterial": self._named_material,
             "Texture": self._texture,
@@ -92,7 +91,18 @@ class Contents:
         check_object_count(len(self.lights) + 1, where)
         self.lights.append(light)
 
-    def _surface(self, target: str, scanner: Scanner, where: Location) -> None:
+    def _area_light(self, scanner: Scanner, where: Location) -> None:
+        light = self._shared("light", scanner, where)
+        self._state.set_surface(self._state.attributes.surface._replace(light=light))
+
+    def _material(self, scanner: Scanner, where: Location) -> None:
+        self._use_material(self._shared("material", scanner, where))
+
+    def _use_material(self, material: Definition | Reference) -> None:
+        _, light, is_reversed = self._state.attributes.surface
+        self._state.set_surface(Surface(material, light, is_reversed))
+
+    def _shared(self, target: str, scanner: Scanner, where: Location) -> Definition:
         """Exporters repeat a material before each shape, and all those become one."""
         kind = scanner.string()
         parameters = scanner.parameters()
@@ -107,7 +117,7 @@ class Contents:
         key = target, kind, wording, context
         if key not in self._alike:
             self._alike[key] = self._define(target, kind, parameters, where)
-        self._state.update_surface(**{target: self._alike[key]})
+        return self._alike[key]
 
     def _make_named_material(self, scanner: Scanner, where: Location) -> None:
         name = scanner.string()
@@ -120,8 +130,7 @@ class Contents:
     def _named_material(self, scanner: Scanner, where: Location) -> None:
         name = scanner.string()
         found = self._library.names.find("material", name, self._library.names.now)
-        material = found or self._references.setdefault(name, Reference(name, where))
-        self._state.update_surface(material=material)
+        self._use_material(found or self._references.setdefault(name, Reference(name, where)))
 
     def _texture(self, scanner: Scanner, where: Location) -> None:
         name = scanner.string()
@@ -131,7 +140,8 @@ class Contents:
         self._library.names.define(f"{_TEXTURE_TYPES[form]} texture", texture)
 
     def _reverse_orientation(self, _: Scanner, __: Location) -> None:
-        self._state.update_surface(is_reversed=not self._state.attributes.surface.is_reversed)
+        surface = self._state.attributes.surface
+        self._state.set_surface(surface._replace(is_reversed=not surface.is_reversed))
 
     def _object_begin(self, scanner: Scanner, where: Location) -> None:
         name = scanner.string()

@@ -19,6 +19,7 @@ from sunlit.scene.transforms import Matrix
 SEPARATE_SHAPES = 1000
 
 _BATCH_SHAPES = 8192
+_BATCH_BYTES = 1 << 20  # Of their points.
 _ALPHAS = "alpha", "shadowalpha"
 
 
@@ -72,6 +73,7 @@ class Gatherer:
         self._reader = ShapeReader(library.sources)
         self._waiting: dict[tuple[Group, Surface, tuple[str, ...]], list[SmallMesh]] = {}
         self._waiting_count = 0
+        self._waiting_bytes = 0
         self._count = 0
 
     def merges(self, parameters: dict[str, Parameter]) -> bool:
@@ -81,7 +83,8 @@ class Gatherer:
     def add_small(self, group: Group, surface: Surface, mesh: SmallMesh) -> None:
         self._waiting.setdefault((group, surface, (*mesh.parameters,)), []).append(mesh)
         self._waiting_count += 1
-        if self._waiting_count >= _BATCH_SHAPES:
+        self._waiting_bytes += len(mesh.parameters["P"].text)
+        if self._waiting_count >= _BATCH_SHAPES or self._waiting_bytes >= _BATCH_BYTES:
             self.finish()
 
     def add(self, group: Group, surface: Surface, shape: Definition, to_world: Matrix) -> None:
@@ -102,6 +105,7 @@ class Gatherer:
         waiting = self._waiting
         self._waiting = {}
         self._waiting_count = 0
+        self._waiting_bytes = 0
         for (group, surface, _), meshes in waiting.items():
             together = batches.merged(meshes) if len(meshes) > 1 else None
             for faces, to_world in together or ():

@@ -4,9 +4,11 @@ A parameter's values stay text until something asks for them, so that no Python 
 number of a mesh.
 """
 
+import contextlib
 import functools
 import math
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,10 +19,10 @@ from sunlit.formats.text.names import printable
 COMMENT = rb"#[^\n\r]*+"
 
 # A byte-order mark counts as space, since joining files leaves one in the middle.
-_GAP = rb"(?:[ \t\n\r\f\v]++|%b|\xef\xbb\xbf)*+" % COMMENT
+_GAP = rb"\s*+(?:(?:%b|\xef\xbb\xbf)\s*+)*+" % COMMENT
 _STRING = rb'"[^"\\\n\r]*+(?:\\.[^"\\\n\r]*+)*+"'
 _WORD = rb'[^\0- "#\[\]]++'
-_LIST = rb'\[(?:[^\]\["#]++|%b|%b)*+\]' % (COMMENT, _STRING)
+_LIST = rb'\[[^\]\["#]*+(?:(?:%b|%b)[^\]\["#]*+)*+\]' % (COMMENT, _STRING)
 
 _START = re.compile(_GAP)
 _NEXT_WORD = re.compile(rb"(%b)%b" % (_WORD, _GAP))
@@ -28,10 +30,15 @@ _NEXT_STRING = re.compile(rb"(%b)%b" % (_STRING, _GAP))
 _NEXT_BRACKET = re.compile(rb"([\[\]])%b" % _GAP)
 _NEXT_VALUE = re.compile(rb"(%b|%b|%b)%b" % (_LIST, _STRING, _WORD, _GAP))
 _NEXT_PARAMETER = re.compile(_NEXT_STRING.pattern + _NEXT_VALUE.pattern)
+_PLAIN_NUMBERS = re.compile(
+    rb"(\[)?+([-+.\d\s]++(?:(?<=[\d.])[eE][-+.\d\s]++)*+)(?(1)\]|(?<=\s))%b" % _GAP
+)
 _ITEM = re.compile(rb"%b|(%b|%b)" % (COMMENT, _STRING, _WORD))
 _ESCAPED_QUOTE = re.compile(r"""\\([\\"'])""")
 
-_SHORT_BYTES = 4096
+_SHORT_BYTES = 8192
+_BRACKET = ord("[")
+_ERRORS = "surrogateescape"
 _TYPES = {
     **{name: name for name in ("bool", "integer", "float", "string", "texture")},
     **{name: name for name in ("rgb", "xyz", "spectrum", "blackbody")},
@@ -78,9 +85,6 @@ class Scanner:
         """Where the next thing starts."""
         return Location(self.path, self._line_at(self._at))
 
-    def is_done(self) -> bool:
-        return self._at == len(self._text)
-
     def has_string(self) -> bool:
         return self._text.startswith(b'"', self._at)
 
@@ -94,11 +98,14 @@ class Scanner:
                 return True
         return False
 
-    def word(self, meaning: str) -> str:
-        return _decode(self._take(_NEXT_WORD, meaning)[1])
+    def keywords(self) -> Iterator[tuple[str, Location]]:
+        """The start of each statement. Read the rest of it before asking for the next."""
+        while self._at < len(self._text):
+            where = self.location()
+            yield self._take(_NEXT_WORD, "a statement")[1].decode(errors=_ERRORS), where
 
     def string(self) -> str:
-        return unquoted(_decode(self._take(_NEXT_STRING, "a name in quotation marks")[1]))
+        return _name(self._take(_NEXT_STRING, "a name in quotation marks")[1])
 
     def value(self) -> str:
         """One word or string. Brackets around it are optional."""
@@ -107,6 +114,12 @@ class Scanner:
 
     def numbers(self, count: int) -> list[float]:
         """Brackets around them are optional."""
+        if match := _PLAIN_NUMBERS.match(self._text, self._at):
+            with contextlib.suppress(ValueError):
+                numbers = [*map(float, match[2].split())]
+                if len(numbers) == count and math.isfinite(sum(numbers)):
+                    self._at = match.end()
+                    return numbers
         has_brackets = self._text.startswith(b"[", self._at)
         if has_brackets:
             self._take(_NEXT_BRACKET, "[")
@@ -123,13 +136,11 @@ class Scanner:
         found = {}
         while text.startswith(b'"', self._at):
             match = _NEXT_PARAMETER.match(text, self._at)
-            if match is None:
+            declaration = match and _declaration(match[1])
+            if not (match and declaration):
                 raise self._broken_parameter()
-            declaration = _declaration(match[1])
-            if declaration is None:
-                raise self._unexpected('a type and a name, such as "float radius"')
             start, end = match.span(2)
-            if text.startswith(b"[", start):
+            if text[start] == _BRACKET:
                 start += 1
                 end -= 1
             values = text[start:end] if end - start < _SHORT_BYTES else memoryview(text)[start:end]
@@ -161,6 +172,9 @@ class Scanner:
         return self._line
 
     def _broken_parameter(self) -> SceneError:
+        match = _NEXT_STRING.match(self._text, self._at)
+        if not (match and _declaration(match[1])):
+            return self._unexpected('a type and a name, such as "float radius"')
         name = named(self.string())
         if self._text.startswith(b"[", self._at):
             return self.location().error(f'the values of {name} have no closing "]"')
@@ -191,7 +205,12 @@ def unquoted(item: str) -> str:
 
 
 def _decode(text: bytes) -> str:
-    return text.decode(errors="surrogateescape")
+    return text.decode(errors=_ERRORS)
+
+
+@functools.lru_cache(maxsize=1024)
+def _name(quoted: bytes) -> str:
+    return unquoted(_decode(quoted))
 
 
 @functools.lru_cache(maxsize=1024)

@@ -53,8 +53,8 @@ class GraphicsState:
     def update(self, **changes: object) -> None:
         self.attributes = self.attributes._replace(**changes)  # type: ignore[arg-type]
 
-    def update_surface(self, **changes: object) -> None:
-        self.update(surface=self.attributes.surface._replace(**changes))  # type: ignore[arg-type]
+    def set_surface(self, surface: Surface) -> None:
+        self.attributes = Attributes(surface, *self.attributes[1:])
 
     def begin(self, kind: str, where: Location) -> None:
         self.blocks.append(Block(kind, where, self.placement, self.attributes, self._names.mark()))

@@ -34,9 +34,7 @@ class Interpreter:
 
     def run(self, scanner: Scanner) -> None:
         self._scanners.append(scanner)
-        while not scanner.is_done():
-            where = scanner.location()
-            keyword = scanner.word("a statement")
+        for keyword, where in scanner.keywords():
             if keyword not in self._handlers:
                 raise self._misplaced(keyword, where)
             self._handlers[keyword](scanner, where)
@@ -100,7 +98,7 @@ class Interpreter:
         return "Attribute" if self._library.version > 3 else "Transform"
 
     def _active_transform(self, scanner: Scanner, where: Location) -> None:
-        moment = scanner.word("All, StartTime or EndTime")
+        moment = scanner.value()
         if moment not in transforms.MOMENTS:
             raise unsupported(where, "ActiveTransform", moment, transforms.MOMENTS)
         self._state.placement = self._state.placement._replace(active=moment)

@@ -1,0 +1,1 @@
+"""Tests of the reader of pbrt files, and their helpers."""

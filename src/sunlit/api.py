@@ -8,7 +8,14 @@ from sunlit.pack.images import TextureBudget
 from sunlit.rendering.progressive import Progress
 from sunlit.rendering.renderer import Renderer, render
 from sunlit.rendering.result import Result, Stats
-from sunlit.scene.camera import BoxFilter, Camera, GaussianFilter, MitchellFilter, TentFilter
+from sunlit.scene.camera import (
+    BoxFilter,
+    Camera,
+    GaussianFilter,
+    LanczosFilter,
+    MitchellFilter,
+    TentFilter,
+)
 from sunlit.scene.lights import AreaLight, Environment, PointLight, SpotLight, SunLight
 from sunlit.scene.materials import (
     Blend,
@@ -31,14 +38,21 @@ from sunlit.scene.materials import (
     Translucent,
     Unlit,
 )
+from sunlit.scene.patterns import Coordinates, Dots, Mapped, Noise
+from sunlit.scene.primitives import Box, Cylinder, Disk, Rectangle
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Mesh, PointCloud, Polyhedron, Sphere
+from sunlit.scene.sky import Sky
+from sunlit.scene.spectra import blackbody
 from sunlit.scene.textures import (
+    Absolute,
+    Add,
     Channel,
     Checker,
     ImageTexture,
     Mix,
     Multiply,
+    Power,
     Projected,
     Ramp,
     Texture,
@@ -48,21 +62,30 @@ from sunlit.scene.textures import (
 from sunlit.scene.transforms import look_at, rotate, scale, translate
 
 __all__ = [
+    "Absolute",
+    "Add",
     "AreaLight",
     "Blend",
+    "Box",
     "BoxFilter",
     "Camera",
     "Channel",
     "Checker",
     "CoatedMetal",
+    "Coordinates",
+    "Cylinder",
     "DeviceError",
     "Diffuse",
+    "Disk",
     "Disney",
+    "Dots",
     "Environment",
     "GaussianFilter",
     "Glass",
     "ImageTexture",
     "Kiss",
+    "LanczosFilter",
+    "Mapped",
     "Material",
     "Mesh",
     "Metal",
@@ -70,15 +93,18 @@ __all__ = [
     "MitchellFilter",
     "Mix",
     "Multiply",
+    "Noise",
     "Phong",
     "Plastic",
     "PointCloud",
     "PointLight",
     "Polyhedron",
+    "Power",
     "Principled",
     "Progress",
     "Projected",
     "Ramp",
+    "Rectangle",
     "Renderer",
     "Result",
     "RoughGlass",
@@ -88,6 +114,7 @@ __all__ = [
     "SceneError",
     "SceneWarning",
     "ShadowCatcher",
+    "Sky",
     "Sphere",
     "SpotLight",
     "Stats",
@@ -100,6 +127,7 @@ __all__ = [
     "Unlit",
     "UvTransform",
     "VertexColor",
+    "blackbody",
     "from_trimesh",
     "load",
     "look_at",

@@ -40,7 +40,7 @@ def holds(name: str) -> bool:
     times = {
         "Mitsuba": seconds(lambda: mitsuba.load_file(str(file))),
         "sunlit.load": seconds(lambda: sunlit.load(file)),
-        "and packed": seconds(lambda: PreparedScene(sunlit.load(file))),
+        "and packed": seconds(lambda: PreparedScene(sunlit.load(file), sunlit.TextureBudget())),
         "and ready": seconds(lambda: sunlit.Renderer(sunlit.load(file), device="cpu")),
     }
     ratios = {step: clock / times["Mitsuba"][0] for step, (clock, _) in times.items()}

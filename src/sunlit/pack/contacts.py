@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -34,6 +35,7 @@ from sunlit.scene.shapes import Shape, Sphere, is_hidden, light_of
 _SCALE_SAMPLES = 1000
 _SHEET = 0.6  # A solid cannot have this share of its area on one side.
 _BLOCK = 1 << 16
+_RUNS_FOR_THREADS = 4
 
 _compiled = functools.cache(compile_native)
 
@@ -170,7 +172,8 @@ class _Tree:
         """Also sets `meets_glow` and `overlays`, as `Survey` explains them."""
         self.marks.fill(0)
         self.meets_glow, self.overlays = np.zeros((2, len(traits), 2), np.int32)
-        self._run(
+        search = functools.partial(
+            self._run,
             mark_contacts,
             boxes=Buffer(self.boxes()),
             lifts=lifts,
@@ -179,6 +182,17 @@ class _Tree:
             overlays=Buffer(self.overlays.reshape(-1)),
             marks=Buffer(self.marks.reshape(-1)),
         )
+        count = len(self.members)
+        runs = [Run(first, min(_BLOCK, count - first)) for first in range(0, count, _BLOCK)]
+        if len(runs) < _RUNS_FOR_THREADS:
+            search()
+            return
+        _compiled(mark_contacts)  # Once, and not in each thread.
+        with ThreadPoolExecutor() as threads:  # They only ever set marks, so order is no matter.
+            [*threads.map(lambda run: search(searchers=run), runs)]
+
+    def is_marked(self) -> NDArray[np.bool_]:
+        return np.asarray((self.marks[:, 0] | self.marks[:, 1]) != 0)
 
     def keep(self, is_kept: NDArray[np.bool_]) -> None:
         self.members = self.members[is_kept]
@@ -186,6 +200,7 @@ class _Tree:
         self.marks = self.marks[is_kept]
 
     def _run(self, entry: Callable[..., None], **buffers: Any) -> None:
+        buffers.setdefault("searchers", Run(0, len(self.members)))
         survey = types.emptied(
             Survey, members=Buffer(self.members), scale=self._scale, bounds=self._bounds, **buffers
         )
@@ -247,8 +262,8 @@ def _covers(
     count = geometry.first_polyhedron + len(geometry.polyhedra)
     covers = types.zeros(Vec4, count + len(geometry.instances))
     for tree in prototypes:
-        covers.array[tree.members[tree.marks.any(axis=1)], 3] = 1
-    members = world.members[world.marks.any(axis=1)]
+        covers.array[tree.members[tree.is_marked()], 3] = 1
+    members = world.members[world.is_marked()]
     covers.array[np.where(members < 0, count + ~members, members), 3] = 1
     partly = np.flatnonzero(world.marks.sum(axis=1) == 1)  # These are all triangles.
     for block in np.split(partly, range(_BLOCK, len(partly), _BLOCK)):
@@ -265,12 +280,12 @@ def _covers(
 
 def _trees_to_search(geometry: Geometry, world: _Tree, prototypes: list[_Tree]) -> list[_Tree]:
     """Cut down to the members that a ray can find in a stack."""
-    is_kept = world.marks.sum(axis=1) > 0
+    is_kept = world.is_marked()
     is_instance = world.members < 0
     prototype = geometry.instances.array["prototype"][~world.members[is_instance]]
     touch_others = {*prototype[is_kept[is_instance]].tolist()}
     is_kept[is_instance] |= np.array([tree.marks.any() for tree in prototypes], bool)[prototype]
     world.keep(is_kept)
     for number, tree in enumerate(prototypes):
-        tree.keep((tree.marks.sum(axis=1) > 0) | (number in touch_others))
+        tree.keep(tree.is_marked() | (number in touch_others))
     return [world, *prototypes]

@@ -213,18 +213,25 @@ def _tidy(
         corners = vertices.take(block[:, :3])
         facing = area_normals(corners["position"])
         if (normals := corners["normal"]).any():
-            is_smooth = np.all(np.any(normals, axis=2), axis=1)
-            agreement = np.vecdot(facing, normals.sum(axis=1))
+            a, b, c = normals.swapaxes(0, 1)
+            is_smooth = _is_nonzero(a) & _is_nonzero(b) & _is_nonzero(c)
+            agreement = np.vecdot(facing, a + b + c)
             # Uneven scaling can take a normal across its face, so those are judged as modelled.
             rows = np.flatnonzero(distorted[block[:, 3]])
             undo = linear[block[rows, 3]]
             modelled = unit_or_zero(normals[rows] @ undo).sum(axis=1)
             agreement[rows] = np.vecdot((facing[rows, None] @ undo)[:, 0], modelled)
             _reverse(block, is_smooth & (agreement < 0))
-        kept = block.compress(facing.any(axis=1), axis=0)
+        kept = block.compress(_is_nonzero(facing), axis=0)
         triangles[end : end + len(kept)] = kept
         end += len(kept)
     return triangles[:end]
+
+
+def _is_nonzero(vectors: NDArray[Any]) -> NDArray[np.bool_]:
+    """NumPy's own `any` is slow along so short an axis."""
+    x, y, z = vectors.T
+    return np.asarray((x != 0) | (y != 0) | (z != 0))
 
 
 def _distorts(linear: NDArray[np.float64]) -> NDArray[np.bool_]:

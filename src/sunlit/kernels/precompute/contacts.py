@@ -13,7 +13,7 @@ from sunlit.kernels.geometry.triangles import (
     magnitudes_of,
     triangle_error,
 )
-from sunlit.kernels.maths.boxes import Box, centre, grown, union
+from sunlit.kernels.maths.boxes import Box, centre, grown, half_area, touches, union
 from sunlit.kernels.maths.scalars import NONE, ROUNDOFF
 from sunlit.kernels.maths.vectors import Vec3, cross, dot, largest, length, maximum, minimum
 from sunlit.kernels.precompute.morton import SortKey, sort_key
@@ -23,6 +23,8 @@ NEARNESS = 256 * ROUNDOFF
 MAX_NEIGHBOURS = 2048
 """A face is compared with this many others, which bounds the time for fans of slivers."""
 
+_GROUP = 16
+_SPREAD = 8.0  # A group's box has at most this many times the area of its halves'.
 _SEAM = 4 * ROUNDOFF  # Faces that overlap by less than this share of their coordinates just abut.
 
 
@@ -41,6 +43,7 @@ class Survey:
     """The members of one tree, and what is found out about them."""
 
     members: Buffer[int]
+    searchers: Run  # The members that look for contacts. Calls for others may run meanwhile.
     scale: float  # Rays are rounded by their length, also near the origin.
     bounds: Buffer[Box]  # Of the spheres, the polyhedra, and then the instances.
     keys: Buffer[SortKey]
@@ -99,18 +102,48 @@ def build_box_tree(geometry: Geometry, survey: Survey) -> None:
 @kernel
 def mark_contacts(geometry: Geometry, survey: Survey) -> None:
     """Each member looks at those before it, so a large face never searches among small ones."""
-    for place in parallel(len(survey.members)):
+    start = survey.searchers.first
+    while start < survey.searchers.first + survey.searchers.count:
+        span = _compact_span(survey, start)
+        _mark_group(geometry, survey, start, span)
+        start += span
+
+
+@kernel
+def _compact_span(survey: Survey, start: int) -> int:
+    """How many members from `start` on make a node that bridges no leap of their order."""
+    run = Run(0, len(survey.members))
+    span = 1
+    while span < _GROUP and start & span == 0 and start + 2 * span <= run.count:
+        node = node_of(run, start, 2 * span)
+        halves = half_area(survey.boxes[node - span]) + half_area(survey.boxes[node + span])
+        if half_area(survey.boxes[node]) > _SPREAD * halves:
+            break
+        span *= 2
+    return span
+
+
+@kernel
+def _mark_group(geometry: Geometry, survey: Survey, start: int, span: int) -> None:
+    """Its members share one walk through the tree, which is then the same in all lanes."""
+    earlier = Run(0, start + span - 1)
+    around = survey.boxes[node_of(earlier, start, span)]
+    for lane in parallel(span):
+        place = start + lane
         own = survey.members[place]
         box = _box_of(geometry, survey, own)
-        earlier = Run(0, place)
+        neighbours = 0
         other = NONE
-        for _ in range(MAX_NEIGHBOURS):
-            other = next_touching(survey.boxes, earlier, other + 1, box)
-            if other >= place:
+        for _ in range(span * MAX_NEIGHBOURS):
+            other = next_touching(survey.boxes, earlier, other + 1, around)
+            if other >= earlier.count:
                 break
-            contact = _contact(geometry, survey, own, survey.members[other])
-            _mark(survey, place, contact.own)
-            _mark(survey, other, contact.other)
+            is_near = touches(survey.boxes[node_of(earlier, other, 1)], box)
+            if is_near and other < place and neighbours < MAX_NEIGHBOURS:
+                neighbours += 1
+                contact = _contact(geometry, survey, own, survey.members[other])
+                _mark(survey, place, contact.own)
+                _mark(survey, other, contact.other)
 
 
 @kernel

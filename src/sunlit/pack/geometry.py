@@ -13,6 +13,7 @@ from sunlit.compiler.language import Buffer, Flag
 from sunlit.kernels.geometry import records
 from sunlit.kernels.geometry.bvh import BOX_MARGIN
 from sunlit.kernels.geometry.records import (
+    GAPS,
     INSTANCES,
     SHAPES,
     Contacts,
@@ -86,6 +87,7 @@ def pack_geometry(
 
     table = types.zeros(Object, max(objects, default=-1) + 1)
     table.array["first_light"] = table.array["first_tangent"] = table.array["solid"] = NONE
+    table.array["gap"][[*meshes]] = [each.gap for each in meshes.values()]
     tangents, first_tangents = _tangents(meshes, packed, primitives)
     table.array["first_tangent"][[*first_tangents]] = [*first_tangents.values()]
     owners = packed.triangles[:, 3]
@@ -111,7 +113,7 @@ def pack_geometry(
         first_bulb=len(packed.triangles) + len(spheres) - bulbs,
         first_polyhedron=len(packed.triangles) + len(spheres),
     )
-    present = {SHAPES: len(bounds), INSTANCES: len(prototypes)}
+    present = {SHAPES: len(bounds), INSTANCES: len(prototypes), GAPS: table.array["gap"].any()}
     flags = {flag for flag, count in present.items() if count}
     placed = range(packed.starts[len(single)])
     return PackedGeometry(geometry, placed, prototypes, bounds, primitives, flags)

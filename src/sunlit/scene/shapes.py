@@ -27,6 +27,7 @@ _light = checks.optional(checks.instance_of(AreaLight, "an AreaLight"))
 _points = checks.array(np.float64, None, 3, limit=MAX_COORDINATE)
 _triangles = checks.array(np.int32, None, 3, limit=2**31 - 1)
 _radius = checks.number(1 / MAX_COORDINATE, MAX_COORDINATE)
+_gap = checks.number(0, MAX_COORDINATE)
 _priority = checks.integer(-(2**31), 2**31 - 1)
 
 
@@ -54,7 +55,8 @@ class Mesh(_Painted):
     side of its normals, or without them the counter-clockwise side.
 
     Where transparent solids overlap, the one with the higher `priority` fills the overlap, and
-    among equals the smaller one.
+    among equals the smaller one. Light that passes through the mesh skips any surface that lies
+    within `gap` behind it, in the scene's units.
     """
 
     tag = "Mesh"
@@ -71,9 +73,10 @@ class Mesh(_Painted):
     second_uvs: NDArray[np.float32] | None = None
     tangents: NDArray[np.float32] | None = None
     priority: int = 0
+    gap: float = 0.0
 
     def __post_init__(self) -> None:
-        checks.check_fields(self, positions=_points, triangles=_triangles, light=_light)
+        checks.check_fields(self, positions=_points, triangles=_triangles, light=_light, gap=_gap)
         count = len(self.positions)
         checks.check_fields(self, **_attributes(count))
         _check_paint_and_place(self)

@@ -10,6 +10,7 @@ BULBS = Flag("point and spot lights that have a radius")
 INSTANCES = Flag("instances")
 COINCIDENT = Flag("faces that lie on one another")
 LAYERED = Flag("stacks of faces that light passes through or shines from")
+GAPS = Flag("meshes that hide what lies just behind them")
 
 
 @struct
@@ -79,6 +80,7 @@ class Object:
     first_tangent: int
     solid: int  # Its row in `Media.solids`, or `NONE`.
     reach: float  # A ray from it has by then left the solids around it; 0 if there are none.
+    gap: float
 
 
 @struct

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.rays import MISS, Hit, Ray, plane_error
-from sunlit.kernels.geometry.records import COINCIDENT, INSTANCES, LAYERED, SHAPES, Geometry
+from sunlit.kernels.geometry.records import COINCIDENT, GAPS, INSTANCES, LAYERED, SHAPES, Geometry
 from sunlit.kernels.geometry.spheres import nearest_on_sphere
 from sunlit.kernels.geometry.triangles import (
     corners_of,
@@ -35,6 +35,8 @@ class Surface:
 @kernel
 def surface_at(geometry: Geometry, ray: Ray, hit: Hit) -> Surface:
     surface = face_at(geometry, ray, hit)
+    if GAPS and not (COINCIDENT and hit.stack.x > 0.0):  # A stack has an order of its own.
+        surface = replace(surface, depth=max(surface.depth, geometry.objects[surface.object].gap))
     if not COINCIDENT:
         return surface
     reach = stack_from(hit.stack, surface.side)

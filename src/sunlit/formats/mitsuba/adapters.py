@@ -12,6 +12,7 @@ from sunlit.formats.mitsuba.bsdfs import SURFACES
 from sunlit.formats.mitsuba.colors import NUMBERS
 from sunlit.formats.mitsuba.legacy_bsdfs import LEGACY_SURFACES
 from sunlit.formats.mitsuba.nodes import Builders, Node
+from sunlit.formats.mitsuba.optics import fraction
 from sunlit.formats.mitsuba.sides import BLACK, is_opaque, one_sided, with_back
 from sunlit.formats.texture_arithmetic import multiply
 from sunlit.scene.materials import Blend, Glass, Material, RoughGlass
@@ -41,7 +42,7 @@ def _two_sided(node: Node) -> Material:
 
 
 def _mask(node: Node) -> Material:
-    opacity = _fraction(textures.number(node, "opacity", 0.5).value)
+    opacity = fraction(textures.number(node, "opacity", 0.5).value)
     [material] = _nested(node, 1)
     return replace(material, opacity=multiply(material.opacity, opacity))
 
@@ -53,7 +54,7 @@ def _blend(node: Node) -> Material:
     if node.is_legacy:  # It takes a texture of any name.
         weight = node.child("texture", textures.NUMBERS) or weight
     first, second = _nested(node, 2)
-    return node.create(_blended, first=first, second=second, weight=_fraction(weight.value))
+    return node.create(_blended, first=first, second=second, weight=fraction(weight.value))
 
 
 def _mixture(node: Node) -> Material:
@@ -71,10 +72,6 @@ def _mixture(node: Node) -> Material:
 
 def _blended(first: Material, second: Material, weight: Any) -> Material:
     return first if weight == 0 else second if weight == 1 else Blend(first, second, weight)
-
-
-def _fraction(value: Any) -> Any:
-    return value if isinstance(value, Texture) else min(max(value, 0.0), 1.0)
 
 
 def _bump_map(node: Node) -> Material:

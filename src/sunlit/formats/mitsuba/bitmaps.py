@@ -11,12 +11,19 @@ from sunlit.formats.assets import IMAGE_SUFFIXES
 from sunlit.formats.mitsuba.nodes import Node
 from sunlit.images.header import ImageHeader
 from sunlit.images.reading import read_header
-from sunlit.scene.textures import WRAPS, ImageTexture
+from sunlit.scene.textures import ImageTexture
 from sunlit.scene.transforms import Matrix
 
 FLIP_V = np.array([[1.0, 0, 0], [0, -1, 1], [0, 0, 1]])
 
 _FILTERS = "bilinear", "nearest", "trilinear", "ewa"
+_WRAPS = {
+    "repeat": "repeat",
+    "mirror": "mirror",
+    "clamp": "clamp",
+    "zero": "black",
+    "black": "black",
+}
 _SRGB_GAMMA = -1
 
 
@@ -34,11 +41,11 @@ def read_image(node: Node, *, is_raw: bool = False) -> tuple[ImageTexture, Image
 def read_sampling(node: Node) -> dict[str, object]:
     """The fields of an `ImageTexture` that say how it is looked up."""
     node.ignore("accel", "format", "max_anisotropy")
-    wrap = node.word("wrap_mode", WRAPS, "repeat")
-    wraps = [
-        node.word(f"wrap_mode_{axis}", WRAPS, wrap) if node.is_legacy else wrap for axis in "uv"
-    ]
-    return {"wrap": wraps, "nearest": node.word("filter_type", _FILTERS, "bilinear") == "nearest"}
+    wraps = [node.word("wrap_mode", _WRAPS, "repeat")] * 2
+    if node.is_legacy:
+        wraps = [node.word(f"wrap_mode_{axis}", _WRAPS, wraps[0]) for axis in "uv"]
+    is_nearest = node.word("filter_type", _FILTERS, "bilinear") == "nearest"
+    return {"wrap": [_WRAPS[each] for each in wraps], "nearest": is_nearest}
 
 
 def read_uv_transform(node: Node) -> Matrix:
@@ -50,7 +57,7 @@ def read_uv_transform(node: Node) -> Matrix:
         u_row = node.number("uscale", both), 0, node.number("uoffset", 0)
         v_row = 0, node.number("vscale", both), node.number("voffset", 0)
         matrix = np.array([u_row, v_row, (0, 0, 1)]) @ matrix
-    return matrix @ FLIP_V
+    return np.asarray(matrix @ FLIP_V)
 
 
 def _with_header(path: Path) -> tuple[Path, ImageHeader]:

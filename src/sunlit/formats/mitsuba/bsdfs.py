@@ -91,23 +91,31 @@ def _principled(node: Node) -> Material:
     return node.create(
         Disney,
         base_color=reflectance(node, "base_color", 0.5),
-        roughness=number(node, "roughness", 0.5),
-        anisotropy=_disney_anisotropy(node),
         ior=ior,
         relative=True,
         **inputs,
+        **_disney_facets(node),
     )
 
 
-def _disney_anisotropy(node: Node) -> Any:
-    """Disney's widths are in the ratio of 1 to 1 - 0.9 `anisotropic`."""
-    anisotropic = number(node, "anisotropic", 0.0)
-    if not isinstance(anisotropic.value, Texture) and not 0 <= anisotropic.value <= 1:
-        raise anisotropic.error("a number from 0 to 1")
-    difference = arithmetic.multiply(0.9, anisotropic.value)
-    return arithmetic.multiply(
-        difference, arithmetic.power(arithmetic.subtract(2.0, difference), -1.0)
+def _disney_facets(node: Node) -> dict[str, Any]:
+    """Its widths are in the ratio of 1 to 1 - 0.9 `anisotropic`, about a geometric mean."""
+    roughness, anisotropic = (
+        _share(node, *each) for each in (("roughness", 0.5), ("anisotropic", 0.0))
     )
+    ratio = arithmetic.add(1.0, arithmetic.multiply(-0.9, anisotropic))
+    widening, anisotropy = arithmetic.facets(
+        arithmetic.power(ratio, -0.5), arithmetic.power(ratio, 0.5)
+    )
+    roughness = arithmetic.multiply(roughness, widening)
+    return {"roughness": optics.fraction(roughness), "anisotropy": anisotropy}
+
+
+def _share(node: Node, name: str, default: float) -> Any:
+    written = number(node, name, default)
+    if not isinstance(written.value, Texture) and not 0 <= written.value <= 1:
+        raise written.error("a number from 0 to 1")
+    return written.value
 
 
 SURFACES: Builders[Material] = {

@@ -65,8 +65,8 @@ def read_color(node: Node, name: str, *, is_bounded: bool = True) -> Written[Any
         return read_xyz(element, 0, "name")
     if element.tag == "srgb":
         written = _attribute(element, "value", _COLOR)
-        with np.errstate(over="ignore"):
-            return written.meaning(tuple(decode_srgb(written.value).tolist()))
+        encoded = np.clip(written.value, -1e6, 1e6)  # The curve must not overflow.
+        return written.meaning(tuple(decode_srgb(encoded).tolist()))
     if element.tag == "blackbody":
         kelvin = _attribute(element, "temperature", _KELVIN)
         scale = NUMBER.read("scale", element.attributes.get("scale", "1"), element.location)
@@ -112,7 +112,7 @@ def _read_samples(path: Path) -> tuple[Numbers, Numbers]:
     """A wavelength and a value on each line."""
     with reading(path, MAX_SPECTRUM_BYTES) as file:
         lines = file.read().decode("utf-8-sig", "replace").splitlines()
-    rows = []
+    rows: list[float] = []
     for number, line in enumerate(lines, 1):
         row = NUMBERS.read("a sample", line.partition("#")[0], Location(path, number))
         if len(row.value) not in (0, 2):

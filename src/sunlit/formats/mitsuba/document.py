@@ -48,6 +48,11 @@ class Plugin:
     def tag(self) -> str:
         return "texture" if self.element.tag == "spectrum" else self.element.tag
 
+    @property
+    def kind(self) -> str:
+        kind = self.element.attributes.get("type", "").strip()
+        return kind.lower() if self.is_legacy else kind
+
 
 class Document:
     """`is_legacy` is for files older than Mitsuba 2, and each file has its own version."""

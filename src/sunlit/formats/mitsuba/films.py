@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from sunlit.files.sources import blaming
 from sunlit.formats.mitsuba.nodes import NUMBER, Builders, Node
 from sunlit.formats.xml.values import INTEGER, STRING
 from sunlit.scene.camera import (
@@ -40,7 +41,8 @@ def _film(node: Node) -> Film:
     )
     whole = {"offset_x": 0, "offset_y": 0, "width": camera.width, "height": camera.height}
     crop = tuple(node.get_or(f"crop_{name}", INTEGER, each).value for name, each in whole.items())
-    node.create(lambda: camera.cropped(*crop))
+    with blaming(f"{node.location}: the crop of {node.element}"):
+        camera.cropped(*crop)
     view = _view(node) if node.kind == "ldrfilm" else "srgb"
     return Film(camera, crop, _has_alpha(node), view)
 

@@ -69,7 +69,7 @@ def treat(geometry: Geometry, treatment: Treatment) -> Mesh:
     if needs.uvs and mesh.uvs is None:  # Each triangle is then half of the unit square.
         mesh = replace(normals.unwelded(mesh), uvs=np.tile(_CORNER_UVS, (len(mesh.triangles), 1)))
     elif treatment.flips_v and mesh.uvs is not None:
-        mesh = replace(mesh, uvs=mesh.uvs * np.float32([1, -1]) + np.float32([0, 1]))
+        mesh = replace(mesh, uvs=np.column_stack([mesh.uvs[:, 0], 1 - mesh.uvs[:, 1]]))
     if treatment.is_inside_out:
         mesh = inside_out(mesh)
     return normals.with_tangents(mesh, is_curved=geometry.is_curved) if needs.tangents else mesh

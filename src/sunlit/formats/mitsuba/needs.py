@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from sunlit.formats.mitsuba.nodes import Node
 from sunlit.formats.mitsuba.textures import attribute_names
+from sunlit.formats.placing import needs_uvs
 from sunlit.scene.inputs import Declared
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Material
-from sunlit.scene.textures import ImageTexture, VertexColor
+from sunlit.scene.textures import VertexColor
 
 
 class Needs(NamedTuple):
@@ -25,11 +26,10 @@ def needs_of(node: Node, material: Material, light: AreaLight | None) -> Needs:
 
 
 def _find(node: Node, material: Material, light: AreaLight | None) -> Needs:
-    parts = [*_parts(material), *_parts(light)]
     names = attribute_names(node)
     colors: set[str] = set()
     numbers: set[str] = set()
-    for part in parts:
+    for part in (*_parts(material), *_parts(light)) if names else ():
         if part in names:
             (colors if isinstance(part, VertexColor) else numbers).add(names[part].value)
     if max(len(colors), len(numbers)) > 1:
@@ -38,7 +38,7 @@ def _find(node: Node, material: Material, light: AreaLight | None) -> Needs:
             f"uses {used}; only one attribute as a colour and one as a number is supported"
         )
     tangents = any(each.normal_map or getattr(each, "anisotropy", 0) for each in material.parts())
-    uvs = tangents or any(isinstance(each, ImageTexture) for each in parts)
+    uvs = needs_uvs(material) or needs_uvs(light)
     return Needs(uvs, tangents, min(colors, default=None), min(numbers, default=None))
 
 

@@ -81,15 +81,13 @@ class Node:
         self.workshop = workshop
         self.element = plugin.element
         self.location = plugin.element.location
-        self.kind = plugin.element.attributes.get("type", "").strip()
+        self.kind = plugin.kind
         self.tag = plugin.tag
         self.is_legacy = plugin.is_legacy
         self.search_path = plugin.search_path
         self._properties = dict(plugin.properties)
         self._children = list(plugin.children)
         self._known: set[str] = set()
-        if self.is_legacy:
-            self.kind = self.kind.lower()
 
     def error(self, cause: str) -> SceneError:
         """`cause` goes on from the plugin's name."""

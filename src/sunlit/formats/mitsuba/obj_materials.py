@@ -20,14 +20,13 @@ def split_by_material(node: Node) -> list[tuple[Geometry, Material | None]] | No
     if names == [""] or not (names or loads_materials):
         return None
     parts, library = node.file((".obj",), _read_parts)
+    if len(names) == 1 and names[0] not in parts:  # Exporters name it "bsdf" out of habit.
+        names = [""]
     named: dict[str, Material] = {}
-    if len(names) > 1 or not parts.keys().isdisjoint(names):  # Else its name is just a habit.
-        for name, child in zip(names, node.take_children("bsdf"), strict=True):
-            named[name] = node.build(child, BSDFS)
-            if name and name not in parts:
-                child.element.location.warn(f"the OBJ file has no material for {child.element}")
-    elif names:
-        return None
+    for name, child in zip(names, node.take_children("bsdf"), strict=True):
+        named[name] = node.build(child, BSDFS)
+        if name and name not in parts:
+            child.element.location.warn(f"the OBJ file has no material for {child.element}")
     found: list[tuple[Geometry, Material | None]] = []
     for name, geometry in parts.items():
         material = named.get(name) or named.get("")

@@ -8,11 +8,11 @@ from sunlit.files.sources import blaming, excerpt
 from sunlit.formats.environments import combined
 from sunlit.formats.mitsuba.document import Document
 from sunlit.formats.mitsuba.emitters import EMITTERS
+from sunlit.formats.mitsuba.finishing import finished
 from sunlit.formats.mitsuba.nodes import Node, Workshop
 from sunlit.formats.mitsuba.sensors import SENSORS
 from sunlit.formats.mitsuba.settings import INTEGRATORS
 from sunlit.formats.mitsuba.shapes import SHAPES, shapes_in
-from sunlit.formats.placing import simplest
 from sunlit.formats.xml.elements import Element
 from sunlit.scene.lights import Light
 from sunlit.scene.scene import Scene
@@ -37,20 +37,17 @@ def read_mitsuba(root: Element, defines: Mapping[str, str]) -> Scene:
     node = Node(document.scene, Workshop(document))
     fallback = {"max_depth": 1} if node.is_legacy else {}
     settings = dict(node.child("integrator", INTEGRATORS) or fallback)
-    hides_emitters = settings.pop("hide_emitters", False)
+    hides_emitters = bool(settings.pop("hide_emitters", False))
     sensors = node.take_children("sensor")
     sensor = node.build(sensors[0], SENSORS) if sensors else None
     emitters = [each for found in node.children("emitter", EMITTERS) for each in found]
     meshes = shapes_in(node, SHAPES)
-    if hides_emitters:
-        meshes = [
-            replace(m, light=replace(m.light, visible=False)) if m.light else m for m in meshes
-        ]
     with blaming(root.location):
+        objects = [finished(each, node.workshop, hides_emitters=hides_emitters) for each in meshes]
         environment = combined([each for each in emitters if not isinstance(each, Light)])
     is_sky_seen = environment is not None and not hides_emitters
     if environment is not None and hides_emitters:
-        pass
+        environment = replace(environment, visible=False)
     if sensor is None:
         node.note("has no <sensor>, so the camera frames its objects")
     else:
@@ -58,7 +55,7 @@ def read_mitsuba(root: Element, defines: Mapping[str, str]) -> Scene:
         settings["transparent"] = sensor.film.has_alpha and not is_sky_seen
     return node.create(
         partial(Scene, environment=environment),
-        objects=[*map(simplest, meshes)],
+        objects=objects,
         lights=[each for each in emitters if isinstance(each, Light)],
         **settings,
     )

@@ -38,7 +38,7 @@ def _sensor(node: Node) -> Sensor:
     )
     focus = node.get_or("focus_distance", NUMBER, camera.far)
     lens = _orthographic(camera) if node.kind == "orthographic" else _perspective(node, camera)
-    if node.kind == "thinlens":
+    if node.kind == "thinlens" and (node.has("aperture_radius") or not node.is_legacy):
         lens |= {
             "aperture_radius": node.require("aperture_radius", NUMBER),
             "focus_distance": focus,

@@ -9,11 +9,12 @@ from sunlit.files.sources import blaming
 from sunlit.formats import unit_shapes
 from sunlit.formats.limits import check_object_count
 from sunlit.formats.mitsuba.adapters import BSDFS
+from sunlit.formats.mitsuba.document import Plugin
 from sunlit.formats.mitsuba.emitters import AREA_EMITTERS
 from sunlit.formats.mitsuba.mesh_files import read_geometry
 from sunlit.formats.mitsuba.meshes import Geometry, Treatment, placed_treatment, treat
 from sunlit.formats.mitsuba.needs import needs_of
-from sunlit.formats.mitsuba.nodes import Builders, Node
+from sunlit.formats.mitsuba.nodes import MAX_REFERENCE_DEPTH, Builders, Node, Workshop
 from sunlit.formats.mitsuba.obj_materials import split_by_material
 from sunlit.formats.mitsuba.sides import BLACK, one_sided
 from sunlit.formats.mitsuba.transforms import frame_about
@@ -37,6 +38,8 @@ def _surface(node: Node) -> tuple[Material, AreaLight | None]:
         material = (
             Blend(clear, solid, material.opacity, name=material.name) if material.opacity else clear
         )
+    if light and material.total_opacity() != 1:
+        raise node.error("is not supported with an emitter and a mask within a blend")
     return material, light
 
 
@@ -128,16 +131,24 @@ def shapes_in(node: Node, builders: Builders[list[Mesh]]) -> list[Mesh]:
     children = node.take_children("shape")
     count = 0
     for child in children:
-        plugin = node.workshop.document.target(child)
-        parts = [node.workshop.document.target(each) for each in plugin.children]
-        is_instance = plugin.element.attributes["type"] == "instance"
-        count += sum(len(each.children) for each in parts) if is_instance else 1
+        if (plugin := node.workshop.document.target(child)).kind != "shapegroup":
+            count += _count(node.workshop, plugin, depth=0)
         check_object_count(count, child.element.location)
     meshes: list[Mesh] = []
     for child in children:
         meshes += node.build(child, builders)
         check_object_count(len(meshes), child.element.location)
     return meshes
+
+
+def _count(workshop: Workshop, plugin: Plugin, depth: int) -> int:
+    """Of the shapes that it stands for. What nests too deeply is refused when it is built."""
+
+    def add_up() -> int:
+        parts = map(workshop.document.target, plugin.children)
+        return sum(_count(workshop, each, depth + 1) for each in parts if each.tag == "shape") or 1
+
+    return workshop.once((_count, plugin), add_up) if depth < MAX_REFERENCE_DEPTH else 1
 
 
 def _group(node: Node) -> list[Mesh]:

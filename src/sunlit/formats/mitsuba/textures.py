@@ -47,7 +47,7 @@ def _as_number(written: Written[Any]) -> Written[Any]:
 def _bitmap(node: Node, *, is_number: bool) -> Written[Any]:
     channel = node.word("channel", (*"rgba", ""), "") if node.is_legacy else ""
     image, header = bitmaps.read_image(node, is_raw=node.flag("raw"))
-    texture = node.create(partial(replace, image), **bitmaps.read_sampling(node))
+    texture: Texture = node.create(partial(replace, image), **bitmaps.read_sampling(node))
     if channel:
         texture = Channel(texture, channel)
     elif is_number and header.channels >= 3:

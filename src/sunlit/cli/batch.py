@@ -19,6 +19,7 @@ from sunlit.devices.cpu import usable_cores
 from sunlit.errors import SceneError
 from sunlit.files.destinations import check_destination
 from sunlit.formats import SUFFIXES, suffix_of
+from sunlit.formats.parts import without_parts
 from sunlit.jobs.batch.items import Order
 from sunlit.jobs.batch.runner import REPORT, Batch, run_batch
 from sunlit.jobs.options import RenderOptions
@@ -70,7 +71,7 @@ def batch_command(
 ) -> None:  # fmt: skip
     """Render each scene or model in INPUTS, which may be folders. A rerun skips what is done."""
     named = [*inputs, *(Path(line.strip()) for line in listing or () if line.strip())]
-    found = (path for each in named for path in _expand(each) if not _is_apple_double(path))
+    found = (path for each in named for path in _expand(each, options))
     sources = [*{os.path.realpath(path): path for path in found}.values()]
     if not sources:
         raise click.UsageError("no scene or model was named or found")
@@ -117,13 +118,18 @@ def _safe_path() -> Iterator[None]:
         os.environ["PYTHONSAFEPATH"] = before
 
 
-def _expand(path: Path) -> Iterator[Path]:
-    if os.path.isdir(path):  # noqa: PTH112
-        yield from sorted(
-            file for file in path.rglob("*") if suffix_of(file) in SUFFIXES and file.is_file()
-        )
-    else:
-        yield path
+def _expand(path: Path, options: RenderOptions) -> list[Path]:
+    if not os.path.isdir(path):  # noqa: PTH112
+        return [] if _is_apple_double(path) else [path]
+    files = sorted(
+        file
+        for file in path.rglob("*")
+        if suffix_of(file) in SUFFIXES and file.is_file() and not _is_apple_double(file)
+    )
+    wholes = without_parts(files, dict(options.defines))
+    if len(wholes) < len(files):
+        say(f"{path}: leaving out {len(files) - len(wholes)} of its files, which its scenes read")
+    return wholes
 
 
 def _is_apple_double(path: Path) -> bool:

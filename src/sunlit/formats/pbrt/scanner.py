@@ -17,23 +17,23 @@ from sunlit.files.sources import Location, quote
 from sunlit.formats.text.names import printable
 
 COMMENT = rb"#[^\n\r]*+"
+STRING = rb'"[^"\\\n\r]*+(?:\\.[^"\\\n\r]*+)*+"'
 
 # A byte-order mark counts as space, since joining files leaves one in the middle.
 _GAP = rb"\s*+(?:(?:%b|\xef\xbb\xbf)\s*+)*+" % COMMENT
-_STRING = rb'"[^"\\\n\r]*+(?:\\.[^"\\\n\r]*+)*+"'
 _WORD = rb'[^\0- "#\[\]]++'
-_LIST = rb'\[[^\]\["#]*+(?:(?:%b|%b)[^\]\["#]*+)*+\]' % (COMMENT, _STRING)
+_LIST = rb'\[[^\]\["#]*+(?:(?:%b|%b)[^\]\["#]*+)*+\]' % (COMMENT, STRING)
 
 _START = re.compile(_GAP)
 _NEXT_WORD = re.compile(rb"(%b)%b" % (_WORD, _GAP))
-_NEXT_STRING = re.compile(rb"(%b)%b" % (_STRING, _GAP))
+_NEXT_STRING = re.compile(rb"(%b)%b" % (STRING, _GAP))
 _NEXT_BRACKET = re.compile(rb"([\[\]])%b" % _GAP)
-_NEXT_VALUE = re.compile(rb"(%b|%b|%b)%b" % (_LIST, _STRING, _WORD, _GAP))
+_NEXT_VALUE = re.compile(rb"(%b|%b|%b)%b" % (_LIST, STRING, _WORD, _GAP))
 _NEXT_PARAMETER = re.compile(_NEXT_STRING.pattern + _NEXT_VALUE.pattern)
 _PLAIN_NUMBERS = re.compile(
     rb"(\[)?+([-+.\d\s]++(?:(?<=[\d.])[eE][-+.\d\s]++)*+)(?(1)\]|(?<=\s))%b" % _GAP
 )
-_ITEM = re.compile(rb"%b|(%b|%b)" % (COMMENT, _STRING, _WORD))
+_ITEM = re.compile(rb"%b|(%b|%b)" % (COMMENT, STRING, _WORD))
 _ESCAPED_QUOTE = re.compile(r"""\\([\\"'])""")
 
 _SHORT_BYTES = 8192
@@ -105,7 +105,7 @@ class Scanner:
             yield self._take(_NEXT_WORD, "a statement")[1].decode(errors=_ERRORS), where
 
     def string(self) -> str:
-        return _name(self._take(_NEXT_STRING, "a name in quotation marks")[1])
+        return decoded_name(self._take(_NEXT_STRING, "a name in quotation marks")[1])
 
     def value(self) -> str:
         """One word or string. Brackets around it are optional."""
@@ -209,7 +209,7 @@ def _decode(text: bytes) -> str:
 
 
 @functools.lru_cache(maxsize=1024)
-def _name(quoted: bytes) -> str:
+def decoded_name(quoted: bytes) -> str:
     return unquoted(_decode(quoted))
 
 

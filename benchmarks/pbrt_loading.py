@@ -20,6 +20,7 @@ MAX_SECONDS = 10
 MAX_MEMORY = 5  # Times the file's size.
 
 _HEADER = 'Camera "perspective"\nWorldBegin\nLightSource "infinite"\n'
+_PATTERN = 'Texture "t" "spectrum" "checkerboard" Material "diffuse" "texture reflectance" "t"\n'
 _CHILD = """
 import json, re, resource, sys, time
 from sunlit import load
@@ -34,7 +35,9 @@ print(json.dumps([*times, peak, len(meshes), sum(len(each.triangles) for each in
 """
 
 
-def grid(side: int, *, form: str = "%.6g", gap: str = " ", end: str = "\n") -> Iterator[str]:
+def grid(
+    side: int, *, form: str = "%.6g", gap: str = " ", end: str = "\n", without: str = ""
+) -> Iterator[str]:
     """A mesh of side² vertices, in pieces. With "%d" as the `form`, it has only small integers."""
     random = np.random.default_rng(side)
     row, column = np.divmod(np.arange(side**2), side)
@@ -53,6 +56,8 @@ def grid(side: int, *, form: str = "%.6g", gap: str = " ", end: str = "\n") -> I
     ]
     yield 'Shape "trianglemesh"\n'
     for declaration, each, rows in columns:
+        if declaration.split()[1] in without.split():
+            continue
         yield f'  "{declaration}" ['
         line = gap.join([each] * rows.shape[1]) + end
         for block in np.array_split(rows, 1 + len(rows) // 10_000):
@@ -96,6 +101,7 @@ FORMS: dict[str, Callable[[int], Iterator[str]]] = {
     "number-a-line": lambda size: one_mesh(size, gap="\n"),
     "comments": lambda size: one_mesh(size, end=' # a "row" ]\n'),
     "integers": lambda size: one_mesh(size, form="%d"),
+    "no-uvs": lambda size: itertools.chain([_PATTERN], one_mesh(size, without="N uv")),
     "middling": lambda size: many_meshes(size, 18),
     "middling-integers": lambda size: many_meshes(size, 21, form="%d"),
     "small": lambda size: many_meshes(size, 5),

@@ -25,6 +25,7 @@ def test_triangles_get_default_uvs_only_if_something_reads_them():
     mesh = shape(f"{PATTERN} {SQUARE}")
     assert_array_equal(mesh.uvs[mesh.triangles], [[(0, 0), (1, 0), (1, 1)]] * 2)
     assert_array_equal(corners(mesh), corners(shape(SQUARE)))
+    assert len(mesh.positions) == 5
 
 
 def test_v3_s_spellings_of_a_mesh():

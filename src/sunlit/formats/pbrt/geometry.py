@@ -41,15 +41,23 @@ class Faces:
     uvs: NDArray[np.float32] | None = None
     tangents: NDArray[np.float32] | None = None
 
-    def apart(self, uvs: NDArray[np.float32]) -> "Faces":
-        """With vertices of its own for each face, and these UVs on all."""
-        corners = self.indices.ravel()
+    def with_corner_uvs(self, uvs: NDArray[np.float32]) -> "Faces":
+        """With these on every face. A vertex is repeated for each corner that it serves as."""
+        corners = np.arange(len(uvs))
+        is_used = np.zeros((len(self.positions), len(uvs)), bool)
+        is_used[self.indices, corners] = True
+        numbers = np.cumsum(is_used, dtype=np.int32).reshape(is_used.shape) - 1
+        copies = is_used.sum(axis=1)
+
+        def repeated(rows: NDArray[Any] | None) -> Any:
+            return None if rows is None else kept(np.repeat(rows, copies, axis=0), rows.dtype)
+
         return Faces(
-            kept(self.positions[corners], np.float64),
-            np.arange(len(corners), dtype=np.int32).reshape(self.indices.shape),
-            None if self.normals is None else kept(self.normals[corners], np.float32),
-            np.tile(uvs, (len(self.indices), 1)),
-            None if self.tangents is None else self.tangents[corners],
+            repeated(self.positions),
+            kept(numbers[self.indices, corners], np.int32),
+            repeated(self.normals),
+            kept(uvs[np.nonzero(is_used)[1]], np.float32),
+            repeated(self.tangents),
         )
 
 
@@ -60,7 +68,7 @@ class Triangles:
     def tessellate(self, needs: Needs) -> Tessellation:
         faces = self.faces
         if needs.uvs and faces.uvs is None:
-            faces = faces.apart(_TRIANGLE_UVS)
+            faces = faces.with_corner_uvs(_TRIANGLE_UVS)
         rows = faces.positions, faces.indices, faces.normals, faces.uvs
         return Tessellation(Mesh(*rows, tangents=faces.tangents))
 

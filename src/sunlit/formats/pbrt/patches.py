@@ -30,7 +30,7 @@ class Patches:
     def tessellate(self, needs: Needs) -> Tessellation:
         faces = self.faces
         if needs.uvs and faces.uvs is None:
-            faces = faces.apart(_CORNER_UVS)
+            faces = faces.with_corner_uvs(_CORNER_UVS)
         cuts = _cuts(faces, needs) if needs.cuts > 1 else 1
         if cuts > 1:
             faces = _cells(faces, cuts)

@@ -186,3 +186,21 @@ def test_quadrics(statement, expected, top):
 def test_a_reversed_sphere_faces_its_centre():
     mesh = shape('ReverseOrientation Shape "sphere"')
     assert np.vecdot(area_vectors(mesh), corners(mesh).mean(axis=1)).max() <= 0
+
+
+def test_a_ply_s_uvs_that_are_not_numbers_are_zero():
+    write("part.ply", PLY.replace("2 0 0 2 0", "2 0 0 nan 1"))
+    mesh = shape('Shape "plymesh" "string filename" "part.ply"', version=3)
+    assert_array_equal(mesh.uvs[4], (0, 1))
+
+
+def test_a_flag_left_from_pbrt_v2_does_not_part_shapes_from_their_material():
+    first, second = load(2 * f'{TRIANGLE} "bool discarddegenerateUVs" "true" ', version=3).objects
+    assert first.material is second.material
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_texture_holds_against_a_colour_of_the_same_name(order):
+    both = " ".join(['"texture Kd" "t"', '"rgb Kd" [1 0 0]'][::order])
+    world = f'Texture "t" "color" "constant" "rgb value" [0 1 0] Material "matte" {both} {TRIANGLE}'
+    assert shape(world, version=3).material.albedo == (0, 1, 0)

@@ -144,3 +144,8 @@ def test_files_as_people_save_them(saved):
     text = '# café\nWorldBegin\nTranslate 1 0 3\nInclude "Été/Boule.pbrt"\n'
     (ball,) = sunlit.load(write("Scène.PBRT", saved(text))).objects
     assert (*ball.center, ball.radius) == (1, 0, 3, 2)
+
+
+def test_looking_along_the_up_vector_gets_a_warning():
+    with pytest.warns(SceneWarning, match="pbrt:1: LookAt looks along its up vector"):
+        load(header="LookAt 0 5 0  0 0 0  0 1 0")

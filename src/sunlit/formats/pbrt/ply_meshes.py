@@ -12,6 +12,7 @@ from sunlit.formats.pbrt.geometry import Faces, Geometry, Triangles, kept
 from sunlit.formats.pbrt.patches import Patches
 from sunlit.formats.ply.faces import read_triangles
 from sunlit.formats.ply.header import read_header
+from sunlit.formats.ply.reader import finite_uvs
 from sunlit.formats.ply.tables import read_tables
 
 _UVS = "u v", "s t", "texture_u texture_v", "texture_s texture_t"
@@ -28,7 +29,7 @@ def read_ply_mesh(contents: bytes, path: Path, version: int) -> list[Geometry]:
         )
     positions = kept(stored, np.float64)
     normals = _kept(tables["vertex"].columns("nx ny nz"))
-    uvs = _kept(tables["vertex"].columns(*_UVS))
+    uvs = _kept(finite_uvs(tables["vertex"].columns(*_UVS)))
     triangles, rows, _ = read_triangles(tables["face"], positions)
     sizes = np.bincount(rows, minlength=tables["face"].element.count) + 2
     if (sizes > 4).any():

@@ -131,9 +131,9 @@ class Scanner:
         return numbers
 
     def parameters(self) -> dict[str, Parameter]:
-        """By name. The last of one name counts."""
+        """By name. The last of one name counts, but a texture holds against a plain value."""
         text = self._text
-        found = {}
+        found: dict[str, Parameter] = {}
         while text.startswith(b'"', self._at):
             match = _NEXT_PARAMETER.match(text, self._at)
             declaration = match and _declaration(match[1])
@@ -145,7 +145,8 @@ class Scanner:
                 end -= 1
             values = text[start:end] if end - start < _SHORT_BYTES else memoryview(text)[start:end]
             kind, name = declaration
-            found[name] = Parameter(kind, name, values, self.path, self._line_at(start))
+            if name not in found or found[name].type != "texture" or kind == "texture":
+                found[name] = Parameter(kind, name, values, self.path, self._line_at(start))
             self._at = match.end()
         return found
 

@@ -48,6 +48,8 @@ class ShapeReader:
         self._ply_files: dict[Path, list[Geometry]] = {}
 
     def read(self, kind: str, parameters: Parameters) -> list[Geometry]:
+        if parameters.version < 4:  # Its scenes still have this from pbrt-v2.
+            parameters.ignore("discarddegenerateUVs")
         match kind:
             case "trianglemesh":
                 parameters.ignore("faceIndices")

@@ -93,6 +93,8 @@ def _look_at(scanner: Scanner, where: Location) -> Matrix:
         to_world = transforms.look_at(eye, target, up)
     except SceneError as error:
         raise where.error(f"LookAt: {error}") from None
+    if not np.cross(up, target - eye).any():
+        where.warn("LookAt looks along its up vector, so the picture's top is a guess")
     return inverse(to_world, where)
 
 

@@ -50,7 +50,7 @@ def read_ply_mesh(path: Path) -> Mesh:
         _without_junk(vertices, positions, triangles),
         triangles.vertices,
         vertices.columns(*_NORMALS),
-        _finite(vertices.columns(*_UVS)),
+        finite_uvs(vertices.columns(*_UVS)),
         name=printable(path.stem),
     )
 
@@ -105,10 +105,10 @@ def _meshes(
     rows = {
         "positions": _without_junk(vertices, positions, triangles),
         "normals": vertices.columns(*_NORMALS),
-        "uvs": _finite(vertices.columns(*_UVS)),
+        "uvs": finite_uvs(vertices.columns(*_UVS)),
         "colors": colors,
     }
-    by_corner = {"uvs": _finite(triangles.uvs)}
+    by_corner = {"uvs": finite_uvs(triangles.uvs)}
     # MeshLab often writes both kinds of colour, with one left all white.
     is_drawn = np.bincount(triangles.rows, minlength=faces.element.count) > 0
     if (by_face := _colors(faces, is_drawn)) is not None and not _varies(colors, is_used):
@@ -173,7 +173,8 @@ def _varies(colors: NDArray[Any] | None, is_used: Mask) -> bool:
     return colors is not None and bool((colors[is_used] != colors[is_used.argmax()]).any())
 
 
-def _finite(uvs: NDArray[Any] | None) -> NDArray[Any] | None:
+def finite_uvs(uvs: NDArray[Any] | None) -> NDArray[Any] | None:
+    """Exporters leave NaN where a mesh was not unwrapped."""
     if uvs is None or _is_tame(uvs):
         return uvs
     return np.where(np.abs(uvs.astype(float)) <= MAX_COORDINATE, uvs, 0)

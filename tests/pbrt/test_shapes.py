@@ -204,3 +204,12 @@ def test_a_texture_holds_against_a_colour_of_the_same_name(order):
     both = " ".join(['"texture Kd" "t"', '"rgb Kd" [1 0 0]'][::order])
     world = f'Texture "t" "color" "constant" "rgb value" [0 1 0] Material "matte" {both} {TRIANGLE}'
     assert shape(world, version=3).material.albedo == (0, 1, 0)
+
+
+def test_a_height_field_covers_the_unit_square():
+    statement = 'Shape "heightfield" "integer nu" 3 "integer nv" 2 "float Pz" [0 1 2  4 5 6]'
+    mesh = shape(statement, version=3)
+    assert_allclose(area_vectors(mesh), [(-0.5, -1, 0.25)] * 4)
+    assert_array_equal(mesh.uvs, mesh.positions[:, :2])
+    with pytest.raises(SceneError, match='pbrt:3: "Pz" must have 9 heights'):
+        shape(statement.replace('nv" 2', 'nv" 3'), version=3)

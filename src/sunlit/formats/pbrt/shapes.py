@@ -19,7 +19,7 @@ from sunlit.formats.pbrt.subdivision import MAX_SUBDIVIDED, Subdivision
 from sunlit.scene import checks, quadrics
 from sunlit.scene.shapes import Mesh
 
-_MESHES = "trianglemesh", "plymesh", "bilinearmesh", "loopsubdiv"
+_MESHES = "trianglemesh", "plymesh", "bilinearmesh", "loopsubdiv", "heightfield"
 _QUADRICS: dict[str, tuple[Callable[..., Mesh], dict[str, float]]] = {
     "sphere": (quadrics.sphere, {"radius": 1, "zmin": -math.inf, "zmax": math.inf}),
     "disk": (quadrics.disk, {"radius": 1, "innerradius": 0, "height": 0}),
@@ -27,6 +27,7 @@ _QUADRICS: dict[str, tuple[Callable[..., Mesh], dict[str, float]]] = {
     "cone": (quadrics.cone, {"radius": 1, "height": 1}),
     "paraboloid": (quadrics.paraboloid, {"radius": 1, "zmin": 0, "zmax": 1}),
 }
+_side = checks.integer(2, 2**31 - 1)
 _levels = checks.integer(0, int(math.log(MAX_SUBDIVIDED, 4)))
 
 
@@ -63,6 +64,8 @@ class ShapeReader:
                 older = parameters.integer("nlevels", 3) if parameters.version < 4 else 3
                 levels = _levels("levels", parameters.integer("levels", older))
                 return [Subdivision(_faces(parameters, 3), levels)]
+            case "heightfield":
+                return [Triangles(_height_field(parameters))]
             case "plymesh":
                 return self._ply(parameters)
         return [_quadric(kind, parameters)]
@@ -113,6 +116,23 @@ def _faces(parameters: Parameters, corners: int) -> Faces:
     if not np.abs([positions.min(), positions.max()]).max() <= checks.MAX_COORDINATE:
         raise parameters.error("P", f"must be within ±{checks.MAX_COORDINATE:g}")
     return Faces(kept(positions, np.float64), kept(indices, np.int32))
+
+
+def _height_field(parameters: Parameters) -> Faces:
+    """A grid of heights over the unit square, row by row."""
+    columns, rows = (_side(name, parameters.integer(name, None)) for name in ("nu", "nv"))
+    heights = parameters.rows("Pz", 1, np.float64, "float")
+    if heights is None or len(heights) != columns * rows:
+        raise parameters.error("Pz", f"must have {columns * rows:,} heights")
+    grid = np.meshgrid(np.linspace(0, 1, columns), np.linspace(0, 1, rows))
+    uvs = np.dstack(grid).reshape(-1, 2)
+    cells = np.arange(len(heights), dtype=np.int32).reshape(rows, columns)[:-1, :-1]
+    halves = np.array([0, 1, columns + 1, 0, columns + 1, columns], np.int32)
+    return Faces(
+        kept(np.hstack([uvs, heights]), np.float64),
+        kept((cells.reshape(-1, 1) + halves).reshape(-1, 3), np.int32),
+        uvs=kept(uvs, np.float32),
+    )
 
 
 def _with_attributes(parameters: Parameters, faces: Faces) -> Faces:

@@ -1,13 +1,12 @@
 """A glTF file's default scene."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from sunlit.files.sources import blaming
+from sunlit.formats.collector import collector_paused
 from sunlit.formats.gltf.accessors import Accessors
 from sunlit.formats.gltf.cameras import read_camera
 from sunlit.formats.gltf.container import open_gltf
@@ -20,19 +19,7 @@ from sunlit.formats.models import model_scene
 from sunlit.scene.scene import Scene
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Python would search the file's many small objects for garbage again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 @np.errstate(all="ignore")  # The scene's own checks refuse whatever overflows.
 def read_gltf(path: Path, light_units: str = "auto") -> Scene:
     """Read a .gltf or .glb file, with its first camera if it has one."""

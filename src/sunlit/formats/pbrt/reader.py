@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.files.sources import Location, blaming
+from sunlit.formats.collector import collector_paused
 from sunlit.formats.environments import combined
 from sunlit.formats.pbrt.contents import Contents
 from sunlit.formats.pbrt.definitions import Definition
@@ -20,6 +21,7 @@ from sunlit.scene.lights import Environment, Light
 from sunlit.scene.scene import Scene
 
 
+@collector_paused()
 @np.errstate(all="ignore")  # What overflows is refused by the scene's own checks.
 def read_pbrt(path: Path) -> Scene:
     """Read a scene of pbrt-v4 or pbrt-v3, which may be gzipped."""

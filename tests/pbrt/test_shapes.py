@@ -213,3 +213,9 @@ def test_a_height_field_covers_the_unit_square():
     assert_array_equal(mesh.uvs, mesh.positions[:, :2])
     with pytest.raises(SceneError, match='pbrt:3: "Pz" must have 9 heights'):
         shape(statement.replace('nv" 2', 'nv" 3'), version=3)
+
+
+def test_small_meshes_are_merged_if_they_have_the_same_alpha(monkeypatch):
+    monkeypatch.setattr(parts, "SEPARATE_SHAPES", 0)
+    meshes = load(3 * f'{TRIANGLE} "float alpha" .5 {TRIANGLE} ').objects
+    assert [(len(each.triangles), each.material.opacity) for each in meshes] == [(3, 0.5), (3, 1)]

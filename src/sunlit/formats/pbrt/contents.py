@@ -19,6 +19,7 @@ from sunlit.formats.pbrt.transforms import Shutter
 Handler: TypeAlias = Callable[[Scanner, Location], object]
 
 _TEXTURE_TYPES = {"float": "float", "spectrum": "spectrum", "color": "spectrum"}
+_ALPHAS = {"alpha", "shadowalpha"}
 
 
 class Contents:
@@ -78,6 +79,9 @@ class Contents:
         except SceneError as error:
             self._group.refuse(error)
             return
+        if not _ALPHAS.isdisjoint(parameters | defaults.get("shape", {})):
+            own = {name: parameters.pop(name) for name in [*parameters] if name in _ALPHAS}
+            surface = surface._replace(alpha=self._shared("shape", "", own, where))
         if kind == "trianglemesh" and "shape" not in defaults and self._gatherer.merges(parameters):
             self._gatherer.add_small(self._group, surface, SmallMesh(parameters, to_world, where))
         else:
@@ -92,20 +96,19 @@ class Contents:
         self.lights.append(light)
 
     def _area_light(self, scanner: Scanner, where: Location) -> None:
-        light = self._shared("light", scanner, where)
+        light = self._shared("light", scanner.string(), scanner.parameters(), where)
         self._state.set_surface(self._state.attributes.surface._replace(light=light))
 
     def _material(self, scanner: Scanner, where: Location) -> None:
-        self._use_material(self._shared("material", scanner, where))
+        self._use_material(self._shared("material", scanner.string(), scanner.parameters(), where))
 
     def _use_material(self, material: Definition | Reference) -> None:
-        _, light, is_reversed = self._state.attributes.surface
-        self._state.set_surface(Surface(material, light, is_reversed))
+        self._state.set_surface(Surface(material, *self._state.attributes.surface[1:]))
 
-    def _shared(self, target: str, scanner: Scanner, where: Location) -> Definition:
+    def _shared(
+        self, target: str, kind: str, parameters: dict[str, Parameter], where: Location
+    ) -> Definition:
         """Exporters repeat a material before each shape, and all those become one."""
-        kind = scanner.string()
-        parameters = scanner.parameters()
         attributes = self._state.attributes
         wording = tuple([each[:3] for each in parameters.values()])
         # The definition holds on to what it inherits, so that this id stays its own.

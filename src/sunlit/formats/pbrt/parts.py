@@ -20,25 +20,22 @@ SEPARATE_SHAPES = 1000
 
 _BATCH_SHAPES = 8192
 _BATCH_BYTES = 1 << 20  # Of their points.
-_ALPHAS = "alpha", "shadowalpha"
 
 
 class Surface(NamedTuple):
-    """What the graphics state gives a shape, besides its place."""
+    """What the graphics state gives a shape, besides its place; and its cut-out, as `alpha`."""
 
     material: Definition | Reference
     light: Definition | None = None
     is_reversed: bool = False
+    alpha: Definition | None = None
 
 
 class Part(NamedTuple):
-    """`alpha` holds the shape's own cut-out, if it has one."""
-
     geometry: Geometry
     to_world: Matrix
     surface: Surface
     location: Location
-    alpha: Definition | None = None
     name: str = ""
 
 
@@ -91,7 +88,6 @@ class Gatherer:
         try:
             with shape.reading() as parameters:
                 geometries = self._reader.read(shape.kind, parameters)
-                alpha = _alpha(shape, parameters)
                 if parameters.version < 4 and parameters.unused():
                     surface = self._overridden(surface, shape, parameters)
                 name = parameters.text("filename", "")
@@ -99,7 +95,7 @@ class Gatherer:
             group.refuse(error)
             return
         for each in geometries:
-            self._append(group, Part(each, to_world, surface, shape.location, alpha, name))
+            self._append(group, Part(each, to_world, surface, shape.location, name))
 
     def finish(self) -> None:
         waiting = self._waiting
@@ -127,10 +123,3 @@ class Gatherer:
         given: dict[str, Parameter] = material.parameters | parameters.unused()
         parameters.ignore(*given)
         return surface._replace(material=replace(material, parameters=given, scope=shape.scope))
-
-
-def _alpha(shape: Definition, parameters: Parameters) -> Definition | None:
-    names = _ALPHAS if parameters.version < 4 else _ALPHAS[:1]
-    found = (parameters.find(name, "float", "integer", "texture") for name in names)
-    given = {each.name: each for each in found if each}
-    return replace(shape, parameters=given, inherited=None) if given else None

@@ -13,6 +13,7 @@ from sunlit.files.sources import Location, blaming
 from sunlit.formats.limits import check_object_count
 from sunlit.formats.pbrt.area_lights import Glow, read_glow
 from sunlit.formats.pbrt.contents import Contents
+from sunlit.formats.pbrt.definitions import Definition, Reference
 from sunlit.formats.pbrt.geometry import Geometry, Needs, Tessellation
 from sunlit.formats.pbrt.library import Library
 from sunlit.formats.pbrt.parameters import Parameters
@@ -83,6 +84,7 @@ class _Maker:
         self._library = library
         self._gain = gain
         self._cuts = cuts
+        self._material = functools.cache(self._cut_out)
         self._tessellation = functools.cache(_tessellation)
         self._forms: set[int] = set()
         self._form_triangles = 0
@@ -90,7 +92,7 @@ class _Maker:
 
     def meshes(self, group: Group) -> Iterator[Mesh]:
         for part in group.parts:
-            material = self._material(part)
+            material = self._material(part.surface.material, part.surface.alpha)
             glow = self._glow(part, material, group.is_world)
             if material is None or material.opacity == 0:
                 if glow is None:
@@ -120,11 +122,11 @@ class _Maker:
             limit = f"{MAX_QUADRIC_TRIANGLES:,} triangles"
             raise SceneError(f"quadrics of different forms pass the limit of {limit}")
 
-    def _material(self, part: Part) -> Material | None:
-        material = self._library.material(part.surface.material)
-        if material is None or part.alpha is None:
+    def _cut_out(self, source: Definition | Reference, alpha: Definition | None) -> Material | None:
+        material = self._library.material(source)
+        if material is None or alpha is None:
             return material
-        opacity = multiply(material.opacity, self._library.make(part.alpha, _read_opacity))
+        opacity = multiply(material.opacity, self._library.make(alpha, _read_opacity))
         return replace(material, opacity=opacity)
 
     def _glow(self, part: Part, material: Material | None, is_world: bool) -> Glow | None:

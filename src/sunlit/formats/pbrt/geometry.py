@@ -43,10 +43,12 @@ class Faces:
 
     def with_corner_uvs(self, uvs: NDArray[np.float32]) -> "Faces":
         """With these on every face. A vertex is repeated for each corner that it serves as."""
-        corners = np.arange(len(uvs))
         is_used = np.zeros((len(self.positions), len(uvs)), bool)
-        is_used[self.indices, corners] = True
-        numbers = np.cumsum(is_used, dtype=np.int32).reshape(is_used.shape) - 1
+        slots = self.indices * len(uvs) + np.arange(len(uvs), dtype=np.int32)
+        is_used.ravel()[slots] = True
+        indices = kept((np.cumsum(is_used, dtype=np.int32) - 1)[slots], np.int32)
+        del slots
+        corner_uvs = kept(uvs[np.flatnonzero(is_used) % len(uvs)], np.float32)
         copies = is_used.sum(axis=1)
 
         def repeated(rows: NDArray[Any] | None) -> Any:
@@ -54,9 +56,9 @@ class Faces:
 
         return Faces(
             repeated(self.positions),
-            kept(numbers[self.indices, corners], np.int32),
+            indices,
             repeated(self.normals),
-            kept(uvs[np.nonzero(is_used)[1]], np.float32),
+            corner_uvs,
             repeated(self.tangents),
         )
 

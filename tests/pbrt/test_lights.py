@@ -130,3 +130,15 @@ def test_the_half_of_a_map_that_lies_toward_y(version, rows, columns):
     header = VIEW.replace('"rgb"', '"image"') if version < 4 else VIEW
     rgb = picture(load(f"{sky} Identity {SQUARE}", header, version=version), spp=256)
     assert rgb.mean() == pytest.approx(0.5, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("version", "name", "value"), [(3, "mapname", 0.2), (4, "filename", 0.0331)]
+)
+def test_only_v4_decodes_a_map_of_bytes(version, name, value):
+    write("grey.ppm", b"P6 4 4 255\n" + bytes([51] * 48))
+    header = VIEW.replace('"rgb"', '"image"') if version < 4 else VIEW
+    scene = load(
+        f'LightSource "infinite" "string {name}" "grey.ppm" {SQUARE}', header, version=version
+    )
+    assert picture(scene, spp=256).mean() == pytest.approx(value / 2, rel=0.03)

@@ -204,3 +204,18 @@ def test_colour_spaces():
 def test_a_reflectance_above_one_is_clamped():
     with pytest.warns(SceneWarning, match='"Kd" is above 1'):
         assert material('"matte" "rgb Kd" [2 1 0]', version=3) == Diffuse((1, 1, 0))
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [("glass", "roughness"), ("substrate", "roughness"), ("plastic", "uroughness")],
+)
+def test_v3_heeds_only_a_material_s_own_names_for_roughness(kind, name):
+    with pytest.warns(SceneWarning, match=f'unused parameter "{name}"'):
+        given = material(f'"{kind}" "float {name}" 0.7', version=3)
+    assert given == material(f'"{kind}"', version=3)
+
+
+def test_uber_s_roughness_along_v_follows_that_along_u():
+    along_u = material('"uber" "float uroughness" 0.7', version=3)
+    assert along_u == material('"uber" "float roughness" 0.7', version=3)

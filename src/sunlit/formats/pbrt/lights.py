@@ -94,6 +94,7 @@ def _infinite(parameters: Parameters, to_world: Matrix, scale: Floats) -> Enviro
         return Environment(scale * parameters.emission("L"))
     image = ImageTexture(path, origin=str(parameters.where(name)))
     if parameters.version < 4:
+        image = replace(image, colorspace="linear")  # It decodes sRGB only in textures.
         return from_pbrt_v3(image, scale * parameters.emission("L"), to_world)
     if "L" in parameters:
         raise parameters.error("L", 'cannot be given with "filename"')

@@ -8,7 +8,7 @@ import numpy as np
 
 from sunlit.formats.pbrt import surfaces
 from sunlit.formats.pbrt.parameters import Parameters
-from sunlit.formats.pbrt.surfaces import at_most, read_albedo, read_index, read_v3_facets
+from sunlit.formats.pbrt.surfaces import Facets, at_most, read_albedo, read_index, read_v3_facets
 from sunlit.formats.texture_arithmetic import add, luminance, multiply, power, subtract
 from sunlit.scene.indices import METALS
 from sunlit.scene.materials import Blend, Diffuse, Disney, Material, Mirror, Principled, Translucent
@@ -33,15 +33,17 @@ def _matte(parameters: Parameters) -> Material:
 
 
 def _plastic(parameters: Parameters) -> Material:
-    return _glossy(parameters, read_albedo(parameters, "Kd", 0.25), _IOR)
+    return _glossy(parameters, read_albedo(parameters, "Kd", 0.25), _IOR, _even_facets(parameters))
 
 
-def _glossy(parameters: Parameters, base: ColorInput, ior: NumberInput) -> Principled:
+def _glossy(
+    parameters: Parameters, base: ColorInput, ior: NumberInput, facets: Facets
+) -> Principled:
     """A matte base, with "Ks" times the reflection of a rough dielectric."""
     gloss = read_albedo(parameters, "Ks", 0.25)
     strength = luminance(gloss) if isinstance(gloss, Texture) else float(np.max(gloss))
     tint = 1.0 if isinstance(gloss, Texture) or not strength else multiply(gloss, 1 / strength)
-    roughness = _even_roughness(parameters)
+    roughness = _mean_roughness(parameters, facets)
     return Principled(base, roughness=roughness, ior=ior, specular=strength, specular_color=tint)
 
 
@@ -49,11 +51,22 @@ def _substrate(parameters: Parameters) -> Material:
     """Its "Ks" is the reflectance head on."""
     tint = multiply(read_albedo(parameters, "Ks", 0.5), 1 / _REFLECTANCE)
     base = read_albedo(parameters, "Kd", 0.5)
-    return Principled(base, roughness=_even_roughness(parameters), ior=_IOR, specular_color=tint)
+    facets = read_v3_facets(parameters, *_along_axes(parameters, 0.1))
+    roughness = _mean_roughness(parameters, facets)
+    return Principled(base, roughness=roughness, ior=_IOR, specular_color=tint)
 
 
-def _even_roughness(parameters: Parameters) -> NumberInput:
-    roughness, anisotropy = read_v3_facets(parameters, 0.1)
+def _along_axes(parameters: Parameters, default: float) -> list[NumberInput]:
+    return [parameters.number_or_texture(f"{axis}roughness", default) for axis in "uv"]
+
+
+def _even_facets(parameters: Parameters) -> Facets:
+    roughness = parameters.number_or_texture("roughness", 0.1)
+    return read_v3_facets(parameters, roughness, roughness)
+
+
+def _mean_roughness(parameters: Parameters, facets: Facets) -> NumberInput:
+    roughness, anisotropy = facets
     if anisotropy != 0:
         parameters.location.warn('"uroughness" and "vroughness" are averaged in this material')
     return roughness
@@ -61,7 +74,8 @@ def _even_roughness(parameters: Parameters) -> NumberInput:
 
 def _metal(parameters: Parameters) -> Material:
     eta, k = map(parameters.color_or_texture, ("eta", "k"), METALS["Cu"])
-    return surfaces.metal(read_v3_facets(parameters, 0.01), eta, k)
+    facets = read_v3_facets(parameters, *surfaces.read_roughness(parameters, 0.01))
+    return surfaces.metal(facets, eta, k)
 
 
 def _mirror(parameters: Parameters) -> Material:
@@ -69,10 +83,10 @@ def _mirror(parameters: Parameters) -> Material:
 
 
 def _glass(parameters: Parameters) -> Material:
-    facets = read_v3_facets(parameters, 0.0)
-    is_smooth = surfaces.read_roughness(parameters, 0.0) == [0, 0]
+    roughnesses = _along_axes(parameters, 0.0)
+    facets = read_v3_facets(parameters, *roughnesses)
     return surfaces.glass(
-        surfaces.SMOOTH if is_smooth else facets,
+        surfaces.SMOOTH if roughnesses == [0, 0] else facets,
         _index(parameters),
         reflection_color=read_albedo(parameters, "Kr", 1.0),
         transmission_color=read_albedo(parameters, "Kt", 1.0),
@@ -85,7 +99,11 @@ def _uber(parameters: Parameters) -> Material:
     refracted = read_albedo(parameters, "Kt", 0.0)
     share = _share_for(refracted)
     base = _within(1 - share, read_albedo(parameters, "Kd", 0.25))
-    solid = _glossy(parameters, base, ior if isinstance(ior, Texture) else max(ior, 1))
+    both = parameters.number_or_texture("roughness", 0.1)
+    along_u = parameters.number_or_texture("uroughness", both)
+    along_v = parameters.number_or_texture("vroughness", along_u)
+    facets = read_v3_facets(parameters, along_u, along_v)
+    solid = _glossy(parameters, base, ior if isinstance(ior, Texture) else max(ior, 1), facets)
     clear = surfaces.glass(
         surfaces.SMOOTH,
         ior,
@@ -103,7 +121,7 @@ def _translucent(parameters: Parameters) -> Material:
     share = max(_share_for(reflected), _share_for(refracted))
     sheet = Translucent(*(_within(1 - share, multiply(matte, side)) for side in sides))
     frosted = surfaces.glass(
-        read_v3_facets(parameters, 0.1),
+        _even_facets(parameters),
         _IOR,
         reflection_color=_within(share, reflected),
         transmission_color=_within(share, refracted),

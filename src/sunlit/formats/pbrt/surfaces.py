@@ -45,8 +45,8 @@ def read_facets(parameters: Parameters, prefix: str = "") -> Facets:
     return _facets(along_u, along_v, lambda each: _raised(each, exponent), _SMOOTH_ALPHA)
 
 
-def read_v3_facets(parameters: Parameters, default: float) -> Facets:
-    along_u, along_v = read_roughness(parameters, default)
+def read_v3_facets(parameters: Parameters, along_u: NumberInput, along_v: NumberInput) -> Facets:
+    """Each of its materials has its own names for the two roughnesses."""
     is_remapped = parameters.boolean("remaproughness", True)
     return _facets(along_u, along_v, _v3_alpha if is_remapped else lambda each: each, 0)
 

@@ -44,7 +44,7 @@ class Faces:
     def with_corner_uvs(self, uvs: NDArray[np.float32]) -> "Faces":
         """With these on every face. A vertex is repeated for each corner that it serves as."""
         is_used = np.zeros((len(self.positions), len(uvs)), bool)
-        slots = self.indices * len(uvs) + np.arange(len(uvs), dtype=np.int32)
+        slots: NDArray[Any] = self.indices * len(uvs) + np.arange(len(uvs), dtype=np.int32)
         is_used.ravel()[slots] = True
         indices = kept((np.cumsum(is_used, dtype=np.int32) - 1)[slots], np.int32)
         del slots

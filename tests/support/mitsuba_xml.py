@@ -80,7 +80,8 @@ def write_scene(*parts, version="3.0.0", name="scene.xml"):
 
 
 def load(*parts, version="3.0.0", **options):
-    """It gets a sensor last, which counts only if it has no other."""
+    """It gets a sensor last, which counts only if it has no other, and in 0.6 a lamp."""
+    parts = *parts, *[emitter("point")] * version.startswith("0")
     return sunlit.load(
         write_scene(*parts, tag("sensor", "perspective"), version=version), **options
     )

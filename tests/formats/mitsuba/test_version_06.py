@@ -1,6 +1,7 @@
 """Files of Mitsuba 0.5 and 0.6, which no installed Mitsuba reads as they were meant."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +15,18 @@ from sunlit.scene import indices, materials
 from support import mitsuba_xml
 from support.mitsuba_ballast import draw
 from support.mitsuba_cases import CASES, matte, on_sheet
-from support.mitsuba_xml import bsdf, emitter, shape, tag, texture, write_assets, write_scene
+from support.mitsuba_xml import (
+    bsdf,
+    emitter,
+    move,
+    scale,
+    shape,
+    steps,
+    tag,
+    texture,
+    write_assets,
+    write_scene,
+)
 
 load = partial(mitsuba_xml.load, version="0.6.0")
 material = partial(mitsuba_xml.material, version="0.5.0")
@@ -82,6 +94,7 @@ def test_its_defaults_differ():
         ('<srgb value="0.5"/>', (0.21404,) * 3),
         ('<rgb value="#ff3300" intent="reflectance"/>', (1, 0.2, 0)),
         ('<spectrum value="0.1, 0.2, 0.3"/>', (0.1, 0.2, 0.3)),
+        ('<spectrum value="360:0.5, 830:0.5"/>', (0.6025, 0.474, 0.4545)),
         ('<blackbody temperature="6500K" scale="1e-5"/>', (0.44, 0.415, 0.435)),
     ],
 )
@@ -162,6 +175,59 @@ def test_a_mixture_keeps_its_weights_and_is_black_for_the_rest():
 def test_approximations_say_so(xml, kind):
     with pytest.warns(SceneWarning, match="scene.xml:2: .* is approximated"):
         assert type(material(xml)) is kind
+
+
+@pytest.mark.filterwarnings("ignore:.*is approximated")
+def test_a_coating_loses_what_it_reflects_back_down():
+    """Head on, Mitsuba's formula gives albedo (1 - F) (1 - mean F) / ior² and a reflection."""
+    coat = bsdf("coating", bsdf("twosided", matte(0.8)), intIOR=1.5, extIOR=1.0)
+    eye = tag("sensor", "orthographic", tag("film", "hdrfilm", width=4, height=4))
+    sheet = shape("rectangle", coat, toWorld=steps(scale(3), move(0, 0, 1)))
+    scene = replace(load(eye, sheet, emitter("constant")), lights=[], spp=1024)
+    assert draw(scene).mean() == pytest.approx(0.8 * 0.96 * 0.908 / 2.25 + 0.04, rel=0.01)
+
+
+@pytest.mark.filterwarnings("ignore:.*is approximated")
+def test_a_coating_keeps_a_metals_tint_and_its_index():
+    metal = bsdf("roughconductor", eta=2.0, k=3.0, extEta=1.0, specularReflectance=0.25)
+    found = material(bsdf("coating", metal, intIOR=1.5, extIOR=1.0))
+    assert (found.eta[0], found.k[0], found.coat_color[0]) == (3, 4.5, 0.5)
+
+
+def test_a_scene_with_no_emitter_gets_a_sky():
+    with pytest.warns(SceneWarning, match="scene.xml:1: .* gets a sun and a sky"):
+        sky = sunlit.load(write_scene(tag("sensor", "perspective"), version="0.6.0")).environment
+    stated = emitter("sunsky", scale=2.0, extend=True, sunRadiusScale=15.0)
+    np.testing.assert_equal(vars(sky), vars(load(stated).environment) | {"rotation": -120})
+
+
+def test_a_mirror_turns_an_obj_inside_out_but_not_a_serialized_mesh():
+    write_assets()
+    placed = {"faceNormals": True, "toWorld": steps(scale(-1, 1, 1))}
+    turned, kept = load(
+        shape("obj", filename="tent.obj", **placed),
+        shape("serialized", filename="4.serialized", **placed),
+    ).objects
+    np.testing.assert_array_equal(kept.triangles, mitsuba_xml.tent()[1])
+    corners = turned.positions[turned.triangles]
+    np.testing.assert_allclose(corners, kept.positions[kept.triangles[:, ::-1]], atol=1e-6)
+
+
+def test_an_mtl_file_means_what_it_does_to_mitsuba():
+    library = {
+        "a": "Kd 0.5 0.5 0.5\nd 0.25",
+        "b": "illum 2\nKs 0.5 0.5 0.5\nNs 20",
+        "c": "illum 7",
+        "d": "illum 5",
+    }
+    Path("m.mtl").write_text("".join(f"newmtl {k}\n{text}\n" for k, text in library.items()))
+    faces = "".join(f"usemtl {name}\nf 1 2 3\n" for name in library)
+    Path("m.obj").write_text(f"mtllib m.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\n{faces}")
+    a, b, c, d = (each.material for each in load(shape("obj", filename="m.obj")).objects)
+    assert (a.albedo[0], a.opacity) == pytest.approx((0.21404, 0.25), abs=1e-5)
+    assert a.back.albedo == (0, 0, 0)
+    assert (b.weight, b.second.exponent) == pytest.approx((0.21404, 20), abs=1e-5)
+    assert (type(c), type(d)) == (materials.Glass, materials.Metal)
 
 
 def test_an_obj_takes_materials_by_name_or_from_its_library():

@@ -9,6 +9,7 @@ import numpy as np
 
 from sunlit.formats.mitsuba import textures
 from sunlit.formats.mitsuba.bsdfs import SURFACES
+from sunlit.formats.mitsuba.coatings import coated
 from sunlit.formats.mitsuba.colors import NUMBERS
 from sunlit.formats.mitsuba.legacy_bsdfs import LEGACY_SURFACES
 from sunlit.formats.mitsuba.nodes import Builders, Node
@@ -107,6 +108,13 @@ def _with_map(node: Node, material: Material, **fields: Any) -> Material:
     return node.create(partial(replace, material), **fields)
 
 
+def _coating(node: Node) -> Material:
+    """Exporters put `twosided` inside it as well as around it."""
+    [base] = _nested(node, 1)
+    back = base.back if base.back in (None, BLACK) else coated(node, base.back)
+    return with_back(coated(node, base), back)
+
+
 def _surface(build: Callable[[Node], Material], node: Node) -> Material:
     return one_sided(build(node))
 
@@ -121,6 +129,8 @@ _BUILDERS: Builders[Material] = {
     "mask": _mask,
     "blendbsdf": _blend,
     "mixturebsdf": _mixture,
+    "coating": _coating,
+    "roughcoating": _coating,
     "bumpmap": _bump_map,
     "bump": _bump_map,
     "normalmap": _normal_map,

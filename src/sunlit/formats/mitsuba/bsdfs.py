@@ -70,7 +70,7 @@ def _plastic(node: Node) -> Material:
     return node.create(
         Plastic,
         albedo=reflectance(node, "diffuse_reflectance", 0.5),
-        ior=optics.relative_index(node, "polypropylene"),
+        ior=optics.coat_index(node, "polypropylene"),
         nonlinear=node.flag("nonlinear"),
         specular_color=reflectance(node, "specular_reflectance", 1.0),
         **(optics.facets(node) if node.kind == "roughplastic" else {}),

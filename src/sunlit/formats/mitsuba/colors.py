@@ -76,7 +76,7 @@ def read_color(node: Node, name: str, *, is_bounded: bool = True) -> Written[Any
         )
     if element.tag != "spectrum":
         raise element.location.error(f"{element} must be a number, a colour or a texture")
-    if _is_light(node, name):
+    if _is_light(node, name) or node.is_legacy:  # 0.6 does not put a reflectance under D65.
         return _spectrum(node, element, spectra.emission_rgb)
     return _spectrum(node, element, partial(spectra.reflectance_rgb, bounded=is_bounded))
 

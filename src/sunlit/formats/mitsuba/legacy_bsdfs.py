@@ -1,32 +1,18 @@
 """The BSDFs that only Mitsuba 0.6 has, as the nearest of Sunlit's."""
 
-import math
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from sunlit.formats.mitsuba import optics
-from sunlit.formats.mitsuba.bsdfs import SURFACES, diffuse
-from sunlit.formats.mitsuba.colors import constant_color
+from sunlit.formats.mitsuba.bsdfs import diffuse
 from sunlit.formats.mitsuba.nodes import Builders, Node
 from sunlit.formats.mitsuba.optics import reflectance
 from sunlit.formats.mitsuba.textures import number
 from sunlit.formats.texture_arithmetic import multiply
-from sunlit.scene.materials import (
-    Blend,
-    CoatedMetal,
-    Diffuse,
-    Material,
-    Metal,
-    Mirror,
-    Phong,
-    Plastic,
-    RoughMetal,
-    Translucent,
-)
-from sunlit.scene.textures import Texture
+from sunlit.scene.materials import Blend, Diffuse, Material, Phong, RoughMetal, Translucent
+from sunlit.scene.textures import ColorInput, NumberInput, Texture
 
 
 def _rough_diffuse(node: Node) -> Material:
@@ -42,26 +28,30 @@ def _translucent(node: Node) -> Material:
 
 
 def _phong(node: Node) -> Material:
-    exponent = number(node, "exponent", 30.0)
-    return _matte_and_gloss(
-        node, lambda tint: node.create(Phong, color=tint, diffuse=0, specular=1, exponent=exponent)
-    )
+    return node.create(phong, exponent=number(node, "exponent", 30.0), **_reflectances(node))
+
+
+def phong(matte: ColorInput, glossy: ColorInput, exponent: NumberInput) -> Material:
+    return _matte_and_gloss(matte, glossy, Phong(diffuse=0, specular=1, exponent=exponent))
 
 
 def _ward(node: Node) -> Material:
     node.word("variant", ("ward", "ward-duer", "balanced"), "balanced")
     node.note("is approximated by Beckmann facets over a matte base")
-    facets = optics.facets(node)
     eta, k = optics.MIRROR_INDEX
-    return _matte_and_gloss(
-        node, lambda tint: node.create(RoughMetal, eta=eta, k=k, color=tint, **facets)
-    )
+    gloss = node.create(RoughMetal, eta=eta, k=k, **optics.facets(node))
+    return node.create(_matte_and_gloss, gloss=gloss, **_reflectances(node))
 
 
-def _matte_and_gloss(node: Node, gloss: Callable[[Any], Material]) -> Material:
+def _reflectances(node: Node) -> dict[str, Any]:
+    return {
+        "matte": reflectance(node, "diffuse_reflectance", 0.5),
+        "glossy": reflectance(node, "specular_reflectance", 0.2),
+    }
+
+
+def _matte_and_gloss(matte: Any, glossy: Any, gloss: Phong | RoughMetal) -> Material:
     """Their sum, as a blend of brighter ones. Like Mitsuba, it scales down a sum above 1."""
-    matte = reflectance(node, "diffuse_reflectance", 0.5).value
-    glossy = reflectance(node, "specular_reflectance", 0.2).value
     peaks = [
         None if isinstance(each, Texture) else max(np.max(each), 0.0) for each in (matte, glossy)
     ]
@@ -72,12 +62,9 @@ def _matte_and_gloss(node: Node, gloss: Callable[[Any], Material]) -> Material:
         matte_peak = 1 - min(gloss_peak, 0.99)
     total = max(matte_peak + gloss_peak, 1)
     if not gloss_peak:
-        gloss(0.0)
-        return node.create(Diffuse, albedo=matte)
-    first = node.create(Diffuse, albedo=_over(matte, max(total - gloss_peak, matte_peak)))
-    return node.create(
-        Blend, first=first, second=gloss(_over(glossy, gloss_peak)), weight=gloss_peak / total
-    )
+        return Diffuse(matte)
+    first = Diffuse(_over(matte, max(total - gloss_peak, matte_peak)))
+    return Blend(first, replace(gloss, color=_over(glossy, gloss_peak)), gloss_peak / total)
 
 
 def _over(value: Any, peak: float) -> Any:
@@ -86,42 +73,9 @@ def _over(value: Any, peak: float) -> Any:
     return np.divide(value, peak or 1)
 
 
-def _coating(node: Node) -> Material:
-    ior = optics.relative_index(node, "bk7")
-    facets = optics.facets(node) if node.kind == "roughcoating" else {"roughness": 0.0}
-    depth = node.number("thickness", 1, 0)
-    tint = [math.exp(-max(each, 0) * depth) for each in constant_color(node, "sigma_a", 0)]
-    base = node.child("bsdf", _COATABLE)
-    node.note("is approximated by one of Sunlit's coated materials")
-    if isinstance(base, Diffuse):
-        albedo = multiply(base.albedo, np.square(tint))
-        gloss = reflectance(node, "specular_reflectance", 1.0)
-        # Mitsuba loses what the coat reflects back down, which the linear form is nearer to.
-        return node.create(
-            Plastic, albedo=albedo, ior=ior, nonlinear=False, specular_color=gloss, **facets
-        )
-    if isinstance(base, Mirror):
-        base = Metal(*optics.MIRROR_INDEX, base.color)
-    if not isinstance(base, Metal | RoughMetal) or base.color != (1, 1, 1):
-        raise node.error("needs a diffuse BSDF, or a conductor with no tint")
-    metal = CoatedMetal(getattr(base, "roughness", 0), base.eta, base.k, coat_color=tint)
-    return node.create(
-        lambda **coat: replace(metal, **coat),
-        anisotropy=getattr(base, "anisotropy", 0),
-        coat_ior=ior,
-        coat_roughness=facets["roughness"],
-    )
-
-
-_COATABLE: Builders[Material] = {
-    kind: SURFACES[kind] for kind in ("diffuse", "conductor", "roughconductor")
-}
-
 LEGACY_SURFACES: Builders[Material] = {
     "roughdiffuse": _rough_diffuse,
     "difftrans": _translucent,
     "phong": _phong,
     "ward": _ward,
-    "coating": _coating,
-    "roughcoating": _coating,
 }

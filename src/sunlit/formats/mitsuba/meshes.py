@@ -41,6 +41,7 @@ class Treatment(NamedTuple):
     welds_equal_vertices: bool = False
     crease_degrees: float | None = None
     distortion: tuple[float, ...] | None = None
+    is_turned_by_mirrors: bool = True
 
 
 def placed_treatment(treatment: Treatment, mesh: Mesh, to_world: Matrix) -> Treatment:
@@ -52,7 +53,7 @@ def placed_treatment(treatment: Treatment, mesh: Mesh, to_world: Matrix) -> Trea
     is_even = np.abs(squares - squares[0, 0] * np.eye(3)).max() <= _EVEN * squares[0, 0]
     is_mirrored = bool(np.linalg.det(linear) < 0) and bool(transforms.mirrors(linear[None])[0])
     return treatment._replace(
-        is_inside_out=treatment.is_inside_out != is_mirrored,
+        is_inside_out=treatment.is_inside_out != (is_mirrored and treatment.is_turned_by_mirrors),
         gets_normals=not treatment.is_faceted,
         distortion=None if is_even or treatment.is_faceted else tuple(linear.flat),
     )

@@ -15,6 +15,7 @@ MIRROR_INDEX = 0.0, 1.0
 """The `eta` and `k` that reflect everything."""
 
 _LEAST_ALPHA = 1e-4
+_MATCHED = 1e-3
 _LEGACY_CEILING = 0.99
 # Phong's facets are close to Beckmann's of the same width.
 _DISTRIBUTIONS = {"beckmann": "beckmann", "ggx": "ggx", "phong": "beckmann", "as": "beckmann"}
@@ -52,6 +53,12 @@ def relative_index(node: Node, default: str) -> Written[float]:
     inside = index(node, "int_ior", default)
     outside = index(node, "ext_ior", "air")
     return inside.meaning(inside.value / outside.value, name=f"{inside.name} over {outside.name}")
+
+
+def coat_index(node: Node, default: str) -> Written[float]:
+    """An `int_ior` of 1 means no coat, though it is a little under that of air."""
+    ratio = relative_index(node, default)
+    return ratio.meaning(1.0) if 1 - _MATCHED < ratio.value < 1 else ratio
 
 
 def complex_index(node: Node) -> tuple[Written[Any], Written[Any]]:

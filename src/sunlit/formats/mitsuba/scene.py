@@ -13,6 +13,7 @@ from sunlit.formats.mitsuba.nodes import Node, Workshop
 from sunlit.formats.mitsuba.sensors import SENSORS
 from sunlit.formats.mitsuba.settings import INTEGRATORS
 from sunlit.formats.mitsuba.shapes import SHAPES, shapes_in
+from sunlit.formats.mitsuba.skies import default_sky
 from sunlit.formats.xml.elements import Element
 from sunlit.scene.lights import Light
 from sunlit.scene.scene import Scene
@@ -42,6 +43,8 @@ def read_mitsuba(root: Element, defines: Mapping[str, str]) -> Scene:
     sensor = node.build(sensors[0], SENSORS) if sensors else None
     emitters = [each for found in node.children("emitter", EMITTERS) for each in found]
     meshes = shapes_in(node, SHAPES)
+    if node.is_legacy and not emitters and not any(each.light for each in meshes):
+        emitters = [default_sky(node)]
     with blaming(root.location):
         objects = [finished(each, node.workshop, hides_emitters=hides_emitters) for each in meshes]
         environment = combined([each for each in emitters if not isinstance(each, Light)])

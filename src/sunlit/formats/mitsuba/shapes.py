@@ -68,6 +68,7 @@ def _from_file(node: Node) -> list[Mesh]:
         is_faceted=node.flag("face_normals"),
         welds_equal_vertices=is_obj and node.is_legacy,
         crease_degrees=node.number("max_smooth_angle", 0, 0, 180) if has_creases else None,
+        is_turned_by_mirrors=not (node.is_legacy and node.kind == "serialized"),
     )
     to_world = node.transform()
     parts = split_by_material(node) if is_obj and node.is_legacy else None

@@ -24,6 +24,7 @@ _LEGACY_COMPASS = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0.0]])
 _PLACE = "latitude", "longitude", "timezone"
 _TIME = "year", "month", "day", "hour", "minute", "second"
 _BRIGHTEST = 1e6
+_LEGACY_ALBEDO = 0.2
 
 
 def _sunsky(node: Node) -> list[Sky]:
@@ -57,6 +58,13 @@ def _sky(node: Node) -> list[Sky]:
     return [_legacy(node, sun_scale=0, **_legacy_sky(node, _scale(node, "scale")))]
 
 
+def default_sky(scene: Node) -> Sky:
+    """What 0.6 gives a scene that has no emitter."""
+    scene.note("has no emitter, so as in Mitsuba 0.6 it gets a sun and a sky")
+    strengths = {"sun_scale": 2, "sky_scale": 2, "ground_albedo": _LEGACY_ALBEDO}
+    return _legacy(scene, "fade", sun_angle=15 * SUN_ANGLE, rotation=-120, **strengths)
+
+
 def _modern(node: Node, local_time: datetime | None) -> Sky:
     node.flag("complex_sun")  # It darkens the sun's rim, and keeps its power.
     sky = node.create(
@@ -85,7 +93,7 @@ def _legacy_sun(node: Node, scale: float) -> dict[str, Any]:
 def _legacy_sky(node: Node, scale: float) -> dict[str, Any]:
     return {
         "sky_scale": scale,
-        "ground_albedo": constant_color(node, "albedo", 0.2),
+        "ground_albedo": constant_color(node, "albedo", _LEGACY_ALBEDO),
         "below": "fade" if node.flag("extend") else "black",
     }
 

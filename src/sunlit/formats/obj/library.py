@@ -49,6 +49,10 @@ class Library:
             self._uses[used].warn(cause)
         return name
 
+    def definition(self, used: str) -> tuple[Definition, TextureMaps] | None:
+        """For a reader that gives the statements a meaning of its own."""
+        return self._definitions.get(self.resolve(used))
+
     def _surface(self, name: str, is_painted: bool) -> dict[str, Any]:
         """A mesh's `material` and `light`, if the resolved name is defined."""
         if name not in self._definitions:

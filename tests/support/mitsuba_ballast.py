@@ -29,7 +29,7 @@ def _specks():
     graph = textures.Power(textures.Add(image, 0.1), 2)
     kinds = [
         materials.Diffuse(graph, back=materials.Diffuse(0), opacity=image),
-        materials.Diffuse(normal_map=image, height_map=image),
+        materials.Diffuse(normal_map=image, height_map=image, bump_shadows="soft"),
         materials.Blend(materials.Mirror(), materials.Metal()),
         materials.RoughMetal(anisotropy=0.5, distribution="ggx"),
         materials.Glass(relative=True),

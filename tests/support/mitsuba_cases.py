@@ -391,6 +391,16 @@ MATERIALS = {name: on_ball(surface) for name, surface in SURFACES.items()} | {
     "bumpmap to_uv": on_sheet(
         bsdf("bumpmap", matte(RUST), bitmap("waves.exr", to_uv=UV_TURN), scale=0.2)
     ),
+    "bumpmap steep": on_sheet(bsdf("bumpmap", matte(RUST), bitmap(raw=True), scale=3.0)),
+    "bumpmap hard": on_sheet(
+        bsdf("bumpmap", matte(RUST), bitmap(raw=True), scale=3.0, use_shadowing_function=False)
+    ),
+    "bumpmap glass": on_sheet(bsdf("bumpmap", bsdf("dielectric"), bitmap("waves.exr"))),
+    "bumpmap from behind": on_sheet(
+        bsdf("twosided", bsdf("bumpmap", matte(RUST), bitmap("waves.exr"), scale=0.4)),
+        turn("y", 180),
+    ),
+    "normalmap from behind": on_sheet(bsdf("twosided", NORMAL_MAP), turn("y", 180)),
     "normalmap": on_sheet(NORMAL_MAP),
     "normalmap mirrored": on_sheet(NORMAL_MAP, MIRRORED),
     "normalmap obj": in_sunshine(shape("obj", NORMAL_MAP, filename="tent.obj")),

@@ -16,6 +16,7 @@ from sunlit.kernels.materials.ggx import MIN_ALPHA
 from sunlit.kernels.materials.records import (
     BACKS,
     BLENDS,
+    BUMP_SHADOWS,
     CAMERA_ONLY,
     CAUGHT_CAUSTICS,
     CUTOUTS,
@@ -50,9 +51,9 @@ from sunlit.scene.textures import Ramp, Texture
 
 _EMPTY: Slot = 0, 0, 0, 0
 _UP: Slot = 0, 0, 1, 0
-_NO_RECIPE = records.Material(0, 0, 0, NONE, 0, 0, uint(0), False, False, NONE, *[False] * 4)
+_NO_RECIPE = records.Material(0, 0, 0, NONE, 0, 0, uint(0), *[False] * 3, NONE, *[False] * 4)
 _WHOLE = Makeup(NONE, NONE, NONE, NONE, False)
-_FLAT = Relief(NONE, 0.0, False, 0.0)
+_FLAT = Relief(NONE, 0.0, False, 0.0, False)
 _STEP_IN_TEXELS = 0.25
 _LONGEST_STEP = 5e-4
 
@@ -76,6 +77,7 @@ def pack_materials(
         BACKS: any(each.back != NONE for each in packer.makeups),
         BLENDS: any(each.is_blended for each in packer.makeups),
         HEIGHTS: any(each.height != NONE for each in packer.reliefs),
+        BUMP_SHADOWS: table["has_bump_shadows"].any(),
         CAUGHT_CAUSTICS: table["is_sharp"].any() and table["catches_shadows"].any(),
         SHADOW_CATCHER: table["catches_shadows"].any(),
     }
@@ -84,7 +86,7 @@ def pack_materials(
     materials = Materials(
         table=Buffer(table),
         makeups=types.buffer_of(Makeup, packer.makeups if flags & {BACKS, BLENDS} else []),
-        reliefs=types.buffer_of(Relief, packer.reliefs if HEIGHTS in flags else []),
+        reliefs=types.buffer_of(Relief, packer.reliefs if flags & {HEIGHTS, BUMP_SHADOWS} else []),
         slots=Buffer[Vec4](np.array(packer.slots, np.float32).reshape(-1, 4)),
         bindings=Buffer[Binding](np.array(packer.bindings, types.dtype_of(Binding))),
         albedos=pack_albedos(read, anisotropic=lobes.ANISOTROPIC in flags),
@@ -154,6 +156,7 @@ class _Packer:
             bindings=len(self.bindings) - first_binding,
             normal_slots=uint(normals),
             is_anisotropic=lobes.ANISOTROPIC in needs.flags,
+            has_bump_shadows=_has_bump_shadows(material),
         )
 
     def _makeup(self, material: Material) -> Makeup:
@@ -177,11 +180,12 @@ class _Packer:
         return self._extra_rows[material]
 
     def _relief(self, material: Material) -> Relief:
+        is_soft = material.bump_shadows == "soft"
         if material.height_map is None or isinstance(material, Blend):
-            return _FLAT
+            return replace(_FLAT, is_soft=is_soft)
         height = self._textures.add(material.height_map, DATA)
         step = min(_LONGEST_STEP, _STEP_IN_TEXELS * self._textures.finest_texel(height))
-        return Relief(height, material.height_scale, material.height_in_uvs, step)
+        return Relief(height, material.height_scale, material.height_in_uvs, step, is_soft)
 
     def _bind(self, slot: int, texture: Texture, declared: Input, material: Material) -> None:
         use = DATA if declared.is_data else REFLECTANCE
@@ -197,6 +201,13 @@ class _Packer:
 
 def _has_blend(material: Material) -> bool:
     return isinstance(material, Blend) or bool(material.back and _has_blend(material.back))
+
+
+def _has_bump_shadows(material: Material) -> bool:
+    """A thin wall has none, since shadow rays cross it without them."""
+    if material.bump_shadows == "none" or getattr(material, "thin_walled", False):
+        return False
+    return bool(normal_maps(material) or material.height_map)
 
 
 def _stays_smooth(material: Material) -> bool:

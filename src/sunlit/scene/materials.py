@@ -28,6 +28,7 @@ from sunlit.scene.inputs import (
 from sunlit.scene.textures import ColorInput, Mix, Multiply, NumberInput, Power, Ramp, Texture
 
 DISTRIBUTIONS = "beckmann", "ggx", "ggx_correlated"
+BUMP_SHADOWS = "none", "hard", "soft"
 MAX_PARTS = 256
 
 _GLASS_IN_AIR = 1.5046 / 1.000277
@@ -65,6 +66,9 @@ class Material(Declared):
     A `height_map` shades the surface as if it were raised by `height_scale` times the map's value.
     That is in the scene's units or, with `height_in_uvs`, in those of the UVs. An opaque material
     may have another one on its `back`, which shares its opacity.
+
+    With `bump_shadows`, a surface loses the light that either map would send across its
+    smooth horizon. They are "hard" or, if they set in above that horizon, "soft".
     """
 
     normal_map: Texture | None = setting(optional_texture, None)
@@ -77,6 +81,7 @@ class Material(Declared):
     height_scale: float = setting(_length, 1.0)
     height_in_uvs: bool = setting(checks.boolean, False)
     back: "Material | None" = setting(checks.optional(_material), None)
+    bump_shadows: str = setting(checks.one_of(BUMP_SHADOWS), "none")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -477,6 +482,8 @@ class Blend(Material):
         return Mix(Ramp(first), Ramp(second), Ramp(self.weight))
 
     def _with_maps(self, half: Material) -> Material:
+        if (self.normal_map or self.height_map) and half.bump_shadows == "none":
+            half = replace(half, bump_shadows=self.bump_shadows)
         if self.normal_map and not half.normal_map:
             half = replace(half, normal_map=self.normal_map, normal_strength=self.normal_strength)
         if self.height_map and not half.height_map:

@@ -14,12 +14,9 @@ mitsuba = pytest.importorskip("mitsuba", reason="Mitsuba has no wheel for this p
 # The mean and the 99th percentile in sRGB levels, on 4x4 blocks, and the share of brightness.
 USUAL = 0.75, 5, 0.005
 NOISY = 1.5, 8, 0.01  # Mitsuba's samples are not stratified past the first bounce or light.
-BENT = 1, 5, 0.02  # Mitsuba darkens a surface by how far a map tilts its normal.
 LIMITS = {
     **dict.fromkeys(("dielectric", "thindielectric", "blendbsdf null", "two attributes"), NOISY),
     **dict.fromkeys(("roughdielectric", "roughdielectric ggx", "anisotropic mesh"), NOISY),
-    **dict.fromkeys(("bumpmap", "bumpmap to_uv", "normalmap", "normalmap mirrored"), BENT),
-    "normalmap sphere": BENT,
     "roughplastic": (0.75, 5, 0.015),  # With Beckmann's facets, Sunlit's is 0.9% brighter.
 }
 

@@ -19,8 +19,6 @@ from sunlit.formats.texture_arithmetic import multiply
 from sunlit.scene.materials import Blend, Glass, Material, RoughGlass
 from sunlit.scene.textures import ImageTexture, Texture
 
-_SMOOTHING = "flip_invalid_normals", "use_shadowing_function"
-
 
 def _nested(node: Node, *counts: int) -> list[Material]:
     found = node.children("bsdf", BSDFS)
@@ -38,8 +36,22 @@ def _two_sided(node: Node) -> Material:
             raise node.error("can hold only BSDFs that let no light through")
     if backs and backs[0].total_opacity() != front.total_opacity():
         raise node.error("cannot hold two BSDFs with different masks")
-    back = replace(with_back(backs[0], None), opacity=1) if backs else None
-    return node.create(lambda: with_back(front, back))
+    behind = with_back(backs[0] if backs else front, None)
+    mirrored = _seen_from_behind(behind)
+    back = replace(mirrored, opacity=1) if backs or mirrored != behind else None
+    return node.create(lambda: with_back(front, back if is_opaque(front) else None))
+
+
+def _seen_from_behind(material: Material) -> Material:
+    """`twosided` mirrors what it holds, so a bump on the front is a bump on the back too."""
+    if isinstance(material, Blend):
+        first, second = map(_seen_from_behind, (material.first, material.second))
+        material = replace(material, first=first, second=second)
+    if material.normal_map:
+        material = replace(material, normal_strength=-material.normal_strength)
+    if material.height_map:
+        material = replace(material, height_scale=-material.height_scale)
+    return material
 
 
 def _mask(node: Node) -> Material:
@@ -76,7 +88,7 @@ def _blended(first: Material, second: Material, weight: Any) -> Material:
 
 
 def _bump_map(node: Node) -> Material:
-    node.ignore(*_SMOOTHING)
+    shadows = _bump_shadows(node)
     scale = node.number("scale", 1)
     height = node.child("texture", textures.NUMBERS)
     [material] = _nested(node, 1)
@@ -84,18 +96,24 @@ def _bump_map(node: Node) -> Material:
         raise node.error("needs a <texture>")
     if not isinstance(height.value, Texture):
         return material
-    return _with_map(node, material, height_map=height.value, height_scale=scale)
+    return _with_map(
+        node, material, height_map=height.value, height_scale=scale, bump_shadows=shadows
+    )
 
 
 def _normal_map(node: Node) -> Material:
-    node.ignore(*_SMOOTHING)
     normals = node.child("texture", textures.COLORS) or textures.color(node, "normalmap", None)
     [material] = _nested(node, 1)
     if (texture := normals.value) is None:
         raise node.error('needs a <texture name="normalmap">')
     if not isinstance(texture, Texture):
         texture = ImageTexture(np.broadcast_to(np.float32(texture), (1, 1, 3)), "linear")
-    return _with_map(node, material, normal_map=texture)
+    return _with_map(node, material, normal_map=texture, bump_shadows=_bump_shadows(node))
+
+
+def _bump_shadows(node: Node) -> str:
+    node.ignore("flip_invalid_normals")
+    return "soft" if node.flag("use_shadowing_function", not node.is_legacy) else "hard"
 
 
 def _with_map(node: Node, material: Material, **fields: Any) -> Material:

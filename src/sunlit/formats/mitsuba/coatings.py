@@ -21,7 +21,7 @@ from sunlit.scene.materials import (
     RoughMetal,
 )
 
-_MAPS = "normal_map", "normal_strength", "height_map", "height_scale", "opacity"
+_MAPS = "normal_map", "normal_strength", "height_map", "height_scale", "bump_shadows", "opacity"
 
 
 def coated(node: Node, base: Material) -> Material:

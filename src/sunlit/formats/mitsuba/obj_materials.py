@@ -56,6 +56,7 @@ def _from_mtl(source: Definition, maps: TextureMaps, name: str) -> Material:
     surface = replace(
         _illumination_model(source, maps),
         height_map=maps.heights(source)[0],
+        bump_shadows="hard",
         opacity=maps.number(source, "map_d") or source.number("d", 1),
         name=printable(name),
     )

@@ -7,6 +7,7 @@ from sunlit.kernels.materials.boundary import eval_boundary, sample_boundary, sa
 from sunlit.kernels.materials.films import film_color
 from sunlit.kernels.materials.fresnel import refract
 from sunlit.kernels.materials.ggx import sample_ggx
+from sunlit.kernels.materials.horizons import unshadowed
 from sunlit.kernels.materials.lobes import (
     BOUNDARIES,
     COAT_NORMALS,
@@ -31,6 +32,7 @@ from sunlit.kernels.materials.lobes import (
     phong_width,
     sample_phong,
 )
+from sunlit.kernels.materials.records import BUMP_SHADOWS
 from sunlit.kernels.materials.sheen import eval_sheen, sample_sheen
 from sunlit.kernels.maths.frames import frame_around, to_local, to_world
 from sunlit.kernels.maths.scalars import ratio
@@ -61,6 +63,15 @@ class Scatter:
 
 @kernel
 def eval_bsdf(lobes: Lobes, outgoing: Vec3, incoming: Vec3) -> Evaluation:
+    total = _eval_lobes(lobes, outgoing, incoming)
+    if not BUMP_SHADOWS:
+        return total
+    share = unshadowed(lobes.horizon, incoming)
+    return Evaluation(total.value * share, total.pdf, total.sharp * share)
+
+
+@kernel
+def _eval_lobes(lobes: Lobes, outgoing: Vec3, incoming: Vec3) -> Evaluation:
     limit = lobes.sharp_width
     total = Evaluation(ZERO, 0.0, ZERO)
     if BOUNDARIES and lobes.boundary.chance > 0.0 and incoming.z != 0.0:
@@ -100,7 +111,11 @@ def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float, depth: int) 
     sheen_end = phong_end + lobes.sheen.chance
     translucent_end = sheen_end + (lobes.translucent.chance if TRANSLUCENT else 0.0)
     if DELTA and u.x < delta_end:
-        return _sample_delta(lobes.delta, outgoing, u.x / delta_end)
+        single = _sample_delta(lobes.delta, outgoing, u.x / delta_end)
+        if not BUMP_SHADOWS:
+            return single
+        weight = single.weight * unshadowed(lobes.horizon, single.incoming)
+        return replace(single, weight=weight, sharp=weight)
     correction = 1.0
     if GLOSSY and u.x < glossy_end:
         incoming = _sample_glossy(lobes, outgoing, Vec2(u.x - delta_end, u.y))

@@ -12,6 +12,7 @@ from sunlit.kernels.materials.coatings import NO_COATING, Coating, transmittance
 from sunlit.kernels.materials.films import NO_FILM, Film
 from sunlit.kernels.materials.fresnel import schlick_weight
 from sunlit.kernels.materials.ggx import eval_ggx, stretched
+from sunlit.kernels.materials.horizons import NO_HORIZON, Horizon
 from sunlit.kernels.maths.frames import frame_around, to_world
 from sunlit.kernels.maths.scalars import INV_PI, TAU, lerp, power, ratio
 from sunlit.kernels.maths.vectors import ONE, UP, ZERO, Vec2, Vec3, average, dot, mix, reflect
@@ -192,6 +193,7 @@ class Lobes:
     glow: Vec3  # Seen from any side, and never sampled as a light.
     albedo: Vec3  # An estimate, for the pass of that name.
     sharp_width: float  # Lobes no wider than this count as sharp; see `sharpness`.
+    horizon: Horizon
 
 
 RECIPES = Switch("the recipes of materials", Lobes)
@@ -232,6 +234,7 @@ NO_LOBES = Lobes(
     ZERO,
     ZERO,
     0.0,
+    NO_HORIZON,
 )
 
 

@@ -10,6 +10,7 @@ CAMERA_ONLY = Flag("surfaces that only the camera sees")
 BACKS = Flag("materials with another on their backs")
 BLENDS = Flag("blends of two materials")
 HEIGHTS = Flag("height maps")
+BUMP_SHADOWS = Flag("normal and height maps that shadow their surface")
 CAUGHT_CAUSTICS = Flag("surfaces that cast caustics on a shadow catcher")
 SHADOW_CATCHER = Flag("a ground that shows only shadows")
 
@@ -28,6 +29,7 @@ class Material:
     bindings: int
     normal_slots: uint  # A bit for each slot that holds a normal, if any of them is mapped.
     is_anisotropic: bool
+    has_bump_shadows: bool
     catches_shadows: bool
     opacity: int  # A texture.
     one_sided: bool
@@ -53,6 +55,7 @@ class Relief:
     scale: float
     is_in_uvs: bool  # Or else `scale` is a length.
     step: float  # In UVs, over which a slope is measured.
+    is_soft: bool  # The shadows of this map and of a normal map, if they cast any.
 
 
 @struct

@@ -7,6 +7,7 @@ from sunlit.kernels.geometry.attributes import TexturePoint, tangent_space, text
 from sunlit.kernels.geometry.rays import Hit
 from sunlit.kernels.geometry.records import Object
 from sunlit.kernels.geometry.surfaces import Surface
+from sunlit.kernels.materials.horizons import horizon_of
 from sunlit.kernels.materials.lobes import (
     ANISOTROPIC,
     BOUNDARIES,
@@ -17,6 +18,7 @@ from sunlit.kernels.materials.lobes import (
     normalized,
 )
 from sunlit.kernels.materials.records import (
+    BUMP_SHADOWS,
     FIRST_INPUT_SLOT,
     HEIGHTS,
     NORMAL_SLOT,
@@ -102,6 +104,9 @@ def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -
     # The first lobe on a path that is at all rough merges. Later ones pass photons on, if they can.
     width = SHARP_WIDTH if path.anchor > 0.0 or pane >= 0 else first_sharp_width(material)
     lobes = replace(normalized(found.lobes), sharp_width=width if is_fixed else 0.0)
+    if BUMP_SHADOWS and material.has_bump_shadows:
+        level = to_local(found.frame, _facing_viewer(surface.shading_normal, -path.ray.direction))
+        lobes = replace(lobes, horizon=horizon_of(level, world.materials.reliefs[row].is_soft))
     outgoing = to_local(found.frame, -path.ray.direction)
     return Shading(
         surface, found.frame, outgoing, lobes, found.roughness, is_fixed, pane, boundary.beyond
@@ -215,7 +220,11 @@ def _bent(normal: Vec3, smooth: Vec3, outgoing: Vec3, material: Material) -> Vec
     """A mapped normal, bent so that it reflects the view above the surface (Keller et al. 2017).
 
     That of glass is not, or light would take another way through it than sight does.
+    One that casts shadows is only turned about, if it faces away (Schüssler et al. 2017).
     """
+    if BUMP_SHADOWS and material.has_bump_shadows:
+        turned = normal if dot(normal, outgoing) > 0.0 else reflect(normal, smooth)
+        return _facing_viewer(turned, outgoing)
     mirrored = reflect(outgoing, _facing_viewer(normal, outgoing))
     shortfall = 0.5 * _MIN_COSINE - dot(mirrored, smooth)
     if shortfall > 0.0 and not material.transmits:

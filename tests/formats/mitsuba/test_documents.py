@@ -229,3 +229,14 @@ def test_rays_skip_a_gap_only_behind_what_they_can_cross():
 def test_a_material_is_named_by_its_id_or_its_line():
     assert material(bsdf("diffuse", id="paint")).name == "paint"
     assert material(bsdf("plastic")).name == "plastic (line 2)"
+
+
+def test_xml_may_be_as_loose_as_mitsuba_allows():
+    file = write_scene(
+        "<!------ Use --spp,\n <!-- or Größe ------>",
+        shape("cube", id="Salt & Pepper &amp; Co") + ">",
+        tag("sensor", "perspective"),
+    )
+    file.write_bytes(file.read_text("utf-8").encode("latin-1"))
+    with pytest.warns(SceneWarning, match='scene.xml:4: stray text ">"'):
+        assert sunlit.load(file).objects[0].name == "Salt & Pepper & Co"

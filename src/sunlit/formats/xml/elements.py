@@ -14,6 +14,10 @@ MAX_ELEMENTS = 1_000_000
 
 # XML allows nothing before its declaration, but the original renderers allow blank lines.
 _BLANK_START = re.compile(rb"(\xef\xbb\xbf)?[ \t\r\n]*(?=<)")
+# Nor do they mind what is in a comment, such as two hyphens, or an ampersand that starts no entity.
+_LOOSE = re.compile(rb"<!--(?P<comment>.*?)(?=-->|\Z)|&(?!#?\w+;)", re.DOTALL)
+_BLANKS = bytes(byte if byte in b"\r\n" else ord(" ") for byte in range(256))
+_UTF_16_STARTS = b"\xff\xfe", b"\xfe\xff", b"<\0", b"\0<"
 
 
 @dataclass(slots=True)
@@ -55,7 +59,17 @@ def parse(path: Path) -> Element:
     with reading(path, MAX_FILE_BYTES) as file:
         data = file.read()
     blank = match[0] if (match := _BLANK_START.match(data)) else b""
-    return _Parser(path, first_line=1 + blank.count(b"\n")).parse(data[len(blank) :])
+    data = data[len(blank) :]
+    if not data.startswith(_UTF_16_STARTS):
+        data = _LOOSE.sub(_tidied, data)
+    return _Parser(path, first_line=1 + blank.count(b"\n")).parse(data)
+
+
+def _tidied(loose: re.Match[bytes]) -> bytes:
+    """A comment keeps only its line breaks."""
+    if loose["comment"] is None:
+        return b"&amp;"
+    return b"<!--" + loose["comment"].translate(_BLANKS)
 
 
 class _Parser:
@@ -67,6 +81,7 @@ class _Parser:
         self._document = Element("", {}, Location(path, 1))
         self._open = [self._document]
         self._count = 0
+        self._has_warned_of_text = False
         self._expat = expat.ParserCreate()
         self._expat.StartElementHandler = self._on_start
         self._expat.EndElementHandler = self._on_end
@@ -114,8 +129,15 @@ class _Parser:
         self._open.pop()
 
     def _on_text(self, text: str) -> None:
-        if not text.isspace():  # Often a tag that has lost its "<".
-            raise self._here().error(f"stray text {quote(text.strip())} in {self._open[-1]}")
+        """Often a tag that has lost its "<". Mitsuba, whose files have a version, skips it."""
+        if text.isspace():
+            return
+        cause = f"stray text {quote(text.strip())} in {self._open[-1]}"
+        if "version" not in self._open[1].attributes:
+            raise self._here().error(cause)
+        if not self._has_warned_of_text:
+            self._has_warned_of_text = True
+            self._here().warn(f"{cause} is ignored, as is any more in this file")
 
     def _on_doctype(
         self, name: str, system_id: str | None, public_id: str | None, has_declarations: int

@@ -108,7 +108,7 @@ def _disney_facets(node: Node) -> dict[str, Any]:
         arithmetic.power(ratio, -0.5), arithmetic.power(ratio, 0.5)
     )
     roughness = arithmetic.multiply(roughness, widening)
-    return {"roughness": optics.fraction(roughness), "anisotropy": anisotropy}
+    return {"roughness": optics.within_reach(node, roughness), "anisotropy": anisotropy}
 
 
 def _share(node: Node, name: str, default: float) -> Any:

@@ -1,5 +1,6 @@
 """`<emitter>`."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ from sunlit.scene.transforms import Matrix
 T = TypeVar("T")
 
 _UNEVEN = 1e-3
+_DISTORTING = 1e-2
 
 
 def _area(node: Node) -> AreaLight:
@@ -34,9 +36,11 @@ def _point(node: Node) -> list[Light]:
 
 def _directional(node: Node) -> list[Light]:
     direction = _vector_or_column(node, "direction", 2)
-    return [
-        node.create(SunLight, direction=direction, irradiance=constant_color(node, "irradiance", 1))
-    ]
+    irradiance = np.array(constant_color(node, "irradiance", 1.0))
+    if isinstance(direction, np.ndarray) and abs((size := math.hypot(*direction)) - 1) > _UNEVEN:
+        node.note(f"is scaled, so as in Mitsuba it is {size:g} times as strong")
+        irradiance *= size
+    return [node.create(SunLight, direction=direction, irradiance=irradiance)]
 
 
 def _spot(node: Node) -> list[Light]:
@@ -73,7 +77,11 @@ def _environment_map(node: Node) -> list[Environment]:
     node.ignore("mis_compensation")
     image, _ = read_image(node)
     scale = node.number("scale", 1, 0)
-    return [node.create(from_mitsuba, image=image, intensity=scale, to_world=node.transform())]
+    to_world = node.transform()
+    found = node.create(from_mitsuba, image=image, intensity=scale, to_world=to_world)
+    if abs(math.hypot(*to_world[:3, 1]) - 1) > _DISTORTING:
+        node.note("is scaled, which is left out; in Mitsuba it distorts the map")
+    return [found]
 
 
 def _unattached(node: Node) -> list[Light]:

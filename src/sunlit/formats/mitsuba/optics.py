@@ -93,10 +93,15 @@ def facets(node: Node) -> dict[str, Any]:
         alpha_u = _width(node, "alpha_u")
         alpha_v = _width(node, "alpha_v")
     roughness, anisotropy = arithmetic.facets(alpha_u, alpha_v)
-    if not isinstance(roughness, Texture) and roughness > 1:
-        node.note("is rougher than Sunlit's materials can be; its mean alpha is taken as 1")
-        roughness = 1.0
+    roughness = within_reach(node, roughness)
     return {"roughness": roughness, "anisotropy": anisotropy, "distribution": distribution}
+
+
+def within_reach(node: Node, roughness: Any) -> Any:
+    if isinstance(roughness, Texture) or roughness <= 1:
+        return roughness
+    node.note("is rougher than Sunlit's materials can be; its mean alpha is taken as 1")
+    return 1.0
 
 
 def _width(node: Node, name: str) -> Any:

@@ -45,6 +45,7 @@ def pack_view(scene: Scene, camera: Camera, packed: PackedScene) -> View:
         scene.integrator == "whitted",
         scene.regularization,
         scene.transparent,
+        scene.transparent and getattr(scene.environment, "visible", True),
         _QUANTITIES.get(scene.integrator, NONE),
     )
 

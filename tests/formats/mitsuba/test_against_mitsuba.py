@@ -5,9 +5,20 @@ import pytest
 
 import sunlit
 from sunlit.rendering.comparison import compare
-from support.mitsuba_ballast import draw
-from support.mitsuba_cases import CASES, FILTERS, sensor
-from support.mitsuba_xml import load, scale, shape, steps, tag, write_assets, write_scene
+from support.mitsuba_ballast import draw, with_ballast
+from support.mitsuba_cases import CASES, DOME, FILTERS, RUST, lamp, lit_by, sensor
+from support.mitsuba_xml import (
+    bsdf,
+    emitter,
+    load,
+    look,
+    scale,
+    shape,
+    steps,
+    tag,
+    write_assets,
+    write_scene,
+)
 
 mitsuba = pytest.importorskip("mitsuba", reason="Mitsuba has no wheel for this platform")
 
@@ -80,3 +91,25 @@ def test_a_rotation_is_mitsubas_even_about_a_long_axis(axis, recwarn):
     theirs = mitsuba.traverse(mitsuba.load_file(str(write_scene(xml).resolve())).shapes()[0])
     np.testing.assert_allclose(ours.to_world, theirs["to_world"].matrix, atol=1e-6)
     assert any("not a unit vector" in str(each.message) for each in recwarn) == (axis == "1 1 0")
+
+
+@pytest.mark.parametrize("light", [lamp("0 0 -3", 1.0, 0.5), DOME], ids=["lamp", "sky"])
+def test_glass_is_opaque_in_alpha_and_shows_a_hidden_sky(light):
+    file = write_scene(
+        shape("sphere", bsdf("dielectric", specular_transmittance=RUST)),
+        light,
+        sensor(film={"pixel_format": "rgba"}),
+        tag("integrator", "path", hide_emitters=True),
+    )
+    theirs = np.array(mitsuba.render(mitsuba.load_file(str(file.resolve()))))
+    ours = sunlit.render(with_ballast(sunlit.load(file)), threads=1)
+    found = np.dstack([ours.rgb, ours.alpha]).mean(axis=(0, 1))
+    assert found == pytest.approx(theirs.mean(axis=(0, 1)), rel=0.02, abs=1e-5)
+
+
+def test_a_scaled_directional_light_is_stronger():
+    file = write_scene(*lit_by(emitter("directional", to_world=steps(scale(3), look("-1 1 4")))))
+    theirs = np.array(mitsuba.render(mitsuba.load_file(str(file.resolve()))))
+    with pytest.warns(sunlit.SceneWarning, match="3 times as strong"):
+        ours = draw(sunlit.load(file))
+    assert ours.mean() == pytest.approx(theirs.mean(), rel=0.005)

@@ -15,8 +15,10 @@ from sunlit.formats.mitsuba.settings import INTEGRATORS
 from sunlit.formats.mitsuba.shapes import SHAPES, shapes_in
 from sunlit.formats.mitsuba.skies import default_sky
 from sunlit.formats.xml.elements import Element
-from sunlit.scene.lights import Light
+from sunlit.scene.lights import Environment, Light
 from sunlit.scene.scene import Scene
+
+_NOTHING = Environment(0, visible=False)  # Under it, glass is opaque in alpha, as in Mitsuba.
 
 
 def is_mitsuba(root: Element) -> bool:
@@ -48,14 +50,15 @@ def read_mitsuba(root: Element, defines: Mapping[str, str]) -> Scene:
     with blaming(root.location):
         objects = [finished(each, node.workshop, hides_emitters=hides_emitters) for each in meshes]
         environment = combined([each for each in emitters if not isinstance(each, Light)])
-    is_sky_seen = environment is not None and not hides_emitters
     if environment is not None and hides_emitters:
         environment = replace(environment, visible=False)
     if sensor is None:
         node.note("has no <sensor>, so the camera frames its objects")
     else:
         settings |= sensor.sampling | {"camera": sensor.camera, "view": sensor.film.view}
-        settings["transparent"] = sensor.film.has_alpha and not is_sky_seen
+        if sensor.film.has_alpha:
+            environment = environment or _NOTHING
+            settings["transparent"] = not environment.visible
     return node.create(
         partial(Scene, environment=environment),
         objects=objects,

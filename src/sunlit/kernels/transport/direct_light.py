@@ -140,7 +140,8 @@ def _scattered(
     """A shadow ray's share of what the surface makes of a light, if nothing is in the way."""
     through = incoming.z < 0.0
     boundary = shading.lobes.boundary
-    shows_page = path.sees_page and view.is_transparent and boundary_width(boundary) <= CLEAR_WIDTH
+    is_clear = boundary_width(boundary) <= CLEAR_WIDTH
+    shows_page = path.sees_page and view.has_page_behind_glass and is_clear
     if BOUNDARIES and through and shows_page and is_distant(light):
         return ZERO
     caster = shading.surface.object if shading.is_fixed else NONE

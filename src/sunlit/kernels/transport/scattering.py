@@ -63,7 +63,7 @@ def bounce(
         normal=gathering_normal(shading),
         eta=path.eta * scatter.eta,
         roughness=path.roughness + view.regularization * shading.roughness,
-        sees_page=path.sees_page and view.is_transparent and is_clear,
+        sees_page=path.sees_page and view.has_page_behind_glass and is_clear,
     )
     if not PANES:
         return path

@@ -66,4 +66,5 @@ class View:
     is_direct_only: bool  # Only mirrors and glass pass on indirect light.
     regularization: float
     is_transparent: bool
+    has_page_behind_glass: bool
     quantity: int

@@ -47,6 +47,8 @@ def _range(declared: Input | None) -> str:
 
 
 def _shown(default: object) -> str:
+    if default is dataclasses.MISSING:
+        return "Required"
     if isinstance(default, tuple):
         return ", ".join(map(_shown, default))
     return f"{default:.5g}" if isinstance(default, float) else f"{default!r}"

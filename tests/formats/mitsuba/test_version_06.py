@@ -190,7 +190,8 @@ def test_a_coating_loses_what_it_reflects_back_down():
 @pytest.mark.filterwarnings("ignore:.*is approximated")
 def test_a_coating_keeps_a_metals_tint_and_its_index():
     metal = bsdf("roughconductor", eta=2.0, k=3.0, extEta=1.0, specularReflectance=0.25)
-    found = material(bsdf("coating", metal, intIOR=1.5, extIOR=1.0))
+    found = material(bsdf("coating", bsdf("twosided", metal, matte(0.5)), intIOR=1.5, extIOR=1.0))
+    assert found.back.ior == 1.5
     assert (found.eta[0], found.k[0], found.coat_color[0]) == (3, 4.5, 0.5)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from sunlit.formats.mitsuba import textures
 from sunlit.formats.mitsuba.bsdfs import SURFACES
-from sunlit.formats.mitsuba.coatings import coated
+from sunlit.formats.mitsuba.coatings import Coat
 from sunlit.formats.mitsuba.colors import NUMBERS
 from sunlit.formats.mitsuba.legacy_bsdfs import LEGACY_SURFACES
 from sunlit.formats.mitsuba.nodes import Builders, Node
@@ -129,8 +129,9 @@ def _with_map(node: Node, material: Material, **fields: Any) -> Material:
 def _coating(node: Node) -> Material:
     """Exporters put `twosided` inside it as well as around it."""
     [base] = _nested(node, 1)
-    back = base.back if base.back in (None, BLACK) else coated(node, base.back)
-    return with_back(coated(node, base), back)
+    coat = Coat(node)
+    back = coat.over(base.back) if base.back and base.back != BLACK else base.back
+    return with_back(coat.over(base), back)
 
 
 def _surface(build: Callable[[Node], Material], node: Node) -> Material:

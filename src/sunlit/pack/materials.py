@@ -51,7 +51,7 @@ from sunlit.scene.textures import Ramp, Texture
 
 _EMPTY: Slot = 0, 0, 0, 0
 _UP: Slot = 0, 0, 1, 0
-_NO_RECIPE = records.Material(0, 0, 0, NONE, 0, 0, uint(0), *[False] * 3, NONE, *[False] * 4)
+_NO_RECIPE = records.Material(0, 0, 0, NONE, 0, 0, uint(0), False, False, False, NONE, *[False] * 4)
 _WHOLE = Makeup(NONE, NONE, NONE, NONE, False)
 _FLAT = Relief(NONE, 0.0, False, 0.0, False)
 _STEP_IN_TEXELS = 0.25

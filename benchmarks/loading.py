@@ -46,7 +46,7 @@ def holds(name: str) -> bool:
     ratios = {step: clock / times["Mitsuba"][0] for step, (clock, _) in times.items()}
     for step, (clock, processor) in times.items():
         print(f"{name}, {step}: {clock:.2f} s, {ratios[step]:.2f}x; processor {processor:.2f} s")
-    return ratios["sunlit.load"] <= LIMIT
+    return ratios["and ready"] <= LIMIT
 
 
 def main() -> None:

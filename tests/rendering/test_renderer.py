@@ -83,7 +83,7 @@ def test_no_kernel_reads_outside_its_buffers(monkeypatch):
         {"width": -1},
         {"width": 60_000},
         {"seed": -1},
-        {"filter": "lanczos"},
+        {"filter": "blackman"},
         {"integrator": "bdpt"},
         {"device": "tpu"},
         {"threads": 0},

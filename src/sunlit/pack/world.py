@@ -1,6 +1,7 @@
 """A whole scene, but for its camera."""
 
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,8 +72,6 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     numbers = [rows.setdefault(each.material, len(rows)) for each in objects.values()]
     geometry.buffers.objects.array["material"][[*objects]] = numbers
     materials, flags = pack_materials([*rows], packer)
-    contacts = with_contacts(geometry, objects, [*rows])
-    media = pack_media(geometry, objects, [*rows])
     glows = {
         index: (light, each.material.total_opacity())
         for index, each in objects.items()
@@ -82,7 +81,11 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     sky = scene.environment if isinstance(scene.environment, Environment) else None
     requested = request_environment(sky, packer) if sky else None
 
-    textures, image_rows = packer.finish(budget)
+    with ThreadPoolExecutor(1) as beside:  # Both jobs leave Python for most of their time.
+        search = beside.submit(with_contacts, geometry, objects, [*rows])
+        textures, image_rows = packer.finish(budget)
+    contacts = search.result()
+    media = pack_media(geometry, objects, [*rows])
     environment = NO_ENVIRONMENT
     if sky and requested:
         environment, textures = pack_environment(sky, requested, packer, textures, image_rows)

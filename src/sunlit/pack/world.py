@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sunlit.compiler.language import Flag
 from sunlit.kernels.lights.records import ENVIRONMENT, TEXTURED_LIGHTS
 from sunlit.kernels.world import World
-from sunlit.pack.contacts import with_contacts
+from sunlit.pack.contacts import PackedContacts, with_contacts
 from sunlit.pack.environment import NO_ENVIRONMENT, pack_environment, request_environment
 from sunlit.pack.geometry import PackedGeometry, pack_geometry
 from sunlit.pack.images import Convention, TextureBudget
@@ -66,25 +66,28 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     material_names = [each.name for each in dict.fromkeys(o.material for o in objects.values())]
     bulbs, punctual = split_bulbs(scene.lights, origin)
     objects.update(enumerate(map(body_of, bulbs), len(scene.objects)))
-    geometry = pack_geometry(objects, origin, len(bulbs))
     packer = TexturePacker(origin)
     rows: dict[Material, int] = {}
     numbers = [rows.setdefault(each.material, len(rows)) for each in objects.values()]
-    geometry.buffers.objects.array["material"][[*objects]] = numbers
     materials, flags = pack_materials([*rows], packer)
     glows = {
         index: (light, each.material.total_opacity())
         for index, each in objects.items()
-        if (light := light_of(each)) and geometry.primitives[index]
+        if (light := light_of(each))
     }
     light_packer = LightPacker(glows, packer)
     sky = scene.environment if isinstance(scene.environment, Environment) else None
     requested = request_environment(sky, packer) if sky else None
 
+    def pack_surfaces() -> tuple[PackedGeometry, PackedContacts]:
+        geometry = pack_geometry(objects, origin, len(bulbs))
+        geometry.buffers.objects.array["material"][[*objects]] = numbers
+        return geometry, with_contacts(geometry, objects, [*rows])
+
     with ThreadPoolExecutor(1) as beside:  # Both jobs leave Python for most of their time.
-        search = beside.submit(with_contacts, geometry, objects, [*rows])
+        surfaces = beside.submit(pack_surfaces)
         textures, image_rows = packer.finish(budget)
-    contacts = search.result()
+    geometry, contacts = surfaces.result()
     media = pack_media(geometry, objects, [*rows])
     environment = NO_ENVIRONMENT
     if sky and requested:

@@ -2,7 +2,7 @@
 
 from sunlit.compiler.language import Buffer, kernel, parallel, resources, struct
 from sunlit.kernels.geometry.box_trees import next_touching, node_of
-from sunlit.kernels.geometry.records import Geometry, Lift, Plane, Run
+from sunlit.kernels.geometry.records import Geometry, Lift, Plane, Run, Vertex
 from sunlit.kernels.geometry.spheres import from_centre
 from sunlit.kernels.geometry.stacks import PARALLEL_COSINE
 from sunlit.kernels.geometry.triangles import (
@@ -15,7 +15,17 @@ from sunlit.kernels.geometry.triangles import (
 )
 from sunlit.kernels.maths.boxes import Box, centre, grown, half_area, touches, union
 from sunlit.kernels.maths.scalars import NONE, ROUNDOFF
-from sunlit.kernels.maths.vectors import Vec3, cross, dot, largest, length, maximum, minimum
+from sunlit.kernels.maths.vectors import (
+    ZERO,
+    Vec2,
+    Vec3,
+    cross,
+    dot,
+    largest,
+    length,
+    maximum,
+    minimum,
+)
 from sunlit.kernels.precompute.morton import SortKey, sort_key
 
 NEARNESS = 256 * ROUNDOFF
@@ -64,11 +74,24 @@ class _Covered:
 
 
 @struct
+class _Face:
+    """What is worked out once for a triangle, and used against all of its neighbours."""
+
+    member: int
+    is_triangle: bool
+    corners: Corners
+    normal: Vec3
+    error: float
+    magnitude: float
+
+
+@struct
 class _Contact:
     own: _Covered
     other: _Covered
 
 
+_NOWHERE = Vertex(ZERO, ZERO, Vec2(0.0, 0.0))
 _APART = _Contact(_Covered(False, False), _Covered(False, False))
 _TOUCHING = _Contact(_Covered(True, True), _Covered(True, True))
 
@@ -132,18 +155,34 @@ def _mark_group(geometry: Geometry, survey: Survey, start: int, span: int) -> No
         place = start + lane
         own = survey.members[place]
         box = _box_of(geometry, survey, own)
+        face = _face_of(geometry, own)
         neighbours = 0
         other = NONE
         for _ in range(span * MAX_NEIGHBOURS):
             other = next_touching(survey.boxes, earlier, other + 1, around)
             if other >= earlier.count:
                 break
+            member = survey.members[other]
+            other_face = _face_of(geometry, member)
             is_near = touches(survey.boxes[node_of(earlier, other, 1)], box)
             if is_near and other < place and neighbours < MAX_NEIGHBOURS:
                 neighbours += 1
-                contact = _contact(geometry, survey, own, survey.members[other])
+                if face.is_triangle and other_face.is_triangle:
+                    contact = _between_triangles(geometry, survey, face, other_face)
+                else:
+                    contact = _contact(geometry, survey, own, member)
                 _mark(survey, place, contact.own)
                 _mark(survey, other, contact.other)
+
+
+@kernel
+def _face_of(geometry: Geometry, member: int) -> _Face:
+    if not 0 <= member < geometry.first_sphere:
+        return _Face(member, False, Corners(_NOWHERE, _NOWHERE, _NOWHERE), ZERO, 0.0, 0.0)
+    corners = corners_of(geometry, member, NONE)
+    normal = face_normal(corners)
+    error = triangle_error(corners, normal)
+    return _Face(member, True, corners, normal, error, largest(magnitudes_of(corners)))
 
 
 @kernel
@@ -156,11 +195,9 @@ def _mark(survey: Survey, place: int, covered: _Covered) -> None:
 
 @kernel
 def _contact(geometry: Geometry, survey: Survey, own: int, other: int) -> _Contact:
-    """Exact between triangles. For the rest, it errs toward contact."""
+    """For two that are not both triangles. It errs toward contact."""
     low = min(own, other)
     high = max(own, other)
-    if low >= 0 and high < geometry.first_sphere:
-        return _between_triangles(geometry, survey, own, other)
     if geometry.first_sphere <= high < geometry.first_polyhedron:
         may_touch = low >= geometry.first_sphere and _are_alike(geometry, low, high)
     elif high < 0:
@@ -177,25 +214,25 @@ def _contact(geometry: Geometry, survey: Survey, own: int, other: int) -> _Conta
 
 
 @kernel
-def _between_triangles(geometry: Geometry, survey: Survey, own: int, other: int) -> _Contact:
-    a = corners_of(geometry, own, NONE)
-    b = corners_of(geometry, other, NONE)
-    normal = face_normal(a)
-    cosine = dot(normal, face_normal(b))
-    if abs(cosine) <= PARALLEL_COSINE:
+def _between_triangles(geometry: Geometry, survey: Survey, own: _Face, other: _Face) -> _Contact:
+    a = own.corners
+    b = other.corners
+    cosine = dot(own.normal, other.normal)
+    magnitude = min(own.magnitude, other.magnitude)
+    gap = min(
+        _height_over(a, b.a.position, other.normal), _height_over(b, a.a.position, own.normal)
+    )
+    reach = own.error + other.error + NEARNESS * max(survey.scale, magnitude)
+    if abs(cosine) <= PARALLEL_COSINE or gap > reach:
         return _APART
-    own_error = triangle_error(a, normal)
-    other_error = triangle_error(b, face_normal(b))
-    magnitude = min(largest(magnitudes_of(a)), largest(magnitudes_of(b)))
-    gap = min(_height_over(a, b.a.position, face_normal(b)), _height_over(b, a.a.position, normal))
-    if gap > own_error + other_error + NEARNESS * max(survey.scale, magnitude):
-        return _APART
-    if _has_outside(a, b, _SEAM * magnitude) or _has_outside(b, a, _SEAM * magnitude):
+    if _has_outside(own, b, _SEAM * magnitude) or _has_outside(other, a, _SEAM * magnitude):
         return _APART
     alike = cosine > 0.0
+    intrudes = gap + 0.5 * other.error > own.error
+    is_intrusive = gap + 0.5 * own.error > other.error
     return _Contact(
-        _meet(geometry, survey, own, other, alike, gap + 0.5 * other_error > own_error),
-        _meet(geometry, survey, other, own, alike, gap + 0.5 * own_error > other_error),
+        _meet(geometry, survey, own.member, other.member, alike, intrudes),
+        _meet(geometry, survey, other.member, own.member, alike, is_intrusive),
     )
 
 
@@ -239,13 +276,13 @@ def _height_over(corners: Corners, point: Vec3, normal: Vec3) -> float:
 
 
 @kernel
-def _has_outside(triangle: Corners, other: Corners, seam: float) -> bool:
-    """Whether all of `other` is outside one edge of `triangle`."""
-    normal = face_normal(triangle)
+def _has_outside(face: _Face, other: Corners, seam: float) -> bool:
+    """Whether all of `other` is outside one edge of `face`."""
+    triangle = face.corners
     is_outside = False
     for _ in range(3):
         start = triangle.a.position
-        inward = cross(normal, triangle.b.position - start)
+        inward = cross(face.normal, triangle.b.position - start)
         a = dot(other.a.position - start, inward)
         b = dot(other.b.position - start, inward)
         is_outside |= max(a, b, dot(other.c.position - start, inward)) <= seam * length(inward)

@@ -2,8 +2,8 @@
 
 python -m benchmarks.loading [NAME...]
 
-`sunlit.load` reads the XML and the meshes. Packing also decodes the textures. Mitsuba's time has
-both, and the building of its BVH, as has the time until a `Renderer` is ready.
+`sunlit.load` reads the XML and the meshes. The time until a `Renderer` is ready also has the
+decoding of textures and the building of the BVH, as Mitsuba's has.
 """
 
 import statistics
@@ -15,37 +15,31 @@ import mitsuba
 
 import sunlit
 from benchmarks.scenes import data_folder
-from sunlit.rendering.prepared import PreparedScene
 
-RUNS = 5
+RUNS = 9
 LIMIT = 2
 
 
-def seconds(work: Callable[[], object]) -> tuple[float, float]:
-    """The medians by the clock and of processor time, after a run that warms the caches."""
-    work()
-    clock = []
-    processor = []
-    for _ in range(RUNS):
-        start = time.perf_counter()
-        used = time.process_time()
-        work()
-        clock.append(time.perf_counter() - start)
-        processor.append(time.process_time() - used)
-    return statistics.median(clock), statistics.median(processor)
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    _result = work()  # Freeing it is not loading.
+    return time.perf_counter() - start
 
 
 def holds(name: str) -> bool:
+    """The steps take turns, after a round that warms the caches."""
     file = data_folder() / "scenes/mitsuba" / name / "scene.xml"
-    times = {
-        "Mitsuba": seconds(lambda: mitsuba.load_file(str(file))),
-        "sunlit.load": seconds(lambda: sunlit.load(file)),
-        "and packed": seconds(lambda: PreparedScene(sunlit.load(file), sunlit.TextureBudget())),
-        "and ready": seconds(lambda: sunlit.Renderer(sunlit.load(file), device="cpu")),
+    steps = {
+        "Mitsuba": lambda: mitsuba.load_file(str(file)),
+        "sunlit.load": lambda: sunlit.load(file),
+        "and ready": lambda: sunlit.Renderer(sunlit.load(file), device="cpu"),
     }
-    ratios = {step: clock / times["Mitsuba"][0] for step, (clock, _) in times.items()}
-    for step, (clock, processor) in times.items():
-        print(f"{name}, {step}: {clock:.2f} s, {ratios[step]:.2f}x; processor {processor:.2f} s")
+    rounds = [{step: seconds(work) for step, work in steps.items()} for _ in range(1 + RUNS)][1:]
+    ratios = {}
+    for step in steps:
+        ratios[step] = statistics.median(each[step] / each["Mitsuba"] for each in rounds)
+        middle = statistics.median(each[step] for each in rounds)
+        print(f"{name}, {step}: {middle:.2f} s, {ratios[step]:.2f}x")
     return ratios["and ready"] <= LIMIT
 
 

@@ -2,10 +2,13 @@
 
 import ast
 import functools
+import threading
 from collections.abc import Callable
 from typing import Any
 
 from sunlit.compiler.language import LINES
+
+_parsing = threading.Lock()  # Python 3.11's parser can fail if two threads run it at once.
 
 
 class CompileError(Exception):
@@ -37,8 +40,10 @@ class Source:
 
 @functools.cache
 def _functions_by_first_line(text: str) -> dict[int, ast.FunctionDef]:
+    with _parsing:
+        module = ast.parse(text)
     return {
         node.decorator_list[0].lineno: node
-        for node in ast.walk(ast.parse(text))
+        for node in ast.walk(module)
         if isinstance(node, ast.FunctionDef) and node.decorator_list
     }

@@ -65,13 +65,16 @@ INTEGERS = (INT, UINT)
 NUMBERS = (FLOAT, INT, UINT)
 
 _SCALARS = {float: FLOAT, int: INT, uint: UINT, bool: BOOL, Address: ADDRESS}
+_resolved: dict[Any, Type] = {**_SCALARS}
 
 
-@functools.cache
 def resolve(annotation: Any) -> Type:
     """The type that a Python annotation names. Raises `TypeError` if the language has none."""
-    if annotation in _SCALARS:
-        return _SCALARS[annotation]
+    # Types are compared by identity, so threads that race here must all get the first.
+    return _resolved.get(annotation) or _resolved.setdefault(annotation, _build(annotation))
+
+
+def _build(annotation: Any) -> Type:
     if typing.get_origin(annotation) is Buffer:
         return BufferOf(resolve_value(typing.get_args(annotation)[0]))
     role = getattr(annotation, ROLE, None)

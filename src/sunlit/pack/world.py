@@ -1,6 +1,6 @@
 """A whole scene, but for its camera."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sunlit.compiler.language import Flag
 from sunlit.kernels.lights.records import ENVIRONMENT, TEXTURED_LIGHTS
 from sunlit.kernels.world import World
-from sunlit.pack.contacts import PackedContacts, with_contacts
+from sunlit.pack.contacts import with_contacts
 from sunlit.pack.environment import NO_ENVIRONMENT, pack_environment, request_environment
 from sunlit.pack.geometry import PackedGeometry, pack_geometry
 from sunlit.pack.images import Convention, TextureBudget
@@ -69,26 +69,24 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     packer = TexturePacker(origin)
     rows: dict[Material, int] = {}
     numbers = [rows.setdefault(each.material, len(rows)) for each in objects.values()]
-    materials, flags = pack_materials([*rows], packer)
     glows = {
         index: (light, each.material.total_opacity())
         for index, each in objects.items()
         if (light := light_of(each))
     }
-    light_packer = LightPacker(glows, packer)
     sky = scene.environment if isinstance(scene.environment, Environment) else None
-    requested = request_environment(sky, packer) if sky else None
 
-    def pack_surfaces() -> tuple[PackedGeometry, PackedContacts]:
-        geometry = pack_geometry(objects, origin, len(bulbs))
-        geometry.buffers.objects.array["material"][[*objects]] = numbers
-        return geometry, with_contacts(geometry, objects, [*rows])
-
-    with ThreadPoolExecutor(1) as beside:  # Both jobs leave Python for most of their time.
-        surfaces = beside.submit(pack_surfaces)
+    # Geometry and images are packed side by side, since both leave Python for most of their time.
+    with ThreadPoolExecutor(1) as beside:
+        shapes = beside.submit(_pack_shapes, objects, origin, len(bulbs), numbers)
+        materials, flags = pack_materials([*rows], packer)
+        search = beside.submit(lambda: with_contacts(shapes.result(), objects, [*rows]))
+        light_packer = LightPacker(glows, packer)
+        requested = request_environment(sky, packer) if sky else None
         textures, image_rows = packer.finish(budget)
-    geometry, contacts = surfaces.result()
-    media = pack_media(geometry, objects, [*rows])
+        geometry = shapes.result()
+        media = pack_media(geometry, objects, [*rows])
+    contacts = search.result()
     environment = NO_ENVIRONMENT
     if sky and requested:
         environment, textures = pack_environment(sky, requested, packer, textures, image_rows)
@@ -118,6 +116,14 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
         media.solids.leaky,
         _smooth_objects(geometry, materials.table.array["is_sharp"]),
     )
+
+
+def _pack_shapes(
+    objects: Mapping[int, Shape], origin: NDArray[np.float64], bulbs: int, materials: list[int]
+) -> PackedGeometry:
+    geometry = pack_geometry(objects, origin, bulbs)
+    geometry.buffers.objects.array["material"][[*objects]] = materials
+    return geometry
 
 
 def _smooth_objects(packed: PackedGeometry, is_sharp: NDArray[np.bool_]) -> dict[int, range]:

@@ -52,13 +52,14 @@ def scene_files(names: list[str]) -> dict[str, Path]:
     return chosen
 
 
-def reference_for(file: Path) -> tuple[Path, Rule]:
+def reference_for(file: Path) -> tuple[NDArray[np.float32], Rule]:
     """A pbrt scene with no picture from Tungsten takes that of its Mitsuba edition."""
     if (own := file.with_name("reference.exr")).exists():
-        return own, TIGHT
-    if (tungsten := file.with_name("tungsten.exr")).exists():
-        return tungsten, LOOSE
-    return file.parents[2] / "mitsuba" / file.parent.name / "reference.exr", LOOSE
+        return read_image(own), TIGHT
+    other = file.with_name("tungsten.exr")
+    if not other.exists():
+        other = file.parents[2] / "mitsuba" / file.parent.name / "reference.exr"
+    return resized(read_image(other), LOOSE.width), LOOSE
 
 
 def resized(picture: NDArray[np.float32], width: int) -> NDArray[np.float32]:
@@ -68,6 +69,16 @@ def resized(picture: NDArray[np.float32], width: int) -> NDArray[np.float32]:
     return OpenImageIO.ImageBufAlgo.resize(source, filtername="box", roi=region).get_pixels()
 
 
+def render_like(
+    scene: sunlit.Scene, reference: NDArray[np.float32], rule: Rule, device: str, spp: int
+) -> sunlit.Result:
+    height, width, _ = reference.shape
+    pixel_filter = None if rule.width else "box"
+    return sunlit.render(
+        scene, device=device, width=width, height=height, spp=spp, filter=pixel_filter
+    )
+
+
 def check(label: str, file: Path, options: argparse.Namespace) -> bool:
     try:
         scene = sunlit.load(file)
@@ -75,16 +86,8 @@ def check(label: str, file: Path, options: argparse.Namespace) -> bool:
         has_media = bool(re.search("medi(a|um)", str(error), re.IGNORECASE))
         print(f"{label}: {'skipped' if has_media else 'FAILS'}: {error}", flush=True)
         return has_media
-    path, rule = reference_for(file)
-    reference = read_image(path)
-    if rule.width:
-        reference = resized(reference, rule.width)
-    result = sunlit.Renderer(scene, device=options.device).render(
-        width=reference.shape[1],
-        height=reference.shape[0],
-        spp=options.spp or rule.spp,
-        filter=None if rule.width else "box",
-    )
+    reference, rule = reference_for(file)
+    result = render_like(scene, reference, rule, options.device, options.spp or rule.spp)
     found = compare(result.rgb, reference, rule.block)
     holds = found.block_mean <= rule.mean and found.block_p99 <= rule.p99
     print(

@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import sunlit
+from benchmarks.references import reference_for, render_like
 from sunlit.images.reading import read_image
+from sunlit.rendering.comparison import compare
 from support.scenes import assert_match, picture
 
 KAZEN = ["WarmStudio", "m1_r0", "r0.5_c1"]
@@ -44,3 +46,29 @@ def test_a_white_floor_does_not_glow_or_sparkle_under_a_glossy_ball(data):
     assert shadow.mean() < 0.5 * open_floor.mean()
     assert (shadow < open_floor).all()
     assert np.abs(rgb - other).max() < 0.15 * open_floor.max()
+
+
+def block_errors(scene, file, spp):
+    """As shares of the limits, with fewer samples than the rule allows."""
+    reference, rule = reference_for(file)
+    found = compare(render_like(scene, reference, rule, "cpu", spp).rgb, reference, rule.block)
+    return max(found.block_mean / rule.mean, found.block_p99 / rule.p99)
+
+
+@pytest.mark.parametrize("name", ["mitsuba/coffee/scene.xml", "pbrt/cornell-box/scene.pbrt"])
+def test_scenes_of_mitsuba_and_pbrt(data, name):
+    file = data / "scenes" / name
+    assert block_errors(sunlit.load(file), file, 16) < 0.5
+
+
+def test_pbrts_veach_mis_differs_from_mitsubas_only_by_its_plates_and_depth(data):
+    """The original's are Beckmann and 0.3 times as bright, neither of which pbrt can say."""
+    scene = sunlit.load(data / "scenes/pbrt/veach-mis/scene.pbrt")
+    objects = [
+        replace(each, material=replace(each.material, color=0.3, distribution="beckmann"))
+        if isinstance(each.material, sunlit.RoughMetal)
+        else each
+        for each in scene.objects
+    ]
+    original = data / "scenes/mitsuba/veach-mis/scene.xml"
+    assert block_errors(replace(scene, objects=objects, max_depth=2), original, 64) < 0.5

@@ -19,7 +19,6 @@ from sunlit.devices.cpu import usable_cores
 from sunlit.errors import SceneError
 from sunlit.files.destinations import check_destination
 from sunlit.formats import SUFFIXES, suffix_of
-from sunlit.formats.parts import without_parts
 from sunlit.jobs.batch.items import Order
 from sunlit.jobs.batch.runner import REPORT, Batch, run_batch
 from sunlit.jobs.options import RenderOptions
@@ -119,6 +118,8 @@ def _safe_path() -> Iterator[None]:
 
 
 def _expand(path: Path, options: RenderOptions) -> list[Path]:
+    from sunlit.formats.parts import without_parts  # It imports two readers, which is slow.
+
     if not os.path.isdir(path):  # noqa: PTH112
         return [] if _is_apple_double(path) else [path]
     files = sorted(

@@ -10,28 +10,41 @@ import numpy as np
 from sunlit.errors import SceneError, SceneWarning
 from sunlit.formats.cltracer import read_cltracer
 from sunlit.formats.gltf import LIGHT_UNITS, read_gltf
-from sunlit.formats.mitsuba import is_mitsuba, read_mitsuba
 from sunlit.formats.nori import read_nori
 from sunlit.formats.obj import read_obj_scene
-from sunlit.formats.pbrt import read_pbrt
 from sunlit.formats.ply import read_ply
-from sunlit.formats.xml.elements import parse
+from sunlit.formats.xml.elements import Element, parse
 from sunlit.scene import checks
 from sunlit.scene.scene import Scene
+
+
+def is_mitsuba(root: Element) -> bool:
+    """Its root states a version. One that has lost that is told by tags that Nori lacks."""
+    return "version" in root.attributes or any(
+        each.tag in ("sensor", "shape") for each in root.children
+    )
 
 
 def _read_xml(path: Path, defines: Mapping[str, str] | None = None) -> Scene:
     root = parse(path)
     if is_mitsuba(root):
+        from sunlit.formats.mitsuba import read_mitsuba  # Slow to import, as is pbrt's.
+
         return read_mitsuba(root, defines or {})
     _warn_of(defines, path)
     return read_nori(root)
 
 
+def _read_pbrt(path: Path) -> Scene:
+    from sunlit.formats.pbrt import read_pbrt
+
+    return read_pbrt(path)
+
+
 _READERS: dict[str, Callable[[Path], Scene]] = {
     ".xml": _read_xml,
-    ".pbrt": read_pbrt,
-    ".pbrt.gz": read_pbrt,
+    ".pbrt": _read_pbrt,
+    ".pbrt.gz": _read_pbrt,
     ".in": read_cltracer,
     ".gltf": read_gltf,
     ".glb": read_gltf,

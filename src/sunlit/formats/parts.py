@@ -8,8 +8,7 @@ from pathlib import Path
 
 from sunlit.errors import SceneError, SceneWarning
 from sunlit.files.sources import files_read
-from sunlit.formats import suffix_of
-from sunlit.formats.mitsuba import is_mitsuba
+from sunlit.formats import is_mitsuba, suffix_of
 from sunlit.formats.mitsuba.document import Document, Plugin
 from sunlit.formats.pbrt.mentions import mentioned_files
 from sunlit.formats.xml.elements import parse

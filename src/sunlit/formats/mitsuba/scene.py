@@ -21,13 +21,6 @@ from sunlit.scene.scene import Scene
 _NOTHING = Environment(0, visible=False)  # Under it, glass is opaque in alpha, as in Mitsuba.
 
 
-def is_mitsuba(root: Element) -> bool:
-    """Its root states a version. One that has lost that is told by tags that Nori lacks."""
-    return "version" in root.attributes or any(
-        each.tag in ("sensor", "shape") for each in root.children
-    )
-
-
 def read_mitsuba(root: Element, defines: Mapping[str, str]) -> Scene:
     """Read a scene and the files that it names. What nothing refers to is never looked at."""
     if root.tag != "scene":

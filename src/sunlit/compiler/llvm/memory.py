@@ -25,12 +25,11 @@ def load(
         index = code.select(mask, index, integer(0))
     pointers = _pointers(code, len(words), base, index)
     if index.lanes:
-        step = _row_length(code)
-        raw = [
-            column
-            for start in range(0, len(words), step)
-            for column in _load_rows(code, pointers, start, min(step, len(words) - start))
-        ]
+        step = min(_row_length(code), len(words))
+        raw = list[Register]()
+        for wanted in range(0, len(words), step):
+            start = min(wanted, len(words) - step)  # A whole row is quicker than part of one.
+            raw += _load_rows(code, pointers, start, step)[wanted - start :]
     else:
         raw = [
             code.load("float", 0, code.offset(pointers[0], WORD_BYTES * position))

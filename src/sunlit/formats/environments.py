@@ -4,7 +4,6 @@ Each `to_world` is the light's transform as its own format means it.
 """
 
 import math
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.errors import SceneError, SceneWarning
+from sunlit.errors import SceneError
 from sunlit.files.sources import blaming
 from sunlit.images import panoramas, texels
 from sunlit.images.reading import read_chromaticities, read_pixels
@@ -114,13 +113,8 @@ def _linear_pixels(image: ImageTexture) -> NDArray[np.float32]:
     """A new (height, width, 3) array, of the light that the image gives as an environment."""
     source: Any = image.source
     stored = source if isinstance(source, np.ndarray) else read_pixels(source)
-    stored, repaired = texels.repair(stored, negatives=True)
-    if repaired:
-        cause = f"repaired {repaired:,} NaN, infinite or negative texels"
-        warnings.warn(f"{_name(image)}: {cause}", SceneWarning, 2)
-    usual = "srgb" if stored.dtype.kind == "u" else "linear"
-    spaces = {"auto": usual, "raw": "linear", "linear": "linear", "srgb": "srgb"}
-    space = spaces.get(image.colorspace.lower(), image.colorspace)
+    stored = texels.repaired(stored, _name(image), is_light=True)
+    space = texels.space_meant(image.colorspace, stored.dtype, is_color=True)
     values = texels.to_linear(texels.in_working_space(stored, space), is_srgb=space == "srgb")
     return values[..., :3] if values.shape[2] >= 3 else values[..., [0, 0, 0]]
 

@@ -22,7 +22,8 @@ FREE_BYTES = 64 << 20
 MAX_REPETITION = 100
 MAX_COMPRESSION = 200
 
-_GZIP_START = b"\x1f\x8b"
+GZIP_START = b"\x1f\x8b"
+
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 _READ_BYTES = 1 << 14  # These inflate to 17 MB at most.
 
@@ -129,14 +130,14 @@ class Inflater:
 def _pieces(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
     """Each piece, with the number of stored bytes that gave it."""
     data = file.read(_READ_BYTES)
-    is_gzip = data.startswith(_GZIP_START)
+    is_gzip = data.startswith(GZIP_START)
     stream = zlib.decompressobj(_GZIP_OR_ZLIB)
     while data:
         piece = stream.decompress(data)
         yield len(data) - len(stream.unused_data), piece
         data = stream.unused_data + file.read(_READ_BYTES - len(stream.unused_data))
         if stream.eof:
-            if not (is_gzip and data.startswith(_GZIP_START)):
+            if not (is_gzip and data.startswith(GZIP_START)):
                 return
             stream = zlib.decompressobj(_GZIP_OR_ZLIB)
     raise SceneError("the compressed data is cut short")

@@ -72,6 +72,13 @@ def mix(first: ColorInput, second: ColorInput, mask: ColorInput) -> Any:
     return Mix(first, second, share)
 
 
+def at_most(value: ColorInput, high: float) -> Any:
+    """Materials clamp textures themselves, but refuse constants that are out of range."""
+    if isinstance(value, Texture):
+        return value
+    return _plain(np.clip(value, 0, high))
+
+
 def luminance(value: ColorInput, weights: Triple = REC709) -> Any:
     """The weighted sum of the channels, as a number or a grey texture."""
     if not isinstance(value, Texture):
@@ -87,6 +94,13 @@ def facets(alpha_u: NumberInput, alpha_v: NumberInput) -> tuple[Any, Any]:
     total = add(alpha_u, alpha_v)
     anisotropy = multiply(subtract(alpha_u, alpha_v), power(total, -1.0))
     return power(multiply(0.5, total), 0.5), anisotropy
+
+
+def disney_facets(roughness: NumberInput, anisotropic: NumberInput) -> tuple[Any, Any]:
+    """Burley's widths are in the ratio of 1 to 1 - 0.9 `anisotropic`, about a geometric mean."""
+    ratio = add(1.0, multiply(-0.9, anisotropic))
+    widening, anisotropy = facets(power(ratio, -0.5), power(ratio, 0.5))
+    return multiply(roughness, widening), anisotropy
 
 
 def uv_checker(first: ColorInput, second: ColorInput, matrix: ArrayLike | None = None) -> Any:

@@ -2,13 +2,14 @@
 
 import functools
 import re
+import warnings
 from typing import Any
 
 import numpy as np
 import OpenImageIO
 from numpy.typing import NDArray
 
-from sunlit.errors import FieldError
+from sunlit.errors import FieldError, SceneWarning
 from sunlit.images import library
 from sunlit.scene.checks import MAX_RADIANCE
 from sunlit.scene.color import decode_srgb, encode_srgb
@@ -33,6 +34,22 @@ def repair(pixels: NDArray[Any], *, negatives: bool) -> tuple[NDArray[Any], int]
         )
         values = np.nan_to_num(np.asarray(filled.get_pixels())).reshape(pixels.shape)
     return np.clip(values, low, MAX_RADIANCE).astype(pixels.dtype), int(count)
+
+
+def repaired(pixels: NDArray[Any], name: str, *, is_light: bool) -> NDArray[Any]:
+    """After `repair`, with a warning if it changed any."""
+    pixels, count = repair(pixels, negatives=is_light)
+    if count:
+        kinds = "NaN, infinite or negative" if is_light else "NaN or infinite"
+        warnings.warn(f"{name}: repaired {count:,} {kinds} texels", SceneWarning, 2)
+    return pixels
+
+
+def space_meant(colorspace: str, dtype: np.dtype[Any], *, is_color: bool) -> str:
+    """An `ImageTexture`'s colour space, as `in_working_space` takes it."""
+    usual = "srgb" if dtype.kind == "u" and is_color else "linear"
+    known = {"auto": usual, "raw": "linear", "linear": "linear", "srgb": "srgb"}
+    return known.get(colorspace.lower(), colorspace)
 
 
 def converted_type(dtype: np.dtype[Any]) -> np.dtype[Any]:

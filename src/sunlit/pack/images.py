@@ -235,10 +235,7 @@ def _words(layout: ImageHeader) -> int:
 
 def _read(file: _File) -> NDArray[Any]:
     pixels = file.source if isinstance(file.source, np.ndarray) else read_pixels(file.source)
-    pixels, repaired = texels.repair(pixels, negatives=file.is_light)
-    if repaired:
-        kinds = "NaN, infinite or negative" if file.is_light else "NaN or infinite"
-        warnings.warn(f"{file.name}: repaired {repaired:,} {kinds} texels", SceneWarning, 2)
+    pixels = texels.repaired(pixels, file.name, is_light=file.is_light)
     if file.header.is_premultiplied or file.header.has_unmarked_alpha:
         file.is_opaque = is_opaque(pixels)
     return pixels

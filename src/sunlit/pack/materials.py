@@ -51,9 +51,17 @@ from sunlit.scene.textures import Ramp, Texture
 
 _EMPTY: Slot = 0, 0, 0, 0
 _UP: Slot = 0, 0, 1, 0
-_NO_RECIPE = records.Material(0, 0, 0, NONE, 0, 0, uint(0), False, False, False, NONE, *[False] * 4)
+_NO_RECIPE: dict[str, Any] = {
+    "kind": 0,
+    "first_slot": 0,
+    "slots": 0,
+    "roughness_slot": NONE,
+    "first_binding": 0,
+    "bindings": 0,
+    "normal_slots": uint(0),
+    "has_bump_shadows": False,
+}
 _WHOLE = Makeup(NONE, NONE, NONE, NONE, False)
-_FLAT = Relief(NONE, 0.0, False, 0.0, False)
 _STEP_IN_TEXELS = 0.25
 _LONGEST_STEP = 5e-4
 
@@ -116,8 +124,9 @@ class _Packer:
         needs = needs_of(material)
         self.needs.add(needs)
         opacity = material.total_opacity()
-        return replace(
-            _NO_RECIPE if isinstance(material, Blend) else self._recipe_row(material),
+        return records.Material(
+            **(_NO_RECIPE if isinstance(material, Blend) else self._recipe_fields(material)),
+            is_anisotropic=lobes.ANISOTROPIC in needs.flags,
             catches_shadows=isinstance(material, ShadowCatcher),
             opacity=NONE if opacity == 1 else self._textures.add(opacity, DATA),
             one_sided=material.one_sided,
@@ -126,7 +135,7 @@ class _Packer:
             is_sharp=is_sharp(material),
         )
 
-    def _recipe_row(self, material: Material) -> records.Material:
+    def _recipe_fields(self, material: Material) -> dict[str, Any]:
         """Append its slots and bindings, and return the share of its row that finds them."""
         recipe = recipe_for(type(material))
         inputs = NORMAL_MAP | recipe.inputs
@@ -145,19 +154,16 @@ class _Packer:
                 value = constant_slot(value, declared, self._textures.origin)
             self.slots.append(_EMPTY if isinstance(value, Texture) else value)
         normals = sum(1 << _slot_of(name, recipe) for name in normal_inputs(recipe)) if maps else 0
-        needs = recipe_needs(material)
-        return replace(
-            _NO_RECIPE,
-            kind=self.kinds.of(recipe.kernel),
-            first_slot=first_slot,
-            slots=len(inputs),
-            roughness_slot=NONE if _stays_smooth(material) else _slot_of("roughness", recipe),
-            first_binding=first_binding,
-            bindings=len(self.bindings) - first_binding,
-            normal_slots=uint(normals),
-            is_anisotropic=lobes.ANISOTROPIC in needs.flags,
-            has_bump_shadows=_has_bump_shadows(material),
-        )
+        return {
+            "kind": self.kinds.of(recipe.kernel),
+            "first_slot": first_slot,
+            "slots": len(inputs),
+            "roughness_slot": NONE if _stays_smooth(material) else _slot_of("roughness", recipe),
+            "first_binding": first_binding,
+            "bindings": len(self.bindings) - first_binding,
+            "normal_slots": uint(normals),
+            "has_bump_shadows": _has_bump_shadows(material),
+        }
 
     def _makeup(self, material: Material) -> Makeup:
         makeup = _WHOLE
@@ -182,7 +188,7 @@ class _Packer:
     def _relief(self, material: Material) -> Relief:
         is_soft = material.bump_shadows == "soft"
         if material.height_map is None or isinstance(material, Blend):
-            return replace(_FLAT, is_soft=is_soft)
+            return Relief(NONE, 0.0, False, 0.0, is_soft)
         height = self._textures.add(material.height_map, DATA)
         step = min(_LONGEST_STEP, _STEP_IN_TEXELS * self._textures.finest_texel(height))
         return Relief(height, material.height_scale, material.height_in_uvs, step, is_soft)

@@ -15,6 +15,7 @@ from sunlit.compiler.language import Buffer, Flag
 from sunlit.compiler.native import NativeKernel, compile_native
 from sunlit.errors import SceneError
 from sunlit.images.header import ImageHeader
+from sunlit.images.texels import space_meant
 from sunlit.images.udim import find_tiles
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec3, Vec4
@@ -127,12 +128,8 @@ class TexturePacker:
     def request(
         self, image: ImageTexture, source: Source, use: Use, *, is_masked: bool = False
     ) -> ImageKey:
-        is_integer = self.images.header(source, image.origin).dtype.kind == "u"
-        space = {"srgb": "srgb", "linear": "linear", "raw": "linear", "auto": "auto"}.get(
-            image.colorspace.lower(), image.colorspace
-        )
-        if space == "auto":
-            space = "srgb" if is_integer and use.is_color else "linear"
+        dtype = self.images.header(source, image.origin).dtype
+        space = space_meant(image.colorspace, dtype, is_color=use.is_color)
         reading = Reading(space, _colors_for(use, is_masked))
         return self.images.request(source, reading, mips=use.is_filtered, is_light=use.is_light)
 

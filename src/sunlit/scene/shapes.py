@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -91,14 +91,7 @@ class Mesh(_Painted):
     def with_face_colors(self, colors: ArrayLike) -> Self:
         """A copy with one colour for each triangle."""
         by_face = _colors(len(self.triangles))("colors", colors)
-        corners = self.triangles.ravel()
-        rows = {name: getattr(self, name) for name in VERTEX_FIELDS if name != "colors"}
-        return replace(
-            self,
-            **{name: None if each is None else each[corners] for name, each in rows.items()},  # type: ignore[arg-type]
-            triangles=np.arange(len(corners), dtype=np.int32).reshape(-1, 3),
-            colors=np.repeat(by_face, 3, axis=0),
-        )
+        return unwelded(self, colors=np.repeat(by_face, 3, axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,6 +164,16 @@ class Polyhedron(arrays.HoldsArrays):
 
 
 Shape: TypeAlias = Mesh | Sphere | PointCloud | Polyhedron
+_AnyMesh = TypeVar("_AnyMesh", bound=Mesh)
+
+
+def unwelded(mesh: _AnyMesh, **by_corner: Any) -> _AnyMesh:
+    """With a vertex for each corner. `by_corner` takes the place of its own rows."""
+    corners = mesh.triangles.ravel()
+    own = {name: getattr(mesh, name) for name in VERTEX_FIELDS if name not in by_corner}
+    rows = {name: each[corners] for name, each in own.items() if each is not None}
+    triangles = np.arange(len(corners), dtype=np.int32).reshape(-1, 3)
+    return replace(mesh, triangles=triangles, **rows, **by_corner)
 
 
 def is_hidden(shape: Shape) -> bool:

@@ -13,9 +13,8 @@ from sunlit.formats.mitsuba.coatings import Coat
 from sunlit.formats.mitsuba.colors import NUMBERS
 from sunlit.formats.mitsuba.legacy_bsdfs import LEGACY_SURFACES
 from sunlit.formats.mitsuba.nodes import Builders, Node
-from sunlit.formats.mitsuba.optics import fraction
 from sunlit.formats.mitsuba.sides import BLACK, is_opaque, one_sided, with_back
-from sunlit.formats.texture_arithmetic import multiply
+from sunlit.formats.texture_arithmetic import at_most, multiply
 from sunlit.scene.materials import Blend, Glass, Material, RoughGlass
 from sunlit.scene.textures import ImageTexture, Texture
 
@@ -55,7 +54,7 @@ def _seen_from_behind(material: Material) -> Material:
 
 
 def _mask(node: Node) -> Material:
-    opacity = fraction(textures.number(node, "opacity", 0.5).value)
+    opacity = at_most(textures.number(node, "opacity", 0.5).value, 1)
     [material] = _nested(node, 1)
     return replace(material, opacity=multiply(material.opacity, opacity))
 
@@ -67,7 +66,7 @@ def _blend(node: Node) -> Material:
     if node.is_legacy:  # It takes a texture of any name.
         weight = node.child("texture", textures.NUMBERS) or weight
     first, second = _nested(node, 2)
-    return node.create(_blended, first=first, second=second, weight=fraction(weight.value))
+    return node.create(_blended, first=first, second=second, weight=at_most(weight.value, 1))
 
 
 def _mixture(node: Node) -> Material:

@@ -99,15 +99,9 @@ def _principled(node: Node) -> Material:
 
 
 def _disney_facets(node: Node) -> dict[str, Any]:
-    """Its widths are in the ratio of 1 to 1 - 0.9 `anisotropic`, about a geometric mean."""
-    roughness, anisotropic = (
-        _share(node, *each) for each in (("roughness", 0.5), ("anisotropic", 0.0))
+    roughness, anisotropy = arithmetic.disney_facets(
+        _share(node, "roughness", 0.5), _share(node, "anisotropic", 0.0)
     )
-    ratio = arithmetic.add(1.0, arithmetic.multiply(-0.9, anisotropic))
-    widening, anisotropy = arithmetic.facets(
-        arithmetic.power(ratio, -0.5), arithmetic.power(ratio, 0.5)
-    )
-    roughness = arithmetic.multiply(roughness, widening)
     return {"roughness": optics.within_reach(node, roughness), "anisotropy": anisotropy}
 
 

@@ -13,7 +13,7 @@ from sunlit.formats.mitsuba import normals
 from sunlit.formats.mitsuba.needs import Needs
 from sunlit.formats.placing import inside_out
 from sunlit.scene import transforms
-from sunlit.scene.shapes import Mesh
+from sunlit.scene.shapes import Mesh, unwelded
 from sunlit.scene.spectra import LUMINANCE_WEIGHTS
 from sunlit.scene.transforms import Matrix
 
@@ -68,7 +68,7 @@ def treat(geometry: Geometry, treatment: Treatment) -> Mesh:
         mesh = _smoothed(mesh, treatment)
     mesh = _painted(mesh, geometry, needs, "face_")
     if needs.uvs and mesh.uvs is None:  # Each triangle is then half of the unit square.
-        mesh = replace(normals.unwelded(mesh), uvs=np.tile(_CORNER_UVS, (len(mesh.triangles), 1)))
+        mesh = unwelded(mesh, uvs=np.tile(_CORNER_UVS, (len(mesh.triangles), 1)))
     elif treatment.flips_v and mesh.uvs is not None:
         mesh = replace(mesh, uvs=np.column_stack([mesh.uvs[:, 0], 1 - mesh.uvs[:, 1]]))
     if treatment.is_inside_out:
@@ -97,7 +97,7 @@ def _painted(mesh: Mesh, geometry: Geometry, needs: Needs, prefix: str) -> Mesh:
         if channels.start and values.shape[1] == 3:
             values = (values @ LUMINANCE_WEIGHTS)[:, None]
         if prefix == "face_":
-            mesh = normals.unwelded(mesh)
+            mesh = unwelded(mesh)
             values = np.repeat(values, 3, axis=0)
         colors = (
             np.ones((len(values), 4), np.float32) if mesh.colors is None else mesh.colors.copy()

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.scene import groups
-from sunlit.scene.shapes import VERTEX_FIELDS, Mesh
+from sunlit.scene.shapes import Mesh, unwelded
 
 _BLOCK = 1 << 14  # Triangles, whose arrays then fit the processor's cache.
 
@@ -76,15 +76,6 @@ def with_tangents(mesh: Mesh, *, is_curved: bool) -> Mesh:
     sums = np.zeros((len(mesh.positions), 3), np.float32)
     np.add.at(sums, mesh.triangles, along_u[:, None])
     return replace(mesh, tangents=np.column_stack([unit(sums), np.ones(len(sums), np.float32)]))
-
-
-def unwelded(mesh: Mesh) -> Mesh:
-    """With a vertex for each corner."""
-    corners = mesh.triangles.ravel()
-    rows: dict[str, Any] = {
-        name: each[corners] for name in VERTEX_FIELDS if (each := getattr(mesh, name)) is not None
-    }
-    return replace(mesh, triangles=np.arange(len(corners), dtype=np.int32).reshape(-1, 3), **rows)
 
 
 def _edges(rows: NDArray[Any], triangles: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

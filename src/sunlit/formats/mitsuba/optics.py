@@ -32,11 +32,6 @@ def reflectance(node: Node, name: str, default: float) -> Written[Any]:
     )
 
 
-def fraction(value: Any) -> Any:
-    """Kept from 0 to 1, as a material does for a texture."""
-    return value if isinstance(value, Texture) else min(max(value, 0.0), 1.0)
-
-
 def index(node: Node, name: str, default: str) -> Written[float]:
     """A number, or the name of a substance."""
     written = node.get_or(name, STRING, default)

@@ -9,8 +9,9 @@ from sunlit.formats.pbrt import materials_v3, surfaces
 from sunlit.formats.pbrt.coats import read_coat
 from sunlit.formats.pbrt.definitions import Definition
 from sunlit.formats.pbrt.parameters import Parameters, unsupported
-from sunlit.formats.pbrt.surfaces import at_most, read_albedo, read_facets, read_index
+from sunlit.formats.pbrt.surfaces import read_albedo, read_facets, read_index
 from sunlit.formats.text.names import printable
+from sunlit.formats.texture_arithmetic import at_most
 from sunlit.scene.indices import METALS
 from sunlit.scene.materials import (
     Blend,

@@ -8,8 +8,8 @@ import numpy as np
 
 from sunlit.formats.pbrt import surfaces
 from sunlit.formats.pbrt.parameters import Parameters
-from sunlit.formats.pbrt.surfaces import Facets, at_most, read_albedo, read_index, read_v3_facets
-from sunlit.formats.texture_arithmetic import add, luminance, multiply, power, subtract
+from sunlit.formats.pbrt.surfaces import Facets, read_albedo, read_index, read_v3_facets
+from sunlit.formats.texture_arithmetic import at_most, disney_facets, luminance, multiply
 from sunlit.scene.indices import METALS
 from sunlit.scene.materials import Blend, Diffuse, Disney, Material, Mirror, Principled, Translucent
 from sunlit.scene.textures import ColorInput, NumberInput, Texture
@@ -139,14 +139,12 @@ def _disney(parameters: Parameters) -> Material:
     def fraction(name: str, default: float) -> Any:
         return at_most(parameters.number_or_texture(name, default), 1)
 
-    # Burley's widths are the square of the roughness over, and times, the root of `ratio`.
-    ratio = subtract(1.0, multiply(0.9, fraction("anisotropic", 0.0)))
-    mean = multiply(multiply(0.5, add(1.0, ratio)), power(ratio, -0.5))
+    roughness, anisotropy = disney_facets(fraction("roughness", 0.5), fraction("anisotropic", 0.0))
     return Disney(
         read_albedo(parameters, "color", 0.5),
         fraction("metallic", 0.0),
-        at_most(multiply(fraction("roughness", 0.5), power(mean, 0.5)), 1),
-        anisotropy=multiply(subtract(1.0, ratio), power(add(1.0, ratio), -1.0)),
+        at_most(roughness, 1),
+        anisotropy=anisotropy,
         ior=read_index(parameters, "eta"),
         specular_tint=fraction("speculartint", 0.0),
         transmission=fraction("spectrans", 0.0),

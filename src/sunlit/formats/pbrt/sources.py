@@ -6,11 +6,9 @@ from pathlib import Path
 
 from sunlit.files.sources import Location, UnreadableFileError, blaming, reading
 from sunlit.formats.assets import AssetResolver, not_found
-from sunlit.formats.limits import Includes, Inflater
+from sunlit.formats.limits import GZIP_START, Includes, Inflater
 from sunlit.formats.pbrt.scanner import Scanner
 from sunlit.formats.text.blocks import MAX_FILE_BYTES
-
-_GZIP_START = b"\x1f\x8b"
 
 
 class Sources:
@@ -39,7 +37,7 @@ class Sources:
         """Unpacked. `where` is the statement that names the file."""
         try:
             with reading(path, MAX_FILE_BYTES) as file:
-                is_packed = file.read(len(_GZIP_START)) == _GZIP_START
+                is_packed = file.read(len(GZIP_START)) == GZIP_START
                 file.seek(0)
                 with blaming(f"{where}: {path.name}" if where else path):
                     return self._inflater.inflate(file) if is_packed else file.read()

@@ -8,6 +8,7 @@ import numpy as np
 from sunlit.formats import texture_arithmetic as arithmetic
 from sunlit.formats.pbrt.parameters import SPECTRUM_TYPES, Parameters
 from sunlit.formats.pbrt.scanner import named
+from sunlit.formats.texture_arithmetic import at_most
 from sunlit.scene.materials import Diffuse, Glass, Material, Metal, RoughGlass, RoughMetal
 from sunlit.scene.textures import ColorInput, NumberInput, Ramp, Texture
 
@@ -63,14 +64,6 @@ def read_index(parameters: Parameters, name: str, default: NumberInput = 1.5) ->
     if parameters.type_of(name) in SPECTRUM_TYPES:
         return arithmetic.luminance(parameters.color(name, 1.0)) or 1.0
     return parameters.number_or_texture(name, default) or 1.0
-
-
-def at_most(value: ColorInput, high: float) -> Any:
-    """Materials clamp textures themselves, but refuse constants that are out of range."""
-    if isinstance(value, Texture):
-        return value
-    clamped = np.clip(value, 0, high)
-    return tuple(clamped.tolist()) if clamped.ndim else float(clamped)
 
 
 def metal(facets: Facets, eta: ColorInput, k: ColorInput) -> Material:

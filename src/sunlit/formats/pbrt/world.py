@@ -22,10 +22,9 @@ from sunlit.formats.pbrt.patches import Patches, most_cuts
 from sunlit.formats.pbrt.scanner import named
 from sunlit.formats.pbrt.shapes import Quadric
 from sunlit.formats.pbrt.subdivision import MAX_SUBDIVIDED, Subdivision
-from sunlit.formats.pbrt.surfaces import at_most
 from sunlit.formats.placing import inside_out, needs_uvs, simplest
 from sunlit.formats.text.names import printable
-from sunlit.formats.texture_arithmetic import multiply
+from sunlit.formats.texture_arithmetic import at_most, multiply
 from sunlit.scene.materials import Diffuse, Material
 from sunlit.scene.shapes import Mesh, Shape
 from sunlit.scene.textures import NumberInput, Ramp, Texture

@@ -79,13 +79,13 @@ def repeated(size: int, make: Callable[[int], str]) -> Iterator[str]:
             return
 
 
-def many_meshes(size: int, side: int, **style: str) -> Iterator[str]:
+def many_meshes(size: int, side: int, materials: int = 10, **style: str) -> Iterator[str]:
     mesh = "".join(grid(side, **style))
-    return repeated(size, lambda index: placed(index, mesh))
+    return repeated(size, lambda index: placed(index, mesh, materials))
 
 
-def placed(index: int, shape: str) -> str:
-    material = f'Material "diffuse" "rgb reflectance" [ 0.{index % 10} 0.5 0.5 ]'
+def placed(index: int, shape: str, materials: int) -> str:
+    material = f'Material "diffuse" "rgb reflectance" [ 0.{index % materials} 0.5 0.5 ]'
     transform = f"Translate {index % 997} {index / 997:.4f} 0"
     return f"AttributeBegin\n{material}\n{transform}\n{shape}AttributeEnd\n"
 
@@ -106,6 +106,7 @@ FORMS: dict[str, Callable[[int], Iterator[str]]] = {
     "middling-integers": lambda size: many_meshes(size, 21, form="%d"),
     "small": lambda size: many_meshes(size, 5),
     "small-integers": lambda size: many_meshes(size, 13, form="%d"),
+    "own-materials": lambda size: many_meshes(size, 5, materials=size),
     "quads": lambda size: many_meshes(size, 2),
     "triangles": lambda size: repeated(size, triangle),
 }

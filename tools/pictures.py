@@ -72,6 +72,22 @@ def row_of_balls(
     return np.hstack([sunlit.render(scene, spp=spp).rgb for scene in scenes])
 
 
+def patterned_lamps() -> sunlit.Scene:
+    hills = sunlit.displaced(
+        sunlit.Rectangle(size=12, normal=(0, 1, 0)), sunlit.Noise(-0.2, 0.2, size=1.2), 0.05
+    )
+    wall = sunlit.Rectangle((0, 2, -3), 12, material=Diffuse(0.7))
+    photo = sunlit.ImageTexture(IMAGES / "pool.jpg", wrap="black")
+    holes = sunlit.UvTransform(sunlit.Dots((1, 0.6, 0.25), 0.02), (24, 12), offset=0.5)
+    slide = sunlit.UvTransform(photo, (1.3, 1.7), offset=(-0.15, -0.35))
+    lights = [
+        sunlit.SpotLight((-1.5, 1.8, 3), (0, 0, -1), 250, 17, 17, pattern=slide),
+        sunlit.PointLight((2.3, 1.3, -1.7), 12, radius=0.005, pattern=holes),
+    ]
+    view = sunlit.Camera(sunlit.look_at((0, 2.2, 6), (0, 1.2, -3)), 55, 640, 300)
+    return sunlit.Scene([hills, wall], view, lights, sunlit.Environment(0.02))
+
+
 @click.command()
 @click.option("--spp", default=256)
 def main(spp: int) -> None:
@@ -83,6 +99,7 @@ def main(spp: int) -> None:
     write_image(IMAGES / "materials.jpg", row_of_balls(OTHERS, spp))
     write_image(IMAGES / "more-materials.jpg", row_of_balls(MORE, spp))
     write_image(IMAGES / "principled-layers.jpg", row_of_balls(LAYERS, spp))
+    sunlit.render(patterned_lamps(), spp=spp).save(IMAGES / "patterns.jpg")
     room = sunlit.load(example_assets.EXAMPLES / "room/room.glb")
     sunlit.render(room, spp=spp, denoise=True).save(IMAGES / "room.jpg")
     sunlit.render(pool(), spp=64).save(IMAGES / "pool.jpg")

@@ -4,6 +4,7 @@ from sunlit.devices.base import DeviceError
 from sunlit.errors import SceneError, SceneWarning
 from sunlit.formats import load
 from sunlit.formats.trimesh_adapter import from_trimesh
+from sunlit.pack.displacement import displaced
 from sunlit.pack.images import TextureBudget
 from sunlit.rendering.progressive import Progress
 from sunlit.rendering.renderer import Renderer, render
@@ -34,8 +35,10 @@ from sunlit.scene.materials import (
     RoughMetal,
     RoughPlastic,
     ShadowCatcher,
+    Substrate,
     ThinGlass,
     Translucent,
+    Uber,
     Unlit,
 )
 from sunlit.scene.patterns import Coordinates, Dots, Mapped, Noise
@@ -118,16 +121,19 @@ __all__ = [
     "Sphere",
     "SpotLight",
     "Stats",
+    "Substrate",
     "SunLight",
     "TentFilter",
     "Texture",
     "TextureBudget",
     "ThinGlass",
     "Translucent",
+    "Uber",
     "Unlit",
     "UvTransform",
     "VertexColor",
     "blackbody",
+    "displaced",
     "from_trimesh",
     "load",
     "look_at",

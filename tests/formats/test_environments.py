@@ -2,13 +2,11 @@
 
 import mitsuba
 import numpy as np
-import OpenImageIO
 import pytest
 
 from sunlit import Environment, ImageTexture, Scene, SceneError, SceneWarning, rotate, scale
 from sunlit.formats.environments import combined, from_equal_area, from_mitsuba, from_pbrt_v3
 from sunlit.images import panoramas
-from sunlit.scene.spectra import COLOR_SPACES
 from support.scenes import camera, floor, picture
 from support.skies import mitsuba_radiance, seen_toward, spread_directions
 
@@ -109,17 +107,6 @@ def test_an_equal_area_map_must_be_square_and_is_repaired():
     with pytest.warns(SceneWarning, match="repaired 1 "):
         sky = from_equal_area(ImageTexture([[1, 1], [1, np.nan]]))
     assert (pixels_of(sky) == 1).all()
-
-
-def test_the_primaries_of_an_equal_area_map_are_honoured():
-    image = OpenImageIO.ImageBuf(np.full((2, 2, 3), (0.5, 0.5, 0.25), np.float32))
-    aces = 0.7347, 0.2653, 0.0, 1.0, 0.0001, -0.077, 0.32168, 0.33767
-    image.specmod().attribute("chromaticities", "float[8]", aces)
-    image.write("sky.exr")
-    expected = COLOR_SPACES["aces2065-1"] @ (0.5, 0.5, 0.25)
-    assert pixels_of(from_equal_area(ImageTexture("sky.exr")))[9, 9] == pytest.approx(
-        expected, 1e-3
-    )
 
 
 def test_colours_add_up_and_leave_an_image_as_it_is():

@@ -8,9 +8,10 @@ import pytest
 from PIL import Image
 
 from sunlit import ImageTexture, Ramp, SceneError, SceneWarning
-from sunlit.formats.pbrt.parameters import Parameters, exactly
+from sunlit.formats.pbrt.parameters import Parameters, Purpose, exactly
 from sunlit.formats.pbrt.scanner import Scanner
 from sunlit.formats.pbrt.textures import read_texture
+from sunlit.formats.texture_arithmetic import multiply
 from sunlit.scene.color import decode_srgb
 from sunlit.scene.transforms import rotate, scale, translate
 from support.textures import NORMALS, POSITIONS, UVS, fractal, moved, perlin, values_of
@@ -25,14 +26,14 @@ def read(kind, text="", *, version=4, is_float=True, to_world=TO_WORLD, named=PI
     scope = SimpleNamespace(
         version=version,
         file=lambda name, *_: Path(name),
-        texture=lambda *_, is_float: named,
+        texture=lambda _, __, purpose: multiply(named, purpose.gain),
         reflectance=lambda parameter: tuple(exactly(3, parameter)),
     )
     scanner = Scanner(text.encode(), Path("a.pbrt"))
     where = scanner.location()
     parameters = Parameters(scanner.parameters(), where, scope)
     with parameters.blamed():
-        texture = read_texture(kind, parameters, is_float=is_float, to_world=to_world)
+        texture = read_texture(kind, parameters, Purpose(is_float), to_world)
     parameters.report_unused()
     return texture
 
@@ -49,6 +50,14 @@ def check(backend):
 def write(name, pixels):
     Image.fromarray(np.array(pixels, np.uint8)).save(name)
     return f'"string filename" "{name}" '
+
+
+def test_an_octahedral_map_goes_on_upside_down_across_its_edges(check):
+    pixels = np.random.default_rng(5).integers(0, 256, (4, 4))
+    text = write("a.png", pixels) + '"string wrap" "octahedralsphere" "string filter" "point"'
+    (tile_u, tile_v), (columns, rows) = (each.T.astype(int) for each in np.divmod(4 * UVS, 4))
+    expected = np.where((tile_u + tile_v) % 2, pixels[rows, 3 - columns], pixels[3 - rows, columns])
+    check(read("imagemap", text), decode_srgb(expected / 255))
 
 
 def test_constants_stay_plain():
@@ -186,13 +195,13 @@ def test_an_encoding_that_pbrt_ignores_gets_a_warning():
 @pytest.mark.parametrize(
     ("kind", "text", "message"),
     [
-        ("ptex", '"string filename" "a.ptx"', '1: the texture "ptex" is not supported'),
+        ("ptex", "", "1: a ptex texture needs"),
         ("wood", "", '1: unknown float texture "wood"'),
         ("marble", "", '1: unknown float texture "marble"'),
         ("imagemap", "", "1: an imagemap needs"),
         ("imagemap", '"string filename" "text.png"', "1: text.png"),
         ("imagemap", '"string filename" "a.png"\n"string encoding" "gamma"', '2: "encoding" must'),
-        ("imagemap", '"string filename" "a.png"\n"string wrap" "octahedralsphere"', '2: "wrap"'),
+        ("imagemap", '"string filename" "a.png"\n"string wrap" "mirror"', '2: "wrap"'),
         ("checkerboard", '"float tex1" 1\n"integer dimension" 4', '2: "dimension" must be 2 or 3'),
         ("bilerp", '"string mapping" "cubic"', '1: "mapping" must be one of'),
         ("bilerp", '"float uscale" 1e30', "1: matrix must be finite"),

@@ -1,4 +1,4 @@
-"""Which checkpoints of look 2 still fit, now that paths know what they are inside."""
+"""Which checkpoints of older looks still fit."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -124,3 +124,21 @@ def test_a_merge_does_not_let_samples_without_caustics_join_those_with_them():
         merge(paths)
     with pytest.raises(sunlit.SceneError, match="look 3 changed the caustics"):
         resume(paths[0], auto, 0)
+
+
+@pytest.mark.parametrize(
+    ("material", "environment", "change"),
+    [
+        (sunlit.CoatedMetal(), sunlit.Environment(sunlit.Mix(0, 1), visible=False), None),
+        (sunlit.CoatedMetal(coat_roughness=0.2), None, "rough coat"),
+        (sunlit.Diffuse(height_map=sunlit.Checker()), None, "height maps"),
+        (sunlit.ThinGlass(), sunlit.Environment(visible=False), "hidden environment"),
+        (sunlit.Diffuse(), sunlit.Environment(sunlit.Checker()), "solid texture"),
+    ],
+)
+def test_look_4_fits_only_where_the_picture_is_the_same(material, environment, change):
+    scene = sunlit.Scene([replace(FLOOR, material=material)], CAMERA, environment=environment)
+    prepared = PreparedScene(scene, sunlit.TextureBudget())
+    now = identify(prepared.subject, *override(prepared.scene))
+    cause = replace(now, look=4, changes=[]).difference(now)
+    assert (cause is None) if change is None else (change in cause)

@@ -4,7 +4,17 @@ import mitsuba
 import numpy as np
 import pytest
 
-from sunlit import CoatedMetal, Disney, Plastic, RoughGlass, RoughMetal, ThinGlass, Translucent
+from sunlit import (
+    CoatedMetal,
+    Disney,
+    Plastic,
+    RoughGlass,
+    RoughMetal,
+    Substrate,
+    ThinGlass,
+    Translucent,
+    Uber,
+)
 from sunlit.kernels.materials import lobes
 from sunlit.pack.needs import needs_of
 from support.kernels import Native
@@ -101,6 +111,75 @@ def test_coated_metal_returns_what_a_random_walk_does(roughness, error, index):
     found = albedo(Native(), material, direction(cosines, 0 * cosines))[:, 0]
     expected = [walk_under_a_coat(each, roughness, index, 1.5) for each in cosines]
     np.testing.assert_allclose(found, expected, atol=error)
+
+
+def walk_under_a_rough_coat(cosine, coat_roughness, roughness, index, count=8192):
+    coat = RoughGlass(coat_roughness, 1.5, distribution="ggx_correlated")
+    metal = RoughMetal(roughness, index.real / 1.5, index.imag / 1.5, distribution="ggx_correlated")
+    random = np.random.default_rng(0)
+
+    def meet(material, cosines):
+        u = random.random((count, 3), np.float32)
+        drawn = run(Native(), sample, [material], direction(cosines, 0 * cosines), u)
+        heights = drawn["incoming"][:, 2]
+        return (
+            np.clip(abs(heights), 1e-3, 1),
+            heights < 0,
+            drawn["weight"][:, 0] * drawn["eta"] ** 2,
+        )
+
+    cosines, is_through, weights = meet(coat, np.full(count, cosine))
+    total = np.mean(weights * ~is_through)
+    weights = weights * is_through
+    for _ in range(20):
+        cosines, _, kept = meet(metal, cosines)
+        cosines, is_through, passed = meet(coat, -cosines)
+        total += np.mean(weights * kept * passed * is_through)
+        weights *= kept * passed * ~is_through
+    return total
+
+
+@pytest.mark.parametrize(("coat", "roughness"), [(0.3, 0.1), (0.55, 0.25), (0.75, 0.75)])
+@pytest.mark.parametrize("index", [0.15 + 3.9j, 1.4 + 1.6j])
+def test_a_rough_coat_over_metal_loses_what_a_random_walk_does(coat, roughness, index):
+    cosines = np.array([1, 0.6, 0.25])
+    material = CoatedMetal(roughness, index.real, index.imag, coat_roughness=coat)
+    found = albedo(Native(), material, direction(cosines, 0 * cosines))[:, 0]
+    expected = [walk_under_a_rough_coat(each, coat, roughness, index) for each in cosines]
+    np.testing.assert_allclose(found, expected, atol=0.07)
+
+
+def ggx_terms(alpha):
+    """Pairs of directions, and GGX's density and the cosine at their halfway vectors."""
+    pairs = (uniform_pairs(400, seed).T for seed in (0, 1))
+    views, lights = (direction(0.1 + 0.9 * u, 7 * v) for u, v in pairs)
+    halves = (views + lights) / np.linalg.norm(views + lights, axis=1, keepdims=True)
+    density = alpha**2 / (np.pi * (1 + (alpha**2 - 1) * halves[:, 2] ** 2) ** 2)
+    return views, lights, density, np.vecdot(views, halves)
+
+
+def test_substrate_is_ashikhmin_and_shirley_s(backend):
+    views, lights, density, cosine = ggx_terms(0.25)
+    ends = np.array([views[:, 2], lights[:, 2]])
+    matte = 28 / (23 * np.pi) * 0.7 * 0.8 * np.prod(1 - (1 - ends / 2) ** 5, axis=0)
+    gloss = density * (0.2 + 0.8 * (1 - cosine) ** 5) / (4 * cosine * ends.max(axis=0))
+    found = run(backend, evaluate, [Substrate(0.7, 0.2, 0.5)], views, lights)["value"]
+    np.testing.assert_allclose(found[:, 0], (matte + gloss) * lights[:, 2], rtol=0.004)
+
+
+@pytest.mark.parametrize("ior", [1.5, 1 / 1.5])
+def test_uber_is_the_plain_sum(backend, ior):
+    views, lights, density, cosine = ggx_terms(0.25)
+    ends = np.array([views[:, 2], lights[:, 2]])
+    shadowing = 2 / np.sqrt(1 + 0.25**2 * (ends**-2 - 1)).sum(axis=0)
+    gloss = 0.6 * density * shadowing * fresnel(cosine, ior) / (4 * ends.prod(axis=0))
+    found = run(backend, evaluate, [Uber(0.4, 0.6, 0.5, ior)], views, lights)["value"]
+    np.testing.assert_allclose(found[:, 0], (0.4 / np.pi + gloss) * lights[:, 2], rtol=0.002)
+    glass = Uber(0, 0, ior=ior, reflection_color=0.5, transmission_color=(0, 0.3, 0))
+    expected = 0.5 * 0.04 + np.array([0, 0.3, 0]) * 0.96
+    np.testing.assert_allclose(
+        albedo(backend, glass, direction(np.ones(1), 0))[0], expected, atol=1e-3
+    )
 
 
 @pytest.mark.parametrize("ior", [1, 1.05, 1.5, 2.4, 4])

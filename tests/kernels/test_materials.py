@@ -20,6 +20,8 @@ from sunlit import (
     RoughGlass,
     RoughMetal,
     RoughPlastic,
+    Substrate,
+    Uber,
 )
 from sunlit.kernels.materials.lobes import IRIDESCENT, SHEEN
 from sunlit.pack.materials import pack_materials
@@ -110,7 +112,7 @@ def test_the_weight_is_the_value_over_the_pdf(backend, material, view):
 
 # Like KISS's energy limit, these scale their lobes by the view alone. Plastic does so only where it
 # is smooth or has a grain.
-BY_VIEW = "principled", "coatedmetal", "disney", "plastic", "smooth plastic"
+BY_VIEW = "principled", "coatedmetal", "disney", "plastic", "smooth plastic", "uber"
 
 
 @pytest.mark.parametrize("name", [name for name in MATERIALS if not name.startswith(BY_VIEW)])
@@ -157,6 +159,10 @@ CORNERS = {
         *corners(Plastic, 1, roughness=(0, 0.1, 0.4, 1), ior=(1.05, 1.5, 2.4),
                  distribution=("beckmann", "ggx_correlated")),
         *corners(CoatedMetal, roughness=(0, 0.3, 1), eta=[0], k=[10], coat_roughness=(0, 0.3, 1)),
+    ],
+    "sums": [
+        *corners(Substrate, 1, specular_color=(0, 0.04, 0.5, 1), roughness=(0, 0.3, 0.6, 1)),
+        *corners(Uber, 1, 1, roughness=(0, 0.1, 0.4, 1), ior=(0.3, 1 / 1.5, 1.02, 1.5, 4)),
     ],
     "disney": [
         *corners(Disney, 1, roughness=(0, 0.4, 1), ior=(1.2, 1.5, 2.4), transmission=ENDS,

@@ -18,7 +18,6 @@ from sunlit.kernels.geometry.triangles import corners_of, face_normal
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3
 from sunlit.pack.geometry import pack_geometry
-from sunlit.pack.meshes import unit_or_zero
 from sunlit.pack.textures import DATA, TexturePacker
 from sunlit.rendering.checkpoints.content import Digests
 from sunlit.scene import quadrics
@@ -27,6 +26,7 @@ from sunlit.scene.presence import array_peaks, peak
 from sunlit.scene.primitives import Cylinder
 from sunlit.scene.textures import Absolute
 from sunlit.scene.transforms import rotate, scale, translate
+from sunlit.scene.vectors import unit_or_zero
 from support.textures import NORMALS, ORIGIN, POSITIONS, UVS, fractal, moved, perlin, values_of
 
 TURN = translate((1, 0, -2)) @ rotate((1, 2, 3), 50) @ scale((1, 0.5, 2))

@@ -27,10 +27,10 @@ from sunlit.kernels.lights.lighting import sky_toward
 from sunlit.kernels.maths.vectors import Vec3
 from sunlit.kernels.world import World
 from sunlit.pack import images
-from sunlit.pack.meshes import unit_or_zero
 from sunlit.pack.textures import DATA, REFLECTANCE, TexturePacker
 from sunlit.pack.world import pack_scene
 from sunlit.scene.color import decode_srgb
+from sunlit.scene.vectors import unit_or_zero
 from support.kernels import Native
 from support.textures import ORIGIN, UVS, evaluate
 

@@ -13,8 +13,8 @@ from sunlit.kernels.geometry.tracing import closest_hit, occluded
 from sunlit.kernels.maths.scalars import INFINITY
 from sunlit.kernels.maths.vectors import Vec3
 from sunlit.pack.bvh import pack_bvh
-from sunlit.pack.meshes import unit_or_zero
 from sunlit.pack.world import pack_scene
+from sunlit.scene.vectors import unit_or_zero
 from support.kernels import Native, OpenCl
 from tools.shapes import cube, sphere
 

@@ -6,10 +6,17 @@ import pytest
 from models.looking import encoded
 from numpy.testing import assert_allclose
 
-from pbrt.files import GLOW, SQUARE, TRIANGLE, area_vectors, load, shape, write
-from sunlit import SceneWarning
-from sunlit.scene.spectra import luminance
+from pbrt.files import GLOW, SQUARE, TRIANGLE, area_vectors, load, material, shape, write
+from sunlit import SceneError, SpotLight, TextureBudget
+from sunlit.compiler.types import dtype_of
+from sunlit.kernels.geometry.attributes import TexturePoint
+from sunlit.pack.textures import BY_DIRECTION, TexturePacker
+from sunlit.scene.spectra import COLOR_SPACES, luminance
+from sunlit.scene.vectors import unit_or_zero
+from support.kernels import Native
 from support.scenes import picture
+from support.statistics import direction
+from support.textures import values_of
 
 VIEW = """Film "rgb" "integer xresolution" 8 "integer yresolution" 8 PixelFilter "box"
     LookAt 0 0 5  0 0 0  0 1 0 Camera "orthographic" "float screenwindow" [-.01 .01 -.01 .01]"""
@@ -70,14 +77,100 @@ def test_an_area_light_with_an_image():
 
 
 def test_a_light_with_no_alpha_still_shines():
-    with pytest.warns(SceneWarning, match="no surface"):
-        assert not shape(f'{GLOW} {TRIANGLE} "float alpha" 0').light.visible
+    assert not shape(f'{GLOW} {TRIANGLE} "float alpha" 0').light.tangible
 
 
-def test_a_portal_is_noted():
-    with pytest.warns(SceneWarning, match="portal"):
-        scene = load('LightSource "infinite" "point3 portal" [0 0 0 1 0 0 1 1 0 0 1 0]')
-    assert scene.environment.radiance == (1, 1, 1)
+def test_one_sky_may_be_listed_for_each_portal():
+    write_map("sky.exr", np.arange(48).reshape(4, 4, 3))
+    windows = np.array([[(0, 0, z), (1, 0, z), (1, 1, z), (0, 1, z)] for z in (0, 5)])
+    skies = [
+        f'LightSource "infinite" "string filename" "sky.exr" "point3 portal" {each.ravel()}'
+        for each in windows
+    ]
+    one, both = (
+        load(f"Translate 9 0 0 {each}").environment for each in (skies[0], " ".join(skies))
+    )
+    assert_allclose(both.portals, windows)
+    assert_allclose(both.intensity, one.intensity)
+    with pytest.raises(SceneError, match="nothing but their portals"):
+        load(f'{skies[0]} LightSource "infinite"')
+
+
+def test_the_primaries_of_an_exr_file_are_honoured():
+    image = OpenImageIO.ImageBuf(np.full((2, 2, 3), (0.5, 0.5, 0.25), np.float32))
+    aces = 0.7347, 0.2653, 0.0, 1.0, 0.0001, -0.077, 0.32168, 0.33767
+    image.specmod().attribute("chromaticities", "float[8]", aces)
+    image.write("aces.exr")
+    sky = load('LightSource "infinite" "string filename" "aces.exr"').environment
+    expected = COLOR_SPACES["aces2065-1"] @ (0.5, 0.5, 0.25)
+    assert_allclose(sky.radiance.source[9, 9] * sky.intensity, expected, rtol=1e-3)
+    texture = 'Texture "t" "spectrum" "imagemap" "string filename" "aces.exr"'
+    painted = material('"diffuse" "texture reflectance" "t"', texture)
+    plain = material('"diffuse" "rgb reflectance" [.5 .5 .25]', 'ColorSpace "aces2065-1"')
+    assert_allclose(values_of(Native(), painted.albedo)[0, :3], plain.albedo, rtol=1e-4)
+
+
+def intensities(lamp, directions):
+    """What the reader's light sends each way, by its pattern and its cone."""
+    points = np.zeros(len(directions), dtype_of(TexturePoint))
+    points["position"] = points["normal"] = directions
+    packer = TexturePacker(np.zeros(3))
+    start = packer.add(lamp.mapped_pattern(), BY_DIRECTION)
+    pattern = packer.bake(packer.finish(TextureBudget())[0], start, points)
+    if isinstance(lamp, SpotLight):
+        pattern[directions @ lamp.direction < np.cos(np.radians(lamp.outer_angle + 0.001))] = 0
+    return pattern * lamp.intensity
+
+
+def toward(*directions):
+    return unit_or_zero(np.array(directions, float))
+
+
+QUARTERS = np.arange(1, 13).reshape(2, 2, 3)
+
+
+@pytest.mark.parametrize(
+    ("version", "name", "top"), [(4, "filename", 1), (3, "mapname", -1)], ids=["v4", "v3"]
+)
+def test_a_projection_has_its_picture_across_the_shorter_side(version, name, top):
+    write_map("wide.exr", QUARTERS.repeat(8, axis=0).repeat(16, axis=1))
+    statement = f'"projection" "string {name}" "wide.exr" "float fov" 90'
+    lamp = light(statement, "Rotate 90 0 1 0 Scale 1 .5 1", version=version)
+    inside = toward(*((1, 0.45 * y * top, -1.9 * x) for y in (1, -1) for x in (-1, 1)))
+    assert_allclose(intensities(lamp, inside), QUARTERS.reshape(4, 3))
+    assert not intensities(lamp, toward((1, 0.55, 0), (1, 0, 2.1), (-1, 0.1, 0.1))).any()
+
+
+def test_a_goniometric_light_of_v4_has_y_in_the_middle_of_a_grey_square():
+    pixels = np.random.default_rng(0).random((8, 8, 3))
+    write_map("beam.exr", pixels)
+    # pbrt's mapping from the square to the sphere, a little off each texel's centre.
+    v, u = (np.mgrid[:8, :8].reshape(2, -1) + np.array([[0.45], [0.6]])) / 4 - 1
+    height = 1 - abs(u) - abs(v)
+    radius = 1 - abs(height)
+    angle = ((abs(v) - abs(u)) / radius + 1) * np.pi / 4
+    ring = radius * np.sqrt(2 - radius**2)
+    x, y = np.sign([u, v]) * ring * [np.cos(angle), np.sin(angle)]
+    z = np.sign(height) * (1 - radius**2)
+    lamp = light('"goniometric" "string filename" "beam.exr" "rgb I" [1 2 3]')
+    expected = np.outer(pixels.mean(axis=2), (1, 2, 3))
+    assert_allclose(intensities(lamp, np.column_stack([x, z, y])), expected, rtol=1e-5)
+
+
+def test_a_goniometric_light_of_v3_has_y_at_the_top_and_starts_at_x():
+    write_map("beam.exr", QUARTERS)
+    lamp = light('"goniometric" "string mapname" "beam.exr"', version=3)
+    directions = toward(*((0, y, z) for y in (1, -1) for z in (1, -1)))
+    assert_allclose(intensities(lamp, directions), QUARTERS.reshape(4, 3), rtol=1e-5)
+
+
+@pytest.mark.parametrize("kind", ['"goniometric"', '"projection" "float fov" 70'])
+def test_a_light_with_an_image_gives_its_power(kind):
+    write_map("beam.exr", np.random.default_rng(0).random((32, 32, 1)).repeat(3, axis=2))
+    lamp = light(f'{kind} "string filename" "beam.exr" "float power" 7', "Rotate 40 1 2 3")
+    steps = np.arange(200_000) + 0.5
+    found = intensities(lamp, direction(1 - 2 * steps / len(steps), steps * np.pi * (3 - 5**0.5)))
+    assert 4 * np.pi * found.mean(dtype=float) == pytest.approx(7, rel=0.005)
 
 
 def test_infinite_lights_add_up():

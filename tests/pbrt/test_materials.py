@@ -9,8 +9,10 @@ from pbrt.files import TRIANGLE, load, material, shape, write
 from sunlit import Diffuse, Glass, Mirror, RoughGlass, RoughMetal, SceneWarning
 from sunlit.formats.pbrt.coats import Coat
 from sunlit.scene.indices import METALS
-from sunlit.scene.materials import Blend, Metal, ThinGlass, Translucent
+from sunlit.scene.materials import Blend, Metal, Substrate, ThinGlass, Translucent, Uber
 from sunlit.scene.textures import Texture
+from support.kernels import Native
+from support.textures import values_of
 
 GGX = {"distribution": "ggx_correlated"}
 TWO = """MakeNamedMaterial "a" "string type" "diffuse"
@@ -42,8 +44,8 @@ B = Diffuse(0, opacity=0)
         ),
         ('"thindielectric"', ThinGlass(1.5)),
         (
-            '"diffusetransmission" "rgb reflectance" [.1 .1 .9] "float scale" 2',
-            Translucent((0.2, 0.2, 1), 0.5),
+            '"diffusetransmission" "rgb reflectance" [.1 .1 .25] "float scale" 2',
+            Translucent((0.2, 0.2, 0.5), 0.5),
         ),
         ('"mix" "string materials" ["a" "b"] "float amount" 0.25', Blend(A, B, 0.25)),
     ],
@@ -66,7 +68,19 @@ def test_materials_of_v4(statement, expected):
             RoughMetal(0.5, *METALS["Cu"], **GGX),
         ),
         ('"translucent" "rgb Kd" [1 1 1] "rgb Ks" [0 0 0]', Translucent(0.5, 0.5)),
-        ('"uber" "rgb Kd" [0 0 0] "rgb Kt" [1 1 1] "rgb Kr" [1 1 1]', Glass(1.5, relative=True)),
+        (
+            '"uber" "rgb Kt" [0 .5 0] "rgb Kr" [1 1 1] "float index" 4 "float roughness" .25 '
+            '"bool remaproughness" "false"',
+            Uber(
+                0.25,
+                0.25,
+                0.5,
+                4,
+                reflection_color=1,
+                transmission_color=(0, 0.5, 0),
+                relative=True,
+            ),
+        ),
         (
             '"mix" "string namedmaterial1" "a" "string namedmaterial2" "b" '
             '"rgb amount" [.25 .25 .25]',
@@ -81,14 +95,57 @@ def test_materials_of_v3(statement, expected):
 def test_v3_s_glossy_materials():
     plastic = material('"plastic" "rgb Ks" [.5 .25 0]', version=3)
     assert plastic.roughness**2 == pytest.approx(0.4618, abs=1e-4)
-    assert (plastic.specular, plastic.specular_color) == (0.5, (1, 0.5, 0))
-    assert_allclose(
-        material('"substrate" "rgb Ks" [.04 .08 .2]', version=3).specular_color, (1, 2, 5)
-    )
+    assert (plastic.specular_color, plastic.ior) == ((0.5, 0.25, 0), 1 / 1.5)
+    substrate = material('"substrate" "rgb Ks" [.04 .08 .2]', version=3)
+    assert substrate == Substrate(0.5, (0.04, 0.08, 0.2), plastic.roughness)
     assert material('"uber" "rgb opacity" [.5 .5 .5]', version=3).opacity == 0.5
     disney = material('"disney" "float anisotropic" 0.8333333', version=3)
     widths = disney.roughness**2 * (1 + disney.anisotropy * np.array([1, -1]))
     assert_allclose(widths, (0.5, 0.125), rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("statement", "version"),
+    [
+        ('"diffusetransmission" "rgb transmittance" [.9 0 0]', 4),
+        ('"uber" "rgb Kt" [1 1 1]', 3),
+        ('"translucent" "rgb reflect" [1 1 1] "rgb transmit" [1 1 1] "rgb Kd" [1 1 1]', 3),
+    ],
+)
+def test_lobes_that_add_up_to_more_than_all_light_get_a_warning(statement, version):
+    with pytest.warns(SceneWarning, match="scaled down"):
+        material(statement, version=version)
+
+
+def test_v3_carries_on_without_a_texture_or_with_the_wrong_type():
+    with pytest.warns(SceneWarning, match='"lost"; as in pbrt, the default'):
+        assert material('"matte" "texture Kd" "lost"', version=3) == Diffuse(0.5)
+    world = f'Material "matte" "rgb Kd" [1 0 0] {TRIANGLE} "float Kd" 0.2'
+    assert shape(world, version=3).material == Diffuse((1, 0, 0))
+
+
+def test_a_coat_s_thickness_may_be_a_texture():
+    write("grey.png", encoded([[(102, 102, 102)]]))
+    grey = 'Texture "t" "float" "imagemap" "string filename" "grey.png" "string encoding" "linear"'
+    coat = '"coateddiffuse" "rgb reflectance" [.8 .4 .1] "rgb albedo" [0 .5 .9] '
+    varying = material(f'{coat} "texture thickness" "t"', grey).albedo
+    even = material(f'{coat} "float thickness" 0.4').albedo
+    assert_allclose(values_of(Native(), varying)[0, :3], even, atol=0.005)
+
+
+@pytest.mark.parametrize(
+    ("image", "outer", "expected"),
+    [
+        ('"float scale" 4', '"mix" "texture tex2" "t"', 0.5),
+        ('"bool invert" true', '"scale" "texture tex" "t" "float scale" 0.5', 0.8),
+    ],
+)
+def test_an_image_is_scaled_then_inverted_then_clamped(image, outer, expected):
+    write("grey.png", encoded([[(102, 102, 102)]]))
+    textures = f"""Texture "t" "spectrum" "imagemap" "string filename" "grey.png" {image}
+        "string encoding" "linear" Texture "outer" "spectrum" {outer}"""
+    albedo = material('"diffuse" "texture reflectance" "outer"', textures).albedo
+    assert_allclose(values_of(Native(), albedo)[0, :3], expected, atol=1e-6)
 
 
 def test_a_v3_shape_overrides_its_material():
@@ -113,8 +170,9 @@ def test_a_v3_shape_overrides_its_material():
         (
             '"uber" "texture Ks" "cells" "texture roughness" "noise" "texture bumpmap" "noise"',
             3,
-            "specular roughness height_map",
+            "specular_color roughness height_map",
         ),
+        ('"coatedconductor" "texture thickness" "noise"', 4, "coat_color"),
         ('"translucent" "texture Ks" "cells"', 3, ""),
     ],
 )

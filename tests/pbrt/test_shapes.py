@@ -219,3 +219,60 @@ def test_small_meshes_are_merged_if_they_have_the_same_alpha(monkeypatch):
     monkeypatch.setattr(parts, "SEPARATE_SHAPES", 0)
     meshes = load(3 * f'{TRIANGLE} "float alpha" .5 {TRIANGLE} ').objects
     assert [(len(each.triangles), each.material.opacity) for each in meshes] == [(3, 0.5), (3, 1)]
+
+
+DISPLACED = """Shape "plymesh" "string filename" "a.ply" "texture displacement" "t"
+    "float edgelength" .5 Texture "t" "float" "bilerp" "float v01" 0 "float v10" 1"""
+
+
+@pytest.mark.parametrize(
+    ("header", "before", "longest", "side"),
+    [
+        ("", "", 0.5, 1),
+        ("", "Scale 4 4 4 ReverseOrientation", 0.125, -1),
+        ('Option "float displacementedgescale" 0.5', "", 0.25, 1),
+    ],
+)
+def test_a_displaced_ply_file_is_cut_by_lengths_in_the_world(header, before, longest, side):
+    write("a.ply", PLY)
+    mesh = shape(f"{before} {DISPLACED}", header)
+    assert_allclose(mesh.positions[:, 2], mesh.positions[:, 0], atol=1e-6)
+    flat = mesh.positions[mesh.triangles, :2]
+    assert longest / 2 < np.linalg.norm(flat - np.roll(flat, 1, axis=1), axis=2).max() < longest
+    assert (np.sign(area_vectors(mesh)[:, 2]) == side).all()
+
+
+def test_a_mirrored_quadric_is_inside_out_where_that_shows():
+    glass = shape('Material "dielectric" Scale -1 1 1 Shape "disk"')
+    assert area_vectors(glass)[:, 2].sum() < 0
+    assert isinstance(shape('Scale -1 1 1 Shape "sphere"'), Sphere)
+    with pytest.warns(SceneWarning, match="mirrored light"):
+        shape('AreaLightSource "diffuse" Scale -1 1 1 Shape "sphere"')
+
+
+def test_an_empty_mesh_is_left_out():
+    with pytest.warns(SceneWarning, match="empty"):
+        assert not load('Shape "trianglemesh" "integer indices" [] "point3 P" [ ]').objects
+
+
+@pytest.mark.parametrize("mirror", ["", "Scale -1 1 1"])
+def test_a_normal_map_s_green_is_across_the_normal_whichever_way_v_runs(mirror):
+    write("n.ppm", b"P6 1 1 255\n\x80\xff\xff")
+    surface = f'Material "diffuse" "string normalmap" "n.ppm" {mirror}'
+    mesh = shape(f'{surface} {TRIANGLE} "point2 uv" [0 1  1 1  0 0]')
+    assert_allclose(mesh.tangents, np.tile((1, 0, 0, -1 if mirror else 1), (3, 1)))
+
+
+@pytest.mark.parametrize(
+    ("version", "normals", "expected"),
+    [
+        (4, False, ("surface", False, 1)),
+        (4, True, ("tangent", False, 1)),
+        (3, True, ("tangent", True, -1)),
+    ],
+)
+def test_a_bump_map_has_pbrt_s_frame_on_smooth_triangles(version, normals, expected):
+    surface = 'Texture "t" "float" "bilerp" Material "matte" "texture bumpmap" "t"'
+    smooth = '"normal N" [0 0 1  0 0 1  0 0 1]' * normals
+    bumpy = shape(f"{surface} {TRIANGLE} {smooth}", version=version).material
+    assert (bumpy.height_frame, bumpy.height_in_uvs, bumpy.height_scale) == expected

@@ -38,6 +38,7 @@ SLOPE = ImageTexture((np.arange(64, dtype=np.float32)[None] + 0.5) / 64, wrap="c
 TURNED = rotate((0, 1, 0), 180)
 
 # Out of the way, these give all of the scenes below one kernel.
+ALONG_V = UvTransform(SLOPE, rotation=-90, offset=(0, 1))
 KINDS = Blend(Diffuse(HALVES, height_map=SLOPE, back=RED, opacity=0.5), Translucent()), ThinGlass()
 BALLAST = [Sphere((50, 50 + 3 * i, -50), 1, each) for i, each in enumerate(KINDS)]
 
@@ -105,6 +106,9 @@ def test_sunlight_crosses_thin_glass_and_its_share_of_a_blend(device):
         ({"height_scale": 1.5}, scale((-1, 1, 1)), (-0.75, 0)),
         ({"height_scale": 1.5}, TURNED, (0.75, 0)),  # From behind, the slope is a hollow.
         ({"height_map": UvTransform(SLOPE, 0.5)}, np.eye(4), (0.25, 0)),
+        ({"height_map": ALONG_V}, scale((1, -2, 1)), (0, -0.25)),
+        ({"height_map": ALONG_V, "height_frame": "tangent"}, scale((1, -2, 1)), (0, 0.5)),
+        ({"height_frame": "tangent", "height_in_uvs": True}, scale((3, 1, 1)), (1, 0)),
     ],
 )
 def test_a_height_map_shades_as_its_slope_would(device, fields, to_world, gradient):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from sunlit.formats import unit_shapes
+from sunlit.formats.projectors import projector
 from sunlit.scene import materials, textures
 from sunlit.scene.lights import AreaLight, Environment, PointLight, SpotLight, SunLight
 from sunlit.scene.shapes import Sphere
@@ -18,6 +19,7 @@ _AWAY = 0, -30, 0
 _LIGHTS = (
     PointLight(_AWAY, _FAINT),
     SpotLight(_AWAY, (0, -1, 0), _FAINT, falloff="linear"),
+    projector(translate(_AWAY), _FAINT, 1.0, 0.1, 0.1),
     SunLight((0, -1, 0), _FAINT),
 )
 

@@ -208,6 +208,9 @@ TEXTURES = {
     "bitmap alpha": on_sheet(matte(bitmap("alpha.png")), turn("z", 10)),
     "bitmap 16 bits": on_sheet(matte(bitmap("deep.png"))),
     "bitmap floats": on_sheet(matte(bitmap("waves.exr"))),
+    "bitmap premultiplied": on_sheet(matte(bitmap("alpha.exr"))),
+    "bitmap XYZ": on_sheet(matte(bitmap("xyz.exr"))),
+    "bitmap primaries": on_sheet(matte(bitmap("wide.exr"))),
     "bitmap as a number": on_sheet(blend(PAINT)),
     "checkerboard": on_sheet(matte(texture("checkerboard", to_uv=UV_TURN))),
     "checkerboard nested": on_sheet(matte(texture("checkerboard", color0=PAINT, color1=TEAL))),
@@ -217,6 +220,12 @@ TEXTURES = {
     ),
     "face attribute": in_sunshine(
         shape("ply", matte(attribute("face_tint", scale=0.7)), filename="tent.ply")
+    ),
+    "attribute as Mitsuba writes it": in_sunshine(
+        shape("ply", matte(attribute("vertex_color")), filename="numbered.ply")
+    ),
+    "attribute of bytes": in_sunshine(
+        shape("ply", matte(attribute("vertex_color", scale=1 / 255)), filename="bytes.ply")
     ),
     "two attributes": in_sunshine(
         shape(
@@ -257,6 +266,25 @@ EMITTERS = {
             beam_width=5.0,
         )
     ),
+    "spot textured": lit_by(
+        emitter(
+            "spot", to_world=steps(look("-1 1 3")), intensity=40.0, cutoff_angle=35.0, texture=PAINT
+        )
+    ),
+    "projector": lit_by(
+        emitter("projector", to_world=steps(look("-1 1 2")), irradiance=PAINT, scale=9.0, fov=70.0)
+    ),
+    "projector skewed": lit_by(
+        emitter(
+            "projector",
+            to_world=steps(turn("z", 30), scale(-1, 0.7, 1.2), look("1 0 3")),
+            irradiance=texture("checkerboard", color0=RUST, color1=0.2),
+            scale=9.0,
+        )
+    ),
+    "projector plain": lit_by(
+        emitter("projector", to_world=steps(look("0 1 3")), irradiance=9.0, fov=40.0, fov_axis="y")
+    ),
     "directional": lit_by(
         emitter("directional", direction='<vector value="1 -2 -3"/>', irradiance=3.0)
     ),
@@ -285,6 +313,7 @@ VIEWS = {
     "focal_length": seen_by(focal_length="28mm"),
     "principal point": seen_by(principal_point_offset_x=0.2, principal_point_offset_y=-0.1),
     "clip planes": seen_by(near_clip=3.8, far_clip=5.7),
+    "endless clip plane": seen_by(far_clip=3e38),
     "mirrored camera": seen_by(to_world=steps(MIRRORED, look("0.8 1.2 4"))),
     "thinlens": seen_by("thinlens", aperture_radius=0.6, focus_distance=2.5),
     "orthographic": seen_by("orthographic", to_world=steps(scale(2, 1.5, 3), look("0.8 1.2 4"))),
@@ -307,6 +336,12 @@ VIEWS = {
         lights=[DOME, lamp("1 0 -1", RUST, 0.7)],
         integrator=tag("integrator", "path", hide_emitters=True),
     ),
+    "hide_emitters thin": scene(
+        shape("rectangle", bsdf("thindielectric"), to_world=steps(*TILT)),
+        lights=[emitter("constant")],
+        integrator=tag("integrator", "path", hide_emitters=True),
+        eye=sensor(spp=1024),
+    ),
 }
 
 FILTERS = {
@@ -327,6 +362,7 @@ SURFACES = {
     "conductor": bsdf("conductor", specular_reflectance=TEAL),
     "conductor named": bsdf("conductor", material="Cu"),
     "conductor indices": bsdf("conductor", eta=(2, 0.4, 1), k=spectrum("400:1, 700:4")),
+    "conductor huge": bsdf("conductor", eta=(0.2, 1, 2), k=1000.0),
     "roughconductor": bsdf("roughconductor", alpha=0.3),
     "roughconductor ggx": bsdf("roughconductor", material="Au", distribution="ggx", alpha=0.3),
     "roughconductor anisotropic": BRUSHED,

@@ -5,6 +5,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import OpenImageIO
 from PIL import Image
 
 import sunlit
@@ -120,16 +121,27 @@ def write_obj(name, *, has_normals=False, has_uvs=True, has_seams=False):
     Path(name).write_text("\n".join(lines) + "\n")
 
 
-def write_ply(name):
+def write_ply(name, colors=("float r", "float g", "float b")):
     positions, triangles, _, uvs = tent()
     random = np.random.default_rng(1)
     header = ["ply", "format ascii 1.0", f"element vertex {len(positions)}"]
-    header += [f"property float {each}" for each in [*"xyzuvrgb", "wear_x"]]
+    header += [f"property float {each}" for each in "xyzuv"]
+    header += [f"property {each}" for each in [*colors, "float wear_x"]]
     header += [f"element face {len(triangles)}", "property list uchar int vertex_indices"]
     header += [f"property float tint_{each}" for each in "012"]
-    vertices = np.hstack([positions, uvs, random.random((len(positions), 4))])
+    vertices = np.hstack([positions, uvs, random.random((len(positions), 4))]).astype(object)
+    if colors[0].startswith("uchar"):
+        vertices[:, 5:8] = (vertices[:, 5:8] * 255).astype(int)
     faces = [f"3 {_words(each)} {_words(random.random(3))}" for each in triangles]
     Path(name).write_text("\n".join([*header, "end_header", *map(_words, vertices), *faces, ""]))
+
+
+def write_exr(name, pixels, channels, chromaticities=None):
+    image = OpenImageIO.ImageBuf(np.ascontiguousarray(pixels))
+    image.specmod().channelnames = tuple(channels)
+    if chromaticities:
+        image.specmod().attribute("chromaticities", "float[8]", chromaticities)
+    assert image.write(name)
 
 
 def serialized_shape(version=4, real="<f4", *, has_normals=False, has_colors=False, size=1):
@@ -166,7 +178,14 @@ def write_assets():
     write_obj("bare.obj", has_uvs=False)
     write_obj("normals.obj", has_normals=True)
     write_obj("seams.obj", has_seams=True)
+    Path("notch.obj").write_text("v -1 -1 0\nv 0 .5 .3\nv 1 -1 0\nv 0 1 0\nf 3 4 1 2\n")
     write_ply("tent.ply")
+    write_ply("numbered.ply", ["float color_0", "float color_1", "float color_2"])
+    write_ply("bytes.ply", ["uchar red", "uchar green", "uchar blue"])
+    shades = 0.3 + 0.2 * random.random((3, 4, 4), np.float32)
+    write_exr("alpha.exr", shades, "RGBA")
+    write_exr("xyz.exr", shades[..., 3:] + shades[..., :3] / 3, "XYZ")
+    write_exr("wide.exr", shades[..., :3], "RGB", (0.71, 0.29, 0.17, 0.8, 0.13, 0.05, 0.32, 0.34))
     full = {"has_normals": True, "has_colors": True}
     write_serialized(
         "4.serialized", serialized_shape(), serialized_shape(4, "<f8", size=0.8, **full)

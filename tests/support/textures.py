@@ -10,10 +10,10 @@ from sunlit.kernels.textures.graphs import eval_texture
 from sunlit.kernels.textures.noise import PERMUTATION
 from sunlit.kernels.textures.records import Textures
 from sunlit.pack.images import TextureBudget
-from sunlit.pack.meshes import unit_or_zero
 from sunlit.pack.textures import DATA, TexturePacker
 from sunlit.scene.patterns import Coordinates, Dots, Mapped, Noise
 from sunlit.scene.textures import Absolute, Add, Checker, ImageTexture, Power
+from sunlit.scene.vectors import unit_or_zero
 
 ORIGIN = np.array([10.3, -7.1, 2.9])
 UVS = np.random.default_rng(0).uniform(-2, 3, (300, 2)).astype(np.float32)

@@ -55,6 +55,17 @@ class AssetResolver:
                 return found
         return None
 
+    def find_for_scene(
+        self, reference: str, suffixes: Collection[str], place: Place, *folders: Path
+    ) -> Path | None:
+        """Also from the folder above. A file that has only the end of its path gets a warning."""
+        starts = *folders, self._folder, self._project
+        found = self.find(reference, suffixes, *starts)
+        if found and not self._is_as_written(found, reference, starts):
+            shown = printable(os.path.relpath(found, self._folder))
+            place.warn(f"the file {not_found(reference)}; {quote(shown)} is read in its place")
+        return found
+
     def find_folder(self, reference: str, *folders: Path | None) -> Path | None:
         """A folder to search from. What may be read in it is still up to `find`."""
         return next(filter(os.path.isdir, self._matches(reference, folders)), None)
@@ -75,6 +86,12 @@ class AssetResolver:
         for parts, start in itertools.product(_readings(reference), starts):
             if found := self._follow(start, parts):
                 yield found
+
+    def _is_as_written(self, found: Path, reference: str, starts: Collection[Path]) -> bool:
+        if any(start / reference == found for start in starts):
+            return True
+        ways = itertools.product(starts, _splittings(reference))
+        return any(self._follow(start, parts) == found for start, parts in ways)
 
     def _follow(self, path: Path, parts: list[str]) -> Path | None:
         """Only names that a folder lists are joined, so no part can be a drive or a device."""
@@ -121,8 +138,12 @@ def is_usable_image(image: Path | EncodedImage, place: Place) -> bool:
 
 def _readings(reference: str) -> Iterator[list[str]]:
     """The path and ever shorter ends of it, which are all taken as relative."""
-    for split in dict.fromkeys(tuple(re.split(each, reference)) for each in _SEPARATORS):
-        parts = [part for part in split if part not in ("", ".")][-_MAX_DEPTH:]
+    for parts in _splittings(reference):
         for start in range(len(parts) or 1):
             yield parts[start:]
         yield ["textures", *parts[-1:]]
+
+
+def _splittings(reference: str) -> Iterator[list[str]]:
+    for split in dict.fromkeys(tuple(re.split(each, reference)) for each in _SEPARATORS):
+        yield [part for part in split if part not in ("", ".")][-_MAX_DEPTH:]

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from sunlit.errors import SceneError
 from sunlit.files.sources import blaming
 from sunlit.images import panoramas, texels
-from sunlit.images.reading import read_chromaticities, read_pixels
-from sunlit.scene import spectra
+from sunlit.images.reading import read_pixels
 from sunlit.scene.checks import Color
 from sunlit.scene.lights import Environment, orientation
 from sunlit.scene.sky import Sky
@@ -25,7 +24,6 @@ from sunlit.scene.transforms import Matrix
 # pbrt's maps have +Z at the top. They start at +X, and have +Y a quarter across.
 _TO_PBRT = np.array([[0, 0, -1, 0], [1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 0, 1.0]])
 _HEIGHTS = 256, 4096
-_BAND_ROWS = 64
 
 
 def from_mitsuba(
@@ -50,13 +48,8 @@ def from_equal_area(
     It is resampled to pbrt-v3's layout, with all its light.
     """
     with blaming(image.origin):
-        square = _linear_pixels(image)
-        if square.shape[0] != square.shape[1]:
-            raise SceneError(
-                f"{_name(image)} is {square.shape[1]}x{square.shape[0]}, but an equal-area map is "
-                "square; pbrt's `imgtool makeequiarea` converts a latitude-longitude one"
-            )
-        _convert_primaries(square, image)
+        square = linear_pixels(image)
+        check_equal_area(image, square.shape[1], len(square))
     # Half floats take half the memory, and this power of two puts the brightest near their top.
     unit = 2.0 ** (math.frexp(float(square.max()))[1] - 15)
     height = int(np.clip(len(square), *_HEIGHTS))
@@ -68,11 +61,21 @@ def from_equal_area(
     return from_pbrt_v3(unfolded, np.multiply(intensity, unit), to_world)
 
 
+def check_equal_area(image: ImageTexture, width: int, height: int) -> None:
+    if width != height:
+        raise SceneError(
+            f"{_name(image)} is {width}x{height}, but an equal-area map is square; pbrt's "
+            "`imgtool makeequiarea` converts a latitude-longitude one"
+        )
+
+
 def combined(environments: Sequence[Environment | Sky]) -> Environment | Sky | None:
     """Their sum. Each is a colour or an image. The largest image sets the axes and the size."""
     shining = [each for each in environments if np.any(each.intensity)]
     if len(shining) < 2:
         return next(iter(shining), None)
+    if any(np.size(getattr(each, "portals", ())) for each in shining):
+        return _through_all_portals(shining)
     maps = [(each, _tinted_pixels(each)) for each in shining if isinstance(each, Environment)]
     if len(maps) < len(shining):
         raise SceneError("a sun or a sky must be the only environment of its scene")
@@ -92,6 +95,23 @@ def combined(environments: Sequence[Environment | Sky]) -> Environment | Sky | N
     return replace(base, radiance=ImageTexture(total), intensity=1.0)
 
 
+def _through_all_portals(environments: Sequence[Any]) -> Environment:
+    first: Environment = environments[0]
+    if not all(np.size(each.portals) and _are_alike(each, first) for each in environments):
+        raise SceneError(
+            "an infinite light with a portal can be joined only by others that differ in nothing "
+            "but their portals"
+        )
+    return replace(first, portals=np.concatenate([each.portals for each in environments]))
+
+
+def _are_alike(first: Environment, second: Environment) -> bool:
+    def parts(each: Environment) -> tuple[Any, ...]:
+        return getattr(each.radiance, "source", each.radiance), each.intensity, each.axes()
+
+    return all(map(np.array_equal, parts(first), parts(second)))
+
+
 def _checked(to_world: Matrix | None) -> Matrix:
     return np.eye(4) if to_world is None else orientation("to_world", to_world)
 
@@ -100,7 +120,7 @@ def _tinted_pixels(environment: Environment) -> NDArray[np.float32]:
     radiance: Any = environment.radiance
     if isinstance(radiance, ImageTexture):
         with blaming(radiance.origin):
-            pixels = _linear_pixels(radiance)
+            pixels = linear_pixels(radiance)
     elif isinstance(radiance, Texture):
         raise SceneError(f"an environment that is a {type(radiance).__name__} cannot join others")
     else:
@@ -109,7 +129,7 @@ def _tinted_pixels(environment: Environment) -> NDArray[np.float32]:
     return pixels
 
 
-def _linear_pixels(image: ImageTexture) -> NDArray[np.float32]:
+def linear_pixels(image: ImageTexture) -> NDArray[np.float32]:
     """A new (height, width, 3) array, of the light that the image gives as an environment."""
     source: Any = image.source
     stored = source if isinstance(source, np.ndarray) else read_pixels(source)
@@ -117,22 +137,6 @@ def _linear_pixels(image: ImageTexture) -> NDArray[np.float32]:
     space = texels.space_meant(image.colorspace, stored.dtype, is_color=True)
     values = texels.to_linear(texels.in_working_space(stored, space), is_srgb=space == "srgb")
     return values[..., :3] if values.shape[2] >= 3 else values[..., [0, 0, 0]]
-
-
-def _convert_primaries(pixels: NDArray[np.float32], image: ImageTexture) -> None:
-    """pbrt-v4 honours those of an OpenEXR file, and writes its own skies in ACES."""
-    source: Any = image.source
-    stated = None if isinstance(source, np.ndarray) else read_chromaticities(source)
-    if stated is None:
-        return
-    matrix = spectra.space_with(stated)
-    if matrix is None:
-        raise SceneError(
-            f"{_name(image)} has the primaries of none of {', '.join(spectra.COLOR_SPACES)}"
-        )
-    if matrix is not spectra.COLOR_SPACES["srgb"]:
-        for band in np.array_split(pixels, 1 + len(pixels) // _BAND_ROWS):
-            band[...] = np.maximum(band @ matrix.T, 0)
 
 
 def _name(image: ImageTexture) -> str:

@@ -117,6 +117,12 @@ class Inflater:
         except zlib.error as error:
             raise SceneError(f"the compressed data is damaged ({error})") from None
 
+    def count(self, stored: int, size: int) -> None:
+        """Call it before `stored` bytes are expanded to `size` in some other way."""
+        self._stored += stored
+        self._inflated += size
+        self._check(size)
+
     def _check(self, size: int) -> None:
         if size > MAX_INFLATED_BYTES:
             limit = f"{MAX_INFLATED_BYTES >> 20:,} MiB"

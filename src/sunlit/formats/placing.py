@@ -15,6 +15,7 @@ from sunlit.scene.quadrics import Quadric
 from sunlit.scene.shapes import Mesh, Sphere
 from sunlit.scene.textures import ImageTexture, Projected
 
+_PLAIN = {bool, int, float, str, type(None)}
 _ROUND = 3e-4  # A sphere that is stretched by less is truer than its mesh.
 
 
@@ -73,7 +74,7 @@ def needs_uvs(root: Declared | None) -> bool:
             case Mapped():
                 waiting.append(each.uvs)
             case Declared() if not isinstance(each, Projected):
-                waiting += vars(each).values()
+                waiting += [part for part in vars(each).values() if type(part) not in _PLAIN]
             case tuple():
                 waiting += each
     return False

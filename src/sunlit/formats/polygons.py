@@ -29,18 +29,25 @@ def triangulate(positions: Points, corners: Indices, sizes: Indices) -> Indices:
     )
 
 
+def fans(sizes: Indices) -> Indices:
+    """The same, but each from its first corner, even where that covers a notch."""
+    counts = sizes - 2
+    starts = _starts(sizes)
+    hub = np.repeat(starts, counts)
+    rim = np.repeat(starts - _starts(counts), counts) + np.arange(len(hub), dtype=np.int32)
+    return np.column_stack([hub, rim + 1, rim + 2])
+
+
 def _triangulate_batch(
     positions: Points, corners: Indices, starts: Indices, sizes: Indices
 ) -> Indices:
-    """Fan each polygon from its first corner, then redo the fans that fold over a notch."""
-    counts = sizes - 2
-    rows = _starts(counts)
-    hub = np.repeat(starts, counts)
-    rim = np.repeat(starts - rows, counts) + np.arange(len(hub), dtype=np.int32)
-    triangles = np.column_stack([hub, rim + 1, rim + 2])
+    """Fan each polygon, then redo the fans that fold over a notch."""
+    triangles: Indices = fans(sizes) + starts[0]
     if (sizes == 3).all():
         return triangles
 
+    counts = sizes - 2
+    rows = _starts(counts)
     a, b, c = positions[corners[triangles.T]]
     areas = np.cross(b - a, c - a)
     normals = np.add.reduceat(areas, rows)

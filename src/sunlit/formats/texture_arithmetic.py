@@ -28,6 +28,7 @@ from sunlit.scene.textures import (
 )
 
 REC709 = 0.212671, 0.715160, 0.072169
+MEAN = 1 / 3, 1 / 3, 1 / 3
 
 _CELLS = ImageTexture(np.eye(2, dtype=np.float32), nearest=True)
 _NO_SHEAR = 1e-12
@@ -76,7 +77,7 @@ def at_most(value: ColorInput, high: float) -> Any:
     """Materials clamp textures themselves, but refuse constants that are out of range."""
     if isinstance(value, Texture):
         return value
-    return _plain(np.clip(value, 0, high))
+    return _plain(np.minimum(np.maximum(_array(value), 0), high))
 
 
 def luminance(value: ColorInput, weights: Triple = REC709) -> Any:

@@ -11,6 +11,7 @@ _KEPT_TYPES = {
     OpenImageIO.UINT16: np.uint16,
     OpenImageIO.HALF: np.float16,
 }
+_XYZ = 1, 0, 0, 1, 0, 0, 1 / 3, 1 / 3
 _TARGA_PREMULTIPLIED = 4
 _MAIN_LAYERS = "combined", "beauty", "rgba", "rgb", "color"
 _SHORT_NAMES = {"red": "r", "green": "g", "blue": "b", "alpha": "a"}
@@ -24,7 +25,8 @@ class ImageHeader:
     tells that there is an alpha, and that the colours are stored times it. `is_windowed` tells that
     the stored pixels do not cover exactly the picture, and `is_layered` that its channels are not
     simply the file's first ones. `has_unmarked_alpha` tells that only its name makes the fourth
-    channel an alpha, which is how OpenImageIO gives a GIF.
+    channel an alpha, which is how OpenImageIO gives a GIF. `chromaticities` are the x and y of
+    its three channels and of its white, if an OpenEXR file states them or holds XYZ.
     """
 
     width: int
@@ -36,6 +38,7 @@ class ImageHeader:
     is_windowed: bool = False
     is_layered: bool = False
     has_unmarked_alpha: bool = False
+    chromaticities: tuple[float, ...] | None = None
 
 
 class Window(NamedTuple):
@@ -61,6 +64,7 @@ def header_of(image: OpenImageIO.ImageInput) -> ImageHeader:
         is_windowed=window != data_window(image),
         is_layered=channels != [*range(min(spec.nchannels, max(len(channels), 3)))],
         has_unmarked_alpha=len(channels) == 4 and spec.alpha_channel != channels[3],
+        chromaticities=_chromaticities(image, channels),
     )
 
 
@@ -115,6 +119,17 @@ def _exr_channels(names: tuple[str, ...]) -> list[int | None]:
     else:
         colors = [*others, None][:3]
     return colors if alpha is None else [*colors, alpha]
+
+
+def _chromaticities(
+    image: OpenImageIO.ImageInput, channels: list[int | None]
+) -> tuple[float, ...] | None:
+    spec = image.spec()
+    if image.format_name() != "openexr" or len(channels) < 3:
+        return None
+    names = [spec.channelnames[each] for each in channels[:3] if each is not None]
+    stated = _XYZ if names == ["X", "Y", "Z"] else spec.getattribute("chromaticities")
+    return stated if isinstance(stated, tuple) and len(stated) == len(_XYZ) else None
 
 
 def _premultiplies(image: OpenImageIO.ImageInput) -> bool:

@@ -9,12 +9,13 @@ from collections.abc import Iterator
 
 import simplejpeg
 
+START = b"\xff\xd8"
 STRAY_BYTES = "extraneous bytes"  # In libjpeg's words.
 
-_START = b"\xff\xd8"
 _END = b"\xff\xd9"
 _JFIF = 0xE0
 _COLOR_PROFILE = 0xE2
+_XMP = b"http://ns.adobe.com/"  # Parsing it can take longer than decoding the picture.
 _SCAN = 0xDA
 _SEQUENTIAL_FRAMES = 0xC0, 0xC1, 0xC9
 _PROGRESSIVE_FRAMES = 0xC2, 0xCA
@@ -23,15 +24,15 @@ _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")  # Not restarts, which ar
 
 
 def tidy(data: bytes) -> bytes:
-    """The same picture with an end marker, and no padded header, stray parameters or profile."""
-    parts = [_START]
+    """The same picture with an end marker, and no padding, stray parameters, profile or XMP."""
+    parts = [START]
     is_sequential = False
     is_header = True
     unfinished: set[tuple[int, int]] = set()  # Components, and their coefficients.
     for marker, segment, following in _segments(data):
         if marker == _END[1]:
             return b"".join([*parts, _END, following])
-        if marker == _COLOR_PROFILE:
+        if marker == _COLOR_PROFILE or segment[4:].startswith(_XMP):
             continue
         if marker == _JFIF and segment[4:9] == b"JFIF\0" and len(segment) > 9:
             segment = segment[:9] + b"\1" + segment[10:]  # The only major version.
@@ -66,7 +67,7 @@ def has_stray_bytes(data: bytes) -> bool:
 
 def _segments(data: bytes) -> Iterator[tuple[int, bytes, bytes]]:
     """Each marker, its whole segment, and the bytes from there to the next marker."""
-    found = _MARKER.search(data, len(_START))
+    found = _MARKER.search(data, len(START))
     while found:
         start = found.start()
         if found[0] == _END:

@@ -37,18 +37,11 @@ def read_header(source: Path | EncodedImage) -> ImageHeader:
         return header_of(image)
 
 
-def read_chromaticities(source: Path | EncodedImage) -> tuple[float, ...] | None:
-    """The x and y of red, green, blue and white, if an OpenEXR file states them."""
-    with _opened(source) as image:
-        stated = image.spec().getattribute("chromaticities")
-    return stated if isinstance(stated, tuple) and len(stated) == 8 else None
-
-
 def read_pixels(source: Path | EncodedImage) -> NDArray[Any]:
     """The picture as (height, width, channels), with its values as they are stored."""
+    if _contents(source, len(jpeg.START)) == jpeg.START:
+        return _decode_jpeg(source)
     with _opened(source) as image:
-        if image.format_name() == "jpeg":
-            return _decode_jpeg(source)
         pixels = _decode(image)
         if pixels is None or image.has_error:
             raise _damaged(source, image.geterror())
@@ -115,12 +108,15 @@ def _overlap(own: Window, other: Window) -> tuple[slice, slice]:
     return rows, slice(max(left, 0), max(left + other.width, 0))
 
 
-def _decode_jpeg(source: Path | EncodedImage) -> NDArray[Any]:
+def _contents(source: Path | EncodedImage, count: int | None = None) -> bytes:
     if isinstance(source, EncodedImage):
-        data = source.data
-    else:
-        with reading(source, MAX_FILE_BYTES) as file:
-            data = file.read()
+        return source.data[:count]
+    with reading(source, MAX_FILE_BYTES) as file:
+        return file.read(-1 if count is None else count)
+
+
+def _decode_jpeg(source: Path | EncodedImage) -> NDArray[Any]:
+    data = _contents(source)
     tidied = jpeg.tidy(data)
     name = _name(source)
     with _opened(source if tidied == data else EncodedImage(tidied, str(name))) as image:

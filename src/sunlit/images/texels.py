@@ -15,8 +15,10 @@ from sunlit.scene.checks import MAX_RADIANCE
 from sunlit.scene.color import decode_srgb, encode_srgb
 
 _BAND_PIXELS = 1 << 18
+_SAME_PRIMARIES = 2e-3
 _WORKING_SPACE = "lin_rec709_scene"
 _GAMMA = re.compile(r"gamma (\d{1,2}(?:\.\d+)?)")
+_MATRIX = re.compile(r"matrix((?: -?\d{1,3}(?:\.\d+)?){9})")
 
 
 def repair(pixels: NDArray[Any], *, negatives: bool) -> tuple[NDArray[Any], int]:
@@ -52,6 +54,13 @@ def space_meant(colorspace: str, dtype: np.dtype[Any], *, is_color: bool) -> str
     return known.get(colorspace.lower(), colorspace)
 
 
+def space_of(to_rec709: NDArray[np.float64]) -> str:
+    """The colour space whose linear colours this matrix takes to Rec.709."""
+    if np.allclose(to_rec709, np.eye(3), atol=_SAME_PRIMARIES):
+        return "linear"
+    return " ".join(["matrix", *(f"{each + 0.0:.6f}" for each in to_rec709.round(6).flat)])
+
+
 def converted_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """What holds an image once it has been converted from a named colour space."""
     return np.dtype(np.float16 if dtype in (np.uint8, np.float16) else np.float32)
@@ -66,6 +75,9 @@ def in_working_space(pixels: NDArray[Any], colorspace: str) -> NDArray[Any]:
     if gamma := _GAMMA.fullmatch(colorspace):
         with np.errstate(over="ignore"):
             linear = np.maximum(values, 0) ** float(gamma[1])
+    elif matrix := _MATRIX.fullmatch(colorspace):
+        rows = np.array(matrix[1].split(), np.float32).reshape(3, 3)
+        linear = np.maximum(values[..., :colors] * np.ones(3, np.float32) @ rows.T, 0)
     else:
         linear = _converted(values[..., :colors], colorspace)
     dtype = converted_type(pixels.dtype)
@@ -94,11 +106,13 @@ def halve(pixels: NDArray[Any], *, is_srgb: bool) -> NDArray[Any]:
 
 
 def to_linear(pixels: NDArray[Any], *, is_srgb: bool) -> NDArray[np.float32]:
-    values = _to_floats(pixels)
     colors = _color_channels(pixels)
     if is_srgb and pixels.dtype.kind == "u":
-        values[..., :colors] = _srgb_table(pixels.dtype).take(pixels[..., :colors])
-    elif is_srgb:
+        values = _srgb_table(pixels.dtype).take(pixels)
+        values[..., colors:] = _to_floats(pixels[..., colors:])
+        return values
+    values = _to_floats(pixels)
+    if is_srgb:
         values[..., :colors] = decode_srgb(values[..., :colors])
     return values
 

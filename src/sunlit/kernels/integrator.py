@@ -95,6 +95,6 @@ def _show_page(view: View, path: Path) -> Path:
     """Alpha has no colour. So what passes beyond the weakest channel is painted, as on white."""
     passed = path.throughput * path.eta**2
     path = replace(path, page=smallest(passed))
-    if view.is_transparent and not PROBE:
+    if view.has_page_behind_glass and not PROBE:
         return replace(path, radiance=path.radiance + (passed - path.page))
     return path

@@ -15,8 +15,9 @@ from sunlit.kernels.geometry.tracers import LIST, TREE, Bvh, BvhNode, Face, Leaf
 from sunlit.kernels.precompute.hierarchy import Emission, build_hierarchy
 from sunlit.pack.geometry import instance_bounds
 from sunlit.pack.hierarchy import new_hierarchy
-from sunlit.pack.meshes import area_normals, unit_or_zero
+from sunlit.pack.meshes import area_normals
 from sunlit.pack.world import PackedScene
+from sunlit.scene.vectors import unit_or_zero
 
 _MAX_LEAF_SIZE = 4
 # In a list, a sliver grows in length by this share, which is in proportion to its slenderness.

@@ -27,10 +27,11 @@ from sunlit.pack.faces import Faces, corners_of
 from sunlit.pack.geometry import PackedGeometry, instance_bounds
 from sunlit.pack.hosts import Touching
 from sunlit.pack.lifts import lifts_by_index, lifts_by_size
-from sunlit.pack.meshes import area_normals, unit_or_zero
+from sunlit.pack.meshes import area_normals
 from sunlit.pack.needs import needs_of, passes_light
 from sunlit.scene.materials import Material, ShadowCatcher, Unlit
 from sunlit.scene.shapes import Shape, Sphere, is_hidden, light_of
+from sunlit.scene.vectors import unit_or_zero
 
 _SCALE_SAMPLES = 1000
 _SHEET = 0.6  # A solid cannot have this share of its area on one side.

@@ -5,7 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.kernels.textures.coordinates import coordinates_at, polar, transformed
+from sunlit.kernels.textures.coordinates import (
+    coordinates_at,
+    equal_area,
+    perspective,
+    polar,
+    transformed,
+)
 from sunlit.kernels.textures.records import Coordinates
 from sunlit.pack.texture_code import Node, number_slot
 from sunlit.scene import patterns
@@ -31,6 +37,11 @@ def lower_coordinates(
         first = translate(origin)
     rows = (texture.transform @ first)[:3].tolist()
     point = Node(transformed, (source, *map(tuple, rows)))
-    if texture.kind in ("spherical", "cylindrical"):
-        return Node(polar, (point, number_slot(texture.kind == "spherical")))
+    match texture.kind:
+        case "spherical" | "cylindrical":
+            return Node(polar, (point, number_slot(texture.kind == "spherical")))
+        case "perspective":
+            return Node(perspective, (point,))
+        case "equal_area":
+            return Node(equal_area, (point,))
     return point

@@ -15,7 +15,7 @@ from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.vectors import ZERO, Vec3
 from sunlit.kernels.textures.records import Image, Storage, Textures
 from sunlit.pack.images import ImageKey
-from sunlit.pack.textures import RADIANCE, TexturePacker
+from sunlit.pack.textures import BY_DIRECTION, RADIANCE, TexturePacker
 from sunlit.scene.lights import Environment
 from sunlit.scene.textures import ImageTexture, Texture
 
@@ -25,8 +25,9 @@ _DTYPES = {Storage.BYTE: "u1", Storage.SHORT: "u2", Storage.HALF: "f2", Storage.
 
 _NO_IMAGE = Image(0, 1, 1, 0, Storage.FLOAT, 4, False)
 _NO_TABLE = types.zeros(float, 0)
+_NO_PORTALS = types.zeros(records.Portal, 0)
 NO_ENVIRONMENT = records.Environment(
-    _NO_IMAGE, ZERO, Frame(ZERO, ZERO, ZERO), 1.0, 0.5, False, _NO_TABLE, _NO_TABLE
+    _NO_IMAGE, ZERO, Frame(ZERO, ZERO, ZERO), 1.0, 0.5, False, _NO_TABLE, _NO_TABLE, _NO_PORTALS
 )
 
 
@@ -45,7 +46,7 @@ def request_environment(environment: Environment, packer: TexturePacker) -> Imag
     if isinstance(radiance, ImageTexture):
         return packer.request(radiance, radiance.source, RADIANCE)  # type: ignore[arg-type]
     # A whole multiple of its largest image's size keeps that image's texels where they are.
-    texture = packer.add(radiance, RADIANCE)
+    texture = packer.add(radiance, BY_DIRECTION)
     sizes = [(header.width, header.height) for header in packer.images_of(texture)] or [(1, 1)]
     width, height = max(sizes, key=lambda size: size[0] * size[1])
     least_width, least_height = _LEAST_BAKED_SIZE
@@ -72,9 +73,18 @@ def pack_environment(
     span = environment.rows_between_poles(image.height)
     top = (image.height + 1 - span) / 2
     tables = _distributions(brightness, span, top) if environment.sampled else (_NO_TABLE,) * 2
-    return records.Environment(
-        image, scale, axes, span, top, environment.visible, *tables
-    ), textures
+    portals = _portals(environment, packer.origin)
+    fields = image, scale, axes, span, top, environment.visible, *tables, portals
+    return records.Environment(*fields), textures
+
+
+def _portals(environment: Environment, origin: NDArray[np.float64]) -> Buffer[records.Portal]:
+    corners = np.reshape(environment.portals, (-1, 4, 3))
+    portals = types.zeros(records.Portal, len(corners))
+    portals.array["corner"] = corners[:, 0] - origin
+    portals.array["first_side"] = corners[:, 1] - corners[:, 0]
+    portals.array["second_side"] = corners[:, 3] - corners[:, 0]
+    return portals
 
 
 def _bake_image(

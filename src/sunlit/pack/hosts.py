@@ -12,7 +12,8 @@ from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.precompute.hosts import HostSearch, Spot, find_hosts
 from sunlit.pack.faces import Faces, corners_of
-from sunlit.pack.meshes import area_normals, unit_or_zero
+from sunlit.pack.meshes import area_normals
+from sunlit.scene.vectors import unit_or_zero
 
 _TOUCHING = 0.9  # The share of its area that must touch something. A few pieces may stand off.
 _SPOTS = 64

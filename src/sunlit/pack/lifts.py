@@ -14,8 +14,9 @@ from sunlit.compiler.language import Buffer
 from sunlit.kernels.geometry.records import Geometry, Lift
 from sunlit.pack.faces import Faces, corners_of
 from sunlit.pack.hosts import Touching, smallest_hosts
-from sunlit.pack.meshes import area_normals, unit_or_zero
+from sunlit.pack.meshes import area_normals
 from sunlit.scene.groups import distinct_rows
+from sunlit.scene.vectors import unit_or_zero
 
 _AREA_STEPS = 64  # In each doubling. Areas that are closer than that count as equal.
 _NORMAL_STEPS = 16

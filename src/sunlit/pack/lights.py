@@ -16,6 +16,8 @@ from sunlit.kernels.geometry.records import BULBS, Geometry
 from sunlit.kernels.lights.punctual import PUNCTUAL_RECIPES
 from sunlit.kernels.lights.records import (
     COATED_LIGHTS,
+    INTANGIBLE_LIGHTS,
+    PATTERNED_LAMPS,
     PUNCTUAL,
     SPOT_FALLOFFS,
     SUN_DISCS,
@@ -36,19 +38,24 @@ from sunlit.kernels.recipes import recipe_for
 from sunlit.kernels.textures.records import Textures
 from sunlit.pack.geometry import PackedGeometry
 from sunlit.pack.hierarchy import new_hierarchy
-from sunlit.pack.meshes import area_normals, unit_or_zero
+from sunlit.pack.meshes import area_normals
 from sunlit.pack.sized_lights import Bulb, disc_of
 from sunlit.pack.slots import CaseNumbers, Slot, constant_slot
-from sunlit.pack.textures import DATA, RADIANCE, TexturePacker
+from sunlit.pack.textures import BY_DIRECTION, DATA, RADIANCE, TexturePacker
 from sunlit.scene import lights as scene
+from sunlit.scene import transforms
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.textures import ColorInput, Texture
+from sunlit.scene.vectors import unit_or_zero
 
 _Bake: TypeAlias = Callable[[int, NDArray[Any]], NDArray[np.float32]]
 
 _FAINTEST = 1e-18  # Relative to the strongest. Every light keeps some chance.
 _PATTERN_SAMPLES = np.array([[2, 2, 2], [4, 1, 1], [1, 4, 1], [1, 1, 4]]) / 6
 _DARKEST_PATTERN = 0.05  # Relative to the mean, since a few samples can miss a bright spot.
+_ALL_AROUND = scene.SpotLight((0, 0, 0), (0, 0, 1), outer_angle=180)
+_BEAM_SAMPLES = 2048
+_GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
 @dataclass(frozen=True)
@@ -65,20 +72,27 @@ class LightPacker:
     """Asks `textures` for what the lights need. `finish` follows the textures' own."""
 
     def __init__(
-        self, glows: Mapping[int, tuple[AreaLight, ColorInput]], textures: TexturePacker
-    ) -> None:
-        """`glows` are by object, each with the opacity of its surface."""
+        self, glows: Mapping[int, tuple[AreaLight, ColorInput]], punctual: Sequence[scene.Light],
+        bulbs: Sequence[Bulb], textures: TexturePacker,
+    ) -> None:  # fmt: skip
+        """`glows` are by object, each with the opacity of its surface. The last are the `bulbs`."""
         self._textures = textures
+        self._lamps = [each for each in punctual if each.place() is not None]
+        self._suns = [each for each in punctual if each.place() is None]
+        self._bulbs = bulbs
+        self._patterns = {
+            id(each): textures.add(pattern, BY_DIRECTION)
+            for each in (*self._lamps, *bulbs)
+            if isinstance(each, scene.Lamp) and (pattern := each.mapped_pattern())
+        }
         self._glows = {index: self._request(*glow) for index, glow in glows.items()}
         self._kinds = CaseNumbers(PUNCTUAL_RECIPES)
         self._slots: list[Slot] = []
-        self._present: dict[Flag, bool] = {}
 
     def finish(
-        self, geometry: PackedGeometry, textures: Textures, punctual: Sequence[scene.Light],
-        bulbs: Sequence[Bulb], environment: Environment,
-    ) -> Lights:  # fmt: skip
-        """Also tells each glowing object where its lights are. The last are the `bulbs`."""
+        self, geometry: PackedGeometry, textures: Textures, environment: Environment
+    ) -> Lights:
+        """Also tells each glowing object where its lights are."""
         bake = functools.partial(self._textures.bake, textures)
         primitives = [geometry.primitives[index] for index in self._glows]
         counts = np.array([*map(len, primitives)], int)
@@ -88,28 +102,19 @@ class LightPacker:
         starts = np.array([each.start for each in primitives], int)
         sources["primitive"] = np.arange(len(sources)) + np.repeat(starts - firsts, counts)
         origin = self._textures.origin
-        lamps = [each for each in punctual if each.place() is not None]
-        suns = [each for each in punctual if each.place() is None]
-        surfaces, bodies = np.split(sources, [len(sources) - len(bulbs)])
+        surfaces, bodies = np.split(sources, [len(sources) - len(self._bulbs)])
         glowing = _glowing(geometry.buffers, surfaces, bake)
-        ordered, tree = _light_tree([glowing, _bulbs(bulbs, bodies, origin), _lamps(lamps, origin)])
-        discs = [*map(disc_of, suns)]
-        spots = [each for each in (*punctual, *bulbs) if isinstance(each, scene.SpotLight)]
-        self._present = {
-            SPOT_FALLOFFS: any(each.falloff != "squared" for each in spots),
-            PUNCTUAL: bool(punctual),
-            BULBS: bool(bulbs),
-            SUN_DISCS: any(each.depth for each in discs),
-        }
-        lamp_rows = [self._punctual(each, origin) for each in lamps]
-        sun_rows = [self._punctual(each, origin) for each in suns]
-        bulb_rows = [self._punctual(each, np.array(each.position)) for each in bulbs]
+        bulbs = _bulbs(self._bulbs, bodies, self._points(self._bulbs, bake))
+        ordered, tree = _light_tree([glowing, bulbs, self._points(self._lamps, bake)])
+        lamp_rows = [self._punctual(each, origin) for each in self._lamps]
+        sun_rows = [self._punctual(each, origin) for each in self._suns]
+        bulb_rows = [self._punctual(each, np.array(each.position)) for each in self._bulbs]
         return Lights(
             sources=ordered,
             tree=tree,
             lamps=types.buffer_of(Punctual, lamp_rows),
             suns=types.buffer_of(Punctual, sun_rows),
-            discs=types.buffer_of(SunDisc, discs),
+            discs=types.buffer_of(SunDisc, [*map(disc_of, self._suns)]),
             bulbs=types.buffer_of(Punctual, bulb_rows),
             slots=Buffer[Vec4](np.array(self._slots, np.float32).reshape(-1, 4)),
             environment=environment,
@@ -117,10 +122,19 @@ class LightPacker:
 
     def flags(self) -> set[Flag]:
         """Once finished."""
-        is_coated = any(row.coat != NONE for row in self._glows.values())
-        present = self._present | {
-            TEXTURED_LIGHTS: is_coated or any(row.texture != NONE for row in self._glows.values()),
+        glows = self._glows.values()
+        is_coated = any(row.coat != NONE for row in glows)
+        is_intangible = not all(row.is_tangible for row in glows)
+        spots = (each for each in (*self._lamps, *self._bulbs) if isinstance(each, scene.SpotLight))
+        present = {
+            PUNCTUAL: bool(self._lamps or self._suns) or is_intangible,
+            BULBS: bool(self._bulbs),
+            SPOT_FALLOFFS: any(each.falloff != "squared" for each in spots),
+            PATTERNED_LAMPS: bool(self._patterns),
+            SUN_DISCS: any(disc_of(each).depth for each in self._suns),
+            TEXTURED_LIGHTS: is_coated or any(row.texture != NONE for row in glows),
             COATED_LIGHTS: is_coated,
+            INTANGIBLE_LIGHTS: is_intangible,
         }
         return self._kinds.flags() | {flag for flag, is_present in present.items() if is_present}
 
@@ -133,11 +147,25 @@ class LightPacker:
         else:
             radiance = Vec3(*np.ravel(light.radiance))
         coat = NONE if light.coat == 0 else self._textures.add(light.coat, DATA)
-        return Light(radiance, LightKind.TRIANGLE, NONE, NONE, light.two_sided, texture, coat)
+        sides = light.two_sided, light.tangible
+        return Light(radiance, LightKind.TRIANGLE, NONE, NONE, *sides, texture, coat)
+
+    def _points(self, lights: Sequence[scene.Light], bake: _Bake) -> Emitters:
+        sources = np.zeros(len(lights), types.dtype_of(Light))
+        sources["kind"] = LightKind.LAMP
+        sources["primitive"] = range(len(lights))
+        places = np.reshape([each.place() for each in lights], (-1, 1, 3)) - self._textures.origin
+        facing = np.array([each.facing() for each in lights]).reshape(-1, 3)
+        intensity = np.array([np.mean(each.color()) for each in lights])
+        for row, each in enumerate(lights):
+            if id(each) in self._patterns:  # A beam that the samples miss must not be starved.
+                intensity[row] *= _beam_brightness(each, self._patterns[id(each)], bake) or 1
+        return Emitters(sources, np.repeat(places, 3, axis=1), facing, intensity)
 
     def _punctual(self, light: scene.Light, origin: NDArray[np.float64]) -> Punctual:
         recipe = recipe_for(type(light))
-        row = Punctual(self._kinds.of(recipe.kernel), len(self._slots))
+        pattern = self._patterns.get(id(light), NONE)
+        row = Punctual(self._kinds.of(recipe.kernel), len(self._slots), pattern)
         for name, declared in recipe.inputs.items():
             self._slots.append(constant_slot(getattr(light, name), declared, origin))
         return row
@@ -172,18 +200,7 @@ def _glowing(geometry: Geometry, sources: NDArray[Any], bake: _Bake) -> Emitters
     return Emitters(sources, corners, facing, intensity)
 
 
-def _lamps(lights: Sequence[scene.Light], origin: NDArray[np.float64]) -> Emitters:
-    sources = np.zeros(len(lights), types.dtype_of(Light))
-    sources["kind"] = LightKind.LAMP
-    sources["primitive"] = range(len(lights))
-    places = np.array([each.place() for each in lights]).reshape(-1, 1, 3) - origin
-    facing = np.array([each.facing() for each in lights]).reshape(-1, 3)
-    intensity = np.array([np.mean(each.color()) for each in lights])
-    return Emitters(sources, np.repeat(places, 3, axis=1), facing, intensity)
-
-
-def _bulbs(bulbs: Sequence[Bulb], sources: NDArray[Any], origin: NDArray[np.float64]) -> Emitters:
-    points = _lamps(bulbs, origin)
+def _bulbs(bulbs: Sequence[Bulb], sources: NDArray[Any], points: Emitters) -> Emitters:
     radii = np.array([each.radius for each in bulbs]).reshape(-1, 1)
     sources["kind"] = LightKind.SPHERE
     sources["radiance"] = 1 / (np.pi * radii**2)  # Its pattern is its intensity.
@@ -224,3 +241,17 @@ def _pattern_brightness(
         points["second"]["uv"] = weights @ second_uvs
         brightness += bake(texture, points).mean(axis=1) / len(_PATTERN_SAMPLES)
     return np.maximum(brightness, _DARKEST_PATTERN * (float(brightness.mean()) or 1.0))
+
+
+def _beam_brightness(lamp: scene.Light, pattern: int, bake: _Bake) -> float:
+    """The pattern's mean, over a Fibonacci lattice on the lamp's cone."""
+    cone = lamp if isinstance(lamp, scene.SpotLight) else _ALL_AROUND
+    steps = np.arange(_BEAM_SAMPLES) + 0.5
+    cosines = 1 - steps / _BEAM_SAMPLES * (1 - np.cos(np.radians(cone.outer_angle)))
+    around = np.sqrt(1 - cosines**2) * np.exp(1j * _GOLDEN_ANGLE * steps)
+    axes = transforms.look_at((0, 0, 0), cone.direction)[:3, :3]
+    directions = np.column_stack([around.real, around.imag, cosines]) @ axes.T
+    points = np.zeros(_BEAM_SAMPLES, types.dtype_of(TexturePoint))
+    points["position"] = points["normal"] = directions
+    points["color"] = 1
+    return float(bake(pattern, points).mean(dtype=float))

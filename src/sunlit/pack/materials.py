@@ -62,7 +62,7 @@ _NO_RECIPE: dict[str, Any] = {
     "has_bump_shadows": False,
 }
 _WHOLE = Makeup(NONE, NONE, NONE, NONE, False)
-_STEP_IN_TEXELS = 0.25
+_STEP_IN_TEXELS = 1 / 32
 _LONGEST_STEP = 5e-4
 
 
@@ -188,10 +188,11 @@ class _Packer:
     def _relief(self, material: Material) -> Relief:
         is_soft = material.bump_shadows == "soft"
         if material.height_map is None or isinstance(material, Blend):
-            return Relief(NONE, 0.0, False, 0.0, is_soft)
+            return Relief(NONE, 0.0, False, False, 0.0, is_soft)
         height = self._textures.add(material.height_map, DATA)
         step = min(_LONGEST_STEP, _STEP_IN_TEXELS * self._textures.finest_texel(height))
-        return Relief(height, material.height_scale, material.height_in_uvs, step, is_soft)
+        frame = material.height_in_uvs, material.height_frame == "tangent"
+        return Relief(height, material.height_scale, *frame, step, is_soft)
 
     def _bind(self, slot: int, texture: Texture, declared: Input, material: Material) -> None:
         use = DATA if declared.is_data else REFLECTANCE

@@ -18,6 +18,7 @@ from sunlit.scene import transforms
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.extents import used_vertices
 from sunlit.scene.shapes import MAX_TRIANGLES, VERTEX_FIELDS, Mesh
+from sunlit.scene.vectors import unit_or_zero
 
 BLOCK = 1 << 15  # Rows at a time, which bounds the temporary arrays.
 _FEW_VERTICES = 32  # Not worth a search for the unused ones.
@@ -84,14 +85,6 @@ def row_hashes(rows: NDArray[Any]) -> NDArray[np.uint64]:
         hashes *= np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> np.uint64(29)
     return hashes
-
-
-def unit_or_zero(vectors: NDArray[Any]) -> NDArray[np.float64]:
-    """Each row scaled to length 1, or zero if it has no direction."""
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    usable = np.isfinite(lengths) & (lengths > 0)
-    unit: NDArray[np.float64] = np.divide(vectors, lengths, np.zeros(vectors.shape), where=usable)
-    return unit
 
 
 def area_normals(corners: NDArray[Any]) -> NDArray[np.float64]:

@@ -12,10 +12,10 @@ from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.media.records import BENDS, SMOOTH, Sheet
 from sunlit.pack.enclosures import Enclosures
 from sunlit.pack.geometry import PackedGeometry
-from sunlit.pack.meshes import unit_or_zero
 from sunlit.pack.optics import Optics
 from sunlit.pack.pieces import Surface, sums_by
 from sunlit.pack.sheets import are_parallel, find_sheets, upright
+from sunlit.scene.vectors import unit_or_zero
 
 _LEAST_SHARE = 0.5 - 1e-5  # Of a pane's area, in its two sides. Rounding must not lose a half.
 _SORTING_AXIS = np.array([0.4813, 0.7349, 0.4778])  # One that no model is aligned with.

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from sunlit.compiler.types import dtype_of
 from sunlit.errors import SceneError
 from sunlit.kernels.geometry import records
-from sunlit.pack.meshes import unit_or_zero
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.extents import centres_and_radius, polyhedron_corners
 from sunlit.scene.shapes import PointCloud, Sphere
+from sunlit.scene.vectors import unit_or_zero
 
 BOUNDS = np.dtype([("lower", "f4", 3), ("upper", "f4", 3), ("is_hidden", "?")])
 

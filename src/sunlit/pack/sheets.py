@@ -12,10 +12,10 @@ from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.maths.vectors import Vec3
 from sunlit.kernels.media.records import BENDS, Sheet
 from sunlit.pack.bounds import Boxes, diagonals, joined_boxes, with_margins
-from sunlit.pack.meshes import unit_or_zero
 from sunlit.pack.optics import Optics
 from sunlit.pack.pieces import Surface, sums_by
 from sunlit.scene.groups import distinct_rows
+from sunlit.scene.vectors import unit_or_zero
 
 MAX_SHEETS = 31
 

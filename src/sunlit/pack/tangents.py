@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.pack.meshes import BLOCK, PackedMeshes, area_normals, row_hashes, unit_or_zero
+from sunlit.pack.meshes import BLOCK, PackedMeshes, area_normals, row_hashes
+from sunlit.scene.vectors import unit_or_zero
 
 
 class TangentRequest(NamedTuple):

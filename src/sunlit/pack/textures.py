@@ -60,12 +60,14 @@ class Use(NamedTuple):
     is_alpha: bool = False  # Its other channels are not read.
     uv_matrix: tuple[float, ...] = (1, 0, 0, 0, 1, 0, 0, 0, 1)
     uvs: Node | None = None  # What stands in for those of the surface.
+    is_of_directions: bool = False  # Its positions are on the unit sphere, and not in the scene.
 
 
 # Averaging a colour gives the average picture. That does not hold for roughness, normals or masks.
 REFLECTANCE = Use(True, is_filtered=True)
 DATA = Use()
 RADIANCE = Use(True, is_light=True)
+BY_DIRECTION = Use(True, is_light=True, is_of_directions=True)
 
 
 class _Read(NamedTuple):
@@ -130,7 +132,7 @@ class TexturePacker:
     ) -> ImageKey:
         dtype = self.images.header(source, image.origin).dtype
         space = space_meant(image.colorspace, dtype, is_color=use.is_color)
-        reading = Reading(space, _colors_for(use, is_masked))
+        reading = Reading(space, _colors_for(image, use, is_masked))
         return self.images.request(source, reading, mips=use.is_filtered, is_light=use.is_light)
 
     def finish(self, budget: TextureBudget) -> tuple[Textures, dict[ImageKey, int]]:
@@ -145,11 +147,16 @@ class TexturePacker:
         origin = Vec3(*self.origin)
         return Textures(*self._program.buffers(), *tables, images, texels, origin), rows
 
-    def bake(self, textures: Textures, texture: int, points: NDArray[Any]) -> NDArray[np.float32]:
-        """Once finished, the RGB of a texture at an array of `TexturePoint`s."""
+    def evaluate(self, textures: Textures, texture: int, points: NDArray[Any]) -> NDArray[Any]:
+        """Once finished, the RGBA of a texture at an array of `TexturePoint`s."""
         baking = Baking(texture, Buffer(points), types.zeros(Vec4, len(points)))
         self._baker(textures, baking)
-        return np.asarray(np.fmin(np.fmax(baking.values.array[:, :3], 0), 1e30), np.float32)
+        return baking.values.array
+
+    def bake(self, textures: Textures, texture: int, points: NDArray[Any]) -> NDArray[np.float32]:
+        """The same, as the RGB of a light."""
+        rgb = self.evaluate(textures, texture, points)[:, :3]
+        return np.asarray(np.fmin(np.fmax(rgb, 0), 1e30), np.float32)
 
     @functools.cached_property
     def _baker(self) -> NativeKernel:
@@ -188,7 +195,7 @@ class TexturePacker:
             case patterns.Coordinates():
                 uvs = use.uvs or surface_coordinates(Coordinates.UV)
                 matrix = np.reshape(use.uv_matrix, (3, 3))
-                return lower_coordinates(texture, uvs, matrix, self.origin)
+                return lower_coordinates(texture, uvs, matrix, self._origin_for(use))
             case patterns.Mapped():
                 uvs = as_node(self._lower(texture.uvs, _as_key(use)))
                 inner = use._replace(uvs=uvs, uv_matrix=DATA.uv_matrix, is_filtered=False)
@@ -208,19 +215,22 @@ class TexturePacker:
     def _operand(self, value: Any, declared: Input, use: Use) -> Node | Slot:
         if isinstance(value, graph.Texture):
             return self._lower(value, use)
-        return constant_slot(value, declared, self.origin)
+        return constant_slot(value, declared, self._origin_for(use))
+
+    def _origin_for(self, use: Use) -> NDArray[np.float64]:
+        return np.zeros(3) if use.is_of_directions else self.origin
 
     def _parity(self, checker: graph.Checker, use: Use) -> Node:
         frequency = number_slot(1 / checker.size)
         if checker.coordinates:
             return Node(parity_at, (self._lower(checker.coordinates, _as_key(use)), frequency))
-        x, y, z = self.origin / checker.size % 2
+        x, y, z = self._origin_for(use) / checker.size % 2
         return Node(cell_parity, ((x, y, z, 0), frequency))
 
     def _projected(self, texture: graph.Projected, use: Use) -> Node:
         s, t = np.array([texture.s, texture.t])
         for form, wrap in zip((s, t), texture.image.wrap, strict=True):
-            form[3] += form[:3] @ self.origin
+            form[3] += form[:3] @ self._origin_for(use)
             form[3] -= 0 if wrap in ("clamp", "black") else 2 * round(form[3] / 2)
         unfiltered = use._replace(is_filtered=False, uvs=None)
         return self._image(texture.image, unfiltered, s, t, Coordinates.POSITION)
@@ -258,10 +268,12 @@ class TexturePacker:
         return Node(multiply, (texels, share))
 
 
-def _colors_for(use: Use, is_masked: bool) -> Colors:
+def _colors_for(image: ImageTexture, use: Use, is_masked: bool) -> Colors:
     """A light with no mask gives just what is stored, and data may have anything in its alpha."""
     if use.is_alpha:
         return Colors.ANY
+    if not image.unpremultiply:
+        return Colors.STORED
     if use.is_color and is_masked:
         return Colors.BLED
     return Colors.STRAIGHT if use.is_color and not use.is_light else Colors.STORED

@@ -35,6 +35,7 @@ _QUANTITIES = {"ao": Quantity.OPENNESS, "normals": Quantity.ABSOLUTE_NORMAL}
 
 def pack_view(scene: Scene, camera: Camera, packed: PackedScene) -> View:
     lens = _pack_camera(camera, packed.origin)
+    is_sky_hidden = not getattr(scene.environment, "visible", True)
     return View(
         replace(lens, reach=_reach(lens, packed.solid_pieces)),
         pack_filter(camera.filter),
@@ -45,7 +46,8 @@ def pack_view(scene: Scene, camera: Camera, packed: PackedScene) -> View:
         scene.integrator == "whitted",
         scene.regularization,
         scene.transparent,
-        scene.transparent and getattr(scene.environment, "visible", True),
+        scene.transparent and not is_sky_hidden,
+        is_sky_hidden,
         _QUANTITIES.get(scene.integrator, NONE),
     )
 

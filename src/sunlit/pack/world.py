@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler.language import Flag
-from sunlit.kernels.lights.records import ENVIRONMENT, TEXTURED_LIGHTS
+from sunlit.kernels.lights.records import ENVIRONMENT, PORTALS, TEXTURED_LIGHTS
 from sunlit.kernels.world import World
 from sunlit.pack.contacts import with_contacts
 from sunlit.pack.environment import NO_ENVIRONMENT, pack_environment, request_environment
@@ -24,7 +24,7 @@ from sunlit.pack.textures import TexturePacker
 from sunlit.scene.extents import centres_and_radius
 from sunlit.scene.lights import Environment
 from sunlit.scene.materials import Material
-from sunlit.scene.presence import is_dead_lamp
+from sunlit.scene.presence import as_met_by_rays, is_dead_lamp
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Mesh, Polyhedron, Shape, light_of
 
@@ -61,7 +61,8 @@ class PackedScene:
 
 
 def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedScene:
-    objects = {index: each for index, each in enumerate(scene.objects) if not is_dead_lamp(each)}
+    living = ((index, each) for index, each in enumerate(scene.objects) if not is_dead_lamp(each))
+    objects = {index: as_met_by_rays(each) for index, each in living}
     origin = _choose_origin(objects.values(), scene)
     material_names = [each.name for each in dict.fromkeys(o.material for o in objects.values())]
     bulbs, punctual = split_bulbs(scene.lights, origin)
@@ -81,7 +82,7 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
         shapes = beside.submit(_pack_shapes, objects, origin, len(bulbs), numbers)
         materials, flags = pack_materials([*rows], packer)
         search = beside.submit(lambda: with_contacts(shapes.result(), objects, [*rows]))
-        light_packer = LightPacker(glows, packer)
+        light_packer = LightPacker(glows, punctual, bulbs, packer)
         requested = request_environment(sky, packer) if sky else None
         textures, image_rows = packer.finish(budget)
         geometry = shapes.result()
@@ -90,11 +91,13 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     environment = NO_ENVIRONMENT
     if sky and requested:
         environment, textures = pack_environment(sky, requested, packer, textures, image_rows)
-    lights = light_packer.finish(geometry, textures, punctual, bulbs, environment)
+    lights = light_packer.finish(geometry, textures, environment)
 
     flags |= geometry.flags | contacts.flags | media.flags | packer.flags() | light_packer.flags()
     if environment is not NO_ENVIRONMENT:
         flags.add(ENVIRONMENT)
+    if len(environment.portals):
+        flags.add(PORTALS)
     glowing = (objects[index].material for index in glows)
     if any(each.total_opacity() != 1 or each.camera_only for each in glowing):
         flags.add(TEXTURED_LIGHTS)

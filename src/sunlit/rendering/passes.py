@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from sunlit.kernels.transport.view import Quantity, View
 from sunlit.pack.filters import pack_filter
-from sunlit.pack.meshes import unit_or_zero
 from sunlit.pack.view import through_pixel_centres
 from sunlit.pack.world import PackedScene
 from sunlit.scene import checks
 from sunlit.scene.camera import Camera, GaussianFilter, LanczosFilter, MitchellFilter
+from sunlit.scene.vectors import unit_or_zero
 
 NAMES = ("depth", "position", "id.object", "id.material", "normal", "albedo")
 SPACES = ("world", "camera")

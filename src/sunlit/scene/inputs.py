@@ -7,7 +7,7 @@ field to the kernel that `kernels.recipes.recipe` has paired with the class.
 import dataclasses
 import enum
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -104,6 +104,19 @@ class Texture(Declared):
         if depth > MAX_NESTING:
             raise NestingError(f"textures are nested past the limit of {MAX_NESTING}")
         object.__setattr__(self, "_depth", depth)
+
+
+def nodes_of(root: object) -> Iterator[Declared]:
+    """The materials, lights and textures within one, and itself, each once."""
+    seen = set[int]()
+    waiting = [root]
+    while waiting:
+        if isinstance(each := waiting.pop(), tuple):
+            waiting += each
+        elif isinstance(each, Declared) and id(each) not in seen:
+            seen.add(id(each))
+            waiting += vars(each).values()
+            yield each
 
 
 def texture_or(constant: Check) -> Check:

@@ -7,6 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sunlit.errors import FieldError, SceneError
 from sunlit.scene import checks, transforms
@@ -18,13 +19,19 @@ from sunlit.scene.inputs import (
     color_input,
     direction_input,
     number_input,
+    optional_texture,
     position_input,
     setting,
     texture_or,
 )
+from sunlit.scene.patterns import Coordinates, Mapped, slide_coordinates
 from sunlit.scene.textures import ColorInput, ImageTexture, NumberInput, Texture
 from sunlit.scene.transforms import Matrix
 
+MAX_PORTALS = 64
+
+_SLIDE_ANGLES = 1e-3, 80  # From the axis, in degrees.
+_FLAT = 1e-2  # Of a portal's shorter side.
 _EVEN_SCALE = 0.97  # It lets through a rotation that was written with two decimals.
 
 _strength = checks.color(checks.MAX_RADIANCE)
@@ -38,6 +45,9 @@ class AreaLight(Declared):
 
     Camera rays pass through a light that is not `visible`. It still casts shadows and shows in
     reflections. A clear `coat` over the glow holds back that share of what it would reflect.
+
+    No ray at all meets one that is not `tangible`. Like a cloud of point lights, it casts no shadow
+    and shows in no mirror, and its shape's material is not used.
     """
 
     tag = "AreaLight"
@@ -46,6 +56,7 @@ class AreaLight(Declared):
     visible: bool = setting(checks.boolean, True)
     two_sided: bool = setting(checks.boolean, False)
     coat: NumberInput = setting(texture_or(checks.fraction), 0.0)
+    tangible: bool = setting(checks.boolean, True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,12 +92,30 @@ def strength_input(default: Color) -> Any:
 
 
 @dataclass(frozen=True, eq=False)
-class PointLight(Light):
+class Lamp(Light):
+    """A light whose intensity may be multiplied by a `pattern`, in each direction.
+
+    A solid texture is read at that direction, as a point on the unit sphere.
+    """
+
+    _: KW_ONLY
+    pattern: Texture | None = setting(optional_texture, None)
+
+    def mapped_pattern(self) -> Texture | None:
+        return self.pattern and Mapped(self.pattern, self._pattern_uvs())
+
+    def _pattern_uvs(self) -> Texture:
+        return Coordinates("spherical")
+
+
+@dataclass(frozen=True, eq=False)
+class PointLight(Lamp):
     """Shines all ways from one point. `intensity` is the irradiance at unit distance.
 
     With a `max_distance`, the light fades by 1 - (distance / `max_distance`)⁴, and ends there.
     With a `radius`, it is a glowing ball that gives soft shadows and shows in reflections. Camera
-    rays pass through the ball, and it blocks other light.
+    rays pass through the ball, and it blocks other light. A `pattern` lies as it would on a
+    `Sphere` around the light.
     """
 
     tag = "PointLight"
@@ -98,11 +127,14 @@ class PointLight(Light):
 
 
 @dataclass(frozen=True, eq=False)
-class SpotLight(Light):
+class SpotLight(Lamp):
     """A point light that fades out between two angles from `direction`, in degrees.
 
     The `falloff` between them is "linear" in the angle, or a function of a ramp in its cosine:
     "squared", "quartic", or a "smooth" step.
+
+    A `pattern` is a square slide, with its top toward `up`. Its sides are at the outer angle, or at
+    80° if that is less.
     """
 
     tag = "SpotLight"
@@ -115,6 +147,8 @@ class SpotLight(Light):
     max_distance: float = number_input(math.inf, 1e-9, math.inf, textured=False)
     radius: float = setting(_radius, 0.0)
     falloff: str = choice_input("squared", "quartic", "smooth", "linear", default="squared")
+    _: KW_ONLY
+    up: Triple = setting(checks.direction, (0, 1, 0))
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -122,6 +156,11 @@ class SpotLight(Light):
 
     def facing(self) -> Triple:
         return self.direction if self.outer_angle <= 90 else super().facing()
+
+    def _pattern_uvs(self) -> Texture:
+        half = math.tan(math.radians(np.clip(self.outer_angle, *_SLIDE_ANGLES)))
+        axes = transforms.look_at((0, 0, 0), self.direction, self.up)
+        return slide_coordinates(axes, -half, half)
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,6 +190,9 @@ class Environment:
 
     Camera rays see black where it is not `visible`. One that is not `sampled` gets no shadow rays,
     which suits a smooth one beside a strong light.
+
+    With `portals`, it shines through those alone, and shadow rays are aimed at them. Each is the
+    four corners of a parallelogram, counter-clockwise as seen from the side that it lights.
     """
 
     tag = "Environment"
@@ -163,6 +205,7 @@ class Environment:
     rows_at_poles: bool = False
     visible: bool = True
     sampled: bool = True
+    portals: ArrayLike = ()
 
     def __post_init__(self) -> None:
         if isinstance(self.radiance, str | os.PathLike):
@@ -176,6 +219,7 @@ class Environment:
             rows_at_poles=checks.boolean,
             visible=checks.boolean,
             sampled=checks.boolean,
+            portals=_portals,
         )
 
     def axes(self) -> Matrix:
@@ -185,6 +229,22 @@ class Environment:
     def rows_between_poles(self, height: int) -> int:
         """For an image of this height."""
         return max(height - 1, 1) if self.rows_at_poles else height
+
+
+def _portals(field: str, value: Any) -> Any:
+    if isinstance(value, list | tuple | np.ndarray) and np.iterable(value) and not len(value):
+        return ()
+    corners = checks.array(np.float64, None, 4, 3, limit=checks.MAX_COORDINATE)(field, value)
+    if len(corners) > MAX_PORTALS:
+        raise FieldError(field, f"at most {MAX_PORTALS} in number", len(corners))
+    a, b, c, d = corners.transpose(1, 0, 2)
+    areas = np.linalg.norm(np.cross(b - a, d - a), axis=1)
+    longest = np.linalg.norm([b - a, d - a], axis=2).max(axis=0)
+    is_sound = np.linalg.norm(a - b + c - d, axis=1) * longest < _FLAT * areas
+    if not is_sound.all():
+        requirement = "parallelograms, each with its corners in turn"
+        raise FieldError(field, requirement, corners[~is_sound][0].tolist())
+    return corners
 
 
 def orientation(field: str, value: Any) -> Matrix:

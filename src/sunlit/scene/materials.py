@@ -29,7 +29,9 @@ from sunlit.scene.textures import ColorInput, Mix, Multiply, NumberInput, Power,
 
 DISTRIBUTIONS = "beckmann", "ggx", "ggx_correlated"
 BUMP_SHADOWS = "none", "hard", "soft"
+HEIGHT_FRAMES = "surface", "tangent"
 MAX_PARTS = 256
+MAX_METAL_INDEX = 100
 
 _GLASS_IN_AIR = 1.5046 / 1.000277
 _DARKEST_ATTENUATION = 1e-12
@@ -47,11 +49,11 @@ def _distribution() -> Any:
 
 
 def _eta() -> Any:
-    return color_input(metal("gold")[0], high=100, is_data=True)
+    return color_input(metal("gold")[0], high=MAX_METAL_INDEX, is_data=True)
 
 
 def _k() -> Any:
-    return color_input(metal("gold")[1], high=100, is_data=True)
+    return color_input(metal("gold")[1], high=MAX_METAL_INDEX, is_data=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +68,9 @@ class Material(Declared):
     A `height_map` shades the surface as if it were raised by `height_scale` times the map's value.
     That is in the scene's units or, with `height_in_uvs`, in those of the UVs. An opaque material
     may have another one on its `back`, which shares its opacity.
+
+    With `height_frame="tangent"`, a triangle takes v to run at right angles to u, counter-clockwise
+    and at the same rate, as pbrt does. With "surface", the slopes are the true ones.
 
     With `bump_shadows`, a surface loses the light that either map would send across its
     smooth horizon. They are "hard" or, if they set in above that horizon, "soft".
@@ -82,6 +87,7 @@ class Material(Declared):
     height_in_uvs: bool = setting(checks.boolean, False)
     back: "Material | None" = setting(checks.optional(_material), None)
     bump_shadows: str = setting(checks.one_of(BUMP_SHADOWS), "none")
+    height_frame: str = setting(checks.one_of(HEIGHT_FRAMES), "surface")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -345,6 +351,46 @@ class RoughPlastic(Material):
 
 
 @dataclass(frozen=True)
+class Substrate(Material):
+    """Ashikhmin and Shirley's varnished matte surface, with GGX facets.
+
+    `specular_color` is the reflectance head on, and the base gets what that leaves.
+    """
+
+    tag = "Substrate"
+
+    albedo: ColorInput = color_input(0.5)
+    specular_color: ColorInput = color_input(0.04)
+    roughness: NumberInput = number_input(0.3)
+    _: KW_ONLY
+    anisotropy: NumberInput = number_input(0, low=-1)
+
+
+@dataclass(frozen=True)
+class Uber(Material):
+    """The plain sum of four lobes, each with its colour, which is scaled down where it passes 1.
+
+    They are Lambert's, the reflection of GGX facets, and the reflection and the refraction of
+    smooth glass. All but the first have the Fresnel term of `ior`. `relative` is as for `Glass`.
+    """
+
+    tag = "Uber"
+
+    albedo: ColorInput = color_input(0.25)
+    specular_color: ColorInput = color_input(0.25)
+    roughness: NumberInput = number_input(0.3)
+    ior: NumberInput = number_input(1.5, 0.1, 10)
+    _: KW_ONLY
+    reflection_color: ColorInput = color_input(0)
+    transmission_color: ColorInput = color_input(0)
+    anisotropy: NumberInput = number_input(0, low=-1)
+    relative: bool = setting(checks.boolean, False)
+
+    def least_roughness(self) -> float:
+        return 1.0 if self.specular_color == (0, 0, 0) else _least(self.roughness)
+
+
+@dataclass(frozen=True)
 class Translucent(Material):
     """A thin matte sheet, as of paper or a leaf, that scatters light to both sides.
 
@@ -487,7 +533,7 @@ class Blend(Material):
         if self.normal_map and not half.normal_map:
             half = replace(half, normal_map=self.normal_map, normal_strength=self.normal_strength)
         if self.height_map and not half.height_map:
-            names = "height_map", "height_scale", "height_in_uvs"
+            names = "height_map", "height_scale", "height_in_uvs", "height_frame"
             half = replace(half, **{name: getattr(self, name) for name in names})
         return half
 

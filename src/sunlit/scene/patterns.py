@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from sunlit.errors import SceneError
 from sunlit.scene import checks, transforms
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.inputs import Texture, boolean_input, number_input, setting
 from sunlit.scene.textures import ColorInput, operand_input
 from sunlit.scene.transforms import Matrix
 
-KINDS = "position", "uv", "normal", "spherical", "cylindrical"
+KINDS = "position", "uv", "normal", "spherical", "cylindrical", "perspective", "equal_area"
 MAX_OCTAVES = 24
 
 
@@ -18,8 +21,10 @@ class Coordinates(Texture):
 
     `kind` is "position" in the world, "uv", or the front's "normal"; `transform` acts on those.
     "spherical" gives the UVs of a `Sphere` about the origin, and the distance from that.
-    "cylindrical" gives the same u, the height y, and the distance from the Y axis. For these two,
-    `transform` acts on the position first.
+    "cylindrical" gives the same u, the height y, and the distance from the Y axis. "perspective"
+    gives x / z, y / z and z. "equal_area" gives the UVs of an octahedral map of directions, with +Z
+    in its middle, +X to the right and +Y above, and the distance. For these four, `transform` acts
+    on the position first.
     """
 
     tag = "Coordinates"
@@ -68,3 +73,21 @@ class Dots(Texture):
     inside: ColorInput = operand_input(1.0)
     outside: ColorInput = operand_input(0.0)
     coordinates: ColorInput = operand_input(Coordinates("uv"), is_data=True)
+
+
+def own_directions(to_world: Matrix) -> Matrix:
+    """The matrix that takes directions in the world to those of a light at `to_world`."""
+    linear = to_world[:3, :3]
+    if np.linalg.matrix_rank(linear) < 3:
+        raise SceneError("the light's transform flattens it")
+    matrix = transforms.identity()
+    matrix[:3, :3] = np.linalg.inv(linear)
+    return matrix
+
+
+def slide_coordinates(to_world: Matrix, half_width: float, half_height: float) -> Coordinates:
+    """The UVs of a direction, on a slide at z = 1. A negative size mirrors the slide."""
+    to_slide = transforms.identity()
+    to_slide[0] = 0.5 / half_width, 0, 0.5, 0
+    to_slide[1] = 0, 0.5 / half_height, 0.5, 0
+    return Coordinates("perspective", to_slide @ own_directions(to_world))

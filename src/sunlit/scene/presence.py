@@ -1,6 +1,7 @@
 """Which of a scene's things can be seen at all, and which give light."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,7 +14,7 @@ from sunlit.scene.faces import area_vectors, corner_blocks
 from sunlit.scene.lights import Light, SpotLight
 from sunlit.scene.materials import Diffuse, ShadowCatcher
 from sunlit.scene.patterns import Dots, Mapped, Noise
-from sunlit.scene.shapes import Mesh, PointCloud, Shape, is_hidden, light_of
+from sunlit.scene.shapes import Mesh, PointCloud, Shape, is_hidden, is_intangible, light_of
 from sunlit.scene.textures import (
     Absolute,
     Add,
@@ -36,6 +37,8 @@ Peaks: TypeAlias = dict[str, float]
 
 ImagePeaks: TypeAlias = Callable[[ImageSource], Peaks]
 WHITE: Peaks = {"rgb": 1, "a": 1}
+
+_NO_SURFACE = Diffuse(0, opacity=0)
 
 
 def array_peaks(pixels: ImageSource) -> Peaks:
@@ -107,6 +110,10 @@ def is_dead_lamp(shape: Shape) -> bool:
     return is_off and (is_hidden(shape) or shape.material == Diffuse(0))
 
 
+def as_met_by_rays(shape: Shape) -> Shape:
+    return replace(shape, material=_NO_SURFACE) if is_intangible(shape) else shape
+
+
 def is_shown(shape: Shape) -> bool:
     """Whether a camera sees this shape's surface, if it has any, and no texture clears it."""
     if is_hidden(shape) or is_dead_lamp(shape) or isinstance(shape.material, ShadowCatcher):
@@ -143,7 +150,7 @@ def glows_above(
     lamps.sort(key=lambda lamp: isinstance(lamp[1], Texture))  # A plain one saves reading images.
     return any(
         peak(glow, images, getattr(each, "colors", None)) > radiance
-        and not is_clear(each, images)
+        and (is_intangible(each) or not is_clear(each, images))
         and has_area(each)
         for each, glow in lamps
     )

@@ -177,7 +177,13 @@ def unwelded(mesh: _AnyMesh, **by_corner: Any) -> _AnyMesh:
 
 
 def is_hidden(shape: Shape) -> bool:
-    return isinstance(shape, Mesh | Sphere) and shape.light is not None and not shape.light.visible
+    light: AreaLight | None = getattr(shape, "light", None)
+    return light is not None and not (light.visible and light.tangible)
+
+
+def is_intangible(shape: Shape) -> bool:
+    light: AreaLight | None = getattr(shape, "light", None)
+    return light is not None and not light.tangible
 
 
 def light_of(shape: Shape) -> AreaLight | None:

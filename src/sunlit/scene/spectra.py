@@ -47,6 +47,7 @@ _GAMUTS = {
     "rec2020": ((0.708, 0.292), (0.17, 0.797), (0.131, 0.046), _WHITES["D65"]),
     "aces2065-1": ((0.7347, 0.2653), (0.0, 1.0), (0.0001, -0.077), _WHITES["acesD60"]),
 }
+_WIDEST_SPACE = 100  # As the largest entry of its matrix.
 
 # The two radiation constants, 2hc² and hc/k, and Wien's, for wavelengths in nanometres.
 _FIRST_RADIATION = 1.191042972e20
@@ -87,12 +88,17 @@ ILLUMINANTS: dict[str, Rgb] = {
 """The colours of the standard illuminants, at a luminance of 1. "E" is the flat spectrum."""
 
 
-def space_with(chromaticities: ArrayLike) -> Floats | None:
-    """The one of the `COLOR_SPACES` with this x and y for its red, green, blue and white."""
-    for name, gamut in _GAMUTS.items():
-        if np.allclose(np.ravel(chromaticities), np.ravel(gamut), atol=1e-3):
-            return COLOR_SPACES[name]
-    return None
+def space_with(chromaticities: ArrayLike) -> Floats:
+    """As in `COLOR_SPACES`, from the x and y of its red, green, blue and white."""
+    try:
+        with np.errstate(all="ignore"):
+            matrix = _FROM_XYZ @ _to_xyz(chromaticities)
+    except np.linalg.LinAlgError:
+        matrix = np.full((3, 3), np.nan)
+    if not np.abs(matrix).max() < _WIDEST_SPACE:
+        requirement = "those of three primaries and a white"
+        raise FieldError("chromaticities", requirement, np.ravel(chromaticities).round(4).tolist())
+    return matrix
 
 
 def xyz_to_rgb(xyz: ArrayLike) -> Rgb:

@@ -80,10 +80,11 @@ class ImageTexture(Texture, HoldsArrays):
     `source` is a file in any format that OpenImageIO reads, with `<UDIM>` in its name for a set of
     tiles; or an array of (height, width) or (height, width, channels), top row first.
 
-    `colorspace` is "srgb", "linear", a power such as "gamma 2.2", or a name from OpenColorIO, such
-    as "ACEScg". With "auto", whole-number pixels are sRGB where they give a colour, and all else is
-    linear. `wrap` is "repeat", "clamp", "mirror" or "black" (and clear), or a pair of these for u
-    and v. `origin` starts any error message.
+    `colorspace` is "srgb", "linear", a power such as "gamma 2.2", "matrix" and the nine numbers of
+    one to Rec.709, or a name from OpenColorIO, such as "ACEScg". With "auto", whole-number pixels
+    are sRGB where they give a colour, and all else is linear. `wrap` is "repeat", "clamp", "mirror"
+    or "black" (and clear), or a pair of these for u and v. `origin` starts any error message.
+    Without `unpremultiply`, colours that a file stores times its alpha are left so.
     """
 
     tag = "ImageTexture"
@@ -94,6 +95,7 @@ class ImageTexture(Texture, HoldsArrays):
     nearest: bool = setting(checks.boolean, False)
     uv_set: int = setting(checks.integer(0, 1), 0)
     origin: str = field(default="", repr=False)
+    unpremultiply: bool = setting(checks.boolean, True)
 
 
 @dataclass(frozen=True, eq=False)

@@ -84,6 +84,14 @@ def test_computed_normals_are_mitsubas(file, factors):
     np.testing.assert_allclose(by_corner.reshape(-1, 3), expected, atol=1e-5)
 
 
+def test_a_concave_face_is_cut_as_mitsuba_cuts_it():
+    xml = shape("obj", filename="notch.obj")
+    [ours] = load(xml).objects
+    [theirs] = mitsuba.load_file(str(write_scene(xml).resolve())).shapes()
+    corners = np.reshape(theirs.vertex_positions_buffer(), (-1, 3))[np.array(theirs.faces_buffer())]
+    np.testing.assert_allclose(ours.positions[ours.triangles.ravel()], corners, atol=1e-6)
+
+
 @pytest.mark.parametrize("axis", ["0.6 0 0.8", "1 1 0"])
 def test_a_rotation_is_mitsubas_even_about_a_long_axis(axis, recwarn):
     xml = shape("disk", to_world=steps(f'<rotate value="{axis}" angle="40"/>'))

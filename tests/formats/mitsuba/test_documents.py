@@ -106,7 +106,12 @@ def test_included_files_share_ids_and_parameters_but_keep_their_versions():
     assert scene.objects[1].material.albedo == (1, 0, 0)
 
 
-def test_files_are_found_by_the_latest_path_then_beside_the_scene_then_beside_an_include():
+@pytest.mark.parametrize(
+    ("version", "counts"), [("0.6.0", [6, False, 15, 6]), ("3.0.0", [15, 15, 15, 6])]
+)
+def test_files_are_found_by_the_latest_path_then_beside_the_scene_then_beside_an_include(
+    version, counts
+):
     for folder in "a", "b", "parts":
         Path(folder).mkdir()
     write_obj("tent.obj")
@@ -116,8 +121,63 @@ def test_files_are_found_by_the_latest_path_then_beside_the_scene_then_beside_an
     write_scene(shape("obj", filename="own.obj"), name="parts/part.xml")
     tent = shape("obj", filename="tent.obj")
     paths = [f'<path value="{name}"/>' for name in "ab"]
-    scene = load(tent, paths[0], tent, paths[1], tent, '<include filename="parts/part.xml"/>')
-    assert [each.uvs is not None and len(each.uvs) for each in scene.objects] == [6, False, 15, 6]
+    parts = tent, paths[0], tent, paths[1], tent, '<include filename="parts/part.xml"/>'
+    scene = load(*parts, emitter("constant"), version=version)
+    assert [each.uvs is not None and len(each.uvs) for each in scene.objects] == counts
+
+
+def test_a_file_may_be_named_from_the_folder_above_or_in_full(tmp_path):
+    Path("project/assets").mkdir(parents=True)
+    write_obj("project/assets/tent.obj")
+    for name in "assets/tent.obj", str(tmp_path / "project/assets/tent.obj"):
+        file = write_scene(
+            shape("obj", filename=name), tag("sensor", "perspective"), name="project/scenes/s.xml"
+        )
+        assert len(sunlit.load(file).objects) == 1
+
+
+@pytest.mark.parametrize("name", ["../../elsewhere/tent.obj", "C:\\Work\\tent.obj", "/a/tent.obj"])
+def test_a_file_that_stands_in_for_another_is_named(name):
+    write_obj("tent.obj")
+    with pytest.warns(SceneWarning, match='scene.xml:2: .*"tent.obj" is read in its place'):
+        load(shape("obj", filename=name))
+
+
+@pytest.mark.parametrize(
+    ("part", "cause", "objects"),
+    [
+        (shape("sphere", radius=0.0), "no size, and is left out", 0),
+        (shape("cylinder", p1='<point value="0 0 0"/>'), "one point, and is left out", 0),
+        (
+            shape("cube", bsdf("conductor", k='<spectrum filename="data/ior/Au.k.spd"/>')),
+            "table",
+            1,
+        ),
+        (shape("cube", bsdf("principled", sheen=2.0)), "sheen is above 1", 1),
+        (
+            shape("cube", bsdf("mask", bsdf("diffuse")))
+            + tag("integrator", "path", hide_emitters=True),
+            "hides its emitters",
+            1,
+        ),
+        (
+            shape("cube", bsdf("thindielectric")) + tag("integrator", "volpath", max_depth=3),
+            "crossing thin glass counts",
+            1,
+        ),
+    ],
+)
+def test_what_differs_from_mitsuba_gets_a_warning(part, cause, objects):
+    with pytest.warns(SceneWarning, match=cause):
+        assert len(load(part).objects) == objects
+
+
+@pytest.mark.parametrize(
+    ("kind", "bounces"), [("prb", 5), ("direct_projective", 1), ("ptracer", None)]
+)
+def test_other_integrators_keep_their_default_depths(kind, bounces):
+    with pytest.warns(SceneWarning, match="unknown"):
+        assert load(tag("integrator", kind)).max_depth == bounces
 
 
 def test_files_out_of_reach_are_not_read(tmp_path):

@@ -3,6 +3,7 @@
 Mitsuba's v runs down a picture and Sunlit's runs up, so meshes are given 1 - v.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ from sunlit.formats.assets import IMAGE_SUFFIXES
 from sunlit.formats.mitsuba.nodes import Node
 from sunlit.images.header import ImageHeader
 from sunlit.images.reading import read_header
+from sunlit.images.texels import space_of
+from sunlit.scene.spectra import space_with
 from sunlit.scene.textures import ImageTexture
 from sunlit.scene.transforms import Matrix
 
@@ -31,11 +34,14 @@ def read_image(node: Node, *, is_raw: bool = False) -> tuple[ImageTexture, Image
     """Whole numbers are sRGB, even where they give no colour, unless they are raw."""
     path, header = node.file((*IMAGE_SUFFIXES, ".pfm", ".rgbe"), _with_header)
     colorspace = "srgb" if header.dtype.kind == "u" and not is_raw else "linear"
+    if header.chromaticities:
+        colorspace = space_of(node.create(space_with, chromaticities=header.chromaticities))
     if node.is_legacy:
         node.ignore("cache")
         if gamma := node.number("gamma", 0, _SRGB_GAMMA, 10):
             colorspace = {_SRGB_GAMMA: "srgb", 1.0: "linear"}.get(gamma, f"gamma {gamma:g}")
-    return ImageTexture(path, colorspace, origin=str(node.location)), header
+    image = ImageTexture(path, colorspace, origin=str(node.location))
+    return replace(image, unpremultiply=False) if header.is_premultiplied else image, header
 
 
 def read_sampling(node: Node) -> dict[str, object]:

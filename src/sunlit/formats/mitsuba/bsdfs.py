@@ -81,12 +81,12 @@ def _principled(node: Node) -> Material:
     node.ignore(
         *(f"{lobe}_sampling_rate" for lobe in ("main_specular", "clearcoat", "diffuse_reflectance"))
     )
-    inputs = {field: number(node, name, 0.0) for field, name in _DISNEY_INPUTS.items()}
+    inputs = {field: _share(node, name, 0.0) for field, name in _DISNEY_INPUTS.items()}
     if node.has("eta") and node.has("specular"):
         raise node.error('takes "eta" or "specular", not both')
     head_on = math.sqrt(0.08 * node.number("specular", 0.5, 0, 4.5))
     ior = node.get_or("eta", NUMBER, (1 + head_on) / (1 - head_on))
-    if ior.value == 1 and inputs["transmission"].value != 0:
+    if ior.value == 1 and inputs["transmission"] != 0:
         ior = ior.meaning(_LEAST_REFRACTION)
     return node.create(
         Disney,
@@ -107,9 +107,12 @@ def _disney_facets(node: Node) -> dict[str, Any]:
 
 def _share(node: Node, name: str, default: float) -> Any:
     written = number(node, name, default)
-    if not isinstance(written.value, Texture) and not 0 <= written.value <= 1:
+    if isinstance(written.value, Texture) or 0 <= written.value <= 1:
+        return written.value
+    if written.value < 0:
         raise written.error("a number from 0 to 1")
-    return written.value
+    written.location.warn(f"{written.name} is above 1, and is taken as 1")
+    return 1.0
 
 
 SURFACES: Builders[Material] = {

@@ -16,10 +16,12 @@ from sunlit.formats.xml.elements import Element
 from sunlit.formats.xml.values import STRING, TRIPLE, Kind, Numbers, Written, create
 from sunlit.scene import spectra
 from sunlit.scene.color import decode_srgb
+from sunlit.scene.indices import METALS
 
 MAX_SPECTRUM_BYTES = 1 << 20
 
 _HEXADECIMAL = re.compile(r"\s*#([0-9a-fA-F]{6})\s*")
+_BUNDLED = re.compile(r"data/ior/(.+)\.(eta|k)\.spd")  # These come with Mitsuba itself.
 _SPECTRUM_SUFFIXES = ".spd", ".txt"
 
 
@@ -90,6 +92,9 @@ def _spectrum(node: Node, element: Element, to_rgb: Callable[..., Numbers]) -> W
         raise element.location.error(f'{element} needs either "value" or "filename"')
     if "filename" in element.attributes:
         name = _attribute(element, "filename", STRING)
+        if (match := _BUNDLED.fullmatch(name.value)) and match[1] in METALS:
+            element.location.warn(f"{element} is taken from Sunlit's own table of metals")
+            return name.meaning(METALS[match[1]][match[2] == "k"])
         samples = name.meaning(node.read_file(name, _SPECTRUM_SUFFIXES, _read_samples))
     elif ":" in element.attributes["value"]:
         samples = _attribute(element, "value", _PAIRS)

@@ -66,10 +66,14 @@ class Document:
         self._parsed: dict[Path, Element] = {}
         self._elements = 0
         self._references: list[Element] = []
+        self._plugins: list[Plugin] = []
         self.scene = Plugin(root, _is_legacy(root, False), self._search_path)
         self._add_children(self.scene, root, self.scene.is_legacy, depth=0)
         for reference in self._references:
             self._named(reference)
+        for plugin in self._plugins:
+            if not plugin.is_legacy:  # Mitsuba 3 makes nothing until it has read every <path>.
+                plugin.search_path = self._search_path
 
     def target(self, child: Child) -> Plugin:
         """The plugin itself, or the one that a reference names, even further on."""
@@ -91,6 +95,7 @@ class Document:
         tag = element.tag
         if tag in _PLUGIN_TAGS or (tag == "spectrum" and "type" in element.attributes):
             plugin = Plugin(element, is_legacy, self._search_path)
+            self._plugins.append(plugin)
             element.allow_attributes("type", "id", "name", "version")
             element.attribute("type")
             if "id" in element.attributes:

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,16 +13,25 @@ from sunlit.formats.environments import from_mitsuba
 from sunlit.formats.mitsuba.bitmaps import read_image
 from sunlit.formats.mitsuba.colors import constant_color
 from sunlit.formats.mitsuba.nodes import Builders, Node
+from sunlit.formats.mitsuba.sensors import field_of_view
 from sunlit.formats.mitsuba.skies import SKIES
 from sunlit.formats.mitsuba.textures import color
+from sunlit.formats.projectors import projector
+from sunlit.formats.texture_arithmetic import multiply
 from sunlit.formats.xml.values import Numbers, Written
+from sunlit.images.reading import read_header
+from sunlit.scene import transforms
+from sunlit.scene.camera import Camera
 from sunlit.scene.lights import AreaLight, Environment, Light, PointLight, SpotLight, SunLight
+from sunlit.scene.patterns import Coordinates, Mapped, own_directions, slide_coordinates
+from sunlit.scene.textures import Channel, ImageTexture, Multiply, Power, Texture, UvTransform
 from sunlit.scene.transforms import Matrix
 
 T = TypeVar("T")
 
 _UNEVEN = 1e-3
 _DISTORTING = 1e-2
+_NARROWEST = 1e-6
 
 
 def _area(node: Node) -> AreaLight:
@@ -44,7 +55,6 @@ def _directional(node: Node) -> list[Light]:
 
 
 def _spot(node: Node) -> list[Light]:
-    node.refuse("texture")
     to_world = node.transform()
     scales = np.linalg.svd(to_world[:3, :3], compute_uv=False)
     if np.ptp(scales) > _UNEVEN * scales[0]:
@@ -59,7 +69,43 @@ def _spot(node: Node) -> list[Light]:
         outer_angle=cutoff,
         falloff="linear",
     )
-    return [spot]
+    slide = color(node, "texture", 1.0).value
+    if not isinstance(slide, Texture):
+        return [node.create(partial(replace, spot), intensity=multiply(spot.intensity, slide))]
+    half = max(math.tan(math.radians(cutoff)), _NARROWEST, key=abs)
+    uvs = node.create(lambda: slide_coordinates(to_world, half, -half))
+    return [node.create(lambda: replace(spot, pattern=Mapped(slide, uvs)))]
+
+
+def _projector(node: Node) -> list[Light]:
+    """Its `irradiance` is what a white screen shows, one unit away."""
+    to_world = node.transform()
+    slide = color(node, "irradiance", 1.0).value
+    width, height = _resolution(slide)
+    lens = node.create(Camera, **field_of_view(node, width, height))
+    half = math.tan(math.radians(lens.fov) / 2) / (width if lens.fov_axis == "x" else height)
+    intensity = math.pi * node.number("scale", 1, 0)
+    spot = node.create(lambda: projector(to_world, intensity, slide, -half * width, half * height))
+    return [node.create(lambda: _evened(spot, to_world))]
+
+
+def _resolution(texture: Any) -> tuple[int, int]:
+    """Only a bitmap has any but 1x1."""
+    while isinstance(texture, UvTransform):
+        texture = texture.source
+    if not isinstance(texture, ImageTexture) or not isinstance(texture.source, Path):
+        return 1, 1
+    header = read_header(texture.source)
+    return header.width, header.height
+
+
+def _evened(spot: SpotLight, to_world: Matrix) -> SpotLight:
+    """Making up for a screen's distance and slant: by 1 / cos³, if nothing is scaled."""
+    forms = transforms.identity()
+    forms[:2, :3] = own_directions(to_world)[2, :3], to_world[:3, 2]
+    factors = Power(Coordinates("normal", forms), (-2, -1, 0))
+    gain = Multiply(Channel(factors, "r"), Channel(factors, "g"))
+    return replace(spot, pattern=multiply(spot.pattern or 1.0, gain))
 
 
 def _vector_or_column(node: Node, name: str, column: int) -> Written[Numbers] | Matrix:
@@ -99,6 +145,7 @@ def _emitter(build: Callable[[Node], T], node: Node) -> T:
 _BUILDERS: Builders[Sequence[Any]] = {
     "point": _point,
     "spot": _spot,
+    "projector": _projector,
     "directional": _directional,
     "constant": _constant,
     "envmap": _environment_map,

@@ -19,7 +19,7 @@ class SearchPath:
     folders: tuple[Path, ...]
 
     def find(self, name: Written[str], suffixes: Collection[str]) -> Path:
-        found = self.assets.find(name.value, suffixes, *self._starts(name))
+        found = self.assets.find_for_scene(name.value, suffixes, name.location, *self._starts(name))
         if found is None:
             raise name.location.error(f"the file {not_found(name.value)}")
         return found

@@ -7,7 +7,7 @@ import numpy as np
 from sunlit.formats.mitsuba.nodes import Workshop
 from sunlit.formats.mitsuba.sides import is_opaque
 from sunlit.formats.placing import simplest
-from sunlit.scene import arrays, transforms
+from sunlit.formats.tangents import right_handed
 from sunlit.scene.shapes import Mesh, Shape
 
 _RAY_EPSILON = 1500 * 2.0**-24
@@ -17,11 +17,7 @@ _MOST_GAP = 0.01  # Of a mesh's size. Beyond that, Mitsuba's own picture is brok
 def finished(mesh: Mesh, workshop: Workshop, *, hides_emitters: bool) -> Shape:
     if mesh.light and hides_emitters:
         mesh = replace(mesh, light=replace(mesh.light, visible=False))
-    # A mirror does not change the hand of Mitsuba's shading frames.
-    if mesh.tangents is not None and transforms.mirrors(mesh.to_world[None, :3, :3])[0]:
-        tangents = arrays.store(mesh.tangents * np.array([1, 1, 1, -1], np.float32), mesh.tangents)
-        mesh = replace(mesh, tangents=tangents)
-    shape = simplest(mesh)
+    shape = simplest(right_handed(mesh))
     if not isinstance(shape, Mesh) or (
         shape.material.total_opacity() == 1 and is_opaque(shape.material)
     ):

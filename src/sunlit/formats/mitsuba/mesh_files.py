@@ -13,10 +13,13 @@ from sunlit.formats.limits import Inflater
 from sunlit.formats.mitsuba.meshes import Geometry
 from sunlit.formats.mitsuba.nodes import Node
 from sunlit.formats.mitsuba.serialized import read_serialized
+from sunlit.formats.mitsuba.textures import Attribute
 from sunlit.formats.obj import read_obj
 from sunlit.formats.ply import read_ply_mesh, read_ply_values
 from sunlit.formats.xml.values import INTEGER, STRING
 from sunlit.scene.color import decode_srgb
+
+_COLORS = "r g b", "red green blue", "diffuse_red diffuse_green diffuse_blue"
 
 
 def read_geometry(node: Node) -> Geometry:
@@ -38,7 +41,7 @@ def read_geometry(node: Node) -> Geometry:
 
 
 def _obj(path: Path) -> Geometry:
-    return Geometry(read_obj(path))
+    return Geometry(read_obj(path, as_fans=True))
 
 
 def _ply(path: Path, *, is_srgb: bool = False) -> Geometry:
@@ -48,27 +51,31 @@ def _ply(path: Path, *, is_srgb: bool = False) -> Geometry:
 _srgb_ply = partial(_ply, is_srgb=True)
 
 
-def _ply_attribute(path: Path, is_srgb: bool, name: str) -> NDArray[Any] | None:
+def _ply_attribute(path: Path, is_srgb: bool, attribute: Attribute) -> NDArray[Any] | None:
     """Mitsuba groups properties by their endings. Colours in whole numbers are sRGB."""
-    element, _, stem = name.lower().partition("_")
+    element, _, stem = attribute.name.lower().partition("_")
     is_color = stem == "color" or stem.endswith("_color")
+    spellings = _spellings(stem, "xyz", "012", "123", "x", "0", "1")
     if stem == "color":
-        spellings = ["r g b", "red green blue", "diffuse_red diffuse_green diffuse_blue"]
-    else:
-        endings = ("rgb", "r") if is_color else ("xyz", "012", "123", "x", "0", "1")
-        stem = stem.removesuffix("_color")
-        spellings = [" ".join(f"{stem}_{ending}" for ending in each) for each in endings]
+        spellings += _COLORS
+    elif is_color:
+        spellings += _spellings(stem.removesuffix("_color"), "rgb", "r")
     if (found := read_ply_values(path, element, *spellings)) is None:
         return None
     values, dtype = found
     values = np.nan_to_num(values, posinf=0, neginf=0)
-    if is_color and dtype.kind in "iu":
+    if is_color and dtype.kind in "iu" and not attribute.is_raw:
         return decode_srgb(np.clip(values / np.iinfo(dtype).max, 0, 1))
     return decode_srgb(np.clip(values, 0, 1)) if is_color and is_srgb else values
+
+
+def _spellings(stem: str, *endings: str) -> list[str]:
+    return [" ".join(f"{stem}_{ending}" for ending in each) for each in endings]
 
 
 def _serialized(path: Path, index: int, inflater: Inflater) -> Geometry:
     mesh = read_serialized(path, index, inflater)
     if mesh.colors is None:
         return Geometry(mesh)
-    return Geometry(replace(mesh, colors=None), {"vertex_color": mesh.colors[:, :3]}.get)
+    attributes = {"vertex_color": mesh.colors[:, :3]}
+    return Geometry(replace(mesh, colors=None), lambda each: attributes.get(each.name))

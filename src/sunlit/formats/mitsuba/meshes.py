@@ -11,11 +11,14 @@ from sunlit.errors import SceneError
 from sunlit.files.sources import quote
 from sunlit.formats.mitsuba import normals
 from sunlit.formats.mitsuba.needs import Needs
+from sunlit.formats.mitsuba.textures import Attribute
 from sunlit.formats.placing import inside_out
+from sunlit.formats.tangents import with_tangents
 from sunlit.scene import transforms
 from sunlit.scene.shapes import Mesh, unwelded
 from sunlit.scene.spectra import LUMINANCE_WEIGHTS
 from sunlit.scene.transforms import Matrix
+from sunlit.scene.vectors import unit_or_zero
 
 _CORNER_UVS = np.array([[0, 1], [1, 1], [0, 0]], np.float32)
 _EVEN = 1e-4
@@ -23,10 +26,10 @@ _EVEN = 1e-4
 
 @dataclass(frozen=True, eq=False)
 class Geometry:
-    """A bare mesh. `attribute` gives a row for each vertex or each triangle, by a name."""
+    """A bare mesh. `attribute` gives a row for each vertex or each triangle."""
 
     mesh: Mesh
-    attribute: Callable[[str], NDArray[Any] | None] = lambda _: None
+    attribute: Callable[[Attribute], NDArray[Any] | None] = lambda _: None
     is_curved: bool = False
 
 
@@ -73,7 +76,7 @@ def treat(geometry: Geometry, treatment: Treatment) -> Mesh:
         mesh = replace(mesh, uvs=np.column_stack([mesh.uvs[:, 0], 1 - mesh.uvs[:, 1]]))
     if treatment.is_inside_out:
         mesh = inside_out(mesh)
-    return normals.with_tangents(mesh, is_curved=geometry.is_curved) if needs.tangents else mesh
+    return with_tangents(mesh, is_curved=geometry.is_curved) if needs.tangents else mesh
 
 
 def _smoothed(mesh: Mesh, treatment: Treatment) -> Mesh:
@@ -84,16 +87,17 @@ def _smoothed(mesh: Mesh, treatment: Treatment) -> Mesh:
     if linear is None or not np.linalg.det(linear):
         return replace(mesh, normals=normals.smooth_normals(mesh.positions, mesh.triangles, owners))
     placed = normals.smooth_normals(mesh.positions @ linear.T, mesh.triangles, owners)
-    return replace(mesh, normals=normals.unit(placed @ linear * np.sign(np.linalg.det(linear))))
+    unplaced = unit_or_zero(placed @ linear * np.sign(np.linalg.det(linear)))
+    return replace(mesh, normals=unplaced.astype(np.float32))
 
 
 def _painted(mesh: Mesh, geometry: Geometry, needs: Needs, prefix: str) -> Mesh:
     """With those of the needed attributes whose names start so."""
-    for name, channels in (needs.color, slice(3)), (needs.number, slice(3, 4)):
-        if name is None or not name.startswith(prefix):
+    for attribute, channels in (needs.color, slice(3)), (needs.number, slice(3, 4)):
+        if attribute is None or not attribute.name.startswith(prefix):
             continue
-        if (values := geometry.attribute(name)) is None:
-            raise SceneError(f"the mesh has no attribute {quote(name)}")
+        if (values := geometry.attribute(attribute)) is None:
+            raise SceneError(f"the mesh has no attribute {quote(attribute.name)}")
         if channels.start and values.shape[1] == 3:
             values = (values @ LUMINANCE_WEIGHTS)[:, None]
         if prefix == "face_":

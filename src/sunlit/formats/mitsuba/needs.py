@@ -1,24 +1,21 @@
 """What a material and a light need of the mesh that they are on."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from sunlit.formats.mitsuba.nodes import Node
-from sunlit.formats.mitsuba.textures import attribute_names
+from sunlit.formats.mitsuba.textures import Attribute, attribute_names
 from sunlit.formats.placing import needs_uvs
-from sunlit.scene.inputs import Declared
+from sunlit.scene.inputs import nodes_of
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Material
 from sunlit.scene.textures import VertexColor
 
 
 class Needs(NamedTuple):
-    """`color` and `number` name mesh attributes."""
-
     uvs: bool = False
     tangents: bool = False
-    color: str | None = None
-    number: str | None = None
+    color: Attribute | None = None
+    number: Attribute | None = None
 
 
 def needs_of(node: Node, material: Material, light: AreaLight | None) -> Needs:
@@ -27,27 +24,16 @@ def needs_of(node: Node, material: Material, light: AreaLight | None) -> Needs:
 
 def _find(node: Node, material: Material, light: AreaLight | None) -> Needs:
     names = attribute_names(node)
-    colors: set[str] = set()
-    numbers: set[str] = set()
-    for part in (*_parts(material), *_parts(light)) if names else ():
+    colors: set[Attribute] = set()
+    numbers: set[Attribute] = set()
+    for part in nodes_of((material, light)) if names else ():
         if part in names:
-            (colors if isinstance(part, VertexColor) else numbers).add(names[part].value)
+            (colors if isinstance(part, VertexColor) else numbers).add(names[part])
     if max(len(colors), len(numbers)) > 1:
-        used = ", ".join(sorted(colors | numbers))
+        used = ", ".join(sorted(each.name for each in colors | numbers))
         raise node.error(
             f"uses {used}; only one attribute as a colour and one as a number is supported"
         )
     tangents = any(each.normal_map or getattr(each, "anisotropy", 0) for each in material.parts())
     uvs = needs_uvs(material) or needs_uvs(light)
     return Needs(uvs, tangents, min(colors, default=None), min(numbers, default=None))
-
-
-def _parts(whole: object) -> Iterator[Declared]:
-    """The materials and textures within it, each once."""
-    seen = set()
-    waiting = [whole]
-    while waiting:
-        if isinstance(part := waiting.pop(), Declared) and id(part) not in seen:
-            seen.add(id(part))
-            waiting += vars(part).values()
-            yield part

@@ -1,5 +1,6 @@
 """The inputs that several BSDFs share: reflectances, indices of refraction and facets."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from sunlit.formats.mitsuba.nodes import NUMBER, Node
 from sunlit.formats.mitsuba.textures import color, number
 from sunlit.formats.xml.values import STRING, Written, create
 from sunlit.scene import indices
+from sunlit.scene.materials import MAX_METAL_INDEX
 from sunlit.scene.textures import Texture
 
 MIRROR_INDEX = 0.0, 1.0
@@ -64,8 +66,7 @@ def complex_index(node: Node) -> tuple[Written[Any], Written[Any]]:
         if node.has("eta") and not node.is_legacy:
             raise node.error('takes "material" or "eta" and "k", not both')
         defaults = create(name.location, indices.metal, name=name.value.strip())
-    eta = color(node, "eta", defaults[0], is_bounded=False)
-    k = color(node, "k", defaults[1], is_bounded=False)
+    eta, k = map(partial(_part_of_index, node), ("eta", "k"), defaults)
     if not node.is_legacy:
         return eta, k
     over_outside = 1 / index(node, "ext_eta", "air").value
@@ -74,6 +75,16 @@ def complex_index(node: Node) -> tuple[Written[Any], Written[Any]]:
         for each in (eta, k)
     )
     return eta, k
+
+
+def _part_of_index(node: Node, name: str, default: Any) -> Written[Any]:
+    """People write huge ones for a mirror, which the largest that Sunlit takes already is."""
+    written = color(node, name, default, is_bounded=False)
+    if isinstance(written.value, Texture) or np.max(written.value) <= MAX_METAL_INDEX:
+        return written
+    if name == "eta":
+        node.note(f'has its "eta" taken as at most {MAX_METAL_INDEX}')
+    return written.meaning(np.minimum(written.value, MAX_METAL_INDEX).tolist())
 
 
 def facets(node: Node) -> dict[str, Any]:

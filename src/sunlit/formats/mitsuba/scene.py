@@ -1,10 +1,10 @@
 """`<scene>`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from sunlit.files.sources import blaming, excerpt
+from sunlit.files.sources import blaming, excerpt, quote
 from sunlit.formats.environments import combined
 from sunlit.formats.mitsuba.document import Document
 from sunlit.formats.mitsuba.emitters import EMITTERS
@@ -16,9 +16,12 @@ from sunlit.formats.mitsuba.shapes import SHAPES, shapes_in
 from sunlit.formats.mitsuba.skies import default_sky
 from sunlit.formats.xml.elements import Element
 from sunlit.scene.lights import Environment, Light
+from sunlit.scene.materials import ThinGlass
 from sunlit.scene.scene import Scene
+from sunlit.scene.shapes import Mesh
 
 _NOTHING = Environment(0, visible=False)  # Under it, glass is opaque in alpha, as in Mitsuba.
+_FEW_BOUNCES = 16
 
 
 def read_mitsuba(root: Element, defines: Mapping[str, str]) -> Scene:
@@ -34,12 +37,17 @@ def read_mitsuba(root: Element, defines: Mapping[str, str]) -> Scene:
     fallback = {"max_depth": 1} if node.is_legacy else {}
     settings = dict(node.child("integrator", INTEGRATORS) or fallback)
     hides_emitters = bool(settings.pop("hide_emitters", False))
+    skips_panes = bool(settings.pop("skips_panes", False))
     sensors = node.take_children("sensor")
     sensor = node.build(sensors[0], SENSORS) if sensors else None
     emitters = [each for found in node.children("emitter", EMITTERS) for each in found]
     meshes = shapes_in(node, SHAPES)
     if node.is_legacy and not emitters and not any(each.light for each in meshes):
         emitters = [default_sky(node)]
+    if hides_emitters:
+        _note_masks(node, meshes)
+    if skips_panes and settings["max_depth"] in range(_FEW_BOUNCES):
+        _note_panes(node, meshes)
     with blaming(root.location):
         objects = [finished(each, node.workshop, hides_emitters=hides_emitters) for each in meshes]
         environment = combined([each for each in emitters if not isinstance(each, Light)])
@@ -58,3 +66,19 @@ def read_mitsuba(root: Element, defines: Mapping[str, str]) -> Scene:
         lights=[each for each in emitters if isinstance(each, Light)],
         **settings,
     )
+
+
+def _note_masks(node: Node, meshes: Sequence[Mesh]) -> None:
+    if masked := next(
+        (each.material for each in meshes if each.material.total_opacity() != 1), None
+    ):
+        node.note(
+            f"hides its emitters, so {quote(masked.name)} may differ from Mitsuba's, which loses "
+            "light in front of the sky and shows the lamps behind it"
+        )
+
+
+def _note_panes(node: Node, meshes: Sequence[Mesh]) -> None:
+    parts = (part for each in meshes for part in each.material.parts())
+    if any(isinstance(each, ThinGlass) for each in parts):
+        node.note('may be darker than in Mitsuba, as crossing thin glass counts toward "max_depth"')

@@ -12,11 +12,13 @@ from sunlit.formats.mitsuba.nodes import NUMBER, Builders, Node
 from sunlit.formats.mitsuba.settings import DEFAULT_SAMPLING, SAMPLERS, Settings
 from sunlit.formats.xml.values import Kind
 from sunlit.scene.camera import Camera
+from sunlit.scene.checks import MAX_COORDINATE
 
 _FRAME_DIAGONAL = math.hypot(36, 24)  # Millimetres.
 _MILLIMETRES = Kind(
     "a length, such as 50mm", lambda text: NUMBER.parse(text.strip().removesuffix("mm"))
 )
+_REACH = Kind("a number", lambda text: min(float(text), MAX_COORDINATE))
 _UNSCALED = 1e-2
 
 
@@ -34,7 +36,7 @@ def _sensor(node: Node) -> Sensor:
         partial(replace, film.camera),
         to_world=node.transform(),
         near=node.get_or("near_clip", NUMBER, 1e-2),
-        far=node.get_or("far_clip", NUMBER, 1e4),
+        far=node.get_or("far_clip", _REACH, 1e4),
     )
     focus = node.get_or("focus_distance", NUMBER, camera.far)
     lens = _orthographic(camera) if node.kind == "orthographic" else _perspective(node, camera)
@@ -54,10 +56,11 @@ def _perspective(node: Node, camera: Camera) -> dict[str, Any]:
     if not np.allclose(axes.T @ axes, np.eye(3), atol=_UNSCALED):
         raise node.error("may not be scaled")
     shift = [0 - node.number(f"principal_point_offset_{axis}", 0) for axis in "xy"]
-    return {"shift": shift, **_field_of_view(node, camera.width, camera.height)}
+    return {"shift": shift, **field_of_view(node, camera.width, camera.height)}
 
 
-def _field_of_view(node: Node, width: int, height: int) -> dict[str, Any]:
+def field_of_view(node: Node, width: int, height: int) -> dict[str, Any]:
+    """As the fields of a `Camera`."""
     axis = node.word("fov_axis", ("x", "y", "diagonal", "smaller", "larger"), "x")
     if node.has("fov") and node.has("focal_length"):
         raise node.error('takes "fov" or "focal_length", not both')

@@ -7,13 +7,16 @@ from sunlit.formats.xml.values import INTEGER
 from sunlit.scene.scene import MAX_DEPTH
 
 Settings: TypeAlias = dict[str, Any]
-"""Fields of `Scene`, as `Node.create` takes them, and for an integrator "hide_emitters"."""
+"""Fields of `Scene`, as `Node.create` takes them, and for an integrator two more:
+"hide_emitters", and "skips_panes" if crossing thin glass does not count as a bounce.
+"""
 
 DEFAULT_SAMPLING: Settings = {"spp": 4}
 
 _SAMPLERS = "independent", "stratified", "multijitter", "orthogonal", "ldsampler"
 _LEGACY_SAMPLERS = "halton", "hammersley", "sobol"
 _PATH_TRACERS = "path", "volpath", "volpathmis", "volpath_simple"
+_PRB_DEPTH = 6
 
 
 def _sampler(node: Node) -> Settings:
@@ -32,14 +35,19 @@ def _other_sampler(node: Node) -> Settings:
 
 def _path_tracer(node: Node) -> Settings:
     node.ignore("rr_depth", "strict_normals", "block_size", "samples_per_pass", "timeout")
-    if node.kind == "direct":
+    if node.kind.startswith("direct"):
         node.ignore("shading_samples", "emitter_samples", "bsdf_samples")
         return {"max_depth": 1, "hide_emitters": node.flag("hide_emitters")}
-    segments = node.get_or("max_depth", INTEGER, -1)
+    is_prb = node.kind.startswith("prb")
+    segments = node.get_or("max_depth", INTEGER, _PRB_DEPTH if is_prb else -1)
     if segments.value < 1 and segments.value != -1:
         raise segments.error("-1, for no limit, or at least 1")
     bounces = None if segments.value == -1 else min(segments.value - 1, MAX_DEPTH)
-    return {"max_depth": bounces, "hide_emitters": node.flag("hide_emitters")}
+    return {
+        "max_depth": bounces,
+        "hide_emitters": node.flag("hide_emitters"),
+        "skips_panes": node.kind.startswith("volpath"),
+    }
 
 
 def _other_integrator(node: Node) -> Settings:

@@ -106,7 +106,7 @@ def _sphere(node: Node) -> list[Mesh]:
     left, scales, right = np.linalg.svd(to_world[:3, :3])
     radius = math.hypot(*to_world[:3, 0])
     if not radius:
-        raise node.error("has no size")
+        return _left_out(node, "has no size")
     if np.ptp(scales) > _UNEVEN * radius:
         node.note("stays a sphere under an uneven scale, as in Mitsuba")
     to_world[:3, :3] = radius * left @ right
@@ -120,7 +120,7 @@ def _cylinder(node: Node) -> list[Mesh]:
         for name, default in (("p0", (0, 0, 0)), ("p1", (0, 0, 1)))
     )
     if not (length := math.dist(start, end)):
-        raise node.error("has both ends at one point")
+        return _left_out(node, "has both ends at one point")
     radius = node.number("radius", 1)
     axes = transforms.translate(start)
     axes[:3, :3] = frame_about((end - start) / length, is_legacy=node.is_legacy)
@@ -153,6 +153,9 @@ def _count(workshop: Workshop, plugin: Plugin, depth: int) -> int:
 
 
 def _group(node: Node) -> list[Mesh]:
+    if node.has("to_world"):
+        node.ignore("to_world")
+        node.note('has a "to_world", which moves nothing, as in Mitsuba')
     meshes = shapes_in(node, _MEMBERS)
     if any(each.light for each in meshes):
         raise node.error("may not hold an emitter, as Mitsuba does not instance them")
@@ -165,6 +168,11 @@ def _instance(node: Node) -> list[Mesh]:
     to_world = node.transform()
     with blaming(node.location):
         return [each.moved(to_world) for each in meshes]
+
+
+def _left_out(node: Node, cause: str) -> list[Mesh]:
+    node.note(f"{cause}, and is left out")
+    return _unused(node)
 
 
 def _unused(node: Node) -> list[Mesh]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,14 @@ from sunlit.formats.xml.values import STRING, Written
 from sunlit.scene.textures import Channel, ImageTexture, Texture, VertexColor
 
 _GRID_TEXELS = 2048
+_BYTE_SCALE = 0.01  # A scale below this is there to undo colours from 0 to 255.
+
+
+class Attribute(NamedTuple):
+    """Of a mesh. One that `is_raw` has its whole numbers as they are stored."""
+
+    name: str
+    is_raw: bool
 
 
 def color(node: Node, name: str, default: Any, *, is_bounded: bool = True) -> Written[Any]:
@@ -29,7 +37,7 @@ def number(node: Node, name: str, default: Any) -> Written[Any]:
     return _as_number(_named(node, name, found, default))
 
 
-def attribute_names(node: Node) -> dict[Texture, Written[str]]:
+def attribute_names(node: Node) -> dict[Texture, Attribute]:
     """The attribute that each texture reads. A mesh holds a colour in RGB, a number in alpha."""
     return node.workshop.once(attribute_names, dict)
 
@@ -98,8 +106,8 @@ def _mesh_attribute(node: Node, *, is_number: bool) -> Written[Any]:
     if not name.value.startswith(("vertex_", "face_")):
         raise name.error('a name that starts with "vertex_" or "face_"')
     texture = Channel(VertexColor(), "a") if is_number else VertexColor()
-    attribute_names(node)[texture] = name
     scale = node.number("scale", 1)
+    attribute_names(node)[texture] = Attribute(name.value, is_raw=abs(scale) < _BYTE_SCALE)
     return written_by(node, node.create(arithmetic.multiply, first=texture, second=scale))
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sunlit.formats.obj.attributes import OptionalAttribute, Positions, from_start
 from sunlit.formats.obj.faces import Faces
-from sunlit.formats.polygons import MAX_CORNERS, Indices, Points, triangulate
+from sunlit.formats.polygons import MAX_CORNERS, Indices, Points, fans, triangulate
 from sunlit.formats.text.words import Mask, Offsets, Statements, Words
 from sunlit.formats.vertex_colors import linear_colors
 from sunlit.scene.shapes import MAX_TRIANGLES
@@ -58,12 +58,13 @@ class Geometry:
                 self._add_colors(rows.counts, numbers)
             attribute.add_indices(corners, parts, rows_before)
 
-    def faces(self) -> Faces:
+    def faces(self, *, as_fans: bool = False) -> Faces:
         """This, or `points`, ends the reading."""
         positions, v = self._finish_positions()
         uvs, vt = self._uvs.finish()
         normals, vn = self._normals.finish()
-        triangles = triangulate(positions, v, np.concatenate(self._sizes))
+        sizes = np.concatenate(self._sizes)
+        triangles = fans(sizes) if as_fans else triangulate(positions, v, sizes)
         corners = np.stack([v[triangles], vt[triangles], vn[triangles]])
         return Faces(positions, uvs, normals, self._linear_colors(used=v), corners)
 

@@ -31,20 +31,26 @@ _NO_FACES = 'the file has no faces ("f" statements)'
 _NAMED = "o|g|usemtl|mtllib"
 
 
-def read_obj(path: Path) -> Mesh:
-    """Read all the faces of an OBJ file as one mesh, named after the file, with no colours."""
-    faces = replace(_read_geometry(path).faces(), colors=None)
+def read_obj(path: Path, *, as_fans: bool = False) -> Mesh:
+    """Read all the faces of an OBJ file as one mesh, named after the file, with no colours.
+
+    `as_fans` cuts polygons as Mitsuba does, which fills the notch of a concave one.
+    """
+    faces = replace(_read_geometry(path).faces(as_fans=as_fans), colors=None)
     (arrays,) = faces.split(np.zeros(faces.corners.shape[1], np.int32))
     return Mesh(**arrays, name=printable(path.stem))
 
 
 def read_obj_parts(path: Path) -> tuple[dict[str, Mesh], Callable[[], Library]]:
-    """A bare mesh for each name in `usemtl`, and a function that reads the MTL files once."""
+    """A bare mesh for each name in `usemtl`, and a function that reads the MTL files once.
+
+    Polygons are cut as fans.
+    """
     parts = Parts()
     geometry = _read_geometry(path, parts)
     if not geometry.triangle_count:
         raise Location(path, 1).error(_NO_FACES)
-    faces = replace(geometry.faces(), colors=None)
+    faces = replace(geometry.faces(as_fans=True), colors=None)
     found, labels = parts.triangles.labels(str)
     names, numbers = np.unique([each.material for each in found], return_inverse=True)
     arrays = faces.split(numbers.astype(np.int32)[labels])

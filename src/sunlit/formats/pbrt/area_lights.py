@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sunlit.formats.pbrt.image_files import mean_color, read_light_image
 from sunlit.formats.pbrt.lights import read_scale, read_target
 from sunlit.formats.pbrt.parameters import Parameters, unsupported
 from sunlit.formats.texture_arithmetic import multiply
-from sunlit.images.reading import read_image
 from sunlit.scene import spectra
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.shapes import Mesh
-from sunlit.scene.textures import ImageTexture, VertexColor
+from sunlit.scene.textures import VertexColor
 
 _SAME_AREA = 1e-4
 
@@ -50,12 +50,11 @@ def read_glow(kind: str, parameters: Parameters, gain: NDArray[np.float64]) -> G
         raise unsupported(parameters.location, "area light", kind, ["diffuse"])
     is_two_sided = parameters.boolean("twosided", False)
     scale = gain * read_scale(parameters)
-    path = parameters.image("filename")
-    if path and "L" in parameters:
+    file = read_light_image(parameters) if parameters.version > 3 else None
+    if file and "L" in parameters:
         raise parameters.error("L", 'cannot be given with "filename"')
     if power := read_target(parameters, "power"):
-        mean = spectra.luminance(read_image(path).mean(axis=(0, 1), dtype=float)) if path else 1
+        mean = spectra.luminance(mean_color(file.image)) if file else 1
         scale = scale * power / (math.pi * (1 + is_two_sided) * (mean or 1))
-    origin = str(parameters.where("filename"))
-    pattern = ImageTexture(path, wrap="clamp", origin=origin) if path else parameters.emission("L")
+    pattern = file.image if file else parameters.emission("L")
     return Glow(AreaLight(multiply(pattern, scale.tolist()), two_sided=is_two_sided), bool(power))

@@ -14,23 +14,24 @@ from numpy.typing import NDArray
 from sunlit.formats import texture_arithmetic as arithmetic
 from sunlit.formats.pbrt.parameters import Parameters
 from sunlit.scene.checks import Color
-from sunlit.scene.textures import ColorInput, NumberInput, Texture
+from sunlit.scene.textures import ColorInput, NumberInput, Ramp, Texture
 
 _DIRECTIONS = 64
 _DOUBLINGS = 24
 _USUAL_IOR = 1.5
 _USUAL_BASE = 0.5
 _MAX_THICKNESS = 100.0
+_STOPS = 0.0, *np.geomspace(1 / 64, 16, 21).tolist()  # Thicknesses, for a texture.
 
 
 class Coat(NamedTuple):
-    thickness: float
+    thickness: NumberInput
     albedo: Color
     g: float
 
-    def transmittance(self) -> Color:
+    def transmittance(self) -> Any:
         """Of one crossing, head on."""
-        return tuple(math.exp(-self.thickness * (1 - each)) for each in self._albedos())
+        return arithmetic.power([math.exp(each - 1) for each in self._albedos()], self.thickness)
 
     def over(self, base: ColorInput, ior: NumberInput) -> Any:
         """The colour that a matte base needs under a clear coat, to look as under this one.
@@ -38,12 +39,21 @@ class Coat(NamedTuple):
         For a texture it is a straight line, which is right for black and for middle grey.
         """
         index = _USUAL_IOR if isinstance(ior, Texture) else max(ior, 1)
-        layers = [_layer(self.thickness, each, self.g, index) for each in self._albedos()]
         if not isinstance(base, Texture):
+            return self._clear_base(base, index)
+        black = self._clear_base(0, index)
+        rise = arithmetic.subtract(self._clear_base(_USUAL_BASE, index), black)
+        slope = arithmetic.multiply(rise, 1 / _USUAL_BASE)
+        return arithmetic.add(arithmetic.multiply(base, slope), black)
+
+    def _clear_base(self, base: Color, ior: float) -> Any:
+        def under(thickness: float) -> Color:
+            layers = [_layer(thickness, each, self.g, ior) for each in self._albedos()]
             return tuple(map(_Layer.clear_base, layers, np.broadcast_to(base, 3).tolist()))
-        black = [each.clear_base(0) for each in layers]
-        slopes = np.subtract([each.clear_base(_USUAL_BASE) for each in layers], black) / _USUAL_BASE
-        return arithmetic.add(arithmetic.multiply(base, slopes.tolist()), black)
+
+        if isinstance(self.thickness, Texture):
+            return Ramp(self.thickness, stops=tuple((each, under(each)) for each in _STOPS))
+        return under(self.thickness)
 
     def _albedos(self) -> list[float]:
         return [*map(float, np.clip(np.broadcast_to(self.albedo, 3), 0, 1))]
@@ -101,7 +111,7 @@ def read_coat(parameters: Parameters) -> Coat:
     thickness = parameters.number_or_texture("thickness", 0.01)
     albedo = parameters.color_or_texture("albedo", 0.0)
     g = parameters.number_or_texture("g", 0.0)
-    if isinstance(thickness, Texture) or isinstance(albedo, Texture) or isinstance(g, Texture):
-        name = next(n for n in ("thickness", "albedo", "g") if parameters.type_of(n) == "texture")
+    if isinstance(albedo, Texture) or isinstance(g, Texture):
+        name = next(n for n in ("albedo", "g") if parameters.type_of(n) == "texture")
         raise parameters.error(name, "of a coat is not supported as a texture")
-    return Coat(min(max(thickness, 0), _MAX_THICKNESS), albedo, min(max(g, -1), 1))
+    return Coat(arithmetic.at_most(thickness, _MAX_THICKNESS), albedo, min(max(g, -1), 1))

@@ -20,6 +20,7 @@ Handler: TypeAlias = Callable[[Scanner, Location], object]
 
 _TEXTURE_TYPES = {"float": "float", "spectrum": "spectrum", "color": "spectrum"}
 _ALPHAS = {"alpha", "shadowalpha"}
+_DISPLACEMENT = {"displacement", "edgelength"}
 
 
 class Contents:
@@ -79,14 +80,24 @@ class Contents:
         except SceneError as error:
             self._group.refuse(error)
             return
-        if not _ALPHAS.isdisjoint(parameters | defaults.get("shape", {})):
-            own = {name: parameters.pop(name) for name in [*parameters] if name in _ALPHAS}
-            surface = surface._replace(alpha=self._shared("shape", "", own, where))
+        given = parameters | defaults["shape"] if "shape" in defaults else parameters
+        if not _ALPHAS.isdisjoint(given):
+            surface = surface._replace(alpha=self._set_aside(_ALPHAS, parameters, where))
+        if kind == "plymesh" and "displacement" in given:
+            displacement = self._set_aside(_DISPLACEMENT, parameters, where)
+            surface = surface._replace(displacement=displacement)
         if kind == "trianglemesh" and "shape" not in defaults and self._gatherer.merges(parameters):
             self._gatherer.add_small(self._group, surface, SmallMesh(parameters, to_world, where))
         else:
             shape = self._define("shape", kind, parameters, where)
             self._gatherer.add(self._group, surface, shape, to_world)
+
+    def _set_aside(
+        self, names: set[str], parameters: dict[str, Parameter], where: Location
+    ) -> Definition:
+        """Takes out parameters that may name textures, which need not be defined yet."""
+        own = {name: parameters.pop(name) for name in [*parameters] if name in names}
+        return self._shared("shape", "", own, where)
 
     def _light(self, scanner: Scanner, where: Location) -> None:
         light = self._define("light", scanner.string(), scanner.parameters(), where)
@@ -97,7 +108,8 @@ class Contents:
 
     def _area_light(self, scanner: Scanner, where: Location) -> None:
         light = self._shared("light", scanner.string(), scanner.parameters(), where)
-        self._state.set_surface(self._state.attributes.surface._replace(light=light))
+        surface = self._state.attributes.surface
+        self._state.set_surface(surface._replace(light=light if light.kind else None))
 
     def _material(self, scanner: Scanner, where: Location) -> None:
         self._use_material(self._shared("material", scanner.string(), scanner.parameters(), where))

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from sunlit.scene import arrays
 from sunlit.scene.shapes import Mesh
 
+_IN_PLACE = arrays.frozen(np.eye(4), np.float64)
 _TRIANGLE_UVS = np.array([[0, 0], [1, 0], [1, 1]], np.float32)
 
 
@@ -21,10 +22,14 @@ class Needs(NamedTuple):
 
 
 class Tessellation(NamedTuple):
-    """Each run of `triangles_in_piece` triangles is one of pbrt's own primitives."""
+    """Each run of `triangles_in_piece` triangles is one of pbrt's own primitives.
+
+    `face_numbers` are those that the primitives have in Ptex files.
+    """
 
     mesh: Mesh
     triangles_in_piece: int = 1
+    face_numbers: NDArray[np.int32] | None = None
 
 
 class Geometry(Hashable, Protocol):
@@ -33,13 +38,14 @@ class Geometry(Hashable, Protocol):
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Faces:
-    """Rows of `indices` into vertices."""
+    """Rows of `indices` into vertices, and of the `numbers` of faces in Ptex files."""
 
     positions: NDArray[np.float64]
     indices: NDArray[np.int32]
     normals: NDArray[np.float32] | None = None
     uvs: NDArray[np.float32] | None = None
     tangents: NDArray[np.float32] | None = None
+    numbers: NDArray[np.int32] | None = None
 
     def with_corner_uvs(self, uvs: NDArray[np.float32]) -> "Faces":
         """With these on every face. A vertex is repeated for each corner that it serves as."""
@@ -60,6 +66,7 @@ class Faces:
             repeated(self.normals),
             corner_uvs,
             repeated(self.tangents),
+            self.numbers,
         )
 
 
@@ -72,7 +79,8 @@ class Triangles:
         if needs.uvs and faces.uvs is None:
             faces = faces.with_corner_uvs(_TRIANGLE_UVS)
         rows = faces.positions, faces.indices, faces.normals, faces.uvs
-        return Tessellation(Mesh(*rows, tangents=faces.tangents))
+        mesh = Mesh(*rows, to_world=_IN_PLACE, tangents=faces.tangents)
+        return Tessellation(mesh, face_numbers=faces.numbers)
 
 
 def kept(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:

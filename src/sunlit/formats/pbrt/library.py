@@ -10,10 +10,12 @@ from sunlit.files.sources import Location
 from sunlit.formats.pbrt.colors import Colors
 from sunlit.formats.pbrt.definitions import Definition, Names, Reference
 from sunlit.formats.pbrt.materials import read_material
-from sunlit.formats.pbrt.parameters import Parameters
+from sunlit.formats.pbrt.parameters import Parameters, Purpose
 from sunlit.formats.pbrt.scanner import Parameter, named
 from sunlit.formats.pbrt.sources import Sources
 from sunlit.formats.pbrt.textures import read_texture
+from sunlit.formats.ptex.atlases import Atlas
+from sunlit.formats.texture_arithmetic import multiply
 from sunlit.scene.checks import Color
 from sunlit.scene.inputs import MAX_NESTING
 from sunlit.scene.materials import Material
@@ -25,7 +27,7 @@ class Library:
         self.sources = sources
         self.names = Names()
         self.version = 4
-        self._made: dict[Definition, Any] = {}
+        self._made: dict[tuple[Definition, Purpose | None], Any] = {}
         self._making: list[Definition] = []
 
     def scope(self, color_space: str) -> "LibraryScope":
@@ -44,8 +46,12 @@ class Library:
             raise where.error(f"no {what} is named {named(name)}")
         return definition
 
-    def make(self, definition: Definition, read: Callable[[Parameters], Any]) -> Any:
-        if definition not in self._made:
+    def make(
+        self, definition: Definition, read: Callable[[Parameters], Any],
+        purpose: Purpose | None = None,
+    ) -> Any:  # fmt: skip
+        key = definition, purpose
+        if key not in self._made:
             if definition in self._making:
                 raise definition.location.error(f"{named(definition.name)} is made from itself")
             if len(self._making) >= MAX_NESTING:
@@ -54,10 +60,10 @@ class Library:
             self._making.append(definition)
             try:
                 with definition.reading() as parameters:
-                    self._made[definition] = read(parameters)
+                    self._made[key] = read(parameters)
             finally:
                 self._making.pop()
-        return self._made[definition]
+        return self._made[key]
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,14 +81,22 @@ class LibraryScope:
     def file(self, reference: str, suffixes: Collection[str], where: Location) -> Path:
         return self.library.sources.find(reference, suffixes, where)
 
-    def texture(self, name: str, where: Location, *, is_float: bool) -> ColorInput:
-        what = "float texture" if is_float else "spectrum texture"
+    def atlas(self, path: Path, where: Location) -> Atlas:
+        return self.library.sources.atlas(path, where)
+
+    def texture(self, name: str, where: Location, purpose: Purpose) -> ColorInput | None:
+        """None if pbrt-v3 would carry on without it."""
+        what = "float texture" if purpose.is_float else "spectrum texture"
+        if self.version < 4 and not self.library.names.find(what, name, self.when):
+            where.warn(f"no {what} is named {named(name)}; as in pbrt, the default is used")
+            return None
         found = self.library.find(what, name, where, self.when)
-        made: ColorInput = self.library.make(
-            found,
-            lambda its: read_texture(found.kind, its, is_float=is_float, to_world=found.to_world),
+        own = purpose if found.kind == "imagemap" else purpose._replace(gain=1.0)
+        made = self.library.make(
+            found, lambda its: read_texture(found.kind, its, own, found.to_world), own
         )
-        return made
+        scaled: ColorInput = made if own == purpose else multiply(made, purpose.gain)
+        return scaled
 
     def material(self, name: str, where: Location) -> Material | None:
         return self.library.material(self.library.find("material", name, where, self.when))

@@ -8,16 +8,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.formats.environments import from_equal_area, from_pbrt_v3
+from sunlit.files.sources import blaming
+from sunlit.formats.environments import check_equal_area, from_equal_area, from_pbrt_v3
+from sunlit.formats.pbrt.image_files import mean_color, read_light_image
 from sunlit.formats.pbrt.parameters import SPECTRUM_TYPES, Parameters, unsupported
+from sunlit.formats.projectors import projector
+from sunlit.formats.texture_arithmetic import MEAN, luminance
 from sunlit.scene import checks, spectra
 from sunlit.scene.lights import Environment, Light, PointLight, SpotLight, SunLight, orientation
-from sunlit.scene.textures import ImageTexture
+from sunlit.scene.patterns import Coordinates, Mapped, own_directions
+from sunlit.scene.textures import Texture
 from sunlit.scene.transforms import Matrix
 
 Floats = NDArray[np.float64]
 
+_GONIOMETER = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1.0]])
+_V3_GONIOMETER = np.array([[0, 0, -1, 0], [0, 1, 0, 0], [-1, 0, 0, 0], [0, 0, 0, 1.0]])
+
 _cone_angle = checks.number(0, 180)
+_field_of_view = checks.number(1e-3, 179.9)
 
 
 def read_light(
@@ -83,22 +92,68 @@ def _aim(parameters: Parameters, to_world: Matrix) -> tuple[Floats, Floats]:
     return to_world[:3, :3] @ start + to_world[:3, 3], to_world[:3, :3] @ direction
 
 
+def _goniometric(parameters: Parameters, to_world: Matrix, scale: Floats) -> Light:
+    """Its image has +Y in the middle in pbrt-v4, and at the top in pbrt-v3."""
+    file = read_light_image(parameters)
+    pattern: Texture | None = None
+    if file and parameters.version < 4:
+        uvs = Coordinates("spherical", _V3_GONIOMETER @ own_directions(to_world))
+        pattern = Mapped(replace(file.image, wrap=("repeat", "clamp")), uvs)
+    elif file:
+        check_equal_area(file.image, file.header.width, file.header.height)
+        space = "srgb" if file.header.dtype.kind == "u" else "linear"
+        image = replace(file.image, colorspace=space, nearest=True)
+        if target := read_target(parameters, "power"):
+            scale = scale * target / (4 * math.pi * mean_color(image).mean() or 1)
+        uvs = Coordinates("equal_area", _GONIOMETER @ own_directions(to_world))
+        pattern = Mapped(luminance(image, MEAN) if file.header.channels > 2 else image, uvs)
+    else:
+        scale = scale * _scaled_to(parameters, "power", 4 * math.pi)
+    return PointLight(to_world[:3, 3], scale * parameters.emission("I"), pattern=pattern)
+
+
+def _projection(parameters: Parameters, to_world: Matrix, scale: Floats) -> Light:
+    """`fov` spans the shorter side. In pbrt-v3, the picture is upside down."""
+    file = read_light_image(parameters)
+    is_v4 = parameters.version > 3
+    fov = _field_of_view("fov", parameters.number("fov", 90.0 if is_v4 else 45.0))
+    size = np.array([file.header.width, file.header.height] if file else [1, 1])
+    half_width, half_height = math.tan(math.radians(fov) / 2) * size / size.min()
+    if not is_v4:
+        slide = file.image if file else 1.0
+        intensity = scale * parameters.emission("I")
+        return projector(to_world, intensity, slide, half_width, -half_height)
+    if file is None:
+        raise parameters.location.error('a projection light needs a "string filename"')
+    if target := read_target(parameters, "power"):
+        x, y = ((2 * np.arange(count) + 1) / count - 1 for count in size)
+        cubed_cosines = (1 + (half_width * x) ** 2 + (half_height * y[:, None]) ** 2) ** -1.5
+        mean = spectra.luminance(mean_color(file.image, cubed_cosines))
+        scale = scale * target / (4 * half_width * half_height * mean or 1)
+    return projector(to_world, scale, replace(file.image, nearest=True), half_width, half_height)
+
+
 def _infinite(parameters: Parameters, to_world: Matrix, scale: Floats) -> Environment:
-    if parameters.find("portal", "point3"):
-        cause = "the portal is left out, so this light also comes in by any other opening"
-        parameters.where("portal").warn(cause)
-    name = "filename" if parameters.version > 3 else "mapname"
-    path = parameters.image(name)
-    if path is None:
+    environment = _all_around(parameters, to_world, scale)
+    corners = parameters.rows("portal", 3, np.float64, "point3") if parameters.version > 3 else None
+    if corners is None or not len(corners):
+        return environment
+    if len(corners) != 4:
+        raise parameters.error("portal", f"takes 4 points, not {len(corners):,}")
+    with blaming(parameters.where("portal")):  # No transform acts on it.
+        return replace(environment, portals=[corners])
+
+
+def _all_around(parameters: Parameters, to_world: Matrix, scale: Floats) -> Environment:
+    file = read_light_image(parameters)
+    if file is None:
         scale = scale * _scaled_to(parameters, "illuminance", math.pi)
         return Environment(scale * parameters.emission("L"))
-    image = ImageTexture(path, origin=str(parameters.where(name)))
     if parameters.version < 4:
-        image = replace(image, colorspace="linear")  # It decodes sRGB only in textures.
-        return from_pbrt_v3(image, scale * parameters.emission("L"), to_world)
+        return from_pbrt_v3(file.image, scale * parameters.emission("L"), to_world)
     if "L" in parameters:
         raise parameters.error("L", 'cannot be given with "filename"')
-    environment = from_equal_area(image, 1.0, to_world)
+    environment = from_equal_area(file.image, 1.0, to_world)
     if target := read_target(parameters, "illuminance"):
         scale = scale * target / (_illuminance(environment) or 1)
     return replace(environment, intensity=scale * environment.intensity)
@@ -115,6 +170,8 @@ def _illuminance(environment: Any) -> float:
 _READERS: dict[str, Callable[[Parameters, Matrix, Floats], Light | Environment]] = {
     "point": _point,
     "spot": _spot,
+    "goniometric": _goniometric,
+    "projection": _projection,
     "distant": _distant,
     "infinite": _infinite,
 }

@@ -8,26 +8,25 @@ from sunlit.formats import texture_arithmetic as arithmetic
 from sunlit.formats.pbrt import materials_v3, surfaces
 from sunlit.formats.pbrt.coats import read_coat
 from sunlit.formats.pbrt.definitions import Definition
+from sunlit.formats.pbrt.image_files import read_image_file
 from sunlit.formats.pbrt.parameters import Parameters, unsupported
 from sunlit.formats.pbrt.surfaces import read_albedo, read_facets, read_index
 from sunlit.formats.text.names import printable
 from sunlit.formats.texture_arithmetic import at_most
 from sunlit.scene.indices import METALS
 from sunlit.scene.materials import (
+    MAX_METAL_INDEX,
     Blend,
     CoatedMetal,
     Diffuse,
     Material,
-    Metal,
     Plastic,
     ThinGlass,
     Translucent,
 )
-from sunlit.scene.textures import ColorInput, ImageTexture, Texture
+from sunlit.scene.textures import ColorInput, Texture
 
 _NO_SURFACE = "interface", "none", ""
-
-_MAX_INDEX = Metal.ranges()["k"].high
 
 
 def read_material(definition: Definition, parameters: Parameters) -> Material | None:
@@ -50,11 +49,9 @@ def read_material(definition: Definition, parameters: Parameters) -> Material | 
 
 def _bumps(parameters: Parameters) -> dict[str, Any]:
     """A normal map overrides a height map."""
-    if path := parameters.image("normalmap"):
+    if file := read_image_file(parameters, "normalmap"):
         parameters.ignore("displacement")
-        return {
-            "normal_map": ImageTexture(path, "linear", origin=str(parameters.where("normalmap")))
-        }
+        return {"normal_map": replace(file.image, colorspace="linear")}
     name = "bumpmap" if "bumpmap" in parameters else "displacement"
     heights = parameters.number_or_texture(name, None)
     return {"height_map": heights} if isinstance(heights, Texture) else {}
@@ -92,8 +89,8 @@ def _coated_conductor(parameters: Parameters) -> Material:
 def _complex_index(parameters: Parameters, prefix: str = "") -> tuple[ColorInput, ColorInput]:
     names = f"{prefix}eta", f"{prefix}k"
     if "reflectance" not in parameters:
-        eta, k = map(parameters.color_or_texture, names, METALS["metal-Cu"])
-        return at_most(eta, _MAX_INDEX), at_most(k, _MAX_INDEX)
+        eta, k = map(parameters.index_or_texture, names, METALS["metal-Cu"])
+        return at_most(eta, MAX_METAL_INDEX), at_most(k, MAX_METAL_INDEX)
     if any(name in parameters for name in names):
         raise parameters.error("reflectance", f'cannot be given with "{names[0]}" or "{names[1]}"')
     # With an eta of 1, the reflectance head on is k² / (k² + 4).
@@ -101,7 +98,7 @@ def _complex_index(parameters: Parameters, prefix: str = "") -> tuple[ColorInput
     odds = arithmetic.multiply(
         reflectance, arithmetic.power(arithmetic.subtract(1, reflectance), -1)
     )
-    return 1.0, at_most(arithmetic.multiply(2, arithmetic.power(odds, 0.5)), _MAX_INDEX)
+    return 1.0, at_most(arithmetic.multiply(2, arithmetic.power(odds, 0.5)), MAX_METAL_INDEX)
 
 
 def _dielectric(parameters: Parameters) -> Material:
@@ -115,7 +112,9 @@ def _thin_dielectric(parameters: Parameters) -> Material:
 def _diffuse_transmission(parameters: Parameters) -> Material:
     scale = parameters.number("scale", 1.0)
     colors = (parameters.color_or_texture(name, 0.25) for name in ("reflectance", "transmittance"))
-    return Translucent(*(at_most(arithmetic.multiply(scale, each), 1) for each in colors))
+    sides = [at_most(arithmetic.multiply(scale, each), 1) for each in colors]
+    surfaces.check_sum(parameters, *sides)
+    return Translucent(*sides)
 
 
 def _mix(parameters: Parameters) -> Material:

@@ -1,21 +1,29 @@
-"""pbrt-v3's materials. It simply adds their lobes, and Sunlit's nearest ones conserve energy."""
+"""pbrt-v3's materials."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from sunlit.formats.pbrt import surfaces
 from sunlit.formats.pbrt.parameters import Parameters
-from sunlit.formats.pbrt.surfaces import Facets, read_albedo, read_index, read_v3_facets
-from sunlit.formats.texture_arithmetic import at_most, disney_facets, luminance, multiply
+from sunlit.formats.pbrt.surfaces import Facets, check_sum, read_albedo, read_index, read_v3_facets
+from sunlit.formats.texture_arithmetic import add, at_most, disney_facets, luminance, multiply
 from sunlit.scene.indices import METALS
-from sunlit.scene.materials import Blend, Diffuse, Disney, Material, Mirror, Principled, Translucent
+from sunlit.scene.materials import (
+    MAX_METAL_INDEX,
+    Blend,
+    Diffuse,
+    Disney,
+    Material,
+    Mirror,
+    Substrate,
+    Translucent,
+    Uber,
+)
 from sunlit.scene.textures import ColorInput, NumberInput, Texture
 
 _IOR = 1.5
-_REFLECTANCE = ((_IOR - 1) / (_IOR + 1)) ** 2
 
 
 def mix(parameters: Parameters) -> Material:
@@ -33,27 +41,16 @@ def _matte(parameters: Parameters) -> Material:
 
 
 def _plastic(parameters: Parameters) -> Material:
-    return _glossy(parameters, read_albedo(parameters, "Kd", 0.25), _IOR, _even_facets(parameters))
-
-
-def _glossy(
-    parameters: Parameters, base: ColorInput, ior: NumberInput, facets: Facets
-) -> Principled:
-    """A matte base, with "Ks" times the reflection of a rough dielectric."""
-    gloss = read_albedo(parameters, "Ks", 0.25)
-    strength = luminance(gloss) if isinstance(gloss, Texture) else float(np.max(gloss))
-    tint = 1.0 if isinstance(gloss, Texture) or not strength else multiply(gloss, 1 / strength)
-    roughness = _mean_roughness(parameters, facets)
-    return Principled(base, roughness=roughness, ior=ior, specular=strength, specular_color=tint)
+    """pbrt gives its two indices the wrong way round, and keeps that for its scenes' sake."""
+    matte, gloss = (read_albedo(parameters, name, 0.25) for name in ("Kd", "Ks"))
+    check_sum(parameters, matte, gloss)
+    return Uber(matte, gloss, _even_facets(parameters).roughness, 1 / _IOR, relative=True)
 
 
 def _substrate(parameters: Parameters) -> Material:
-    """Its "Ks" is the reflectance head on."""
-    tint = multiply(read_albedo(parameters, "Ks", 0.5), 1 / _REFLECTANCE)
-    base = read_albedo(parameters, "Kd", 0.5)
-    facets = read_v3_facets(parameters, *_along_axes(parameters, 0.1))
-    roughness = _mean_roughness(parameters, facets)
-    return Principled(base, roughness=roughness, ior=_IOR, specular_color=tint)
+    matte, gloss = (read_albedo(parameters, name, 0.5) for name in ("Kd", "Ks"))
+    roughness, anisotropy = read_v3_facets(parameters, *_along_axes(parameters, 0.1))
+    return Substrate(matte, gloss, roughness, anisotropy=anisotropy)
 
 
 def _along_axes(parameters: Parameters, default: float) -> list[NumberInput]:
@@ -65,17 +62,10 @@ def _even_facets(parameters: Parameters) -> Facets:
     return read_v3_facets(parameters, roughness, roughness)
 
 
-def _mean_roughness(parameters: Parameters, facets: Facets) -> NumberInput:
-    roughness, anisotropy = facets
-    if anisotropy != 0:
-        parameters.location.warn('"uroughness" and "vroughness" are averaged in this material')
-    return roughness
-
-
 def _metal(parameters: Parameters) -> Material:
-    eta, k = map(parameters.color_or_texture, ("eta", "k"), METALS["Cu"])
+    eta, k = map(parameters.index_or_texture, ("eta", "k"), METALS["Cu"])
     facets = read_v3_facets(parameters, *surfaces.read_roughness(parameters, 0.01))
-    return surfaces.metal(facets, eta, k)
+    return surfaces.metal(facets, *(at_most(each, MAX_METAL_INDEX) for each in (eta, k)))
 
 
 def _mirror(parameters: Parameters) -> Material:
@@ -94,30 +84,31 @@ def _glass(parameters: Parameters) -> Material:
 
 
 def _uber(parameters: Parameters) -> Material:
-    ior = _index(parameters)
-    mirrored = read_albedo(parameters, "Kr", 0.0)
-    refracted = read_albedo(parameters, "Kt", 0.0)
-    share = _share_for(refracted)
-    base = _within(1 - share, read_albedo(parameters, "Kd", 0.25))
     both = parameters.number_or_texture("roughness", 0.1)
     along_u = parameters.number_or_texture("uroughness", both)
     along_v = parameters.number_or_texture("vroughness", along_u)
-    facets = read_v3_facets(parameters, along_u, along_v)
-    solid = _glossy(parameters, base, ior if isinstance(ior, Texture) else max(ior, 1), facets)
-    clear = surfaces.glass(
-        surfaces.SMOOTH,
-        ior,
-        reflection_color=mirrored,
-        transmission_color=_within(share, refracted),
+    roughness, anisotropy = read_v3_facets(parameters, along_u, along_v)
+    matte = read_albedo(parameters, "Kd", 0.25)
+    refracted = read_albedo(parameters, "Kt", 0.0)
+    check_sum(parameters, matte, refracted)
+    return Uber(
+        matte,
+        read_albedo(parameters, "Ks", 0.25),
+        roughness,
+        _index(parameters),
+        reflection_color=read_albedo(parameters, "Kr", 0.0),
+        transmission_color=refracted,
+        anisotropy=anisotropy,
+        relative=True,
+        opacity=_grey(parameters, "opacity", 1.0),
     )
-    whole = _blend(replace(solid, clearcoat=at_most(luminance(mirrored), 1)), clear, share)
-    return replace(whole, opacity=_grey(parameters, "opacity", 1.0))
 
 
 def _translucent(parameters: Parameters) -> Material:
     sides = [read_albedo(parameters, name, 0.5) for name in ("reflect", "transmit")]
     matte, gloss = (read_albedo(parameters, name, 0.25) for name in ("Kd", "Ks"))
     reflected, refracted = (multiply(gloss, side) for side in sides)
+    check_sum(parameters, *(multiply(add(matte, gloss), side) for side in sides))
     share = max(_share_for(reflected), _share_for(refracted))
     sheet = Translucent(*(_within(1 - share, multiply(matte, side)) for side in sides))
     frosted = surfaces.glass(

@@ -13,6 +13,8 @@ from sunlit.formats.text.blocks import Block
 from sunlit.formats.text.words import Mask, Words
 
 _CHUNK_BYTES = 1 << 18
+_LARGEST_FLOAT = float(np.finfo(np.float32).max)
+_LARGEST_INTEGER = np.iinfo(np.int32).max
 _FEW_BYTES = 2048  # Below this, splitting in Python is quicker than in NumPy.
 
 _COMMENTS = re.compile(COMMENT)
@@ -21,13 +23,13 @@ _REST_OF_WORD = re.compile(rb"[^\0- #]*+")
 
 
 def read_numbers(parameter: Parameter, dtype: type[np.number[Any]]) -> NDArray[Any]:
-    """A new flat array. Each number must be finite, and must fit `dtype`."""
+    """A new flat array. Each number must be finite, and must fit 32 bits."""
     pieces = []
     line = parameter.line
     for chunk in _chunks(parameter.text):
         values = _values(chunk, parameter.location)
         is_right = _fits(values, dtype)
-        if not is_right.all():
+        if np.count_nonzero(is_right) < len(values):
             word = _words(chunk, parameter.location)[np.flatnonzero(~is_right)[:1]]
             line += chunk.count(b"\n", 0, word.starts[0])
             meaning = "whole numbers" if issubclass(dtype, np.integer) else "finite numbers"
@@ -66,7 +68,7 @@ def _values(text: bytes, where: Location) -> NDArray[Any]:
     """With NaN for a word that is no number."""
     if len(text) < _FEW_BYTES:
         try:
-            return np.array([*map(float, text.split())])
+            return np.array(text.split(), np.float64)
         except ValueError:
             pass
     words = _words(text, where)
@@ -86,6 +88,6 @@ def _words(text: bytes, where: Location) -> Words:
 
 def _fits(values: NDArray[Any], dtype: type[np.number[Any]]) -> Mask:
     if not issubclass(dtype, np.integer):
-        return np.asarray(np.abs(values) <= np.finfo(np.float32).max)
-    fits: Mask = np.abs(values) <= np.iinfo(dtype).max
+        return np.asarray(np.abs(values) <= _LARGEST_FLOAT)
+    fits: Mask = np.abs(values) <= _LARGEST_INTEGER
     return fits & (values == np.floor(values)) if values.dtype.kind == "f" else fits

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from sunlit.files.sources import Location
 from sunlit.formats.assets import IMAGE_SUFFIXES
 from sunlit.formats.pbrt.numbers import read_numbers
 from sunlit.formats.pbrt.scanner import Parameter, named, unquoted
+from sunlit.formats.ptex.atlases import Atlas
 from sunlit.scene.checks import Color, Triple
 from sunlit.scene.materials import Material
 from sunlit.scene.textures import ColorInput, NumberInput
@@ -22,7 +23,16 @@ SPECTRUM_TYPES = "rgb", "xyz", "spectrum", "blackbody"
 
 Default = TypeVar("Default")
 
+_FEW_NUMBERS = 1024
 _HAS_PLACE = re.compile(r":\d+: ")
+
+
+class Purpose(NamedTuple):
+    """pbrt makes a texture anew for each. An image takes the `gain` before it is inverted."""
+
+    is_float: bool = False
+    is_albedo: bool = False
+    gain: float = 1.0
 
 
 class Scope(Protocol):
@@ -33,7 +43,9 @@ class Scope(Protocol):
 
     def file(self, reference: str, suffixes: Collection[str], where: Location) -> Path: ...
 
-    def texture(self, name: str, where: Location, *, is_float: bool) -> ColorInput: ...
+    def atlas(self, path: Path, where: Location) -> Atlas: ...
+
+    def texture(self, name: str, where: Location, purpose: Purpose) -> ColorInput | None: ...
 
     def material(self, name: str, where: Location) -> Material | None: ...
 
@@ -111,7 +123,8 @@ class Parameters:
         values = read_numbers(parameter, dtype)
         if len(values) % width:
             raise parameter.error(f"has {len(values):,} numbers, not a multiple of {width}")
-        return values.reshape(-1, width)
+        rows = values.reshape(-1, width)
+        return rows.copy() if len(values) < _FEW_NUMBERS else rows  # A view is a second object.
 
     def boolean(self, name: str, default: bool) -> bool:
         parameter = self.find(name, "bool")
@@ -145,17 +158,25 @@ class Parameters:
         return self.scope.emission(self.find(name, *SPECTRUM_TYPES))
 
     def number_or_texture(self, name: str, default: Default) -> NumberInput | Default:
-        parameter = self.find(name, "float", "integer", "texture")
-        if parameter is None or parameter.type != "texture":
-            return self.number(name, default)
-        value: Any = self.scope.texture(one_string(parameter), parameter.location, is_float=True)
-        return value  # type: ignore[no-any-return]
+        return self.value_or_texture(name, default, Purpose(is_float=True))  # type: ignore[return-value]
 
     def color_or_texture(self, name: str, default: Default) -> ColorInput | Default:
-        parameter = self.find(name, *SPECTRUM_TYPES, "texture")
+        """A reflectance or a transmittance."""
+        return self.value_or_texture(name, default, Purpose(is_albedo=True))
+
+    def index_or_texture(self, name: str, default: Default) -> ColorInput | Default:
+        return self.value_or_texture(name, default, Purpose())
+
+    def value_or_texture(
+        self, name: str, default: Default, purpose: Purpose
+    ) -> ColorInput | Default:
+        """The `gain` acts only on a texture."""
+        types = ("float", "integer") if purpose.is_float else SPECTRUM_TYPES
+        parameter = self.find(name, *types, "texture")
         if parameter is None or parameter.type != "texture":
-            return self.color(name, default)
-        return self.scope.texture(one_string(parameter), parameter.location, is_float=False)
+            return self.number(name, default) if purpose.is_float else self.color(name, default)
+        texture = self.scope.texture(one_string(parameter), parameter.location, purpose)
+        return default if texture is None else texture
 
     def file(self, name: str, suffixes: Collection[str]) -> Path | None:
         """None if no file is named. One that is named and missing is an error."""

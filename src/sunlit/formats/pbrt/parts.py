@@ -11,7 +11,7 @@ from sunlit.formats.pbrt.batches import SmallMesh
 from sunlit.formats.pbrt.definitions import Definition, Reference
 from sunlit.formats.pbrt.geometry import Geometry, Triangles
 from sunlit.formats.pbrt.library import Library
-from sunlit.formats.pbrt.parameters import Parameters
+from sunlit.formats.pbrt.parameters import SPECTRUM_TYPES, Parameters
 from sunlit.formats.pbrt.scanner import Parameter
 from sunlit.formats.pbrt.shapes import ShapeReader
 from sunlit.scene.transforms import Matrix
@@ -23,12 +23,13 @@ _BATCH_BYTES = 1 << 20  # Of their points.
 
 
 class Surface(NamedTuple):
-    """What the graphics state gives a shape, besides its place; and its cut-out, as `alpha`."""
+    """What the graphics state gives a shape, besides its place; and the shape's own textures."""
 
     material: Definition | Reference
     light: Definition | None = None
     is_reversed: bool = False
     alpha: Definition | None = None
+    displacement: Definition | None = None
 
 
 class Part(NamedTuple):
@@ -87,7 +88,8 @@ class Gatherer:
     def add(self, group: Group, surface: Surface, shape: Definition, to_world: Matrix) -> None:
         try:
             with shape.reading() as parameters:
-                geometries = self._reader.read(shape.kind, parameters)
+                is_displaced = surface.displacement is not None
+                geometries = self._reader.read(shape.kind, parameters, is_displaced=is_displaced)
                 if parameters.version < 4 and parameters.unused():
                     surface = self._overridden(surface, shape, parameters)
                 name = parameters.text("filename", "")
@@ -120,6 +122,10 @@ class Gatherer:
         material = surface.material
         if isinstance(material, Reference):
             material = self._library.find("material", *material, 0)
-        given: dict[str, Parameter] = material.parameters | parameters.unused()
+        given = dict(material.parameters)
+        for name, each in parameters.unused().items():
+            types = {each.type, given.get(name, each).type}
+            if "float" not in types or types.isdisjoint(SPECTRUM_TYPES):
+                given[name] = each
         parameters.ignore(*given)
         return surface._replace(material=replace(material, parameters=given, scope=shape.scope))

@@ -35,7 +35,8 @@ class Patches:
         if cuts > 1:
             faces = _cells(faces, cuts)
         triangles = faces.indices[:, _HALVES].reshape(-1, 3)
-        return Tessellation(Mesh(faces.positions, triangles, faces.normals, faces.uvs), 2 * cuts**2)
+        mesh = Mesh(faces.positions, triangles, faces.normals, faces.uvs)
+        return Tessellation(mesh, 2 * cuts**2, self.faces.numbers)
 
 
 def _cuts(faces: Faces, needs: Needs) -> int:

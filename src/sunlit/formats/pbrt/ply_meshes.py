@@ -18,8 +18,8 @@ from sunlit.formats.ply.tables import read_tables
 _UVS = "u v", "s t", "texture_u texture_v", "texture_s texture_t"
 
 
-def read_ply_mesh(contents: bytes, path: Path, version: int) -> list[Geometry]:
-    """pbrt-v4 takes each quadrilateral as a bilinear patch."""
+def read_ply_mesh(contents: bytes, path: Path, *, has_patches: bool) -> list[Geometry]:
+    """With `has_patches`, each quadrilateral is a bilinear patch, and not two triangles."""
     file = io.BytesIO(contents)
     tables = read_tables(file, read_header(file, path))
     stored = tables["vertex"].columns("x y z") if "vertex" in tables else None
@@ -35,15 +35,21 @@ def read_ply_mesh(contents: bytes, path: Path, version: int) -> list[Geometry]:
     if (sizes > 4).any():
         cause = "faces with more than four corners are left out, as pbrt does"
         tables["face"].element.location.warn(cause)
-    plain = triangles[sizes[rows] <= (3 if version > 3 else 4)]
+    is_plain = sizes[rows] <= (3 if has_patches else 4)
+    numbers = tables["face"].columns("face_indices")
+
+    def faces(indices: NDArray[Any], face_rows: NDArray[Any]) -> Faces:
+        own = None if numbers is None else numbers[face_rows, 0].astype(np.int32)
+        return Faces(positions, kept(indices, np.int32), normals, uvs, numbers=own)
+
     found: list[Geometry] = []
-    if len(plain):
-        found.append(Triangles(Faces(positions, kept(plain, np.int32), normals, uvs)))
-    has_patches = version > 3 and (sizes == 4).any()
-    if has_patches and (lists := tables["face"].lists("vertex_indices", "vertex_index")):
+    if is_plain.any():
+        found.append(Triangles(faces(triangles[is_plain], rows[is_plain])))
+    has_quads = has_patches and (sizes == 4).any()
+    if has_quads and (lists := tables["face"].lists("vertex_indices", "vertex_index")):
         corners, lengths = lists
         quads = corners[np.repeat(lengths == 4, lengths)].reshape(-1, 4)[:, [0, 1, 3, 2]]
-        found.append(Patches(Faces(positions, quads.astype(np.int32), normals, uvs)))
+        found.append(Patches(faces(quads, lengths == 4)))
     return found
 
 

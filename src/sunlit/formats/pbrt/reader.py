@@ -28,7 +28,7 @@ def read_pbrt(path: Path) -> Scene:
     library = Library(Sources(path))
     settings, contents = _interpret(path, library)
     lights = [_light(each, settings.gain) for each in contents.lights]
-    shapes = build_shapes(contents, library, settings.gain)
+    shapes = build_shapes(contents, library, settings)
     with blaming(path):
         return replace(
             settings.scene,

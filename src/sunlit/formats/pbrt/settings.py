@@ -1,5 +1,6 @@
 """The statements before WorldBegin, as a scene with nothing in it yet."""
 
+import re
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from sunlit.formats.pbrt.transforms import Placement, Shutter, inverse
 from sunlit.scene import checks
 from sunlit.scene.camera import BoxFilter, Camera
 from sunlit.scene.scene import MAX_DEPTH, MAX_SPP, Scene
+from sunlit.scene.transforms import Matrix, identity, translate
 
 KEYWORDS = "Camera", "Film", "PixelFilter", "Sampler", "Integrator", "Accelerator"
 
@@ -29,9 +31,10 @@ _INTEGRATORS = (
 )
 _STAND_INS = {"ambientocclusion": "ao", "directlighting": "whitted", "whitted": "whitted"}
 _IDLE_OPTIONS = (
-    *("disabletexturefiltering", "disablewavelengthjitter", "displacementedgescale"),
-    *("msereferenceimage", "msereferenceout", "pixelstats", "rendercoordsys", "wavefront"),
+    *("disabletexturefiltering", "disablewavelengthjitter", "msereferenceimage"),
+    *("msereferenceout", "pixelstats", "wavefront"),
 )
+_DECIMAL = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d\d?)?")
 _PIXEL_CENTRE = BoxFilter(0.01)
 
 
@@ -39,6 +42,8 @@ class Settings(NamedTuple):
     scene: Scene
     gain: NDArray[np.float64]
     shutter: Shutter
+    edge_scale: float  # Of displaced meshes.
+    rendering_space: Matrix  # Its place in the world.
 
 
 class Header:
@@ -50,6 +55,8 @@ class Header:
         self.transform_times = [0.0, 1.0]
         self._seed = 0
         self._is_jittered = True
+        self._edge_scale = 1.0
+        self._rendering_space = "cameraworld"
 
     def version(self) -> int | None:
         """Neither version of pbrt accepts the other's films."""
@@ -62,6 +69,10 @@ class Header:
             self._seed = int(value[:18])
         elif name == "disablepixeljitter":
             self._is_jittered = value != "true"
+        elif name == "displacementedgescale" and _DECIMAL.fullmatch(value) and float(value):
+            self._edge_scale = float(value)
+        elif name == "rendercoordsys" and value in ("camera", "cameraworld", "world"):
+            self._rendering_space = value
         elif name not in _IDLE_OPTIONS and (name, value) != ("forcediffuse", "false"):
             raise where.error(f"the option {named(declaration)} is not supported as {named(value)}")
 
@@ -80,7 +91,13 @@ class Header:
             pixel_filter = cameras.read_filter(given["PixelFilter"].kind, parameters)
         camera = replace(camera, filter=pixel_filter if self._is_jittered else _PIXEL_CENTRE)
         fields = self._sampling(given["Sampler"]) | _integration(given["Integrator"])
-        return Settings(Scene(camera=camera, environment=None, **fields), gain, shutter)
+        scene = Scene(camera=camera, environment=None, **fields)
+        return Settings(scene, gain, shutter, self._edge_scale, self._place_of_rendering(where))
+
+    def _place_of_rendering(self, where: Location) -> Matrix:
+        camera = inverse(self.world_to_camera.start, where)
+        places = {"camera": camera, "cameraworld": translate(camera[:3, 3]), "world": identity()}
+        return places[self._rendering_space]
 
     def _camera(self, definition: Definition, size: tuple[int, int]) -> tuple[Camera, Shutter]:
         with definition.reading() as parameters:

@@ -17,6 +17,7 @@ from sunlit.formats.pbrt.ply_meshes import read_ply_mesh
 from sunlit.formats.pbrt.sources import Sources
 from sunlit.formats.pbrt.subdivision import MAX_SUBDIVIDED, Subdivision
 from sunlit.scene import checks, quadrics
+from sunlit.scene.arrays import extremes
 from sunlit.scene.shapes import Mesh
 
 _MESHES = "trianglemesh", "plymesh", "bilinearmesh", "loopsubdiv", "heightfield"
@@ -46,18 +47,21 @@ class ShapeReader:
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
-        self._ply_files: dict[Path, list[Geometry]] = {}
+        self._ply_files: dict[tuple[Path, bool], list[Geometry]] = {}
 
-    def read(self, kind: str, parameters: Parameters) -> list[Geometry]:
+    def read(self, kind: str, parameters: Parameters, *, is_displaced: bool) -> list[Geometry]:
         if parameters.version < 4:  # Its scenes still have this from pbrt-v2.
             parameters.ignore("discarddegenerateUVs")
+        if kind in ("trianglemesh", "bilinearmesh") and _is_empty(parameters):
+            parameters.location.warn("the mesh is empty, and is left out")
+            parameters.ignore(*parameters.unused())
+            return []
         match kind:
             case "trianglemesh":
-                parameters.ignore("faceIndices")
                 return [Triangles(_with_attributes(parameters, _faces(parameters, 3)))]
             case "bilinearmesh":
                 # pbrt uses that image only to choose points on a light.
-                parameters.ignore("faceIndices", "emissionfilename")
+                parameters.ignore("emissionfilename")
                 return [Patches(_with_attributes(parameters, _faces(parameters, 4)))]
             case "loopsubdiv":
                 parameters.ignore("scheme")
@@ -67,21 +71,20 @@ class ShapeReader:
             case "heightfield":
                 return [Triangles(_height_field(parameters))]
             case "plymesh":
-                return self._ply(parameters)
+                return self._ply(parameters, parameters.version > 3 and not is_displaced)
         return [_quadric(kind, parameters)]
 
-    def _ply(self, parameters: Parameters) -> list[Geometry]:
-        if "displacement" in parameters:
-            raise parameters.error("displacement", 'of a "plymesh" is not supported')
+    def _ply(self, parameters: Parameters, has_patches: bool) -> list[Geometry]:
         parameters.ignore("edgelength")
         path = parameters.file("filename", (".ply",))
         if path is None:
             raise parameters.error("filename", "is missing")
-        if path not in self._ply_files:
+        key = path, has_patches
+        if key not in self._ply_files:
             contents = self._sources.contents(path, parameters.location)
             with blaming(parameters.location):
-                self._ply_files[path] = read_ply_mesh(contents, path, parameters.version)
-        return self._ply_files[path]
+                self._ply_files[key] = read_ply_mesh(contents, path, has_patches=has_patches)
+        return self._ply_files[key]
 
 
 def _quadric(kind: str, parameters: Parameters) -> Quadric:
@@ -98,6 +101,11 @@ def _quadric(kind: str, parameters: Parameters) -> Quadric:
     return Quadric(make, (*map(parameters.number, defaults, defaults.values()), sweep))
 
 
+def _is_empty(parameters: Parameters) -> bool:
+    points = parameters.find("P", "point3")
+    return points is not None and isinstance(points.text, bytes) and not points.text.strip()
+
+
 def _faces(parameters: Parameters, corners: int) -> Faces:
     """A single face needs no indices."""
     positions = parameters.rows("P", 3, np.float64, "point3")
@@ -108,14 +116,15 @@ def _faces(parameters: Parameters, corners: int) -> Faces:
         indices = np.arange(corners)[None]
     if indices is None or not len(indices):
         raise parameters.error("indices", "is missing")
-    for index in indices.min(), indices.max():
+    faces = Faces(kept(positions, np.float64), kept(indices, np.int32))
+    for index in extremes(faces.indices):
         if not 0 <= index < len(positions):
             raise parameters.error(
                 "indices", f"has {index}, but there are {len(positions):,} points"
             )
-    if not np.abs([positions.min(), positions.max()]).max() <= checks.MAX_COORDINATE:
+    if max(map(abs, extremes(faces.positions))) > checks.MAX_COORDINATE:
         raise parameters.error("P", f"must be within ±{checks.MAX_COORDINATE:g}")
-    return Faces(kept(positions, np.float64), kept(indices, np.int32))
+    return faces
 
 
 def _height_field(parameters: Parameters) -> Faces:
@@ -153,4 +162,13 @@ def _with_attributes(parameters: Parameters, faces: Faces) -> Faces:
     uvs = attribute(uv_name, 2, "point2", "float")
     along = attribute("S", 3, "point3") if faces.indices.shape[1] == 3 else None
     tangents = None if along is None else np.insert(along, 3, 1, axis=1)
-    return Faces(faces.positions, faces.indices, normals, uvs, tangents)
+    numbers = _face_numbers(parameters, len(faces.indices))
+    return Faces(faces.positions, faces.indices, normals, uvs, tangents, numbers)
+
+
+def _face_numbers(parameters: Parameters, count: int) -> NDArray[np.int32] | None:
+    numbers = parameters.rows("faceIndices", 1, np.int32, "integer")
+    if numbers is not None and len(numbers) not in (0, count):
+        cause = f'"faceIndices" has {len(numbers):,} values for {count:,} faces'
+        parameters.where("faceIndices").warn(f"{cause}, and is left out, as pbrt does")
+    return numbers.ravel() if numbers is not None and len(numbers) == count else None

@@ -8,6 +8,8 @@ from sunlit.files.sources import Location, UnreadableFileError, blaming, reading
 from sunlit.formats.assets import AssetResolver, not_found
 from sunlit.formats.limits import GZIP_START, Includes, Inflater
 from sunlit.formats.pbrt.scanner import Scanner
+from sunlit.formats.ptex.atlases import Atlas, atlas_of
+from sunlit.formats.ptex.files import PtexFile
 from sunlit.formats.text.blocks import MAX_FILE_BYTES
 
 
@@ -18,6 +20,7 @@ class Sources:
         self._includes = Includes(scene)
         self._inflater = Inflater()
         self._found: dict[tuple[str, Collection[str], Path], Path] = {}
+        self._atlases: dict[Path, Atlas] = {}
 
     def find(self, reference: str, suffixes: Collection[str], where: Location) -> Path:
         """From the scene's folder, as in pbrt; or else from that of the file that names it."""
@@ -25,8 +28,8 @@ class Sources:
         if key not in self._found:
             if reference.lower().endswith(tuple(f"{each}.gz" for each in suffixes)):
                 suffixes = (".gz",)
-            found = self._assets.find(
-                reference, suffixes, self._folder, where.path.parent.resolve()
+            found = self._assets.find_for_scene(
+                reference, suffixes, where, self._folder, where.path.parent.resolve()
             )
             if found is None:
                 raise where.error(f"the file {not_found(reference)}")
@@ -45,6 +48,14 @@ class Sources:
             if where is None:
                 raise
             raise where.error(str(error)) from None
+
+    def atlas(self, path: Path, where: Location) -> Atlas:
+        """Of a Ptex file."""
+        if path not in self._atlases:
+            contents = self.contents(path, where)
+            with blaming(f"{where}: {path.name}"):
+                self._atlases[path] = atlas_of(PtexFile(contents, self._inflater))
+        return self._atlases[path]
 
     def scan(self, path: Path) -> Scanner:
         return _scanner(self.contents(path), path)

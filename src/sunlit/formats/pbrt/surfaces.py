@@ -16,6 +16,7 @@ DISTRIBUTION = "ggx_correlated"
 
 _SMOOTH_ALPHA = 1e-3
 _LEAST_ALPHA = 1e-4
+_MOST_LIGHT = 1.01
 # pbrt-v3's alpha, as a polynomial in the logarithm of its roughness.
 _V3_ALPHA = 0.000640711, 0.0171201, 0.1734, 0.819955, 1.62142
 _V3_STOPS = np.geomspace(1e-3, 1, 32)
@@ -54,9 +55,16 @@ def read_v3_facets(parameters: Parameters, along_u: NumberInput, along_v: Number
 
 def read_albedo(parameters: Parameters, name: str, default: ColorInput) -> Any:
     value = parameters.color_or_texture(name, default)
-    if not isinstance(value, Texture) and np.max(value) > 1 and parameters.type_of(name) == "rgb":
+    if isinstance(value, tuple) and max(value) > 1 and parameters.type_of(name) == "rgb":
         parameters.where(name).warn(f"{named(name)} is above 1, and is taken as 1")
     return at_most(value, 1)
+
+
+def check_sum(parameters: Parameters, *colors: ColorInput) -> None:
+    """Of lobes that can each return all of their colour at once."""
+    constants = [np.broadcast_to(each, 3) for each in colors if not isinstance(each, Texture)]
+    if np.sum(constants, axis=0).max() > _MOST_LIGHT:
+        parameters.location.warn("where this material would add to the light, it is scaled down")
 
 
 def read_index(parameters: Parameters, name: str, default: NumberInput = 1.5) -> NumberInput:

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sunlit.formats.pbrt.image_maps import read_image_map
+from sunlit.formats.pbrt.image_maps import read_encoding, read_image_map
 from sunlit.formats.pbrt.mappings import in_space, on_surface
-from sunlit.formats.pbrt.parameters import Parameters
+from sunlit.formats.pbrt.parameters import Parameters, Purpose
 from sunlit.formats.pbrt.scanner import named
-from sunlit.formats.texture_arithmetic import add, mix, multiply, uv_checker
+from sunlit.formats.texture_arithmetic import MEAN, add, luminance, mix, multiply, uv_checker
 from sunlit.scene import checks
 from sunlit.scene.inputs import NestingError
 from sunlit.scene.patterns import MAX_OCTAVES, Coordinates, Dots, Mapped, Noise
@@ -27,13 +27,11 @@ _MARBLE = *[_STONE] * 3, (0.5, 0.5, 0.5), (0.6, 0.59, 0.58), *[_STONE] * 2, (0.2
 
 class _Statement(NamedTuple):
     parameters: Parameters
-    is_float: bool
+    purpose: Purpose
     to_world: Matrix
 
     def operand(self, name: str, default: float) -> ColorInput:
-        if self.is_float:
-            return self.parameters.number_or_texture(name, default)
-        return self.parameters.color_or_texture(name, default)
+        return self.parameters.value_or_texture(name, default, self.purpose)
 
     def on_surface(self, pattern: Texture) -> ColorInput:
         return on_surface(self.parameters, self.to_world, pattern)
@@ -43,17 +41,15 @@ class _Statement(NamedTuple):
 
 
 def read_texture(
-    kind: str, parameters: Parameters, *, is_float: bool, to_world: Matrix
+    kind: str, parameters: Parameters, purpose: Purpose, to_world: Matrix
 ) -> ColorInput:
     """A constant is a plain number or colour. One that `is_float` is grey."""
     readers = _READERS | ({"uv": _uv} if parameters.version < 4 else {})
-    if kind == "ptex":
-        raise parameters.location.error('the texture "ptex" is not supported')
-    if kind not in readers or (is_float and kind in ("marble", "uv")):
-        family = "float" if is_float else "spectrum"
+    if kind not in readers or (purpose.is_float and kind in ("marble", "uv")):
+        family = "float" if purpose.is_float else "spectrum"
         raise parameters.location.error(f"unknown {family} texture {named(kind)}")
     try:
-        value: ColorInput = readers[kind](_Statement(parameters, is_float, to_world))
+        value: ColorInput = readers[kind](_Statement(parameters, purpose, to_world))
     except NestingError as error:
         raise parameters.location.error(str(error)) from None
     return value
@@ -62,7 +58,10 @@ def read_texture(
 def _scale(given: _Statement) -> Any:
     if given.parameters.version < 4:
         return multiply(given.operand("tex1", 1.0), given.operand("tex2", 1.0))
-    return multiply(given.operand("tex", 1.0), given.parameters.number_or_texture("scale", 1.0))
+    factor = given.parameters.number_or_texture("scale", 1.0)
+    if given.parameters.type_of("tex") == "texture" and not isinstance(factor, Texture):
+        return given._replace(purpose=given.purpose._replace(gain=factor)).operand("tex", 1.0)
+    return multiply(given.operand("tex", 1.0), factor)
 
 
 def _mix(given: _Statement) -> Any:
@@ -133,7 +132,25 @@ def _uv(given: _Statement) -> Any:
 
 
 def _image_map(given: _Statement) -> Any:
-    return read_image_map(given.parameters, given.to_world, is_float=given.is_float)
+    return read_image_map(given.parameters, given.to_world, given.purpose)
+
+
+def _ptex(given: _Statement) -> Any:
+    parameters = given.parameters
+    if (path := parameters.file("filename", (".ptx", ".ptex"))) is None:
+        raise parameters.location.error('a ptex texture needs a "string filename"')
+    if parameters.version < 4:
+        gamma = checks.number(0.01, 99)("gamma", parameters.number("gamma", 2.2))
+        space = f"gamma {gamma:f}"
+    else:
+        space = read_encoding(parameters, "gamma 2.2")
+    where = parameters.where("filename")
+    atlas = parameters.scope.atlas(path, where)
+    texels = atlas.texture(space, str(where))
+    is_averaged = given.purpose.is_float and atlas.pixels.shape[2] > 1
+    return multiply(
+        parameters.number("scale", 1.0), luminance(texels, MEAN) if is_averaged else texels
+    )
 
 
 def _octaves(parameters: Parameters) -> tuple[int, float]:
@@ -177,4 +194,5 @@ _READERS: dict[str, Callable[[_Statement], Any]] = {
     "windy": _windy,
     "marble": _marble,
     "imagemap": _image_map,
+    "ptex": _ptex,
 }

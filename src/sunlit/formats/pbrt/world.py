@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import PureWindowsPath
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sunlit.errors import SceneError
 from sunlit.files.sources import Location, blaming
@@ -14,40 +13,57 @@ from sunlit.formats.limits import check_object_count
 from sunlit.formats.pbrt.area_lights import Glow, read_glow
 from sunlit.formats.pbrt.contents import Contents
 from sunlit.formats.pbrt.definitions import Definition, Reference
+from sunlit.formats.pbrt.displacement import Displacer, read_displacement
 from sunlit.formats.pbrt.geometry import Geometry, Needs, Tessellation
 from sunlit.formats.pbrt.library import Library
 from sunlit.formats.pbrt.parameters import Parameters
 from sunlit.formats.pbrt.parts import Group, Part
 from sunlit.formats.pbrt.patches import Patches, most_cuts
 from sunlit.formats.pbrt.scanner import named
+from sunlit.formats.pbrt.settings import Settings
+from sunlit.formats.pbrt.shading import (
+    NOTHING,
+    Wants,
+    furnished,
+    has_sides,
+    on_smooth_triangles,
+    wants_of,
+)
 from sunlit.formats.pbrt.shapes import Quadric
 from sunlit.formats.pbrt.subdivision import MAX_SUBDIVIDED, Subdivision
 from sunlit.formats.placing import inside_out, needs_uvs, simplest
+from sunlit.formats.tangents import right_handed
 from sunlit.formats.text.names import printable
 from sunlit.formats.texture_arithmetic import at_most, multiply
-from sunlit.scene.materials import Diffuse, Material
+from sunlit.scene.materials import Material, ThinGlass
 from sunlit.scene.shapes import Mesh, Shape
 from sunlit.scene.textures import NumberInput, Ramp, Texture
+from sunlit.scene.transforms import identity
 
 MAX_QUADRIC_TRIANGLES = 20_000_000
 
+_NO_SURFACE = ThinGlass(1)
 _FAINTEST_ALPHA = 1e-3
 
 
-def build_shapes(contents: Contents, library: Library, gain: NDArray[np.float64]) -> list[Shape]:
+def build_shapes(contents: Contents, library: Library, settings: Settings) -> list[Shape]:
     """Instances and subdivision are checked against their limits before anything is made."""
     shown = _shown_objects(contents)
     groups = dict.fromkeys(shown)
     parts = [part for group in (contents.world, *groups) for part in group.parts]
     _check_subdivision(parts)
     patches = {part.geometry for part in parts if isinstance(part.geometry, Patches)}
-    maker = _Maker(library, gain, most_cuts(sum(len(each.faces.indices) for each in patches)))
-    shapes: list[Shape] = [*map(simplest, maker.meshes(contents.world))]
+    maker = _Maker(library, settings, most_cuts(sum(len(each.faces.indices) for each in patches)))
+    shapes: list[Shape] = [*map(_finished, maker.meshes(contents.world))]
     meshes = {group: [*maker.meshes(group)] for group in groups}
     for group, instance in zip(shown, contents.instances, strict=True):
         with blaming(instance.location):
-            shapes += [simplest(each.moved(instance.to_world)) for each in meshes[group]]
+            shapes += [_finished(each.moved(instance.to_world)) for each in meshes[group]]
     return shapes
+
+
+def _finished(mesh: Mesh) -> Shape:
+    return simplest(right_handed(mesh))
 
 
 def _shown_objects(contents: Contents) -> list[Group]:
@@ -79,39 +95,74 @@ def _check_subdivision(parts: Sequence[Part]) -> None:
 class _Maker:
     """Shapes that are alike share their arrays, materials and lights."""
 
-    def __init__(self, library: Library, gain: NDArray[np.float64], cuts: int) -> None:
+    def __init__(self, library: Library, settings: Settings, cuts: int) -> None:
         self._library = library
-        self._gain = gain
+        self._gain = settings.gain
         self._cuts = cuts
+        self._displacer = Displacer(settings)
         self._material = functools.cache(self._cut_out)
-        self._tessellation = functools.cache(_tessellation)
+        self._on_smooth_triangles = functools.cache(on_smooth_triangles)
+        self._tessellation = functools.cache(self._tessellate)
         self._forms: set[int] = set()
         self._form_triangles = 0
         self._warn_once = functools.cache(Location.warn)
 
     def meshes(self, group: Group) -> Iterator[Mesh]:
         for part in group.parts:
-            material = self._material(part.surface.material, part.surface.alpha)
+            material, wants = self._material(part.surface.material, part.surface.alpha)
             glow = self._glow(part, material, group.is_world)
-            if material is None or material.opacity == 0:
-                if glow is None:
-                    continue
-                cause = "this light has no surface, but here it casts shadows and shows in mirrors"
-                self._warn_once((part.surface.light or part).location, cause)
-                material = Diffuse(0.0)
-                glow = glow._replace(light=replace(glow.light, visible=False))
+            if glow is None and (material is None or material.opacity == 0):
+                continue
+            if glow and material and material.opacity == 0:
+                glow = glow._replace(light=replace(glow.light, tangible=False))
             with blaming(part.location):
-                mesh = self._mesh(part, material, glow)
+                mesh = self._mesh(part, material or _NO_SURFACE, wants, glow)
             yield mesh
 
-    def _mesh(self, part: Part, material: Material, glow: Glow | None) -> Mesh:
-        needs = Needs(needs_uvs(material) or needs_uvs(glow and glow.light), self._cuts)
-        mesh, in_piece = self._tessellation(part.geometry, needs, part.surface.is_reversed)
+    def _mesh(self, part: Part, material: Material, wants: Wants, glow: Glow | None) -> Mesh:
+        if glow and needs_uvs(glow.light):
+            wants = wants._replace(uvs=True)
+        is_reversed = part.surface.is_reversed != self._is_turned_in(part, material, glow)
+        displacement = part.surface.displacement
+        linear = tuple(part.to_world[:3, :3].flat) if displacement else ()
+        may_recur = bool(part.name) or isinstance(part.geometry, Quadric)
+        tessellate = self._tessellation if may_recur else self._tessellate
+        mesh, in_piece, _ = tessellate(part.geometry, wants, is_reversed, displacement, linear)
         if isinstance(part.geometry, Quadric) and id(mesh.triangles) not in self._forms:
             self._count_form(mesh)
+        is_smooth = mesh.normals is not None and not isinstance(part.geometry, Quadric | Patches)
+        if wants.uvs and is_smooth:
+            material = self._on_smooth_triangles(material, self._library.version)
         name = printable(PureWindowsPath(part.name.removesuffix(".gz")).stem) if part.name else ""
         mesh = replace(mesh, material=material, to_world=part.to_world @ mesh.to_world, name=name)
         return glow.on(mesh, in_piece) if glow else mesh
+
+    def _is_turned_in(self, part: Part, material: Material, glow: Glow | None) -> bool:
+        """pbrt turns a mirrored quadric inside out for the rays that hit it, but not as a light."""
+        if not isinstance(part.geometry, Quadric) or np.linalg.det(part.to_world) >= 0:
+            return False
+        if glow is None:
+            return has_sides(material)
+        if not glow.light.two_sided:
+            cause = (
+                "this mirrored light glows on the side that it lights; in pbrt that side is dark"
+            )
+            self._warn_once(part.location, cause)
+        return False
+
+    def _tessellate(
+        self, geometry: Geometry, wants: Wants, is_reversed: bool,
+        displacement: Definition | None, linear: tuple[float, ...],
+    ) -> Tessellation:  # fmt: skip
+        made = geometry.tessellate(Needs(wants.uvs and not displacement, self._cuts))
+        if displacement:
+            to_world = identity()
+            to_world[:3, :3] = np.reshape(linear, (3, 3))
+            relief = self._library.make(displacement, read_displacement)
+            made = Tessellation(self._displacer.displace(made.mesh, relief, to_world))
+        if is_reversed:
+            made = made._replace(mesh=inside_out(made.mesh))
+        return made._replace(mesh=furnished(made, wants)) if wants.uvs else made
 
     def _count_form(self, mesh: Mesh) -> None:
         """Quadrics that differ only in size share their triangles."""
@@ -121,12 +172,14 @@ class _Maker:
             limit = f"{MAX_QUADRIC_TRIANGLES:,} triangles"
             raise SceneError(f"quadrics of different forms pass the limit of {limit}")
 
-    def _cut_out(self, source: Definition | Reference, alpha: Definition | None) -> Material | None:
+    def _cut_out(
+        self, source: Definition | Reference, alpha: Definition | None
+    ) -> tuple[Material | None, Wants]:
         material = self._library.material(source)
-        if material is None or alpha is None:
-            return material
-        opacity = multiply(material.opacity, self._library.make(alpha, _read_opacity))
-        return replace(material, opacity=opacity)
+        if material and alpha:
+            opacity = multiply(material.opacity, self._library.make(alpha, _read_opacity))
+            material = replace(material, opacity=opacity)
+        return material, wants_of(material) if material else NOTHING
 
     def _glow(self, part: Part, material: Material | None, is_world: bool) -> Glow | None:
         light = part.surface.light
@@ -134,15 +187,11 @@ class _Maker:
             return None
         if not is_world or (material is None and self._library.version > 3):
             place = 'on the material "interface"' if is_world else "in an object"
-            self._warn_once(light.location, f"an area light {place} gives no light, as in pbrt")
+            cause = f"an area light {place} is left out, since in pbrt it lights nothing"
+            self._warn_once(light.location, cause)
             return None
         made: Glow = self._library.make(light, lambda its: read_glow(light.kind, its, self._gain))
         return made
-
-
-def _tessellation(geometry: Geometry, needs: Needs, is_reversed: bool) -> Tessellation:
-    made = geometry.tessellate(needs)
-    return made._replace(mesh=inside_out(made.mesh)) if is_reversed else made
 
 
 def _read_opacity(parameters: Parameters) -> NumberInput:

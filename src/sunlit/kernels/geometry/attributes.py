@@ -92,6 +92,13 @@ def texture_point(
 
 
 @kernel
+def direction_point(direction: Vec3) -> TexturePoint:
+    """For a texture that makes its own UVs."""
+    nowhere = Mapping(_STILL, _STILL, _STILL)
+    return TexturePoint(direction, direction, _WHITE, nowhere, nowhere)
+
+
+@kernel
 def tangent_space(geometry: Geometry, hit: Hit, owner: Object, outward: Vec3) -> Frame:
     """X along increasing u and Y along increasing v, around the outward shading normal."""
     if SHAPES and geometry.first_sphere <= hit.primitive < geometry.first_polyhedron:

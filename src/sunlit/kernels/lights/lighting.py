@@ -13,10 +13,13 @@ from sunlit.kernels.geometry.spheres import is_bulb
 from sunlit.kernels.geometry.surfaces import Surface, surface_at
 from sunlit.kernels.geometry.triangles import barycentrics_of, corners_of
 from sunlit.kernels.lights.environment import Sky, eval_environment, sample_environment
-from sunlit.kernels.lights.punctual import bulb_intensity, sample_punctual
+from sunlit.kernels.lights.portals import eval_through_portals, sample_through_portals
+from sunlit.kernels.lights.punctual import bulb_intensity, sample_patterned, sample_punctual
 from sunlit.kernels.lights.records import (
     COATED_LIGHTS,
     ENVIRONMENT,
+    INTANGIBLE_LIGHTS,
+    PORTALS,
     PUNCTUAL,
     SUN_DISCS,
     TEXTURED_LIGHTS,
@@ -30,7 +33,7 @@ from sunlit.kernels.lights.suns import eval_disc, sample_disc
 from sunlit.kernels.lights.tree import chance_of_leaf, choose_light
 from sunlit.kernels.lights.triangles import sample_triangle, triangle_pdf
 from sunlit.kernels.materials.fresnel import COAT_REFLECTANCE, schlick_weight
-from sunlit.kernels.maths.scalars import NONE, lerp, saturate
+from sunlit.kernels.maths.scalars import INFINITY, NONE, lerp, saturate
 from sunlit.kernels.maths.vectors import ONE, ZERO, Vec2, Vec3, average, dot, length, maximum, xyz
 from sunlit.kernels.sampling.warps import refill, rescale
 from sunlit.kernels.textures.graphs import eval_texture
@@ -41,7 +44,8 @@ from sunlit.kernels.world import World
 @kernel
 def light_groups(lights: Lights) -> int:
     """Each sun is a group. Then come the environment, if it is sampled, and the tree."""
-    return len(lights.suns) + int(len(lights.environment.rows) > 0) + int(len(lights.sources) > 0)
+    skies = 1 if PORTALS or len(lights.environment.rows) > 0 else 0
+    return len(lights.suns) + skies + int(len(lights.sources) > 0)
 
 
 @kernel
@@ -62,6 +66,9 @@ def sample_group(world: World, group: int, receiver: Receiver, u: Vec2) -> Light
         sample = sample_disc(lights.discs[group], receiver.position, u)
     elif PUNCTUAL and group < len(lights.suns):
         sample = sample_punctual(lights, lights.suns[group], receiver)
+    elif PORTALS and group == len(lights.suns):
+        texels = world.textures.texels
+        sample = sample_through_portals(lights.environment, texels, receiver, u)
     elif ENVIRONMENT and group == len(lights.suns) and len(lights.environment.rows) > 0:
         sample = sample_environment(lights.environment, world.textures.texels, receiver.position, u)
     else:
@@ -83,9 +90,13 @@ def light_pdf(world: World, receiver: Receiver, light: Light) -> float:
 
 
 @kernel
-def sky_toward(world: World, direction: Vec3) -> Sky:
+def sky_toward(world: World, receiver: Receiver, direction: Vec3) -> Sky:
     """The environment's radiance, and the `pdf` that `sample_lights` gives for it."""
-    sky = eval_environment(world.lights.environment, world.textures.texels, direction)
+    environment = world.lights.environment
+    if PORTALS:
+        sky = eval_through_portals(environment, world.textures.texels, receiver, direction)
+    else:
+        sky = eval_environment(environment, world.textures.texels, direction)
     return replace(sky, pdf=sky.pdf / max(1, light_groups(world.lights)))
 
 
@@ -105,7 +116,7 @@ def light_pattern(
     pattern = ONE
     if is_bulb(world.geometry, light.primitive):
         bulb = lights.bulbs[light.primitive - world.geometry.first_bulb]
-        pattern = bulb_intensity(lights, bulb, direction, distance)
+        pattern = bulb_intensity(lights, world.textures, bulb, direction, distance)
     if TEXTURED_LIGHTS and (light.texture != NONE or light.coat != NONE):
         outward = surface.normal * surface.side
         point = texture_point(world.geometry, hit, surface.position, outward, 0.0)
@@ -133,7 +144,8 @@ def _sample_tree(world: World, receiver: Receiver, u: Vec2) -> LightSample:
     u = Vec2(refill(choice.u, choice.chance, u), u.y)
     if PUNCTUAL and light.kind == LightKind.LAMP:
         lamp = world.lights.lamps[light.primitive]
-        return _chosen(sample_punctual(world.lights, lamp, receiver), choice.chance)
+        sample = sample_patterned(world.lights, world.textures, lamp, receiver)
+        return _chosen(sample, choice.chance)
     hit = Hit(0.0, Vec2(0.0, 0.0), light.primitive, NONE, ALONE)
     if SHAPES and light.kind == LightKind.SPHERE:
         sphere = geometry.spheres[light.primitive - geometry.first_sphere]
@@ -142,12 +154,15 @@ def _sample_tree(world: World, receiver: Receiver, u: Vec2) -> LightSample:
         corners = corners_of(geometry, light.primitive, NONE)
         sample = sample_triangle(corners, light, receiver, u)
         hit = replace(hit, barycentrics=barycentrics_of(corners, sample.target))
+    is_intangible = INTANGIBLE_LIGHTS and not light.is_tangible
     if TEXTURED_LIGHTS or is_bulb(geometry, light.primitive):
         surface = surface_at(geometry, Ray(sample.target, sample.direction, 0.0, 0.0), hit)
         distance = length(sample.target - receiver.position)
         pattern = light_pattern(world, light, hit, surface, sample.direction, distance)
         sample = replace(sample, brightness=average(light.radiance * pattern))
-        if TEXTURED_LIGHTS:
+        if TEXTURED_LIGHTS and not is_intangible:
             pattern *= opacity_at(world, hit, surface, False)
         sample = replace(sample, weight=sample.weight * pattern)
+    if is_intangible:  # Each of its points is then a point light.
+        sample = replace(sample, pdf=INFINITY, primitive=NONE, brightness=INFINITY)
     return _chosen(sample, choice.chance)

@@ -4,10 +4,12 @@ A recipe gives the light with no size. No ray can hit that, so its samples have 
 """
 
 import enum
+from dataclasses import replace
 
 from sunlit.compiler.language import Switch, dispatch, kernel
+from sunlit.kernels.geometry.attributes import direction_point
 from sunlit.kernels.geometry.rays import plane_error
-from sunlit.kernels.lights.records import SPOT_FALLOFFS, Lights, Punctual
+from sunlit.kernels.lights.records import PATTERNED_LAMPS, SPOT_FALLOFFS, Lights, Punctual
 from sunlit.kernels.lights.samples import FAR_AWAY, LightSample, Receiver, just_before
 from sunlit.kernels.maths.scalars import INFINITY, NONE, TAU, atan2, ratio, saturate
 from sunlit.kernels.maths.vectors import (
@@ -16,11 +18,16 @@ from sunlit.kernels.maths.vectors import (
     along,
     cross,
     dot,
+    largest,
     length,
+    maximum,
     normalize,
     on_unit_circle,
+    xyz,
 )
 from sunlit.kernels.recipes import recipe
+from sunlit.kernels.textures.graphs import eval_texture
+from sunlit.kernels.textures.records import Textures
 from sunlit.scene.lights import PointLight, SpotLight, SunLight
 
 _NEAREST = 1e-9  # Any intensity over its square still fits a float.
@@ -89,12 +96,26 @@ PUNCTUAL_RECIPES = Switch(
 
 @kernel
 def sample_punctual(lights: Lights, light: Punctual, receiver: Receiver) -> LightSample:
+    """Without any pattern."""
     return dispatch(PUNCTUAL_RECIPES, light.kind, lights.slots, light.first_slot, receiver)
 
 
 @kernel
-def bulb_intensity(lights: Lights, bulb: Punctual, direction: Vec3, distance: float) -> Vec3:
+def sample_patterned(
+    lights: Lights, textures: Textures, lamp: Punctual, receiver: Receiver
+) -> LightSample:
+    sample = sample_punctual(lights, lamp, receiver)
+    if PATTERNED_LAMPS and lamp.pattern != NONE and largest(sample.weight) > 0.0:
+        pattern = eval_texture(textures, lamp.pattern, direction_point(-sample.direction))
+        return replace(sample, weight=sample.weight * maximum(ZERO, xyz(pattern)))
+    return sample
+
+
+@kernel
+def bulb_intensity(
+    lights: Lights, textures: Textures, bulb: Punctual, direction: Vec3, distance: float
+) -> Vec3:
     """What its recipe sends back along a ray that has come this far in this `direction`."""
     distance = max(distance, _NEAREST)
     receiver = Receiver(direction * -distance, ZERO)
-    return sample_punctual(lights, bulb, receiver).weight * distance**2
+    return sample_patterned(lights, textures, bulb, receiver).weight * distance**2

@@ -8,9 +8,12 @@ from sunlit.kernels.maths.vectors import Vec3, Vec4
 from sunlit.kernels.textures.records import Image
 
 ENVIRONMENT = Flag("an environment")
-PUNCTUAL = Flag("point, spot and sun lights")
+PUNCTUAL = Flag("lights that no ray can hit: points, spots, suns and intangible ones")
 SUN_DISCS = Flag("suns that have an angle")
 SPOT_FALLOFFS = Flag("spot lights whose falloff is not squared")
+PATTERNED_LAMPS = Flag("point and spot lights with a pattern")
+INTANGIBLE_LIGHTS = Flag("area lights that no ray meets")
+PORTALS = Flag("an environment that shines through portals")
 TEXTURED_LIGHTS = Flag("lights whose radiance is a texture")
 COATED_LIGHTS = Flag("lights under a clear coat")
 
@@ -28,6 +31,7 @@ class Light:
     primitive: int  # Of a lamp, its index.
     leaf: int  # Its place among the light tree's leaves, from the left.
     two_sided: bool
+    is_tangible: bool
     texture: int  # Multiplies the radiance.
     coat: int  # A texture.
 
@@ -38,6 +42,7 @@ class Punctual:
 
     kind: int  # Its recipe's place in `PUNCTUAL_RECIPES`.
     first_slot: int
+    pattern: int  # A texture of directions, or `NONE`.
 
 
 @struct
@@ -66,6 +71,15 @@ class LightNode:
     child: int  # The first child; in a leaf, the complement of the light's index.
 
 
+@struct
+class Portal:
+    """A parallelogram. The cross product of its sides points to where its light goes."""
+
+    corner: Vec3
+    first_side: Vec3
+    second_side: Vec3
+
+
 @resources
 class Environment:
     """The distributions are over the patches between texel centres; empty if none is sampled."""
@@ -78,6 +92,7 @@ class Environment:
     is_visible: bool
     rows: Buffer[float]
     columns: Buffer[float]
+    portals: Buffer[Portal]
 
 
 @resources

@@ -50,6 +50,7 @@ class GlassAlbedo:
     total: float
     by_reflectance: float  # For adding 1, short of the critical angle.
     by_fresnel: float  # For adding Fresnel's term once more.
+    reflected: float  # Its part of the total.
 
 
 @struct
@@ -88,7 +89,7 @@ def reflection_albedo(
 @kernel
 def glass_albedo(albedos: Albedos, cosine: float, roughness: float, eta: float) -> GlassAlbedo:
     cell = _glass_cell(albedos, 0, cosine, roughness, eta)
-    return GlassAlbedo(cell.x, cell.y, cell.z)
+    return GlassAlbedo(cell.x, cell.y, cell.z, cell.w)
 
 
 @kernel

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, sqrt, struct
-from sunlit.kernels.materials.albedo import coating_albedo, reflection_albedo
+from sunlit.kernels.materials.albedo import coating_albedo, glass_albedo, reflection_albedo
 from sunlit.kernels.materials.boundary import CORRELATED_GGX, rough_boundary
 from sunlit.kernels.materials.coatings import NO_COATING, Coating, transmittance
 from sunlit.kernels.materials.fresnel import clear_fresnel, colored_fresnel, refracted_cosine
@@ -11,9 +11,9 @@ from sunlit.kernels.materials.ggx import MIN_ALPHA, alpha_of, stretched
 from sunlit.kernels.materials.lobes import (
     NO_LOBES,
     DeltaLobe,
-    GlossyLobe,
     Incidence,
     Lobes,
+    ggx_lobe,
     is_matched,
     lambert,
 )
@@ -69,9 +69,19 @@ def coated_metal_lobes(
     trapped = _trapped_share(spread, inner, coat_ior, cover.returned)
     freed = (1.0 - cover.returned) * spread / (spread + _TRAPPING_WIDTH)
 
-    echo = (1.0 - trapped) * (1.0 - cover.entering)
+    leaving = cover.entering
+    mirrored = 1.0 - leaving
+    scattered = 0.0
+    if coat_roughness > 0.0:  # From below, its facets block some light, and trap some more.
+        below = glass_albedo(albedos, inner, coat_roughness, 1.0 / coat_ior)
+        leaving = below.total - below.reflected
+        mirrored = min(below.reflected, clear_fresnel(at.outgoing.z, coat_ior))
+        scattered = below.reflected - mirrored
+        slanted *= glass_albedo(albedos, 0.5, coat_roughness, 1.0 / coat_ior).total
+    echo = (1.0 - trapped) * mirrored
     risen = steep * cover.entering / maximum(splat(_LEAST_LOSS), 1.0 - steep * echo)
-    direct = risen * ((1.0 - trapped) * cover.entering)
+    direct = risen * ((1.0 - trapped) * leaving)
+    trapped += (1.0 - trapped) * scattered
     lost = maximum(splat(_LEAST_LOSS), 1.0 - slanted * (1.0 - freed))
     matte = risen * slanted * (trapped * freed) / lost
 
@@ -81,7 +91,7 @@ def coated_metal_lobes(
     return replace(
         cover.lobes,
         diffuse=lambert(matte),
-        specular=GlossyLobe(average(direct), alpha_of(seen_roughness), anisotropy, color, color),
+        specular=ggx_lobe(average(direct), alpha_of(seen_roughness), anisotropy, color, color),
         albedo=cover.lobes.albedo + direct + matte,
     )
 

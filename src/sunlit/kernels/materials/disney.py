@@ -17,6 +17,7 @@ from sunlit.kernels.materials.lobes import (
     Lobes,
     Lustre,
     burley,
+    ggx_lobe,
     glossy_albedo,
     relative_index,
     scale_glossy,
@@ -99,7 +100,7 @@ def _coat(cosine: float, clearcoat: float, gloss: float) -> GlossyLobe:
     """The GGX lobe that has the median slope of Disney's long-tailed one, and its albedo."""
     strength = clearcoat * cosine**2
     alpha = sqrt(lerp(0.1, 0.001, gloss))
-    return GlossyLobe(strength, alpha, 0.0, splat(COAT_REFLECTANCE * strength), splat(strength))
+    return ggx_lobe(strength, alpha, 0.0, splat(COAT_REFLECTANCE * strength), splat(strength))
 
 
 @kernel

@@ -27,9 +27,14 @@ def stretched(alpha: float, anisotropy: float) -> Vec2:
 
 
 @kernel
-def eval_ggx(alpha: Vec2, outgoing: Vec3, incoming: Vec3, half: Vec3) -> Facets:
+def ggx_distribution(alpha: Vec2, half: Vec3) -> float:
     slope = Vec3(half.x / alpha.x, half.y / alpha.y, half.z)
-    distribution = 1.0 / (PI * alpha.x * alpha.y * dot(slope, slope) ** 2)
+    return 1.0 / (PI * alpha.x * alpha.y * dot(slope, slope) ** 2)
+
+
+@kernel
+def eval_ggx(alpha: Vec2, outgoing: Vec3, incoming: Vec3, half: Vec3) -> Facets:
+    distribution = ggx_distribution(alpha, half)
     # Each of these is z (1 + 2 Lambda), which stays finite at grazing angles.
     view = length(_stretch(outgoing, alpha))
     light = length(_stretch(incoming, alpha))

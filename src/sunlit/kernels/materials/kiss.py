@@ -7,10 +7,10 @@ from sunlit.kernels.materials.albedo import reflection_albedo
 from sunlit.kernels.materials.ggx import alpha_of
 from sunlit.kernels.materials.lobes import (
     NO_LOBES,
-    GlossyLobe,
     Incidence,
     Lobes,
     burley,
+    ggx_lobe,
     glossy_albedo,
     scale_glossy,
 )
@@ -36,12 +36,10 @@ def kiss_lobes(
     lobes = replace(
         NO_LOBES,
         diffuse=burley(dielectric * base_color, roughness, fuzz),
-        specular=GlossyLobe(
+        specular=ggx_lobe(
             1.0, alpha_of(roughness), anisotropy, mix(plastic, base_color, metallic), ONE
         ),
-        coat=GlossyLobe(
-            coat, alpha_of(coat_roughness), anisotropy, splat(0.04 * coat), splat(coat)
-        ),
+        coat=ggx_lobe(coat, alpha_of(coat_roughness), anisotropy, splat(0.04 * coat), splat(coat)),
     )
     return _limited(lobes, albedos, at.outgoing, coat_roughness)
 

@@ -11,7 +11,7 @@ from sunlit.kernels.materials.albedo import Albedo
 from sunlit.kernels.materials.coatings import NO_COATING, Coating, transmittance
 from sunlit.kernels.materials.films import NO_FILM, Film
 from sunlit.kernels.materials.fresnel import schlick_weight
-from sunlit.kernels.materials.ggx import eval_ggx, stretched
+from sunlit.kernels.materials.ggx import eval_ggx, ggx_distribution, stretched
 from sunlit.kernels.materials.horizons import NO_HORIZON, Horizon
 from sunlit.kernels.maths.frames import frame_around, to_world
 from sunlit.kernels.maths.scalars import INV_PI, TAU, lerp, power, ratio
@@ -20,6 +20,7 @@ from sunlit.kernels.sampling.warps import on_unit_sphere
 
 GLOSSY = Flag("GGX reflection")
 ANISOTROPIC = Flag("facets with a grain")
+ASHIKHMIN = Flag("Ashikhmin and Shirley's reflection")
 COAT_NORMALS = Flag("coats with a normal of their own")
 BOUNDARIES = Flag("rough boundaries with exact Fresnel terms")
 GGX_BOUNDARIES = Flag("rough boundaries with GGX facets")
@@ -45,6 +46,7 @@ FLAGS = {
     "sheen.chance": SHEEN,
     "specular.chance": GLOSSY,
     "specular.anisotropy": ANISOTROPIC,
+    "specular.is_ashikhmin": ASHIKHMIN,
     "dielectric_film.weight": IRIDESCENT,
     "metal_film.weight": IRIDESCENT,
     "coat.chance": GLOSSY,
@@ -121,6 +123,7 @@ class GlossyLobe:
     anisotropy: float
     head_on: Vec3
     grazing: Vec3
+    is_ashikhmin: bool  # Then its shadowing is not Smith's.
 
 
 @struct
@@ -199,7 +202,7 @@ class Lobes:
 RECIPES = Switch("the recipes of materials", Lobes)
 
 NO_RESPONSE = Response(ZERO, 0.0)
-NO_GLOSS = GlossyLobe(0.0, 1.0, 0.0, ZERO, ZERO)
+NO_GLOSS = GlossyLobe(0.0, 1.0, 0.0, ZERO, ZERO, False)
 NO_SHEEN = SheenLobe(0.0, ZERO, 1.0, 0.0)
 NO_FINISH = Finish(ZERO, 1.0, NO_FILM)
 NO_DIFFUSE = DiffuseLobe(0.0, ZERO, False, 0.0, ZERO, 0.0, NO_COATING)
@@ -345,8 +348,19 @@ def glossy_width(lobe: GlossyLobe) -> float:
 @kernel
 def eval_glossy(lobe: GlossyLobe, outgoing: Vec3, incoming: Vec3, half: Vec3) -> Response:
     facets = eval_ggx(glossy_alpha(lobe), outgoing, incoming, half)
+    if ASHIKHMIN and lobe.is_ashikhmin:
+        spread = dot(outgoing, half) * max(outgoing.z, incoming.z)
+        weight = ratio(ggx_distribution(glossy_alpha(lobe), half) * incoming.z, spread)
+        facets = replace(facets, weight=weight)
     color = mix(lobe.head_on, lobe.grazing, schlick_weight(dot(outgoing, half)))
     return Response(color * (0.25 * facets.weight), lobe.chance * 0.25 * facets.density)
+
+
+@kernel
+def ggx_lobe(
+    chance: float, alpha: float, anisotropy: float, head_on: Vec3, grazing: Vec3
+) -> GlossyLobe:
+    return GlossyLobe(chance, alpha, anisotropy, head_on, grazing, False)
 
 
 @kernel

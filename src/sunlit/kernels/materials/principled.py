@@ -34,6 +34,7 @@ from sunlit.kernels.materials.lobes import (
     Incidence,
     Lobes,
     SheenLobe,
+    ggx_lobe,
     glossy_albedo,
     lambert,
     relative_index,
@@ -236,7 +237,7 @@ def _glass(
 @kernel
 def _compensated(roughness: float, head_on: Vec3, grazing: Vec3, albedo: Albedo) -> GlossyLobe:
     gain = _multiple_scattering(albedo, mix(head_on, grazing, 1 / 21))
-    return GlossyLobe(1.0, alpha_of(roughness), 0.0, head_on * gain, grazing * gain)
+    return ggx_lobe(1.0, alpha_of(roughness), 0.0, head_on * gain, grazing * gain)
 
 
 @kernel

@@ -54,6 +54,7 @@ class Relief:
     height: int  # A texture, or `NONE`.
     scale: float
     is_in_uvs: bool  # Or else `scale` is a length.
+    is_in_tangent_frame: bool
     step: float  # In UVs, over which a slope is measured.
     is_soft: bool  # The shadows of this map and of a normal map, if they cast any.
 

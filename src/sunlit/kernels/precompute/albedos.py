@@ -30,12 +30,12 @@ from sunlit.kernels.materials.ggx import alpha_of, sample_ggx
 from sunlit.kernels.materials.lobes import (
     BoundaryLobe,
     Finish,
-    GlossyLobe,
     Response,
     SheenLobe,
     burley,
     eval_diffuse,
     eval_glossy,
+    ggx_lobe,
     glossy_alpha,
 )
 from sunlit.kernels.materials.sheen import eval_sheen
@@ -73,7 +73,7 @@ def bake_reflection(table: Table) -> None:
         roughness = _roughness(cell)
         aspect = (1.0 - (slice // AZIMUTHS) / (ASPECTS - 1)) ** 2
         outgoing = _view(cell, (slice % AZIMUTHS / (AZIMUTHS - 1)) ** 2)
-        glossy = GlossyLobe(
+        glossy = ggx_lobe(
             1.0, alpha_of(roughness), (1.0 - aspect) / (1.0 + aspect), _FIRST, _SECOND
         )
         diffuse = burley(_FIRST, roughness, _SECOND)
@@ -118,11 +118,12 @@ def bake_glass(table: Table) -> None:
             if outer_cosine > 0.0:
                 transmitted = _escaping(lobe, outgoing, u, 1.0) * eta**2
                 gain = reflected - transmitted
-                by_fresnel = gain * fresnel(cosine, eta, 0.0)
-                total += Vec4(transmitted + by_fresnel, gain, by_fresnel, 0.0)
+                reflectance = fresnel(cosine, eta, 0.0)
+                by_fresnel = gain * reflectance
+                total += Vec4(transmitted + by_fresnel, gain, by_fresnel, reflected * reflectance)
                 moments += abs(gain) * Vec4(1.0, outer_cosine, outer_cosine**2, outer_cosine**3)
             else:
-                total += Vec4(reflected, 0.0, 0.0, 0.0)
+                total += Vec4(reflected, 0.0, 0.0, reflected)
         table.cells[cell] = total / table.samples
         table.cells[INDICES * SLICE + cell] = _two_points(moments, total.y / table.samples)
 
@@ -168,7 +169,7 @@ def sample_facets(table: Table) -> None:
     for at in parallel(len(table.cells)):
         cell = at // table.samples
         outgoing = _view(cell, 1.0)
-        lobe = GlossyLobe(1.0, alpha_of(_roughness(cell)), 0.0, ONE, ONE)
+        lobe = ggx_lobe(1.0, alpha_of(_roughness(cell)), 0.0, ONE, ONE)
         half = sample_ggx(glossy_alpha(lobe), outgoing, _point(cell, at % table.samples))
         incoming = reflect(outgoing, half)
         weight = _weight(eval_glossy(lobe, outgoing, incoming, half)).x if incoming.z > 0.0 else 0.0

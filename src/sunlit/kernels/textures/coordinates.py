@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel
 from sunlit.kernels.geometry.attributes import Mapping, TexturePoint, latitude_longitude
-from sunlit.kernels.maths.scalars import saturate
-from sunlit.kernels.maths.vectors import Vec2, Vec3, Vec4, dot, length, xyz
+from sunlit.kernels.maths.scalars import TAU, atan2, safe_sqrt, saturate, with_sign_of
+from sunlit.kernels.maths.vectors import Vec2, Vec3, Vec4, dot, length, normalize, xyz
 from sunlit.kernels.textures.images import look_up
 from sunlit.kernels.textures.operations import grey, parity
 from sunlit.kernels.textures.records import Coordinates, Textures, Wrap
 
 _STILL = Vec2(0.0, 0.0)
+_LEAST_DEPTH = 1e-18
 
 
 @kernel
@@ -35,6 +36,25 @@ def polar(point: Vec3, is_spherical: bool) -> Vec4:
     if is_spherical:
         return Vec4(uv.x, uv.y, length(point), 1.0)
     return Vec4(uv.x, point.y, length(Vec3(point.x, 0.0, point.z)), 1.0)
+
+
+@kernel
+def perspective(point: Vec3) -> Vec4:
+    scale = with_sign_of(1.0 / max(abs(point.z), _LEAST_DEPTH), point.z)
+    return Vec4(point.x * scale, point.y * scale, point.z, 1.0)
+
+
+@kernel
+def equal_area(point: Vec3) -> Vec4:
+    """Clarberg 2008."""
+    octant = abs(normalize(point))
+    radius = safe_sqrt((octant.x**2 + octant.y**2) / (1.0 + octant.z))
+    up = radius * atan2(octant.y, octant.x) * (4.0 / TAU)
+    place = Vec2(radius - up, up)
+    if point.z < 0.0:
+        place = 1.0 - Vec2(place.y, place.x)
+    uv = 0.5 + 0.5 * Vec2(with_sign_of(place.x, point.x), with_sign_of(place.y, point.y))
+    return Vec4(uv.x, uv.y, length(point), 1.0)
 
 
 @kernel

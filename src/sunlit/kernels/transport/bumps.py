@@ -9,7 +9,7 @@ from sunlit.kernels.geometry.records import SHAPES, Geometry
 from sunlit.kernels.geometry.surfaces import Surface
 from sunlit.kernels.geometry.triangles import corners_of
 from sunlit.kernels.materials.records import Relief
-from sunlit.kernels.maths.frames import frame_around
+from sunlit.kernels.maths.frames import frame_around, frame_toward, to_world
 from sunlit.kernels.maths.scalars import PI, ROUNDOFF, ratio
 from sunlit.kernels.maths.vectors import (
     ZERO,
@@ -27,6 +27,7 @@ from sunlit.kernels.textures.graphs import eval_texture
 from sunlit.kernels.world import World
 
 _LEAST_STEP = 256.0 * ROUNDOFF  # Of a coordinate, or a slope would be mostly rounding.
+_LEAST_UV_STEP = 64.0 * ROUNDOFF
 
 
 @struct
@@ -37,6 +38,9 @@ class _Chart:
     to_c: Vec3
     curvature: float
     uv_length: float  # How far a unit of UVs reaches.
+    uv_size: float  # Of a corner, for the rounding of its UVs.
+    along_u: Vec3  # The position's derivatives. They are zero unless a triangle's UVs have area.
+    along_v: Vec3
 
 
 @kernel
@@ -44,7 +48,8 @@ def bumped_normal(world: World, hit: Hit, surface: Surface, relief: Relief) -> V
     """On the side that the ray came from. Heights rise toward the front."""
     outward = surface.normal * surface.side
     chart = _chart(world.geometry, hit, outward)
-    step = max(relief.step * chart.uv_length, _LEAST_STEP * largest(abs(surface.position)))
+    uv_step = max(relief.step, _LEAST_UV_STEP * chart.uv_size)
+    step = max(uv_step * chart.uv_length, _LEAST_STEP * largest(abs(surface.position)))
     frame = frame_around(outward)
     heights = ZERO
     for corner in range(3):
@@ -55,24 +60,38 @@ def bumped_normal(world: World, hit: Hit, surface: Surface, relief: Relief) -> V
         point = texture_point(world.geometry, moved, surface.position + offset, normal, 0.0)
         heights = Vec3(heights.y, heights.z, eval_texture(world.textures, relief.height, point).x)
     gradient = frame.x * (heights.y - heights.x) + frame.y * (heights.z - heights.x)
-    scale = relief.scale * chart.uv_length if relief.is_in_uvs else relief.scale
+    uv_length = chart.uv_length
     smooth = surface.shading_normal
+    if relief.is_in_tangent_frame and length(chart.along_u) > 0.0:
+        uv_length = length(chart.along_u)
+        axes = frame_toward(smooth * surface.side, chart.along_u / uv_length)
+        slopes = Vec3(dot(gradient, chart.along_u), dot(gradient, chart.along_v), 0.0)
+        gradient = to_world(axes, slopes / uv_length)
+    scale = relief.scale * uv_length if relief.is_in_uvs else relief.scale
     return normalize(along(smooth, reject(gradient, smooth), -surface.side * ratio(scale, step)))
 
 
 @kernel
 def _chart(geometry: Geometry, hit: Hit, outward: Vec3) -> _Chart:
     if SHAPES and hit.primitive >= geometry.first_polyhedron:
-        return _Chart(ZERO, ZERO, 0.0, 1.0)
+        return _Chart(ZERO, ZERO, 0.0, 1.0, 0.0, ZERO, ZERO)
     if SHAPES and hit.primitive >= geometry.first_sphere:
         radius = geometry.spheres[hit.primitive - geometry.first_sphere].radius
-        return _Chart(ZERO, ZERO, 1.0 / radius, PI * radius)
+        return _Chart(ZERO, ZERO, 1.0 / radius, PI * radius, 0.0, ZERO, ZERO)
     corners = corners_of(geometry, hit.primitive, hit.instance)
     b = corners.b.position - corners.a.position
     c = corners.c.position - corners.a.position
     area = dot(cross(b, c), outward)
     uv_b = corners.b.uv - corners.a.uv
     uv_c = corners.c.uv - corners.a.uv
-    uv_area = abs(uv_b.x * uv_c.y - uv_b.y * uv_c.x)
-    uv_length = sqrt(abs(area) / uv_area) if uv_area > 0.0 else length(b)
-    return _Chart(cross(c, outward) / area, cross(outward, b) / area, 0.0, uv_length)
+    uv_area = uv_b.x * uv_c.y - uv_b.y * uv_c.x
+    over_uv_area = 1.0 / uv_area if uv_area != 0.0 else 0.0
+    return _Chart(
+        to_b=cross(c, outward) / area,
+        to_c=cross(outward, b) / area,
+        curvature=0.0,
+        uv_length=sqrt(abs(area / uv_area)) if uv_area != 0.0 else length(b),
+        uv_size=max(abs(corners.a.uv.x), abs(corners.a.uv.y)),
+        along_u=(b * uv_c.y - c * uv_b.y) * over_uv_area,
+        along_v=(c * uv_b.x - b * uv_c.x) * over_uv_area,
+    )

@@ -20,7 +20,7 @@ from sunlit.kernels.lights.lighting import (
     sky_toward,
     sun_toward,
 )
-from sunlit.kernels.lights.records import ENVIRONMENT, PUNCTUAL, SUN_DISCS
+from sunlit.kernels.lights.records import ENVIRONMENT, PORTALS, PUNCTUAL, SUN_DISCS
 from sunlit.kernels.lights.samples import LightSample, Receiver, is_distant
 from sunlit.kernels.materials.bsdf import eval_bsdf
 from sunlit.kernels.materials.lobes import BOUNDARIES, boundary_width
@@ -79,10 +79,14 @@ def gather_emission(
 def gather_sky(world: World, view: View, photons: PhotonMap, path: Path) -> Path:
     """The path has left the scene."""
     rivals = _rivals(world, path)
-    if ENVIRONMENT and (path.depth > 0 or world.lights.environment.is_visible):
-        path = _gather_distant(view, photons, path, rivals, sky_toward(world, path.ray.direction))
+    if ENVIRONMENT and (not path.sees_page or world.lights.environment.is_visible):
+        receiver = rivals.receiver
+        if PORTALS and rivals.pdf == 0.0:
+            receiver = Receiver(path.ray.origin, path.ray.direction if path.depth == 0 else ZERO)
+        sky = sky_toward(world, receiver, path.ray.direction)
+        path = _gather_distant(view, photons, path, rivals, sky)
     for index in range(len(world.lights.suns) if SUN_DISCS else 0):
-        if path.depth > 0 or world.lights.discs[index].is_visible:
+        if not path.sees_page or world.lights.discs[index].is_visible:
             sun = sun_toward(world, index, path.ray.direction)
             path = _gather_distant(view, photons, path, rivals, sun)
     return path

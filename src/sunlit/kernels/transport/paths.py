@@ -38,9 +38,8 @@ class Path:
     cone: Cone
     eta: float  # The index here over the index at the camera.
     roughness: float  # What regularisation adds from here on.
-    sees_page: (
-        bool  # It is a camera ray or, in a transparent picture, has only crossed clear glass.
-    )
+    # It is a camera ray, or has crossed only glass that lets the page or a hidden sky show so.
+    sees_page: bool
     page: float  # How much of the page it shows.
     anchor: float  # See `photons.merging`. It is 0 until the path has had a chance to merge.
     caster: int  # The object that it has just left, if by a sharp lobe.

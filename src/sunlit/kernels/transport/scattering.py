@@ -53,6 +53,8 @@ def bounce(
     ray = Ray(step_off(shading.surface, through), direction, 0.0, INFINITY)
     width = boundary_width(shading.lobes.boundary)
     is_clear = through and (scatter.pdf == 0.0 or width <= CLEAR_WIDTH)
+    is_straight = through and scatter.pdf == 0.0 and scatter.eta == 1.0
+    keeps_page = is_straight if view.is_sky_hidden else view.has_page_behind_glass and is_clear
     if PHOTONS:
         path = _choose_sharpness(view, path, shading, scatter)
     else:
@@ -63,7 +65,7 @@ def bounce(
         normal=gathering_normal(shading),
         eta=path.eta * scatter.eta,
         roughness=path.roughness + view.regularization * shading.roughness,
-        sees_page=path.sees_page and view.has_page_behind_glass and is_clear,
+        sees_page=path.sees_page and keeps_page,
     )
     if not PANES:
         return path

@@ -135,7 +135,7 @@ def _survey(world: World, receiver: Receiver, sampler: Sampler, count: int) -> _
                 u = sample_2d(own, Decision.SHADOW, repeat * (groups + 1) + group)
                 if ENVIRONMENT and group == groups:
                     direction = to_world(frame_around(receiver.normal), sample_cosine(u))
-                    sky = sky_toward(world, direction)
+                    sky = sky_toward(world, receiver, direction)
                     light = distant_sample(receiver.position, direction)
                     cosine = dot(direction, receiver.normal) * INV_PI
                     weight = average(sky.radiance) * power_heuristic(cosine, sky.pdf * groups)

@@ -67,4 +67,5 @@ class View:
     regularization: float
     is_transparent: bool
     has_page_behind_glass: bool
+    is_sky_hidden: bool
     quantity: int

@@ -18,15 +18,18 @@ from sunlit.pack.needs import is_bumpy
 from sunlit.pack.optics import has_delta_lobe, optics_of
 from sunlit.rendering.checkpoints.interiors import absorbers_hold_things, miswound_objects
 from sunlit.scene.extents import centres_and_radius
-from sunlit.scene.materials import Material, Principled, ShadowCatcher
+from sunlit.scene.inputs import nodes_of
+from sunlit.scene.materials import CoatedMetal, Material, Principled, ShadowCatcher
+from sunlit.scene.patterns import Coordinates
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import PointCloud, Polyhedron, is_hidden, light_of
 from sunlit.scene.survey import Survey
+from sunlit.scene.textures import Checker, Projected
 
 if TYPE_CHECKING:
     from sunlit.rendering.prepared import PreparedScene
 
-LOOK = 4
+LOOK = 5
 
 
 class Change(NamedTuple):
@@ -180,6 +183,29 @@ def _has_biased_catcher(prepared: "PreparedScene") -> bool:
     return lights > 1 or bool(prepared.packed.smooth)
 
 
+def _has_height_maps(prepared: "PreparedScene") -> bool:
+    return any(each.height_map for each in _parts(prepared))
+
+
+def _has_rough_coats_on_metal(prepared: "PreparedScene") -> bool:
+    return any(isinstance(each, CoatedMetal) and each.coat_roughness for each in _parts(prepared))
+
+
+def _has_hidden_sky_and_glass(prepared: "PreparedScene") -> bool:
+    return not getattr(prepared.staged.environment, "visible", True) and _has_glass(prepared)
+
+
+def _has_solid_sky(prepared: "PreparedScene") -> bool:
+    """Up to look 4, it moved with the middle of the scene's objects."""
+    nodes = nodes_of(getattr(prepared.staged.environment, "radiance", None))
+    is_solid = any(isinstance(each, Checker | Projected | Coordinates) for each in nodes)
+    return is_solid and bool(prepared.packed.origin.any())
+
+
+def _parts(prepared: "PreparedScene") -> list[Material]:
+    return [part for each in _materials(prepared) for part in each.parts()]
+
+
 def _materials(prepared: "PreparedScene") -> list[Material]:
     return [*{id(each.material): each.material for each in prepared.staged.objects}.values()]
 
@@ -208,6 +234,10 @@ CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(3, "shadow catchers among smooth objects or several lights"): _has_biased_catcher,
     Change(3, "smooth Principled glass under regularisation"): _has_smooth_principled_glass,
     Change(3, "glass with a normal map"): _has_bumpy_glass,
+    Change(5, "the slopes of height maps"): _has_height_maps,
+    Change(5, "CoatedMetal with a rough coat"): _has_rough_coats_on_metal,
+    Change(5, "a hidden environment behind thin glass"): _has_hidden_sky_and_glass,
+    Change(5, "environments with a solid texture"): _has_solid_sky,
     CAUSTICS: _has_punctual_caustics,
     _CAMERA_INSIDE: _has_solids,
     _CLEAR_ALPHA: _has_glass,

@@ -46,7 +46,7 @@ def may_need_photons(scene: PackedScene, view: View) -> bool:
     if view.is_plain or view.quantity != NONE or view.max_depth < 2 or not scene.smooth:
         return False
     lights = scene.world.lights
-    if len(lights.sources) or len(lights.suns):
+    if len(lights.sources) or len(lights.suns) or len(lights.environment.portals):
         return True
     if not len(lights.environment.rows):
         return False

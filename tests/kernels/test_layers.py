@@ -1,5 +1,7 @@
 """Plastic, coated metal and the rough materials, against Mitsuba and against a random walk."""
 
+from dataclasses import replace
+
 import mitsuba
 import numpy as np
 import pytest
@@ -180,6 +182,16 @@ def test_uber_is_the_plain_sum(backend, ior):
     np.testing.assert_allclose(
         albedo(backend, glass, direction(np.ones(1), 0))[0], expected, atol=1e-3
     )
+
+
+@pytest.mark.parametrize("change", [{"anisotropy": 0.01}, {"ior": 4.01}])
+def test_uber_is_not_scaled_down_short_of_all_light(change):
+    plain = Uber(0.5, 1, 0.3, 4)
+    found = [
+        albedo(Native(), each, direction(np.ones(1), 0))
+        for each in (plain, replace(plain, **change))
+    ]
+    np.testing.assert_allclose(*found, atol=0.003)
 
 
 @pytest.mark.parametrize("ior", [1, 1.05, 1.5, 2.4, 4])

@@ -25,6 +25,7 @@ from sunlit.kernels.lights.lighting import (
     sky_toward,
     sun_toward,
 )
+from sunlit.kernels.lights.portals import Outlook
 from sunlit.kernels.lights.records import Lights
 from sunlit.kernels.lights.samples import LightSample, Receiver, is_distant
 from sunlit.kernels.lights.tree import LightChoice, chance_of_leaf, choose_light
@@ -111,7 +112,7 @@ def test_the_tree_agrees_with_itself_and_misses_no_light(backend, seed):
 
 @kernel
 def look(world: World, direction: Vec3) -> Sky:
-    return sky_toward(world, direction)
+    return sky_toward(world, Outlook(direction, False), direction)
 
 
 def test_environment_samples_follow_their_pdf_and_carry_radiance_over_it(backend):

@@ -24,6 +24,7 @@ from sunlit.compiler.language import kernel
 from sunlit.compiler.types import dtype_of
 from sunlit.kernels.geometry.attributes import TexturePoint
 from sunlit.kernels.lights.lighting import sky_toward
+from sunlit.kernels.lights.portals import Outlook
 from sunlit.kernels.maths.vectors import Vec3
 from sunlit.kernels.world import World
 from sunlit.pack import images
@@ -37,7 +38,7 @@ from support.textures import ORIGIN, UVS, evaluate
 
 @kernel
 def look(world: World, direction: Vec3) -> Vec3:
-    return sky_toward(world, direction).radiance
+    return sky_toward(world, Outlook(direction, False), direction).radiance
 
 
 def read(

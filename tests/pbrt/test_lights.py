@@ -92,7 +92,7 @@ def test_one_sky_may_be_listed_for_each_portal():
     )
     assert_allclose(both.portals, windows)
     assert_allclose(both.intensity, one.intensity)
-    with pytest.raises(SceneError, match="nothing but their portals"):
+    with pytest.raises(SceneError, match=r"scene.pbrt:\d+: .*nothing but their portals"):
         load(f'{skies[0]} LightSource "infinite"')
 
 

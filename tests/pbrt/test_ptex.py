@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from pbrt.files import shape, write
+from pbrt.files import TRIANGLE, shape, write
 from sunlit import SceneError, TextureBudget
 from sunlit.compiler.types import dtype_of
-from sunlit.formats.ptex.atlases import face_uvs
 from sunlit.kernels.geometry.attributes import TexturePoint
 from sunlit.pack.textures import REFLECTANCE, TexturePacker
 
@@ -66,19 +65,19 @@ def ptex(faces, encodings=None, *, joins=(), is_quads=True):
     return header + bytes(40) + infos + constants + level + table + blocks + bytes(8)
 
 
-def painted(contents, options='"string encoding" "linear"', geometry=TWO_PATCHES, **keywords):
+def painted(contents, options='"string encoding" "linear"', geometry=TRIANGLE, **keywords):
     write("paint.ptx", contents)
     texture = f'Texture "t" "spectrum" "ptex" "string filename" "paint.ptx" {options}'
     return shape(f'{texture} Material "matte" "texture Kd" "t" {geometry}', **keywords)
 
 
-def colors(mesh, face, uvs):
+def colors(mesh, face, uvs, budget=TextureBudget()):
     points = np.zeros(len(uvs), dtype_of(TexturePoint))
     points["first"]["uv"] = uvs
-    points["second"]["uv"] = face_uvs(np.array([face]))
+    points["second"]["uv"] = face + 0.5, 0
     packer = TexturePacker(np.zeros(3))
     start = packer.add(mesh.material.albedo, REFLECTANCE)
-    return packer.bake(packer.finish(TextureBudget())[0], start, points)
+    return packer.evaluate(packer.finish(budget)[0], start, points)[:, :3]
 
 
 def noise(height, width, channels=3, dtype=TYPES[0]):
@@ -121,6 +120,19 @@ def test_texels_are_decoded(options, version, gamma):
     assert_allclose(colors(mesh, 0, [(0.5, 0.5)]), (noise(1, 1)[0] / 255) ** gamma, rtol=1e-3)
 
 
+@pytest.mark.parametrize(("version", "expected"), [(3, (-0.5, 0.5**2.2, 2)), (4, (0, 0.5**2.2, 1))])
+def test_floats_beyond_0_and_1_are_decoded_as_each_version_does(version, expected):
+    mesh = painted(ptex([np.array([[(-0.5, 0.5, 2)]], TYPES[3])]), "", version=version)
+    assert_allclose(colors(mesh, 0, [(0.5, 0.5)])[0], expected, rtol=1e-5)
+
+
+def test_no_other_face_shows_beyond_the_uvs_or_under_a_budget():
+    mesh = painted(ptex([np.full((16, 16, 1), shade, TYPES[0]) for shade in (0, 255, 0, 0)]))
+    assert_allclose(colors(mesh, 1, [(-3, 0.5), (1.5, 9)]), 1)
+    with pytest.raises(SceneError, match=r"budget.*the image of scene\.pbrt:3"):
+        colors(mesh, 1, [(0, 0)], TextureBudget(0.001, shrink=True))
+
+
 def test_faces_are_numbered_as_the_mesh_says():
     write(
         "faces.ply",
@@ -131,7 +143,9 @@ def test_faces_are_numbered_as_the_mesh_says():
     for geometry in TWO_PATCHES, 'Shape "plymesh" "string filename" "faces.ply"':
         mesh = painted(ptex([noise(1, 1)] * 2), geometry=geometry)
         is_left = mesh.positions[mesh.triangles, 0].mean(axis=1) < 1
-        assert_allclose(mesh.second_uvs[mesh.triangles[:, 0]], face_uvs(is_left.astype(int)))
+        assert_allclose(mesh.second_uvs[mesh.triangles[:, 0], 0], is_left + 0.5)
+    with pytest.raises(SceneError, match=r"scene.pbrt:3: there is no face 1 in"):
+        painted(ptex([noise(1, 1)]), geometry=TWO_PATCHES)
 
 
 def test_thousands_of_faces_are_told_apart():
@@ -139,6 +153,17 @@ def test_thousands_of_faces_are_told_apart():
     mesh = painted(ptex(faces, [CONSTANT] * len(faces)))
     for number in 0, 4095, 4096, 4999:
         assert_allclose(colors(mesh, number, [(0.3, 0.9)]) * 65535, number, atol=0.01)
+
+
+def test_the_last_face_of_a_large_file_has_precise_slopes():
+    ramp = np.tile(np.arange(2, dtype=TYPES[3])[:, None], (2, 1, 1))
+    [near, far] = colors(painted(ptex([ramp] * 5000)), 4999, [(0.3, 0.5), (0.3005, 0.5)])
+    assert_allclose((far - near) / 0.0005, 2, rtol=1e-3)
+
+
+def test_flat_faces_may_inflate_to_the_free_allowance():
+    mesh = painted(ptex([np.zeros((512, 512, 3), TYPES[0])] * 60))
+    assert len(mesh.material.albedo.cells) == 60
 
 
 def test_a_file_that_claims_vast_faces_is_refused():

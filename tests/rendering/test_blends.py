@@ -119,6 +119,14 @@ def test_a_height_map_shades_as_its_slope_would(device, fields, to_world, gradie
         np.testing.assert_allclose(found, normal @ light, rtol=2e-3)
 
 
+def test_a_fine_height_map_keeps_its_slope_where_uvs_are_large(device):
+    tiles = 400
+    fine = ImageTexture((np.arange(4096, dtype=np.float32)[None] + 0.5) / 4096)
+    surface = quad(material=Diffuse(1, height_map=fine, height_scale=0.75, height_in_uvs=True))
+    surface = replace(surface, uvs=surface.uvs * tiles)
+    assert np.median(lit(device, surface, spp=1)) == pytest.approx(0.8, abs=0.01)
+
+
 @on_the_cpu
 def test_a_height_map_on_a_sphere_follows_its_uvs(device):
     ball = Sphere(material=Diffuse(1, height_map=SLOPE, height_scale=0.75 * 2 * np.pi))

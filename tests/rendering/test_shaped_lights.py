@@ -9,8 +9,10 @@ from PIL import Image
 
 import sunlit
 from sunlit import (
+    Box,
     Checker,
     Environment,
+    Glass,
     ImageTexture,
     Mirror,
     PointLight,
@@ -139,6 +141,15 @@ def test_a_pane_on_either_side_of_a_portal_lets_its_light_in(integrator):
         )
     ]
     assert_allclose(means, means[0], rtol=0.005)
+
+
+def test_a_thick_pane_shifts_the_light_that_a_portal_lets_in():
+    pane = Box((0, 1.5, 0), (12, 0.8, 12), material=Glass())
+    scene = Scene(
+        [floor(), pane], ORIGIN, environment=Environment(1, portals=[SKYLIGHT / (2, 1, 1)])
+    )
+    means = [picture(scene, spp=4096, integrator=each).mean() for each in ("auto", "path_mis")]
+    assert_allclose(*means, rtol=0.015)
 
 
 @pytest.mark.parametrize(

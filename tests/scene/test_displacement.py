@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sunlit import Coordinates, Mesh, Rectangle, SceneError, displaced, scale, translate
+from sunlit.scene import refinement
 from sunlit.scene.refinement import refined
 from sunlit.scene.textures import Add
 from tools.shapes import quad
@@ -57,6 +58,12 @@ def test_a_mesh_with_no_normals_swells_and_keeps_its_front():
     backward = Mesh(quad().positions, quad().triangles, np.tile((0, 0, -1), (4, 1)))
     sunk = displaced(backward, 0.5)
     assert_allclose([sunk.positions[:, 2], sunk.normals[:, 2]], [[-0.5] * 4, [-1] * 4])
+
+
+def test_slivers_that_would_pass_the_limit_are_refused_before_any_cut(monkeypatch):
+    monkeypatch.delattr(refinement, "_Vertices")
+    with pytest.raises(SceneError, match="limit"):
+        displaced(Rectangle(size=(100, 0.01)), 0.1, 0.003)
 
 
 @pytest.mark.parametrize(("length", "cause"), [(1e-7, "limit of 50,000,000"), (0, "edge_length")])

@@ -13,12 +13,12 @@ from sunlit.errors import FieldError, SceneWarning
 from sunlit.images import library
 from sunlit.scene.checks import MAX_RADIANCE
 from sunlit.scene.color import decode_srgb, encode_srgb
+from sunlit.scene.textures import ColorSpace
 
 _BAND_PIXELS = 1 << 18
 _SAME_PRIMARIES = 2e-3
 _WORKING_SPACE = "lin_rec709_scene"
 _GAMMA = re.compile(r"gamma (\d{1,2}(?:\.\d+)?)")
-_MATRIX = re.compile(r"matrix((?: -?\d{1,3}(?:\.\d+)?){9})")
 
 
 def repair(pixels: NDArray[Any], *, negatives: bool) -> tuple[NDArray[Any], int]:
@@ -47,18 +47,20 @@ def repaired(pixels: NDArray[Any], name: str, *, is_light: bool) -> NDArray[Any]
     return pixels
 
 
-def space_meant(colorspace: str, dtype: np.dtype[Any], *, is_color: bool) -> str:
+def space_meant(colorspace: ColorSpace, dtype: np.dtype[Any], *, is_color: bool) -> ColorSpace:
     """An `ImageTexture`'s colour space, as `in_working_space` takes it."""
+    if not isinstance(colorspace, str):
+        return colorspace
     usual = "srgb" if dtype.kind == "u" and is_color else "linear"
     known = {"auto": usual, "raw": "linear", "linear": "linear", "srgb": "srgb"}
     return known.get(colorspace.lower(), colorspace)
 
 
-def space_of(to_rec709: NDArray[np.float64]) -> str:
+def space_of(to_rec709: NDArray[np.float64]) -> ColorSpace:
     """The colour space whose linear colours this matrix takes to Rec.709."""
     if np.allclose(to_rec709, np.eye(3), atol=_SAME_PRIMARIES):
         return "linear"
-    return " ".join(["matrix", *(f"{each + 0.0:.6f}" for each in to_rec709.round(6).flat)])
+    return tuple(map(tuple, to_rec709.round(6).tolist()))  # Later digits differ between machines.
 
 
 def converted_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -66,18 +68,18 @@ def converted_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return np.dtype(np.float16 if dtype in (np.uint8, np.float16) else np.float32)
 
 
-def in_working_space(pixels: NDArray[Any], colorspace: str) -> NDArray[Any]:
+def in_working_space(pixels: NDArray[Any], colorspace: ColorSpace) -> NDArray[Any]:
     """Linear and sRGB images stay as they are, since kernels decode sRGB."""
     if colorspace in ("linear", "srgb"):
         return pixels
     values = _to_floats(pixels)
     colors = _color_channels(pixels)
-    if gamma := _GAMMA.fullmatch(colorspace):
+    if not isinstance(colorspace, str):
+        rgb = values[..., :colors] * np.ones(3, np.float32)
+        linear = np.maximum(rgb @ np.array(colorspace, np.float32).T, 0)
+    elif gamma := _GAMMA.fullmatch(colorspace):
         with np.errstate(over="ignore"):
             linear = np.maximum(values, 0) ** float(gamma[1])
-    elif matrix := _MATRIX.fullmatch(colorspace):
-        rows = np.array(matrix[1].split(), np.float32).reshape(3, 3)
-        linear = np.maximum(values[..., :colors] * np.ones(3, np.float32) @ rows.T, 0)
     else:
         linear = _converted(values[..., :colors], colorspace)
     dtype = converted_type(pixels.dtype)

@@ -31,16 +31,30 @@ def displaced(mesh: Mesh, height: NumberInput, edge_length: float = math.inf) ->
     Triangles are first cut until their edges are shorter than `edge_length`. Vertices that lie
     together but differ in normal or height move apart, and open the surface there.
     """
-    height = _height("height", height)
-    placed = _only_translated(with_normals(_mesh("mesh", mesh)))
-    fine = refined(placed, _edge_length("edge_length", edge_length))
-    normals = np.asarray(fine.normals)
-    moved = fine.positions + _heights(fine, height)[:, None] * normals
-    smooth = _smooth_normals(moved, fine.triangles)
-    # The front is the side of a mesh's normals, however it is wound.
-    agreement = np.vecdot(_smooth_normals(fine.positions, fine.triangles), normals)
-    smooth[agreement < 0] *= -1
-    return replace(fine, positions=moved, normals=smooth)
+    placed = only_translated(with_normals(_mesh("mesh", mesh)))
+    heights = Heights(_height("height", height), placed.to_world[:3, 3])
+    return heights.applied_to(refined(placed, _edge_length("edge_length", edge_length)))
+
+
+class Heights:
+    """A texture that is ready to displace any meshes whose `to_world` only moves to `origin`."""
+
+    def __init__(self, height: NumberInput, origin: NDArray[np.float64]) -> None:
+        self._packer = TexturePacker(origin)
+        self._start = self._packer.add(height, DATA)
+        self._textures, _ = self._packer.finish(TextureBudget())
+
+    def applied_to(self, mesh: Mesh) -> Mesh:
+        normals = np.asarray(mesh.normals)
+        moved = mesh.positions.copy()
+        for start in range(0, len(moved), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            values = self._packer.evaluate(self._textures, self._start, _points(mesh, block))
+            moved[block] += values[:, :1] * normals[block]
+        smooth = _smooth_normals(moved, mesh.triangles)
+        # The front is the side of a mesh's normals, however it is wound.
+        smooth[np.vecdot(_smooth_normals(mesh.positions, mesh.triangles), normals) < 0] *= -1
+        return replace(mesh, positions=moved, normals=smooth)
 
 
 def with_normals(mesh: Mesh) -> Mesh:
@@ -50,7 +64,7 @@ def with_normals(mesh: Mesh) -> Mesh:
     return replace(mesh, normals=_smooth_normals(mesh.positions, mesh.triangles))
 
 
-def _only_translated(mesh: Mesh) -> Mesh:
+def only_translated(mesh: Mesh) -> Mesh:
     """With the rest of its transform in its vertices. A quadric becomes a plain mesh."""
     linear = mesh.to_world[:3, :3]
     sign = -1 if transforms.mirrors(linear[None])[0] else 1
@@ -74,19 +88,12 @@ def _smooth_normals(positions: NDArray[np.float64], triangles: NDArray[np.int32]
     return unit_or_zero(sums.T)
 
 
-def _heights(mesh: Mesh, height: NumberInput) -> NDArray[np.float32]:
-    packer = TexturePacker(mesh.to_world[:3, 3])
-    texture = packer.add(height, DATA)
-    textures, _ = packer.finish(TextureBudget())
-    heights = np.empty(len(mesh.positions), np.float32)
-    for start in range(0, len(heights), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        points = np.zeros(len(heights[block]), types.dtype_of(TexturePoint))
-        points["position"] = mesh.positions[block]
-        points["normal"] = np.asarray(mesh.normals)[block]
-        points["color"] = 1 if mesh.colors is None else mesh.colors[block]
-        points["first"]["uv"] = 0 if mesh.uvs is None else mesh.uvs[block]
-        second = mesh.second_uvs
-        points["second"]["uv"] = points["first"]["uv"] if second is None else second[block]
-        heights[block] = packer.evaluate(textures, texture, points)[:, 0]
-    return heights
+def _points(mesh: Mesh, rows: slice) -> NDArray[Any]:
+    points = np.zeros(len(mesh.positions[rows]), types.dtype_of(TexturePoint))
+    points["position"] = mesh.positions[rows]
+    points["normal"] = np.asarray(mesh.normals)[rows]
+    points["color"] = 1 if mesh.colors is None else mesh.colors[rows]
+    points["first"]["uv"] = 0 if mesh.uvs is None else mesh.uvs[rows]
+    second = mesh.second_uvs
+    points["second"]["uv"] = points["first"]["uv"] if second is None else second[rows]
+    return points

@@ -20,7 +20,7 @@ from sunlit.images.header import ImageHeader
 from sunlit.images.reading import read_header, read_pixels
 from sunlit.kernels.textures.records import Image, Storage
 from sunlit.scene import checks
-from sunlit.scene.textures import EncodedImage
+from sunlit.scene.textures import ColorSpace, EncodedImage
 
 Source: TypeAlias = Path | EncodedImage | NDArray[Any]
 
@@ -47,7 +47,7 @@ class Colors(enum.Enum):
 
 
 class Reading(NamedTuple):
-    space: str
+    space: ColorSpace
     colors: Colors
 
 
@@ -72,12 +72,13 @@ class _File:
     uses: dict[Reading, bool] = field(default_factory=dict)
     is_light: bool = False
     is_opaque: bool = False  # Known once it is read.
+    may_shrink: bool = True
     dropped: int = 0
 
     @property
     def name(self) -> str:
         if isinstance(self.source, np.ndarray):
-            return "an array"
+            return f"the image of {self.origin}" if self.origin else "an array"
         return self.source.name if isinstance(self.source, EncodedImage) else str(self.source)
 
     def served_by(self, reading: Reading) -> Reading:
@@ -122,6 +123,9 @@ class _File:
         if self.header.has_unmarked_alpha and is_alpha_read and not self.is_opaque:
             yield Convention.UNMARKED_ALPHA
 
+    def is_halvable(self) -> bool:
+        return self.may_shrink and max(self.header.width, self.header.height) >> self.dropped > 1
+
     def words(self) -> int:
         return sum(_words(layout) for _, _, layout, is_own in self.levels() if is_own)
 
@@ -144,6 +148,12 @@ class ImageStore:
 
     def header(self, source: Source, origin: str) -> ImageHeader:
         return self._file(source, origin).header
+
+    def keep_whole(self, source: Source, origin: str) -> ImageHeader:
+        """For an image that no budget may shrink."""
+        file = self._file(source, origin)
+        file.may_shrink = False
+        return file.header
 
     def request(self, source: Source, reading: Reading, *, mips: bool, is_light: bool) -> ImageKey:
         file = self._file(source, "")
@@ -207,8 +217,9 @@ class ImageStore:
         largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:3]
         names = ", ".join(f"{file.name} ({sizes[file] / 2**18:,.1f} MiB)" for file in largest)
         while sum(sizes.values()) > limit:
-            file = max(sizes, key=sizes.__getitem__)
-            if not budget.shrink or max(file.header.width, file.header.height) >> file.dropped <= 1:
+            halvable = filter(_File.is_halvable, sizes)
+            file = max(halvable, key=sizes.__getitem__, default=None)
+            if not budget.shrink or file is None:
                 raise SceneError(
                     f"textures need {wanted / 2**18:,.1f} MiB, past the budget of "
                     f"{budget.mebibytes:,g} MiB. The largest: {names}. Raise --texture-memory, or "

@@ -22,10 +22,10 @@ from sunlit.kernels.maths.vectors import Vec3, Vec4
 from sunlit.kernels.precompute.textures import Baking, bake_texture
 from sunlit.kernels.recipes import recipe_for
 from sunlit.kernels.textures.coordinates import parity_at, read_image_at, within_border
-from sunlit.kernels.textures.images import UDIM_COLUMNS
+from sunlit.kernels.textures.images import UDIM_COLUMNS, read_cell
 from sunlit.kernels.textures.noise import NOISY, PERMUTATION
 from sunlit.kernels.textures.operations import blend, cell_parity, multiply, read_image, rise
-from sunlit.kernels.textures.records import Coordinates, Lookup, Textures, Wrap
+from sunlit.kernels.textures.records import Cell, Coordinates, Lookup, Textures, Wrap
 from sunlit.pack.coordinates import lower_coordinates, surface_coordinates
 from sunlit.pack.images import (
     Colors,
@@ -92,6 +92,8 @@ class TexturePacker:
         self._reads: list[_Read] = []
         self._images_read: dict[int, range] = {}
         self._nodes: dict[tuple[object, Use], Node | Slot] = {}
+        self._first_cells: dict[graph.Atlas, int] = {}
+        self._cell_count = 0
 
     def add(self, texture: ColorInput, use: Use, opacity: ColorInput = 1.0) -> int:
         """`opacity` is that of the surface, which may mask an image by its own alpha."""
@@ -143,9 +145,18 @@ class TexturePacker:
             found = [rows[key] if key else NONE for key in keys]
             lookups.append(replace(lookup, image=len(tiles) if lookup.tiles else found[0]))
             tiles += found if lookup.tiles else []
-        tables = types.buffer_of(Lookup, lookups), types.buffer_of(int, tiles)
-        origin = Vec3(*self.origin)
-        return Textures(*self._program.buffers(), *tables, images, texels, origin), rows
+        code, operands = self._program.buffers()
+        textures = Textures(
+            code=code,
+            operands=operands,
+            lookups=types.buffer_of(Lookup, lookups),
+            tables=types.buffer_of(int, tiles),
+            cells=self._cells(),
+            images=images,
+            texels=texels,
+            origin=Vec3(*self.origin),
+        )
+        return textures, rows
 
     def evaluate(self, textures: Textures, texture: int, points: NDArray[Any]) -> NDArray[Any]:
         """Once finished, the RGBA of a texture at an array of `TexturePoint`s."""
@@ -161,6 +172,10 @@ class TexturePacker:
     @functools.cached_property
     def _baker(self) -> NativeKernel:
         return compile_native(bake_texture, self.flags())
+
+    def _cells(self) -> Buffer[Cell]:
+        rows = np.vstack([np.zeros((0, 4), np.int32), *(each.cells for each in self._first_cells)])
+        return Buffer(rows.view(types.dtype_of(Cell))[:, 0])
 
     def _request_reads(self, masks: frozenset[object]) -> None:
         for lookup, image, sources, use in self._reads:
@@ -189,6 +204,8 @@ class TexturePacker:
                 return self._image(texture, use, s, t, Coordinates(texture.uv_set))
             case graph.Projected():
                 return self._projected(texture, use)
+            case graph.Atlas():
+                return self._atlas(texture, use)
             case graph.Checker():
                 cells = self._lower(texture.first, use), self._lower(texture.second, use)
                 return Node(blend, (*cells, self._parity(texture, use)))
@@ -235,6 +252,24 @@ class TexturePacker:
         unfiltered = use._replace(is_filtered=False, uvs=None)
         return self._image(texture.image, unfiltered, s, t, Coordinates.POSITION)
 
+    def _atlas(self, atlas: graph.Atlas, use: Use) -> Node:
+        if atlas not in self._first_cells:
+            self._first_cells[atlas] = self._cell_count
+            self._cell_count += len(atlas.cells)
+            if self._cell_count > graph.MAX_CELLS:
+                raise SceneError(f"Ptex textures pass the limit of {graph.MAX_CELLS:,} faces")
+        source: Any = atlas.image.source
+        header = self.images.keep_whole(source, atlas.image.origin)
+        # Only `finest_texel` reads these: the share of the image that a unit of UVs spans.
+        across, down = atlas.cells[:, 2:].max(axis=0) / (header.width, header.height)
+        s, t = np.diag([across, down, 0, 0])[:2]
+        self._image(atlas.image, use._replace(is_filtered=False), s, t, Coordinates.UV)
+        numbers = self._last_lookup(), self._first_cells[atlas], len(atlas.cells)
+        return Node(read_cell, tuple(map(number_slot, numbers)))
+
+    def _last_lookup(self) -> int:
+        return len(self._lookups) + len(self._reads) - 1
+
     def _through_stops(self, ramp: graph.Ramp, use: Use) -> Node | Slot:
         key = self._lower(ramp.source, _as_key(use))
         node = self._lower(ramp.stops[0][1], use)
@@ -260,7 +295,7 @@ class TexturePacker:
         modes = wrap_s, wrap_t, image.nearest, use.is_filtered
         lookup = Lookup(Vec4(*s), Vec4(*t), coordinates, NONE, count, *modes)
         self._reads.append(_Read(lookup, image, sources, use))
-        number = number_slot(len(self._lookups) + len(self._reads) - 1)
+        number = number_slot(self._last_lookup())
         texels = Node(read_image_at, (use.uvs, number)) if use.uvs else Node(read_image, (number,))
         if Wrap.BLACK not in (wrap_s, wrap_t):
             return texels

@@ -21,7 +21,7 @@ def refined(mesh: Mesh, edge_length: float, limit: int = MAX_REFINED) -> Mesh:
     An edge is only ever cut in its middle, so the faces on its two sides stay joined.
     """
     linear = mesh.to_world[:3, :3] / edge_length
-    _check_count(_fewest_pieces(mesh.positions @ linear.T, mesh.triangles), limit)
+    _check_count(_pieces_needed(mesh.positions @ linear.T, mesh.triangles), limit)
     vertices = _Vertices(mesh)
     waiting = mesh.triangles
     done = [waiting[:0]]
@@ -67,11 +67,15 @@ class _Vertices:
         return middles[edge_of_pair]
 
 
-def _fewest_pieces(positions: NDArray[np.float64], triangles: NDArray[np.int32]) -> float:
-    """Into which the triangles can be cut, if no edge may reach a length of 1."""
+def _pieces_needed(positions: NDArray[np.float64], triangles: NDArray[np.int32]) -> float:
+    """About how many it takes, at the least, until no edge reaches a length of 1.
+
+    A piece then has an area of about 1/4 or less, and each halving of a sliver triples its pieces.
+    """
     a, b, c = positions[triangles.T]
-    by_area = np.linalg.norm(np.cross(b - a, c - a), axis=1) * (2 / np.sqrt(3))
-    by_length = np.linalg.norm([b - a, c - b, a - c], axis=2).max(axis=0, initial=1)
+    by_area = np.linalg.norm(np.cross(b - a, c - a), axis=1) * 2
+    longest = np.linalg.norm([b - a, c - b, a - c], axis=2).max(axis=0, initial=1)
+    by_length = 2 * 3 ** np.floor(np.log2(longest)) * (longest > 1)
     return float(np.maximum(by_area, by_length).sum())
 
 

@@ -15,16 +15,19 @@ from sunlit.scene.checks import Color
 from sunlit.scene.inputs import Texture as Texture
 from sunlit.scene.inputs import choice_input, color_input, optional_texture, setting, texture_or
 
+MAX_CELLS = 1 << 23  # A float holds their numbers, and a half more.
 MAX_STOPS = 256
 WRAPS = ("repeat", "clamp", "mirror", "black")
 
 
 ColorInput: TypeAlias = Color | Texture
 NumberInput: TypeAlias = float | Texture
+ColorSpace: TypeAlias = str | tuple[tuple[float, ...], ...]
 
 
 _operand = texture_or(checks.color(checks.MAX_RADIANCE, low=-checks.MAX_RADIANCE))
 _affine_form = checks.array(np.float64, 4, limit=checks.MAX_COORDINATE)
+_color_matrix = checks.numbers_of(np.float64, 3, 3, limit=1e3)
 _finite = checks.number(-checks.MAX_COORDINATE, checks.MAX_COORDINATE)
 
 
@@ -62,6 +65,14 @@ def _image_source(name: str, value: Any) -> ImageSource:
     return checks.frozen(pixels, kept)
 
 
+def _color_space(name: str, value: Any) -> ColorSpace:
+    if isinstance(value, str):
+        return value
+    if not isinstance(value, list | tuple | np.ndarray):
+        raise FieldError(name, "the name of a colour space, or a 3x3 matrix", value)
+    return tuple(map(tuple, _color_matrix(name, value).tolist()))
+
+
 def _stops(name: str, value: Any) -> tuple[tuple[float, ColorInput], ...]:
     try:
         pairs = [(position, color) for position, color in value]
@@ -80,17 +91,17 @@ class ImageTexture(Texture, HoldsArrays):
     `source` is a file in any format that OpenImageIO reads, with `<UDIM>` in its name for a set of
     tiles; or an array of (height, width) or (height, width, channels), top row first.
 
-    `colorspace` is "srgb", "linear", a power such as "gamma 2.2", "matrix" and the nine numbers of
-    one to Rec.709, or a name from OpenColorIO, such as "ACEScg". With "auto", whole-number pixels
-    are sRGB where they give a colour, and all else is linear. `wrap` is "repeat", "clamp", "mirror"
-    or "black" (and clear), or a pair of these for u and v. `origin` starts any error message.
-    Without `unpremultiply`, colours that a file stores times its alpha are left so.
+    `colorspace` is "srgb", "linear", a power such as "gamma 2.2", the 3x3 matrix from its linear
+    colours to Rec.709, or a name from OpenColorIO, such as "ACEScg". With "auto", whole-number
+    pixels are sRGB where they give a colour, and all else is linear. `wrap` is "repeat", "clamp",
+    "mirror" or "black" (and clear), or a pair of these for u and v. `origin` starts any error
+    message. Without `unpremultiply`, colours that a file stores times its alpha are left so.
     """
 
     tag = "ImageTexture"
 
     source: ImageSource = setting(_image_source)
-    colorspace: str = setting(checks.instance_of(str, "the name of a colour space"), "auto")
+    colorspace: ColorSpace = setting(_color_space, "auto")
     wrap: str | tuple[str, str] = setting(checks.pair(checks.one_of(WRAPS)), "repeat")
     nearest: bool = setting(checks.boolean, False)
     uv_set: int = setting(checks.integer(0, 1), 0)
@@ -107,6 +118,20 @@ class Projected(Texture):
     image: ImageTexture = setting(checks.instance_of(ImageTexture, "an ImageTexture"))
     s: checks.Triple = setting(_affine_form)
     t: checks.Triple = setting(_affine_form)
+
+
+@dataclass(frozen=True, eq=False)
+class Atlas(Texture, HoldsArrays):
+    """A picture for each face of a mesh, whose number is the whole part of its second u.
+
+    Each row of `cells` is the left, the top, the width and the height of one in `image`, and there
+    must be a texel to spare around it. A face's UVs are clamped, and its v runs down the rows.
+    """
+
+    tag = "Atlas"
+
+    image: ImageTexture = setting(checks.instance_of(ImageTexture, "an ImageTexture"))
+    cells: NDArray[np.int32] = setting(checks.array(np.int32, None, 4))
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from sunlit.images.header import ImageHeader
 from sunlit.images.reading import read_header
 from sunlit.images.texels import space_of
 from sunlit.scene.spectra import space_with
-from sunlit.scene.textures import ImageTexture
+from sunlit.scene.textures import ColorSpace, ImageTexture
 from sunlit.scene.transforms import Matrix
 
 FLIP_V = np.array([[1.0, 0, 0], [0, -1, 1], [0, 0, 1]])
@@ -33,7 +33,7 @@ _SRGB_GAMMA = -1
 def read_image(node: Node, *, is_raw: bool = False) -> tuple[ImageTexture, ImageHeader]:
     """Whole numbers are sRGB, even where they give no colour, unless they are raw."""
     path, header = node.file((*IMAGE_SUFFIXES, ".pfm", ".rgbe"), _with_header)
-    colorspace = "srgb" if header.dtype.kind == "u" and not is_raw else "linear"
+    colorspace: ColorSpace = "srgb" if header.dtype.kind == "u" and not is_raw else "linear"
     if header.chromaticities:
         colorspace = space_of(node.create(space_with, chromaticities=header.chromaticities))
     if node.is_legacy:

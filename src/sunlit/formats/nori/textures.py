@@ -82,7 +82,9 @@ def _floats_as_linear(texture: Any) -> Any:
     """In an environment, sRGB is a default that applies to whole-number images alone."""
     if isinstance(texture, ImageTexture):
         return (
-            replace(texture, colorspace="auto") if texture.colorspace.lower() == "srgb" else texture
+            replace(texture, colorspace="auto")
+            if str(texture.colorspace).lower() == "srgb"
+            else texture
         )
     if not isinstance(texture, Texture):
         return texture

@@ -54,7 +54,7 @@ def read_glow(kind: str, parameters: Parameters, gain: NDArray[np.float64]) -> G
     if file and "L" in parameters:
         raise parameters.error("L", 'cannot be given with "filename"')
     if power := read_target(parameters, "power"):
-        mean = spectra.luminance(mean_color(file.image)) if file else 1
+        mean = spectra.luminance(mean_color(parameters, file.image)) if file else 1
         scale = scale * power / (math.pi * (1 + is_two_sided) * (mean or 1))
     pattern = file.image if file else parameters.emission("L")
     return Glow(AreaLight(multiply(pattern, scale.tolist()), two_sided=is_two_sided), bool(power))

@@ -1,5 +1,6 @@
 """The `displacement` of a `plymesh`."""
 
+import functools
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from sunlit.errors import SceneError
 from sunlit.formats.pbrt.parameters import Parameters
 from sunlit.formats.pbrt.settings import Settings
-from sunlit.pack.displacement import displaced, with_normals
+from sunlit.pack.displacement import Heights, only_translated, with_normals
 from sunlit.scene import checks
 from sunlit.scene.refinement import MAX_REFINED, refined
 from sunlit.scene.shapes import Mesh
@@ -34,6 +35,8 @@ class Displacer:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._left = MAX_REFINED
+        origin = settings.rendering_space[:3, 3]
+        self._heights = functools.cache(lambda height: Heights(height, origin))
 
     def displace(self, mesh: Mesh, displacement: Displacement, to_world: Matrix) -> Mesh:
         if mesh.uvs is None:
@@ -43,5 +46,6 @@ class Displacer:
         self._left -= len(fine.triangles)
         # pbrt hands a solid texture the mesh's own points, as if they had already been placed.
         space = self._settings.rendering_space
-        moved = displaced(replace(fine, to_world=space), displacement.height)
-        return moved.moved(np.linalg.inv(space))
+        unplaced = only_translated(replace(fine, to_world=space))
+        moved = self._heights(displacement.height).applied_to(unplaced)
+        return moved.moved(np.linalg.inv(space).astype(np.float64))

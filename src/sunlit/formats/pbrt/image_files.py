@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from sunlit.files.sources import blaming
 from sunlit.formats.environments import linear_pixels
@@ -13,7 +13,7 @@ from sunlit.images.header import ImageHeader
 from sunlit.images.reading import read_header
 from sunlit.images.texels import space_of
 from sunlit.scene.spectra import space_with
-from sunlit.scene.textures import ImageTexture
+from sunlit.scene.textures import ColorSpace, ImageTexture
 
 
 class ImageFile(NamedTuple):
@@ -40,7 +40,7 @@ def read_light_image(parameters: Parameters) -> ImageFile | None:
     return file._replace(image=replace(file.image, colorspace=space, wrap="clamp"))
 
 
-def stated_space(file: ImageFile, *, is_light: bool) -> str | None:
+def stated_space(file: ImageFile, *, is_light: bool) -> ColorSpace | None:
     """A white surface is white in any space, but a white light has that space's own colour."""
     if file.header.chromaticities is None:
         return None
@@ -49,8 +49,19 @@ def stated_space(file: ImageFile, *, is_light: bool) -> str | None:
         return space_of(matrix if is_light else matrix / matrix.sum(axis=1, keepdims=True))
 
 
-def mean_color(image: ImageTexture, weights: ArrayLike = 1.0) -> NDArray[np.float64]:
-    """Of its light, times a weight for each pixel."""
-    with blaming(image.origin):
-        weighted = linear_pixels(image) * np.asarray(weights, np.float32)[..., None]
-    return np.asarray(weighted.mean(axis=(0, 1), dtype=np.float64))
+def mean_color(
+    parameters: Parameters, image: ImageTexture, half_size: tuple[float, float] = (0, 0)
+) -> NDArray[np.float64]:
+    """Of its light. On a slide of this size, each pixel counts by its solid angle."""
+
+    def find() -> NDArray[np.float64]:
+        with blaming(image.origin):
+            pixels = linear_pixels(image)
+        x, y = (
+            half * ((2 * np.arange(count) + 1) / count - 1)
+            for half, count in zip(half_size, pixels.shape[1::-1], strict=True)
+        )
+        pixels *= ((1 + x**2 + y[:, None] ** 2) ** -1.5)[..., None]
+        return np.asarray(pixels.mean(axis=(0, 1), dtype=np.float64))
+
+    return parameters.scope.once((str(image.source), image.colorspace, half_size), find)

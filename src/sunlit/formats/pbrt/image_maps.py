@@ -16,7 +16,7 @@ from sunlit.formats.pbrt.scanner import named
 from sunlit.formats.texture_arithmetic import MEAN, luminance, multiply
 from sunlit.images.alpha import is_opaque
 from sunlit.images.reading import read_pixels
-from sunlit.scene.textures import Channel, ImageTexture, Ramp, Texture, UvTransform
+from sunlit.scene.textures import Channel, ColorSpace, ImageTexture, Ramp, Texture, UvTransform
 from sunlit.scene.transforms import Matrix
 
 _FILTERS = "point", "bilinear", "trilinear", "ewa", "EWA"
@@ -86,7 +86,7 @@ def _wrapped(parameters: Parameters, image: ImageTexture) -> Texture:
     return UvTransform(replace(image, source=tiles), 0.5)
 
 
-def _color_space(parameters: Parameters, file: ImageFile, is_float: bool) -> str:
+def _color_space(parameters: Parameters, file: ImageFile, is_float: bool) -> ColorSpace:
     """pbrt heeds `encoding` only for a PNG. Other whole-number pixels are sRGB."""
     encoding = read_encoding(parameters, "sRGB")
     if file.header.dtype.kind != "u":

@@ -1,7 +1,7 @@
 """A scene's textures and materials, each made once, when it is first needed."""
 
 import codecs
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from sunlit.formats.pbrt.parameters import Parameters, Purpose
 from sunlit.formats.pbrt.scanner import Parameter, named
 from sunlit.formats.pbrt.sources import Sources
 from sunlit.formats.pbrt.textures import read_texture
-from sunlit.formats.ptex.atlases import Atlas
+from sunlit.formats.ptex.sheets import Sheet
 from sunlit.formats.texture_arithmetic import multiply
 from sunlit.scene.checks import Color
 from sunlit.scene.inputs import MAX_NESTING
@@ -27,6 +27,7 @@ class Library:
         self.sources = sources
         self.names = Names()
         self.version = 4
+        self.known: dict[Hashable, Any] = {}  # What has been worked out from images.
         self._made: dict[tuple[Definition, Purpose | None], Any] = {}
         self._making: list[Definition] = []
 
@@ -81,8 +82,13 @@ class LibraryScope:
     def file(self, reference: str, suffixes: Collection[str], where: Location) -> Path:
         return self.library.sources.find(reference, suffixes, where)
 
-    def atlas(self, path: Path, where: Location) -> Atlas:
-        return self.library.sources.atlas(path, where)
+    def ptex(self, path: Path, where: Location) -> Sheet:
+        return self.library.sources.ptex(path, where)
+
+    def once(self, key: Hashable, make: Callable[[], Any]) -> Any:
+        if key not in self.library.known:
+            self.library.known[key] = make()
+        return self.library.known[key]
 
     def texture(self, name: str, where: Location, purpose: Purpose) -> ColorInput | None:
         """None if pbrt-v3 would carry on without it."""

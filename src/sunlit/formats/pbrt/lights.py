@@ -104,7 +104,7 @@ def _goniometric(parameters: Parameters, to_world: Matrix, scale: Floats) -> Lig
         space = "srgb" if file.header.dtype.kind == "u" else "linear"
         image = replace(file.image, colorspace=space, nearest=True)
         if target := read_target(parameters, "power"):
-            scale = scale * target / (4 * math.pi * mean_color(image).mean() or 1)
+            scale = scale * target / (4 * math.pi * mean_color(parameters, image).mean() or 1)
         uvs = Coordinates("equal_area", _GONIOMETER @ own_directions(to_world))
         pattern = Mapped(luminance(image, MEAN) if file.header.channels > 2 else image, uvs)
     else:
@@ -126,9 +126,7 @@ def _projection(parameters: Parameters, to_world: Matrix, scale: Floats) -> Ligh
     if file is None:
         raise parameters.location.error('a projection light needs a "string filename"')
     if target := read_target(parameters, "power"):
-        x, y = ((2 * np.arange(count) + 1) / count - 1 for count in size)
-        cubed_cosines = (1 + (half_width * x) ** 2 + (half_height * y[:, None]) ** 2) ** -1.5
-        mean = spectra.luminance(mean_color(file.image, cubed_cosines))
+        mean = spectra.luminance(mean_color(parameters, file.image, (half_width, half_height)))
         scale = scale * target / (4 * half_width * half_height * mean or 1)
     return projector(to_world, scale, replace(file.image, nearest=True), half_width, half_height)
 

@@ -1,7 +1,7 @@
 """A statement's parameter list, read by name and type."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -14,7 +14,7 @@ from sunlit.files.sources import Location
 from sunlit.formats.assets import IMAGE_SUFFIXES
 from sunlit.formats.pbrt.numbers import read_numbers
 from sunlit.formats.pbrt.scanner import Parameter, named, unquoted
-from sunlit.formats.ptex.atlases import Atlas
+from sunlit.formats.ptex.sheets import Sheet
 from sunlit.scene.checks import Color, Triple
 from sunlit.scene.materials import Material
 from sunlit.scene.textures import ColorInput, NumberInput
@@ -43,7 +43,9 @@ class Scope(Protocol):
 
     def file(self, reference: str, suffixes: Collection[str], where: Location) -> Path: ...
 
-    def atlas(self, path: Path, where: Location) -> Atlas: ...
+    def ptex(self, path: Path, where: Location) -> Sheet: ...
+
+    def once(self, key: Hashable, make: Callable[[], Default]) -> Default: ...
 
     def texture(self, name: str, where: Location, purpose: Purpose) -> ColorInput | None: ...
 

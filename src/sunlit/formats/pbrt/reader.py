@@ -29,12 +29,15 @@ def read_pbrt(path: Path) -> Scene:
     settings, contents = _interpret(path, library)
     lights = [_light(each, settings.gain) for each in contents.lights]
     shapes = build_shapes(contents, library, settings)
+    skies = [each for each in contents.lights if each.kind == "infinite"]
+    with blaming(skies[-1].location if skies else path):
+        environment = combined([each for each in lights if isinstance(each, Environment)])
     with blaming(path):
         return replace(
             settings.scene,
             objects=shapes,
             lights=[each for each in lights if isinstance(each, Light)],
-            environment=combined([each for each in lights if isinstance(each, Environment)]),
+            environment=environment,
         )
 
 

@@ -5,22 +5,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sunlit.errors import SceneError
 from sunlit.formats.pbrt.geometry import Tessellation
 from sunlit.formats.placing import needs_uvs
-from sunlit.formats.ptex.atlases import face_uvs
 from sunlit.formats.tangents import with_tangents
 from sunlit.pack.needs import needs_of
 from sunlit.scene.inputs import nodes_of
 from sunlit.scene.materials import Blend, Material
 from sunlit.scene.quadrics import Quadric
 from sunlit.scene.shapes import Mesh, unwelded
-from sunlit.scene.textures import ImageTexture
+from sunlit.scene.textures import Atlas
 
 
 class Wants(NamedTuple):
     uvs: bool = False
     tangents: bool = False
-    face_numbers: bool = False
+    atlas_cells: int = 0  # The fewest that any of its Ptex textures has.
 
 
 NOTHING = Wants()
@@ -29,21 +29,24 @@ NOTHING = Wants()
 def wants_of(material: Material) -> Wants:
     if not needs_uvs(material):
         return NOTHING
-    images = (each for each in nodes_of(material) if isinstance(each, ImageTexture))
+    counts = (len(each.cells) for each in nodes_of(material) if isinstance(each, Atlas))
     has_normal_map = any(each.normal_map for each in material.parts())
-    return Wants(True, has_normal_map, any(each.uv_set for each in images))
+    return Wants(True, has_normal_map, min(counts, default=0))
 
 
 def furnished(made: Tessellation, wants: Wants) -> Mesh:
     mesh = made.mesh
     if wants.tangents and mesh.tangents is None:
         mesh = with_tangents(mesh, is_curved=isinstance(mesh, Quadric))
-    if not wants.face_numbers:
+    if not wants.atlas_cells:
         return mesh
     if made.face_numbers is None:
-        return replace(mesh, second_uvs=face_uvs(np.zeros(len(mesh.positions))))
-    numbers = np.repeat(made.face_numbers, 3 * made.triangles_in_piece)
-    return unwelded(mesh, second_uvs=face_uvs(numbers))
+        return replace(mesh, second_uvs=np.zeros((len(mesh.positions), 2), np.float32))
+    for number in made.face_numbers.min(), made.face_numbers.max():
+        if not 0 <= number < wants.atlas_cells:
+            raise SceneError(f"there is no face {number} in a Ptex file of {wants.atlas_cells:,}")
+    middles = np.repeat(made.face_numbers + 0.5, 3 * made.triangles_in_piece)
+    return unwelded(mesh, second_uvs=np.column_stack([middles, np.zeros_like(middles)]))
 
 
 def has_sides(material: Material) -> bool:

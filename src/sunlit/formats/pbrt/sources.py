@@ -8,8 +8,8 @@ from sunlit.files.sources import Location, UnreadableFileError, blaming, reading
 from sunlit.formats.assets import AssetResolver, not_found
 from sunlit.formats.limits import GZIP_START, Includes, Inflater
 from sunlit.formats.pbrt.scanner import Scanner
-from sunlit.formats.ptex.atlases import Atlas, atlas_of
 from sunlit.formats.ptex.files import PtexFile
+from sunlit.formats.ptex.sheets import Sheet, sheet_of
 from sunlit.formats.text.blocks import MAX_FILE_BYTES
 
 
@@ -20,7 +20,7 @@ class Sources:
         self._includes = Includes(scene)
         self._inflater = Inflater()
         self._found: dict[tuple[str, Collection[str], Path], Path] = {}
-        self._atlases: dict[Path, Atlas] = {}
+        self._sheets: dict[Path, Sheet] = {}
 
     def find(self, reference: str, suffixes: Collection[str], where: Location) -> Path:
         """From the scene's folder, as in pbrt; or else from that of the file that names it."""
@@ -49,13 +49,13 @@ class Sources:
                 raise
             raise where.error(str(error)) from None
 
-    def atlas(self, path: Path, where: Location) -> Atlas:
+    def ptex(self, path: Path, where: Location) -> Sheet:
         """Of a Ptex file."""
-        if path not in self._atlases:
+        if path not in self._sheets:
             contents = self.contents(path, where)
             with blaming(f"{where}: {path.name}"):
-                self._atlases[path] = atlas_of(PtexFile(contents, self._inflater))
-        return self._atlases[path]
+                self._sheets[path] = sheet_of(PtexFile(contents, self._inflater))
+        return self._sheets[path]
 
     def scan(self, path: Path) -> Scanner:
         return _scanner(self.contents(path), path)

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sunlit.formats.pbrt.image_maps import read_encoding, read_image_map
+from sunlit.formats.pbrt.image_maps import read_image_map
 from sunlit.formats.pbrt.mappings import in_space, on_surface
 from sunlit.formats.pbrt.parameters import Parameters, Purpose
+from sunlit.formats.pbrt.ptex import read_ptex
 from sunlit.formats.pbrt.scanner import named
-from sunlit.formats.texture_arithmetic import MEAN, add, luminance, mix, multiply, uv_checker
+from sunlit.formats.texture_arithmetic import add, mix, multiply, uv_checker
 from sunlit.scene import checks
 from sunlit.scene.inputs import NestingError
 from sunlit.scene.patterns import MAX_OCTAVES, Coordinates, Dots, Mapped, Noise
@@ -135,24 +136,6 @@ def _image_map(given: _Statement) -> Any:
     return read_image_map(given.parameters, given.to_world, given.purpose)
 
 
-def _ptex(given: _Statement) -> Any:
-    parameters = given.parameters
-    if (path := parameters.file("filename", (".ptx", ".ptex"))) is None:
-        raise parameters.location.error('a ptex texture needs a "string filename"')
-    if parameters.version < 4:
-        gamma = checks.number(0.01, 99)("gamma", parameters.number("gamma", 2.2))
-        space = f"gamma {gamma:f}"
-    else:
-        space = read_encoding(parameters, "gamma 2.2")
-    where = parameters.where("filename")
-    atlas = parameters.scope.atlas(path, where)
-    texels = atlas.texture(space, str(where))
-    is_averaged = given.purpose.is_float and atlas.pixels.shape[2] > 1
-    return multiply(
-        parameters.number("scale", 1.0), luminance(texels, MEAN) if is_averaged else texels
-    )
-
-
 def _octaves(parameters: Parameters) -> tuple[int, float]:
     """Their number and their roughness. Those past the limit are finer than a float can show."""
     count = min(max(parameters.integer("octaves", 8), 0), MAX_OCTAVES)
@@ -194,5 +177,5 @@ _READERS: dict[str, Callable[[_Statement], Any]] = {
     "windy": _windy,
     "marble": _marble,
     "imagemap": _image_map,
-    "ptex": _ptex,
+    "ptex": lambda given: read_ptex(given.parameters, is_float=given.purpose.is_float),
 }

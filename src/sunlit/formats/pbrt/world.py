@@ -115,6 +115,8 @@ class _Maker:
                 continue
             if glow and material and material.opacity == 0:
                 glow = glow._replace(light=replace(glow.light, tangible=False))
+            if part.surface.displacement:  # Its errors have places of their own.
+                self._library.make(part.surface.displacement, read_displacement)
             with blaming(part.location):
                 mesh = self._mesh(part, material or _NO_SURFACE, wants, glow)
             yield mesh

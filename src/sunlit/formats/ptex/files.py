@@ -2,6 +2,7 @@
 
 import enum
 import struct
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,8 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from sunlit.errors import SceneError
 from sunlit.formats.limits import Inflater
-
-MAX_FACES = 1 << 24
+from sunlit.scene.textures import MAX_CELLS
 
 _HEADER = np.dtype([
     ("magic", "S4"), ("version", "<u4"), ("mesh_type", "<u4"), ("data_type", "<u4"),
@@ -51,13 +51,13 @@ class PtexFile:
 
     def __init__(self, contents: bytes, inflater: Inflater) -> None:
         self._contents = contents
-        self._inflater = inflater
         self._place = 0
         header = self._read_header()
         count = int(header["faces"])
         self.has_triangles = header["mesh_type"] == _TRIANGLES
         self.channels = int(header["channels"])
         self.dtype = np.dtype(_DATA_TYPES[header["data_type"]])
+        inflater.count(len(contents), count * _FACE.itemsize)
         self._refuse_edits(self._take(header["extension_bytes"])[_EDITS_IN_EXTENSION])
         faces = self._inflate(header["face_bytes"], _FACE, count)
         constants = self._inflate(header["constant_bytes"], self.dtype, count * self.channels)
@@ -75,7 +75,7 @@ class PtexFile:
         if self.has_triangles and (self.sizes[:, 0] != self.sizes[:, 1]).any():
             raise _damaged("a triangle's texels are not a square")
         texels = int((self.sizes + 2).prod(axis=1).sum())
-        inflater.count(len(contents), texels * self.channels * self.dtype.itemsize)
+        inflater.count(0, texels * self.channels * self.dtype.itemsize)
 
     def texels(self) -> Iterator[NDArray[Any]]:
         """Each face's, once, as (v, u, channels)."""
@@ -104,8 +104,8 @@ class PtexFile:
             raise SceneError(f"the Ptex file has {header['channels']} channels, and not 1 or 3")
         if header["data_type"] >= len(_DATA_TYPES):
             raise _damaged("its type of data is unknown")
-        if not 0 < header["faces"] <= MAX_FACES:
-            raise SceneError(f"a Ptex file must have from 1 to {MAX_FACES:,} faces")
+        if not 0 < header["faces"] <= MAX_CELLS:
+            raise SceneError(f"a Ptex file must have from 1 to {MAX_CELLS:,} faces")
         return header
 
     def _refuse_edits(self, extent: bytes) -> None:
@@ -150,8 +150,12 @@ class PtexFile:
         return planes.reshape(self.channels, height, width).transpose(1, 2, 0)
 
     def _inflate(self, size: int, dtype: DTypeLike, count: int) -> NDArray[Any]:
-        data = self._inflater.inflate(self._take(size))
-        if len(data) != count * np.dtype(dtype).itemsize:
+        length = count * np.dtype(dtype).itemsize
+        try:
+            data = zlib.decompressobj().decompress(self._take(size), length + 1)
+        except zlib.error as error:
+            raise _damaged(str(error)) from None
+        if len(data) != length:
             raise _damaged("a block has the wrong length")
         return np.frombuffer(data, dtype)
 

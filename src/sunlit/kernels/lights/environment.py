@@ -60,7 +60,7 @@ def sample_environment(
     direction = to_world(sky.axes, Vec3(-around.y * polar.y, polar.x, around.x * polar.y))
     target = along(origin, direction, FAR_AWAY)
     weight = found.radiance / found.pdf
-    return LightSample(direction, weight, found.pdf, target, NONE, average(found.radiance))
+    return LightSample(direction, weight, found.pdf, target, NONE, average(found.radiance), False)
 
 
 @kernel

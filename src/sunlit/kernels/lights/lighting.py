@@ -13,7 +13,7 @@ from sunlit.kernels.geometry.spheres import is_bulb
 from sunlit.kernels.geometry.surfaces import Surface, surface_at
 from sunlit.kernels.geometry.triangles import barycentrics_of, corners_of
 from sunlit.kernels.lights.environment import Sky, eval_environment, sample_environment
-from sunlit.kernels.lights.portals import eval_through_portals, sample_through_portals
+from sunlit.kernels.lights.portals import Outlook, eval_through_portals, sample_through_portals
 from sunlit.kernels.lights.punctual import bulb_intensity, sample_patterned, sample_punctual
 from sunlit.kernels.lights.records import (
     COATED_LIGHTS,
@@ -90,11 +90,11 @@ def light_pdf(world: World, receiver: Receiver, light: Light) -> float:
 
 
 @kernel
-def sky_toward(world: World, receiver: Receiver, direction: Vec3) -> Sky:
+def sky_toward(world: World, outlook: Outlook, direction: Vec3) -> Sky:
     """The environment's radiance, and the `pdf` that `sample_lights` gives for it."""
     environment = world.lights.environment
     if PORTALS:
-        sky = eval_through_portals(environment, world.textures.texels, receiver, direction)
+        sky = eval_through_portals(environment, world.textures.texels, outlook, direction)
     else:
         sky = eval_environment(environment, world.textures.texels, direction)
     return replace(sky, pdf=sky.pdf / max(1, light_groups(world.lights)))

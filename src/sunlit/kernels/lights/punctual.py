@@ -50,7 +50,7 @@ def sample_point(receiver: Receiver, position: Vec3, intensity: Vec3) -> LightSa
     error = plane_error(direction, abs(position))
     target = just_before(position, -direction, error, receiver.position)
     weight = intensity * ratio(1.0, dot(offset, offset))
-    return LightSample(direction, weight, INFINITY, target, NONE, INFINITY)
+    return LightSample(direction, weight, INFINITY, target, NONE, INFINITY, False)
 
 
 @recipe(PointLight)
@@ -86,7 +86,7 @@ def sample_spot(
 @recipe(SunLight)
 def sample_sun(receiver: Receiver, direction: Vec3, irradiance: Vec3) -> LightSample:
     target = along(receiver.position, -direction, FAR_AWAY)
-    return LightSample(-direction, irradiance, INFINITY, target, NONE, INFINITY)
+    return LightSample(-direction, irradiance, INFINITY, target, NONE, INFINITY, False)
 
 
 PUNCTUAL_RECIPES = Switch(

@@ -33,9 +33,10 @@ class LightSample:
     target: Vec3  # Where the shadow ray ends.
     primitive: int  # Of a light that has a surface.
     brightness: float  # The mean radiance that a ray would find there; infinite if none can.
+    needs_portal: bool  # The light arrives only if the shadow ray ends up in line with one.
 
 
-NO_LIGHT = LightSample(UP, ZERO, 0.0, ZERO, NONE, 0.0)
+NO_LIGHT = LightSample(UP, ZERO, 0.0, ZERO, NONE, 0.0, False)
 
 
 @kernel

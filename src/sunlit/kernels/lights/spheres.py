@@ -41,7 +41,9 @@ def sample_sphere(sphere: Sphere, light: Light, origin: Vec3, u: Vec2) -> LightS
     target = just_before(point.position, facing, point.error, origin)
     weight = light.radiance * (TAU * depth)
     pdf = 1.0 / (TAU * depth)
-    return LightSample(direction, weight, pdf, target, light.primitive, average(light.radiance))
+    return LightSample(
+        direction, weight, pdf, target, light.primitive, average(light.radiance), False
+    )
 
 
 @kernel

@@ -24,4 +24,6 @@ def sample_disc(disc: SunDisc, origin: Vec3, u: Vec2) -> LightSample:
     solid_angle = TAU * disc.depth
     weight = disc.radiance * solid_angle
     target = along(origin, direction, FAR_AWAY)
-    return LightSample(direction, weight, 1.0 / solid_angle, target, NONE, average(disc.radiance))
+    return LightSample(
+        direction, weight, 1.0 / solid_angle, target, NONE, average(disc.radiance), False
+    )

@@ -85,7 +85,13 @@ def sample_triangle(corners: Corners, light: Light, receiver: Receiver, u: Vec2)
     target = just_before(point, normal, triangle_error(corners, normal), origin)
     pdf = 1.0 / seen.solid_angle
     return LightSample(
-        direction, light.radiance * weight, pdf, target, light.primitive, average(light.radiance)
+        direction,
+        light.radiance * weight,
+        pdf,
+        target,
+        light.primitive,
+        average(light.radiance),
+        False,
     )
 
 

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel
+from sunlit.compiler.language import kernel, sqrt
 from sunlit.kernels.materials.albedo import glass_albedo
 from sunlit.kernels.materials.boundary import CORRELATED_GGX, rough_boundary
-from sunlit.kernels.materials.coatings import Coating, transmittance
+from sunlit.kernels.materials.coatings import fitted_coating, transmittance
 from sunlit.kernels.materials.fresnel import clear_fresnel, schlick_weight
 from sunlit.kernels.materials.ggx import alpha_of
 from sunlit.kernels.materials.lobes import (
@@ -18,12 +18,11 @@ from sunlit.kernels.materials.lobes import (
     relative_index,
 )
 from sunlit.kernels.materials.records import Albedos
-from sunlit.kernels.maths.vectors import ONE, Vec3, Vec4, average, maximum, mix, splat
+from sunlit.kernels.maths.vectors import ONE, Vec3, average, maximum, mix, splat
 from sunlit.kernels.recipes import recipe
 from sunlit.scene.materials import Substrate, Uber
 
-_VARNISH = Coating(Vec4(0.03185, 0.1381, 0.43784, 0.43374), Vec3(-0.0617, 0.02742, -0.00758))
-"""A least-squares fit to (1 - cosine / 2)⁵, within 0.001."""
+_VARNISH = fitted_coating(lambda cosine: (1 - cosine / 2) ** 5)
 _MEAN_THROUGH_VARNISH = 23 / 28
 _TABULATED_INDEX = 4.0
 _LEAST_GLOSS = 0.1  # Of the samples that a white highlight would get.
@@ -79,9 +78,14 @@ def uber_lobes(
 def _most_gloss(
     albedos: Albedos, cosine: float, roughness: float, anisotropy: float, eta: float
 ) -> float:
-    """The albedo of white facets. Where no table holds it, this is a bound."""
+    """The albedo of white facets. Where no table holds it, this errs on the high side."""
     if eta == 1.0:
         return 0.0
-    if anisotropy != 0.0 or max(eta, 1.0 / eta) > _TABULATED_INDEX:
+    if eta * _TABULATED_INDEX < 1.0:
         return 1.0
-    return glass_albedo(albedos, cosine, roughness, eta).reflected
+    albedo = glass_albedo(albedos, cosine, roughness, eta).reflected
+    for side in range(2 if anisotropy != 0.0 else 0):
+        along = min(1.0, roughness * sqrt(1.0 + (2 * side - 1) * anisotropy))
+        albedo = max(albedo, glass_albedo(albedos, cosine, along, eta).reflected)
+    beyond = clear_fresnel(1.0, max(eta, _TABULATED_INDEX)) - clear_fresnel(1.0, _TABULATED_INDEX)
+    return min(1.0, albedo + beyond)

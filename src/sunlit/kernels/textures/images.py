@@ -10,7 +10,7 @@ from sunlit.compiler.language import (
     uint,
 )
 from sunlit.kernels.geometry.attributes import Mapping, TexturePoint
-from sunlit.kernels.maths.scalars import NONE, power, ratio, safe_sqrt, saturate
+from sunlit.kernels.maths.scalars import NONE, clamp, power, ratio, safe_sqrt, saturate
 from sunlit.kernels.maths.vectors import Vec2, Vec3, Vec4, dot, xyz
 from sunlit.kernels.textures.records import Coordinates, Image, Lookup, Storage, Textures, Wrap
 
@@ -70,6 +70,19 @@ def look_up(textures: Textures, lookup: Lookup, point: TexturePoint) -> Vec4:
     if lookup.is_nearest:
         return texel(textures.texels, image, left, top)
     patch = patch_at(textures.texels, image, left, top, repeats_x, repeats_y)
+    return blend(patch, Vec2(x - left, y - top))
+
+
+@kernel
+def read_cell(textures: Textures, at: TexturePoint, lookup: int, first: int, count: int) -> Vec4:
+    """Places are relative to the cell, so they are as precise in a vast atlas as in a small one."""
+    cell = textures.cells[first + int(clamp(at.second.uv.x, 0.0, count - 1.0))]
+    image = textures.images[textures.lookups[lookup].image]
+    x = saturate(at.first.uv.x) * cell.width - 0.5
+    y = saturate(at.first.uv.y) * cell.height - 0.5
+    left = int(floor(x))
+    top = int(floor(y))
+    patch = patch_at(textures.texels, image, cell.left + left, cell.top + top, False, False)
     return blend(patch, Vec2(x - left, y - top))
 
 

@@ -56,6 +56,16 @@ class Lookup:
 
 
 @struct
+class Cell:
+    """The texels of one face in an atlas."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+
+
+@struct
 class Operand:
     register: int  # Or `NONE` for the constant.
     constant: Vec4
@@ -77,6 +87,7 @@ class Textures:
     operands: Buffer[Operand]
     lookups: Buffer[Lookup]
     tables: Buffer[int]  # The permutation, if there is noise, and each UDIM set's images.
+    cells: Buffer[Cell]
     images: Buffer[Image]
     texels: Buffer[uint]
     origin: Vec3  # Of the kernels' coordinates, in the scene's.

@@ -38,7 +38,7 @@ class _Chart:
     to_c: Vec3
     curvature: float
     uv_length: float  # How far a unit of UVs reaches.
-    uv_size: float  # Of a corner, for the rounding of its UVs.
+    uv_size: float  # Its largest UV, which bounds their rounding.
     along_u: Vec3  # The position's derivatives. They are zero unless a triangle's UVs have area.
     along_v: Vec3
 
@@ -91,7 +91,12 @@ def _chart(geometry: Geometry, hit: Hit, outward: Vec3) -> _Chart:
         to_c=cross(outward, b) / area,
         curvature=0.0,
         uv_length=sqrt(abs(area / uv_area)) if uv_area != 0.0 else length(b),
-        uv_size=max(abs(corners.a.uv.x), abs(corners.a.uv.y)),
+        uv_size=max(_size(corners.a.uv), max(_size(corners.b.uv), _size(corners.c.uv))),
         along_u=(b * uv_c.y - c * uv_b.y) * over_uv_area,
         along_v=(c * uv_b.x - b * uv_c.x) * over_uv_area,
     )
+
+
+@kernel
+def _size(uv: Vec2) -> float:
+    return max(abs(uv.x), abs(uv.y))

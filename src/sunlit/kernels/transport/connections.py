@@ -11,6 +11,8 @@ from sunlit.kernels.geometry.surfaces import Surface, beyond, object_of, step_of
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.geometry.tracing import occluded
 from sunlit.kernels.lights.bearings import Bearing, allows_shift, bearing_of, is_aimed_at
+from sunlit.kernels.lights.portals import is_in_line
+from sunlit.kernels.lights.records import PORTALS
 from sunlit.kernels.lights.samples import LightSample, shadow_ray
 from sunlit.kernels.materials.boundary import eval_boundary
 from sunlit.kernels.materials.fresnel import refract
@@ -133,6 +135,9 @@ def _follow(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path:
     if PANES:
         passage = shadow.turn.passage
         is_open = is_open and is_parallel(passage) and passage.sheets == route.sheets
+        if PORTALS and route.light.needs_portal and passage.is_shifted:
+            ray = shadow.ray
+            is_open = is_open and is_in_line(world.lights.environment, ray.origin, ray.direction)
     return shadow if is_open else _blocked(shadow)
 
 

@@ -20,6 +20,7 @@ from sunlit.kernels.lights.lighting import (
     sky_toward,
     sun_toward,
 )
+from sunlit.kernels.lights.portals import Outlook, outlook_of
 from sunlit.kernels.lights.records import ENVIRONMENT, PORTALS, PUNCTUAL, SUN_DISCS
 from sunlit.kernels.lights.samples import LightSample, Receiver, is_distant
 from sunlit.kernels.materials.bsdf import eval_bsdf
@@ -80,11 +81,7 @@ def gather_sky(world: World, view: View, photons: PhotonMap, path: Path) -> Path
     """The path has left the scene."""
     rivals = _rivals(world, path)
     if ENVIRONMENT and (not path.sees_page or world.lights.environment.is_visible):
-        receiver = rivals.receiver
-        if PORTALS and rivals.pdf == 0.0:
-            receiver = Receiver(path.ray.origin, path.ray.direction if path.depth == 0 else ZERO)
-        sky = sky_toward(world, receiver, path.ray.direction)
-        path = _gather_distant(view, photons, path, rivals, sky)
+        path = _gather_distant(view, photons, path, rivals, _sky_ahead(world, path, rivals))
     for index in range(len(world.lights.suns) if SUN_DISCS else 0):
         if not path.sees_page or world.lights.discs[index].is_visible:
             sun = sun_toward(world, index, path.ray.direction)
@@ -192,6 +189,20 @@ def _rivals(world: World, path: Path) -> _Rivals:
             return _Rivals(turn.receiver, turn.pdf, turn.caster)
         return replace(rivals, caster=turn.caster)
     return rivals
+
+
+@kernel
+def _sky_ahead(world: World, path: Path, rivals: _Rivals) -> Sky:
+    """The ray itself must be in line with a portal, but a shadow ray is aimed from before panes."""
+    is_confined = path.depth == 0 or (path.pdf > 0.0 and length(path.normal) > 0.0)
+    sky = sky_toward(world, Outlook(path.ray.origin, is_confined), path.ray.direction)
+    if PORTALS and is_behind_panes(world, path):
+        is_confined = rivals.pdf > 0.0 and outlook_of(rivals.receiver).is_confined
+        aimed = sky_toward(
+            world, Outlook(rivals.receiver.position, is_confined), path.ray.direction
+        )
+        return replace(sky, pdf=aimed.pdf)
+    return sky
 
 
 @kernel

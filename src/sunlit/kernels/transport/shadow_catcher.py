@@ -12,6 +12,7 @@ from sunlit.compiler.language import kernel, struct, uint
 from sunlit.kernels.geometry.surfaces import Surface, step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.lighting import light_groups, sample_group, sky_toward
+from sunlit.kernels.lights.portals import outlook_of
 from sunlit.kernels.lights.records import ENVIRONMENT
 from sunlit.kernels.lights.samples import (
     NO_LIGHT,
@@ -135,7 +136,7 @@ def _survey(world: World, receiver: Receiver, sampler: Sampler, count: int) -> _
                 u = sample_2d(own, Decision.SHADOW, repeat * (groups + 1) + group)
                 if ENVIRONMENT and group == groups:
                     direction = to_world(frame_around(receiver.normal), sample_cosine(u))
-                    sky = sky_toward(world, receiver, direction)
+                    sky = sky_toward(world, outlook_of(receiver), direction)
                     light = distant_sample(receiver.position, direction)
                     cosine = dot(direction, receiver.normal) * INV_PI
                     weight = average(sky.radiance) * power_heuristic(cosine, sky.pdf * groups)

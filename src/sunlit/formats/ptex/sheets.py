@@ -1,7 +1,4 @@
-"""A Ptex file as one image, and as a texture that finds each face in it.
-
-A mesh tells its faces' numbers by its second UVs, which `face_uvs` makes.
-"""
+"""A Ptex file as one image."""
 
 import math
 from typing import Any, NamedTuple
@@ -10,44 +7,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.formats.ptex.files import PtexFile
-from sunlit.scene.patterns import Coordinates, Mapped
-from sunlit.scene.textures import Add, ImageTexture, Multiply, Texture, UvTransform
 
-_TABLE_WIDTH = 4096
 # The corners of a face, from which its edges start. The first comes again.
 _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
 _OUTWARD = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)])
 
 
-class Atlas(NamedTuple):
-    """`corners` and `sizes` place each face in `pixels`, whose rows run up."""
+class Sheet(NamedTuple):
+    """`corners` and `sizes` place each face in `pixels`, whose rows run with v."""
 
     pixels: NDArray[Any]
     corners: NDArray[np.int64]
     sizes: NDArray[np.int64]
 
-    def texture(self, colorspace: str, origin: str) -> Texture:
-        whole = np.array(self.pixels.shape[1::-1])
-        image = ImageTexture(self.pixels[::-1], colorspace, "clamp", origin=origin)
-        within = Multiply(Coordinates("uv"), _by_face(self.sizes / whole))
-        return Mapped(image, Add(within, _by_face(self.corners / whole)))
+    def cells(self) -> NDArray[np.int32]:
+        """As an `Atlas` takes them."""
+        return np.hstack([self.corners, self.sizes], dtype=np.int32)
 
 
-def face_uvs(numbers: NDArray[Any]) -> NDArray[np.float32]:
-    rows, columns = np.divmod(numbers, _TABLE_WIDTH)
-    return np.asarray(np.column_stack([columns, rows]) + 0.5, np.float32)
-
-
-def atlas_of(file: PtexFile) -> Atlas:
+def sheet_of(file: PtexFile) -> Sheet:
     """Each face has a margin of one texel from its neighbours, so that filtering leaves no seam."""
     corners, (width, height) = _shelved(file.sizes + 2)
-    atlas = Atlas(np.zeros((height, width, file.channels), file.dtype), corners + 1, file.sizes)
-    for (x, y), texels in zip(atlas.corners.tolist(), file.texels(), strict=True):
+    sheet = Sheet(np.zeros((height, width, file.channels), file.dtype), corners + 1, file.sizes)
+    for (x, y), texels in zip(sheet.corners.tolist(), file.texels(), strict=True):
         square = _unfolded(texels) if file.has_triangles else texels
-        atlas.pixels[y : y + len(square), x : x + square.shape[1]] = square
+        sheet.pixels[y : y + len(square), x : x + square.shape[1]] = square
     for edge in range(4):
-        _fill_margins(atlas, file, edge)
-    return atlas
+        _fill_margins(sheet, file, edge)
+    return sheet
 
 
 def _shelved(sizes: NDArray[np.int64]) -> tuple[NDArray[np.int64], tuple[int, int]]:
@@ -70,24 +57,24 @@ def _unfolded(texels: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(np.rint(mean) if texels.dtype.kind == "u" else mean)
 
 
-def _fill_margins(atlas: Atlas, file: PtexFile, edge: int) -> None:
+def _fill_margins(sheet: Sheet, file: PtexFile, edge: int) -> None:
     """Along one edge of each face, and at the corner where it ends."""
     lengths = file.sizes[:, edge % 2] + 1
     faces = np.repeat(np.arange(len(lengths)), lengths)
     steps = np.arange(len(faces)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
     shares = (steps + 0.5) / (lengths[faces] - 1)
-    x, y = (_at_edge(atlas, faces, edge, shares) + _OUTWARD[edge]).T
+    x, y = (_at_edge(sheet, faces, edge, shares) + _OUTWARD[edge]).T
     is_corner = shares > 1
     x[is_corner] += _OUTWARD[(edge + 1) % 4, 0]
     y[is_corner] += _OUTWARD[(edge + 1) % 4, 1]
     is_joined = _is_joined(file, edge)[faces]
     columns, rows = _at_edge(
-        atlas,
+        sheet,
         np.where(is_joined, file.neighbours[faces, edge], faces),
         np.where(is_joined, file.neighbour_edges[faces, edge], edge),
         np.where(is_joined, 1 - shares, shares),
     ).T
-    atlas.pixels[y, x] = atlas.pixels[rows, columns]
+    sheet.pixels[y, x] = sheet.pixels[rows, columns]
 
 
 def _is_joined(file: PtexFile, edge: int) -> NDArray[np.bool_]:
@@ -99,17 +86,9 @@ def _is_joined(file: PtexFile, edge: int) -> NDArray[np.bool_]:
 
 
 def _at_edge(
-    atlas: Atlas, faces: NDArray[Any], edges: Any, shares: NDArray[np.float64]
+    sheet: Sheet, faces: NDArray[Any], edges: Any, shares: NDArray[np.float64]
 ) -> NDArray[np.int64]:
     """The texels that lie these shares of the way along some edges."""
     uvs = _CORNERS[edges] + (_CORNERS[edges + 1] - _CORNERS[edges]) * shares[:, None]
-    sizes = atlas.sizes[faces]
-    return np.asarray(atlas.corners[faces] + np.clip((uvs * sizes).astype(np.int64), 0, sizes - 1))
-
-
-def _by_face(pairs: NDArray[np.float64]) -> Texture:
-    """Gives a face's pair as red and green."""
-    width = min(len(pairs), _TABLE_WIDTH)
-    table = np.pad(pairs, [(0, -len(pairs) % width), (0, 1)], "edge").reshape(-1, width, 3)
-    image = ImageTexture(table[::-1], "linear", "clamp", nearest=True, uv_set=1)
-    return UvTransform(image, (1 / width, 1 / len(table)))
+    sizes = sheet.sizes[faces]
+    return np.asarray(sheet.corners[faces] + np.clip((uvs * sizes).astype(np.int64), 0, sizes - 1))

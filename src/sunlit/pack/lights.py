@@ -1,9 +1,9 @@
 """The list of lights, and the tree over them."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
 from sunlit.compiler.native import compile_native
-from sunlit.kernels.geometry.attributes import TexturePoint
 from sunlit.kernels.geometry.records import BULBS, Geometry
 from sunlit.kernels.lights.punctual import PUNCTUAL_RECIPES
 from sunlit.kernels.lights.records import (
@@ -38,24 +37,17 @@ from sunlit.kernels.recipes import recipe_for
 from sunlit.kernels.textures.records import Textures
 from sunlit.pack.geometry import PackedGeometry
 from sunlit.pack.hierarchy import new_hierarchy
+from sunlit.pack.light_patterns import Bake, beam_brightness, surface_brightness
 from sunlit.pack.meshes import area_normals
 from sunlit.pack.sized_lights import Bulb, disc_of
 from sunlit.pack.slots import CaseNumbers, Slot, constant_slot
 from sunlit.pack.textures import BY_DIRECTION, DATA, RADIANCE, TexturePacker
 from sunlit.scene import lights as scene
-from sunlit.scene import transforms
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.textures import ColorInput, Texture
 from sunlit.scene.vectors import unit_or_zero
 
-_Bake: TypeAlias = Callable[[int, NDArray[Any]], NDArray[np.float32]]
-
 _FAINTEST = 1e-18  # Relative to the strongest. Every light keeps some chance.
-_PATTERN_SAMPLES = np.array([[2, 2, 2], [4, 1, 1], [1, 4, 1], [1, 1, 4]]) / 6
-_DARKEST_PATTERN = 0.05  # Relative to the mean, since a few samples can miss a bright spot.
-_ALL_AROUND = scene.SpotLight((0, 0, 0), (0, 0, 1), outer_angle=180)
-_BEAM_SAMPLES = 2048
-_GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
 @dataclass(frozen=True)
@@ -147,10 +139,11 @@ class LightPacker:
         else:
             radiance = Vec3(*np.ravel(light.radiance))
         coat = NONE if light.coat == 0 else self._textures.add(light.coat, DATA)
-        sides = light.two_sided, light.tangible
-        return Light(radiance, LightKind.TRIANGLE, NONE, NONE, *sides, texture, coat)
+        return Light(
+            radiance, LightKind.TRIANGLE, NONE, NONE, light.two_sided, light.tangible, texture, coat
+        )
 
-    def _points(self, lights: Sequence[scene.Light], bake: _Bake) -> Emitters:
+    def _points(self, lights: Sequence[scene.Light], bake: Bake) -> Emitters:
         sources = np.zeros(len(lights), types.dtype_of(Light))
         sources["kind"] = LightKind.LAMP
         sources["primitive"] = range(len(lights))
@@ -159,7 +152,7 @@ class LightPacker:
         intensity = np.array([np.mean(each.color()) for each in lights])
         for row, each in enumerate(lights):
             if id(each) in self._patterns:  # A beam that the samples miss must not be starved.
-                intensity[row] *= _beam_brightness(each, self._patterns[id(each)], bake) or 1
+                intensity[row] *= beam_brightness(each, self._patterns[id(each)], bake) or 1
         return Emitters(sources, np.repeat(places, 3, axis=1), facing, intensity)
 
     def _punctual(self, light: scene.Light, origin: NDArray[np.float64]) -> Punctual:
@@ -171,7 +164,7 @@ class LightPacker:
         return row
 
 
-def _glowing(geometry: Geometry, sources: NDArray[Any], bake: _Bake) -> Emitters:
+def _glowing(geometry: Geometry, sources: NDArray[Any], bake: Bake) -> Emitters:
     corners = np.zeros((len(sources), 3, 3), np.float32)
     facing = np.zeros((len(sources), 3))
     intensity = sources["radiance"].mean(axis=1, dtype=float)
@@ -195,7 +188,7 @@ def _glowing(geometry: Geometry, sources: NDArray[Any], bake: _Bake) -> Emitters
     textures, starts = np.unique(flat["texture"][order], return_index=True)
     for texture, rows in zip(textures.tolist(), np.split(order, starts[1:]), strict=False):
         if texture != NONE:
-            areas[rows] *= _pattern_brightness(geometry, indices[rows], texture, bake)
+            areas[rows] *= surface_brightness(geometry, indices[rows], texture, bake)
     intensity[~is_sphere] *= areas
     return Emitters(sources, corners, facing, intensity)
 
@@ -224,34 +217,3 @@ def _light_tree(groups: Sequence[Emitters]) -> tuple[Buffer[Light], Buffer[Light
     compile_native(build_light_tree, [ORIENTED])(hierarchy, tree)
     sources["leaf"][hierarchy.items.array["id"]] = np.arange(len(sources))
     return Buffer(sources), tree.nodes
-
-
-def _pattern_brightness(
-    geometry: Geometry, indices: NDArray[Any], texture: int, bake: _Bake
-) -> NDArray[np.float64]:
-    vertices = geometry.vertices.array[indices]
-    extras = geometry.extras.array[indices] if len(geometry.extras) else None
-    second_uvs = vertices["uv"] if extras is None else extras["second_uv"]
-    brightness = np.zeros(len(indices))
-    for weights in _PATTERN_SAMPLES:
-        points = np.zeros(len(indices), types.dtype_of(TexturePoint))
-        points["position"] = weights @ vertices["position"]
-        points["first"]["uv"] = weights @ vertices["uv"]
-        points["color"] = 1 if extras is None else weights @ extras["color"]
-        points["second"]["uv"] = weights @ second_uvs
-        brightness += bake(texture, points).mean(axis=1) / len(_PATTERN_SAMPLES)
-    return np.maximum(brightness, _DARKEST_PATTERN * (float(brightness.mean()) or 1.0))
-
-
-def _beam_brightness(lamp: scene.Light, pattern: int, bake: _Bake) -> float:
-    """The pattern's mean, over a Fibonacci lattice on the lamp's cone."""
-    cone = lamp if isinstance(lamp, scene.SpotLight) else _ALL_AROUND
-    steps = np.arange(_BEAM_SAMPLES) + 0.5
-    cosines = 1 - steps / _BEAM_SAMPLES * (1 - np.cos(np.radians(cone.outer_angle)))
-    around = np.sqrt(1 - cosines**2) * np.exp(1j * _GOLDEN_ANGLE * steps)
-    axes = transforms.look_at((0, 0, 0), cone.direction)[:3, :3]
-    directions = np.column_stack([around.real, around.imag, cosines]) @ axes.T
-    points = np.zeros(_BEAM_SAMPLES, types.dtype_of(TexturePoint))
-    points["position"] = points["normal"] = directions
-    points["color"] = 1
-    return float(bake(pattern, points).mean(dtype=float))

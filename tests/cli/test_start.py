@@ -21,6 +21,7 @@ STARTS = {
 }
 INTERRUPT_AN_IMPORT = """
 import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 def hook(event, arguments):
     if event == "import" and arguments[0] == {module!r}:
         signal.raise_signal({number})

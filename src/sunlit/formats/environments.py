@@ -132,8 +132,7 @@ def _tinted_pixels(environment: Environment) -> NDArray[np.float32]:
 def linear_pixels(image: ImageTexture) -> NDArray[np.float32]:
     """A new (height, width, 3) array, of the light that the image gives as an environment."""
     source: Any = image.source
-    stored = source if isinstance(source, np.ndarray) else read_pixels(source)
-    stored = texels.repaired(stored, _name(image), is_light=True)
+    stored = texels.repaired(read_pixels(source), _name(image), is_light=True)
     space = texels.space_meant(image.colorspace, stored.dtype, is_color=True)
     values = texels.to_linear(texels.in_working_space(stored, space), is_srgb=space == "srgb")
     return values[..., :3] if values.shape[2] >= 3 else values[..., [0, 0, 0]]

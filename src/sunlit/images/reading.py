@@ -37,8 +37,10 @@ def read_header(source: Path | EncodedImage) -> ImageHeader:
         return header_of(image)
 
 
-def read_pixels(source: Path | EncodedImage) -> NDArray[Any]:
+def read_pixels(source: Path | EncodedImage | NDArray[Any]) -> NDArray[Any]:
     """The picture as (height, width, channels), with its values as they are stored."""
+    if isinstance(source, np.ndarray):
+        return source
     if _contents(source, len(jpeg.START)) == jpeg.START:
         return _decode_jpeg(source)
     with _opened(source) as image:

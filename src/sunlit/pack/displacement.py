@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.kernels.geometry.attributes import TexturePoint
 from sunlit.pack.images import TextureBudget
+from sunlit.pack.meshes import area_normals
 from sunlit.pack.textures import DATA, TexturePacker
 from sunlit.scene import checks, transforms
 from sunlit.scene.inputs import texture_or
@@ -82,8 +83,8 @@ def _smooth_normals(positions: NDArray[np.float64], triangles: NDArray[np.int32]
     sums = np.zeros((3, len(positions)))
     for start in range(0, len(triangles), _BLOCK):
         corners = triangles[start : start + _BLOCK]
-        a, b, c = positions[corners.T]
-        for total, votes in zip(sums, unit_or_zero(np.cross(b - a, c - a)).T, strict=True):
+        faces = unit_or_zero(area_normals(positions[corners]))
+        for total, votes in zip(sums, faces.T, strict=True):
             np.add.at(total, corners.ravel(), np.repeat(votes, 3))
     return unit_or_zero(sums.T)
 

@@ -245,8 +245,7 @@ def _words(layout: ImageHeader) -> int:
 
 
 def _read(file: _File) -> NDArray[Any]:
-    pixels = file.source if isinstance(file.source, np.ndarray) else read_pixels(file.source)
-    pixels = texels.repaired(pixels, file.name, is_light=file.is_light)
+    pixels = texels.repaired(read_pixels(file.source), file.name, is_light=file.is_light)
     if file.header.is_premultiplied or file.header.has_unmarked_alpha:
         file.is_opaque = is_opaque(pixels)
     return pixels

@@ -191,8 +191,10 @@ class _Packer:
             return Relief(NONE, 0.0, False, False, 0.0, is_soft)
         height = self._textures.add(material.height_map, DATA)
         step = min(_LONGEST_STEP, _STEP_IN_TEXELS * self._textures.finest_texel(height))
-        frame = material.height_in_uvs, material.height_frame == "tangent"
-        return Relief(height, material.height_scale, *frame, step, is_soft)
+        is_tangent = material.height_frame == "tangent"
+        return Relief(
+            height, material.height_scale, material.height_in_uvs, is_tangent, step, is_soft
+        )
 
     def _bind(self, slot: int, texture: Texture, declared: Input, material: Material) -> None:
         use = DATA if declared.is_data else REFLECTANCE

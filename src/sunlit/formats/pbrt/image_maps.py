@@ -107,4 +107,4 @@ def _suffix(image: ImageTexture) -> str:
 def _pixels(image: ImageTexture) -> NDArray[Any]:
     source: Any = image.source
     with blaming(image.origin):
-        return source if isinstance(source, np.ndarray) else read_pixels(source)
+        return read_pixels(source)

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
@@ -26,16 +26,17 @@ PEERS = {
     "Mitsuba, multijitter": ("mitsuba", {"sampler": "multijitter"}),
     "Cycles": ("cycles", {"light_tree": True}),
     "Cycles, no light tree": ("cycles", {"light_tree": False}),
+    "Cycles, guided": ("cycles", {"light_tree": True, "guiding": True}),
 }
 
-_BPY = "bpy==5.0.1"
+BPY = "bpy==5.0.1"
 
 
 @contextmanager
 def start(name: str, scene: sunlit.Scene) -> Iterator[Render]:
     """`name` is one of `PEERS`, or else one of Sunlit's devices."""
     if name in PEERS:
-        with _peer(*PEERS[name], scene) as render:
+        with _peer(*PEERS[name], lambda folder: export(scene, folder)) as render:
             yield render
         return
     renderer = sunlit.Renderer(scene, device=name)
@@ -47,12 +48,25 @@ def start(name: str, scene: sunlit.Scene) -> Iterator[Render]:
     yield render_here
 
 
+def start_on_file(
+    name: str, file: Path, width: int, height: int
+) -> AbstractContextManager[Render]:
+    """One of Mitsuba's `PEERS` on a file of its own, with a box filter."""
+    program, options = PEERS[name]
+    return _peer(program, options | {"size": [width, height]}, lambda _: file)
+
+
+def script_of(program: str) -> Path:
+    return Path(__file__).parent / "workers" / f"run_{program}.py"
+
+
 @contextmanager
-def _peer(program: str, options: dict[str, object], scene: sunlit.Scene) -> Iterator[Render]:
+def _peer(
+    program: str, options: dict[str, object], scene_in: Callable[[Path], Path]
+) -> Iterator[Render]:
     python = blender_python() if program == "cycles" else sys.executable
-    script = Path(__file__).parent / "workers" / f"run_{program}.py"
     with tempfile.TemporaryDirectory() as folder:
-        command = [python, script, export(scene, Path(folder)), json.dumps(options)]
+        command = [python, script_of(program), scene_in(Path(folder)), json.dumps(options)]
         pipe = subprocess.PIPE
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as worker:
 
@@ -69,11 +83,11 @@ def _peer(program: str, options: dict[str, object], scene: sunlit.Scene) -> Iter
 
 def blender_python() -> str:
     """bpy needs Python 3.11 and an older NumPy than Sunlit's, so it has its own environment."""
-    if named := os.environ.get("SUNLIT_BPY_PYTHON"):
+    if named := os.environ.get("SUNLITBPY_PYTHON"):
         return named
-    home = Path(platformdirs.user_cache_dir("sunlit")) / _BPY
+    home = Path(platformdirs.user_cache_dir("sunlit")) / BPY
     python = home / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", home], check=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", _BPY], check=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", BPY], check=True)
     return str(python)

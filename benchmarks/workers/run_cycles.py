@@ -138,7 +138,7 @@ def add_environment(sky: dict[str, Any] | None) -> None:
         nodes.add("OutputWorld", {"Surface": background})
 
 
-def configure(max_depth: int | None, light_tree: bool) -> None:
+def configure(max_depth: int | None, light_tree: bool, guiding: bool = False) -> None:
     render = bpy.context.scene.render
     cycles = bpy.context.scene.cycles
     render.engine = "CYCLES"
@@ -153,6 +153,7 @@ def configure(max_depth: int | None, light_tree: bool) -> None:
     cycles.pixel_filter_type = "BOX"
     cycles.filter_width = 1
     cycles.use_light_tree = light_tree
+    cycles.use_guiding = guiding
 
 
 def main() -> None:

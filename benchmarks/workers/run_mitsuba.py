@@ -1,10 +1,11 @@
-"""Renders an exported scene with Mitsuba 3, once for each line of standard input."""
+"""Renders a scene with Mitsuba 3, once for each line of standard input."""
 
 import json
 import sys
 import time
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import drjit as dr
 import mitsuba as mi
@@ -96,8 +97,24 @@ def build(scene: dict[str, Any], sampler: str) -> Any:
     })  # fmt: skip
 
 
+def load(file: Path, sampler: str, size: list[int]) -> Any:
+    """One of Mitsuba's own files, as it is but for its sampler, size and filter."""
+    root = ElementTree.parse(file).getroot()
+    root.find("sensor/sampler").set("type", sampler)
+    root.find("sensor/film/rfilter").set("type", "box")
+    for name, value in zip(("width", "height"), size, strict=True):
+        root.find(f"sensor/film/integer[@name='{name}']").set("value", str(value))
+    mi.file_resolver().append(str(file.parent))
+    return mi.load_string(ElementTree.tostring(root, "unicode"))
+
+
 def main() -> None:
-    scene = build(json.loads(Path(sys.argv[1]).read_text()), **json.loads(sys.argv[2]))
+    file = Path(sys.argv[1])
+    options = json.loads(sys.argv[2])
+    if file.suffix == ".xml":
+        scene = load(file, **options)
+    else:
+        scene = build(json.loads(file.read_text()), **options)
     for line in sys.stdin:
         seed, spp, output = json.loads(line)
         start = time.perf_counter()

@@ -27,6 +27,8 @@ class Divergence:
         }
         self.masked: set[ir.Statement] = set()
         """The assignments, loops and returns that some lanes take while others wait."""
+        self.scattered: set[Operand] = set()
+        """The arrays that lanes index differently, or that another function may."""
         self.result_varies = False
         self.has_parallel_loop = False
         found = -1
@@ -38,10 +40,12 @@ class Divergence:
         return any(isinstance(x, Variable) and x in self._varying for x in operands)
 
     def signature(self, call: ir.Call) -> Signature:
-        return call.function, tuple(self.varies(operand) for operand in call.operands)
+        varying = (self.varies(x) and not call.function.is_serial for x in call.operands)
+        return call.function, tuple(varying)
 
     def _visit(self, block: ir.Block, depth: int, loop: tuple[ir.Loop, int] | None) -> None:
         for statement in block:
+            self._note_scattering(statement)
             match statement:
                 case ir.Assign(variable, value):
                     if depth > self._depths[variable]:
@@ -74,6 +78,14 @@ class Divergence:
                     if statement.result:
                         self._define(statement.result, varies, depth)
 
+    def _note_scattering(self, statement: ir.Statement) -> None:
+        if isinstance(statement, ir.Load | ir.Store) and self.varies(statement.index):
+            self.scattered.add(statement.buffer)
+        elif isinstance(statement, ir.Call | ir.Compute):
+            self.scattered.update(x for x in statement.operands if isinstance(x, Variable))
+        elif isinstance(statement, ir.Assign) and isinstance(statement.value, Variable):
+            self.scattered.add(statement.value)
+
     def _result_varies(self, statement: ir.Statement, depth: int) -> bool:
         match statement:
             case ir.Compute(operands=operands):
@@ -82,12 +94,14 @@ class Divergence:
                 return self.varies(owner)
             case ir.Load(buffer=buffer, index=index):
                 return isinstance(buffer.type, types.ArrayOf) or self.varies(index)
-            case ir.Call():
+            case ir.Call(function=function, operands=operands):
                 signature = self.signature(statement)
                 callee = self._known.get(signature) or Divergence(signature, self._known)
                 if callee.has_parallel_loop:
                     self._enter_parallel(depth > 0)
-                return callee.result_varies
+                if function.is_serial and callee.result_varies:
+                    raise CompileError(f"{function.name}: a serial kernel cannot have lanes")
+                return self.varies(*operands) if function.is_serial else callee.result_varies
         return not isinstance(statement, ir.Allocate)
 
     def _define(self, variable: Variable, varies: bool, depth: int) -> None:

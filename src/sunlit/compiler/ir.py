@@ -147,10 +147,11 @@ class Function:
     parameters: list[Variable]
     returns: Type | None
     body: Block
+    is_serial: bool
 
     @functools.cached_property
     def cost(self) -> float:
-        return cost(self.body)
+        return math.inf if self.is_serial else cost(self.body)
 
 
 CHEAP = 32

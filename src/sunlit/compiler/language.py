@@ -21,6 +21,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 ROLE = "__kernel_role__"
 LINES = "__kernel_lines__"
+SERIAL = "__kernel_serial__"
 
 Kernel: TypeAlias = Callable[..., Any]
 
@@ -33,6 +34,16 @@ def kernel(function: F) -> F:
     linecache.checkcache(file)
     setattr(function, LINES, linecache.getlines(file, function.__globals__))
     return function
+
+
+def serial(function: F) -> F:
+    """Like `kernel`, but a CPU runs it for one lane at a time.
+
+    That is quicker for a long search that few lanes need. It cannot use `local_array`,
+    `take_ticket` or `call_packet`.
+    """
+    setattr(function, SERIAL, True)
+    return kernel(function)
 
 
 @dataclass_transform(frozen_default=True)

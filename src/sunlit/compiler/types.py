@@ -137,6 +137,11 @@ def zeros(cls: type[T], count: int) -> Buffer[T]:
     return Buffer(np.zeros(count, dtype_of(cls)))
 
 
+def counter() -> Buffer[int]:
+    """A new zero for `take_ticket`, in a cache line that no other thread reads."""
+    return Buffer(zeros(int, 32).array[16:17])
+
+
 def emptied(cls: type[T], **given: Any) -> T:
     """A table with these fields, whose others are empty buffers."""
     rest = {name: hint for name, hint in typing.get_type_hints(cls).items() if name not in given}

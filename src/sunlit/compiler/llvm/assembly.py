@@ -155,11 +155,13 @@ class Assembly:
             return Register(value.element, lanes, f"splat ({value})")
         return self.shuffle(self.insert(zero(value.element, 1), value, 0), None, [0] * lanes)
 
-    def insert(self, vector: Register, value: Register, lane: int) -> Register:
-        return self.emit(*vector[:2], f"insertelement {vector}, {value}, i32 {lane}")
+    def insert(self, vector: Register, value: Register, lane: int | Register) -> Register:
+        index = integer(lane) if isinstance(lane, int) else lane
+        return self.emit(*vector[:2], f"insertelement {vector}, {value}, {index}")
 
-    def extract(self, vector: Register, lane: int) -> Register:
-        return self.emit(vector.element, 0, f"extractelement {vector}, i32 {lane}")
+    def extract(self, vector: Register, lane: int | Register) -> Register:
+        index = integer(lane) if isinstance(lane, int) else lane
+        return self.emit(vector.element, 0, f"extractelement {vector}, {index}")
 
     def shuffle(self, a: Register, b: Register | None, order: Iterable[int]) -> Register:
         indices = integers(order)

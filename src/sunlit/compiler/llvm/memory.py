@@ -62,6 +62,24 @@ def store(
         _store_rows(code, pointers, start, columns[start : start + step])
 
 
+def load_columns(
+    code: Assembly, words: Sequence[Scalar], base: Register, index: Register
+) -> list[Register]:
+    """Read from a local array that all lanes index alike, which needs no transposing."""
+    pointers = _column_pointers(code, len(words), base, index)
+    raw = [code.load("float", code.lanes, pointer, _WORD_ALIGNED) for pointer in pointers]
+    return [from_storage(code, value, word) for value, word in zip(raw, words, strict=True)]
+
+
+def store_columns(
+    code: Assembly, value: Sequence[Register], base: Register, index: Register, mask: Register
+) -> None:
+    for word, pointer in zip(value, _column_pointers(code, len(value), base, index), strict=True):
+        old = code.load("float", code.lanes, pointer, _WORD_ALIGNED)
+        new = code.select(mask, code.broadcast(to_storage(code, word), code.lanes), old)
+        code.write(f"store {new}, {pointer}{_WORD_ALIGNED}")
+
+
 def take_ticket(code: Assembly, counter: Register, mask: Register) -> Register:
     first = code.load("i32", 0, counter)
     bits = code.bits(mask)
@@ -105,6 +123,11 @@ def _pointers(code: Assembly, words: int, base: Register, index: Register) -> li
         code.emit("ptr", 0, f"getelementptr [{words} x float], {base}, {wide}")
         for wide in [code.cast("zext", narrow, "i64") for narrow in indices]
     ]
+
+
+def _column_pointers(code: Assembly, words: int, base: Register, index: Register) -> list[Register]:
+    [first] = _pointers(code, words * code.lanes, base, index)
+    return [code.offset(first, WORD_BYTES * code.lanes * word) for word in range(words)]
 
 
 def _load_rows(code: Assembly, pointers: list[Register], start: int, count: int) -> list[Register]:

@@ -124,6 +124,8 @@ class _Function:
         self._lanes = module.options.lanes
         self._code = code = Assembly(self._lanes, module.declarations)
         self._values: dict[ir.Variable, Value | _Cell] = {}
+        self._columnar: set[ir.Operand] = set()
+        """The local arrays that hold a vector for each word."""
         self._loops: list[_Loop] = []
         self._exit = code.label()
         self._rejoin = [self._exit]
@@ -201,6 +203,8 @@ class _Function:
                     assert isinstance(cell, _Cell)
                     masked = statement in self._divergence.masked
                     cell.set(self._value(value), self._mask if masked else None)
+                case ir.Store(buffer=buffer, value=value) if buffer in self._columnar:
+                    memory.store_columns(self._code, self._value(value), *self._element(statement))
                 case ir.Store(value=value):
                     memory.store(self._code, self._value(value), *self._element(statement))
                 case ir.If():
@@ -226,11 +230,16 @@ class _Function:
                 return self._call(statement)
             case ir.CallPacket():
                 return self._call_packet(statement)
+            case ir.Load(result=result, buffer=buffer) if buffer in self._columnar:
+                base, index, _ = self._element(statement)
+                return memory.load_columns(self._code, types.words(result.type), base, index)
             case ir.Load(result=result):
                 return memory.load(self._code, types.words(result.type), *self._element(statement))
             case ir.TakeTicket(counter=counter):
                 return [memory.take_ticket(self._code, self._value(counter)[0], self._mask)]
-            case ir.Allocate(result=ir.Variable(type=types.ArrayOf(element, size))):
+            case ir.Allocate(result=ir.Variable(type=types.ArrayOf(element, size)) as array):
+                if array not in self._divergence.scattered:
+                    self._columnar.add(array)
                 words = size * self._lanes * len(types.words(element))
                 return [self._code.allocate(f"[{words} x float]"), integer(size)]
         raise AssertionError(statement)
@@ -279,15 +288,42 @@ class _Function:
         if self._module.options.check_bounds:
             site = self._module.string(access.site)
             index = memory.checked_index(code, index, length, mask, site)
-        if isinstance(access.buffer.type, types.ArrayOf):  # The lanes' arrays are interleaved.
+        if access.buffer in self._columnar:  # An index that no lane wants may be out of bounds.
+            index = code.select(code.binary("icmp ult", index, length), index, integer(0))
+        elif isinstance(access.buffer.type, types.ArrayOf):  # The lanes' arrays are interleaved.
             first = code.binary("mul", index, integer(self._lanes))
             index = code.binary("add", first, integers(range(self._lanes)))
         return base, index, mask
 
     def _call(self, call: ir.Call) -> Value:
+        operands = self._flat(call.operands)
+        if call.function.is_serial and self._divergence.varies(*call.operands):
+            return self._call_for_each_lane(call, operands)
+        return self._call_with(call, self._mask, operands)
+
+    def _call_for_each_lane(self, call: ir.Call, operands: Value) -> Value:
+        code = self._code
+        everyone = code.broadcast(Register("i1", 0, "true"), self._lanes)
+        result = _Cell(code, self._zeros(call.function.returns, True))
+        waiting = _Cell(code, [code.bits(self._mask)])
+        start = code.label()
+        code.place(start)
+        [bits] = waiting.get()
+        with code.only_if(code.binary("icmp ne", bits, integer(0))):
+            rest = code.binary("and", bits, code.binary("sub", bits, integer(1)))
+            below = code.binary("sub", code.binary("xor", bits, rest), integer(1))
+            lane = code.intrinsic("ctpop", below)
+            own = [code.extract(word, lane) if word.lanes else word for word in operands]
+            found = self._call_with(call, everyone, own)
+            result.set([code.insert(*pair, lane) for pair in zip(result.get(), found, strict=True)])
+            waiting.set([rest])
+            code.jump(start)
+        return result.get()
+
+    def _call_with(self, call: ir.Call, mask: Register, operands: Value) -> Value:
         signature = self._divergence.signature(call)
         shape = self._zeros(call.function.returns, self._module.divergence[signature].result_varies)
-        arguments = ", ".join(map(str, [self._mask, *self._flat(call.operands)]))
+        arguments = ", ".join(map(str, [mask, *operands]))
         instruction = f"call {_bundle_type(shape)} {self._module.name(signature)}({arguments})"
         if not shape:
             self._code.write(instruction)

@@ -6,7 +6,7 @@ from sunlit.formats import load
 from sunlit.formats.trimesh_adapter import from_trimesh
 from sunlit.pack.displacement import displaced
 from sunlit.pack.images import TextureBudget
-from sunlit.rendering.progressive import Progress
+from sunlit.rendering.exposure import Progress
 from sunlit.rendering.renderer import Renderer, render
 from sunlit.rendering.result import Result, Stats
 from sunlit.scene.camera import (

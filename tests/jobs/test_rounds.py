@@ -63,7 +63,7 @@ def test_workers_give_the_local_picture_though_one_is_lost(cluster, monkeypatch)
 @pytest.mark.parametrize("pixels", [plan.FEWEST_PIXELS, 300 * 200, 3840 * 2160, 2**28])
 @pytest.mark.parametrize("share", [1 / 64, 0.4])
 def test_a_round_s_photons_are_bounded_and_their_radius_shrinks(pixels, share):
-    learned = plan.Plan(None, np.ones(1), share, share / 10, pixels)
+    learned = plan.Plan(None, np.ones(1), share, share / 10, pixels, None)
     rounds = [round_of(sample, learned.longest_round) for sample in (64, 4096, 2**20)]
     assert all(learned.bits(each) <= 21 for each in rounds)
     first, second, third = map(learned.radius, rounds)
@@ -72,5 +72,5 @@ def test_a_round_s_photons_are_bounded_and_their_radius_shrinks(pixels, share):
 
 @pytest.mark.parametrize(("crowding", "pixels"), [(0.001, 4), (0.09, 3), (0.2, 2), (1, 2)])
 def test_photons_blur_less_where_they_crowd(crowding, pixels):
-    learned = plan.Plan(None, np.ones(1), 1, crowding, 500 * 500)
+    learned = plan.Plan(None, np.ones(1), 1, crowding, 500 * 500, None)
     assert 500 * learned.radius(range(80, 81)) == pytest.approx(pixels / 3, rel=0.01)

@@ -28,7 +28,7 @@ from sunlit.kernels.lights.lighting import (
 from sunlit.kernels.lights.portals import Outlook
 from sunlit.kernels.lights.records import Lights
 from sunlit.kernels.lights.samples import LightSample, Receiver, is_distant
-from sunlit.kernels.lights.tree import LightChoice, chance_of_leaf, choose_light
+from sunlit.kernels.lights.tree import ROOT, LightChoice, chance_of_leaf, choose_light
 from sunlit.kernels.maths.vectors import Vec2, Vec3
 from sunlit.kernels.world import World
 from sunlit.pack.world import pack_scene
@@ -44,12 +44,12 @@ def sample(world: World, position: Vec3, normal: Vec3, u: Vec2) -> LightSample:
 
 @kernel
 def choose(lights: Lights, position: Vec3, normal: Vec3, u: float) -> LightChoice:
-    return choose_light(lights.tree, Receiver(position, normal), u)
+    return choose_light(lights.tree, ROOT, Receiver(position, normal), u)
 
 
 @kernel
 def chance(lights: Lights, position: Vec3, normal: Vec3, light: int) -> float:
-    return chance_of_leaf(lights.tree, Receiver(position, normal), lights.sources[light].leaf)
+    return chance_of_leaf(lights.tree, ROOT, Receiver(position, normal), lights.sources[light].leaf)
 
 
 def glowing(corners):

@@ -52,10 +52,10 @@ BULBS = {
 
 @pytest.fixture
 def plans(monkeypatch):
-    """What each render has learned."""
+    """What each scouting has found."""
     found = []
-    learn = LocalExecutor.learn
-    monkeypatch.setattr(LocalExecutor, "learn", lambda *a: found.append(learn(*a)) or found[-1])
+    scout = LocalExecutor.scout
+    monkeypatch.setattr(LocalExecutor, "scout", lambda *a: found.append(scout(*a)) or found[-1])
     return found
 
 

@@ -15,7 +15,7 @@ from sunlit.cli.options import FILE, render_options
 from sunlit.cli.outputs import Outputs
 from sunlit.cli.progress import progress_display
 from sunlit.jobs.options import RenderOptions
-from sunlit.rendering.progressive import Progress
+from sunlit.rendering.exposure import Progress
 from sunlit.rendering.result import Result
 
 

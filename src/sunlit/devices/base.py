@@ -5,13 +5,16 @@ from typing import Any, Protocol, TypeAlias
 
 from numpy.typing import NDArray
 
-from sunlit.compiler.language import Flag
+from sunlit.compiler import types
+from sunlit.compiler.language import Buffer, Flag
+from sunlit.kernels.learning.records import Brief, Cache, Log
 from sunlit.kernels.photons.records import Aim, PhotonMap, Volley
 from sunlit.kernels.transport.view import View
+from sunlit.kernels.work import Tally, Work
 from sunlit.pack.world import PackedScene
 
-Trace: TypeAlias = Callable[[NDArray[Any]], NDArray[Any]]
-"""Turns an array of `Assignment`s into an array of `Tally`s. Any thread may call it."""
+Trace: TypeAlias = Callable[[Work], None]
+"""Fills in the work's tallies and its log. Any thread may call it."""
 Fire: TypeAlias = Callable[[Volley], None]
 """Fills in a volley's buffers. Any thread may call it."""
 
@@ -20,10 +23,17 @@ class DeviceError(RuntimeError):
     """A device cannot start, or cannot hold the scene."""
 
 
+def new_work(assignments: NDArray[Any]) -> Work:
+    """For paths that take no notes."""
+    tallies = types.zeros(Tally, len(assignments))
+    briefs = types.zeros(Brief, len(assignments))
+    return Work(Buffer(assignments), tallies, briefs, types.emptied(Log))
+
+
 class LoadedScene(Protocol):
     """Each method compiles a kernel if it has not met these `flags` before."""
 
-    def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap) -> Trace:
+    def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap, cache: Cache) -> Trace:
         """Get ready to trace camera paths."""
 
     def aim(self, view: View, flags: frozenset[Flag], aim: Aim) -> Fire:

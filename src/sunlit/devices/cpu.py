@@ -3,21 +3,20 @@
 import functools
 import os
 import queue
-from typing import Any
-
-from numpy.typing import NDArray
 
 from sunlit.compiler import types
-from sunlit.compiler.language import Buffer, Flag, Kernel
+from sunlit.compiler.language import Flag, Kernel
 from sunlit.compiler.llvm.tables import Table
 from sunlit.compiler.native import NativeKernel, compile_native, host
 from sunlit.devices.base import Fire, Trace
 from sunlit.devices.embree import EmbreeDevice, EmbreeScene, has_embree
+from sunlit.kernels.departures import GATES, Departures, Pass
 from sunlit.kernels.geometry.tracers import EMBREE, NO_EMBREE, Tracer
+from sunlit.kernels.learning.records import MOST_FORKS, Cache, Lineage
 from sunlit.kernels.media.solids import Inside
 from sunlit.kernels.photons.records import Aim, PhotonMap
 from sunlit.kernels.photons.tracing import trace_photons
-from sunlit.kernels.queues import Basics, Chain, Queue
+from sunlit.kernels.queues import Basics, Chain, Queue, Seat
 from sunlit.kernels.schedules import Batch, Ticket, trace_in_batches
 from sunlit.kernels.transport.paths import Turn
 from sunlit.kernels.transport.view import View
@@ -72,9 +71,9 @@ class _CpuScene:
         self._kernels: dict[tuple[Kernel, frozenset[Flag]], NativeKernel] = {}
         self._idle_batches: queue.SimpleQueue[Table] = queue.SimpleQueue()
 
-    def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap) -> Trace:
+    def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap, cache: Cache) -> Trace:
         kernel = self._kernel(trace_in_batches, flags)
-        return functools.partial(self._trace, kernel, (Table(view), Table(photons)))
+        return functools.partial(self._trace, kernel, (Table(view), Table(photons), Table(cache)))
 
     def aim(self, view: View, flags: frozenset[Flag], aim: Aim) -> Fire:
         kernel = self._kernel(trace_photons, flags)
@@ -86,24 +85,35 @@ class _CpuScene:
             self._kernels[entry, flags] = kernel
         return self._kernels[entry, flags]
 
-    def _trace(
-        self, kernel: NativeKernel, tables: tuple[Table, Table], assignments: NDArray[Any]
-    ) -> NDArray[Any]:
+    def _trace(self, kernel: NativeKernel, tables: tuple[Table, ...], work: Work) -> None:
         try:
             batch = self._idle_batches.get_nowait()
         except queue.Empty:
             batch = Table(_new_batch())
-        work = Work(Buffer(assignments), types.zeros(Tally, len(assignments)))
         kernel(*self._tables, *tables, work, batch)
         self._idle_batches.put(batch)
-        return work.tallies.array
 
 
 def _new_batch() -> Batch:
-    rows: list[type] = [Basics, Chain, Inside, Turn, int]
-    return Batch(
-        types.zeros(Ticket, _BATCH_SIZE),
-        Queue(*(types.zeros(each, _QUEUE_SIZE) for each in rows)),
-        types.zeros(Tally, _BATCH_SIZE),
-        Buffer(types.zeros(int, 32).array[16:]),  # In a cache line that no other thread reads.
+    departures = Departures(
+        _new_queue(_QUEUE_SIZE),
+        types.zeros(Pass, _QUEUE_SIZE),
+        types.zeros(int, _QUEUE_SIZE),
+        types.zeros(int, GATES),
     )
+    return Batch(
+        tickets=types.zeros(Ticket, _BATCH_SIZE),
+        queue=_new_queue(_QUEUE_SIZE),
+        seats=types.zeros(Seat, _QUEUE_SIZE),
+        departures=departures,
+        forks=_new_queue(_QUEUE_SIZE * MOST_FORKS),
+        lockers=types.zeros(int, _QUEUE_SIZE),
+        free=types.counter(),
+        results=types.zeros(Tally, _BATCH_SIZE),
+        survivors=types.counter(),
+    )
+
+
+def _new_queue(size: int) -> Queue:
+    rows: list[type] = [Basics, Chain, Inside, Turn, Lineage]
+    return Queue(*(types.zeros(each, size) for each in rows))

@@ -10,11 +10,15 @@ from ctypes import c_char_p, c_size_t, c_ssize_t, c_uint, c_void_p
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sunlit.compiler.language import Address
 from sunlit.devices.base import DeviceError
 from sunlit.kernels.geometry.embree import FIRST_INSTANCE_ID, HIDDEN_MASK, VISIBLE_MASK
 from sunlit.kernels.geometry.tracers import Embree
+from sunlit.kernels.materials.records import CUTOUTS
+from sunlit.kernels.maths.scalars import NONE
+from sunlit.kernels.media.records import PANES
 from sunlit.pack.world import PackedScene
 
 _SIGNATURES: dict[str, tuple[Any, ...]] = {  # The result, then the parameters.
@@ -109,23 +113,44 @@ class EmbreeScene:
         self._api = device.api
         geometry = self._geometry = packed.world.geometry
         prototypes = [self._new_scene() for _ in packed.prototypes]
-        for prototype, triangles in zip(prototypes, packed.prototypes, strict=True):
-            self._add_triangles(prototype, 0, triangles, VISIBLE_MASK)
+        triangles = geometry.triangles.array
+        for prototype, rows in zip(prototypes, packed.prototypes, strict=True):
+            self._add_triangles(prototype, 0, triangles[rows.start : rows.stop], VISIBLE_MASK)
             self._api.rtcCommitScene(prototype)
         scene = self._new_scene()
-        self._add_triangles(scene, 0, range(geometry.first_hidden), VISIBLE_MASK)
-        self._add_triangles(scene, 1, packed.placed[geometry.first_hidden :], HIDDEN_MASK)
+        self._add_triangles(scene, 0, triangles[: geometry.first_hidden], VISIBLE_MASK)
+        self._add_triangles(
+            scene, 1, triangles[geometry.first_hidden : packed.placed.stop], HIDDEN_MASK
+        )
         for id, instance in enumerate(geometry.instances.array, FIRST_INSTANCE_ID):
             self._add_instance(scene, id, prototypes[instance["prototype"]], instance)
         self._api.rtcCommitScene(scene)
+        veils = self._new_scene()
+        self._add_veils(veils, packed, prototypes)
+        self._api.rtcCommitScene(veils)
         device.check()
         self.calls = Embree(
             self._address_of(f"rtcIntersect{lanes}"),
             self._address_of(f"rtcOccluded{lanes}"),
             Address(scene),
+            Address(veils),
             Address(ctypes.addressof(_COHERENT)),
             Address(ctypes.addressof(_INCOHERENT)),
         )
+
+    def _add_veils(self, scene: int, packed: PackedScene, prototypes: list[int]) -> None:
+        if not packed.flags & {CUTOUTS, PANES}:
+            return
+        geometry = self._geometry
+        materials = packed.world.materials.table.array[geometry.objects.array["material"]]
+        is_veil = (materials["opacity"] != NONE) | (materials["transmits"] != 0)
+        is_veil |= materials["camera_only"] != 0
+        placed = geometry.triangles.array[: packed.placed.stop]
+        self._veils = placed[is_veil[placed["object"]]]
+        self._add_triangles(scene, 0, self._veils, VISIBLE_MASK)
+        instances = geometry.instances.array
+        for id, instance in enumerate(instances[is_veil[instances["object"]]], 1):
+            self._add_instance(scene, id, prototypes[instance["prototype"]], instance)
 
     def _new_scene(self) -> int:
         scene: int = self._api.rtcNewScene(self._device.handle)
@@ -134,13 +159,13 @@ class EmbreeScene:
         self._api.rtcSetSceneFlags(scene, _SCENE_ROBUST)
         return scene
 
-    def _add_triangles(self, scene: int, id: int, rows: range, mask: int) -> None:
-        if not rows:
+    def _add_triangles(self, scene: int, id: int, triangles: NDArray[Any], mask: int) -> None:
+        if not len(triangles):
             return
         mesh = self._api.rtcNewGeometry(self._device.handle, _TRIANGLES)
         for kind, element, array in (
             (_VERTEX_BUFFER, _FLOAT3, self._geometry.vertices.array),
-            (_INDEX_BUFFER, _UINT3, self._geometry.triangles.array[rows.start : rows.stop]),
+            (_INDEX_BUFFER, _UINT3, triangles),
         ):
             self._api.rtcSetSharedGeometryBuffer(
                 mesh, kind, 0, element, array.ctypes.data, 0, array.itemsize, len(array)

@@ -4,20 +4,19 @@ import functools
 import threading
 from typing import Any
 
-import numpy as np
 import pyopencl as cl
-from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
-from sunlit.devices.base import Fire, Trace
+from sunlit.devices.base import Fire, Trace, new_work
 from sunlit.devices.opencl_runtime import Runtime, describe, flatten, is_gpu
 from sunlit.kernels.geometry.tracers import NO_EMBREE, Tracer
+from sunlit.kernels.learning.records import Cache
 from sunlit.kernels.photons.records import Aim, PhotonMap, Volley
 from sunlit.kernels.photons.tracing import trace_photons
 from sunlit.kernels.schedules import trace_by_pixel
 from sunlit.kernels.transport.view import View
-from sunlit.kernels.work import Assignment, Tally, Work
+from sunlit.kernels.work import Assignment, Work
 from sunlit.pack.bvh import pack_bvh
 from sunlit.pack.world import PackedScene
 
@@ -49,10 +48,10 @@ class _OpenClScene:
         self._flags = frozenset([flag])
         self._arguments = self._runtime.upload(scene.world, Tracer(NO_EMBREE, bvh))
 
-    def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap) -> Trace:
+    def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap, cache: Cache) -> Trace:
         kernel = self._device.build(trace_by_pixel, self._flags | flags)
-        trace = functools.partial(self._trace, kernel, self._runtime.upload(view, photons))
-        trace(np.zeros(1, types.dtype_of(Assignment)))  # Some drivers compile at the first launch.
+        trace = functools.partial(self._trace, kernel, self._runtime.upload(view, photons, cache))
+        trace(new_work(types.zeros(Assignment, 0).array))  # Some drivers compile at first launch.
         return trace
 
     def aim(self, view: View, flags: frozenset[Flag], aim: Aim) -> Fire:
@@ -65,10 +64,9 @@ class _OpenClScene:
         fire(types.emptied(Volley, seed=0, bits=0, first=0, from_camera=False))
         return fire
 
-    def _trace(self, kernel: cl.Kernel, view: list[Any], assignments: NDArray[Any]) -> NDArray[Any]:
-        tallies = types.zeros(Tally, len(assignments))
-        self._run(kernel, view, Work(Buffer(assignments), tallies), [tallies])
-        return tallies.array
+    def _trace(self, kernel: cl.Kernel, view: list[Any], work: Work) -> None:
+        log = work.log
+        self._run(kernel, view, work, [work.tallies, log.visits, log.count, log.ends])
 
     def _run(
         self, kernel: cl.Kernel, arguments: list[Any], job: object, outputs: list[Buffer[Any]]

@@ -1,7 +1,8 @@
 """The path tracer, as stages over a small explicit state.
 
 After `camera.start_path`, a path takes `extend` and `shade` in turn for as long as it is alive.
-Then `tally_of` gives its result. `schedules` runs the stages.
+If it has split, it then goes back to its last fork; see `branches`. At last `tally_of` gives its
+result. `schedules` runs the stages.
 """
 
 from dataclasses import replace
@@ -10,20 +11,22 @@ from sunlit.compiler.language import kernel
 from sunlit.kernels.geometry.spheres import is_bulb
 from sunlit.kernels.geometry.surfaces import surface_at
 from sunlit.kernels.geometry.tracers import Tracer
+from sunlit.kernels.learning.advice import advise
+from sunlit.kernels.learning.notes import log_visit
+from sunlit.kernels.learning.records import LEARNING, NO_LIGHT_NOTE, Cache, Log
 from sunlit.kernels.lights.records import ENVIRONMENT, SUN_DISCS
 from sunlit.kernels.materials.lobes import GLOWING, spread_chance
 from sunlit.kernels.materials.records import CUTOUTS, SHADOW_CATCHER
 from sunlit.kernels.materials.sharpness import sharp_chance
 from sunlit.kernels.maths.scalars import INFINITY, NONE
 from sunlit.kernels.maths.vectors import ZERO, average, smallest
-from sunlit.kernels.photons.merging import merged_light
+from sunlit.kernels.photons.merging import NO_MERGE, merged_light
 from sunlit.kernels.photons.records import PHOTONS, PhotonMap
 from sunlit.kernels.sampling.sobol import Decision, sample_1d
-from sunlit.kernels.transport.direct_light import connect_to_light, gather_emission, gather_sky
+from sunlit.kernels.transport.branches import take_branch
+from sunlit.kernels.transport.direct_light import Lit, connect_to_light, gather_emission, gather_sky
 from sunlit.kernels.transport.paths import Path, gather
 from sunlit.kernels.transport.probes import probe
-from sunlit.kernels.transport.roulette import best_survival_at, play_roulette
-from sunlit.kernels.transport.scattering import bounce, roll
 from sunlit.kernels.transport.shading import prepare_shading
 from sunlit.kernels.transport.shadow_catcher import catch_shadow
 from sunlit.kernels.transport.view import PROBE, Quantity, View
@@ -37,8 +40,9 @@ _FAINTEST_SURFACE = 0.01
 
 @kernel
 def extend(
-    world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Path, coherent: bool
-) -> Path:
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, path: Path,
+    coherent: bool,
+) -> Path:  # fmt: skip
     """Follow the path's ray to the next surface, or out to the sky."""
     u = sample_1d(path.sampler, Decision.OPACITY, path.depth) if CUTOUTS else 0.0
     if PROBE and view.quantity >= Quantity.POSITION:
@@ -49,12 +53,14 @@ def extend(
     if path.sees_page:
         path = _show_page(view, path)
     if (ENVIRONMENT or SUN_DISCS) and not PROBE and not (path.sees_page and view.is_transparent):
-        return gather_sky(world, view, photons, path)
+        return gather_sky(world, view, photons, cache, path)
     return path
 
 
 @kernel
-def shade(world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Path) -> Path:
+def shade(
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, log: Log, path: Path
+) -> Path:
     """Gather the light at the surface that the path has reached, and bounce."""
     if PROBE:
         return probe(world, tracer, view, path)
@@ -62,23 +68,31 @@ def shade(world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Pa
     surface = surface_at(world.geometry, path.ray, path.hit)
     owner = world.geometry.objects[surface.object]
     if SHADOW_CATCHER and world.materials.table[owner.material].catches_shadows and path.sees_page:
-        return catch_shadow(world, tracer, view, photons, path, surface)
-    if owner.first_light != NONE:
-        path = gather_emission(world, view, photons, path, surface, owner)
+        return catch_shadow(world, tracer, view, photons, cache, path, surface)
+    is_new = not LEARNING or path.lineage.branch == 0  # Else it has come back for another branch.
+    if is_new and owner.first_light != NONE:
+        path = gather_emission(world, view, photons, cache, path, surface, owner)
     if is_bulb(world.geometry, path.hit.primitive):
         return pass_through(path, surface)
     path = replace(path, depth=path.depth + 1)
     shading = prepare_shading(world, path, surface, owner)
-    if GLOWING:
+    if GLOWING and is_new:
         path = gather(path, shading.lobes.glow)
     if path.depth > view.max_depth or (view.is_direct_only and path.pdf > 0.0):
         return path
+    advice = advise(world, view, photons, cache, path, shading)
+    lit = Lit(path, NO_LIGHT_NOTE)
+    merge = NO_MERGE
     if spread_chance(shading.lobes) > 0.0:
-        path = connect_to_light(world, tracer, view, photons, path, shading)
-        if PHOTONS and sharp_chance(shading.lobes, shading.lobes.sharp_width) < 1.0:
-            path = gather(path, merged_light(world.geometry, tracer, view, photons, path, shading))
-    survival = best_survival_at(world.media, path, shading.lobes)
-    return play_roulette(bounce(world, tracer, view, path, shading, roll(path)), survival)
+        lit = connect_to_light(world, tracer, view, photons, cache, path, shading, advice)
+        if PHOTONS and is_new and sharp_chance(shading.lobes, shading.lobes.sharp_width) < 1.0:
+            geometry = world.geometry
+            merge = merged_light(geometry, tracer, view, photons, cache, path, shading, advice)
+    onward = gather(lit.path, merge.light) if PHOTONS else lit.path
+    branch = take_branch(world, tracer, view, cache, onward, shading, advice)
+    if LEARNING:
+        return log_visit(log, path, advice.place, lit.note, merge, branch)
+    return branch.path
 
 
 @kernel

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import Buffer, kernel, resources, struct
 from sunlit.kernels.geometry.rays import Cone, Hit, Ray
+from sunlit.kernels.learning.records import LEARNING, Lineage
 from sunlit.kernels.maths.vectors import Vec3
 from sunlit.kernels.media.records import PANES, SOLIDS
 from sunlit.kernels.media.solids import Inside
@@ -38,13 +39,21 @@ class Chain:
     caster: int
 
 
+@struct
+class Seat:
+    """What a path keeps, wherever in a queue it goes."""
+
+    slot: int  # Of its result.
+    locker: int  # The first row for its forks.
+
+
 @resources
 class Queue:
     basics: Buffer[Basics]
     chains: Buffer[Chain]
     insides: Buffer[Inside]
     turns: Buffer[Turn]
-    slots: Buffer[int]
+    lineages: Buffer[Lineage]
 
 
 @kernel
@@ -60,6 +69,8 @@ def store_path(queue: Queue, place: int, path: Path) -> None:
         queue.insides[place] = path.inside
     if PANES:
         queue.turns[place] = path.turn
+    if LEARNING:
+        queue.lineages[place] = path.lineage
 
 
 @kernel
@@ -78,4 +89,6 @@ def load_path(queue: Queue, place: int) -> Path:
         path = replace(path, inside=queue.insides[place])
     if PANES:
         path = replace(path, turn=queue.turns[place])
+    if LEARNING:
+        path = replace(path, lineage=queue.lineages[place])
     return path

@@ -1,11 +1,24 @@
 """Entry points, which run the integrator's stages in the order that suits a device."""
 
-from sunlit.compiler.language import Buffer, kernel, parallel, resources, struct, take_ticket
-from sunlit.kernels.geometry.tracers import Tracer
+from dataclasses import replace
+
+from sunlit.compiler.language import (
+    Buffer,
+    kernel,
+    local_array,
+    parallel,
+    resources,
+    struct,
+    take_ticket,
+)
+from sunlit.kernels.departures import Departures, board, depart, sort_departures
+from sunlit.kernels.geometry.tracers import EMBREE, Tracer
 from sunlit.kernels.integrator import extend, shade, tally_of
-from sunlit.kernels.maths.vectors import ZERO
+from sunlit.kernels.learning.records import LEARNING, MOST_FORKS, Cache, PathNote
+from sunlit.kernels.maths.vectors import ZERO, average
 from sunlit.kernels.photons.records import PhotonMap
-from sunlit.kernels.queues import Queue, load_path, store_path
+from sunlit.kernels.queues import Queue, Seat, load_path, store_path
+from sunlit.kernels.transport.branches import back_at, has_sibling, past_fork, sibling
 from sunlit.kernels.transport.camera import start_path
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.view import View
@@ -21,7 +34,7 @@ class Ticket:
     """Which sample a slot of the batch is for."""
 
     assignment: int
-    sample: int
+    sample: int  # From the assignment's first.
 
 
 @resources
@@ -30,86 +43,108 @@ class Batch:
 
     tickets: Buffer[Ticket]
     queue: Queue
+    seats: Buffer[Seat]
+    forks: Queue
+    departures: Departures
+    lockers: Buffer[int]  # The free ones.
+    free: Buffer[int]  # How many those are.
     results: Buffer[Tally]
     survivors: Buffer[int]
 
 
 @kernel
 def trace_by_pixel(
-    world: World, tracer: Tracer, view: View, photons: PhotonMap, work: Work
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, work: Work
 ) -> None:
     """For GPUs. A lane whose path ends starts its next at once (Novák et al. 2010)."""
     for index in parallel(len(work.assignments)):
         assignment = work.assignments[index]
+        forks = local_array(Path, MOST_FORKS)
         tally = _NOTHING
-        finished = 0
-        path = start_path(world, tracer, view, assignment.pixel, assignment.first_sample)
-        while finished < assignment.samples:
-            path = extend(world, tracer, view, photons, path, False)
+        ticket = Ticket(index, 0)
+        path = _start(world, tracer, view, work, ticket)
+        while ticket.sample < assignment.samples:
+            if not has_sibling(path):  # Else it has come back to a surface.
+                path = extend(world, tracer, view, photons, cache, path, False)
             if path.is_alive:
-                path = shade(world, tracer, view, photons, path)
+                shaded = shade(world, tracer, view, photons, cache, work.log, path)
+                if has_sibling(shaded):
+                    forks[path.lineage.forks] = sibling(path, shaded)
+                    shaded = past_fork(shaded)
+                path = shaded
+            if LEARNING and not path.is_alive and path.lineage.forks > 0:
+                path = back_at(forks[path.lineage.forks - 1], path)
             if not path.is_alive:
-                tally = _add(tally, tally_of(path))
-                finished = finished + 1
-                path = start_path(
-                    world, tracer, view, assignment.pixel, assignment.first_sample + finished
-                )
+                tally = _add(tally, _finish(view, work, ticket, path))
+                ticket = Ticket(index, ticket.sample + 1)
+                path = _start(world, tracer, view, work, ticket)
         work.tallies[index] = tally
 
 
 @kernel
 def trace_in_batches(
-    world: World, tracer: Tracer, view: View, photons: PhotonMap, work: Work, batch: Batch
-) -> None:
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, work: Work,
+    batch: Batch,
+) -> None:  # fmt: skip
     """For vector units. Neighbouring lanes start as samples of one pixel."""
     filled = 0
     for index in range(len(work.assignments)):
         assignment = work.assignments[index]
         work.tallies[index] = _NOTHING
         for sample in range(assignment.samples):
-            batch.tickets[filled] = Ticket(index, assignment.first_sample + sample)
+            batch.tickets[filled] = Ticket(index, sample)
             filled += 1
             is_last = index == len(work.assignments) - 1 and sample == assignment.samples - 1
             if is_last or filled == len(batch.tickets):
-                _trace_batch(world, tracer, view, photons, work, batch, filled)
+                _trace_batch(world, tracer, view, photons, cache, work, batch, filled)
                 filled = 0
 
 
 @kernel
 def _trace_batch(
-    world: World,
-    tracer: Tracer,
-    view: View,
-    photons: PhotonMap,
-    work: Work,
-    batch: Batch,
-    size: int,
-) -> None:
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, work: Work,
+    batch: Batch, size: int,
+) -> None:  # fmt: skip
     """Advance the queued paths a bounce at a time. All are on a surface, so shading is dense.
 
     New paths join them when few are left, so that one trapped in glass does not run alone.
     """
     batch.survivors[0] = 0
+    batch.free[0] = len(batch.lockers)
+    for index in parallel(len(batch.lockers) if LEARNING else 0):
+        batch.lockers[index] = index * MOST_FORKS
     started = 0
     while started < size or batch.survivors[0] > 0:
         waiting = batch.survivors[0]
         if waiting < _FEW and started < size:
-            count = min(size - started, len(batch.queue.slots) - waiting)
+            count = min(size - started, len(batch.seats) - waiting)
+            batch.free[0] = batch.free[0] - count
+            vacant = batch.free[0]
             for index in parallel(count):
-                slot = started + index
-                ticket = batch.tickets[slot]
-                pixel = work.assignments[ticket.assignment].pixel
-                path = start_path(world, tracer, view, pixel, ticket.sample)
-                _put_away(batch, extend(world, tracer, view, photons, path, True), slot)
+                seat = Seat(started + index, batch.lockers[vacant + index] if LEARNING else 0)
+                path = _start(world, tracer, view, work, batch.tickets[seat.slot])
+                path = extend(world, tracer, view, photons, cache, path, True)
+                _put_away(view, work, batch, path, seat)
             started += count
             continue
         batch.survivors[0] = 0
         for place in parallel(waiting):
-            slot = batch.queue.slots[place]
-            path = shade(world, tracer, view, photons, load_path(batch.queue, place))
-            if path.is_alive:
-                path = extend(world, tracer, view, photons, path, False)
-            _put_away(batch, path, slot)
+            seat = batch.seats[place]
+            path = load_path(batch.queue, place)
+            path = shade(world, tracer, view, photons, cache, work.log, path)
+            if has_sibling(path):
+                fork = sibling(load_path(batch.queue, place), path)
+                store_path(batch.forks, seat.locker + path.lineage.forks, fork)
+                path = past_fork(path)
+            if EMBREE:
+                board(batch.departures, place, path, seat)
+            else:
+                _fly(world, tracer, view, photons, cache, work, batch, path, seat)
+        if EMBREE:
+            sort_departures(batch.departures, waiting)
+            for turn in parallel(waiting):
+                flight = depart(batch.departures, turn)
+                _fly(world, tracer, view, photons, cache, work, batch, flight.path, flight.seat)
     # Adding in the samples' order makes the sums independent of how work is cut into batches.
     for slot in range(size):
         index = batch.tickets[slot].assignment
@@ -117,13 +152,50 @@ def _trace_batch(
 
 
 @kernel
-def _put_away(batch: Batch, path: Path, slot: int) -> None:
+def _fly(
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, work: Work,
+    batch: Batch, path: Path, seat: Seat,
+) -> None:  # fmt: skip
+    """Take a path that has been shaded to its next surface, or back to its last fork."""
+    if path.is_alive:
+        path = extend(world, tracer, view, photons, cache, path, False)
+    if LEARNING and not path.is_alive and path.lineage.forks > 0:
+        path = back_at(load_path(batch.forks, seat.locker + path.lineage.forks - 1), path)
+    _put_away(view, work, batch, path, seat)
+
+
+@kernel
+def _put_away(view: View, work: Work, batch: Batch, path: Path, seat: Seat) -> None:
     if path.is_alive:
         place = take_ticket(batch.survivors)
         store_path(batch.queue, place, path)
-        batch.queue.slots[place] = slot
+        batch.seats[place] = seat
     else:
-        batch.results[slot] = tally_of(path)
+        batch.results[seat.slot] = _finish(view, work, batch.tickets[seat.slot], path)
+        if LEARNING:
+            batch.lockers[take_ticket(batch.free)] = seat.locker
+
+
+@kernel
+def _start(world: World, tracer: Tracer, view: View, work: Work, ticket: Ticket) -> Path:
+    assignment = work.assignments[ticket.assignment]
+    path = start_path(
+        world, tracer, view, assignment.pixel, assignment.first_sample + ticket.sample
+    )
+    if not LEARNING:
+        return path
+    brief = work.briefs[ticket.assignment]
+    lineage = replace(path.lineage, worth=brief.worth, visit=~(brief.first_path + ticket.sample))
+    return replace(path, lineage=lineage)
+
+
+@kernel
+def _finish(view: View, work: Work, ticket: Ticket, path: Path) -> Tally:
+    if len(work.log.ends) > 0:
+        number = work.briefs[ticket.assignment].first_path + ticket.sample
+        page = path.page if view.is_transparent else 0.0
+        work.log.ends[number] = PathNote(average(path.radiance) + page, path.rays)
+    return tally_of(path)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """What a device is asked to trace, and what it gives back."""
 
 from sunlit.compiler.language import Buffer, resources, struct
+from sunlit.kernels.learning.records import Brief, Log
 from sunlit.kernels.maths.vectors import Vec3
 
 
@@ -28,3 +29,5 @@ class Tally:
 class Work:
     assignments: Buffer[Assignment]
     tallies: Buffer[Tally]
+    briefs: Buffer[Brief]  # For each assignment, in a render that learns.
+    log: Log

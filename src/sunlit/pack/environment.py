@@ -27,7 +27,16 @@ _NO_IMAGE = Image(0, 1, 1, 0, Storage.FLOAT, 4, False)
 _NO_TABLE = types.zeros(float, 0)
 _NO_PORTALS = types.zeros(records.Portal, 0)
 NO_ENVIRONMENT = records.Environment(
-    _NO_IMAGE, ZERO, Frame(ZERO, ZERO, ZERO), 1.0, 0.5, False, _NO_TABLE, _NO_TABLE, _NO_PORTALS
+    _NO_IMAGE,
+    ZERO,
+    Frame(ZERO, ZERO, ZERO),
+    1.0,
+    0.5,
+    False,
+    _NO_TABLE,
+    _NO_TABLE,
+    _NO_TABLE,
+    _NO_PORTALS,
 )
 
 
@@ -72,7 +81,7 @@ def pack_environment(
     scale = Vec3(*np.broadcast_to(environment.intensity, 3))
     span = environment.rows_between_poles(image.height)
     top = (image.height + 1 - span) / 2
-    tables = _distributions(brightness, span, top) if environment.sampled else (_NO_TABLE,) * 2
+    tables = _distributions(brightness, span, top) if environment.sampled else (_NO_TABLE,) * 3
     portals = _portals(environment, packer.origin)
     fields = image, scale, axes, span, top, environment.visible, *tables, portals
     return records.Environment(*fields), textures
@@ -124,7 +133,7 @@ def _brightness(textures: Textures, image: Image) -> NDArray[np.float32]:
 
 def _distributions(
     brightness: NDArray[np.float32], span: float, top: float
-) -> tuple[Buffer[float], Buffer[float]]:
+) -> tuple[Buffer[float], Buffer[float], Buffer[float]]:
     """Cumulative tables over the rows of patches, and over each row."""
     height, width = brightness.shape
     edged = np.pad(brightness + np.roll(brightness, -1, axis=1), [(1, 1), (0, 0)], "edge")
@@ -137,10 +146,12 @@ def _distributions(
     excess[excess < 0.2 * patches] = 0
     excess[sines == 0] = 0
     if not excess.any():
-        return _NO_TABLE, _NO_TABLE
+        return _NO_TABLE, _NO_TABLE, _NO_TABLE
     totals = excess.sum(axis=1, dtype=float)
     columns = np.zeros((height + 1, width + 1), np.float32)
     for rows in np.array_split(np.flatnonzero(totals), 1 + excess.size // _BAND_PIXELS):
         columns[rows, 1:] = np.cumsum(excess[rows], axis=1, dtype=float) / totals[rows, None]
     by_row = np.concatenate([[0], np.cumsum(totals * sines)])
-    return Buffer((by_row / by_row[-1]).astype(np.float32)), Buffer(columns.ravel())
+    milestones = columns[:, : -1 : records.MILESTONE].flatten()
+    starts = (by_row / by_row[-1]).astype(np.float32)
+    return Buffer(starts), Buffer(columns.ravel()), Buffer(milestones)

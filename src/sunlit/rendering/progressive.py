@@ -1,31 +1,27 @@
-"""Filling a film, so that it is a whole picture whenever it is stopped."""
+"""A render from start to end: term by term, with what each has taught."""
 
-import math
-import time
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
-from numpy.typing import NDArray
+import numpy as np
 
 from sunlit.kernels.transport.view import View
-from sunlit.rendering.executors.base import Executor, Traced
+from sunlit.rendering.executors.base import Executor, Term
+from sunlit.rendering.exposure import Exposure, Progress
 from sunlit.rendering.film import Film
+from sunlit.rendering.learning.course import Course
+from sunlit.rendering.learning.notebook import Notebook
+from sunlit.rendering.photons.maps import volley_seed
+from sunlit.rendering.photons.tuning import tuned
+from sunlit.scene.scene import MAX_SPP
 
-_TASKS_PER_SLOT = 3
-_REPORT_SECONDS = 0.1
-
-
-@dataclass
-class Progress:
-    """How far a render has come. `fraction` includes a checkpoint's samples; the rest do not."""
-
-    fraction: float = 0.0
-    seconds: float = 0.0
-    paths: int = 0
-    rays: int = 0
-    nonfinite_samples: int = 0
+# Photons pay if camera paths would find the same light with more relative variance than these.
+# In the first term they must also pay for their scouting. A cache leaves less noise to hide theirs.
+_FIRST_TOLERANCES = 40.0, 8.0
+_LARGE_PICTURE = 1 << 17  # Pixels. It takes the second of them.
+_PLAIN_TOLERANCE = 2.0
+_LEARNED_TOLERANCE = 0.3
+_REHEARSAL = 2 * MAX_SPP  # No volley has this number.
 
 
 def expose(
@@ -35,44 +31,52 @@ def expose(
     spp: int,
     time_limit: float | None = None,
     report: Callable[[Progress], bool | None] = lambda _: False,
+    course: Course | None = None,
 ) -> Progress:
     """Add samples until there are `spp`, time is up, or `report` returns true.
 
-    The time limit waits until each pixel has a sample.
+    The time limit waits until each pixel has a sample. With no `course`, nothing is learned.
     """
-    progress = Progress()
-    start = time.perf_counter() - executor.compile_seconds
-    plan = executor.learn(view) if film.counts.min() < spp else None
-    sizer = executor.new_sizer(plan)
-    tasks = sizer.tasks(film.counts, spp)
-    wanted = spp * len(film.counts)
-    earlier = int(film.counts.clip(max=spp).sum())
-    is_covered = False
-    running: dict[Future[Traced], NDArray[Any]] = {}
-    with executor.working_on(view, plan, spp) as submit:
-        start += executor.compile_seconds
-        while True:
-            while (
-                len(running) < _TASKS_PER_SLOT * executor.slots()
-                and (task := next(tasks, None)) is not None
-            ):
-                running[submit(task)] = task
-            if not any(future.done() and film.is_due(task) for future, task in running.items()):
-                wait(
-                    [each for each in running if not each.done()], _REPORT_SECONDS, FIRST_COMPLETED
-                )
-            for future, task in [*running.items()]:
-                if future.done() and film.is_due(task):
-                    (tallies, seconds, _) = future.result()
-                    paths = int(running.pop(future)["samples"].sum())
-                    film.add(task, tallies)
-                    sizer.note(paths, seconds)
-                    progress.paths += paths
-                    progress.rays += int(tallies["rays"].sum())
-                    progress.nonfinite_samples += int(tallies["nonfinite"].sum())
-            progress.seconds = time.perf_counter() - start
-            is_covered = is_covered or bool(film.counts[-1] and film.counts.all())
-            elapsed = min(1, progress.seconds / (time_limit or math.inf)) if is_covered else 0
-            progress.fraction = max((earlier + progress.paths) / wanted, elapsed)
-            if report(progress) or progress.fraction >= 1:
-                return progress
+    exposure = Exposure(film, executor, spp, time_limit, report)
+    if film.counts.min() >= spp:
+        exposure.is_over()
+        return exposure.progress
+    plan = executor.scout(view, _FIRST_TOLERANCES[len(film.counts) > _LARGE_PICTURE])
+    if course is None:
+        exposure.fill(Term(view, plan, None, False, spp), None)
+        return exposure.progress
+    has_scouted = plan is not None
+    while True:
+        lesson = course.lesson
+        if lesson.number > 0 and not has_scouted:
+            plan = executor.scout(view, _LEARNED_TOLERANCE if course.is_hard else _PLAIN_TOLERANCE)
+            has_scouted = True
+        term = Term(view, plan and tuned(plan, lesson.tuning), lesson, True, lesson.term.stop)
+        if course.needs_rehearsal:
+            goes_on = _rehearse(exposure, course, term, len(film.counts))
+        elif term.spp < spp:
+            goes_on = _study(exposure, course, term, film)
+        else:
+            exposure.fill(replace(term, takes_notes=False, spp=spp), None)
+            goes_on = False
+        if not goes_on:
+            return exposure.progress
+
+
+def _rehearse(exposure: Exposure, course: Course, term: Term, pixels: int) -> bool:
+    """With random numbers of its own, since a guide must not depend on those that it will guide."""
+    notebook = Notebook(course.lesson)
+    view = replace(term.view, seed=volley_seed(term.view, _REHEARSAL))
+    ends = np.full(pixels, course.lesson.term.start + course.rehearsal_samples, np.int32)
+    if goes_on := exposure.take_notes(replace(term, view=view), ends, notebook):
+        course.rehearse(notebook, term.plan)
+    return goes_on
+
+
+def _study(exposure: Exposure, course: Course, term: Term, film: Film) -> bool:
+    """Checkpoints hold no notes, so those of a term that was broken off are first taken anew."""
+    notebook = Notebook(course.lesson)
+    goes_on = exposure.take_notes(term, film.counts, notebook) and exposure.fill(term, notebook)
+    if goes_on:
+        course.advance(notebook, term.plan)
+    return goes_on

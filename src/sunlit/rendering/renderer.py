@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.devices.base import DeviceError
+from sunlit.devices.cpu import usable_cores
 from sunlit.files.destinations import check_destination
 from sunlit.kernels.materials.records import SHADOW_CATCHER
 from sunlit.kernels.transport.view import View
@@ -24,10 +25,13 @@ from sunlit.rendering.darkness import warn_of_black
 from sunlit.rendering.executors.base import Executor
 from sunlit.rendering.executors.cluster import Cluster, ClusterExecutor
 from sunlit.rendering.executors.local import LocalExecutor
+from sunlit.rendering.exposure import Progress
 from sunlit.rendering.film import Film
+from sunlit.rendering.learning.course import Course
+from sunlit.rendering.learning.terms import Tiling
 from sunlit.rendering.passes import SPACES, in_camera_space, pass_names, render_passes
 from sunlit.rendering.prepared import PreparedScene
-from sunlit.rendering.progressive import Progress, expose
+from sunlit.rendering.progressive import expose
 from sunlit.rendering.result import Result, Stats
 from sunlit.scene import checks
 from sunlit.scene.camera import Camera
@@ -58,6 +62,7 @@ class Renderer:
     ) -> None:
         start = time.perf_counter()
         threads = checks.optional(checks.integer(1, MAX_THREADS))("threads", threads)
+        self._threads = threads or usable_cores()
         self._prepared = (
             scene if isinstance(scene, PreparedScene) else PreparedScene(scene, textures)
         )
@@ -153,12 +158,18 @@ class Renderer:
             return progress(now) if progress else False
 
         interval = _seconds("checkpoint_every", checkpoint_every)
-        autosaver = Autosaver(
-            path, state, interval, lambda: preview(picture()) if preview else None
-        )
         view = pack_view(scene, camera, self._packed)
+        tiling = Tiling(camera.width, camera.height)
+        course = Course(tiling, self._packed.world.lights, self._threads, state.lesson)
+        autosaver = Autosaver(
+            path,
+            lambda: replace(state, lesson=course.lesson),
+            interval,
+            lambda: preview(picture()) if preview else None,
+        )
+        learned = None if view.is_plain else course
         try:
-            expose(state.film, self._executor, view, scene.spp, time_limit, report)
+            expose(state.film, self._executor, view, scene.spp, time_limit, report, learned)
         except DeviceError:
             if preview and state.film.counts.any():
                 preview(picture())
@@ -181,13 +192,14 @@ class Renderer:
 
     def _starting_state(self, scene: Scene, camera: Camera, path: Path | None) -> Checkpoint:
         identity = ANONYMOUS
-        film = None
+        stored = None
         if path:
             check_destination(path)
             identity = identify(self._prepared.subject, scene, camera)
-            film = resume(path, identity, scene.seed)
+            stored = resume(path, identity, scene.seed)
+        film = stored.film if stored else Film(camera.width, camera.height)
         return Checkpoint(
-            film or Film(camera.width, camera.height), identity, [scene.seed], scene.view
+            film, identity, [scene.seed], scene.view, stored.lesson if stored else None
         )
 
     def _finish(

@@ -11,6 +11,7 @@ from sunlit.kernels.work import Assignment
 from sunlit.rendering.rounds import round_of
 
 _FIRST_PATHS_A_SECOND = 80_000  # A cautious guess, until a task has been timed.
+_LEAST_TASK = 6
 _MAX_TASK_PIXELS = 1 << 21
 # How much longer than planned a task may take, should it meet the slowest part of the picture.
 _MAX_OVERRUN = 6
@@ -38,7 +39,7 @@ class TaskSizer:
             self._ceiling = min(self._ceiling, _MAX_OVERRUN * fitting)
         self._paths = min(self._ceiling, 2 * self._paths, max(self._paths / 2, fitting))
 
-    def tasks(self, counts: NDArray[np.int32], spp: int) -> Iterator[NDArray[Any]]:
+    def tasks(self, counts: NDArray[np.int32], spp: int, slots: int = 1) -> Iterator[NDArray[Any]]:
         """Arrays of `Assignment`s that take each pixel from its count to `spp`."""
         issued = counts.copy()
         while (least := int(issued.min())) < spp:
@@ -51,6 +52,9 @@ class TaskSizer:
             first = 0
             while first < len(issued):
                 pixels = max(self._min_pixels, int(self._paths / (end - least)))
+                if end == spp and slots > 1:  # The last tasks shrink, so that all end together.
+                    share = (len(issued) - first) // (2 * slots)
+                    pixels = min(pixels, max(share, pixels // _LEAST_TASK, self._min_pixels))
                 span = issued[first : first + min(pixels, _MAX_TASK_PIXELS)]
                 behind = np.flatnonzero(span < end)
                 task = np.empty(len(behind), dtype_of(Assignment))

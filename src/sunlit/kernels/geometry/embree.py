@@ -65,5 +65,11 @@ def embree_occluded(embree: Embree, ray: Ray) -> bool:
 
 
 @kernel
+def embree_is_veiled(embree: Embree, ray: Ray) -> bool:
+    query = _to_embree(ray, VISIBLE_MASK)
+    return call_packet(embree.occluded, embree.veils, query, embree.incoherent).far < 0.0
+
+
+@kernel
 def _to_embree(ray: Ray, mask: int) -> _Ray:
     return _Ray(ray.origin, ray.near, ray.direction, 0.0, ray.far, mask, 0, 0)

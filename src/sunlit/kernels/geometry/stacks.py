@@ -8,7 +8,7 @@ a ray in the other direction meets the same faces in reverse.
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, rarely, struct
+from sunlit.compiler.language import kernel, rarely, serial, struct
 from sunlit.kernels.geometry.box_trees import next_touching
 from sunlit.kernels.geometry.intersection import (
     Sight,
@@ -120,7 +120,7 @@ def is_covered(geometry: Geometry, face: Hit, toward: Vec3) -> bool:
     return dot(xyz(cover), toward) + cover.w > 0.0
 
 
-@kernel
+@serial
 def _search_stack(
     geometry: Geometry, ray: Ray, face: Hit, is_leaving: bool, from_camera: bool
 ) -> Hit:

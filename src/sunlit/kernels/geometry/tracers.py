@@ -60,11 +60,12 @@ class Embree:
     intersect: Address
     occluded: Address
     scene: Address
+    veils: Address  # A scene of just those triangles that a shadow ray may pass.
     coherent: Address
     incoherent: Address
 
 
-NO_EMBREE = Embree(*[Address(0)] * 5)
+NO_EMBREE = Embree(*[Address(0)] * 6)
 
 
 @resources

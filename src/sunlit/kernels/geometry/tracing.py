@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel
 from sunlit.kernels.geometry.bvh import search_tree
-from sunlit.kernels.geometry.embree import embree_closest_hit, embree_occluded
+from sunlit.kernels.geometry.embree import embree_closest_hit, embree_is_veiled, embree_occluded
 from sunlit.kernels.geometry.listing import search_list
 from sunlit.kernels.geometry.rays import MISS, Hit, Ray
 from sunlit.kernels.geometry.records import Geometry
@@ -30,6 +30,15 @@ def closest_hit(
 @kernel
 def occluded(geometry: Geometry, tracer: Tracer, ray: Ray) -> bool:
     if EMBREE and embree_occluded(tracer.embree, ray):
+        return True
+    unbounded = replace(MISS, distance=ray.far)
+    return _search(geometry, tracer, ray, False, True, unbounded).primitive != NONE
+
+
+@kernel
+def may_be_veiled(geometry: Geometry, tracer: Tracer, ray: Ray) -> bool:
+    """Whether the ray may meet a cut-out or glass. If not, `occluded` says all there is to say."""
+    if not EMBREE or embree_is_veiled(tracer.embree, ray):
         return True
     unbounded = replace(MISS, distance=ray.far)
     return _search(geometry, tracer, ray, False, True, unbounded).primitive != NONE

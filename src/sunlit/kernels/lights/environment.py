@@ -6,12 +6,21 @@ centres, and a bilinear warp picks within it. So one very bright texel makes no 
 
 from sunlit.compiler.language import Buffer, floor, kernel, struct, uint
 from sunlit.kernels.geometry.attributes import latitude_longitude
-from sunlit.kernels.lights.records import Environment
+from sunlit.kernels.lights.records import MILESTONE, Environment
 from sunlit.kernels.lights.samples import FAR_AWAY, NO_LIGHT, LightSample
 from sunlit.kernels.maths.frames import to_local, to_world
 from sunlit.kernels.maths.scalars import NONE, PI, TAU, ratio, saturate
-from sunlit.kernels.maths.vectors import Vec2, Vec3, along, average, length, on_unit_circle, xyz
-from sunlit.kernels.sampling.warps import refill, rescale, sample_bilinear
+from sunlit.kernels.maths.vectors import (
+    ZERO,
+    Vec2,
+    Vec3,
+    along,
+    average,
+    length,
+    on_unit_circle,
+    xyz,
+)
+from sunlit.kernels.sampling.warps import refill, rescale, sample_bilinear, unsample_bilinear
 from sunlit.kernels.textures.images import Patch, blend, patch_at
 
 
@@ -19,6 +28,10 @@ from sunlit.kernels.textures.images import Patch, blend, patch_at
 class Sky:
     radiance: Vec3
     pdf: float
+    u: Vec2  # The random numbers from which `sample_environment` would draw it.
+
+
+NO_SKY = Sky(ZERO, 0.0, Vec2(0.0, 0.0))
 
 
 @kernel
@@ -43,15 +56,14 @@ def sample_environment(
     image = sky.image
     row = _search(sky.rows, 0, image.height + 1, u.y)
     first = row * (image.width + 1)
-    column = _search(sky.columns, first, image.width, u.x)
+    stretches = (image.width + MILESTONE - 1) // MILESTONE
+    column = MILESTONE * _search(sky.milestones, row * stretches, stretches, u.x)
+    column += _search(sky.columns, first + column, min(MILESTONE, image.width - column), u.x)
     patch = patch_at(texels, image, column, row - 1, True, False)
-    within = sample_bilinear(
-        Vec2(
-            _leftover(sky.columns, first + column, u.x, u), _leftover(sky.rows, row, u.y, 1.0 - u)
-        ),
-        Vec2(average(xyz(patch.top_left)), average(xyz(patch.top_right))),
-        Vec2(average(xyz(patch.bottom_left)), average(xyz(patch.bottom_right))),
+    leftover = Vec2(
+        _leftover(sky.columns, first + column, u.x, u), _leftover(sky.rows, row, u.y, 1.0 - u)
     )
+    within = sample_bilinear(leftover, _top_of(patch), _bottom_of(patch))
     around = on_unit_circle((column + 0.5 + within.x) / image.width - 0.5)
     polar = on_unit_circle(0.5 * (row - sky.top + within.y) / sky.span)
     found = _within_patch(sky, patch, column, row, within, polar.y)
@@ -69,12 +81,26 @@ def _within_patch(
 ) -> Sky:
     color = xyz(blend(patch, within))
     pdf = 0.0
+    u = NO_SKY.u
     if len(sky.rows) > 0:
         at = row * (sky.image.width + 1) + column
-        chance = (sky.rows[row + 1] - sky.rows[row]) * (sky.columns[at + 1] - sky.columns[at])
+        start = Vec2(sky.columns[at], sky.rows[row])
+        size = Vec2(sky.columns[at + 1], sky.rows[row + 1]) - start
+        chance = size.y * size.x
+        u = start + size * unsample_bilinear(within, _top_of(patch), _bottom_of(patch))
         density = ratio(average(color), average(xyz(blend(patch, Vec2(0.5, 0.5)))))
         pdf = ratio(chance * density * sky.image.width * sky.span, PI * TAU * sine)
-    return Sky(color * sky.scale, pdf)
+    return Sky(color * sky.scale, pdf, u)
+
+
+@kernel
+def _top_of(patch: Patch) -> Vec2:
+    return Vec2(average(xyz(patch.top_left)), average(xyz(patch.top_right)))
+
+
+@kernel
+def _bottom_of(patch: Patch) -> Vec2:
+    return Vec2(average(xyz(patch.bottom_left)), average(xyz(patch.bottom_right)))
 
 
 @kernel

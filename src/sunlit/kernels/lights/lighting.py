@@ -5,7 +5,7 @@ Each sun, the environment, and the tree that holds all other lights get equal sh
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel
+from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.attributes import texture_point
 from sunlit.kernels.geometry.rays import ALONE, Hit, Ray
 from sunlit.kernels.geometry.records import SHAPES
@@ -30,7 +30,7 @@ from sunlit.kernels.lights.records import (
 from sunlit.kernels.lights.samples import NO_LIGHT, LightSample, Receiver
 from sunlit.kernels.lights.spheres import sample_sphere, sphere_pdf
 from sunlit.kernels.lights.suns import eval_disc, sample_disc
-from sunlit.kernels.lights.tree import chance_of_leaf, choose_light
+from sunlit.kernels.lights.tree import ROOT, chance_of_leaf, choose_light
 from sunlit.kernels.lights.triangles import sample_triangle, triangle_pdf
 from sunlit.kernels.materials.fresnel import COAT_REFLECTANCE, schlick_weight
 from sunlit.kernels.maths.scalars import INFINITY, NONE, lerp, saturate
@@ -39,6 +39,16 @@ from sunlit.kernels.sampling.warps import refill, rescale
 from sunlit.kernels.textures.graphs import eval_texture
 from sunlit.kernels.transport.visibility import opacity_at
 from sunlit.kernels.world import World
+
+
+@struct
+class LightPick:
+    """Where to look for a light."""
+
+    group: int
+    node: int  # Of the tree.
+    chance: float
+    u: Vec2  # What is left of the random numbers.
 
 
 @kernel
@@ -50,18 +60,29 @@ def light_groups(lights: Lights) -> int:
 
 @kernel
 def sample_lights(world: World, receiver: Receiver, u: Vec2) -> LightSample:
-    groups = light_groups(world.lights)
-    if groups == 0:
-        return NO_LIGHT
+    return sample_pick(world, pick_evenly(world.lights, u), receiver)
+
+
+@kernel
+def pick_evenly(lights: Lights, u: Vec2) -> LightPick:
+    groups = light_groups(lights)
     group = min(int(u.x * groups), groups - 1)
-    u = Vec2(rescale(u.x * groups, group, 1.0), u.y)
-    return _chosen(sample_group(world, group, receiver, u), 1.0 / groups)
+    return LightPick(group, ROOT, 1.0 / groups, Vec2(rescale(u.x * groups, group, 1.0), u.y))
 
 
 @kernel
 def sample_group(world: World, group: int, receiver: Receiver, u: Vec2) -> LightSample:
     """Its `weight` and `pdf` leave out the chance of choosing the group."""
+    return sample_pick(world, LightPick(group, ROOT, 1.0, u), receiver)
+
+
+@kernel
+def sample_pick(world: World, pick: LightPick, receiver: Receiver) -> LightSample:
     lights = world.lights
+    group = pick.group
+    u = pick.u
+    if light_groups(lights) == 0 or not pick.chance > 0.0:
+        return NO_LIGHT
     if SUN_DISCS and group < len(lights.suns) and lights.discs[group].depth > 0.0:
         sample = sample_disc(lights.discs[group], receiver.position, u)
     elif PUNCTUAL and group < len(lights.suns):
@@ -72,20 +93,20 @@ def sample_group(world: World, group: int, receiver: Receiver, u: Vec2) -> Light
     elif ENVIRONMENT and group == len(lights.suns) and len(lights.environment.rows) > 0:
         sample = sample_environment(lights.environment, world.textures.texels, receiver.position, u)
     else:
-        sample = _sample_tree(world, receiver, u)
-    return sample
+        sample = _sample_tree(world, pick.node, receiver, u)
+    return _chosen(sample, pick.chance)
 
 
 @kernel
-def light_pdf(world: World, receiver: Receiver, light: Light) -> float:
-    """The `pdf` that `sample_lights` gives for any point of `light`."""
+def light_pdf(world: World, node: int, receiver: Receiver, light: Light) -> float:
+    """The `pdf` that `sample_lights` gives for any point of `light`, if `node` is the root."""
     geometry = world.geometry
     if SHAPES and light.kind == LightKind.SPHERE:
         sphere = geometry.spheres[light.primitive - geometry.first_sphere]
         pdf = sphere_pdf(sphere, receiver.position)
     else:
         pdf = triangle_pdf(corners_of(geometry, light.primitive, NONE), receiver.position)
-    chance = chance_of_leaf(world.lights.tree, receiver, light.leaf)
+    chance = chance_of_leaf(world.lights.tree, node, receiver, light.leaf)
     return pdf * chance / light_groups(world.lights)
 
 
@@ -135,8 +156,8 @@ def _chosen(sample: LightSample, chance: float) -> LightSample:
 
 
 @kernel
-def _sample_tree(world: World, receiver: Receiver, u: Vec2) -> LightSample:
-    choice = choose_light(world.lights.tree, receiver, u.x)
+def _sample_tree(world: World, node: int, receiver: Receiver, u: Vec2) -> LightSample:
+    choice = choose_light(world.lights.tree, node, receiver, u.x)
     if choice.light == NONE:
         return NO_LIGHT
     geometry = world.geometry

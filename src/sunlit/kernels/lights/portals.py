@@ -8,11 +8,11 @@ starts on glass or a mirror: a pane is as often modelled outside its portal as i
 """
 
 from sunlit.compiler.language import Buffer, kernel, struct, uint
-from sunlit.kernels.lights.environment import Sky, eval_environment, sample_environment
+from sunlit.kernels.lights.environment import NO_SKY, Sky, eval_environment, sample_environment
 from sunlit.kernels.lights.records import Environment, Portal
 from sunlit.kernels.lights.samples import FAR_AWAY, NO_LIGHT, LightSample, Receiver
 from sunlit.kernels.maths.scalars import NONE, lerp, sign
-from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, along, average, cross, dot, normalize
+from sunlit.kernels.maths.vectors import Vec2, Vec3, along, average, cross, dot, normalize
 from sunlit.kernels.sampling.warps import rescale
 
 _TABLE_CHANCE = 0.5
@@ -55,9 +55,11 @@ def eval_through_portals(
         is_open = is_open or opening.is_open
         density += opening.density
     if not is_open:
-        return Sky(ZERO, 0.0)
+        return NO_SKY
     seen = eval_environment(sky, texels, direction)
-    return Sky(seen.radiance, lerp(density / len(sky.portals), seen.pdf, _table_chance(sky)))
+    return Sky(
+        seen.radiance, lerp(density / len(sky.portals), seen.pdf, _table_chance(sky)), NO_SKY.u
+    )
 
 
 @kernel

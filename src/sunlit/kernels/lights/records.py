@@ -17,6 +17,8 @@ PORTALS = Flag("an environment that shines through portals")
 TEXTURED_LIGHTS = Flag("lights whose radiance is a texture")
 COATED_LIGHTS = Flag("lights under a clear coat")
 
+MILESTONE = 32
+
 
 class LightKind(enum.IntEnum):
     TRIANGLE = 0
@@ -92,6 +94,7 @@ class Environment:
     is_visible: bool
     rows: Buffer[float]
     columns: Buffer[float]
+    milestones: Buffer[float]  # Every `MILESTONE`th of each row's `columns`. They stay in cache.
     portals: Buffer[Portal]
 
 

@@ -1,12 +1,12 @@
 """Suns that have a size, sampled uniformly over the cone that they fill."""
 
 from sunlit.compiler.language import kernel
-from sunlit.kernels.lights.environment import Sky
+from sunlit.kernels.lights.environment import NO_SKY, Sky
 from sunlit.kernels.lights.records import SunDisc
 from sunlit.kernels.lights.samples import FAR_AWAY, LightSample
 from sunlit.kernels.maths.frames import frame_around, to_world
 from sunlit.kernels.maths.scalars import NONE, TAU
-from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, along, average, dot
+from sunlit.kernels.maths.vectors import Vec2, Vec3, along, average, dot
 from sunlit.kernels.sampling.warps import on_unit_sphere
 
 
@@ -14,8 +14,8 @@ from sunlit.kernels.sampling.warps import on_unit_sphere
 def eval_disc(disc: SunDisc, direction: Vec3) -> Sky:
     chord = direction - disc.axis  # Unlike a cosine, it is precise in a narrow cone.
     if dot(chord, chord) < 2.0 * disc.depth:
-        return Sky(disc.radiance, 1.0 / (TAU * disc.depth))
-    return Sky(ZERO, 0.0)
+        return Sky(disc.radiance, 1.0 / (TAU * disc.depth), NO_SKY.u)
+    return NO_SKY
 
 
 @kernel

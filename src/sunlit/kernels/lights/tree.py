@@ -7,6 +7,8 @@ from sunlit.kernels.maths.scalars import NONE, TINY, ratio, safe_sqrt, saturate
 from sunlit.kernels.maths.vectors import dot
 from sunlit.kernels.sampling.warps import rescale
 
+ROOT = 0
+
 
 @struct
 class LightChoice:
@@ -16,8 +18,9 @@ class LightChoice:
 
 
 @kernel
-def choose_light(tree: Buffer[LightNode], receiver: Receiver, u: float) -> LightChoice:
-    child = tree[0].child
+def choose_light(tree: Buffer[LightNode], node: int, receiver: Receiver, u: float) -> LightChoice:
+    """One of those under `node`."""
+    child = tree[node].child
     chance = 1.0
     while child >= 0:
         left = tree[child]
@@ -35,8 +38,8 @@ def choose_light(tree: Buffer[LightNode], receiver: Receiver, u: float) -> Light
 
 
 @kernel
-def chance_of_leaf(tree: Buffer[LightNode], receiver: Receiver, leaf: int) -> float:
-    child = tree[0].child
+def chance_of_leaf(tree: Buffer[LightNode], node: int, receiver: Receiver, leaf: int) -> float:
+    child = tree[node].child
     chance = 1.0
     while child >= 0:
         left = tree[child]

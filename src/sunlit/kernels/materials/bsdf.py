@@ -104,6 +104,14 @@ def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float, depth: int) 
     `side` is a third random number, for choosing between reflection and refraction. `depth`
     counts the path's bounces, this one included. It changes the noise, and not the mean.
     """
+    return sample_bsdf_unless(ZERO, lobes, outgoing, u, side, depth)
+
+
+@kernel
+def sample_bsdf_unless(
+    offered: Vec3, lobes: Lobes, outgoing: Vec3, u: Vec2, side: float, depth: int
+) -> Scatter:
+    """An `offered` direction that is not zero is weighed as if it had been drawn."""
     delta_end = lobes.delta.chance
     glossy_end = delta_end + lobes.coat.chance + lobes.specular.chance
     boundary_end = glossy_end + lobes.boundary.chance
@@ -117,7 +125,9 @@ def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float, depth: int) 
         weight = single.weight * unshadowed(lobes.horizon, single.incoming)
         return replace(single, weight=weight, sharp=weight)
     correction = 1.0
-    if GLOSSY and u.x < glossy_end:
+    if dot(offered, offered) > 0.0:
+        incoming = offered
+    elif GLOSSY and u.x < glossy_end:
         incoming = _sample_glossy(lobes, outgoing, Vec2(u.x - delta_end, u.y))
     elif BOUNDARIES and u.x < boundary_end:
         reused = _reuse(u, glossy_end, lobes.boundary.chance)

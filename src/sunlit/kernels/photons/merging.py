@@ -6,9 +6,12 @@ from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.geometry.surfaces import Surface, step_off
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.geometry.tracing import occluded
+from sunlit.kernels.learning.advice import Advice
+from sunlit.kernels.learning.guiding import guided_pdf
+from sunlit.kernels.learning.records import Cache
 from sunlit.kernels.materials.bsdf import eval_bsdf
 from sunlit.kernels.maths.frames import to_local
-from sunlit.kernels.maths.scalars import NONE, PI
+from sunlit.kernels.maths.scalars import NONE, PI, ratio
 from sunlit.kernels.maths.vectors import (
     ZERO,
     Vec2,
@@ -36,15 +39,33 @@ _CLEARANCE = 0.25
 
 
 @struct
+class Merge:
+    light: Vec3
+    own_share: float  # Of its photon, in all that it stands for.
+    patch: int  # Where its photon started.
+
+
+NO_MERGE = Merge(ZERO, 0.0, NONE)
+
+
+@struct
 class _Choice:
     photon: int
     strength: float  # Of all that it stands for, in a unit of area.
+    own_share: float
 
 
 @kernel
 def merged_light(
-    geometry: Geometry, tracer: Tracer, view: View, photons: PhotonMap, path: Path, shading: Shading
-) -> Vec3:
+    geometry: Geometry,
+    tracer: Tracer,
+    view: View,
+    photons: PhotonMap,
+    cache: Cache,
+    path: Path,
+    shading: Shading,
+    advice: Advice,
+) -> Merge:
     """One photon is drawn by its weight to stand for all, so the material is evaluated once."""
     surface = shading.surface
     radius = merge_radius(view.camera, photons, surface.position)
@@ -52,26 +73,27 @@ def merged_light(
     first = photons.starts[bucket]
     end = photons.starts[bucket + 1]
     if first == end:
-        return ZERO
+        return NO_MERGE
     most = _MOST_READ_LATER if path.anchor > 0.0 and path.pdf < _MIRROR_PDF else _MOST_READ
     u = sample_2d(path.sampler, Decision.MERGE, path.depth)
     choice = _choose(photons, surface.position, radius, first, end, most, u)
     if choice.photon == NONE:
-        return ZERO
+        return NO_MERGE
     photon = photons.photons[choice.photon]
     incoming = to_local(shading.frame, photon.toward)
     cosine = dot(surface.normal, photon.toward)
     if cosine * incoming.z <= 0.0 or path.depth + photon.bounces > view.max_depth:
-        return ZERO
+        return NO_MERGE
     response = eval_bsdf(shading.lobes, shading.outgoing, incoming)
-    anchor = anchor_at(view.camera, surface.position, incoming, response.pdf)
+    pdf = guided_pdf(cache, advice.guide, photon.toward, response.pdf) * advice.bounce_rate
+    anchor = anchor_at(view.camera, surface.position, incoming, pdf)
     share = 1.0 - unmerged_share(photons, anchor, photon.caster, photon.brightness)
     # The two cosines differ only across an edge, where the larger keeps the weight bounded.
     beam = choice.strength / (photon.strength * max(abs(cosine), photon.cosine))
     light = maximum(ZERO, response.value - response.sharp) * photon.flux * (beam * share)
     if largest(light) > 0.0 and _is_walled_off(geometry, tracer, surface, photon, cosine < 0.0):
-        return ZERO
-    return light
+        return NO_MERGE
+    return Merge(light, choice.own_share, photon.patch)
 
 
 @kernel
@@ -94,6 +116,7 @@ def _choose(
     place = first + int(u.y * stride)
     scale = 1.0 / radius
     chosen = NONE
+    own = 0.0
     total = 0.0
     bits = float_bits(u.x)
     next_total = 0.0  # At which a later photon takes the place of the chosen one.
@@ -101,10 +124,12 @@ def _choose(
         index = photons.members[place]
         photon = photons.photons[index]
         offset = (photon.position - point) * scale
-        total += photon.strength * max(0.0, 1.0 - dot(offset, offset))
+        strength = photon.strength * max(0.0, 1.0 - dot(offset, offset))
+        total += strength
         if total > next_total:
             chosen = index
+            own = strength
             bits = scramble(bits + uint(index))
             next_total = total / (1.0 - to_unit_interval(bits))
         place += stride
-    return _Choice(chosen, total * stride * scale * scale * (2.0 / PI))
+    return _Choice(chosen, total * stride * scale * scale * (2.0 / PI), ratio(own, total * stride))

@@ -19,6 +19,7 @@ class Photon:
     brightness: float  # Of its light, or its hot spot.
     caster: int  # Its row of `PhotonMap.densities`.
     bounces: int
+    patch: int  # Of the `Aim`.
 
 
 @resources

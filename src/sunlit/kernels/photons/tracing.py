@@ -30,7 +30,7 @@ from sunlit.kernels.transport.view import View
 from sunlit.kernels.transport.visibility import find_surface, pass_through
 from sunlit.kernels.world import World
 
-_LOST = Photon(ZERO, 0.0, ZERO, 0.0, ZERO, 0.0, NONE, 0)
+_LOST = Photon(ZERO, 0.0, ZERO, 0.0, ZERO, 0.0, NONE, 0, NONE)
 _SCOUT_LANDING = 0.6
 _POLISHED_LANDING = 0.25  # Such a lobe shows only a small highlight of what lands on it.
 _BLENDED_LANDING = 0.5  # The path that merges it may see another part of the blend.
@@ -50,7 +50,7 @@ def trace_photons(world: World, tracer: Tracer, view: View, aim: Aim, volley: Vo
         photon = _fly(world, tracer, view, flight)
         if flight.is_glare and photon.brightness <= aim.least_glare:
             photon = _LOST
-        volley.photons[index] = photon
+        volley.photons[index] = replace(photon, patch=site.trial.patch)
         if len(volley.trials) > 0:
             importance = _importance(aim, photon.position)
             width = view_width(view.camera, photon.position)
@@ -162,6 +162,7 @@ def _landed(path: Path, shading: Shading, source: Source, share: Vec3, bounces: 
         brightness=source.brightness,
         caster=source.caster,
         bounces=bounces,
+        patch=NONE,
     )
 
 

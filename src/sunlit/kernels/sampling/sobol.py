@@ -6,7 +6,7 @@ A number depends only on the seed, the pixel, the sample's index and the decisio
 
 import enum
 
-from sunlit.compiler.language import kernel, struct, uint
+from sunlit.compiler.language import floor, kernel, struct, uint
 from sunlit.kernels.maths.vectors import Vec2
 
 
@@ -76,6 +76,17 @@ def sample_2d(sampler: Sampler, decision: int, bounce: int) -> Vec2:
     x = _permute(index, _another(seed))
     y = _permute(_times_pascal_matrix(index), _another(_another(seed)))
     return Vec2(to_unit_interval(_reverse_bits(x)), to_unit_interval(_reverse_bits(y)))
+
+
+@kernel
+def sibling_of(u: Vec2, number: int) -> Vec2:
+    """A point far from those for other numbers, and as stratified as `u`. It is `u` for 0.
+
+    The steps are those of Roberts's R2 sequence.
+    """
+    x = u.x + to_unit_interval(uint(number) * 0xC13FA9A9)
+    y = u.y + to_unit_interval(uint(number) * 0x91E10DA5)
+    return Vec2(x - floor(x), y - floor(y))
 
 
 @kernel

@@ -65,6 +65,21 @@ def sample_bilinear(u: Vec2, first: Vec2, last: Vec2) -> Vec2:
 
 
 @kernel
+def unsample_bilinear(point: Vec2, first: Vec2, last: Vec2) -> Vec2:
+    """The inverse of `sample_bilinear`."""
+    top = lerp(first.x, first.y, point.x)
+    bottom = lerp(last.x, last.y, point.x)
+    x = _unsample_linear(point.x, first.x + last.x, first.y + last.y)
+    return Vec2(x, _unsample_linear(point.y, top, bottom))
+
+
+@kernel
+def _unsample_linear(x: float, start: float, end: float) -> float:
+    start = ratio(start, start + end)
+    return x * (2.0 * start + x * (1.0 - 2.0 * start))
+
+
+@kernel
 def _sample_linear(u: float, start: float, end: float) -> float:
     start = ratio(start, start + end)
     return ratio(u, start + safe_sqrt(start**2 + u * (1.0 - 2.0 * start)))

@@ -8,8 +8,8 @@ from sunlit.kernels.geometry.records import LAYERED, Object
 from sunlit.kernels.geometry.spheres import is_bulb
 from sunlit.kernels.geometry.stacks import is_covered, next_face
 from sunlit.kernels.geometry.surfaces import Surface, beyond, object_of, step_off, surface_at
-from sunlit.kernels.geometry.tracers import Tracer
-from sunlit.kernels.geometry.tracing import occluded
+from sunlit.kernels.geometry.tracers import EMBREE, Tracer
+from sunlit.kernels.geometry.tracing import may_be_veiled, occluded
 from sunlit.kernels.lights.bearings import Bearing, allows_shift, bearing_of, is_aimed_at
 from sunlit.kernels.lights.portals import is_in_line
 from sunlit.kernels.lights.records import PORTALS
@@ -112,11 +112,15 @@ def _follow(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path:
     if LAYERED and light.primitive != NONE and is_covered(geometry, light, -shadow.ray.direction):
         is_hidden = True
         shadow = replace(shadow, ray=replace(shadow.ray, far=INFINITY))
-    if not (PANES or (LAYERED and (is_hidden or shadow.hit.stack.x > 0.0))):
+    is_veiled = (PANES or CUTOUTS) and may_be_veiled(geometry, tracer, shadow.ray)
+    is_stacked = LAYERED and (is_hidden or shadow.hit.stack.x > 0.0)
+    # Without Embree any ray may be veiled, and most that could pass only cut-outs still meet none.
+    must_walk = is_stacked or (is_veiled and (PANES or EMBREE)) or (SHEETS and route.sheets != 0)
+    if not must_walk:
         if not occluded(geometry, tracer, shadow.ray):
             share = transparency(world.media, shadow.inside, shadow.ray, shadow.ray.far)
             return replace(shadow, throughput=share, is_alive=True)
-        if not (CUTOUTS or (SOLIDS and not is_outside(shadow.inside))):
+        if not (is_veiled or (SOLIDS and not is_outside(shadow.inside))):
             return _blocked(shadow)
     is_open = False
     while largest(shadow.throughput) > 0.0:

@@ -11,12 +11,17 @@ from sunlit.kernels.geometry.records import LAYERED, Object
 from sunlit.kernels.geometry.spheres import is_bulb, sphere_power
 from sunlit.kernels.geometry.surfaces import Surface, step_off
 from sunlit.kernels.geometry.tracers import Tracer
+from sunlit.kernels.learning.advice import Advice
+from sunlit.kernels.learning.guiding import guided_pdf
+from sunlit.kernels.learning.light_choice import choose_option, favour_of, sky_part
+from sunlit.kernels.learning.records import LEARNING, NO_LIGHT_NOTE, Cache, LightNote
 from sunlit.kernels.lights.bearings import Bearing, bearing_of
 from sunlit.kernels.lights.environment import Sky
 from sunlit.kernels.lights.lighting import (
+    light_groups,
     light_pattern,
     light_pdf,
-    sample_lights,
+    sample_pick,
     sky_toward,
     sun_toward,
 )
@@ -28,14 +33,20 @@ from sunlit.kernels.materials.lobes import BOUNDARIES, boundary_width
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH
 from sunlit.kernels.maths.frames import to_local
 from sunlit.kernels.maths.scalars import INFINITY, NONE, ratio
-from sunlit.kernels.maths.vectors import ZERO, Vec3, average, largest, length
+from sunlit.kernels.maths.vectors import ZERO, Vec3, average, dot, largest, length
 from sunlit.kernels.media.panes import crossed
 from sunlit.kernels.media.records import BENDS, PANES, SHEETS
 from sunlit.kernels.photons.records import PHOTONS, PhotonMap
 from sunlit.kernels.photons.weights import glare, hot_spots_of, unmerged_share
-from sunlit.kernels.sampling.sobol import Decision, sample_1d, sample_2d
+from sunlit.kernels.sampling.sobol import Decision, sample_1d, sample_2d, sibling_of
 from sunlit.kernels.sampling.warps import power_heuristic
-from sunlit.kernels.transport.connections import connect, is_connectable, route_to, sheets_before
+from sunlit.kernels.transport.connections import (
+    Route,
+    connect,
+    is_connectable,
+    route_to,
+    sheets_before,
+)
 from sunlit.kernels.transport.paths import Path, gather
 from sunlit.kernels.transport.shading import Shading, gathering_normal
 from sunlit.kernels.transport.view import Strategy, View
@@ -52,12 +63,22 @@ class _Rivals:
     receiver: Receiver
     pdf: float  # Of the bounce from there; 0 if no shadow ray can have been sent.
     caster: int  # Where a photon would have started.
+    cell: int  # That chose the lights there.
+
+
+@struct
+class Lit:
+    """A path that has sent its shadow rays."""
+
+    path: Path
+    note: LightNote
 
 
 @kernel
 def gather_emission(
-    world: World, view: View, photons: PhotonMap, path: Path, surface: Surface, owner: Object
-) -> Path:
+    world: World, view: View, photons: PhotonMap, cache: Cache, path: Path, surface: Surface,
+    owner: Object,
+) -> Path:  # fmt: skip
     """The path has run into a light."""
     light = world.lights.sources[owner.first_light + path.hit.primitive - owner.first_primitive]
     if surface.side < 0.0 and not light.two_sided:
@@ -72,43 +93,70 @@ def gather_emission(
     radiance = light.radiance * pattern
     share = unmerged_share(photons, path.anchor, rivals.caster, average(radiance))
     if rivals.pdf > 0.0:
-        share *= _share(view, rivals.pdf, light_pdf(world, rivals.receiver, light))
+        tree = light_groups(world.lights) - 1
+        favour = favour_of(world.lights, cache, rivals.cell, rivals.receiver, tree, light.leaf)
+        pdf = light_pdf(world, favour.node, rivals.receiver, light) * favour.factor
+        share *= _share(view, rivals.pdf, pdf)
     return gather(path, radiance * share)
 
 
 @kernel
-def gather_sky(world: World, view: View, photons: PhotonMap, path: Path) -> Path:
+def gather_sky(world: World, view: View, photons: PhotonMap, cache: Cache, path: Path) -> Path:
     """The path has left the scene."""
     rivals = _rivals(world, path)
     if ENVIRONMENT and (not path.sees_page or world.lights.environment.is_visible):
-        path = _gather_distant(view, photons, path, rivals, _sky_ahead(world, path, rivals))
+        sky = _sky_ahead(world, path, rivals)
+        sky = _favoured(world, cache, rivals, len(world.lights.suns), sky)
+        path = _gather_distant(view, photons, path, rivals, sky)
     for index in range(len(world.lights.suns) if SUN_DISCS else 0):
         if not path.sees_page or world.lights.discs[index].is_visible:
             sun = sun_toward(world, index, path.ray.direction)
+            sun = _favoured(world, cache, rivals, index, sun)
             path = _gather_distant(view, photons, path, rivals, sun)
     return path
 
 
 @kernel
 def connect_to_light(
-    world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Path, shading: Shading
-) -> Path:
-    """Sample a light, and send a shadow ray to it by each route."""
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, path: Path,
+    shading: Shading, advice: Advice,
+) -> Lit:  # fmt: skip
+    """Sample a light, if the advice is that this branch should."""
+    rate = advice.light_rate
+    branch = path.lineage.branch
+    if LEARNING and sample_2d(path.sampler, Decision.ROULETTE, path.depth).y >= rate - branch:
+        return Lit(path, NO_LIGHT_NOTE)
     if view.strategy == Strategy.MATERIALS and not PUNCTUAL:
-        return path
+        return Lit(path, NO_LIGHT_NOTE)
     receiver = Receiver(step_off(shading.surface, False), gathering_normal(shading))
-    light = sample_lights(world, receiver, sample_2d(path.sampler, Decision.LIGHT, path.depth))
-    sheets = sheets_before(world, receiver.position, light)
+    u = sample_2d(path.sampler, Decision.LIGHT, path.depth)
+    u = sibling_of(u, branch) if LEARNING else u
+    choice = choose_option(world.lights, cache, advice.cell, receiver, u)
+    light = sample_pick(world, choice.pick, receiver)
+    dark = replace(path, radiance=ZERO)
+    lit = _send_shadow_rays(world, tracer, view, photons, cache, dark, shading, advice, light)
+    found = lit.radiance / rate if LEARNING else lit.radiance
+    worth = average(found) * path.lineage.worth
+    note = LightNote(advice.weight / rate, worth, choice.option, choice.odds)
+    return Lit(replace(path, radiance=path.radiance + found, rays=lit.rays), note)
+
+
+@kernel
+def _send_shadow_rays(
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, path: Path,
+    shading: Shading, advice: Advice, light: LightSample,
+) -> Path:  # fmt: skip
+    """One by each route to the light."""
+    sheets = sheets_before(world, step_off(shading.surface, False), light)
     chance = 1.0
     while True:
         route = route_to(world, path, light, sheets, view.max_depth)
-        incoming = to_local(shading.frame, route.direction)
-        radiance = _scattered(world, view, photons, path, shading, light, incoming) / chance
+        radiance = _scattered(world, view, photons, cache, path, shading, advice, route) / chance
         if PANES and shading.pane != BENDS:
             radiance = _thinned(path, radiance, light)
         was_free = False
         if largest(radiance) > 0.0:
-            through = incoming.z < 0.0
+            through = dot(route.direction, shading.frame.z) < 0.0
             if SHEETS and through and shading.pane >= 0:  # Only from a turn are panes crossed.
                 route = replace(route, max_depth=0)
             shadow = connect(world, tracer, path, shading, route, through)
@@ -135,10 +183,12 @@ def _thinned(path: Path, radiance: Vec3, light: LightSample) -> Vec3:
 
 @kernel
 def _scattered(
-    world: World, view: View, photons: PhotonMap, path: Path, shading: Shading, light: LightSample,
-    incoming: Vec3,
+    world: World, view: View, photons: PhotonMap, cache: Cache, path: Path, shading: Shading,
+    advice: Advice, route: Route,
 ) -> Vec3:  # fmt: skip
     """A shadow ray's share of what the surface makes of a light, if nothing is in the way."""
+    light = route.light
+    incoming = to_local(shading.frame, route.direction)
     through = incoming.z < 0.0
     boundary = shading.lobes.boundary
     is_clear = boundary_width(boundary) <= CLEAR_WIDTH
@@ -162,7 +212,10 @@ def _scattered(
         value = (value - response.sharp) * unmerged_share(photons, path.anchor, spots, brightness)
         value += response.sharp * unmerged_share(photons, path.anchor, caster, light.brightness)
     if view.strategy == Strategy.MIS and light.pdf > 0.0:
-        return value * light.weight * power_heuristic(light.pdf, response.pdf)
+        pdf = response.pdf
+        if LEARNING and advice.cell != NONE:
+            pdf = guided_pdf(cache, advice.guide, route.direction, pdf)
+        return value * light.weight * power_heuristic(light.pdf, pdf)
     if view.strategy == Strategy.MATERIALS and light.pdf < INFINITY:
         return ZERO
     return value * light.weight
@@ -180,13 +233,15 @@ def is_behind_panes(world: World, path: Path) -> bool:
 
 @kernel
 def _rivals(world: World, path: Path) -> _Rivals:
-    rivals = _Rivals(Receiver(path.ray.origin, path.normal), path.pdf, path.caster)
+    rivals = _Rivals(
+        Receiver(path.ray.origin, path.normal), path.pdf, path.caster, path.lineage.cell
+    )
     if LAYERED and path.hit.distance == 0.0:  # Light sampling leaves what lies on a light alone.
         rivals = replace(rivals, pdf=0.0, caster=NONE)
     if is_behind_panes(world, path):
         turn = path.turn
         if turn.pdf > 0.0 or rivals.pdf == 0.0:
-            return _Rivals(turn.receiver, turn.pdf, turn.caster)
+            return _Rivals(turn.receiver, turn.pdf, turn.caster, turn.cell)
         return replace(rivals, caster=turn.caster)
     return rivals
 
@@ -203,6 +258,14 @@ def _sky_ahead(world: World, path: Path, rivals: _Rivals) -> Sky:
         )
         return replace(sky, pdf=aimed.pdf)
     return sky
+
+
+@kernel
+def _favoured(world: World, cache: Cache, rivals: _Rivals, group: int, sky: Sky) -> Sky:
+    if not (LEARNING and sky.pdf > 0.0 and rivals.pdf > 0.0):
+        return sky
+    favour = favour_of(world.lights, cache, rivals.cell, rivals.receiver, group, sky_part(sky.u))
+    return replace(sky, pdf=sky.pdf * favour.factor)
 
 
 @kernel

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.rays import MISS, Cone, Hit, Ray
+from sunlit.kernels.learning.records import NO_LINEAGE, Lineage
 from sunlit.kernels.lights.samples import Receiver
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3
@@ -19,6 +20,7 @@ class Turn:
     receiver: Receiver
     pdf: float
     caster: int
+    cell: int
     passage: Passage
 
 
@@ -45,9 +47,10 @@ class Path:
     caster: int  # The object that it has just left, if by a sharp lobe.
     inside: Inside
     turn: Turn
+    lineage: Lineage
 
 
-NO_TURN = Turn(Receiver(ZERO, ZERO), 0.0, NONE, NO_PASSAGE)
+NO_TURN = Turn(Receiver(ZERO, ZERO), 0.0, NONE, NONE, NO_PASSAGE)
 
 
 @kernel
@@ -56,7 +59,7 @@ def new_path(ray: Ray, sampler: Sampler) -> Path:
         ray=ray, hit=MISS, depth=0, sampler=sampler, throughput=ONE, pdf=0.0, normal=ZERO,
         radiance=ZERO, rays=0, filter_sign=1.0, is_alive=True, cone=Cone(0.0, 0.0), eta=1.0,
         roughness=0.0, sees_page=False, page=0.0, anchor=0.0, caster=NONE, inside=OUTSIDE,
-        turn=NO_TURN,
+        turn=NO_TURN, lineage=NO_LINEAGE,
     )  # fmt: skip
 
 

@@ -23,12 +23,22 @@ _LEAST_RISK = 2.0**-15
 
 @kernel
 def play_roulette(path: Path, best_survival: float) -> Path:
-    """Bring the path back to life if it survives."""
+    return survive(path, survival_by_throughput(path, best_survival))
+
+
+@kernel
+def survival_by_throughput(path: Path, best_survival: float) -> float:
     # Refraction thins radiance only until the path comes out again.
     strength = largest(abs(path.throughput)) * path.eta**2
     survival = min(best_survival, strength * (1.0 / _THROUGHPUT))
     if path.depth == 1 and strength > 0.0:  # A faint reflection may be all that a dark pixel shows.
         survival = 1.0
+    return survival
+
+
+@kernel
+def survive(path: Path, survival: float) -> Path:
+    """Bring the path back to life, with this chance."""
     if survival < 1.0 and sample_1d(path.sampler, Decision.ROULETTE, path.depth) >= survival:
         return path
     return replace(path, throughput=path.throughput * (1.0 / survival), is_alive=True)

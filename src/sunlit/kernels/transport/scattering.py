@@ -45,6 +45,15 @@ def bounce(
     world: World, tracer: Tracer, view: View, path: Path, shading: Shading, dice: Dice
 ) -> Path:
     scatter = sample_bsdf(shading.lobes, shading.outgoing, dice.u, dice.side, path.depth)
+    return follow(world, tracer, view, path, shading, scatter, scatter.pdf)
+
+
+@kernel
+def follow(
+    world: World, tracer: Tracer, view: View, path: Path, shading: Shading, scatter: Scatter,
+    pdf: float,
+) -> Path:  # fmt: skip
+    """The bounce shares light with shadow rays by `pdf`, and with photons by the scatter's."""
     through = scatter.incoming.z < 0.0
     before = path.ray.direction
     direction = to_world(shading.frame, scatter.incoming)
@@ -61,7 +70,7 @@ def bounce(
         path = replace(path, throughput=path.throughput * scatter.weight)
     path = replace(
         leave(world, tracer, path, shading, ray, through),
-        pdf=scatter.pdf,
+        pdf=pdf,
         normal=gathering_normal(shading),
         eta=path.eta * scatter.eta,
         roughness=path.roughness + view.regularization * shading.roughness,
@@ -73,7 +82,7 @@ def bounce(
         passage = crossed(path.turn.passage, shading.pane, before, direction, scatter.eta)
         return replace(path, turn=replace(path.turn, passage=passage))
     receiver = Receiver(step_off(shading.surface, False), path.normal)
-    return replace(path, turn=Turn(receiver, path.pdf, path.caster, NO_PASSAGE))
+    return replace(path, turn=Turn(receiver, path.pdf, path.caster, path.lineage.cell, NO_PASSAGE))
 
 
 @kernel

@@ -11,6 +11,8 @@ from dataclasses import replace
 from sunlit.compiler.language import kernel, struct, uint
 from sunlit.kernels.geometry.surfaces import Surface, step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
+from sunlit.kernels.learning.advice import NO_ADVICE
+from sunlit.kernels.learning.records import NO_LINEAGE, Cache
 from sunlit.kernels.lights.lighting import light_groups, sample_group, sky_toward
 from sunlit.kernels.lights.portals import outlook_of
 from sunlit.kernels.lights.records import ENVIRONMENT
@@ -68,13 +70,19 @@ class _Survey:
 
 @kernel
 def catch_shadow(
-    world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Path, surface: Surface
+    world: World,
+    tracer: Tracer,
+    view: View,
+    photons: PhotonMap,
+    cache: Cache,
+    path: Path,
+    surface: Surface,
 ) -> Path:
     throughput = path.throughput
     if surface.side > 0.0:
         sampler = fork_sampler(path.sampler, surface.object)
         at = replace(path, sampler=sampler, depth=path.depth + 1, throughput=ONE, radiance=ZERO)
-        throughput *= _lit_share(world, tracer, view, photons, at, _as_white(path, surface))
+        throughput *= _lit_share(world, tracer, view, photons, cache, at, _as_white(path, surface))
     path = replace(path, throughput=throughput)
     return pass_through(path, surface) if largest(abs(throughput)) > 0.0 else path
 
@@ -89,9 +97,17 @@ def _as_white(path: Path, surface: Surface) -> Shading:
 
 @kernel
 def _lit_share(
-    world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Path, shading: Shading
+    world: World,
+    tracer: Tracer,
+    view: View,
+    photons: PhotonMap,
+    cache: Cache,
+    path: Path,
+    shading: Shading,
 ) -> Vec3:
-    caustic = _caustic(world, tracer, view, photons, path, shading) if CAUGHT_CAUSTICS else ZERO
+    caustic = (
+        _caustic(world, tracer, view, photons, cache, path, shading) if CAUGHT_CAUSTICS else ZERO
+    )
     u = sample_1d(shared_sampler(path.sampler, 4), Decision.SHADOW_LEVEL, path.depth)
     level = int(log((1.0 - u) / _TERM_CHANCE) / _LOG_DECAY) if 1.0 - u < _TERM_CHANCE else NONE
     receiver = Receiver(step_off(shading.surface, False), shading.surface.normal)
@@ -183,12 +199,19 @@ def _arriving(
 
 @kernel
 def _caustic(
-    world: World, tracer: Tracer, view: View, photons: PhotonMap, path: Path, shading: Shading
+    world: World,
+    tracer: Tracer,
+    view: View,
+    photons: PhotonMap,
+    cache: Cache,
+    path: Path,
+    shading: Shading,
 ) -> Vec3:
     """The light that comes by sharp lobes, and that no shadow ray from here can find."""
     if PHOTONS:
-        path = gather(path, merged_light(world.geometry, tracer, view, photons, path, shading))
-    path = replace(path, anchor=1.0, eta=1.0)
+        merge = merged_light(world.geometry, tracer, view, photons, cache, path, shading, NO_ADVICE)
+        path = gather(path, merge.light)
+    path = replace(path, anchor=1.0, eta=1.0, lineage=NO_LINEAGE)
     first = path.depth
     while path.depth <= view.max_depth:
         survival = best_survival_at(world.media, path, shading.lobes)
@@ -200,12 +223,12 @@ def _caustic(
         path = find_surface(world, tracer, path, False, False, u)
         if not path.is_alive:
             if not _is_direct(world, path, first):
-                path = gather_sky(world, view, photons, path)
+                path = gather_sky(world, view, photons, cache, path)
             break
         surface = surface_at(world.geometry, path.ray, path.hit)
         owner = world.geometry.objects[surface.object]
         if owner.first_light != NONE and not _is_direct(world, path, first):
-            path = gather_emission(world, view, photons, path, surface, owner)
+            path = gather_emission(world, view, photons, cache, path, surface, owner)
         if not world.materials.table[owner.material].is_sharp:
             break
         path = replace(path, depth=path.depth + 1)

@@ -7,7 +7,7 @@ from sunlit.kernels.geometry.attributes import texture_point
 from sunlit.kernels.geometry.rays import MISS, Hit, Ray
 from sunlit.kernels.geometry.records import LAYERED, Object
 from sunlit.kernels.geometry.stacks import next_face
-from sunlit.kernels.geometry.surfaces import Surface, beyond, surface_at
+from sunlit.kernels.geometry.surfaces import Surface, beyond, object_of, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.materials.records import CAMERA_ONLY, CUTOUTS, ONE_SIDED
 from sunlit.kernels.maths.scalars import NONE, saturate
@@ -43,8 +43,8 @@ def find_surface(
         hit = next_face(geometry, tracer, ray, hit, from_camera, coherent)
         if SOLIDS:
             throughput *= transparency(world.media, inside, ray, hit.distance)
-        may_pass = CUTOUTS or (ONE_SIDED and from_camera) or (SOLIDS and not is_outside(inside))
-        if not may_pass or hit.primitive == NONE:
+        may_pass = (ONE_SIDED and from_camera) or (SOLIDS and not is_outside(inside))
+        if hit.primitive == NONE or not (may_pass or (CUTOUTS and _has_holes(world, hit))):
             break
         surface = surface_at(geometry, ray, hit)
         owner = geometry.objects[surface.object]
@@ -101,6 +101,13 @@ def solids_around(world: World, tracer: Tracer, ray: Ray, last: Hit) -> Inside:
             else:
                 around = added(around, solid)
         ray = beyond(ray, last, surface)
+
+
+@kernel
+def _has_holes(world: World, hit: Hit) -> bool:
+    geometry = world.geometry
+    material = world.materials.table[geometry.objects[object_of(geometry, hit)].material]
+    return material.opacity != NONE or material.camera_only
 
 
 @kernel

@@ -15,7 +15,11 @@ class Autosaver:
     """Writes a checkpoint and calls `refresh`, every so often. A failure never ends the render."""
 
     def __init__(
-        self, path: Path | None, state: Checkpoint, seconds: float, refresh: Callable[[], None]
+        self,
+        path: Path | None,
+        state: Callable[[], Checkpoint],
+        seconds: float,
+        refresh: Callable[[], None],
     ) -> None:
         self._path = path
         self._state = state
@@ -37,7 +41,7 @@ class Autosaver:
         if self._path is None:
             return
         try:
-            self._state.write(self._path)
+            self._state().write(self._path)
             self.is_behind = False
         except OSError as error:
             if not self.is_behind:

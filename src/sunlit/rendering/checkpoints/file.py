@@ -15,8 +15,10 @@ from sunlit.errors import SceneError
 from sunlit.files.atomic import replacing
 from sunlit.files.sources import excerpt, reading
 from sunlit.rendering.checkpoints.identity import Identity
+from sunlit.rendering.checkpoints.lessons import MAX_LESSON_BYTES, lesson_entries, read_lesson
 from sunlit.rendering.checkpoints.looks import Change
 from sunlit.rendering.film import Film
+from sunlit.rendering.learning.lesson import Lesson
 from sunlit.scene import checks
 from sunlit.scene.camera import MAX_PIXELS
 from sunlit.scene.scene import VIEWS
@@ -37,20 +39,26 @@ class Checkpoint:
     identity: Identity
     seeds: list[int]
     view: str
+    lesson: Lesson | None = None
 
     def write(self, path: Path) -> None:
         """A failure raises `OSError`, and leaves the old file as it was."""
         header = {"format": FORMAT, **_identity_entries(self.identity)}
         header |= {"seeds": self.seeds, "view": self.view}
+        arrays = {name: np.asarray(getattr(self.film, name), of) for name, of in _ARRAYS.items()}
+        if self.lesson and self.lesson.number:
+            header["lesson"], learned = lesson_entries(self.lesson)
+            arrays |= learned
         with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
             archive.writestr("header.json", json.dumps(header, indent=1))
-            for name, dtype in _ARRAYS.items():
-                array = np.ascontiguousarray(getattr(self.film, name), dtype)
-                archive.writestr(name, array.data.cast("B"))
+            for name, array in arrays.items():
+                archive.writestr(name, array.ravel().view(np.uint8).data)
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
-    with reading(path, MAX_PIXELS * _BYTES_PER_PIXEL + _MAX_HEADER_BYTES) as file:
+    with reading(
+        path, MAX_PIXELS * _BYTES_PER_PIXEL + _MAX_HEADER_BYTES + MAX_LESSON_BYTES
+    ) as file:
         try:
             with zipfile.ZipFile(file) as archive:
                 header = _read_header(archive)
@@ -74,8 +82,8 @@ def read_checkpoint(path: Path) -> Checkpoint:
     )
 
 
-def resume(path: Path, identity: Identity, seed: int) -> Film | None:
-    """The film so far, if there is one."""
+def resume(path: Path, identity: Identity, seed: int) -> Checkpoint | None:
+    """The render so far, if there is one."""
     if not path.exists():
         return None
     stored = read_checkpoint(path)
@@ -88,7 +96,7 @@ def resume(path: Path, identity: Identity, seed: int) -> Film | None:
         )
     if cause:
         raise SceneError(f"{path} is from another render: {cause}. Name another checkpoint file")
-    return stored.film
+    return stored
 
 
 def merge(paths: Sequence[Path]) -> Checkpoint:
@@ -158,6 +166,6 @@ def _read_rest(archive: zipfile.ZipFile, header: dict[str, Any], file_bytes: int
     if film.counts.min() < 0:
         raise ValueError("a negative count")
     seeds = checks.each(checks.integer(0, 2**32 - 1))("seeds", header["seeds"])
-    return Checkpoint(
-        film, _read_identity(header), [*seeds], checks.one_of(VIEWS)("view", header["view"])
-    )
+    view = checks.one_of(VIEWS)("view", header["view"])
+    lesson = read_lesson(archive, header["lesson"], film) if "lesson" in header else None
+    return Checkpoint(film, _read_identity(header), [*seeds], view, lesson)

@@ -3,22 +3,41 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from numpy.typing import NDArray
 
 from sunlit.kernels.transport.view import View
+from sunlit.rendering.learning.lesson import Lesson
+from sunlit.rendering.learning.study import Page
 from sunlit.rendering.photons.plan import Plan
 from sunlit.rendering.sweeps import TaskSizer
 
 
 class Traced(NamedTuple):
     tallies: NDArray[Any]
+    paths: int
+    pages: list[Page]
     seconds: float
     device: str = ""  # From a cluster's worker.
 
 
 Submit: TypeAlias = Callable[[NDArray[Any]], Future[Traced]]
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """What holds for all tasks, until the render has `spp` samples.
+
+    With no `lesson`, the render learns nothing.
+    """
+
+    view: View
+    plan: Plan | None
+    lesson: Lesson | None
+    takes_notes: bool
+    spp: int
 
 
 class Executor(Protocol):
@@ -30,10 +49,13 @@ class Executor(Protocol):
     def slots(self) -> int:
         """How many tasks it can run at once, as of now."""
 
-    def learn(self, view: View) -> Plan | None:
-        """Find out whether the view needs photons, and where."""
+    def scout(self, view: View, tolerance: float) -> Plan | None:
+        """Find out whether the view needs photons, and where.
+
+        It does if camera paths would find their light with more relative variance than `tolerance`.
+        """
 
     def new_sizer(self, plan: Plan | None) -> TaskSizer: ...
 
-    def working_on(self, view: View, plan: Plan | None, spp: int) -> AbstractContextManager[Submit]:
+    def working_on(self, term: Term) -> AbstractContextManager[Submit]:
         """Leaving the context drops the tasks that have not started."""

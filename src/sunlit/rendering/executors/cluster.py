@@ -24,8 +24,8 @@ from sunlit.errors import SceneError
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.work import Tally
 from sunlit.pack.world import PackedScene
-from sunlit.rendering.executors.base import Submit, Traced
-from sunlit.rendering.executors.local import LocalExecutor, timed
+from sunlit.rendering.executors.base import Submit, Term, Traced
+from sunlit.rendering.executors.local import LocalExecutor
 from sunlit.rendering.executors.supply import Supply, at_once
 from sunlit.rendering.photons.plan import Plan
 from sunlit.rendering.photons.scouting import may_need_photons
@@ -180,12 +180,12 @@ class ClusterExecutor:
         devices = "; ".join(sorted(self._devices.copy()))
         return f"{devices}{' on ' * bool(devices)}the cluster at {self._address}"
 
-    def learn(self, view: View) -> Plan | None:
+    def scout(self, view: View, tolerance: float) -> Plan | None:
         """One worker finds out for all."""
         if not may_need_photons(self._packed, view):
             return None
         with self._cluster.pool() as pool:
-            future: Future[Plan | None] = pool.submit(learn_plan, self._scene, view)
+            future: Future[Plan | None] = pool.submit(scout, self._scene, view, tolerance)
             while not wait([future], _CENSUS_SECONDS).done:
                 self.slots()
             return future.result()
@@ -203,9 +203,9 @@ class ClusterExecutor:
         return TaskSizer(seconds, _MAX_SAMPLES, pixels, plan.longest_round)
 
     @contextmanager
-    def working_on(self, view: View, plan: Plan | None, spp: int) -> Iterator[Submit]:
+    def working_on(self, term: Term) -> Iterator[Submit]:
         with self._cluster.pool() as pool:
-            job = self._cluster.client.submit(Job, view, plan, pure=False)
+            job = self._cluster.client.submit(Job, term, pure=False)
 
             def submit(task: NDArray[Any]) -> Future[Traced]:
                 future: Future[Traced] = pool.submit(trace_span, self._scene, job, task)
@@ -246,48 +246,52 @@ class WorkerScene:
 
 
 class Job:
-    """One render, as a worker holds it."""
+    """One term of a render, as a worker holds it."""
 
-    def __init__(self, view: View, plan: Plan | None) -> None:
-        self._view = view
-        self._plan = plan
+    def __init__(self, term: Term) -> None:
+        self.term = term
         self._opened: tuple[Supply, TaskSizer] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Job, (self._view, self._plan)
+        return Job, (self.term,)
 
     def open(self, scene: WorkerScene) -> tuple[Supply, TaskSizer]:
-        executor = scene.open(self._view)
+        executor = scene.open(self.term.view)
         with _loading:
             if self._opened is None:
-                supply = executor.supply(self._view, self._plan)
-                self._opened = supply, executor.new_sizer(self._plan)
+                supply = executor.supply(self.term)
+                self._opened = supply, executor.new_sizer(self.term.plan)
             return self._opened
 
 
-def learn_plan(scene: WorkerScene, view: View) -> Plan | None:
+def scout(scene: WorkerScene, view: View, tolerance: float) -> Plan | None:
     executor = scene.open(view)
     with _loading:
-        return executor.learn(view)
+        return executor.scout(view, tolerance)
 
 
 def trace_span(scene: WorkerScene, job: Job, task: NDArray[Any]) -> Traced:
     """A worker's task, cut into the same sweeps and short launches as a local render."""
+    executor = scene.open(job.term.view)
     supply, sizer = job.open(scene)
     supply = supply.for_one_task()
     start = time.perf_counter()
     sums = np.zeros(len(task), dtype_of(Tally))
+    paths = 0
+    pages = []
     for part in sizer.tasks(
         task["first_sample"], int(task["first_sample"][0] + task["samples"][0])
     ):
         rows = part["pixel"].copy()
         part["pixel"] = task["pixel"][rows]
         trace = supply.prepare(int(part["first_sample"][0]), at_once).result()
-        tallies, seconds, _ = timed(trace, part)
-        sizer.note(int(part["samples"].sum()), seconds)
+        traced = executor.timed(trace, job.term, part)
+        sizer.note(int(part["samples"].sum()), traced.seconds)
+        paths += traced.paths
+        pages += traced.pages
         for name in sums.dtype.names or ():
-            sums[name][rows] += tallies[name]
-    return Traced(sums, time.perf_counter() - start, scene.device)
+            sums[name][rows] += traced.tallies[name]
+    return Traced(sums, paths, pages, time.perf_counter() - start, scene.device)
 
 
 def _hash_source() -> str:

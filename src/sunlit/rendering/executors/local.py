@@ -10,16 +10,21 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from sunlit.compiler import types
+from sunlit.compiler.language import Flag
 from sunlit.devices import open_device, resolve_auto
 from sunlit.devices.base import DeviceError, Fire, Trace
+from sunlit.kernels.learning.records import LEARNING, Cache
 from sunlit.kernels.lights.records import PUNCTUAL
 from sunlit.kernels.photons.records import PHOTONS, Aim, PhotonMap
 from sunlit.kernels.transport.view import View
 from sunlit.pack.casters import Casters, caster_count, pack_casters
 from sunlit.pack.view import view_flags
 from sunlit.pack.world import PackedScene
-from sunlit.rendering.executors.base import Submit, Traced
+from sunlit.rendering.executors.base import Submit, Term, Traced
 from sunlit.rendering.executors.supply import PhotonSupply, SteadySupply, Supply
+from sunlit.rendering.learning.fitting import compile_learning
+from sunlit.rendering.learning.study import study
 from sunlit.rendering.photons.maps import compile_sorting, no_photons
 from sunlit.rendering.photons.plan import Plan
 from sunlit.rendering.photons.scouting import make_plan, may_need_photons
@@ -27,10 +32,12 @@ from sunlit.rendering.sweeps import TaskSizer
 
 TASK_SECONDS = 0.05
 _MAX_SAMPLES = 32
+_LOG_SIZE = 1 << 16
 _VOLLEY_SIZE = 1 << 14
 # One thread sorts a round's photons, so many threads need several rounds in the making.
 _THREADS_FOR_A_ROUND = 6
 _MOST_ROUNDS_AHEAD = 6
+_NO_CACHE = types.emptied(Cache)
 
 _log = logging.getLogger(__name__)
 
@@ -52,42 +59,52 @@ class LocalExecutor:
     def slots(self) -> int:
         return self._device.threads
 
-    def learn(self, view: View) -> Plan | None:
+    def scout(self, view: View, tolerance: float) -> Plan | None:
         if not may_need_photons(self._scene, view):
             return None
         aim_at = functools.partial(self._aim, view)
-        return make_plan(self._scene, self._casters, view, aim_at, self._look_ahead(view))
+        trace = self._look_ahead(view)
+        return make_plan(self._scene, self._casters, view, aim_at, trace, tolerance)
 
     def new_sizer(self, plan: Plan | None) -> TaskSizer:
         longest = min(_MAX_SAMPLES, plan.longest_round) if plan else _MAX_SAMPLES
         return TaskSizer(lambda: TASK_SECONDS, longest, self._device.min_pixels)
 
-    def supply(self, view: View, plan: Plan | None) -> Supply:
+    def supply(self, term: Term) -> Supply:
+        view = term.view
+        plan = term.plan
+        cache = term.lesson.cache if term.lesson else None
         if plan is None:
-            return SteadySupply(self._look(view, None))
-        self._look(view, no_photons(len(plan.fluxes)))
-        flags = view_flags(view, self._scene.flags) | {PHOTONS}
-        look = functools.partial(self._loaded.look, view, flags)
+            return SteadySupply(self._look(view, None, cache))
+        self._look(view, no_photons(len(plan.fluxes)), cache)
+        flags = self._flags(view, True, cache is not None)
+        look = functools.partial(self._loaded.look, view, flags, cache=cache or _NO_CACHE)
         volley_size = max(_VOLLEY_SIZE, 16 * self._device.min_pixels)
         return PhotonSupply(plan, view, self._aim(view, plan.aim), look, volley_size)
 
     @contextmanager
-    def working_on(self, view: View, plan: Plan | None, spp: int) -> Iterator[Submit]:
-        supply = self.supply(view, plan)
+    def working_on(self, term: Term) -> Iterator[Submit]:
+        supply = self.supply(term)
         pool = ThreadPoolExecutor(self.slots(), "sunlit")
         ahead = min(1 + self.slots() // _THREADS_FOR_A_ROUND, _MOST_ROUNDS_AHEAD)
 
         def submit(task: NDArray[Any]) -> Future[Traced]:
             sample = int(task["first_sample"][0])
             trace = supply.prepare(sample, pool.submit)
-            future = pool.submit(lambda: timed(trace.result(), task))
-            supply.prepare_after(sample, ahead, spp, pool.submit)
+            future = pool.submit(lambda: self.timed(trace.result(), term, task))
+            supply.prepare_after(sample, ahead, term.spp, pool.submit)
             return future
 
         try:
             yield submit
         finally:
             pool.shutdown(cancel_futures=True)
+
+    def timed(self, trace: Trace, term: Term, task: NDArray[Any]) -> Traced:
+        start = time.perf_counter()
+        log_size = max(_LOG_SIZE, _MAX_SAMPLES * self._device.min_pixels)
+        studied = study(trace, term.lesson, term.takes_notes, task, log_size)
+        return Traced(*studied, time.perf_counter() - start)
 
     @functools.cached_property
     def _casters(self) -> Casters:
@@ -103,15 +120,21 @@ class LocalExecutor:
     def _look_ahead(self, view: View) -> Trace:
         """Without photons, but with the kernel that the render will most likely need."""
         is_sure = PUNCTUAL in self._scene.flags and may_need_photons(self._scene, view)
-        return self._look(view, no_photons(caster_count(self._scene)) if is_sure else None)
+        photons = no_photons(caster_count(self._scene)) if is_sure else None
+        return self._look(view, photons, None)
 
-    def _look(self, view: View, photons: PhotonMap | None) -> Trace:
-        flags = view_flags(view, self._scene.flags)
+    def _look(self, view: View, photons: PhotonMap | None, cache: Cache | None) -> Trace:
+        flags = self._flags(view, photons is not None, cache is not None)
         with self._compiling():
-            if photons is None:
-                return self._loaded.look(view, flags, no_photons())
-            compile_sorting()
-            return self._loaded.look(view, flags | {PHOTONS}, photons)
+            if photons is not None:
+                compile_sorting()
+            if cache is not None:
+                compile_learning()
+            return self._loaded.look(view, flags, photons or no_photons(), cache or _NO_CACHE)
+
+    def _flags(self, view: View, merges: bool, learns: bool) -> frozenset[Flag]:
+        wanted = {PHOTONS: merges, LEARNING: learns}
+        return view_flags(view, self._scene.flags) | {flag for flag in wanted if wanted[flag]}
 
     def _aim(self, view: View, aim: Aim) -> Fire:
         with self._compiling():
@@ -122,8 +145,3 @@ class LocalExecutor:
         start = time.perf_counter()
         yield
         self.compile_seconds += time.perf_counter() - start
-
-
-def timed(trace: Trace, task: NDArray[Any]) -> Traced:
-    start = time.perf_counter()
-    return Traced(trace(task), time.perf_counter() - start)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler.language import Buffer
-from sunlit.kernels.photons.records import AIM_BITS, Aim
+from sunlit.kernels.photons.records import AIM_BITS, Aim, Patch
 from sunlit.pack.casters import Casters
 
 _LIGHT = 2  # Axes, after the two of the rectangle.
@@ -55,13 +55,12 @@ class Patches:
         self._guesses = self._chances = looks / looks.sum()
 
     def aim(self) -> Aim:
-        """Chances are whole numbers, so that each is exactly what a photon is weighed by."""
-        rows = self._rows.copy()
-        spare = (1 << AIM_BITS) - len(rows)
-        ends = np.rint(np.cumsum(self._chances) / self._chances.sum() * spare).astype(np.int32)
-        rows["chance"] = np.diff(ends, prepend=0) + 1
-        rows["start"] = np.cumsum(rows["chance"]) - rows["chance"]
-        return Aim(Buffer(rows), Buffer(self._faces), Buffer(self._watchers), self._least_glare)
+        rows = with_chances(self._rows, self._chances)
+        return Aim(rows, Buffer(self._faces), Buffer(self._watchers), self._least_glare)
+
+    @property
+    def casters(self) -> NDArray[np.intp]:
+        return self._owners
 
     def chances_by_caster(self, count: int) -> NDArray[Any]:
         return np.bincount(self._owners, self._chances, count)
@@ -136,6 +135,16 @@ class Patches:
         self._chances = _divided(self._chances, chosen, shares)
         self._guesses = _divided(self._guesses, chosen, even)
         return homes
+
+
+def with_chances(patches: NDArray[Any], chances: NDArray[np.float64]) -> Buffer[Patch]:
+    """They become whole numbers, so that each is exactly what a photon is weighed by."""
+    rows = patches.copy()
+    spare = (1 << AIM_BITS) - len(rows)
+    ends = np.rint(np.cumsum(chances) / chances.sum() * spare).astype(np.int32)
+    rows["chance"] = np.diff(ends, prepend=0) + 1
+    rows["start"] = np.cumsum(rows["chance"]) - rows["chance"]
+    return Buffer(rows)
 
 
 def _apparent_sizes(casters: Casters, watchers: NDArray[Any]) -> NDArray[np.float64]:

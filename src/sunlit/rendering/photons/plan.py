@@ -1,7 +1,8 @@
 """What a render has learned about its photons, and what follows for each round.
 
-A plan is plain data, and follows from the scene, the view and the seed alone. A round's photons
-follow from the plan and the round. So neither is stored in a checkpoint.
+A plan is plain data, and follows from the scene, the view and the seed alone, and then from each
+lesson's `Tuning`. A round's photons follow from the plan and the round. So a checkpoint holds
+neither.
 """
 
 import math
@@ -37,7 +38,7 @@ class Plan:
     `pixels` is that of the picture, or `FEWEST_PIXELS`.
 
     `fluxes` has, for each caster, what a photon from it would carry if its round had no other. It
-    is infinite where none start.
+    is infinite where none start. `casters` has that of each patch.
     """
 
     aim: Aim
@@ -45,6 +46,7 @@ class Plan:
     share: float
     crowding: float
     pixels: int
+    casters: NDArray[np.intp]
 
     @property
     def longest_round(self) -> int:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
-from sunlit.devices.base import Fire, Trace
+from sunlit.devices.base import Fire, Trace, new_work
 from sunlit.kernels.lights.records import PUNCTUAL
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.photons.records import Aim, Photon, Trial, Volley, Watcher
@@ -37,8 +37,7 @@ _TRIAL_BITS = 15, 17
 _FEWEST_VOLLEYS = 5
 _MOST_VOLLEYS = 14
 _LARGEST_LEAD = 0.002  # A photon with a larger share shows that more is to be found.
-# Photons pay if camera paths would find the same light with more relative variance than this.
-_TOLERABLE_NOISE = 2.0
+_FIRST_DOUBT = 4  # The first volley may miss this much of the noise.
 _LEAST_GLARE = 4  # Times the brightness of the picture.
 
 
@@ -58,7 +57,12 @@ def may_need_photons(scene: PackedScene, view: View) -> bool:
 
 
 def make_plan(
-    scene: PackedScene, casters: Casters, view: View, aim_at: Callable[[Aim], Fire], trace: Trace
+    scene: PackedScene,
+    casters: Casters,
+    view: View,
+    aim_at: Callable[[Aim], Fire],
+    trace: Trace,
+    tolerance: float,
 ) -> Plan | None:
     """`None` if photons would not pay. `trace` is for camera paths without them."""
     numbers = itertools.count(MAX_SPP)
@@ -88,7 +92,7 @@ def make_plan(
         if not patches.close_in(trials):
             break
     found = Appraisal(photons, trials, brightness, objects)
-    if not is_needed and found.noise < _TOLERABLE_NOISE / 10:
+    if not is_needed and found.noise < tolerance / _FIRST_DOUBT:
         return None
     bits = int(np.clip(pixels.bit_length() - 3, *_TRIAL_BITS))
     for volleys in range(2, _MOST_VOLLEYS + 1):
@@ -98,14 +102,16 @@ def make_plan(
         patches.learn(trials, found.worths if is_last else leads)
         photons, trials = shoot(patches.aim(), bits)
         found = Appraisal(photons, trials, brightness, objects)
-        if not is_needed and found.noise < _TOLERABLE_NOISE:
+        if not is_needed and found.noise < tolerance:
             return None
         if is_last:
             break
     fluxes = found.fluxes(patches.chances_by_caster(caster_count(scene)))
     patches.learn(trials, found.worths)
     aim = replace(patches.aim(), watchers=types.zeros(Watcher, 0))
-    return Plan(aim, fluxes, found.share, found.crowding, max(pixels, FEWEST_PIXELS))
+    return Plan(
+        aim, fluxes, found.share, found.crowding, max(pixels, FEWEST_PIXELS), patches.casters
+    )
 
 
 def _idle_aim(casters: Casters) -> Aim:
@@ -131,5 +137,7 @@ def _brightness(trace: Trace, pixels: int) -> float:
     assignments["pixel"] = np.random.default_rng(0).integers(pixels, size=_GLANCES)
     assignments["first_sample"] = MAX_SPP + np.arange(_GLANCES)
     assignments["samples"] = 1
-    values = np.abs(trace(assignments)["radiance"]).mean(axis=1, dtype=float)
+    work = new_work(assignments)
+    trace(work)
+    values = np.abs(work.tallies.array["radiance"]).mean(axis=1, dtype=float)
     return float(np.minimum(values, np.quantile(values, 0.98)).mean())

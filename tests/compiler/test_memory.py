@@ -14,6 +14,7 @@ from sunlit.compiler.language import (
     local_array,
     parallel,
     resources,
+    serial,
     struct,
     take_ticket,
     uint,
@@ -107,6 +108,46 @@ def reversed_digits(number: int) -> int:
 def test_each_lane_has_its_own_local_array(backend):
     numbers = 3 ** np.arange(17)
     assert backend.map(reversed_digits, numbers).tolist() == [int(str(n)[::-1]) for n in numbers]
+
+
+@kernel
+def running_sums(number: int) -> int:
+    """All lanes index the array alike, but only some write each element."""
+    sums = local_array(Inner, 6)
+    for place in range(6):
+        sums[place] = Inner(False, uint(place))
+    for place in range(number % 7):
+        sums[place] = Inner(True, uint(number + place))
+    total = 0
+    for place in range(9):
+        if place < 6 + min(0, number):
+            total += int(sums[place].bits) * (2 if sums[place].on else 1)
+    return total
+
+
+def test_an_array_that_lanes_index_alike_keeps_their_values_apart(backend):
+    expected = [sum(2 * (n + p) if p < n % 7 else p for p in range(6)) for n in range(40)]
+    assert backend.map(running_sums, np.arange(40)).tolist() == expected
+
+
+@serial
+def digit_sum(number: int, base: int) -> int:
+    total = 0
+    while number > 0:
+        total += number % base
+        number = number // base
+    return total
+
+
+@kernel
+def odd_digit_sums(number: int) -> int:
+    return digit_sum(number, 10) + digit_sum(7, 2) if number & 1 == 1 else -1
+
+
+def test_a_serial_kernel_runs_for_each_active_lane(backend):
+    numbers = np.arange(37) ** 3
+    expected = [sum(map(int, str(n))) + 3 if n % 2 else -1 for n in numbers]
+    assert backend.map(odd_digit_sums, numbers).tolist() == expected
 
 
 @kernel

@@ -1,15 +1,13 @@
 """Renders against closed forms, and against each other."""
 
-from dataclasses import replace
-
 import pytest
 
-from sunlit.kernels import integrator
+from sunlit.kernels.learning import guiding
 from sunlit.kernels.photons import merging, tracing
-from sunlit.kernels.transport import connections, direct_light, scattering, shadow_catcher
+from sunlit.kernels.transport import branches, connections, direct_light, shadow_catcher
 from support import closed_forms
 from support.closed_forms import Biased, check_furnace, check_lamp_over_floor
-from support.kernels import define
+from support.kernels import plant_bias
 from support.scenes import assert_same_light, picture, still_life
 
 STRATEGIES = ["auto", "path_mis", "path_mats", "path_ems"]
@@ -45,11 +43,11 @@ CHECKS = {
 }
 # A function, the module that calls it, what becomes of its result, and the check that must notice.
 PLANTED = [
-    ("sample_lights", direct_light, "replace(x, weight=x.weight * 1.01)", "lamp over floor"),
-    ("sample_bsdf", scattering, "replace(x, weight=x.weight * 1.01)", "furnace"),
+    ("sample_pick", direct_light, "replace(x, weight=x.weight * 1.01)", "lamp over floor"),
+    ("sample_bsdf_unless", guiding, "replace(x, weight=x.weight * 1.01)", "furnace"),
     ("eval_bsdf", direct_light, "replace(x, value=x.value * 0.99)", "lamp over floor"),
     ("power_heuristic", direct_light, "x * 1.01", "lamp over floor"),
-    ("play_roulette", integrator, "replace(x, throughput=x.throughput * 0.99)", "furnace"),
+    ("survive", branches, "replace(x, throughput=x.throughput * 0.99)", "furnace"),
     ("choose_site", tracing, "replace(x, area=x.area * 1.01)", "lamp in a mirror"),
     ("_choose", merging, "replace(x, strength=x.strength * 0.99)", "lamp in a mirror"),
     ("kick_at", connections, "replace(x, pdf=x.pdf * 1.005)", "sun through a pane"),
@@ -66,12 +64,6 @@ def test_the_checks_hold_with_no_bias_planted(check):
     ("name", "module", "result", "check"), PLANTED, ids=[p[0] for p in PLANTED]
 )
 def test_a_planted_bias_of_one_percent_is_caught(name, module, result, check, monkeypatch):
-    honest = getattr(module, name)
-    *parameters, _ = honest.__annotations__
-    names = ", ".join(parameters)
-    source = f"@kernel\ndef biased({names}):\n    x = honest({names})\n    return {result}"
-    biased = define(source, honest=honest, replace=replace)["biased"]
-    biased.__annotations__ = honest.__annotations__
-    monkeypatch.setattr(module, name, biased)
+    plant_bias(monkeypatch, module, name, result)
     with pytest.raises(Biased, match=f"^{check}:"):
         CHECKS[check]()

@@ -201,7 +201,7 @@ CASTERS = {
 @pytest.mark.parametrize("material", CASTERS.values(), ids=CASTERS)
 def test_the_default_agrees_with_plain_path_tracing(plans, material):
     assert_agrees_with_plain(ball_under_a_lamp(material, 0.3), plain_spp=2048)
-    assert plans[0] is not None
+    assert plans[-1] is not None
 
 
 def test_a_drink_behind_a_window_agrees_with_plain_path_tracing():
@@ -221,7 +221,7 @@ def test_the_hot_spots_of_a_shade_agree_with_plain_path_tracing(plans, depth):
     objects = [room, shade, lamp((0, 1.15, 0), 300, 0.05), Sphere((1, 0, 0), 0.2, Mirror())]
     scene = Scene(objects, camera((0, 0, 1.9), (0, 1.5, 0), fov=90, size=(32, 24)), max_depth=depth)
     assert_agrees_with_plain(scene, 2048, 2048)
-    assert np.isfinite(plans[0].fluxes[len(objects) + 1])
+    assert np.isfinite(plans[-1].fluxes[len(objects) + 1])
 
 
 def test_photons_clear_a_small_lamp_s_caustic_far_sooner():

@@ -4,7 +4,7 @@ import functools
 import itertools
 import linecache
 import typing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyopencl as cl
@@ -86,3 +86,14 @@ def _mapping(function, per_row):
     )
     scope = define(source, function=function, **{f"T{i}": hint for i, hint in enumerate(hints)})
     return scope["entry"], scope["Arguments"], hints
+
+
+def plant_bias(monkeypatch, module, name, result):
+    """Make the module call a kernel that gives `result`, in which `x` is the honest one's."""
+    honest = getattr(module, name)
+    *parameters, _ = honest.__annotations__
+    names = ", ".join(parameters)
+    source = f"@kernel\ndef biased({names}):\n    x = honest({names})\n    return {result}"
+    biased = define(source, honest=honest, replace=replace)["biased"]
+    biased.__annotations__ = honest.__annotations__
+    monkeypatch.setattr(module, name, biased)

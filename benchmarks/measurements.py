@@ -1,0 +1,49 @@
+"""The cost of a renderer on a scene: its variance times its seconds."""
+
+import statistics
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+import sunlit
+from benchmarks.scenes import relative_variance
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: float
+    variance: float
+    mean: NDArray[np.float32]
+    rays: float = 0
+
+    @classmethod
+    def of(
+        cls,
+        pictures: list[NDArray[np.float32]],
+        seconds: float,
+        reference: NDArray[np.float32] | None,
+        rays: float = 0,
+    ) -> Self:
+        return cls(seconds, relative_variance(pictures, reference), np.mean(pictures, axis=0), rays)
+
+    @classmethod
+    def of_results(
+        cls, results: list[sunlit.Result], reference: NDArray[np.float32] | None
+    ) -> Self:
+        """Sunlit's times include all scouting and learning, and no compiling."""
+        seconds = statistics.median_low(each.stats.render_seconds for each in results)
+        rays = statistics.mean(each.stats.rays for each in results)
+        return cls.of([each.rgb for each in results], seconds, reference, rays)
+
+    @property
+    def cost(self) -> float:
+        return self.variance * self.seconds
+
+
+def measure_sunlit(
+    renderer: sunlit.Renderer, reference: NDArray[np.float32] | None, seeds: int, **settings: Any
+) -> Measurement:
+    results = [renderer.render(seed=seed + 1, **settings) for seed in range(seeds)]
+    return Measurement.of_results(results, reference)

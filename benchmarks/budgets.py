@@ -82,9 +82,11 @@ def own_bvh() -> str:
 
 
 def threads() -> str:
-    renderers = [Renderer(scenes.load("studio"), device="cpu", threads=count) for count in (1, 2)]
-    rounds = [[each.render(spp=64).stats.render_seconds for each in renderers] for _ in range(5)]
-    return f"two against one on studio: {np.median([one / two for one, two in rounds]):.2f}x"
+    """On a scene that learns, for most of its samples."""
+    scene = scenes.load("dining-room")
+    renderers = [Renderer(scene, device="cpu", threads=count) for count in (1, 2)]
+    rounds = [[each.render(spp=256).stats.render_seconds for each in renderers] for _ in range(3)]
+    return f"two against one on dining-room: {np.median([one / two for one, two in rounds]):.2f}x"
 
 
 def triangles(millions: int) -> str:

@@ -4,6 +4,7 @@ python -m benchmarks.jobs [cluster] [tasks] [batch]
 """
 
 import json
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -23,31 +24,34 @@ from sunlit.kernels.work import Assignment, Tally
 from sunlit.rendering.film import Film
 from tools.shapes import sphere, write_obj
 
-SECONDS = 60
+ROUNDS = 2
 TASKS = 6000
 MODELS = 1000
 
 
 @contextmanager
-def two_workers() -> Iterator[sunlit.Renderer]:
+def two_workers(scene: str) -> Iterator[sunlit.Renderer]:
     """The scheduler runs in this process."""
     options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
     with (
         distributed.LocalCluster(n_workers=2, **options) as workers,
         workers.get_client() as client,
     ):
-        renderer = sunlit.Renderer(scenes.load("studio"), device="cpu", cluster=client)
+        renderer = sunlit.Renderer(scenes.load(scene), device="cpu", cluster=client)
         renderer.render(spp=4)
         yield renderer
 
 
 def cluster() -> None:
-    local = sunlit.render(
-        scenes.load("studio"), device="cpu", threads=2, time_limit=SECONDS / 2
-    ).stats
-    with two_workers() as renderer:
-        remote = renderer.render(time_limit=SECONDS).stats
-    share = (remote.paths / remote.render_seconds) / (local.paths / local.render_seconds)
+    """On a scene that learns. The two take turns."""
+    local = sunlit.Renderer(scenes.load("dining-room"), device="cpu", threads=2)
+    with two_workers("dining-room") as remote:
+        remote.render(spp=40)  # The workers compile.
+        rounds = [
+            [each.render(spp=1024).stats.render_seconds for each in (local, remote)]
+            for _ in range(ROUNDS)
+        ]
+    share = statistics.median(here / there for here, there in rounds)
     print(f"two one-thread workers reach {share:.0%} of two local threads")
 
 
@@ -61,7 +65,10 @@ def tasks() -> None:
         memory.append(process.memory_info().rss >> 20)
         add(film, assignments, tallies)
 
-    with two_workers() as renderer, patch("sunlit.rendering.executors.cluster.TASK_SECONDS", 1e-4):
+    with (
+        two_workers("studio") as renderer,
+        patch("sunlit.rendering.executors.cluster.TASK_SECONDS", 1e-4),
+    ):
         with patch.object(Film, "add", note_and_add):
             start = time.process_time()
             renderer.render(spp=10**6, progress=lambda _: len(memory) > TASKS)

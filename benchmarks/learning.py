@@ -35,12 +35,12 @@ SWITCHES: dict[str, Callable[[], AbstractContextManager[Any]]] = {
     "splitting and roulette": _by_throughput,
     "guiding": lambda: mock.patch.object(fitting, "MOST_GUIDING", 0),
     "light choice": lambda: mock.patch.object(
-        course, "light_options", lambda _: types.zeros(Option, 0)
+        course, "light_options", return_value=types.zeros(Option, 0)
     ),
     "samples for noisy pixels": lambda: mock.patch.object(
         Marks, "goals", lambda marks: 2 * marks.tiles["done"]
     ),
-    "photons' share and aim": lambda: mock.patch.object(course, "tune", lambda *_: None),
+    "photons' share and aim": lambda: mock.patch.object(course, "tune", return_value=None),
 }
 """Each turns its technique off."""
 
@@ -90,7 +90,7 @@ def techniques(scene_names: str, spp: int, seeds: int) -> None:
 
     def efforts(left_out: Collection[str]) -> list[float]:
         with ExitStack() as stack:
-            stack.enter_context(mock.patch.object(course, "_has_paid", lambda *_: True))
+            stack.enter_context(mock.patch.object(course, "_has_paid", return_value=True))
             for name in left_out:
                 stack.enter_context(SWITCHES[name]())
             found = [

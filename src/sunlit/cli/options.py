@@ -52,7 +52,7 @@ def _environment(text: str) -> Environment:
 
 
 _OPTIONS = [
-    click.option("--spp", type=int, help="Samples for each pixel."),
+    click.option("--spp", type=int, help="Samples for each pixel, on average."),
     click.option("-aa", "antialiasing", type=click.IntRange(1, 4096), default=1, metavar="N",
                  help="N*N times the samples."),
     click.option("-w", "--width", type=int, help="In pixels. Given alone, it keeps the shape."),

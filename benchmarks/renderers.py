@@ -81,7 +81,7 @@ def _peer(
 
 def blender_python() -> str:
     """bpy needs Python 3.11 and an older NumPy than Sunlit's, so it has its own environment."""
-    if named := os.environ.get("SUNLITBPY_PYTHON"):
+    if named := os.environ.get("SUNLIT_BPY_PYTHON"):
         return named
     home = Path(platformdirs.user_cache_dir("sunlit")) / BPY
     python = home / ("Scripts/python.exe" if os.name == "nt" else "bin/python")

@@ -1,7 +1,6 @@
 """All that is learned changes the noise alone."""
 
 import functools
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +10,7 @@ from sunlit.kernels.transport import branches, direct_light
 from sunlit.rendering.executors import local
 from sunlit.rendering.photons import tuning
 from support import closed_forms
+from support.caustics import blocks
 from support.closed_forms import Biased
 from support.kernels import plant_bias
 from support.scenes import assert_match, picture
@@ -26,28 +26,37 @@ def lessons(monkeypatch):
 
 
 @functools.cache
-def plain_picture(max_depth):
-    return picture(study_room(max_depth=max_depth), integrator="path_mis", spp=4096, seed=9)
+def plain_picture(**fields):
+    return picture(study_room(**fields), integrator="path_mis", spp=4096, seed=9)
 
 
-def check_room(device="cpu", max_depth=None, spp=1024):
-    found = picture(study_room(max_depth=max_depth), device, spp=spp)
+def check_room(device="cpu", spp=1024, **fields):
+    pictures = picture(study_room(**fields), device, spp=spp), plain_picture(**fields)
     # Over blocks, so that dark parts count as much as bright ones.
-    ours, plain = (
-        each.reshape(4, 8, 6, 8, 3).mean((1, 3), float)
-        for each in (found, plain_picture(max_depth))
-    )
-    ratio = np.mean(ours / plain)
+    ratio = np.mean(blocks(pictures[0]) / blocks(pictures[1]))
     if abs(ratio - 1) > TOLERANCE:
         raise Biased(f"room: {ratio} of the plain picture")
-    assert_match(found, plain_picture(max_depth))
+    assert_match(*pictures)
 
 
 def test_a_learned_render_agrees_with_a_plain_one(device, lessons):
     check_room(device)
     cache = lessons[-1].cache
     assert cache.cells.array["guiding"].mean() > 0.2
-    assert len(np.unique(lessons[-1].tiles["goal"])) > 2
+
+
+def check_uneven_pixels(lessons):
+    ratios = picture(study_room(is_open=True), spp=1024) / plain_picture(is_open=True)
+    rates = lessons[-1].tiles["goal"] / lessons[-1].horizon
+    assert rates.min() <= 1 / 4
+    assert rates.max() >= 2
+    ratio = ratios.reshape(-1, 3)[rates != 1].mean()
+    if abs(ratio - 1) > TOLERANCE:
+        raise Biased(f"uneven pixels: {ratio} of the plain picture")
+
+
+def test_they_agree_in_the_pixels_that_get_more_or_fewer_samples(lessons):
+    check_uneven_pixels(lessons)
 
 
 def test_they_agree_under_a_depth_limit():
@@ -87,13 +96,15 @@ PLANTED = {
 
 @pytest.mark.parametrize("technique", PLANTED)
 def test_a_planted_bias_of_one_percent_is_caught(technique, monkeypatch):
-    plain_picture(None)
+    plain_picture()
     plant_bias(monkeypatch, *PLANTED[technique])
     with pytest.raises(Biased, match=r"^room:"):
         check_room()
 
 
-def test_a_planted_bias_in_the_pixels_that_get_more_samples_is_caught(monkeypatch):
+def test_a_planted_bias_in_the_pixels_that_get_more_or_fewer_samples_is_caught(
+    lessons, monkeypatch
+):
     honest = local.study
 
     def biased(trace, lesson, takes_notes, task, log_size):
@@ -104,8 +115,8 @@ def test_a_planted_bias_in_the_pixels_that_get_more_samples_is_caught(monkeypatc
         return found
 
     monkeypatch.setattr(local, "study", biased)
-    with pytest.raises(Biased, match=r"^room:"):
-        check_room()
+    with pytest.raises(Biased, match=r"^uneven pixels:"):
+        check_uneven_pixels(lessons)
 
 
 def test_a_planted_bias_in_the_aim_of_tuned_photons_is_caught(monkeypatch):
@@ -122,8 +133,7 @@ def test_a_planted_bias_in_the_aim_of_tuned_photons_is_caught(monkeypatch):
 
 
 def test_alpha_is_as_a_plain_render_has_it():
-    room = study_room(transparent=True)
-    scene = replace(room, objects=room.objects[1:])
+    scene = study_room(is_open=True, transparent=True)
     learned, plain = (
         sunlit.render(scene, device="cpu", spp=512, integrator=each)
         for each in ("auto", "path_mis")

@@ -52,10 +52,17 @@ BULBS = {
 
 @pytest.fixture
 def plans(monkeypatch):
-    """What each scouting has found."""
+    """What each scouting for the default integrator has found."""
     found = []
     scout = LocalExecutor.scout
-    monkeypatch.setattr(LocalExecutor, "scout", lambda *a: found.append(scout(*a)) or found[-1])
+
+    def noted(executor, view, tolerance):
+        plan = scout(executor, view, tolerance)
+        if not view.is_plain:
+            found.append(plan)
+        return plan
+
+    monkeypatch.setattr(LocalExecutor, "scout", noted)
     return found
 
 

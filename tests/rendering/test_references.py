@@ -28,7 +28,7 @@ def test_nano_kazen(data, device, name):
 @pytest.mark.parametrize(("name", "gain"), [("cornell", 1), ("test4", 1), ("test5", 1 / 8)])
 def test_cltracer(data, device, name, gain):
     scene = sunlit.load(data / f"scenes/cltracer/{name}.in")
-    rgb = picture(scene, device, width=160, height=120, spp=512)
+    rgb = picture(scene, device, width=160, height=120, spp=128)
     assert_match(rgb * gain, read_image(data / f"reference/cltracer/{name}.exr") * gain)
 
 

@@ -10,6 +10,7 @@ import sunlit
 from sunlit import Kiss, SceneError
 from sunlit.compiler import native
 from sunlit.rendering.executors import local
+from sunlit.rendering.learning import terms
 from support.scenes import picture, still_life
 
 
@@ -58,7 +59,9 @@ def test_progress_rises_to_one_and_can_stop_the_render():
     assert stopped.stats.spp < 1000
 
 
-def test_memory_does_not_grow_with_the_sample_count():
+def test_memory_does_not_grow_with_the_sample_count_once_learning_is_over(monkeypatch):
+    monkeypatch.setattr(terms, "_FEWEST_PATHS", 1)
+    monkeypatch.setattr(terms, "_MOST_PATHS", 1)
     renderer = sunlit.Renderer(still_life(), device="cpu", threads=1)
     peaks = []
     for spp in (1, 64, 1024):

@@ -10,8 +10,11 @@ from support.scenes import camera, floor, lamp
 from tools.shapes import quad
 
 
-def study_room(size=(48, 32), **fields):
-    """Lit by a lamp behind a screen, by a sky through a gap, and not by a lamp in a cupboard."""
+def study_room(size=(48, 32), is_open=False, **fields):
+    """Lit by a lamp behind a screen, by a sky through a gap, and not by a lamp in a cupboard.
+
+    If it `is_open`, the sky shows in place of the far wall, and needs few samples.
+    """
     wall = Diffuse((0.75, 0.7, 0.6))
     places = [
         rotate((0, 1, 0), turn) @ translate((0, 1, -2)) @ scale(2) for turn in range(0, 360, 90)
@@ -24,7 +27,7 @@ def study_room(size=(48, 32), **fields):
     things = floor(Kiss(0.6, roughness=0.4), 2), Sphere((-0.5, 0.4, 0), 0.4, Kiss(0.8, metallic=1))
     sky = np.random.default_rng(0).random((4, 8, 3), np.float32) ** 4 * 12
     return Scene(
-        [*walls, ceiling, screen, shaded, *hidden, *things],
+        [*walls[is_open:], ceiling, screen, shaded, *hidden, *things],
         camera((0, 1, 1.9), (0, 0.8, 0), fov=80, size=size),
         environment=sunlit.Environment(ImageTexture(sky)),
         **fields,

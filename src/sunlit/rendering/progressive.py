@@ -17,8 +17,7 @@ from sunlit.scene.scene import MAX_SPP
 
 # Photons pay if camera paths would find the same light with more relative variance than these.
 # In the first term they must also pay for their scouting. A cache leaves less noise to hide theirs.
-_FIRST_TOLERANCES = 40.0, 8.0
-_LARGE_PICTURE = 1 << 17  # Pixels. It takes the second of them.
+_FIRST_TOLERANCE = 8.0
 _PLAIN_TOLERANCE = 2.0
 _LEARNED_TOLERANCE = 0.3
 _REHEARSAL = 2 * MAX_SPP  # No volley has this number.
@@ -41,8 +40,8 @@ def expose(
     if film.counts.min() >= spp:
         exposure.is_over()
         return exposure.progress
-    plan = executor.scout(view, _FIRST_TOLERANCES[len(film.counts) > _LARGE_PICTURE])
-    if course is None:
+    plan = executor.scout(view, _FIRST_TOLERANCE)
+    if course is None or (course.lesson.number == 0 and spp <= course.lesson.term.stop):
         exposure.fill(Term(view, plan, None, False, spp), None)
         return exposure.progress
     has_scouted = plan is not None

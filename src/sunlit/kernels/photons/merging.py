@@ -31,9 +31,6 @@ from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.shading import Shading
 from sunlit.kernels.transport.view import View
 
-# A longer list is read in strides, so that no focus is slow. After a bounce, less will do.
-_MOST_READ = 96
-_MOST_READ_LATER = 8
 _MIRROR_PDF = 500.0  # A bounce as narrow as this still shows a clear image.
 _CLEARANCE = 0.25
 
@@ -74,7 +71,8 @@ def merged_light(
     end = photons.starts[bucket + 1]
     if first == end:
         return NO_MERGE
-    most = _MOST_READ_LATER if path.anchor > 0.0 and path.pdf < _MIRROR_PDF else _MOST_READ
+    is_blurred = path.anchor > 0.0 and path.pdf < _MIRROR_PDF
+    most = photons.most_read >> 2 if is_blurred else photons.most_read
     u = sample_2d(path.sampler, Decision.MERGE, path.depth)
     choice = _choose(photons, surface.position, radius, first, end, most, u)
     if choice.photon == NONE:

@@ -30,6 +30,7 @@ class PhotonMap:
     starts: Buffer[int]  # Of each bucket in `members`, and the end of the last.
     members: Buffer[int]
     radius: float  # As a share of `weights.view_width`.
+    most_read: int  # A longer list is read in strides, so that no focus is slow.
     # See `weights`. For each object, and then for its hot spots. It is 0 where no photon starts.
     densities: Buffer[float]
     least_glare: float  # A surface is a hot spot by as much as it is brighter than this.

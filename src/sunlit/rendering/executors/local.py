@@ -16,7 +16,7 @@ from sunlit.devices import open_device, resolve_auto
 from sunlit.devices.base import DeviceError, Fire, Trace
 from sunlit.kernels.learning.records import LEARNING, Cache
 from sunlit.kernels.lights.records import PUNCTUAL
-from sunlit.kernels.photons.records import PHOTONS, Aim, PhotonMap
+from sunlit.kernels.photons.records import PHOTONS, Aim, PhotonMap, Volley
 from sunlit.kernels.transport.view import View
 from sunlit.pack.casters import Casters, caster_count, pack_casters
 from sunlit.pack.view import view_flags
@@ -25,7 +25,7 @@ from sunlit.rendering.executors.base import Submit, Term, Traced
 from sunlit.rendering.executors.supply import PhotonSupply, SteadySupply, Supply
 from sunlit.rendering.learning.fitting import compile_learning
 from sunlit.rendering.learning.study import study
-from sunlit.rendering.photons.maps import compile_sorting, no_photons
+from sunlit.rendering.photons.maps import compile_sorting, no_photons, parts_of
 from sunlit.rendering.photons.plan import Plan
 from sunlit.rendering.photons.scouting import make_plan, may_need_photons
 from sunlit.rendering.sweeps import TaskSizer
@@ -34,6 +34,7 @@ TASK_SECONDS = 0.05
 _MAX_SAMPLES = 32
 _LOG_SIZE = 1 << 16
 _VOLLEY_SIZE = 1 << 14
+_TRIAL_PART_SIZE = 1 << 12
 # One thread sorts a round's photons, so many threads need several rounds in the making.
 _THREADS_FOR_A_ROUND = 6
 _MOST_ROUNDS_AHEAD = 6
@@ -62,9 +63,14 @@ class LocalExecutor:
     def scout(self, view: View, tolerance: float) -> Plan | None:
         if not may_need_photons(self._scene, view):
             return None
-        aim_at = functools.partial(self._aim, view)
         trace = self._look_ahead(view)
-        return make_plan(self._scene, self._casters, view, aim_at, trace, tolerance)
+        part_size = max(_TRIAL_PART_SIZE, 16 * self._device.min_pixels)
+        with ThreadPoolExecutor(self.slots(), "sunlit") as pool:
+
+            def fire(aim: Aim, volley: Volley) -> None:
+                [*pool.map(self._aim(view, aim), parts_of(volley, part_size))]
+
+            return make_plan(self._scene, self._casters, view, fire, trace, tolerance)
 
     def new_sizer(self, plan: Plan | None) -> TaskSizer:
         longest = min(_MAX_SAMPLES, plan.longest_round) if plan else _MAX_SAMPLES

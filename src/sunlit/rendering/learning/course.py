@@ -21,12 +21,13 @@ from sunlit.rendering.learning.terms import Tiling
 from sunlit.rendering.photons.plan import Plan
 from sunlit.rendering.photons.tuning import tune
 
-# Advice leaves an effort of about 1, and makes a ray half as dear again. So it cannot pay where
-# plain paths need less than this.
-HARD_EFFORT = 2.4
+# Advice leaves an effort of about 1, and makes a ray at least half as dear again. So it cannot pay
+# where plain paths need less than this.
+HARD_EFFORT = 1.4
 # Without a cache, uneven sampling must promise this gain to make up for its lost stratification.
 LEAST_ADAPTIVE_GAIN = 1.4
 _LEAST_CACHE_GAIN = 1.25
+_QUADRUPLINGS = 4  # From a run of four samples to a long render.
 _REHEARSAL_PATHS = 1 << 18
 _MOST_COST = 3.0  # Of a sample, over that of a plain one.
 # A term's weight is set before its variance is known, by that of the last and these guesses.
@@ -113,8 +114,9 @@ class Course:
 
 
 def _is_hard(plain: Score) -> bool:
-    """Longer runs of samples gain from stratification about twice again what short ones do."""
-    return plain.variance > 0 and plain.effort * plain.stratification**2 > HARD_EFFORT
+    """Plain paths gain as much from stratification again, whenever their number is quadrupled."""
+    effort = plain.effort * plain.stratification**_QUADRUPLINGS
+    return plain.variance > 0 and effort > HARD_EFFORT
 
 
 def _has_paid(lesson: Lesson, score: Score, plan: Plan | None) -> bool:

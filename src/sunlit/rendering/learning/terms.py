@@ -66,7 +66,7 @@ class Tiling:
     def terms(self) -> list[range]:
         """Each is as long as all before it. The last has no end, and no notes."""
         end = _FEWEST_SAMPLES
-        while end * self.count < _FEWEST_PATHS:
+        while end * self.width * self.height < _FEWEST_PATHS:
             end *= 2
         terms = [range(end), range(end, 2 * end)]
         while len(terms) < _FEWEST_TERMS or len(terms[-1]) * self.count <= _MOST_PATHS:

@@ -23,6 +23,7 @@ def no_photons(casters: int = 0) -> PhotonMap:
         PhotonMap,
         starts=types.zeros(int, 2),
         radius=0.0,
+        most_read=0,
         least_glare=0.0,
         densities=types.zeros(float, casters),
     )
@@ -30,6 +31,19 @@ def no_photons(casters: int = 0) -> PhotonMap:
 
 def volley_seed(view: View, number: int) -> uint:
     return uint(np.random.SeedSequence([view.seed, number]).generate_state(1)[0])
+
+
+def parts_of(volley: Volley, size: int) -> list[Volley]:
+    """They fill its buffers."""
+    return [
+        replace(
+            volley,
+            first=first,
+            photons=Buffer(volley.photons.array[first : first + size]),
+            trials=Buffer(volley.trials.array[first : first + size]),
+        )
+        for first in range(0, len(volley.photons), size)
+    ]
 
 
 class Shower:
@@ -44,10 +58,7 @@ class Shower:
         whole = Volley(
             volley_seed(view, samples.start), bits, 0, False, self._photons, types.zeros(Trial, 0)
         )
-        self.volleys = [
-            replace(whole, first=first, photons=Buffer(self._photons.array[first:][:volley_size]))
-            for first in range(0, 1 << bits, volley_size)
-        ]
+        self.volleys = parts_of(whole, volley_size)
 
     def to_map(self) -> PhotonMap:
         """Once all are fired."""
@@ -58,6 +69,7 @@ class Shower:
             types.zeros(int, buckets + 1),
             types.zeros(int, 0),
             self._plan.radius(self._samples),
+            self._plan.most_read,
             Buffer(self._plan.densities(self._samples)),
             self._plan.aim.least_glare,
         )

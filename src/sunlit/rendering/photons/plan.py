@@ -23,6 +23,8 @@ _MOST_BITS = 21
 _SHORTEST_ROUND = 2
 _FIRST_RADII = 2.0, 4.0  # In pixels.
 _PHOTONS_IN_A_DISC = 2.5
+_READS = 16, 96
+_READS_FOR_A_SHARE = 256
 # With this, the noise of an edge's pixels falls no faster than their bias.
 _SHRINKING = -0.25
 # Photons lie on a lattice, and later bounces of a pixel's samples each meet other ones. So they are
@@ -52,6 +54,11 @@ class Plan:
     def longest_round(self) -> int:
         fitting = _USUAL_BITS - math.ceil(math.log2(self.share * self.pixels))
         return max(_SHORTEST_ROUND, 1 << max(0, fitting))
+
+    @property
+    def most_read(self) -> int:
+        """Reading only a part of a list adds noise, which matters as much as photons do."""
+        return int(np.clip(_READS_FOR_A_SHARE * self.share, *_READS))
 
     def bits(self, samples: range) -> int:
         """The round has two to this power of photons."""

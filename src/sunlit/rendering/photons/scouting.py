@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
-from sunlit.devices.base import Fire, Trace, new_work
+from sunlit.devices.base import Trace, new_work
 from sunlit.kernels.lights.records import PUNCTUAL
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.photons.records import Aim, Photon, Trial, Volley, Watcher
@@ -60,7 +60,7 @@ def make_plan(
     scene: PackedScene,
     casters: Casters,
     view: View,
-    aim_at: Callable[[Aim], Fire],
+    fire: Callable[[Aim, Volley], None],
     trace: Trace,
     tolerance: float,
 ) -> Plan | None:
@@ -70,7 +70,7 @@ def make_plan(
     def shoot(aim: Aim, bits: int, from_camera: bool = False) -> tuple[NDArray[Any], NDArray[Any]]:
         photons = types.zeros(Photon, 1 << bits)
         trials = types.zeros(Trial, 1 << bits)
-        aim_at(aim)(Volley(volley_seed(view, next(numbers)), bits, 0, from_camera, photons, trials))
+        fire(aim, Volley(volley_seed(view, next(numbers)), bits, 0, from_camera, photons, trials))
         return photons.array, trials.array
 
     if not len(casters.patches):

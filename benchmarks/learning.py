@@ -38,7 +38,7 @@ SWITCHES: dict[str, Callable[[], AbstractContextManager[Any]]] = {
         course, "light_options", return_value=types.zeros(Option, 0)
     ),
     "samples for noisy pixels": lambda: mock.patch.object(
-        Marks, "goals", lambda marks: 2 * marks.tiles["done"]
+        Marks, "learned_goals", lambda marks: 2 * marks.tiles["done"]
     ),
     "photons' share and aim": lambda: mock.patch.object(course, "tune", return_value=None),
 }

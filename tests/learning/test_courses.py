@@ -16,6 +16,7 @@ from sunlit.kernels.learning.records import Note
 from sunlit.rendering.checkpoints.file import read_checkpoint
 from sunlit.rendering.executors import cluster as cluster_module
 from sunlit.rendering.executors import local
+from sunlit.rendering.exposure import Exposure
 from sunlit.rendering.learning import course, notebook, study, terms
 from support.cluster import LoopbackCluster
 from support.scenes import picture, still_life
@@ -70,6 +71,44 @@ def test_a_cache_that_does_not_pay_is_dropped(monkeypatch):
     monkeypatch.setattr(course, "_LEAST_CACHE_GAIN", 100)
     picture(study_room(), spp=200)
     assert [each.cache is not None for each in lessons] == [True, True, False, False]
+
+
+@pytest.mark.parametrize("spp", [33, 34, 35, 66])
+def test_the_first_samples_of_a_term_do_not_cancel_a_filter_s_weights(spp, monkeypatch):
+    """In this room, learned paths have a tenth of the variance of plain ones."""
+    hurry(monkeypatch)
+    scene = study_room((96, 64), is_open=True, max_depth=1)
+    found = picture(scene, spp=spp, filter="lanczos", checkpoint=CHECKPOINT)
+    plain = picture(scene, spp=spp, filter="lanczos", integrator="path_mis")
+    stored = read_checkpoint(CHECKPOINT)
+    assert stored.lesson.weight >= 4
+    assert stored.film.weight.min() > 0
+    assert np.abs(found).max() < 1.5 * np.abs(plain).max()
+
+
+def test_short_runs_on_a_checkpoint_all_get_on_and_their_progress_only_rises(monkeypatch):
+    """The clock counts samples, of which each run has time for ten."""
+    hurry(monkeypatch)
+    monkeypatch.setattr(local, "TASK_SECONDS", 1e-4)
+    traced = []
+    honest = local.study
+
+    def counted(trace, lesson, takes_notes, task, log_size):
+        traced.append(task["samples"].sum() / (48 * 32))
+        return honest(trace, lesson, takes_notes, task, log_size)
+
+    monkeypatch.setattr(local, "study", counted)
+    monkeypatch.setattr(Exposure, "_clock", lambda _: sum(traced))
+    renderer = sunlit.Renderer(study_room(), device="cpu", threads=1)
+    for _ in range(8):
+        fractions = []
+        result = renderer.render(
+            time_limit=10,
+            checkpoint=CHECKPOINT,
+            progress=lambda now, seen=fractions: seen.append(now.fraction),
+        )
+        assert fractions == sorted(fractions)
+    assert result.stats.spp > 70
 
 
 def test_a_black_picture_learns_nothing(monkeypatch):

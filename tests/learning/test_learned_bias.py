@@ -8,6 +8,7 @@ import pytest
 import sunlit
 from sunlit.kernels.transport import branches, direct_light
 from sunlit.rendering.executors import local
+from sunlit.rendering.learning import course
 from sunlit.rendering.photons import tuning
 from support import closed_forms
 from support.caustics import blocks
@@ -45,18 +46,21 @@ def test_a_learned_render_agrees_with_a_plain_one(device, lessons):
     assert cache.cells.array["guiding"].mean() > 0.2
 
 
-def check_uneven_pixels(lessons):
-    ratios = picture(study_room(is_open=True), spp=1024) / plain_picture(is_open=True)
+def check_uneven_pixels(lessons, monkeypatch):
+    """With no cache, since the pixels' shares then differ most."""
+    monkeypatch.setattr(course, "HARD_EFFORT", np.inf)
+    monkeypatch.setattr(course, "LEAST_ADAPTIVE_GAIN", 0)
+    ratios = picture(study_room(is_open=True), spp=4096) / plain_picture(is_open=True)
     rates = lessons[-1].tiles["goal"] / lessons[-1].horizon
-    assert rates.min() <= 1 / 4
+    assert rates.min() <= 1 / 2
     assert rates.max() >= 2
     ratio = ratios.reshape(-1, 3)[rates != 1].mean()
     if abs(ratio - 1) > TOLERANCE:
         raise Biased(f"uneven pixels: {ratio} of the plain picture")
 
 
-def test_they_agree_in_the_pixels_that_get_more_or_fewer_samples(lessons):
-    check_uneven_pixels(lessons)
+def test_they_agree_in_the_pixels_that_get_more_or_fewer_samples(lessons, monkeypatch):
+    check_uneven_pixels(lessons, monkeypatch)
 
 
 def test_they_agree_under_a_depth_limit():
@@ -116,7 +120,7 @@ def test_a_planted_bias_in_the_pixels_that_get_more_or_fewer_samples_is_caught(
 
     monkeypatch.setattr(local, "study", biased)
     with pytest.raises(Biased, match=r"^uneven pixels:"):
-        check_uneven_pixels(lessons)
+        check_uneven_pixels(lessons, monkeypatch)
 
 
 def test_a_planted_bias_in_the_aim_of_tuned_photons_is_caught(monkeypatch):

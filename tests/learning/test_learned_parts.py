@@ -133,7 +133,7 @@ def goals_after(noise):
     random = np.random.default_rng(0).normal(size=(noise.size, 16))
     notebook.ends["radiance"] = (1 + noise.reshape(-1, 1) * random).ravel()
     marks = Marks(lesson, notebook)
-    return replace(lesson, number=1, tiles=marks.tiles), marks.goals().reshape(128, 256)
+    return replace(lesson, number=1, tiles=marks.tiles), marks.plain_goals().reshape(128, 256)
 
 
 def test_noisy_pixels_get_more_samples_and_the_mean_is_kept():
@@ -146,6 +146,18 @@ def test_noisy_pixels_get_more_samples_and_the_mean_is_kept():
     counts = np.array([lesson.samples_at(lesson.tiles, sample) for sample in range(16, 200)])
     assert (np.diff(counts, axis=0) >= 0).all()
     np.testing.assert_allclose(counts.mean(axis=1), range(16, 200), atol=0.5)
+
+
+def test_pixels_that_have_not_yet_found_a_rare_light_are_not_starved():
+    """One sample in a hundred finds it, so most pixels and many of their neighbours are black."""
+    lesson = first_lesson(Tiling(256, 128))
+    notebook = Notebook(lesson)
+    notebook.ends["radiance"] = np.random.default_rng(0).random(len(notebook.ends)) < 0.01
+    marks = Marks(lesson, notebook)
+    added = marks.learned_goals() - 16
+    assert added.mean() == pytest.approx(16, rel=1e-3)
+    assert added.min() >= 8
+    assert np.mean(added >= 12) > 0.99
 
 
 def test_a_pixel_s_own_samples_do_not_decide_how_many_it_gets():

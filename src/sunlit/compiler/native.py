@@ -89,6 +89,9 @@ def compile_native(
 
 _loaded: dict[object, NativeKernel] = {}
 
+compile_once = functools.cache(compile_native)
+"""For the host's own small kernels, whose fingerprints would take longer than their work."""
+
 
 def _target_machine() -> llvm.TargetMachine:
     target = llvm.Target.from_triple(host().triple)

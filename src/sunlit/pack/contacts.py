@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
-from sunlit.compiler.native import compile_native
+from sunlit.compiler.native import compile_once
 from sunlit.kernels.geometry.records import COINCIDENT, LAYERED, Contacts, Geometry, Lift, Run
 from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.maths.vectors import Vec4
@@ -37,8 +37,6 @@ _SCALE_SAMPLES = 1000
 _SHEET = 0.6  # A solid cannot have this share of its area on one side.
 _BLOCK = 1 << 16
 _RUNS_FOR_THREADS = 4
-
-_compiled = functools.cache(compile_native)
 
 
 class PackedContacts(NamedTuple):
@@ -188,7 +186,7 @@ class _Tree:
         if len(runs) < _RUNS_FOR_THREADS:
             search()
             return
-        _compiled(mark_contacts)  # Once, and not in each thread.
+        compile_once(mark_contacts)  # Once, and not in each thread.
         with ThreadPoolExecutor() as threads:  # They only ever set marks, so order is no matter.
             [*threads.map(lambda run: search(searchers=run), runs)]
 
@@ -205,7 +203,7 @@ class _Tree:
         survey = types.emptied(
             Survey, members=Buffer(self.members), scale=self._scale, bounds=self._bounds, **buffers
         )
-        _compiled(entry)(self._geometry, survey)
+        compile_once(entry)(self._geometry, survey)
 
 
 def _scale_of(geometry: Geometry, members: NDArray[np.int32]) -> float:

@@ -42,7 +42,7 @@ class Exposure:
         self._executor = executor
         self._time_limit = time_limit or math.inf
         self._report = report
-        self._start = time.perf_counter() - executor.compile_seconds
+        self._start = self._clock()
         self._wanted = spp * len(film.counts)
         self._done = int(film.counts.clip(max=spp).sum())
         self._is_covered = False
@@ -65,11 +65,18 @@ class Exposure:
     def is_over(self, heeds_time: bool = True) -> bool:
         counts = self._film.counts
         progress = self.progress
-        progress.seconds = time.perf_counter() - self._executor.compile_seconds - self._start
+        progress.seconds = self._clock() - self._start
         self._is_covered = self._is_covered or bool(counts[-1] and counts.all())
         elapsed = progress.seconds / self._time_limit if self._is_covered and heeds_time else 0
-        progress.fraction = min(1, max(self._done / self._wanted, elapsed))
+        progress.fraction = min(1, max(progress.fraction, self._done / self._wanted, elapsed))
         return bool(self._report(progress)) or progress.fraction >= 1
+
+    def retake_notes(self, term: Term, notebook: Notebook) -> bool:
+        """Of the samples that the film has. This extends the limit, or short runs would stall."""
+        start = self._clock()
+        goes_on = self.take_notes(term, self._film.counts, notebook)
+        self._time_limit += self._clock() - start
+        return goes_on
 
     def take_notes(self, term: Term, ends: NDArray[Any], notebook: Notebook) -> bool:
         """Trace each scribe from the term's start to its end, and leave the film as it is."""
@@ -90,6 +97,9 @@ class Exposure:
                     if self.is_over(heeds_time=False):
                         return False
         return True
+
+    def _clock(self) -> float:
+        return time.perf_counter() - self._executor.compile_seconds
 
     def _results(
         self, tasks: Iterator[NDArray[Any]], submit: Submit, sizer: TaskSizer,

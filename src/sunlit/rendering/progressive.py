@@ -54,7 +54,7 @@ def expose(
         if course.needs_rehearsal:
             goes_on = _rehearse(exposure, course, term, len(film.counts))
         elif term.spp < spp:
-            goes_on = _study(exposure, course, term, film)
+            goes_on = _study(exposure, course, term)
         else:
             exposure.fill(replace(term, takes_notes=False, spp=spp), None)
             goes_on = False
@@ -72,10 +72,10 @@ def _rehearse(exposure: Exposure, course: Course, term: Term, pixels: int) -> bo
     return goes_on
 
 
-def _study(exposure: Exposure, course: Course, term: Term, film: Film) -> bool:
+def _study(exposure: Exposure, course: Course, term: Term) -> bool:
     """Checkpoints hold no notes, so those of a term that was broken off are first taken anew."""
     notebook = Notebook(course.lesson)
-    goes_on = exposure.take_notes(term, film.counts, notebook) and exposure.fill(term, notebook)
+    goes_on = exposure.retake_notes(term, notebook) and exposure.fill(term, notebook)
     if goes_on:
         course.advance(notebook, term.plan)
     return goes_on

@@ -26,10 +26,10 @@ class Scene:
     only the shadows that fall on it. With `transparent`, the camera does not see the environment,
     and the picture has an alpha channel.
 
-    `spp` is samples for each pixel. `max_depth` counts surface bounces: 1 is direct light only, and
-    `None` leaves it to Russian roulette. With `regularization`, each bounce adds that share of its
-    roughness to later ones, which trades bias for less noise. `view` is how 8-bit files are
-    encoded.
+    `spp` is the mean number of samples for a pixel. `max_depth` counts surface bounces: 1 is direct
+    light only, and `None` leaves it to Russian roulette. With `regularization`, each bounce adds
+    that share of its roughness to later ones, which trades bias for less noise. `view` is how 8-bit
+    files are encoded.
     """
 
     objects: Sequence[Shape] = ()

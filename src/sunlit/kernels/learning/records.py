@@ -131,9 +131,6 @@ class MergeNote:
     patch: int  # Where the photon started.
 
 
-NO_MERGE_NOTE = MergeNote(0.0, 0.0, NONE)
-
-
 @struct
 class Observation:
     """What a path did at a surface. Weights and light are in units of its `worth`."""

@@ -34,6 +34,7 @@ _MOST_COST = 3.0  # Of a sample, over that of a plain one.
 _FIRST_GAIN = 2.0
 _LATER_GAIN = 1.2
 _MOST_WEIGHT = 64.0
+_MOST_SHARE = 1 / 12  # Of one sample, beside all those before it.
 _NOTES_OF_A_PATH = 1.5
 
 
@@ -75,23 +76,28 @@ class Course:
         marks = Marks(old, notebook)
         score = marks.score
         plain = old.plain if old.number else score
+        keeps_cache = _has_paid(old, score, plan) if old.cache else False
+        starts_cache = old.number == 0 and _is_hard(plain)
         has_gain = score.variance * score.cost > LEAST_ADAPTIVE_GAIN * score.effort
-        is_even = old.number == 0 and not (has_gain or _is_hard(plain))
+        is_even = old.number == 0 and not (has_gain or starts_cache)
         tiles = marks.tiles
-        tiles["goal"] = 2 * tiles["done"] if is_even else marks.goals()
+        if starts_cache or keeps_cache:
+            tiles["goal"] = marks.learned_goals()
+        else:
+            tiles["goal"] = 2 * tiles["done"] if is_even else marks.plain_goals()
         # A pixel that has more samples needs less splitting.
         tiles["worth"] = 1 / (marks.levels * np.sqrt(tiles["goal"] / (2 * old.horizon)))
         lesson = Lesson(
             old.tiling, old.number + 1, tiles, None, old.tuning, is_last=is_even, plain=plain
         )
-        if old.number == 0 and _is_hard(plain):
+        if starts_cache:
             blank = types.emptied(Cache, options=self._options)
             paths = self.rehearsal_samples * old.tiling.count
             lesson = replace(lesson, cache=blank, bar=_bar(paths, score))
-        elif old.cache and _has_paid(old, score, plan):
+        elif keeps_cache:
             paths = old.tiling.count * len(old.term)
-            weight = min(_MOST_WEIGHT, max(1, _LATER_GAIN * plain.variance / score.variance))
-            lesson = replace(self._fitted(lesson, notebook, paths, score, plan), weight=weight)
+            fitted = self._fitted(lesson, notebook, paths, score, plan)
+            lesson = replace(fitted, weight=_weight_after(old, score))
         self.lesson = lesson
 
     def _fitted(
@@ -124,6 +130,13 @@ def _has_paid(lesson: Lesson, score: Score, plan: Plan | None) -> bool:
     gain = 1 / _LEAST_CACHE_GAIN if plan else _LEAST_CACHE_GAIN
     is_better = score.effort * gain < lesson.plain.effort
     return score.variance > 0 and (lesson.number == 1 or is_better)
+
+
+def _weight_after(old: Lesson, score: Score) -> float:
+    """Edges are as noisy as ever. So a render that stops early in a term must not rest on that."""
+    so_far = old.term.start + old.weight * len(old.term)
+    best = _LATER_GAIN * old.plain.variance / score.variance
+    return max(1, min(best, _MOST_SHARE * so_far, _MOST_WEIGHT))
 
 
 def _bar(paths: int, score: Score) -> float:

@@ -1,6 +1,5 @@
 """From a term's notes to a cache."""
 
-import functools
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
-from sunlit.compiler.native import compile_native
+from sunlit.compiler.native import compile_once
 from sunlit.kernels.learning.digests import SHADOW_RAY_COST, digest_log
 from sunlit.kernels.learning.mixtures import Bounce, Fitting, fit_beams
 from sunlit.kernels.learning.partition import Filing, Partition, Span, build_partition, file_notes
@@ -20,7 +19,6 @@ from sunlit.rendering.learning.estimates import gains_of, set_demands
 Spread: TypeAlias = Callable[[Callable[[int], None], Iterable[int]], Iterable[None]]
 """Like `map`, on several threads."""
 
-_compiled = functools.cache(compile_native)
 MOST_GUIDING = 0.75
 """The material keeps the rest, which bounds the weight of any bounce."""
 
@@ -44,7 +42,7 @@ def fit_cache(
 
     def file(first: int) -> None:
         rows = slice(first, first + _NOTES_AT_ONCE)
-        _compiled(file_notes)(Filing(splits, Buffer(notes[rows]), Buffer(homes[rows])))
+        compile_once(file_notes)(Filing(splits, Buffer(notes[rows]), Buffer(homes[rows])))
 
     [*spread(file, range(0, len(notes), _NOTES_AT_ONCE))]
     order = np.argsort(homes.astype(np.uint64) << 48 | keys).astype(np.int32)
@@ -68,8 +66,8 @@ def fit_cache(
             part(light_sums), part(bounce_sums), part(option_sums, len(options)), bounces,
             bounce_starts,
         )  # fmt: skip
-        _compiled(take_census)(census)
-        _compiled(fit_beams)(Fitting(bounces, bounce_starts, part(cells), part(beams, BEAMS)))
+        compile_once(take_census)(census)
+        compile_once(fit_beams)(Fitting(bounces, bounce_starts, part(cells), part(beams, BEAMS)))
 
     [*spread(fit, range(0, count, _CELLS_AT_ONCE))]
     cells["guiding"] = np.where(cells["guiding"] > _LEAST_GUIDING, cells["guiding"], 0)
@@ -83,7 +81,7 @@ def fit_cache(
 
 def compile_learning() -> None:
     for entry in digest_log, build_partition, file_notes, take_census, fit_beams:
-        _compiled(entry)
+        compile_once(entry)
 
 
 def _partition(notes: NDArray[Any], keys: NDArray[np.uint64]) -> tuple[Buffer[Split], NDArray[Any]]:
@@ -101,7 +99,7 @@ def _partition(notes: NDArray[Any], keys: NDArray[np.uint64]) -> tuple[Buffer[Sp
         districts=types.zeros(int, room),
         counts=types.zeros(int, 2),
     )
-    _compiled(build_partition)(tree)
+    compile_once(build_partition)(tree)
     splits, cells = tree.counts.array
     districts = np.unique(tree.districts.array[:cells], return_inverse=True)[1]
     return Buffer(tree.splits.array[:splits].copy()), districts

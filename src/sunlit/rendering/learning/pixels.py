@@ -1,5 +1,6 @@
 """What a term's paths say of the picture: its noise, and how to share the next samples."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,12 @@ _PATH_COST = 1.0  # Beyond that of its rays.
 _DARK = 0.5  # Below this share of the picture's brightness, errors count as absolute ones.
 _OUTLIERS = 0.005  # The share of tiles whose noise a score does not count in full.
 _LEAST_RATE = 1 / 8
-_TAPS = 0.14, 0.6, 1.0, 0.6, 0.14
+_LEAST_LEARNED_RATE = 1 / 2
+_NEIGHBOURS = 0.14, 0.6, 1.0, 0.6, 0.14
+_DISTRICT = (1.0,) * 13
+_PICTURE_SHARE = 0.03
+_PLAIN_DOUBT = 0.25
+_LEARNED_DOUBT = 3.0  # In hard pictures, a few bright samples make most of the noise.
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -55,32 +61,52 @@ class Marks:
         self.levels = np.exp(self._blurred(np.log(self._own_levels), 1))
         self.score = self._score(self._relative(in_runs), self._relative(alone))
 
-    def goals(self) -> NDArray[np.int32]:
-        """For the next term: by a tile's deviation over the root of its cost.
-
-        Only its neighbours' samples decide, since a pixel would be biased by its own. Goals are
-        powers of two, at which Sobol's points are stratified best.
-        """
-        noise = self._around((self.tiles["deviation"] / self._own_levels) ** 2)
-        needs = np.sqrt(noise / self._around(self.tiles["cost"].astype(float)))
-        done: NDArray[np.int32] = self.tiles["done"]
-        if not needs.any():
-            return 2 * done
+    def plain_goals(self) -> NDArray[np.int32]:
+        """For a next term with no cache. Sobol's points are stratified best at powers of two."""
         mean = 2 * self._lesson.horizon
-        exponents = np.log2((needs / needs.mean()).clip(1e-3) * mean)
-        exponents += 0.1 * (np.arange(len(needs)) * _GOLDEN % 1)  # Ties would miss the mean.
-        least = np.log2(np.maximum(done, _LEAST_RATE * mean))
+        least = np.ceil(np.log2(np.maximum(self.tiles["done"], _LEAST_RATE * mean)))
+
+        def goals_at(rates: NDArray[Any]) -> NDArray[Any]:
+            exponents = np.log2(rates.clip(_LEAST_RATE, MOST_RATE) * mean)
+            return np.asarray(1 << np.maximum(least, exponents).astype(int))
+
+        return self._shared_out(self._needs(_PLAIN_DOUBT), goals_at)
+
+    def learned_goals(self) -> NDArray[np.int32]:
+        """For a next term with a cache. Its paths are better than all before, so no tile rests."""
+        run = self._lesson.horizon // _RUNS
+
+        def goals_at(rates: NDArray[Any]) -> NDArray[Any]:
+            runs = _RUNS * rates.clip(_LEAST_LEARNED_RATE, MOST_RATE)
+            return np.asarray(self.tiles["done"] + run * runs.astype(int))
+
+        return self._shared_out(self._needs(_LEARNED_DOUBT), goals_at)
+
+    def _needs(self, doubt: float) -> NDArray[np.float64]:
+        """A tile's deviation over the root of its cost, as a share of the mean.
+
+        Only other tiles' samples decide, since a pixel would be biased by its own. Its neighbours
+        may all have missed some rare light, so its district and the picture count by the `doubt`.
+        """
+        noises = (self.tiles["deviation"] / self._own_levels) ** 2
+        farther = self._around(noises, _DISTRICT) + _PICTURE_SHARE * noises.mean()
+        noise = self._around(noises, _NEIGHBOURS) + doubt * farther
+        needs = np.sqrt(noise / self._around(self.tiles["cost"].astype(float), _NEIGHBOURS))
+        return needs / needs.mean() if needs.any() else np.ones(len(needs))
+
+    def _shared_out(
+        self, needs: NDArray[np.float64], goals_at: Callable[[NDArray[Any]], NDArray[Any]]
+    ) -> NDArray[np.int32]:
+        """The `needs` are scaled until the mean of their goals is the render's."""
+        dither = np.arange(len(needs)) * _GOLDEN % 1
+        needs = needs * (1 + 0.07 * dither)  # Ties would miss the mean.
         areas = self._lesson.tiling.areas()
-
-        def goals_at(shift: float) -> NDArray[np.int32]:
-            whole = np.floor(exponents + shift).clip(least, np.log2(MOST_RATE * mean))
-            return np.asarray(1 << whole.astype(np.int32), np.int32)
-
+        paths = 2 * self._lesson.horizon * areas.sum()
         shift = -16.0
         for step in 2.0 ** np.arange(4, -16, -1):
-            if (goals_at(shift + step) * areas).sum() <= mean * areas.sum():
+            if (goals_at(needs * 2 ** (shift + step)) * areas).sum() <= paths:
                 shift += step
-        return goals_at(shift)
+        return np.asarray(goals_at(needs * 2**shift), np.int32)
 
     def _relative(self, variances: NDArray[np.float64]) -> NDArray[np.float64]:
         relative = variances / self.levels**2
@@ -96,17 +122,17 @@ class Marks:
             stratification=float(in_runs.sum() / (alone.sum() or 1)),
         )
 
-    def _around(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    def _around(self, values: NDArray[np.float64], taps: Sequence[float]) -> NDArray[np.float64]:
         """A blur that leaves out each tile's own value."""
         height, width = self._shape
-        reach = len(_TAPS) // 2
+        reach = len(taps) // 2
         layers = np.stack([values, np.ones(len(values))]).reshape(2, height, width)
         layers = np.pad(layers, [(0, 0), (reach, reach), (reach, reach)])
-        terms = [tap * layers[:, :, x : x + width] for x, tap in enumerate(_TAPS)]
+        terms = [tap * layers[:, :, x : x + width] for x, tap in enumerate(taps)]
         beside = np.sum(terms[:reach] + terms[reach + 1 :], axis=0)
         across = beside + terms[reach]
-        rows = [beside if y == reach else across for y in range(len(_TAPS))]
-        total, weight = np.sum([tap * rows[y][:, y : y + height] for y, tap in enumerate(_TAPS)], 0)
+        rows = [beside if y == reach else across for y in range(len(taps))]
+        total, weight = np.sum([tap * rows[y][:, y : y + height] for y, tap in enumerate(taps)], 0)
         return np.asarray(total / weight if len(values) > 1 else np.ones(1)).ravel()
 
     def _blurred(self, values: NDArray[np.float64], passes: int) -> NDArray[np.float64]:

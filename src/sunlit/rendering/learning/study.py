@@ -1,6 +1,5 @@
 """Tracing a task as its lesson says, and taking notes. This runs wherever the task does."""
 
-import functools
 import threading
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,14 +9,13 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
-from sunlit.compiler.native import compile_native
+from sunlit.compiler.native import compile_once
 from sunlit.devices.base import Trace, new_work
 from sunlit.kernels.learning.digests import Digest, Outcome, digest_log
 from sunlit.kernels.learning.records import Note, PathNote, Visit
 from sunlit.kernels.work import Tally, Work
 from sunlit.rendering.learning.lesson import Lesson
 
-_compiled = functools.cache(compile_native)
 _HEADROOM = 1.5
 
 
@@ -113,7 +111,7 @@ class _Desk(threading.local):
         worths = np.repeat(work.briefs.array["worth"], work.assignments.array["samples"])
         totals = Buffer[float](log.ends.array["radiance"] * worths)
         digest = Digest(bar, totals, self._owners, self._outcomes, self._notes, types.counter())
-        _compiled(digest_log)(log, digest)
+        compile_once(digest_log)(log, digest)
         return self._notes.array[: digest.count.array[0]].copy()
 
     def _make_room(self, visits: int) -> None:

@@ -1,21 +1,18 @@
 """One round's photons: the volleys that trace them, and their map."""
 
-import functools
 from dataclasses import replace
 
 import numpy as np
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, uint
-from sunlit.compiler.native import compile_native
+from sunlit.compiler.native import compile_once
 from sunlit.kernels.photons.grid import Sorting, Span, count_members, list_members
 from sunlit.kernels.photons.records import Photon, PhotonMap, Trial, Volley
 from sunlit.kernels.transport.view import View
 from sunlit.rendering.photons.plan import Plan
 
 _FEWEST_BUCKET_BITS = 17
-
-_compiled = functools.cache(compile_native)
 
 
 def no_photons(casters: int = 0) -> PhotonMap:
@@ -74,12 +71,12 @@ class Shower:
             self._plan.aim.least_glare,
         )
         sorting = Sorting(types.zeros(Span, len(self._photons)))
-        _compiled(count_members)(self._view, photons, sorting)
+        compile_once(count_members)(self._view, photons, sorting)
         photons = replace(photons, members=types.zeros(int, int(photons.starts.array[-1])))
-        _compiled(list_members)(photons, sorting)
+        compile_once(list_members)(photons, sorting)
         return photons
 
 
 def compile_sorting() -> None:
-    _compiled(count_members)
-    _compiled(list_members)
+    compile_once(count_members)
+    compile_once(list_members)

@@ -191,7 +191,7 @@ class ClusterExecutor:
             return future.result()
 
     def new_sizer(self, plan: Plan | None) -> TaskSizer:
-        """A task traces its rounds' photons itself, so it takes whole rounds of a wide span."""
+        """Each thread traces a round's photons for itself, so only a few may share a round."""
 
         def seconds() -> float:
             return TASK_SECONDS * max(1, self.slots() / _SLOTS_AT_FULL_RATE)
@@ -199,6 +199,8 @@ class ClusterExecutor:
         if plan is None:
             return TaskSizer(seconds, _MAX_SAMPLES, 1)
         spans = max(1, int(1 / (_PATHS_FOR_A_PHOTON * plan.share)))
+        if self.slots() <= spans:
+            return TaskSizer(seconds, plan.longest_round, 1, plan.longest_round)
         pixels = max(2, math.ceil(plan.pixels / spans))
         return TaskSizer(seconds, _MAX_SAMPLES, pixels, plan.longest_round)
 
@@ -251,17 +253,20 @@ class Job:
     def __init__(self, term: Term) -> None:
         self.term = term
         self._opened: tuple[Supply, TaskSizer] | None = None
+        self._supplies: dict[int, Supply] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Job, (self.term,)
 
     def open(self, scene: WorkerScene) -> tuple[Supply, TaskSizer]:
+        """The supply is this thread's own, and keeps its last round for the next task."""
         executor = scene.open(self.term.view)
         with _loading:
             if self._opened is None:
                 supply = executor.supply(self.term)
                 self._opened = supply, executor.new_sizer(self.term.plan)
-            return self._opened
+            supply, sizer = self._opened
+            return self._supplies.setdefault(threading.get_ident(), supply.for_one_thread()), sizer
 
 
 def scout(scene: WorkerScene, view: View, tolerance: float) -> Plan | None:
@@ -274,7 +279,6 @@ def trace_span(scene: WorkerScene, job: Job, task: NDArray[Any]) -> Traced:
     """A worker's task, cut into the same sweeps and short launches as a local render."""
     executor = scene.open(job.term.view)
     supply, sizer = job.open(scene)
-    supply = supply.for_one_task()
     start = time.perf_counter()
     sums = np.zeros(len(task), dtype_of(Tally))
     paths = 0

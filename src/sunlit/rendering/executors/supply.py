@@ -29,7 +29,7 @@ class Supply(Protocol):
     def prepare_after(self, sample: int, rounds: int, spp: int, start: Start) -> None:
         """Begin on the next few rounds, as far as the render needs them."""
 
-    def for_one_task(self) -> "Supply":
+    def for_one_thread(self) -> "Supply":
         """A copy that shares no rounds with this one."""
 
 
@@ -45,7 +45,7 @@ class SteadySupply:
     def prepare_after(self, sample: int, rounds: int, spp: int, start: Start) -> None:
         pass
 
-    def for_one_task(self) -> Supply:
+    def for_one_thread(self) -> Supply:
         return self
 
 
@@ -71,7 +71,7 @@ class PhotonSupply:
             if sample < spp:
                 self._begin(round_of(sample, self._plan.longest_round), start)
 
-    def for_one_task(self) -> Supply:
+    def for_one_thread(self) -> Supply:
         other = copy.copy(self)
         other._begun = {}
         return other

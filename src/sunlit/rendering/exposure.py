@@ -49,7 +49,7 @@ class Exposure:
 
     def fill(self, term: Term, notebook: Notebook | None) -> bool:
         film = self._film
-        sizer = self._executor.new_sizer(term.plan)
+        sizer = self._executor.new_sizer(term)
         with self._executor.working_on(term) as submit:
             tasks = sizer.tasks(film.counts, term.spp, self._executor.slots())
             for finished in self._results(tasks, submit, sizer, film.is_due):
@@ -85,7 +85,7 @@ class Exposure:
         own = ends[scribes].clip(max=term.spp)
         if own.max() <= start:
             return True
-        sizer = self._executor.new_sizer(term.plan)
+        sizer = self._executor.new_sizer(term)
         with self._executor.working_on(replace(term, spp=int(own.max()))) as submit:
             for end in np.unique(own[own > start]).tolist():
                 counts = np.full(len(ends), end, np.int32)

@@ -55,7 +55,7 @@ class Executor(Protocol):
         It does if camera paths would find their light with more relative variance than `tolerance`.
         """
 
-    def new_sizer(self, plan: Plan | None) -> TaskSizer: ...
+    def new_sizer(self, term: Term) -> TaskSizer: ...
 
     def working_on(self, term: Term) -> AbstractContextManager[Submit]:
         """Leaving the context drops the tasks that have not started."""

@@ -37,7 +37,8 @@ CONNECT_SECONDS = 5
 _SLOTS_AT_FULL_RATE = 50  # A larger cluster gets longer tasks, not more than a scheduler can pass.
 _MAX_SAMPLES = 512
 _CENSUS_SECONDS = 2.0
-_PATHS_FOR_A_PHOTON = 8  # At least, in a task that is not the whole picture.
+_PATHS_FOR_A_PHOTON = 8  # At least, in a part of a round, unless threads would be idle.
+_AFFORDABLE_SHARE = 0.5  # Photons for each path, if all threads trace those of every round.
 
 _log = logging.getLogger(__name__)
 _loading = threading.Lock()
@@ -190,17 +191,21 @@ class ClusterExecutor:
                 self.slots()
             return future.result()
 
-    def new_sizer(self, plan: Plan | None) -> TaskSizer:
-        """Each thread traces a round's photons for itself, so only a few may share a round."""
+    def new_sizer(self, term: Term) -> TaskSizer:
+        """Each thread traces a round's photons for itself, so no more share one than have to."""
 
         def seconds() -> float:
             return TASK_SECONDS * max(1, self.slots() / _SLOTS_AT_FULL_RATE)
 
+        plan = term.plan
         if plan is None:
             return TaskSizer(seconds, _MAX_SAMPLES, 1)
-        spans = max(1, int(1 / (_PATHS_FOR_A_PHOTON * plan.share)))
-        if self.slots() <= spans:
+        if self.slots() * plan.share <= _AFFORDABLE_SHARE:
             return TaskSizer(seconds, plan.longest_round, 1, plan.longest_round)
+        samples = term.spp - (term.lesson.term.start if term.lesson else 0)
+        rounds = math.ceil(samples / plan.longest_round)
+        cheap = int(1 / (_PATHS_FOR_A_PHOTON * plan.share))
+        spans = max(cheap, math.ceil(self.slots() / rounds))
         pixels = max(2, math.ceil(plan.pixels / spans))
         return TaskSizer(seconds, _MAX_SAMPLES, pixels, plan.longest_round)
 
@@ -264,7 +269,7 @@ class Job:
         with _loading:
             if self._opened is None:
                 supply = executor.supply(self.term)
-                self._opened = supply, executor.new_sizer(self.term.plan)
+                self._opened = supply, executor.new_sizer(self.term)
             supply, sizer = self._opened
             return self._supplies.setdefault(threading.get_ident(), supply.for_one_thread()), sizer
 

@@ -72,8 +72,8 @@ class LocalExecutor:
 
             return make_plan(self._scene, self._casters, view, fire, trace, tolerance)
 
-    def new_sizer(self, plan: Plan | None) -> TaskSizer:
-        longest = min(_MAX_SAMPLES, plan.longest_round) if plan else _MAX_SAMPLES
+    def new_sizer(self, term: Term) -> TaskSizer:
+        longest = min(_MAX_SAMPLES, term.plan.longest_round) if term.plan else _MAX_SAMPLES
         return TaskSizer(lambda: TASK_SECONDS, longest, self._device.min_pixels)
 
     def supply(self, term: Term) -> Supply:

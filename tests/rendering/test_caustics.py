@@ -252,7 +252,7 @@ def test_no_photons_are_traced_where_they_would_not_pay(plans):
             picture(scene, width=16, spp=4, integrator=each) for each in ("auto", "path_mis")
         )
         np.testing.assert_array_equal(*pictures)
-    assert plans == [None] * 6
+    assert plans == [None] * len(scenes)
 
 
 def test_each_glass_in_the_foreground_of_a_room_gets_photons(monkeypatch):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import sunlit
-from sunlit import Diffuse, PointLight, SceneError
+from sunlit import Diffuse, Glass, PointLight, SceneError, Sphere
 from sunlit.compiler.types import dtype_of
 from sunlit.kernels.learning.records import Note
 from sunlit.rendering.checkpoints.file import read_checkpoint
@@ -165,6 +165,26 @@ class TestOneSeedGivesOnePicture:
         np.testing.assert_allclose(
             renderer.render(checkpoint=CHECKPOINT, **SETTINGS).rgb, expected, 1e-4
         )
+
+
+def test_a_lesson_is_the_same_to_the_bit_however_its_notes_arrive(monkeypatch):
+    """Branches that meet glass can go the same way, and so leave notes with the same key."""
+    hurry(monkeypatch)
+    room = study_room()
+    ball = Sphere((0.2, 0.6, 0.6), 0.6, Glass())
+    scene = replace(room, objects=[*room.objects, ball], lights=[PointLight((0, 1.8, 1), 0.1)])
+    lessons = watch_lessons(monkeypatch)
+    picture(scene, spp=70, threads=1)
+    expected = lessons.pop()
+    gathered = notebook.Notebook.notes
+    monkeypatch.setattr(notebook.Notebook, "notes", lambda book: gathered(book)[::-1].copy())
+    picture(scene, spp=70, threads=1)
+    found = lessons.pop()
+    for name in "splits", "cells", "beams", "gains":
+        np.testing.assert_array_equal(
+            *(getattr(each.cache, name).array for each in (found, expected))
+        )
+    np.testing.assert_equal(vars(found.tuning), vars(expected.tuning))
 
 
 def test_workers_give_the_local_picture_though_one_is_lost(monkeypatch, tmp_path):

@@ -59,13 +59,11 @@ def digest_log(log: Log, digest: Digest) -> None:
         if visit.parent >= 0:
             digest.outcomes[visit.parent] = digest.outcomes[visit.parent] + whole
         score = _LEAST_SCORE + min(_MOST_SCORE, whole.found)
-        light = visit.after + bounce.found
-        key = _key(visit.observation, light, uint(0))
+        key = _key(visit.observation, visit.after + bounce.found)
         priority = score / (1.0 - to_unit_interval(scramble(key)))
         if priority > digest.bar:
-            second_key = _key(visit.observation, light, key | 1)
             digest.notes[kept] = Note(
-                visit.observation, bounce.found, bounce.cost, priority, score, key, second_key
+                visit.observation, bounce.found, bounce.cost, priority, score, key
             )
             kept += 1
     digest.count[0] = kept
@@ -78,8 +76,8 @@ def _sound(light: float) -> float:
 
 
 @kernel
-def _key(observation: Observation, light: float, salt: uint) -> uint:
+def _key(observation: Observation, light: float) -> uint:
     place = observation.place
-    key = scramble(salt + float_bits(place.x) + float_bits(observation.direction.x) * 0x9E3779B9)
+    key = scramble(float_bits(place.x) + float_bits(observation.direction.x) * 0x9E3779B9)
     key = scramble(key + float_bits(place.y) + float_bits(light) * 0x85EBCA6B)
     return key + float_bits(place.z) + float_bits(observation.direction.y) * 0xC2B2AE35

@@ -178,5 +178,4 @@ class Note:
     cost: float  # Of the bounce, in rays.
     priority: float  # See `digests`.
     score: float
-    key: uint  # Two hashes, which put notes in one order however they were gathered.
-    second_key: uint
+    key: uint  # A hash, for drawing and sorting notes however they were gathered.

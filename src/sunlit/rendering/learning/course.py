@@ -14,7 +14,7 @@ from sunlit.kernels.learning.records import Cache
 from sunlit.kernels.lights.records import Lights
 from sunlit.rendering.learning.fitting import fit_cache
 from sunlit.rendering.learning.lesson import Lesson, Score, first_lesson
-from sunlit.rendering.learning.notebook import MOST_NOTES, Notebook
+from sunlit.rendering.learning.notebook import MOST_NOTES, Notebook, fixed_order
 from sunlit.rendering.learning.options import light_options
 from sunlit.rendering.learning.pixels import Marks
 from sunlit.rendering.learning.terms import Tiling
@@ -107,12 +107,13 @@ class Course:
         cost = min(score.cost, _MOST_COST * lesson.plain.cost)
         price = math.sqrt(cost / score.variance) * cost / score.cost
         notes = notebook.notes()
+        order = fixed_order(notes)
         with ThreadPoolExecutor(self._threads) as pool:
-            cache = fit_cache(notes, notebook.bar, self._options, price, pool.map)
+            cache = fit_cache(notes, order, notebook.bar, self._options, price, pool.map)
         tuning = None
         if plan:
             merges = notes["observation"]["merge"]
-            rows = np.flatnonzero(merges["found"] > 0)
+            rows = order[(merges["found"] > 0)[order]]
             counts = np.maximum(1, notebook.bar / notes["score"][rows]) / paths
             tuning = tune(plan, merges[rows], counts, price)
         bar = _bar(lesson.tiling.count * lesson.term.start, score)

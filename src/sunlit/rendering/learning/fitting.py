@@ -32,11 +32,14 @@ _CELLS_AT_ONCE = 64
 
 
 def fit_cache(
-    notes: NDArray[Any], bar: float, options: Buffer[Option], price: float, spread: Spread
-) -> Cache:
-    """`price` is the root of the picture's cost over its variance."""
-    keys = notes["key"].astype(np.uint64) << 16 ^ notes["second_key"] >> 16
-    splits, districts = _partition(notes, keys)
+    notes: NDArray[Any], order: NDArray[np.int32], bar: float, options: Buffer[Option],
+    price: float, spread: Spread,
+) -> Cache:  # fmt: skip
+    """`order` is the notes' `fixed_order`.
+
+    `price` is the root of the picture's cost over its variance.
+    """
+    splits, districts = _partition(notes, order)
     count = len(districts)
     homes = np.empty(len(notes), np.int32)
 
@@ -45,7 +48,7 @@ def fit_cache(
         compile_once(file_notes)(Filing(splits, Buffer(notes[rows]), Buffer(homes[rows])))
 
     [*spread(file, range(0, len(notes), _NOTES_AT_ONCE))]
-    order = np.argsort(homes.astype(np.uint64) << 48 | keys).astype(np.int32)
+    by_cell = order[np.argsort(homes[order].astype(np.min_scalar_type(count)), kind="stable")]
     starts = np.append(0, np.cumsum(np.bincount(homes, minlength=count))).astype(np.int32)
     cells = types.zeros(Cell, count).array
     beams = types.zeros(Beam, count * BEAMS).array
@@ -62,7 +65,7 @@ def fit_cache(
         bounces = types.zeros(Bounce, int(starts[end] - starts[first]))
         bounce_starts = types.zeros(int, end - first + 1)
         census = Census(
-            Buffer(notes), bar, Buffer(order), Buffer(starts[first : end + 1]), len(options),
+            Buffer(notes), bar, Buffer(by_cell), Buffer(starts[first : end + 1]), len(options),
             part(light_sums), part(bounce_sums), part(option_sums, len(options)), bounces,
             bounce_starts,
         )  # fmt: skip
@@ -84,11 +87,11 @@ def compile_learning() -> None:
         compile_once(entry)
 
 
-def _partition(notes: NDArray[Any], keys: NDArray[np.uint64]) -> tuple[Buffer[Split], NDArray[Any]]:
+def _partition(notes: NDArray[Any], order: NDArray[np.int32]) -> tuple[Buffer[Split], NDArray[Any]]:
     """Gives each cell's district too. A few of the notes are enough to place the walls."""
     notes_in_a_cell = max(_FEWEST_NOTES_IN_A_CELL, len(notes) ** 0.5)
-    drawn = np.flatnonzero(notes["key"] < int(2**32 * _PLACES_IN_A_CELL / notes_in_a_cell))
-    places = notes["observation"]["place"][drawn[np.argsort(keys[drawn])]]
+    drawn = np.count_nonzero(notes["key"] < int(2**32 * _PLACES_IN_A_CELL / notes_in_a_cell))
+    places = notes["observation"]["place"][order[:drawn]]
     room = len(places) // 4 + 1
     tree = Partition(
         places=Buffer(places),

@@ -1,4 +1,4 @@
-"""Gathering a term's pages. Nothing that comes of it depends on their order or their sizes."""
+"""Gathering a term's pages, so that nothing depends on their order or their sizes."""
 
 from typing import Any
 
@@ -34,7 +34,11 @@ class Notebook:
             self._add_notes(page)
 
     def notes(self) -> NDArray[Any]:
-        """Those above the `bar`, which has risen as far as it took to leave `MOST_NOTES`."""
+        """Those above the `bar`, which has risen as far as it took to leave `MOST_NOTES`.
+
+        They lie as they came. Sums over them must follow `fixed_order`, or their rounding would
+        vary from run to run, and with it all later noise.
+        """
         self._thin()
         return self._notes()
 
@@ -67,3 +71,14 @@ class Notebook:
         self._count = len(kept)
         holes = np.flatnonzero(priorities[: self._count] <= self.bar)
         self._rows[holes] = self._rows[kept[len(kept) - len(holes) :]]
+
+
+def fixed_order(notes: NDArray[Any]) -> NDArray[np.int32]:
+    """Rows by rising key. The few notes that share a key are ordered by all their bits."""
+    order = np.argsort(notes["key"]).astype(np.int32)
+    keys = notes["key"][order]
+    repeats = np.flatnonzero(keys[1:] == keys[:-1])
+    tied = np.union1d(repeats, repeats + 1)
+    words = notes[order[tied], None].view(np.uint32)
+    order[tied] = order[tied][np.lexsort([*words.T, keys[tied]])]
+    return order

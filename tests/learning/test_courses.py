@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import sunlit
-from sunlit import Diffuse, Glass, PointLight, SceneError, Sphere
+from sunlit import Diffuse, Glass, Mesh, PointLight, Scene, SceneError, Sphere
 from sunlit.compiler.types import dtype_of
 from sunlit.kernels.learning.records import Note
 from sunlit.rendering.checkpoints.file import read_checkpoint
@@ -19,7 +19,7 @@ from sunlit.rendering.executors import local
 from sunlit.rendering.exposure import Exposure
 from sunlit.rendering.learning import course, notebook, study, terms
 from support.cluster import LoopbackCluster
-from support.scenes import picture, still_life
+from support.scenes import camera, picture, still_life
 from support.schooling import hurry, study_room, watch_lessons
 from tools.glassware import ball_under_a_lamp
 
@@ -185,6 +185,21 @@ def test_a_lesson_is_the_same_to_the_bit_however_its_notes_arrive(monkeypatch):
             *(getattr(each.cache, name).array for each in (found, expected))
         )
     np.testing.assert_equal(vars(found.tuning), vars(expected.tuning))
+
+
+def test_a_lesson_is_the_same_where_camera_rays_tie(monkeypatch):
+    """From so far off, crossing faces are often at the very same distance."""
+    hurry(monkeypatch)
+    corners = np.random.default_rng(0).uniform(-1, 1, (900, 3))
+    thicket = Mesh(corners, np.arange(900).reshape(-1, 3), material=Diffuse(0.7))
+    view = camera((0, 0, 1e4), (0, 0, 0), fov=0.01, size=(48, 32))
+    scene = Scene([thicket], view, lights=[PointLight((1, 3, 3), 50)])
+    lessons = watch_lessons(monkeypatch)
+    picture(scene, spp=33, threads=1)
+    expected = lessons.pop()
+    monkeypatch.setattr(local, "_MAX_SAMPLES", 1)
+    picture(scene, spp=33, threads=3)
+    np.testing.assert_array_equal(lessons.pop().tiles, expected.tiles)
 
 
 def test_workers_give_the_local_picture_though_one_is_lost(monkeypatch, tmp_path):

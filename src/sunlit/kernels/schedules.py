@@ -113,6 +113,8 @@ def _trace_batch(
     batch.free[0] = len(batch.lockers)
     for index in parallel(len(batch.lockers) if LEARNING else 0):
         batch.lockers[index] = index * MOST_FORKS
+    # In a coherent packet, the other rays decide a tie between faces. A lesson would spread that.
+    is_coherent = len(work.log.ends) == 0
     started = 0
     while started < size or batch.survivors[0] > 0:
         waiting = batch.survivors[0]
@@ -123,7 +125,7 @@ def _trace_batch(
             for index in parallel(count):
                 seat = Seat(started + index, batch.lockers[vacant + index] if LEARNING else 0)
                 path = _start(world, tracer, view, work, batch.tickets[seat.slot])
-                path = extend(world, tracer, view, photons, cache, path, True)
+                path = extend(world, tracer, view, photons, cache, path, is_coherent)
                 _put_away(view, work, batch, path, seat)
             started += count
             continue

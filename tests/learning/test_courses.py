@@ -111,6 +111,16 @@ def test_short_runs_on_a_checkpoint_all_get_on_and_their_progress_only_rises(mon
     assert result.stats.spp > 70
 
 
+def test_a_run_adds_samples_though_its_time_is_up_before_they_start(monkeypatch):
+    hurry(monkeypatch)
+    monkeypatch.setattr("sunlit.rendering.exposure._REPORT_SECONDS", 1e-5)
+    renderer = sunlit.Renderer(SCENES["photons"], device="cpu")
+    counts = [renderer.render(spp=40, checkpoint=CHECKPOINT).stats.spp]
+    for _ in range(3):
+        counts.append(renderer.render(time_limit=1e-6, checkpoint=CHECKPOINT).stats.spp)
+    assert (np.diff(counts) > 0).all()
+
+
 def test_a_black_picture_learns_nothing(monkeypatch):
     hurry(monkeypatch)
     room = study_room()

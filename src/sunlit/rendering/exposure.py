@@ -67,7 +67,8 @@ class Exposure:
         progress = self.progress
         progress.seconds = self._clock() - self._start
         self._is_covered = self._is_covered or bool(counts[-1] and counts.all())
-        elapsed = progress.seconds / self._time_limit if self._is_covered and heeds_time else 0
+        may_stop = heeds_time and self._is_covered and progress.paths > 0
+        elapsed = progress.seconds / self._time_limit if may_stop else 0
         progress.fraction = min(1, max(progress.fraction, self._done / self._wanted, elapsed))
         return bool(self._report(progress)) or progress.fraction >= 1
 

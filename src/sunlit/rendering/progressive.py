@@ -34,7 +34,8 @@ def expose(
 ) -> Progress:
     """Add samples until there are `spp`, time is up, or `report` returns true.
 
-    The time limit waits until each pixel has a sample. With no `course`, nothing is learned.
+    The time limit waits until each pixel has a sample and this call has added some. With no
+    `course`, nothing is learned.
     """
     exposure = Exposure(film, executor, spp, time_limit, report)
     if film.counts.min() >= spp:

@@ -48,7 +48,8 @@ def fit_cache(
         compile_once(file_notes)(Filing(splits, Buffer(notes[rows]), Buffer(homes[rows])))
 
     [*spread(file, range(0, len(notes), _NOTES_AT_ONCE))]
-    by_cell = order[np.argsort(homes[order].astype(np.min_scalar_type(count)), kind="stable")]
+    narrow_homes = homes.astype(np.min_scalar_type(count))  # NumPy sorts 16 bits by radix.
+    by_cell = order[np.argsort(narrow_homes[order], kind="stable")]
     starts = np.append(0, np.cumsum(np.bincount(homes, minlength=count))).astype(np.int32)
     cells = types.zeros(Cell, count).array
     beams = types.zeros(Beam, count * BEAMS).array
@@ -90,8 +91,8 @@ def compile_learning() -> None:
 def _partition(notes: NDArray[Any], order: NDArray[np.int32]) -> tuple[Buffer[Split], NDArray[Any]]:
     """Gives each cell's district too. A few of the notes are enough to place the walls."""
     notes_in_a_cell = max(_FEWEST_NOTES_IN_A_CELL, len(notes) ** 0.5)
-    drawn = np.count_nonzero(notes["key"] < int(2**32 * _PLACES_IN_A_CELL / notes_in_a_cell))
-    places = notes["observation"]["place"][order[:drawn]]
+    draws = np.count_nonzero(notes["key"] < int(2**32 * _PLACES_IN_A_CELL / notes_in_a_cell))
+    places = notes["observation"]["place"][order[:draws]]
     room = len(places) // 4 + 1
     tree = Partition(
         places=Buffer(places),

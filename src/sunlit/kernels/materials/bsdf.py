@@ -16,6 +16,7 @@ from sunlit.kernels.materials.lobes import (
     GLOSSY,
     IRIDESCENT,
     NO_RESPONSE,
+    PHASE,
     PHONG,
     SHEEN,
     TRANSLUCENT,
@@ -25,6 +26,7 @@ from sunlit.kernels.materials.lobes import (
     boundary_width,
     eval_diffuse,
     eval_glossy,
+    eval_phase,
     eval_phong,
     eval_translucent,
     glossy_alpha,
@@ -32,6 +34,7 @@ from sunlit.kernels.materials.lobes import (
     phong_width,
     sample_phong,
 )
+from sunlit.kernels.materials.phase import sample_henyey_greenstein
 from sunlit.kernels.materials.records import BUMP_SHADOWS
 from sunlit.kernels.materials.sheen import eval_sheen, sample_sheen
 from sunlit.kernels.maths.frames import frame_around, to_local, to_world
@@ -74,6 +77,8 @@ def eval_bsdf(lobes: Lobes, outgoing: Vec3, incoming: Vec3) -> Evaluation:
 def _eval_lobes(lobes: Lobes, outgoing: Vec3, incoming: Vec3) -> Evaluation:
     limit = lobes.sharp_width
     total = Evaluation(ZERO, 0.0, ZERO)
+    if PHASE and lobes.phase.chance > 0.0:
+        return _add(total, eval_phase(lobes.phase, incoming), False)
     if BOUNDARIES and lobes.boundary.chance > 0.0 and incoming.z != 0.0:
         boundary = eval_boundary(lobes.boundary, outgoing, incoming)
         total = _add(total, boundary, boundary_width(lobes.boundary) <= limit)
@@ -127,6 +132,8 @@ def sample_bsdf_unless(
     correction = 1.0
     if dot(offered, offered) > 0.0:
         incoming = offered
+    elif PHASE and lobes.phase.chance > 0.0:
+        incoming = -sample_henyey_greenstein(lobes.phase.anisotropy, u)
     elif GLOSSY and u.x < glossy_end:
         incoming = _sample_glossy(lobes, outgoing, Vec2(u.x - delta_end, u.y))
     elif BOUNDARIES and u.x < boundary_end:

@@ -13,9 +13,21 @@ from sunlit.kernels.materials.films import NO_FILM, Film
 from sunlit.kernels.materials.fresnel import schlick_weight
 from sunlit.kernels.materials.ggx import eval_ggx, ggx_distribution, stretched
 from sunlit.kernels.materials.horizons import NO_HORIZON, Horizon
+from sunlit.kernels.materials.phase import henyey_greenstein
 from sunlit.kernels.maths.frames import frame_around, to_world
 from sunlit.kernels.maths.scalars import INV_PI, TAU, lerp, power, ratio
-from sunlit.kernels.maths.vectors import ONE, UP, ZERO, Vec2, Vec3, average, dot, mix, reflect
+from sunlit.kernels.maths.vectors import (
+    ONE,
+    UP,
+    ZERO,
+    Vec2,
+    Vec3,
+    average,
+    dot,
+    mix,
+    reflect,
+    splat,
+)
 from sunlit.kernels.sampling.warps import on_unit_sphere
 
 GLOSSY = Flag("GGX reflection")
@@ -35,6 +47,7 @@ SHEEN = Flag("the sheen of cloth")
 IRIDESCENT = Flag("thin films")
 PHONG = Flag("Phong's lobe")
 DELTA = Flag("mirrors and smooth glass")
+PHASE = Flag("scattering in media")
 GLOWING = Flag("materials that show a colour of their own")
 
 FLAGS = {
@@ -62,6 +75,7 @@ FLAGS = {
     "boundary.finish.film.weight": IRIDESCENT,
     "phong.chance": PHONG,
     "delta.chance": DELTA,
+    "phase.chance": PHASE,
     "glow": GLOWING,
 }
 """The code that each field of `Lobes` needs. It is compiled if any recipe can set that field."""
@@ -181,6 +195,14 @@ class DeltaLobe:
 
 
 @struct
+class PhaseLobe:
+    """Scattering in a medium, to all sides. Its frame has the outgoing direction as +Z."""
+
+    chance: float
+    anisotropy: float
+
+
+@struct
 class Lobes:
     diffuse: DiffuseLobe
     translucent: TranslucentLobe
@@ -193,6 +215,7 @@ class Lobes:
     boundary: BoundaryLobe
     phong: PhongLobe
     delta: DeltaLobe
+    phase: PhaseLobe
     glow: Vec3  # Seen from any side, and never sampled as a light.
     albedo: Vec3  # An estimate, for the pass of that name.
     sharp_width: float  # Lobes no wider than this count as sharp; see `sharpness`.
@@ -234,6 +257,7 @@ NO_LOBES = Lobes(
     NO_BOUNDARY,
     PhongLobe(0.0, ZERO, 1.0),
     DeltaLobe(0.0, ZERO, ZERO, 1.0),
+    PhaseLobe(0.0, 0.0),
     ZERO,
     ZERO,
     0.0,
@@ -271,6 +295,7 @@ def normalized(lobes: Lobes) -> Lobes:
         boundary=replace(lobes.boundary, chance=lobes.boundary.chance * scale),
         phong=replace(lobes.phong, chance=lobes.phong.chance * scale),
         delta=replace(lobes.delta, chance=lobes.delta.chance * scale),
+        phase=replace(lobes.phase, chance=lobes.phase.chance * scale),
     )
 
 
@@ -281,6 +306,8 @@ def spread_chance(lobes: Lobes) -> float:
     matte = lobes.diffuse.chance + lobes.sheen.chance
     if TRANSLUCENT:
         matte += lobes.translucent.chance
+    if PHASE:
+        matte += lobes.phase.chance
     return matte + glossy + lobes.boundary.chance + lobes.phong.chance
 
 
@@ -321,6 +348,18 @@ def eval_diffuse(lobe: DiffuseLobe, outgoing: Vec3, incoming: Vec3, half: Vec3) 
 def eval_translucent(lobe: TranslucentLobe, incoming: Vec3) -> Response:
     density = -incoming.z * INV_PI
     return Response(lobe.color * density, lobe.chance * density)
+
+
+@kernel
+def phase_lobes(anisotropy: float) -> Lobes:
+    """Those of a collision in a medium. They are normalized, and lose no light."""
+    return replace(NO_LOBES, phase=PhaseLobe(1.0, anisotropy), albedo=ONE)
+
+
+@kernel
+def eval_phase(lobe: PhaseLobe, incoming: Vec3) -> Response:
+    density = henyey_greenstein(lobe.anisotropy, -incoming.z)
+    return Response(splat(density), lobe.chance * density)
 
 
 @kernel

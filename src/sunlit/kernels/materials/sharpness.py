@@ -1,7 +1,7 @@
 """Telling the lobes that keep a beam together, and so cast caustics, from those that spread it.
 
 A lobe is sharp if it is a delta, or no wider than a limit. A width is a microfacet lobe's alpha,
-and the larger one if it has two. Matte lobes and sheen are never sharp.
+and the larger one if it has two. Matte lobes, sheen and media are never sharp.
 """
 
 from dataclasses import replace
@@ -49,6 +49,7 @@ def _no_wider_than(lobes: Lobes, width: float) -> Lobes:
         diffuse=NO_DIFFUSE,
         translucent=NO_LOBES.translucent,
         sheen=NO_SHEEN,
+        phase=NO_LOBES.phase,
         specular=lobes.specular if glossy_width(lobes.specular) <= width else NO_GLOSS,
         coat=lobes.coat if glossy_width(lobes.coat) <= width else NO_GLOSS,
         boundary=lobes.boundary if boundary_width(lobes.boundary) <= width else no_boundary,

@@ -41,6 +41,7 @@ from sunlit.scene.materials import (
     Uber,
     Unlit,
 )
+from sunlit.scene.media import Medium, Volume
 from sunlit.scene.patterns import Coordinates, Dots, Mapped, Noise
 from sunlit.scene.primitives import Box, Cylinder, Disk, Rectangle
 from sunlit.scene.scene import Scene
@@ -90,6 +91,7 @@ __all__ = [
     "LanczosFilter",
     "Mapped",
     "Material",
+    "Medium",
     "Mesh",
     "Metal",
     "Mirror",
@@ -132,6 +134,7 @@ __all__ = [
     "Unlit",
     "UvTransform",
     "VertexColor",
+    "Volume",
     "blackbody",
     "displaced",
     "from_trimesh",

@@ -14,7 +14,15 @@ from sunlit.scene.faces import area_vectors, corner_blocks
 from sunlit.scene.lights import Light, SpotLight
 from sunlit.scene.materials import Diffuse, ShadowCatcher
 from sunlit.scene.patterns import Dots, Mapped, Noise
-from sunlit.scene.shapes import Mesh, PointCloud, Shape, is_hidden, is_intangible, light_of
+from sunlit.scene.shapes import (
+    NO_SURFACE,
+    Mesh,
+    PointCloud,
+    Shape,
+    is_hidden,
+    is_intangible,
+    light_of,
+)
 from sunlit.scene.textures import (
     Absolute,
     Add,
@@ -37,8 +45,6 @@ Peaks: TypeAlias = dict[str, float]
 
 ImagePeaks: TypeAlias = Callable[[ImageSource], Peaks]
 WHITE: Peaks = {"rgb": 1, "a": 1}
-
-_NO_SURFACE = Diffuse(0, opacity=0)
 
 
 def array_peaks(pixels: ImageSource) -> Peaks:
@@ -111,7 +117,7 @@ def is_dead_lamp(shape: Shape) -> bool:
 
 
 def as_met_by_rays(shape: Shape) -> Shape:
-    return replace(shape, material=_NO_SURFACE) if is_intangible(shape) else shape
+    return replace(shape, material=NO_SURFACE) if is_intangible(shape) else shape
 
 
 def is_shown(shape: Shape) -> bool:

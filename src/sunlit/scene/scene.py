@@ -1,14 +1,16 @@
 """A whole scene, with the settings that its author chose for it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from sunlit.errors import SceneError
-from sunlit.scene import checks
+from sunlit.scene import checks, media
 from sunlit.scene.camera import Camera
 from sunlit.scene.lights import Environment, Light
-from sunlit.scene.shapes import MAX_TRIANGLES, Mesh, Shape
+from sunlit.scene.media import Filling, Volume
+from sunlit.scene.primitives import Box
+from sunlit.scene.shapes import MAX_TRIANGLES, NO_SURFACE, Mesh, Shape
 from sunlit.scene.sky import Sky
 
 INTEGRATORS = ("auto", "path_mis", "path_mats", "path_ems", "whitted", "ao", "normals")
@@ -24,7 +26,8 @@ class Scene:
     With no `camera`, the objects are framed. The `environment` "studio" is built in, and "auto" is
     that if the scene has no light of its own, and otherwise none. `ground` adds a floor that shows
     only the shadows that fall on it. With `transparent`, the camera does not see the environment,
-    and the picture has an alpha channel.
+    and the picture has an alpha channel. A `medium` fills the space outside all solids. A `Volume`
+    among the objects becomes a box that has it as its interior.
 
     `spp` is the mean number of samples for a pixel. `max_depth` counts surface bounces: 1 is direct
     light only, and `None` leaves it to Russian roulette. With `regularization`, each bounce adds
@@ -44,13 +47,14 @@ class Scene:
     integrator: str = "auto"
     regularization: float = 0.0
     view: str = "srgb"
+    medium: Filling | None = None
 
     def __post_init__(self) -> None:
-        if isinstance(self.objects, Shape):
+        if isinstance(self.objects, Shape | Volume):
             object.__setattr__(self, "objects", [self.objects])
         checks.check_fields(
             self,
-            objects=checks.each(checks.instance_of(Shape, "shapes, such as Mesh or Sphere")),
+            objects=checks.each(_shape),
             camera=checks.optional(checks.instance_of(Camera, "a Camera")),
             lights=checks.each(checks.instance_of(Light, "point, spot or sun lights")),
             environment=_environment,
@@ -62,12 +66,20 @@ class Scene:
             integrator=checks.one_of(INTEGRATORS),
             regularization=checks.fraction,
             view=checks.one_of(VIEWS),
+            medium=media.filling,
         )
         # Instances share their triangles, unless they glow.
         meshes = [each for each in self.objects if isinstance(each, Mesh)]
         stored = {id(m if m.light else m.triangles): len(m.triangles) for m in meshes}
         if (count := sum(stored.values())) > MAX_TRIANGLES:
             raise SceneError(f"the scene has {count:,} triangles; the limit is {MAX_TRIANGLES:,}")
+
+
+def _shape(field: str, value: Any) -> Any:
+    if not isinstance(value, Volume):
+        return checks.instance_of(Shape, "shapes, such as Mesh or Sphere")(field, value)
+    box = Box((0.5, 0.5, 0.5), to_world=value.to_world, name=value.name, priority=value.priority)
+    return replace(box, material=NO_SURFACE, interior=value)
 
 
 def _environment(field: str, value: Any) -> Any:

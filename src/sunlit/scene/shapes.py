@@ -8,17 +8,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sunlit.errors import FieldError
-from sunlit.scene import arrays, checks, transforms
+from sunlit.scene import arrays, checks, media, transforms
 from sunlit.scene.checks import MAX_COORDINATE, Check, Triple
 from sunlit.scene.color import decode_srgb
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Diffuse, Material
+from sunlit.scene.media import Filling
 from sunlit.scene.textures import VertexColor
 from sunlit.scene.transforms import Matrix
 
 MAX_TRIANGLES = 200_000_000
 MAX_PLANES = 4096
 VERTEX_FIELDS = "positions", "normals", "uvs", "second_uvs", "colors", "tangents"
+
+NO_SURFACE = Diffuse(0, opacity=0)
+"""What `material=None` stands for."""
 
 _PLAIN = Diffuse()
 _PAINTED = Diffuse(VertexColor())
@@ -57,6 +61,10 @@ class Mesh(_Painted):
     Where transparent solids overlap, the one with the higher `priority` fills the overlap, and
     among equals the smaller one. Light that passes through the mesh skips any surface that lies
     within `gap` behind it, in the scene's units.
+
+    A closed mesh may be full of an `interior`, and then has no surface unless it is given a
+    `material`. With an `exterior` as well, the mesh need not be closed: a ray that crosses it is in
+    the medium of that side, as in Mitsuba's and pbrt's files.
     """
 
     tag = "Mesh"
@@ -74,11 +82,14 @@ class Mesh(_Painted):
     tangents: NDArray[np.float32] | None = None
     priority: int = 0
     gap: float = 0.0
+    interior: Filling | None = None
+    exterior: Filling | None = None
 
     def __post_init__(self) -> None:
         checks.check_fields(self, positions=_points, triangles=_triangles, light=_light, gap=_gap)
         count = len(self.positions)
         checks.check_fields(self, **_attributes(count))
+        _check_sides(self)
         _check_paint_and_place(self)
         for index in arrays.extremes(self.triangles) if self.triangles.size else ():
             if not 0 <= index < count:
@@ -86,7 +97,13 @@ class Mesh(_Painted):
 
     def moved(self, transform: Matrix) -> Self:
         """A copy with a further transform. Copies share their arrays, and render as instances."""
-        return replace(self, to_world=transforms.affine("transform", transform) @ self.to_world)
+        matrix = transforms.affine("transform", transform)
+        return replace(
+            self,
+            to_world=matrix @ self.to_world,
+            interior=self.interior and self.interior.moved(matrix),
+            exterior=self.exterior and self.exterior.moved(matrix),
+        )
 
     def with_face_colors(self, colors: ArrayLike) -> Self:
         """A copy with one colour for each triangle."""
@@ -96,7 +113,7 @@ class Mesh(_Painted):
 
 @dataclass(frozen=True, eq=False)
 class Sphere:
-    """An exact sphere. Its front is the outside, and `priority` is as for a mesh."""
+    """An exact sphere. Its front is the outside. `priority` and its media are as for a mesh."""
 
     tag = "Sphere"
 
@@ -106,8 +123,11 @@ class Sphere:
     light: AreaLight | None = None
     name: str = ""
     priority: int = 0
+    interior: Filling | None = None
+    exterior: Filling | None = None
 
     def __post_init__(self) -> None:
+        _check_sides(self)
         checks.check_fields(
             self,
             center=checks.point,
@@ -190,6 +210,18 @@ def light_of(shape: Shape) -> AreaLight | None:
     """The shape's light, unless it is off."""
     light: AreaLight | None = getattr(shape, "light", None)
     return light if light and light.radiance != (0, 0, 0) else None
+
+
+def sides_of(shape: Shape) -> tuple[Filling | None, Filling | None]:
+    """Its interior and its exterior."""
+    return getattr(shape, "interior", None), getattr(shape, "exterior", None)
+
+
+def _check_sides(shape: Mesh | Sphere) -> None:
+    if shape.interior is not None or shape.exterior is not None:
+        checks.check_fields(shape, interior=media.filling, exterior=media.filling)
+        if shape.material is None or shape.material is _PLAIN:
+            object.__setattr__(shape, "material", NO_SURFACE)
 
 
 def _check_paint_and_place(shape: Mesh | PointCloud) -> None:

@@ -16,6 +16,7 @@ from sunlit.scene.shapes import Mesh, Sphere
 from sunlit.scene.textures import ImageTexture, Projected
 
 _PLAIN = {bool, int, float, str, type(None)}
+_KEPT = "material", "light", "name", "priority", "interior", "exterior"
 _ROUND = 3e-4  # A sphere that is stretched by less is truer than its mesh.
 
 
@@ -41,7 +42,7 @@ def simplest(mesh: Mesh) -> Mesh | Sphere:
     """
     if not isinstance(mesh, Quadric) or needs_uvs(mesh.material) or needs_uvs(mesh.light):
         return mesh
-    fields = {name: getattr(mesh, name) for name in ("material", "light", "name", "priority")}
+    fields = {name: getattr(mesh, name) for name in _KEPT}
     if mesh.is_ball and (radius := _even_scale(mesh.to_world[:3, :3])):
         return Sphere(mesh.to_world[:3, 3], radius, **fields)
     cheaper = (mesh.light and mesh.lamp) or mesh.plain

@@ -41,8 +41,10 @@ def ref(name):
 
 
 MISTAKES = {
-    "homogeneous.*has no media": on_cube(tag("medium", "homogeneous", slot="interior")),
-    "<sensor.*has no media": sensor(tag("medium", "homogeneous")),
+    'name each <medium> "interior" or "exterior"': on_cube(tag("medium", "homogeneous")),
+    '"albedo" from 0 to 1, not 2': sensor(tag("medium", "homogeneous", albedo=2.0)),
+    '"sigma_t" from 0 to .*, not -1': sensor(tag("medium", "homogeneous", sigma_t=-1.0)),
+    "sggx.*is not supported": sensor(tag("medium", "homogeneous", tag("phase", "sggx"))),
     "linearcurve.*is not supported": shape("linearcurve"),
     "principledthin.*is not supported": on_cube(bsdf("principledthin")),
     "directionalarea.*is not supported": emitter("directionalarea"),

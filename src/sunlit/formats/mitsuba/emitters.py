@@ -139,6 +139,7 @@ def _unattached(node: Node) -> list[Light]:
 
 def _emitter(build: Callable[[Node], T], node: Node) -> T:
     node.ignore("sampling_weight")
+    node.take_children("medium")  # The one around it, which paths find for themselves.
     return build(node)
 
 

@@ -8,7 +8,7 @@ from sunlit.formats.mitsuba.nodes import Workshop
 from sunlit.formats.mitsuba.sides import is_opaque
 from sunlit.formats.placing import simplest
 from sunlit.formats.tangents import right_handed
-from sunlit.scene.shapes import Mesh, Shape
+from sunlit.scene.shapes import NO_SURFACE, Mesh, Shape
 
 _RAY_EPSILON = 1500 * 2.0**-24
 _MOST_GAP = 0.01  # Of a mesh's size. Beyond that, Mitsuba's own picture is broken.
@@ -18,9 +18,9 @@ def finished(mesh: Mesh, workshop: Workshop, *, hides_emitters: bool) -> Shape:
     if mesh.light and hides_emitters:
         mesh = replace(mesh, light=replace(mesh.light, visible=False))
     shape = simplest(right_handed(mesh))
-    if not isinstance(shape, Mesh) or (
-        shape.material.total_opacity() == 1 and is_opaque(shape.material)
-    ):
+    if not isinstance(shape, Mesh) or shape.material is NO_SURFACE:
+        return shape
+    if shape.material.total_opacity() == 1 and is_opaque(shape.material):
         return shape
     return replace(shape, gap=_ray_offset(shape, workshop))
 

@@ -23,7 +23,6 @@ MAX_REFERENCE_DEPTH = 48
 MAX_GRAPH_SIZE = 1000
 
 _GRAPH_TAGS = "bsdf", "texture"
-_MEDIA = {"medium": "media", "subsurface": "subsurface scattering"}
 
 
 def _finite(text: str) -> float:
@@ -225,10 +224,6 @@ class Node:
     def finish(self) -> None:
         """What was not taken is an error, though for a property of 0.6 it is only a warning."""
         for child in self._children:
-            plugin = self.workshop.document.target(child)
-            if plugin.tag in _MEDIA:
-                cause = f"{plugin.element} in {self.element} is not supported"
-                raise child.element.location.error(f"{cause}: Sunlit has no {_MEDIA[plugin.tag]}")
             raise child.element.misplaced_in(self.element)
         for name, element in self._properties.items():
             cause = f"unknown or unused property {quote(element.attributes['name'])}"

@@ -18,7 +18,7 @@ from sunlit.formats.xml.elements import Element
 from sunlit.scene.lights import Environment, Light
 from sunlit.scene.materials import ThinGlass
 from sunlit.scene.scene import Scene
-from sunlit.scene.shapes import Mesh
+from sunlit.scene.shapes import NO_SURFACE, Mesh
 
 _NOTHING = Environment(0, visible=False)  # Under it, glass is opaque in alpha, as in Mitsuba.
 _FEW_BOUNCES = 16
@@ -38,10 +38,16 @@ def read_mitsuba(root: Element, defines: Mapping[str, str]) -> Scene:
     settings = dict(node.child("integrator", INTEGRATORS) or fallback)
     hides_emitters = bool(settings.pop("hide_emitters", False))
     skips_panes = bool(settings.pop("skips_panes", False))
+    skips_media = bool(settings.pop("skips_media", False))
     sensors = node.take_children("sensor")
     sensor = node.build(sensors[0], SENSORS) if sensors else None
     emitters = [each for found in node.children("emitter", EMITTERS) for each in found]
     meshes = shapes_in(node, SHAPES)
+    medium = sensor.medium if sensor else None
+    if skips_media and (medium or any(each.interior for each in meshes)):
+        node.note('has media, which are left out as its integrator ignores them; use "volpath"')
+        meshes = [replace(each, interior=None, exterior=None) for each in meshes]
+        medium = None
     if node.is_legacy and not emitters and not any(each.light for each in meshes):
         emitters = [default_sky(node)]
     if hides_emitters:
@@ -63,15 +69,15 @@ def read_mitsuba(root: Element, defines: Mapping[str, str]) -> Scene:
     return node.create(
         partial(Scene, environment=environment),
         objects=objects,
+        medium=medium,
         lights=[each for each in emitters if isinstance(each, Light)],
         **settings,
     )
 
 
 def _note_masks(node: Node, meshes: Sequence[Mesh]) -> None:
-    if masked := next(
-        (each.material for each in meshes if each.material.total_opacity() != 1), None
-    ):
+    materials = (each.material for each in meshes if each.material is not NO_SURFACE)
+    if masked := next((each for each in materials if each.total_opacity() != 1), None):
         node.note(
             f"hides its emitters, so {quote(masked.name)} may differ from Mitsuba's, which loses "
             "light in front of the sky and shows the lamps behind it"

@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sunlit.formats.mitsuba.films import DEFAULT_FILM, FILMS, Film
+from sunlit.formats.mitsuba.media import MEDIA
 from sunlit.formats.mitsuba.nodes import NUMBER, Builders, Node
 from sunlit.formats.mitsuba.settings import DEFAULT_SAMPLING, SAMPLERS, Settings
 from sunlit.formats.xml.values import Kind
 from sunlit.scene.camera import Camera
 from sunlit.scene.checks import MAX_COORDINATE
+from sunlit.scene.media import Filling
 
 _FRAME_DIAGONAL = math.hypot(36, 24)  # Millimetres.
 _MILLIMETRES = Kind(
@@ -26,6 +28,7 @@ class Sensor(NamedTuple):
     camera: Camera
     film: Film
     sampling: Settings
+    medium: Filling | None
 
 
 def _sensor(node: Node) -> Sensor:
@@ -48,7 +51,7 @@ def _sensor(node: Node) -> Sensor:
     camera = node.create(partial(replace, camera), **lens)
     if film.crop != (0, 0, camera.width, camera.height):
         camera = node.create(lambda: camera.cropped(*film.crop))
-    return Sensor(camera, film, sampling)
+    return Sensor(camera, film, sampling, node.child("medium", MEDIA))
 
 
 def _perspective(node: Node, camera: Camera) -> dict[str, Any]:

@@ -7,8 +7,8 @@ from sunlit.formats.xml.values import INTEGER
 from sunlit.scene.scene import MAX_DEPTH
 
 Settings: TypeAlias = dict[str, Any]
-"""Fields of `Scene`, as `Node.create` takes them, and for an integrator two more:
-"hide_emitters", and "skips_panes" if crossing thin glass does not count as a bounce.
+"""Fields of `Scene`, as `Node.create` takes them, and for an integrator three more:
+"hide_emitters", "skips_panes" if crossing thin glass does not count as a bounce, and "skips_media".
 """
 
 DEFAULT_SAMPLING: Settings = {"spp": 4}
@@ -37,7 +37,7 @@ def _path_tracer(node: Node) -> Settings:
     node.ignore("rr_depth", "strict_normals", "block_size", "samples_per_pass", "timeout")
     if node.kind.startswith("direct"):
         node.ignore("shading_samples", "emitter_samples", "bsdf_samples")
-        return {"max_depth": 1, "hide_emitters": node.flag("hide_emitters")}
+        return {"max_depth": 1, "hide_emitters": node.flag("hide_emitters"), "skips_media": True}
     is_prb = node.kind.startswith("prb")
     segments = node.get_or("max_depth", INTEGER, _PRB_DEPTH if is_prb else -1)
     if segments.value < 1 and segments.value != -1:
@@ -47,6 +47,7 @@ def _path_tracer(node: Node) -> Settings:
         "max_depth": bounces,
         "hide_emitters": node.flag("hide_emitters"),
         "skips_panes": node.kind.startswith("volpath"),
+        "skips_media": node.kind in ("path", "prb"),
     }
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from sunlit.formats.limits import check_object_count
 from sunlit.formats.mitsuba.adapters import BSDFS
 from sunlit.formats.mitsuba.document import Plugin
 from sunlit.formats.mitsuba.emitters import AREA_EMITTERS
+from sunlit.formats.mitsuba.media import sides
 from sunlit.formats.mitsuba.mesh_files import read_geometry
 from sunlit.formats.mitsuba.meshes import Geometry, Treatment, placed_treatment, treat
 from sunlit.formats.mitsuba.needs import needs_of
@@ -21,17 +23,27 @@ from sunlit.formats.mitsuba.transforms import frame_about
 from sunlit.scene import transforms
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Blend, Diffuse, Material, ThinGlass
-from sunlit.scene.shapes import Mesh
+from sunlit.scene.shapes import NO_SURFACE, Mesh
 from sunlit.scene.transforms import Matrix
 
 _GREY = one_sided(Diffuse(0.5, name="default"))
 _UNEVEN = 1e-3
 
 
-def _surface(node: Node) -> tuple[Material, AreaLight | None]:
+class _Surface(NamedTuple):
+    material: Material
+    light: AreaLight | None
+    sides: dict[str, Any]
+
+
+def _surface(node: Node) -> _Surface:
     node.ignore("silhouette_sampling_weight")
     light = node.child("emitter", AREA_EMITTERS)
-    material = node.child("bsdf", BSDFS) or (BLACK if light else _GREY)
+    media = sides(node)
+    default = NO_SURFACE if media and node.is_legacy else _GREY
+    material = node.child("bsdf", BSDFS) or (BLACK if light else default)
+    if media and not light and material.total_opacity() == 0:
+        material = NO_SURFACE
     if light and material.opacity != 1:  # In Sunlit, opacity would dim the light too.
         solid = replace(material, opacity=1)
         clear = ThinGlass(1, name=material.name)
@@ -40,23 +52,19 @@ def _surface(node: Node) -> tuple[Material, AreaLight | None]:
         )
     if light and material.total_opacity() != 1:
         raise node.error("is not supported with an emitter and a mask within a blend")
-    return material, light
+    return _Surface(material, light, media)
 
 
 def _finished(
-    node: Node,
-    geometry: Geometry,
-    treatment: Treatment,
-    to_world: Matrix,
-    surface: tuple[Material, AreaLight | None],
+    node: Node, geometry: Geometry, treatment: Treatment, to_world: Matrix, surface: _Surface
 ) -> Mesh:
-    material, light = surface
+    material, light, media = surface
     treatment = treatment._replace(needs=needs_of(node, material, light))
     with blaming(node.location):
         mesh = node.workshop.once((geometry, treatment), lambda: treat(geometry, treatment))
         name = node.element.attributes.get("id") or mesh.name or node.label()
         to_world = to_world @ mesh.to_world
-        return replace(mesh, material=material, light=light, to_world=to_world, name=name)
+        return replace(mesh, material=material, light=light, to_world=to_world, name=name, **media)
 
 
 def _from_file(node: Node) -> list[Mesh]:
@@ -72,14 +80,14 @@ def _from_file(node: Node) -> list[Mesh]:
     )
     to_world = node.transform()
     parts = split_by_material(node) if is_obj and node.is_legacy else None
-    material, light = _surface(node)
+    surface = _surface(node)
     return [
         _finished(
             node,
             geometry,
             placed_treatment(treatment, geometry.mesh, to_world),
             to_world,
-            (own or material, light),
+            surface._replace(material=own or surface.material),
         )
         for geometry, own in parts or [(read_geometry(node), None)]
     ]
@@ -163,11 +171,12 @@ def _group(node: Node) -> list[Mesh]:
 
 
 def _instance(node: Node) -> list[Mesh]:
+    """Its media stay where they are in the world."""
     if (meshes := node.child("shape", _GROUPS)) is None:
         raise node.error("needs a reference to a shapegroup")
     to_world = node.transform()
     with blaming(node.location):
-        return [each.moved(to_world) for each in meshes]
+        return [replace(each, to_world=to_world @ each.to_world) for each in meshes]
 
 
 def _left_out(node: Node, cause: str) -> list[Mesh]:

@@ -1,0 +1,1 @@
+"""Grids of voxels, as volumes are stored."""

@@ -20,7 +20,7 @@ MOVE = "ActiveTransform EndTime Translate 1 0 0 ActiveTransform All"
     [
         ('Shape "curve"', 'shape "curve" is not supported'),
         ('ObjectBegin "a" Shape "curve" ObjectEnd\nObjectInstance "a"', '"curve"'),
-        (f'MediumInterface "fog" ""\n{TRIANGLE}', 'medium "fog"'),
+        (f'MediumInterface "fog" ""\n{TRIANGLE}', 'no medium is named "fog"'),
         (f'Material "subsurface"\n{TRIANGLE}', 'material "subsurface"'),
         (f'Material "coateddiffuse" "texture g" "n" {TRIANGLE} Texture "n" "float" "fbm"', '"g"'),
         ('LightSource "projection"', 'needs a "string filename"'),
@@ -77,7 +77,7 @@ def test_errors_in_the_world_name_the_line_and_the_cause(statements, cause):
     [
         ('Camera "realistic"', 'camera "realistic"'),
         (f'{MOVE} Camera "perspective"', "motion blur"),
-        ('MediumInterface "" "fog" Camera "perspective"', 'medium "fog"'),
+        ('MediumInterface "" "fog" Camera "perspective"', 'no medium is named "fog"'),
         ('Scale 1 0 1 Camera "perspective"', "no inverse"),
         ("LookAt 1 1 1  1 1 1  0 1 0", "same point"),
         ('Camera "perspective" "float fov" 180', "fov"),

@@ -37,9 +37,10 @@ def box(low: ArrayLike, high: ArrayLike) -> Matrix:
     return matrix
 
 
-def adopted(values: NDArray[np.float32]) -> NDArray[np.float32]:
+def adopted(values: NDArray[Any]) -> NDArray[np.float32]:
     """A new array that nothing else refers to, which a `Volume` then holds without a copy."""
-    return arrays.store(values, values)
+    single = np.ascontiguousarray(values, np.float32)
+    return arrays.store(single, single)
 
 
 def check_shape(shape: Sequence[int]) -> None:

@@ -1,4 +1,4 @@
-"""Bringing a grid into another's box, since all of a volume's grids share one."""
+"""Fitting a file's grids to a `Volume`, whose grids share one box and are interpolated apart."""
 
 import itertools
 from typing import Any
@@ -41,3 +41,17 @@ def _trilinear(values: NDArray[Any], points: NDArray[np.float64]) -> NDArray[np.
         z, y, x = np.minimum(lower + corner, size - 1).T
         total += (values[z, y, x].T * weights).T
     return total
+
+
+def spread(values: NDArray[Any], is_known: NDArray[np.bool_]) -> NDArray[Any]:
+    """Copy known values into the cells around them, so that interpolation meets nothing else."""
+    values = values.copy()
+    is_known = is_known.copy()
+    for axis in range(3):
+        cells = np.moveaxis(values, axis, 0)
+        known = np.moveaxis(is_known, axis, 0)
+        for source, target in (np.s_[1:], np.s_[:-1]), (np.s_[:-1], np.s_[1:]):
+            is_filled = known[source] & ~known[target]
+            np.copyto(cells[target], cells[source], where=is_filled)
+            known[target] |= is_filled
+    return values

@@ -24,7 +24,7 @@ class Field(NamedTuple):
     @property
     def color(self) -> NDArray[np.float64]:
         """Of a constant."""
-        return self.grid.values[0, 0, 0].astype(np.float64)
+        return np.array(self.grid.values[0, 0, 0], float)
 
 
 def field(node: Node, name: str, default: ArrayLike, most: float) -> Field:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 
 from sunlit.errors import SceneError
@@ -29,13 +30,14 @@ class Contents:
         self.objects: dict[str, Group] = {}
         self.instances: list[Instance] = []
         self.lights: list[Definition] = []
+        self.camera_medium: Reference | None = None
         self.shutter = Shutter(0, 1, 0, 1)
         self._library = library
         self._state = state
         self._gatherer = Gatherer(library)
         self._group = self.world
         self._alike: dict[object, Definition] = {}
-        self._references: dict[str, Reference] = {}
+        self._references: dict[tuple[str, str], Reference] = {}
 
     def handlers(self) -> dict[str, Handler]:
         return {
@@ -43,13 +45,20 @@ class Contents:
             "LightSource": self._light,
             "AreaLightSource": self._area_light,
             "Material": self._material,
-            "MakeNamedMaterial": self._make_named_material,
+            "MakeNamedMaterial": partial(self._make_named, "material"),
             "NamedMaterial": self._named_material,
             "Texture": self._texture,
             "ReverseOrientation": self._reverse_orientation,
             "ObjectBegin": self._object_begin,
             "ObjectEnd": self._object_end,
             "ObjectInstance": self._object_instance,
+        }
+
+    def medium_handlers(self) -> dict[str, Handler]:
+        """These may come before the world too."""
+        return {
+            "MakeNamedMedium": partial(self._make_named, "medium"),
+            "MediumInterface": self._media,
         }
 
     def finish(self) -> None:
@@ -72,10 +81,8 @@ class Contents:
     def _shape(self, scanner: Scanner, where: Location) -> None:
         kind = scanner.string()
         parameters = scanner.parameters()
-        surface, defaults, _, media = self._state.attributes
+        surface, defaults, _, _ = self._state.attributes
         try:
-            if media:
-                raise media.error(media.inside or media.outside)
             to_world = self.shutter.still(self._state.placement, kind, where)
         except SceneError as error:
             self._group.refuse(error)
@@ -101,8 +108,6 @@ class Contents:
 
     def _light(self, scanner: Scanner, where: Location) -> None:
         light = self._define("light", scanner.string(), scanner.parameters(), where)
-        if (media := self._state.attributes.media) and media.outside:
-            raise media.error(media.outside)
         check_object_count(len(self.lights) + 1, where)
         self.lights.append(light)
 
@@ -134,18 +139,34 @@ class Contents:
             self._alike[key] = self._define(target, kind, parameters, where)
         return self._alike[key]
 
-    def _make_named_material(self, scanner: Scanner, where: Location) -> None:
+    def _make_named(self, what: str, scanner: Scanner, where: Location) -> None:
         name = scanner.string()
-        material = self._define("material", "", scanner.parameters(), where, name)
-        kind = material.parameters.get("type") or (material.inherited or {}).get("type")
+        made = self._define(what, "", scanner.parameters(), where, name)
+        kind = made.parameters.get("type") or (made.inherited or {}).get("type")
         if kind is None:
-            raise where.error(f'the material {named(name)} has no "string type"')
-        self._library.names.define("material", replace(material, kind=one_string(kind)))
+            raise where.error(f'the {what} {named(name)} has no "string type"')
+        self._library.names.define(what, replace(made, kind=one_string(kind)))
+
+    def _media(self, scanner: Scanner, where: Location) -> None:
+        """A shape with one medium on both sides leaves a ray in whatever medium it was in."""
+        inside = self._medium_named(scanner.string(), where)
+        outside = self._medium_named(scanner.string(), where) if scanner.has_string() else inside
+        media = None if inside == outside else (inside, outside)
+        self._state.update(
+            surface=self._state.attributes.surface._replace(media=media), outside=outside
+        )
+
+    def _medium_named(self, name: str, where: Location) -> Reference | None:
+        return self._reference("medium", name, where) if name else None
+
+    def _reference(self, what: str, name: str, where: Location) -> Reference:
+        """One for each name, so that the shapes that use it can be merged."""
+        return self._references.setdefault((what, name), Reference(name, where))
 
     def _named_material(self, scanner: Scanner, where: Location) -> None:
         name = scanner.string()
         found = self._library.names.find("material", name, self._library.names.now)
-        self._use_material(found or self._references.setdefault(name, Reference(name, where)))
+        self._use_material(found or self._reference("material", name, where))
 
     def _texture(self, scanner: Scanner, where: Location) -> None:
         name = scanner.string()

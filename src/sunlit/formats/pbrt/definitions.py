@@ -37,7 +37,7 @@ class Definition:
 
 
 class Reference(NamedTuple):
-    """A material's name, where a statement uses it before it is defined."""
+    """The name of a material or a medium, which may be defined only later."""
 
     name: str
     location: Location

@@ -124,7 +124,7 @@ def _disney(parameters: Parameters) -> Material:
     if parameters.boolean("thin", False):
         raise parameters.error("thin", 'is not supported in the material "disney"')
     if luminance(parameters.color_or_texture("scatterdistance", 0.0)) != 0:
-        raise parameters.error("scatterdistance", "needs a medium, and media are not supported")
+        raise parameters.error("scatterdistance", 'is not supported in the material "disney"')
     parameters.ignore("flatness", "difftrans")  # Only a thin surface has these.
 
     def fraction(name: str, default: float) -> Any:

@@ -23,13 +23,17 @@ _BATCH_BYTES = 1 << 20  # Of their points.
 
 
 class Surface(NamedTuple):
-    """What the graphics state gives a shape, besides its place; and the shape's own textures."""
+    """What the graphics state gives a shape, besides its place; and the shape's own textures.
+
+    `media` are those inside and outside it, if they differ. None among them is a vacuum.
+    """
 
     material: Definition | Reference
     light: Definition | None = None
     is_reversed: bool = False
     alpha: Definition | None = None
     displacement: Definition | None = None
+    media: tuple[Reference | None, Reference | None] | None = None
 
 
 class Part(NamedTuple):

@@ -13,6 +13,7 @@ from sunlit.formats.pbrt.contents import Contents
 from sunlit.formats.pbrt.definitions import Definition
 from sunlit.formats.pbrt.library import Library
 from sunlit.formats.pbrt.lights import read_light
+from sunlit.formats.pbrt.media import Media
 from sunlit.formats.pbrt.settings import Settings
 from sunlit.formats.pbrt.sources import Sources
 from sunlit.formats.pbrt.statements import Interpreter
@@ -28,7 +29,9 @@ def read_pbrt(path: Path) -> Scene:
     library = Library(Sources(path))
     settings, contents = _interpret(path, library)
     lights = [_light(each, settings.gain) for each in contents.lights]
-    shapes = build_shapes(contents, library, settings)
+    media = Media(library, settings)
+    shapes = build_shapes(contents, library, settings, media)
+    medium = media.named(contents.camera_medium)
     skies = [each for each in contents.lights if each.kind == "infinite"]
     with blaming(skies[-1].location if skies else path):
         environment = combined([each for each in lights if isinstance(each, Environment)])
@@ -38,6 +41,7 @@ def read_pbrt(path: Path) -> Scene:
             objects=shapes,
             lights=[each for each in lights if isinstance(each, Light)],
             environment=environment,
+            medium=medium,
         )
 
 

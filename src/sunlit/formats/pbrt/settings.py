@@ -30,6 +30,7 @@ _INTEGRATORS = (
     *("lightpath", "randomwalk", "simplepath", "simplevolpath"),
 )
 _STAND_INS = {"ambientocclusion": "ao", "directlighting": "whitted", "whitted": "whitted"}
+_BLIND_TO_MEDIA = "path", "simplepath", "lightpath", "randomwalk", "sppm", *_STAND_INS
 _IDLE_OPTIONS = (
     *("disabletexturefiltering", "disablewavelengthjitter", "msereferenceimage"),
     *("msereferenceout", "pixelstats", "wavefront"),
@@ -44,6 +45,7 @@ class Settings(NamedTuple):
     shutter: Shutter
     edge_scale: float  # Of displaced meshes.
     rendering_space: Matrix  # Its place in the world.
+    blind_integrator: Definition | None  # One that the file asks for, and that ignores media.
 
 
 class Header:
@@ -92,7 +94,10 @@ class Header:
         camera = replace(camera, filter=pixel_filter if self._is_jittered else _PIXEL_CENTRE)
         fields = self._sampling(given["Sampler"]) | _integration(given["Integrator"])
         scene = Scene(camera=camera, environment=None, **fields)
-        return Settings(scene, gain, shutter, self._edge_scale, self._place_of_rendering(where))
+        place = self._place_of_rendering(where)
+        asked = self.statements.get("Integrator")
+        blind = asked if asked and asked.kind in _BLIND_TO_MEDIA else None
+        return Settings(scene, gain, shutter, self._edge_scale, place, blind)
 
     def _place_of_rendering(self, where: Location) -> Matrix:
         camera = inverse(self.world_to_camera.start, where)

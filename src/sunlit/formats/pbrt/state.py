@@ -2,35 +2,25 @@
 
 from typing import NamedTuple
 
-from sunlit.errors import SceneError
 from sunlit.files.sources import Location
-from sunlit.formats.pbrt.definitions import Names
+from sunlit.formats.pbrt.definitions import Names, Reference
 from sunlit.formats.pbrt.parts import Surface
-from sunlit.formats.pbrt.scanner import Parameter, named
+from sunlit.formats.pbrt.scanner import Parameter
 from sunlit.formats.pbrt.transforms import Placement
 
 TARGETS = "shape", "light", "material", "medium", "texture"
 
 
-class Media(NamedTuple):
-    """Their names, or "" for none."""
-
-    inside: str
-    outside: str
-    location: Location
-
-    def error(self, name: str) -> SceneError:
-        cause = f"MediumInterface uses the medium {named(name)}, and media are not supported"
-        return self.location.error(cause)
-
-
 class Attributes(NamedTuple):
-    """`defaults` are the parameters of Attribute statements, for each of the `TARGETS`."""
+    """`defaults` are the parameters of Attribute statements, for each of the `TARGETS`.
+
+    `outside` is the medium that a camera would be in.
+    """
 
     surface: Surface
     defaults: dict[str, dict[str, Parameter]]
     color_space: str = "srgb"
-    media: Media | None = None
+    outside: Reference | None = None
 
 
 class Block(NamedTuple):

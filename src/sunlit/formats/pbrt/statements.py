@@ -13,7 +13,7 @@ from sunlit.formats.pbrt.parameters import unsupported
 from sunlit.formats.pbrt.parts import Surface
 from sunlit.formats.pbrt.scanner import Scanner, named
 from sunlit.formats.pbrt.settings import Header, Settings
-from sunlit.formats.pbrt.state import TARGETS, Attributes, GraphicsState, Media
+from sunlit.formats.pbrt.state import TARGETS, Attributes, GraphicsState
 from sunlit.formats.pbrt.transforms import Placement, inverse
 from sunlit.scene.spectra import COLOR_SPACES
 
@@ -63,8 +63,7 @@ class Interpreter:
             "Attribute": self._attribute,
             "ColorSpace": self._color_space,
             "Include": self._include,
-            "MakeNamedMedium": lambda scanner, _: (scanner.string(), scanner.parameters()),
-            "MediumInterface": self._medium_interface,
+            **self.contents.medium_handlers(),
             "Option": self._option,
         }
 
@@ -130,11 +129,6 @@ class Interpreter:
             raise unsupported(where, "colour space", name, COLOR_SPACES)
         self._state.update(color_space=name.lower())
 
-    def _medium_interface(self, scanner: Scanner, where: Location) -> None:
-        inside = scanner.string()
-        outside = scanner.string() if scanner.has_string() else inside
-        self._state.update(media=Media(inside, outside, where) if inside or outside else None)
-
     def _option(self, scanner: Scanner, where: Location) -> None:
         name = scanner.string()
         value = scanner.value()
@@ -167,11 +161,7 @@ class Interpreter:
         if keyword == "Camera":
             start, end, _ = self._header.world_to_camera = self._state.placement
             self._systems["camera"] = Placement(inverse(start, where), inverse(end, where))
-            self._refuse_medium_at_camera()
-
-    def _refuse_medium_at_camera(self) -> None:
-        if (media := self._state.attributes.media) and media.outside:
-            raise media.error(media.outside)
+            self.contents.camera_medium = self._state.attributes.outside
 
     def _world_begin(self, _: Scanner, where: Location) -> None:
         """pbrt-v3 renders nothing without WorldEnd, and pbrt-v4 does not know the word."""
@@ -185,5 +175,5 @@ class Interpreter:
 
     def _world_end(self, _: Scanner, __: Location) -> None:
         if self._library.version < 4:  # It makes its camera only now.
-            self._refuse_medium_at_camera()
+            self.contents.camera_medium = self._state.attributes.outside
         self._handlers = {}

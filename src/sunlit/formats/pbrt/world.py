@@ -16,6 +16,7 @@ from sunlit.formats.pbrt.definitions import Definition, Reference
 from sunlit.formats.pbrt.displacement import Displacer, read_displacement
 from sunlit.formats.pbrt.geometry import Geometry, Needs, Tessellation
 from sunlit.formats.pbrt.library import Library
+from sunlit.formats.pbrt.media import Media
 from sunlit.formats.pbrt.parameters import Parameters
 from sunlit.formats.pbrt.parts import Group, Part
 from sunlit.formats.pbrt.patches import Patches, most_cuts
@@ -36,30 +37,39 @@ from sunlit.formats.tangents import right_handed
 from sunlit.formats.text.names import printable
 from sunlit.formats.texture_arithmetic import at_most, multiply
 from sunlit.scene.materials import Material, ThinGlass
-from sunlit.scene.shapes import Mesh, Shape
+from sunlit.scene.shapes import NO_SURFACE, Mesh, Shape
 from sunlit.scene.textures import NumberInput, Ramp, Texture
-from sunlit.scene.transforms import identity
+from sunlit.scene.transforms import Matrix, identity
 
 MAX_QUADRIC_TRIANGLES = 20_000_000
 
-_NO_SURFACE = ThinGlass(1)
+_CLEAR = ThinGlass(1)
 _FAINTEST_ALPHA = 1e-3
 
 
-def build_shapes(contents: Contents, library: Library, settings: Settings) -> list[Shape]:
+def build_shapes(
+    contents: Contents, library: Library, settings: Settings, media: Media
+) -> list[Shape]:
     """Instances and subdivision are checked against their limits before anything is made."""
     shown = _shown_objects(contents)
     groups = dict.fromkeys(shown)
     parts = [part for group in (contents.world, *groups) for part in group.parts]
     _check_subdivision(parts)
     patches = {part.geometry for part in parts if isinstance(part.geometry, Patches)}
-    maker = _Maker(library, settings, most_cuts(sum(len(each.faces.indices) for each in patches)))
+    maker = _Maker(
+        library, settings, media, most_cuts(sum(len(each.faces.indices) for each in patches))
+    )
     shapes: list[Shape] = [*map(_finished, maker.meshes(contents.world))]
     meshes = {group: [*maker.meshes(group)] for group in groups}
     for group, instance in zip(shown, contents.instances, strict=True):
         with blaming(instance.location):
-            shapes += [_finished(each.moved(instance.to_world)) for each in meshes[group]]
+            shapes += [_finished(_instanced(each, instance.to_world)) for each in meshes[group]]
     return shapes
+
+
+def _instanced(mesh: Mesh, to_world: Matrix) -> Mesh:
+    """Its media stay where they are in the world."""
+    return replace(mesh, to_world=to_world @ mesh.to_world)
 
 
 def _finished(mesh: Mesh) -> Shape:
@@ -95,7 +105,8 @@ def _check_subdivision(parts: Sequence[Part]) -> None:
 class _Maker:
     """Shapes that are alike share their arrays, materials and lights."""
 
-    def __init__(self, library: Library, settings: Settings, cuts: int) -> None:
+    def __init__(self, library: Library, settings: Settings, media: Media, cuts: int) -> None:
+        self._media = media
         self._library = library
         self._gain = settings.gain
         self._cuts = cuts
@@ -111,15 +122,18 @@ class _Maker:
         for part in group.parts:
             material, wants = self._material(part.surface.material, part.surface.alpha)
             glow = self._glow(part, material, group.is_world)
-            if glow is None and (material is None or material.opacity == 0):
+            sides = self._media.sides(part.surface.media)
+            if sides and not glow and material is None:
+                material = NO_SURFACE
+            elif glow is None and (material is None or material.opacity == 0):
                 continue
             if glow and material and material.opacity == 0:
                 glow = glow._replace(light=replace(glow.light, tangible=False))
             if part.surface.displacement:  # Its errors have places of their own.
                 self._library.make(part.surface.displacement, read_displacement)
             with blaming(part.location):
-                mesh = self._mesh(part, material or _NO_SURFACE, wants, glow)
-            yield mesh
+                mesh = self._mesh(part, material or _CLEAR, wants, glow)
+            yield replace(mesh, **sides) if sides else mesh
 
     def _mesh(self, part: Part, material: Material, wants: Wants, glow: Glow | None) -> Mesh:
         if glow and needs_uvs(glow.light):
@@ -144,7 +158,7 @@ class _Maker:
         if not isinstance(part.geometry, Quadric) or np.linalg.det(part.to_world) >= 0:
             return False
         if glow is None:
-            return has_sides(material)
+            return has_sides(material) or part.surface.media is not None
         if not glow.light.two_sided:
             cause = (
                 "this mirrored light glows on the side that it lights; in pbrt that side is dark"

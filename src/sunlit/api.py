@@ -17,6 +17,7 @@ from sunlit.scene.camera import (
     MitchellFilter,
     TentFilter,
 )
+from sunlit.scene.hair import Hair
 from sunlit.scene.lights import AreaLight, Environment, PointLight, SpotLight, SunLight
 from sunlit.scene.materials import (
     Blend,
@@ -86,6 +87,7 @@ __all__ = [
     "Environment",
     "GaussianFilter",
     "Glass",
+    "Hair",
     "ImageTexture",
     "Kiss",
     "LanczosFilter",

@@ -111,8 +111,8 @@ def test_the_weight_is_the_value_over_the_pdf(backend, material, view):
 
 
 # Like KISS's energy limit, these scale their lobes by the view alone. Plastic does so only where it
-# is smooth or has a grain.
-BY_VIEW = "principled", "coatedmetal", "disney", "plastic", "smooth plastic", "uber"
+# is smooth or has a grain. For hair, the view also says where the ray has met the fibre.
+BY_VIEW = "hair", "principled", "coatedmetal", "disney", "plastic", "smooth plastic", "uber"
 
 
 @pytest.mark.parametrize("name", [name for name in MATERIALS if not name.startswith(BY_VIEW)])

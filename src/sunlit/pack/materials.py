@@ -36,6 +36,7 @@ from sunlit.pack.albedos import pack_albedos
 from sunlit.pack.needs import (
     NORMAL_MAP,
     Needs,
+    has_grain,
     needs_of,
     normal_inputs,
     normal_maps,
@@ -126,7 +127,7 @@ class _Packer:
         opacity = material.total_opacity()
         return records.Material(
             **(_NO_RECIPE if isinstance(material, Blend) else self._recipe_fields(material)),
-            is_anisotropic=lobes.ANISOTROPIC in needs.flags,
+            is_anisotropic=has_grain(material),
             catches_shadows=isinstance(material, ShadowCatcher),
             opacity=NONE if opacity == 1 else self._textures.add(opacity, DATA),
             one_sided=material.one_sided,

@@ -8,7 +8,7 @@ from sunlit.compiler.fingerprint import fingerprint
 from sunlit.compiler.frontend import translate
 from sunlit.compiler.language import Flag
 from sunlit.errors import SceneError
-from sunlit.kernels.materials.lobes import ANISOTROPIC, FLAGS, TRANSLUCENT, Lobes
+from sunlit.kernels.materials.lobes import ANISOTROPIC, FIBRES, FLAGS, TRANSLUCENT, Lobes
 from sunlit.kernels.recipes import Recipe, recipe_for
 from sunlit.scene.inputs import Form, Input
 from sunlit.scene.materials import Material
@@ -45,7 +45,12 @@ def recipe_needs(material: Material, *, varying: str = "") -> Needs:
 
 
 def needs_tangents(material: Material) -> bool:
-    return any(map(normal_maps, material.parts())) or ANISOTROPIC in needs_of(material).flags
+    return any(map(normal_maps, material.parts())) or has_grain(material)
+
+
+def has_grain(material: Material) -> bool:
+    """Whether its lobes need the shading frame to follow the tangent."""
+    return bool({ANISOTROPIC, FIBRES} & needs_of(material).flags)
 
 
 def is_bumpy(material: Material) -> bool:

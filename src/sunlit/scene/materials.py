@@ -25,6 +25,7 @@ from sunlit.scene.inputs import (
     setting,
     texture_or,
 )
+from sunlit.scene.subsurface import MAX_ANISOTROPY, inputs_for
 from sunlit.scene.textures import ColorInput, Mix, Multiply, NumberInput, Power, Ramp, Texture
 
 DISTRIBUTIONS = "beckmann", "ggx", "ggx_correlated"
@@ -170,6 +171,13 @@ class Principled(Material):
 
     `iridescence` is the share of the surface that lies under a thin film, as of soap or oil, whose
     `iridescence_thickness` is in nanometres.
+
+    `diffuse_transmission` is the share of the matte part that comes out behind, as from a leaf.
+    Of the rest, `subsurface` is the share that scatters inside a solid, as in wax or skin, and
+    spreads over about `subsurface_radius` for each colour. A thin wall has none.
+
+    `anisotropy` roughens reflections along a grain, by glTF's formula. The grain follows u, or the
+    red and green of `anisotropy_map`, turned toward v by `anisotropy_rotation` degrees.
     """
 
     tag = "Principled"
@@ -193,6 +201,24 @@ class Principled(Material):
     iridescence: NumberInput = number_input(0)
     iridescence_ior: NumberInput = number_input(1.3, 1, 4)
     iridescence_thickness: NumberInput = number_input(400, high=1e5)
+    _: KW_ONLY
+    diffuse_transmission: NumberInput = number_input(0)
+    diffuse_transmission_color: ColorInput = color_input(1)
+    subsurface: NumberInput = number_input(0)
+    subsurface_radius: ColorInput = color_input(
+        (0.05, 0.01, 0.005), high=checks.MAX_COORDINATE, is_data=True
+    )
+    subsurface_anisotropy: NumberInput = number_input(0, -MAX_ANISOTROPY, MAX_ANISOTROPY)
+    anisotropy: NumberInput = number_input(0)
+    anisotropy_rotation: float = setting(checks.number(-1e6, 1e6), 0.0)
+    anisotropy_map: Texture | None = setting(optional_texture, None)
+
+    @classmethod
+    def from_coefficients(
+        cls, absorption: Color, scattering: Color, mean_cosine: float = 0.0, **inputs: Any
+    ) -> Self:
+        """With the `subsurface` of a medium that absorbs and scatters so much per unit length."""
+        return cls(**inputs_for(absorption, scattering, mean_cosine) | inputs)
 
     def absorption(self) -> Color:
         tint = np.maximum(self.attenuation_color, _DARKEST_ATTENUATION)

@@ -6,4 +6,4 @@ frame, whose +Z is the normal on the viewer's side.
 """
 
 # Their recipes register.
-from sunlit.kernels.materials import classic, coated, disney, kiss, principled, sums  # noqa: F401
+from sunlit.kernels.materials import classic, coated, disney, hair, kiss, principled, sums  # noqa: F401

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.materials.boundary import eval_boundary, sample_boundary, sample_unblocked
+from sunlit.kernels.materials.fibres import eval_fibre, sample_fibre
 from sunlit.kernels.materials.films import film_color
 from sunlit.kernels.materials.fresnel import refract
 from sunlit.kernels.materials.ggx import sample_ggx
@@ -12,6 +13,7 @@ from sunlit.kernels.materials.lobes import (
     BOUNDARIES,
     COAT_NORMALS,
     DELTA,
+    FIBRES,
     FINISHED,
     GLOSSY,
     IRIDESCENT,
@@ -19,10 +21,12 @@ from sunlit.kernels.materials.lobes import (
     PHASE,
     PHONG,
     SHEEN,
+    SUBSURFACE,
     TRANSLUCENT,
     DeltaLobe,
     Lobes,
     Response,
+    SubsurfaceLobe,
     boundary_width,
     eval_diffuse,
     eval_glossy,
@@ -33,6 +37,7 @@ from sunlit.kernels.materials.lobes import (
     glossy_width,
     phong_width,
     sample_phong,
+    singular_chance,
 )
 from sunlit.kernels.materials.phase import sample_henyey_greenstein
 from sunlit.kernels.materials.records import BUMP_SHADOWS
@@ -79,6 +84,9 @@ def _eval_lobes(lobes: Lobes, outgoing: Vec3, incoming: Vec3) -> Evaluation:
     total = Evaluation(ZERO, 0.0, ZERO)
     if PHASE and lobes.phase.chance > 0.0:
         return _add(total, eval_phase(lobes.phase, incoming), False)
+    if FIBRES and lobes.fibre.chance > 0.0:
+        fibre = eval_fibre(lobes.fibre, outgoing, incoming)
+        return Evaluation(fibre.value, fibre.pdf, ZERO)
     if BOUNDARIES and lobes.boundary.chance > 0.0 and incoming.z != 0.0:
         boundary = eval_boundary(lobes.boundary, outgoing, incoming)
         total = _add(total, boundary, boundary_width(lobes.boundary) <= limit)
@@ -118,7 +126,8 @@ def sample_bsdf_unless(
 ) -> Scatter:
     """An `offered` direction that is not zero is weighed as if it had been drawn."""
     delta_end = lobes.delta.chance
-    glossy_end = delta_end + lobes.coat.chance + lobes.specular.chance
+    singular_end = singular_chance(lobes)
+    glossy_end = singular_end + lobes.coat.chance + lobes.specular.chance
     boundary_end = glossy_end + lobes.boundary.chance
     phong_end = boundary_end + lobes.phong.chance
     sheen_end = phong_end + lobes.sheen.chance
@@ -129,13 +138,18 @@ def sample_bsdf_unless(
             return single
         weight = single.weight * unshadowed(lobes.horizon, single.incoming)
         return replace(single, weight=weight, sharp=weight)
+    if SUBSURFACE and u.x < singular_end:
+        reused = _reuse(u, delta_end, lobes.subsurface.chance)
+        return _sample_subsurface(lobes.subsurface, outgoing, reused)
     correction = 1.0
     if dot(offered, offered) > 0.0:
         incoming = offered
     elif PHASE and lobes.phase.chance > 0.0:
         incoming = -sample_henyey_greenstein(lobes.phase.anisotropy, u)
+    elif FIBRES and lobes.fibre.chance > 0.0:
+        incoming = sample_fibre(lobes.fibre, outgoing, u, side)
     elif GLOSSY and u.x < glossy_end:
-        incoming = _sample_glossy(lobes, outgoing, Vec2(u.x - delta_end, u.y))
+        incoming = _sample_glossy(lobes, outgoing, Vec2(u.x - singular_end, u.y))
     elif BOUNDARIES and u.x < boundary_end:
         reused = _reuse(u, glossy_end, lobes.boundary.chance)
         if FINISHED and lobes.boundary.is_finished and depth > _STRATIFIED_BOUNCES:
@@ -157,6 +171,12 @@ def sample_bsdf_unless(
     eta = lobes.boundary.eta.x if refracts else 1.0
     scale = ratio(correction, found.pdf)
     return Scatter(incoming, found.value * scale, found.pdf, eta, found.sharp * scale)
+
+
+@kernel
+def goes_beneath(scatter: Scatter) -> bool:
+    """Whether it is from the subsurface lobe: the only one that has no density and is not sharp."""
+    return scatter.pdf == 0.0 and average(scatter.weight) > average(scatter.sharp)
 
 
 @kernel
@@ -206,6 +226,14 @@ def _sample_glossy(lobes: Lobes, outgoing: Vec3, u: Vec2) -> Vec3:
     local = reflect(view, sample_ggx(glossy_alpha(lobe), view, reused))
     incoming = to_world(frame, local) if COAT_NORMALS else local
     return incoming if min(local.z, incoming.z) > 0.0 else ZERO
+
+
+@kernel
+def _sample_subsurface(lobe: SubsurfaceLobe, outgoing: Vec3, u: Vec2) -> Scatter:
+    """Its weight is about what will come out again. As in Cycles, no facet shadows another."""
+    facet = sample_ggx(Vec2(lobe.alpha, lobe.alpha), outgoing, u)
+    weight = lobe.flesh.color * (lobe.share / lobe.chance)
+    return Scatter(refract(outgoing, facet, lobe.eta), weight, 0.0, 1.0, ZERO)
 
 
 @kernel

@@ -9,6 +9,7 @@ from dataclasses import replace
 from sunlit.compiler.language import Flag, Switch, kernel, sqrt, struct
 from sunlit.kernels.materials.albedo import Albedo
 from sunlit.kernels.materials.coatings import NO_COATING, Coating, transmittance
+from sunlit.kernels.materials.fibres import NO_FIBRE, FibreLobe
 from sunlit.kernels.materials.films import NO_FILM, Film
 from sunlit.kernels.materials.fresnel import schlick_weight
 from sunlit.kernels.materials.ggx import eval_ggx, ggx_distribution, stretched
@@ -48,6 +49,8 @@ IRIDESCENT = Flag("thin films")
 PHONG = Flag("Phong's lobe")
 DELTA = Flag("mirrors and smooth glass")
 PHASE = Flag("scattering in media")
+FIBRES = Flag("scattering by hair")
+SUBSURFACE = Flag("scattering under surfaces")
 GLOWING = Flag("materials that show a colour of their own")
 
 FLAGS = {
@@ -76,6 +79,8 @@ FLAGS = {
     "phong.chance": PHONG,
     "delta.chance": DELTA,
     "phase.chance": PHASE,
+    "fibre.chance": FIBRES,
+    "subsurface.chance": SUBSURFACE,
     "glow": GLOWING,
 }
 """The code that each field of `Lobes` needs. It is compiled if any recipe can set that field."""
@@ -203,6 +208,29 @@ class PhaseLobe:
 
 
 @struct
+class Flesh:
+    """The medium under a surface, by the inputs of `Principled`."""
+
+    color: Vec3
+    radius: Vec3
+    anisotropy: float
+
+
+@struct
+class SubsurfaceLobe:
+    """Light that GGX facets refract into the flesh. `transport.subsurface` takes it on from there.
+
+    It comes out elsewhere, so no direction has a response or a density here.
+    """
+
+    chance: float
+    share: float
+    alpha: float
+    eta: float
+    flesh: Flesh
+
+
+@struct
 class Lobes:
     diffuse: DiffuseLobe
     translucent: TranslucentLobe
@@ -216,6 +244,8 @@ class Lobes:
     phong: PhongLobe
     delta: DeltaLobe
     phase: PhaseLobe
+    fibre: FibreLobe  # It is never mixed with others.
+    subsurface: SubsurfaceLobe
     glow: Vec3  # Seen from any side, and never sampled as a light.
     albedo: Vec3  # An estimate, for the pass of that name.
     sharp_width: float  # Lobes no wider than this count as sharp; see `sharpness`.
@@ -229,6 +259,7 @@ NO_GLOSS = GlossyLobe(0.0, 1.0, 0.0, ZERO, ZERO, False)
 NO_SHEEN = SheenLobe(0.0, ZERO, 1.0, 0.0)
 NO_FINISH = Finish(ZERO, 1.0, NO_FILM)
 NO_DIFFUSE = DiffuseLobe(0.0, ZERO, False, 0.0, ZERO, 0.0, NO_COATING)
+NO_FLESH = Flesh(ZERO, ZERO, 0.0)
 NO_BOUNDARY = BoundaryLobe(
     chance=0.0,
     alpha=1.0,
@@ -258,6 +289,8 @@ NO_LOBES = Lobes(
     PhongLobe(0.0, ZERO, 1.0),
     DeltaLobe(0.0, ZERO, ZERO, 1.0),
     PhaseLobe(0.0, 0.0),
+    NO_FIBRE,
+    SubsurfaceLobe(0.0, 0.0, 1.0, 1.0, NO_FLESH),
     ZERO,
     ZERO,
     0.0,
@@ -284,7 +317,7 @@ def relative_index(at: Incidence, ior: float) -> float:
 @kernel
 def normalized(lobes: Lobes) -> Lobes:
     """With chances that add up to 1, or to 0 if it reflects nothing."""
-    scale = ratio(1.0, spread_chance(lobes) + lobes.delta.chance)
+    scale = ratio(1.0, spread_chance(lobes) + singular_chance(lobes))
     return replace(
         lobes,
         diffuse=replace(lobes.diffuse, chance=lobes.diffuse.chance * scale),
@@ -296,6 +329,7 @@ def normalized(lobes: Lobes) -> Lobes:
         phong=replace(lobes.phong, chance=lobes.phong.chance * scale),
         delta=replace(lobes.delta, chance=lobes.delta.chance * scale),
         phase=replace(lobes.phase, chance=lobes.phase.chance * scale),
+        subsurface=replace(lobes.subsurface, chance=lobes.subsurface.chance * scale),
     )
 
 
@@ -308,7 +342,15 @@ def spread_chance(lobes: Lobes) -> float:
         matte += lobes.translucent.chance
     if PHASE:
         matte += lobes.phase.chance
+    if FIBRES:
+        matte += lobes.fibre.chance
     return matte + glossy + lobes.boundary.chance + lobes.phong.chance
+
+
+@kernel
+def singular_chance(lobes: Lobes) -> float:
+    """The chance of the others, which have no density. They take the lowest random numbers."""
+    return lobes.delta.chance + lobes.subsurface.chance if SUBSURFACE else lobes.delta.chance
 
 
 @kernel

@@ -6,7 +6,7 @@ scatters more than once among its facets (Turquin 2019). White thus returns all 
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, struct
+from sunlit.compiler.language import kernel, sqrt, struct
 from sunlit.kernels.materials.albedo import (
     Albedo,
     glass_albedo,
@@ -20,6 +20,7 @@ from sunlit.kernels.materials.films import NO_FILM, Film, immersed, index_for
 from sunlit.kernels.materials.fresnel import COAT_REFLECTANCE
 from sunlit.kernels.materials.ggx import MIN_ALPHA, alpha_of
 from sunlit.kernels.materials.lobes import (
+    ANISOTROPIC,
     BOUNDARIES,
     IRIDESCENT,
     NO_BOUNDARY,
@@ -27,13 +28,18 @@ from sunlit.kernels.materials.lobes import (
     NO_LOBES,
     NO_SHEEN,
     SHEEN,
+    SUBSURFACE,
+    TRANSLUCENT,
     BoundaryLobe,
     DeltaLobe,
     Finish,
+    Flesh,
     GlossyLobe,
     Incidence,
     Lobes,
     SheenLobe,
+    SubsurfaceLobe,
+    TranslucentLobe,
     ggx_lobe,
     glossy_albedo,
     lambert,
@@ -57,6 +63,7 @@ class _Facets:
 
     outgoing: Vec3
     roughness: float
+    anisotropy: float  # As in `GlossyLobe`.
     albedo: Albedo
 
 
@@ -75,7 +82,8 @@ def principled_lobes(
     ior: float, specular: float, specular_color: Vec3, transmission: float, thin_walled: bool,
     clearcoat: float, clearcoat_roughness: float, clearcoat_normal_map: Vec3, sheen_color: Vec3,
     sheen_roughness: float, iridescence: float, iridescence_ior: float,
-    iridescence_thickness: float,
+    iridescence_thickness: float, diffuse_transmission: float, diffuse_transmission_color: Vec3,
+    subsurface: float, subsurface_radius: Vec3, subsurface_anisotropy: float, anisotropy: float,
 ) -> Lobes:  # fmt: skip
     outgoing = at.outgoing
     coat = NO_GLOSS
@@ -95,7 +103,7 @@ def principled_lobes(
         film = Film(splat(cover), iridescence_ior, iridescence_thickness, ONE)
         film = immersed(film, 1.0 if thin_walled else min(ior, at.exterior))
 
-    facets = _Facets(outgoing, roughness, reflection_albedo(albedos, outgoing, roughness, 0.0))
+    facets = _facets(albedos, outgoing, roughness, anisotropy)
     eta = ior if thin_walled else relative_index(at, ior)
     head_on = ((eta - 1.0) / (eta + 1.0)) ** 2
     tinted = minimum(ONE, head_on * specular_color) * specular
@@ -112,11 +120,25 @@ def principled_lobes(
     clear = glass if is_matched else 0.0
     glossy = plastic + clear
     reflected = glossy * gloss.albedo + metal * lustre.albedo
-    entering = base_color * saturate(1.0 - largest(gloss.albedo))
+    unreflected = saturate(1.0 - largest(gloss.albedo))
+    entering = base_color * unreflected
     matte = plastic * entering
+    behind = diffuse_transmission if TRANSLUCENT else 0.0
+    passed = diffuse_transmission_color * (plastic * unreflected * behind)
+    beneath = 0.0
+    if SUBSURFACE and not thin_walled and largest(subsurface_radius) > 0.0:
+        beneath = subsurface * (1.0 - behind)
     lobes = replace(
         NO_LOBES,
-        diffuse=lambert(matte),
+        diffuse=lambert(matte * max(0.0, 1.0 - behind - beneath)),
+        translucent=TranslucentLobe(average(passed), passed),
+        subsurface=SubsurfaceLobe(
+            chance=average(matte) * beneath,
+            share=plastic * unreflected * beneath,
+            alpha=alpha_of(roughness),
+            eta=max(1.0, eta if at.is_front else 1.0 / eta),
+            flesh=Flesh(base_color, subsurface_radius, subsurface_anisotropy),
+        ),
         sheen=sheen,
         specular=replace(
             gloss.bare,
@@ -129,7 +151,12 @@ def principled_lobes(
         coat=coat,
         coat_normal=clearcoat_normal_map,
         delta=DeltaLobe(clear * average(entering), ZERO, clear * entering, 1.0),
-        albedo=coat.chance + fibres + matte + reflected + glass * base_color,
+        albedo=coat.chance
+        + fibres
+        + matte * (1.0 - behind)
+        + passed
+        + reflected
+        + glass * base_color,
     )
     if BOUNDARIES and glass > 0.0 and not is_matched:
         # Fresnel's curve, moved to start from the tinted reflectance and to end at `specular`.
@@ -138,17 +165,32 @@ def principled_lobes(
         if roughness**2 <= MIN_ALPHA:
             shares = finished_shares(finish, outgoing.z, eta)
             return _with_smooth_glass(lobes, facets, glass, base_color, eta, thin_walled, shares)
+        if ANISOTROPIC:  # Glass has no grain.
+            facets = _facets(albedos, outgoing, roughness, 0.0)
         boundary = _glass(albedos, facets, glass, base_color, eta, thin_walled, finish)
         return replace(lobes, boundary=boundary)
     return lobes
 
 
 @kernel
+def _facets(albedos: Albedos, outgoing: Vec3, roughness: float, strength: float) -> _Facets:
+    """Along the grain, their width goes toward 1 with the square of its `strength`."""
+    anisotropy = 0.0
+    if ANISOTROPIC and strength > 0.0:
+        across = alpha_of(roughness)
+        excess = 0.5 * strength**2 * (1.0 - across)
+        anisotropy = excess / (across + excess)
+        roughness = sqrt(across + excess)
+    albedo = reflection_albedo(albedos, outgoing, roughness, anisotropy)
+    return _Facets(outgoing, roughness, anisotropy, albedo)
+
+
+@kernel
 def _coat(albedos: Albedos, cosine: float, cover: float, roughness: float) -> GlossyLobe:
     """Its chance is its albedo."""
-    albedo = reflection_albedo(albedos, Vec3(0.0, 0.0, cosine), roughness, 0.0)
-    lobe = _compensated(roughness, splat(COAT_REFLECTANCE), ONE, albedo)
-    return scale_glossy(lobe, splat(cover), glossy_albedo(lobe, albedo))
+    facets = _facets(albedos, Vec3(0.0, 0.0, cosine), roughness, 0.0)
+    lobe = _compensated(facets, splat(COAT_REFLECTANCE), ONE)
+    return scale_glossy(lobe, splat(cover), glossy_albedo(lobe, facets.albedo))
 
 
 @kernel
@@ -164,7 +206,7 @@ def _white_sheen(albedos: Albedos, cosine: float, roughness: float) -> SheenLobe
 def _reflection(
     albedos: Albedos, facets: _Facets, head_on: Vec3, grazing: Vec3, film: Film
 ) -> _Reflection:
-    bare = _compensated(facets.roughness, head_on, grazing, facets.albedo)
+    bare = _compensated(facets, head_on, grazing)
     albedo = glossy_albedo(bare, facets.albedo)
     if IRIDESCENT and film.weight.x > 0.0:
         film = replace(film, base=index_for(head_on))
@@ -235,9 +277,10 @@ def _glass(
 
 
 @kernel
-def _compensated(roughness: float, head_on: Vec3, grazing: Vec3, albedo: Albedo) -> GlossyLobe:
-    gain = _multiple_scattering(albedo, mix(head_on, grazing, 1 / 21))
-    return ggx_lobe(1.0, alpha_of(roughness), 0.0, head_on * gain, grazing * gain)
+def _compensated(facets: _Facets, head_on: Vec3, grazing: Vec3) -> GlossyLobe:
+    gain = _multiple_scattering(facets.albedo, mix(head_on, grazing, 1 / 21))
+    alpha = alpha_of(facets.roughness)
+    return ggx_lobe(1.0, alpha, facets.anisotropy, head_on * gain, grazing * gain)
 
 
 @kernel

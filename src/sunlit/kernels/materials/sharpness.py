@@ -1,7 +1,7 @@
 """Telling the lobes that keep a beam together, and so cast caustics, from those that spread it.
 
 A lobe is sharp if it is a delta, or no wider than a limit. A width is a microfacet lobe's alpha,
-and the larger one if it has two. Matte lobes, sheen and media are never sharp.
+and the larger one if it has two. Matte lobes, sheen, hair and media are never sharp.
 """
 
 from dataclasses import replace
@@ -18,6 +18,7 @@ from sunlit.kernels.materials.lobes import (
     glossy_width,
     normalized,
     phong_width,
+    singular_chance,
     spread_chance,
 )
 from sunlit.kernels.maths.scalars import ratio
@@ -32,7 +33,7 @@ CLEAR_WIDTH = 0.0101
 def sharp_chance(lobes: Lobes, width: float) -> float:
     """The share of samples that go to the lobes that are sharp at `width`."""
     sharp = spread_chance(_no_wider_than(lobes, width)) + lobes.delta.chance
-    return ratio(sharp, spread_chance(lobes) + lobes.delta.chance)
+    return ratio(sharp, spread_chance(lobes) + singular_chance(lobes))
 
 
 @kernel
@@ -50,6 +51,8 @@ def _no_wider_than(lobes: Lobes, width: float) -> Lobes:
         translucent=NO_LOBES.translucent,
         sheen=NO_SHEEN,
         phase=NO_LOBES.phase,
+        fibre=NO_LOBES.fibre,
+        subsurface=NO_LOBES.subsurface,
         specular=lobes.specular if glossy_width(lobes.specular) <= width else NO_GLOSS,
         coat=lobes.coat if glossy_width(lobes.coat) <= width else NO_GLOSS,
         boundary=lobes.boundary if boundary_width(lobes.boundary) <= width else no_boundary,

@@ -11,6 +11,7 @@ from sunlit.kernels.materials.horizons import horizon_of
 from sunlit.kernels.materials.lobes import (
     ANISOTROPIC,
     BOUNDARIES,
+    FIBRES,
     RECIPES,
     TRANSLUCENT,
     Incidence,
@@ -90,7 +91,8 @@ def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -
         raised = replace(surface, shading_normal=_bent(normal, smooth, outgoing, material))
     boundary = boundary_at(world.media, path.inside, owner.solid, surface)
     space = _NO_TANGENTS
-    if (TEXTURED and material.normal_slots != 0) or (ANISOTROPIC and material.is_anisotropic):
+    has_grain = (ANISOTROPIC or FIBRES) and material.is_anisotropic
+    if has_grain or (TEXTURED and material.normal_slots != 0):
         outward = raised.shading_normal * surface.side
         space = tangent_space(world.geometry, path.hit, owner, outward)
     if TEXTURED or REGULARIZED:
@@ -123,7 +125,8 @@ def first_sharp_width(material: Material) -> float:
 def gathering_normal(shading: Shading) -> Vec3:
     transmits = BOUNDARIES and largest(shading.lobes.boundary.transmission) > 0.0
     is_translucent = TRANSLUCENT and shading.lobes.translucent.chance > 0.0
-    return ZERO if transmits or is_translucent else shading.frame.z
+    is_fibre = FIBRES and shading.lobes.fibre.chance > 0.0
+    return ZERO if transmits or is_translucent or is_fibre else shading.frame.z
 
 
 @kernel
@@ -142,7 +145,7 @@ def _with_constant_inputs(
     materials = world.materials
     outgoing = -path.ray.direction
     normal = _facing_viewer(surface.shading_normal, outgoing)
-    frame = frame_toward(normal, space.x) if ANISOTROPIC else frame_around(normal)
+    frame = frame_toward(normal, space.x) if ANISOTROPIC or FIBRES else frame_around(normal)
     at = Incidence(to_local(frame, outgoing), boundary.is_entry, boundary.exterior)
     first = material.first_slot + FIRST_INPUT_SLOT
     lobes = dispatch(RECIPES, material.kind, materials.slots, first, materials.albedos, at)

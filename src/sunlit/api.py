@@ -46,7 +46,7 @@ from sunlit.scene.media import Medium, Volume
 from sunlit.scene.patterns import Coordinates, Dots, Mapped, Noise
 from sunlit.scene.primitives import Box, Cylinder, Disk, Rectangle
 from sunlit.scene.scene import Scene
-from sunlit.scene.shapes import Mesh, PointCloud, Polyhedron, Sphere
+from sunlit.scene.shapes import Curves, Mesh, PointCloud, Polyhedron, Sphere
 from sunlit.scene.sky import Sky
 from sunlit.scene.spectra import blackbody
 from sunlit.scene.textures import (
@@ -78,6 +78,7 @@ __all__ = [
     "Checker",
     "CoatedMetal",
     "Coordinates",
+    "Curves",
     "Cylinder",
     "DeviceError",
     "Diffuse",

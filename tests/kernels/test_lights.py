@@ -39,12 +39,12 @@ from support.statistics import assert_follows, uniform_pairs
 
 @kernel
 def sample(world: World, position: Vec3, normal: Vec3, u: Vec2) -> LightSample:
-    return sample_lights(world, Receiver(position, normal), u)
+    return sample_lights(world, Receiver(position, normal), u, 0.0)
 
 
 @kernel
 def choose(lights: Lights, position: Vec3, normal: Vec3, u: float) -> LightChoice:
-    return choose_light(lights.tree, ROOT, Receiver(position, normal), u)
+    return choose_light(lights.tree, ROOT, Receiver(position, normal), u, 0.0)
 
 
 @kernel
@@ -140,7 +140,7 @@ class Drawn:
 
 @kernel
 def draw(world: World, group: int, position: Vec3, u: Vec2) -> Drawn:
-    found = sample_group(world, group, Receiver(position, Vec3(0.0, 1.0, 0.0)), u)
+    found = sample_group(world, group, Receiver(position, Vec3(0.0, 1.0, 0.0)), u, 0.0)
     return Drawn(found, is_distant(found), light_groups(world.lights))
 
 

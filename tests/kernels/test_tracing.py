@@ -30,7 +30,7 @@ class Answers:
 
 @kernel
 def ask(geometry: Geometry, tracer: Tracer, origin: Vec3, direction: Vec3) -> Answers:
-    ray = Ray(origin, direction, 0.0, INFINITY)
+    ray = Ray(origin, direction, 0.0, INFINITY, 0.0)
     return Answers(
         closest_hit(geometry, tracer, ray, False, False), occluded(geometry, tracer, ray)
     )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import Buffer, kernel, resources, struct
 from sunlit.kernels.geometry.rays import Cone, Hit, Ray
+from sunlit.kernels.geometry.records import MOTION
 from sunlit.kernels.learning.records import LEARNING, Lineage
 from sunlit.kernels.maths.vectors import Vec3
 from sunlit.kernels.media.records import PANES, SOLIDS
@@ -17,8 +18,11 @@ from sunlit.kernels.transport.paths import Path, Turn, new_path
 class Basics:
     """The fields of a live `Path` that every scene needs."""
 
-    ray: Ray
-    hit: Hit
+    origin: Vec3
+    direction: Vec3
+    near: float
+    far: float
+    hit: Hit  # It has the ray's time.
     depth: int
     sampler: Sampler
     throughput: Vec3
@@ -58,10 +62,11 @@ class Queue:
 
 @kernel
 def store_path(queue: Queue, place: int, path: Path) -> None:
+    ray = path.ray
     queue.basics[place] = Basics(
-        path.ray, path.hit, path.depth, path.sampler, path.throughput, path.pdf, path.normal,
-        path.radiance, path.rays, path.filter_sign, path.cone, path.eta, path.roughness,
-        path.sees_page,
+        ray.origin, ray.direction, ray.near, ray.far, replace(path.hit, time=ray.time), path.depth,
+        path.sampler, path.throughput, path.pdf, path.normal, path.radiance, path.rays,
+        path.filter_sign, path.cone, path.eta, path.roughness, path.sees_page,
     )  # fmt: skip
     if PHOTONS:
         queue.chains[place] = Chain(path.anchor, path.caster)
@@ -76,8 +81,10 @@ def store_path(queue: Queue, place: int, path: Path) -> None:
 @kernel
 def load_path(queue: Queue, place: int) -> Path:
     kept = queue.basics[place]
+    time = kept.hit.time if MOTION else 0.0
+    ray = Ray(kept.origin, kept.direction, kept.near, kept.far, time)
     path = replace(
-        new_path(kept.ray, kept.sampler), hit=kept.hit, depth=kept.depth,
+        new_path(ray, kept.sampler), hit=replace(kept.hit, time=time), depth=kept.depth,
         throughput=kept.throughput, pdf=kept.pdf, normal=kept.normal, radiance=kept.radiance,
         rays=kept.rays, filter_sign=kept.filter_sign, cone=kept.cone, eta=kept.eta,
         roughness=kept.roughness, sees_page=kept.sees_page,

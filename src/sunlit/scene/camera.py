@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from sunlit.errors import FieldError
 from sunlit.scene import checks, transforms
+from sunlit.scene.motion import Keys, checked_motion, checked_shutter
 from sunlit.scene.transforms import Matrix
 
 MAX_IMAGE_SIDE = 65_536
@@ -108,6 +109,10 @@ class Camera:
     Only what lies between `near` and `far`, along the view axis, is seen directly. `shift` moves
     the axis right and down in the picture, by shares of its width and height. `pixel_aspect` is a
     pixel's height over its width.
+
+    `motion` is what `to_world` has become at the end of the frame, or a list of what it is at even
+    steps up to then. Time runs from 0 to 1 over the frame, and `shutter` is when the picture is
+    taken: from one time to another, or from 0 to the one given.
     """
 
     tag = "Camera"
@@ -125,6 +130,8 @@ class Camera:
     fov_axis: str = "x"
     shift: tuple[float, float] = (0.0, 0.0)
     pixel_aspect: float = 1.0
+    motion: Keys | None = None
+    shutter: float | tuple[float, float] = (0.0, 1.0)
 
     def __post_init__(self) -> None:
         checks.check_fields(
@@ -142,6 +149,7 @@ class Camera:
             fov_axis=checks.one_of(("x", "y")),
             shift=checks.pair(checks.number(-MAX_IMAGE_SIDE, MAX_IMAGE_SIDE)),
             pixel_aspect=checks.number(1e-3, 1e3),
+            shutter=checked_shutter,
         )
         if self.aperture_radius and self.focus_distance is None:
             raise FieldError("focus_distance", "given for a camera with an aperture", None)
@@ -152,6 +160,7 @@ class Camera:
             raise FieldError("far", f"beyond the near distance of {self.near:g}", self.far)
         if np.linalg.matrix_rank(self.to_world[:3, :3]) < 3:
             raise FieldError("to_world", "invertible", self.to_world.tolist())
+        object.__setattr__(self, "motion", checked_motion(self.to_world, self.motion))
 
     @classmethod
     def from_intrinsics(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.scene.checks import MAX_COORDINATE
-from sunlit.scene.shapes import PointCloud, Polyhedron, Sphere
+from sunlit.scene.shapes import Curves, PointCloud, Polyhedron, Sphere
 from sunlit.scene.transforms import collapses
 
 _REACH = 8 * MAX_COORDINATE
@@ -16,17 +16,28 @@ _SMALLEST_RADIUS = 1e-18  # Its square must fit a 32-bit float.
 _SPARSE = 32  # With more vertices than this for each corner, sorting the corners is quicker.
 
 
-def centres_and_radius(shape: Sphere | PointCloud) -> tuple[NDArray[np.float64], float]:
-    """A cloud's points stay round, and vanish with it wherever a mesh would."""
+def centres_and_radius(shape: Sphere | PointCloud | Curves) -> tuple[NDArray[np.float64], float]:
+    """A cloud's points stay round, and vanish with it wherever a mesh would.
+
+    For curves, these are the control points and the largest radius.
+    """
     if isinstance(shape, Sphere):
         return np.reshape(shape.center, (1, 3)), shape.radius
     linear = shape.to_world[:3, :3]
-    # Points keep their share of the volume, but flattening leaves them the scale of their plane.
-    in_plane = np.linalg.svd(linear, compute_uv=False)[1]
-    radius = shape.radius * float(max(np.cbrt(abs(np.linalg.det(linear))), in_plane))
+    radius = float(np.max(shape.radius, initial=0)) * girth(linear)
     if radius < _SMALLEST_RADIUS or collapses(linear[None])[0]:
         return np.zeros((0, 3)), 0.0
-    return shape.positions @ linear.T + shape.to_world[:3, 3], radius
+    points = shape.positions if isinstance(shape, PointCloud) else shape.points
+    return points @ linear.T + shape.to_world[:3, 3], radius
+
+
+def girth(linear: NDArray[np.float64]) -> float:
+    """What a transform multiplies a radius by.
+
+    Balls keep their share of the volume, but flattening leaves them the scale of their plane.
+    """
+    in_plane = np.linalg.svd(linear, compute_uv=False)[1]
+    return float(max(np.cbrt(abs(np.linalg.det(linear))), in_plane))
 
 
 def used_vertices(triangles: NDArray[np.int32], count: int) -> NDArray[Any]:

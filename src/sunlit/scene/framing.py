@@ -55,7 +55,9 @@ class _Hull:
     def _aim(self, camera: Camera, distance: float, direction: Points) -> Camera:
         to_world = look_at(self.centre + distance * direction, self.centre)
         focus = camera.focus_distance and distance
-        return replace(camera, to_world=to_world, near=0, far=math.inf, focus_distance=focus)
+        return replace(
+            camera, to_world=to_world, motion=None, near=0, far=math.inf, focus_distance=focus
+        )
 
     def _distance(self, camera: Camera, direction: NDArray[np.float64]) -> float:
         if camera.ortho_width is not None:

@@ -78,4 +78,6 @@ def _turn(camera: Camera, eye: Any, target: Any, outline: Callable[[], Outline])
     eye = position if eye is None else checks.point("look_from", eye)
     target = checks.point("look_at", target)
     focus = camera.focus_distance and float(np.linalg.norm(target - eye))
-    return replace(camera, to_world=look_at(eye, target), focus_distance=focus, far=np.inf)
+    return replace(
+        camera, to_world=look_at(eye, target), motion=None, focus_distance=focus, far=np.inf
+    )

@@ -16,6 +16,7 @@ from sunlit.scene.materials import Diffuse, ShadowCatcher
 from sunlit.scene.patterns import Dots, Mapped, Noise
 from sunlit.scene.shapes import (
     NO_SURFACE,
+    Curves,
     Mesh,
     PointCloud,
     Shape,
@@ -132,7 +133,7 @@ def is_clear(shape: Shape, images: ImagePeaks) -> bool:
 
 
 def has_area(shape: Shape) -> bool:
-    if isinstance(shape, PointCloud):
+    if isinstance(shape, PointCloud | Curves):
         return len(centres_and_radius(shape)[0]) > 0
     if not isinstance(shape, Mesh):
         return True

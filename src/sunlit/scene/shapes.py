@@ -1,6 +1,8 @@
 """The things in a scene."""
 
 import functools
+import math
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias, TypeVar
 
@@ -8,12 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sunlit.errors import FieldError
-from sunlit.scene import arrays, checks, media, transforms
+from sunlit.scene import arrays, checks, curves, media, transforms
 from sunlit.scene.checks import MAX_COORDINATE, Check, Triple
 from sunlit.scene.color import decode_srgb
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Diffuse, Material
 from sunlit.scene.media import Filling
+from sunlit.scene.motion import Keys, checked_motion, with_start
 from sunlit.scene.textures import VertexColor
 from sunlit.scene.transforms import Matrix
 
@@ -30,6 +33,7 @@ _material = checks.instance_of(Material, "a material, such as Diffuse()")
 _light = checks.optional(checks.instance_of(AreaLight, "an AreaLight"))
 _points = checks.array(np.float64, None, 3, limit=MAX_COORDINATE)
 _triangles = checks.array(np.int32, None, 3, limit=2**31 - 1)
+_counts = checks.array(np.int32, None, limit=2**31 - 1)
 _radius = checks.number(1 / MAX_COORDINATE, MAX_COORDINATE)
 _gap = checks.number(0, MAX_COORDINATE)
 _priority = checks.integer(-(2**31), 2**31 - 1)
@@ -65,6 +69,9 @@ class Mesh(_Painted):
     A closed mesh may be full of an `interior`, and then has no surface unless it is given a
     `material`. With an `exterior` as well, the mesh need not be closed: a ray that crosses it is in
     the medium of that side, as in Mitsuba's and pbrt's files.
+
+    `motion` is what `to_world` has become at the end of the frame, or a list of what it is at even
+    steps up to then. The camera's shutter blurs that.
     """
 
     tag = "Mesh"
@@ -84,13 +91,14 @@ class Mesh(_Painted):
     gap: float = 0.0
     interior: Filling | None = None
     exterior: Filling | None = None
+    motion: Keys | None = None
 
     def __post_init__(self) -> None:
         checks.check_fields(self, positions=_points, triangles=_triangles, light=_light, gap=_gap)
         count = len(self.positions)
         checks.check_fields(self, **_attributes(count))
         _check_sides(self)
-        _check_paint_and_place(self)
+        _check_paint_and_place(self, count)
         for index in arrays.extremes(self.triangles) if self.triangles.size else ():
             if not 0 <= index < count:
                 raise FieldError("triangles", f"indices from 0 to {count - 1}", index)
@@ -103,6 +111,7 @@ class Mesh(_Painted):
             to_world=matrix @ self.to_world,
             interior=self.interior and self.interior.moved(matrix),
             exterior=self.exterior and self.exterior.moved(matrix),
+            motion=None if self.motion is None else matrix @ self.motion,
         )
 
     def with_face_colors(self, colors: ArrayLike) -> Self:
@@ -113,7 +122,10 @@ class Mesh(_Painted):
 
 @dataclass(frozen=True, eq=False)
 class Sphere:
-    """An exact sphere. Its front is the outside. `priority` and its media are as for a mesh."""
+    """An exact sphere. Its front is the outside. `priority` and its media are as for a mesh.
+
+    `motion` is a transform that takes it to where it is at the end of the frame, or a list of them.
+    """
 
     tag = "Sphere"
 
@@ -125,6 +137,7 @@ class Sphere:
     priority: int = 0
     interior: Filling | None = None
     exterior: Filling | None = None
+    motion: Keys | None = None
 
     def __post_init__(self) -> None:
         _check_sides(self)
@@ -137,11 +150,12 @@ class Sphere:
             name=checks.text,
             priority=_priority,
         )
+        object.__setattr__(self, "motion", checked_motion(transforms.identity(), self.motion))
 
 
 @dataclass(frozen=True, eq=False)
 class PointCloud(_Painted):
-    """Spheres of one `radius` at (n, 3) `positions`, with `colors` as for a mesh."""
+    """Spheres of one `radius` at (n, 3) `positions`, with `colors` and `motion` as for a mesh."""
 
     tag = "PointCloud"
 
@@ -152,10 +166,55 @@ class PointCloud(_Painted):
     to_world: Matrix = field(default_factory=transforms.identity)
     name: str = ""
     priority: int = 0
+    motion: Keys | None = None
 
     def __post_init__(self) -> None:
         checks.check_fields(self, positions=_points, radius=_radius)
-        _check_paint_and_place(self)
+        _check_paint_and_place(self, len(self.positions))
+
+
+@dataclass(frozen=True, eq=False)
+class Curves(_Painted):
+    """Round strands, such as hair: all that a ball sweeps as it runs along each.
+
+    `points` is (n, 3), and `counts` says how many are in each strand; without it, they are one
+    strand. `points` may also be (strands, points in each, 3). `radius` is one number, or one for
+    each point. So are the optional `colors`, as for a mesh, and `uvs`.
+
+    The `basis` "linear" joins the points by straight lines, and "catmull-rom" by a smooth curve.
+    For "bspline" and "bezier" they are the control points of cubics. `motion` is as for a mesh.
+    """
+
+    tag = "Curves"
+
+    points: NDArray[np.float64]
+    radius: float | NDArray[np.float32]
+    counts: NDArray[np.int32] | None = None
+    material: Material = _PLAIN
+    basis: str = "linear"
+    colors: NDArray[Any] | None = None
+    uvs: NDArray[np.float32] | None = None
+    to_world: Matrix = field(default_factory=transforms.identity)
+    name: str = ""
+    priority: int = 0
+    motion: Keys | None = None
+
+    def __post_init__(self) -> None:
+        _flatten_strands(self)
+        checks.check_fields(self, points=_points, basis=checks.one_of(curves.BASES))
+        count = len(self.points)
+        if self.counts is None:
+            object.__setattr__(self, "counts", [count] if count else [])
+        checks.check_fields(self, counts=_counts, radius=_radii(count))
+        checks.check_fields(self, uvs=_attributes(count)["uvs"])
+        curves.check_counts(np.asarray(self.counts), count, self.basis)
+        _check_paint_and_place(self, count)
+
+    def moved(self, transform: Matrix) -> Self:
+        """A copy with a further transform. The strands stay round."""
+        matrix = transforms.affine("transform", transform)
+        motion = None if self.motion is None else matrix @ self.motion
+        return replace(self, to_world=matrix @ self.to_world, motion=motion)
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,7 +242,7 @@ class Polyhedron(arrays.HoldsArrays):
             )
 
 
-Shape: TypeAlias = Mesh | Sphere | PointCloud | Polyhedron
+Shape: TypeAlias = Mesh | Sphere | PointCloud | Curves | Polyhedron
 _AnyMesh = TypeVar("_AnyMesh", bound=Mesh)
 
 
@@ -217,6 +276,55 @@ def sides_of(shape: Shape) -> tuple[Filling | None, Filling | None]:
     return getattr(shape, "interior", None), getattr(shape, "exterior", None)
 
 
+def moves(shape: Shape) -> bool:
+    return getattr(shape, "motion", None) is not None
+
+
+def keys_of(shape: Mesh | Sphere | PointCloud | Curves) -> Keys:
+    """Its transform at each key. A sphere's own origin is its centre."""
+    if isinstance(shape, Sphere):
+        return with_start(transforms.identity(), shape.motion) @ transforms.translate(shape.center)
+    return with_start(shape.to_world, shape.motion)
+
+
+def _flatten_strands(shape: Curves) -> None:
+    """Arrays with an axis for the strands lose it."""
+    try:
+        size = np.shape(shape.points)
+    except ValueError:
+        return  # The check of the field says what is wrong.
+    count = math.prod(size[:-1])
+    if count > curves.MAX_POINTS:
+        raise FieldError("points", f"at most {curves.MAX_POINTS:,}", f"{count:,}")
+    if len(size) != 3:
+        return
+    if shape.counts is None:
+        object.__setattr__(shape, "counts", np.full(size[0], size[1]))
+    for name, axes in ("points", 1), ("radius", 0), ("colors", 1), ("uvs", 1):
+        try:
+            given = np.asarray(getattr(shape, name))
+            row = given.shape[given.ndim - axes :]
+            spread = np.broadcast_to(given, size[:2] + row)
+        except ValueError:
+            continue
+        if given.ndim > axes:
+            object.__setattr__(shape, name, spread.reshape(count, *row))
+
+
+def _radii(count: int) -> Check:
+    by_point = checks.array(np.float32, count, limit=MAX_COORDINATE)
+
+    def check(name: str, value: Any) -> Any:
+        if not isinstance(value, Collection):
+            return _radius(name, value)
+        radii = by_point(name, value)
+        if count and (least := arrays.extremes(radii)[0]) < 0:
+            raise FieldError(name, "zero or more at every point", least)
+        return radii
+
+    return check
+
+
 def _check_sides(shape: Mesh | Sphere) -> None:
     if shape.interior is not None or shape.exterior is not None:
         checks.check_fields(shape, interior=media.filling, exterior=media.filling)
@@ -224,12 +332,13 @@ def _check_sides(shape: Mesh | Sphere) -> None:
             object.__setattr__(shape, "material", NO_SURFACE)
 
 
-def _check_paint_and_place(shape: Mesh | PointCloud) -> None:
+def _check_paint_and_place(shape: Mesh | PointCloud | Curves, count: int) -> None:
     checks.check_fields(
         shape, material=_material, to_world=transforms.affine, name=checks.text, priority=_priority
     )
+    object.__setattr__(shape, "motion", checked_motion(shape.to_world, shape.motion))
     if shape.colors is not None:
-        checks.check_fields(shape, colors=_colors(len(shape.positions)))
+        checks.check_fields(shape, colors=_colors(count))
         if shape.material is _PLAIN:
             object.__setattr__(shape, "material", _PAINTED)
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,9 @@ from sunlit.scene import strays, transforms
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.extents import centres_and_radius, polyhedron_corners, unit_planes, used_vertices
 from sunlit.scene.faces import Moments, Points, area_vectors, corner_blocks, measure
+from sunlit.scene.motion import transforms_at
 from sunlit.scene.presence import ImagePeaks, has_area, is_clear, is_shown
-from sunlit.scene.shapes import Mesh, PointCloud, Polyhedron, Shape, Sphere
+from sunlit.scene.shapes import Curves, Mesh, PointCloud, Polyhedron, Shape, Sphere, keys_of
 from sunlit.scene.textures import Texture
 
 # A hull is kept as its farthest points in these directions.
@@ -23,6 +24,7 @@ _LENGTHS = np.linalg.norm(COMPASS, axis=1, keepdims=True)
 UNIT_COMPASS = COMPASS / _LENGTHS
 
 _BLOCK = 1 << 14
+_MOTION_STEPS = 16  # From one key to the next.
 _FLAT = 1e-6  # A transform that is thinner than this may turn a flat mesh edge on.
 _WIDE = 0.25  # Of the whole. Strays within a smaller object hardly change the view.
 
@@ -116,7 +118,7 @@ class Survey:
         return _placed(self._local[key], mesh)
 
 
-def joint_hull(hulls: Sequence[Points]) -> Points:
+def joint_hull(hulls: Iterable[Points]) -> Points:
     return outermost(np.concatenate([np.zeros((0, 3)), *hulls]))
 
 
@@ -145,7 +147,17 @@ def _key(mesh: Mesh) -> tuple[int, int]:
 
 
 def _placed(points: Points, mesh: Mesh) -> Points:
-    return points @ mesh.to_world[:3, :3].T + mesh.to_world[:3, 3]
+    return _swept(points @ mesh.to_world[:3, :3].T + mesh.to_world[:3, 3], mesh)
+
+
+def _swept(hull: Points, shape: Mesh | Sphere | PointCloud | Curves) -> Points:
+    """From a hull at the start of the frame, that of all the places that it moves through."""
+    if shape.motion is None:
+        return hull
+    keys = keys_of(shape)
+    times = np.linspace(0, 1, _MOTION_STEPS * len(shape.motion) + 1)
+    moves = transforms_at(keys, times) @ np.linalg.inv(keys[0])
+    return joint_hull(hull @ moves[:, :3, :3].swapaxes(1, 2) + moves[:, None, :3, 3])
 
 
 def _hull_of(mesh: Mesh, triangles: NDArray[np.int32]) -> Points:
@@ -157,11 +169,11 @@ def _areas(mesh: Mesh) -> NDArray[np.float64]:
     return np.concatenate([np.linalg.norm(area_vectors(each), axis=1) for _, each in blocks])
 
 
-def _exact_hull(shape: Sphere | PointCloud | Polyhedron) -> Points:
+def _exact_hull(shape: Sphere | PointCloud | Curves | Polyhedron) -> Points:
     if isinstance(shape, Polyhedron):
         corners = polyhedron_corners(unit_planes(shape, np.zeros(3)))
         return corners if np.abs(corners).max(initial=0) <= MAX_COORDINATE else corners[:0]
-    return _around(*centres_and_radius(shape))
+    return _swept(_around(*centres_and_radius(shape)), shape)
 
 
 def _around(centres: Points, radius: float) -> Points:
@@ -179,7 +191,7 @@ def _clean_mesh(mesh: Mesh) -> Points | None:
 def _clean_cloud(cloud: PointCloud) -> Points | None:
     centres, radius = centres_and_radius(cloud)
     is_stray = strays.stray_points(centres)
-    return _around(centres[~is_stray], radius) if is_stray.any() else None
+    return _swept(_around(centres[~is_stray], radius), cloud) if is_stray.any() else None
 
 
 def _boxes(hulls: Sequence[Points]) -> Points:

@@ -55,7 +55,9 @@ def embree_closest_hit(
     if INSTANCES and found.instance != NONE:
         instance = found.instance - FIRST_INSTANCE_ID
         first = geometry.instances[instance].first_triangle
-    return Hit(found.ray.far, found.barycentrics, first + found.primitive, instance, ALONE)
+    return Hit(
+        found.ray.far, found.barycentrics, first + found.primitive, instance, ALONE, ray.time
+    )
 
 
 @kernel
@@ -72,4 +74,4 @@ def embree_is_veiled(embree: Embree, ray: Ray) -> bool:
 
 @kernel
 def _to_embree(ray: Ray, mask: int) -> _Ray:
-    return _Ray(ray.origin, ray.near, ray.direction, 0.0, ray.far, mask, 0, 0)
+    return _Ray(ray.origin, ray.near, ray.direction, ray.time, ray.far, mask, 0, 0)

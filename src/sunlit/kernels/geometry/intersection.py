@@ -75,7 +75,8 @@ def intersect_triangle(leaf: Leaf, sight: Sight) -> Hit:
     is_inside = min(at_a, at_b, at_c) >= 0.0 if total > 0.0 else max(at_a, at_b, at_c) <= 0.0
     distance = dot(leaf.a - ray.origin, leaf.normal) / dot(ray.direction, leaf.normal)
     distance = distance if is_inside and total != 0.0 and distance > ray.near else INFINITY
-    return Hit(distance, Vec2(at_b, at_c) * (1.0 / total), leaf.primitive, sight.instance, ALONE)
+    barycentrics = Vec2(at_b, at_c) * (1.0 / total)
+    return Hit(distance, barycentrics, leaf.primitive, sight.instance, ALONE, ray.time)
 
 
 @kernel
@@ -104,9 +105,8 @@ def _intersect_sphere(geometry: Geometry, primitive: int, ray: Ray) -> Hit:
     chord = sphere_chord(sphere, ray.origin, ray.direction)
     distance = chord.start if chord.start > ray.near else chord.end
     distance = distance if chord.start < chord.end else INFINITY
-    return Hit(
-        distance if distance > ray.near else INFINITY, Vec2(0.0, 0.0), primitive, NONE, ALONE
-    )
+    distance = distance if distance > ray.near else INFINITY
+    return Hit(distance, Vec2(0.0, 0.0), primitive, NONE, ALONE, ray.time)
 
 
 @kernel
@@ -132,4 +132,5 @@ def _intersect_polyhedron(geometry: Geometry, primitive: int, ray: Ray) -> Hit:
             start = INFINITY
     distance = start if start > ray.near else end
     distance = distance if start <= end and distance > ray.near else INFINITY
-    return Hit(distance, Vec2(entry if start > ray.near else leaving, 0.0), primitive, NONE, ALONE)
+    side = entry if start > ray.near else leaving
+    return Hit(distance, Vec2(side, 0.0), primitive, NONE, ALONE, ray.time)

@@ -45,4 +45,5 @@ def _intersect_face(face: Face, primitive: int, ray: Ray) -> Hit:
         primitive,
         NONE,
         ALONE,
+        ray.time,
     )

@@ -11,6 +11,7 @@ class Ray:
     direction: Vec3  # Of unit length.
     near: float
     far: float
+    time: float  # From 0 to 1 over the frame. It is the same all along a path.
 
 
 @struct
@@ -28,11 +29,12 @@ class Hit:
     primitive: int
     instance: int
     stack: Vec2  # How far the faces that lie on this one reach, before its front and behind it.
+    time: float  # The ray's.
 
 
 ALONE = Vec2(0.0, 0.0)
 """The `stack` of a face on which no other lies."""
-MISS = Hit(INFINITY, Vec2(0.0, 0.0), NONE, NONE, ALONE)
+MISS = Hit(INFINITY, Vec2(0.0, 0.0), NONE, NONE, ALONE, 0.0)
 
 
 @kernel

@@ -8,6 +8,8 @@ from sunlit.kernels.maths.vectors import Vec2, Vec3, Vec4
 SHAPES = Flag("spheres and polyhedra")
 BULBS = Flag("point and spot lights that have a radius")
 INSTANCES = Flag("instances")
+MOTION = Flag("things that move while the shutter is open")
+CURVES = Flag("curves")
 COINCIDENT = Flag("faces that lie on one another")
 LAYERED = Flag("stacks of faces that light passes through or shines from")
 GAPS = Flag("meshes that hide what lies just behind them")

@@ -129,8 +129,9 @@ def _search_stack(
     own = _order_of(geometry, face, surface, is_leaving)
     blur = _DISTANCE_ERROR * face.distance
     behind = (face.distance - ray.near) * dot(surface.normal, ray.direction) - 0.25 * blur
+    line = Ray(surface.position, -surface.normal, -INFINITY, INFINITY, ray.time)
     probe = _Probe(
-        sight=sight_along(Ray(surface.position, -surface.normal, -INFINITY, INFINITY), NONE),
+        sight=sight_along(line, NONE),
         face=face,
         magnitude=_magnitude(geometry, face),
         blur=blur,

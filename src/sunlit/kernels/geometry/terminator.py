@@ -82,9 +82,8 @@ def _free_legs(geometry: Geometry, tracer: Tracer, rest: Ray, rise: Vec3, inward
     here = rest.origin
     for leg in range(3):
         there = here + rise if leg == 0 else turn if leg == 1 else end
-        if occluded(
-            geometry, tracer, Ray(here, normalize(there - here), 0.0, length(there - here))
-        ):
+        detour = Ray(here, normalize(there - here), 0.0, length(there - here), rest.time)
+        if occluded(geometry, tracer, detour):
             return leg
         here = there
     return 3

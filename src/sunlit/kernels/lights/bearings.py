@@ -32,7 +32,7 @@ def allows_shift(world: World, bearing: Bearing) -> bool:
     """Whether it is far away, or has a surface that is equally bright all over."""
     if bearing.primitive == NONE or not TEXTURED_LIGHTS:
         return bearing.is_distant or bearing.primitive != NONE
-    hit = Hit(0.0, Vec2(0.0, 0.0), bearing.primitive, NONE, ALONE)
+    hit = Hit(0.0, Vec2(0.0, 0.0), bearing.primitive, NONE, ALONE, 0.0)
     owner = world.geometry.objects[object_of(world.geometry, hit)]
     light = world.lights.sources[owner.first_light]
     opacity = world.materials.table[owner.material].opacity
@@ -40,9 +40,9 @@ def allows_shift(world: World, bearing: Bearing) -> bool:
 
 
 @kernel
-def is_aimed_at(geometry: Geometry, origin: Vec3, bearing: Bearing) -> bool:
+def is_aimed_at(geometry: Geometry, origin: Vec3, bearing: Bearing, time: float) -> bool:
     """Whether a straight ray would meet the light's primitive."""
-    ray = Ray(origin, bearing.direction, 0.0, INFINITY)
+    ray = Ray(origin, bearing.direction, 0.0, INFINITY, time)
     if SHAPES and bearing.primitive >= geometry.first_sphere:
         return intersect_shape(geometry, bearing.primitive, ray).distance < INFINITY
     corners = corners_of(geometry, bearing.primitive, NONE)

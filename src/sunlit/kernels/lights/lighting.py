@@ -59,8 +59,8 @@ def light_groups(lights: Lights) -> int:
 
 
 @kernel
-def sample_lights(world: World, receiver: Receiver, u: Vec2) -> LightSample:
-    return sample_pick(world, pick_evenly(world.lights, u), receiver)
+def sample_lights(world: World, receiver: Receiver, u: Vec2, time: float) -> LightSample:
+    return sample_pick(world, pick_evenly(world.lights, u), receiver, time)
 
 
 @kernel
@@ -71,13 +71,13 @@ def pick_evenly(lights: Lights, u: Vec2) -> LightPick:
 
 
 @kernel
-def sample_group(world: World, group: int, receiver: Receiver, u: Vec2) -> LightSample:
+def sample_group(world: World, group: int, receiver: Receiver, u: Vec2, time: float) -> LightSample:
     """Its `weight` and `pdf` leave out the chance of choosing the group."""
-    return sample_pick(world, LightPick(group, ROOT, 1.0, u), receiver)
+    return sample_pick(world, LightPick(group, ROOT, 1.0, u), receiver, time)
 
 
 @kernel
-def sample_pick(world: World, pick: LightPick, receiver: Receiver) -> LightSample:
+def sample_pick(world: World, pick: LightPick, receiver: Receiver, time: float) -> LightSample:
     lights = world.lights
     group = pick.group
     u = pick.u
@@ -93,12 +93,12 @@ def sample_pick(world: World, pick: LightPick, receiver: Receiver) -> LightSampl
     elif ENVIRONMENT and group == len(lights.suns) and len(lights.environment.rows) > 0:
         sample = sample_environment(lights.environment, world.textures.texels, receiver.position, u)
     else:
-        sample = _sample_tree(world, pick.node, receiver, u)
+        sample = _sample_tree(world, pick.node, receiver, u, time)
     return _chosen(sample, pick.chance)
 
 
 @kernel
-def light_pdf(world: World, node: int, receiver: Receiver, light: Light) -> float:
+def light_pdf(world: World, node: int, receiver: Receiver, light: Light, time: float) -> float:
     """The `pdf` that `sample_lights` gives for any point of `light`, if `node` is the root."""
     geometry = world.geometry
     if SHAPES and light.kind == LightKind.SPHERE:
@@ -156,7 +156,7 @@ def _chosen(sample: LightSample, chance: float) -> LightSample:
 
 
 @kernel
-def _sample_tree(world: World, node: int, receiver: Receiver, u: Vec2) -> LightSample:
+def _sample_tree(world: World, node: int, receiver: Receiver, u: Vec2, time: float) -> LightSample:
     choice = choose_light(world.lights.tree, node, receiver, u.x)
     if choice.light == NONE:
         return NO_LIGHT
@@ -167,7 +167,7 @@ def _sample_tree(world: World, node: int, receiver: Receiver, u: Vec2) -> LightS
         lamp = world.lights.lamps[light.primitive]
         sample = sample_patterned(world.lights, world.textures, lamp, receiver)
         return _chosen(sample, choice.chance)
-    hit = Hit(0.0, Vec2(0.0, 0.0), light.primitive, NONE, ALONE)
+    hit = Hit(0.0, Vec2(0.0, 0.0), light.primitive, NONE, ALONE, time)
     if SHAPES and light.kind == LightKind.SPHERE:
         sphere = geometry.spheres[light.primitive - geometry.first_sphere]
         sample = sample_sphere(sphere, light, receiver.position, u)
@@ -177,7 +177,7 @@ def _sample_tree(world: World, node: int, receiver: Receiver, u: Vec2) -> LightS
         hit = replace(hit, barycentrics=barycentrics_of(corners, sample.target))
     is_intangible = INTANGIBLE_LIGHTS and not light.is_tangible
     if TEXTURED_LIGHTS or is_bulb(geometry, light.primitive):
-        surface = surface_at(geometry, Ray(sample.target, sample.direction, 0.0, 0.0), hit)
+        surface = surface_at(geometry, Ray(sample.target, sample.direction, 0.0, 0.0, time), hit)
         distance = length(sample.target - receiver.position)
         pattern = light_pattern(world, light, hit, surface, sample.direction, distance)
         sample = replace(sample, brightness=average(light.radiance * pattern))

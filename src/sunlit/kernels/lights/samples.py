@@ -58,7 +58,7 @@ def just_before(point: Vec3, normal: Vec3, error: float, origin: Vec3) -> Vec3:
 
 
 @kernel
-def shadow_ray(origin: Vec3, sample: LightSample) -> Ray:
+def shadow_ray(origin: Vec3, sample: LightSample, time: float) -> Ray:
     distance = length(sample.target - origin)
     direction = (sample.target - origin) * (1.0 / distance) if distance > 0.0 else sample.direction
-    return Ray(origin, direction, 0.0, distance * (1.0 - 8.0 * ROUNDOFF))
+    return Ray(origin, direction, 0.0, distance * (1.0 - 8.0 * ROUNDOFF), time)

@@ -89,20 +89,22 @@ def merged_light(
     # The two cosines differ only across an edge, where the larger keeps the weight bounded.
     beam = choice.strength / (photon.strength * max(abs(cosine), photon.cosine))
     light = maximum(ZERO, response.value - response.sharp) * photon.flux * (beam * share)
-    if largest(light) > 0.0 and _is_walled_off(geometry, tracer, surface, photon, cosine < 0.0):
+    through = cosine < 0.0
+    time = path.ray.time
+    if largest(light) > 0.0 and _is_walled_off(geometry, tracer, surface, photon, through, time):
         return NO_MERGE
     return Merge(light, choice.own_share, photon.patch)
 
 
 @kernel
 def _is_walled_off(
-    geometry: Geometry, tracer: Tracer, surface: Surface, photon: Photon, through: bool
+    geometry: Geometry, tracer: Tracer, surface: Surface, photon: Photon, through: bool, time: float
 ) -> bool:
     """The ray aims a little back along the photon's path, so as to clear a curved surface."""
     origin = step_off(surface, through)
     offset = photon.position - surface.position
     offset = along(offset, photon.toward, _CLEARANCE * length(offset))
-    return occluded(geometry, tracer, Ray(origin, normalize(offset), 0.0, length(offset)))
+    return occluded(geometry, tracer, Ray(origin, normalize(offset), 0.0, length(offset), time))
 
 
 @kernel

@@ -60,7 +60,7 @@ def _patch_of(aim: Aim, ticket: int) -> int:
 def _site_at(geometry: Geometry, patch: Patch, primitive: int, trial: Trial) -> Site:
     """Its area is that of a unit square of places."""
     place = Vec2(trial.place.x, trial.place.y)
-    hit = Hit(0.0, Vec2(patch.side, 0.0), primitive, patch.instance, ALONE)
+    hit = Hit(0.0, Vec2(patch.side, 0.0), primitive, patch.instance, ALONE, 0.0)
     if SHAPES and primitive >= geometry.first_polyhedron:
         return _on_polyhedron(geometry, patch, hit, trial)
     if SHAPES and primitive >= geometry.first_sphere:

@@ -67,7 +67,8 @@ def start_scout(world: World, tracer: Tracer, view: View, sampler: Sampler, numb
 @kernel
 def start_photon(world: World, tracer: Tracer, view: View, site: Site, sampler: Sampler) -> Flight:
     """The path has come to the site: from its light or, at a hot spot, from where it will go."""
-    path = replace(new_path(Ray(site.position, ZERO, 0.0, 0.0), sampler), hit=site.hit, anchor=1.0)
+    arrival = Ray(site.position, ZERO, 0.0, 0.0, site.hit.time)
+    path = replace(new_path(arrival, sampler), hit=site.hit, anchor=1.0)
     light = min(BELOW_ONE, site.trial.place.z)
     is_glare = dot(site.glare, site.glare) > 0.0
     if is_glare:
@@ -87,7 +88,7 @@ def start_photon(world: World, tracer: Tracer, view: View, site: Site, sampler: 
     spread = PI if is_glare else dot(surface.normal, back)
     flux = source.flux * (site.area * spread * opacity_at(world, path.hit, surface, False))
     if SOLIDS and owner.reach > 0.0 and largest(flux) > 0.0:
-        outward = Ray(step_off(surface, False), surface.normal, 0.0, owner.reach)
+        outward = Ray(step_off(surface, False), surface.normal, 0.0, owner.reach, path.ray.time)
         last = departure(path.hit, surface, surface.normal, False)
         path = replace(path, inside=solids_around(world, tracer, outward, last))
     elif SOLIDS and owner.solid != NONE and surface.side < 0.0:
@@ -118,7 +119,8 @@ def glare_from(
 
 @kernel
 def _choose_source(world: World, view: View, path: Path, receiver: Receiver, u: float) -> Source:
-    light = sample_lights(world, receiver, Vec2(u, sample_2d(path.sampler, Decision.LIGHT, 0).y))
+    v = sample_2d(path.sampler, Decision.LIGHT, 0).y
+    light = sample_lights(world, receiver, Vec2(u, v), path.ray.time)
     flux = light.weight
     sheets = sheets_before(world, receiver.position, light)
     if sheets != 0:

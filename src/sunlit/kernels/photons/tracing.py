@@ -90,7 +90,8 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
         is_spare = False
         if not (has_turned or is_first):
             light = bearing_of(source.route.light)
-            is_spare = is_connectable(world, path.turn.passage, step_off(surface, False), light)
+            origin = step_off(surface, False)
+            is_spare = is_connectable(world, path.turn.passage, origin, light, path.ray.time)
         landing = 0.0 if is_first or is_spare else _landing_chance(world, owner, shading, is_scout)
         if sample_1d(path.sampler, Decision.LANDING, path.depth) < landing:
             share = path.throughput * (path.eta**2 / landing)
@@ -102,7 +103,7 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
         is_echo = echoes > 0 and shading.pane != BENDS
         if is_first and flight.is_glare:
             source = glare_from(world, view, path, shading, source, flight.light)
-            back = Ray(step_off(surface, False), -path.ray.direction, 0.0, INFINITY)
+            back = Ray(step_off(surface, False), -path.ray.direction, 0.0, INFINITY, path.ray.time)
             onward = leave(world, tracer, onward, shading, back, False)
         else:
             echo = echo_chance(echoes, path.depth + panes) if is_echo else 0.0

@@ -65,6 +65,6 @@ def _lies_on(geometry: Geometry, spot: Spot, primitive: int, scale: float) -> bo
     cosine = dot(normal, spot.normal)
     if (abs(cosine) if spot.is_two_sided else cosine) <= PARALLEL_COSINE:
         return False
-    sight = sight_along(Ray(spot.position, spot.normal, -INFINITY, INFINITY), NONE)
+    sight = sight_along(Ray(spot.position, spot.normal, -INFINITY, INFINITY, 0.0), NONE)
     reach = triangle_error(corners, normal) + NEARNESS * max(scale, largest(abs(spot.position)))
     return abs(intersect_corners(corners, primitive, sight).distance) <= reach

@@ -72,4 +72,5 @@ def camera_ray(camera: Camera, pixel: int, offset: Vec2, sampler: Sampler) -> Be
     origin = camera.position + to_world(camera.axes, start)
     direction = to_world(camera.axes, aim)
     stretch = length(direction)
-    return Beam(Ray(origin, direction / stretch, camera.near * stretch, camera.far * stretch), cone)
+    ray = Ray(origin, direction / stretch, camera.near * stretch, camera.far * stretch, 0.0)
+    return Beam(ray, cone)

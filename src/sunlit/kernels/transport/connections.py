@@ -52,7 +52,9 @@ class Route:
 
 
 @kernel
-def is_connectable(world: World, passage: Passage, origin: Vec3, light: Bearing) -> bool:
+def is_connectable(
+    world: World, passage: Passage, origin: Vec3, light: Bearing, time: float
+) -> bool:
     """Whether a shadow ray from `origin` could have come to the light through these panes."""
     if not passage.is_shifted:
         return True
@@ -62,7 +64,7 @@ def is_connectable(world: World, passage: Passage, origin: Vec3, light: Bearing)
         world.media, origin, light.direction
     ):
         return False
-    return light.is_distant or is_aimed_at(world.geometry, origin, light)
+    return light.is_distant or is_aimed_at(world.geometry, origin, light, time)
 
 
 @kernel
@@ -90,9 +92,9 @@ def connect(
     It is alive unless a surface has stopped it.
     """
     origin = step_off(shading.surface, through)
-    ray = shadow_ray(origin, route.light)
+    ray = shadow_ray(origin, route.light, path.ray.time)
     if SHEETS and route.sheets != 0:
-        ray = Ray(origin, route.direction, 0.0, INFINITY)
+        ray = Ray(origin, route.direction, 0.0, INFINITY, path.ray.time)
     shadow = leave(world, tracer, path, shading, ray, through)
     return _follow(
         world, tracer, replace(shadow, throughput=ONE, is_alive=False, turn=NO_TURN), route
@@ -217,7 +219,7 @@ def _cross_pane(
         share = value / density if dot(after, after) > 0.0 else ZERO
     else:
         return passed
-    ray = Ray(step_off(surface, True), after, 0.0, INFINITY)
+    ray = Ray(step_off(surface, True), after, 0.0, INFINITY, shadow.ray.time)
     return replace(
         leave(world, tracer, shadow, shading, ray, True),
         throughput=shadow.throughput * share,

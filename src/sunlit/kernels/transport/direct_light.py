@@ -95,7 +95,7 @@ def gather_emission(
     if rivals.pdf > 0.0:
         tree = light_groups(world.lights) - 1
         favour = favour_of(world.lights, cache, rivals.cell, rivals.receiver, tree, light.leaf)
-        pdf = light_pdf(world, favour.node, rivals.receiver, light) * favour.factor
+        pdf = light_pdf(world, favour.node, rivals.receiver, light, path.ray.time) * favour.factor
         share *= _share(view, rivals.pdf, pdf)
     return gather(path, radiance * share)
 
@@ -132,7 +132,7 @@ def connect_to_light(
     u = sample_2d(path.sampler, Decision.LIGHT, path.depth)
     u = sibling_of(u, branch) if LEARNING else u
     choice = choose_option(world.lights, cache, advice.cell, receiver, u)
-    light = sample_pick(world, choice.pick, receiver)
+    light = sample_pick(world, choice.pick, receiver, path.ray.time)
     dark = replace(path, radiance=ZERO)
     lit = _send_shadow_rays(world, tracer, view, photons, cache, dark, shading, advice, light)
     found = lit.radiance / rate if LEARNING else lit.radiance
@@ -200,7 +200,7 @@ def _scattered(
         eta = 1.0 if boundary.is_thin else boundary.eta.x
         turn = path.turn
         passage = crossed(turn.passage, shading.pane, path.ray.direction, light.direction, eta)
-        if is_connectable(world, passage, turn.receiver.position, bearing_of(light)):
+        if is_connectable(world, passage, turn.receiver.position, bearing_of(light), path.ray.time):
             if turn.pdf > 0.0:
                 return ZERO
             caster = turn.caster
@@ -228,7 +228,7 @@ def is_behind_panes(world: World, path: Path) -> bool:
     if not PANES or turn.passage.panes == 0:
         return False
     light = Bearing(path.ray.direction, path.hit.primitive, path.hit.primitive == NONE)
-    return is_connectable(world, turn.passage, turn.receiver.position, light)
+    return is_connectable(world, turn.passage, turn.receiver.position, light, path.ray.time)
 
 
 @kernel

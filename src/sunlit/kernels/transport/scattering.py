@@ -59,7 +59,7 @@ def follow(
     direction = to_world(shading.frame, scatter.incoming)
     if SHAPES:  # Its length would drift from bounce to bounce, until it slipped out of a sphere.
         direction = normalize(direction)
-    ray = Ray(step_off(shading.surface, through), direction, 0.0, INFINITY)
+    ray = Ray(step_off(shading.surface, through), direction, 0.0, INFINITY, path.ray.time)
     width = boundary_width(shading.lobes.boundary)
     is_clear = through and (scatter.pdf == 0.0 or width <= CLEAR_WIDTH)
     is_straight = through and scatter.pdf == 0.0 and scatter.eta == 1.0

@@ -116,7 +116,7 @@ def _lit_share(
     half_gain = ZERO
     for part in range(1 if level == NONE else 3):
         count = 1 if part == 0 else 1 << level
-        survey = _survey(world, receiver, fork_sampler(path.sampler, part), count)
+        survey = _survey(world, receiver, fork_sampler(path.sampler, part), count, path.ray.time)
         gain = ZERO
         if survey.light > 0.0:
             arriving = _arriving(world, tracer, view, path, shading, survey.chosen)
@@ -137,7 +137,7 @@ def _lit_share(
 
 
 @kernel
-def _survey(world: World, receiver: Receiver, sampler: Sampler, count: int) -> _Survey:
+def _survey(world: World, receiver: Receiver, sampler: Sampler, count: int, time: float) -> _Survey:
     """The sum of `count` surveys."""
     suns = len(world.lights.suns)
     groups = light_groups(world.lights)
@@ -157,7 +157,7 @@ def _survey(world: World, receiver: Receiver, sampler: Sampler, count: int) -> _
                     cosine = dot(direction, receiver.normal) * INV_PI
                     weight = average(sky.radiance) * power_heuristic(cosine, sky.pdf * groups)
                 else:
-                    light = sample_group(world, group, receiver, u)
+                    light = sample_group(world, group, receiver, u, time)
                     cosine = dot(light.direction, receiver.normal) * INV_PI
                     weight = average(light.weight) * cosine
                     if ENVIRONMENT and group >= suns and is_distant(light):

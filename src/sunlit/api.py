@@ -3,6 +3,7 @@
 from sunlit.devices.base import DeviceError
 from sunlit.errors import SceneError, SceneWarning
 from sunlit.formats import load
+from sunlit.formats.grids import load_volume
 from sunlit.formats.trimesh_adapter import from_trimesh
 from sunlit.pack.displacement import displaced
 from sunlit.pack.images import TextureBudget
@@ -142,6 +143,7 @@ __all__ = [
     "displaced",
     "from_trimesh",
     "load",
+    "load_volume",
     "look_at",
     "render",
     "rotate",

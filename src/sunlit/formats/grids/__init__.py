@@ -1,1 +1,5 @@
-"""Grids of voxels, as volumes are stored."""
+"""Files of voxels."""
+
+from sunlit.formats.grids.loading import load_volume
+
+__all__ = ["load_volume"]

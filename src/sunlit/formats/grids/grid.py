@@ -1,7 +1,6 @@
 """A grid in its place, and what all readers of grids share."""
 
 import math
-import os
 from collections.abc import Sequence
 from typing import Any, BinaryIO, NamedTuple
 
@@ -9,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sunlit.errors import SceneError
+from sunlit.files.sources import excerpt, quote
+from sunlit.formats.binary import CUT_SHORT, bytes_left
 from sunlit.scene import arrays, transforms
 from sunlit.scene.media import MAX_VOXELS
 from sunlit.scene.transforms import Matrix
@@ -22,7 +23,7 @@ _BLOCK = 1 << 20  # Numbers.
 class Grid(NamedTuple):
     """[z, y, x] or [z, y, x, 3] `values`, whose cells fill the unit cube that `to_world` places."""
 
-    values: NDArray[np.floating[Any]]
+    values: NDArray[Any]
     to_world: Matrix
 
     def moved(self, transform: Matrix) -> "Grid":
@@ -35,6 +36,21 @@ def box(low: ArrayLike, high: ArrayLike) -> Matrix:
     matrix[:3, :3] = np.diag(np.subtract(high, low))
     matrix[:3, 3] = low
     return matrix
+
+
+def around_indices(low: ArrayLike, high: ArrayLike) -> Matrix:
+    """The box of the cells from `low` to `high`, whose centres are at whole numbers."""
+    return box(np.subtract(low, 0.5), np.add(high, 0.5))
+
+
+def chosen_name(names: Sequence[str], wanted: str | None) -> str:
+    """Of a file's grids. By default it is "density", or the only one."""
+    if wanted is None and len(names) == 1:
+        return names[0]
+    if (name := wanted or "density") not in names:
+        known = excerpt(", ".join(names)) or "none"
+        raise SceneError(f"no grid is named {quote(name)}; the file has {known}")
+    return name
 
 
 def adopted(values: NDArray[Any]) -> NDArray[np.float32]:
@@ -60,10 +76,8 @@ def read_values(file: BinaryIO, shape: Sequence[int], dtype: np.dtype[Any]) -> N
     """From where the file stands, a block at a time, so that only the result takes memory."""
     count = math.prod(shape)
     needed = count * dtype.itemsize
-    if (left := os.fstat(file.fileno()).st_size - file.tell()) < needed:
-        raise SceneError(
-            f"the file is cut short: its grid needs {needed:,} bytes, and has {left:,}"
-        )
+    if (left := bytes_left(file)) < needed:
+        raise SceneError(f"{CUT_SHORT}: its grid needs {needed:,} bytes, and has {left:,}")
     values = np.empty(shape, np.float32)
     flat = values.reshape(-1)
     with np.errstate(over="ignore", invalid="ignore"):  # A `Volume` refuses what is not finite.

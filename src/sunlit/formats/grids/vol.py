@@ -1,16 +1,15 @@
 """Mitsuba's `.vol` files: a header of 48 bytes, and then every voxel."""
 
-import struct
 from pathlib import Path
 
 import numpy as np
 
 from sunlit.errors import SceneError
 from sunlit.files.sources import blaming, reading
+from sunlit.formats.binary import unpack
 from sunlit.formats.grids.grid import MAX_GRID_BYTES, Grid, adopted, box, check_shape, read_values
 from sunlit.scene import transforms
 
-_HEADER = struct.Struct("<3sB5i6f")
 _VERSION = 3
 _ENCODINGS = {1: "<f4", 2: "<f2", 3: "u1"}
 
@@ -18,12 +17,9 @@ _ENCODINGS = {1: "<f4", 2: "<f2", 3: "u1"}
 def read_vol(path: Path) -> Grid:
     """In the box that its header states. Where that is empty, in the unit cube."""
     with reading(path, MAX_GRID_BYTES) as file, blaming(path):
-        header = file.read(_HEADER.size)
-        if not header.startswith(b"VOL"):
+        if file.read(3) != b"VOL":
             raise SceneError('not a .vol file: it does not start with "VOL"')
-        if len(header) < _HEADER.size:
-            raise SceneError("the file is cut short within its header")
-        _, version, encoding, x, y, z, channels, *corners = _HEADER.unpack(header)
+        version, encoding, x, y, z, channels, *corners = unpack(file, "<B5i6f")
         if version != _VERSION:
             raise SceneError(f"version {version} is not supported; Sunlit reads {_VERSION}")
         if encoding not in _ENCODINGS:

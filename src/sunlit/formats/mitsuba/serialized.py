@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sunlit.errors import SceneError
 from sunlit.files.sources import blaming, reading
+from sunlit.formats.binary import CUT_SHORT, unpack
 from sunlit.formats.limits import Inflater
 from sunlit.formats.text.blocks import MAX_FILE_BYTES
 from sunlit.formats.text.names import printable
@@ -20,7 +21,6 @@ _OFFSET_FORMATS = {3: "<I", 4: "<Q"}
 _DOUBLE_PRECISION = 0x2000
 # In the order of the file: the flag that says it is there, and its width.
 _ATTRIBUTES = {"normals": (0x1, 3), "uvs": (0x2, 2), "colors": (0x8, 3)}
-_CUT_SHORT = "the file is cut short"
 
 
 def read_serialized(path: Path, index: int, inflater: Inflater) -> Mesh:
@@ -34,7 +34,7 @@ def read_serialized(path: Path, index: int, inflater: Inflater) -> Mesh:
 
 
 def _read_version(file: BinaryIO) -> int:
-    magic, version = _unpack(file, "<HH")
+    magic, version = unpack(file, "<HH")
     if magic != _MAGIC:
         raise SceneError("not a serialized mesh")
     if version not in _OFFSET_FORMATS:
@@ -44,7 +44,7 @@ def _read_version(file: BinaryIO) -> int:
 
 def _seek_shape(file: BinaryIO, version: int, index: int) -> None:
     table_end = file.seek(-4, os.SEEK_END)
-    (count,) = _unpack(file, "<I")
+    (count,) = unpack(file, "<I")
     entry = _OFFSET_FORMATS[version]
     table_start = table_end - count * struct.calcsize(entry)
     if table_start < 0:
@@ -52,14 +52,7 @@ def _seek_shape(file: BinaryIO, version: int, index: int) -> None:
     if index >= count:
         raise SceneError(f"shape_index is out of range: the file has {count:,} shapes")
     file.seek(table_start + index * struct.calcsize(entry))
-    file.seek(min(_unpack(file, entry)[0], table_end))
-
-
-def _unpack(file: BinaryIO, layout: str) -> tuple[int, ...]:
-    size = struct.calcsize(layout)
-    if len(data := file.read(size)) < size:
-        raise SceneError(_CUT_SHORT)
-    return struct.unpack(layout, data)
+    file.seek(min(unpack(file, entry)[0], table_end))
 
 
 @np.errstate(invalid="ignore", over="ignore")  # Any bytes may be read as floats.
@@ -71,7 +64,7 @@ def _mesh(data: bytes, version: int, name: str) -> Mesh:
         start = offset
         offset += np.dtype(dtype).itemsize * rows * width
         if offset > len(data):
-            raise SceneError(_CUT_SHORT)
+            raise SceneError(CUT_SHORT)
         return np.frombuffer(data, dtype, rows * width, start).reshape(rows, width)
 
     flags = take("<u4", 1, 1).item()

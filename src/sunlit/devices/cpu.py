@@ -18,7 +18,7 @@ from sunlit.kernels.photons.records import Aim, PhotonMap
 from sunlit.kernels.photons.tracing import trace_photons
 from sunlit.kernels.queues import Basics, Chain, Queue, Seat
 from sunlit.kernels.schedules import Batch, Ticket, trace_in_batches
-from sunlit.kernels.transport.paths import Turn
+from sunlit.kernels.transport.paths import Turn, Walk
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.work import Tally, Work
 from sunlit.pack.bvh import pack_bvh
@@ -115,5 +115,5 @@ def _new_batch() -> Batch:
 
 
 def _new_queue(size: int) -> Queue:
-    rows: list[type] = [Basics, Chain, Inside, Turn, Lineage]
+    rows: list[type] = [Basics, Chain, Inside, Turn, Lineage, Walk]
     return Queue(*(types.zeros(each, size) for each in rows))

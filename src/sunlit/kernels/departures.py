@@ -6,10 +6,11 @@ from sunlit.compiler.language import Buffer, kernel, resources, struct
 from sunlit.kernels.maths.scalars import clamp
 from sunlit.kernels.maths.vectors import Vec3
 from sunlit.kernels.queues import Queue, Seat, load_path, store_path
-from sunlit.kernels.transport.paths import Path
+from sunlit.kernels.transport.paths import Path, has_dived
 
 _STEPS = 4  # Along each side of an octant.
-_ENDED = 8 * _STEPS**2
+_WALKING = 8 * _STEPS**2
+_ENDED = _WALKING + 1
 GATES = _ENDED + 1
 
 
@@ -37,7 +38,8 @@ class Departures:
 def board(departures: Departures, place: int, path: Path, seat: Seat) -> None:
     """A path that has ended goes too, and comes out last."""
     store_path(departures.queue, place, path)
-    departures.passes[place] = Pass(seat, _gate(path.ray.direction) if path.is_alive else _ENDED)
+    gate = _WALKING if has_dived(path) else _gate(path.ray.direction)
+    departures.passes[place] = Pass(seat, gate if path.is_alive else _ENDED)
 
 
 @kernel

@@ -15,7 +15,7 @@ from sunlit.kernels.learning.advice import advise
 from sunlit.kernels.learning.notes import log_visit
 from sunlit.kernels.learning.records import LEARNING, NO_LIGHT_NOTE, Cache, Log
 from sunlit.kernels.lights.records import ENVIRONMENT, SUN_DISCS
-from sunlit.kernels.materials.lobes import GLOWING, spread_chance
+from sunlit.kernels.materials.lobes import GLOWING, SUBSURFACE, spread_chance
 from sunlit.kernels.materials.records import CUTOUTS, SHADOW_CATCHER
 from sunlit.kernels.materials.sharpness import sharp_chance
 from sunlit.kernels.maths.scalars import INFINITY, NONE
@@ -25,10 +25,11 @@ from sunlit.kernels.photons.records import PHOTONS, PhotonMap
 from sunlit.kernels.sampling.sobol import Decision, sample_1d
 from sunlit.kernels.transport.branches import take_branch
 from sunlit.kernels.transport.direct_light import Lit, connect_to_light, gather_emission, gather_sky
-from sunlit.kernels.transport.paths import Path, gather
+from sunlit.kernels.transport.paths import Path, gather, has_dived, has_emerged
 from sunlit.kernels.transport.probes import probe
 from sunlit.kernels.transport.shading import prepare_shading
 from sunlit.kernels.transport.shadow_catcher import catch_shadow
+from sunlit.kernels.transport.subsurface import walk_out
 from sunlit.kernels.transport.view import PROBE, Quantity, View
 from sunlit.kernels.transport.visibility import find_surface, pass_through
 from sunlit.kernels.work import Tally
@@ -44,6 +45,8 @@ def extend(
     coherent: bool,
 ) -> Path:  # fmt: skip
     """Follow the path's ray to the next surface, or out to the sky."""
+    if SUBSURFACE and has_dived(path):
+        return walk_out(world, tracer, path)
     u = sample_1d(path.sampler, Decision.OPACITY, path.depth) if CUTOUTS else 0.0
     if PROBE and view.quantity >= Quantity.POSITION:
         u = _FAINTEST_SURFACE
@@ -70,7 +73,7 @@ def shade(
     if SHADOW_CATCHER and world.materials.table[owner.material].catches_shadows and path.sees_page:
         return catch_shadow(world, tracer, view, photons, cache, path, surface)
     is_new = not LEARNING or path.lineage.branch == 0  # Else it has come back for another branch.
-    if is_new and owner.first_light != NONE:
+    if is_new and owner.first_light != NONE and not has_emerged(path):
         path = gather_emission(world, view, photons, cache, path, surface, owner)
     if is_bulb(world.geometry, path.hit.primitive):
         return pass_through(path, surface)

@@ -6,12 +6,13 @@ from sunlit.compiler.language import Buffer, kernel, resources, struct
 from sunlit.kernels.geometry.rays import Cone, Hit, Ray
 from sunlit.kernels.geometry.records import MOTION
 from sunlit.kernels.learning.records import LEARNING, Lineage
+from sunlit.kernels.materials.lobes import SUBSURFACE
 from sunlit.kernels.maths.vectors import Vec3
 from sunlit.kernels.media.records import PANES, SOLIDS
 from sunlit.kernels.media.solids import Inside
 from sunlit.kernels.photons.records import PHOTONS
 from sunlit.kernels.sampling.sobol import Sampler
-from sunlit.kernels.transport.paths import Path, Turn, new_path
+from sunlit.kernels.transport.paths import Path, Turn, Walk, new_path
 
 
 @struct
@@ -58,6 +59,7 @@ class Queue:
     insides: Buffer[Inside]
     turns: Buffer[Turn]
     lineages: Buffer[Lineage]
+    walks: Buffer[Walk]
 
 
 @kernel
@@ -76,6 +78,8 @@ def store_path(queue: Queue, place: int, path: Path) -> None:
         queue.turns[place] = path.turn
     if LEARNING:
         queue.lineages[place] = path.lineage
+    if SUBSURFACE:
+        queue.walks[place] = path.walk
 
 
 @kernel
@@ -98,4 +102,6 @@ def load_path(queue: Queue, place: int) -> Path:
         path = replace(path, turn=queue.turns[place])
     if LEARNING:
         path = replace(path, lineage=queue.lineages[place])
+    if SUBSURFACE:
+        path = replace(path, walk=queue.walks[place])
     return path

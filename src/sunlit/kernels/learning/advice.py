@@ -18,7 +18,7 @@ from sunlit.kernels.learning.records import (
     Demand,
     Place,
 )
-from sunlit.kernels.materials.lobes import BOUNDARIES
+from sunlit.kernels.materials.lobes import BOUNDARIES, SUBSURFACE, singular_chance
 from sunlit.kernels.materials.sharpness import SHARP_WIDTH, sharp_chance
 from sunlit.kernels.maths.scalars import NONE, clamp, ratio
 from sunlit.kernels.maths.vectors import average, largest, maximum, splat
@@ -81,7 +81,7 @@ def advise(
     light_rate = _rate(lights, weight, least, max(1.0, bounce_rate))  # At most one for each branch.
 
     chance = cell.guiding * max(0.0, 1.0 - place.gloss)
-    kept = 1.0 - ratio(chance, 1.0 - lobes.delta.chance)
+    kept = 1.0 - ratio(chance, 1.0 - singular_chance(lobes))
     guide = Guide(index * BEAMS, shading.surface.position - cell.centre, chance, kept)
     is_usual = len(cache.options) == 0 or _shares_with_photons(world, photons, path, shading)
     return Advice(place, weight, True, light_rate, bounce_rate, guide, NONE if is_usual else index)
@@ -92,6 +92,8 @@ def _place_of(view: View, path: Path, shading: Shading) -> Place:
     position = shading.surface.position
     normal = shading.surface.shading_normal
     gloss = sharp_chance(shading.lobes, SHARP_WIDTH)
+    if SUBSURFACE:  # Where paths go in is then another cell than where they come out.
+        gloss += shading.lobes.subsurface.chance
     finality = float(path.depth == view.max_depth)
     return Place(position.x, position.y, position.z, normal.x, normal.y, normal.z, gloss, finality)
 

@@ -6,6 +6,7 @@ from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.learning.beams import sample_beam, sight
 from sunlit.kernels.learning.records import BEAMS, LEARNING, Cache
 from sunlit.kernels.materials.bsdf import Scatter, sample_bsdf_unless
+from sunlit.kernels.materials.lobes import singular_chance
 from sunlit.kernels.maths.frames import to_local, to_world
 from sunlit.kernels.maths.scalars import BELOW_ONE
 from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3
@@ -52,7 +53,7 @@ def sample_guided(
     frame = shading.frame
     u = dice.u
     offered = ZERO
-    start = lobes.delta.chance
+    start = singular_chance(lobes)
     if LEARNING and u.x >= 1.0 - guide.chance:
         share = Vec2(rescale(u.x, 1.0 - guide.chance, guide.chance), u.y)
         offered = to_local(frame, _sample_beams(cache, guide, share))

@@ -35,6 +35,7 @@ class Material:
     one_sided: bool
     camera_only: bool
     transmits: bool
+    has_subsurface: bool
     is_sharp: bool  # It is smooth enough to cast caustics.
 
 

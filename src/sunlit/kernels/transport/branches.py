@@ -11,6 +11,8 @@ from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.learning.advice import MOST_BRANCHES, Advice
 from sunlit.kernels.learning.guiding import sample_guided
 from sunlit.kernels.learning.records import LEARNING, Cache
+from sunlit.kernels.materials.bsdf import goes_beneath
+from sunlit.kernels.materials.lobes import SUBSURFACE
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import largest
 from sunlit.kernels.sampling.sobol import fork_sampler, sibling_of
@@ -18,6 +20,7 @@ from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.roulette import best_survival_at, survival_by_throughput, survive
 from sunlit.kernels.transport.scattering import follow, roll
 from sunlit.kernels.transport.shading import Shading
+from sunlit.kernels.transport.subsurface import dive
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.world import World
 
@@ -46,7 +49,8 @@ def take_branch(
     # Photons merge once for all branches, so they compete with the density of them all.
     scatter = replace(drawn.scatter, pdf=drawn.pdf * advice.bounce_rate)
     pdf = drawn.pdf if LEARNING and advice.cell != NONE else material_pdf
-    path = follow(world, tracer, view, path, shading, scatter, pdf)
+    bounced = follow(world, tracer, view, path, shading, scatter, pdf)
+    path = dive(path, bounced, shading) if SUBSURFACE and goes_beneath(scatter) else bounced
     survival = survival_by_throughput(path, best_survival)
     if LEARNING and advice.is_known and largest(abs(path.throughput)) > 0.0:
         survival = min(best_survival, advice.bounce_rate)

@@ -6,6 +6,7 @@ from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.rays import MISS, Cone, Hit, Ray
 from sunlit.kernels.learning.records import NO_LINEAGE, Lineage
 from sunlit.kernels.lights.samples import Receiver
+from sunlit.kernels.materials.lobes import NO_FLESH, SUBSURFACE, Flesh
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3
 from sunlit.kernels.media.panes import NO_PASSAGE, Passage
@@ -22,6 +23,16 @@ class Turn:
     caster: int
     cell: int
     passage: Passage
+
+
+@struct
+class Walk:
+    """A path's way under a surface; see `subsurface`."""
+
+    flesh: Flesh
+    object: int  # That it has gone into, or `NONE`.
+    side: float
+    has_emerged: bool
 
 
 @struct
@@ -48,9 +59,11 @@ class Path:
     inside: Inside
     turn: Turn
     lineage: Lineage
+    walk: Walk
 
 
 NO_TURN = Turn(Receiver(ZERO, ZERO), 0.0, NONE, NONE, NO_PASSAGE)
+NO_WALK = Walk(NO_FLESH, NONE, 1.0, False)
 
 
 @kernel
@@ -59,8 +72,18 @@ def new_path(ray: Ray, sampler: Sampler) -> Path:
         ray=ray, hit=MISS, depth=0, sampler=sampler, throughput=ONE, pdf=0.0, normal=ZERO,
         radiance=ZERO, rays=0, filter_sign=1.0, is_alive=True, cone=Cone(0.0, 0.0), eta=1.0,
         roughness=0.0, sees_page=False, page=0.0, anchor=0.0, caster=NONE, inside=OUTSIDE,
-        turn=NO_TURN, lineage=NO_LINEAGE,
+        turn=NO_TURN, lineage=NO_LINEAGE, walk=NO_WALK,
     )  # fmt: skip
+
+
+@kernel
+def has_dived(path: Path) -> bool:
+    return path.walk.object != NONE if SUBSURFACE else False
+
+
+@kernel
+def has_emerged(path: Path) -> bool:
+    return path.walk.has_emerged if SUBSURFACE else False
 
 
 @kernel

@@ -20,7 +20,7 @@ from sunlit.kernels.media.records import PANES, SMOOTH
 from sunlit.kernels.photons.records import PHOTONS
 from sunlit.kernels.photons.weights import anchor_at
 from sunlit.kernels.sampling.sobol import Decision, sample_1d, sample_2d
-from sunlit.kernels.transport.paths import Path, Turn
+from sunlit.kernels.transport.paths import NO_WALK, Path, Turn
 from sunlit.kernels.transport.shading import Shading, gathering_normal
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.world import World
@@ -98,6 +98,7 @@ def leave(
         hit=departure(path.hit, shading.surface, ray.direction, through),
         cone=Cone(path.cone.width + path.cone.spread * path.hit.distance, path.cone.spread),
         inside=shading.beyond if through else path.inside,
+        walk=NO_WALK,
     )
 
 

@@ -7,12 +7,14 @@ from sunlit.kernels.geometry.attributes import TexturePoint, tangent_space, text
 from sunlit.kernels.geometry.rays import Hit
 from sunlit.kernels.geometry.records import Object
 from sunlit.kernels.geometry.surfaces import Surface
+from sunlit.kernels.materials.classic import lambert_lobes
 from sunlit.kernels.materials.horizons import horizon_of
 from sunlit.kernels.materials.lobes import (
     ANISOTROPIC,
     BOUNDARIES,
     FIBRES,
     RECIPES,
+    SUBSURFACE,
     TRANSLUCENT,
     Incidence,
     Lobes,
@@ -31,6 +33,7 @@ from sunlit.kernels.materials.sharpness import CLEAR_WIDTH, SHARP_WIDTH
 from sunlit.kernels.maths.frames import Frame, frame_around, frame_toward, to_local, to_world
 from sunlit.kernels.maths.scalars import NONE, clamp
 from sunlit.kernels.maths.vectors import (
+    ONE,
     ZERO,
     Vec3,
     Vec4,
@@ -49,7 +52,7 @@ from sunlit.kernels.recipes import MAX_INPUTS
 from sunlit.kernels.textures.graphs import eval_texture
 from sunlit.kernels.transport.blends import material_shown
 from sunlit.kernels.transport.bumps import bumped_normal
-from sunlit.kernels.transport.paths import Path
+from sunlit.kernels.transport.paths import Path, has_emerged
 from sunlit.kernels.transport.view import REGULARIZED
 from sunlit.kernels.world import World
 
@@ -99,6 +102,8 @@ def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -
         found = _with_varying_inputs(world, path, raised, material, space, boundary)
     else:
         found = _with_constant_inputs(world, path, raised, material, space, boundary)
+    if SUBSURFACE and has_emerged(path):
+        found = replace(found, lobes=lambert_lobes(ONE))
     is_fixed = not REGULARIZED or material.roughness_slot == NONE
     pane = BENDS
     if PANES and is_fixed:

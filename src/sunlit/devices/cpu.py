@@ -13,10 +13,9 @@ from sunlit.devices.embree import EmbreeDevice, EmbreeScene, has_embree
 from sunlit.kernels.departures import GATES, Departures, Pass
 from sunlit.kernels.geometry.tracers import EMBREE, NO_EMBREE, Tracer
 from sunlit.kernels.learning.records import MOST_FORKS, Cache, Lineage
-from sunlit.kernels.media.solids import Inside
 from sunlit.kernels.photons.records import Aim, PhotonMap
 from sunlit.kernels.photons.tracing import trace_photons
-from sunlit.kernels.queues import Basics, Chain, Queue, Seat
+from sunlit.kernels.queues import Basics, Bath, Chain, Nest, Queue, Seat
 from sunlit.kernels.schedules import Batch, Ticket, trace_in_batches
 from sunlit.kernels.transport.paths import Turn, Walk
 from sunlit.kernels.transport.view import View
@@ -115,5 +114,5 @@ def _new_batch() -> Batch:
 
 
 def _new_queue(size: int) -> Queue:
-    rows: list[type] = [Basics, Chain, Inside, Turn, Lineage, Walk]
+    rows: list[type] = [Basics, Chain, Nest, Bath, Turn, Lineage, Walk]
     return Queue(*(types.zeros(each, size) for each in rows))

@@ -20,18 +20,21 @@ from sunlit.kernels.materials.records import CUTOUTS, SHADOW_CATCHER
 from sunlit.kernels.materials.sharpness import sharp_chance
 from sunlit.kernels.maths.scalars import INFINITY, NONE
 from sunlit.kernels.maths.vectors import ZERO, average, smallest
+from sunlit.kernels.media.records import LIT_STRETCHES
 from sunlit.kernels.photons.merging import NO_MERGE, merged_light
 from sunlit.kernels.photons.records import PHOTONS, PhotonMap
 from sunlit.kernels.sampling.sobol import Decision, sample_1d
 from sunlit.kernels.transport.branches import take_branch
+from sunlit.kernels.transport.collisions import collision_shading, has_collided
 from sunlit.kernels.transport.direct_light import Lit, connect_to_light, gather_emission, gather_sky
+from sunlit.kernels.transport.in_scattering import gather_along
 from sunlit.kernels.transport.paths import Path, gather, has_dived, has_emerged
 from sunlit.kernels.transport.probes import probe
 from sunlit.kernels.transport.shading import prepare_shading
 from sunlit.kernels.transport.shadow_catcher import catch_shadow
 from sunlit.kernels.transport.subsurface import walk_out
 from sunlit.kernels.transport.view import PROBE, Quantity, View
-from sunlit.kernels.transport.visibility import find_surface, pass_through
+from sunlit.kernels.transport.visibility import pass_through, travel
 from sunlit.kernels.work import Tally
 from sunlit.kernels.world import World
 
@@ -44,13 +47,16 @@ def extend(
     world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, path: Path,
     coherent: bool,
 ) -> Path:  # fmt: skip
-    """Follow the path's ray to the next surface, or out to the sky."""
+    """Follow the path's ray to the next surface or collision, or out to the sky."""
     if SUBSURFACE and has_dived(path):
         return walk_out(world, tracer, path)
     u = sample_1d(path.sampler, Decision.OPACITY, path.depth) if CUTOUTS else 0.0
     if PROBE and view.quantity >= Quantity.POSITION:
         u = _FAINTEST_SURFACE
-    path = find_surface(world, tracer, path, path.depth == 0, coherent, u)
+    journey = travel(world, tracer, path, path.depth == 0, coherent, u, 0.0)
+    path = journey.path
+    if LIT_STRETCHES:
+        path = gather_along(world, tracer, view, photons, cache, journey)
     if path.is_alive:
         return path
     if path.sees_page:
@@ -64,21 +70,26 @@ def extend(
 def shade(
     world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, log: Log, path: Path
 ) -> Path:
-    """Gather the light at the surface that the path has reached, and bounce."""
+    """Gather the light at the point that the path has reached, and bounce."""
     if PROBE:
         return probe(world, tracer, view, path)
     path = replace(path, is_alive=False)
-    surface = surface_at(world.geometry, path.ray, path.hit)
-    owner = world.geometry.objects[surface.object]
-    if SHADOW_CATCHER and world.materials.table[owner.material].catches_shadows and path.sees_page:
-        return catch_shadow(world, tracer, view, photons, cache, path, surface)
     is_new = not LEARNING or path.lineage.branch == 0  # Else it has come back for another branch.
-    if is_new and owner.first_light != NONE and not has_emerged(path):
-        path = gather_emission(world, view, photons, cache, path, surface, owner)
-    if is_bulb(world.geometry, path.hit.primitive):
-        return pass_through(path, surface)
-    path = replace(path, depth=path.depth + 1)
-    shading = prepare_shading(world, path, surface, owner)
+    if has_collided(path):
+        path = replace(path, depth=path.depth + 1)
+        shading = collision_shading(world.media, path)
+    else:
+        surface = surface_at(world.geometry, path.ray, path.hit)
+        owner = world.geometry.objects[surface.object]
+        is_catcher = SHADOW_CATCHER and world.materials.table[owner.material].catches_shadows
+        if is_catcher and path.sees_page:
+            return catch_shadow(world, tracer, view, photons, cache, path, surface)
+        if is_new and owner.first_light != NONE and not has_emerged(path):
+            path = gather_emission(world, view, photons, cache, path, surface, owner)
+        if is_bulb(world.geometry, path.hit.primitive):
+            return pass_through(path, surface)
+        path = replace(path, depth=path.depth + 1)
+        shading = prepare_shading(world, path, surface, owner)
     if GLOWING and is_new:
         path = gather(path, shading.lobes.glow)
     if path.depth > view.max_depth or (view.is_direct_only and path.pdf > 0.0):

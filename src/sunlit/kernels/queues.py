@@ -7,9 +7,9 @@ from sunlit.kernels.geometry.rays import Cone, Hit, Ray
 from sunlit.kernels.geometry.records import MOTION
 from sunlit.kernels.learning.records import LEARNING, Lineage
 from sunlit.kernels.materials.lobes import SUBSURFACE
-from sunlit.kernels.maths.vectors import Vec3
-from sunlit.kernels.media.records import PANES, SOLIDS
-from sunlit.kernels.media.solids import Inside
+from sunlit.kernels.maths.vectors import Vec2, Vec3
+from sunlit.kernels.media.records import MEDIA, PANES, SOLIDS
+from sunlit.kernels.media.solids import Four, Immersion
 from sunlit.kernels.photons.records import PHOTONS
 from sunlit.kernels.sampling.sobol import Sampler
 from sunlit.kernels.transport.paths import Path, Turn, Walk, new_path
@@ -45,6 +45,18 @@ class Chain:
 
 
 @struct
+class Nest:
+    upper: Four
+    lower: Four
+
+
+@struct
+class Bath:
+    immersion: Immersion
+    lit: Vec2
+
+
+@struct
 class Seat:
     """What a path keeps, wherever in a queue it goes."""
 
@@ -56,7 +68,8 @@ class Seat:
 class Queue:
     basics: Buffer[Basics]
     chains: Buffer[Chain]
-    insides: Buffer[Inside]
+    nests: Buffer[Nest]
+    baths: Buffer[Bath]
     turns: Buffer[Turn]
     lineages: Buffer[Lineage]
     walks: Buffer[Walk]
@@ -73,7 +86,9 @@ def store_path(queue: Queue, place: int, path: Path) -> None:
     if PHOTONS:
         queue.chains[place] = Chain(path.anchor, path.caster)
     if SOLIDS:
-        queue.insides[place] = path.inside
+        queue.nests[place] = Nest(path.inside.upper, path.inside.lower)
+    if MEDIA:
+        queue.baths[place] = Bath(path.inside.immersion, path.lit)
     if PANES:
         queue.turns[place] = path.turn
     if LEARNING:
@@ -97,7 +112,11 @@ def load_path(queue: Queue, place: int) -> Path:
         chain = queue.chains[place]
         path = replace(path, anchor=chain.anchor, caster=chain.caster)
     if SOLIDS:
-        path = replace(path, inside=queue.insides[place])
+        nest = queue.nests[place]
+        path = replace(path, inside=replace(path.inside, upper=nest.upper, lower=nest.lower))
+    if MEDIA:
+        bath = queue.baths[place]
+        path = replace(path, inside=replace(path.inside, immersion=bath.immersion), lit=bath.lit)
     if PANES:
         path = replace(path, turn=queue.turns[place])
     if LEARNING:

@@ -1,4 +1,4 @@
-"""All that is packed of transparent objects beyond their faces and materials."""
+"""All that is packed of transparent and filled objects beyond their faces and materials."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -14,10 +14,11 @@ from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.media.records import PANES, SHEETS, SOLIDS, Media, Sheet
 from sunlit.pack.bounds import prototype_owners
 from sunlit.pack.enclosures import Enclosures, find_enclosures
+from sunlit.pack.fillings import Fillings
 from sunlit.pack.geometry import PackedGeometry
 from sunlit.pack.optics import Optics, optics_of
 from sunlit.pack.panes import pack_panes
-from sunlit.pack.solids import FILLING, NO_SOLIDS, PackedSolids, pack_solids
+from sunlit.pack.solids import FILLING, NO_SOLIDS, PackedSolids, may_be_solid, pack_solids
 from sunlit.scene.groups import distinct_rows
 from sunlit.scene.materials import Material
 from sunlit.scene.shapes import Shape
@@ -30,14 +31,16 @@ class PackedMedia(NamedTuple):
 
 
 def pack_media(
-    packed: PackedGeometry, objects: Mapping[int, Shape], materials: list[Material]
+    packed: PackedGeometry, objects: Mapping[int, Shape], materials: list[Material], named: Fillings
 ) -> PackedMedia:
     """The table of objects must have its rows of `materials`, and gets `solid` and `reach`."""
     optics = [*map(optics_of, materials)]
-    if not any(each.transmits for each in optics):
+    if not (named or any(each.transmits for each in optics)):
         return PackedMedia(types.emptied(Media), set(), NO_SOLIDS)
     geometry = packed.buffers
     fillings = _fillings(geometry, objects, materials, optics)
+    if named:
+        fillings["medium"][[*named.sides]] = [interior for interior, _ in named.sides.values()]
     meshes = _clear_meshes(geometry, optics, fillings)
     solids = pack_solids(packed, meshes, fillings)
     panes, sheets = types.zeros(int, 0), types.zeros(Sheet, 0)
@@ -45,12 +48,13 @@ def pack_media(
         panes, sheets = pack_panes(packed, meshes, optics)
     goes_straight = any(each.is_thin or abs(each.ior - 1) <= NEARLY_MATCHED for each in optics)
     present = {
-        SOLIDS: len(solids.rows),
+        SOLIDS: not solids.rows.array["is_bare"].all(),
         SHEETS: len(sheets),
         PANES: len(panes) or goes_straight or solids.has_equal_neighbours,
     }
     flags = {flag for flag, is_present in present.items() if is_present}
-    return PackedMedia(Media(solids.rows, panes, sheets), flags, solids)
+    buffers = types.emptied(Media, solids=solids.rows, panes=panes, sheets=sheets)
+    return PackedMedia(buffers, flags, solids)
 
 
 def _fillings(
@@ -60,7 +64,7 @@ def _fillings(
     optics: list[Optics],
 ) -> NDArray[Any]:
     rows = [
-        (each.ior, material.absorption(), 0) if each.fills_solids else (np.nan, 0, 0)
+        (each.ior, material.absorption(), 0, NONE) if each.fills_solids else (np.nan, 0, 0, NONE)
         for material, each in zip(materials, optics, strict=True)
     ]
     fillings = np.array(rows, FILLING)[geometry.objects.array["material"]]
@@ -74,12 +78,13 @@ def _clear_meshes(
     """The stored meshes that may make a solid, a pane or a sheet, if there are any."""
     counts = [each.fills_solids or each.makes_smooth_panes or each.sheet_alpha for each in optics]
     is_wanted = np.array(counts, bool)[geometry.objects.array["material"]]
+    is_wanted |= may_be_solid(fillings)
     instanced = geometry.instances.array["object"]
     is_wanted[prototype_owners(geometry)[is_wanted[instanced]]] = True
     primitives = np.flatnonzero(is_wanted[geometry.triangles.array["object"]])
     if not len(primitives):
         return None
     kinds = distinct_rows(np.column_stack([fillings[name] for name in FILLING.names or ()]))[1]
-    kinds[np.isnan(fillings["index"])] = NONE
+    kinds[~may_be_solid(fillings)] = NONE
     kinds[instanced] = NONE
     return find_enclosures(geometry, primitives, kinds)

@@ -10,7 +10,7 @@ from sunlit.compiler.language import Buffer
 from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.materials.lobes import NEARLY_MATCHED
 from sunlit.kernels.maths.scalars import NONE
-from sunlit.kernels.media.records import Solid
+from sunlit.kernels.media.records import VACUUM, Solid
 from sunlit.pack import bounds
 from sunlit.pack.bounds import Boxes, diagonals, joined_boxes, with_margins
 from sunlit.pack.enclosures import Enclosures
@@ -19,8 +19,8 @@ from sunlit.pack.overlaps import find_overlaps
 from sunlit.pack.pieces import marked
 from sunlit.pack.shapes import polyhedron_volume
 
-FILLING = np.dtype([("index", "f8"), ("absorption", "f8", 3), ("priority", "f8")])
-"""What an object is full of, if it is a solid. The index is NaN if it cannot be one."""
+FILLING = np.dtype([("index", "f8"), ("absorption", "f8", 3), ("priority", "f8"), ("medium", "f8")])
+"""What an object is full of, if it is a solid. The index is NaN if it is no glass."""
 
 _PIECE = np.dtype(
     [
@@ -69,12 +69,16 @@ class _Bodies:
         self.is_leaky = np.zeros(count, bool)
 
 
+def may_be_solid(fillings: NDArray[Any]) -> NDArray[np.bool_]:
+    return np.asarray(~np.isnan(fillings["index"]) | (fillings["medium"] != NONE))
+
+
 def pack_solids(
     packed: PackedGeometry, meshes: Enclosures | None, fillings: NDArray[Any]
 ) -> PackedSolids:
     """It fills in `solid` and `reach` in the table of objects. `fillings` is by object."""
     table = packed.buffers.objects.array
-    may_fill = ~np.isnan(fillings["index"])
+    may_fill = may_be_solid(fillings)
     bodies = _Bodies(len(table))
     pieces = _add_shapes(bodies, packed, may_fill)
     if meshes:
@@ -92,7 +96,9 @@ def pack_solids(
     rows.array["box"]["lower"] = boxes[:, 0]
     rows.array["box"]["upper"] = boxes[:, 1]
     rows.array["length"] = np.maximum(bodies.lengths[order], diagonals(boxes)).clip(max=_LONGEST)
-    rows.array["index"] = fillings["index"][order]
+    rows.array["is_bare"] = np.isnan(fillings["index"][order])
+    rows.array["index"] = np.nan_to_num(fillings["index"][order], nan=1)
+    rows.array["medium"] = fillings["medium"][order].clip(VACUUM)
     rows.array["absorption"] = fillings["absorption"][order]
     rows.array["is_miswound"] = bodies.is_miswound[order]
 

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Flag, uint
+from sunlit.kernels.materials.lobes import PHASE
 from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec2, Vec3
-from sunlit.kernels.media.records import PANES, SHEETS
+from sunlit.kernels.media.records import GLOWING_MEDIA, LIT_STRETCHES, PANES, SHEETS
 from sunlit.kernels.transport import view as records
 from sunlit.kernels.transport.view import (
     IMMERSED,
@@ -58,8 +59,10 @@ def view_flags(view: View, flags: frozenset[Flag]) -> frozenset[Flag]:
         flags -= {PANES, SHEETS}
     if view.camera.reach:
         flags |= {IMMERSED}
+    if view.quantity not in (NONE, Quantity.ALBEDO, Quantity.NORMAL):
+        flags -= {PHASE}  # These see through media, to the surface.
     if view.quantity != NONE:
-        return flags | {PROBE}
+        return flags - {GLOWING_MEDIA, LIT_STRETCHES} | {PROBE}
     return flags | {REGULARIZED} if view.regularization else flags
 
 

@@ -13,6 +13,7 @@ from sunlit.kernels.lights.records import ENVIRONMENT, PORTALS, TEXTURED_LIGHTS
 from sunlit.kernels.world import World
 from sunlit.pack.contacts import with_contacts
 from sunlit.pack.environment import NO_ENVIRONMENT, pack_environment, request_environment
+from sunlit.pack.fillings import Fillings
 from sunlit.pack.geometry import PackedGeometry, pack_geometry
 from sunlit.pack.images import Convention, TextureBudget
 from sunlit.pack.lights import LightPacker
@@ -67,6 +68,7 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     material_names = [each.name for each in dict.fromkeys(o.material for o in objects.values())]
     bulbs, punctual = split_bulbs(scene.lights, origin)
     objects.update(enumerate(map(body_of, bulbs), len(scene.objects)))
+    fillings = Fillings(objects, scene.medium)
     packer = TexturePacker(origin)
     rows: dict[Material, int] = {}
     numbers = [rows.setdefault(each.material, len(rows)) for each in objects.values()]
@@ -86,13 +88,15 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
         requested = request_environment(sky, packer) if sky else None
         textures, image_rows = packer.finish(budget)
         geometry = shapes.result()
-        media = pack_media(geometry, objects, [*rows])
+        media = pack_media(geometry, objects, [*rows], fillings)
     contacts = search.result()
     environment = NO_ENVIRONMENT
     if sky and requested:
         environment, textures = pack_environment(sky, requested, packer, textures, image_rows)
     lights = light_packer.finish(geometry, textures, environment)
+    filled, media_flags = fillings.pack(media.buffers, geometry, lights, origin)
 
+    flags |= media_flags
     flags |= geometry.flags | contacts.flags | media.flags | packer.flags() | light_packer.flags()
     if environment is not NO_ENVIRONMENT:
         flags.add(ENVIRONMENT)
@@ -102,7 +106,7 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     if any(each.total_opacity() != 1 or each.camera_only for each in glowing):
         flags.add(TEXTURED_LIGHTS)
     return PackedScene(
-        World(contacts.buffers, textures, materials, lights, media.buffers),
+        World(contacts.buffers, textures, materials, lights, filled),
         frozenset(flags),
         origin,
         geometry.placed,

@@ -61,7 +61,7 @@ class PreparedScene:
         self.outline = self.outline
         if not self.changed_images:
             self.subject = self.subject
-        self.scene = self.staged = replace(self.scene, objects=(), environment=None)
+        self.scene = self.staged = replace(self.scene, objects=(), environment=None, medium=None)
 
     def _image_peaks(self, source: ImageSource) -> Peaks:
         key = source if isinstance(source, Path) else id(source)

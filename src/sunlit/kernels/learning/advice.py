@@ -24,6 +24,7 @@ from sunlit.kernels.maths.scalars import NONE, clamp, ratio
 from sunlit.kernels.maths.vectors import average, largest, maximum, splat
 from sunlit.kernels.photons.records import PHOTONS, PhotonMap
 from sunlit.kernels.photons.weights import hot_spots_of
+from sunlit.kernels.transport.collisions import has_collided, is_on_lit_stretch
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.shading import Shading
 from sunlit.kernels.transport.view import View
@@ -84,6 +85,7 @@ def advise(
     kept = 1.0 - ratio(chance, 1.0 - singular_chance(lobes))
     guide = Guide(index * BEAMS, shading.surface.position - cell.centre, chance, kept)
     is_usual = len(cache.options) == 0 or _shares_with_photons(world, photons, path, shading)
+    is_usual = is_usual or is_on_lit_stretch(path)  # The stretch's own sample has no cell.
     return Advice(place, weight, True, light_rate, bounce_rate, guide, NONE if is_usual else index)
 
 
@@ -124,7 +126,7 @@ def _transmits(shading: Shading) -> bool:
 @kernel
 def _shares_with_photons(world: World, photons: PhotonMap, path: Path, shading: Shading) -> bool:
     """Photons from a hot spot take their share of its light by the usual choice and weights."""
-    if not (PHOTONS and path.anchor > 0.0):
+    if not (PHOTONS and path.anchor > 0.0) or has_collided(path):
         return False
     spots = hot_spots_of(len(world.geometry.objects), shading.surface.object)
     return photons.densities[spots] > 0.0

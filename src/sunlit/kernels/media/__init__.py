@@ -1,1 +1,1 @@
-"""What lies between surfaces: the solids that paths are in, and the panes that light crosses."""
+"""What lies between surfaces: solids, the media that fill them, and panes that light crosses."""

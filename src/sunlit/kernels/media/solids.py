@@ -1,17 +1,21 @@
 """Which solids a path is in, and so which boundaries it sees (Schmidt and Budge 2002).
 
 Of the solids around a point, the one with the highest number fills it. The faces of the others are
-not there.
+not there. A bare solid takes its place in that order to say which medium fills a point, but it
+hides no faces.
 """
+
+from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.rays import Ray
 from sunlit.kernels.geometry.surfaces import Surface
 from sunlit.kernels.materials.lobes import is_matched
 from sunlit.kernels.maths.boxes import Box, exit_distance, touches
-from sunlit.kernels.maths.scalars import NONE, exp
-from sunlit.kernels.maths.vectors import ONE, Vec3
-from sunlit.kernels.media.records import SOLIDS, Media
+from sunlit.kernels.maths.scalars import NONE
+from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3
+from sunlit.kernels.media.even import beer
+from sunlit.kernels.media.records import HAZE, MEDIA, SOLIDS, STATED_SIDES, Media
 
 
 @struct
@@ -25,14 +29,23 @@ class Four:
 
 
 @struct
+class Immersion:
+    bare: Four
+    medium: int
+    ambient: int  # The medium outside all solids.
+
+
+@struct
 class Inside:
     """The eight highest solids around a point. One that overlaps itself may come twice."""
 
     upper: Four
     lower: Four
+    immersion: Immersion
 
 
-OUTSIDE = Inside(Four(NONE, NONE, NONE, NONE), Four(NONE, NONE, NONE, NONE))
+_NO_SOLIDS = Four(NONE, NONE, NONE, NONE)
+OUTSIDE = Inside(_NO_SOLIDS, _NO_SOLIDS, Immersion(_NO_SOLIDS, HAZE, HAZE))
 
 
 @struct
@@ -48,8 +61,86 @@ class Boundary:
 
 @kernel
 def boundary_at(media: Media, inside: Inside, solid: int, surface: Surface) -> Boundary:
-    if not SOLIDS or solid == NONE:
-        return Boundary(True, surface.side > 0.0, 1.0, False, inside)
+    boundary = Boundary(True, surface.side > 0.0, 1.0, False, inside)
+    if MEDIA and solid != NONE and media.solids[solid].is_bare:
+        boundary = replace(boundary, beyond=_past_bare_face(media, inside, solid, surface))
+    elif SOLIDS and solid != NONE:
+        boundary = _glass_boundary(media, inside, solid, surface)
+    if MEDIA and solid != NONE:
+        boundary = replace(boundary, beyond=_refilled(media, boundary.beyond))
+    if STATED_SIDES:
+        beyond = stated_side(media, surface.object, -surface.side)
+        boundary = replace(boundary, beyond=immersed(boundary.beyond, beyond))
+    return boundary
+
+
+@kernel
+def stated_side(media: Media, object: int, side: float) -> int:
+    """The medium before an object's front if `side` is 1, or else behind it. It may be `NONE`."""
+    sides = media.sides[object]
+    return sides.exterior if side > 0.0 or sides.exterior == NONE else sides.interior
+
+
+@kernel
+def immersed(inside: Inside, medium: int) -> Inside:
+    """In that medium, unless it is `NONE`."""
+    if medium == NONE:
+        return inside
+    ambient = medium if holder_of(inside) == NONE else inside.immersion.ambient
+    return replace(inside, immersion=Immersion(inside.immersion.bare, medium, ambient))
+
+
+@kernel
+def settled(media: Media, solids: Inside) -> Inside:
+    """For `solids` that have been `added` whatever their kind."""
+    if not MEDIA:
+        return solids
+    inside = OUTSIDE
+    bare = _NO_SOLIDS
+    while not is_outside(solids):
+        solid = solids.upper.a
+        solids = without(solids, solid)
+        if media.solids[solid].is_bare:
+            bare = _added(bare, solid)
+        else:
+            inside = added(inside, solid)
+    return _refilled(media, replace(inside, immersion=Immersion(bare, HAZE, HAZE)))
+
+
+@kernel
+def amid(media: Media, inside: Inside, ambient: int) -> Inside:
+    """With another medium outside all solids."""
+    return _refilled(media, replace(inside, immersion=replace(inside.immersion, ambient=ambient)))
+
+
+@kernel
+def holder_of(inside: Inside) -> int:
+    """The solid whose medium fills the point."""
+    return max(inside.upper.a, inside.immersion.bare.a)
+
+
+@kernel
+def _refilled(media: Media, inside: Inside) -> Inside:
+    holder = holder_of(inside)
+    medium = inside.immersion.ambient if holder == NONE else media.solids[holder].medium
+    return replace(inside, immersion=replace(inside.immersion, medium=medium))
+
+
+@kernel
+def _past_bare_face(media: Media, inside: Inside, solid: int, surface: Surface) -> Inside:
+    bare = inside.immersion.bare
+    while bare.a != NONE and not _may_hold(media, bare.a, surface.position):
+        bare = _without(bare, bare.a, NONE)
+    is_held = _holds(bare, solid)
+    if not is_held if media.solids[solid].is_miswound else surface.side > 0.0:
+        bare = _added(bare, solid)
+    elif is_held:
+        bare = _without(bare, solid, NONE)
+    return replace(inside, immersion=replace(inside.immersion, bare=bare))
+
+
+@kernel
+def _glass_boundary(media: Media, inside: Inside, solid: int, surface: Surface) -> Boundary:
     is_entry = not holds(inside, solid) if media.solids[solid].is_miswound else surface.side > 0.0
     others = _around(media, inside if is_entry else without(inside, solid), surface.position)
     rival = others.upper.a
@@ -66,8 +157,12 @@ def transparency(media: Media, inside: Inside, ray: Ray, end: float) -> Vec3:
         return ONE
     solid = media.solids[inside.upper.a]
     end = min(end, exit_distance(solid.box, ray.origin, ray.direction))
-    depth = solid.absorption * min(0.0, ray.near - end)
-    return Vec3(exp(depth.x), exp(depth.y), exp(depth.z))
+    return beer(solid.absorption * max(0.0, end - ray.near))
+
+
+@kernel
+def glass_absorption(media: Media, inside: Inside) -> Vec3:
+    return media.solids[inside.upper.a].absorption if SOLIDS and not is_outside(inside) else ZERO
 
 
 @kernel
@@ -82,26 +177,31 @@ def holds(inside: Inside, solid: int) -> bool:
 
 @kernel
 def added(inside: Inside, solid: int) -> Inside:
-    return Inside(_added(inside.upper, solid), _added(inside.lower, min(solid, inside.upper.d)))
+    lower = _added(inside.lower, min(solid, inside.upper.d))
+    return replace(inside, upper=_added(inside.upper, solid), lower=lower)
 
 
 @kernel
 def without(inside: Inside, solid: int) -> Inside:
     if not holds(inside, solid):
         return inside
-    return Inside(
-        _without(inside.upper, solid, inside.lower.a), _without(inside.lower, solid, NONE)
-    )
+    upper = _without(inside.upper, solid, inside.lower.a)
+    return replace(inside, upper=upper, lower=_without(inside.lower, solid, NONE))
 
 
 @kernel
 def _around(media: Media, inside: Inside, point: Vec3) -> Inside:
     """A path that has left a solid by a hole in its mesh forgets it, once it is out of its box."""
     while not is_outside(inside):
-        if touches(media.solids[inside.upper.a].box, Box(point, point)):
+        if _may_hold(media, inside.upper.a, point):
             break
         inside = without(inside, inside.upper.a)
     return inside
+
+
+@kernel
+def _may_hold(media: Media, solid: int, point: Vec3) -> bool:
+    return touches(media.solids[solid].box, Box(point, point))
 
 
 @kernel

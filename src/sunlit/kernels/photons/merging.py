@@ -10,6 +10,7 @@ from sunlit.kernels.learning.advice import Advice
 from sunlit.kernels.learning.guiding import guided_pdf
 from sunlit.kernels.learning.records import Cache
 from sunlit.kernels.materials.bsdf import eval_bsdf
+from sunlit.kernels.materials.lobes import PHASE
 from sunlit.kernels.maths.frames import to_local
 from sunlit.kernels.maths.scalars import NONE, PI, ratio
 from sunlit.kernels.maths.vectors import (
@@ -25,14 +26,16 @@ from sunlit.kernels.maths.vectors import (
 )
 from sunlit.kernels.photons.grid import bucket_at, merge_radius
 from sunlit.kernels.photons.records import Photon, PhotonMap
-from sunlit.kernels.photons.weights import anchor_at, unmerged_share
+from sunlit.kernels.photons.weights import anchor_at, unmerged_share, view_width
 from sunlit.kernels.sampling.sobol import Decision, sample_2d, scramble, to_unit_interval
+from sunlit.kernels.transport.collisions import has_collided
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.shading import Shading
 from sunlit.kernels.transport.view import View
 
 _MIRROR_PDF = 500.0  # A bounce as narrow as this still shows a clear image.
 _CLEARANCE = 0.25
+_BALL_OVER_DISC = 15 / 16  # Of the kernel's scales in three dimensions and in two.
 
 
 @struct
@@ -74,20 +77,26 @@ def merged_light(
     is_blurred = path.anchor > 0.0 and path.pdf < _MIRROR_PDF
     most = photons.most_read >> 2 if is_blurred else photons.most_read
     u = sample_2d(path.sampler, Decision.MERGE, path.depth)
-    choice = _choose(photons, surface.position, radius, first, end, most, u)
+    in_medium = has_collided(path)
+    choice = _choose(photons, surface.position, radius, first, end, most, in_medium, u)
     if choice.photon == NONE:
         return NO_MERGE
     photon = photons.photons[choice.photon]
     incoming = to_local(shading.frame, photon.toward)
     cosine = dot(surface.normal, photon.toward)
-    if cosine * incoming.z <= 0.0 or path.depth + photon.bounces > view.max_depth:
+    if (
+        cosine * incoming.z <= 0.0 and not in_medium
+    ) or path.depth + photon.bounces > view.max_depth:
         return NO_MERGE
     response = eval_bsdf(shading.lobes, shading.outgoing, incoming)
     pdf = guided_pdf(cache, advice.guide, photon.toward, response.pdf) * advice.bounce_rate
-    anchor = anchor_at(view.camera, surface.position, incoming, pdf)
+    anchor = anchor_at(view.camera, surface, incoming, pdf)
     share = 1.0 - unmerged_share(photons, anchor, photon.caster, photon.brightness)
     # The two cosines differ only across an edge, where the larger keeps the weight bounded.
     beam = choice.strength / (photon.strength * max(abs(cosine), photon.cosine))
+    if in_medium:
+        layers = view_width(view.camera, surface.position) / radius
+        beam = choice.strength / photon.strength * layers * _BALL_OVER_DISC
     light = maximum(ZERO, response.value - response.sharp) * photon.flux * (beam * share)
     through = cosine < 0.0
     time = path.ray.time
@@ -109,8 +118,9 @@ def _is_walled_off(
 
 @kernel
 def _choose(
-    photons: PhotonMap, point: Vec3, radius: float, first: int, end: int, most: int, u: Vec2
-) -> _Choice:
+    photons: PhotonMap, point: Vec3, radius: float, first: int, end: int, most: int,
+    in_medium: bool, u: Vec2,
+) -> _Choice:  # fmt: skip
     """By strength, under Epanechnikov's kernel."""
     stride = int((end - first + most - 1) / most)
     place = first + int(u.y * stride)
@@ -125,6 +135,8 @@ def _choose(
         photon = photons.photons[index]
         offset = (photon.position - point) * scale
         strength = photon.strength * max(0.0, 1.0 - dot(offset, offset))
+        if PHASE and in_medium != (photon.cosine == 0.0):
+            strength = 0.0
         total += strength
         if total > next_total:
             chosen = index

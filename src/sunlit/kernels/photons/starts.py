@@ -10,16 +10,25 @@ from sunlit.compiler.language import kernel, struct, uint
 from sunlit.kernels.geometry.rays import Ray
 from sunlit.kernels.geometry.records import COINCIDENT
 from sunlit.kernels.geometry.stacks import first_in_stack
-from sunlit.kernels.geometry.surfaces import departure, step_off, surface_at
+from sunlit.kernels.geometry.surfaces import Surface, departure, step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.lighting import sample_lights
 from sunlit.kernels.lights.samples import NO_LIGHT, Receiver
 from sunlit.kernels.materials.bsdf import eval_bsdf
 from sunlit.kernels.maths.frames import frame_around, to_local, to_world
 from sunlit.kernels.maths.scalars import BELOW_ONE, NONE, PI
-from sunlit.kernels.maths.vectors import ONE, ZERO, Vec2, Vec3, dot, largest
-from sunlit.kernels.media.records import SOLIDS
-from sunlit.kernels.media.solids import OUTSIDE, added, boundary_at
+from sunlit.kernels.maths.vectors import ONE, ZERO, Vec2, Vec3, dot, largest, length, normalize
+from sunlit.kernels.media.records import HAZE, MEDIA, SOLIDS, STATED_SIDES
+from sunlit.kernels.media.solids import (
+    OUTSIDE,
+    Inside,
+    added,
+    amid,
+    boundary_at,
+    immersed,
+    settled,
+    stated_side,
+)
 from sunlit.kernels.photons.patches import Site
 from sunlit.kernels.photons.weights import glare, hot_spots_of
 from sunlit.kernels.sampling.sobol import Decision, Sampler, sample_1d, sample_2d
@@ -29,7 +38,7 @@ from sunlit.kernels.transport.connections import Route, route_to, sheets_before
 from sunlit.kernels.transport.paths import Path, new_path
 from sunlit.kernels.transport.shading import Shading, gathering_normal
 from sunlit.kernels.transport.view import View
-from sunlit.kernels.transport.visibility import is_met, opacity_at, solids_around
+from sunlit.kernels.transport.visibility import is_met, opacity_at, solids_around, stated_medium
 from sunlit.kernels.world import World
 
 _THROUGH_SHEETS = 0.875  # The chance of that route, where there are two.
@@ -87,15 +96,30 @@ def start_photon(world: World, tracer: Tracer, view: View, site: Site, sampler: 
     owner = world.geometry.objects[surface.object]
     spread = PI if is_glare else dot(surface.normal, back)
     flux = source.flux * (site.area * spread * opacity_at(world, path.hit, surface, False))
-    if SOLIDS and owner.reach > 0.0 and largest(flux) > 0.0:
+    if (SOLIDS or MEDIA) and owner.reach > 0.0 and largest(flux) > 0.0:
         outward = Ray(step_off(surface, False), surface.normal, 0.0, owner.reach, path.ray.time)
         last = departure(path.hit, surface, surface.normal, False)
         path = replace(path, inside=solids_around(world, tracer, outward, last))
-    elif SOLIDS and owner.solid != NONE and surface.side < 0.0:
-        path = replace(path, inside=added(OUTSIDE, owner.solid))
+    elif (SOLIDS or MEDIA) and owner.solid != NONE and surface.side < 0.0:
+        path = replace(path, inside=settled(world.media, added(OUTSIDE, owner.solid)))
+    if STATED_SIDES and largest(flux) > 0.0:
+        path = replace(path, inside=_as_stated(world, tracer, view, path, surface))
     is_there = is_met(boundary_at(world.media, path.inside, owner.solid, surface), owner)
     path = replace(path, is_alive=is_there and largest(flux) > 0.0)
     return Flight(path, replace(source, flux=flux, caster=surface.object), light, False, is_glare)
+
+
+@kernel
+def _as_stated(world: World, tracer: Tracer, view: View, path: Path, surface: Surface) -> Inside:
+    """Media are known only at the camera, and on the sides of the faces that name them."""
+    medium = stated_side(world.media, surface.object, surface.side)
+    if medium != NONE:
+        return immersed(path.inside, medium)
+    origin = step_off(surface, False)
+    sight = view.camera.position - origin
+    ray = Ray(origin, normalize(sight), 0.0, length(sight), path.ray.time)
+    medium = stated_medium(world, tracer, ray, departure(path.hit, surface, ray.direction, False))
+    return amid(world.media, path.inside, HAZE if medium == NONE else medium)
 
 
 @kernel

@@ -15,24 +15,27 @@ from sunlit.kernels.materials.sharpness import CLEAR_WIDTH, SHARP_WIDTH, sharp_c
 from sunlit.kernels.maths.scalars import INFINITY, INV_PI, NONE, ratio
 from sunlit.kernels.maths.vectors import ZERO, Vec3, average, dot, largest
 from sunlit.kernels.media.records import BENDS, PANES
+from sunlit.kernels.media.stretches import scattering_at
 from sunlit.kernels.photons.bounces import echo_chance, pass_on
 from sunlit.kernels.photons.patches import choose_site
 from sunlit.kernels.photons.records import Aim, Photon, Volley
 from sunlit.kernels.photons.starts import Flight, Source, glare_from, start_photon, start_scout
 from sunlit.kernels.photons.weights import view_width
 from sunlit.kernels.sampling.sobol import Decision, sample_1d, start_sampler
+from sunlit.kernels.transport.collisions import collision_shading, has_collided, position_of
 from sunlit.kernels.transport.connections import connect, is_connectable
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.roulette import best_survival_at, play_roulette
 from sunlit.kernels.transport.scattering import leave
 from sunlit.kernels.transport.shading import Shading, first_sharp_width, prepare_shading
 from sunlit.kernels.transport.view import View
-from sunlit.kernels.transport.visibility import find_surface, pass_through
+from sunlit.kernels.transport.visibility import pass_through, travel
 from sunlit.kernels.world import World
 
 _LOST = Photon(ZERO, 0.0, ZERO, 0.0, ZERO, 0.0, NONE, 0, NONE)
 _SCOUT_LANDING = 0.6
 _POLISHED_LANDING = 0.25  # Such a lobe shows only a small highlight of what lands on it.
+_COLLISION_CHANCE = 0.5  # At least, so that a beam shows in a thin haze.
 _BLENDED_LANDING = 0.5  # The path that merges it may see another part of the blend.
 
 
@@ -77,21 +80,21 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
         is_first = path.depth == 0 and not is_scout
         if not is_first:
             u = sample_1d(path.sampler, Decision.OPACITY, path.depth) if CUTOUTS else 0.0
-            path = find_surface(world, tracer, path, path.depth == 0, False, u)
+            path = travel(world, tracer, path, path.depth == 0, False, u, _COLLISION_CHANCE).path
             if not path.is_alive:
                 break
+        if has_collided(path):
+            is_spare = not has_turned and _is_spare(world, path, source, position_of(path))
+            return _LOST if is_spare else _landed_in_medium(world, view, path, source, panes)
         surface = surface_at(world.geometry, path.ray, path.hit)
         if is_bulb(world.geometry, path.hit.primitive):
             path = pass_through(path, surface)
             continue
         owner = world.geometry.objects[surface.object]
         shading = prepare_shading(world, path, surface, owner)
-        # Light that has only crossed panes is left to shadow rays, from here or for another photon.
         is_spare = False
         if not (has_turned or is_first):
-            light = bearing_of(source.route.light)
-            origin = step_off(surface, False)
-            is_spare = is_connectable(world, path.turn.passage, origin, light, path.ray.time)
+            is_spare = _is_spare(world, path, source, step_off(surface, False))
         landing = 0.0 if is_first or is_spare else _landing_chance(world, owner, shading, is_scout)
         if sample_1d(path.sampler, Decision.LANDING, path.depth) < landing:
             share = path.throughput * (path.eta**2 / landing)
@@ -130,6 +133,25 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
         survival = best_survival_at(world.media, onward, NO_LOBES)
         path = play_roulette(replace(onward, is_alive=False), survival)
     return _LOST
+
+
+@kernel
+def _is_spare(world: World, path: Path, source: Source, point: Vec3) -> bool:
+    """Light that has only crossed panes is left to shadow rays, from here or for another photon."""
+    light = bearing_of(source.route.light)
+    return is_connectable(world, path.turn.passage, point, light, path.ray.time)
+
+
+@kernel
+def _landed_in_medium(world: World, view: View, path: Path, source: Source, panes: int) -> Photon:
+    """Over its optical depth, a medium is worth as much to the picture as a surface."""
+    share = path.throughput * path.eta**2
+    if source.caster != NONE:  # Else it is a scout.
+        medium = world.media.table[path.inside.immersion.medium]
+        rates = scattering_at(world.media, medium, path.ray, path.hit.distance)
+        depth = rates * view_width(view.camera, position_of(path))
+        share = Vec3(ratio(share.x, depth.x), ratio(share.y, depth.y), ratio(share.z, depth.z))
+    return _landed(path, collision_shading(world.media, path), source, share, path.depth + panes)
 
 
 @kernel

@@ -6,8 +6,10 @@ flux, and the `anchor`, the area of a merge times the projected solid angle of a
 """
 
 from sunlit.compiler.language import kernel, sqrt
+from sunlit.kernels.geometry.surfaces import Surface
 from sunlit.kernels.lights.samples import LightSample
 from sunlit.kernels.materials.bsdf import Evaluation
+from sunlit.kernels.materials.lobes import PHASE
 from sunlit.kernels.maths.frames import to_local
 from sunlit.kernels.maths.scalars import NONE, ratio
 from sunlit.kernels.maths.vectors import Vec3, average, length
@@ -17,6 +19,9 @@ from sunlit.kernels.transport.view import Camera
 
 STEEPEST_WIDTH = 5.0
 """The most by which `view_width` changes for each unit of distance."""
+
+# The whole sphere of directions, times the usual chance that a photon scatters within a merge.
+_MEDIUM_ANCHOR = 0.1
 
 
 @kernel
@@ -37,15 +42,18 @@ def view_width(camera: Camera, point: Vec3) -> float:
 
 
 @kernel
-def anchor_at(camera: Camera, point: Vec3, incoming: Vec3, pdf: float) -> float:
+def anchor_at(camera: Camera, surface: Surface, incoming: Vec3, pdf: float) -> float:
     """Without the round's radius, which is part of `PhotonMap.densities`."""
-    return view_width(camera, point) ** 2 * ratio(abs(incoming.z), pdf)
+    area = view_width(camera, surface.position) ** 2
+    if PHASE and surface.object == NONE:
+        return area * _MEDIUM_ANCHOR
+    return area * ratio(abs(incoming.z), pdf)
 
 
 @kernel
 def hot_spots_of(objects: int, object: int) -> int:
     """Their number as a caster, given the number of `objects`."""
-    return objects + object
+    return NONE if PHASE and object == NONE else objects + object
 
 
 @kernel

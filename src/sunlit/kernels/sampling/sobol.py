@@ -32,6 +32,9 @@ class Decision(enum.IntEnum):
     BLEND = 9 << 24
     WALK = 32 << 24
     TIME = 10 << 24
+    FLIGHT = 20 << 24
+    STRETCH = 21 << 24
+    STRETCH_LIGHT = 22 << 24
 
 
 _DECISIONS = 7

@@ -32,7 +32,8 @@ from sunlit.kernels.media.panes import (
     sheets_toward,
 )
 from sunlit.kernels.media.records import PANES, SHEETS, SMOOTH, SOLIDS
-from sunlit.kernels.media.solids import boundary_at, is_outside, transparency
+from sunlit.kernels.media.solids import boundary_at, is_outside
+from sunlit.kernels.media.stretches import transmittance
 from sunlit.kernels.transport.paths import NO_TURN, Path
 from sunlit.kernels.transport.scattering import leave
 from sunlit.kernels.transport.shading import Shading, prepare_shading
@@ -120,14 +121,14 @@ def _follow(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path:
     must_walk = is_stacked or (is_veiled and (PANES or EMBREE)) or (SHEETS and route.sheets != 0)
     if not must_walk:
         if not occluded(geometry, tracer, shadow.ray):
-            share = transparency(world.media, shadow.inside, shadow.ray, shadow.ray.far)
+            share = _transmittance(world, shadow, shadow.ray.far)
             return replace(shadow, throughput=share, is_alive=True)
         if not (is_veiled or (SOLIDS and not is_outside(shadow.inside))):
             return _blocked(shadow)
     is_open = False
     while largest(shadow.throughput) > 0.0:
         hit = next_face(geometry, tracer, shadow.ray, shadow.hit, False, False)
-        share = transparency(world.media, shadow.inside, shadow.ray, hit.distance)
+        share = _transmittance(world, shadow, hit.distance)
         shadow = replace(shadow, hit=hit, throughput=shadow.throughput * share)
         if hit.primitive == NONE:
             is_open = light.primitive == NONE or shadow.ray.far < INFINITY
@@ -145,6 +146,11 @@ def _follow(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path:
             ray = shadow.ray
             is_open = is_open and is_in_line(world.lights.environment, ray.origin, ray.direction)
     return shadow if is_open else _blocked(shadow)
+
+
+@kernel
+def _transmittance(world: World, shadow: Path, end: float) -> Vec3:
+    return transmittance(world.media, shadow.inside, shadow.ray, end, shadow.sampler)
 
 
 @kernel

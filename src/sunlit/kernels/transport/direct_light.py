@@ -40,6 +40,7 @@ from sunlit.kernels.photons.records import PHOTONS, PhotonMap
 from sunlit.kernels.photons.weights import glare, hot_spots_of, unmerged_share
 from sunlit.kernels.sampling.sobol import Decision, sample_1d, sample_2d, sibling_of
 from sunlit.kernels.sampling.warps import power_heuristic
+from sunlit.kernels.transport.collisions import is_on_lit_stretch, stretch_share
 from sunlit.kernels.transport.connections import (
     Route,
     connect,
@@ -134,15 +135,17 @@ def connect_to_light(
     choice = choose_option(world.lights, cache, advice.cell, receiver, u)
     light = sample_pick(world, choice.pick, receiver, path.ray.time)
     dark = replace(path, radiance=ZERO)
-    lit = _send_shadow_rays(world, tracer, view, photons, cache, dark, shading, advice, light)
+    lit = send_shadow_rays(world, tracer, view, photons, cache, dark, shading, advice, light)
     found = lit.radiance / rate if LEARNING else lit.radiance
+    if is_on_lit_stretch(path):
+        found *= 1.0 - stretch_share(world.media, path, light)
     worth = average(found) * path.lineage.worth
     note = LightNote(advice.weight / rate, worth, choice.option, choice.odds)
     return Lit(replace(path, radiance=path.radiance + found, rays=lit.rays), note)
 
 
 @kernel
-def _send_shadow_rays(
+def send_shadow_rays(
     world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, path: Path,
     shading: Shading, advice: Advice, light: LightSample,
 ) -> Path:  # fmt: skip

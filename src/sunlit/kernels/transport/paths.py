@@ -8,7 +8,7 @@ from sunlit.kernels.learning.records import NO_LINEAGE, Lineage
 from sunlit.kernels.lights.samples import Receiver
 from sunlit.kernels.materials.lobes import NO_FLESH, SUBSURFACE, Flesh
 from sunlit.kernels.maths.scalars import NONE
-from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3
+from sunlit.kernels.maths.vectors import ONE, ZERO, Vec2, Vec3
 from sunlit.kernels.media.panes import NO_PASSAGE, Passage
 from sunlit.kernels.media.solids import OUTSIDE, Inside
 from sunlit.kernels.sampling.sobol import Sampler
@@ -57,6 +57,7 @@ class Path:
     anchor: float  # See `photons.merging`. It is 0 until the path has had a chance to merge.
     caster: int  # The object that it has just left, if by a sharp lobe.
     inside: Inside
+    lit: Vec2  # From where to where along its ray `in_scattering` has looked for light.
     turn: Turn
     lineage: Lineage
     walk: Walk
@@ -72,7 +73,7 @@ def new_path(ray: Ray, sampler: Sampler) -> Path:
         ray=ray, hit=MISS, depth=0, sampler=sampler, throughput=ONE, pdf=0.0, normal=ZERO,
         radiance=ZERO, rays=0, filter_sign=1.0, is_alive=True, cone=Cone(0.0, 0.0), eta=1.0,
         roughness=0.0, sees_page=False, page=0.0, anchor=0.0, caster=NONE, inside=OUTSIDE,
-        turn=NO_TURN, lineage=NO_LINEAGE, walk=NO_WALK,
+        lit=Vec2(0.0, 0.0), turn=NO_TURN, lineage=NO_LINEAGE, walk=NO_WALK,
     )  # fmt: skip
 
 

@@ -7,9 +7,10 @@ from sunlit.kernels.geometry.surfaces import surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.samples import distant_sample
 from sunlit.kernels.maths.frames import to_world
-from sunlit.kernels.maths.vectors import ONE, Vec3, cross, dot, minimum, normalize
+from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3, cross, dot, minimum, normalize
 from sunlit.kernels.sampling.sobol import Decision, sample_2d
 from sunlit.kernels.sampling.warps import sample_cosine
+from sunlit.kernels.transport.collisions import has_collided
 from sunlit.kernels.transport.connections import connect, route_to
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.shading import prepare_shading
@@ -21,6 +22,9 @@ from sunlit.kernels.world import World
 @kernel
 def probe(world: World, tracer: Tracer, view: View, path: Path) -> Path:
     """Takes the place of the integrator's `shade`."""
+    if has_collided(path):
+        value = minimum(ONE, path.throughput) if view.quantity == Quantity.ALBEDO else ZERO
+        return replace(path, radiance=value, depth=1, is_alive=False)
     surface = surface_at(world.geometry, path.ray, path.hit)
     owner = world.geometry.objects[surface.object]
     if world.materials.table[owner.material].catches_shadows:

@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, rarely
-from sunlit.kernels.materials.lobes import Lobes
+from sunlit.kernels.materials.lobes import PHASE, Lobes
 from sunlit.kernels.materials.sharpness import SHARP_WIDTH, sharp_chance
+from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import largest
 from sunlit.kernels.media.records import SOLIDS, Media
-from sunlit.kernels.media.solids import is_outside
+from sunlit.kernels.media.solids import holder_of, is_outside
 from sunlit.kernels.sampling.sobol import Decision, sample_1d
 from sunlit.kernels.transport.paths import Path
 
@@ -61,6 +62,10 @@ def best_survival_at(media: Media, path: Path, lobes: Lobes) -> float:
 @kernel
 def _may_be_piped(media: Media, path: Path, lobes: Lobes) -> bool:
     """It is not if, at its last stride, it would have run the length of its solid several times."""
+    if (
+        PHASE and lobes.phase.chance > 0.0
+    ):  # Light comes out of a cloud, but not of an endless haze.
+        return holder_of(path.inside) != NONE
     if SOLIDS and not is_outside(path.inside):
         solid = media.solids[path.inside.upper.a]
         if path.depth * path.hit.distance > _LAPS * solid.length:

@@ -113,5 +113,5 @@ def _choose_sharpness(view: View, path: Path, shading: Shading, scatter: Scatter
         throughput = path.throughput * scatter.sharp / chance
         return replace(path, throughput=throughput, caster=shading.surface.object)
     weight = (scatter.weight - scatter.sharp) / (1.0 - chance) if chance > 0.0 else scatter.weight
-    anchor = anchor_at(view.camera, shading.surface.position, scatter.incoming, scatter.pdf)
+    anchor = anchor_at(view.camera, shading.surface, scatter.incoming, scatter.pdf)
     return replace(path, throughput=path.throughput * weight, anchor=anchor, caster=NONE)

@@ -13,6 +13,7 @@ from sunlit.kernels.materials.lobes import (
     ANISOTROPIC,
     BOUNDARIES,
     FIBRES,
+    PHASE,
     RECIPES,
     SUBSURFACE,
     TRANSLUCENT,
@@ -131,7 +132,8 @@ def gathering_normal(shading: Shading) -> Vec3:
     transmits = BOUNDARIES and largest(shading.lobes.boundary.transmission) > 0.0
     is_translucent = TRANSLUCENT and shading.lobes.translucent.chance > 0.0
     is_fibre = FIBRES and shading.lobes.fibre.chance > 0.0
-    return ZERO if transmits or is_translucent or is_fibre else shading.frame.z
+    is_medium = PHASE and shading.lobes.phase.chance > 0.0
+    return ZERO if transmits or is_translucent or is_fibre or is_medium else shading.frame.z
 
 
 @kernel

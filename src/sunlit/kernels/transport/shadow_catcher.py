@@ -42,6 +42,7 @@ from sunlit.kernels.sampling.sobol import (
     split_sampler,
 )
 from sunlit.kernels.sampling.warps import power_heuristic, rescale, sample_cosine
+from sunlit.kernels.transport.collisions import has_collided
 from sunlit.kernels.transport.connections import connect, route_to, sheets_before
 from sunlit.kernels.transport.direct_light import gather_emission, gather_sky, is_behind_panes
 from sunlit.kernels.transport.paths import Path, gather
@@ -224,6 +225,8 @@ def _caustic(
         if not path.is_alive:
             if not _is_direct(world, path, first):
                 path = gather_sky(world, view, photons, cache, path)
+            break
+        if has_collided(path):
             break
         surface = surface_at(world.geometry, path.ray, path.hit)
         owner = world.geometry.objects[surface.object]

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel
+from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.attributes import texture_point
 from sunlit.kernels.geometry.rays import MISS, Hit, Ray
 from sunlit.kernels.geometry.records import LAYERED, Object
@@ -10,45 +10,100 @@ from sunlit.kernels.geometry.stacks import next_face
 from sunlit.kernels.geometry.surfaces import Surface, beyond, object_of, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.materials.records import CAMERA_ONLY, CUTOUTS, ONE_SIDED
-from sunlit.kernels.maths.scalars import NONE, saturate
-from sunlit.kernels.media.records import SOLIDS
+from sunlit.kernels.maths.scalars import INFINITY, NONE, saturate
+from sunlit.kernels.maths.vectors import Vec2, Vec3, average, largest
+from sunlit.kernels.media.records import LIT_STRETCHES, MEDIA, SOLIDS
 from sunlit.kernels.media.solids import (
     OUTSIDE,
     Boundary,
     Inside,
     added,
     boundary_at,
+    glass_absorption,
     holds,
     is_outside,
+    settled,
+    stated_side,
     transparency,
     without,
 )
+from sunlit.kernels.media.stretches import Stretch, cross, is_empty, is_volume, stretch_of
+from sunlit.kernels.sampling.sobol import Decision, fork_sampler
 from sunlit.kernels.sampling.warps import rescale
 from sunlit.kernels.textures.graphs import eval_texture
+from sunlit.kernels.transport.collisions import collided_at
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.world import World
+
+# A lit stretch ends after this many mean free paths.
+_LIT_DEPTH = 8.0
+
+
+@struct
+class Journey:
+    """A path at the end of its ray, and what it was like where its lit stretch began."""
+
+    path: Path
+    inside: Inside
+    throughput: Vec3
 
 
 @kernel
 def find_surface(
     world: World, tracer: Tracer, path: Path, from_camera: bool, coherent: bool, u: float
 ) -> Path:
-    """Take a path to the first surface that stops it. One does if `u` is below its opacity."""
+    return travel(world, tracer, path, from_camera, coherent, u, 0.0).path
+
+
+@kernel
+def travel(
+    world: World, tracer: Tracer, path: Path, from_camera: bool, coherent: bool, u: float,
+    least_chance: float,
+) -> Journey:  # fmt: skip
+    """Take a path to the first surface that stops it, or to where a medium scatters it.
+
+    A surface does if `u` is below its opacity. An even medium does with at least `least_chance`.
+    """
     geometry = world.geometry
+    media = world.media
     ray = path.ray
     hit = path.hit if LAYERED else MISS
     inside = path.inside
     throughput = path.throughput
+    radiance = path.radiance
+    sampler = path.sampler
+    collision = INFINITY
+    lit = Vec2(0.0, 0.0)
+    lit_inside = inside
+    lit_throughput = throughput
     while True:
         hit = next_face(geometry, tracer, ray, hit, from_camera, coherent)
+        if MEDIA:
+            stretch = stretch_of(media, inside, ray, hit.distance)
+            if not is_empty(stretch.ray):
+                entering = throughput * transparency(media, inside, ray, stretch.ray.near)
+                if LIT_STRETCHES and stretch.medium.is_lit_along and lit.y == 0.0:
+                    lit = _lit_part(stretch)
+                    lit_inside = inside
+                    lit_throughput = entering
+                glass = glass_absorption(media, inside)
+                fate = cross(media, stretch, glass, abs(throughput), least_chance, sampler)
+                sampler = fork_sampler(sampler, Decision.FLIGHT)
+                radiance += entering * fate.glow
+                throughput *= fate.weight
+                collision = stretch.ray.near + fate.distance
         if SOLIDS:
-            throughput *= transparency(world.media, inside, ray, hit.distance)
+            end = min(hit.distance, collision) if MEDIA else hit.distance
+            throughput *= transparency(media, inside, ray, end)
+        if MEDIA and (collision < INFINITY or not largest(abs(throughput)) > 0.0):
+            hit = replace(MISS, distance=collision)
+            break
         may_pass = (ONE_SIDED and from_camera) or (SOLIDS and not is_outside(inside))
         if hit.primitive == NONE or not (may_pass or (CUTOUTS and _has_holes(world, hit))):
             break
         surface = surface_at(geometry, ray, hit)
         owner = geometry.objects[surface.object]
-        boundary = boundary_at(world.media, inside, owner.solid, surface)
+        boundary = boundary_at(media, inside, owner.solid, surface)
         is_one_sided = ONE_SIDED and from_camera and world.materials.table[owner.material].one_sided
         if is_met(boundary, owner) and not (is_one_sided and surface.side < 0.0):
             opacity = opacity_at(world, hit, surface, from_camera)
@@ -57,7 +112,7 @@ def find_surface(
             u = rescale(u, opacity, 1.0 - opacity)
         inside = boundary.beyond
         ray = beyond(ray, hit, surface)
-    return replace(
+    path = replace(
         path,
         hit=hit,
         inside=inside,
@@ -65,6 +120,18 @@ def find_surface(
         rays=path.rays + 1,
         is_alive=hit.primitive != NONE,
     )
+    if MEDIA:
+        path = replace(path, radiance=radiance, sampler=sampler, lit=lit)
+        path = collided_at(path, collision) if collision < INFINITY else path
+    return Journey(path, lit_inside, lit_throughput)
+
+
+@kernel
+def _lit_part(stretch: Stretch) -> Vec2:
+    ray = stretch.ray
+    if is_volume(stretch.medium):
+        return Vec2(ray.near, ray.far)
+    return Vec2(ray.near, min(ray.far, ray.near + _LIT_DEPTH / average(stretch.medium.extinction)))
 
 
 @kernel
@@ -88,7 +155,7 @@ def solids_around(world: World, tracer: Tracer, ray: Ray, last: Hit) -> Inside:
     while True:
         last = next_face(geometry, tracer, ray, last, False, False)
         if last.primitive == NONE:
-            return around
+            return settled(world.media, around)
         surface = surface_at(geometry, ray, last)
         solid = geometry.objects[surface.object].solid
         if solid != NONE:
@@ -100,6 +167,20 @@ def solids_around(world: World, tracer: Tracer, ray: Ray, last: Hit) -> Inside:
                 entered = without(entered, solid)
             else:
                 around = added(around, solid)
+        ray = beyond(ray, last, surface)
+
+
+@kernel
+def stated_medium(world: World, tracer: Tracer, ray: Ray, last: Hit) -> int:
+    """At the start of a ray, by the first face on it that states its sides; else `NONE`."""
+    while True:
+        last = next_face(world.geometry, tracer, ray, last, False, False)
+        if last.primitive == NONE:
+            return NONE
+        surface = surface_at(world.geometry, ray, last)
+        medium = stated_side(world.media, surface.object, surface.side)
+        if medium != NONE:
+            return medium
         ray = beyond(ray, last, surface)
 
 

@@ -6,7 +6,6 @@ A name is such as "kitchen", "pbrt/coffee" or "mitsuba/veach-mis/scene_v0.6".
 """
 
 import argparse
-import re
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -83,9 +82,8 @@ def check(label: str, file: Path, options: argparse.Namespace) -> bool:
     try:
         scene = sunlit.load(file)
     except sunlit.SceneError as error:
-        has_media = bool(re.search("medi(a|um)", str(error), re.IGNORECASE))
-        print(f"{label}: {'skipped' if has_media else 'FAILS'}: {error}", flush=True)
-        return has_media
+        print(f"{label}: FAILS: {error}", flush=True)
+        return False
     reference, rule = reference_for(file)
     result = render_like(scene, reference, rule, options.device, options.spp or rule.spp)
     found = compare(result.rgb, reference, rule.block)

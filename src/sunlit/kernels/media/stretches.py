@@ -57,7 +57,7 @@ def is_empty(ray: Ray) -> bool:
 
 @kernel
 def is_volume(medium: Medium) -> bool:
-    return GRIDS and medium.volume != NONE
+    return medium.volume != NONE if GRIDS else False
 
 
 @kernel

@@ -22,7 +22,7 @@ from sunlit.kernels.transport.shading import Shading
 @kernel
 def has_collided(path: Path) -> bool:
     """For a path that has been stopped."""
-    return PHASE and path.hit.primitive == NONE
+    return path.hit.primitive == NONE if PHASE else False
 
 
 @kernel
@@ -47,8 +47,9 @@ def collision_shading(media: Media, path: Path) -> Shading:
 
 @kernel
 def is_on_lit_stretch(path: Path) -> bool:
-    distance = path.hit.distance
-    return LIT_STRETCHES and has_collided(path) and path.lit.x <= distance < path.lit.y
+    if not (LIT_STRETCHES and has_collided(path)):
+        return False
+    return path.lit.x <= path.hit.distance < path.lit.y
 
 
 @kernel

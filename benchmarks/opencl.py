@@ -1,12 +1,17 @@
-"""Checks an OpenCL device against the CPU, and times it.
+"""Checks an OpenCL device against the CPU and against references, and times it.
 
-python -m benchmarks.opencl [--device opencl:0] [--tune]
+python -m benchmarks.opencl [--device opencl:0] [--no-check] [--no-time] [--tune] [SCENE...]
+
+A scene is a name or a file. Builds are cold, unless the driver's cache has been given a folder.
 """
 
 import os
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import click
 
@@ -16,63 +21,78 @@ from sunlit.devices import opencl_runtime
 from sunlit.rendering.comparison import compare
 from tools.glassware import pool
 
-SECONDS = 3
 GROUP_SIZES = 32, 64, 128, 256
+EXAMPLES = Path(__file__).parents[1] / "examples"
+OWN: dict[str, Callable[[], sunlit.Scene]] = {
+    "brass": partial(sunlit.load, EXAMPLES / "brass/scene.xml"),
+    "example-room": partial(sunlit.load, EXAMPLES / "room/room.glb"),
+    "pool": pool,
+}
+SHARED = *scenes.FILES, *scenes.REAL
 
 
-def speed(renderer: sunlit.Renderer, width: int) -> float:
-    stats = renderer.render(width=width, time_limit=SECONDS).stats
+def load(name: str) -> sunlit.Scene:
+    if name in OWN:
+        return OWN[name]()
+    return scenes.load(name) if name in SHARED else sunlit.load(name)
+
+
+def check(name: str, there: sunlit.Renderer, here: sunlit.Renderer) -> bool:
+    """Rounding steers learning and the aim of photons, so only plain samples are the same."""
+    plain = {"width": 120, "spp": 64, "integrator": "path_mis"}
+    reference = scenes.reference_of(name) if name in scenes.REAL else None
+    usual = {"width": 160 if reference is None else None, "spp": 256}
+    default, expected = (each.render(**usual) for each in (there, here))
+    theirs, ours = (each.render(**plain) for each in (there, here))
+    same = compare(theirs.rgb, ours.rgb)
+    brightness = compare(default.rgb, expected.rgb).brightness_ratio
+    is_right = same.block_mean <= 1.5 and same.block_p99 <= 8 and abs(brightness - 1) <= 0.03
+    is_right &= theirs.stats.nonfinite_samples == default.stats.nonfinite_samples == 0
+    line = (
+        f"{name}: built in {default.stats.compile_seconds:.1f} s; plain samples "
+        f"{same.block_mean:.3f} sRGB levels from the CPU's; default brightness {brightness:.4f}"
+    )
+    if reference is not None:
+        error, usual_error = (compare(x.rgb, reference).block_mean for x in (default, expected))
+        is_right &= error <= 1.25 * usual_error
+        line += f"; {error:.2f} levels from the reference, and {usual_error:.2f} on the CPU"
+    print(line if is_right else f"{line}; WRONG", flush=True)
+    return is_right
+
+
+def speed(renderer: sunlit.Renderer, width: int, seconds: float) -> float:
+    stats = renderer.render(width=width, time_limit=seconds).stats
     return stats.paths / stats.render_seconds / 1e6
 
 
-def all_scenes() -> dict[str, sunlit.Scene]:
-    examples = Path(__file__).parents[1] / "examples"
-    found = {
-        "brass": sunlit.load(examples / "brass/scene.xml"),
-        "example room": sunlit.load(examples / "room/room.glb"),
-        "pool": pool(),
-    }
-    if os.environ.get("SUNLIT_DATA"):
-        found |= {name: scenes.load(name) for name in scenes.FILES}
-        found["cornell.in"] = sunlit.load(scenes.data_folder() / "scenes/cltracer/cornell.in")
-    return found
-
-
 @click.command()
+@click.argument("names", nargs=-1)
 @click.option("--device", default="opencl")
+@click.option("--check/--no-check", "checks", default=True)
+@click.option("--time/--no-time", "times", default=True)
+@click.option("--seconds", default=3.0, help="For each timing.")
 @click.option("--tune", is_flag=True, help="On a GPU, also try other work-group sizes.")
-def main(device: str, tune: bool) -> None:
+def main(
+    names: tuple[str, ...], device: str, checks: bool, times: bool, seconds: float, tune: bool
+) -> None:
     cache = click.get_current_context().with_resource(tempfile.TemporaryDirectory())
-    os.environ |= dict.fromkeys(("POCL_CACHE_DIR", "CUDA_CACHE_PATH"), cache)
-    is_gpu = opencl_runtime.is_gpu(
-        opencl_runtime.find_devices()[int(device.partition(":")[2] or 0)]
-    )
-    width = 1920 if is_gpu else 320
+    for variable in "POCL_CACHE_DIR", "CUDA_CACHE_PATH":
+        os.environ.setdefault(variable, cache)
+    index = int(device.partition(":")[2] or 0)
+    is_gpu = opencl_runtime.is_gpu(opencl_runtime.find_devices()[index])
+    timed = partial(speed, width=1280 if is_gpu else 320, seconds=seconds)
     failures = 0
-    print("| scene | cold build, s | Mpaths/s | on the CPU device | difference, sRGB levels |")
-    print("|---" * 5 + "|")
-    for name, scene in all_scenes().items():
+    for name in names or (*OWN, *(SHARED if os.environ.get("SUNLIT_DATA") else ())):
+        scene = load(name)
         there, here = (sunlit.Renderer(scene, device=each) for each in (device, "cpu"))
-        default, expected = (each.render(width=120, spp=64) for each in (there, here))
-        # Rounding steers the aim of photons, so only plain samples are the same on both.
-        theirs, ours = (
-            each.render(width=120, spp=64, integrator="path_mis") for each in (there, here)
-        )
-        difference = compare(theirs.rgb, ours.rgb)
-        is_right = difference.block_mean <= 1.5 and difference.block_p99 <= 8
-        is_right &= abs(default.rgb.mean() / expected.rgb.mean() - 1) <= 0.03
-        is_right &= theirs.stats.nonfinite_samples == default.stats.nonfinite_samples == 0
-        failures += not is_right
-        figures = default.stats.compile_seconds, speed(there, width), speed(here, width)
-        verdict = f"{difference.block_mean:.3f}{'' if is_right else ' WRONG'}"
-        print("| {} | {:.1f} | {:.2f} | {:.2f} | {} |".format(name, *figures, verdict), flush=True)
-        if tune and is_gpu:
-            default = opencl_runtime.GPU_GROUP_SIZE
-            for size in GROUP_SIZES:
-                opencl_runtime.GPU_GROUP_SIZE = size
-                print(f"| in groups of {size} | | {speed(there, width):.2f} | | |")
-            opencl_runtime.GPU_GROUP_SIZE = default
-    print(f"\n{there.device}, {width} pixels wide")
+        if checks:
+            failures += not check(name, there, here)
+        if times:
+            print(f"{name}: {timed(there):.2f} Mpaths/s, {timed(here):.2f} on the CPU", flush=True)
+        for size in GROUP_SIZES if tune and is_gpu else ():
+            with patch.object(opencl_runtime, "GPU_GROUP_SIZE", size):
+                print(f"{name}: {timed(there):.2f} Mpaths/s in groups of {size}", flush=True)
+    print(f"On {there.device}")
     sys.exit(f"{failures} scenes came out wrong" if failures else 0)
 
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import sunlit
@@ -14,6 +15,7 @@ from sunlit.devices import cpu, open_device, opencl_runtime
 from sunlit.kernels.queues import Basics, Chain
 from sunlit.kernels.transport.paths import Path
 from sunlit.rendering.executors import local
+from sunlit.rendering.sweeps import TaskSizer
 from support.commands import sunlit as command
 from support.scenes import assert_same_light, picture, still_life
 
@@ -28,6 +30,23 @@ def fresh_devices():
 @pytest.mark.parametrize("other", ["opencl", "cpu:bvh"])
 def test_devices_agree(other):
     assert_same_light(picture(still_life(), other), picture(still_life(), "cpu"))
+
+
+def test_lanes_streams_and_launches_do_not_change_a_bit(monkeypatch):
+    usual = picture(still_life(), "opencl", spp=40)
+    device = open_device("opencl", None)
+    device.lanes = 13
+    device.threads = 5
+    monkeypatch.setattr("sunlit.devices.opencl._MOST_PATHS_OF_A_LANE", 50)
+    np.testing.assert_array_equal(picture(still_life(), "opencl", spp=40), usual)
+
+
+def test_tasks_fill_a_device_though_one_long_path_holds_up_each():
+    sizer = TaskSizer(lambda: 0.05, 32, 1, min_paths=8000)
+    for task in sizer.tasks(np.zeros(8000, np.int32), 64):
+        paths = task["samples"].sum()
+        assert paths > 7900 or task["pixel"][-1] == 7999
+        sizer.note(paths, seconds=1)
 
 
 def test_the_cpu_renders_where_embree_cannot_be_had(monkeypatch):

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sunlit.compiler import ir, types
 from sunlit.compiler.language import Buffer
@@ -50,6 +49,17 @@ _WRAPPING_FORMS = {  # C leaves signed overflow undefined.
 }
 
 
+class Resident(Buffer[Any]):
+    """Stands in a table for a buffer that is in the device's `memory`, and not on the host."""
+
+    def __init__(self, memory: Any, length: int) -> None:
+        self.memory = memory
+        self._length = length
+
+    def __len__(self) -> int:
+        return self._length
+
+
 def print_program(entry: ir.Function) -> str:
     """A program whose only kernel is `ENTRY_SYMBOL`."""
     program = _Program()
@@ -74,13 +84,14 @@ def print_program(entry: ir.Function) -> str:
     return "\n".join([_PRELUDE, *program.definitions, *kernel, ""])
 
 
-def arguments(value: Any, type_: Type) -> Iterator[Buffer[Any] | NDArray[np.uint32] | np.int32]:
-    """The kernel's arguments for one resource. The caller moves each buffer to the device."""
+def arguments(value: Any, type_: Type) -> Iterator[object]:
+    """The kernel's arguments for one resource. The caller moves each `Buffer` to the device."""
     if isinstance(type_, types.Resources):
         for name, field in type_.fields.items():
             yield from arguments(getattr(value, name), field)
     elif isinstance(type_, types.BufferOf):
-        yield Buffer(types.checked_array(value, type_))
+        is_there = isinstance(value, Resident)
+        yield value.memory if is_there else Buffer(types.checked_array(value, type_))
         yield np.int32(len(value))
     elif type_ != ADDRESS:
         yield types.encode(value, type_)

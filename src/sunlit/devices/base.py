@@ -44,7 +44,7 @@ class Device(Protocol):
     name: str
     threads: int
     """How many calls to a `Trace` keep it busy."""
-    min_pixels: int
-    """How many assignments it takes to fill it."""
+    lanes: int
+    """How many paths it takes to fill it."""
 
     def load(self, scene: PackedScene) -> LoadedScene: ...

@@ -35,7 +35,7 @@ def usable_cores() -> int:
 
 
 class CpuDevice:
-    min_pixels = 1
+    lanes = 1
 
     def __init__(self, threads: int | None, *, use_embree: bool) -> None:
         self.threads = threads or usable_cores()

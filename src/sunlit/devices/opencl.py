@@ -1,40 +1,46 @@
 """Rendering on an OpenCL device, with the project's own BVH."""
 
 import functools
-import threading
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pyopencl as cl
+from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
 from sunlit.devices.base import Fire, Trace, new_work
-from sunlit.devices.opencl_runtime import Runtime, describe, flatten, is_gpu
+from sunlit.devices.opencl_runtime import Runtime, describe, is_gpu
+from sunlit.devices.opencl_streams import Stream, Streams
 from sunlit.kernels.geometry.tracers import NO_EMBREE, Tracer
-from sunlit.kernels.learning.records import Cache
-from sunlit.kernels.photons.records import Aim, PhotonMap, Volley
+from sunlit.kernels.learning.records import Brief, Cache, Log, PathNote, Visit
+from sunlit.kernels.photons.records import Aim, Photon, PhotonMap, Trial, Volley
 from sunlit.kernels.photons.tracing import trace_photons
-from sunlit.kernels.schedules import trace_by_pixel
+from sunlit.kernels.schedules import Relay, Ticket, add_up_results, deal_tickets, trace_in_relay
 from sunlit.kernels.transport.view import View
-from sunlit.kernels.work import Assignment, Work
+from sunlit.kernels.work import Assignment, Tally, Work
 from sunlit.pack.bvh import pack_bvh
 from sunlit.pack.world import PackedScene
 
 _MAX_LISTED = 12
-_ITEMS_PER_GPU_UNIT = 512
-_ITEMS_PER_CPU_CORE = 32
+_LANES_PER_GPU_UNIT = 512
+_LANES_PER_CPU_CORE = 32
+_MOST_PATHS_OF_A_LANE = 128  # In one launch, which keeps the result of each.
+_GPU_STREAMS = 6
+_CPU_STREAMS = 2  # One launch runs while the next is prepared.
 
 
 class OpenClDevice:
-    threads = 2  # One launch runs while the next is prepared.
-
     def __init__(self, device: cl.Device) -> None:
         self.name = f"opencl: {describe(device)}"
-        items = _ITEMS_PER_GPU_UNIT if is_gpu(device) else _ITEMS_PER_CPU_CORE
-        self.min_pixels: int = items * device.max_compute_units
+        self.threads = _GPU_STREAMS if is_gpu(device) else _CPU_STREAMS
+        lanes = _LANES_PER_GPU_UNIT if is_gpu(device) else _LANES_PER_CPU_CORE
+        self.lanes: int = lanes * device.max_compute_units
         self.runtime = Runtime(device)
+        self.streams = Streams(self.runtime)
         self.build = functools.cache(self.runtime.build)
-        self.lock = threading.Lock()  # A kernel's arguments are state that threads share.
 
     def load(self, scene: PackedScene) -> "_OpenClScene":
         return _OpenClScene(self, scene)
@@ -49,41 +55,73 @@ class _OpenClScene:
         self._arguments = self._runtime.upload(scene.world, Tracer(NO_EMBREE, bvh))
 
     def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap, cache: Cache) -> Trace:
-        kernel = self._device.build(trace_by_pixel, self._flags | flags)
-        trace = functools.partial(self._trace, kernel, self._runtime.upload(view, photons, cache))
+        kernel = self._device.build(trace_in_relay, self._flags | flags)
+        arguments = self._arguments + self._runtime.upload(view, photons, cache)
+        trace = functools.partial(self._trace, kernel, arguments)
         trace(new_work(types.zeros(Assignment, 0).array))  # Some drivers compile at first launch.
         return trace
 
     def aim(self, view: View, flags: frozenset[Flag], aim: Aim) -> Fire:
         kernel = self._device.build(trace_photons, self._flags | flags)
-        arguments = self._runtime.upload(view, aim)
-
-        def fire(volley: Volley) -> None:
-            self._run(kernel, arguments, volley, [volley.photons, volley.trials])
-
+        arguments = self._arguments + self._runtime.upload(view, aim)
+        fire = functools.partial(self._fire, kernel, arguments)
         fire(types.emptied(Volley, seed=0, bits=0, first=0, from_camera=False))
         return fire
 
-    def _trace(self, kernel: cl.Kernel, view: list[Any], work: Work) -> None:
-        log = work.log
-        self._run(kernel, view, work, [work.tallies, log.visits, log.count, log.ends])
+    def _fire(self, kernel: cl.Kernel, arguments: list[Any], volley: Volley) -> None:
+        with self._device.streams.borrow() as stream:
+            photons = stream.reserve("photons", Photon, len(volley.photons))
+            trials = stream.reserve("trials", Trial, len(volley.trials))
+            there = replace(volley, photons=photons, trials=trials)
+            stream.launch(kernel, arguments, [there], len(photons)).wait()
+            stream.fetch(photons, volley.photons.array)
+            stream.fetch(trials, volley.trials.array)
 
-    def _run(
-        self, kernel: cl.Kernel, arguments: list[Any], job: object, outputs: list[Buffer[Any]]
-    ) -> None:
-        """With an iteration for each row of the first of the `outputs`, which are the `job`'s."""
-        uploaded = self._runtime.upload(job)
-        copies = [
-            (host.array, device)
-            for host, device in zip(flatten(job), uploaded, strict=True)
-            if isinstance(host, Buffer) and any(host.array is each.array for each in outputs)
-        ]
-        queue = self._runtime.queue
-        with self._runtime.reporting("render"):
-            with self._device.lock:
-                everything = self._arguments + arguments + uploaded
-                self._runtime.launch(kernel, everything, max(1, len(outputs[0])))
-                events = [cl.enqueue_copy(queue, *each, is_blocking=False) for each in copies]
-                events.append(cl.enqueue_marker(queue))
-                queue.flush()
-            cl.wait_for_events(events)
+    def _trace(self, kernel: cl.Kernel, arguments: list[Any], work: Work) -> None:
+        deal = self._device.build(deal_tickets, frozenset())
+        add_up = self._device.build(add_up_results, frozenset())
+        log = work.log
+        samples = work.assignments.array["samples"]
+        with self._device.streams.borrow() as stream:
+            visits = stream.reserve("visits", Visit, len(log.visits))
+            count = stream.send("count", int, log.count)
+            ends = stream.reserve("ends", PathNote, len(log.ends))
+            for rows in _runs(samples, _MOST_PATHS_OF_A_LANE * self._device.lanes):
+                assignments = Buffer[Assignment](work.assignments.array[rows])
+                tallies = stream.reserve("tallies", Tally, len(assignments))
+                there = Work(
+                    stream.send("assignments", Assignment, assignments),
+                    tallies,
+                    stream.send("briefs", Brief, Buffer(work.briefs.array[rows])),
+                    Log(visits, count, ends),
+                )
+                relay = self._relay(stream, samples[rows])
+                stream.launch(deal, [], [there, relay], len(assignments))
+                stream.launch(kernel, arguments, [there, relay], relay.lanes)
+                stream.launch(add_up, [], [there, relay], len(assignments)).wait()
+                stream.fetch(tallies, work.tallies.array[rows])
+            stream.fetch(count, log.count.array)
+            stream.fetch(visits, log.visits.array[: log.count.array.sum()])
+            stream.fetch(ends, log.ends.array)
+
+    def _relay(self, stream: Stream, samples: NDArray[np.int32]) -> Relay:
+        paths = int(samples.sum())
+        firsts = np.cumsum(samples, dtype=np.int32) - samples
+        return Relay(
+            lanes=min(paths, self._device.lanes),
+            firsts=stream.send("firsts", int, Buffer(firsts)),
+            tickets=stream.reserve("tickets", Ticket, paths),
+            taken=stream.send("taken", int, types.counter()),
+            results=stream.reserve("results", Tally, paths),
+        )
+
+
+def _runs(samples: NDArray[np.int32], most: int) -> Iterator[slice]:
+    """Even runs of rows with about `most` samples or fewer. With no rows there is one, empty."""
+    count = max(1, -(-int(samples.sum()) // most))
+    edges = [0, len(samples)]
+    if count > 1:
+        ends = np.cumsum(samples)
+        cuts = np.searchsorted(ends, np.arange(count) * ends[-1] // count)
+        edges = np.union1d(edges, cuts).tolist()
+    return map(slice, edges, edges[1:])

@@ -3,6 +3,7 @@
 import functools
 import logging
 import os
+import threading
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -57,13 +58,13 @@ def describe(device: cl.Device) -> str:
 
 
 class Runtime:
-    """One device's context and queue."""
+    """One device's context."""
 
     def __init__(self, device: cl.Device) -> None:
         self.device = device
+        self._lock = threading.Lock()  # A kernel's arguments are state that threads share.
         with self.reporting("start"):
             self.context = cl.Context([device])
-            self.queue = cl.CommandQueue(self.context)
 
     @contextmanager
     def reporting(self, action: str) -> Iterator[None]:
@@ -106,7 +107,9 @@ class Runtime:
                 for each in arguments
             ]
 
-    def launch(self, kernel: cl.Kernel, arguments: list[Any], iterations: int) -> None:
+    def launch(
+        self, queue: cl.CommandQueue, kernel: cl.Kernel, arguments: list[Any], iterations: int
+    ) -> cl.Event:
         """Queue a kernel whose parallel loop has this many iterations."""
         size = GPU_GROUP_SIZE
         if not is_gpu(self.device):
@@ -114,9 +117,11 @@ class Runtime:
             iterations = min(iterations, _MAX_CPU_ITEMS)
         limit = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, self.device)
         size = min(size, limit)
-        for index, argument in enumerate(arguments):
-            kernel.set_arg(index, argument)
-        cl.enqueue_nd_range_kernel(self.queue, kernel, (iterations + -iterations % size,), (size,))
+        items = max(size, iterations + -iterations % size)
+        with self._lock:
+            for index, argument in enumerate(arguments):
+                kernel.set_arg(index, argument)
+            return cl.enqueue_nd_range_kernel(queue, kernel, (items,), (size,))
 
     def _check_room(self, sizes: list[int]) -> None:
         limits = {

@@ -52,18 +52,46 @@ class Batch:
     survivors: Buffer[int]
 
 
+@resources
+class Relay:
+    """The samples of one launch on a GPU, which its lanes take in turn."""
+
+    lanes: int
+    firsts: Buffer[int]  # Each assignment's first slot.
+    tickets: Buffer[Ticket]
+    taken: Buffer[int]
+    results: Buffer[Tally]
+
+
 @kernel
-def trace_by_pixel(
-    world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, work: Work
-) -> None:
-    """For GPUs. A lane whose path ends starts its next at once (Novák et al. 2010)."""
+def deal_tickets(work: Work, relay: Relay) -> None:
     for index in parallel(len(work.assignments)):
-        assignment = work.assignments[index]
-        forks = local_array(Path, MOST_FORKS)
+        for sample in range(work.assignments[index].samples):
+            relay.tickets[relay.firsts[index] + sample] = Ticket(index, sample)
+
+
+@kernel
+def add_up_results(work: Work, relay: Relay) -> None:
+    """In the samples' order, whichever lanes traced them."""
+    for index in parallel(len(work.assignments)):
         tally = _NOTHING
-        ticket = Ticket(index, 0)
-        path = _start(world, tracer, view, work, ticket)
-        while ticket.sample < assignment.samples:
+        for sample in range(work.assignments[index].samples):
+            tally = _add(tally, relay.results[relay.firsts[index] + sample])
+        work.tallies[index] = tally
+
+
+@kernel
+def trace_in_relay(
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, work: Work,
+    relay: Relay,
+) -> None:  # fmt: skip
+    """For GPUs. A lane whose path ends starts the next that is due (Novák et al. 2010)."""
+    last = len(relay.tickets) - 1
+    for _ in parallel(relay.lanes):
+        forks = local_array(Path, MOST_FORKS)
+        slot = take_ticket(relay.taken)
+        path = _start(world, tracer, view, work, relay.tickets[min(slot, last)])
+        while slot <= last:
             if not has_sibling(path):  # Else it has come back to a surface.
                 path = extend(world, tracer, view, photons, cache, path, False)
             if path.is_alive:
@@ -75,10 +103,9 @@ def trace_by_pixel(
             if LEARNING and not path.is_alive and path.lineage.forks > 0:
                 path = back_at(forks[path.lineage.forks - 1], path)
             if not path.is_alive:
-                tally = _add(tally, _finish(view, work, ticket, path))
-                ticket = Ticket(index, ticket.sample + 1)
-                path = _start(world, tracer, view, work, ticket)
-        work.tallies[index] = tally
+                relay.results[slot] = _finish(view, work, relay.tickets[slot], path)
+                slot = take_ticket(relay.taken)
+                path = _start(world, tracer, view, work, relay.tickets[min(slot, last)])
 
 
 @kernel

@@ -21,14 +21,16 @@ class TaskSizer:
     """Sizes tasks: long enough to pay for their overhead, and short enough to stop or to watch."""
 
     def __init__(
-        self, seconds: Callable[[], float], max_samples: int, min_pixels: int, whole_rounds: int = 1
-    ) -> None:
+        self, seconds: Callable[[], float], max_samples: int, min_pixels: int,
+        whole_rounds: int = 1, min_paths: int = 0,
+    ) -> None:  # fmt: skip
         """Sweeps are the rounds of up to `max_samples`, but split none of up to `whole_rounds`."""
         self._whole_rounds = whole_rounds
         self._seconds = seconds
         self._max_samples = max_samples
         self._min_pixels = min_pixels
-        self._paths = _FIRST_PATHS_A_SECOND * seconds()
+        self._min_paths = min_paths
+        self._paths = max(min_paths, _FIRST_PATHS_A_SECOND * seconds())
         self._ceiling = np.inf
 
     def note(self, paths: int, seconds: float) -> None:
@@ -37,7 +39,8 @@ class TaskSizer:
         self._ceiling *= 1.02
         if fitting < paths:
             self._ceiling = min(self._ceiling, _MAX_OVERRUN * fitting)
-        self._paths = min(self._ceiling, 2 * self._paths, max(self._paths / 2, fitting))
+        wanted = min(self._ceiling, 2 * self._paths, max(self._paths / 2, fitting))
+        self._paths = max(self._min_paths, wanted)
 
     def tasks(self, counts: NDArray[np.int32], spp: int, slots: int = 1) -> Iterator[NDArray[Any]]:
         """Arrays of `Assignment`s that take each pixel from its count to `spp`."""

@@ -32,7 +32,9 @@ from sunlit.rendering.sweeps import TaskSizer
 
 TASK_SECONDS = 0.05
 _MAX_SAMPLES = 32
+_LEAST_PATHS_OF_A_LANE = 8  # With fewer, a GPU mostly waits for the longest.
 _LOG_SIZE = 1 << 16
+_VISITS_OF_A_LANE = 32
 _VOLLEY_SIZE = 1 << 14
 _TRIAL_PART_SIZE = 1 << 12
 # One thread sorts a round's photons, so many threads need several rounds in the making.
@@ -64,7 +66,7 @@ class LocalExecutor:
         if not may_need_photons(self._scene, view):
             return None
         trace = self._look_ahead(view)
-        part_size = max(_TRIAL_PART_SIZE, 16 * self._device.min_pixels)
+        part_size = max(_TRIAL_PART_SIZE, 16 * self._device.lanes)
         with ThreadPoolExecutor(self.slots(), "sunlit") as pool:
 
             def fire(aim: Aim, volley: Volley) -> None:
@@ -74,7 +76,8 @@ class LocalExecutor:
 
     def new_sizer(self, term: Term) -> TaskSizer:
         longest = min(_MAX_SAMPLES, term.plan.longest_round) if term.plan else _MAX_SAMPLES
-        return TaskSizer(lambda: TASK_SECONDS, longest, self._device.min_pixels)
+        least = _LEAST_PATHS_OF_A_LANE * self._device.lanes
+        return TaskSizer(lambda: TASK_SECONDS, longest, 1, min_paths=least)
 
     def supply(self, term: Term) -> Supply:
         view = term.view
@@ -85,7 +88,7 @@ class LocalExecutor:
         self._look(view, no_photons(len(plan.fluxes)), cache)
         flags = self._flags(view, True, cache is not None)
         look = functools.partial(self._loaded.look, view, flags, cache=cache or _NO_CACHE)
-        volley_size = max(_VOLLEY_SIZE, 16 * self._device.min_pixels)
+        volley_size = max(_VOLLEY_SIZE, 16 * self._device.lanes)
         return PhotonSupply(plan, view, self._aim(view, plan.aim), look, volley_size)
 
     @contextmanager
@@ -108,7 +111,7 @@ class LocalExecutor:
 
     def timed(self, trace: Trace, term: Term, task: NDArray[Any]) -> Traced:
         start = time.perf_counter()
-        log_size = max(_LOG_SIZE, _MAX_SAMPLES * self._device.min_pixels)
+        log_size = max(_LOG_SIZE, _VISITS_OF_A_LANE * self._device.lanes)
         studied = study(trace, term.lesson, term.takes_notes, task, log_size)
         return Traced(*studied, time.perf_counter() - start)
 

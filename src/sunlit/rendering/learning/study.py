@@ -46,8 +46,9 @@ def study(
         trace(work)
         return Studied(work.tallies.array, int(task["samples"].sum()), [])
     numbers = lesson.tiling.tiles_of(task["pixel"])
-    tiles = lesson.tiles[numbers]
-    own = task.copy()
+    tiles = lesson.tiles.take(numbers)  # NumPy indexes records many times slower than it takes.
+    own = np.empty_like(task)
+    own["pixel"] = task["pixel"]
     own["first_sample"] = lesson.samples_at(tiles, task["first_sample"])
     own["samples"] = lesson.samples_at(tiles, task["first_sample"] + task["samples"])
     own["samples"] -= own["first_sample"]
@@ -57,20 +58,21 @@ def study(
     pages = []
     is_busy = own["samples"] > 0
     if len(rows := np.flatnonzero(is_busy & ~is_scribe)):
-        work = _briefed(own[rows], tiles["worth"][rows], 0)
+        work = _briefed(own.take(rows), tiles["worth"][rows], 0)
         trace(work)
-        tallies[rows] = work.tallies.array
+        tallies.put(rows, work.tallies.array)
     waiting = np.flatnonzero(is_busy & is_scribe)
     while len(waiting):
         ends = np.cumsum(own["samples"][waiting])
         fitting = log_size / _desk.visits_of_a_path if lesson.cache else np.inf
         rows, waiting = np.split(waiting, [1 + np.searchsorted(ends, fitting)])
-        work = _briefed(own[rows], tiles["worth"][rows], int(ends[len(rows) - 1]))
+        work = _briefed(own.take(rows), tiles["worth"][rows], int(ends[len(rows) - 1]))
         notes = _trace_with_notes(trace, work, lesson)
-        tallies[rows] = work.tallies.array
-        pages.append(Page(numbers[rows], own[rows], work.log.ends.array, notes))
-    for name in "radiance", "weight", "coverage":
-        tallies[name] *= np.float32(lesson.weight)
+        tallies.put(rows, work.tallies.array)
+        pages.append(Page(numbers[rows], work.assignments.array, work.log.ends.array, notes))
+    if lesson.weight != 1:
+        for name in "radiance", "weight", "coverage":
+            tallies[name] *= np.float32(lesson.weight)
     return Studied(tallies, int(own["samples"].sum()), pages)
 
 

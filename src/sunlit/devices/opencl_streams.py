@@ -1,0 +1,73 @@
+"""Queues that run side by side, so that one's copies and its last long paths hold up no other."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+from numpy.typing import NDArray
+
+from sunlit.compiler import types
+from sunlit.compiler.language import Buffer
+from sunlit.compiler.opencl import Resident
+from sunlit.devices.opencl_runtime import Runtime, flatten
+
+_LEAST_BYTES = 1 << 12
+
+
+class Stream:
+    """A queue with named scratch buffers. They are kept, since freeing one stalls a whole GPU."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._queue = cl.CommandQueue(runtime.context)
+        self._scratch: dict[str, cl.Buffer] = {}
+
+    def reserve(self, name: str, element: type, length: int) -> Resident:
+        """Room for a kernel to fill. It takes the place of the last of its name."""
+        size = max(_LEAST_BYTES, length * types.dtype_of(element).itemsize)
+        if name not in self._scratch or self._scratch[name].size < size:
+            ample = min(1 << (size - 1).bit_length(), self._runtime.device.max_mem_alloc_size)
+            access = cl.mem_flags.READ_WRITE
+            self._scratch[name] = cl.Buffer(self._runtime.context, access, max(size, ample))
+        return Resident(self._scratch[name], length)
+
+    def send(self, name: str, element: type, buffer: Buffer[Any]) -> Resident:
+        there = self.reserve(name, element, len(buffer))
+        if len(buffer):
+            cl.enqueue_copy(self._queue, there.memory, buffer.array.view(np.uint8))
+        return there
+
+    def fetch(self, there: Resident, array: NDArray[Any]) -> None:
+        """Fill the `array` from the start of a buffer, once all that is queued has run."""
+        if len(array):
+            self._queue.finish()  # Some drivers hold up other threads while a copy waits.
+            cl.enqueue_copy(self._queue, array.view(np.uint8), there.memory)
+
+    def launch(
+        self, kernel: cl.Kernel, uploaded: list[Any], resources: list[object], iterations: int
+    ) -> cl.Event:
+        """The kernel takes the `uploaded` arguments, and then `resources` of this stream."""
+        arguments = uploaded + flatten(*resources)
+        return self._runtime.launch(self._queue, kernel, arguments, iterations)
+
+
+class Streams:
+    """As many as have been wanted at once."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._idle = deque[Stream]()
+
+    @contextmanager
+    def borrow(self) -> Iterator[Stream]:
+        """One that fails is not lent again, as its queue may still be running."""
+        with self._runtime.reporting("render"):
+            try:
+                stream = self._idle.pop()
+            except IndexError:
+                stream = Stream(self._runtime)
+            yield stream
+            self._idle.append(stream)

@@ -67,8 +67,13 @@ class Nodes:
         if given["normal_map"]:
             inputs["Normal"] = self.add("NormalMap", {"Color": given["normal_map"]})
         if given["type"] == "Principled":
+            inputs["IOR"] = given["ior"]
+            inputs["Subsurface Weight"] = given["subsurface"]
+            inputs["Subsurface Radius"] = given["subsurface_radius"]
+            inputs["Subsurface Scale"] = 1
+            inputs["Subsurface Anisotropy"] = given["subsurface_anisotropy"]
             return self.add(
-                "BsdfPrincipled", inputs | {"IOR": given["ior"]}, distribution="MULTI_GGX"
+                "BsdfPrincipled", inputs, distribution="MULTI_GGX", subsurface_method="RANDOM_WALK"
             )
         inputs["Specular IOR Level"] = given["specular"]
         inputs["Coat Weight"] = 0.25 * given["clearcoat"]

@@ -1,0 +1,51 @@
+"""A wax figure, against the random walk of Cycles.
+
+python -m benchmarks.wax [--spp 256] [-o wax.png]
+"""
+
+from pathlib import Path
+
+import click
+import numpy as np
+
+import sunlit
+from benchmarks import renderers
+from benchmarks.measurements import Measurement
+from sunlit.images.writing import write_image
+from tools.figurines import wax_figure
+
+_SEEDS = 3
+_BLOCK = 12
+
+
+def measure(name: str, scene: sunlit.Scene, spp: int) -> Measurement:
+    with renderers.start(name, scene) as render:
+        render(0, 1)
+        pictures, seconds = zip(*(render(seed + 1, spp) for seed in range(_SEEDS)), strict=True)
+    return Measurement.of([each[..., :3] for each in pictures], min(seconds), None)
+
+
+@click.command()
+@click.option("--spp", default=256)
+@click.option("-o", "output", type=Path, help="Save the two pictures side by side.")
+def main(spp: int, output: Path | None) -> None:
+    scene = wax_figure()
+    ours, theirs = (measure(name, scene, spp) for name in ("cpu", "Cycles"))
+    figure = sunlit.render(scene, spp=1, passes=["id.object"]).passes["id.object"] == 1
+    height, width = figure.shape[:2]
+    shape = height // _BLOCK, _BLOCK, width // _BLOCK, _BLOCK
+    is_filled = figure.reshape(shape).mean(axis=(1, 3)) > 0.5
+    found, wanted = (each.mean.reshape(*shape, 3).mean(axis=(1, 3)) for each in (ours, theirs))
+    ratios = ours.mean[figure].mean(axis=0) / theirs.mean[figure].mean(axis=0)
+    gaps = np.abs(found / wanted - 1)[is_filled]
+    click.echo(f"The figure's red, green and blue, over Cycles': {np.round(ratios, 4)}")
+    click.echo(f"In blocks of {_BLOCK} pixels: {gaps.mean():.1%} apart, {gaps.max():.1%} at most")
+    for name, each in ("Sunlit", ours), ("Cycles", theirs):
+        click.echo(f"{name}: {each.seconds:.1f} s, relative variance {each.variance:.3g}")
+    click.echo(f"Sunlit reaches equal error {theirs.cost / ours.cost:.2f} times as soon")
+    if output:
+        write_image(output, np.hstack([ours.mean, theirs.mean]))
+
+
+if __name__ == "__main__":
+    main()

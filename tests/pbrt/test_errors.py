@@ -12,22 +12,26 @@ from sunlit import SceneError, SceneWarning
 from sunlit.formats import limits
 from sunlit.formats.pbrt import world
 
-MOVE = "ActiveTransform EndTime Translate 1 0 0 ActiveTransform All"
+MOVE = "ActiveTransform EndTime Scale -1 1 1 ActiveTransform All"
 
 
 @pytest.mark.parametrize(
     ("statements", "cause"),
     [
-        ('Shape "curve"', 'shape "curve" is not supported'),
-        ('ObjectBegin "a" Shape "curve" ObjectEnd\nObjectInstance "a"', '"curve"'),
+        ('Shape "nurbs"', 'shape "nurbs" is not supported'),
+        ('Shape "curve"', '"P" is missing'),
+        ('Shape "curve" "point3 P" [0 0 0  1 1 1]', '"P" must have 4, 7, 10 or so on'),
+        ('Shape "curve" "integer degree" 4', "must be 2 or 3"),
+        ('ObjectBegin "a" Shape "nurbs" ObjectEnd\nObjectInstance "a"', '"nurbs"'),
         (f'MediumInterface "fog" ""\n{TRIANGLE}', 'no medium is named "fog"'),
-        (f'Material "subsurface"\n{TRIANGLE}', 'material "subsurface"'),
+        (f'Material "measured"\n{TRIANGLE}', 'material "measured"'),
+        (f'Material "subsurface" "string name" "Tar"\n{TRIANGLE}', 'substance "Tar"'),
         (f'Material "coateddiffuse" "texture g" "n" {TRIANGLE} Texture "n" "float" "fbm"', '"g"'),
         ('LightSource "projection"', 'needs a "string filename"'),
         ('LightSource "infinite" "point3 portal" [0 0 0]', "takes 4 points"),
         ('LightSource "infinite" "point3 portal" [0 0 0 1 0 0 0 1 0 1 1 0]', "parallelograms"),
         ('Scale 1 2 1 LightSource "spot"', "same scale"),
-        (f"{MOVE} {TRIANGLE}", "motion blur"),
+        (f"{MOVE} {TRIANGLE}", "mirrored at all keys or at none"),
         ('Shape "sphere" "float radios" 1', 'unused parameter "radios"'),
         ('Shape "sphere" "string radius" "1"', '"radius" must be of type float'),
         ('Shape "sphere" "float radius" [1 2]', "takes one number, not 2"),

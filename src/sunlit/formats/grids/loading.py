@@ -36,7 +36,7 @@ def load_volume(
     file = Path(path)
     found = _read_grid(file, grid)
     with blaming(file):
-        defaults = {"to_world": found.to_world, "name": printable(file.stem)}
+        defaults: dict[str, Any] = {"to_world": found.to_world, "name": printable(file.stem)}
         return Volume(found.values, medium, **defaults | fields)
 
 

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from sunlit.formats import texture_arithmetic as arithmetic
+from sunlit.formats.fibres import absorbing_hair, pigment_absorption
 from sunlit.formats.mitsuba import optics
 from sunlit.formats.mitsuba.nodes import NUMBER, Builders, Node
 from sunlit.formats.mitsuba.optics import reflectance
-from sunlit.formats.mitsuba.textures import number
+from sunlit.formats.mitsuba.textures import color, number
 from sunlit.scene.materials import (
     Diffuse,
     Disney,
@@ -98,6 +99,27 @@ def _principled(node: Node) -> Material:
     )
 
 
+def _hair(node: Node) -> Material:
+    if node.has("sigma_a") and (node.has("eumelanin") or node.has("pheomelanin")):
+        raise node.error('takes "sigma_a" or pigments, not both')
+    pigments = node.number("eumelanin", 1.3, 0), node.number("pheomelanin", 0.2, 0)
+    scale = node.number("scale", 1, 0)
+    if node.has("sigma_a"):
+        given = color(node, "sigma_a", 0.0, is_bounded=False)
+        absorption = given.meaning(arithmetic.multiply(given.value, scale))
+    else:
+        absorption = pigment_absorption(*pigments)
+    tilt = node.get_or("scale_tilt", NUMBER, 2)
+    return node.create(
+        absorbing_hair,
+        absorption=absorption,
+        roughness=node.get_or("longitudinal_roughness", NUMBER, 0.3),
+        radial_roughness=node.get_or("azimuthal_roughness", NUMBER, 0.3),
+        ior=optics.relative_index(node, "amber"),
+        tilt=tilt.meaning(-tilt.value),
+    )
+
+
 def _disney_facets(node: Node) -> dict[str, Any]:
     roughness, anisotropy = arithmetic.disney_facets(
         _share(node, "roughness", 0.5), _share(node, "anisotropic", 0.0)
@@ -125,5 +147,6 @@ SURFACES: Builders[Material] = {
     "plastic": _plastic,
     "roughplastic": _plastic,
     "principled": _principled,
+    "hair": _hair,
     "null": lambda _: Diffuse(0, opacity=0),
 }

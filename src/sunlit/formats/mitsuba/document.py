@@ -113,14 +113,20 @@ class Document:
     def _add_property(self, parent: Plugin, element: Element, is_legacy: bool) -> None:
         element.attribute("name")
         if element.tag == "transform":
-            element = replace(element, children=[*map(self._substituted, element.children)])
-        elif element.tag != "animation":
+            element = self._with_steps(element)
+        elif element.tag == "animation":
+            keys = [self._with_steps(self._substituted(each)) for each in element.children]
+            element = replace(element, children=keys)
+        else:
             element.allow_no_children()
         name = _input_name(element, is_legacy)
         if name in parent.properties:
             earlier = parent.properties[name].location.line
             element.location.warn(f"{element} replaces the one on line {earlier}")
         parent.properties[name] = element
+
+    def _with_steps(self, transform: Element) -> Element:
+        return replace(transform, children=[*map(self._substituted, transform.children)])
 
     def _follow_directive(self, parent: Plugin, element: Element, is_legacy: bool) -> None:
         if element.tag == "ref":

@@ -8,13 +8,15 @@ from sunlit.formats.mitsuba.nodes import Workshop
 from sunlit.formats.mitsuba.sides import is_opaque
 from sunlit.formats.placing import simplest
 from sunlit.formats.tangents import right_handed
-from sunlit.scene.shapes import NO_SURFACE, Mesh, Shape
+from sunlit.scene.shapes import NO_SURFACE, Curves, Mesh, Shape
 
 _RAY_EPSILON = 1500 * 2.0**-24
 _MOST_GAP = 0.01  # Of a mesh's size. Beyond that, Mitsuba's own picture is broken.
 
 
-def finished(mesh: Mesh, workshop: Workshop, *, hides_emitters: bool) -> Shape:
+def finished(mesh: Mesh | Curves, workshop: Workshop, *, hides_emitters: bool) -> Shape:
+    if isinstance(mesh, Curves):
+        return mesh
     if mesh.light and hides_emitters:
         mesh = replace(mesh, light=replace(mesh.light, visible=False))
     shape = simplest(right_handed(mesh))

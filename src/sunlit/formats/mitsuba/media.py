@@ -10,7 +10,7 @@ from sunlit.formats.mitsuba.colors import constant_color
 from sunlit.formats.mitsuba.nodes import Builders, Node
 from sunlit.formats.mitsuba.phases import mean_cosine
 from sunlit.formats.mitsuba.volumes import field
-from sunlit.formats.substances import SUBSTANCES
+from sunlit.formats.substances import SUBSTANCES, Substance
 from sunlit.scene.media import MAX_COEFFICIENT, Filling, Medium, Volume
 
 _VACUUM = Medium()
@@ -25,10 +25,13 @@ def sides(node: Node) -> dict[str, Any]:
     return {side: each or _VACUUM for side, each in found.items()} if any(found.values()) else {}
 
 
-def measured(node: Node) -> Medium:
+def substance_of(node: Node) -> Substance:
+    return SUBSTANCES[node.word("material", SUBSTANCES, "skin1")]
+
+
+def measured(node: Node, preset: Substance) -> Medium:
     """A medium as 0.6 gives it: a preset, of which either pair of coefficients may be replaced."""
-    name = node.word("material", SUBSTANCES, "skin1")
-    absorption, reduced, cosines = SUBSTANCES[name]
+    absorption, reduced, cosines, _ = preset
     absorption = _PRESET_SCALE * absorption
     scattering = _PRESET_SCALE * reduced / (1 - cosines)
     if node.has("sigma_t") or node.has("albedo"):
@@ -67,7 +70,7 @@ def _medium(node: Node, absorption: NDArray[Any], scattering: NDArray[Any]) -> M
 
 def _homogeneous(node: Node) -> Filling:
     if node.is_legacy:
-        return measured(node)
+        return measured(node, substance_of(node))
     total = _even(node, "sigma_t", 1.0)
     albedo = _even(node, "albedo", 0.75, 1)
     return _medium(node, total * (1 - albedo), total * albedo)

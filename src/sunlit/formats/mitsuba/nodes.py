@@ -96,6 +96,10 @@ class Node:
         """Whether a property or a child of this name is there, and not yet taken."""
         return name in self._properties or any(each.name == name for each in self._children)
 
+    def is_animated(self) -> bool:
+        """Whether its "to_world" is an `<animation>`, and is not yet taken."""
+        return "to_world" in self._properties and self._properties["to_world"].tag == "animation"
+
     def take(self, name: str) -> Element | None:
         """A property's own element."""
         self._known.add(name)

@@ -12,13 +12,13 @@ from sunlit.formats.mitsuba.finishing import finished
 from sunlit.formats.mitsuba.nodes import Node, Workshop
 from sunlit.formats.mitsuba.sensors import SENSORS
 from sunlit.formats.mitsuba.settings import INTEGRATORS
-from sunlit.formats.mitsuba.shapes import SHAPES, shapes_in
+from sunlit.formats.mitsuba.shapes import SHAPES, Piece, has_light, shapes_in
 from sunlit.formats.mitsuba.skies import default_sky
 from sunlit.formats.xml.elements import Element
 from sunlit.scene.lights import Environment, Light
 from sunlit.scene.materials import ThinGlass
 from sunlit.scene.scene import Scene
-from sunlit.scene.shapes import NO_SURFACE, Mesh
+from sunlit.scene.shapes import NO_SURFACE, Mesh, sides_of
 
 _NOTHING = Environment(0, visible=False)  # Under it, glass is opaque in alpha, as in Mitsuba.
 _FEW_BOUNCES = 16
@@ -44,11 +44,11 @@ def read_mitsuba(root: Element, defines: Mapping[str, str]) -> Scene:
     emitters = [each for found in node.children("emitter", EMITTERS) for each in found]
     meshes = shapes_in(node, SHAPES)
     medium = sensor.medium if sensor else None
-    if skips_media and (medium or any(each.interior for each in meshes)):
+    if skips_media and (medium or any(map(_has_media, meshes))):
         node.note('has media, which are left out as its integrator ignores them; use "volpath"')
-        meshes = [replace(each, interior=None, exterior=None) for each in meshes]
+        meshes = [*map(_emptied, meshes)]
         medium = None
-    if node.is_legacy and not emitters and not any(each.light for each in meshes):
+    if node.is_legacy and not emitters and not any(map(has_light, meshes)):
         emitters = [default_sky(node)]
     if hides_emitters:
         _note_masks(node, meshes)
@@ -75,7 +75,15 @@ def read_mitsuba(root: Element, defines: Mapping[str, str]) -> Scene:
     )
 
 
-def _note_masks(node: Node, meshes: Sequence[Mesh]) -> None:
+def _has_media(piece: Piece) -> bool:
+    return any(sides_of(piece))
+
+
+def _emptied(piece: Piece) -> Piece:
+    return replace(piece, interior=None, exterior=None) if isinstance(piece, Mesh) else piece
+
+
+def _note_masks(node: Node, meshes: Sequence[Piece]) -> None:
     materials = (each.material for each in meshes if each.material is not NO_SURFACE)
     if masked := next((each for each in materials if each.total_opacity() != 1), None):
         node.note(
@@ -84,7 +92,7 @@ def _note_masks(node: Node, meshes: Sequence[Mesh]) -> None:
         )
 
 
-def _note_panes(node: Node, meshes: Sequence[Mesh]) -> None:
+def _note_panes(node: Node, meshes: Sequence[Piece]) -> None:
     parts = (part for each in meshes for part in each.material.parts())
     if any(isinstance(each, ThinGlass) for each in parts):
         node.note('may be darker than in Mitsuba, as crossing thin glass counts toward "max_depth"')

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sunlit.formats.mitsuba.animation import track_of
 from sunlit.formats.mitsuba.films import DEFAULT_FILM, FILMS, Film
 from sunlit.formats.mitsuba.media import MEDIA
 from sunlit.formats.mitsuba.nodes import NUMBER, Builders, Node
 from sunlit.formats.mitsuba.settings import DEFAULT_SAMPLING, SAMPLERS, Settings
+from sunlit.formats.tracks import fields_of
 from sunlit.formats.xml.values import Kind
 from sunlit.scene.camera import Camera
 from sunlit.scene.checks import MAX_COORDINATE
@@ -32,12 +34,12 @@ class Sensor(NamedTuple):
 
 
 def _sensor(node: Node) -> Sensor:
-    node.ignore("shutter_open", "shutter_close")  # Nothing may move.
+    node.ignore("shutter_open", "shutter_close")  # See `shutter_of`.
     film = node.child("film", FILMS) or DEFAULT_FILM
     sampling = node.child("sampler", SAMPLERS) or DEFAULT_SAMPLING
     camera = node.create(
         partial(replace, film.camera),
-        to_world=node.transform(),
+        **fields_of(track_of(node)),
         near=node.get_or("near_clip", NUMBER, 1e-2),
         far=node.get_or("far_clip", _REACH, 1e4),
     )
@@ -86,6 +88,7 @@ def _orthographic(camera: Camera) -> dict[str, Any]:
     x, y, z = np.linalg.norm(camera.to_world[:3, :3], axis=0).tolist()
     return {
         "to_world": camera.to_world / (x, y, z, 1),
+        "motion": None if camera.motion is None else camera.motion / (x, y, z, 1),
         "ortho_width": 2 * x,
         "pixel_aspect": y / x,
         "near": camera.near * z,

@@ -39,7 +39,7 @@ def _read_version(file: BinaryIO) -> int:
         raise SceneError("not a serialized mesh")
     if version not in _OFFSET_FORMATS:
         raise SceneError(f"version {version} is not supported; Sunlit reads 3 and 4")
-    return version
+    return int(version)
 
 
 def _seek_shape(file: BinaryIO, version: int, index: int) -> None:

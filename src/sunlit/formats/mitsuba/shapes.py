@@ -1,8 +1,10 @@
-"""`<shape>`. Each gives a list of meshes, of which `placing.simplest` may yet make spheres."""
+"""`<shape>`. Each gives curves, or meshes, of which `placing.simplest` may yet make spheres."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,6 +12,8 @@ from sunlit.files.sources import blaming
 from sunlit.formats import unit_shapes
 from sunlit.formats.limits import check_object_count
 from sunlit.formats.mitsuba.adapters import BSDFS
+from sunlit.formats.mitsuba.animation import animation_of, track_of
+from sunlit.formats.mitsuba.curves import curves, hair
 from sunlit.formats.mitsuba.document import Plugin
 from sunlit.formats.mitsuba.emitters import AREA_EMITTERS
 from sunlit.formats.mitsuba.media import sides
@@ -18,15 +22,18 @@ from sunlit.formats.mitsuba.meshes import Geometry, Treatment, placed_treatment,
 from sunlit.formats.mitsuba.needs import needs_of
 from sunlit.formats.mitsuba.nodes import MAX_REFERENCE_DEPTH, Builders, Node, Workshop
 from sunlit.formats.mitsuba.obj_materials import split_by_material
-from sunlit.formats.mitsuba.sides import BLACK, one_sided
+from sunlit.formats.mitsuba.sides import BLACK, GREY
+from sunlit.formats.mitsuba.subsurface import with_subsurface
 from sunlit.formats.mitsuba.transforms import frame_about
+from sunlit.formats.placing import placed
 from sunlit.scene import transforms
 from sunlit.scene.lights import AreaLight
-from sunlit.scene.materials import Blend, Diffuse, Material, ThinGlass
-from sunlit.scene.shapes import NO_SURFACE, Mesh
+from sunlit.scene.materials import Blend, Material, ThinGlass
+from sunlit.scene.shapes import NO_SURFACE, Curves, Mesh
 from sunlit.scene.transforms import Matrix
 
-_GREY = one_sided(Diffuse(0.5, name="default"))
+Piece: TypeAlias = Mesh | Curves
+
 _UNEVEN = 1e-3
 
 
@@ -40,8 +47,8 @@ def _surface(node: Node) -> _Surface:
     node.ignore("silhouette_sampling_weight")
     light = node.child("emitter", AREA_EMITTERS)
     media = sides(node)
-    default = NO_SURFACE if media and node.is_legacy else _GREY
-    material = node.child("bsdf", BSDFS) or (BLACK if light else default)
+    default = NO_SURFACE if media and node.is_legacy else GREY
+    material = with_subsurface(node, node.child("bsdf", BSDFS)) or (BLACK if light else default)
     if media and not light and material.total_opacity() == 0:
         material = NO_SURFACE
     if light and material.opacity != 1:  # In Sunlit, opacity would dim the light too.
@@ -135,7 +142,7 @@ def _cylinder(node: Node) -> list[Mesh]:
     return _unit_shape(node, node.transform() @ axes * (radius, radius, length, 1))
 
 
-def shapes_in(node: Node, builders: Builders[list[Mesh]]) -> list[Mesh]:
+def shapes_in(node: Node, builders: Builders[Sequence[Piece]]) -> list[Piece]:
     """Those of all children, counted before any instance is made."""
     children = node.take_children("shape")
     count = 0
@@ -143,7 +150,7 @@ def shapes_in(node: Node, builders: Builders[list[Mesh]]) -> list[Mesh]:
         if (plugin := node.workshop.document.target(child)).kind != "shapegroup":
             count += _count(node.workshop, plugin, depth=0)
         check_object_count(count, child.element.location)
-    meshes: list[Mesh] = []
+    meshes: list[Piece] = []
     for child in children:
         meshes += node.build(child, builders)
         check_object_count(len(meshes), child.element.location)
@@ -160,23 +167,36 @@ def _count(workshop: Workshop, plugin: Plugin, depth: int) -> int:
     return workshop.once((_count, plugin), add_up) if depth < MAX_REFERENCE_DEPTH else 1
 
 
-def _group(node: Node) -> list[Mesh]:
+def _group(node: Node) -> list[Piece]:
     if node.has("to_world"):
         node.ignore("to_world")
         node.note('has a "to_world", which moves nothing, as in Mitsuba')
     meshes = shapes_in(node, _MEMBERS)
-    if any(each.light for each in meshes):
+    if any(map(has_light, meshes)):
         raise node.error("may not hold an emitter, as Mitsuba does not instance them")
     return meshes
 
 
-def _instance(node: Node) -> list[Mesh]:
-    """Its media stay where they are in the world."""
+def has_light(piece: Piece) -> bool:
+    return isinstance(piece, Mesh) and piece.light is not None
+
+
+def _moving(build: Callable[[Node], Sequence[Piece]], node: Node) -> Sequence[Piece]:
+    """As in 0.6, an animated shape is made where it is, and then moved as an instance."""
+    if not node.is_animated():
+        return build(node)
+    track = animation_of(node)
+    pieces = build(node)
+    with blaming(node.location):
+        return [placed(each, track) for each in pieces]
+
+
+def _instance(node: Node) -> list[Piece]:
     if (meshes := node.child("shape", _GROUPS)) is None:
         raise node.error("needs a reference to a shapegroup")
-    to_world = node.transform()
+    track = track_of(node)
     with blaming(node.location):
-        return [replace(each, to_world=to_world @ each.to_world) for each in meshes]
+        return [placed(each, track) for each in meshes]
 
 
 def _left_out(node: Node, cause: str) -> list[Mesh]:
@@ -196,13 +216,18 @@ _UNIT_SHAPES = {
     "sphere": unit_shapes.sphere,
     "cylinder": unit_shapes.cylinder,
 }
-_GROUPS: Builders[list[Mesh]] = {"shapegroup": _group}
-_MEMBERS: Builders[list[Mesh]] = {
+_GROUPS: Builders[list[Piece]] = {"shapegroup": _group}
+_STILL: Builders[Sequence[Piece]] = {
     **dict.fromkeys(("obj", "ply", "serialized"), _from_file),
     **dict.fromkeys(("rectangle", "cube", "disk"), _plain),
     "sphere": _sphere,
     "cylinder": _cylinder,
+    **dict.fromkeys(("linearcurve", "bsplinecurve"), curves),
+    "hair": hair,
     "merge": lambda node: shapes_in(node, _MEMBERS),
 }
+_MEMBERS: Builders[Sequence[Piece]] = {
+    kind: partial(_moving, each) for kind, each in _STILL.items()
+}
 
-SHAPES: Builders[list[Mesh]] = {**_MEMBERS, "instance": _instance, "shapegroup": _unused}
+SHAPES: Builders[Sequence[Piece]] = {**_MEMBERS, "instance": _instance, "shapegroup": _unused}

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from sunlit.scene.hair import Hair
 from sunlit.scene.materials import (
     Blend,
     Diffuse,
@@ -15,6 +16,7 @@ from sunlit.scene.materials import (
 )
 
 BLACK = Diffuse(0, name="black")
+GREY = Diffuse(0.5, name="default", back=BLACK)
 
 
 def one_sided(material: Material) -> Material:
@@ -39,4 +41,4 @@ def is_opaque(material: Material) -> bool:
 def _transmits(material: Material) -> bool:
     if isinstance(material, Disney):
         return material.transmission != 0
-    return isinstance(material, Glass | RoughGlass | ThinGlass | Translucent)
+    return isinstance(material, Glass | RoughGlass | ThinGlass | Translucent | Hair)

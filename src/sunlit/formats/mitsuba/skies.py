@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sunlit.formats.mitsuba.animation import shutter_of
 from sunlit.formats.mitsuba.colors import constant_color
 from sunlit.formats.mitsuba.nodes import Builders, Node
 from sunlit.scene.almanac import toward_sun
@@ -137,16 +138,9 @@ def _date(node: Node, prefix: str, year: int, month: int, day: int) -> datetime:
 
 def _progress(node: Node) -> float:
     """How far the emitter's own shutter time has run when the sensor's shutter opens."""
-    document = node.workshop.document
-    plugins = map(document.target, document.scene.children)
-    instant = 0.0
-    if plugin := next((each for each in plugins if each.tag == "sensor"), None):
-        sensor = Node(plugin, node.workshop)
-        instant = sensor.number("shutter_open", 0)
-        if sensor.number("shutter_close", 0) > instant:
-            raise node.error(
-                "is supported at one instant only, and the sensor's shutter stays open"
-            )
+    instant, end = shutter_of(node.workshop)
+    if end > instant:
+        raise node.error("is supported at one instant only, and the sensor's shutter stays open")
     opens = node.number("shutter_open", 0)
     closes = node.number("shutter_close", 1)
     if not opens <= instant <= closes or opens == closes:

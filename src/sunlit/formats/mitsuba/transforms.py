@@ -25,12 +25,16 @@ _MATRIX = Kind("9 or 16 numbers", lambda text: split_numbers(text, 9, 16))
 
 
 def read_transform(element: Element, *, is_legacy: bool) -> Matrix:
-    """The product of an element's steps, each acting after the one before."""
     name = element.attribute("name")
     if element.tag == "animation":
-        raise element.location.error(f"{element} is not supported: Sunlit has no motion blur")
+        raise element.location.error(f"{element} is supported only in a shape or a sensor")
     if element.tag != "transform":
         raise element.location.error(f"{name} must be a <transform>, not {element}")
+    return read_steps(element, name, is_legacy=is_legacy)
+
+
+def read_steps(element: Element, name: str, *, is_legacy: bool) -> Matrix:
+    """The product of an element's steps, each acting after the one before."""
     matrix = transforms.identity()
     for step in element.children:
         if step.tag not in _STEPS:

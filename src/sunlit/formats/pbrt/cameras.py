@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from sunlit.formats.pbrt.parameters import Parameters, unsupported
+from sunlit.formats.tracks import Track, fields_of
 from sunlit.scene import checks
 from sunlit.scene.camera import (
     MAX_IMAGE_SIDE,
@@ -17,7 +18,6 @@ from sunlit.scene.camera import (
     PixelFilter,
     TentFilter,
 )
-from sunlit.scene.transforms import Matrix
 
 _CAMERAS = "perspective", "orthographic"
 _RADII = {"box": 0.5, "gaussian": 1.5, "mitchell": 2.0, "sinc": 4.0, "triangle": 2.0}
@@ -33,9 +33,7 @@ def read_size(film: Parameters) -> tuple[int, int]:
     return width, _side("yresolution", film.integer("yresolution", 720))
 
 
-def read_camera(
-    kind: str, parameters: Parameters, to_world: Matrix, size: tuple[int, int]
-) -> Camera:
+def read_camera(kind: str, parameters: Parameters, track: Track, size: tuple[int, int]) -> Camera:
     if kind not in _CAMERAS:
         raise unsupported(parameters.location, "camera", kind, _CAMERAS)
     width, height = size
@@ -47,13 +45,13 @@ def read_camera(
     # pbrt's +X is to the picture's right, and Sunlit's to its left. The world stays as it is.
     flips = -math.copysign(1, across), math.copysign(1, up), 1, 1
     camera = Camera(
-        to_world * flips,
+        **fields_of(track * flips),
         width=width,
         height=height,
         shift=(-0.5 * (left + right) / across + 0.0, 0.5 * (bottom + top) / up),
         pixel_aspect=round(abs(up / across) * width / height, 12),
     )
-    unit = float(np.linalg.norm(to_world[:3, 2]))  # Of the camera's own lengths.
+    unit = float(np.linalg.norm(camera.to_world[:3, 2]))  # Of the camera's own lengths.
     if kind == "orthographic":
         camera = replace(camera, ortho_width=abs(across) * unit)
     else:

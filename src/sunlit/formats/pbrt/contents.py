@@ -9,6 +9,7 @@ from sunlit.errors import SceneError
 from sunlit.files.sources import Location
 from sunlit.formats.limits import check_object_count
 from sunlit.formats.pbrt.batches import SmallMesh
+from sunlit.formats.pbrt.combing import Comb
 from sunlit.formats.pbrt.definitions import Definition, Reference
 from sunlit.formats.pbrt.library import Library
 from sunlit.formats.pbrt.parameters import one_string, unsupported
@@ -16,6 +17,7 @@ from sunlit.formats.pbrt.parts import Gatherer, Group, Instance, Surface
 from sunlit.formats.pbrt.scanner import Parameter, Scanner, named
 from sunlit.formats.pbrt.state import GraphicsState
 from sunlit.formats.pbrt.transforms import Shutter
+from sunlit.formats.tracks import Track
 
 Handler: TypeAlias = Callable[[Scanner, Location], object]
 
@@ -35,6 +37,8 @@ class Contents:
         self._library = library
         self._state = state
         self._gatherer = Gatherer(library)
+        self._comb = Comb(self._gatherer)
+        self._last_track = state.placement, state.placement.start
         self._group = self.world
         self._alike: dict[object, Definition] = {}
         self._references: dict[tuple[str, str], Reference] = {}
@@ -63,6 +67,7 @@ class Contents:
 
     def finish(self) -> None:
         self._gatherer.finish()
+        self._comb.finish()
 
     def _define(
         self,
@@ -83,7 +88,7 @@ class Contents:
         parameters = scanner.parameters()
         surface, defaults, _, _ = self._state.attributes
         try:
-            to_world = self.shutter.still(self._state.placement, kind, where)
+            to_world = self._track(where)
         except SceneError as error:
             self._group.refuse(error)
             return
@@ -93,11 +98,19 @@ class Contents:
         if kind == "plymesh" and "displacement" in given:
             displacement = self._set_aside(_DISPLACEMENT, parameters, where)
             surface = surface._replace(displacement=displacement)
-        if kind == "trianglemesh" and "shape" not in defaults and self._gatherer.merges(parameters):
+        is_plain = kind == "trianglemesh" and "shape" not in defaults and to_world.ndim == 2
+        if is_plain and self._gatherer.merges(parameters):
             self._gatherer.add_small(self._group, surface, SmallMesh(parameters, to_world, where))
         else:
-            shape = self._define("shape", kind, parameters, where)
-            self._gatherer.add(self._group, surface, shape, to_world)
+            add = self._comb.add if kind == "curve" else self._gatherer.add
+            add(self._group, surface, self._define("shape", kind, parameters, where), to_world)
+
+    def _track(self, where: Location) -> Track:
+        """Shapes that follow one another in one placement share it."""
+        placement = self._state.placement
+        if self._last_track[0] is not placement:
+            self._last_track = placement, self.shutter.track(placement, where)
+        return self._last_track[1]
 
     def _set_aside(
         self, names: set[str], parameters: dict[str, Parameter], where: Location
@@ -199,5 +212,5 @@ class Contents:
                 f"the instance of {named(name)} is within an object; pbrt forbids that"
             )
         check_object_count(len(self.instances) + 1, where)
-        to_world = self.shutter.still(self._state.placement, name, where)
+        to_world = self._track(where)
         self.instances.append(Instance(name, self.objects.get(name), to_world, where))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from sunlit.formats import texture_arithmetic as arithmetic
-from sunlit.formats.pbrt import materials_v3, surfaces
+from sunlit.formats.pbrt import materials_v3, scattering, surfaces
 from sunlit.formats.pbrt.coats import read_coat
 from sunlit.formats.pbrt.definitions import Definition
 from sunlit.formats.pbrt.image_files import read_image_file
@@ -27,6 +27,7 @@ from sunlit.scene.materials import (
 from sunlit.scene.textures import ColorInput, Texture
 
 _NO_SURFACE = "interface", "none", ""
+_IN_BOTH = "hair", "subsurface", "mix"
 
 
 def read_material(definition: Definition, parameters: Parameters) -> Material | None:
@@ -38,7 +39,7 @@ def read_material(definition: Definition, parameters: Parameters) -> Material | 
     is_v3_mix = kind == "mix" and "namedmaterial1" in parameters
     read = materials_v3.mix if is_v3_mix else _READERS.get(kind, materials_v3.READERS.get(kind))
     if read is None:
-        known = _READERS if parameters.version > 3 else [*materials_v3.READERS, "mix"]
+        known = _READERS if parameters.version > 3 else [*materials_v3.READERS, *_IN_BOTH]
         raise unsupported(parameters.location, "material", kind, known)
     material = read(parameters)
     shared = _bumps(parameters)
@@ -133,5 +134,7 @@ _READERS: dict[str, Callable[[Parameters], Material]] = {
     "dielectric": _dielectric,
     "thindielectric": _thin_dielectric,
     "diffusetransmission": _diffuse_transmission,
+    "hair": scattering.hair,
+    "subsurface": scattering.subsurface,
     "mix": _mix,
 }

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sunlit.formats.pbrt import surfaces
+from sunlit.formats.pbrt import scattering, surfaces
 from sunlit.formats.pbrt.parameters import Parameters
 from sunlit.formats.pbrt.surfaces import Facets, check_sum, read_albedo, read_index, read_v3_facets
 from sunlit.formats.texture_arithmetic import add, at_most, disney_facets, luminance, multiply
@@ -183,4 +183,5 @@ READERS: dict[str, Callable[[Parameters], Material]] = {
     "uber": _uber,
     "translucent": _translucent,
     "disney": _disney,
+    "kdsubsurface": scattering.kd_subsurface,
 }

@@ -8,13 +8,14 @@ from sunlit.files.sources import Location
 from sunlit.formats.limits import check_object_count
 from sunlit.formats.pbrt import batches
 from sunlit.formats.pbrt.batches import SmallMesh
+from sunlit.formats.pbrt.curves import Strands
 from sunlit.formats.pbrt.definitions import Definition, Reference
 from sunlit.formats.pbrt.geometry import Geometry, Triangles
 from sunlit.formats.pbrt.library import Library
 from sunlit.formats.pbrt.parameters import SPECTRUM_TYPES, Parameters
 from sunlit.formats.pbrt.scanner import Parameter
 from sunlit.formats.pbrt.shapes import ShapeReader
-from sunlit.scene.transforms import Matrix
+from sunlit.formats.tracks import Track
 
 SEPARATE_SHAPES = 1000
 
@@ -37,8 +38,8 @@ class Surface(NamedTuple):
 
 
 class Part(NamedTuple):
-    geometry: Geometry
-    to_world: Matrix
+    geometry: Geometry | Strands
+    to_world: Track
     surface: Surface
     location: Location
     name: str = ""
@@ -63,7 +64,7 @@ class Instance(NamedTuple):
 
     name: str
     group: Group | None
-    to_world: Matrix
+    to_world: Track
     location: Location
 
 
@@ -89,19 +90,18 @@ class Gatherer:
         if self._waiting_count >= _BATCH_SHAPES or self._waiting_bytes >= _BATCH_BYTES:
             self.finish()
 
-    def add(self, group: Group, surface: Surface, shape: Definition, to_world: Matrix) -> None:
+    def add(self, group: Group, surface: Surface, shape: Definition, to_world: Track) -> None:
         try:
             with shape.reading() as parameters:
                 is_displaced = surface.displacement is not None
                 geometries = self._reader.read(shape.kind, parameters, is_displaced=is_displaced)
-                if parameters.version < 4 and parameters.unused():
-                    surface = self._overridden(surface, shape, parameters)
+                surface = self.overridden(surface, shape, parameters)
                 name = parameters.text("filename", "")
         except SceneError as error:
             group.refuse(error)
             return
         for each in geometries:
-            self._append(group, Part(each, to_world, surface, shape.location, name))
+            self.append(group, Part(each, to_world, surface, shape.location, name))
 
     def finish(self) -> None:
         waiting = self._waiting
@@ -111,18 +111,20 @@ class Gatherer:
         for (group, surface, _), meshes in waiting.items():
             together = batches.merged(meshes) if len(meshes) > 1 else None
             for faces, to_world in together or ():
-                self._append(group, Part(Triangles(faces), to_world, surface, meshes[0].location))
+                self.append(group, Part(Triangles(faces), to_world, surface, meshes[0].location))
             for parameters, to_world, where in () if together else meshes:
                 shape = Definition("trianglemesh", parameters, where, self._library.scope("srgb"))
                 self.add(group, surface, shape, to_world)
 
-    def _append(self, group: Group, part: Part) -> None:
+    def append(self, group: Group, part: Part) -> None:
         self._count += 1
         check_object_count(self._count, part.location)
         group.parts.append(part)
 
-    def _overridden(self, surface: Surface, shape: Definition, parameters: Parameters) -> Surface:
+    def overridden(self, surface: Surface, shape: Definition, parameters: Parameters) -> Surface:
         """In pbrt-v3, a shape's other parameters take the place of its material's."""
+        if parameters.version > 3 or not parameters.unused():
+            return surface
         material = surface.material
         if isinstance(material, Reference):
             material = self._library.find("material", *material, 0)

@@ -111,8 +111,8 @@ class Header:
                 raise parameters.error("shutterclose", 'must come after "shutteropen"')
             shutter = Shutter(*sorted(times), *self.transform_times)
             where = definition.location
-            to_world = inverse(shutter.still(self.world_to_camera, definition.kind, where), where)
-            return cameras.read_camera(definition.kind, parameters, to_world, size), shutter
+            track = shutter.track(self.world_to_camera.inverse(where), where)
+            return cameras.read_camera(definition.kind, parameters, track, size), shutter
 
     def _sampling(self, definition: Definition) -> dict[str, Any]:
         with definition.reading() as parameters:

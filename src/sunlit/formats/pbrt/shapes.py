@@ -96,7 +96,9 @@ def _quadric(kind: str, parameters: Parameters) -> Quadric:
             quadrics.hyperboloid, (first, second, sweep) if second[2] else (second, first, sweep)
         )
     if kind not in _QUADRICS:
-        raise unsupported(parameters.location, "shape", kind, [*_MESHES, *_QUADRICS, "hyperboloid"])
+        raise unsupported(
+            parameters.location, "shape", kind, [*_MESHES, *_QUADRICS, "hyperboloid", "curve"]
+        )
     make, defaults = _QUADRICS[kind]
     return Quadric(make, (*map(parameters.number, defaults, defaults.values()), sweep))
 

@@ -14,7 +14,7 @@ from sunlit.formats.pbrt.parts import Surface
 from sunlit.formats.pbrt.scanner import Scanner, named
 from sunlit.formats.pbrt.settings import Header, Settings
 from sunlit.formats.pbrt.state import TARGETS, Attributes, GraphicsState
-from sunlit.formats.pbrt.transforms import Placement, inverse
+from sunlit.formats.pbrt.transforms import Placement
 from sunlit.scene.spectra import COLOR_SPACES
 
 
@@ -102,8 +102,10 @@ class Interpreter:
             raise unsupported(where, "ActiveTransform", moment, transforms.MOMENTS)
         self._state.placement = self._state.placement._replace(active=moment)
 
-    def _transform_times(self, scanner: Scanner, _: Location) -> None:
-        self._header.transform_times = scanner.numbers(2)
+    def _transform_times(self, scanner: Scanner, where: Location) -> None:
+        start, end = self._header.transform_times = scanner.numbers(2)
+        if end < start:
+            raise where.error("TransformTimes must not end before it starts")
 
     def _coordinate_system(self, scanner: Scanner, _: Location) -> None:
         self._systems[scanner.string()] = self._state.placement
@@ -159,8 +161,8 @@ class Interpreter:
         definition = Definition(scanner.string(), scanner.parameters(), where, scope)
         self._header.statements[keyword] = definition
         if keyword == "Camera":
-            start, end, _ = self._header.world_to_camera = self._state.placement
-            self._systems["camera"] = Placement(inverse(start, where), inverse(end, where))
+            self._header.world_to_camera = self._state.placement
+            self._systems["camera"] = self._state.placement.inverse(where)
             self.contents.camera_medium = self._state.attributes.outside
 
     def _world_begin(self, _: Scanner, where: Location) -> None:

@@ -6,8 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sunlit.errors import SceneError
-from sunlit.files.sources import Location
-from sunlit.formats.pbrt.scanner import Scanner, named
+from sunlit.files.sources import Location, blaming
+from sunlit.formats.pbrt.scanner import Scanner
+from sunlit.formats.tracks import Track, within_shutter
 from sunlit.scene import transforms
 from sunlit.scene.transforms import Matrix
 
@@ -26,6 +27,10 @@ class Placement(NamedTuple):
     @classmethod
     def identity(cls) -> Self:
         return cls(_IDENTITY, _IDENTITY)
+
+    def inverse(self, where: Location) -> "Placement":
+        start = inverse(self.start, where)
+        return Placement(start, start if self.end is self.start else inverse(self.end, where))
 
     def then(self, keyword: str, matrix: Matrix) -> "Placement":
         """After one of the `READERS`' statements."""
@@ -48,16 +53,14 @@ class Shutter(NamedTuple):
     start: float
     end: float
 
-    def still(self, placement: Placement, name: str, where: Location) -> Matrix:
-        """The one transform of something that does not move while the shutter is open."""
+    def track(self, placement: Placement, where: Location) -> Track:
         start, end, _ = placement
-        if start is end or self.close <= self.start or np.allclose(start, end, 1e-9, 1e-12):
+        if start is end or self.close <= self.start:
             return start
         if self.open >= self.end:
             return end
-        raise where.error(
-            f"{named(name)} moves by ActiveTransform, and motion blur is not supported"
-        )
+        with blaming(where):
+            return within_shutter((self.start, self.end), (start, end), self.open, self.close)
 
 
 def inverse(matrix: Matrix, where: Location) -> Matrix:

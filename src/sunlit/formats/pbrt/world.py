@@ -12,6 +12,7 @@ from sunlit.files.sources import Location, blaming
 from sunlit.formats.limits import check_object_count
 from sunlit.formats.pbrt.area_lights import Glow, read_glow
 from sunlit.formats.pbrt.contents import Contents
+from sunlit.formats.pbrt.curves import Strands
 from sunlit.formats.pbrt.definitions import Definition, Reference
 from sunlit.formats.pbrt.displacement import Displacer, read_displacement
 from sunlit.formats.pbrt.geometry import Geometry, Needs, Tessellation
@@ -32,14 +33,15 @@ from sunlit.formats.pbrt.shading import (
 )
 from sunlit.formats.pbrt.shapes import Quadric
 from sunlit.formats.pbrt.subdivision import MAX_SUBDIVIDED, Subdivision
-from sunlit.formats.placing import inside_out, needs_uvs, simplest
+from sunlit.formats.placing import inside_out, needs_uvs, placed, simplest
 from sunlit.formats.tangents import right_handed
 from sunlit.formats.text.names import printable
 from sunlit.formats.texture_arithmetic import at_most, multiply
+from sunlit.formats.tracks import composed, fields_of, start_of
 from sunlit.scene.materials import Material, ThinGlass
-from sunlit.scene.shapes import NO_SURFACE, Mesh, Shape
+from sunlit.scene.shapes import NO_SURFACE, Curves, Mesh, Shape
 from sunlit.scene.textures import NumberInput, Ramp, Texture
-from sunlit.scene.transforms import Matrix, identity
+from sunlit.scene.transforms import identity
 
 MAX_QUADRIC_TRIANGLES = 20_000_000
 
@@ -59,21 +61,16 @@ def build_shapes(
     maker = _Maker(
         library, settings, media, most_cuts(sum(len(each.faces.indices) for each in patches))
     )
-    shapes: list[Shape] = [*map(_finished, maker.meshes(contents.world))]
-    meshes = {group: [*maker.meshes(group)] for group in groups}
+    shapes: list[Shape] = [*map(_finished, maker.shapes(contents.world))]
+    made = {group: [*maker.shapes(group)] for group in groups}
     for group, instance in zip(shown, contents.instances, strict=True):
         with blaming(instance.location):
-            shapes += [_finished(_instanced(each, instance.to_world)) for each in meshes[group]]
+            shapes += [_finished(placed(each, instance.to_world)) for each in made[group]]
     return shapes
 
 
-def _instanced(mesh: Mesh, to_world: Matrix) -> Mesh:
-    """Its media stay where they are in the world."""
-    return replace(mesh, to_world=to_world @ mesh.to_world)
-
-
-def _finished(mesh: Mesh) -> Shape:
-    return simplest(right_handed(mesh))
+def _finished(shape: Mesh | Curves) -> Shape:
+    return shape if isinstance(shape, Curves) else simplest(right_handed(shape))
 
 
 def _shown_objects(contents: Contents) -> list[Group]:
@@ -118,9 +115,12 @@ class _Maker:
         self._form_triangles = 0
         self._warn_once = functools.cache(Location.warn)
 
-    def meshes(self, group: Group) -> Iterator[Mesh]:
+    def shapes(self, group: Group) -> Iterator[Mesh | Curves]:
         for part in group.parts:
             material, wants = self._material(part.surface.material, part.surface.alpha)
+            if isinstance(part.geometry, Strands):
+                yield from self._curves(part, part.geometry, material, wants)
+                continue
             glow = self._glow(part, material, group.is_world)
             sides = self._media.sides(part.surface.media)
             if sides and not glow and material is None:
@@ -132,30 +132,43 @@ class _Maker:
             if part.surface.displacement:  # Its errors have places of their own.
                 self._library.make(part.surface.displacement, read_displacement)
             with blaming(part.location):
-                mesh = self._mesh(part, material or _CLEAR, wants, glow)
+                mesh = self._mesh(part, part.geometry, material or _CLEAR, wants, glow)
             yield replace(mesh, **sides) if sides else mesh
 
-    def _mesh(self, part: Part, material: Material, wants: Wants, glow: Glow | None) -> Mesh:
+    def _curves(
+        self, part: Part, strands: Strands, material: Material | None, wants: Wants
+    ) -> Iterator[Curves]:
+        if part.surface.light or part.surface.media:
+            self._warn_once(part.location, "a curve's light and media are left out")
+        if material is not None and material.opacity != 0:
+            with blaming(part.location):
+                curves = placed(strands.curves(material, has_uvs=wants.uvs), part.to_world)
+            yield curves
+
+    def _mesh(
+        self, part: Part, geometry: Geometry, material: Material, wants: Wants, glow: Glow | None
+    ) -> Mesh:
         if glow and needs_uvs(glow.light):
             wants = wants._replace(uvs=True)
         is_reversed = part.surface.is_reversed != self._is_turned_in(part, material, glow)
         displacement = part.surface.displacement
-        linear = tuple(part.to_world[:3, :3].flat) if displacement else ()
-        may_recur = bool(part.name) or isinstance(part.geometry, Quadric)
+        linear = tuple(start_of(part.to_world)[:3, :3].flat) if displacement else ()
+        may_recur = bool(part.name) or isinstance(geometry, Quadric)
         tessellate = self._tessellation if may_recur else self._tessellate
-        mesh, in_piece, _ = tessellate(part.geometry, wants, is_reversed, displacement, linear)
-        if isinstance(part.geometry, Quadric) and id(mesh.triangles) not in self._forms:
+        mesh, in_piece, _ = tessellate(geometry, wants, is_reversed, displacement, linear)
+        if isinstance(geometry, Quadric) and id(mesh.triangles) not in self._forms:
             self._count_form(mesh)
-        is_smooth = mesh.normals is not None and not isinstance(part.geometry, Quadric | Patches)
+        is_smooth = mesh.normals is not None and not isinstance(geometry, Quadric | Patches)
         if wants.uvs and is_smooth:
             material = self._on_smooth_triangles(material, self._library.version)
         name = printable(PureWindowsPath(part.name.removesuffix(".gz")).stem) if part.name else ""
-        mesh = replace(mesh, material=material, to_world=part.to_world @ mesh.to_world, name=name)
+        place = fields_of(composed(part.to_world, mesh.to_world))
+        mesh = replace(mesh, material=material, name=name, **place)
         return glow.on(mesh, in_piece) if glow else mesh
 
     def _is_turned_in(self, part: Part, material: Material, glow: Glow | None) -> bool:
         """pbrt turns a mirrored quadric inside out for the rays that hit it, but not as a light."""
-        if not isinstance(part.geometry, Quadric) or np.linalg.det(part.to_world) >= 0:
+        if not isinstance(part.geometry, Quadric) or np.linalg.det(start_of(part.to_world)) >= 0:
             return False
         if glow is None:
             return has_sides(material) or part.surface.media is not None

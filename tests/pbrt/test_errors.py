@@ -80,7 +80,7 @@ def test_errors_in_the_world_name_the_line_and_the_cause(statements, cause):
     ("header", "cause"),
     [
         ('Camera "realistic"', 'camera "realistic"'),
-        (f'{MOVE} Camera "perspective"', "motion blur"),
+        (f'{MOVE} Camera "perspective"', "mirrored at all keys or at none"),
         ('MediumInterface "" "fog" Camera "perspective"', 'no medium is named "fog"'),
         ('Scale 1 0 1 Camera "perspective"', "no inverse"),
         ("LookAt 1 1 1  1 1 1  0 1 0", "same point"),

@@ -33,7 +33,7 @@ def smoke(**properties):
 
 HAZE = medium(id="haze", sigma_t=(0.1, 0.2, 0.3), albedo=0.8, g=0.4)
 IN_HAZE = '<ref id="haze"/>'
-MILK = medium(sigma_t=(2.0, 3.0, 4.0), albedo=(0.9, 0.7, 0.4), g=-0.3)
+MILK = medium(sigma_t=(0.5, 0.75, 1.0), scale=4.0, albedo=(0.9, 0.7, 0.4), g=-0.3)
 
 CASES = {
     "coloured grids": [
@@ -42,7 +42,7 @@ CASES = {
     "nearest, in its own box": [
         smoke(sigma_t=grid("grey.vol", use_grid_bbox=True, filter_type="nearest"), scale=5.0, g=0.6)
     ],
-    "a constant ends with the unit cube": [smoke(sigma_t=(1.0, 2.0, 4.0))],
+    "a constant ends with the unit cube": [smoke(sigma_t=(0.25, 0.5, 1.0), scale=4.0)],
     "nested": [
         HAZE,
         shape("cube", NULL, interior=IN_HAZE, to_world=steps(scale(1.1))),
@@ -51,7 +51,7 @@ CASES = {
     "behind glass": [shape("sphere", bsdf("dielectric"), interior=MILK)],
     "the camera in fog": [
         HAZE,
-        sensor(spp=512, medium=IN_HAZE),
+        sensor(spp=400, medium=IN_HAZE),
         shape("sphere", NULL, interior=IN_HAZE, radius=8.0),
         shape("cube", NULL, exterior=IN_HAZE, to_world=steps(scale(0.8))),
     ],
@@ -63,7 +63,8 @@ def with_ballast(scene):
     far = sunlit.translate((0, -30, 0)) @ sunlit.scale(0.01)
     puff = sunlit.Volume(lumps(2, 2, 2, 3), sunlit.Medium(1, 1), far, color=lumps(2, 2, 2, 3))
     bead = sunlit.Sphere((1, -30, 0), 0.01, sunlit.Glass(relative=True), interior=sunlit.Medium(1))
-    return replace(scene, objects=[*scene.objects, puff, bead], integrator="path_mis")
+    objects = [*scene.objects, puff, bead]
+    return replace(scene, objects=objects, medium=scene.medium or puff, integrator="path_mis")
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -73,7 +74,7 @@ def test_the_pictures_agree(name):
     write_vol("tint.vol", lumps(3, 2, 2, 3, seed=1))
     write_vol("grey.vol", lumps(2, 3, 4) ** 3, box=(-1, -0.5, -0.8, 0.9, 1, 0.7))
     parts = CASES[name]
-    eye = [] if any(each.startswith("<sensor") for each in parts) else [sensor(spp=512)]
+    eye = [] if any(each.startswith("<sensor") for each in parts) else [sensor(spp=400)]
     lights = lamp("-3 3 3", (4, 3.5, 3), 1.5), DOME
     file = write_scene(*parts, *eye, FLOOR, *lights, tag("integrator", "volpath"))
     theirs = np.array(mitsuba.render(mitsuba.load_file(str(file.resolve()))))

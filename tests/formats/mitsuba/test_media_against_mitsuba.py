@@ -79,7 +79,6 @@ def test_the_pictures_agree(name):
     file = write_scene(*parts, *eye, FLOOR, *lights, tag("integrator", "volpath"))
     theirs = np.array(mitsuba.render(mitsuba.load_file(str(file.resolve()))))
     found = compare(picture(with_ballast(sunlit.load(file)), threads=1), theirs, 4)
-    print(name, found)
     assert found.block_mean <= 1.5
     assert found.block_p99 <= 8
     assert found.brightness_ratio == pytest.approx(1, abs=0.01)

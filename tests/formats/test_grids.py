@@ -9,8 +9,11 @@ import pytest
 
 from sunlit import Medium, SceneError, load_volume, translate
 from sunlit.formats.grids.grid import Grid, box
-from sunlit.formats.grids.resampling import resampled, spread
-from support.grids import lumps, vol_header, write_vol
+from sunlit.formats.grids.resampling import fitted, resampled, spread
+from support.grids import lumps, nano_file, nano_grid, vol_header, write_vol
+
+ONE = vol_header((1, 1, 1))
+SPECK = nano_grid({(1, 1, 1): np.ones((8, 8, 8))})
 
 
 @pytest.mark.parametrize("shape", [(2, 3, 4), (2, 3, 4, 3)])
@@ -57,15 +60,23 @@ def test_loading_makes_no_second_copy(name):
         tracemalloc.stop()
 
 
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_nanovdb_gives_its_leaves_its_tiles_and_its_transform(is_zipped):
+    leaf = lumps(8, 8, 8)
+    smoke = nano_grid({(14, 1, 2): leaf}, {(15, 1, 2): 3.0}, 0.5, (1, 2, 3))
+    Path("a.nvdb").write_bytes(nano_file(heat=SPECK, density=smoke, is_zipped=is_zipped))
+    volume = load_volume("a.nvdb")
+    np.testing.assert_array_equal(volume.density, np.pad(np.dstack([leaf, 3 + 0 * leaf]), 8))
+    np.testing.assert_allclose(volume.to_world, box((-11.25, 1.75, 6.75), (4.75, 13.75, 18.75)))
+    assert load_volume("a.nvdb", grid="heat").density.sum() == 8**3
+
+
 def npy_header(text):
     return b"\x93NUMPY\1\0" + struct.pack("<H", len(text)) + text.encode()
 
 
 def npy_of(shape, descr="<f4"):
     return npy_header(str({"descr": descr, "fortran_order": False, "shape": shape}))
-
-
-ONE = vol_header((1, 1, 1))
 
 
 @pytest.mark.parametrize(
@@ -93,8 +104,15 @@ ONE = vol_header((1, 1, 1))
         ("a.npy", npy_of((1, 1, 1), "|O"), "real numbers, not object"),
         ("a.vdb", ONE, "not an OpenVDB file"),
         ("a.vdb", b" BDV" + bytes(4) + struct.pack("<3I?36xII", 224, 9, 0, 1, 1, 2**31), "short"),
+        ("a.nvdb", ONE, "not a NanoVDB file"),
+        ("a.nvdb", nano_file(density=SPECK)[:-1], "cut short"),
+        ("a.nvdb", nano_file(density=SPECK[:-1]), "tree is damaged"),
+        ("a.nvdb", nano_file(density=SPECK[:800]), "tree is damaged"),
+        ("a.nvdb", nano_file(density=SPECK[:748] + b"\x7f" * 12 + SPECK[760:]), "passes the limit"),
+        ("a.nvdb", nano_file(fuel=SPECK, heat=SPECK), 'no grid is named "density"'),
         ("a.raw", ONE, "unknown volume format"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_bad_files_are_refused(name, content, cause):
     Path(name).write_bytes(content)
@@ -124,7 +142,8 @@ def test_openvdb_gives_its_tiles_its_transform_and_a_grid_by_name():
 def test_resampling_keeps_a_ramp_and_clamps_it():
     ramp = Grid(np.arange(4, dtype=np.float32).reshape(1, 1, 4), box((0, 0, 0), (4, 1, 1)))
     onto = Grid(np.zeros((1, 2, 4)), box((2.5, 0, 0), (4.5, 1, 1)))
-    np.testing.assert_allclose(resampled(ramp, onto), [[[2.25, 2.75, 3, 3]] * 2])
+    np.testing.assert_allclose(fitted(ramp, onto), [[[2.25, 2.75, 3, 3]] * 2])
+    assert resampled(ramp, box((2, 0, 0), (5, 1, 1)), (1, 1, 3)).tolist() == [[[2, 3, 3]]]
 
 
 def test_spreading_fills_the_cells_around_a_known_one():

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from pbrt.files import TRIANGLE, load, material, shape
+from pbrt.files import TRIANGLE, load, material, shape, write
 from sunlit import Hair, Medium, SceneError, SceneWarning, blackbody
 from sunlit.formats.grids.grid import box
 from sunlit.scene.shapes import NO_SURFACE
+from support.grids import nano_file, nano_grid
 
 FOG = 'MakeNamedMedium "fog" "string type" "homogeneous" "rgb sigma_a" [1 2 3] "float scale" 2'
 TWO_CELLS = '"integer nx" 2 "float density" [1 3]'
@@ -69,6 +70,16 @@ def test_a_temperature_has_the_colour_of_a_black_body():
     cold, hot = medium("uniformgrid", f"{TWO_CELLS} {heat}").emission[1, 1, 1:3]
     assert not cold.any()
     assert hot / hot[0] == pytest.approx(np.divide(blackbody(3000), blackbody(3000)[0]), 1e-3)
+
+
+def test_nanovdb_glows_where_it_is_both_dense_and_hot():
+    ones = np.ones((8, 8, 8))
+    density = nano_grid({(1, 1, 1): ones, (2, 1, 1): 2 * ones})
+    temperature = nano_grid({(2, 1, 1): 3000 * ones, (3, 1, 1): 3000 * ones})
+    write("fire.nvdb", nano_file(density=density, temperature=temperature))
+    volume = medium("nanovdb", '"string filename" "fire.nvdb" "float Lescale" 4')
+    np.testing.assert_array_equal(volume.emission[..., 0] > 0, volume.density == 2)
+    assert volume.medium == Medium(1, 1, emission=4)
 
 
 def test_an_rgb_grid_keeps_its_albedo_beside_empty_cells():

@@ -9,6 +9,7 @@ from sunlit.errors import SceneError
 from sunlit.files.sources import blaming
 from sunlit.formats.grids.grid import Grid
 from sunlit.formats.grids.npy import read_npy
+from sunlit.formats.grids.nvdb import read_nvdb
 from sunlit.formats.grids.vdb import read_vdb
 from sunlit.formats.grids.vol import read_vol
 from sunlit.formats.text.names import printable
@@ -17,7 +18,10 @@ from sunlit.scene.media import Medium, Volume
 
 _WHITE_SMOKE = Medium(scattering=1.0)
 _WITH_ONE_GRID: dict[str, Callable[[Path], Grid]] = {".vol": read_vol, ".npy": read_npy}
-_WITH_NAMED_GRIDS: dict[str, Callable[[Path, str | None], Grid]] = {".vdb": read_vdb}
+_WITH_NAMED_GRIDS: dict[str, Callable[[Path, str | None], Grid]] = {
+    ".vdb": read_vdb,
+    ".nvdb": read_nvdb,
+}
 
 
 def load_volume(
@@ -27,7 +31,7 @@ def load_volume(
     grid: str | None = None,
     **fields: Any,
 ) -> Volume:
-    """Read a grid of densities (.vol, .npy, .vdb), which scale a `medium`.
+    """Read a grid of densities (.vol, .npy, .vdb, .nvdb), which scale a `medium`.
 
     The volume is where the file puts it, or else in the unit cube. `grid` names one of a file's
     several grids; by default it is "density", or the only one. `fields` are those of `Volume`.

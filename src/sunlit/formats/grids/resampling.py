@@ -7,27 +7,43 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.formats.grids.grid import Grid, adopted, check_shape
+from sunlit.scene.transforms import Matrix
 
-_SAME_PLACE = 1e-5  # Of the box's size.
+_SAME_PLACE = 1e-5
 _BLOCK = 1 << 18  # Cells.
 
 
-def resampled(grid: Grid, onto: Grid) -> NDArray[Any]:
-    """The values of `grid` over the box of `onto`, as fine as either. Its edges are clamped."""
-    to_source = np.linalg.solve(grid.to_world, onto.to_world)
-    if np.allclose(to_source, np.eye(4), rtol=0, atol=_SAME_PLACE):
+def fitted(grid: Grid, onto: Grid) -> NDArray[Any]:
+    """The values of `grid` over the box of `onto`, as fine as either."""
+    if _is_near(np.linalg.solve(grid.to_world, onto.to_world), np.eye(4)):
         return grid.values
     cells = tuple(map(max, grid.values.shape[:3], onto.values.shape[:3]))
+    return resampled(grid, onto.to_world, cells)
+
+
+def resampled(grid: Grid, to_world: Matrix, cells: tuple[int, ...]) -> NDArray[Any]:
+    """Its values at the centres of [z, y, x] `cells` in another box. Its edges are clamped."""
     shape = *cells, *grid.values.shape[3:]
     check_shape(shape)
+    to_source = np.linalg.solve(grid.to_world, to_world)
+    in_cells = to_source[:3] * np.reshape(grid.values.shape[2::-1], (3, 1)) / (*cells[::-1], 1)
+    shift = in_cells[:, 3].round()
+    if _is_near(in_cells, np.column_stack([np.eye(3), shift])):  # The cells coincide.
+        spans = zip(cells, shift[::-1].astype(int), grid.values.shape, strict=False)
+        indices = (np.clip(np.arange(count) + start, 0, size - 1) for count, start, size in spans)
+        return adopted(grid.values[np.ix_(*indices)])
     values = np.empty(shape, np.float32)
     rows = values.reshape(-1, *shape[3:])
     for start in range(0, len(rows), _BLOCK):
-        indices = np.arange(start, min(start + _BLOCK, len(rows)))
-        centres = (np.column_stack(np.unravel_index(indices, cells)) + 0.5) / cells
+        block = np.arange(start, min(start + _BLOCK, len(rows)))
+        centres = (np.column_stack(np.unravel_index(block, cells)) + 0.5) / cells
         points = centres[:, ::-1] @ to_source[:3, :3].T + to_source[:3, 3]
-        rows[indices] = _trilinear(grid.values, points[:, ::-1])
+        rows[block] = _trilinear(grid.values, points[:, ::-1])
     return adopted(values)
+
+
+def _is_near(first: Matrix, second: Matrix) -> bool:
+    return np.allclose(first, second, rtol=0, atol=_SAME_PLACE)
 
 
 def _trilinear(values: NDArray[Any], points: NDArray[np.float64]) -> NDArray[np.float64]:

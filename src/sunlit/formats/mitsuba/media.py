@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.formats.grids.resampling import resampled
+from sunlit.formats.grids.resampling import fitted
 from sunlit.formats.mitsuba.colors import constant_color
 from sunlit.formats.mitsuba.nodes import Builders, Node
 from sunlit.formats.mitsuba.phases import mean_cosine
@@ -87,7 +87,7 @@ def _heterogeneous(node: Node) -> Filling:
         density=density.grid.values,
         medium=_medium(node, 1 - share, share),
         to_world=density.grid.to_world,
-        color=resampled(albedo.grid, density.grid) if albedo.interpolation else None,
+        color=fitted(albedo.grid, density.grid) if albedo.interpolation else None,
         interpolation=density.interpolation or albedo.interpolation or "nearest",
         name=node.label(),
     )

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.formats.grids.grid import adopted, box, check_shape
-from sunlit.formats.grids.resampling import spread
+from sunlit.formats.grids.nvdb import grid_names, read_nvdb
+from sunlit.formats.grids.resampling import resampled, spread
 from sunlit.formats.pbrt.definitions import Definition
 from sunlit.formats.pbrt.parameters import Parameters, unsupported
 from sunlit.formats.substances import SUBSTANCES
 from sunlit.formats.text.names import printable
-from sunlit.scene import checks, spectra
+from sunlit.scene import checks, spectra, transforms
 from sunlit.scene.media import MAX_ANISOTROPY, Filling, Medium, Volume
 
 Floats = NDArray[np.floating[Any]]
@@ -157,6 +158,24 @@ def _glowing(volume: Volume, glow: Floats, radiance: Floats | float) -> Volume:
     return replace(volume, medium=replace(volume.medium, emission=emission), emission=adopted(glow))
 
 
+def _nano_vdb(parameters: Parameters) -> Volume:
+    """It glows if its file has temperatures."""
+    if (path := parameters.file("filename", (".nvdb",))) is None:
+        raise parameters.error("filename", "is missing")
+    density = read_nvdb(path, parameters.text("gridname", "density"))
+    volume = Volume(density.values, _even_medium(parameters), density.to_world)
+    strength = _amount("Lescale", parameters.number("Lescale", parameters.number("LeScale", 1.0)))
+    temperatures = None
+    if (name := parameters.text("temperaturename", "temperature")) in grid_names(path):
+        heat = read_nvdb(path, name)
+        if np.linalg.matrix_rank(transforms.affine(name, heat.to_world)) < 4:
+            raise parameters.error("filename", "has temperatures that take up no space")
+        temperatures = resampled(heat, density.to_world, density.values.shape)
+    if (kelvins := _kelvins(parameters, temperatures)) is None:
+        return volume
+    return _glowing(volume, density.values[..., None] * _black_bodies(kelvins), strength)
+
+
 def _rgb_grid(parameters: Parameters) -> Volume:
     """A coefficient that is not given is 1."""
     absorption = _cells(parameters, "sigma_a", is_color=True)
@@ -184,4 +203,9 @@ def _rgb_grid(parameters: Parameters) -> Volume:
     )
 
 
-_VOLUMES = {"uniformgrid": _uniform_grid, "heterogeneous": _uniform_grid, "rgbgrid": _rgb_grid}
+_VOLUMES = {
+    "uniformgrid": _uniform_grid,
+    "heterogeneous": _uniform_grid,
+    "rgbgrid": _rgb_grid,
+    "nanovdb": _nano_vdb,
+}

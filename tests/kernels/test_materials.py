@@ -65,6 +65,7 @@ MATERIALS = {
         (0.8, 0.3, 0.1), 0.3, clearcoat=1, clearcoat_roughness=0.4, sheen_color=0.5
     ),
     "principled velvet": Principled(0.05, sheen_color=(1, 0.5, 0.8), sheen_roughness=0.25),
+    "principled brushed": Principled(0.8, 1, 0.4, anisotropy=0.6),
     "principled glass": Principled((0.9, 0.8, 1), roughness=0.7, transmission=0.8),
     "principled sheet": Principled(roughness=0.5, transmission=1, thin_walled=True),
 }
@@ -193,11 +194,19 @@ def test_no_corner_of_any_material_gains_energy(backend, kind):
     [{}, {"metallic": 1}, {"transmission": 1}, {"transmission": 1, "thin_walled": True},
      {"metallic": 0.5, "clearcoat": 1, "clearcoat_roughness": 0.3, "sheen_color": 1},
      {"sheen_color": 1, "sheen_roughness": 0.1}, {"sheen_color": 1, "sheen_roughness": 1},
+     {"anisotropy": 0.7}, {"metallic": 1, "anisotropy": 0.4},
+     {"diffuse_transmission": 0.4, "subsurface": 0.5},
      {"transmission": 1, "specular": 0.3}, {"transmission": 1, "specular_color": 12}],
     ids=str,
 )  # fmt: skip
 def test_white_principled_returns_all_light(backend, roughness, inputs):
     found = albedo(backend, Principled(1, roughness=roughness, **inputs), FURNACE_VIEWS)
+    np.testing.assert_allclose(found, 1, atol=0.01)
+
+
+@pytest.mark.parametrize("roughness", [0.1, 0.25, 0.5])
+def test_the_strongest_grain_returns_all_light_but_at_grazing_views(backend, roughness):
+    found = albedo(backend, Principled(1, 1, roughness, anisotropy=1), FURNACE_VIEWS[:3])
     np.testing.assert_allclose(found, 1, atol=0.01)
 
 
@@ -323,6 +332,25 @@ def test_glass_with_no_specular_still_reflects_past_the_critical_angle(backend):
     glass = Principled(1, roughness=0, specular=0, transmission=1)
     found = reflected(backend, glass, [0.2, -0.9, -0.5])[:, 0]
     np.testing.assert_allclose(found, [0, 0, 1], atol=2e-3)
+
+
+def test_a_grain_has_the_widths_of_gltf(backend):
+    """Light that comes straight back shows the distribution of facets."""
+    views = direction(np.cos(0.2), np.array([0, np.pi / 2]))
+    material = Principled(1, 1, 0.5, anisotropy=0.6)
+    along, across = run(backend, evaluate, [material], views, views)["pdf"]
+    alphas = np.array([0.25 + 0.75 * 0.6**2, 0.25])
+    facets = 1 / (np.cos(0.2) ** 2 + (np.sin(0.2) / alphas) ** 2) ** 2
+    expected = facets / (1 + np.hypot(1, alphas * np.tan(0.2)))
+    assert along / across == pytest.approx(expected[0] / expected[1], rel=1e-3)
+
+
+def test_diffuse_transmission_takes_its_share_of_the_matte_part(backend):
+    leaf = Principled(
+        0.8, specular=0, diffuse_transmission=0.25, diffuse_transmission_color=(0, 1, 0.5)
+    )
+    found = run(backend, evaluate, [leaf], VIEWS["steep"], np.array([[0, 0, 1], [0, 0, -1]]))
+    np.testing.assert_allclose(np.pi * found["value"], [[0.6] * 3, [0, 0.25, 0.125]], atol=1e-5)
 
 
 def test_sheen_and_films_are_compiled_only_where_they_are_used():

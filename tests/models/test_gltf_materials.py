@@ -210,3 +210,25 @@ def test_the_coat_lies_over_the_emission(gltf):
     gltf.material({"clearcoat": coat}, emissiveFactor=[1, 1, 1])
     mesh = gltf.mesh()
     assert mesh.light.coat is mesh.material.clearcoat
+
+
+def test_anisotropy_and_diffuse_transmission(gltf):
+    grain = {"anisotropyStrength": 0.6, "anisotropyRotation": math.pi / 2}
+    sheet = {"diffuseTransmissionFactor": 0.25, "diffuseTransmissionColorFactor": [1, 0.5, 0]}
+    gltf.material({"anisotropy": grain, "diffuse_transmission": sheet})
+    gltf.json["extensionsRequired"] = [
+        "KHR_materials_anisotropy",
+        "KHR_materials_diffuse_transmission",
+    ]
+    plain = gltf.mesh().material
+    assert (plain.anisotropy, plain.anisotropy_rotation, plain.anisotropy_map) == (0.6, 90, None)
+    assert (plain.diffuse_transmission, plain.diffuse_transmission_color) == (0.25, (1, 0.5, 0))
+    slot = nearest(gltf, QUARTERS)
+    grain |= {"anisotropyStrength": 1, "anisotropyTexture": slot}
+    sheet.clear()
+    sheet |= {"diffuseTransmissionFactor": 1, "diffuseTransmissionTexture": slot}
+    sheet["diffuseTransmissionColorTexture"] = slot
+    mapped = gltf.mesh().material
+    assert (mapped.anisotropy.channel, mapped.diffuse_transmission.channel) == ("b", "a")
+    images = mapped.anisotropy_map, mapped.diffuse_transmission_color
+    assert [each.colorspace for each in images] == ["linear", "srgb"]

@@ -15,6 +15,7 @@ from sunlit import (
     Mix,
     Multiply,
     Polyhedron,
+    Principled,
     Ramp,
     Scene,
     SunLight,
@@ -92,6 +93,18 @@ def test_anisotropy_stretches_highlights_along_u(device):
     assert along_u.min() > 10 * along_v.max()
     turned = shade(device, metal.moved(rotate((0, 0, 1), 90)), (0, 0.6, 0.8))
     np.testing.assert_allclose(turned, along_u, rtol=1e-3)
+
+
+def test_a_grain_is_turned_toward_v_by_its_rotation_and_its_map():
+    def metal(**inputs):
+        return quad(material=Principled(1, 1, 0.3, anisotropy=0.8, **inputs))
+
+    diagonal = ImageTexture(np.float32([[[0.9, 0.9, 1]]]))
+    upward = ImageTexture(np.float32([[[0.5, 1, 1]]]))
+    along = shade("cpu", metal(anisotropy_map=diagonal), (0.4, 0.4, 0.8))
+    assert along.min() > 10 * shade("cpu", metal(anisotropy_map=diagonal), (-0.4, 0.4, 0.8)).max()
+    turned = metal(anisotropy_map=upward, anisotropy_rotation=-45)
+    np.testing.assert_allclose(shade("cpu", turned, (0.4, 0.4, 0.8)), along, rtol=1e-3)
 
 
 def test_filtering_keeps_the_detail_that_the_pixels_can_show(monkeypatch):

@@ -202,7 +202,7 @@ def _tangents(
 def _tangent_mapping(material: Material) -> tuple[int, tuple[float, ...]]:
     """Which UVs the normal map reads, and the matrix that turns or mirrors them on the way."""
     maps = (each for part in material.parts() for each, _ in normal_maps(part).values())
-    texture: Any = next(maps, None)
+    texture: Any = next(maps, getattr(material, "anisotropy_map", None))
     matrix = np.eye(3)
     while texture is not None and not isinstance(texture, ImageTexture):
         if isinstance(texture, UvTransform):

@@ -1,6 +1,7 @@
 """Materials as rows of one table. All that is packed follows from their inputs and recipes."""
 
 import functools
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -20,17 +21,19 @@ from sunlit.kernels.materials.records import (
     CAMERA_ONLY,
     CAUGHT_CAUSTICS,
     CUTOUTS,
+    GRAINS,
     HEIGHTS,
     ONE_SIDED,
     SHADOW_CATCHER,
     TEXTURED,
     Binding,
+    Grain,
     Makeup,
     Materials,
     Relief,
 )
 from sunlit.kernels.maths.scalars import NONE
-from sunlit.kernels.maths.vectors import Vec4
+from sunlit.kernels.maths.vectors import Vec2, Vec4
 from sunlit.kernels.recipes import Recipe, recipe_for
 from sunlit.pack.albedos import pack_albedos
 from sunlit.pack.needs import (
@@ -47,7 +50,7 @@ from sunlit.pack.optics import is_sharp
 from sunlit.pack.slots import CaseNumbers, Slot, constant_slot
 from sunlit.pack.textures import DATA, REFLECTANCE, TexturePacker
 from sunlit.scene.inputs import Form, Input
-from sunlit.scene.materials import Blend, Material, ShadowCatcher
+from sunlit.scene.materials import Blend, Material, Principled, ShadowCatcher
 from sunlit.scene.textures import Ramp, Texture
 
 _EMPTY: Slot = 0, 0, 0, 0
@@ -63,6 +66,7 @@ _NO_RECIPE: dict[str, Any] = {
     "has_bump_shadows": False,
 }
 _WHOLE = Makeup(NONE, NONE, NONE, NONE, False)
+_ALONG_U = Grain(NONE, Vec2(1.0, 0.0))
 _STEP_IN_TEXELS = 1 / 32
 _LONGEST_STEP = 5e-4
 
@@ -86,6 +90,7 @@ def pack_materials(
         BACKS: any(each.back != NONE for each in packer.makeups),
         BLENDS: any(each.is_blended for each in packer.makeups),
         HEIGHTS: any(each.height != NONE for each in packer.reliefs),
+        GRAINS: any(each != _ALONG_U for each in packer.grains),
         BUMP_SHADOWS: table["has_bump_shadows"].any(),
         CAUGHT_CAUSTICS: table["is_sharp"].any() and table["catches_shadows"].any(),
         SHADOW_CATCHER: table["catches_shadows"].any(),
@@ -96,6 +101,7 @@ def pack_materials(
         table=Buffer(table),
         makeups=types.buffer_of(Makeup, packer.makeups if flags & {BACKS, BLENDS} else []),
         reliefs=types.buffer_of(Relief, packer.reliefs if flags & {HEIGHTS, BUMP_SHADOWS} else []),
+        grains=types.buffer_of(Grain, packer.grains if GRAINS in flags else []),
         slots=Buffer[Vec4](np.array(packer.slots, np.float32).reshape(-1, 4)),
         bindings=Buffer[Binding](np.array(packer.bindings, types.dtype_of(Binding))),
         albedos=pack_albedos(read, anisotropic=lobes.ANISOTROPIC in flags),
@@ -113,6 +119,7 @@ class _Packer:
         self.rows: list[tuple[Any, ...]] = []
         self.makeups: list[Makeup] = []
         self.reliefs: list[Relief] = []
+        self.grains: list[Grain] = []
         self.slots: list[Slot] = []
         self.bindings: list[tuple[int, int, float, float]] = []
         self.needs: set[Needs] = set()
@@ -120,6 +127,7 @@ class _Packer:
             self.rows.append(tuple(vars(self._row(material)).values()))
             self.makeups.append(self._makeup(material))
             self.reliefs.append(self._relief(material))
+            self.grains.append(self._grain(material))
 
     def _row(self, material: Material) -> records.Material:
         needs = needs_of(material)
@@ -197,6 +205,14 @@ class _Packer:
         return Relief(
             height, material.height_scale, material.height_in_uvs, is_tangent, step, is_soft
         )
+
+    def _grain(self, material: Material) -> Grain:
+        if not (isinstance(material, Principled) and material.anisotropy):
+            return _ALONG_U
+        texture = material.anisotropy_map
+        angle = math.radians(material.anisotropy_rotation)
+        rotation = Vec2(math.cos(angle), math.sin(angle))
+        return Grain(self._textures.add(texture, DATA) if texture else NONE, rotation)
 
     def _bind(self, slot: int, texture: Texture, declared: Input, material: Material) -> None:
         use = DATA if declared.is_data else REFLECTANCE

@@ -48,7 +48,7 @@ def _read_vertices(source: PlainSource, surface: Surface) -> Vertices:
     wanted = {"NORMAL": [3], "COLOR_0": [3, 4]}
     for number in surface.uv_sets:
         wanted[f"TEXCOORD_{number}"] = [2]
-    if surface.has_normal_map and "NORMAL" in source.attributes:
+    if surface.needs_tangents and "NORMAL" in source.attributes:
         wanted["TANGENT"] = [4]
     positions = source.attribute("POSITION", [3])
     return {"POSITION": positions} | {

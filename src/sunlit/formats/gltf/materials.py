@@ -25,7 +25,7 @@ class Surface(NamedTuple):
     material: Material
     light: AreaLight | None
     uv_sets: tuple[int, ...]
-    has_normal_map: bool
+    needs_tangents: bool
     is_two_sided: bool  # Then its sides look alike.
 
 
@@ -74,6 +74,7 @@ class _Reader:
         inputs["thin_walled"] = True
         if extensions:
             inputs |= self._glass() | self._film() | self._sheen() | self._coat()
+            inputs |= self._diffuse_transmission() | self._grain()
         inputs |= self._normal_map("normal", entry, "normalTexture")
         radiance = self._radiance()
         is_volume = not inputs["thin_walled"]
@@ -83,9 +84,11 @@ class _Reader:
         light = None
         if radiance != (0, 0, 0):
             light = AreaLight(radiance, two_sided=shows_back, coat=material.clearcoat)
-        has_normal_map = bool(material.normal_map or material.clearcoat_normal_map)
+        needs_tangents = bool(
+            material.normal_map or material.clearcoat_normal_map or material.anisotropy
+        )
         is_two_sided = is_two_sided and not is_volume
-        return Surface(material, light, self._slots.uv_sets, has_normal_map, is_two_sided)
+        return Surface(material, light, self._slots.uv_sets, needs_tangents, is_two_sided)
 
     def _base(self, is_painted: bool) -> tuple[Any, Any]:
         """The colour, and alpha."""
@@ -151,6 +154,28 @@ class _Reader:
             inputs["attenuation_color"] = _clamped(volume.numbers("attenuationColor", (1, 1, 1)))
             inputs["attenuation_distance"] = distance if distance > 0 else math.inf
         return inputs
+
+    def _diffuse_transmission(self) -> dict[str, Any]:
+        sheet = self._extension("diffuse_transmission")
+        if sheet.number("diffuseTransmissionFactor", 0) <= 0:
+            return {}
+        factor = _clamped(sheet.numbers("diffuseTransmissionColorFactor", (1, 1, 1)))
+        tint = self._slots.read(sheet, "diffuseTransmissionColorTexture", "srgb")
+        return {
+            "diffuse_transmission": self._number(sheet, "diffuseTransmission", 0, "a"),
+            "diffuse_transmission_color": product(factor, tint),
+        }
+
+    def _grain(self) -> dict[str, Any]:
+        grain = self._extension("anisotropy")
+        if not (strength := _fraction(grain, "anisotropyStrength", 0)):
+            return {}
+        texture = self._slots.read(grain, "anisotropyTexture", "linear")
+        return {
+            "anisotropy": _scaled(strength, texture, "b"),
+            "anisotropy_rotation": math.degrees(grain.number("anisotropyRotation", 0) % math.tau),
+            "anisotropy_map": texture,
+        }
 
     def _sheen(self) -> dict[str, Any]:
         if not (sheen := self._extension("sheen")):

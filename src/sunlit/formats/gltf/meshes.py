@@ -101,7 +101,7 @@ class Meshes:
             self.skipped[primitive] = None
             return None
         surface = self._materials.of(primitive, is_painted="COLOR_0" in attributes)
-        key = _data_key(primitive, attributes), mode, pose, surface.uv_sets, surface.has_normal_map
+        key = _data_key(primitive, attributes), mode, pose, surface.uv_sets, surface.needs_tangents
         if (geometry := self._geometries.get(key)) is None:
             geometry = read_geometry(primitive, surface, pose, self._accessors)
             self._geometries[key] = geometry

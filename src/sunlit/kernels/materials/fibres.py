@@ -22,7 +22,7 @@ from sunlit.kernels.maths.scalars import (
     ratio,
     safe_sqrt,
 )
-from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, average, on_unit_circle, splat
+from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, average, on_unit_circle, splat, turned
 from sunlit.kernels.sampling.warps import rescale
 
 _ORDERS = 4
@@ -148,7 +148,7 @@ def _share_of(lobe: FibreLobe, number: int) -> Vec3:
 @kernel
 def _order_of(lobe: FibreLobe, outgoing: Vec3, number: int) -> _Order:
     """The scales turn R by twice their tilt toward the root, TT by once back, and TRT by four."""
-    twice = _turned(lobe.tilt, lobe.tilt)
+    twice = turned(lobe.tilt, lobe.tilt)
     shift = Vec2(1.0, 0.0)
     widening = 4.0
     if number == 0:
@@ -158,8 +158,8 @@ def _order_of(lobe: FibreLobe, outgoing: Vec3, number: int) -> _Order:
         shift = lobe.tilt
         widening = 0.25
     elif number == 2:
-        shift = _turned(twice, twice)
-    peak = _turned(_inclination_of(-outgoing), shift)
+        shift = turned(twice, twice)
+    peak = turned(_inclination_of(-outgoing), shift)
     azimuth = number * (2.0 * lobe.refracted + 0.5) - lobe.entry
     inclination = Vec2(abs(peak.x), peak.y)
     return _Order(_share_of(lobe, number), inclination, lobe.variance * widening, azimuth)
@@ -221,8 +221,3 @@ def _inclination_of(direction: Vec3) -> Vec2:
 @kernel
 def _azimuth_of(direction: Vec3) -> float:
     return atan2(direction.y, direction.z) * (0.5 / PI)
-
-
-@kernel
-def _turned(angle: Vec2, by: Vec2) -> Vec2:
-    return Vec2(angle.x * by.x - angle.y * by.y, angle.y * by.x + angle.x * by.y)

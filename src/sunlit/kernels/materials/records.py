@@ -1,7 +1,7 @@
 """The buffers that hold materials."""
 
 from sunlit.compiler.language import Buffer, Flag, resources, struct, uint
-from sunlit.kernels.maths.vectors import Vec4
+from sunlit.kernels.maths.vectors import Vec2, Vec4
 
 TEXTURED = Flag("materials with textured inputs")
 CUTOUTS = Flag("surfaces that let some rays through")
@@ -10,6 +10,7 @@ CAMERA_ONLY = Flag("surfaces that only the camera sees")
 BACKS = Flag("materials with another on their backs")
 BLENDS = Flag("blends of two materials")
 HEIGHTS = Flag("height maps")
+GRAINS = Flag("grains that are turned from the tangent")
 BUMP_SHADOWS = Flag("normal and height maps that shadow their surface")
 CAUGHT_CAUSTICS = Flag("surfaces that cast caustics on a shadow catcher")
 SHADOW_CATCHER = Flag("a ground that shows only shadows")
@@ -61,6 +62,12 @@ class Relief:
 
 
 @struct
+class Grain:
+    map: int  # A texture, or `NONE`.
+    rotation: Vec2  # A cosine and a sine.
+
+
+@struct
 class Binding:
     """A texture that takes the place of a slot's constant."""
 
@@ -83,11 +90,12 @@ class Albedos:
 
 @resources
 class Materials:
-    """`makeups` and `reliefs` have a row for each in `table`."""
+    """`makeups`, `reliefs` and `grains` have a row for each in `table`."""
 
     table: Buffer[Material]
     makeups: Buffer[Makeup]
     reliefs: Buffer[Relief]
+    grains: Buffer[Grain]
     slots: Buffer[Vec4]
     bindings: Buffer[Binding]
     albedos: Albedos

@@ -138,3 +138,9 @@ def on_unit_circle(turns: float) -> Vec2:
     cosine = mad(z, mad(z, mad(z, mad(z, 1 / 40320, -1 / 720), 1 / 24), -0.5), 1.0)
     point = Vec2(-sine, cosine) if int(quarters) & 1 != 0 else Vec2(cosine, sine)
     return -point if int(quarters) & 2 != 0 else point
+
+
+@kernel
+def turned(v: Vec2, angle: Vec2) -> Vec2:
+    """Counter-clockwise, by the angle with that cosine and sine."""
+    return Vec2(v.x * angle.x - v.y * angle.y, v.y * angle.x + v.x * angle.y)

@@ -24,6 +24,7 @@ from sunlit.kernels.materials.lobes import (
 from sunlit.kernels.materials.records import (
     BUMP_SHADOWS,
     FIRST_INPUT_SLOT,
+    GRAINS,
     HEIGHTS,
     NORMAL_SLOT,
     TEXTURED,
@@ -53,6 +54,7 @@ from sunlit.kernels.recipes import MAX_INPUTS
 from sunlit.kernels.textures.graphs import eval_texture
 from sunlit.kernels.transport.blends import material_shown
 from sunlit.kernels.transport.bumps import bumped_normal
+from sunlit.kernels.transport.grains import grain_at
 from sunlit.kernels.transport.paths import Path, has_emerged
 from sunlit.kernels.transport.view import REGULARIZED
 from sunlit.kernels.world import World
@@ -60,6 +62,12 @@ from sunlit.kernels.world import World
 _MIN_COSINE = 1e-3
 _SLOTS = FIRST_INPUT_SLOT + MAX_INPUTS
 _NO_TANGENTS = Frame(ZERO, ZERO, ZERO)
+
+
+@struct
+class _Tangents:
+    space: Frame  # Of normal maps.
+    grain: Vec3  # The shading frame's X follows it.
 
 
 @struct
@@ -99,10 +107,14 @@ def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -
     if has_grain or (TEXTURED and material.normal_slots != 0):
         outward = raised.shading_normal * surface.side
         space = tangent_space(world.geometry, path.hit, owner, outward)
+    tangents = _Tangents(space, space.x)
+    if GRAINS and has_grain:
+        grain = grain_at(world, path.hit, surface, world.materials.grains[row], space)
+        tangents = _Tangents(space, grain)
     if TEXTURED or REGULARIZED:
-        found = _with_varying_inputs(world, path, raised, material, space, boundary)
+        found = _with_varying_inputs(world, path, raised, material, tangents, boundary)
     else:
-        found = _with_constant_inputs(world, path, raised, material, space, boundary)
+        found = _with_constant_inputs(world, path, raised, material, tangents, boundary)
     if SUBSURFACE and has_emerged(path):
         found = replace(found, lobes=lambert_lobes(ONE))
     is_fixed = not REGULARIZED or material.roughness_slot == NONE
@@ -147,12 +159,13 @@ def _pane_at(world: World, hit: Hit, material: Material, boundary: Boundary, lob
 
 @kernel
 def _with_constant_inputs(
-    world: World, path: Path, surface: Surface, material: Material, space: Frame, boundary: Boundary
-) -> _Cooked:
+    world: World, path: Path, surface: Surface, material: Material, tangents: _Tangents,
+    boundary: Boundary,
+) -> _Cooked:  # fmt: skip
     materials = world.materials
     outgoing = -path.ray.direction
     normal = _facing_viewer(surface.shading_normal, outgoing)
-    frame = frame_toward(normal, space.x) if ANISOTROPIC or FIBRES else frame_around(normal)
+    frame = frame_toward(normal, tangents.grain) if ANISOTROPIC or FIBRES else frame_around(normal)
     at = Incidence(to_local(frame, outgoing), boundary.is_entry, boundary.exterior)
     first = material.first_slot + FIRST_INPUT_SLOT
     lobes = dispatch(RECIPES, material.kind, materials.slots, first, materials.albedos, at)
@@ -161,8 +174,9 @@ def _with_constant_inputs(
 
 @kernel
 def _with_varying_inputs(
-    world: World, path: Path, surface: Surface, material: Material, space: Frame, boundary: Boundary
-) -> _Cooked:
+    world: World, path: Path, surface: Surface, material: Material, tangents: _Tangents,
+    boundary: Boundary,
+) -> _Cooked:  # fmt: skip
     """The recipe reads a copy of the material's slots, changed for this point."""
     slots = local_array(Vec4, _SLOTS)
     for slot in range(material.slots):
@@ -181,12 +195,13 @@ def _with_varying_inputs(
 
     outgoing = -path.ray.direction
     smooth = _facing_viewer(surface.shading_normal, outgoing)
-    frame = frame_toward(smooth, space.x)
+    frame = frame_toward(smooth, tangents.grain)
     for slot in range(material.slots if TEXTURED and material.normal_slots != 0 else 0):
         if material.normal_slots >> slot & 1 != 0:
+            space = tangents.space
             normal = _mapped(xyz(slots[slot]), space, surface.side, smooth, outgoing, material)
             if slot == NORMAL_SLOT:
-                frame = frame_toward(normal, space.x)
+                frame = frame_toward(normal, tangents.grain)
             local = to_local(frame, normal)
             slots[slot] = Vec4(local.x, local.y, local.z, 0.0)
 

@@ -80,14 +80,14 @@ def walk_out(world: World, tracer: Tracer, path: Path) -> Path:
         step = course.collisions
         ray = walker.ray
         stride = sample_stride(gait, course.last_cosine, sample_1d(sampler, Decision.SIDE, step))
-        walker = _cross(world, tracer, path.walk, walker, stride + margin)
+        walker = _cross(world, tracer, path.walk, walker, stride, margin)
         course = _gone_on(course, min(stride, walker.hit.distance))
         if walker.hit.primitive != NONE or step + 1 > gait.lifetime:
             break
         u = sample_2d(sampler, Decision.SCATTER, step)
         direction = sample_turn(gait, path.normal, ray.direction, u)
         origin = along(ray.origin, ray.direction, stride)
-        walker = replace(walker, ray=replace(ray, origin=origin, direction=direction), hit=MISS)
+        walker = replace(walker, ray=replace(ray, origin=origin, direction=direction))
         course = replace(course, collisions=step + 1, last_cosine=dot(path.normal, direction))
     weight = walk_weight(flesh, chances, course)
     if rarely(course.collisions >= longest):
@@ -109,34 +109,38 @@ def _gone_on(course: Course, distance: float) -> Course:
 
 
 @kernel
-def _cross(world: World, tracer: Tracer, walk: Walk, walker: _Walker, distance: float) -> _Walker:
+def _cross(
+    world: World, tracer: Tracer, walk: Walk, walker: _Walker, stride: float, margin: float
+) -> _Walker:
     """Along the ray, to the first face that leads out of all flesh. It passes other things.
 
     Any face of the sole object leads out, however it is wound. But an opaque face that lies on
     another absorbs the walk, or light would get in through the floor under a figure.
     """
     geometry = world.geometry
-    ray = replace(walker.ray, near=0.0, far=distance)
+    ray = replace(walker.ray, near=0.0, far=stride + margin)
+    hit = walker.hit
     while True:
-        hit = next_face(geometry, tracer, ray, walker.hit, False, False)
+        hit = next_face(geometry, tracer, ray, hit, False, False)
         if hit.primitive == NONE:
-            return replace(walker, hit=MISS)
-        walker = replace(walker, hit=hit)
+            break
         surface = surface_at(geometry, ray, hit)
         owner = geometry.objects[surface.object]
         material = world.materials.table[owner.material]
-        if not material.has_subsurface:
-            if COINCIDENT and hit.stack.x > 0.0 and not material.transmits:
-                return replace(walker, is_lost=True)
+        is_entry = surface.side == walk.side and surface.object != walker.sole
+        if material.has_subsurface and not is_entry and walker.nesting == 0:
+            return replace(walker, hit=hit)
+        if COINCIDENT and hit.stack.x > 0.0 and not (material.has_subsurface or material.transmits):
+            return replace(walker, hit=hit, is_lost=True)
+        if hit.distance > stride:
+            break
+        if material.has_subsurface:
+            walker = replace(walker, nesting=walker.nesting + (1 if is_entry else -1), sole=NONE)
+        else:
             boundary = boundary_at(world.media, walker.inside, owner.solid, surface)
             walker = replace(walker, inside=boundary.beyond)
-        elif surface.side == walk.side and surface.object != walker.sole:
-            walker = replace(walker, nesting=walker.nesting + 1, sole=NONE)
-        elif walker.nesting > 0:
-            walker = replace(walker, nesting=walker.nesting - 1)
-        else:
-            return walker
         ray = beyond(ray, hit, surface)
+    return replace(walker, hit=MISS)
 
 
 @kernel
@@ -152,7 +156,7 @@ def _leap(world: World, tracer: Tracer, walk: Walk, walker: _Walker, sampler: Sa
     best = walker
     for end in range(2):
         ray = replace(walker.ray, direction=direction if end == 0 else -direction)
-        found = _cross(world, tracer, walk, replace(walker, ray=ray), INFINITY)
+        found = _cross(world, tracer, walk, replace(walker, ray=ray), INFINITY, 0.0)
         if end == 0 or choice * found.hit.distance < (1.0 - choice) * best.hit.distance:
             best = found
     return best

@@ -36,7 +36,7 @@ PIXELS = np.random.default_rng(3).random((5, 7), np.float32)
 @kernel
 def normal_at(geometry: Geometry, primitive: int) -> Vec3:
     hit = Hit(1.0, Vec2(0.25, 0.5), primitive, NONE, ALONE, 0.0)
-    outward = face_normal(corners_of(geometry, primitive, NONE))
+    outward = face_normal(corners_of(geometry, primitive))
     return texture_point(geometry, hit, ZERO, outward, 0.0).normal
 
 

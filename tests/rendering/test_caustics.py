@@ -192,7 +192,7 @@ def test_instances_cast_caustics(monkeypatch):
     ball = sphere(12, material=Glass(1.5), to_world=scale(0.3))
     balls = [ball.moved(translate((x, 0.8, 0)) @ scale((1, 1 + x / 2, 1))) for x in (-0.4, 0.4)]
     copies = floor_under(balls, LAMP, spp=1024)
-    monkeypatch.setattr("sunlit.pack.geometry.MAX_COPIED_TRIANGLES", 0)
+    monkeypatch.setattr("sunlit.pack.instances.MAX_COPIED_TRIANGLES", 0)
     np.testing.assert_allclose(
         blocks(floor_under(balls, LAMP, spp=1024)), blocks(copies), rtol=0.01
     )

@@ -28,7 +28,6 @@ from sunlit import (
     translate,
 )
 from sunlit.kernels.geometry.records import COINCIDENT
-from sunlit.pack import geometry
 from sunlit.pack.world import pack_scene
 from support.scenes import camera, floor, joined, lamp, picture
 from tools.shapes import cube, quad, sphere, surface
@@ -245,7 +244,7 @@ def test_a_filter_tints_the_lamp_that_it_covers(order):
 
 
 def test_an_instance_is_no_larger_for_being_stretched_along_its_normal(monkeypatch):
-    monkeypatch.setattr(geometry, "MAX_COPIED_TRIANGLES", 0)
+    monkeypatch.setattr("sunlit.pack.instances.MAX_COPIED_TRIANGLES", 0)
     ground = sheet(Diffuse(RED), cuts=3)
     decal = replace(ground, material=Diffuse(BLUE)).moved(scale((0.9, 0.9, 50)))
     assert pack_scene(Scene([decal, ground])).prototypes
@@ -403,7 +402,7 @@ def test_exact_shapes_stack_too(device):
 
 @pytest.mark.parametrize("side", [1, -1])
 def test_instances_stack_within_themselves_and_with_others(device, monkeypatch, side):
-    monkeypatch.setattr(geometry, "MAX_COPIED_TRIANGLES", 0)
+    monkeypatch.setattr("sunlit.pack.instances.MAX_COPIED_TRIANGLES", 0)
     veil = sheet(Diffuse(0, opacity=0.5), cuts=3)
     doubled = replace(veil, triangles=np.concatenate([veil.triangles, veil.triangles[:, ::-1]]))
     elsewhere = translate((0, 30, 0))

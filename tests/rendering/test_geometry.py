@@ -20,7 +20,6 @@ from sunlit import (
     scale,
     translate,
 )
-from sunlit.pack import geometry
 from sunlit.pack.world import pack_scene
 from support.scenes import FACE_DOWN, assert_same_light, camera, floor, lamp, picture, still_life
 from tools.shapes import cube, quad, sphere, surface
@@ -188,7 +187,7 @@ def test_instances_look_like_copies(device, monkeypatch):
     objects[-1] = replace(objects[-1], material=Diffuse((0.1, 0.2, 0.9)))
     scene = Scene(objects, camera((0, 3, 7), (0, 0.5, 0)))
     copies = picture(scene, device, spp=128)
-    monkeypatch.setattr(geometry, "MAX_COPIED_TRIANGLES", 0)
+    monkeypatch.setattr("sunlit.pack.instances.MAX_COPIED_TRIANGLES", 0)
     assert len(pack_scene(scene).prototypes) == 2
     assert_same_light(picture(scene, device, spp=128), copies)
 
@@ -238,7 +237,7 @@ def test_glass_blocks_that_share_a_face_lose_no_light():
 
 @pytest.mark.parametrize("side", [1, -1])
 def test_instanced_sheets_show_each_side(monkeypatch, side):
-    monkeypatch.setattr(geometry, "MAX_COPIED_TRIANGLES", 0)
+    monkeypatch.setattr("sunlit.pack.instances.MAX_COPIED_TRIANGLES", 0)
     front = quad(material=Diffuse((1, 0, 0)))
     back = replace(front, triangles=front.triangles[:, ::-1], material=Diffuse((0, 0, 1)))
     places = rotate((1, 2, 3), 25), translate((0, 1e3, 0))

@@ -8,7 +8,6 @@ import pytest
 import sunlit
 from sunlit import Glass, Phong, Principled, RoughGlass
 from sunlit.kernels.media.records import BENDS, PANES, SHEETS, SMOOTH
-from sunlit.pack import geometry
 from sunlit.pack.faces import corners_of
 from sunlit.pack.sheets import MAX_SHEETS
 from support.glassware import GLASS, block, flipped, pack
@@ -130,7 +129,7 @@ def test_flat_thin_walls_form_sheets(meshes, count):
 
 
 def test_instances_are_smooth_panes_but_no_sheets(monkeypatch):
-    monkeypatch.setattr(geometry, "MAX_COPIED_TRIANGLES", 0)
+    monkeypatch.setattr("sunlit.pack.instances.MAX_COPIED_TRIANGLES", 0)
     pane = block((1, 1, 0.1))
     materials = FROSTED, GLASS, sunlit.Diffuse(), GLASS
     moves = (sunlit.translate((0, 0, z)) for z in range(4))

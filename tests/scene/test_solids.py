@@ -9,7 +9,7 @@ import sunlit
 from sunlit import Glass, Kiss, Phong, PointCloud, Polyhedron, Principled, RoughGlass, Sphere
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.media.records import PANES, SOLIDS
-from sunlit.pack import geometry, overlaps
+from sunlit.pack import overlaps
 from sunlit.pack.shapes import polyhedron_volume
 from support.glassware import GLASS, block, flipped, pack, part
 from support.scenes import joined
@@ -161,7 +161,7 @@ def test_instances_are_solids_as_copies_are(monkeypatch):
     moves = sunlit.scale(0.3), sunlit.scale(1), sunlit.translate((0, 9, 0)), sunlit.scale(0.5)
     objects = [replace(pair, material=sunlit.Diffuse()), *map(pair.moved, moves)]
     copied = pack(*objects)
-    monkeypatch.setattr(geometry, "MAX_COPIED_TRIANGLES", 0)
+    monkeypatch.setattr("sunlit.pack.instances.MAX_COPIED_TRIANGLES", 0)
     instanced = pack(*objects)
     assert instanced.prototypes
     assert rows(instanced) == rows(copied) == [NONE, 3, 0, 1, 2]

@@ -11,6 +11,7 @@ from sunlit.compiler.native import NativeKernel, compile_native, host
 from sunlit.devices.base import Fire, Trace
 from sunlit.devices.embree import EmbreeDevice, EmbreeScene, has_embree
 from sunlit.kernels.departures import GATES, Departures, Pass
+from sunlit.kernels.geometry.records import CURVES
 from sunlit.kernels.geometry.tracers import EMBREE, NO_EMBREE, Tracer
 from sunlit.kernels.learning.records import MOST_FORKS, Cache, Lineage
 from sunlit.kernels.photons.records import Aim, PhotonMap
@@ -57,14 +58,13 @@ class _CpuScene:
         self._lanes = device.lanes
         self._flags = frozenset[Flag]()
         embree = NO_EMBREE
-        if device.embree and (
-            scene.prototypes or len(scene.world.geometry.triangles) > _MAX_LISTED
-        ):
+        is_large = scene.prototypes or len(scene.world.geometry.triangles) > _MAX_LISTED
+        if device.embree and (is_large or CURVES in scene.flags):
             self._embree_scene = EmbreeScene(device.embree, scene, device.lanes)
             self._flags |= {EMBREE}
             embree = self._embree_scene.calls
         bvh, flag = pack_bvh(scene, _MAX_LISTED, with_triangles=embree is NO_EMBREE)
-        if len(bvh.leaves) + len(bvh.faces):
+        if len(bvh.leaves) + len(bvh.faces) + len(bvh.segments):
             self._flags |= {flag}
         self._tables = Table(scene.world), Table(Tracer(embree, bvh))
         self._kernels: dict[tuple[Kernel, frozenset[Flag]], NativeKernel] = {}

@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 
 from sunlit.compiler.language import Address
 from sunlit.devices.base import DeviceError
-from sunlit.kernels.geometry.embree import FIRST_INSTANCE_ID, HIDDEN_MASK, VISIBLE_MASK
+from sunlit.kernels.geometry.embree import CURVES_ID, FIRST_INSTANCE_ID, HIDDEN_MASK, VISIBLE_MASK
 from sunlit.kernels.geometry.tracers import Embree
 from sunlit.kernels.materials.records import CUTOUTS
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.media.records import PANES
+from sunlit.pack.curves import placed_curves
 from sunlit.pack.world import PackedScene
 
 _SIGNATURES: dict[str, tuple[Any, ...]] = {  # The result, then the parameters.
@@ -34,6 +35,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # The result, then the parameters.
     "rtcSetSharedGeometryBuffer": (None, c_void_p, *[c_uint] * 3, c_void_p, *[c_size_t] * 3),
     "rtcSetGeometryInstancedScene": (None, c_void_p, c_void_p),
     "rtcSetGeometryTransform": (None, c_void_p, c_uint, c_uint, c_void_p),
+    "rtcSetGeometryTimeStepCount": (None, c_void_p, c_uint),
+    "rtcSetGeometryTransformQuaternion": (None, c_void_p, c_uint, c_void_p),
     "rtcSetGeometryMask": (None, c_void_p, c_uint),
     "rtcCommitGeometry": (None, c_void_p),
     "rtcAttachGeometryByID": (None, c_void_p, c_void_p, c_uint),
@@ -42,11 +45,14 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # The result, then the parameters.
 _NATIVE_PACKET_PROPERTIES = {16: 34, 8: 33, 4: 32}
 _SCENE_ROBUST = 4  # Watertight.
 _TRIANGLES = 0
+_ROUND_LINEAR_CURVES = 16
 _INSTANCE = 121
 _INDEX_BUFFER = 0
 _VERTEX_BUFFER = 1
+_UINT = 0x5001
 _UINT3 = 0x5003
 _FLOAT3 = 0x9003
+_FLOAT4 = 0x9004
 _COLUMNS_3X4 = 0x9234
 _OUT_OF_MEMORY = 4
 
@@ -105,25 +111,42 @@ class EmbreeDevice:
             raise DeviceError(f"Embree {cause}")
 
 
+def _decompositions(keys: NDArray[Any]) -> NDArray[np.float32]:
+    """A row of RTCQuaternionDecomposition for each `Key`."""
+    x, y, z = (keys["stretch"][axis].T for axis in "xyz")
+    scale_and_skew = x[0], y[1], z[2], y[0], z[0], z[1]
+    turn = np.roll(keys["turn"], 1, axis=1)  # Its real part comes first.
+    rows = np.column_stack([*scale_and_skew, keys["arm"], turn, keys["pivot"]])
+    return np.ascontiguousarray(rows)
+
+
 class EmbreeScene:
-    """Embree's tree over a scene's triangles. It reads their buffers in place."""
+    """Embree's tree over a scene's triangles and curves. It reads their buffers in place."""
 
     def __init__(self, device: EmbreeDevice, packed: PackedScene, lanes: int) -> None:
         self._device = device
         self._api = device.api
         geometry = self._geometry = packed.world.geometry
+        self._keys = _decompositions(geometry.keys.array)
         prototypes = [self._new_scene() for _ in packed.prototypes]
         triangles = geometry.triangles.array
         for prototype, rows in zip(prototypes, packed.prototypes, strict=True):
-            self._add_triangles(prototype, 0, triangles[rows.start : rows.stop], VISIBLE_MASK)
+            if rows.start < geometry.first_sphere:
+                self._add_triangles(prototype, 0, triangles[rows.start : rows.stop], VISIBLE_MASK)
+            else:
+                self._add_curves(prototype, 0, self._segments(rows))
             self._api.rtcCommitScene(prototype)
         scene = self._new_scene()
         self._add_triangles(scene, 0, triangles[: geometry.first_hidden], VISIBLE_MASK)
         self._add_triangles(
             scene, 1, triangles[geometry.first_hidden : packed.placed.stop], HIDDEN_MASK
         )
+        self._add_curves(scene, CURVES_ID, self._segments(placed_curves(geometry)))
+        motions = geometry.motions.array
         for id, instance in enumerate(geometry.instances.array, FIRST_INSTANCE_ID):
-            self._add_instance(scene, id, prototypes[instance["prototype"]], instance)
+            is_hidden = len(motions) and motions["is_hidden"][instance["object"]]
+            mask = HIDDEN_MASK if is_hidden else VISIBLE_MASK
+            self._add_instance(scene, id, prototypes[instance["prototype"]], instance, mask)
         self._api.rtcCommitScene(scene)
         veils = self._new_scene()
         self._add_veils(veils, packed, prototypes)
@@ -146,11 +169,13 @@ class EmbreeScene:
         is_veil = (materials["opacity"] != NONE) | (materials["transmits"] != 0)
         is_veil |= materials["camera_only"] != 0
         placed = geometry.triangles.array[: packed.placed.stop]
-        self._veils = placed[is_veil[placed["object"]]]
-        self._add_triangles(scene, 0, self._veils, VISIBLE_MASK)
+        segments = self._segments(placed_curves(geometry))
+        self._veils = placed[is_veil[placed["object"]]], segments[is_veil[segments["object"]]]
+        self._add_triangles(scene, 0, self._veils[0], VISIBLE_MASK)
+        self._add_curves(scene, 1, self._veils[1])
         instances = geometry.instances.array
-        for id, instance in enumerate(instances[is_veil[instances["object"]]], 1):
-            self._add_instance(scene, id, prototypes[instance["prototype"]], instance)
+        for id, instance in enumerate(instances[is_veil[instances["object"]]], 2):
+            self._add_instance(scene, id, prototypes[instance["prototype"]], instance, VISIBLE_MASK)
 
     def _new_scene(self) -> int:
         scene: int = self._api.rtcNewScene(self._device.handle)
@@ -163,21 +188,42 @@ class EmbreeScene:
         if not len(triangles):
             return
         mesh = self._api.rtcNewGeometry(self._device.handle, _TRIANGLES)
-        for kind, element, array in (
-            (_VERTEX_BUFFER, _FLOAT3, self._geometry.vertices.array),
-            (_INDEX_BUFFER, _UINT3, triangles),
-        ):
-            self._api.rtcSetSharedGeometryBuffer(
-                mesh, kind, 0, element, array.ctypes.data, 0, array.itemsize, len(array)
-            )
+        self._share(mesh, _VERTEX_BUFFER, _FLOAT3, self._geometry.vertices.array)
+        self._share(mesh, _INDEX_BUFFER, _UINT3, triangles)
         self._attach(scene, id, mesh, mask)
 
-    def _add_instance(self, scene: int, id: int, prototype: int, row: Any) -> None:
+    def _add_curves(self, scene: int, id: int, segments: NDArray[Any]) -> None:
+        if not len(segments):
+            return
+        curves = self._api.rtcNewGeometry(self._device.handle, _ROUND_LINEAR_CURVES)
+        self._share(curves, _VERTEX_BUFFER, _FLOAT4, self._geometry.curves.points.array)
+        self._share(curves, _INDEX_BUFFER, _UINT, segments)
+        self._attach(scene, id, curves, VISIBLE_MASK)
+
+    def _segments(self, primitives: range) -> NDArray[Any]:
+        first = primitives.start - self._geometry.first_curve
+        return self._geometry.curves.segments.array[first : first + len(primitives)]
+
+    def _share(self, geometry: int, kind: int, element: int, array: NDArray[Any]) -> None:
+        self._api.rtcSetSharedGeometryBuffer(
+            geometry, kind, 0, element, array.ctypes.data, 0, array.strides[0], len(array)
+        )
+
+    def _add_instance(self, scene: int, id: int, prototype: int, row: Any, mask: int) -> None:
         instance = self._api.rtcNewGeometry(self._device.handle, _INSTANCE)
         self._api.rtcSetGeometryInstancedScene(instance, prototype)
-        columns = np.array([*row["axes"], row["position"]], np.float32)
-        self._api.rtcSetGeometryTransform(instance, 0, _COLUMNS_3X4, columns.ctypes.data)
-        self._attach(scene, id, instance, VISIBLE_MASK)
+        motions = self._geometry.motions.array
+        if len(motions) and (motion := motions[row["object"]])["steps"]:
+            self._set_motion(instance, int(motion["first_key"]), int(motion["steps"]))
+        else:
+            columns = np.array([*row["axes"], row["position"]], np.float32)
+            self._api.rtcSetGeometryTransform(instance, 0, _COLUMNS_3X4, columns.ctypes.data)
+        self._attach(scene, id, instance, mask)
+
+    def _set_motion(self, instance: int, first: int, steps: int) -> None:
+        self._api.rtcSetGeometryTimeStepCount(instance, steps + 1)
+        for step, key in enumerate(self._keys[first : first + steps + 1]):
+            self._api.rtcSetGeometryTransformQuaternion(instance, step, key.ctypes.data)
 
     def _attach(self, scene: int, id: int, geometry: int, mask: int) -> None:
         self._api.rtcSetGeometryMask(geometry, mask)

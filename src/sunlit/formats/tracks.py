@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.scene.motion import MAX_KEYS, checked_motion, half_angles, poses_of, transforms_at
+from sunlit.scene.motion import MAX_KEYS, checked_motion, great_circles, poses_of, transforms_at
 from sunlit.scene.transforms import Matrix
 
 Track: TypeAlias = NDArray[np.float64]
@@ -44,7 +44,7 @@ def composed(outer: Track, inner: Track) -> Track:
     steps = len(outer) - 1
     if inner.ndim == 2 and not inner[:3, 3].any():
         return outer @ inner
-    turn = 2 * half_angles(poses_of(outer).turns).max()
+    turn = 2 * great_circles(poses_of(outer).turns)[1].max()
     pieces = max(math.ceil(turn / _LONGEST_CHORD), 1)
     if inner.ndim == 3:
         steps = math.lcm(steps, len(inner) - 1)

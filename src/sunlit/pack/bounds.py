@@ -1,5 +1,6 @@
 """Boxes as (n, 2, 3) arrays of lower and upper corners, and those of a packed geometry."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -7,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.kernels.geometry.records import Geometry
+from sunlit.pack.curves import segment_boxes
 from sunlit.pack.faces import corners_of
-from sunlit.pack.geometry import instance_bounds
+from sunlit.pack.instances import instance_bounds
 from sunlit.pack.meshes import BLOCK
 from sunlit.scene.checks import MAX_COORDINATE
 
@@ -58,11 +60,11 @@ def with_margins(boxes: Boxes, times: float = 1) -> Boxes:
     return np.asarray(boxes + margins * [[-1], [1]])
 
 
-def placed_boxes(instances: NDArray[Any], boxes: Boxes) -> Boxes:
+def placed_boxes(geometry: Geometry, instances: NDArray[Any], boxes: Boxes) -> Boxes:
     """Each box of a prototype's space, as the instance in the same row puts it in the world."""
     rows = instances.copy()
     rows["prototype"] = np.arange(len(rows))
-    return np.stack(instance_bounds(rows, boxes[:, 0], boxes[:, 1]), axis=1)
+    return np.stack(instance_bounds(geometry, rows, boxes[:, 0], boxes[:, 1]), axis=1)
 
 
 def shape_boxes(geometry: Geometry, bounds: NDArray[Any]) -> tuple[NDArray[np.intp], Boxes]:
@@ -82,7 +84,8 @@ def triangle_boxes(geometry: Geometry, rows: range) -> Iterator[tuple[NDArray[An
 def object_boxes(geometry: Geometry, bounds: NDArray[Any]) -> Boxes:
     """For each row of the table of objects. `bounds` are those of the spheres and polyhedra."""
     parts = [shape_boxes(geometry, bounds)]
-    for owners, boxes in triangle_boxes(geometry, range(len(geometry.triangles))):
+    stored = triangle_boxes(geometry, range(len(geometry.triangles)))
+    for owners, boxes in itertools.chain(stored, _curve_boxes(geometry)):
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
         lower = np.minimum.reduceat(boxes[:, 0], starts)
         upper = np.maximum.reduceat(boxes[:, 1], starts)
@@ -90,12 +93,22 @@ def object_boxes(geometry: Geometry, bounds: NDArray[Any]) -> Boxes:
     owners, boxes = map(np.concatenate, zip(*parts, strict=True))
     joined = joined_boxes(boxes, owners, len(geometry.objects))
     instances = geometry.instances.array
-    joined[instances["object"]] = placed_boxes(instances, joined[prototype_owners(geometry)])
+    joined[instances["object"]] = placed_boxes(
+        geometry, instances, joined[prototype_owners(geometry)]
+    )
     return joined
 
 
 def prototype_owners(geometry: Geometry) -> NDArray[np.int32]:
-    """For each instance, the object that its stored triangles name."""
-    return np.asarray(
-        geometry.triangles.array["object"][geometry.instances.array["first_triangle"]]
-    )
+    """For each instance, the object that its stored primitives name: the first of its kind."""
+    instances = geometry.instances.array
+    firsts = np.searchsorted(instances["prototype"], instances["prototype"])
+    return np.asarray(instances["object"][firsts])
+
+
+def _curve_boxes(geometry: Geometry) -> Iterator[tuple[NDArray[Any], Boxes]]:
+    owners = geometry.curves.segments.array["object"]
+    rows = range(geometry.first_curve, geometry.first_curve + len(owners))
+    for start in range(0, len(owners), BLOCK):
+        corners = segment_boxes(geometry, rows[start : start + BLOCK])
+        yield owners[start : start + BLOCK], np.stack(corners, axis=1, dtype=np.float64)

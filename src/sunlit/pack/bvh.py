@@ -1,20 +1,21 @@
-"""The project's own BVH, over triangles, spheres, polyhedra and instances."""
+"""The project's own BVH, over triangles, spheres, polyhedra, curves and instances."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
-from sunlit.compiler.native import compile_native
+from sunlit.compiler.native import compile_once
 from sunlit.kernels.geometry.bvh import BOX_MARGIN
 from sunlit.kernels.geometry.listing import FACE_MARGIN
 from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.geometry.tracers import LIST, TREE, Bvh, BvhNode, Face, Leaf
 from sunlit.kernels.precompute.hierarchy import Emission, build_hierarchy
-from sunlit.pack.geometry import instance_bounds
+from sunlit.pack.curves import placed_curves, segment_boxes
 from sunlit.pack.hierarchy import new_hierarchy
+from sunlit.pack.instances import instance_bounds
 from sunlit.pack.meshes import area_normals
 from sunlit.pack.world import PackedScene
 from sunlit.scene.vectors import unit_or_zero
@@ -23,30 +24,33 @@ _MAX_LEAF_SIZE = 4
 # In a list, a sliver grows in length by this share, which is in proportion to its slenderness.
 _MOST_GROWTH = 5e-5
 _BLOCK = 1 << 16
+_NODE = types.dtype_of(BvhNode)
 
 
 def pack_bvh(scene: PackedScene, max_listed: int, *, with_triangles: bool) -> tuple[Bvh, Flag]:
-    """The structure, and the flag for searching it: a list if it has `max_listed` or fewer."""
+    """The structure, and the flag for searching it: a list if it has `max_listed` or fewer.
+
+    Curves and instances go with the triangles.
+    """
     geometry = scene.world.geometry
-    parts = [_shape_leaves(scene)]
-    forest = _Forest()
-    roots = []
+    shapes = _shape_leaves(scene)
     triangles = _triangle_leaves(geometry, scene.placed if with_triangles else range(0))
-    prototypes = [_triangle_leaves(geometry, rows) for rows in scene.prototypes if with_triangles]
-    if len(parts[0]) + len(triangles) <= max_listed and not prototypes:
+    prototypes = scene.prototypes if with_triangles else []
+    curves = placed_curves(geometry) if with_triangles else range(0)
+    if len(shapes) + len(triangles) <= max_listed and not (prototypes or curves):
         faces = _faces(triangles)
         if (faces.array["margin"] < _MOST_GROWTH).all():
-            return Bvh(
-                faces, types.zeros(BvhNode, 0), Buffer(parts[0]), types.zeros(int, 0), 0
-            ), LIST
+            return types.emptied(Bvh, faces=faces, leaves=Buffer(shapes), root=0), LIST
     triangles["is_hidden"][geometry.first_hidden :] = True
-    if prototypes:
-        roots = [forest.plant(leaves) for leaves in prototypes]
-        parts.append(_instance_leaves(geometry, prototypes))
-    root = forest.plant(np.concatenate([*parts, triangles]))
-    nodes = Buffer[BvhNode](np.concatenate(forest.nodes))
-    leaves = Buffer[Leaf](np.concatenate(forest.leaves))
-    return Bvh(types.zeros(Face, 0), nodes, leaves, Buffer(np.array(roots, np.int32)), root), TREE
+    stored = len(geometry.triangles) + len(geometry.instances) if with_triangles else 0
+    forest = _Forest(geometry, len(shapes) + stored)
+    roots = [forest.plant_prototype(rows) for rows in prototypes]
+    instances = [_instance_leaves(geometry, roots)] if roots else []
+    leaves = np.concatenate([shapes, *instances, triangles])
+    trees = [forest.plant(leaves)] if len(leaves) else []
+    if curves:
+        trees.append(forest.plant_curves(curves))
+    return forest.finish(roots, trees[0] if len(trees) == 1 else forest.join(*trees)), TREE
 
 
 def _faces(triangles: NDArray[Any]) -> Buffer[Face]:
@@ -69,40 +73,88 @@ def _faces(triangles: NDArray[Any]) -> Buffer[Face]:
     return faces
 
 
+class _Tree(NamedTuple):
+    link: int
+    box: NDArray[Any]  # A `Box`.
+
+
 class _Forest:
-    """Trees that share one array of nodes and one of leaves."""
+    """Trees that share one array of nodes, one of leaves and one of segments."""
 
-    def __init__(self) -> None:
-        self.nodes: list[NDArray[Any]] = []
-        self.leaves: list[NDArray[Any]] = []
-        self._node_count = self._leaf_count = 0
+    def __init__(self, geometry: Geometry, all_leaves: int) -> None:
+        self._geometry = geometry
+        self._nodes = [types.zeros(BvhNode, 0).array]
+        self._leaves = [types.zeros(Leaf, 0).array]
+        self._segments = [types.zeros(int, 0).array]
+        self._next_node = self._next_leaf = 0
+        self._next_segment = all_leaves
 
-    def plant(self, leaves: NDArray[Any]) -> int:
-        """Build a tree, and return the link to its root."""
-        lower, upper = _boxes(leaves)
+    def plant(self, leaves: NDArray[Any]) -> _Tree:
+        tree, order, lasts = self._build(*_boxes(leaves), self._next_leaf)
+        ordered = leaves.take(order)
+        ordered["is_last"][lasts] = True
+        self._leaves.append(ordered)
+        self._next_leaf += len(leaves)
+        return tree
+
+    def plant_curves(self, rows: range) -> _Tree:
+        tree, order, lasts = self._build(*segment_boxes(self._geometry, rows), self._next_segment)
+        primitives = rows.start + order
+        primitives[lasts] = ~primitives[lasts]
+        self._segments.append(primitives)
+        self._next_segment += len(rows)
+        return tree
+
+    def plant_prototype(self, rows: range) -> _Tree:
+        geometry = self._geometry
+        if rows.start >= geometry.first_curve:
+            return self.plant_curves(rows)
+        leaves = _triangle_leaves(geometry, rows)
+        if len(geometry.motions):
+            owner = geometry.triangles.array["object"][rows.start]
+            leaves["is_hidden"] = geometry.motions.array["is_hidden"][owner]
+        return self.plant(leaves)
+
+    def join(self, left: _Tree, right: _Tree) -> _Tree:
+        """Under one node, which no other will hold."""
+        self._nodes.append(np.array([(left.box, right.box, left.link, right.link)], _NODE))
+        self._next_node += 1
+        return left._replace(link=self._next_node - 1)
+
+    def finish(self, roots: list[_Tree], world: _Tree) -> Bvh:
+        return Bvh(
+            faces=types.zeros(Face, 0),
+            nodes=Buffer(np.concatenate(self._nodes)),
+            leaves=Buffer(np.concatenate(self._leaves)),
+            segments=Buffer(np.concatenate(self._segments)),
+            roots=Buffer(np.array([each.link for each in roots], np.int32)),
+            root=world.link,
+        )
+
+    def _build(
+        self, lower: NDArray[Any], upper: NDArray[Any], first: int
+    ) -> tuple[_Tree, NDArray[np.int32], NDArray[np.int32]]:
+        """The tree, the order in which it has the boxes from `first` on, and where runs end."""
         margin = BOX_MARGIN * np.maximum(-lower, upper).max(axis=1, keepdims=True)
         tree = new_hierarchy(
             lower - margin, upper + margin, types.zeros(Emission, 0), _MAX_LEAF_SIZE
         )
-        compile_native(build_hierarchy)(tree)
+        compile_once(build_hierarchy)(tree)
         built = tree.nodes.array[: tree.node_count.array[0]]
         is_leaf = built["child"] == 0
         # Siblings are neighbours from row 1 on, and each pair becomes one node.
-        to_leaf = ~(self._leaf_count + built["first"])
-        to_node = self._node_count + built["child"] // 2
+        to_leaf = ~(first + built["first"])
+        to_node = self._next_node + built["child"] // 2
         links = np.where(is_leaf, to_leaf, to_node)
-        nodes = np.zeros(len(built) // 2, types.dtype_of(BvhNode))
+        nodes = np.zeros(len(built) // 2, _NODE)
         nodes["left_box"] = built["bounds"][1::2]
         nodes["right_box"] = built["bounds"][2::2]
         nodes["left"] = links[1::2]
         nodes["right"] = links[2::2]
-        ordered = leaves.take(tree.items.array["id"])
-        ordered["is_last"][(built["first"] + built["count"] - 1)[is_leaf]] = True
-        self.nodes.append(nodes)
-        self.leaves.append(ordered)
-        self._node_count += len(nodes)
-        self._leaf_count += len(leaves)
-        return int(links[0])
+        self._nodes.append(nodes)
+        self._next_node += len(nodes)
+        lasts = (built["first"] + built["count"] - 1)[is_leaf]
+        return _Tree(int(links[0]), built["bounds"][0].copy()), tree.items.array["id"], lasts
 
 
 def _boxes(leaves: NDArray[Any]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
@@ -138,8 +190,8 @@ def _shape_leaves(scene: PackedScene) -> NDArray[Any]:
     return leaves
 
 
-def _instance_leaves(geometry: Geometry, prototypes: list[NDArray[Any]]) -> NDArray[Any]:
+def _instance_leaves(geometry: Geometry, prototypes: list[_Tree]) -> NDArray[Any]:
     instances = geometry.instances.array
-    boxes = np.array([(low.min(axis=0), high.max(axis=0)) for low, high in map(_boxes, prototypes)])
-    lower, upper = instance_bounds(instances, boxes[:, 0], boxes[:, 1])
+    boxes = np.array([each.box for each in prototypes])
+    lower, upper = instance_bounds(geometry, instances, boxes["lower"], boxes["upper"])
     return _new_leaves(~np.arange(len(instances)), lower, upper, upper)

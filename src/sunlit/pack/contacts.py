@@ -23,14 +23,15 @@ from sunlit.kernels.precompute.contacts import (
     measure_members,
 )
 from sunlit.kernels.precompute.morton import SortKey
-from sunlit.pack.faces import Faces, corners_of
-from sunlit.pack.geometry import PackedGeometry, instance_bounds
+from sunlit.pack.faces import Faces, corners_of, mesh_instances
+from sunlit.pack.geometry import PackedGeometry
 from sunlit.pack.hosts import Touching
+from sunlit.pack.instances import instance_bounds
 from sunlit.pack.lifts import lifts_by_index, lifts_by_size
 from sunlit.pack.meshes import area_normals
 from sunlit.pack.needs import needs_of, passes_light
 from sunlit.scene.materials import Material, ShadowCatcher, Unlit
-from sunlit.scene.shapes import Shape, Sphere, is_hidden, light_of
+from sunlit.scene.shapes import Shape, Sphere, is_hidden, light_of, moves
 from sunlit.scene.vectors import unit_or_zero
 
 _SCALE_SAMPLES = 1000
@@ -56,10 +57,13 @@ def with_contacts(
 ) -> PackedContacts:
     """The table of objects must have its rows of `materials`."""
     geometry = packed.buffers
-    prototypes = [_Tree(geometry, np.arange(rows.start, rows.stop)) for rows in packed.prototypes]
+    meshes = [rows for rows in packed.prototypes if rows.start < geometry.first_sphere]
+    prototypes = [_Tree(geometry, np.arange(rows.start, rows.stop)) for rows in meshes]
     exact = _exact_shapes(packed, objects)
     members = np.r_[
-        packed.placed.start : packed.placed.stop, [*exact], ~np.arange(len(geometry.instances))
+        packed.placed.start : packed.placed.stop,
+        [*exact],
+        ~np.arange(len(mesh_instances(geometry))),
     ]
     world = _Tree(geometry, members, _bounds(packed, prototypes))
     count = len(geometry.objects)
@@ -215,9 +219,11 @@ def _scale_of(geometry: Geometry, members: NDArray[np.int32]) -> float:
 
 
 def _exact_shapes(packed: PackedGeometry, objects: Mapping[int, Shape]) -> dict[int, int]:
-    """From primitive to object. The points of a cloud are left out, since they only cross."""
+    """From primitive to object. Clouds and moving spheres are left out: they only cross."""
     spheres = {
-        packed.primitives[i].start: i for i, each in objects.items() if isinstance(each, Sphere)
+        packed.primitives[i].start: i
+        for i, each in objects.items()
+        if isinstance(each, Sphere) and not moves(each)
     }
     geometry = packed.buffers
     return spheres | dict(
@@ -235,8 +241,9 @@ def _bounds(packed: PackedGeometry, prototypes: list[_Tree]) -> NDArray[Any]:
         leaves = [tree.boxes()[::2] for tree in prototypes]
         lower = np.array([each["lower"].min(axis=0) for each in leaves])
         upper = np.array([each["upper"].max(axis=0) for each in leaves])
-        placed = bounds[len(shapes) :]
-        placed["lower"], placed["upper"] = instance_bounds(instances, lower, upper)
+        meshes = mesh_instances(packed.buffers)
+        placed = bounds[len(shapes) :][: len(meshes)]
+        placed["lower"], placed["upper"] = instance_bounds(packed.buffers, meshes, lower, upper)
     return bounds
 
 

@@ -24,3 +24,9 @@ def corners_of(geometry: Geometry, primitives: NDArray[Any]) -> NDArray[Any]:
     triangles = geometry.triangles.array[primitives]
     vertices = np.column_stack([triangles[corner] for corner in "abc"])
     return np.asarray(geometry.vertices.array["position"][vertices])
+
+
+def mesh_instances(geometry: Geometry) -> NDArray[Any]:
+    """The first rows of the instances, which are those of triangles."""
+    instances = geometry.instances.array
+    return instances[: np.searchsorted(instances["first_primitive"], geometry.first_sphere)]

@@ -1,9 +1,9 @@
 """A scene's objects as numbered primitives."""
 
-import collections
-from collections.abc import Hashable, Mapping, Sequence
+import itertools
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
 from sunlit.kernels.geometry import records
-from sunlit.kernels.geometry.bvh import BOX_MARGIN
 from sunlit.kernels.geometry.records import (
+    CURVES,
     GAPS,
     INSTANCES,
+    MOTION,
     SHAPES,
     Contacts,
     Geometry,
@@ -26,26 +27,36 @@ from sunlit.kernels.geometry.records import (
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec4
 from sunlit.pack import shapes
-from sunlit.pack.meshes import PackedMeshes, pack_meshes, vertex_key
+from sunlit.pack.curves import has_textures, pack_curves
+from sunlit.pack.instances import Family, Placeable, families_of, instances_of, matrices_of
+from sunlit.pack.meshes import PackedMeshes, pack_meshes
+from sunlit.pack.motion import moving_rows, pack_motions, swept_spheres
 from sunlit.pack.needs import needs_tangents, normal_maps
-from sunlit.pack.optics import makes_smooth_panes
 from sunlit.pack.tangents import TangentRequest, corner_tangents
 from sunlit.pack.textures import uv_matrix
 from sunlit.scene.extents import unit_planes
 from sunlit.scene.materials import Material
-from sunlit.scene.shapes import Mesh, PointCloud, Polyhedron, Shape, Sphere, is_hidden
+from sunlit.scene.shapes import (
+    Curves,
+    Mesh,
+    PointCloud,
+    Polyhedron,
+    Shape,
+    Sphere,
+    is_hidden,
+    keys_of,
+    moves,
+)
 from sunlit.scene.textures import ImageTexture, UvTransform
-from sunlit.scene.transforms import Matrix, identity, mirrors
-
-# Copies trace faster than instances, so they are made for as long as they take little memory.
-MAX_COPIED_TRIANGLES = 250_000
-_MAX_INSTANCE_CONDITION = 100
-_SMALLEST_INSTANCE_SCALE = 1e-12  # Its inverse, squared, must fit a 32-bit float.
+from sunlit.scene.transforms import Matrix, translate
 
 
 @dataclass(frozen=True)
 class PackedGeometry:
-    """The triangles in world space are `placed`. Each of the `prototypes` is in its own space."""
+    """The triangles in world space are `placed`. Each of the `prototypes` is in its own space.
+
+    Prototypes of curves come after those of triangles. `shape_bounds` hold over the whole frame.
+    """
 
     buffers: Geometry
     placed: range
@@ -53,6 +64,24 @@ class PackedGeometry:
     shape_bounds: NDArray[Any]
     primitives: dict[int, range]  # By object.
     flags: set[Flag]
+
+
+class _Layout(NamedTuple):
+    """What is stored of meshes, or of curves: the `single` ones, and then the prototypes."""
+
+    single: list[int]
+    families: list[Family]
+    matrices: NDArray[np.float64]
+
+    @property
+    def firsts(self) -> list[int]:
+        return self.single + [each.members[0] for each in self.families]
+
+    def primitives(self, starts: Sequence[int]) -> dict[int, range]:
+        """By object, given where each stored shape starts."""
+        groups = [[index] for index in self.single] + [each.members for each in self.families]
+        runs = zip(groups, itertools.starmap(range, itertools.pairwise(starts)), strict=True)
+        return {index: rows for group, rows in runs for index in group}
 
 
 def pack_geometry(
@@ -63,39 +92,39 @@ def pack_geometry(
     The last `bulbs` objects are the spheres of lamps.
     """
     meshes = {index: each for index, each in objects.items() if isinstance(each, Mesh)}
-    shared = _shared_meshes(meshes)
-    instanced = {index for group in shared for index in group}
-    single = [index for index in meshes if index not in instanced]
-    single.sort(key=lambda index: is_hidden(meshes[index]))
-    # Each stored mesh serves one group of objects.
-    groups = [[index] for index in single] + shared
-    stored = [meshes[group[0]] for group in groups]
-    to_world = _matrices(stored[: len(single)])
-    to_world[:, :3, 3] -= origin
-    to_prototypes = _prototype_spaces(stored[len(single) :])
-    packed = pack_meshes(stored, np.concatenate([to_world, to_prototypes]))
-    primitives = {i: packed.rows_of(number) for number, group in enumerate(groups) for i in group}
-    used = [(g, m) for g, m in zip(shared, to_prototypes, strict=True) if primitives[g[0]]]
-    prototypes = [primitives[group[0]] for group, _ in used]
-    instances = [
-        _instances({index: meshes[index] for index in group}, to_prototype, origin)
-        for group, to_prototype in used
-    ]
-    for number, rows in enumerate(instances):
-        rows["prototype"] = number
-        rows["first_triangle"] = prototypes[number].start
+    layout = _lay_out(meshes, origin)
+    packed = pack_meshes([meshes[index] for index in layout.firsts], layout.matrices)
+    primitives = layout.primitives(packed.starts)
+    owners = packed.triangles[:, 3]
+    owners[:] = np.array(layout.firsts, np.int32)[owners]
+
+    spheres, sphere_bounds = _spheres(objects, origin, len(packed.triangles), primitives)
+    polyhedra, planes, polyhedron_bounds = _polyhedra(objects, origin)
+    bounds = np.concatenate([np.zeros(0, shapes.BOUNDS), *sphere_bounds, *polyhedron_bounds])
+
+    strands = {index: each for index, each in objects.items() if isinstance(each, Curves)}
+    strand_layout = _lay_out(strands, origin)
+    curves, starts = pack_curves(
+        [strands[index] for index in strand_layout.firsts],
+        strand_layout.matrices,
+        is_textured=any(map(has_textures, strands.values())),
+    )
+    first_curve = len(packed.triangles) + len(bounds)
+    primitives |= strand_layout.primitives([first_curve + start for start in starts])
+    owners = curves.segments.array["object"]
+    owners[:] = np.array(strand_layout.firsts, np.int32)[owners]
+
+    families = [f for f in layout.families + strand_layout.families if primitives[f.members[0]]]
+    prototypes = [primitives[each.members[0]] for each in families]
+    instances = _instances(families, prototypes, {**meshes, **strands}, origin)
+    spaces = _moving_spaces(objects, families, origin)
+    motions, keys = pack_motions(objects, spaces, instances.array, origin)
 
     table = types.zeros(Object, max(objects, default=-1) + 1)
     table.array["first_light"] = table.array["first_tangent"] = table.array["solid"] = NONE
     table.array["gap"][[*meshes]] = [each.gap for each in meshes.values()]
     tangents, first_tangents = _tangents(meshes, packed, primitives)
     table.array["first_tangent"][[*first_tangents]] = [*first_tangents.values()]
-    owners = packed.triangles[:, 3]
-    owners[:] = np.array([group[0] for group in groups], np.int32)[owners]
-
-    spheres, sphere_bounds = _spheres(objects, origin, len(packed.triangles), primitives)
-    polyhedra, planes, polyhedron_bounds = _polyhedra(objects, origin)
-    bounds = np.concatenate([np.zeros(0, shapes.BOUNDS), *sphere_bounds, *polyhedron_bounds])
     table.array["first_primitive"][[*primitives]] = [rows.start for rows in primitives.values()]
     geometry = Geometry(
         vertices=Buffer(packed.vertices),
@@ -106,76 +135,67 @@ def pack_geometry(
         spheres=spheres,
         polyhedra=polyhedra,
         planes=planes,
-        instances=_join(Instance, instances),
+        curves=curves,
+        instances=instances,
+        motions=motions,
+        keys=keys,
         objects=table,
-        first_hidden=packed.starts[sum(not is_hidden(meshes[index]) for index in single)],
+        first_hidden=packed.starts[sum(not is_hidden(meshes[index]) for index in layout.single)],
         first_sphere=len(packed.triangles),
         first_bulb=len(packed.triangles) + len(spheres) - bulbs,
         first_polyhedron=len(packed.triangles) + len(spheres),
+        first_curve=first_curve,
     )
-    present = {SHAPES: len(bounds), INSTANCES: len(prototypes), GAPS: table.array["gap"].any()}
+    moving = moving_rows(geometry, spheres.array["object"])
+    bounds["lower"][moving], bounds["upper"][moving] = swept_spheres(geometry, moving)
+    present = {
+        SHAPES: len(bounds),
+        CURVES: len(curves.segments),
+        INSTANCES: len(prototypes),
+        MOTION: len(keys),
+        GAPS: table.array["gap"].any(),
+    }
     flags = {flag for flag, count in present.items() if count}
-    placed = range(packed.starts[len(single)])
+    placed = range(packed.starts[len(layout.single)])
     return PackedGeometry(geometry, placed, prototypes, bounds, primitives, flags)
 
 
-def instance_bounds(
-    instances: NDArray[Any], lower: NDArray[Any], upper: NDArray[Any]
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The corners of each instance's box, from those of each prototype's."""
-    lower = lower.astype(float)[instances["prototype"]]
-    upper = upper.astype(float)[instances["prototype"]]
-    axes = np.stack([instances["axes"][axis] for axis in "xyz"], axis=-1)
-    centre = instances["position"] + np.einsum("nij,nj->ni", axes, (lower + upper) / 2)
-    reach = np.einsum("nij,nj->ni", np.abs(axes), (upper - lower) * (0.5 + BOX_MARGIN))
-    return centre - reach, centre + reach
-
-
-def _shared_meshes(meshes: Mapping[int, Mesh]) -> list[list[int]]:
-    """The groups of meshes that will be instances of one prototype."""
-    groups: dict[Hashable, list[int]] = collections.defaultdict(list)
-    linear = _matrices([*meshes.values()])[:, :3, :3]
-    most, _, least = np.linalg.svd(linear, compute_uv=False).T
-    usable = (most < _MAX_INSTANCE_CONDITION * least) & (least > _SMALLEST_INSTANCE_SCALE)
-    facts = zip(meshes.items(), mirrors(linear).tolist(), usable.tolist(), strict=True)
-    # Panes are marked on the stored triangles, so all who share those must agree.
-    materials = {id(mesh.material): mesh.material for mesh in meshes.values()}
-    is_clear = {key: makes_smooth_panes(each) for key, each in materials.items()}
-    for (index, mesh), is_mirrored, is_usable in facts:
-        if is_usable and len(mesh.triangles) and not mesh.light:
-            key = is_mirrored, is_clear[id(mesh.material)], id(mesh.triangles), vertex_key(mesh)
-            groups[key].append(index)
-    shared = [group for group in groups.values() if len(group) > 1]
-    copied = sum(len(meshes[group[0]].triangles) * (len(group) - 1) for group in shared)
-    return shared if copied > MAX_COPIED_TRIANGLES else []
-
-
-def _matrices(meshes: Sequence[Mesh]) -> NDArray[np.float64]:
-    return np.array([mesh.to_world for mesh in meshes]).reshape(-1, 4, 4)
-
-
-def _prototype_spaces(meshes: Sequence[Mesh]) -> NDArray[np.float64]:
-    """Matrices that centre each mesh, and mirror it if its instances would."""
-    distinct = {id(mesh.positions): mesh.positions for mesh in meshes}
-    centres = {key: positions.mean(axis=0) for key, positions in distinct.items()}
-    matrices = np.tile(identity(), (len(meshes), 1, 1))
-    matrices[:, :3, 3] = -np.reshape([centres[id(mesh.positions)] for mesh in meshes], (-1, 3))
-    matrices[mirrors(_matrices(meshes)[:, :3, :3]), 0] *= -1
-    return matrices
+def _lay_out(kin: Mapping[int, Placeable], origin: NDArray[np.float64]) -> _Layout:
+    families = families_of(kin)
+    instanced = {index for each in families for index in each.members}
+    single = [index for index in kin if index not in instanced]
+    single.sort(key=lambda index: is_hidden(kin[index]))
+    to_world = matrices_of([kin[index] for index in single])
+    to_world[:, :3, 3] -= origin
+    to_prototypes = np.reshape([each.to_prototype for each in families], (-1, 4, 4))
+    return _Layout(single, families, np.concatenate([to_world, to_prototypes]))
 
 
 def _instances(
-    group: Mapping[int, Mesh], to_prototype: Matrix, origin: NDArray[np.float64]
-) -> NDArray[Any]:
-    matrices = _matrices([*group.values()]) @ np.linalg.inv(to_prototype)
-    instances = np.zeros(len(group), types.dtype_of(Instance))
-    instances["position"] = matrices[:, :3, 3] - origin
-    instances["object"] = [*group]
-    linear = matrices[:, :3, :3]
-    for name, matrix in ("axes", linear), ("inverse", np.linalg.inv(linear)):
-        for column, axis in enumerate("xyz"):
-            instances[name][axis] = matrix[..., column]
-    return instances
+    families: list[Family], prototypes: list[range], placeable: Mapping[int, Placeable],
+    origin: NDArray[np.float64],
+) -> Buffer[Instance]:  # fmt: skip
+    parts = [instances_of(each, placeable, origin) for each in families]
+    for number, rows in enumerate(parts):
+        rows["prototype"] = number
+        rows["first_primitive"] = prototypes[number].start
+    return _join(Instance, parts)
+
+
+def _moving_spaces(
+    objects: Mapping[int, Shape], families: list[Family], origin: NDArray[np.float64]
+) -> dict[int, Matrix]:
+    """For each object that moves, the matrix from its own space to that in which it is stored."""
+    spaces = {
+        index: each.to_prototype
+        for each in families
+        for index in each.members
+        if moves(objects[index])
+    }
+    for index, shape in objects.items():
+        if isinstance(shape, Sphere | PointCloud) and moves(shape):
+            spaces[index] = translate(-origin) @ keys_of(shape)[0]
+    return spaces
 
 
 def _tangents(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
 from sunlit.kernels.geometry.records import Geometry, Lift
-from sunlit.pack.faces import Faces, corners_of
+from sunlit.pack.faces import Faces, corners_of, mesh_instances
 from sunlit.pack.hosts import Touching, smallest_hosts
 from sunlit.pack.meshes import area_normals
 from sunlit.scene.groups import distinct_rows
@@ -77,7 +77,7 @@ def _largest_faces(
     corners[owners[is_largest]] = corners_of(geometry, placed.primitives[is_largest])
     multiples = placed.areas_by_object(geometry) / largest.astype(float)
     if prototypes:
-        instances = geometry.instances.array
+        instances = mesh_instances(geometry)
         chosen = np.array([each.primitives[each.areas.argmax()] for each in prototypes])
         shares = np.array([each.areas.sum(dtype=float) / each.areas.max() for each in prototypes])
         axes = np.stack([instances["axes"][axis] for axis in "xyz"], axis=1, dtype=float)

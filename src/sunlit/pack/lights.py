@@ -39,6 +39,7 @@ from sunlit.pack.geometry import PackedGeometry
 from sunlit.pack.hierarchy import new_hierarchy
 from sunlit.pack.light_patterns import Bake, beam_brightness, surface_brightness
 from sunlit.pack.meshes import area_normals
+from sunlit.pack.motion import moving_rows, swept_boxes, swept_spheres
 from sunlit.pack.sized_lights import Bulb, disc_of
 from sunlit.pack.slots import CaseNumbers, Slot, constant_slot
 from sunlit.pack.textures import BY_DIRECTION, DATA, RADIANCE, TexturePacker
@@ -190,6 +191,18 @@ def _glowing(geometry: Geometry, sources: NDArray[Any], bake: Bake) -> Emitters:
         if texture != NONE:
             areas[rows] *= surface_brightness(geometry, indices[rows], texture, bake)
     intensity[~is_sphere] *= areas
+
+    # A light that moves may be anywhere in the box that it sweeps, and face any way.
+    moving = moving_rows(geometry, spheres["object"])
+    rows = np.flatnonzero(is_sphere)[moving]
+    lower, upper = swept_spheres(geometry, sources["primitive"][rows] - geometry.first_sphere)
+    corners[rows] = np.stack([lower, upper, upper], axis=1)
+    moving = moving_rows(geometry, triangles["object"])
+    rows = np.flatnonzero(~is_sphere)[moving]
+    box = corners[rows].min(axis=1), corners[rows].max(axis=1)
+    lower, upper = swept_boxes(geometry, triangles["object"][moving], *box)
+    corners[rows] = np.stack([lower, upper, upper], axis=1)
+    facing[rows] = 0
     return Emitters(sources, corners, facing, intensity)
 
 

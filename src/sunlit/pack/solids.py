@@ -168,11 +168,14 @@ def _add_meshes(
     hulls["is_pinched"] = meshes.hulls.is_pinched
     hulls = _thinned(hulls, _MOST_PIECES)
     is_instanced = marked(len(stored), instances["object"])[hulls["body"]]
-    copies = _copied(hulls[is_instanced], instances[is_solid[instances["object"]]], stored)
+    solid_instances = instances[is_solid[instances["object"]]]
+    copies = _copied(geometry, hulls[is_instanced], solid_instances, stored)
     return np.concatenate([hulls[is_solid[hulls["body"]] & ~is_instanced], copies])
 
 
-def _copied(pieces: NDArray[Any], instances: NDArray[Any], stored: NDArray[Any]) -> NDArray[Any]:
+def _copied(
+    geometry: Geometry, pieces: NDArray[Any], instances: NDArray[Any], stored: NDArray[Any]
+) -> NDArray[Any]:
     """The pieces of each instance, from those of the bodies that are `stored` for them."""
     pieces = _thinned(pieces, max(1, _MOST_COPIED_PIECES // max(1, len(instances))))
     pieces = pieces[np.argsort(pieces["body"], kind="stable")]
@@ -183,7 +186,7 @@ def _copied(pieces: NDArray[Any], instances: NDArray[Any], stored: NDArray[Any])
     copies = pieces[np.arange(counts.sum()) + np.repeat(shifts, counts)]
     placements = np.repeat(instances, counts)
     copies["body"] = placements["object"]
-    copies["box"] = bounds.placed_boxes(placements, copies["box"])
+    copies["box"] = bounds.placed_boxes(geometry, placements, copies["box"])
     return np.asarray(copies)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler.language import Flag
+from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.lights.records import ENVIRONMENT, PORTALS, TEXTURED_LIGHTS
 from sunlit.kernels.world import World
 from sunlit.pack.contacts import with_contacts
@@ -27,7 +28,7 @@ from sunlit.scene.lights import Environment
 from sunlit.scene.materials import Material
 from sunlit.scene.presence import as_met_by_rays, is_dead_lamp
 from sunlit.scene.scene import Scene
-from sunlit.scene.shapes import Mesh, Polyhedron, Shape, light_of
+from sunlit.scene.shapes import Curves, Mesh, Polyhedron, Shape, light_of
 
 _ORIGIN_SAMPLES = 1000
 
@@ -141,7 +142,16 @@ def _smooth_objects(packed: PackedGeometry, is_sharp: NDArray[np.bool_]) -> dict
     polyhedra = enumerate(geometry.polyhedra.array["object"].tolist(), geometry.first_polyhedron)
     primitives = packed.primitives | {index: range(row, row + 1) for row, index in polyhedra}
     sharp = np.flatnonzero(is_sharp[geometry.objects.array["material"]]).tolist()
-    return {index: primitives[index] for index in sharp if primitives.get(index)}
+    return {
+        index: primitives[index] for index in sharp if _can_cast(primitives.get(index), geometry)
+    }
+
+
+def _can_cast(primitives: range | None, geometry: Geometry) -> bool:
+    """No photon starts on a curve."""
+    return (
+        primitives is not None and len(primitives) > 0 and primitives.start < geometry.first_curve
+    )
 
 
 def _choose_origin(objects: Collection[Shape], scene: Scene) -> NDArray[np.float64]:
@@ -150,7 +160,10 @@ def _choose_origin(objects: Collection[Shape], scene: Scene) -> NDArray[np.float
     step = 1 + sum(len(getattr(each, "positions", ())) for each in objects) // _ORIGIN_SAMPLES
     points = [np.zeros((0, 3))]
     for each in objects:
-        if isinstance(each, Mesh):
+        if isinstance(each, Curves):
+            some = each.points[:: max(step, len(each.points) // _ORIGIN_SAMPLES)]
+            points.append(some @ each.to_world[:3, :3].T + each.to_world[:3, 3])
+        elif isinstance(each, Mesh):
             points.append(each.positions[::step] @ each.to_world[:3, :3].T + each.to_world[:3, 3])
         elif not isinstance(each, Polyhedron):
             centres, radius = centres_and_radius(each)

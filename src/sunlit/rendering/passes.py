@@ -64,7 +64,7 @@ def render_passes(
 
 def in_camera_space(normals: NDArray[np.float32], camera: Camera) -> NDArray[np.float32]:
     """X to the right, Y up, and Z toward the viewer."""
-    return unit_or_zero(normals @ camera.pose("opengl")[:3, :3]).astype(np.float32)
+    return unit_or_zero(normals @ camera.at().pose("opengl")[:3, :3]).astype(np.float32)
 
 
 def exr_channels(passes: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from sunlit.errors import FieldError
 from sunlit.scene import checks, transforms
-from sunlit.scene.motion import Keys, checked_motion, checked_shutter
+from sunlit.scene.motion import Keys, checked_motion, checked_shutter, transforms_at, with_start
 from sunlit.scene.transforms import Matrix
 
 MAX_IMAGE_SIDE = 65_536
@@ -212,6 +212,18 @@ class Camera:
         return replace(
             self, width=width, height=height, fov=fov, ortho_width=ortho_width, shift=(right, down)
         )
+
+    def exposure(self) -> tuple[float, float]:
+        """The times at which its shutter opens and closes."""
+        return checked_shutter("shutter", self.shutter)
+
+    def at(self, time: float | None = None) -> Self:
+        """A camera at rest where this one is at a time, or else half way through the exposure."""
+        if self.motion is None:
+            return self
+        time = sum(self.exposure()) / 2 if time is None else time
+        [to_world] = transforms_at(with_start(self.to_world, self.motion), time)
+        return replace(self, to_world=to_world, motion=None)
 
     def half_size(self) -> tuple[float, float]:
         """Half of the picture's width and height, at unit distance."""

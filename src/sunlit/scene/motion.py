@@ -2,7 +2,7 @@
 
 Time runs from 0 to 1. A thing is at its `to_world` at 0, and passes through the keys of its
 `motion` at even steps. Between two keys, its origin moves along a line, it turns the short way at
-a steady rate, and what is left of the transform changes linearly (Shoemake and Duff 1992).
+a steady rate, and what is left of the transform changes linearly.
 """
 
 from typing import Any, NamedTuple, TypeAlias
@@ -20,6 +20,7 @@ Keys: TypeAlias = NDArray[np.float64]
 """An (n, 4, 4) array of transforms."""
 
 _MAX_CONDITION = 1e6
+_NEARLY_HALF = 1e-6
 _stack = checks.array(np.float64, None, 4, 4, limit=checks.MAX_COORDINATE)
 _instant = checks.number(-1e3, 1e3)
 
@@ -29,7 +30,7 @@ class Poses(NamedTuple):
 
     shifts: NDArray[np.float64]
     turns: NDArray[np.float64]  # Unit quaternions (x, y, z, w), each near the one before it.
-    stretches: NDArray[np.float64]  # Symmetric, but for a mirror that all of them share.
+    stretches: NDArray[np.float64]  # Upper triangular.
 
 
 def checked_motion(start: Matrix, motion: Any) -> Keys | None:
@@ -70,15 +71,18 @@ def with_start(start: Matrix, motion: Keys | None) -> Keys:
 
 
 def poses_of(keys: Keys) -> Poses:
-    """The polar decomposition of each key."""
-    linear = keys[:, :3, :3]
-    mirror = np.diag([-1.0 if np.linalg.det(linear[0]) < 0 else 1.0, 1.0, 1.0])
-    left, _, right = np.linalg.svd(linear @ mirror)
-    rotations = left @ right
+    """The QR decomposition of each key, which is the form that Embree interpolates."""
+    rotations, stretches = np.linalg.qr(keys[:, :3, :3])
+    signs = np.sign(np.diagonal(stretches, axis1=1, axis2=2))
+    signs[:, 0] *= np.sign(np.linalg.det(keys[:, :3, :3]))  # A mirror is a stretch along X.
+    rotations = rotations * signs[:, None]
     turns = _quaternions(rotations)
     agree = np.einsum("ij,ij->i", turns[:-1], turns[1:])
     turns[1:] *= np.cumprod(np.where(agree < 0, -1, 1))[:, None]
-    return Poses(keys[:, :3, 3], turns, rotations.swapaxes(1, 2) @ linear)
+    # Half a turn could go either way, and rounding must not have the last word.
+    for step in np.flatnonzero(np.abs(agree) < _NEARLY_HALF):
+        turns[step + 1] += 2 * _NEARLY_HALF * turns[step]
+    return Poses(keys[:, :3, 3], turns, stretches * signs[..., None])
 
 
 def transforms_at(keys: Keys, times: ArrayLike) -> Keys:
@@ -90,10 +94,9 @@ def transforms_at(keys: Keys, times: ArrayLike) -> Keys:
     before = np.minimum(place.astype(int), len(keys) - 2)
     after = before + 1
     share = (place - before)[:, None]
-    arc = half_angles(turns)[before, None] / np.pi
-    turn = turns[before] * (1 - share) * np.sinc((1 - share) * arc)
-    turn += turns[after] * share * np.sinc(share * arc)
-    turn /= np.linalg.norm(turn, axis=1, keepdims=True)
+    toward, angles = great_circles(turns)
+    angle = share * angles[before, None]
+    turn = turns[before] * np.cos(angle) + toward[before] * np.sin(angle)
     stretch = stretches[before] + share[..., None] * (stretches[after] - stretches[before])
     matrices = np.tile(transforms.identity(), (len(place), 1, 1))
     matrices[:, :3, :3] = rotation_matrices(turn) @ stretch
@@ -101,10 +104,12 @@ def transforms_at(keys: Keys, times: ArrayLike) -> Keys:
     return matrices
 
 
-def half_angles(turns: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Half of the angle, in radians, from each turn to the next."""
-    chords = np.linalg.norm(np.diff(turns, axis=0), axis=1)
-    return np.asarray(2 * np.arcsin(chords / 2))
+def great_circles(turns: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """From each quaternion to the next: the unit direction in which to set out, and the angle."""
+    cosines = np.vecdot(turns[:-1], turns[1:])
+    toward = turns[1:] - cosines[:, None] * turns[:-1]
+    sines = np.linalg.norm(toward, axis=1)
+    return toward / sines.clip(1e-30)[:, None], np.arctan2(sines, cosines)
 
 
 def rotation_matrices(turns: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -186,6 +186,7 @@ class Curves(_Painted):
     """
 
     tag = "Curves"
+    priority = 0  # Strands take no part in the nesting of solids.
 
     points: NDArray[np.float64]
     radius: float | NDArray[np.float32]
@@ -196,7 +197,6 @@ class Curves(_Painted):
     uvs: NDArray[np.float32] | None = None
     to_world: Matrix = field(default_factory=transforms.identity)
     name: str = ""
-    priority: int = 0
     motion: Keys | None = None
 
     def __post_init__(self) -> None:
@@ -333,9 +333,9 @@ def _check_sides(shape: Mesh | Sphere) -> None:
 
 
 def _check_paint_and_place(shape: Mesh | PointCloud | Curves, count: int) -> None:
-    checks.check_fields(
-        shape, material=_material, to_world=transforms.affine, name=checks.text, priority=_priority
-    )
+    checks.check_fields(shape, material=_material, to_world=transforms.affine, name=checks.text)
+    if not isinstance(shape, Curves):
+        checks.check_fields(shape, priority=_priority)
     object.__setattr__(shape, "motion", checked_motion(shape.to_world, shape.motion))
     if shape.colors is not None:
         checks.check_fields(shape, colors=_colors(count))

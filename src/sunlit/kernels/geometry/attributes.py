@@ -3,11 +3,22 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
+from sunlit.kernels.geometry.curves import is_curve, rod_of
+from sunlit.kernels.geometry.motion import Spot, at_start, instance_at, moves, pose_of
 from sunlit.kernels.geometry.rays import Hit
-from sunlit.kernels.geometry.records import INSTANCES, SHAPES, Geometry, Object
+from sunlit.kernels.geometry.records import (
+    CURVES,
+    INSTANCES,
+    MOTION,
+    SHAPES,
+    Geometry,
+    Object,
+    VertexExtra,
+)
+from sunlit.kernels.geometry.surfaces import curve_point, object_of
 from sunlit.kernels.geometry.triangles import (
     area_normal,
-    corners_of,
+    corners_at,
     face_normal,
     interpolate,
     smooth_normal,
@@ -23,6 +34,7 @@ from sunlit.kernels.maths.vectors import (
     dot,
     largest,
     length,
+    maximum,
     normalize,
     xyz,
 )
@@ -54,30 +66,38 @@ _STILL = Vec2(0.0, 0.0)
 def texture_point(
     geometry: Geometry, hit: Hit, position: Vec3, outward: Vec3, width: float
 ) -> TexturePoint:
-    """`width` is that of the ray; 0 reads the finest detail."""
+    """`width` is that of the ray; 0 reads the finest detail.
+
+    What moves is painted where it is at time 0, so that a pattern in space goes along with it.
+    """
+    spot = _painted_at(geometry, hit, Spot(position, outward))
+    size = maximum(abs(position), abs(spot.position)) if MOTION else abs(position)
     # A floor that lies on the boundary between a checker's cells must land on one side of it.
-    nudged = position + 32.0 * ROUNDOFF * (abs(position) + 0.1 * largest(abs(position)))
+    nudged = spot.position + 32.0 * ROUNDOFF * (size + 0.1 * largest(size))
+    if CURVES and is_curve(geometry, hit.primitive):
+        return _on_strand(geometry, hit, position, Spot(nudged, spot.normal))
     if SHAPES and hit.primitive >= geometry.first_sphere:
         color = _WHITE
         planar = to_local(frame_around(outward), position)
         uv = Vec2(planar.x, planar.y)
         if hit.primitive < geometry.first_polyhedron:
             color = geometry.spheres[hit.primitive - geometry.first_sphere].color
-            down = latitude_longitude(outward)
+            down = latitude_longitude(spot.normal)
             uv = 1.0 - down
         still = Mapping(uv, _STILL, _STILL)
-        return TexturePoint(nudged, outward, color, still, still)
+        return TexturePoint(nudged, spot.normal, color, still, still)
 
-    corners = corners_of(geometry, hit.primitive, hit.instance)
+    corners = corners_at(geometry, hit)
     frame = frame_around(face_normal(corners))
     start = corners.a.position
     b = to_local(frame, corners.b.position - start)
     c = to_local(frame, corners.c.position - start)
     scale = ratio(width, dot(area_normal(corners), frame.z))
-    moves = Mapping(hit.barycentrics, Vec2(c.y, -b.y) * scale, Vec2(-c.x, b.x) * scale)
-    first = _map(corners.a.uv, corners.b.uv, corners.c.uv, moves)
+    steps = Mapping(hit.barycentrics, Vec2(c.y, -b.y) * scale, Vec2(-c.x, b.x) * scale)
+    first = _map(corners.a.uv, corners.b.uv, corners.c.uv, steps)
     smooth = smooth_normal(corners, hit.barycentrics)
     normal = smooth if dot(smooth, outward) > 0.0 else outward
+    normal = _painted_at(geometry, hit, Spot(position, normal)).normal
     point = TexturePoint(nudged, normal, _WHITE, first, first)
     if len(geometry.extras) == 0:
         return point
@@ -88,7 +108,7 @@ def texture_point(
     q = extras[triangle.b]
     r = extras[triangle.c]
     color = p.color + (q.color - p.color) * weights.x + (r.color - p.color) * weights.y
-    return replace(point, color=color, second=_map(p.second_uv, q.second_uv, r.second_uv, moves))
+    return replace(point, color=color, second=_map(p.second_uv, q.second_uv, r.second_uv, steps))
 
 
 @kernel
@@ -101,8 +121,16 @@ def direction_point(direction: Vec3) -> TexturePoint:
 @kernel
 def tangent_space(geometry: Geometry, hit: Hit, owner: Object, outward: Vec3) -> Frame:
     """X along increasing u and Y along increasing v, around the outward shading normal."""
+    if CURVES and is_curve(geometry, hit.primitive):
+        axis = rod_of(geometry, hit.primitive).axis
+        if INSTANCES and hit.instance != NONE:
+            axis = normalize(to_world(instance_at(geometry, hit.instance, hit.time).axes, axis))
+        return frame_toward(outward, axis)
     if SHAPES and geometry.first_sphere <= hit.primitive < geometry.first_polyhedron:
-        return frame_toward(outward, normalize(Vec3(outward.z, 0.0, -outward.x)))
+        east = Vec3(outward.z, 0.0, -outward.x)
+        if MOTION and moves(geometry, object_of(geometry, hit)):
+            east = cross(pose_of(geometry, object_of(geometry, hit), hit.time).axes.y, outward)
+        return frame_toward(outward, normalize(east))
     tangent = ZERO
     handedness = 1.0
     if owner.first_tangent != NONE:
@@ -113,7 +141,7 @@ def tangent_space(geometry: Geometry, hit: Hit, owner: Object, outward: Vec3) ->
         tangent = interpolate(xyz(a), xyz(b), xyz(c), hit.barycentrics)
         handedness = sign(a.w)
         if INSTANCES and hit.instance != NONE:
-            tangent = to_world(geometry.instances[hit.instance].axes, tangent)
+            tangent = to_world(instance_at(geometry, hit.instance, hit.time).axes, tangent)
     tangent = normalize(tangent)
     bitangent = handedness * cross(outward, tangent)
     # MikkTSpace leaves the interpolated tangent as it is, though it is not quite perpendicular.
@@ -128,11 +156,33 @@ def latitude_longitude(direction: Vec3) -> Vec2:
 
 
 @kernel
-def _map(a: Vec2, b: Vec2, c: Vec2, moves: Mapping) -> Mapping:
+def _painted_at(geometry: Geometry, hit: Hit, spot: Spot) -> Spot:
+    if MOTION and moves(geometry, object_of(geometry, hit)):
+        return at_start(geometry, object_of(geometry, hit), spot, hit.time)
+    return spot
+
+
+@kernel
+def _on_strand(geometry: Geometry, hit: Hit, position: Vec3, spot: Spot) -> TexturePoint:
+    curves = geometry.curves
+    paint = VertexExtra(_WHITE, _STILL)
+    if len(curves.extras) > 0:
+        first = curves.segments[hit.primitive - geometry.first_curve].point
+        share = curve_point(geometry, hit, position).share
+        a = curves.extras[first]
+        b = curves.extras[first + 1]
+        color = a.color + (b.color - a.color) * share
+        paint = VertexExtra(color, a.second_uv + (b.second_uv - a.second_uv) * share)
+    still = Mapping(paint.second_uv, _STILL, _STILL)
+    return TexturePoint(spot.position, spot.normal, paint.color, still, still)
+
+
+@kernel
+def _map(a: Vec2, b: Vec2, c: Vec2, steps: Mapping) -> Mapping:
     """Carry barycentrics, and their changes, to the corners' coordinates."""
     b = b - a
     c = c - a
-    uv = a + b * moves.uv.x + c * moves.uv.y
+    uv = a + b * steps.uv.x + c * steps.uv.y
     return Mapping(
-        uv, b * moves.across.x + c * moves.across.y, b * moves.along.x + c * moves.along.y
+        uv, b * steps.across.x + c * steps.across.y, b * steps.along.x + c * steps.along.y
     )

@@ -3,9 +3,16 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, local_array, mad, struct
-from sunlit.kernels.geometry.intersection import intersect, is_sought, nearer, sight_along
+from sunlit.kernels.geometry.intersection import (
+    intersect,
+    intersect_curve,
+    is_sought,
+    nearer,
+    sight_along,
+)
+from sunlit.kernels.geometry.motion import instance_at
 from sunlit.kernels.geometry.rays import Hit, Ray
-from sunlit.kernels.geometry.records import INSTANCES, Geometry
+from sunlit.kernels.geometry.records import CURVES, INSTANCES, Geometry
 from sunlit.kernels.geometry.tracers import EMBREE, Bvh
 from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.maths.frames import to_world
@@ -59,6 +66,13 @@ def search_tree(
         if INSTANCES and link == _LEAVE_INSTANCE:
             sight = sight_along(ray, NONE)
             slabs = _slabs_of(ray)
+        elif CURVES and not EMBREE and ~link >= len(bvh.leaves):
+            entry = bvh.segments[~link - len(bvh.leaves)]
+            is_last = entry < 0
+            primitive = ~entry if is_last else entry
+            best = nearer(best, intersect_curve(geometry, primitive, sight, best.distance))
+            if any_will_do and best.primitive != NONE:
+                return best
         else:
             leaf = bvh.leaves[~link]
             is_last = leaf.is_last
@@ -66,7 +80,7 @@ def search_tree(
                 if not is_last:
                     top += 1
                     stack[top] = link - 1
-                instance = geometry.instances[~leaf.primitive]
+                instance = instance_at(geometry, ~leaf.primitive, ray.time)
                 stack[top + 1] = _LEAVE_INSTANCE
                 stack[top + 2] = bvh.roots[instance.prototype]
                 top = top + 2

@@ -4,15 +4,16 @@ from dataclasses import replace
 
 from sunlit.compiler.language import call_packet, kernel, struct
 from sunlit.kernels.geometry.rays import ALONE, MISS, Hit, Ray
-from sunlit.kernels.geometry.records import INSTANCES, Geometry
+from sunlit.kernels.geometry.records import CURVES, INSTANCES, MOTION, Geometry
 from sunlit.kernels.geometry.tracers import Embree
-from sunlit.kernels.maths.scalars import NONE
+from sunlit.kernels.maths.scalars import NONE, saturate
 from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3
 
 VISIBLE_MASK = 1
 HIDDEN_MASK = 2
-FIRST_INSTANCE_ID = 2
-"""The scene's geometry 0 holds the visible triangles and 1 the hidden. Instances follow."""
+CURVES_ID = 2
+FIRST_INSTANCE_ID = 3
+"""The scene's geometry 0 holds the visible triangles, 1 the hidden ones and 2 the curves."""
 
 
 @struct
@@ -51,10 +52,12 @@ def embree_closest_hit(
     if found.geometry == NONE:
         return replace(MISS, distance=ray.far)
     first = 0 if found.geometry == 0 else geometry.first_hidden
+    if CURVES and found.geometry == CURVES_ID:
+        first = geometry.first_curve
     instance = NONE
     if INSTANCES and found.instance != NONE:
         instance = found.instance - FIRST_INSTANCE_ID
-        first = geometry.instances[instance].first_triangle
+        first = geometry.instances[instance].first_primitive
     return Hit(
         found.ray.far, found.barycentrics, first + found.primitive, instance, ALONE, ray.time
     )
@@ -74,4 +77,5 @@ def embree_is_veiled(embree: Embree, ray: Ray) -> bool:
 
 @kernel
 def _to_embree(ray: Ray, mask: int) -> _Ray:
-    return _Ray(ray.origin, ray.near, ray.direction, ray.time, ray.far, mask, 0, 0)
+    time = saturate(ray.time) if MOTION else 0.0
+    return _Ray(ray.origin, ray.near, ray.direction, time, ray.far, mask, 0, 0)

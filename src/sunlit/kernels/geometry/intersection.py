@@ -1,6 +1,10 @@
 """Testing a ray against one primitive."""
 
+from dataclasses import replace
+
 from sunlit.compiler.language import kernel, struct
+from sunlit.kernels.geometry.curves import distance_to_curve
+from sunlit.kernels.geometry.motion import sphere_at
 from sunlit.kernels.geometry.rays import ALONE, Hit, Ray
 from sunlit.kernels.geometry.records import SHAPES, Geometry
 from sunlit.kernels.geometry.spheres import is_bulb, sphere_chord
@@ -53,6 +57,12 @@ def intersect_shape(geometry: Geometry, primitive: int, ray: Ray) -> Hit:
 
 
 @kernel
+def intersect_curve(geometry: Geometry, primitive: int, sight: Sight, far: float) -> Hit:
+    distance = distance_to_curve(geometry, primitive, replace(sight.ray, far=far))
+    return Hit(distance, Vec2(0.0, 0.0), primitive, sight.instance, ALONE, sight.ray.time)
+
+
+@kernel
 def nearer(best: Hit, other: Hit) -> Hit:
     return other if other.distance < best.distance else best
 
@@ -101,7 +111,7 @@ def _edge(a: Vec2, b: Vec2) -> float:
 
 @kernel
 def _intersect_sphere(geometry: Geometry, primitive: int, ray: Ray) -> Hit:
-    sphere = geometry.spheres[primitive - geometry.first_sphere]
+    sphere = sphere_at(geometry, primitive, ray.time)
     chord = sphere_chord(sphere, ray.origin, ray.direction)
     distance = chord.start if chord.start > ray.near else chord.end
     distance = distance if chord.start < chord.end else INFINITY

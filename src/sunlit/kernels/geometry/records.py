@@ -63,15 +63,53 @@ class Polyhedron:
 
 
 @struct
+class Segment:
+    """Of a curve, from one of its points to the next."""
+
+    point: int
+    object: int
+
+
+@resources
+class Curves:
+    points: Buffer[Vec4]  # W is the radius.
+    segments: Buffer[Segment]
+    extras: Buffer[VertexExtra]  # For each point, with its only UVs; or empty if none is textured.
+
+
+@struct
+class Key:
+    """At a key, the stored point p is at `pivot` + `turn` (`stretch` p + `arm`)."""
+
+    pivot: Vec3
+    arc: float  # From this quaternion to the next, as a share of a great circle.
+    turn: Vec4
+    toward: Vec4  # The quaternion a quarter of the way round that circle.
+    stretch: Frame
+    arm: Vec3
+
+
+@struct
+class Motion:
+    first_key: int
+    steps: int  # From key to key; 0 if the object is at rest.
+    instance: int  # The object's own, or `NONE`.
+    is_hidden: bool  # From the camera.
+    is_turning: bool
+    reach: float  # The largest coordinate of its pivots, and its longest arm. They bound rounding.
+    arm: float
+
+
+@struct
 class Instance:
-    """A placed copy of a prototype's triangles. Its transform never mirrors."""
+    """A copy of a prototype's triangles or curves, as it is at time 0. It never mirrors."""
 
     position: Vec3
     object: int
     axes: Frame
     inverse: Frame
     prototype: int
-    first_triangle: int
+    first_primitive: int
 
 
 @struct
@@ -121,7 +159,7 @@ class Contacts:
 
 @resources
 class Geometry:
-    """Primitives are numbered through the triangles, then the spheres, then the polyhedra."""
+    """Primitives are numbered through the triangles, spheres, polyhedra and segments of curves."""
 
     vertices: Buffer[Vertex]
     extras: Buffer[VertexExtra]  # For each vertex, or empty.
@@ -131,9 +169,13 @@ class Geometry:
     spheres: Buffer[Sphere]
     polyhedra: Buffer[Polyhedron]
     planes: Buffer[Plane]
+    curves: Curves
     instances: Buffer[Instance]
+    motions: Buffer[Motion]  # For each object, or empty.
+    keys: Buffer[Key]
     objects: Buffer[Object]
     first_hidden: int  # Among the triangles that are not instanced, hidden lights come last.
     first_sphere: int
     first_bulb: int  # The last spheres are lamps, which glow but stop no light.
     first_polyhedron: int
+    first_curve: int

@@ -10,18 +10,20 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel, rarely, serial, struct
 from sunlit.kernels.geometry.box_trees import next_touching
+from sunlit.kernels.geometry.curves import is_curve
 from sunlit.kernels.geometry.intersection import (
     Sight,
     intersect_corners,
     intersect_shape,
     sight_along,
 )
+from sunlit.kernels.geometry.motion import instance_at, instance_error, sole_instance
 from sunlit.kernels.geometry.rays import ALONE, MISS, Hit, Ray
-from sunlit.kernels.geometry.records import COINCIDENT, INSTANCES, SHAPES, Geometry
-from sunlit.kernels.geometry.surfaces import INSTANCE_ERROR, Surface, face_at, object_of, stack_from
+from sunlit.kernels.geometry.records import COINCIDENT, CURVES, INSTANCES, MOTION, SHAPES, Geometry
+from sunlit.kernels.geometry.surfaces import Surface, face_at, object_of, stack_from
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.geometry.tracing import closest_hit
-from sunlit.kernels.geometry.triangles import corners_of, magnitudes_of
+from sunlit.kernels.geometry.triangles import corners_at, magnitudes_of
 from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.maths.frames import to_world
 from sunlit.kernels.maths.scalars import INFINITY, NONE, ROUNDOFF
@@ -113,10 +115,13 @@ def _next_in_stack(
 @kernel
 def is_covered(geometry: Geometry, face: Hit, toward: Vec3) -> bool:
     """Whether other faces may matter to a ray that comes to `face` from this side."""
+    if CURVES and is_curve(geometry, face.primitive):
+        return False
     covers = geometry.contacts.covers
     cover = covers[face.primitive]
-    if INSTANCES and face.instance != NONE:
-        cover += covers[len(covers) - len(geometry.instances) + face.instance]
+    instance = sole_instance(geometry, face.primitive) if face.instance == NONE else face.instance
+    if INSTANCES and instance != NONE:
+        cover += covers[len(covers) - len(geometry.instances) + instance]
     return dot(xyz(cover), toward) + cover.w > 0.0
 
 
@@ -171,7 +176,9 @@ def _search_world(geometry: Geometry, probe: _Probe, search: _Search, from_camer
             return search
         member = contacts.members[place]
         if INSTANCES and member < 0:
-            search = _search_instance(geometry, probe, search, ~member, margin)
+            is_hidden = MOTION and contacts.is_hidden[geometry.instances[~member].object]
+            if not (from_camera and is_hidden):
+                search = _search_instance(geometry, probe, search, ~member, margin)
         elif not (from_camera and _is_hidden(geometry, member)):
             search = _consider(geometry, probe, search, member, NONE)
 
@@ -183,11 +190,11 @@ def _search_instance(
     contacts = geometry.contacts
     if index == probe.face.instance and contacts.covers[probe.face.primitive].w == 0.0:
         return search
-    instance = geometry.instances[index]
+    instance = instance_at(geometry, index, probe.sight.ray.time)
     inverse = instance.inverse
     origin = probe.sight.ray.origin
     point = to_world(inverse, origin - instance.position)
-    margin += 2.0 * INSTANCE_ERROR * (largest(abs(instance.position)) + largest(abs(origin)))
+    margin += 2.0 * instance_error(geometry, instance, origin)
     half_size = margin * (abs(inverse.x) + abs(inverse.y) + abs(inverse.z))
     around = Box(point - half_size, point + half_size)
     run = contacts.runs[1 + instance.prototype]
@@ -233,7 +240,8 @@ def _pierce(geometry: Geometry, probe: _Probe, near: float, primitive: int, inst
         if probe.magnitude < INFINITY:
             near -= _PLACING_ERROR * probe.magnitude
         return intersect_shape(geometry, primitive, replace(probe.sight.ray, near=near))
-    corners = corners_of(geometry, primitive, instance)
+    face = replace(MISS, primitive=primitive, instance=instance, time=probe.sight.ray.time)
+    corners = corners_at(geometry, face)
     return intersect_corners(corners, primitive, replace(probe.sight, instance=instance))
 
 
@@ -241,7 +249,7 @@ def _pierce(geometry: Geometry, probe: _Probe, near: float, primitive: int, inst
 def _magnitude(geometry: Geometry, face: Hit) -> float:
     if SHAPES and face.primitive >= geometry.first_sphere:
         return INFINITY
-    return largest(magnitudes_of(corners_of(geometry, face.primitive, face.instance)))
+    return largest(magnitudes_of(corners_at(geometry, face)))
 
 
 @kernel

@@ -3,20 +3,29 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
+from sunlit.kernels.geometry.curves import RodPoint, is_curve, nearest_on_rod, rod_error, rod_of
+from sunlit.kernels.geometry.motion import instance_at, instance_error, sphere_at
 from sunlit.kernels.geometry.rays import MISS, Hit, Ray, plane_error
-from sunlit.kernels.geometry.records import COINCIDENT, GAPS, INSTANCES, LAYERED, SHAPES, Geometry
+from sunlit.kernels.geometry.records import (
+    COINCIDENT,
+    CURVES,
+    GAPS,
+    INSTANCES,
+    LAYERED,
+    SHAPES,
+    Geometry,
+)
 from sunlit.kernels.geometry.spheres import nearest_on_sphere
 from sunlit.kernels.geometry.triangles import (
-    corners_of,
+    corners_at,
     face_normal,
     point_on,
     smooth_normal,
     triangle_error,
 )
+from sunlit.kernels.maths.frames import to_local, to_world
 from sunlit.kernels.maths.scalars import NONE, ROUNDOFF, TINY
-from sunlit.kernels.maths.vectors import Vec2, Vec3, along, dot, largest
-
-INSTANCE_ERROR = 32 * ROUNDOFF
+from sunlit.kernels.maths.vectors import Vec2, Vec3, along, dot, length, normalize
 
 
 @struct
@@ -53,9 +62,11 @@ def stack_from(stack: Vec2, side: float) -> Vec2:
 def face_at(geometry: Geometry, ray: Ray, hit: Hit) -> Surface:
     """The surface as it would be with no other face on it."""
     on_ray = along(ray.origin, ray.direction, hit.distance)
+    if CURVES and is_curve(geometry, hit.primitive):
+        return _on_curve(geometry, ray, hit, on_ray)
     if SHAPES and hit.primitive >= geometry.first_sphere:
         return _on_shape(geometry, ray, hit, on_ray)
-    corners = corners_of(geometry, hit.primitive, hit.instance)
+    corners = corners_at(geometry, hit)
     normal = face_normal(corners)
     # Barycentrics are precise across the plane and, on a large triangle, the ray is precise in it.
     on_plane = point_on(corners, hit.barycentrics)
@@ -66,21 +77,47 @@ def face_at(geometry: Geometry, ray: Ray, hit: Hit) -> Surface:
         smooth = normal
     error = triangle_error(corners, normal)
     owner = object_of(geometry, hit)
-    if INSTANCES and hit.instance != NONE:  # Moving the ray into an instance mixes all axes.
-        reach = largest(abs(geometry.instances[hit.instance].position)) + largest(abs(position))
-        error += INSTANCE_ERROR * reach
+    if INSTANCES and hit.instance != NONE:
+        error += instance_error(geometry, instance_at(geometry, hit.instance, hit.time), position)
     return Surface(position, error, error, side * normal, side * smooth, side, owner)
 
 
 @kernel
 def object_of(geometry: Geometry, hit: Hit) -> int:
+    if INSTANCES and hit.instance != NONE:
+        return geometry.instances[hit.instance].object
+    if CURVES and is_curve(geometry, hit.primitive):
+        return geometry.curves.segments[hit.primitive - geometry.first_curve].object
     if SHAPES and hit.primitive >= geometry.first_polyhedron:
         return geometry.polyhedra[hit.primitive - geometry.first_polyhedron].object
     if SHAPES and hit.primitive >= geometry.first_sphere:
         return geometry.spheres[hit.primitive - geometry.first_sphere].object
-    if INSTANCES and hit.instance != NONE:
-        return geometry.instances[hit.instance].object
     return geometry.triangles[hit.primitive].object
+
+
+@kernel
+def as_whole_fibre(geometry: Geometry, hit: Hit, surface: Surface) -> Surface:
+    """For a material that stands for all that happens in a strand: rays leave from its far side."""
+    if not is_curve(geometry, hit.primitive):
+        return surface
+    rod = rod_of(geometry, hit.primitive)
+    radius = curve_point(geometry, hit, surface.position).radius
+    # On a cone, the far side slants away.
+    across = radius + radius / max(0.5, 1.0 - 2.0 * rod.slope**2) + surface.error
+    return replace(surface, depth=across) if surface.side > 0.0 else replace(surface, error=across)
+
+
+@kernel
+def curve_point(geometry: Geometry, hit: Hit, near: Vec3) -> RodPoint:
+    """The point of the segment that is nearest to another, in world space."""
+    rod = rod_of(geometry, hit.primitive)
+    if not (INSTANCES and hit.instance != NONE):
+        return nearest_on_rod(rod, near)
+    instance = instance_at(geometry, hit.instance, hit.time)
+    point = nearest_on_rod(rod, to_world(instance.inverse, near - instance.position))
+    position = instance.position + to_world(instance.axes, point.position)
+    normal = to_local(instance.inverse, point.normal)
+    return RodPoint(position, normalize(normal), point.radius / length(normal), point.share)
 
 
 @kernel
@@ -112,7 +149,7 @@ def beyond(ray: Ray, hit: Hit, surface: Surface) -> Ray:
 @kernel
 def _on_shape(geometry: Geometry, ray: Ray, hit: Hit, on_ray: Vec3) -> Surface:
     if hit.primitive < geometry.first_polyhedron:
-        sphere = geometry.spheres[hit.primitive - geometry.first_sphere]
+        sphere = sphere_at(geometry, hit.primitive, hit.time)
         point = nearest_on_sphere(sphere, on_ray)
         position = point.position
         normal = point.normal
@@ -127,6 +164,20 @@ def _on_shape(geometry: Geometry, ray: Ray, hit: Hit, on_ray: Vec3) -> Surface:
         error = plane_error(normal, abs(position))
     side = _side_of(normal, ray)
     return Surface(position, error, error, side * normal, side * normal, side, owner)
+
+
+@kernel
+def _on_curve(geometry: Geometry, ray: Ray, hit: Hit, on_ray: Vec3) -> Surface:
+    rod = rod_of(geometry, hit.primitive)
+    point = curve_point(geometry, hit, on_ray)
+    error = rod_error(rod, point.share)
+    if INSTANCES and hit.instance != NONE:
+        instance = instance_at(geometry, hit.instance, hit.time)
+        error *= length(to_local(instance.axes, point.normal))
+        error += instance_error(geometry, instance, point.position)
+    side = _side_of(point.normal, ray)
+    normal = side * point.normal
+    return Surface(point.position, error, error, normal, normal, side, object_of(geometry, hit))
 
 
 @kernel

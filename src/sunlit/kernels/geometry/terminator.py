@@ -13,7 +13,7 @@ from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.geometry.surfaces import Surface, beyond, face_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.geometry.tracing import closest_hit, occluded
-from sunlit.kernels.geometry.triangles import corners_of, rise_to_curve
+from sunlit.kernels.geometry.triangles import corners_at, rise_to_curve
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec3, along, dot, length, normalize
 
@@ -35,7 +35,7 @@ def past_own_facets(
     cosine = dot(surface.normal, ray.direction)
     bend = surface.shading_normal - surface.normal
     if cosine < _GRAZING_COSINE and dot(bend, bend) > _FLATTEST_BEND**2:
-        corners = corners_of(geometry, start.primitive, start.instance)
+        corners = corners_at(geometry, start)
         rise = rise_to_curve(corners, start.barycentrics, surface.side)
         if rarely(dot(rise, rise) > surface.error**2):
             ray = _skip_facets(geometry, tracer, surface, rise, ray)

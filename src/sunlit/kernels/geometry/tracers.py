@@ -4,14 +4,17 @@ from sunlit.compiler.language import Address, Buffer, Flag, resources, struct
 from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.maths.vectors import Vec3
 
-EMBREE = Flag("Embree traces the triangles")
+EMBREE = Flag("Embree traces the triangles and curves")
 TREE = Flag("our own tracer searches a BVH")
 LIST = Flag("our own tracer searches a list")
 
 
 @struct
 class BvhNode:
-    """A link is the index of a node, or the complement of the index of a `Leaf`."""
+    """A link is the index of a node, or the complement of the index of a `Leaf`.
+
+    Indices go on past the leaves into `Bvh.segments`.
+    """
 
     left_box: Box
     right_box: Box
@@ -49,6 +52,7 @@ class Bvh:
     faces: Buffer[Face]
     nodes: Buffer[BvhNode]
     leaves: Buffer[Leaf]
+    segments: Buffer[int]  # Primitives, of curves. The last of each run is complemented.
     roots: Buffer[int]  # For each prototype.
     root: int
 

@@ -1,6 +1,6 @@
 """The two questions that the integrator asks about rays.
 
-With `EMBREE`, it has the triangles and the project's own tracer has the other shapes.
+With `EMBREE`, it has the triangles and curves, and the project's own tracer has the other shapes.
 """
 
 from dataclasses import replace

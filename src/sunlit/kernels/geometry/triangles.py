@@ -1,7 +1,8 @@
 """The shape of one triangle."""
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.geometry.rays import plane_error
+from sunlit.kernels.geometry.motion import instance_at
+from sunlit.kernels.geometry.rays import Hit, plane_error
 from sunlit.kernels.geometry.records import INSTANCES, Geometry, Instance, Vertex
 from sunlit.kernels.maths.frames import to_local, to_world
 from sunlit.kernels.maths.scalars import NONE, TINY
@@ -26,17 +27,21 @@ class Corners:
 
 
 @kernel
-def corners_of(geometry: Geometry, primitive: int, instance: int) -> Corners:
-    """In world space."""
+def corners_of(geometry: Geometry, primitive: int) -> Corners:
+    """As they are stored."""
     triangle = geometry.triangles[primitive]
     vertices = geometry.vertices
-    a = vertices[triangle.a]
-    b = vertices[triangle.b]
-    c = vertices[triangle.c]
-    if INSTANCES and instance != NONE:
-        placement = geometry.instances[instance]
-        return Corners(_place(placement, a), _place(placement, b), _place(placement, c))
-    return Corners(a, b, c)
+    return Corners(vertices[triangle.a], vertices[triangle.b], vertices[triangle.c])
+
+
+@kernel
+def corners_at(geometry: Geometry, face: Hit) -> Corners:
+    """In world space."""
+    stored = corners_of(geometry, face.primitive)
+    if INSTANCES and face.instance != NONE:
+        placed = instance_at(geometry, face.instance, face.time)
+        return Corners(_place(placed, stored.a), _place(placed, stored.b), _place(placed, stored.c))
+    return stored
 
 
 @kernel

@@ -7,11 +7,12 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.attributes import texture_point
-from sunlit.kernels.geometry.rays import ALONE, Hit, Ray
-from sunlit.kernels.geometry.records import SHAPES
+from sunlit.kernels.geometry.motion import instance_at, instance_error, sphere_at
+from sunlit.kernels.geometry.rays import Hit, Ray
+from sunlit.kernels.geometry.records import MOTION, SHAPES
 from sunlit.kernels.geometry.spheres import is_bulb
 from sunlit.kernels.geometry.surfaces import Surface, surface_at
-from sunlit.kernels.geometry.triangles import barycentrics_of, corners_of
+from sunlit.kernels.geometry.triangles import barycentrics_of, corners_at, face_normal
 from sunlit.kernels.lights.environment import Sky, eval_environment, sample_environment
 from sunlit.kernels.lights.portals import Outlook, eval_through_portals, sample_through_portals
 from sunlit.kernels.lights.punctual import bulb_intensity, sample_patterned, sample_punctual
@@ -27,14 +28,25 @@ from sunlit.kernels.lights.records import (
     LightKind,
     Lights,
 )
-from sunlit.kernels.lights.samples import NO_LIGHT, LightSample, Receiver
+from sunlit.kernels.lights.samples import NO_LIGHT, LightSample, Receiver, face_of_light
 from sunlit.kernels.lights.spheres import sample_sphere, sphere_pdf
 from sunlit.kernels.lights.suns import eval_disc, sample_disc
 from sunlit.kernels.lights.tree import ROOT, chance_of_leaf, choose_light
 from sunlit.kernels.lights.triangles import sample_triangle, triangle_pdf
 from sunlit.kernels.materials.fresnel import COAT_REFLECTANCE, schlick_weight
-from sunlit.kernels.maths.scalars import INFINITY, NONE, lerp, saturate
-from sunlit.kernels.maths.vectors import ONE, ZERO, Vec2, Vec3, average, dot, length, maximum, xyz
+from sunlit.kernels.maths.scalars import INFINITY, NONE, lerp, saturate, with_sign_of
+from sunlit.kernels.maths.vectors import (
+    ONE,
+    ZERO,
+    Vec2,
+    Vec3,
+    along,
+    average,
+    dot,
+    length,
+    maximum,
+    xyz,
+)
 from sunlit.kernels.sampling.warps import refill, rescale
 from sunlit.kernels.textures.graphs import eval_texture
 from sunlit.kernels.transport.visibility import opacity_at
@@ -102,10 +114,11 @@ def light_pdf(world: World, node: int, receiver: Receiver, light: Light, time: f
     """The `pdf` that `sample_lights` gives for any point of `light`, if `node` is the root."""
     geometry = world.geometry
     if SHAPES and light.kind == LightKind.SPHERE:
-        sphere = geometry.spheres[light.primitive - geometry.first_sphere]
+        sphere = sphere_at(geometry, light.primitive, time)
         pdf = sphere_pdf(sphere, receiver.position)
     else:
-        pdf = triangle_pdf(corners_of(geometry, light.primitive, NONE), receiver.position)
+        corners = corners_at(geometry, face_of_light(geometry, light.primitive, time))
+        pdf = triangle_pdf(corners, receiver.position)
     chance = chance_of_leaf(world.lights.tree, node, receiver, light.leaf)
     return pdf * chance / light_groups(world.lights)
 
@@ -167,14 +180,21 @@ def _sample_tree(world: World, node: int, receiver: Receiver, u: Vec2, time: flo
         lamp = world.lights.lamps[light.primitive]
         sample = sample_patterned(world.lights, world.textures, lamp, receiver)
         return _chosen(sample, choice.chance)
-    hit = Hit(0.0, Vec2(0.0, 0.0), light.primitive, NONE, ALONE, time)
+    hit = face_of_light(geometry, light.primitive, time)
     if SHAPES and light.kind == LightKind.SPHERE:
-        sphere = geometry.spheres[light.primitive - geometry.first_sphere]
+        sphere = sphere_at(geometry, light.primitive, time)
         sample = sample_sphere(sphere, light, receiver.position, u)
     else:
-        corners = corners_of(geometry, light.primitive, NONE)
+        corners = corners_at(geometry, hit)
         sample = sample_triangle(corners, light, receiver, u)
         hit = replace(hit, barycentrics=barycentrics_of(corners, sample.target))
+        if MOTION and hit.instance != NONE:
+            instance = instance_at(geometry, hit.instance, time)
+            normal = face_normal(corners)
+            error = instance_error(geometry, instance, sample.target)
+            error += instance_error(geometry, instance, receiver.position)
+            lift = -with_sign_of(error, dot(normal, sample.direction))
+            sample = replace(sample, target=along(sample.target, normal, lift))
     is_intangible = INTANGIBLE_LIGHTS and not light.is_tangible
     if TEXTURED_LIGHTS or is_bulb(geometry, light.primitive):
         surface = surface_at(geometry, Ray(sample.target, sample.direction, 0.0, 0.0, time), hit)

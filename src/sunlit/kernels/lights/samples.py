@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.geometry.rays import Ray, plane_error
+from sunlit.kernels.geometry.motion import sole_instance
+from sunlit.kernels.geometry.rays import ALONE, Hit, Ray, plane_error
+from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.maths.scalars import NONE, ROUNDOFF
-from sunlit.kernels.maths.vectors import UP, ZERO, Vec3, along, largest, length
+from sunlit.kernels.maths.vectors import UP, ZERO, Vec2, Vec3, along, largest, length
 
 FAR_AWAY = 1e12
 """Beyond any scene."""
@@ -37,6 +39,11 @@ class LightSample:
 
 
 NO_LIGHT = LightSample(UP, ZERO, 0.0, ZERO, NONE, 0.0, False)
+
+
+@kernel
+def face_of_light(geometry: Geometry, primitive: int, time: float) -> Hit:
+    return Hit(0.0, Vec2(0.0, 0.0), primitive, sole_instance(geometry, primitive), ALONE, time)
 
 
 @kernel

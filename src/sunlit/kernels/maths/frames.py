@@ -26,6 +26,23 @@ def to_local(frame: Frame, v: Vec3) -> Vec3:
 
 
 @kernel
+def product(a: Frame, b: Frame) -> Frame:
+    """The matrix that applies `b`, and then `a`."""
+    return Frame(to_world(a, b.x), to_world(a, b.y), to_world(a, b.z))
+
+
+@kernel
+def inverse_of(frame: Frame) -> Frame:
+    x = cross(frame.y, frame.z)
+    y = cross(frame.z, frame.x)
+    z = cross(frame.x, frame.y)
+    scale = 1.0 / dot(x, frame.x)
+    return Frame(
+        Vec3(x.x, y.x, z.x) * scale, Vec3(x.y, y.y, z.y) * scale, Vec3(x.z, y.z, z.z) * scale
+    )
+
+
+@kernel
 def frame_around(z: Vec3) -> Frame:
     """Any orthonormal frame with this unit vector as its Z (Duff et al. 2017)."""
     side = sign(z.z)

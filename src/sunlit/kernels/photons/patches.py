@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct, uint
+from sunlit.kernels.geometry.motion import sphere_at
 from sunlit.kernels.geometry.rays import ALONE, Hit
 from sunlit.kernels.geometry.records import SHAPES, Geometry
-from sunlit.kernels.geometry.triangles import area_normal, corners_of, face_normal, point_on
+from sunlit.kernels.geometry.triangles import area_normal, corners_at, face_normal, point_on
 from sunlit.kernels.maths.frames import frame_around, to_world
 from sunlit.kernels.maths.scalars import BELOW_ONE, TAU, exp
 from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, along, dot, normalize, on_unit_circle
@@ -64,7 +65,7 @@ def _site_at(geometry: Geometry, patch: Patch, primitive: int, trial: Trial) -> 
     if SHAPES and primitive >= geometry.first_polyhedron:
         return _on_polyhedron(geometry, patch, hit, trial)
     if SHAPES and primitive >= geometry.first_sphere:
-        sphere = geometry.spheres[primitive - geometry.first_sphere]
+        sphere = sphere_at(geometry, primitive, hit.time)
         # From its anchor, near which a vast sphere is precise.
         half = on_unit_circle(0.25 * place.x)  # By its polar angle, so patches close in on a pole.
         drop = 2.0 * half.y**2
@@ -78,7 +79,7 @@ def _site_at(geometry: Geometry, patch: Patch, primitive: int, trial: Trial) -> 
             (TAU * sphere.radius) ** 2 * half.x * half.y,
             trial,
         )
-    corners = corners_of(geometry, primitive, patch.instance)
+    corners = corners_at(geometry, hit)
     hit = replace(hit, barycentrics=sample_barycentrics(place))
     normal = face_normal(corners)
     area = 0.5 * dot(area_normal(corners), normal)

@@ -102,7 +102,7 @@ def measure_members(geometry: Geometry, survey: Survey) -> None:
         member = survey.members[place]
         survey.keys[place] = sort_key(_box_of(geometry, survey, member))
         if 0 <= member < geometry.first_sphere:
-            corners = corners_of(geometry, member, NONE)
+            corners = corners_of(geometry, member)
             survey.areas[place] = 0.5 * dot(area_normal(corners), face_normal(corners))
 
 
@@ -179,7 +179,7 @@ def _mark_group(geometry: Geometry, survey: Survey, start: int, span: int) -> No
 def _face_of(geometry: Geometry, member: int) -> _Face:
     if not 0 <= member < geometry.first_sphere:
         return _Face(member, False, Corners(_NOWHERE, _NOWHERE, _NOWHERE), ZERO, 0.0, 0.0)
-    corners = corners_of(geometry, member, NONE)
+    corners = corners_of(geometry, member)
     normal = face_normal(corners)
     error = triangle_error(corners, normal)
     return _Face(member, True, corners, normal, error, largest(magnitudes_of(corners)))
@@ -203,7 +203,7 @@ def _contact(geometry: Geometry, survey: Survey, own: int, other: int) -> _Conta
     elif high < 0:
         may_touch = True
     elif high < geometry.first_sphere:
-        corners = corners_of(geometry, high, NONE)
+        corners = corners_of(geometry, high)
         normal = face_normal(corners)
         may_touch = _cuts(
             Plane(normal, -dot(normal, corners.a.position)), _box_of(geometry, survey, low)
@@ -308,7 +308,7 @@ def _is_on_polyhedron(geometry: Geometry, survey: Survey, member: int, primitive
             if _cuts(plane, _box_of(geometry, survey, member)):
                 return True
         elif member < geometry.first_sphere:
-            corners = corners_of(geometry, member, NONE)
+            corners = corners_of(geometry, member)
             height = _height_over(corners, plane.normal * -plane.offset, plane.normal)
             is_parallel = abs(dot(face_normal(corners), plane.normal)) > PARALLEL_COSINE
             if is_parallel and height <= NEARNESS * largest(magnitudes_of(corners)):
@@ -343,7 +343,7 @@ def _box_of(geometry: Geometry, survey: Survey, member: int) -> Box:
         return survey.bounds[len(survey.bounds) - len(geometry.instances) + ~member]
     if member >= geometry.first_sphere:
         return survey.bounds[member - geometry.first_sphere]
-    corners = corners_of(geometry, member, NONE)
+    corners = corners_of(geometry, member)
     a = corners.a.position
     lower = minimum(a, minimum(corners.b.position, corners.c.position))
     upper = maximum(a, maximum(corners.b.position, corners.c.position))

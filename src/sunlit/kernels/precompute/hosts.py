@@ -60,7 +60,7 @@ def find_hosts(geometry: Geometry, search: HostSearch) -> None:
 
 @kernel
 def _lies_on(geometry: Geometry, spot: Spot, primitive: int, scale: float) -> bool:
-    corners = corners_of(geometry, primitive, NONE)
+    corners = corners_of(geometry, primitive)
     normal = face_normal(corners)
     cosine = dot(normal, spot.normal)
     if (abs(cosine) if spot.is_two_sided else cosine) <= PARALLEL_COSINE:

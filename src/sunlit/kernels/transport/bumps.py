@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel, sqrt, struct
 from sunlit.kernels.geometry.attributes import texture_point
+from sunlit.kernels.geometry.curves import is_curve
 from sunlit.kernels.geometry.rays import Hit
 from sunlit.kernels.geometry.records import SHAPES, Geometry
 from sunlit.kernels.geometry.surfaces import Surface
-from sunlit.kernels.geometry.triangles import corners_of
+from sunlit.kernels.geometry.triangles import corners_at
 from sunlit.kernels.materials.records import Relief
 from sunlit.kernels.maths.frames import frame_around, frame_toward, to_world
 from sunlit.kernels.maths.scalars import PI, ROUNDOFF, ratio
@@ -73,12 +74,12 @@ def bumped_normal(world: World, hit: Hit, surface: Surface, relief: Relief) -> V
 
 @kernel
 def _chart(geometry: Geometry, hit: Hit, outward: Vec3) -> _Chart:
-    if SHAPES and hit.primitive >= geometry.first_polyhedron:
+    if is_curve(geometry, hit.primitive) or (SHAPES and hit.primitive >= geometry.first_polyhedron):
         return _Chart(ZERO, ZERO, 0.0, 1.0, 0.0, ZERO, ZERO)
     if SHAPES and hit.primitive >= geometry.first_sphere:
         radius = geometry.spheres[hit.primitive - geometry.first_sphere].radius
         return _Chart(ZERO, ZERO, 1.0 / radius, PI * radius, 0.0, ZERO, ZERO)
-    corners = corners_of(geometry, hit.primitive, hit.instance)
+    corners = corners_at(geometry, hit)
     b = corners.b.position - corners.a.position
     c = corners.c.position - corners.a.position
     area = dot(cross(b, c), outward)

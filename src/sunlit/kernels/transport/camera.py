@@ -3,14 +3,16 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import Buffer, kernel, mad, struct
+from sunlit.kernels.geometry.motion import pose_at
 from sunlit.kernels.geometry.rays import MISS, Cone, Ray
+from sunlit.kernels.geometry.records import MOTION
 from sunlit.kernels.geometry.tracers import Tracer
-from sunlit.kernels.maths.frames import to_world
+from sunlit.kernels.maths.frames import Frame, to_world
 from sunlit.kernels.maths.vectors import UP, ZERO, Vec2, Vec3, dot, length
-from sunlit.kernels.sampling.sobol import Decision, Sampler, sample_2d, start_sampler
+from sunlit.kernels.sampling.sobol import Decision, Sampler, sample_1d, sample_2d, start_sampler
 from sunlit.kernels.sampling.warps import sample_disk
 from sunlit.kernels.transport.paths import Path, new_path
-from sunlit.kernels.transport.view import IMMERSED, Camera, FilterCell, View
+from sunlit.kernels.transport.view import CAMERA_MOTION, IMMERSED, Camera, FilterCell, View
 from sunlit.kernels.transport.visibility import solids_around
 from sunlit.kernels.world import World
 
@@ -31,12 +33,28 @@ class Beam:
 def start_path(world: World, tracer: Tracer, view: View, pixel: int, sample: int) -> Path:
     sampler = start_sampler(view.seed, pixel, sample)
     placed = sample_filter(view.filter, sample_2d(sampler, Decision.PIXEL, 0))
-    beam = camera_ray(view.camera, pixel, placed.offset, sampler)
+    time = sample_time(view, sampler) if MOTION or CAMERA_MOTION else 0.0
+    beam = camera_ray(camera_at(view, time), pixel, placed.offset, sampler, time)
     path = new_path(beam.ray, sampler)
     if IMMERSED:
         outward = replace(beam.ray, far=beam.ray.near + view.camera.reach)
         path = replace(path, inside=solids_around(world, tracer, outward, MISS))
     return replace(path, filter_sign=placed.sign, cone=beam.cone, sees_page=True)
+
+
+@kernel
+def sample_time(view: View, sampler: Sampler) -> float:
+    return mad(sample_1d(sampler, Decision.TIME, 0), view.shutter.y, view.shutter.x)
+
+
+@kernel
+def camera_at(view: View, time: float) -> Camera:
+    if not CAMERA_MOTION:
+        return view.camera
+    pose = pose_at(view.keys, 0, len(view.keys) - 1, time)
+    unit = 1.0 / length(pose.axes.z)  # Distances are in the world's units.
+    axes = Frame(pose.axes.x * unit, pose.axes.y * unit, pose.axes.z * unit)
+    return replace(view.camera, position=pose.position, axes=axes)
 
 
 @kernel
@@ -52,7 +70,7 @@ def sample_filter(cells: Buffer[FilterCell], u: Vec2) -> FilterSample:
 
 
 @kernel
-def camera_ray(camera: Camera, pixel: int, offset: Vec2, sampler: Sampler) -> Beam:
+def camera_ray(camera: Camera, pixel: int, offset: Vec2, sampler: Sampler, time: float) -> Beam:
     row = pixel // camera.width
     raster = Vec2(pixel - row * camera.width, row) + 0.5 + offset
     pitch = 2.0 * camera.half_size / Vec2(camera.width, camera.height)
@@ -72,5 +90,5 @@ def camera_ray(camera: Camera, pixel: int, offset: Vec2, sampler: Sampler) -> Be
     origin = camera.position + to_world(camera.axes, start)
     direction = to_world(camera.axes, aim)
     stretch = length(direction)
-    ray = Ray(origin, direction / stretch, camera.near * stretch, camera.far * stretch, 0.0)
+    ray = Ray(origin, direction / stretch, camera.near * stretch, camera.far * stretch, time)
     return Beam(ray, cone)

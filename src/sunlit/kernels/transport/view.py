@@ -3,12 +3,14 @@
 import enum
 
 from sunlit.compiler.language import Buffer, Flag, resources, struct, uint
+from sunlit.kernels.geometry.records import Key
 from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.vectors import Vec2, Vec3
 
 REGULARIZED = Flag("each bounce roughens the later ones")
 PROBE = Flag("the first surface is reported, not lit")
 IMMERSED = Flag("the camera may be inside a solid")
+CAMERA_MOTION = Flag("the camera moves while its shutter is open")
 
 
 class Strategy(enum.IntEnum):
@@ -32,6 +34,8 @@ class Quantity(enum.IntEnum):
 
 @struct
 class Camera:
+    """As it is half way through the exposure."""
+
     position: Vec3
     axes: Frame
     half_size: Vec2  # Of the picture: at unit distance or, if it is orthographic, anywhere.
@@ -69,3 +73,5 @@ class View:
     has_page_behind_glass: bool
     is_sky_hidden: bool
     quantity: int
+    shutter: Vec2  # When it opens, and for how long.
+    keys: Buffer[Key]  # Of the camera, if it moves.

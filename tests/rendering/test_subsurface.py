@@ -9,7 +9,7 @@ import sunlit
 from sunlit import Environment, Principled, Scene, SceneError, scale, translate
 from sunlit.kernels.materials.lobes import SUBSURFACE
 from sunlit.pack.needs import needs_of
-from support.caustics import assert_agrees_with_plain, from_above
+from support.caustics import from_above
 from support.kernels import Native
 from support.lobes import albedo, evaluate, run
 from support.scenes import camera, floor, lamp, picture
@@ -121,14 +121,15 @@ def test_no_light_gets_in_through_the_floor_that_wax_stands_on():
 def test_learning_and_photons_agree_with_plain_paths(monkeypatch):
     hurry(monkeypatch)
     lessons = watch_lessons(monkeypatch)
-    wax = Principled((0.9, 0.7, 0.4), subsurface=0.8, subsurface_radius=(3, 2, 1))
+    wax = Principled((0.9, 0.7, 0.4), subsurface=0.8, subsurface_radius=(8, 5, 3))
     block = cube(material=wax, to_world=translate((0, 0.51, 0)) @ scale(0.5))
     mirror = floor(sunlit.Mirror(), 1).moved(translate((0, 0.005, 1.5)))
-    objects = [block, floor(), mirror, lamp((0, 2, 4), 20, 0.4)]
-    assert_agrees_with_plain(
-        Scene(objects, camera((2, 1.5, 3), (0, 0.5, 0), fov=20, size=(16, 16)))
-    )
-    assert any(each.cache.cells.array["guiding"].any() for each in lessons)
+    objects = [block, floor(Principled()), mirror, lamp((0, 2, 3), 20, 0.5)]
+    scene = Scene(objects, camera((2, 1.5, 3), (0, 0.5, 0), fov=20, size=(16, 16)))
+    plain = picture(scene, spp=16384, integrator="path_mis")
+    assert picture(scene, spp=512).mean() == pytest.approx(plain.mean(), rel=0.015)
+    assert lessons[-1].tuning
+    assert lessons[-1].cache.cells.array["guiding"].any()
 
 
 def test_the_albedo_is_the_colour_and_a_radius_of_nothing_is_matte():

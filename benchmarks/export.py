@@ -14,8 +14,13 @@ from sunlit.pack.meshes import pack_meshes
 def export(scene: sunlit.Scene, folder: Path) -> Path:
     meshes = []
     for index, mesh in enumerate(scene.objects):
-        packed = pack_meshes([mesh], mesh.to_world[None])
         path = folder / f"mesh{index}.npz"
+        if isinstance(mesh, sunlit.Curves):  # Linear ones, which are not scaled.
+            points = mesh.points @ mesh.to_world[:3, :3].T + mesh.to_world[:3, 3]
+            np.savez(path, points=points, radius=mesh.radius, counts=np.asarray(mesh.counts))
+            meshes.append({"file": str(path), "material": mesh.material, "light": None})
+            continue
+        packed = pack_meshes([mesh], mesh.to_world[None])
         columns = {name: packed.vertices[name] for name in ("position", "normal", "uv")}
         np.savez(path, triangles=packed.triangles[:, :3], **columns)
         meshes.append({"file": str(path), "material": mesh.material, "light": mesh.light})

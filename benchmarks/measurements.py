@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import sunlit
+from benchmarks import renderers
 from benchmarks.scenes import relative_variance
 
 
@@ -40,6 +41,14 @@ class Measurement:
     @property
     def cost(self) -> float:
         return self.variance * self.seconds
+
+
+def measure(name: str, scene: sunlit.Scene, spp: int, seeds: int = 3) -> Measurement:
+    """One of `renderers.start`'s, once it is warm, at its best time."""
+    with renderers.start(name, scene) as render:
+        render(0, 1)
+        pictures, seconds = zip(*(render(seed + 1, spp) for seed in range(seeds)), strict=True)
+    return Measurement.of([each[..., :3] for each in pictures], min(seconds), None)
 
 
 def measure_sunlit(

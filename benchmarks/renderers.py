@@ -29,14 +29,20 @@ PEERS = {
     "Cycles, guided": ("cycles", {"light_tree": True, "guiding": True}),
 }
 
+STRANDS = {
+    "Cycles, round": ("cycles", {"light_tree": True, "strands": "THICK_LINEAR"}),
+    "Cycles, ribbons": ("cycles", {"light_tree": True, "strands": "RIBBONS"}),
+}
+"""Further peers, for scenes with curves."""
+
 BPY = "bpy==5.0.1"
 
 
 @contextmanager
 def start(name: str, scene: sunlit.Scene) -> Iterator[Render]:
-    """`name` is one of `PEERS`, or else one of Sunlit's devices."""
-    if name in PEERS:
-        with _peer(*PEERS[name], lambda folder: export(scene, folder)) as render:
+    """`name` is one of `PEERS` or `STRANDS`, or else one of Sunlit's devices."""
+    if peer := (PEERS | STRANDS).get(name):
+        with _peer(*peer, lambda folder: export(scene, folder)) as render:
             yield render
         return
     renderer = sunlit.Renderer(scene, device=name)

@@ -9,20 +9,11 @@ import click
 import numpy as np
 
 import sunlit
-from benchmarks import renderers
-from benchmarks.measurements import Measurement
+from benchmarks.measurements import measure
 from sunlit.images.writing import write_image
 from tools.figurines import wax_figure
 
-_SEEDS = 3
 _BLOCK = 12
-
-
-def measure(name: str, scene: sunlit.Scene, spp: int) -> Measurement:
-    with renderers.start(name, scene) as render:
-        render(0, 1)
-        pictures, seconds = zip(*(render(seed + 1, spp) for seed in range(_SEEDS)), strict=True)
-    return Measurement.of([each[..., :3] for each in pictures], min(seconds), None)
 
 
 @click.command()

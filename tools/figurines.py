@@ -3,8 +3,8 @@
 import numpy as np
 
 import sunlit
-from sunlit import AreaLight, Diffuse, look_at, scale
-from tools.shapes import Array, backdrop, quad, surface
+from sunlit import AreaLight, Diffuse, look_at, scale, translate
+from tools.shapes import Array, backdrop, quad, sphere, surface
 
 WAX = sunlit.Principled(
     (0.9, 0.72, 0.45), roughness=0.3, ior=1.45, subsurface=1, subsurface_radius=(1, 0.55, 0.25)
@@ -57,3 +57,40 @@ def wax_figure(width: int = 180) -> sunlit.Scene:
     )
     objects = [queen(WAX), backdrop(material=Diffuse(0.12)), *lamps]
     return sunlit.Scene(objects, view, environment=sunlit.Environment(0.05))
+
+
+def locks(material: sunlit.Material, count: int = 50_000, segments: int = 16) -> sunlit.Curves:
+    """A wavy bob, combed from a parting, for a head that is the unit sphere and faces +Z."""
+    random = np.random.default_rng(0)
+    roots = _unit(random.normal(size=(4 * count, 3)))
+    roots = roots[roots @ (0, 0.8, -0.6) > 0][:count]
+    comb = np.column_stack([np.sign(roots[:, 0] - 0.2), np.zeros(count), -0.5 * roots[:, 2]])
+    lift = 1.02 + 0.14 * random.random(count) * (1 + roots[:, 1]) / 2
+    stride = (1.5 + 1.1 * roots[:, 1] + 0.15 * random.normal(size=count))[:, None] / segments
+    phase = 5 * np.arctan2(roots[:, 0], roots[:, 2]) + 0.3 * random.normal(size=count)
+    frizz = 0.05 * random.normal(size=(count, 3))
+    points = [roots]
+    for step in range(segments):
+        here = points[-1]
+        around = np.cross(here, (0, 1, 0)) * np.sin(phase + 5 * here[:, 1])[:, None]
+        pull = comb * np.clip(here[:, 1:2], 0, 1) + (0, -1, 0) + 0.3 * around + frizz
+        is_on_head = here[:, 1:2] > 0
+        pull -= _unit(here) * np.minimum(0, np.vecdot(pull, _unit(here)))[:, None] * is_on_head
+        there = here + stride * _unit(pull)
+        least = 1 + (lift - 1) * min(1, (step + 1) / 3)
+        points.append(there * np.maximum(1, least / np.linalg.norm(there, axis=1))[:, None])
+    return sunlit.Curves(np.stack(points, axis=1), 0.0006, material=material)
+
+
+def head_of_hair(width: int = 200) -> sunlit.Scene:
+    """50,000 brown hairs, each 0.1 mm across on a head of 17 cm."""
+    raised = translate((0, 1, 0))
+    hair = locks(sunlit.Hair(melanin=0.5, redness=0.5)).moved(raised)
+    head = sphere(material=Diffuse((0.5, 0.32, 0.25)), to_world=raised)
+    lamps = softbox((5, 6, 3), 1, 40), softbox((-4, 4, -4), 0.8, 40)
+    view = sunlit.Camera(look_at((7, 2.5, 4), (0, 0.7, 0)), 22, width, width, sunlit.BoxFilter())
+    return sunlit.Scene([hair, head, *lamps], view, environment=sunlit.Environment(0.15))
+
+
+def _unit(vectors: Array) -> Array:
+    return vectors / np.sqrt(np.vecdot(vectors, vectors))[:, None]

@@ -59,6 +59,8 @@ class Nodes:
             return self.add("BsdfDiffuse", {"Color": given["albedo"]})
         if given["type"] == "Glass":
             return self.add("BsdfGlass", {"Color": 1, "Roughness": 0, "IOR": given["ior"]})
+        if given["type"] == "Hair":
+            return self.hair(given)
         inputs = {
             "Base Color": given["base_color"],
             "Metallic": given["metallic"],
@@ -80,6 +82,18 @@ class Nodes:
         inputs["Coat Roughness"] = 0.01 + 0.29 * given["clearcoat_roughness"]
         return self.add("BsdfPrincipled", inputs, distribution="GGX")
 
+    def hair(self, given: dict[str, Any]) -> Any:
+        inputs = {
+            "Melanin": given["melanin"],
+            "Melanin Redness": given["redness"],
+            "Tint": given["color"],
+            "Roughness": given["roughness"],
+            "Radial Roughness": given["radial_roughness"],
+            "IOR": given["ior"],
+            "Offset": math.radians(given["tilt"]),
+        }
+        return self.add("BsdfHairPrincipled", inputs, model="CHIANG", parametrization="MELANIN")
+
     def front_emission(self, radiance: list[float]) -> Any:
         geometry = self.add("NewGeometry", {})
         front = self.add("Math", {0: 1}, operation="SUBTRACT")
@@ -87,9 +101,17 @@ class Nodes:
         return self.add("Emission", {"Color": radiance, "Strength": front})
 
 
-def add_object(description: dict[str, Any]) -> None:
-    arrays = np.load(description["file"])
-    light = description["light"]
+def new_strands(arrays: Any) -> Any:
+    strands = bpy.data.hair_curves.new("strands")
+    strands.add_curves(arrays["counts"].tolist())
+    points = arrays["points"] @ TO_BLENDER[:3, :3].T
+    strands.attributes["position"].data.foreach_set("vector", points.ravel())
+    radii = np.full(len(points), arrays["radius"])
+    strands.attributes.new("radius", "FLOAT", "POINT").data.foreach_set("value", radii)
+    return strands
+
+
+def new_mesh(arrays: Any) -> Any:
     mesh = bpy.data.meshes.new("mesh")
     triangles = arrays["triangles"]
     mesh.from_pydata((arrays["position"] @ TO_BLENDER[:3, :3].T).tolist(), [], triangles.tolist())
@@ -99,6 +121,13 @@ def add_object(description: dict[str, Any]) -> None:
         mesh.normals_split_custom_set_from_vertices(
             (arrays["normal"] @ TO_BLENDER[:3, :3].T).tolist()
         )
+    return mesh
+
+
+def add_object(description: dict[str, Any]) -> None:
+    arrays = np.load(description["file"])
+    light = description["light"]
+    mesh = new_strands(arrays) if "counts" in arrays else new_mesh(arrays)
     material = bpy.data.materials.new("material")
     nodes = Nodes(material.node_tree)
     shader = (
@@ -143,7 +172,9 @@ def add_environment(sky: dict[str, Any] | None) -> None:
         nodes.add("OutputWorld", {"Surface": background})
 
 
-def configure(max_depth: int | None, light_tree: bool, guiding: bool = False) -> None:
+def configure(
+    max_depth: int | None, light_tree: bool, guiding: bool = False, strands: str = "RIBBONS"
+) -> None:
     render = bpy.context.scene.render
     cycles = bpy.context.scene.cycles
     render.engine = "CYCLES"
@@ -159,6 +190,7 @@ def configure(max_depth: int | None, light_tree: bool, guiding: bool = False) ->
     cycles.filter_width = 1
     cycles.use_light_tree = light_tree
     cycles.use_guiding = guiding
+    bpy.context.scene.cycles_curves.shape = strands
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from sunlit.compiler.language import dispatch, kernel, local_array, struct
 from sunlit.kernels.geometry.attributes import TexturePoint, tangent_space, texture_point
 from sunlit.kernels.geometry.rays import Hit
 from sunlit.kernels.geometry.records import Object
-from sunlit.kernels.geometry.surfaces import Surface
+from sunlit.kernels.geometry.surfaces import Surface, as_whole_fibre
 from sunlit.kernels.materials.classic import lambert_lobes
 from sunlit.kernels.materials.horizons import horizon_of
 from sunlit.kernels.materials.lobes import (
@@ -127,6 +127,8 @@ def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -
     if BUMP_SHADOWS and material.has_bump_shadows:
         level = to_local(found.frame, _facing_viewer(surface.shading_normal, -path.ray.direction))
         lobes = replace(lobes, horizon=horizon_of(level, world.materials.reliefs[row].is_soft))
+    if FIBRES and lobes.fibre.chance > 0.0:
+        surface = as_whole_fibre(world.geometry, path.hit, surface)
     outgoing = to_local(found.frame, -path.ray.direction)
     return Shading(
         surface, found.frame, outgoing, lobes, found.roughness, is_fixed, pane, boundary.beyond

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.curves import is_curve, rod_of
-from sunlit.kernels.geometry.motion import Spot, at_start, instance_at, moves, pose_of
+from sunlit.kernels.geometry.motion import between, carried, instance_at, moves, pose_of
 from sunlit.kernels.geometry.rays import Hit
 from sunlit.kernels.geometry.records import (
     CURVES,
@@ -23,7 +23,14 @@ from sunlit.kernels.geometry.triangles import (
     interpolate,
     smooth_normal,
 )
-from sunlit.kernels.maths.frames import Frame, frame_around, frame_toward, to_local, to_world
+from sunlit.kernels.maths.frames import (
+    Frame,
+    frame_around,
+    frame_toward,
+    inverse_of,
+    to_local,
+    to_world,
+)
 from sunlit.kernels.maths.scalars import NONE, PI, ROUNDOFF, TAU, atan2, ratio, sign
 from sunlit.kernels.maths.vectors import (
     ZERO,
@@ -58,6 +65,12 @@ class TexturePoint:
     second: Mapping
 
 
+@struct
+class _Spot:
+    position: Vec3
+    normal: Vec3
+
+
 _WHITE = Vec4(1.0, 1.0, 1.0, 1.0)
 _STILL = Vec2(0.0, 0.0)
 
@@ -70,12 +83,12 @@ def texture_point(
 
     What moves is painted where it is at time 0, so that a pattern in space goes along with it.
     """
-    spot = _painted_at(geometry, hit, Spot(position, outward))
+    spot = _painted_at(geometry, hit, _Spot(position, outward))
     size = maximum(abs(position), abs(spot.position)) if MOTION else abs(position)
     # A floor that lies on the boundary between a checker's cells must land on one side of it.
     nudged = spot.position + 32.0 * ROUNDOFF * (size + 0.1 * largest(size))
     if CURVES and is_curve(geometry, hit.primitive):
-        return _on_strand(geometry, hit, position, Spot(nudged, spot.normal))
+        return _on_strand(geometry, hit, position, _Spot(nudged, spot.normal))
     if SHAPES and hit.primitive >= geometry.first_sphere:
         color = _WHITE
         planar = to_local(frame_around(outward), position)
@@ -97,7 +110,7 @@ def texture_point(
     first = _map(corners.a.uv, corners.b.uv, corners.c.uv, steps)
     smooth = smooth_normal(corners, hit.barycentrics)
     normal = smooth if dot(smooth, outward) > 0.0 else outward
-    normal = _painted_at(geometry, hit, Spot(position, normal)).normal
+    normal = _painted_at(geometry, hit, _Spot(position, normal)).normal
     point = TexturePoint(nudged, normal, _WHITE, first, first)
     if len(geometry.extras) == 0:
         return point
@@ -156,14 +169,16 @@ def latitude_longitude(direction: Vec3) -> Vec2:
 
 
 @kernel
-def _painted_at(geometry: Geometry, hit: Hit, spot: Spot) -> Spot:
+def _painted_at(geometry: Geometry, hit: Hit, spot: _Spot) -> _Spot:
     if MOTION and moves(geometry, object_of(geometry, hit)):
-        return at_start(geometry, object_of(geometry, hit), spot, hit.time)
+        back = between(geometry, object_of(geometry, hit), hit.time, 0.0)
+        normal = to_local(inverse_of(back.axes), spot.normal)
+        return _Spot(carried(back, spot.position), normalize(normal))
     return spot
 
 
 @kernel
-def _on_strand(geometry: Geometry, hit: Hit, position: Vec3, spot: Spot) -> TexturePoint:
+def _on_strand(geometry: Geometry, hit: Hit, position: Vec3, spot: _Spot) -> TexturePoint:
     curves = geometry.curves
     paint = VertexExtra(_WHITE, _STILL)
     if len(curves.extras) > 0:

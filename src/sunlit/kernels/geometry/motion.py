@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import Buffer, kernel, sqrt, struct
 from sunlit.kernels.geometry.records import MOTION, Geometry, Instance, Key, Sphere
-from sunlit.kernels.maths.frames import Frame, inverse_of, product, to_local, to_world
+from sunlit.kernels.maths.frames import Frame, inverse_of, product, to_world
 from sunlit.kernels.maths.scalars import NONE, ROUNDOFF, saturate
 from sunlit.kernels.maths.vectors import (
     Vec3,
@@ -30,12 +30,6 @@ _TURN_ERROR = 128 * ROUNDOFF  # In radians. Embree has its own series for the an
 class Pose:
     position: Vec3
     axes: Frame
-
-
-@struct
-class Spot:
-    position: Vec3
-    normal: Vec3
 
 
 @kernel
@@ -107,7 +101,7 @@ def sphere_at(geometry: Geometry, primitive: int, time: float) -> Sphere:
         to_centre = to_world(pose.axes, sphere.inward)
         inward = normalize(to_centre)
         growth = mean_scale(pose.axes)
-        anchor = pose.position + to_world(pose.axes, sphere.anchor)
+        anchor = carried(pose, sphere.anchor)
         anchor = along(anchor, inward, sphere.radius * (length(to_centre) - growth))
         return replace(sphere, anchor=anchor, radius=sphere.radius * growth, inward=inward)
     return sphere
@@ -119,13 +113,17 @@ def mean_scale(axes: Frame) -> float:
 
 
 @kernel
-def at_start(geometry: Geometry, object: int, spot: Spot, time: float) -> Spot:
-    """Where a spot on a moving object was at time 0."""
+def between(geometry: Geometry, object: int, time: float, other: float) -> Pose:
+    """What takes the points of a moving object from where they are at one time to the other."""
     now = pose_of(geometry, object, time)
-    start = pose_of(geometry, object, 0.0)
-    stored = to_world(inverse_of(now.axes), spot.position - now.position)
-    normal = to_local(inverse_of(start.axes), to_local(now.axes, spot.normal))
-    return Spot(start.position + to_world(start.axes, stored), normalize(normal))
+    then = pose_of(geometry, object, other)
+    axes = product(then.axes, inverse_of(now.axes))
+    return Pose(then.position - to_world(axes, now.position), axes)
+
+
+@kernel
+def carried(pose: Pose, point: Vec3) -> Vec3:
+    return pose.position + to_world(pose.axes, point)
 
 
 @kernel

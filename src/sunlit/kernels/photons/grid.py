@@ -16,6 +16,7 @@ from sunlit.compiler.language import (
 )
 from sunlit.kernels.maths.scalars import ROUNDOFF, TINY
 from sunlit.kernels.maths.vectors import Vec3, largest
+from sunlit.kernels.photons.moments import slice_of
 from sunlit.kernels.photons.records import PhotonMap
 from sunlit.kernels.photons.weights import STEEPEST_WIDTH, view_width
 from sunlit.kernels.sampling.sobol import scramble
@@ -53,9 +54,10 @@ def merge_radius(camera: Camera, photons: PhotonMap, point: Vec3) -> float:
 
 
 @kernel
-def bucket_at(photons: PhotonMap, point: Vec3, radius: float) -> int:
+def bucket_at(photons: PhotonMap, point: Vec3, radius: float, moment: int) -> int:
+    """`moment` is the slice of the exposure."""
     level = _level_of(radius)
-    return _bucket(photons, level, _cell_of(point, level))
+    return _bucket(photons, level, moment, _cell_of(point, level))
 
 
 @kernel
@@ -83,6 +85,7 @@ def _visit_cells(photons: PhotonMap, span: Span, index: int, lists: bool) -> Non
     photon = photons.photons[index]
     if not photon.strength > 0.0:
         return
+    moment = slice_of(photons, photon.phase)
     for level in range(_level_of(span.least), _level_of(span.most) + 1):
         reach = min(span.most, 0.5 * _side_of(level))
         low = _cell_of(photon.position - reach, level)
@@ -90,7 +93,7 @@ def _visit_cells(photons: PhotonMap, span: Span, index: int, lists: bool) -> Non
         for x in range(low.x, min(high.x, low.x + 1) + 1):
             for y in range(low.y, min(high.y, low.y + 1) + 1):
                 for z in range(low.z, min(high.z, low.z + 1) + 1):
-                    bucket = _bucket(photons, level, Cell(x, y, z))
+                    bucket = _bucket(photons, level, moment, Cell(x, y, z))
                     place = photons.starts[bucket] + (-1 if lists else 1)
                     photons.starts[bucket] = place
                     if lists:
@@ -116,9 +119,9 @@ def _cell_of(point: Vec3, level: int) -> Cell:
 
 
 @kernel
-def _bucket(photons: PhotonMap, level: int, cell: Cell) -> int:
+def _bucket(photons: PhotonMap, level: int, moment: int, cell: Cell) -> int:
     """Neighbours differ in the low bits, so no photon is twice in a bucket."""
     block = uint(cell.x >> 1) * 0x9E3779B1 + uint(cell.y >> 1) * 0x85EBCA77
-    block += uint(cell.z >> 1) * 0xC2B2AE3D + uint(level) * 0x27D4EB2F
+    block += uint(cell.z >> 1) * 0xC2B2AE3D + uint(level + (moment << 8)) * 0x27D4EB2F
     corner = (cell.x & 1) << 2 | (cell.y & 1) << 1 | cell.z & 1
     return (int(scramble(block) >> 4) << 3 | corner) & (len(photons.starts) - 2)

@@ -2,7 +2,7 @@
 
 from sunlit.compiler.language import float_bits, kernel, struct, uint
 from sunlit.kernels.geometry.rays import Ray
-from sunlit.kernels.geometry.records import Geometry
+from sunlit.kernels.geometry.records import MOTION, Geometry
 from sunlit.kernels.geometry.surfaces import Surface, step_off
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.geometry.tracing import occluded
@@ -25,6 +25,7 @@ from sunlit.kernels.maths.vectors import (
     normalize,
 )
 from sunlit.kernels.photons.grid import bucket_at, merge_radius
+from sunlit.kernels.photons.moments import as_met, kept_place, phase_of, slice_of
 from sunlit.kernels.photons.records import Photon, PhotonMap
 from sunlit.kernels.photons.weights import anchor_at, unmerged_share, view_width
 from sunlit.kernels.sampling.sobol import Decision, sample_2d, scramble, to_unit_interval
@@ -68,8 +69,11 @@ def merged_light(
 ) -> Merge:
     """One photon is drawn by its weight to stand for all, so the material is evaluated once."""
     surface = shading.surface
-    radius = merge_radius(view.camera, photons, surface.position)
-    bucket = bucket_at(photons, surface.position, radius)
+    time = path.ray.time
+    place = kept_place(geometry, view, surface.object, surface.position, time)
+    moment = slice_of(photons, phase_of(view, time)) if MOTION else 0
+    radius = merge_radius(view.camera, photons, place)
+    bucket = bucket_at(photons, place, radius, moment)
     first = photons.starts[bucket]
     end = photons.starts[bucket + 1]
     if first == end:
@@ -78,10 +82,10 @@ def merged_light(
     most = photons.most_read >> 2 if is_blurred else photons.most_read
     u = sample_2d(path.sampler, Decision.MERGE, path.depth)
     in_medium = has_collided(path)
-    choice = _choose(photons, surface.position, radius, first, end, most, in_medium, u)
+    choice = _choose(photons, place, moment, radius, first, end, most, in_medium, u)
     if choice.photon == NONE:
         return NO_MERGE
-    photon = photons.photons[choice.photon]
+    photon = as_met(geometry, view, surface.object, photons.photons[choice.photon], time)
     incoming = to_local(shading.frame, photon.toward)
     cosine = dot(surface.normal, photon.toward)
     if (
@@ -99,7 +103,6 @@ def merged_light(
         beam = choice.strength / photon.strength * layers * _BALL_OVER_DISC
     light = maximum(ZERO, response.value - response.sharp) * photon.flux * (beam * share)
     through = cosine < 0.0
-    time = path.ray.time
     if largest(light) > 0.0 and _is_walled_off(geometry, tracer, surface, photon, through, time):
         return NO_MERGE
     return Merge(light, choice.own_share, photon.patch)
@@ -118,7 +121,7 @@ def _is_walled_off(
 
 @kernel
 def _choose(
-    photons: PhotonMap, point: Vec3, radius: float, first: int, end: int, most: int,
+    photons: PhotonMap, point: Vec3, moment: int, radius: float, first: int, end: int, most: int,
     in_medium: bool, u: Vec2,
 ) -> _Choice:  # fmt: skip
     """By strength, under Epanechnikov's kernel."""
@@ -137,6 +140,8 @@ def _choose(
         strength = photon.strength * max(0.0, 1.0 - dot(offset, offset))
         if PHASE and in_medium != (photon.cosine == 0.0):
             strength = 0.0
+        if MOTION:
+            strength *= photons.slices if slice_of(photons, photon.phase) == moment else 0
         total += strength
         if total > next_total:
             chosen = index

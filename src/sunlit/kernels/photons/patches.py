@@ -27,7 +27,9 @@ class Site:
 
 
 @kernel
-def choose_site(geometry: Geometry, aim: Aim, volley: Volley, number: int, light: float) -> Site:
+def choose_site(
+    geometry: Geometry, aim: Aim, volley: Volley, number: int, light: float, time: float
+) -> Site:
     """The photons of a volley form a Fibonacci lattice, which stays one within each patch."""
     shift = scramble(volley.seed)
     ticket = number << (AIM_BITS - volley.bits) | int(shift >> 2 >> volley.bits)
@@ -40,7 +42,7 @@ def choose_site(geometry: Geometry, aim: Aim, volley: Volley, number: int, light
     within = refill(min(BELOW_ONE, among - face), 1.0 / patch.faces, Vec2(across, jitter))
     place = patch.corner + patch.size * Vec3(within, across, light)
     trial = Trial(index, patch.first_face + face, place, ZERO, 0.0, 0.0, 0.0)
-    site = _site_at(geometry, patch, aim.faces[trial.face], trial)
+    site = _site_at(geometry, patch, aim.faces[trial.face], trial, time)
     expected = patch.chance / (1 << (AIM_BITS - volley.bits))
     measure = patch.size.x * patch.size.y * patch.size.z * patch.faces
     return replace(site, area=site.area * measure / expected)
@@ -58,10 +60,10 @@ def _patch_of(aim: Aim, ticket: int) -> int:
 
 
 @kernel
-def _site_at(geometry: Geometry, patch: Patch, primitive: int, trial: Trial) -> Site:
+def _site_at(geometry: Geometry, patch: Patch, primitive: int, trial: Trial, time: float) -> Site:
     """Its area is that of a unit square of places."""
     place = Vec2(trial.place.x, trial.place.y)
-    hit = Hit(0.0, Vec2(patch.side, 0.0), primitive, patch.instance, ALONE, 0.0)
+    hit = Hit(0.0, Vec2(patch.side, 0.0), primitive, patch.instance, ALONE, time)
     if SHAPES and primitive >= geometry.first_polyhedron:
         return _on_polyhedron(geometry, patch, hit, trial)
     if SHAPES and primitive >= geometry.first_sphere:

@@ -20,6 +20,7 @@ class Photon:
     caster: int  # Its row of `PhotonMap.densities`.
     bounces: int
     patch: int  # Of the `Aim`.
+    phase: float  # See `moments`.
 
 
 @resources
@@ -30,6 +31,7 @@ class PhotonMap:
     starts: Buffer[int]  # Of each bucket in `members`, and the end of the last.
     members: Buffer[int]
     radius: float  # As a share of `weights.view_width`.
+    slices: int  # Of the exposure; see `moments`.
     most_read: int  # A longer list is read in strides, so that no focus is slow.
     # See `weights`. For each object, and then for its hot spots. It is 0 where no photon starts.
     densities: Buffer[float]

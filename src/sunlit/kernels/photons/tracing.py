@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel, parallel
 from sunlit.kernels.geometry.rays import Ray
-from sunlit.kernels.geometry.records import Object
+from sunlit.kernels.geometry.records import MOTION, Object
 from sunlit.kernels.geometry.spheres import is_bulb
 from sunlit.kernels.geometry.surfaces import step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
@@ -17,11 +17,13 @@ from sunlit.kernels.maths.vectors import ZERO, Vec3, average, dot, largest
 from sunlit.kernels.media.records import BENDS, PANES
 from sunlit.kernels.media.stretches import scattering_at
 from sunlit.kernels.photons.bounces import echo_chance, pass_on
+from sunlit.kernels.photons.moments import as_kept
 from sunlit.kernels.photons.patches import choose_site
 from sunlit.kernels.photons.records import Aim, Photon, Volley
 from sunlit.kernels.photons.starts import Flight, Source, glare_from, start_photon, start_scout
 from sunlit.kernels.photons.weights import view_width
 from sunlit.kernels.sampling.sobol import Decision, sample_1d, start_sampler
+from sunlit.kernels.transport.camera import sample_time
 from sunlit.kernels.transport.collisions import collision_shading, has_collided, position_of
 from sunlit.kernels.transport.connections import connect, is_connectable
 from sunlit.kernels.transport.paths import Path
@@ -32,7 +34,7 @@ from sunlit.kernels.transport.view import View
 from sunlit.kernels.transport.visibility import pass_through, travel
 from sunlit.kernels.world import World
 
-_LOST = Photon(ZERO, 0.0, ZERO, 0.0, ZERO, 0.0, NONE, 0, NONE)
+_LOST = Photon(ZERO, 0.0, ZERO, 0.0, ZERO, 0.0, NONE, 0, NONE, 0.0)
 _SCOUT_LANDING = 0.6
 _POLISHED_LANDING = 0.25  # Such a lobe shows only a small highlight of what lands on it.
 _COLLISION_CHANCE = 0.5  # At least, so that a beam shows in a thin haze.
@@ -45,7 +47,8 @@ def trace_photons(world: World, tracer: Tracer, view: View, aim: Aim, volley: Vo
         number = volley.first + index
         sampler = start_sampler(volley.seed, 0, number)
         light = sample_1d(sampler, Decision.LIGHT, 0)
-        site = choose_site(world.geometry, aim, volley, number, light)
+        time = sample_time(view, sampler) if MOTION else 0.0
+        site = choose_site(world.geometry, aim, volley, number, light, time)
         if volley.from_camera:
             flight = start_scout(world, tracer, view, sampler, number)
         else:
@@ -99,7 +102,7 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
         if sample_1d(path.sampler, Decision.LANDING, path.depth) < landing:
             share = path.throughput * (path.eta**2 / landing)
             share = share * shading.lobes.albedo if is_scout else share
-            return _landed(path, shading, source, share, path.depth + panes)
+            return _landed(world, view, path, shading, source, share, path.depth + panes)
         if path.depth + panes >= view.max_depth or not (shading.is_fixed or is_scout):
             break
         onward = replace(path, depth=path.depth + 1, throughput=path.throughput / (1.0 - landing))
@@ -151,7 +154,9 @@ def _landed_in_medium(world: World, view: View, path: Path, source: Source, pane
         rates = scattering_at(world.media, medium, path.ray, path.hit.distance)
         depth = rates * view_width(view.camera, position_of(path))
         share = Vec3(ratio(share.x, depth.x), ratio(share.y, depth.y), ratio(share.z, depth.z))
-    return _landed(path, collision_shading(world.media, path), source, share, path.depth + panes)
+    return _landed(
+        world, view, path, collision_shading(world.media, path), source, share, path.depth + panes
+    )
 
 
 @kernel
@@ -171,12 +176,20 @@ def _landing_chance(world: World, owner: Object, shading: Shading, is_scout: boo
 
 
 @kernel
-def _landed(path: Path, shading: Shading, source: Source, share: Vec3, bounces: int) -> Photon:
+def _landed(
+    world: World,
+    view: View,
+    path: Path,
+    shading: Shading,
+    source: Source,
+    share: Vec3,
+    bounces: int,
+) -> Photon:
     flux = source.flux * share
     if not 0.0 < average(flux) < INFINITY:
         return _LOST
     toward = -path.ray.direction
-    return Photon(
+    photon = Photon(
         position=shading.surface.position,
         strength=average(flux),
         flux=flux,
@@ -186,7 +199,9 @@ def _landed(path: Path, shading: Shading, source: Source, share: Vec3, bounces: 
         caster=source.caster,
         bounces=bounces,
         patch=NONE,
+        phase=0.0,
     )
+    return as_kept(world.geometry, view, shading.surface.object, photon, path.ray.time)
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Boxes around all the places that moving things pass through."""
 
 from sunlit.compiler.language import Buffer, kernel, parallel, resources, struct
-from sunlit.kernels.geometry.motion import Pose, mean_scale, pose_at
+from sunlit.kernels.geometry.motion import Pose, carried, mean_scale, pose_at
 from sunlit.kernels.geometry.records import Key
 from sunlit.kernels.maths.boxes import EMPTY_BOX, Box, centre, grown, union
 from sunlit.kernels.maths.frames import Frame, to_world
@@ -62,7 +62,7 @@ def _over_step(keys: Buffer[Key], key: int, sweep: Sweep) -> Box:
 
 @kernel
 def _placed(pose: Pose, sweep: Sweep) -> Box:
-    middle = pose.position + to_world(pose.axes, centre(sweep.box))
+    middle = carried(pose, centre(sweep.box))
     half = 0.5 * (sweep.box.upper - sweep.box.lower)
     axes = pose.axes
     reach = to_world(Frame(abs(axes.x), abs(axes.y), abs(axes.z)), half)

@@ -30,6 +30,7 @@ _SHRINKING = -0.25
 # Photons lie on a lattice, and later bounces of a pixel's samples each meet other ones. So they are
 # worth more than as many random ones that all its samples share.
 _TRUST = 3.0
+_FIRST_SLICES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,7 @@ class Plan:
     crowding: float
     pixels: int
     casters: NDArray[np.intp]
+    has_motion: bool = False
 
     @property
     def longest_round(self) -> int:
@@ -75,9 +77,13 @@ class Plan:
         first = float(pixels) / math.sqrt(served)
         return min(first * math.pow(samples.stop, _SHRINKING), MAX_RADIUS)
 
+    def slices(self, samples: range) -> int:
+        """Of the exposure; see `kernels.photons.moments`."""
+        return math.ceil(_FIRST_SLICES * samples.stop**-_SHRINKING) if self.has_motion else 1
+
     def densities(self, samples: range) -> NDArray[np.float32]:
         """See `kernels.photons.weights`."""
-        photons = (1 << self.bits(samples)) / len(samples)
+        photons = (1 << self.bits(samples)) / (len(samples) * self.slices(samples))
         densities = _TRUST * math.pi * self.radius(samples) ** 2 * photons / self.fluxes
         limits = np.finfo(np.float32)
         return np.where(densities > 0, densities.clip(limits.tiny, limits.max), 0).astype("f4")

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
 from sunlit.devices.base import Trace, new_work
+from sunlit.kernels.geometry.records import MOTION
 from sunlit.kernels.lights.records import PUNCTUAL
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.photons.records import Aim, Photon, Trial, Volley, Watcher
@@ -109,9 +110,9 @@ def make_plan(
     fluxes = found.fluxes(patches.chances_by_caster(caster_count(scene)))
     patches.learn(trials, found.worths)
     aim = replace(patches.aim(), watchers=types.zeros(Watcher, 0))
-    return Plan(
-        aim, fluxes, found.share, found.crowding, max(pixels, FEWEST_PIXELS), patches.casters
-    )
+    pixels = max(pixels, FEWEST_PIXELS)
+    has_motion = MOTION in scene.flags and view.shutter.y > 0
+    return Plan(aim, fluxes, found.share, found.crowding, pixels, patches.casters, has_motion)
 
 
 def _idle_aim(casters: Casters) -> Aim:

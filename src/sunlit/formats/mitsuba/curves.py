@@ -47,6 +47,8 @@ def hair(node: Node) -> list[Curves]:
     node.ignore("angle_threshold", "reduction")
     points, counts = node.file(_SUFFIXES, read_hair)
     is_strand = counts > 1
+    if not is_strand.any():
+        raise node.error("has no strands in its file")
     made = node.create(
         Curves,
         points=points[np.repeat(is_strand, counts)],

@@ -31,7 +31,8 @@ times = time.perf_counter() - start, time.process_time() - cpu_start
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 if sys.platform == "linux":  # There, that figure may be the parent's.
     peak = 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
-print(json.dumps([*times, peak, len(meshes), sum(len(each.triangles) for each in meshes)]))
+triangles = sum(len(getattr(each, "triangles", ())) for each in meshes)
+print(json.dumps([*times, peak, len(meshes), triangles]))
 """
 
 
@@ -95,6 +96,12 @@ def triangle(index: int) -> str:
     return f'Shape "trianglemesh" "point3 P" [ {points} ] "integer indices" [ 0 1 2 ]\n'
 
 
+def strand(index: int) -> str:
+    points = " ".join(f"{index * 0.0137 + 1.31 * each**2:.6g}" for each in range(12))
+    widths = '"float width0" [ 0.004 ] "float width1" [ 0.001 ]'
+    return f'Shape "curve" "string type" [ "cylinder" ] "point3 P" [ {points} ] {widths}\n'
+
+
 FORMS: dict[str, Callable[[int], Iterator[str]]] = {
     "one-mesh": one_mesh,
     "one-line": lambda size: one_mesh(size, end=" "),
@@ -109,6 +116,7 @@ FORMS: dict[str, Callable[[int], Iterator[str]]] = {
     "own-materials": lambda size: many_meshes(size, 5, materials=size),
     "quads": lambda size: many_meshes(size, 2),
     "triangles": lambda size: repeated(size, triangle),
+    "curves": lambda size: repeated(size, strand),
 }
 
 

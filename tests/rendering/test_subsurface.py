@@ -1,4 +1,4 @@
-"""Random walks under surfaces. Most scenes are alike in kind, and share their compiled code."""
+"""Random walks under surfaces."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import sunlit
-from sunlit import Environment, Principled, Scene, SceneError, scale, translate
+from sunlit import Principled, Scene, SceneError, scale, translate
 from sunlit.kernels.materials.lobes import SUBSURFACE
 from sunlit.pack.needs import needs_of
 from support.caustics import from_above
@@ -14,6 +14,7 @@ from support.kernels import Native
 from support.lobes import albedo, evaluate, run
 from support.scenes import camera, floor, lamp, picture
 from support.schooling import hurry, watch_lessons
+from support.wax_and_hair import BALLAST, mean_under_a_white_sky
 from tools.shapes import cube
 
 WHITE = Principled(1, subsurface=1, subsurface_radius=(2, 0.5, 0.02))
@@ -21,11 +22,6 @@ UP = np.array([[0.0, 0, 1]])
 BLACK = Principled(0, ior=1)
 ABSORPTION = np.array([0.0002, 0.3, 20])
 SCATTERING = np.array([4, 9, 12])
-
-
-def mean_under_a_white_sky(objects, view, device="cpu", spp=512, **settings):
-    scene = Scene(objects, view, environment=Environment(1))
-    return picture(scene, device, spp=spp, integrator="path_mis", **settings).mean((0, 1))
 
 
 def slab(thickness, material, top=0):
@@ -124,7 +120,7 @@ def test_learning_and_photons_agree_with_plain_paths(monkeypatch):
     wax = Principled((0.9, 0.7, 0.4), subsurface=0.8, subsurface_radius=(8, 5, 3))
     block = cube(material=wax, to_world=translate((0, 0.51, 0)) @ scale(0.5))
     mirror = floor(sunlit.Mirror(), 1).moved(translate((0, 0.005, 1.5)))
-    objects = [block, floor(Principled()), mirror, lamp((0, 2, 3), 20, 0.5)]
+    objects = [block, floor(Principled()), mirror, lamp((0, 2, 3), 20, 0.5), *BALLAST]
     scene = Scene(objects, camera((2, 1.5, 3), (0, 0.5, 0), fov=20, size=(16, 16)))
     plain = picture(scene, spp=16384, integrator="path_mis")
     assert picture(scene, spp=512).mean() == pytest.approx(plain.mean(), rel=0.015)

@@ -1,6 +1,7 @@
 """The light that the photons around a point bring to a camera path."""
 
 from sunlit.compiler.language import float_bits, kernel, struct, uint
+from sunlit.kernels.geometry.curves import is_curve
 from sunlit.kernels.geometry.rays import Ray
 from sunlit.kernels.geometry.records import MOTION, Geometry
 from sunlit.kernels.geometry.surfaces import Surface, step_off
@@ -67,7 +68,12 @@ def merged_light(
     shading: Shading,
     advice: Advice,
 ) -> Merge:
-    """One photon is drawn by its weight to stand for all, so the material is evaluated once."""
+    """One photon is drawn by its weight to stand for all, so the material is evaluated once.
+
+    Strands merge none, since they neither fill a disc nor keep to one.
+    """
+    if is_curve(geometry, path.hit.primitive):
+        return NO_MERGE
     surface = shading.surface
     time = path.ray.time
     place = kept_place(geometry, view, surface.object, surface.position, time)

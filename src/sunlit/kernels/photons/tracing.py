@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, parallel
+from sunlit.kernels.geometry.curves import is_curve
 from sunlit.kernels.geometry.rays import Ray
 from sunlit.kernels.geometry.records import MOTION, Object
 from sunlit.kernels.geometry.spheres import is_bulb
@@ -98,7 +99,8 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
         is_spare = False
         if not (has_turned or is_first):
             is_spare = _is_spare(world, path, source, step_off(surface, False))
-        landing = 0.0 if is_first or is_spare else _landing_chance(world, owner, shading, is_scout)
+        may_land = not (is_first or is_spare or is_curve(world.geometry, path.hit.primitive))
+        landing = _landing_chance(world, owner, shading, is_scout) if may_land else 0.0
         if sample_1d(path.sampler, Decision.LANDING, path.depth) < landing:
             share = path.throughput * (path.eta**2 / landing)
             share = share * shading.lobes.albedo if is_scout else share

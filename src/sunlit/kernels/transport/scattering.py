@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
+from sunlit.kernels.geometry.curves import is_curve
 from sunlit.kernels.geometry.rays import Cone, Ray
 from sunlit.kernels.geometry.records import SHAPES
 from sunlit.kernels.geometry.surfaces import departure, step_off
@@ -65,7 +66,7 @@ def follow(
     is_straight = through and scatter.pdf == 0.0 and scatter.eta == 1.0
     keeps_page = is_straight if view.is_sky_hidden else view.has_page_behind_glass and is_clear
     if PHOTONS:
-        path = _choose_sharpness(view, path, shading, scatter)
+        path = _choose_sharpness(world, view, path, shading, scatter)
     else:
         path = replace(path, throughput=path.throughput * scatter.weight)
     path = replace(
@@ -103,7 +104,9 @@ def leave(
 
 
 @kernel
-def _choose_sharpness(view: View, path: Path, shading: Shading, scatter: Scatter) -> Path:
+def _choose_sharpness(
+    world: World, view: View, path: Path, shading: Shading, scatter: Scatter
+) -> Path:
     """Go on by the sharp lobes alone, as photons do, or by the others, where photons merge."""
     chance = ratio(average(scatter.sharp), average(scatter.weight)) if shading.is_fixed else 0.0
     is_sharp = chance >= 1.0
@@ -114,4 +117,6 @@ def _choose_sharpness(view: View, path: Path, shading: Shading, scatter: Scatter
         return replace(path, throughput=throughput, caster=shading.surface.object)
     weight = (scatter.weight - scatter.sharp) / (1.0 - chance) if chance > 0.0 else scatter.weight
     anchor = anchor_at(view.camera, shading.surface, scatter.incoming, scatter.pdf)
+    if is_curve(world.geometry, path.hit.primitive):
+        anchor = 0.0
     return replace(path, throughput=path.throughput * weight, anchor=anchor, caster=NONE)

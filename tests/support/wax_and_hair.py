@@ -1,0 +1,17 @@
+"""Scenes of wax or of hair that are alike in kind, and so share their compiled code."""
+
+import numpy as np
+
+from sunlit import Curves, Environment, Hair, Principled, Scene, scale, translate
+from support.scenes import picture
+from tools.shapes import cube
+
+BALLAST = (
+    Curves(np.array([(0, 0, 150), (0, 0.01, 150)]), 0.001, material=Hair()),
+    cube(material=Principled(subsurface=1), to_world=translate((1, 0, 150)) @ scale(0.01)),
+)
+
+
+def mean_under_a_white_sky(objects, view, device="cpu", spp=512, **settings):
+    scene = Scene([*objects, *BALLAST], view, environment=Environment(1))
+    return picture(scene, device, spp=spp, integrator="path_mis", **settings).mean((0, 1))

@@ -7,6 +7,7 @@ A name is such as "kitchen", "pbrt/coffee" or "mitsuba/veach-mis/scene_v0.6".
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +34,9 @@ class Rule(NamedTuple):
 
 TIGHT = Rule(None, 1024, 16, 2, 12)
 LOOSE = Rule(160, 512, 8, 8, 40)
+# Tungsten's 6 bounces take in the front wall, which is no surface, and the light. At the depth in
+# its file, Mitsuba too is a third brighter than this reference.
+REFERENCE_DEPTHS = {"volumetric-caustic": 4}
 
 
 def scene_files(names: list[str]) -> dict[str, Path]:
@@ -84,6 +88,7 @@ def check(label: str, file: Path, options: argparse.Namespace) -> bool:
     except sunlit.SceneError as error:
         print(f"{label}: FAILS: {error}", flush=True)
         return False
+    scene = replace(scene, max_depth=REFERENCE_DEPTHS.get(file.parent.name, scene.max_depth))
     reference, rule = reference_for(file)
     result = render_like(scene, reference, rule, options.device, options.spp or rule.spp)
     found = compare(result.rgb, reference, rule.block)

@@ -54,10 +54,12 @@ def start(name: str, scene: sunlit.Scene) -> Iterator[Render]:
     yield render_here
 
 
-def start_on_file(name: str, file: Path, width: int, height: int) -> AbstractContextManager[Render]:
+def start_on_file(
+    name: str, file: Path, width: int, height: int, variant: str = "llvm_ad_rgb"
+) -> AbstractContextManager[Render]:
     """One of Mitsuba's `PEERS` on a file of its own, with a box filter."""
     program, options = PEERS[name]
-    return _peer(program, options | {"size": [width, height]}, lambda _: file)
+    return _peer(program, options | {"size": [width, height], "variant": variant}, lambda _: file)
 
 
 def script_of(program: str) -> Path:

@@ -11,8 +11,6 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
-mi.set_variant("llvm_ad_rgb")
-
 
 def rgb(value: list[float]) -> dict[str, Any]:
     return {"type": "rgb", "value": value}
@@ -111,6 +109,7 @@ def load(file: Path, sampler: str, size: list[int]) -> Any:
 def main() -> None:
     file = Path(sys.argv[1])
     options = json.loads(sys.argv[2])
+    mi.set_variant(options.pop("variant", "llvm_ad_rgb"))
     if file.suffix == ".xml":
         scene = load(file, **options)
     else:

@@ -116,5 +116,5 @@ def test_processes_can_fill_one_cache_at_the_same_time(tmp_path):
 
 
 def test_the_cpu_s_queue_keeps_all_of_a_live_path():
-    kept = {*Basics.__annotations__, *Chain.__annotations__, "inside", "turn", "lineage"}
+    kept = {*Basics.__annotations__, *Chain.__annotations__, "inside", "lit", "turn", "lineage"}
     assert Path.__annotations__.keys() - kept == {"is_alive", "page"}

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from sunlit import Curves, Hair, Mirror, Scene, SceneError, translate
+from sunlit import Curves, Hair, Mirror, Principled, Scene, SceneError, translate
 from support.scenes import camera, floor, lamp, picture
-from support.schooling import hurry
+from support.schooling import hurry, watch_lessons
 from support.wax_and_hair import BALLAST, mean_under_a_white_sky
+from tools.shapes import quad
 
 VIEW = camera((0, 0, 6), fov=10, size=(16, 16))
 
@@ -38,13 +39,17 @@ def test_light_crosses_a_strand_once():
 
 
 def test_photons_leave_the_light_on_hair_to_camera_paths(monkeypatch):
-    """All of it comes by way of a mirror."""
+    """All of it comes by way of a mirror. The wall on the right is there to call for photons."""
     hurry(monkeypatch)
+    lessons = watch_lessons(monkeypatch)
     mirror = floor(Mirror()).moved(translate((0, -1.1, 0)))
-    objects = [tuft(Hair(0.3), 300), mirror, lamp((0, -0.8, 2), 50, 0.3), *BALLAST]
+    wall = quad(material=Principled(), to_world=translate((1, 0, 1)))
+    objects = [tuft(Hair(0.1), 600), wall, mirror, lamp((0, -0.8, 2.5), 50, 0.3), *BALLAST]
     scene = Scene(objects, VIEW)
-    plain = picture(scene, spp=4096, integrator="path_mis")
-    assert picture(scene, spp=512).mean() == pytest.approx(plain.mean(), rel=0.05)
+    plain = picture(scene, spp=1024, integrator="path_mis")[:, :8]
+    # The noise is about a tenth. Merging on strands would lose two thirds.
+    assert picture(scene, spp=1024)[:, :8].mean() == pytest.approx(plain.mean(), rel=0.35)
+    assert lessons[-1].tuning
 
 
 @pytest.mark.parametrize("inputs", [{"melanin": 2}, {"color": -1}, {"ior": 1}, {"tilt": np.nan}])

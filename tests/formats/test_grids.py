@@ -1,8 +1,10 @@
 """Files of voxels."""
 
+import re
 import struct
 import tracemalloc
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -150,3 +152,13 @@ def test_spreading_fills_the_cells_around_a_known_one():
     values = np.zeros((5, 5, 5))
     values[2, 2, 2] = 7
     np.testing.assert_array_equal(spread(values, values > 0), np.pad(np.full((3, 3, 3), 7), 1))
+
+
+def test_the_recipe_in_the_manual_loads_its_smoke():
+    page = (Path(__file__).parents[2] / "docs/volume-files.md").read_text("utf-8")
+    [code] = re.findall(r"```python\n(.*?)```", page, re.S)
+    write_vol("smoke.vol", lumps(4, 4, 4))
+    with mock.patch("sunlit.render") as render:  # A kernel would take seconds to compile.
+        exec(code, {})
+    [cube] = render.call_args.args[0].objects
+    assert cube.interior.medium == Medium(8, 72)

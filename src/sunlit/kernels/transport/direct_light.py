@@ -29,7 +29,7 @@ from sunlit.kernels.lights.portals import Outlook, outlook_of
 from sunlit.kernels.lights.records import ENVIRONMENT, PORTALS, PUNCTUAL, SUN_DISCS
 from sunlit.kernels.lights.samples import LightSample, Receiver, is_distant
 from sunlit.kernels.materials.bsdf import eval_bsdf
-from sunlit.kernels.materials.lobes import BOUNDARIES, boundary_width
+from sunlit.kernels.materials.lobes import BOUNDARIES, FIBRES, boundary_width
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH
 from sunlit.kernels.maths.frames import to_local
 from sunlit.kernels.maths.scalars import INFINITY, NONE, ratio
@@ -55,6 +55,7 @@ from sunlit.kernels.world import World
 
 _SECOND_ROUTE = 1 / 32
 _FAINT_RESPONSE = 0.003  # A hundredth of that of white paper.
+_FAINT_ON_HAIR = 0.02  # A quarter of a clear fibre's mean. It saves a third of all rays.
 
 
 @struct
@@ -156,7 +157,9 @@ def send_shadow_rays(
         route = route_to(world, path, light, sheets, view.max_depth)
         radiance = _scattered(world, view, photons, cache, path, shading, advice, route) / chance
         if PANES and shading.pane != BENDS:
-            radiance = _thinned(path, radiance, light)
+            radiance = _thinned(path, radiance, _FAINT_RESPONSE * largest(light.weight))
+        if FIBRES and shading.lobes.fibre.chance > 0.0:
+            radiance = _thinned(path, radiance, _FAINT_ON_HAIR * largest(light.weight))
         was_free = False
         if largest(radiance) > 0.0:
             through = dot(route.direction, shading.frame.z) < 0.0
@@ -175,9 +178,9 @@ def send_shadow_rays(
 
 
 @kernel
-def _thinned(path: Path, radiance: Vec3, light: LightSample) -> Vec3:
-    """Roulette for shadow rays from a pane, since nearly all lie far out in its lobe's tail."""
-    survival = ratio(largest(radiance), _FAINT_RESPONSE * largest(light.weight))
+def _thinned(path: Path, radiance: Vec3, faint: float) -> Vec3:
+    """Roulette for shadow rays from a pane or a hair, since most lie far out in its lobe's tail."""
+    survival = ratio(largest(radiance), faint)
     if survival >= 1.0:
         return radiance
     u = sample_1d(path.sampler, Decision.THINNING, path.depth)

@@ -8,9 +8,11 @@ import pytest
 
 from sunlit import (
     AreaLight,
+    Box,
     Channel,
     Diffuse,
     ImageTexture,
+    Medium,
     Mesh,
     Multiply,
     PointLight,
@@ -19,6 +21,7 @@ from sunlit import (
     SpotLight,
     SunLight,
     TextureBudget,
+    Volume,
     rotate,
     scale,
     translate,
@@ -163,3 +166,9 @@ def test_checkpoints_of_the_first_look_are_refused_only_where_staging_changed():
     assert "ground" in changes(HIDDEN["clear"].moved(FAR), ground=True)[0]
     assert "ground" in changes(cube(to_world=FAR @ scale(1e-4)), ground=True)[0]
     assert "no light" in changes(lights=[PointLight((0, 3, 0), 0)])[0]
+
+
+def test_a_volume_is_framed_as_its_box():
+    place = translate((5, 0, 0)) @ scale(3)
+    smoke = Volume(np.ones((1, 1, 1)), Medium(1), place)
+    assert_staged_alike(Scene(smoke).objects, [Box((0.5, 0.5, 0.5), to_world=place)])

@@ -13,6 +13,7 @@ from sunlit.scene.extents import centres_and_radius
 from sunlit.scene.faces import area_vectors, corner_blocks
 from sunlit.scene.lights import Light, SpotLight
 from sunlit.scene.materials import Diffuse, ShadowCatcher
+from sunlit.scene.media import Medium
 from sunlit.scene.patterns import Dots, Mapped, Noise
 from sunlit.scene.shapes import (
     NO_SURFACE,
@@ -23,6 +24,7 @@ from sunlit.scene.shapes import (
     is_hidden,
     is_intangible,
     light_of,
+    sides_of,
 )
 from sunlit.scene.textures import (
     Absolute,
@@ -122,10 +124,11 @@ def as_met_by_rays(shape: Shape) -> Shape:
 
 
 def is_shown(shape: Shape) -> bool:
-    """Whether a camera sees this shape's surface, if it has any, and no texture clears it."""
+    """Whether a camera sees this shape's surface or what fills it, if no texture clears it."""
     if is_hidden(shape) or is_dead_lamp(shape) or isinstance(shape.material, ShadowCatcher):
         return False
-    return shape.material.total_opacity() != 0
+    interior, _ = sides_of(shape)
+    return shape.material.total_opacity() != 0 or interior not in (None, Medium())
 
 
 def is_clear(shape: Shape, images: ImagePeaks) -> bool:

@@ -63,7 +63,8 @@ def with_ballast(scene):
     far = sunlit.translate((0, -30, 0)) @ sunlit.scale(0.01)
     puff = sunlit.Volume(lumps(2, 2, 2, 3), sunlit.Medium(1, 1), far, color=lumps(2, 2, 2, 3))
     bead = sunlit.Sphere((1, -30, 0), 0.01, sunlit.Glass(relative=True), interior=sunlit.Medium(1))
-    objects = [*scene.objects, puff, bead]
+    mist = sunlit.Sphere((2, -30, 0), 0.01, interior=sunlit.Medium(scattering=1))
+    objects = [*scene.objects, puff, bead, mist]
     return replace(scene, objects=objects, medium=scene.medium or puff, integrator="path_mis")
 
 

@@ -122,7 +122,8 @@ class _Tree:
             raise SceneError(_DAMAGED)
         floats = np.frombuffer(self._data, "<f4", len(self._data) // 4)
         runs = np.lib.stride_tricks.sliding_window_view(floats, _LEAF_SIDE**3)
-        return runs[(children + parent + _LEAF_VALUES) // 4].reshape(-1, *[_LEAF_SIDE] * 3)
+        starts = (children + parent + _LEAF_VALUES) // 4
+        return np.reshape(runs[starts], (-1, _LEAF_SIDE, _LEAF_SIDE, _LEAF_SIDE))
 
     def _fill(self, corner: NDArray[Any], side: int, value: float) -> None:
         spans = np.maximum([corner, corner + side], 0).T.tolist()

@@ -42,7 +42,7 @@ def resampled(grid: Grid, to_world: Matrix, cells: tuple[int, ...]) -> NDArray[A
     return adopted(values)
 
 
-def _is_near(first: Matrix, second: Matrix) -> bool:
+def _is_near(first: NDArray[Any], second: NDArray[Any]) -> bool:
     return np.allclose(first, second, rtol=0, atol=_SAME_PLACE)
 
 

@@ -102,8 +102,8 @@ def as_whole_fibre(geometry: Geometry, hit: Hit, surface: Surface) -> Surface:
         return surface
     rod = rod_of(geometry, hit.primitive)
     radius = curve_point(geometry, hit, surface.position).radius
-    # On a cone, the far side slants away.
-    across = radius + radius / max(0.5, 1.0 - 2.0 * rod.slope**2) + surface.error
+    # On a cone, the far side slants away. So it does inside a bend, which the tenth allows for.
+    across = radius + 1.1 * radius / max(0.5, 1.0 - 2.0 * rod.slope**2) + surface.error
     return replace(surface, depth=across) if surface.side > 0.0 else replace(surface, error=across)
 
 

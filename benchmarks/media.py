@@ -26,7 +26,9 @@ def measure_mitsuba(scene: str, spp: int, reference: NDArray[np.float32]) -> Mea
 
     def shots(variant: str, seeds: tuple[int, ...], spp: int) -> list[tuple[NDArray, float]]:
         file = scenes.file_of(scene)
-        with renderers.start_on_file("Mitsuba, multijitter", file, width, height, variant) as render:
+        with renderers.start_on_file(
+            "Mitsuba, multijitter", file, width, height, variant
+        ) as render:
             return [render(seed, spp) for seed in seeds]
 
     variant = min(VARIANTS, key=lambda each: shots(each, (1, 1), TRIAL_SPP)[-1][1])

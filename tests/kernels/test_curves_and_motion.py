@@ -9,6 +9,7 @@ from sunlit import Box, Curves, PointCloud, Scene, Sphere, rotate, scale, transl
 from sunlit.compiler.language import kernel, struct
 from sunlit.devices.embree import EmbreeDevice, EmbreeScene, has_embree
 from sunlit.kernels.geometry.attributes import tangent_space
+from sunlit.kernels.geometry.curves import sample_curve
 from sunlit.kernels.geometry.rays import Ray
 from sunlit.kernels.geometry.records import CURVES, INSTANCES, MOTION, SHAPES, Geometry
 from sunlit.kernels.geometry.surfaces import Surface, as_whole_fibre, face_at, step_off
@@ -138,6 +139,21 @@ def test_a_ray_within_a_strand_meets_no_joint(tracer_of):
     assert (found["surface"]["side"] == -1).all()
     ends = origins + directions * found["distance"][:, None]
     np.testing.assert_allclose(depth_in(ends, BENT), 0, atol=3e-5)
+
+
+def test_samples_cover_a_strand_once():
+    """Two cones in line, which make the hull of the balls at their far ends."""
+    strand = Curves(np.outer([0, 1, 4], (0.6, 0, 0.8)), [1.3, 1, 0.1])
+    packed = pack_scene(Scene(strand))
+    geometry = packed.world.geometry
+    u = np.random.default_rng(0).permuted(np.tile(np.arange(0.5, 4000) / 4000, (2, 1)), axis=1).T
+    segments = np.repeat([0, 1], len(u))
+    found = Native(4).map(sample_curve, geometry, segments, np.tile(u, (2, 1)))
+    balls = np.column_stack([strand.points, strand.radius])
+    kept = found["position"][found["area"] > 0] + packed.origin
+    np.testing.assert_allclose(depth_in(kept[::9], balls), 0, atol=1e-5)
+    area = np.pi * (2 * 1.3**2 * 1.3 + 1.4 * 4 * (1 - 0.3**2) + 2 * 0.1**2 * 0.7)
+    assert found["area"].sum() / len(u) == pytest.approx(area, rel=2e-3)
 
 
 @pytest.mark.parametrize("radius", [1e-2, 1e-3, 1e-4])

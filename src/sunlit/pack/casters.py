@@ -79,7 +79,9 @@ def _cut(scene: PackedScene, primitives: dict[int, range]) -> Casters:
     geometry = scene.world.geometry
     objects = np.array([*primitives], np.intp)
     bounds = np.array([(each.start, each.stop) for each in primitives.values()], int).reshape(-1, 2)
-    is_polyhedron = bounds[:, 0] >= geometry.first_polyhedron
+    is_polyhedron = (bounds[:, 0] >= geometry.first_polyhedron) & (
+        bounds[:, 0] < geometry.first_curve
+    )
     parts = _on_faces(geometry, objects[~is_polyhedron], bounds[~is_polyhedron])
     sides = _on_polyhedra(geometry, objects[is_polyhedron], bounds[is_polyhedron, 0])
     sides.patches["first_face"] += len(parts.faces)
@@ -187,17 +189,25 @@ def _means(rows: NDArray[Any], firsts: NDArray[Any], counts: NDArray[Any]) -> ND
 
 
 def _measure(geometry: Geometry, faces: NDArray[np.int32]) -> NDArray[np.float64]:
-    """The middle, the area and the normal of each triangle. A sphere has the first two."""
+    """The middle, the area and the normal of each triangle. Other shapes have the first two."""
     measures = np.zeros((len(faces), 7))
-    is_sphere = faces >= geometry.first_sphere
-    corners = corners_of(geometry, faces[~is_sphere])
-    measures[~is_sphere, :3] = corners.mean(axis=1)
-    measures[~is_sphere, 4:] = area_normals(corners)
+    is_triangle = faces < geometry.first_sphere
+    is_curve = faces >= geometry.first_curve
+    is_sphere = ~(is_triangle | is_curve)
+    corners = corners_of(geometry, faces[is_triangle])
+    measures[is_triangle, :3] = corners.mean(axis=1)
+    measures[is_triangle, 4:] = area_normals(corners)
     measures[:, 3] = np.linalg.norm(measures[:, 4:], axis=1) / 2
     spheres = geometry.spheres.array[faces[is_sphere] - geometry.first_sphere]
     radii = spheres["radius"].astype(float)
     measures[is_sphere, :3] = spheres["anchor"] + radii[:, None] * spheres["inward"]
     measures[is_sphere, 3] = 4 * np.pi * radii**2
+    firsts = geometry.curves.segments.array["point"][faces[is_curve] - geometry.first_curve]
+    start, end = geometry.curves.points.array[[firsts, firsts + 1]].astype(float)
+    middles = (start + end) / 2
+    lengths = np.linalg.norm((end - start)[:, :3], axis=1)
+    measures[is_curve, :3] = middles[:, :3]
+    measures[is_curve, 3] = 2 * np.pi * middles[:, 3] * (lengths + middles[:, 3])
     return measures
 
 

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler.language import Flag
-from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.lights.records import ENVIRONMENT, PORTALS, TEXTURED_LIGHTS
 from sunlit.kernels.world import World
 from sunlit.pack.contacts import with_contacts
@@ -142,16 +141,7 @@ def _smooth_objects(packed: PackedGeometry, is_sharp: NDArray[np.bool_]) -> dict
     polyhedra = enumerate(geometry.polyhedra.array["object"].tolist(), geometry.first_polyhedron)
     primitives = packed.primitives | {index: range(row, row + 1) for row, index in polyhedra}
     sharp = np.flatnonzero(is_sharp[geometry.objects.array["material"]]).tolist()
-    return {
-        index: primitives[index] for index in sharp if _can_cast(primitives.get(index), geometry)
-    }
-
-
-def _can_cast(primitives: range | None, geometry: Geometry) -> bool:
-    """No photon starts on a curve."""
-    return (
-        primitives is not None and len(primitives) > 0 and primitives.start < geometry.first_curve
-    )
+    return {index: primitives[index] for index in sharp if primitives.get(index)}
 
 
 def _choose_origin(objects: Collection[Shape], scene: Scene) -> NDArray[np.float64]:

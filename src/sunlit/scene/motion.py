@@ -5,6 +5,7 @@ Time runs from 0 to 1. A thing is at its `to_world` at 0, and passes through the
 a steady rate, and what is left of the transform changes linearly.
 """
 
+import reprlib
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,7 +20,7 @@ MAX_KEYS = 128
 Keys: TypeAlias = NDArray[np.float64]
 """An (n, 4, 4) array of transforms."""
 
-_MAX_CONDITION = 1e6
+_MAX_CONDITION = 1e12
 _NEARLY_HALF = 1e-6
 _stack = checks.array(np.float64, None, 4, 4, limit=checks.MAX_COORDINATE)
 _instant = checks.number(-1e3, 1e3)
@@ -38,10 +39,12 @@ def checked_motion(start: Matrix, motion: Any) -> Keys | None:
     if motion is None:
         return None
     try:
-        is_one = np.ndim(motion) == 2
+        shape = np.shape(motion)
     except ValueError:
-        is_one = False
-    keys: Keys = _stack("motion", [motion] if is_one else motion)
+        shape = ()
+    if shape[-2:] != (4, 4):
+        raise FieldError("motion", "a 4x4 transform, or a list of them", reprlib.repr(motion))
+    keys: Keys = _stack("motion", [motion] if len(shape) == 2 else motion)
     if not 1 <= len(keys) <= MAX_KEYS:
         raise FieldError("motion", f"from 1 to {MAX_KEYS} transforms", len(keys))
     for key in keys:

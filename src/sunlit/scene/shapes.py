@@ -2,7 +2,6 @@
 
 import functools
 import math
-from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias, TypeVar
 
@@ -315,7 +314,9 @@ def _radii(count: int) -> Check:
     by_point = checks.array(np.float32, count, limit=MAX_COORDINATE)
 
     def check(name: str, value: Any) -> Any:
-        if not isinstance(value, Collection):
+        if isinstance(value, np.ndarray) and value.ndim == 0:
+            value = value.item()
+        if not isinstance(value, list | tuple | np.ndarray):
             return _radius(name, value)
         radii = by_point(name, value)
         if count and (least := arrays.extremes(radii)[0]) < 0:

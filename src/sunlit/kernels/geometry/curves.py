@@ -4,8 +4,21 @@ from sunlit.compiler.language import kernel, sqrt, struct
 from sunlit.kernels.geometry.rays import Ray
 from sunlit.kernels.geometry.records import CURVES, Geometry
 from sunlit.kernels.geometry.spheres import Chord
-from sunlit.kernels.maths.scalars import INFINITY, ROUNDOFF, TINY, ratio, saturate
+from sunlit.kernels.maths.frames import frame_around, to_world
+from sunlit.kernels.maths.scalars import (
+    INFINITY,
+    ROUNDOFF,
+    TAU,
+    TINY,
+    clamp,
+    lerp,
+    ratio,
+    safe_sqrt,
+    saturate,
+)
 from sunlit.kernels.maths.vectors import (
+    UP,
+    Vec2,
     Vec3,
     Vec4,
     along,
@@ -14,6 +27,7 @@ from sunlit.kernels.maths.vectors import (
     largest,
     length,
     normalize,
+    on_unit_circle,
     reject,
     xyz,
 )
@@ -40,6 +54,13 @@ class RodPoint:
     normal: Vec3
     radius: float  # Of the ball that touches the surface there.
     share: float  # Of the way along the rod, to that ball.
+
+
+@struct
+class CurveSample:
+    position: Vec3
+    normal: Vec3
+    area: float  # Over the unit square of random numbers.
 
 
 @kernel
@@ -90,6 +111,44 @@ def distance_to_curve(geometry: Geometry, primitive: int, ray: Ray) -> float:
             if not _is_in_neighbour(geometry, primitive, point):
                 return distance
     return INFINITY
+
+
+@kernel
+def sample_curve(geometry: Geometry, primitive: int, u: Vec2) -> CurveSample:
+    """A point of a segment, as it is stored. The ball at a joint counts for the one before it."""
+    rod = rod_of(geometry, primitive)
+    slope = clamp(rod.slope, -1.0, 1.0)
+    end_radius = rod.radius + rod.slope * rod.length
+    first = 0.0 if _is_joined(geometry, primitive, -1) else rod.radius**2 * (1.0 - slope)
+    side = 0.5 * (rod.radius + end_radius) * rod.length * (1.0 - slope**2)
+    last = end_radius**2 * (1.0 + slope)
+    whole = first + side + last
+    place = u.x * whole
+    share = saturate(ratio(place - first, side) if place < first + side else 1.0)
+    radius = lerp(rod.radius, end_radius, share)
+    rise = -slope  # Of the normal, along the axis.
+    weight = 1.0
+    if place < first:
+        rise = place / rod.radius**2 - 1.0
+    elif place < first + side:
+        weight = 2.0 * radius / (rod.radius + end_radius)
+    else:
+        rise = 1.0 - ratio(whole - place, end_radius**2)
+    axis = rod.axis if rod.length > 0.0 else UP
+    around = on_unit_circle(u.y) * safe_sqrt(1.0 - rise**2)
+    normal = to_world(frame_around(axis), Vec3(around.x, around.y, rise))
+    position = along(along(rod.start, axis, share * rod.length), normal, radius)
+    is_buried = _is_in_neighbour(geometry, primitive, position)
+    return CurveSample(position, normal, 0.0 if is_buried else TAU * whole * weight)
+
+
+@kernel
+def _is_joined(geometry: Geometry, primitive: int, step: int) -> bool:
+    """Whether the strand goes on, a segment forward or back."""
+    segments = geometry.curves.segments
+    own = primitive - geometry.first_curve
+    other = own + step
+    return 0 <= other < len(segments) and segments[other].point == segments[own].point + step
 
 
 @kernel
@@ -158,11 +217,8 @@ def _ball_chord(origin: Vec3, direction: Vec3, radius: float) -> Chord:
 @kernel
 def _is_in_neighbour(geometry: Geometry, primitive: int, point: Vec3) -> bool:
     """Segments overlap where they join, and what lies within the strand is no surface."""
-    segments = geometry.curves.segments
-    own = primitive - geometry.first_curve
     for step in range(-1, 2, 2):
-        other = own + step
-        if 0 <= other < len(segments) and segments[other].point == segments[own].point + step:
+        if _is_joined(geometry, primitive, step):
             rod = rod_of(geometry, primitive + step)
             nearest = nearest_on_rod(rod, point)
             depth = dot(nearest.position - point, nearest.normal)

@@ -3,13 +3,24 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct, uint
-from sunlit.kernels.geometry.motion import sphere_at
+from sunlit.kernels.geometry.curves import is_curve, sample_curve
+from sunlit.kernels.geometry.motion import instance_at, sphere_at
 from sunlit.kernels.geometry.rays import ALONE, Hit
-from sunlit.kernels.geometry.records import SHAPES, Geometry
+from sunlit.kernels.geometry.records import CURVES, INSTANCES, SHAPES, Geometry
 from sunlit.kernels.geometry.triangles import area_normal, corners_at, face_normal, point_on
-from sunlit.kernels.maths.frames import frame_around, to_world
-from sunlit.kernels.maths.scalars import BELOW_ONE, TAU, exp
-from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, along, dot, normalize, on_unit_circle
+from sunlit.kernels.maths.frames import frame_around, to_local, to_world
+from sunlit.kernels.maths.scalars import BELOW_ONE, NONE, TAU, exp
+from sunlit.kernels.maths.vectors import (
+    ZERO,
+    Vec2,
+    Vec3,
+    along,
+    cross,
+    dot,
+    length,
+    normalize,
+    on_unit_circle,
+)
 from sunlit.kernels.photons.records import AIM_BITS, Aim, Patch, Trial, Volley
 from sunlit.kernels.sampling.sobol import scramble, to_unit_interval
 from sunlit.kernels.sampling.warps import on_unit_sphere, refill, sample_barycentrics
@@ -64,6 +75,8 @@ def _site_at(geometry: Geometry, patch: Patch, primitive: int, trial: Trial, tim
     """Its area is that of a unit square of places."""
     place = Vec2(trial.place.x, trial.place.y)
     hit = Hit(0.0, Vec2(patch.side, 0.0), primitive, patch.instance, ALONE, time)
+    if CURVES and is_curve(geometry, primitive):
+        return _on_curve(geometry, hit, place, trial)
     if SHAPES and primitive >= geometry.first_polyhedron:
         return _on_polyhedron(geometry, patch, hit, trial)
     if SHAPES and primitive >= geometry.first_sphere:
@@ -86,6 +99,18 @@ def _site_at(geometry: Geometry, patch: Patch, primitive: int, trial: Trial, tim
     normal = face_normal(corners)
     area = 0.5 * dot(area_normal(corners), normal)
     return Site(hit, point_on(corners, hit.barycentrics), patch.glare * normal, area, trial)
+
+
+@kernel
+def _on_curve(geometry: Geometry, hit: Hit, place: Vec2, trial: Trial) -> Site:
+    point = sample_curve(geometry, hit.primitive, place)
+    if not (INSTANCES and hit.instance != NONE):
+        return Site(hit, point.position, ZERO, point.area, trial)
+    instance = instance_at(geometry, hit.instance, hit.time)
+    axes = instance.axes
+    growth = dot(cross(axes.x, axes.y), axes.z) * length(to_local(instance.inverse, point.normal))
+    position = instance.position + to_world(axes, point.position)
+    return Site(hit, position, ZERO, point.area * growth, trial)
 
 
 @kernel

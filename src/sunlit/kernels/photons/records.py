@@ -42,9 +42,9 @@ class PhotonMap:
 class Patch:
     """Some faces of an object, or a rectangle within one, whose points are equally likely.
 
-    A triangle or a sphere is mapped from the unit square. On the side of a polyhedron, a point is
-    `scale` times the sinh of its coordinates from the point under `centre`, so that an endless side
-    is sampled at all distances. A third coordinate chooses the light.
+    A triangle, a sphere or a segment is mapped from the unit square. On the side of a polyhedron, a
+    point is `scale` times the sinh of its coordinates from the point under `centre`, so that an
+    endless side is sampled at all distances. A third coordinate chooses the light.
     """
 
     start: int  # The sum of the chances before it.

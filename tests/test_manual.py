@@ -12,7 +12,7 @@ import pytest
 import sunlit
 from sunlit.cli import main
 from sunlit.images.reading import read_pixels
-from tools import inputs
+from tools import inputs, recipes
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -29,6 +29,21 @@ def test_the_tutorial_runs():
     assert 0.1 < scope["figure"].alpha.mean() < 0.9
     vase = sunlit.load("examples/brass/vase.obj").objects[0].positions
     assert np.hypot(*scope["points"].T[::2]).max() == pytest.approx(vase[:, 0].max(), rel=0.01)
+
+
+@pytest.mark.parametrize("page", recipes.PAGES)
+def test_a_recipe_saves_the_picture_on_its_page(page, monkeypatch):
+    render = sunlit.render
+
+    def sketch(scene, **_):
+        return render(scene, width=48, spp=2, integrator="normals")
+
+    monkeypatch.setattr(sunlit, "render", sketch)
+    recipes.run_recipes(page)
+    saved = sorted(Path().glob("*.jpg"))
+    text = (recipes.DOCS / f"{page}.md").read_text("utf-8")
+    assert [each.name for each in saved] == sorted(re.findall(r"\(images/(.*?)\)", text))
+    assert all(read_pixels(each).std(axis=(0, 1)).max() > 20 for each in saved)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

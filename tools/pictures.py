@@ -3,6 +3,7 @@
 python -m tools.pictures [--spp 256]
 """
 
+import contextlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 import sunlit
 from sunlit import Diffuse, Kiss
 from sunlit.images.writing import write_image
-from tools import example_assets
+from tools import example_assets, recipes
 from tools.glassware import pool
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
@@ -105,6 +106,9 @@ def main(spp: int) -> None:
     sunlit.render(pool(), spp=64).save(IMAGES / "pool.jpg")
     brass = sunlit.load(example_assets.EXAMPLES / "brass/scene.xml")
     sunlit.render(brass, spp=spp, denoise=True).save(IMAGES / "brass.jpg")
+    with contextlib.chdir(IMAGES):
+        for page in recipes.PAGES:
+            recipes.run_recipes(page)
 
 
 if __name__ == "__main__":

@@ -172,7 +172,7 @@ def test_sharp_passes_show_the_middle_of_the_exposure():
     camera = Camera(
         FRONT, 30, 32, 2, ortho_width=4, motion=translate((0, 0, 2)) @ FRONT, shutter=0.5
     )
-    scene = pickle.loads(pickle.dumps(Scene([bar], camera)))
+    scene = pickle.loads(pickle.dumps(Scene([bar, *EXTRAS], camera, integrator="path_mis")))
     passes = sunlit.render(scene, spp=1, passes="depth,id.object").passes
     np.testing.assert_array_equal(passes["id.object"][0], coverage(0.5))
     np.testing.assert_allclose(passes["depth"][0], 5.5 * coverage(0.5), rtol=1e-6)

@@ -115,6 +115,13 @@ def test_a_segment_takes_a_few_tens_of_bytes():
     assert bvh.nodes.array.nbytes + bvh.segments.array.nbytes < 60 * 20_000
 
 
+def test_the_limit_counts_the_points_after_the_cuts(monkeypatch):
+    monkeypatch.setattr("sunlit.pack.curves.MAX_POINTS", 10)
+    pack_scene(Scene(Curves(POINTS, 0.1)))
+    with pytest.raises(SceneError, match="curves pass the limit"):
+        pack_scene(Scene(Curves(POINTS, 0.1, basis="bezier")))
+
+
 def test_what_is_not_there_is_not_compiled():
     nothing = Curves(np.zeros((0, 3)), 0.1, motion=SHIFT), Curves(POINTS, np.zeros(4))
     at_rest = Box(to_world=SHIFT, motion=SHIFT)

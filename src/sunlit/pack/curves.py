@@ -45,14 +45,12 @@ def pack_curves(
     extras = [types.zeros(VertexExtra, 0).array]
     count = 0
     for number, (shape, matrix) in enumerate(zip(shapes, matrices, strict=True)):
-        lines = _placed(shape, matrix, is_textured=is_textured)
+        lines = _placed(shape, matrix, MAX_POINTS - count, is_textured=is_textured)
         balls.append(lines.balls)
         segments.append(_segments(lines, count, number))
         if is_textured:
             extras.append(_extras(lines))
         count += len(lines.balls)
-        if count > MAX_POINTS:
-            raise SceneError(f"the scene's curves pass the limit of {MAX_POINTS:,} points")
     buffers = records.Curves(*(Buffer(np.concatenate(each)) for each in (balls, segments, extras)))
     return PackedCurves(buffers, np.cumsum([*map(len, segments)]).tolist())
 
@@ -83,7 +81,7 @@ def segment_boxes(geometry: Geometry, rows: range) -> tuple[NDArray[Any], NDArra
     return lower, upper
 
 
-def _placed(shape: Curves, matrix: Matrix, *, is_textured: bool) -> Polylines:
+def _placed(shape: Curves, matrix: Matrix, room: int, *, is_textured: bool) -> Polylines:
     linear = matrix[:3, :3]
     balls = np.empty((len(shape.points), 4))
     balls[:, :3] = shape.points @ linear.T + matrix[:3, 3]
@@ -91,7 +89,7 @@ def _placed(shape: Curves, matrix: Matrix, *, is_textured: bool) -> Polylines:
     if np.abs(balls).max(initial=0) > 2 * MAX_COORDINATE:
         raise SceneError(f"the transform of {shape.name!r} takes it past ±{MAX_COORDINATE:g}")
     paint = (shape.colors, shape.uvs) if is_textured else (None, None)
-    return polylines(Polylines(balls, np.asarray(shape.counts), *paint), shape.basis)
+    return polylines(Polylines(balls, np.asarray(shape.counts), *paint), shape.basis, room)
 
 
 def _segments(lines: Polylines, first: int, number: int) -> NDArray[Any]:

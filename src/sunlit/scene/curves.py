@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.errors import FieldError
+from sunlit.errors import FieldError, SceneError
 
 MAX_POINTS = 100_000_000
 
@@ -56,8 +56,11 @@ def check_counts(counts: NDArray[np.int32], points: int, basis: str) -> None:
         raise FieldError("counts", "4, 7, 10 and so on for bezier strands", counts[wrong][0])
 
 
-def polylines(strands: Polylines, basis: str) -> Polylines:
-    """From control points. The balls become 32-bit, and none is a repeat of the one before it."""
+def polylines(strands: Polylines, basis: str, room: int = MAX_POINTS) -> Polylines:
+    """From control points. The balls become 32-bit, and none is a repeat of the one before it.
+
+    More than `room` of them are an error.
+    """
     ends = np.cumsum(strands.counts)
     # Whole strands at a time, which bounds the temporary arrays.
     cuts = np.unique(np.searchsorted(ends, np.arange(0, len(strands.balls), _BLOCK), "right"))
@@ -67,6 +70,9 @@ def polylines(strands: Polylines, basis: str) -> Polylines:
         colors, uvs = (None if each is None else each[rows] for each in strands[2:])
         some = Polylines(strands.balls[rows], strands.counts[first:stop], colors, uvs)
         parts.append(_without_repeats(_subdivided(some, basis)))
+        room -= len(parts[-1].balls)
+        if room < 0:
+            raise SceneError(f"the scene's curves pass the limit of {MAX_POINTS:,} points")
     if not parts:
         return strands._replace(balls=strands.balls.astype(np.float32))
     fields: Any = zip(*parts, strict=True)

@@ -178,7 +178,7 @@ def test_a_dense_white_cloud_vanishes_in_a_furnace(device, cloud):
 
 
 def test_an_endless_lossless_haze_ends_its_paths():
-    scene = foggy([], VIEW, [PointLight((0, 1, 0))], medium=Medium(scattering=50))
+    scene = foggy([], VIEW, [PointLight(START + 0.1)], medium=Medium(scattering=5))
     stats = sunlit.render(scene, device="cpu", spp=16).stats
     assert stats.nonfinite_samples == 0
     assert 256 < stats.rays / stats.paths < 4096
@@ -188,8 +188,8 @@ def ink(rate):
     return Medium(absorption=rate)
 
 
-def pane(z, **fields):
-    return Rectangle((0, 0, z), 2, **fields)
+def pane(z, normal=(0, 0, 1), **fields):
+    return replace(Rectangle((0, 0, z), 2, normal=normal), **fields)
 
 
 @pytest.mark.parametrize(
@@ -206,7 +206,7 @@ def pane(z, **fields):
         ([Box(size=8, interior=ink(0.1)), Sphere((0, 0, 3), interior=ink(0.5))], 0.5 + 6 * 0.1),
         ([Box((0, 0, 1), 2, interior=ink(0.1)), Box((0, 0, -1), 2, interior=ink(0.3))], 0.8),
         ([pane(1, interior=ink(0.3)), pane(-1, normal=(0, 0, -1), interior=ink(0.3))], 0.6),
-        ([pane(1, interior=ink(0.3)), replace(pane(0), interior=Medium(), exterior=ink(1))], 0.3),
+        ([pane(1, interior=ink(0.3)), pane(0, interior=Medium(), exterior=ink(1))], 0.3),
     ],
     ids=[
         *("the smaller fills", "priority", "glass displaces", "a bubble in glass", "overlapping"),

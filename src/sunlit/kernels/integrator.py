@@ -25,7 +25,12 @@ from sunlit.kernels.photons.merging import NO_MERGE, merged_light
 from sunlit.kernels.photons.records import PHOTONS, PhotonMap
 from sunlit.kernels.sampling.sobol import Decision, sample_1d
 from sunlit.kernels.transport.branches import take_branch
-from sunlit.kernels.transport.collisions import collision_shading, has_collided
+from sunlit.kernels.transport.collisions import (
+    collision_shading,
+    has_collided,
+    is_on_lit_stretch,
+    merge_share,
+)
 from sunlit.kernels.transport.direct_light import Lit, connect_to_light, gather_emission, gather_sky
 from sunlit.kernels.transport.in_scattering import gather_along
 from sunlit.kernels.transport.paths import Path, gather, has_dived, has_emerged
@@ -102,7 +107,11 @@ def shade(
         if PHOTONS and is_new and sharp_chance(shading.lobes, shading.lobes.sharp_width) < 1.0:
             geometry = world.geometry
             merge = merged_light(geometry, tracer, view, photons, cache, path, shading, advice)
-    onward = gather(lit.path, merge.light) if PHOTONS else lit.path
+    onward = lit.path
+    if PHOTONS:
+        share = 1.0 - merge_share(world.media, path) if is_on_lit_stretch(path) else 1.0
+        onward = gather(onward, merge.light * share)
+        merge = replace(merge, own_share=merge.own_share * share)  # As noisy as both points are.
     branch = take_branch(world, tracer, view, cache, onward, shading, advice)
     if LEARNING:
         return log_visit(log, path, advice.place, lit.note, merge, branch)

@@ -40,15 +40,16 @@ class Fillings:
     """A scene's distinct media, each with its row. `sides` is as the objects state them."""
 
     def __init__(self, objects: Mapping[int, Shape], haze: Filling | None) -> None:
-        self._rows: dict[Filling, int] = {Medium(): VACUUM}
+        self._rows: dict[tuple[Filling, int], int] = {(Medium(), NONE): VACUUM}
         self._all: list[Filling] = [Medium(), haze or Medium()]
-        self._rows.setdefault(self._all[HAZE], HAZE)
-        named = {index: sides_of(each) for index, each in objects.items()}
-        self.sides = {
-            index: (self._row_of(interior or Medium()), self._row_of(exterior))
-            for index, (interior, exterior) in named.items()
-            if interior or exterior
-        }
+        self._rows.setdefault((self._all[HAZE], NONE), HAZE)
+        self.sides: dict[int, tuple[int, int]] = {}
+        for index, shape in objects.items():
+            interior, exterior = sides_of(shape)
+            if interior or exterior:
+                is_carried = isinstance(interior, Volume) and shape.motion is not None
+                row = self._row_of(interior or Medium(), index if is_carried else NONE)
+                self.sides[index] = row, self._row_of(exterior, NONE) if exterior else NONE
 
     def __bool__(self) -> bool:
         return len(self._rows) > 1
@@ -66,6 +67,8 @@ class Fillings:
         rows["ceiling"][HAZE] = _ceiling(boxes, lights)
         rows["is_lit_along"] = _are_lit_along(rows, self._extents(media, origin), media, lights)
         volumes = pack_volumes([each for each in self._all if isinstance(each, Volume)], origin)
+        carriers = [carrier for each, carrier in self._rows if isinstance(each, Volume)]
+        volumes.volumes.array["carrier"] = carriers
         present = {
             MEDIA: True,
             GRIDS: len(volumes.volumes),
@@ -77,12 +80,11 @@ class Fillings:
         flags = {flag for flag, is_present in present.items() if is_present}
         return replace(media, table=table, sides=sides, **volumes._asdict()), flags
 
-    def _row_of(self, filling: Filling | None) -> int:
-        if filling is None:
-            return NONE
-        if self._rows.setdefault(filling, len(self._all)) == len(self._all):
+    def _row_of(self, filling: Filling, carrier: int) -> int:
+        row = self._rows.setdefault((filling, carrier), len(self._all))
+        if row == len(self._all):
             self._all.append(filling)
-        return self._rows[filling]
+        return row
 
     def _table(self) -> Buffer[records.Medium]:
         table = types.zeros(records.Medium, len(self._all))

@@ -147,8 +147,8 @@ def _transferred(field: _Range, stops: NDArray[Any]) -> _Range:
     most = np.maximum(*ends)
     for value, density, _ in stops:
         is_within = (field.least <= value) & (value <= field.most)
-        np.minimum(least, density, least, where=is_within)
-        np.maximum(most, density, most, where=is_within)
+        np.minimum(least, density, out=least, where=is_within)
+        np.maximum(most, density, out=most, where=is_within)
     return _Range(least, most)
 
 

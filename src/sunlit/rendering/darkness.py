@@ -28,7 +28,7 @@ class Darkness:
 
     def __init__(self, staged: Scene, packed: PackedScene, images: ImagePeaks) -> None:
         sky_shines = ENVIRONMENT in packed.flags
-        self._is_lit = sky_shines or has_light(staged.objects, staged.lights, images)
+        self._is_lit = sky_shines or has_light(staged, images)
         self._has_sky = staged.environment is not None
         self._is_unlit = np.array([isinstance(o.material, Unlit) for o in staged.objects], bool)
 

@@ -13,8 +13,9 @@ from sunlit.scene.extents import centres_and_radius
 from sunlit.scene.faces import area_vectors, corner_blocks
 from sunlit.scene.lights import Light, SpotLight
 from sunlit.scene.materials import Diffuse, ShadowCatcher
-from sunlit.scene.media import Medium
+from sunlit.scene.media import Medium, medium_of
 from sunlit.scene.patterns import Dots, Mapped, Noise
+from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import (
     NO_SURFACE,
     Curves,
@@ -166,5 +167,9 @@ def glows_above(
     )
 
 
-def has_light(objects: Sequence[Shape], lights: Sequence[Light], images: ImagePeaks) -> bool:
-    return any(map(shines, lights)) or glows_above(objects, 0, images)
+def has_light(scene: Scene, images: ImagePeaks) -> bool:
+    """Beside its environment."""
+    fillings = {scene.medium, *(side for each in scene.objects for side in sides_of(each))}
+    if any(np.any(medium_of(each).emission) for each in fillings if each):
+        return True
+    return any(map(shines, scene.lights)) or glows_above(scene.objects, 0, images)

@@ -32,7 +32,7 @@ def stage(
     """`outline` gives that of the scene's objects, to a caller who will need it again."""
     outline = outline or functools.cache(functools.partial(Outline, scene.objects, images))
     if isinstance(scene.environment, str):
-        is_lit = scene.environment == "auto" and has_light(scene.objects, scene.lights, images)
+        is_lit = scene.environment == "auto" and has_light(scene, images)
         if not is_lit and any(each.material.one_sided for each in scene.objects):
             scene = replace(scene, objects=_let_light_in(scene.objects, outline().shells))
         scene = replace(scene, environment=None if is_lit else studio())

@@ -78,6 +78,7 @@ class Volume:
     first_stop: int
     stops: int
     is_nearest: bool
+    carrier: int  # The moving object that it fills, or `NONE`.
     color: Grid
     emission: Grid
 

@@ -6,7 +6,9 @@ A stretch is a ray whose `near` and `far` are cut down to the part that has any 
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
+from sunlit.kernels.geometry.motion import between, carried
 from sunlit.kernels.geometry.rays import Ray
+from sunlit.kernels.geometry.records import MOTION
 from sunlit.kernels.lights.samples import FAR_AWAY
 from sunlit.kernels.maths.boxes import Box, exit_distance
 from sunlit.kernels.maths.frames import to_world
@@ -14,11 +16,12 @@ from sunlit.kernels.maths.scalars import INFINITY, NONE
 from sunlit.kernels.maths.vectors import ONE, ZERO, Vec2, Vec3, along
 from sunlit.kernels.media.even import beer, cross_even
 from sunlit.kernels.media.grids import coefficients_at, in_cube
-from sunlit.kernels.media.records import GRIDS, MEDIA, Fate, Media, Medium
+from sunlit.kernels.media.records import GRIDS, MEDIA, Fate, Medium
 from sunlit.kernels.media.solids import Inside, holder_of, transparency
 from sunlit.kernels.media.tracking import cross_volume, volume_transmittance
 from sunlit.kernels.sampling.sobol import Decision, Sampler, sample_2d
 from sunlit.kernels.sampling.streams import advanced, number_of, start_stream
+from sunlit.kernels.world import World
 
 _CUBE = Box(ZERO, ONE)
 
@@ -30,7 +33,8 @@ class Stretch:
 
 
 @kernel
-def stretch_of(media: Media, inside: Inside, ray: Ray, end: float) -> Stretch:
+def stretch_of(world: World, inside: Inside, ray: Ray, end: float) -> Stretch:
+    media = world.media
     medium = media.table[inside.immersion.medium]
     ray = replace(ray, far=ray.near if medium.is_vacuum else min(end, ray.far, FAR_AWAY))
     if is_empty(ray):
@@ -42,8 +46,9 @@ def stretch_of(media: Media, inside: Inside, ray: Ray, end: float) -> Stretch:
         ray = replace(ray, far=min(ray.far, wall))
     if is_volume(medium):
         volume = media.volumes[medium.volume]
-        origin = in_cube(volume, ray.origin)
-        ray = _within(ray, _CUBE, origin, to_world(volume.inverse, ray.direction))
+        still = _at_rest(world, medium, ray)
+        origin = in_cube(volume, still.origin)
+        ray = _within(ray, _CUBE, origin, to_world(volume.inverse, still.direction))
     elif medium.ceiling < INFINITY:
         below = Box(ONE * -FAR_AWAY, Vec3(FAR_AWAY, medium.ceiling, FAR_AWAY))
         ray = _within(ray, below, ray.origin, ray.direction)
@@ -62,44 +67,60 @@ def is_volume(medium: Medium) -> bool:
 
 @kernel
 def cross(
-    media: Media, stretch: Stretch, glass: Vec3, color: Vec3, least_chance: float, sampler: Sampler
+    world: World, stretch: Stretch, glass: Vec3, color: Vec3, least_chance: float, sampler: Sampler
 ) -> Fate:
     """Its distance is from the stretch's start. Only an even medium heeds `least_chance`."""
     ray = stretch.ray
     u = sample_2d(sampler, Decision.FLIGHT, 0)
     if is_volume(stretch.medium):
         stream = start_stream(sampler, ZERO)
-        return cross_volume(media, stretch.medium, ray, glass, color, u, stream)
+        ray = _at_rest(world, stretch.medium, ray)
+        return cross_volume(world.media, stretch.medium, ray, glass, color, u, stream)
     return cross_even(stretch.medium, ray.far - ray.near, glass, color, least_chance, u)
 
 
 @kernel
-def transmittance(media: Media, inside: Inside, ray: Ray, end: float, sampler: Sampler) -> Vec3:
+def transmittance(world: World, inside: Inside, ray: Ray, end: float, sampler: Sampler) -> Vec3:
     """Of glass and media, from the start of a ray to the distance `end`."""
-    share = transparency(media, inside, ray, end)
+    share = transparency(world.media, inside, ray, end)
     if not MEDIA:
         return share
-    stretch = stretch_of(media, inside, ray, end)
-    return share if is_empty(stretch.ray) else share * attenuation(media, stretch, sampler)
+    stretch = stretch_of(world, inside, ray, end)
+    return share if is_empty(stretch.ray) else share * attenuation(world, stretch, sampler)
 
 
 @kernel
-def attenuation(media: Media, stretch: Stretch, sampler: Sampler) -> Vec3:
+def attenuation(world: World, stretch: Stretch, sampler: Sampler) -> Vec3:
     ray = stretch.ray
     if not is_volume(stretch.medium):
         return beer(stretch.medium.extinction * (ray.far - ray.near))
     stream = start_stream(sampler, ray.origin + ray.direction * ray.far)
     u = Vec2(number_of(stream), number_of(advanced(stream)))
-    return volume_transmittance(media, stretch.medium, ray, u, advanced(stream))
+    ray = _at_rest(world, stretch.medium, ray)
+    return volume_transmittance(world.media, stretch.medium, ray, u, advanced(stream))
 
 
 @kernel
-def scattering_at(media: Media, medium: Medium, ray: Ray, distance: float) -> Vec3:
+def scattering_at(world: World, medium: Medium, ray: Ray, distance: float) -> Vec3:
     if not is_volume(medium):
         return medium.scattering
-    volume = media.volumes[medium.volume]
+    volume = world.media.volumes[medium.volume]
+    ray = _at_rest(world, medium, ray)
     point = in_cube(volume, along(ray.origin, ray.direction, distance))
-    return coefficients_at(media, medium, volume, point).scattering
+    return coefficients_at(world.media, medium, volume, point).scattering
+
+
+@kernel
+def _at_rest(world: World, medium: Medium, ray: Ray) -> Ray:
+    """The ray as it would run through a moving volume at the time 0, with the same distances."""
+    if not MOTION:
+        return ray
+    carrier = world.media.volumes[medium.volume].carrier
+    if carrier == NONE:
+        return ray
+    back = between(world.geometry, carrier, ray.time, 0.0)
+    direction = to_world(back.axes, ray.direction)
+    return replace(ray, origin=carried(back, ray.origin), direction=direction)
 
 
 @kernel

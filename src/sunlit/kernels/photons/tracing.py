@@ -153,7 +153,7 @@ def _landed_in_medium(world: World, view: View, path: Path, source: Source, pane
     share = path.throughput * path.eta**2
     if source.caster != NONE:  # Else it is a scout.
         medium = world.media.table[path.inside.immersion.medium]
-        rates = scattering_at(world.media, medium, path.ray, path.hit.distance)
+        rates = scattering_at(world, medium, path.ray, path.hit.distance)
         depth = rates * view_width(view.camera, position_of(path))
         share = Vec3(ratio(share.x, depth.x), ratio(share.y, depth.y), ratio(share.z, depth.z))
     return _landed(

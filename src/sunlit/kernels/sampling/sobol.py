@@ -35,6 +35,7 @@ class Decision(enum.IntEnum):
     FLIGHT = 20 << 24
     STRETCH = 21 << 24
     STRETCH_LIGHT = 22 << 24
+    BEAM = 23 << 24
 
 
 _DECISIONS = 7

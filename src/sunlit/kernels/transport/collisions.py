@@ -8,7 +8,7 @@ from sunlit.kernels.geometry.surfaces import Surface
 from sunlit.kernels.lights.samples import LightSample, is_distant
 from sunlit.kernels.materials.lobes import PHASE, phase_lobes
 from sunlit.kernels.maths.frames import frame_around
-from sunlit.kernels.maths.scalars import NONE
+from sunlit.kernels.maths.scalars import NONE, ratio
 from sunlit.kernels.maths.vectors import UP, ZERO, Vec3, along, average
 from sunlit.kernels.media.even import flight_pdf, scattering_density
 from sunlit.kernels.media.records import BENDS, LIT_STRETCHES, Media
@@ -17,6 +17,7 @@ from sunlit.kernels.sampling.equiangular import fan_of, fan_pdf
 from sunlit.kernels.sampling.warps import power_heuristic
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.shading import Shading
+from sunlit.kernels.world import World
 
 
 @kernel
@@ -53,13 +54,24 @@ def is_on_lit_stretch(path: Path) -> bool:
 
 
 @kernel
-def stretch_share(media: Media, path: Path, light: LightSample) -> float:
-    """Of a light at a collision on a lit stretch, what the stretch's own sample accounts for."""
+def merge_share(media: Media, path: Path) -> float:
+    """Like `stretch_share`, for photons. Collisions alone merge them in a volume."""
     medium = media.table[path.inside.immersion.medium]
+    if is_volume(medium):
+        return 0.0
+    flown = path.hit.distance - path.lit.x
+    by_aim = flight_pdf(average(medium.extinction), path.lit.y - path.lit.x, flown)
+    return ratio(by_aim, by_aim + scattering_density(medium, flown))
+
+
+@kernel
+def stretch_share(world: World, path: Path, light: LightSample) -> float:
+    """Of a light at a collision on a lit stretch, what the stretch's own sample accounts for."""
+    medium = world.media.table[path.inside.immersion.medium]
     ray = replace(path.ray, near=path.lit.x, far=path.lit.y)
     flown = path.hit.distance - ray.near
     if is_volume(medium):
-        by_chance = average(scattering_at(media, medium, ray, path.hit.distance))
+        by_chance = average(scattering_at(world, medium, ray, path.hit.distance))
         by_aim = 0.0
     else:
         by_chance = scattering_density(medium, flown)

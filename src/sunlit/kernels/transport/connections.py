@@ -150,7 +150,7 @@ def _follow(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path:
 
 @kernel
 def _transmittance(world: World, shadow: Path, end: float) -> Vec3:
-    return transmittance(world.media, shadow.inside, shadow.ray, end, shadow.sampler)
+    return transmittance(world, shadow.inside, shadow.ray, end, shadow.sampler)
 
 
 @kernel

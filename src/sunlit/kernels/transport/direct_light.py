@@ -139,7 +139,7 @@ def connect_to_light(
     lit = send_shadow_rays(world, tracer, view, photons, cache, dark, shading, advice, light)
     found = lit.radiance / rate if LEARNING else lit.radiance
     if is_on_lit_stretch(path):
-        found *= 1.0 - stretch_share(world.media, path, light)
+        found *= 1.0 - stretch_share(world, path, light)
     worth = average(found) * path.lineage.worth
     note = LightNote(advice.weight / rate, worth, choice.option, choice.odds)
     return Lit(replace(path, radiance=path.radiance + found, rays=lit.rays), note)

@@ -1,7 +1,8 @@
 """One more light sample for each ray, at a point of its medium that is chosen for the light.
 
-Collisions alone would seldom find the light in a thin haze, or the glow around a lamp. They share
-the light with this sample; see `collisions.stretch_share`.
+Collisions alone would seldom find the light in a thin haze, or the glow around a lamp. Nor
+would they find a beam of photons, so those get a point of their own too. Collisions share the light
+with these samples; see `collisions`.
 """
 
 from dataclasses import replace
@@ -20,10 +21,16 @@ from sunlit.kernels.media.even import flight_pdf, sample_flight
 from sunlit.kernels.media.records import Medium
 from sunlit.kernels.media.solids import transparency
 from sunlit.kernels.media.stretches import Stretch, attenuation, is_empty, is_volume, scattering_at
-from sunlit.kernels.photons.records import PhotonMap
+from sunlit.kernels.photons.merging import merged_light
+from sunlit.kernels.photons.records import PHOTONS, PhotonMap
 from sunlit.kernels.sampling.equiangular import fan_of, fan_pdf, sample_fan
-from sunlit.kernels.sampling.sobol import Decision, fork_sampler, sample_2d
-from sunlit.kernels.transport.collisions import collided_at, collision_shading, stretch_share
+from sunlit.kernels.sampling.sobol import Decision, fork_sampler, sample_1d, sample_2d
+from sunlit.kernels.transport.collisions import (
+    collided_at,
+    collision_shading,
+    merge_share,
+    stretch_share,
+)
 from sunlit.kernels.transport.direct_light import send_shadow_rays
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.view import View
@@ -32,9 +39,14 @@ from sunlit.kernels.world import World
 
 
 @struct
-class _Aim:
+class _Spot:
     distance: float
     pdf: float
+
+
+@struct
+class _Aim:
+    spot: _Spot
     light: LightSample
 
 
@@ -47,23 +59,48 @@ def gather_along(
     ray = replace(path.ray, near=path.lit.x, far=path.lit.y)
     if is_empty(ray) or path.depth >= view.max_depth or (view.is_direct_only and path.pdf > 0.0):
         return path
-    media = world.media
-    medium = media.table[journey.inside.immersion.medium]
+    medium = world.media.table[journey.inside.immersion.medium]
     aim = _aim(world, path, medium, ray)
-    weight = journey.throughput * scattering_at(media, medium, ray, aim.distance)
-    if not (aim.pdf > 0.0 and largest(abs(weight) * aim.light.weight) > 0.0):
-        return path
+    if aim.spot.pdf > 0.0 and largest(aim.light.weight) > 0.0:
+        visit = _visit(world, journey, Stretch(ray, medium), aim.spot)
+        visit = replace(visit, throughput=visit.throughput * stretch_share(world, visit, aim.light))
+        shading = collision_shading(world.media, visit)
+        lit = send_shadow_rays(
+            world, tracer, view, photons, cache, visit, shading, NO_ADVICE, aim.light
+        )
+        path = replace(path, radiance=lit.radiance, rays=lit.rays)
+    if PHOTONS and not is_volume(medium):
+        spot = _spot_in_flight(medium, ray, sample_1d(path.sampler, Decision.BEAM, path.depth))
+        visit = _visit(world, journey, Stretch(ray, medium), spot)
+        shading = collision_shading(world.media, visit)
+        geometry = world.geometry
+        merge = merged_light(geometry, tracer, view, photons, cache, visit, shading, NO_ADVICE)
+        light = visit.throughput * merge.light * merge_share(world.media, visit)
+        path = replace(path, radiance=path.radiance + light)
+    return path
+
+
+@kernel
+def _visit(world: World, journey: Journey, stretch: Stretch, spot: _Spot) -> Path:
+    """The path as it would be if it had collided there."""
+    path = journey.path
+    ray = stretch.ray
     sampler = fork_sampler(path.sampler, Decision.STRETCH)
-    visit = replace(path, inside=journey.inside, depth=path.depth + 1, sampler=sampler)
-    visit = collided_at(visit, aim.distance)
-    weight *= attenuation(media, Stretch(replace(ray, far=aim.distance), medium), sampler)
-    weight *= transparency(media, journey.inside, ray, aim.distance)
-    visit = replace(visit, throughput=weight * (stretch_share(media, visit, aim.light) / aim.pdf))
-    shading = collision_shading(media, visit)
-    lit = send_shadow_rays(
-        world, tracer, view, photons, cache, visit, shading, NO_ADVICE, aim.light
+    weight = journey.throughput * scattering_at(world, stretch.medium, ray, spot.distance)
+    if largest(abs(weight)) > 0.0:
+        weight *= attenuation(world, replace(stretch, ray=replace(ray, far=spot.distance)), sampler)
+        weight *= transparency(world.media, journey.inside, ray, spot.distance) / spot.pdf
+    path = replace(
+        path, inside=journey.inside, depth=path.depth + 1, sampler=sampler, throughput=weight
     )
-    return replace(path, radiance=lit.radiance, rays=lit.rays)
+    return collided_at(path, spot.distance)
+
+
+@kernel
+def _spot_in_flight(medium: Medium, ray: Ray, u: float) -> _Spot:
+    rate = average(medium.extinction)
+    flown = sample_flight(rate, ray.far - ray.near, u)
+    return _Spot(ray.near + flown, flight_pdf(rate, ray.far - ray.near, flown))
 
 
 @kernel
@@ -79,17 +116,14 @@ def _aim(world: World, path: Path, medium: Medium, ray: Ray) -> _Aim:
         fan = fan_of(ray, leaf.centre, leaf.radius)
         distance = sample_fan(fan, ray, u.y)
         receiver = Receiver(along(ray.origin, ray.direction, distance), ZERO)
-        pdf = fan_pdf(fan, distance) * choice.chance
+        spot = _Spot(distance, fan_pdf(fan, distance) * choice.chance)
         pick = replace(pick, node=choice.node)
         usual = chance_of_leaf(lights.tree, ROOT, receiver, leaf.first_leaf)
     elif is_volume(medium):
-        return _Aim(ray.near, 0.0, NO_LIGHT)
+        return _Aim(_Spot(ray.near, 0.0), NO_LIGHT)
     else:
-        rate = average(medium.extinction)
-        flown = sample_flight(rate, ray.far - ray.near, u.y)
-        distance = ray.near + flown
-        pdf = flight_pdf(rate, ray.far - ray.near, flown)
+        spot = _spot_in_flight(medium, ray, u.y)
         usual = 1.0
-    receiver = Receiver(along(ray.origin, ray.direction, distance), ZERO)
+    receiver = Receiver(along(ray.origin, ray.direction, spot.distance), ZERO)
     light = sample_pick(world, pick, receiver, ray.time)
-    return _Aim(distance, pdf, replace(light, pdf=light.pdf * usual))
+    return _Aim(spot, replace(light, pdf=light.pdf * usual))

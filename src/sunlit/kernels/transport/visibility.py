@@ -79,7 +79,7 @@ def travel(
     while True:
         hit = next_face(geometry, tracer, ray, hit, from_camera, coherent)
         if MEDIA:
-            stretch = stretch_of(media, inside, ray, hit.distance)
+            stretch = stretch_of(world, inside, ray, hit.distance)
             if not is_empty(stretch.ray):
                 entering = throughput * transparency(media, inside, ray, stretch.ray.near)
                 if LIT_STRETCHES and stretch.medium.is_lit_along and lit.y == 0.0:
@@ -87,7 +87,7 @@ def travel(
                     lit_inside = inside
                     lit_throughput = entering
                 glass = glass_absorption(media, inside)
-                fate = cross(media, stretch, glass, abs(throughput), least_chance, sampler)
+                fate = cross(world, stretch, glass, abs(throughput), least_chance, sampler)
                 sampler = fork_sampler(sampler, Decision.FLIGHT)
                 radiance += entering * fate.glow
                 throughput *= fate.weight

@@ -11,10 +11,10 @@ from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.learning.advice import MOST_BRANCHES, Advice
 from sunlit.kernels.learning.guiding import sample_guided
 from sunlit.kernels.learning.records import LEARNING, Cache
-from sunlit.kernels.materials.bsdf import goes_beneath
-from sunlit.kernels.materials.lobes import SUBSURFACE
-from sunlit.kernels.maths.scalars import NONE
-from sunlit.kernels.maths.vectors import largest
+from sunlit.kernels.materials.bsdf import delta_reflection_chance, goes_beneath
+from sunlit.kernels.materials.lobes import DELTA, SUBSURFACE
+from sunlit.kernels.maths.scalars import BELOW_ONE, NONE
+from sunlit.kernels.maths.vectors import Vec2, largest
 from sunlit.kernels.sampling.sobol import fork_sampler, sibling_of
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.roulette import best_survival_at, survival_by_throughput, survive
@@ -41,9 +41,17 @@ def take_branch(
     branches = max(1.0, advice.bounce_rate)
     best_survival = best_survival_at(world.media, path, shading.lobes)
     dice = roll(path)
+    share = 1.0
     if LEARNING:
+        share = 1.0 / branches
         dice = replace(dice, u=sibling_of(dice.u, path.lineage.branch))
-        path = _on_branch(path, branches, advice.cell)
+        if DELTA and branches > 1.0 and shading.lobes.delta.chance == 1.0:
+            # Smooth glass has two rays. The fainter is usually the reflection, so that goes first.
+            chance = delta_reflection_chance(shading.lobes.delta)
+            reflects = path.lineage.branch == 0
+            share = chance if reflects else 1.0 - chance
+            dice = replace(dice, u=Vec2(0.0 if reflects else BELOW_ONE, dice.u.y))
+        path = _on_branch(path, branches, share, advice.cell)
     drawn = sample_guided(cache, advice.guide, shading, dice, path.depth)
     material_pdf = drawn.scatter.pdf
     # Photons merge once for all branches, so they compete with the density of them all.
@@ -55,12 +63,12 @@ def take_branch(
     if LEARNING and advice.is_known and largest(abs(path.throughput)) > 0.0:
         survival = min(best_survival, advice.bounce_rate)
     path = survive(path, survival)
-    weight = advice.weight / (branches * survival) if path.is_alive else 0.0
+    weight = advice.weight * share / survival if path.is_alive else 0.0
     return Branch(path, material_pdf, weight)
 
 
 @kernel
-def _on_branch(path: Path, branches: float, cell: int) -> Path:
+def _on_branch(path: Path, branches: float, share: float, cell: int) -> Path:
     """The first branch keeps the path's random numbers, and each other gets its own."""
     number = path.lineage.branch
     own = fork_sampler(path.sampler, path.depth * MOST_BRANCHES + number)
@@ -68,7 +76,7 @@ def _on_branch(path: Path, branches: float, cell: int) -> Path:
     return replace(
         path,
         sampler=own if number > 0 else path.sampler,
-        throughput=path.throughput / branches,
+        throughput=path.throughput * share,
         lineage=replace(path.lineage, cell=cell, branch=following),
     )
 

@@ -2,7 +2,8 @@
 
 python -m benchmarks.media [--scenes smoke,teapot-full] [--device D] [--spp N] [--no-peer]
 
-Mitsuba's time is that of the faster of its scalar and LLVM variants.
+Mitsuba's time is that of the faster of its scalar and LLVM variants. Its `multijitter` sampler
+gives a wrong picture of `smoke`, which therefore keeps the sampler in its file.
 """
 
 import click
@@ -12,23 +13,23 @@ from numpy.typing import NDArray
 import sunlit
 from benchmarks import renderers, scenes
 from benchmarks.measurements import Measurement
+from benchmarks.references import reference_for
 from sunlit.rendering.comparison import compare
 
 SCENES = "smoke", "teapot-full", "volumetric-caustic"
+SAMPLERS = {"smoke": "independent"}
 VARIANTS = "llvm_ad_rgb", "scalar_rgb"
 SEEDS = 1, 2, 3
-TRIAL_SPP = 16
-SIDE_WITHOUT_REFERENCE = 256
+TRIAL_SPP = 4
 
 
 def measure_mitsuba(scene: str, spp: int, reference: NDArray[np.float32]) -> Measurement:
     height, width, _ = reference.shape
+    sampler = SAMPLERS.get(scene, "multijitter")
 
     def shots(variant: str, seeds: tuple[int, ...], spp: int) -> list[tuple[NDArray, float]]:
         file = scenes.file_of(scene)
-        with renderers.start_on_file(
-            "Mitsuba, multijitter", file, width, height, variant
-        ) as render:
+        with renderers.start_on_file(file, width, height, sampler, variant) as render:
             return [render(seed, spp) for seed in seeds]
 
     variant = min(VARIANTS, key=lambda each: shots(each, (1, 1), TRIAL_SPP)[-1][1])
@@ -37,9 +38,9 @@ def measure_mitsuba(scene: str, spp: int, reference: NDArray[np.float32]) -> Mea
 
 
 def row(scene: str, name: str, found: Measurement, reference: NDArray[np.float32]) -> str:
-    gaps = compare(found.mean, reference, 16)
+    brightness = compare(found.mean, reference).brightness_ratio
     numbers = f"{found.seconds:.1f} | {found.variance:.3g} | {found.cost:.3g}"
-    return f"| {scene} | {name} | {numbers} | {gaps.block_mean:.1f}, {gaps.block_p99:.1f} |"
+    return f"| {scene} | {name} | {numbers} | {brightness:.3f} |"
 
 
 @click.command()
@@ -48,17 +49,18 @@ def row(scene: str, name: str, found: Measurement, reference: NDArray[np.float32
 @click.option("--spp", default=256)
 @click.option("--peer/--no-peer", default=True)
 def main(names: str, device: str, spp: int, peer: bool) -> None:
-    click.echo("| scene | renderer | seconds | variance | cost | gaps | Sunlit is sooner by |")
+    click.echo(
+        "| scene | renderer | seconds | variance | cost | brightness | Sunlit is sooner by |"
+    )
     click.echo("|---" * 7 + "|")
     for scene in names.split(","):
         file = scenes.file_of(scene)
-        reference = scenes.reference_of(scene) if file.with_name("reference.exr").exists() else None
-        height, width = (SIDE_WITHOUT_REFERENCE,) * 2 if reference is None else reference.shape[:2]
+        reference, _ = reference_for(file)
+        height, width, _ = reference.shape
         renderer = sunlit.Renderer(sunlit.load(file), device=device)
         settings = {"width": width, "height": height, "filter": "box", "spp": spp}
         results = [renderer.render(seed=seed, **settings) for seed in SEEDS]
         ours = Measurement.of_results(results, reference)
-        reference = ours.mean if reference is None else reference
         click.echo(f"{row(scene, 'Sunlit', ours, reference)} |")
         if peer:
             theirs = measure_mitsuba(scene, spp, reference)

@@ -55,7 +55,7 @@ class Peer:
         if (reference := scenes.reference_of(self._scene)) is None:
             return renderers.start(self._name, scenes.load(self._scene))
         height, width, _ = reference.shape
-        return renderers.start_on_file(self._name, scenes.file_of(self._scene), width, height)
+        return renderers.start_on_file(scenes.file_of(self._scene), width, height)
 
     def _path(self, spp: int, seed: int) -> Path:
         return self._folder / f"{spp}-{seed}.npy"

@@ -55,11 +55,11 @@ def start(name: str, scene: sunlit.Scene) -> Iterator[Render]:
 
 
 def start_on_file(
-    name: str, file: Path, width: int, height: int, variant: str = "llvm_ad_rgb"
+    file: Path, width: int, height: int, sampler: str = "multijitter", variant: str = "llvm_ad_rgb"
 ) -> AbstractContextManager[Render]:
-    """One of Mitsuba's `PEERS` on a file of its own, with a box filter."""
-    program, options = PEERS[name]
-    return _peer(program, options | {"size": [width, height], "variant": variant}, lambda _: file)
+    """Mitsuba on a file of its own, with a box filter."""
+    options: dict[str, object] = {"sampler": sampler, "size": [width, height], "variant": variant}
+    return _peer("mitsuba", options, lambda _: file)
 
 
 def script_of(program: str) -> Path:

@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 import sunlit
+from benchmarks.references import resized
 from sunlit.cli import main
-from sunlit.images.reading import read_pixels
+from sunlit.images.reading import read_image, read_pixels
 from tools import inputs, recipes
 
 ROOT = Path(__file__).parents[1]
@@ -36,14 +37,17 @@ def test_a_recipe_saves_the_picture_on_its_page(page, monkeypatch):
     render = sunlit.render
 
     def sketch(scene, **_):
-        return render(scene, width=48, spp=2, integrator="normals")
+        return render(scene, width=48, spp=64, integrator="path_mis")
 
     monkeypatch.setattr(sunlit, "render", sketch)
     recipes.run_recipes(page)
     saved = sorted(Path().glob("*.jpg"))
     text = (recipes.DOCS / f"{page}.md").read_text("utf-8")
     assert [each.name for each in saved] == sorted(re.findall(r"\(images/(.*?)\)", text))
-    assert all(read_pixels(each).std(axis=(0, 1)).max() > 20 for each in saved)
+    for file in saved:
+        shown = recipes.DOCS / "images" / file.name
+        found, expected = (resized(read_image(each), 12) for each in (file, shown))
+        assert np.abs(found - expected).mean() < 0.15 * expected.mean(), file.name
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

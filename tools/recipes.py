@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGES = ["curves", "motion"]
+PAGES = ["curves", "media", "motion"]
 
 
 def run_recipes(page: str) -> None:

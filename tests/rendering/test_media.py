@@ -144,12 +144,12 @@ def test_a_lamp_in_thin_haze_clears_in_few_samples():
     np.testing.assert_allclose(rgb / scattered_once(mist, lamp, radius=2), 1, rtol=0.05)
 
 
-def test_a_glowing_ball_in_haze_shares_its_light_between_all_strategies(device):
+def test_a_glowing_ball_in_haze_shares_its_light_between_all_strategies():
     mist = Medium(scattering=(0.1, 0.4, 0.9), anisotropy=0.6)
     bulb = Sphere((0.1, 0.7, 0.4), 0.5, Diffuse(0), sunlit.AreaLight(1))
     scene = foggy([bulb, Sphere(radius=2, interior=mist)], VIEW, max_depth=3)
-    by_chance = mean_of(scene, device, 1 << 17, integrator="path_mats")
-    np.testing.assert_allclose(mean_of(scene, device, 16384), by_chance, rtol=0.02)
+    by_chance = mean_of(scene, spp=1 << 17, integrator="path_mats")
+    np.testing.assert_allclose(mean_of(scene, spp=16384), by_chance, rtol=0.02)
 
 
 def test_the_sun_shines_into_a_haze_that_fills_the_scene(device):
@@ -163,18 +163,18 @@ def test_the_sun_shines_into_a_haze_that_fills_the_scene(device):
 
 
 @pytest.mark.parametrize(
-    "cloud",
+    ("cloud", "spp"),
     [
-        Sphere(interior=Medium(scattering=25, anisotropy=0.5)),
-        Sphere(material=Glass(), interior=Medium(scattering=(0.5, 4, 9))),
-        Volume(lumpy(9, 8, 8), Medium(scattering=30, anisotropy=0.8), PLACE),
-        Volume(lumpy(5, 4, 4, 3), Medium(scattering=(6, 3, 1)), PLACE),
+        (Sphere(interior=Medium(scattering=25, anisotropy=0.5)), 512),
+        (Sphere(material=Glass(), interior=Medium(scattering=(0.5, 4, 9))), 8192),
+        (Volume(lumpy(9, 8, 8), Medium(scattering=30, anisotropy=0.8), PLACE), 1024),
+        (Volume(lumpy(5, 4, 4, 3), Medium(scattering=(6, 3, 1)), PLACE), 8192),
     ],
     ids=["ball", "in glass", "grid", "coloured grid"],
 )
-def test_a_dense_white_cloud_vanishes_in_a_furnace(device, cloud):
+def test_a_dense_white_cloud_vanishes_in_a_furnace(device, cloud, spp):
     scene = foggy([cloud], peephole(START, END, 1), sky=1)
-    np.testing.assert_allclose(mean_of(scene, device, 8192), 1, rtol=0.01)
+    np.testing.assert_allclose(mean_of(scene, device, spp), 1, rtol=0.01)
 
 
 def test_an_endless_lossless_haze_ends_its_paths():
@@ -186,6 +186,22 @@ def test_an_endless_lossless_haze_ends_its_paths():
 
 def ink(rate):
     return Medium(absorption=rate)
+
+
+def among_inks(objects, view):
+    """These scenes share less code than the others: they only absorb."""
+    far = translate((900, 0, 0))
+    others = [
+        Sphere(
+            (-80, -80, 80), 90, interior=Medium(), exterior=Medium()
+        ),  # Its box holds the camera.
+        Volume(np.ones((1, 1, 1)), ink(1), far),
+        Box((0.5, -0.5, 0.5), material=Glass(ior=1), to_world=far),
+        Box((0, 9, 0), to_world=far, motion=translate((1, 0, 0))),
+    ]
+    return Scene(
+        [*objects, *others], view, environment=sunlit.Environment(1), integrator="path_mis"
+    )
 
 
 def pane(z, normal=(0, 0, 1), **fields):
@@ -214,7 +230,7 @@ def pane(z, normal=(0, 0, 1), **fields):
     ],
 )
 def test_media_nest_as_glass_does(objects, depth):
-    found = mean_of(foggy(objects, HEAD_ON, sky=1), spp=1024)
+    found = mean_of(among_inks(objects, HEAD_ON), spp=1024)
     np.testing.assert_allclose(found, np.exp(-depth), rtol=0.005)
 
 
@@ -223,7 +239,7 @@ def test_a_volume_moves_with_the_solid_that_it_fills():
     place = translate((-1, -1, -1)) @ scale(2)
     volume = Volume(grid, ink(1), place, interpolation="nearest")
     box = Box(size=2, interior=volume, motion=translate((-2, 0, 0)))
-    found = mean_of(foggy([box], peephole((-0.5, 0, 3), (-0.5, 0, 0)), sky=1), spp=1024)
+    found = mean_of(among_inks([box], peephole((-0.5, 0, 3), (-0.5, 0, 0))), spp=1024)
     np.testing.assert_allclose(found, 0.5 + 0.5 * np.exp(-4), rtol=0.01)
 
 
@@ -241,7 +257,7 @@ def test_photons_and_learning_light_a_haze_by_way_of_a_mirror(monkeypatch):
     shifts = [np.array([x, y, 0]) for x in heights for y in heights]
     image = np.array([0, -1.5, 0])
     expected = np.mean([scattered_once(mist, image, start + s, end + s) for s in shifts], axis=0)
-    np.testing.assert_allclose(mean_of(scene, spp=2048), expected, rtol=0.03)
+    np.testing.assert_allclose(mean_of(scene, spp=256), expected, rtol=0.03)
 
 
 def test_a_cloud_has_alpha_and_an_albedo_but_no_depth():

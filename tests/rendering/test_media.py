@@ -27,6 +27,7 @@ from sunlit import (
 from support.fog import foggy, mean_of, peephole, points_along, sampled, through
 from support.scenes import camera, floor, picture
 from support.schooling import hurry
+from tools.shapes import cube
 
 START = np.array([0.3, 0.2, 3])
 END = np.array([-0.2, -0.1, -3])
@@ -221,12 +222,13 @@ def pane(z, normal=(0, 0, 1), **fields):
         ),
         ([Box(size=8, interior=ink(0.1)), Sphere((0, 0, 3), interior=ink(0.5))], 0.5 + 6 * 0.1),
         ([Box((0, 0, 1), 2, interior=ink(0.1)), Box((0, 0, -1), 2, interior=ink(0.3))], 0.8),
+        ([cube(inward=True, interior=ink(0.2))], 0.4),
         ([pane(1, interior=ink(0.3)), pane(-1, normal=(0, 0, -1), interior=ink(0.3))], 0.6),
         ([pane(1, interior=ink(0.3)), pane(0, interior=Medium(), exterior=ink(1))], 0.3),
     ],
     ids=[
         *("the smaller fills", "priority", "glass displaces", "a bubble in glass", "overlapping"),
-        *("around the camera", "touching", "between open faces", "stated sides"),
+        *("around the camera", "touching", "inside out", "between open faces", "stated sides"),
     ],
 )
 def test_media_nest_as_glass_does(objects, depth):

@@ -55,7 +55,9 @@ def block_errors(scene, file, spp):
     return max(found.block_mean / rule.mean, found.block_p99 / rule.p99)
 
 
-@pytest.mark.parametrize("name", ["mitsuba/coffee/scene.xml", "pbrt/cornell-box/scene.pbrt"])
+@pytest.mark.parametrize(
+    "name", ["mitsuba/coffee/scene.xml", "mitsuba/smoke/scene.xml", "pbrt/cornell-box/scene.pbrt"]
+)
 def test_scenes_of_mitsuba_and_pbrt(data, name):
     file = data / "scenes" / name
     assert block_errors(sunlit.load(file), file, 16) < 0.5

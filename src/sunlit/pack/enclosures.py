@@ -60,17 +60,17 @@ class _Measures(NamedTuple):
 
 
 def find_enclosures(
-    geometry: Geometry, primitives: NDArray[Any], kinds: NDArray[Any]
+    geometry: Geometry, primitives: NDArray[Any], kinds: NDArray[Any], is_full: NDArray[np.bool_]
 ) -> Enclosures:
     """For one or more stored triangles. Objects may close together if their `kinds` are equal.
 
-    Those of the kind `NONE` stay alone.
+    Those of the kind `NONE` stay alone. One that `is_full` is a solid even if it is inside out.
     """
     owners = geometry.triangles.array["object"][primitives]
     corners = corners_of(geometry, primitives)
 
     def judge(bodies: NDArray[np.intp]) -> Enclosures:
-        return _judge(weld(primitives, corners, bodies[owners]), bodies)
+        return _judge(weld(primitives, corners, bodies[owners]), bodies, is_full)
 
     alone = judge(np.arange(len(kinds)))
     sewn = _sewn_bodies(alone.surface, kinds)
@@ -95,7 +95,7 @@ def _sewn_bodies(surface: Surface, kinds: NDArray[Any]) -> NDArray[np.intp]:
     return connected(len(kinds), owners[order[twins]], owners[order[twins + 1]])
 
 
-def _judge(surface: Surface, bodies: NDArray[np.intp]) -> Enclosures:
+def _judge(surface: Surface, bodies: NDArray[np.intp], is_full: NDArray[np.bool_]) -> Enclosures:
     count = len(bodies)
     is_loose = ~_measure(surface, surface.pieces).is_closed[surface.pieces]
     face_hulls = renumbered(np.where(is_loose, surface.bodies, count + surface.pieces))
@@ -109,6 +109,8 @@ def _judge(surface: Surface, bodies: NDArray[np.intp]) -> Enclosures:
     is_miswound = any_face(surface.is_miswound)
     is_flipped = _flipped_hulls(measures, owners, is_miswound, count)
     volumes = np.where(is_flipped, -measures.volumes, measures.volumes)
+    is_inside_out = (is_full & (np.bincount(owners, volumes, count) < 0))[owners]
+    volumes[is_inside_out] *= -1
     whole = _Measures(
         joined_boxes(measures.boxes, owners, count),
         np.bincount(owners, measures.areas, count),
@@ -128,7 +130,7 @@ def _judge(surface: Surface, bodies: NDArray[np.intp]) -> Enclosures:
         hulls,
         bodies,
         is_solid=whole.is_closed & (whole.volumes > np.bincount(owners, measures.noise, count)),
-        is_miswound=marked(count, owners[is_miswound | is_flipped]),
+        is_miswound=marked(count, owners[is_miswound | is_flipped | is_inside_out]),
         is_leaky=marked(count, surface.bodies[surface.is_border.any(axis=1)]),
         areas=whole.areas,
         volumes=whole.volumes,

@@ -28,7 +28,7 @@ from sunlit.pack import bounds
 from sunlit.pack.geometry import PackedGeometry
 from sunlit.pack.volumes import pack_volumes
 from sunlit.scene.media import Filling, Medium, Volume, medium_of
-from sunlit.scene.shapes import Shape, sides_of
+from sunlit.scene.shapes import Shape, moves, sides_of
 
 # Through a medium that is deeper than this, nearly every ray has a collision to be lit at.
 _THIN_DEPTH = 2.0
@@ -47,7 +47,7 @@ class Fillings:
         for index, shape in objects.items():
             interior, exterior = sides_of(shape)
             if interior or exterior:
-                is_carried = isinstance(interior, Volume) and shape.motion is not None
+                is_carried = isinstance(interior, Volume) and moves(shape)
                 row = self._row_of(interior or Medium(), index if is_carried else NONE)
                 self.sides[index] = row, self._row_of(exterior, NONE) if exterior else NONE
 

@@ -18,6 +18,7 @@ from sunlit.pack.fillings import Fillings
 from sunlit.pack.geometry import PackedGeometry
 from sunlit.pack.optics import Optics, optics_of
 from sunlit.pack.panes import pack_panes
+from sunlit.pack.pieces import marked
 from sunlit.pack.solids import FILLING, NO_SOLIDS, PackedSolids, may_be_solid, pack_solids
 from sunlit.scene.groups import distinct_rows
 from sunlit.scene.materials import Material
@@ -41,7 +42,7 @@ def pack_media(
     fillings = _fillings(geometry, objects, materials, optics)
     if named:
         fillings["medium"][[*named.sides]] = [interior for interior, _ in named.sides.values()]
-    meshes = _clear_meshes(geometry, optics, fillings)
+    meshes = _clear_meshes(geometry, optics, fillings, named)
     solids = pack_solids(packed, meshes, fillings)
     panes, sheets = types.zeros(int, 0), types.zeros(Sheet, 0)
     if meshes:
@@ -73,7 +74,7 @@ def _fillings(
 
 
 def _clear_meshes(
-    geometry: Geometry, optics: list[Optics], fillings: NDArray[Any]
+    geometry: Geometry, optics: list[Optics], fillings: NDArray[Any], named: Fillings
 ) -> Enclosures | None:
     """The stored meshes that may make a solid, a pane or a sheet, if there are any."""
     counts = [each.fills_solids or each.makes_smooth_panes or each.sheet_alpha for each in optics]
@@ -87,4 +88,7 @@ def _clear_meshes(
     kinds = distinct_rows(np.column_stack([fillings[name] for name in FILLING.names or ()]))[1]
     kinds[~may_be_solid(fillings)] = NONE
     kinds[instanced] = NONE
-    return find_enclosures(geometry, primitives, kinds)
+    full = [index for index, (_, exterior) in named.sides.items() if exterior == NONE]
+    is_full = marked(len(kinds), np.array(full, np.intp))
+    is_full[prototype_owners(geometry)[is_full[instanced]]] = True
+    return find_enclosures(geometry, primitives, kinds, is_full)

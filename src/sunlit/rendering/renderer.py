@@ -14,6 +14,7 @@ from sunlit.devices.base import DeviceError
 from sunlit.devices.cpu import usable_cores
 from sunlit.files.destinations import check_destination
 from sunlit.kernels.materials.records import SHADOW_CATCHER
+from sunlit.kernels.media.records import MEDIA
 from sunlit.kernels.transport.view import View
 from sunlit.pack.images import TextureBudget
 from sunlit.pack.view import pack_view
@@ -223,7 +224,9 @@ class Renderer:
 
         data = render_passes(wanted, self._packed, result.camera, view, spp, probe)
         if denoise:
-            has_soft_alpha = SHADOW_CATCHER in self._packed.flags or bool(self._packed.smooth)
+            has_soft_alpha = bool(
+                {SHADOW_CATCHER, MEDIA} & self._packed.flags or self._packed.smooth
+            )
             result = denoising.denoised(result, data["albedo"], data["normal"], has_soft_alpha)
         if "normal" in names and normal_space == "camera":
             data["normal"] = in_camera_space(data["normal"], result.camera)

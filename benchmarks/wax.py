@@ -1,6 +1,6 @@
 """A wax figure, against the random walk of Cycles.
 
-python -m benchmarks.wax [--spp 256] [-o wax.png]
+python -m benchmarks.wax [--spp 128] [-o wax.png]
 """
 
 from pathlib import Path
@@ -17,7 +17,7 @@ _BLOCK = 12
 
 
 @click.command()
-@click.option("--spp", default=256)
+@click.option("--spp", default=128)
 @click.option("-o", "output", type=Path, help="Save the two pictures side by side.")
 def main(spp: int, output: Path | None) -> None:
     scene = wax_figure()

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGES = ["curves", "media", "motion"]
+PAGES = ["curves", "media", "motion", "subsurface", "hair"]
 
 
 def run_recipes(page: str) -> None:

@@ -262,6 +262,18 @@ def test_photons_and_learning_light_a_haze_by_way_of_a_mirror(monkeypatch):
     np.testing.assert_allclose(mean_of(scene, spp=256), expected, rtol=0.03)
 
 
+def test_photons_light_a_medium_whose_free_path_is_shorter_than_a_merge():
+    """Light enters a deep milk at a slant, and scatters once (Chandrasekhar 1960, section 47)."""
+    milk = Medium(absorption=(20, 150, 800), scattering=(20, 150, 800))
+    tank = Box((0, -1, 0), 2, material=Glass(ior=1.5), interior=milk)
+    view = replace(peephole((0, 3, 1e-3), (0, 0, 0), 1), width=32, height=32)
+    scene = Scene([tank], view, [SunLight((1, -1, 0), 1)], max_depth=3)
+    cosine = np.sqrt(1 - 0.5 / 1.5**2)
+    entering = np.sqrt(0.5) * (1 - 0.0502)
+    expected = entering * 0.5 / (4 * np.pi * (cosine + 1)) * 0.96 / 1.5**2
+    np.testing.assert_allclose(mean_of(scene, spp=256), expected, rtol=0.02)
+
+
 def test_a_cloud_has_alpha_and_an_albedo_but_no_depth():
     ball = Sphere(interior=Medium(absorption=0.1, scattering=0.4))
     result = sunlit.render(
@@ -270,7 +282,12 @@ def test_a_cloud_has_alpha_and_an_albedo_but_no_depth():
     np.testing.assert_allclose(result.alpha.mean(), 1 - np.exp(-1), rtol=0.01)
     assert 0.4 < result.passes["albedo"].mean() < 0.6
     wall = pane(-2, material=Diffuse())
-    result = sunlit.render(foggy([ball, wall], HEAD_ON, sky=1), device="cpu", spp=1, passes="depth")
+    result = sunlit.render(
+        foggy([Volume(lumpy(9, 4, 4), Medium(scattering=90), PLACE), wall], HEAD_ON, sky=1),
+        device="cpu",
+        spp=1,
+        passes="depth",
+    )
     np.testing.assert_allclose(result.passes["depth"], 5, rtol=1e-5)
 
 

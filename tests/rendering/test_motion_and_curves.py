@@ -139,6 +139,29 @@ def test_a_tapering_strand_hides_the_hull_of_its_two_ends(device, basis):
     assert hidden == pytest.approx(area, rel=0.002)
 
 
+@pytest.mark.parametrize("size", [1e-5, 1e-3, 1e7])
+def test_a_strand_looks_the_same_at_any_scale(size):
+    def coil(size):
+        turns = np.linspace(0, 12, 40)
+        points = np.column_stack([np.cos(turns), turns / 6 - 1, np.sin(turns)])
+        shift = translate((0.3 * size, 0, 0))
+        strand = Curves(
+            points * size, 0.05 * size, material=BLACK, to_world=shift, motion=shift @ shift
+        )
+        wall = Rectangle((0, 0, -2 * size), 9 * size, **GLOWING)
+        to_world = look_at((0, 0, 5 * size), (0, 0, 0))
+        return seen(
+            [strand, wall],
+            "cpu",
+            to_world,
+            4 * size,
+            spp=64,
+            motion=to_world @ translate((0, 0, size)),
+        )
+
+    np.testing.assert_allclose(coil(size), coil(1), atol=0.02)
+
+
 def test_a_strand_is_shaded_as_a_cylinder(device):
     """Under a far lamp behind the camera, Lambert's law gives a mean of pi / 4 across it."""
     strand = Curves([[0, -9, 0], [0, 9, 0]], 0.01, material=Diffuse(1))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sunlit import Glass, Medium, PointLight, Scene, SceneError, Sphere, Volume, scale
+from sunlit import Glass, Medium, PointLight, Scene, SceneError, Sphere, SunLight, Volume, scale
 from sunlit.kernels.materials.lobes import PHASE
 from sunlit.kernels.media import records
 from sunlit.kernels.media.records import GLOWING_MEDIA, GRIDS, LIT_STRETCHES, MEDIA, STATED_SIDES
@@ -13,6 +13,7 @@ from sunlit.pack.volumes import pack_volumes
 from sunlit.pack.world import pack_scene
 from sunlit.scene.staging import stage
 from support.fog import sampled
+from support.scenes import camera
 
 SMOKE = Medium(scattering=1)
 ONES = np.ones((2, 2, 2))
@@ -72,6 +73,14 @@ def test_a_scene_compiles_only_the_media_that_it_has(scene, flags):
 )
 def test_a_glowing_medium_needs_no_studio(scene):
     assert stage(scene).environment is None
+
+
+def test_a_haze_under_the_sun_reaches_above_the_camera():
+    ball = Sphere(radius=0.25)
+    view = camera((0, 1.75, 5))
+    packed = pack_scene(Scene([ball], view, [SunLight((0, -1, 0))], medium=SMOKE))
+    ceiling = packed.world.media.table.array["ceiling"][records.HAZE] + packed.origin[1]
+    assert ceiling == pytest.approx(3.75, abs=1e-3)
 
 
 @settings(max_examples=25)

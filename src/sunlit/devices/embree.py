@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from sunlit.compiler.language import Address
 from sunlit.devices.base import DeviceError
 from sunlit.kernels.geometry.embree import CURVES_ID, FIRST_INSTANCE_ID, HIDDEN_MASK, VISIBLE_MASK
+from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.geometry.tracers import Embree
 from sunlit.kernels.materials.records import CUTOUTS
 from sunlit.kernels.maths.scalars import NONE
@@ -55,6 +56,9 @@ _FLOAT3 = 0x9003
 _FLOAT4 = 0x9004
 _COLUMNS_3X4 = 0x9234
 _OUT_OF_MEMORY = 4
+_SOUND_LENGTHS = 1 / 32, 1024
+_MOST_ZOOM_BITS = 26
+_MEASURED_SEGMENTS = 4096
 
 
 class _QueryArguments(ctypes.Structure):
@@ -111,23 +115,44 @@ class EmbreeDevice:
             raise DeviceError(f"Embree {cause}")
 
 
-def _decompositions(keys: NDArray[Any]) -> NDArray[np.float32]:
+def _zoom_for(geometry: Geometry) -> float:
+    """Embree's test of a curve's segment has a fixed tolerance, which distorts short ones."""
+    segments = geometry.curves.segments.array
+    firsts = segments["point"][:: 1 + len(segments) // _MEASURED_SEGMENTS]
+    points = geometry.curves.points.array
+    lengths = np.linalg.norm(points[firsts + 1, :3] - points[firsts, :3], axis=1)
+    if not lengths.any():
+        return 1
+    short = np.quantile(lengths[lengths > 0], 0.05)
+    if _SOUND_LENGTHS[0] <= short <= _SOUND_LENGTHS[1]:
+        return 1
+    return float(2 ** np.rint(-np.log2(short)).clip(-_MOST_ZOOM_BITS, _MOST_ZOOM_BITS))
+
+
+def _decompositions(keys: NDArray[Any], zoom: float) -> NDArray[np.float32]:
     """A row of RTCQuaternionDecomposition for each `Key`."""
     x, y, z = (keys["stretch"][axis].T for axis in "xyz")
     scale_and_skew = x[0], y[1], z[2], y[0], z[0], z[1]
     turn = np.roll(keys["turn"], 1, axis=1)  # Its real part comes first.
-    rows = np.column_stack([*scale_and_skew, keys["arm"], turn, keys["pivot"]])
+    rows = np.column_stack([*scale_and_skew, zoom * keys["arm"], turn, zoom * keys["pivot"]])
     return np.ascontiguousarray(rows)
 
 
 class EmbreeScene:
-    """Embree's tree over a scene's triangles and curves. It reads their buffers in place."""
+    """Embree's tree over a scene's triangles and curves. Unless zoomed, it reads them in place."""
 
     def __init__(self, device: EmbreeDevice, packed: PackedScene, lanes: int) -> None:
         self._device = device
         self._api = device.api
         geometry = self._geometry = packed.world.geometry
-        self._keys = _decompositions(geometry.keys.array)
+        self._zoom = _zoom_for(geometry)
+        self._keys = _decompositions(geometry.keys.array, self._zoom)
+        self._vertices = geometry.vertices.array
+        self._points = geometry.curves.points.array
+        if self._zoom != 1:
+            self._vertices = self._vertices.copy()
+            self._vertices["position"] *= self._zoom
+            self._points = self._points * self._zoom
         prototypes = [self._new_scene() for _ in packed.prototypes]
         triangles = geometry.triangles.array
         for prototype, rows in zip(prototypes, packed.prototypes, strict=True):
@@ -159,6 +184,7 @@ class EmbreeScene:
             Address(veils),
             Address(ctypes.addressof(_COHERENT)),
             Address(ctypes.addressof(_INCOHERENT)),
+            self._zoom,
         )
 
     def _add_veils(self, scene: int, packed: PackedScene, prototypes: list[int]) -> None:
@@ -188,7 +214,7 @@ class EmbreeScene:
         if not len(triangles):
             return
         mesh = self._api.rtcNewGeometry(self._device.handle, _TRIANGLES)
-        self._share(mesh, _VERTEX_BUFFER, _FLOAT3, self._geometry.vertices.array)
+        self._share(mesh, _VERTEX_BUFFER, _FLOAT3, self._vertices)
         self._share(mesh, _INDEX_BUFFER, _UINT3, triangles)
         self._attach(scene, id, mesh, mask)
 
@@ -196,7 +222,7 @@ class EmbreeScene:
         if not len(segments):
             return
         curves = self._api.rtcNewGeometry(self._device.handle, _ROUND_LINEAR_CURVES)
-        self._share(curves, _VERTEX_BUFFER, _FLOAT4, self._geometry.curves.points.array)
+        self._share(curves, _VERTEX_BUFFER, _FLOAT4, self._points)
         self._share(curves, _INDEX_BUFFER, _UINT, segments)
         self._attach(scene, id, curves, VISIBLE_MASK)
 
@@ -216,7 +242,7 @@ class EmbreeScene:
         if len(motions) and (motion := motions[row["object"]])["steps"]:
             self._set_motion(instance, int(motion["first_key"]), int(motion["steps"]))
         else:
-            columns = np.array([*row["axes"], row["position"]], np.float32)
+            columns = np.array([*row["axes"], self._zoom * row["position"]], np.float32)
             self._api.rtcSetGeometryTransform(instance, 0, _COLUMNS_3X4, columns.ctypes.data)
         self._attach(scene, id, instance, mask)
 

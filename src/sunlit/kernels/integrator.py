@@ -105,8 +105,7 @@ def shade(
     if spread_chance(shading.lobes) > 0.0:
         lit = connect_to_light(world, tracer, view, photons, cache, path, shading, advice)
         if PHOTONS and is_new and sharp_chance(shading.lobes, shading.lobes.sharp_width) < 1.0:
-            geometry = world.geometry
-            merge = merged_light(geometry, tracer, view, photons, cache, path, shading, advice)
+            merge = merged_light(world, tracer, view, photons, cache, path, shading, advice)
     onward = lit.path
     if PHOTONS:
         share = 1.0 - merge_share(world.media, path) if is_on_lit_stretch(path) else 1.0

@@ -28,6 +28,7 @@ from sunlit.pack import bounds
 from sunlit.pack.geometry import PackedGeometry
 from sunlit.pack.volumes import pack_volumes
 from sunlit.scene.media import Filling, Medium, Volume, medium_of
+from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Shape, moves, sides_of
 
 # Through a medium that is deeper than this, nearly every ray has a collision to be lit at.
@@ -39,9 +40,10 @@ _BRIGHTEST_LAMPS = 256
 class Fillings:
     """A scene's distinct media, each with its row. `sides` is as the objects state them."""
 
-    def __init__(self, objects: Mapping[int, Shape], haze: Filling | None) -> None:
+    def __init__(self, objects: Mapping[int, Shape], scene: Scene) -> None:
+        self._camera = scene.camera
         self._rows: dict[tuple[Filling, int], int] = {(Medium(), NONE): VACUUM}
-        self._all: list[Filling] = [Medium(), haze or Medium()]
+        self._all: list[Filling] = [Medium(), scene.medium or Medium()]
         self._rows.setdefault((self._all[HAZE], NONE), HAZE)
         self.sides: dict[int, tuple[int, int]] = {}
         for index, shape in objects.items():
@@ -64,7 +66,8 @@ class Fillings:
         rows = table.array
         sides = self._stated_sides(packed)
         boxes = bounds.object_boxes(packed.buffers, packed.shape_bounds)
-        rows["ceiling"][HAZE] = _ceiling(boxes, lights)
+        eyes = [self._camera.to_world[1, 3] - origin[1]] if self._camera else []
+        rows["ceiling"][HAZE] = _ceiling(boxes, lights, eyes)
         rows["is_lit_along"] = _are_lit_along(rows, self._extents(media, origin), media, lights)
         volumes = pack_volumes([each for each in self._all if isinstance(each, Volume)], origin)
         carriers = [carrier for each, carrier in self._rows if isinstance(each, Volume)]
@@ -126,15 +129,14 @@ class Fillings:
         return extents
 
 
-def _ceiling(boxes: bounds.Boxes, lights: Lights) -> float:
+def _ceiling(boxes: bounds.Boxes, lights: Lights, eyes: list[float]) -> float:
     """No sun or sky would shine through an endless haze, so with them it lies as fog does."""
     if not (len(lights.suns) or any(astuple(lights.environment.scale))):
         return np.inf
     lamps = lights.tree.array[:1]
     bounded = boxes[np.isfinite(boxes[:, 0, 0]) & ~bounds.are_unbounded(boxes)]
-    heights = np.concatenate(
-        [bounded[..., 1].ravel(), (lamps["centre"] + lamps["half_size"])[:, 1]]
-    )
+    tops = (lamps["centre"] + lamps["half_size"])[:, 1]
+    heights = np.concatenate([bounded[..., 1].ravel(), tops, eyes])
     return float(heights.max() + np.ptp(heights)) if len(heights) else 0.0
 
 

@@ -68,7 +68,7 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     material_names = [each.name for each in dict.fromkeys(o.material for o in objects.values())]
     bulbs, punctual = split_bulbs(scene.lights, origin)
     objects.update(enumerate(map(body_of, bulbs), len(scene.objects)))
-    fillings = Fillings(objects, scene.medium)
+    fillings = Fillings(objects, scene)
     packer = TexturePacker(origin)
     rows: dict[Material, int] = {}
     numbers = [rows.setdefault(each.material, len(rows)) for each in objects.values()]

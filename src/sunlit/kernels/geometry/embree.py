@@ -44,7 +44,7 @@ def embree_closest_hit(
     geometry: Geometry, embree: Embree, ray: Ray, from_camera: bool, coherent: bool
 ) -> Hit:
     mask = VISIBLE_MASK if from_camera else VISIBLE_MASK | HIDDEN_MASK
-    query = _RayHit(_to_embree(ray, mask), ZERO, Vec2(0.0, 0.0), NONE, NONE, NONE, NONE)
+    query = _RayHit(_to_embree(embree, ray, mask), ZERO, Vec2(0.0, 0.0), NONE, NONE, NONE, NONE)
     if coherent:
         found = call_packet(embree.intersect, embree.scene, query, embree.coherent)
     else:
@@ -58,24 +58,26 @@ def embree_closest_hit(
     if INSTANCES and found.instance != NONE:
         instance = found.instance - FIRST_INSTANCE_ID
         first = geometry.instances[instance].first_primitive
-    return Hit(
-        found.ray.far, found.barycentrics, first + found.primitive, instance, ALONE, ray.time
-    )
+    distance = found.ray.far / embree.zoom if CURVES else found.ray.far
+    return Hit(distance, found.barycentrics, first + found.primitive, instance, ALONE, ray.time)
 
 
 @kernel
 def embree_occluded(embree: Embree, ray: Ray) -> bool:
-    query = _to_embree(ray, VISIBLE_MASK | HIDDEN_MASK)
+    query = _to_embree(embree, ray, VISIBLE_MASK | HIDDEN_MASK)
     return call_packet(embree.occluded, embree.scene, query, embree.incoherent).far < 0.0
 
 
 @kernel
 def embree_is_veiled(embree: Embree, ray: Ray) -> bool:
-    query = _to_embree(ray, VISIBLE_MASK)
+    query = _to_embree(embree, ray, VISIBLE_MASK)
     return call_packet(embree.occluded, embree.veils, query, embree.incoherent).far < 0.0
 
 
 @kernel
-def _to_embree(ray: Ray, mask: int) -> _Ray:
+def _to_embree(embree: Embree, ray: Ray, mask: int) -> _Ray:
+    if CURVES:
+        zoom = embree.zoom
+        ray = replace(ray, origin=ray.origin * zoom, near=ray.near * zoom, far=ray.far * zoom)
     time = saturate(ray.time) if MOTION else 0.0
     return _Ray(ray.origin, ray.near, ray.direction, time, ray.far, mask, 0, 0)

@@ -67,9 +67,10 @@ class Embree:
     veils: Address  # A scene of just those triangles that a shadow ray may pass.
     coherent: Address
     incoherent: Address
+    zoom: float  # Embree's scene is larger by this power of two, if that suits its curves.
 
 
-NO_EMBREE = Embree(*[Address(0)] * 6)
+NO_EMBREE = Embree(Address(0), Address(0), Address(0), Address(0), Address(0), Address(0), 1.0)
 
 
 @resources

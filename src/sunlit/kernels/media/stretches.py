@@ -15,7 +15,7 @@ from sunlit.kernels.maths.frames import to_world
 from sunlit.kernels.maths.scalars import INFINITY, NONE
 from sunlit.kernels.maths.vectors import ONE, ZERO, Vec2, Vec3, along
 from sunlit.kernels.media.even import beer, cross_even
-from sunlit.kernels.media.grids import coefficients_at, in_cube
+from sunlit.kernels.media.grids import Coefficients, coefficients_at, in_cube
 from sunlit.kernels.media.records import GRIDS, MEDIA, Fate, Medium
 from sunlit.kernels.media.solids import Inside, holder_of, transparency
 from sunlit.kernels.media.tracking import cross_volume, volume_transmittance
@@ -102,12 +102,17 @@ def attenuation(world: World, stretch: Stretch, sampler: Sampler) -> Vec3:
 
 @kernel
 def scattering_at(world: World, medium: Medium, ray: Ray, distance: float) -> Vec3:
+    return coefficients_on(world, medium, ray, distance).scattering
+
+
+@kernel
+def coefficients_on(world: World, medium: Medium, ray: Ray, distance: float) -> Coefficients:
     if not is_volume(medium):
-        return medium.scattering
+        return Coefficients(medium.extinction, medium.scattering, medium.emission)
     volume = world.media.volumes[medium.volume]
     ray = _at_rest(world, medium, ray)
     point = in_cube(volume, along(ray.origin, ray.direction, distance))
-    return coefficients_at(world.media, medium, volume, point).scattering
+    return coefficients_at(world.media, medium, volume, point)
 
 
 @kernel

@@ -25,7 +25,9 @@ from sunlit.kernels.maths.vectors import (
     maximum,
     normalize,
 )
+from sunlit.kernels.media.stretches import coefficients_on
 from sunlit.kernels.photons.grid import bucket_at, merge_radius
+from sunlit.kernels.photons.layers import BALL_OVER_DISC, sharpening
 from sunlit.kernels.photons.moments import as_met, kept_place, phase_of, slice_of
 from sunlit.kernels.photons.records import Photon, PhotonMap
 from sunlit.kernels.photons.weights import anchor_at, unmerged_share, view_width
@@ -34,10 +36,10 @@ from sunlit.kernels.transport.collisions import has_collided
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.shading import Shading
 from sunlit.kernels.transport.view import View
+from sunlit.kernels.world import World
 
 _MIRROR_PDF = 500.0  # A bounce as narrow as this still shows a clear image.
 _CLEARANCE = 0.25
-_BALL_OVER_DISC = 15 / 16  # Of the kernel's scales in three dimensions and in two.
 
 
 @struct
@@ -59,7 +61,7 @@ class _Choice:
 
 @kernel
 def merged_light(
-    geometry: Geometry,
+    world: World,
     tracer: Tracer,
     view: View,
     photons: PhotonMap,
@@ -72,6 +74,7 @@ def merged_light(
 
     Strands merge none, since they neither fill a disc nor keep to one.
     """
+    geometry = world.geometry
     if is_curve(geometry, path.hit.primitive):
         return NO_MERGE
     surface = shading.surface
@@ -94,9 +97,8 @@ def merged_light(
     photon = as_met(geometry, view, surface.object, photons.photons[choice.photon], time)
     incoming = to_local(shading.frame, photon.toward)
     cosine = dot(surface.normal, photon.toward)
-    if (
-        cosine * incoming.z <= 0.0 and not in_medium
-    ) or path.depth + photon.bounces > view.max_depth:
+    is_astray = cosine * incoming.z <= 0.0 and not in_medium
+    if is_astray or path.depth + photon.bounces > view.max_depth:
         return NO_MERGE
     response = eval_bsdf(shading.lobes, shading.outgoing, incoming)
     pdf = guided_pdf(cache, advice.guide, photon.toward, response.pdf) * advice.bounce_rate
@@ -106,11 +108,16 @@ def merged_light(
     beam = choice.strength / (photon.strength * max(abs(cosine), photon.cosine))
     if in_medium:
         layers = view_width(view.camera, surface.position) / radius
-        beam = choice.strength / photon.strength * layers * _BALL_OVER_DISC
+        beam = choice.strength / photon.strength * layers * BALL_OVER_DISC
     light = maximum(ZERO, response.value - response.sharp) * photon.flux * (beam * share)
     through = cosine < 0.0
     if largest(light) > 0.0 and _is_walled_off(geometry, tracer, surface, photon, through, time):
         return NO_MERGE
+    if in_medium:
+        medium = world.media.table[path.inside.immersion.medium]
+        extinction = coefficients_on(world, medium, path.ray, path.hit.distance).extinction
+        back = Ray(surface.position, photon.toward, 0.0, radius, time)
+        light *= sharpening(geometry, tracer, back, extinction)
     return Merge(light, choice.own_share, photon.patch)
 
 
@@ -121,7 +128,8 @@ def _is_walled_off(
     """The ray aims a little back along the photon's path, so as to clear a curved surface."""
     origin = step_off(surface, through)
     offset = photon.position - surface.position
-    offset = along(offset, photon.toward, _CLEARANCE * length(offset))
+    if not (PHASE and surface.object == NONE):
+        offset = along(offset, photon.toward, _CLEARANCE * length(offset))
     return occluded(geometry, tracer, Ray(origin, normalize(offset), 0.0, length(offset), time))
 
 

@@ -73,8 +73,7 @@ def gather_along(
         spot = _spot_in_flight(medium, ray, sample_1d(path.sampler, Decision.BEAM, path.depth))
         visit = _visit(world, journey, Stretch(ray, medium), spot)
         shading = collision_shading(world.media, visit)
-        geometry = world.geometry
-        merge = merged_light(geometry, tracer, view, photons, cache, visit, shading, NO_ADVICE)
+        merge = merged_light(world, tracer, view, photons, cache, visit, shading, NO_ADVICE)
         light = visit.throughput * merge.light * merge_share(world.media, visit)
         path = replace(path, radiance=path.radiance + light)
     return path

@@ -210,7 +210,7 @@ def _caustic(
 ) -> Vec3:
     """The light that comes by sharp lobes, and that no shadow ray from here can find."""
     if PHOTONS:
-        merge = merged_light(world.geometry, tracer, view, photons, cache, path, shading, NO_ADVICE)
+        merge = merged_light(world, tracer, view, photons, cache, path, shading, NO_ADVICE)
         path = gather(path, merge.light)
     path = replace(path, anchor=1.0, eta=1.0, lineage=NO_LINEAGE)
     first = path.depth

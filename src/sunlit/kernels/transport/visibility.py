@@ -9,6 +9,7 @@ from sunlit.kernels.geometry.records import LAYERED, Object
 from sunlit.kernels.geometry.stacks import next_face
 from sunlit.kernels.geometry.surfaces import Surface, beyond, object_of, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
+from sunlit.kernels.materials.lobes import PHASE
 from sunlit.kernels.materials.records import CAMERA_ONLY, CUTOUTS, ONE_SIDED
 from sunlit.kernels.maths.scalars import INFINITY, NONE, saturate
 from sunlit.kernels.maths.vectors import Vec2, Vec3, average, largest
@@ -33,6 +34,7 @@ from sunlit.kernels.sampling.warps import rescale
 from sunlit.kernels.textures.graphs import eval_texture
 from sunlit.kernels.transport.collisions import collided_at
 from sunlit.kernels.transport.paths import Path
+from sunlit.kernels.transport.view import PROBE
 from sunlit.kernels.world import World
 
 # A lit stretch ends after this many mean free paths.
@@ -78,7 +80,7 @@ def travel(
     lit_throughput = throughput
     while True:
         hit = next_face(geometry, tracer, ray, hit, from_camera, coherent)
-        if MEDIA:
+        if MEDIA and (PHASE or not PROBE):  # A probe has no use for dimming alone.
             stretch = stretch_of(world, inside, ray, hit.distance)
             if not is_empty(stretch.ray):
                 entering = throughput * transparency(media, inside, ray, stretch.ray.near)
@@ -95,7 +97,8 @@ def travel(
         if SOLIDS:
             end = min(hit.distance, collision) if MEDIA else hit.distance
             throughput *= transparency(media, inside, ray, end)
-        if MEDIA and (collision < INFINITY or not largest(abs(throughput)) > 0.0):
+        is_spent = MEDIA and not PROBE and not largest(abs(throughput)) > 0.0
+        if is_spent or (PHASE and collision < INFINITY):
             hit = replace(MISS, distance=collision)
             break
         may_pass = (ONE_SIDED and from_camera) or (SOLIDS and not is_outside(inside))

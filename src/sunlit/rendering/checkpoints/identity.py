@@ -109,7 +109,10 @@ def identify_subject(prepared: "PreparedScene") -> Subject:
         "texture memory": prepared.budget.mebibytes if prepared.packed.has_shrunk_images else None
     }
     others = [each for each in fields_of(Scene) if each.name not in _FREE_FIELDS + _NAMED_FIELDS]
-    if settings := current.of_fields(staged, others):
+    settings = current.of_fields(staged, others)
+    if staged.medium and staged.camera:  # The haze reaches above it, whatever camera is used.
+        settings.append(current.of(staged.camera.to_world[1, 3]))
+    if settings:
         shared[_OTHERS] = sha256(*settings).hex()
     # The pixels of a sky and of the studio have last digits that differ between machines.
     lit = described if isinstance(described.environment, Sky) else staged

@@ -39,12 +39,12 @@ from support.statistics import assert_follows, uniform_pairs
 
 @kernel
 def sample(world: World, position: Vec3, normal: Vec3, u: Vec2) -> LightSample:
-    return sample_lights(world, Receiver(position, normal), u, 0.0)
+    return sample_lights(world, Receiver(position, normal), u)
 
 
 @kernel
 def choose(lights: Lights, position: Vec3, normal: Vec3, u: float) -> LightChoice:
-    return choose_light(lights.tree, ROOT, Receiver(position, normal), u, 0.0)
+    return choose_light(lights.tree, ROOT, Receiver(position, normal), u)
 
 
 @kernel

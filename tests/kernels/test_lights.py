@@ -39,7 +39,7 @@ from support.statistics import assert_follows, uniform_pairs
 
 @kernel
 def sample(world: World, position: Vec3, normal: Vec3, u: Vec2) -> LightSample:
-    return sample_lights(world, Receiver(position, normal), u)
+    return sample_lights(world, Receiver(position, normal), u, 0.0)
 
 
 @kernel

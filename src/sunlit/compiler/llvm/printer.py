@@ -12,15 +12,13 @@ from sunlit.compiler import ir, types
 from sunlit.compiler.divergence import Divergence, Signature
 from sunlit.compiler.llvm import assembly, memory, tables
 from sunlit.compiler.llvm.assembly import SCALARS, Assembly, Register, integer, integers, zero
+from sunlit.compiler.llvm.cells import Cell, Stack, Value
 
 ENTRY_SYMBOL = "entry"
 
 _PACKET_ALIGNMENT = 64
 _INVARIANT = ", !invariant.load !{}"
 _FLUSH_DENORMALS = 0x8040  # The FTZ and DAZ bits of x86's MXCSR.
-
-Value = list[Register]
-"""One register for each word. A buffer is a pointer and a length; resources are a pointer."""
 
 
 @dataclass(frozen=True)
@@ -73,13 +71,26 @@ class _Module:
         self.divergence: dict[Signature, Divergence] = {}
         self.declarations: dict[str, None] = {}
         self.definitions: list[str] = []
+        self.echoes: dict[Signature, list[int | None]] = {}
+        """For each word of a result, the word of the arguments that it always equals, if any."""
         self._names: dict[Signature, str] = {}
+        self._bundles: dict[str, str] = {}
 
     def name(self, signature: Signature) -> str:
         if signature not in self._names:
             name = self._names[signature] = f'@"{signature[0].name}.{len(self._names)}"'
-            self.definitions.append(_Function(self, signature).define(name))
+            function = _Function(self, signature)
+            self.definitions.append(function.define(name))
+            self.echoes[signature] = function.echoes
         return self._names[signature]
+
+    def bundle_type(self, value: Value) -> str:
+        if not value:
+            return "void"
+        fields = ", ".join(word.type for word in value)
+        name = self._bundles.setdefault(fields, f"%bundle.{len(self._bundles)}")
+        self.declarations[f"{name} = type {{{fields}}}"] = None
+        return name
 
     def string(self, text: str) -> Register:
         data = text.encode() + b"\0"
@@ -89,31 +100,12 @@ class _Module:
         return Register("ptr", 0, name)
 
 
-class _Cell:
-    """A mutable value on the stack, which LLVM will move into registers."""
-
-    def __init__(self, code: Assembly, initial: Value) -> None:
-        self._code = code
-        self._words = [(code.allocate(word.type), word) for word in initial]
-        self.set(initial)
-
-    def get(self) -> Value:
-        return [self._code.load(*word[:2], pointer) for pointer, word in self._words]
-
-    def set(self, value: Value, mask: Register | None = None) -> None:
-        if mask:
-            pairs = zip(value, self.get(), strict=True)
-            value = [self._code.select(mask, new, old) for new, old in pairs]
-        for (pointer, word), new in zip(self._words, value, strict=True):
-            self._code.write(f"store {self._code.broadcast(new, word.lanes)}, {pointer}")
-
-
 @dataclass(frozen=True)
 class _Loop:
     """Where `continue` and `break` go and, if lanes can part, which lanes have gone there."""
 
     targets: dict[type, str]
-    waiting: dict[type, _Cell] | None
+    waiting: dict[type, Cell] | None
 
 
 class _Function:
@@ -123,7 +115,10 @@ class _Function:
         self._divergence = module.divergence[signature]
         self._lanes = module.options.lanes
         self._code = code = Assembly(self._lanes, module.declarations)
-        self._values: dict[ir.Variable, Value | _Cell] = {}
+        self._stack = Stack(code)
+        self._returned: list[Value] = []
+        self.echoes: list[int | None] = []
+        self._values: dict[ir.Variable, Value | Cell] = {}
         self._columnar: set[ir.Operand] = set()
         """The local arrays that hold a vector for each word."""
         self._loops: list[_Loop] = []
@@ -131,9 +126,9 @@ class _Function:
         self._rejoin = [self._exit]
         """Where to go when no lane is active: the ends of the enclosing masked regions."""
         self._entry_mask = code.register("i1", self._lanes)
-        self._mask_cell = _Cell(code, [self._entry_mask])
+        self._mask_cell = self._stack.cell([self._entry_mask])
         returns = self._function.returns
-        self._result = _Cell(code, self._zeros(returns, self._divergence.result_varies))
+        self._result = self._stack.cell(self._zeros(returns, self._divergence.result_varies))
         self._returns_early = any(isinstance(s, ir.Return) for s in self._divergence.masked)
 
     def define(self, name: str) -> str:
@@ -151,13 +146,23 @@ class _Function:
                 self._result.set(words)
         self._block(self._function.body)
         code.place(self._exit)
-        result = self._result.get()
-        bundle = zero(_bundle_type(result))
+        self.echoes = self._find_echoes(parameters[1:])
+        pairs = zip(self._result.get(), self.echoes, strict=True)
+        result = [word for word, echo in pairs if echo is None]
+        bundle = zero(self._module.bundle_type(result))
         for position, word in enumerate(result):
             bundle = code.emit(bundle.element, 0, f"insertvalue {bundle}, {word}, {position}")
         code.write(f"ret {bundle}" if result else "ret void")
         header = f"define internal {bundle.type} {name}({', '.join(map(str, parameters))})"
         return f"{header} alwaysinline #0 {{\n{code.text()}\n}}"
+
+    def _find_echoes(self, parameters: Value) -> list[int | None]:
+        places = {word: place for place, word in enumerate(parameters)}
+        echoes = []
+        for position in range(len(self._zeros(self._function.returns, False))):
+            origins = {self._stack.origin_of(value[position]) for value in self._returned}
+            echoes.append(places.get(origins.pop()) if len(origins) == 1 else None)
+        return echoes
 
     # Values
 
@@ -174,13 +179,13 @@ class _Function:
     def _define(self, variable: ir.Variable, value: Value) -> None:
         if self._divergence.varies(variable):
             value = [self._code.broadcast(word, self._lanes) for word in value]
-        self._values[variable] = _Cell(self._code, value) if variable.reassigned else value
+        self._values[variable] = self._stack.cell(value) if variable.reassigned else value
 
-    def _value(self, operand: ir.Operand) -> Value:
+    def _value(self, operand: ir.Operand, part: slice = slice(None)) -> Value:
         if isinstance(operand, ir.Constant):
             return [assembly.constant(operand)]
         value = self._values[operand]
-        return value.get() if isinstance(value, _Cell) else value
+        return value.get(part) if isinstance(value, Cell) else value[part]
 
     def _flat(self, operands: Sequence[ir.Operand]) -> Value:
         return [word for operand in operands for word in self._value(operand)]
@@ -200,7 +205,7 @@ class _Function:
             match statement:
                 case ir.Assign(variable, value):
                     cell = self._values[variable]
-                    assert isinstance(cell, _Cell)
+                    assert isinstance(cell, Cell)
                     masked = statement in self._divergence.masked
                     cell.set(self._value(value), self._mask if masked else None)
                 case ir.Store(buffer=buffer, value=value) if buffer in self._columnar:
@@ -266,10 +271,10 @@ class _Function:
         owner = statement.owner.type
         type_ = statement.result.type
         code = self._code
-        value = self._value(statement.owner)
         if isinstance(owner, types.Struct):
             start = types.first_word(owner, statement.field)
-            return value[start : start + len(types.words(type_))]
+            return self._value(statement.owner, slice(start, start + len(types.words(type_))))
+        value = self._value(statement.owner)
         assert isinstance(owner, types.Resources)
         field = code.offset(value[0], tables.slot_offset(owner, statement.field))
         if isinstance(type_, types.Resources):
@@ -304,10 +309,10 @@ class _Function:
     def _call_for_each_lane(self, call: ir.Call, operands: Value) -> Value:
         code = self._code
         everyone = code.broadcast(Register("i1", 0, "true"), self._lanes)
-        result = _Cell(code, self._zeros(call.function.returns, True))
-        waiting = _Cell(code, [code.bits(self._mask)])
+        result = self._stack.cell(self._zeros(call.function.returns, True))
+        waiting = self._stack.cell([code.bits(self._mask)])
         start = code.label()
-        code.place(start)
+        self._begin_loop(start)
         [bits] = waiting.get()
         with code.only_if(code.binary("icmp ne", bits, integer(0))):
             rest = code.binary("and", bits, code.binary("sub", bits, integer(1)))
@@ -323,15 +328,23 @@ class _Function:
     def _call_with(self, call: ir.Call, mask: Register, operands: Value) -> Value:
         signature = self._divergence.signature(call)
         shape = self._zeros(call.function.returns, self._module.divergence[signature].result_varies)
-        arguments = ", ".join(map(str, [mask, *operands]))
-        instruction = f"call {_bundle_type(shape)} {self._module.name(signature)}({arguments})"
-        if not shape:
-            self._code.write(instruction)
-            return []
-        bundle = self._code.emit(_bundle_type(shape), 0, instruction)
+        code = self._code
+        name = self._module.name(signature)
+        pairs = [*zip(shape, self._module.echoes[signature], strict=True)]
+        computed = [word for word, echo in pairs if echo is None]
+        bundle_type = self._module.bundle_type(computed)
+        instruction = f"call {bundle_type} {name}({', '.join(map(str, [mask, *operands]))})"
+        found = []
+        if computed:
+            bundle = code.emit(bundle_type, 0, instruction)
+            for position, word in enumerate(computed):
+                found.append(code.emit(*word[:2], f"extractvalue {bundle}, {position}"))
+        else:
+            code.write(instruction)
+        words = iter(found)
         return [
-            self._code.emit(*word[:2], f"extractvalue {bundle}, {position}")
-            for position, word in enumerate(shape)
+            next(words) if echo is None else code.broadcast(operands[echo], word.lanes)
+            for word, echo in pairs
         ]
 
     def _call_packet(self, call: ir.CallPacket) -> Value:
@@ -394,6 +407,10 @@ class _Function:
         self._mask = mask
         self._code.jump_unless(self._code.any(mask), self._rejoin[-1])
 
+    def _begin_loop(self, top: str) -> None:
+        self._code.place(top)
+        self._stack.laps += 1
+
     def _loop(self, loop: ir.Loop) -> None:
         code = self._code
         nobody = [zero("i1", self._lanes)]
@@ -402,14 +419,14 @@ class _Function:
         targets: dict[type, str] = {ir.Continue: top, ir.Break: end}
         if loop not in self._divergence.masked:
             self._loops.append(_Loop(targets, None))
-            code.place(top)
+            self._begin_loop(top)
             self._block(loop.body)
             code.jump(top)
             code.place(end)
         else:
-            broken = _Cell(code, nobody)
-            code.place(top)
-            continued = _Cell(code, nobody)
+            broken = self._stack.cell(nobody)
+            self._begin_loop(top)
+            continued = self._stack.cell(nobody)
             self._loops.append(_Loop(targets, {ir.Continue: continued, ir.Break: broken}))
             with self._masked_region():
                 self._block(loop.body)
@@ -422,10 +439,10 @@ class _Function:
         code = self._code
         [count] = self._value(loop.count)
         before = self._mask
-        first = _Cell(code, [integer(0)])
+        first = self._stack.cell([integer(0)])
         top = code.label()
         end = code.label()
-        code.place(top)
+        self._begin_loop(top)
         code.jump_unless(code.binary("icmp slt", first.get()[0], count), end)
         index = code.binary("add", first.get()[0], integers(range(self._lanes)))
         self._define(loop.index, [index])
@@ -441,7 +458,8 @@ class _Function:
         if isinstance(jump, ir.Return):
             if jump.value:
                 spared = self._mask if self._returns_early else None
-                self._result.set(self._value(jump.value), spared)
+                self._returned.append(self._value(jump.value))
+                self._result.set(self._returned[-1], spared)
             if jump not in self._divergence.masked:
                 return self._code.jump(self._exit)
         else:
@@ -452,7 +470,3 @@ class _Function:
             waiting.set([self._code.binary("or", waiting.get()[0], self._mask)])
         self._mask = zero("i1", self._lanes)
         return self._code.jump(self._rejoin[-1])
-
-
-def _bundle_type(value: Value) -> str:
-    return f"{{{', '.join(word.type for word in value)}}}" if value else "void"

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from support.kernels import Native, OpenCl
+from support.thorough import THOROUGH
 
 for variable, folder in ("SUNLIT_CACHE", "kernels"), ("POCL_CACHE_DIR", "pocl"):
     os.environ[variable] = str(Path(__file__).parents[1] / ".pytest_cache" / folder)
@@ -16,6 +17,14 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    if os.environ.get("SUNLIT_ALL_TESTS"):
+        return
+    for item in items:
+        if THOROUGH.search(item.nodeid):
+            item.add_marker(pytest.mark.skip(reason="runs with SUNLIT_ALL_TESTS=1"))
 
 
 @pytest.fixture(scope="session", params=["cpu", "opencl"])

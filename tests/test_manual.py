@@ -37,7 +37,7 @@ def test_a_recipe_saves_the_picture_on_its_page(page, monkeypatch):
     render = sunlit.render
 
     def sketch(scene, **_):
-        return render(scene, width=48, spp=64, integrator="path_mis")
+        return render(scene, width=120, spp=16, integrator="path_mis")
 
     monkeypatch.setattr(sunlit, "render", sketch)
     recipes.run_recipes(page)

@@ -8,7 +8,15 @@ import re
 
 _AGAIN_ON_OPENCL = (
     *("blends", "caustics", "coincident_faces", "geometry", "long_paths", "models"),
-    *("nested_solids", "page", "panes", "sized_lights", "surface_detail"),
+    *(
+        "nested_solids",
+        "page",
+        "panes",
+        "shaped_lights",
+        "shells",
+        "sized_lights",
+        "surface_detail",
+    ),
 )
 THOROUGH = re.compile(
     "|".join([

@@ -120,11 +120,13 @@ def _optimize(module: llvm.ModuleRef, machine: llvm.TargetMachine) -> None:
     passes.add_simplify_cfg_pass()
     passes.add_always_inliner_pass()
     passes.add_global_dead_code_eliminate_pass()
+    passes.add_aggressive_dce_pass()
+    # This dissolves the structs that calls returned, on which SCCP would take quadratic time.
+    passes.add_instruction_combine_pass()
+    passes.add_simplify_cfg_pass()
     passes.add_sccp_pass()
-    for _ in range(2):
-        passes.add_aggressive_dce_pass()
-        passes.add_instruction_combine_pass()
-        passes.add_simplify_cfg_pass()
+    passes.add_aggressive_dce_pass()
+    passes.add_simplify_cfg_pass()
     passes.add_loop_simplify_pass()
     passes.add_lcssa_pass()
     passes.add_loop_rotate_pass()

@@ -1,5 +1,6 @@
 """Writing LLVM assembly: typed registers, labels and the primitives of the IR."""
 
+import functools
 import itertools
 import struct
 from collections.abc import Iterable, Iterator
@@ -57,9 +58,10 @@ class Register(NamedTuple):
         return type_name(self.element, self.lanes)
 
     def __str__(self) -> str:
-        return f"{self.type} {self.name}"
+        return f"{type_name(self.element, self.lanes)} {self.name}"
 
 
+@functools.cache
 def type_name(element: str, lanes: int) -> str:
     return f"<{lanes} x {element}>" if lanes else element
 

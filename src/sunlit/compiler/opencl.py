@@ -181,6 +181,9 @@ class _Function:
             case ir.Return(value):
                 return [f"return {self._value(value)};" if value else "return;"]
         value_text = self._expression(statement)
+        if statement.result and _is_alias(statement):
+            self._names[statement.result] = f"({value_text})"
+            return []
         target = f"{self._declare(statement.result)} = " if statement.result else ""
         return [f"{target}{value_text};"]
 
@@ -206,6 +209,14 @@ class _Function:
             case ir.TakeTicket(counter=counter):
                 return f"atomic_inc({self._value(counter)}.data)"
         raise TypeError("call_packet exists only on the CPU")
+
+
+def _is_alias(statement: ir.Simple) -> bool:
+    """Whether it only names what never changes. Drivers are slow to remove copies of structs."""
+    match statement:
+        case ir.Member(result, source) | ir.Compute(result, "copy", [source]):
+            return isinstance(source, ir.Variable) and not (source.reassigned or result.reassigned)
+    return False
 
 
 def _literal(constant: ir.Constant) -> str:

@@ -27,7 +27,8 @@ from sunlit.pack.world import PackedScene
 _MAX_LISTED = 12
 _LANES_PER_GPU_UNIT = 512
 _LANES_PER_CPU_CORE = 32
-_MOST_PATHS_OF_A_LANE = 128  # In one launch, which keeps the result of each.
+_MOST_PATHS = 1 << 22  # Of a launch. Their results fit the least buffer that OpenCL promises.
+_CPU_LEG = 32  # Cores that took slots by turns would fight over their cache lines.
 _GPU_STREAMS = 6
 _CPU_STREAMS = 2  # One launch runs while the next is prepared.
 
@@ -38,6 +39,7 @@ class OpenClDevice:
         self.threads = _GPU_STREAMS if is_gpu(device) else _CPU_STREAMS
         lanes = _LANES_PER_GPU_UNIT if is_gpu(device) else _LANES_PER_CPU_CORE
         self.lanes: int = lanes * device.max_compute_units
+        self.leg = 1 if is_gpu(device) else _CPU_LEG
         self.runtime = Runtime(device)
         self.streams = Streams(self.runtime)
         self.build = functools.cache(self.runtime.build)
@@ -86,7 +88,7 @@ class _OpenClScene:
             visits = stream.reserve("visits", Visit, len(log.visits))
             count = stream.send("count", int, log.count)
             ends = stream.reserve("ends", PathNote, len(log.ends))
-            for rows in _runs(samples, _MOST_PATHS_OF_A_LANE * self._device.lanes):
+            for rows in _runs(samples, _MOST_PATHS):
                 assignments = Buffer[Assignment](work.assignments.array[rows])
                 tallies = stream.reserve("tallies", Tally, len(assignments))
                 there = Work(
@@ -109,6 +111,7 @@ class _OpenClScene:
         firsts = np.cumsum(samples, dtype=np.int32) - samples
         return Relay(
             lanes=min(paths, self._device.lanes),
+            leg=self._device.leg,
             firsts=stream.send("firsts", int, Buffer(firsts)),
             tickets=stream.reserve("tickets", Ticket, paths),
             taken=stream.send("taken", int, types.counter()),

@@ -24,6 +24,7 @@ class Stream:
         self._runtime = runtime
         self._queue = cl.CommandQueue(runtime.context)
         self._scratch: dict[str, cl.Buffer] = {}
+        self._copies: dict[str, cl.Event] = {}  # Dropping one would wait for it.
 
     def reserve(self, name: str, element: type, length: int) -> Resident:
         """Room for a kernel to fill. It takes the place of the last of its name."""
@@ -37,7 +38,8 @@ class Stream:
     def send(self, name: str, element: type, buffer: Buffer[Any]) -> Resident:
         there = self.reserve(name, element, len(buffer))
         if len(buffer):
-            cl.enqueue_copy(self._queue, there.memory, buffer.array.view(np.uint8))
+            data = buffer.array.view(np.uint8)
+            self._copies[name] = cl.enqueue_copy(self._queue, there.memory, data, is_blocking=False)
         return there
 
     def fetch(self, there: Resident, array: NDArray[Any]) -> None:

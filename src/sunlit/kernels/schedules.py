@@ -20,7 +20,7 @@ from sunlit.kernels.photons.records import PhotonMap
 from sunlit.kernels.queues import Queue, Seat, load_path, store_path
 from sunlit.kernels.transport.branches import back_at, has_sibling, past_fork, sibling
 from sunlit.kernels.transport.camera import start_path
-from sunlit.kernels.transport.paths import Path
+from sunlit.kernels.transport.paths import Path, no_path
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.work import Tally, Work
 from sunlit.kernels.world import World
@@ -57,6 +57,7 @@ class Relay:
     """The samples of one launch on a GPU, which its lanes take in turn."""
 
     lanes: int
+    leg: int  # How many slots in a row a lane takes.
     firsts: Buffer[int]  # Each assignment's first slot.
     tickets: Buffer[Ticket]
     taken: Buffer[int]
@@ -86,12 +87,18 @@ def trace_in_relay(
     relay: Relay,
 ) -> None:  # fmt: skip
     """For GPUs. A lane whose path ends starts the next that is due (Novák et al. 2010)."""
-    last = len(relay.tickets) - 1
     for _ in parallel(relay.lanes):
         forks = local_array(Path, MOST_FORKS)
-        slot = take_ticket(relay.taken)
-        path = _start(world, tracer, view, work, relay.tickets[min(slot, last)])
-        while slot <= last:
+        slot = -1
+        path = no_path()
+        while True:
+            if not path.is_alive:
+                slot += 1
+                if slot % relay.leg == 0:
+                    slot = take_ticket(relay.taken) * relay.leg
+                if slot >= len(relay.tickets):
+                    break
+                path = _start(world, tracer, view, work, relay.tickets[slot])
             if not has_sibling(path):  # Else it has come back to a surface.
                 path = extend(world, tracer, view, photons, cache, path, False)
             if path.is_alive:
@@ -104,8 +111,6 @@ def trace_in_relay(
                 path = back_at(forks[path.lineage.forks - 1], path)
             if not path.is_alive:
                 relay.results[slot] = _finish(view, work, relay.tickets[slot], path)
-                slot = take_ticket(relay.taken)
-                path = _start(world, tracer, view, work, relay.tickets[min(slot, last)])
 
 
 @kernel

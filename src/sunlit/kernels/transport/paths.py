@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, struct
+from sunlit.compiler.language import kernel, struct, uint
 from sunlit.kernels.geometry.rays import MISS, Cone, Hit, Ray
 from sunlit.kernels.learning.records import NO_LINEAGE, Lineage
 from sunlit.kernels.lights.samples import Receiver
@@ -75,6 +75,13 @@ def new_path(ray: Ray, sampler: Sampler) -> Path:
         roughness=0.0, sees_page=False, page=0.0, anchor=0.0, caster=NONE, inside=OUTSIDE,
         lit=Vec2(0.0, 0.0), turn=NO_TURN, lineage=NO_LINEAGE, walk=NO_WALK,
     )  # fmt: skip
+
+
+@kernel
+def no_path() -> Path:
+    """One that has ended, for a lane that has yet to start its first."""
+    path = new_path(Ray(ZERO, ZERO, 0.0, 0.0, 0.0), Sampler(uint(0), uint(0)))
+    return replace(path, is_alive=False)
 
 
 @kernel

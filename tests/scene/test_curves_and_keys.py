@@ -58,6 +58,18 @@ def test_bad_input_is_refused(fields, message):
         Curves(**{"points": POINTS, "radius": 0.1} | fields)
 
 
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"radius": [1, 2]}, r"radius must be .* \(2, 4\), \(2, 1\) or \(4,\), not shape \(2,\)"),
+        ({"colors": np.ones((2, 3))}, r"colors must be .* \(2, 1, 3\) or \(4, 3\), not shape"),
+    ],
+)
+def test_a_value_for_each_strand_is_told_the_shape_that_it_needs(fields, message):
+    with pytest.raises(SceneError, match=message):
+        Curves(**{"points": [POINTS, POINTS], "radius": 0.1} | fields)
+
+
 def test_a_shutter_opens_before_it_closes():
     assert Camera(shutter=0.5).exposure() == (0, 0.5)
     with pytest.raises(SceneError, match="shutter must be a time of opening"):

@@ -302,12 +302,23 @@ def _flatten_strands(shape: Curves) -> None:
     for name, axes in ("points", 1), ("radius", 0), ("colors", 1), ("uvs", 1):
         try:
             given = np.asarray(getattr(shape, name))
-            row = given.shape[given.ndim - axes :]
-            spread = np.broadcast_to(given, size[:2] + row)
         except ValueError:
             continue
         if given.ndim > axes:
-            object.__setattr__(shape, name, spread.reshape(count, *row))
+            object.__setattr__(shape, name, _by_point(name, given, axes, *size[:2]))
+
+
+def _by_point(name: str, given: NDArray[Any], axes: int, strands: int, each: int) -> NDArray[Any]:
+    """A row for each point. The last `axes` are those of a row."""
+    lead = given.shape[: given.ndim - axes]
+    row = given.shape[len(lead) :]
+    if lead == (strands * each,):
+        return given
+    try:
+        return np.broadcast_to(given, (strands, each, *row)).reshape(strands * each, *row)
+    except ValueError:
+        shapes = f"{(strands, each, *row)}, {(strands, 1, *row)} or {(each, *row)}"
+        raise FieldError(name, f"an array with shape {shapes}", f"shape {given.shape}") from None
 
 
 def _radii(count: int) -> Check:

@@ -5,12 +5,24 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sunlit import Glass, Medium, PointLight, Scene, SceneError, Sphere, SunLight, Volume, scale
+from sunlit import (
+    Glass,
+    Medium,
+    PointLight,
+    Scene,
+    SceneError,
+    Sphere,
+    SunLight,
+    Volume,
+    scale,
+    translate,
+)
 from sunlit.kernels.materials.lobes import PHASE
 from sunlit.kernels.media import records
 from sunlit.kernels.media.records import GLOWING_MEDIA, GRIDS, LIT_STRETCHES, MEDIA, STATED_SIDES
 from sunlit.pack.volumes import pack_volumes
 from sunlit.pack.world import pack_scene
+from sunlit.scene.overrides import override
 from sunlit.scene.staging import stage
 from support.fog import sampled
 from support.scenes import camera
@@ -73,6 +85,12 @@ def test_a_scene_compiles_only_the_media_that_it_has(scene, flags):
 )
 def test_a_glowing_medium_needs_no_studio(scene):
     assert stage(scene).environment is None
+
+
+def test_a_volume_is_framed_alike_as_an_object_and_as_the_medium():
+    volume = Volume(ONES, SMOKE, translate((10, 0, 0)) @ scale(3))
+    as_object, as_medium = (override(each)[1] for each in (Scene(volume), Scene(medium=volume)))
+    np.testing.assert_array_equal(as_medium.to_world, as_object.to_world)
 
 
 def test_a_haze_under_the_sun_reaches_above_the_camera():

@@ -20,7 +20,7 @@ from sunlit.rendering.darkness import Darkness
 from sunlit.scene import checks
 from sunlit.scene.framing import Outline
 from sunlit.scene.presence import WHITE, Peaks, array_peaks
-from sunlit.scene.scene import Scene
+from sunlit.scene.scene import Scene, framed_objects
 from sunlit.scene.staging import stage
 from sunlit.scene.textures import ImageSource
 
@@ -50,7 +50,7 @@ class PreparedScene:
 
     @functools.cached_property
     def outline(self) -> Outline:
-        return Outline(self.scene.objects, self._image_peaks)
+        return Outline(framed_objects(self.scene), self._image_peaks)
 
     @functools.cached_property
     def subject(self) -> Subject:

@@ -10,7 +10,7 @@ from sunlit.scene import checks
 from sunlit.scene.camera import FILTERS, MAX_IMAGE_SIDE, Camera, PixelFilter
 from sunlit.scene.checks import Triple
 from sunlit.scene.framing import DEFAULT_CAMERA, Outline
-from sunlit.scene.scene import Scene
+from sunlit.scene.scene import Scene, framed_objects
 from sunlit.scene.transforms import look_at
 
 _side = checks.optional(checks.integer(1, MAX_IMAGE_SIDE))
@@ -43,7 +43,7 @@ def override(
         raise TypeError(f"unknown setting {min(unknown)!r}")
     given: dict[str, Any] = {name: value for name, value in overrides.items() if value is not None}
     scene = replace(scene, **{name: given[name] for name in _SCENE_FIELDS if name in given})
-    outline = outline or (lambda: Outline(scene.objects))
+    outline = outline or (lambda: Outline(framed_objects(scene)))
     camera = _resize(scene.camera or DEFAULT_CAMERA, given.get("width"), given.get("height"))
     if isinstance(pixel_filter := given.get("filter", camera.filter), str):
         pixel_filter = FILTERS[checks.one_of(FILTERS)("filter", pixel_filter)]()

@@ -75,11 +75,22 @@ class Scene:
             raise SceneError(f"the scene has {count:,} triangles; the limit is {MAX_TRIANGLES:,}")
 
 
+def framed_objects(scene: Scene) -> Sequence[Shape]:
+    """In a scene with no objects, a volume that fills it is the subject."""
+    if not scene.objects and isinstance(scene.medium, Volume):
+        return [_boxed(scene.medium)]
+    return scene.objects
+
+
 def _shape(field: str, value: Any) -> Any:
-    if not isinstance(value, Volume):
-        return checks.instance_of(Shape, "shapes, such as Mesh or Sphere")(field, value)
-    box = Box((0.5, 0.5, 0.5), to_world=value.to_world, name=value.name, priority=value.priority)
-    return replace(box, material=NO_SURFACE, interior=value)
+    if isinstance(value, Volume):
+        return _boxed(value)
+    return checks.instance_of(Shape, "shapes, such as Mesh or Sphere")(field, value)
+
+
+def _boxed(volume: Volume) -> Mesh:
+    box = Box((0.5, 0.5, 0.5), to_world=volume.to_world, name=volume.name, priority=volume.priority)
+    return replace(box, material=NO_SURFACE, interior=volume)
 
 
 def _environment(field: str, value: Any) -> Any:

@@ -11,7 +11,7 @@ from sunlit.scene.framing import Outline
 from sunlit.scene.lights import Environment
 from sunlit.scene.materials import ShadowCatcher
 from sunlit.scene.presence import ImagePeaks, array_peaks, glows_above, has_light
-from sunlit.scene.scene import Scene
+from sunlit.scene.scene import Scene, framed_objects
 from sunlit.scene.shapes import Polyhedron, Shape
 from sunlit.scene.shells import Shells, split_shells
 from sunlit.scene.sky import Sky
@@ -30,7 +30,7 @@ def stage(
     scene: Scene, outline: Callable[[], Outline] | None = None, images: ImagePeaks = array_peaks
 ) -> Scene:
     """`outline` gives that of the scene's objects, to a caller who will need it again."""
-    outline = outline or functools.cache(functools.partial(Outline, scene.objects, images))
+    outline = outline or functools.cache(functools.partial(Outline, framed_objects(scene), images))
     if isinstance(scene.environment, str):
         is_lit = scene.environment == "auto" and has_light(scene, images)
         if not is_lit and any(each.material.one_sided for each in scene.objects):

@@ -65,7 +65,7 @@ def dive(arrived: Path, bounced: Path, shading: Shading) -> Path:
 
 @kernel
 def walk_out(world: World, tracer: Tracer, path: Path) -> Path:
-    """Takes the place of `find_surface` for a path that has dived."""
+    """Takes the place of `travel` for a path that has dived."""
     flesh = path.walk.flesh
     sampler = fork_sampler(path.sampler, Decision.WALK + path.depth)
     chances = abs(path.throughput) / dot(abs(path.throughput), ONE)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import sunlit
-from sunlit import Principled, Scene, SceneError, scale, translate
+from sunlit import Principled, Scene, SceneError, rotate, scale, translate
 from sunlit.kernels.materials.lobes import SUBSURFACE
 from sunlit.pack.needs import needs_of
 from support.caustics import from_above
@@ -97,6 +97,15 @@ def test_solids_of_wax_that_overlap_are_one_and_other_things_in_them_are_not_the
     wick = slab(0.05, BLACK, -0.1).moved(scale((0.8, 1, 0.8)))
     found = mean_under_a_white_sky([upper, lower, wick], from_above(1))
     np.testing.assert_allclose(found, whole, rtol=0.005)
+
+
+def test_wax_too_dense_for_the_precision_keeps_its_colour_and_stays_opaque():
+    """Steps long enough for the rounding of so wide a sheet would pass through it."""
+    wax = Principled((0.9, 0.6, 0.3), ior=1, subsurface=1, subsurface_radius=1e-6)
+    sheet = slab(1e-3, wax).moved(rotate((1, 0, 0), 5))
+    backing = slab(1, BLACK, -0.1).moved(rotate((1, 0, 0), 5))
+    found = mean_under_a_white_sky([sheet, backing], from_above(1))
+    np.testing.assert_allclose(found, wax.base_color, rtol=0.02)
 
 
 def test_a_walk_is_one_bounce():

@@ -6,12 +6,24 @@ whole walk under each way follows from its `Course` alone. So steps carry no wei
 the balance heuristic over all six bounds the weight of a walk of any length.
 """
 
+from dataclasses import replace
+
 from sunlit.compiler.language import kernel, sqrt, struct
-from sunlit.kernels.materials.lobes import Flesh
+from sunlit.kernels.materials.lobes import Flesh, Lobes
 from sunlit.kernels.materials.phase import sample_henyey_greenstein
 from sunlit.kernels.maths.frames import frame_around, to_world
-from sunlit.kernels.maths.scalars import INFINITY, clamp, exp, log, ratio
-from sunlit.kernels.maths.vectors import Vec2, Vec3, component, dot, largest, normalize
+from sunlit.kernels.maths.scalars import INFINITY, TINY, clamp, exp, log, ratio
+from sunlit.kernels.maths.vectors import (
+    Vec2,
+    Vec3,
+    average,
+    component,
+    dot,
+    largest,
+    maximum,
+    normalize,
+    splat,
+)
 from sunlit.kernels.sampling.warps import on_unit_sphere, rescale
 from sunlit.scene.subsurface import HULST_GAIN, HULST_LOSS, PATHS_IN_RADIUS
 
@@ -21,6 +33,7 @@ _GUIDED_SHARE = 0.5
 _MORTALITY = 0.5
 _WEAKEST_PULL = 0.01
 _STRONGEST_PULL = 0.95
+_SHORTEST_PATH = 32.0  # In rounding errors of the surface.
 
 
 @struct
@@ -51,6 +64,24 @@ class Course:
     rise: float  # Along that normal.
     first_cosine: float
     last_cosine: float
+
+
+@kernel
+def within_precision(lobes: Lobes, error: float) -> Lobes:
+    """Where rounding by `error` would spoil a colour's steps, it takes longer ones, but less often.
+
+    The rest of it is matte. That keeps both its albedo and the mean distance by which it spreads.
+    """
+    walked = lobes.subsurface
+    flesh = walked.flesh
+    radius = maximum(flesh.radius, splat(_SHORTEST_PATH * PATHS_IN_RADIUS * error + TINY))
+    share = walked.share * (flesh.radius / radius)
+    matte = flesh.color * (walked.share - share)
+    diffuse = lobes.diffuse
+    diffuse = replace(diffuse, chance=diffuse.chance + average(matte), color=diffuse.color + matte)
+    flesh = replace(flesh, radius=radius)
+    walked = replace(walked, chance=average(flesh.color * share), share=share, flesh=flesh)
+    return replace(lobes, diffuse=diffuse, subsurface=walked)
 
 
 @kernel

@@ -224,7 +224,7 @@ class SubsurfaceLobe:
     """
 
     chance: float
-    share: float
+    share: Vec3
     alpha: float
     eta: float
     flesh: Flesh
@@ -290,7 +290,7 @@ NO_LOBES = Lobes(
     DeltaLobe(0.0, ZERO, ZERO, 1.0),
     PhaseLobe(0.0, 0.0),
     NO_FIBRE,
-    SubsurfaceLobe(0.0, 0.0, 1.0, 1.0, NO_FLESH),
+    SubsurfaceLobe(0.0, ZERO, 1.0, 1.0, NO_FLESH),
     ZERO,
     ZERO,
     0.0,

@@ -134,7 +134,7 @@ def principled_lobes(
         translucent=TranslucentLobe(average(passed), passed),
         subsurface=SubsurfaceLobe(
             chance=average(matte) * beneath,
-            share=plastic * unreflected * beneath,
+            share=splat(plastic * unreflected * beneath),
             alpha=alpha_of(roughness),
             eta=max(1.0, eta if at.is_front else 1.0 / eta),
             flesh=Flesh(base_color, subsurface_radius, subsurface_anisotropy),

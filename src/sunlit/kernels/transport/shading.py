@@ -8,6 +8,7 @@ from sunlit.kernels.geometry.rays import Hit
 from sunlit.kernels.geometry.records import Object
 from sunlit.kernels.geometry.surfaces import Surface, as_whole_fibre
 from sunlit.kernels.materials.classic import lambert_lobes
+from sunlit.kernels.materials.flesh import within_precision
 from sunlit.kernels.materials.horizons import horizon_of
 from sunlit.kernels.materials.lobes import (
     ANISOTROPIC,
@@ -117,6 +118,8 @@ def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -
         found = _with_constant_inputs(world, path, raised, material, tangents, boundary)
     if SUBSURFACE and has_emerged(path):
         found = replace(found, lobes=lambert_lobes(ONE))
+    elif SUBSURFACE:
+        found = replace(found, lobes=within_precision(found.lobes, surface.depth))
     is_fixed = not REGULARIZED or material.roughness_slot == NONE
     pane = BENDS
     if PANES and is_fixed:

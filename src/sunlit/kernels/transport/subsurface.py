@@ -22,18 +22,15 @@ from sunlit.kernels.materials.flesh import (
     walk_weight,
 )
 from sunlit.kernels.maths.scalars import INFINITY, NONE, TINY, ratio
-from sunlit.kernels.maths.vectors import ONE, Vec3, along, dot, largest, maximum, splat
+from sunlit.kernels.maths.vectors import ONE, Vec3, along, dot, largest
 from sunlit.kernels.media.solids import Inside, boundary_at
 from sunlit.kernels.sampling.sobol import Decision, Sampler, fork_sampler, sample_1d, sample_2d
 from sunlit.kernels.sampling.warps import on_unit_sphere
 from sunlit.kernels.transport.paths import NO_TURN, Path, Walk
 from sunlit.kernels.transport.shading import Shading
 from sunlit.kernels.world import World
-from sunlit.scene.subsurface import PATHS_IN_RADIUS
 
 _LONGEST_WALK = 512  # In steps that are long enough to forget their direction.
-# A free path is at least this many times the surface's rounding error. The colour stays the same.
-_SHORTEST_PATH = 32.0
 # A walk that comes within this share of a free path of the surface is out, whatever the rounding.
 _MARGIN = 1 / 256
 
@@ -51,8 +48,6 @@ class _Walker:
 @kernel
 def dive(arrived: Path, bounced: Path, shading: Shading) -> Path:
     flesh = shading.lobes.subsurface.flesh
-    least = _SHORTEST_PATH * PATHS_IN_RADIUS * shading.surface.depth
-    flesh = replace(flesh, radius=maximum(flesh.radius, splat(least)))
     return replace(
         bounced,
         walk=Walk(flesh, shading.surface.object, shading.surface.side, False),

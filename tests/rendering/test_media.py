@@ -178,6 +178,20 @@ def test_a_dense_white_cloud_vanishes_in_a_furnace(device, cloud, spp):
     np.testing.assert_allclose(mean_of(scene, device, spp), 1, rtol=0.01)
 
 
+def test_a_medium_too_dense_for_the_precision_nearly_keeps_its_colour():
+    albedo = np.array([0.9, 0.7, 0.5])
+    boxes = (Box(interior=Medium(rate * (1 - albedo), rate * albedo)) for rate in (100, 1e9))
+    scenes = (Scene(each, HEAD_ON, environment=sunlit.Environment(1)) for each in boxes)
+    expected, found = map(mean_of, scenes)
+    np.testing.assert_allclose(found, expected, atol=0.02)
+
+
+def test_a_lamp_that_is_full_of_a_medium_shines_and_is_seen_through():
+    lamp = Box(light=sunlit.AreaLight(2), interior=Medium(absorption=TINT))
+    found = mean_of(foggy([lamp], HEAD_ON, sky=1), "cpu", 256)
+    np.testing.assert_allclose(found, 2 + np.exp(-TINT), rtol=0.01)
+
+
 def test_an_endless_lossless_haze_ends_its_paths():
     scene = foggy([], VIEW, [PointLight(START + 0.1)], medium=Medium(scattering=5))
     stats = sunlit.render(scene, device="cpu", spp=16).stats

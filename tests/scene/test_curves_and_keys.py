@@ -81,6 +81,8 @@ def test_an_axis_of_strands_is_broadcast_over():
     np.testing.assert_array_equal(strands.counts, [4, 4])
     np.testing.assert_array_equal(strands.radius, [4, 3, 2, 1] * 2)
     np.testing.assert_array_equal(strands.colors[:, 1], [0] * 4 + [1] * 4)
+    red = Curves([POINTS, POINTS + 1], 1, colors=(1.0, 0, 0))
+    np.testing.assert_array_equal(red.colors, [[1, 0, 0, 1]] * 8)
 
 
 def subdivided(points, basis, counts=(4,)):

@@ -13,7 +13,7 @@ from sunlit.scene import arrays, checks, curves, media, transforms
 from sunlit.scene.checks import MAX_COORDINATE, Check, Triple
 from sunlit.scene.color import decode_srgb
 from sunlit.scene.lights import AreaLight
-from sunlit.scene.materials import Diffuse, Material
+from sunlit.scene.materials import Diffuse, Material, ThinGlass
 from sunlit.scene.media import Filling
 from sunlit.scene.motion import Keys, checked_motion, with_start
 from sunlit.scene.textures import VertexColor
@@ -27,6 +27,7 @@ NO_SURFACE = Diffuse(0, opacity=0)
 """What `material=None` stands for."""
 
 _PLAIN = Diffuse()
+_CLEAR = ThinGlass(1)  # For a light with no surface, which an opacity of 0 would put out.
 _PAINTED = Diffuse(VertexColor())
 _material = checks.instance_of(Material, "a material, such as Diffuse()")
 _light = checks.optional(checks.instance_of(AreaLight, "an AreaLight"))
@@ -304,7 +305,7 @@ def _flatten_strands(shape: Curves) -> None:
             given = np.asarray(getattr(shape, name))
         except ValueError:
             continue
-        if given.ndim > axes:
+        if given.ndim > 0:
             object.__setattr__(shape, name, _by_point(name, given, axes, *size[:2]))
 
 
@@ -341,7 +342,7 @@ def _check_sides(shape: Mesh | Sphere) -> None:
     if shape.interior is not None or shape.exterior is not None:
         checks.check_fields(shape, interior=media.filling, exterior=media.filling)
         if shape.material is None or shape.material is _PLAIN:
-            object.__setattr__(shape, "material", NO_SURFACE)
+            object.__setattr__(shape, "material", _CLEAR if shape.light else NO_SURFACE)
 
 
 def _check_paint_and_place(shape: Mesh | PointCloud | Curves, count: int) -> None:

@@ -273,7 +273,8 @@ def test_photons_and_learning_light_a_haze_by_way_of_a_mirror(monkeypatch):
     shifts = [np.array([x, y, 0]) for x in heights for y in heights]
     image = np.array([0, -1.5, 0])
     expected = np.mean([scattered_once(mist, image, start + s, end + s) for s in shifts], axis=0)
-    np.testing.assert_allclose(mean_of(scene, spp=256), expected, rtol=0.03)
+    found = [mean_of(scene, spp=256, seed=seed) for seed in range(48)]  # Each is off by about 5%.
+    np.testing.assert_allclose(np.mean(found, axis=0), expected, rtol=0.03)
 
 
 def test_photons_light_a_medium_whose_free_path_is_shorter_than_a_merge():

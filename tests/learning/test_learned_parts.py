@@ -160,6 +160,18 @@ def test_pixels_that_have_not_yet_found_a_rare_light_are_not_starved():
     assert np.mean(added >= 12) > 0.99
 
 
+def test_neighbours_are_trusted_where_they_foretell_a_pixel_s_noise():
+    """A band of three pixels, such as the rim of a glass, is lost in its district."""
+    noise = np.full((128, 256), 0.05)
+    noise[:, 100:103] = 1
+    lesson = first_lesson(Tiling(256, 128))
+    notebook = Notebook(lesson)
+    random = np.random.default_rng(0).normal(size=(noise.size, 16))
+    notebook.ends["radiance"] = (5 + noise.reshape(-1, 1) * random).ravel()
+    added = Marks(lesson, notebook).learned_goals().reshape(noise.shape) - 16
+    assert added[:, 101].mean() > 3 * added[:, 106].mean()
+
+
 def test_a_pixel_s_own_samples_do_not_decide_how_many_it_gets():
     noise = np.full((128, 256), 0.01)
     before = goals_after(noise)[1]

@@ -19,7 +19,7 @@ _NEIGHBOURS = 0.14, 0.6, 1.0, 0.6, 0.14
 _DISTRICT = (1.0,) * 13
 _PICTURE_SHARE = 0.03
 _PLAIN_DOUBT = 0.25
-_LEARNED_DOUBT = 3.0  # In hard pictures, a few bright samples make most of the noise.
+_LEARNED_DOUBTS = 3.0, 1.0, 0.25  # In most hard pictures, a few bright samples make the noise.
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -58,6 +58,7 @@ class Marks:
 
         brightness = np.abs(tiles["brightness"], dtype=float)
         self._own_levels = np.hypot(brightness, _DARK * _typical(brightness))
+        self._noises = (tiles["deviation"] / self._own_levels) ** 2
         self.levels = np.exp(self._blurred(np.log(self._own_levels), 1))
         self.score = self._score(self._relative(in_runs), self._relative(alone))
 
@@ -80,7 +81,13 @@ class Marks:
             runs = _RUNS * rates.clip(_LEAST_LEARNED_RATE, MOST_RATE)
             return np.asarray(self.tiles["done"] + run * runs.astype(int))
 
-        return self._shared_out(self._needs(_LEARNED_DOUBT), goals_at)
+        needs = min(map(self._needs, _LEARNED_DOUBTS), key=self._effort_under)
+        return self._shared_out(needs, goals_at)
+
+    def _effort_under(self, needs: NDArray[np.float64]) -> float:
+        """Variance times cost. It is a fair test, since no tile's need knows of its own noise."""
+        rates = needs.clip(_LEAST_LEARNED_RATE, MOST_RATE)
+        return float(np.mean(self._noises / rates) * np.mean(self.tiles["cost"] * rates))
 
     def _needs(self, doubt: float) -> NDArray[np.float64]:
         """A tile's deviation over the root of its cost, as a share of the mean.
@@ -88,7 +95,7 @@ class Marks:
         Only other tiles' samples decide, since a pixel would be biased by its own. Its neighbours
         may all have missed some rare light, so its district and the picture count by the `doubt`.
         """
-        noises = (self.tiles["deviation"] / self._own_levels) ** 2
+        noises = self._noises
         farther = self._around(noises, _DISTRICT) + _PICTURE_SHARE * noises.mean()
         noise = self._around(noises, _NEIGHBOURS) + doubt * farther
         needs = np.sqrt(noise / self._around(self.tiles["cost"].astype(float), _NEIGHBOURS))

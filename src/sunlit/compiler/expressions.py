@@ -43,7 +43,7 @@ class Expressions:
 
     def __init__(self, program: Program, function: Callable[..., Any], source: Source) -> None:
         self.build = Builder()
-        self.scope: dict[str, Variable] = {}
+        self.scope: dict[str, Operand] = {}
         self._program = program
         self._source = source
         self._locals = function.__code__.co_varnames
@@ -175,6 +175,8 @@ class Expressions:
             blocks.append(block)
         if all(ir.cost(block) <= ir.CHEAP for block in blocks):
             self.build.block += blocks[0] + blocks[1]
+            if values[0] == values[1] and values[0].type == BOOL:
+                return values[0]
             return self.build.select(condition, *values)
         result = self.build.compute(self.build.common_type(*values), "zero")
         for block, value in zip(blocks, values, strict=True):
@@ -196,8 +198,11 @@ class Expressions:
         if role == "kernel" and callable(callee):
             function = self._program.translate(callee)
             parameters = {parameter.name: parameter.type for parameter in function.parameters}
+            arguments = self._bind(parameters, positional, named)
+            if function.verdict:
+                return function.verdict
             result = Variable(function.returns) if function.returns else None
-            self.build.emit(ir.Call(result, function, self._bind(parameters, positional, named)))
+            self.build.emit(ir.Call(result, function, arguments))
             return result
         if role == "struct":
             struct = types.resolve(callee)

@@ -11,7 +11,7 @@ from sunlit.compiler.ir import Constant, Operand, Variable
 from sunlit.compiler.source import Rejected, Source
 from sunlit.compiler.types import BOOL, INT
 
-_Scope = dict[str, Variable]
+_Scope = dict[str, Operand]
 
 
 def translate_entry(entry: Callable[..., None], flags: Collection[language.Flag]) -> ir.Function:
@@ -54,7 +54,7 @@ class _Translation:
         self._value = self._expressions.value
         self._build = self._expressions.build
         self._returns: types.Type | None = None
-        self._shared_by_lanes: Collection[Variable] = ()
+        self._shared_by_lanes: Collection[Operand] = ()
 
     def run(self) -> ir.Function:
         tree = self._source.tree
@@ -141,10 +141,16 @@ class _Translation:
     def _bind(self, name: str, value: Operand) -> None:
         variable = self._expressions.scope.get(name)
         if variable is None:
-            self._expressions.scope[name] = self._build.copy(value, name)
+            is_fixed = (
+                isinstance(value, Constant)
+                and value.type == BOOL
+                and self._source.assigns_once(name)
+            )
+            self._expressions.scope[name] = value if is_fixed else self._build.copy(value, name)
         elif variable in self._shared_by_lanes:
             raise Rejected(f"{name} is shared by all iterations of the parallel loop")
         else:
+            assert isinstance(variable, Variable)
             self._build.assign(variable, value)
 
     def _store(

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from sunlit.compiler.types import Scalar, Type
+from sunlit.compiler.types import BOOL, Scalar, Type
 
 
 @dataclass(frozen=True)
@@ -152,6 +152,14 @@ class Function:
     @functools.cached_property
     def cost(self) -> float:
         return math.inf if self.is_serial else cost(self.body)
+
+    @functools.cached_property
+    def verdict(self) -> Constant | None:
+        """The bool that it always returns, if it does nothing else."""
+        values = {jump.value for jump in escapes(self.body) if isinstance(jump, Return)}
+        if self.returns == BOOL and len(values) == 1 and self.cost < math.inf:
+            return value if isinstance(value := values.pop(), Constant) else None
+        return None
 
 
 CHEAP = 32

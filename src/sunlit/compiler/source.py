@@ -31,6 +31,10 @@ class Source:
             raise CompileError(f"{self.file}: cannot find the source of {function.__name__}")
         self.tree = tree
 
+    def assigns_once(self, name: str) -> bool:
+        names = (node for node in ast.walk(self.tree) if isinstance(node, ast.Name))
+        return sum(node.id == name and isinstance(node.ctx, ast.Store) for node in names) == 1
+
     def site(self, node: ast.expr | ast.stmt) -> str:
         return f"{self.file}:{node.lineno}"
 

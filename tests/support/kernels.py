@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyopencl as cl
 
-from sunlit.compiler import language, types
+from sunlit.compiler import ir, language, types
 from sunlit.compiler.language import Buffer
 from sunlit.compiler.native import compile_native
 from sunlit.devices import open_device
@@ -25,6 +25,22 @@ def define(source, **names):
     scope = vars(language) | names | {"__name__": __name__}
     exec(compile(source, file, "exec"), scope)
     return scope
+
+
+def callees(function):
+    """The names of all that a translated kernel calls, directly or not."""
+    found = set()
+    waiting = [*function.body]
+    while waiting:
+        match waiting.pop():
+            case ir.Call(function=callee) if callee not in found:
+                found.add(callee)
+                waiting += callee.body
+            case ir.If(then=then, otherwise=otherwise):
+                waiting += then + otherwise
+            case ir.Loop(body=body) | ir.Parallel(body=body):
+                waiting += body
+    return {each.name for each in found}
 
 
 class Backend:

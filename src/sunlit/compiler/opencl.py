@@ -1,19 +1,23 @@
 """Printing the IR as OpenCL C 1.2. A lane is a work-item.
 
 The entry point's resources arrive flattened: a pointer and a length for each buffer, and each value
-as itself. `arguments` lists them in the same order.
+as itself. `arguments` lists them in the same order. Only what is live is printed, since a
+driver takes long to find that out.
 """
 
 import itertools
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 
 from sunlit.compiler import ir, types
 from sunlit.compiler.language import Buffer
+from sunlit.compiler.liveness import Field, Part, Result, find_live
 from sunlit.compiler.types import ADDRESS, BOOL, FLOAT, INT, UINT, Type
+
+T = TypeVar("T")
 
 ENTRY_SYMBOL = "entry"
 
@@ -62,12 +66,12 @@ class Resident(Buffer[Any]):
 
 def print_program(entry: ir.Function) -> str:
     """A program whose only kernel is `ENTRY_SYMBOL`."""
-    program = _Program()
+    program = _Program(find_live(entry))
     parameters = list[str]()
 
     def gather(type_: Type) -> str:
         if isinstance(type_, types.Resources):
-            return _braces(*map(gather, type_.fields.values()))
+            return _braces(*program.kept(type_, map(gather, type_.fields.values())))
         if type_ == ADDRESS:
             return "0"
         name = f"a{len(parameters)}"
@@ -77,8 +81,11 @@ def print_program(entry: ir.Function) -> str:
         parameters.append(f"{program.type(type_)} {name}")
         return name
 
-    tables = {f"r{i}": parameter.type for i, parameter in enumerate(entry.parameters)}
-    body = [f"const {program.type(each)} {name} = {gather(each)};" for name, each in tables.items()]
+    values = {each: gather(each.type) for each in entry.parameters}
+    tables = {f"r{i}": each for i, each in enumerate(values) if each in program.live}
+    body = [
+        f"const {program.type(each.type)} {name} = {values[each]};" for name, each in tables.items()
+    ]
     body.append(f"{program.function(entry)}({', '.join(f'&{name}' for name in tables)});")
     kernel = _braced(f"__kernel void {ENTRY_SYMBOL}({', '.join(parameters)})", body)
     return "\n".join([_PRELUDE, *program.definitions, *kernel, ""])
@@ -97,10 +104,23 @@ def arguments(value: Any, type_: Type) -> Iterator[object]:
         yield types.encode(value, type_)
 
 
+def argument_dtypes(type_: Type) -> Iterator[np.dtype[Any] | None]:
+    """For each of a resource's `arguments`, its bytes, or `None` if it is a buffer."""
+    if isinstance(type_, types.Resources):
+        for field in type_.fields.values():
+            yield from argument_dtypes(field)
+    elif isinstance(type_, types.BufferOf):
+        yield None
+        yield from argument_dtypes(INT)
+    elif type_ != ADDRESS:
+        yield np.dtype((np.void, types.layout(type_).itemsize))
+
+
 class _Program:
     """Defines each type and function ahead of its first use. Suffixes avoid C's own names."""
 
-    def __init__(self) -> None:
+    def __init__(self, live: frozenset[Part]) -> None:
+        self.live = live
         self.definitions: list[str] = []
         self._names: dict[object, str] = {}
 
@@ -113,7 +133,8 @@ class _Program:
             if isinstance(type_, types.BufferOf):
                 fields = [f"__global {self.type(type_.element)} *data;", "int length;"]
             else:
-                fields = [f"{self.type(each)} {name}_;" for name, each in type_.fields.items()]
+                names = self.kept(type_, type_.fields)
+                fields = [f"{self.type(type_.fields[name])} {name}_;" for name in names]
             name = self._name(type_, type_.name)
             self.definitions.append(f"typedef struct {{ {' '.join(fields)} }} {name};")
         return self._names[type_]
@@ -121,8 +142,14 @@ class _Program:
     def function(self, function: ir.Function) -> str:
         if function not in self._names:
             name = self._name(function, function.name)
-            self.definitions += _Function(self).define(function, name)
+            self.definitions += _Function(self, function).define(name)
         return self._names[function]
+
+    def kept(self, type_: Type, items: Iterable[T]) -> list[T]:
+        """Of an item for each field, those of the live ones."""
+        assert isinstance(type_, types.Struct | types.Resources)
+        pairs = zip(type_.fields, items, strict=True)
+        return [item for name, item in pairs if Field(type_, name) in self.live]
 
     def _name(self, thing: object, hint: str) -> str:
         name = self._names[thing] = f"{''.join(filter(str.isalnum, hint))}_{len(self._names)}"
@@ -130,15 +157,19 @@ class _Program:
 
 
 class _Function:
-    def __init__(self, program: _Program) -> None:
+    def __init__(self, program: _Program, function: ir.Function) -> None:
         self._program = program
+        self._live = program.live
+        self._function = function
+        self._returns = function.returns if Result(function) in program.live else None
         self._names: dict[ir.Variable, str] = {}
         self._numbers = itertools.count()
 
-    def define(self, function: ir.Function, name: str) -> list[str]:
-        parameters = ", ".join(map(self._declare, function.parameters)) or "void"
-        returns = self._program.type(function.returns) if function.returns else "void"
-        return _braced(f"INLINE {returns} {name}({parameters})", self._block(function.body))
+    def define(self, name: str) -> list[str]:
+        used = [each for each in self._function.parameters if each in self._live]
+        parameters = ", ".join(map(self._declare, used)) or "void"
+        returns = self._program.type(self._returns) if self._returns else "void"
+        return _braced(f"INLINE {returns} {name}({parameters})", self._block(self._function.body))
 
     def _declare(self, variable: ir.Variable) -> str:
         name = self._names[variable] = f"{variable.name}_v{next(self._numbers)}"
@@ -155,7 +186,7 @@ class _Function:
         return f"{self._value(buffer)}{data}[{self._value(index)}]"
 
     def _block(self, block: ir.Block) -> list[str]:
-        return [line for statement in block for line in self._statement(statement)]
+        return [line for each in block if each in self._live for line in self._statement(each)]
 
     def _statement(self, statement: ir.Statement) -> list[str]:
         match statement:
@@ -179,20 +210,23 @@ class _Function:
             case ir.Break() | ir.Continue():
                 return ["break;" if isinstance(statement, ir.Break) else "continue;"]
             case ir.Return(value):
-                return [f"return {self._value(value)};" if value else "return;"]
+                return [f"return {self._value(value)};" if value and self._returns else "return;"]
         value_text = self._expression(statement)
-        if statement.result and _is_alias(statement):
+        if statement.result is None or statement.result not in self._live:
+            return [f"{value_text};"]
+        if _is_alias(statement):
             self._names[statement.result] = f"({value_text})"
             return []
-        target = f"{self._declare(statement.result)} = " if statement.result else ""
-        return [f"{target}{value_text};"]
+        return [f"{self._declare(statement.result)} = {value_text};"]
 
     def _expression(self, statement: ir.Simple) -> str:
         match statement:
+            case ir.Compute(operator="zero"):
+                return _braces("0")
+            case ir.Compute(result, "compose", operands):
+                return _braces(*map(self._value, self._program.kept(result.type, operands)))
             case ir.Compute(result, operator, operands):
                 values = [*map(self._value, operands)]
-                if operator in ("compose", "zero"):
-                    return _braces(*values or "0")
                 wraps = result.type == INT and operator in _WRAPPING_FORMS
                 form = (_WRAPPING_FORMS if wraps else _FORMS)[operator]
                 return form.format(*values, type=self._program.type(result.type))
@@ -201,9 +235,9 @@ class _Function:
                 address = "&" if isinstance(result.type, types.Resources) else ""
                 return f"{address}{self._value(owner)}{arrow}{field}_"
             case ir.Call(function=function, operands=operands):
-                return (
-                    f"{self._program.function(function)}({', '.join(map(self._value, operands))})"
-                )
+                pairs = zip(function.parameters, operands, strict=True)
+                values = [self._value(each) for parameter, each in pairs if parameter in self._live]
+                return f"{self._program.function(function)}({', '.join(values)})"
             case ir.Load(buffer=buffer, index=index):
                 return self._element(buffer, index)
             case ir.TakeTicket(counter=counter):

@@ -4,6 +4,7 @@ import functools
 import logging
 import os
 import threading
+import typing
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -92,7 +93,13 @@ class Runtime:
             options.append("-cl-fp32-correctly-rounded-divide-sqrt")
         with self.reporting("build the kernels"), warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)
-            return cl.Kernel(cl.Program(self.context, source).build(options), opencl.ENTRY_SYMBOL)
+            kernel = cl.Kernel(cl.Program(self.context, source).build(options), opencl.ENTRY_SYMBOL)
+        *tables, _returns = typing.get_type_hints(entry).values()
+        # Unless it is told, pyopencl tries each type in turn, which takes a millisecond a launch.
+        kernel.set_scalar_arg_dtypes(
+            [dtype for table in tables for dtype in opencl.argument_dtypes(types.resolve(table))]
+        )
+        return kernel
 
     def upload(self, *resources: Any) -> list[Any]:
         """The kernel arguments for some resources, with their buffers copied to the device."""
@@ -119,8 +126,7 @@ class Runtime:
         size = min(size, limit)
         items = max(size, iterations + -iterations % size)
         with self._lock:
-            for index, argument in enumerate(arguments):
-                kernel.set_arg(index, argument)
+            kernel.set_args(*arguments)
             return cl.enqueue_nd_range_kernel(queue, kernel, (items,), (size,))
 
     def _check_room(self, sizes: list[int]) -> None:

@@ -12,6 +12,7 @@ import pytest
 import sunlit
 from sunlit import Diffuse, Glass, Mesh, PointLight, Scene, SceneError, Sphere
 from sunlit.compiler.types import dtype_of
+from sunlit.devices import open_device
 from sunlit.kernels.learning.records import Note
 from sunlit.rendering.checkpoints.file import read_checkpoint
 from sunlit.rendering.executors import cluster as cluster_module
@@ -158,6 +159,11 @@ class TestOneSeedGivesOnePicture:
         monkeypatch.setattr(local, "TASK_SECONDS", 0.002)
         monkeypatch.setattr(study, "_HEADROOM", 1.05)  # So that logs overflow.
         np.testing.assert_array_equal(one, picture(scene, threads=5, **SETTINGS))
+
+    def test_on_a_gpu_s_schedule(self, scene, monkeypatch):
+        by_pixel = picture(scene, "opencl", **SETTINGS)
+        monkeypatch.setattr(open_device("opencl", None), "has_relay", True)
+        np.testing.assert_array_equal(by_pixel, picture(scene, "opencl", **SETTINGS))
 
     def test_however_it_is_broken_off(self, scene, device, monkeypatch):
         monkeypatch.setattr(local, "TASK_SECONDS", 0.002)

@@ -37,7 +37,7 @@ def test_lanes_streams_and_launches_do_not_change_a_bit(monkeypatch):
     usual = picture(still_life(), "opencl", spp=40)
     device = open_device("opencl", None)
     device.lanes = 13
-    device.leg = 1
+    device.has_relay = True
     device.threads = 5
     monkeypatch.setattr("sunlit.devices.opencl._MOST_PATHS", 650)
     np.testing.assert_array_equal(picture(still_life(), "opencl", spp=40), usual)

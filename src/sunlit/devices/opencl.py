@@ -18,7 +18,14 @@ from sunlit.kernels.geometry.tracers import NO_EMBREE, Tracer
 from sunlit.kernels.learning.records import Brief, Cache, Log, PathNote, Visit
 from sunlit.kernels.photons.records import Aim, Photon, PhotonMap, Trial, Volley
 from sunlit.kernels.photons.tracing import trace_photons
-from sunlit.kernels.schedules import Relay, Ticket, add_up_results, deal_tickets, trace_in_relay
+from sunlit.kernels.schedules import (
+    RELAY,
+    Relay,
+    Ticket,
+    add_up_results,
+    deal_tickets,
+    trace_in_lanes,
+)
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.work import Assignment, Tally, Work
 from sunlit.pack.bvh import pack_bvh
@@ -28,7 +35,6 @@ _MAX_LISTED = 12
 _LANES_PER_GPU_UNIT = 512
 _LANES_PER_CPU_CORE = 32
 _MOST_PATHS = 1 << 22  # Of a launch. Their results fit the least buffer that OpenCL promises.
-_CPU_LEG = 32  # Cores that took slots by turns would fight over their cache lines.
 _GPU_STREAMS = 6
 _CPU_STREAMS = 2  # One launch runs while the next is prepared.
 
@@ -39,7 +45,8 @@ class OpenClDevice:
         self.threads = _GPU_STREAMS if is_gpu(device) else _CPU_STREAMS
         lanes = _LANES_PER_GPU_UNIT if is_gpu(device) else _LANES_PER_CPU_CORE
         self.lanes: int = lanes * device.max_compute_units
-        self.leg = 1 if is_gpu(device) else _CPU_LEG
+        # A processor's lanes take turns on its cores, so none idles while another's path is long.
+        self.has_relay = is_gpu(device)
         self.runtime = Runtime(device)
         self.streams = Streams(self.runtime)
         self.build = functools.cache(self.runtime.build)
@@ -55,9 +62,11 @@ class _OpenClScene:
         bvh, flag = pack_bvh(scene, _MAX_LISTED, with_triangles=True)
         self._flags = frozenset([flag])
         self._arguments = self._runtime.upload(scene.world, Tracer(NO_EMBREE, bvh))
+        self._no_relay = self._runtime.upload(types.emptied(Relay, lanes=0))
 
     def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap, cache: Cache) -> Trace:
-        kernel = self._device.build(trace_in_relay, self._flags | flags)
+        schedule = {RELAY} if self._device.has_relay else set()
+        kernel = self._device.build(trace_in_lanes, self._flags | flags | schedule)
         arguments = self._arguments + self._runtime.upload(view, photons, cache)
         trace = functools.partial(self._trace, kernel, arguments)
         trace(new_work(types.zeros(Assignment, 0).array))  # Some drivers compile at first launch.
@@ -80,8 +89,6 @@ class _OpenClScene:
             stream.fetch(trials, volley.trials.array)
 
     def _trace(self, kernel: cl.Kernel, arguments: list[Any], work: Work) -> None:
-        deal = self._device.build(deal_tickets, frozenset())
-        add_up = self._device.build(add_up_results, frozenset())
         log = work.log
         samples = work.assignments.array["samples"]
         with self._device.streams.borrow() as stream:
@@ -97,26 +104,33 @@ class _OpenClScene:
                     stream.send("briefs", Brief, Buffer(work.briefs.array[rows])),
                     Log(visits, count, ends),
                 )
-                relay = self._relay(stream, samples[rows])
-                stream.launch(deal, [], [there, relay], len(assignments))
-                stream.launch(kernel, arguments, [there, relay], relay.lanes)
-                stream.launch(add_up, [], [there, relay], len(assignments)).wait()
+                if self._device.has_relay:
+                    self._launch_relay(stream, kernel, arguments, there, samples[rows]).wait()
+                else:
+                    stream.launch(kernel, arguments + self._no_relay, [there], len(tallies)).wait()
                 stream.fetch(tallies, work.tallies.array[rows])
             stream.fetch(count, log.count.array)
             stream.fetch(visits, log.visits.array[: log.count.array.sum()])
             stream.fetch(ends, log.ends.array)
 
-    def _relay(self, stream: Stream, samples: NDArray[np.int32]) -> Relay:
+    def _launch_relay(
+        self, stream: Stream, kernel: cl.Kernel, arguments: list[Any], work: Work,
+        samples: NDArray[np.int32],
+    ) -> cl.Event:  # fmt: skip
         paths = int(samples.sum())
         firsts = np.cumsum(samples, dtype=np.int32) - samples
-        return Relay(
+        relay = Relay(
             lanes=min(paths, self._device.lanes),
-            leg=self._device.leg,
             firsts=stream.send("firsts", int, Buffer(firsts)),
             tickets=stream.reserve("tickets", Ticket, paths),
             taken=stream.send("taken", int, types.counter()),
             results=stream.reserve("results", Tally, paths),
         )
+        deal = self._device.build(deal_tickets, frozenset())
+        add_up = self._device.build(add_up_results, frozenset())
+        stream.launch(deal, [], [relay, work], len(samples))
+        stream.launch(kernel, arguments, [relay, work], relay.lanes)
+        return stream.launch(add_up, [], [relay, work], len(samples))
 
 
 def _runs(samples: NDArray[np.int32], most: int) -> Iterator[slice]:

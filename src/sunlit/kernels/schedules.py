@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import (
     Buffer,
+    Flag,
     kernel,
     local_array,
     parallel,
@@ -24,6 +25,9 @@ from sunlit.kernels.transport.paths import Path, no_path
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.work import Tally, Work
 from sunlit.kernels.world import World
+
+RELAY = Flag("relay")
+"""Lanes share out a launch's samples. Without it, each keeps to one assignment."""
 
 _NOTHING = Tally(ZERO, 0.0, 0.0, 0, 0)
 _FEW = 256
@@ -57,7 +61,6 @@ class Relay:
     """The samples of one launch on a GPU, which its lanes take in turn."""
 
     lanes: int
-    leg: int  # How many slots in a row a lane takes.
     firsts: Buffer[int]  # Each assignment's first slot.
     tickets: Buffer[Ticket]
     taken: Buffer[int]
@@ -65,14 +68,14 @@ class Relay:
 
 
 @kernel
-def deal_tickets(work: Work, relay: Relay) -> None:
+def deal_tickets(relay: Relay, work: Work) -> None:
     for index in parallel(len(work.assignments)):
         for sample in range(work.assignments[index].samples):
             relay.tickets[relay.firsts[index] + sample] = Ticket(index, sample)
 
 
 @kernel
-def add_up_results(work: Work, relay: Relay) -> None:
+def add_up_results(relay: Relay, work: Work) -> None:
     """In the samples' order, whichever lanes traced them."""
     for index in parallel(len(work.assignments)):
         tally = _NOTHING
@@ -82,23 +85,23 @@ def add_up_results(work: Work, relay: Relay) -> None:
 
 
 @kernel
-def trace_in_relay(
-    world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, work: Work,
-    relay: Relay,
+def trace_in_lanes(
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, relay: Relay,
+    work: Work,
 ) -> None:  # fmt: skip
-    """For GPUs. A lane whose path ends starts the next that is due (Novák et al. 2010)."""
-    for _ in parallel(relay.lanes):
+    """For OpenCL. A lane whose path ends starts the next that is due (Novák et al. 2010)."""
+    for lane in parallel(relay.lanes if RELAY else len(work.assignments)):
         forks = local_array(Path, MOST_FORKS)
+        slots = len(relay.tickets) if RELAY else work.assignments[lane].samples
         slot = -1
+        tally = _NOTHING
         path = no_path()
         while True:
             if not path.is_alive:
-                slot += 1
-                if slot % relay.leg == 0:
-                    slot = take_ticket(relay.taken) * relay.leg
-                if slot >= len(relay.tickets):
+                slot = take_ticket(relay.taken) if RELAY else slot + 1
+                if slot >= slots:
                     break
-                path = _start(world, tracer, view, work, relay.tickets[slot])
+                path = _start(world, tracer, view, work, _ticket(relay, lane, slot))
             if not has_sibling(path):  # Else it has come back to a surface.
                 path = extend(world, tracer, view, photons, cache, path, False)
             if path.is_alive:
@@ -110,7 +113,18 @@ def trace_in_relay(
             if LEARNING and not path.is_alive and path.lineage.forks > 0:
                 path = back_at(forks[path.lineage.forks - 1], path)
             if not path.is_alive:
-                relay.results[slot] = _finish(view, work, relay.tickets[slot], path)
+                result = _finish(view, work, _ticket(relay, lane, slot), path)
+                if RELAY:
+                    relay.results[slot] = result
+                else:
+                    tally = _add(tally, result)
+        if not RELAY:
+            work.tallies[lane] = tally
+
+
+@kernel
+def _ticket(relay: Relay, lane: int, slot: int) -> Ticket:
+    return relay.tickets[slot] if RELAY else Ticket(lane, slot)
 
 
 @kernel

@@ -26,8 +26,10 @@ VERTEX_FIELDS = "positions", "normals", "uvs", "second_uvs", "colors", "tangents
 NO_SURFACE = Diffuse(0, opacity=0)
 """What `material=None` stands for."""
 
+CLEAR = ThinGlass(1)
+"""For a light with no surface, which an opacity of 0 would put out."""
+
 _PLAIN = Diffuse()
-_CLEAR = ThinGlass(1)  # For a light with no surface, which an opacity of 0 would put out.
 _PAINTED = Diffuse(VertexColor())
 _material = checks.instance_of(Material, "a material, such as Diffuse()")
 _light = checks.optional(checks.instance_of(AreaLight, "an AreaLight"))
@@ -342,7 +344,7 @@ def _check_sides(shape: Mesh | Sphere) -> None:
     if shape.interior is not None or shape.exterior is not None:
         checks.check_fields(shape, interior=media.filling, exterior=media.filling)
         if shape.material is None or shape.material is _PLAIN:
-            object.__setattr__(shape, "material", _CLEAR if shape.light else NO_SURFACE)
+            object.__setattr__(shape, "material", CLEAR if shape.light else NO_SURFACE)
 
 
 def _check_paint_and_place(shape: Mesh | PointCloud | Curves, count: int) -> None:

@@ -58,7 +58,7 @@ class Register(NamedTuple):
         return type_name(self.element, self.lanes)
 
     def __str__(self) -> str:
-        return f"{type_name(self.element, self.lanes)} {self.name}"
+        return f"{self.type} {self.name}"
 
 
 @functools.cache

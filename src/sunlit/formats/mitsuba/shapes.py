@@ -28,8 +28,8 @@ from sunlit.formats.mitsuba.transforms import frame_about
 from sunlit.formats.placing import placed
 from sunlit.scene import transforms
 from sunlit.scene.lights import AreaLight
-from sunlit.scene.materials import Blend, Material, ThinGlass
-from sunlit.scene.shapes import NO_SURFACE, Curves, Mesh
+from sunlit.scene.materials import Blend, Material
+from sunlit.scene.shapes import CLEAR, NO_SURFACE, Curves, Mesh
 from sunlit.scene.transforms import Matrix
 
 Piece: TypeAlias = Mesh | Curves
@@ -53,7 +53,7 @@ def _surface(node: Node) -> _Surface:
         material = NO_SURFACE
     if light and material.opacity != 1:  # In Sunlit, opacity would dim the light too.
         solid = replace(material, opacity=1)
-        clear = ThinGlass(1, name=material.name)
+        clear = replace(CLEAR, name=material.name)
         material = (
             Blend(clear, solid, material.opacity, name=material.name) if material.opacity else clear
         )

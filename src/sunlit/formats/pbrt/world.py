@@ -38,14 +38,13 @@ from sunlit.formats.tangents import right_handed
 from sunlit.formats.text.names import printable
 from sunlit.formats.texture_arithmetic import at_most, multiply
 from sunlit.formats.tracks import composed, fields_of, start_of
-from sunlit.scene.materials import Material, ThinGlass
-from sunlit.scene.shapes import NO_SURFACE, Curves, Mesh, Shape
+from sunlit.scene.materials import Material
+from sunlit.scene.shapes import CLEAR, NO_SURFACE, Curves, Mesh, Shape
 from sunlit.scene.textures import NumberInput, Ramp, Texture
 from sunlit.scene.transforms import identity
 
 MAX_QUADRIC_TRIANGLES = 20_000_000
 
-_CLEAR = ThinGlass(1)
 _FAINTEST_ALPHA = 1e-3
 
 
@@ -132,7 +131,7 @@ class _Maker:
             if part.surface.displacement:  # Its errors have places of their own.
                 self._library.make(part.surface.displacement, read_displacement)
             with blaming(part.location):
-                mesh = self._mesh(part, part.geometry, material or _CLEAR, wants, glow)
+                mesh = self._mesh(part, part.geometry, material or CLEAR, wants, glow)
             yield replace(mesh, **sides) if sides else mesh
 
     def _curves(

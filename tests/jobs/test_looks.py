@@ -101,6 +101,17 @@ def test_relative_counts_only_where_it_matters(objects, options, matters):
     )
 
 
+def test_look_6_changed_only_curves_in_a_caustic():
+    def is_changed(*objects, **options):
+        return any(each.look == 6 for each in identity(*objects, **options).changes)
+
+    strand = sunlit.Curves([(0, 2, 0), (0, 3, 0)], 0.01)
+    assert is_changed(block(), strand, lights=SUN)
+    assert not is_changed(block(), strand, lights=SUN, integrator="path_mis")
+    assert not is_changed(block(), strand)
+    assert not is_changed(block(), lights=SUN)
+
+
 def test_a_priority_counts():
     assert "objects" in identity(block()).difference(identity(block(priority=1)))
 

@@ -3,22 +3,11 @@
 import numpy as np
 import pytest
 
-from sunlit import Curves, Hair, Mirror, Principled, Scene, SceneError, translate
-from support.scenes import camera, floor, lamp, picture
-from support.schooling import hurry, watch_lessons
-from support.wax_and_hair import BALLAST, mean_under_a_white_sky
-from tools.shapes import quad
+from sunlit import Curves, Hair, SceneError
+from support.scenes import camera
+from support.wax_and_hair import mean_under_a_white_sky, tuft
 
 VIEW = camera((0, 0, 6), fov=10, size=(16, 16))
-
-
-def tuft(material, count=1500):
-    """Strands that cross one another, and are too many to see through."""
-    random = np.random.default_rng(0)
-    roots = random.uniform((-0.8, -1, -0.8), (0.8, -1, 0.8), (count, 1, 3))
-    steps = np.add((0, 0.5, 0), 0.08 * random.normal(size=(count, 4, 3)))
-    points = np.concatenate([roots, roots + steps.cumsum(axis=1)], axis=1)
-    return Curves(points, 0.004, material=material)
 
 
 def test_white_hair_vanishes_in_a_furnace(device):
@@ -36,20 +25,6 @@ def test_light_crosses_a_strand_once():
     offsets = np.linspace(-1, 1, 1001)[:, None] / 1.01
     expected = np.exp(-2 * absorption * np.sqrt(1 - offsets**2)).mean(axis=0)
     np.testing.assert_allclose(mean_under_a_white_sky([strand], view, spp=64), expected, atol=0.01)
-
-
-def test_photons_leave_the_light_on_hair_to_camera_paths(monkeypatch):
-    """All of it comes by way of a mirror. The wall on the right is there to call for photons."""
-    hurry(monkeypatch)
-    lessons = watch_lessons(monkeypatch)
-    mirror = floor(Mirror()).moved(translate((0, -1.1, 0)))
-    wall = quad(material=Principled(), to_world=translate((1, 0, 1)))
-    objects = [tuft(Hair(0.1), 600), wall, mirror, lamp((0, -0.8, 2.5), 50, 0.3), *BALLAST]
-    scene = Scene(objects, VIEW)
-    plain = picture(scene, spp=1024, integrator="path_mis")[:, :8]
-    # The noise is about a tenth. Merging on strands would lose two thirds.
-    assert picture(scene, spp=1024)[:, :8].mean() == pytest.approx(plain.mean(), rel=0.35)
-    assert lessons[-1].tuning
 
 
 @pytest.mark.parametrize("inputs", [{"melanin": 2}, {"color": -1}, {"ior": 1}, {"tilt": np.nan}])

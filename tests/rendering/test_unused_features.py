@@ -19,10 +19,10 @@ from support.scenes import still_life
 MODULES = [
     *("geometry.curves", "geometry.motion", "lights.ray_tree", "sampling.equiangular"),
     *("materials.fibres", "materials.flesh", "materials.hair", "materials.phase"),
-    *("media.grids", "media.majorants", "media.tracking"),
+    *("media.grids", "media.majorants", "media.tracking", "photons.strands"),
     *("transport.collisions", "transport.in_scattering", "transport.subsurface"),
 ]
-HARMLESS = {"sole_instance", "position_of"}  # A constant, and a namesake in `learning`.
+HARMLESS = {"sole_instance", "strand_at", "position_of"}  # Two constants, and a namesake.
 
 
 def kernels_in(name):

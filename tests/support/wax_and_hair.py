@@ -12,6 +12,15 @@ BALLAST = (
 )
 
 
+def tuft(material, count=1500):
+    """Strands that cross one another, and are too many to see through."""
+    random = np.random.default_rng(0)
+    roots = random.uniform((-0.8, -1, -0.8), (0.8, -1, 0.8), (count, 1, 3))
+    steps = np.add((0, 0.5, 0), 0.08 * random.normal(size=(count, 4, 3)))
+    points = np.concatenate([roots, roots + steps.cumsum(axis=1)], axis=1)
+    return Curves(points, 0.004, material=material)
+
+
 def mean_under_a_white_sky(objects, view, device="cpu", spp=512, **settings):
     scene = Scene([*objects, *BALLAST], view, environment=Environment(1))
     return picture(scene, device, spp=spp, integrator="path_mis", **settings).mean((0, 1))

@@ -57,6 +57,12 @@ class RodPoint:
 
 
 @struct
+class Axis:
+    start: Vec3
+    end: Vec3
+
+
+@struct
 class CurveSample:
     position: Vec3
     normal: Vec3

@@ -3,7 +3,14 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.geometry.curves import RodPoint, is_curve, nearest_on_rod, rod_error, rod_of
+from sunlit.kernels.geometry.curves import (
+    Axis,
+    RodPoint,
+    is_curve,
+    nearest_on_rod,
+    rod_error,
+    rod_of,
+)
 from sunlit.kernels.geometry.motion import instance_at, instance_error, sphere_at
 from sunlit.kernels.geometry.rays import MISS, Hit, Ray, plane_error
 from sunlit.kernels.geometry.records import (
@@ -118,6 +125,18 @@ def curve_point(geometry: Geometry, hit: Hit, near: Vec3) -> RodPoint:
     position = instance.position + to_world(instance.axes, point.position)
     normal = to_local(instance.inverse, point.normal)
     return RodPoint(position, normalize(normal), point.radius / length(normal), point.share)
+
+
+@kernel
+def curve_axis(geometry: Geometry, hit: Hit) -> Axis:
+    """That of the segment, in world space."""
+    rod = rod_of(geometry, hit.primitive)
+    end = along(rod.start, rod.axis, rod.length)
+    if not (INSTANCES and hit.instance != NONE):
+        return Axis(rod.start, end)
+    instance = instance_at(geometry, hit.instance, hit.time)
+    start = instance.position + to_world(instance.axes, rod.start)
+    return Axis(start, instance.position + to_world(instance.axes, end))
 
 
 @kernel

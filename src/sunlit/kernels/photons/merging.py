@@ -3,10 +3,10 @@
 from sunlit.compiler.language import float_bits, kernel, struct, uint
 from sunlit.kernels.geometry.curves import is_curve
 from sunlit.kernels.geometry.rays import Ray
-from sunlit.kernels.geometry.records import MOTION, Geometry
+from sunlit.kernels.geometry.records import CURVES, MOTION, Geometry
 from sunlit.kernels.geometry.surfaces import Surface, step_off
 from sunlit.kernels.geometry.tracers import Tracer
-from sunlit.kernels.geometry.tracing import occluded
+from sunlit.kernels.geometry.tracing import closest_hit, occluded
 from sunlit.kernels.learning.advice import Advice
 from sunlit.kernels.learning.guiding import guided_pdf
 from sunlit.kernels.learning.records import Cache
@@ -28,8 +28,19 @@ from sunlit.kernels.maths.vectors import (
 from sunlit.kernels.media.stretches import coefficients_on
 from sunlit.kernels.photons.grid import bucket_at, merge_radius
 from sunlit.kernels.photons.layers import BALL_OVER_DISC, sharpening
-from sunlit.kernels.photons.moments import as_met, kept_place, phase_of, slice_of
+from sunlit.kernels.photons.moments import as_met, kept_place, kept_strand, phase_of, slice_of
 from sunlit.kernels.photons.records import Photon, PhotonMap
+from sunlit.kernels.photons.strands import (
+    ON_AXIS,
+    Strand,
+    anchor_on,
+    centre_of,
+    foreshortening,
+    is_on_axis,
+    is_strand,
+    share_of_disc,
+    strand_at,
+)
 from sunlit.kernels.photons.weights import anchor_at, unmerged_share, view_width
 from sunlit.kernels.sampling.sobol import Decision, sample_2d, scramble, to_unit_interval
 from sunlit.kernels.transport.collisions import has_collided
@@ -53,6 +64,18 @@ NO_MERGE = Merge(ZERO, 0.0, NONE)
 
 
 @struct
+class _Catchment:
+    """Where a path looks for photons, as they are kept."""
+
+    place: Vec3
+    radius: float
+    error: float
+    moment: int
+    in_medium: bool
+    strand: Strand
+
+
+@struct
 class _Choice:
     photon: int
     strength: float  # Of all that it stands for, in a unit of area.
@@ -70,19 +93,14 @@ def merged_light(
     shading: Shading,
     advice: Advice,
 ) -> Merge:
-    """One photon is drawn by its weight to stand for all, so the material is evaluated once.
-
-    Strands merge none, since they neither fill a disc nor keep to one.
-    """
+    """One photon is drawn by its weight to stand for all, so the material is evaluated once."""
     geometry = world.geometry
-    if is_curve(geometry, path.hit.primitive):
-        return NO_MERGE
     surface = shading.surface
     time = path.ray.time
-    place = kept_place(geometry, view, surface.object, surface.position, time)
-    moment = slice_of(photons, phase_of(view, time)) if MOTION else 0
-    radius = merge_radius(view.camera, photons, place)
-    bucket = bucket_at(photons, place, radius, moment)
+    strand = strand_at(geometry, view.camera, path.hit, shading)
+    catchment = _catchment_of(geometry, view, photons, path, surface, strand)
+    radius = catchment.radius
+    bucket = bucket_at(photons, catchment.place, radius, catchment.moment)
     first = photons.starts[bucket]
     end = photons.starts[bucket + 1]
     if first == end:
@@ -91,27 +109,32 @@ def merged_light(
     most = photons.most_read >> 2 if is_blurred else photons.most_read
     u = sample_2d(path.sampler, Decision.MERGE, path.depth)
     in_medium = has_collided(path)
-    choice = _choose(photons, place, moment, radius, first, end, most, in_medium, u)
+    choice = _choose(photons, catchment, first, end, most, u)
     if choice.photon == NONE:
         return NO_MERGE
     photon = as_met(geometry, view, surface.object, photons.photons[choice.photon], time)
     incoming = to_local(shading.frame, photon.toward)
     cosine = dot(surface.normal, photon.toward)
-    is_astray = cosine * incoming.z <= 0.0 and not in_medium
+    is_astray = cosine * incoming.z <= 0.0 and not (in_medium or is_strand(strand))
     if is_astray or path.depth + photon.bounces > view.max_depth:
         return NO_MERGE
     response = eval_bsdf(shading.lobes, shading.outgoing, incoming)
     pdf = guided_pdf(cache, advice.guide, photon.toward, response.pdf) * advice.bounce_rate
     anchor = anchor_at(view.camera, surface, incoming, pdf)
-    share = 1.0 - unmerged_share(photons, anchor, photon.caster, photon.brightness)
     # The two cosines differ only across an edge, where the larger keeps the weight bounded.
     beam = choice.strength / (photon.strength * max(abs(cosine), photon.cosine))
     if in_medium:
         layers = view_width(view.camera, surface.position) / radius
         beam = choice.strength / photon.strength * layers * BALL_OVER_DISC
+    if is_strand(strand):
+        anchor = anchor_on(strand, view.camera, pdf)
+        shown = share_of_disc(catchment.strand, radius) * foreshortening(strand, photon.toward)
+        beam = choice.strength / (photon.strength * shown)
+    share = 1.0 - unmerged_share(photons, anchor, photon.caster, photon.brightness)
     light = maximum(ZERO, response.value - response.sharp) * photon.flux * (beam * share)
     through = cosine < 0.0
-    if largest(light) > 0.0 and _is_walled_off(geometry, tracer, surface, photon, through, time):
+    may_be_walled = largest(light) > 0.0 and not is_strand(strand)
+    if may_be_walled and _is_walled_off(geometry, tracer, surface, photon, through, time):
         return NO_MERGE
     if in_medium:
         medium = world.media.table[path.inside.immersion.medium]
@@ -119,6 +142,30 @@ def merged_light(
         back = Ray(surface.position, photon.toward, 0.0, radius, time)
         light *= sharpening(geometry, tracer, back, extinction)
     return Merge(light, choice.own_share, photon.patch)
+
+
+@kernel
+def _catchment_of(
+    geometry: Geometry, view: View, photons: PhotonMap, path: Path, surface: Surface, strand: Strand
+) -> _Catchment:
+    time = path.ray.time
+    place = kept_place(geometry, view, surface.object, surface.position, time)
+    if is_strand(strand):
+        strand = kept_strand(geometry, view, surface.object, strand, time)
+        place = centre_of(strand)
+    moment = slice_of(photons, phase_of(view, time)) if MOTION else 0
+    radius = merge_radius(view.camera, photons, place)
+    error = min(surface.error, surface.depth)
+    return _Catchment(place, radius, error, moment, has_collided(path), strand)
+
+
+@kernel
+def _is_of_its_kind(catchment: _Catchment, photon: Photon) -> bool:
+    """Surfaces, media and each strand keep their photons to themselves."""
+    is_on_a_strand = photon.cosine == ON_AXIS if CURVES else False
+    if is_strand(catchment.strand):
+        return is_on_a_strand and is_on_axis(catchment.strand, photon.position, catchment.error)
+    return not (is_on_a_strand or (PHASE and catchment.in_medium != (photon.cosine == 0.0)))
 
 
 @kernel
@@ -130,18 +177,21 @@ def _is_walled_off(
     offset = photon.position - surface.position
     if not (PHASE and surface.object == NONE):
         offset = along(offset, photon.toward, _CLEARANCE * length(offset))
-    return occluded(geometry, tracer, Ray(origin, normalize(offset), 0.0, length(offset), time))
+    ray = Ray(origin, normalize(offset), 0.0, length(offset), time)
+    if not CURVES:
+        return occluded(geometry, tracer, ray)
+    primitive = closest_hit(geometry, tracer, ray, False, False).primitive
+    return primitive != NONE and not is_curve(geometry, primitive)  # Fur is no wall to its skin.
 
 
 @kernel
 def _choose(
-    photons: PhotonMap, point: Vec3, moment: int, radius: float, first: int, end: int, most: int,
-    in_medium: bool, u: Vec2,
-) -> _Choice:  # fmt: skip
+    photons: PhotonMap, catchment: _Catchment, first: int, end: int, most: int, u: Vec2
+) -> _Choice:
     """By strength, under Epanechnikov's kernel."""
     stride = int((end - first + most - 1) / most)
     place = first + int(u.y * stride)
-    scale = 1.0 / radius
+    scale = 1.0 / catchment.radius
     chosen = NONE
     own = 0.0
     total = 0.0
@@ -150,12 +200,12 @@ def _choose(
     while place < end:
         index = photons.members[place]
         photon = photons.photons[index]
-        offset = (photon.position - point) * scale
+        offset = (photon.position - catchment.place) * scale
         strength = photon.strength * max(0.0, 1.0 - dot(offset, offset))
-        if PHASE and in_medium != (photon.cosine == 0.0):
+        if not _is_of_its_kind(catchment, photon):
             strength = 0.0
         if MOTION:
-            strength *= photons.slices if slice_of(photons, photon.phase) == moment else 0
+            strength *= photons.slices if slice_of(photons, photon.phase) == catchment.moment else 0
         total += strength
         if total > next_total:
             chosen = index

@@ -13,8 +13,9 @@ from sunlit.kernels.geometry.motion import between, carried, mean_scale, moves
 from sunlit.kernels.geometry.records import MOTION, Geometry
 from sunlit.kernels.maths.frames import to_world
 from sunlit.kernels.maths.scalars import NONE, ratio
-from sunlit.kernels.maths.vectors import Vec3, normalize
+from sunlit.kernels.maths.vectors import Vec3, length, normalize
 from sunlit.kernels.photons.records import Photon, PhotonMap
+from sunlit.kernels.photons.strands import Strand
 from sunlit.kernels.transport.view import View
 
 
@@ -35,6 +36,14 @@ def kept_place(geometry: Geometry, view: View, object: int, point: Vec3, time: f
     if MOTION and object != NONE and moves(geometry, object):
         return carried(between(geometry, object, time, _middle(view)), point)
     return point
+
+
+@kernel
+def kept_strand(geometry: Geometry, view: View, object: int, strand: Strand, time: float) -> Strand:
+    start = kept_place(geometry, view, object, strand.start, time)
+    end = kept_place(geometry, view, object, strand.end, time)
+    growth = length(end - start) / length(strand.end - strand.start) if MOTION else 1.0
+    return Strand(start, end, strand.share, strand.radius * growth)
 
 
 @kernel

@@ -14,7 +14,7 @@ class Photon:
     position: Vec3
     strength: float  # The mean of its flux; 0 if it has not landed.
     flux: Vec3  # In a medium, what it scatters, over the optical depth of a `view_width`.
-    cosine: float  # To the surface that it lies on; 0 in a medium.
+    cosine: float  # To the surface that it lies on; 0 in a medium. See also `strands`.
     toward: Vec3  # Back along its path.
     brightness: float  # Of its light, or its hot spot.
     caster: int  # Its row of `PhotonMap.densities`.

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, parallel
-from sunlit.kernels.geometry.curves import is_curve
 from sunlit.kernels.geometry.rays import Ray
 from sunlit.kernels.geometry.records import MOTION, Object
 from sunlit.kernels.geometry.spheres import is_bulb
@@ -22,6 +21,7 @@ from sunlit.kernels.photons.moments import as_kept
 from sunlit.kernels.photons.patches import choose_site
 from sunlit.kernels.photons.records import Aim, Photon, Volley
 from sunlit.kernels.photons.starts import Flight, Source, glare_from, start_photon, start_scout
+from sunlit.kernels.photons.strands import ON_AXIS, centre_of, is_strand, strand_at
 from sunlit.kernels.photons.weights import view_width
 from sunlit.kernels.sampling.sobol import Decision, sample_1d, start_sampler
 from sunlit.kernels.transport.camera import sample_time
@@ -99,7 +99,7 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
         is_spare = False
         if not (has_turned or is_first):
             is_spare = _is_spare(world, path, source, step_off(surface, False))
-        may_land = not (is_first or is_spare or is_curve(world.geometry, path.hit.primitive))
+        may_land = not (is_first or is_spare)
         landing = _landing_chance(world, owner, shading, is_scout) if may_land else 0.0
         if sample_1d(path.sampler, Decision.LANDING, path.depth) < landing:
             share = path.throughput * (path.eta**2 / landing)
@@ -203,6 +203,11 @@ def _landed(
         patch=NONE,
         phase=0.0,
     )
+    strand = strand_at(world.geometry, view.camera, path.hit, shading)
+    if is_strand(strand):
+        if not 0.0 < strand.share < 1.0:  # Its caps are no part of its width.
+            return _LOST
+        photon = replace(photon, position=centre_of(strand), cosine=ON_AXIS)
     return as_kept(world.geometry, view, shading.surface.object, photon, path.ray.time)
 
 

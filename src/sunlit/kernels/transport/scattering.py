@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.geometry.curves import is_curve
 from sunlit.kernels.geometry.rays import Cone, Ray
 from sunlit.kernels.geometry.records import SHAPES
 from sunlit.kernels.geometry.surfaces import departure, step_off
@@ -19,6 +18,7 @@ from sunlit.kernels.maths.vectors import Vec2, average, normalize
 from sunlit.kernels.media.panes import NO_PASSAGE, crossed
 from sunlit.kernels.media.records import PANES, SMOOTH
 from sunlit.kernels.photons.records import PHOTONS
+from sunlit.kernels.photons.strands import anchor_on, is_strand, strand_at
 from sunlit.kernels.photons.weights import anchor_at
 from sunlit.kernels.sampling.sobol import Decision, sample_1d, sample_2d
 from sunlit.kernels.transport.paths import NO_WALK, Path, Turn
@@ -117,6 +117,7 @@ def _choose_sharpness(
         return replace(path, throughput=throughput, caster=shading.surface.object)
     weight = (scatter.weight - scatter.sharp) / (1.0 - chance) if chance > 0.0 else scatter.weight
     anchor = anchor_at(view.camera, shading.surface, scatter.incoming, scatter.pdf)
-    if is_curve(world.geometry, path.hit.primitive):
-        anchor = 0.0
+    strand = strand_at(world.geometry, view.camera, path.hit, shading)
+    if is_strand(strand):
+        anchor = anchor_on(strand, view.camera, scatter.pdf)
     return replace(path, throughput=path.throughput * weight, anchor=anchor, caster=NONE)

@@ -22,14 +22,14 @@ from sunlit.scene.inputs import nodes_of
 from sunlit.scene.materials import CoatedMetal, Material, Principled, ShadowCatcher
 from sunlit.scene.patterns import Coordinates
 from sunlit.scene.scene import Scene
-from sunlit.scene.shapes import PointCloud, Polyhedron, is_hidden, light_of
+from sunlit.scene.shapes import Curves, PointCloud, Polyhedron, is_hidden, light_of
 from sunlit.scene.survey import Survey
 from sunlit.scene.textures import Checker, Projected
 
 if TYPE_CHECKING:
     from sunlit.rendering.prepared import PreparedScene
 
-LOOK = 5
+LOOK = 6
 
 
 class Change(NamedTuple):
@@ -40,6 +40,7 @@ class Change(NamedTuple):
 
 
 CAUSTICS = Change(3, "the caustics of point, spot and sun lights")
+_CAUSTICS_ON_CURVES = Change(6, "the caustics of point, spot and sun lights on curves")
 _CAMERA_INSIDE = Change(3, "the view from inside a solid")
 _CLEAR_ALPHA = Change(3, "glass in transparent pictures")
 
@@ -53,6 +54,7 @@ def changes_with_options(changes: list[Change], scene: Scene, is_inside: bool) -
     """Those that touch one render. `scene` has its options, and `is_inside` is of its camera."""
     applies = {
         CAUSTICS: scene.integrator == "auto",
+        _CAUSTICS_ON_CURVES: scene.integrator == "auto",
         _CAMERA_INSIDE: is_inside,
         _CLEAR_ALPHA: scene.transparent,
     }
@@ -156,6 +158,11 @@ def _has_punctual_caustics(prepared: "PreparedScene") -> bool:
     return any(has_delta_lobe(each) or optics_of(each).transmits for each in casting)
 
 
+def _has_caustics_on_curves(prepared: "PreparedScene") -> bool:
+    has_curves = any(isinstance(each, Curves) for each in prepared.staged.objects)
+    return has_curves and _has_punctual_caustics(prepared)
+
+
 def _has_smooth_principled_glass(prepared: "PreparedScene") -> bool:
     """In look 2 it was a very little rough, so that regularisation acted on it."""
     glasses = (each for each in _materials(prepared) if isinstance(each, Principled))
@@ -239,6 +246,7 @@ CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(5, "a hidden environment behind thin glass"): _has_hidden_sky_and_glass,
     Change(5, "environments with a solid texture"): _has_solid_sky,
     CAUSTICS: _has_punctual_caustics,
+    _CAUSTICS_ON_CURVES: _has_caustics_on_curves,
     _CAMERA_INSIDE: _has_solids,
     _CLEAR_ALPHA: _has_glass,
 }

@@ -46,6 +46,18 @@ def test_a_name_that_is_assigned_again_is_no_constant(backend):
     assert backend.map(choose, np.arange(4)).tolist() == [0, 7, 2, 21]
 
 
+def test_a_settled_choice_keeps_the_type_of_both_its_arms(backend):
+    code = "y = 2.5 if is_rare(x) else x\n    y += 0.5\n    x = int(2 * y)"
+    choose = define(CHOICES.format(code), RARE=RARE)["choose"]
+    assert backend.map(choose, np.arange(3)).tolist() == [1, 3, 5]
+
+
+def test_a_store_counts_by_any_name_of_its_array(backend):
+    code = "a = local_array(int, 2)\n    a[0] = 1\n    b = a\n    b[0] = x + 10\n    x = a[0]"
+    choose = define(CHOICES.format(code), RARE=RARE)["choose"]
+    assert backend.map(choose, np.arange(3)).tolist() == [10, 11, 12]
+
+
 @struct
 class Parcel:
     wanted: int

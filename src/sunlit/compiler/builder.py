@@ -31,8 +31,10 @@ class Builder:
         """Collect what is emitted meanwhile in a block of its own."""
         outer = self.block
         self.block = []
-        yield self.block
-        self.block = outer
+        try:
+            yield self.block
+        finally:
+            self.block = outer
 
     def emit(self, statement: ir.Statement) -> None:
         self.block.append(statement)

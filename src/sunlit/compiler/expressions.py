@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import contextlib
 import dataclasses
 import enum
 import functools
@@ -12,7 +13,7 @@ from sunlit.compiler import ir, language, types
 from sunlit.compiler.builder import Builder
 from sunlit.compiler.ir import Constant, Operand, Variable
 from sunlit.compiler.language import ROLE
-from sunlit.compiler.source import Rejected, Source
+from sunlit.compiler.source import CompileError, Rejected, Source
 from sunlit.compiler.switches import Slots, build_dispatch, kernels_of
 from sunlit.compiler.types import ADDRESS, BOOL, FLOAT, INT, UINT, Type
 
@@ -166,7 +167,8 @@ class Expressions:
     def _choose(self, condition: Operand, *arms: Callable[[], Operand]) -> Operand:
         """Evaluate the first arm where `condition` holds, and the second elsewhere."""
         if isinstance(condition, Constant):
-            return arms[0 if condition.value else 1]()
+            taken, other = arms if condition.value else reversed(arms)
+            return self._widened(taken(), other)
         blocks = []
         values = []
         for arm in arms:
@@ -185,6 +187,15 @@ class Expressions:
             block += ending
         self.build.emit(ir.If(condition, blocks[0], blocks[1]))
         return result
+
+    def _widened(self, value: Operand, untaken: Callable[[], Operand]) -> Operand:
+        """A whole number has the type that it would have had, were the choice still open."""
+        type_ = value.type
+        if type_ in types.INTEGERS:
+            # That arm may use names which only other code that is switched off assigns.
+            with self.build.nested(), contextlib.suppress(CompileError, Rejected):
+                type_ = self.build.common_type(value, untaken())
+        return value if type_ == value.type else self.build.coerce(value, type_)
 
     def call(self, node: ast.Call) -> Operand | None:
         callee = self.python_object(node.func)

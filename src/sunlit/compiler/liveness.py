@@ -97,6 +97,9 @@ class _Analysis:
             case ir.Compute(ir.Variable(types.Struct() as struct), "compose", operands):
                 for name, operand in zip(struct.fields, operands, strict=True):
                     self._both_need(statement, Field(struct, name), operand)
+            case ir.Compute(ir.Variable(types.ArrayOf()) as other_name, "copy", [array]):
+                self._needs(statement, array)
+                self._needs(array, other_name)  # For what is stored by that name.
             case ir.Compute(operands=operands):
                 self._needs(statement, *operands)
             case ir.Member(_, owner, field):

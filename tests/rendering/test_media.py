@@ -24,6 +24,7 @@ from sunlit import (
     scale,
     translate,
 )
+from sunlit.pack.world import pack_scene
 from support.fog import foggy, mean_of, peephole, points_along, sampled, through
 from support.scenes import camera, floor, picture
 from support.schooling import hurry
@@ -184,6 +185,28 @@ def test_a_medium_too_dense_for_the_precision_nearly_keeps_its_colour():
     scenes = (Scene(each, HEAD_ON, environment=sunlit.Environment(1)) for each in boxes)
     expected, found = map(mean_of, scenes)
     np.testing.assert_allclose(found, expected, atol=0.02)
+
+
+SHEET = Box(size=(4, 4, 1e-4), interior=Medium(scattering=20_000))
+
+
+@pytest.mark.parametrize(
+    "objects",
+    [
+        [SHEET, Sphere((30, 30, 30), 0.1, interior=SHEET.interior)],
+        [SHEET.moved(sunlit.rotate((1, 1, 0), 45))],
+        [Box((0, -5000, 0), (2e4, 1e4, 2e4), interior=Medium(scattering=20)), Sphere(radius=0.5)],
+    ],
+    ids=["a sheet with a distant twin", "a turned sheet", "a ball in a sea"],
+)
+def test_a_medium_is_not_thinned_where_that_would_show(objects):
+    table = pack_scene(Scene(objects)).world.media.table.array
+    np.testing.assert_array_equal(table["scattering"][-1], objects[0].interior.scattering)
+
+
+def test_a_light_that_is_given_to_a_bare_boundary_later_shines():
+    bare = Box(interior=Medium(absorption=TINT))
+    assert replace(bare, light=sunlit.AreaLight(2)).material.total_opacity() == 1
 
 
 def test_a_lamp_that_is_full_of_a_medium_shines_and_is_seen_through():

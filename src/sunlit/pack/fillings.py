@@ -11,7 +11,7 @@ from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
 from sunlit.kernels.lights.records import Lights
 from sunlit.kernels.materials.lobes import PHASE
-from sunlit.kernels.maths.scalars import NONE, ROUNDOFF
+from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.media import records
 from sunlit.kernels.media.records import (
     GLOWING_MEDIA,
@@ -26,6 +26,8 @@ from sunlit.kernels.media.records import (
 )
 from sunlit.pack import bounds
 from sunlit.pack.geometry import PackedGeometry
+from sunlit.pack.solids import PackedSolids
+from sunlit.pack.thinning import thin_to_precision
 from sunlit.pack.volumes import pack_volumes
 from sunlit.scene.media import Filling, Medium, Volume, medium_of
 from sunlit.scene.scene import Scene
@@ -35,8 +37,6 @@ from sunlit.scene.shapes import Shape, moves, sides_of
 _THIN_DEPTH = 2.0
 _LAMP_MARGIN = 0.1  # A lamp within this share of a medium's size lights it unevenly.
 _BRIGHTEST_LAMPS = 256
-_SHORTEST_PATH = 1024 * ROUNDOFF  # Of a medium's largest coordinate.
-_OPAQUE_DEPTH = 200
 
 
 class Fillings:
@@ -59,8 +59,9 @@ class Fillings:
         return len(self._rows) > 1
 
     def pack(
-        self, media: Media, packed: PackedGeometry, lights: Lights, origin: NDArray[np.float64]
-    ) -> tuple[Media, set[Flag]]:
+        self, media: Media, solids: PackedSolids, packed: PackedGeometry, lights: Lights,
+        origin: NDArray[np.float64],
+    ) -> tuple[Media, set[Flag]]:  # fmt: skip
         """`media` has the solids. This adds the rest."""
         if not self:
             return media, set()
@@ -71,7 +72,7 @@ class Fillings:
         eyes = [self._camera.to_world[1, 3] - origin[1]] if self._camera else []
         rows["ceiling"][HAZE] = _ceiling(boxes, lights, eyes)
         extents = self._extents(media, origin)
-        _thin_to_precision(rows, extents)
+        thin_to_precision(rows, extents, solids, boxes)
         rows["is_lit_along"] = _are_lit_along(rows, extents, media, lights)
         volumes = pack_volumes([each for each in self._all if isinstance(each, Volume)], origin)
         carriers = [carrier for each, carrier in self._rows if isinstance(each, Volume)]
@@ -142,21 +143,6 @@ def _ceiling(boxes: bounds.Boxes, lights: Lights, eyes: list[float]) -> float:
     tops = (lamps["centre"] + lamps["half_size"])[:, 1]
     heights = np.concatenate([bounded[..., 1].ravel(), tops, eyes])
     return float(heights.max() + np.ptp(heights)) if len(heights) else 0.0
-
-
-def _thin_to_precision(rows: NDArray[Any], extents: bounds.Boxes) -> None:
-    """Rays start a rounding error below a surface, which must be small beside a free path.
-
-    A medium that is so dense is opaque either way, and its colour and glow are ratios.
-    """
-    is_even_solid = np.isfinite(extents).all(axis=(1, 2)) & (rows["volume"] == NONE)
-    boxes = np.where(is_even_solid[:, None, None], extents, 0)
-    reach = np.abs(boxes).max(axis=(1, 2))
-    thickness = np.ptp(boxes, axis=1).min(axis=1)
-    shortest = np.minimum(_SHORTEST_PATH * reach, thickness / _OPAQUE_DEPTH)
-    excess = np.maximum(1, rows["scattering"] * shortest[:, None])
-    for name in "extinction", "scattering", "emission":
-        rows[name] /= excess
 
 
 def _are_lit_along(

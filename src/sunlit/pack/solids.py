@@ -46,6 +46,7 @@ class PackedSolids(NamedTuple):
     """
 
     rows: Buffer[Solid]
+    thicknesses: NDArray[np.float64]  # Roughly, however they are turned.
     pieces: Boxes
     piece_solids: NDArray[np.intp]
     nested: list[int]
@@ -54,7 +55,7 @@ class PackedSolids(NamedTuple):
 
 
 NO_SOLIDS = PackedSolids(
-    types.zeros(Solid, 0), np.zeros((0, 2, 3)), np.zeros(0, np.intp), [], [], False
+    types.zeros(Solid, 0), np.zeros(0), np.zeros((0, 2, 3)), np.zeros(0, np.intp), [], [], False
 )
 
 
@@ -108,6 +109,7 @@ def pack_solids(
     table["reach"] = reach[bodies.of_object]
     return PackedSolids(
         rows,
+        bodies.volumes[order] / diagonals(boxes) ** 2,
         np.ascontiguousarray(filled["box"]),
         row_of[filled["body"]],
         np.flatnonzero(is_nested[bodies.of_object]).tolist(),

@@ -94,7 +94,7 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     if sky and requested:
         environment, textures = pack_environment(sky, requested, packer, textures, image_rows)
     lights = light_packer.finish(geometry, textures, environment)
-    filled, media_flags = fillings.pack(media.buffers, geometry, lights, origin)
+    filled, media_flags = fillings.pack(media.buffers, media.solids, geometry, lights, origin)
 
     flags |= media_flags
     flags |= geometry.flags | contacts.flags | media.flags | packer.flags() | light_packer.flags()

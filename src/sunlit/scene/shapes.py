@@ -343,7 +343,7 @@ def _radii(count: int) -> Check:
 def _check_sides(shape: Mesh | Sphere) -> None:
     if shape.interior is not None or shape.exterior is not None:
         checks.check_fields(shape, interior=media.filling, exterior=media.filling)
-        if shape.material is None or shape.material is _PLAIN:
+        if any(shape.material is each for each in (None, _PLAIN, NO_SURFACE, CLEAR)):
             object.__setattr__(shape, "material", CLEAR if shape.light else NO_SURFACE)
 
 

@@ -101,7 +101,7 @@ def test_relative_counts_only_where_it_matters(objects, options, matters):
     )
 
 
-def test_look_6_changed_only_curves_in_a_caustic():
+def test_look_6_changed_only_curves_and_veils_in_a_caustic():
     def is_changed(*objects, **options):
         return any(each.look == 6 for each in identity(*objects, **options).changes)
 
@@ -110,6 +110,9 @@ def test_look_6_changed_only_curves_in_a_caustic():
     assert not is_changed(block(), strand, lights=SUN, integrator="path_mis")
     assert not is_changed(block(), strand)
     assert not is_changed(block(), lights=SUN)
+    veil = replace(FLOOR, material=sunlit.Diffuse(opacity=0.5))
+    assert is_changed(block(), veil)
+    assert not is_changed(veil)
 
 
 def test_a_priority_counts():

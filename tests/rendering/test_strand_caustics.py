@@ -7,11 +7,13 @@ import pytest
 
 from sunlit import (
     AreaLight,
+    Blend,
     Curves,
     Diffuse,
     Hair,
     Mirror,
     PointLight,
+    Principled,
     Rectangle,
     Scene,
     Sphere,
@@ -67,6 +69,28 @@ def test_thin_strands(material, toward):
 @pytest.mark.parametrize(("material", "toward"), [(BROWN, BACK), (Diffuse(0.5), FRONT)])
 def test_strands_that_are_wider_than_a_pixel(material, toward, radius):
     check([rod(radius, material)], toward)
+
+
+@pytest.mark.parametrize("toward", [FRONT, BACK], ids=["front", "back"])
+def test_a_translucent_strand_is_lit_on_its_lit_side_alone(toward):
+    check([rod(0.05, Principled(0.5, diffuse_transmission=0.5))], toward, depth=4)
+
+
+def test_a_blend_with_hair_is_a_strand_in_all_its_parts():
+    check([rod(0.3, Blend(BROWN, Diffuse(0.5), 0.5))], FRONT)
+
+
+@pytest.mark.parametrize("tilt", [0.02, 0.2])
+def test_thorns_that_are_lit_along_their_axes(tilt):
+    roots = np.mgrid[-1:1:12j, -1:1:4j, 0:1].reshape(3, -1, 1).transpose(1, 2, 0)
+    thorns = Curves(np.add(roots, [(0, 0, 0), (0, 0, 0.3)]), [0.05, 0], material=Diffuse(0.5))
+    check([thorns], np.array([np.sin(tilt), 0, np.cos(tilt)]))
+
+
+def test_partly_opaque_things_are_dimmed_once():
+    gauze = Diffuse(0.5, opacity=0.3)
+    check([rod(0.05, gauze)], FRONT)
+    check([Rectangle(size=2, material=gauze)], FRONT)
 
 
 def test_skin_gets_the_light_that_passes_its_bristles():

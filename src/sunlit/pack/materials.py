@@ -141,6 +141,7 @@ class _Packer:
             one_sided=material.one_sided,
             camera_only=material.camera_only,
             transmits=needs.transmits,
+            has_fibres=lobes.FIBRES in needs.flags,
             has_subsurface=lobes.SUBSURFACE in needs.flags,
             is_sharp=is_sharp(material),
         )

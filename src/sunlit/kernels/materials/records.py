@@ -36,6 +36,7 @@ class Material:
     one_sided: bool
     camera_only: bool
     transmits: bool
+    has_fibres: bool
     has_subsurface: bool
     is_sharp: bool  # It is smooth enough to cast caustics.
 

@@ -31,7 +31,6 @@ from sunlit.kernels.photons.layers import BALL_OVER_DISC, sharpening
 from sunlit.kernels.photons.moments import as_met, kept_place, kept_strand, phase_of, slice_of
 from sunlit.kernels.photons.records import Photon, PhotonMap
 from sunlit.kernels.photons.strands import (
-    ON_AXIS,
     Strand,
     anchor_on,
     centre_of,
@@ -39,6 +38,7 @@ from sunlit.kernels.photons.strands import (
     is_on_axis,
     is_strand,
     share_of_disc,
+    side_lit_by,
     strand_at,
 )
 from sunlit.kernels.photons.weights import anchor_at, unmerged_share, view_width
@@ -97,7 +97,7 @@ def merged_light(
     geometry = world.geometry
     surface = shading.surface
     time = path.ray.time
-    strand = strand_at(geometry, view.camera, path.hit, shading)
+    strand = strand_at(world, view.camera, path.hit, surface)
     catchment = _catchment_of(geometry, view, photons, path, surface, strand)
     radius = catchment.radius
     bucket = bucket_at(photons, catchment.place, radius, catchment.moment)
@@ -115,7 +115,9 @@ def merged_light(
     photon = as_met(geometry, view, surface.object, photons.photons[choice.photon], time)
     incoming = to_local(shading.frame, photon.toward)
     cosine = dot(surface.normal, photon.toward)
-    is_astray = cosine * incoming.z <= 0.0 and not (in_medium or is_strand(strand))
+    is_astray = cosine * incoming.z <= 0.0 and not in_medium
+    if is_strand(strand):
+        is_astray = photon.cosine != side_lit_by(shading, incoming)
     if is_astray or path.depth + photon.bounces > view.max_depth:
         return NO_MERGE
     response = eval_bsdf(shading.lobes, shading.outgoing, incoming)
@@ -128,7 +130,7 @@ def merged_light(
         beam = choice.strength / photon.strength * layers * BALL_OVER_DISC
     if is_strand(strand):
         anchor = anchor_on(strand, view.camera, pdf)
-        shown = share_of_disc(catchment.strand, radius) * foreshortening(strand, photon.toward)
+        shown = share_of_disc(catchment.strand, radius) * foreshortening(strand, photon)
         beam = choice.strength / (photon.strength * shown)
     share = 1.0 - unmerged_share(photons, anchor, photon.caster, photon.brightness)
     light = maximum(ZERO, response.value - response.sharp) * photon.flux * (beam * share)
@@ -162,7 +164,7 @@ def _catchment_of(
 @kernel
 def _is_of_its_kind(catchment: _Catchment, photon: Photon) -> bool:
     """Surfaces, media and each strand keep their photons to themselves."""
-    is_on_a_strand = photon.cosine == ON_AXIS if CURVES else False
+    is_on_a_strand = photon.cosine < 0.0 if CURVES else False
     if is_strand(catchment.strand):
         return is_on_a_strand and is_on_axis(catchment.strand, photon.position, catchment.error)
     return not (is_on_a_strand or (PHASE and catchment.in_medium != (photon.cosine == 0.0)))

@@ -43,7 +43,7 @@ def kept_strand(geometry: Geometry, view: View, object: int, strand: Strand, tim
     start = kept_place(geometry, view, object, strand.start, time)
     end = kept_place(geometry, view, object, strand.end, time)
     growth = length(end - start) / length(strand.end - strand.start) if MOTION else 1.0
-    return Strand(start, end, strand.share, strand.radius * growth)
+    return Strand(start, end, strand.share, strand.radius * growth, strand.slope)
 
 
 @kernel

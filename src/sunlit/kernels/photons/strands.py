@@ -5,24 +5,27 @@ the beam that falls on the segment's whole width, in the shade of all other stra
 """
 
 from sunlit.compiler.language import kernel, sqrt, struct
-from sunlit.kernels.geometry.curves import is_curve
+from sunlit.kernels.geometry.curves import is_curve, rod_of
 from sunlit.kernels.geometry.rays import Hit
-from sunlit.kernels.geometry.records import CURVES, Geometry
-from sunlit.kernels.geometry.surfaces import curve_axis, curve_point
+from sunlit.kernels.geometry.records import CURVES
+from sunlit.kernels.geometry.surfaces import Surface, curve_axis, curve_point
 from sunlit.kernels.materials.lobes import FIBRES
-from sunlit.kernels.maths.scalars import PI, ratio
+from sunlit.kernels.maths.scalars import PI, atan2, ratio, safe_sqrt
 from sunlit.kernels.maths.vectors import ZERO, Vec3, along, cross, dot, length, normalize
+from sunlit.kernels.photons.records import Photon
 from sunlit.kernels.photons.weights import view_width
 from sunlit.kernels.transport.shading import Shading
 from sunlit.kernels.transport.view import Camera
+from sunlit.kernels.world import World
 
-ON_AXIS = -1.0
-"""The `cosine` of their photons."""
+# In the place of a photon's `cosine`, which no surface makes negative.
+FROM_OUTSIDE = -1.0
+FROM_INSIDE = -2.0
 
 # In pixels. A thicker curve is a surface like any other, unless it is of hair.
 _THICKEST_RADIUS = 3.0
 _USUAL_MERGE_RADIUS = 1.5
-_LEAST_SINE = 0.02
+_LEAST_FORESHORTENING = 0.002
 
 
 @struct
@@ -33,22 +36,33 @@ class Strand:
     end: Vec3
     share: float  # Of the way, to the point.
     radius: float  # There.
+    slope: float  # As in `Rod`.
 
 
-NO_STRAND = Strand(ZERO, ZERO, 0.0, 0.0)
+NO_STRAND = Strand(ZERO, ZERO, 0.0, 0.0, 0.0)
 
 
 @kernel
-def strand_at(geometry: Geometry, camera: Camera, hit: Hit, shading: Shading) -> Strand:
+def strand_at(world: World, camera: Camera, hit: Hit, surface: Surface) -> Strand:
+    geometry = world.geometry
     if not is_curve(geometry, hit.primitive):
         return NO_STRAND
-    point = curve_point(geometry, hit, shading.surface.position)
+    point = curve_point(geometry, hit, surface.position)
     axis = curve_axis(geometry, hit)
+    slope = rod_of(geometry, hit.primitive).slope
     is_thin = point.radius < _THICKEST_RADIUS * _pixel_width(camera, point.position)
-    is_fibre = FIBRES and shading.lobes.fibre.chance > 0.0
-    if (is_thin or is_fibre) and length(axis.end - axis.start) > 0.0:
-        return Strand(axis.start, axis.end, point.share, point.radius)
+    # In a blend too, since a photon and a path may see different parts of it.
+    is_hair = world.materials.table[geometry.objects[surface.object].material].has_fibres
+    if (is_thin or is_hair) and length(axis.end - axis.start) > 0.0 and abs(slope) < 1.0:
+        return Strand(axis.start, axis.end, point.share, point.radius, slope)
     return NO_STRAND
+
+
+@kernel
+def side_lit_by(shading: Shading, incoming: Vec3) -> float:
+    """Which photons stand for light from this direction. A fibre has no inside of its own."""
+    is_fibre = FIBRES and shading.lobes.fibre.chance > 0.0
+    return FROM_OUTSIDE if is_fibre or incoming.z * shading.surface.side > 0.0 else FROM_INSIDE
 
 
 @kernel
@@ -71,12 +85,13 @@ def is_on_axis(strand: Strand, point: Vec3, error: float) -> bool:
 
 @kernel
 def share_of_disc(strand: Strand, radius: float) -> float:
-    """The area that it shows side on, over that of a disc, both under Epanechnikov's kernel."""
+    """Its area over that of a disc, both under Epanechnikov's kernel."""
     size = length(strand.end - strand.start) / radius
     before = min(1.0, size * strand.share)
     after = min(1.0, size * (1.0 - strand.share))
     span = before + after - (before**3 + after**3) / 3.0
-    return 4.0 * strand.radius * span / (PI * radius)
+    moment = (after**2 - before**2) / 2.0 - (after**4 - before**4) / 4.0
+    return 4.0 * (span * strand.radius / radius + moment * strand.slope) * (1.0 - strand.slope**2)
 
 
 @kernel
@@ -84,12 +99,18 @@ def anchor_on(strand: Strand, camera: Camera, pdf: float) -> float:
     """Like `anchor_at`. It need only be the same at both ends of a path, and about right."""
     centre = centre_of(strand)
     share = share_of_disc(strand, _USUAL_MERGE_RADIUS * _pixel_width(camera, centre))
-    return view_width(camera, centre) ** 2 * ratio(share, pdf)
+    return view_width(camera, centre) ** 2 * ratio(share, PI * pdf)
 
 
 @kernel
-def foreshortening(strand: Strand, toward: Vec3) -> float:
-    return max(_LEAST_SINE, length(cross(normalize(strand.end - strand.start), toward)))
+def foreshortening(strand: Strand, photon: Photon) -> float:
+    """The mean around a cone of the cosine at which the photon's beam falls on it."""
+    toward = photon.toward if photon.cosine == FROM_OUTSIDE else -photon.toward
+    axis = normalize(strand.end - strand.start)
+    mean = -strand.slope * dot(axis, toward)
+    swing = sqrt(1.0 - strand.slope**2) * length(cross(axis, toward))
+    crossing = safe_sqrt(swing**2 - mean**2)
+    return max(_LEAST_FORESHORTENING, (mean * atan2(crossing, -mean) + crossing) / PI)
 
 
 @kernel

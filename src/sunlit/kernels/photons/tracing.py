@@ -21,7 +21,13 @@ from sunlit.kernels.photons.moments import as_kept
 from sunlit.kernels.photons.patches import choose_site
 from sunlit.kernels.photons.records import Aim, Photon, Volley
 from sunlit.kernels.photons.starts import Flight, Source, glare_from, start_photon, start_scout
-from sunlit.kernels.photons.strands import ON_AXIS, centre_of, is_strand, strand_at
+from sunlit.kernels.photons.strands import (
+    FROM_INSIDE,
+    FROM_OUTSIDE,
+    centre_of,
+    is_strand,
+    strand_at,
+)
 from sunlit.kernels.photons.weights import view_width
 from sunlit.kernels.sampling.sobol import Decision, sample_1d, start_sampler
 from sunlit.kernels.transport.camera import sample_time
@@ -32,7 +38,7 @@ from sunlit.kernels.transport.roulette import best_survival_at, play_roulette
 from sunlit.kernels.transport.scattering import leave
 from sunlit.kernels.transport.shading import Shading, first_sharp_width, prepare_shading
 from sunlit.kernels.transport.view import View
-from sunlit.kernels.transport.visibility import pass_through, travel
+from sunlit.kernels.transport.visibility import opacity_at, pass_through, travel
 from sunlit.kernels.world import World
 
 _LOST = Photon(ZERO, 0.0, ZERO, 0.0, ZERO, 0.0, NONE, 0, NONE, 0.0)
@@ -103,7 +109,10 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
         landing = _landing_chance(world, owner, shading, is_scout) if may_land else 0.0
         if sample_1d(path.sampler, Decision.LANDING, path.depth) < landing:
             share = path.throughput * (path.eta**2 / landing)
-            share = share * shading.lobes.albedo if is_scout else share
+            if is_scout:
+                share *= shading.lobes.albedo
+            elif CUTOUTS:  # The path that merges it has been stopped by the same chance.
+                share /= opacity_at(world, path.hit, surface, False)
             return _landed(world, view, path, shading, source, share, path.depth + panes)
         if path.depth + panes >= view.max_depth or not (shading.is_fixed or is_scout):
             break
@@ -203,11 +212,12 @@ def _landed(
         patch=NONE,
         phase=0.0,
     )
-    strand = strand_at(world.geometry, view.camera, path.hit, shading)
+    strand = strand_at(world, view.camera, path.hit, shading.surface)
     if is_strand(strand):
         if not 0.0 < strand.share < 1.0:  # Its caps are no part of its width.
             return _LOST
-        photon = replace(photon, position=centre_of(strand), cosine=ON_AXIS)
+        side = FROM_OUTSIDE if shading.surface.side > 0.0 else FROM_INSIDE
+        photon = replace(photon, position=centre_of(strand), cosine=side)
     return as_kept(world.geometry, view, shading.surface.object, photon, path.ray.time)
 
 

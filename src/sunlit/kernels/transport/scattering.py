@@ -117,7 +117,7 @@ def _choose_sharpness(
         return replace(path, throughput=throughput, caster=shading.surface.object)
     weight = (scatter.weight - scatter.sharp) / (1.0 - chance) if chance > 0.0 else scatter.weight
     anchor = anchor_at(view.camera, shading.surface, scatter.incoming, scatter.pdf)
-    strand = strand_at(world.geometry, view.camera, path.hit, shading)
+    strand = strand_at(world, view.camera, path.hit, shading.surface)
     if is_strand(strand):
         anchor = anchor_on(strand, view.camera, scatter.pdf)
     return replace(path, throughput=path.throughput * weight, anchor=anchor, caster=NONE)

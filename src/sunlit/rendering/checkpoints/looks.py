@@ -41,6 +41,7 @@ class Change(NamedTuple):
 
 CAUSTICS = Change(3, "the caustics of point, spot and sun lights")
 _CAUSTICS_ON_CURVES = Change(6, "the caustics of point, spot and sun lights on curves")
+_CAUSTICS_ON_VEILS = Change(6, "caustics on surfaces that are partly opaque")
 _CAMERA_INSIDE = Change(3, "the view from inside a solid")
 _CLEAR_ALPHA = Change(3, "glass in transparent pictures")
 
@@ -55,6 +56,7 @@ def changes_with_options(changes: list[Change], scene: Scene, is_inside: bool) -
     applies = {
         CAUSTICS: scene.integrator == "auto",
         _CAUSTICS_ON_CURVES: scene.integrator == "auto",
+        _CAUSTICS_ON_VEILS: scene.integrator == "auto",
         _CAMERA_INSIDE: is_inside,
         _CLEAR_ALPHA: scene.transparent,
     }
@@ -163,6 +165,11 @@ def _has_caustics_on_curves(prepared: "PreparedScene") -> bool:
     return has_curves and _has_punctual_caustics(prepared)
 
 
+def _has_caustics_on_veils(prepared: "PreparedScene") -> bool:
+    has_veils = any(each.total_opacity() not in (0, 1) for each in _materials(prepared))
+    return has_veils and bool(prepared.packed.smooth)
+
+
 def _has_smooth_principled_glass(prepared: "PreparedScene") -> bool:
     """In look 2 it was a very little rough, so that regularisation acted on it."""
     glasses = (each for each in _materials(prepared) if isinstance(each, Principled))
@@ -247,6 +254,7 @@ CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(5, "environments with a solid texture"): _has_solid_sky,
     CAUSTICS: _has_punctual_caustics,
     _CAUSTICS_ON_CURVES: _has_caustics_on_curves,
+    _CAUSTICS_ON_VEILS: _has_caustics_on_veils,
     _CAMERA_INSIDE: _has_solids,
     _CLEAR_ALPHA: _has_glass,
 }

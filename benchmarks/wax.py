@@ -1,6 +1,6 @@
 """A wax figure, against the random walk of Cycles.
 
-python -m benchmarks.wax [--spp 128] [-o wax.png]
+python -m benchmarks.wax [--device D] [--spp 128] [-o wax.png]
 """
 
 from pathlib import Path
@@ -17,11 +17,12 @@ _BLOCK = 12
 
 
 @click.command()
+@click.option("--device", default="cpu")
 @click.option("--spp", default=128)
 @click.option("-o", "output", type=Path, help="Save the two pictures side by side.")
-def main(spp: int, output: Path | None) -> None:
+def main(device: str, spp: int, output: Path | None) -> None:
     scene = wax_figure()
-    ours, theirs = (measure(name, scene, spp) for name in ("cpu", "Cycles"))
+    ours, theirs = (measure(name, scene, spp) for name in (device, "Cycles"))
     figure = sunlit.render(scene, spp=1, passes=["id.object"]).passes["id.object"] == 1
     height, width = figure.shape[:2]
     shape = height // _BLOCK, _BLOCK, width // _BLOCK, _BLOCK

@@ -19,7 +19,8 @@ from sunlit.rendering.comparison import compare
 SCENES = "smoke", "teapot-full", "volumetric-caustic"
 SAMPLERS = {"smoke": "independent"}
 VARIANTS = "llvm_ad_rgb", "scalar_rgb"
-SEEDS = 1, 2, 3
+# A reference holds the noise of Mitsuba's first seeds, and dividing by it would hide theirs.
+SEEDS = 101, 102, 103
 TRIAL_SPP = 4
 
 

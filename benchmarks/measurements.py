@@ -11,6 +11,13 @@ import sunlit
 from benchmarks import renderers
 from benchmarks.scenes import relative_variance
 
+# A reference holds the noise of Mitsuba's first seeds, and dividing by it would hide theirs.
+_FIRST_SEED = 101
+
+
+def fresh_seeds(count: int) -> range:
+    return range(_FIRST_SEED, _FIRST_SEED + count)
+
 
 @dataclass(frozen=True)
 class Measurement:
@@ -54,5 +61,5 @@ def measure(name: str, scene: sunlit.Scene, spp: int, seeds: int = 3) -> Measure
 def measure_sunlit(
     renderer: sunlit.Renderer, reference: NDArray[np.float32] | None, seeds: int, **settings: Any
 ) -> Measurement:
-    results = [renderer.render(seed=seed + 1, **settings) for seed in range(seeds)]
+    results = [renderer.render(seed=seed, **settings) for seed in fresh_seeds(seeds)]
     return Measurement.of_results(results, reference)

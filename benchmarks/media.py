@@ -6,21 +6,22 @@ Mitsuba's time is that of the faster of its scalar and LLVM variants. Its `multi
 gives a wrong picture of `smoke`, which therefore keeps the sampler in its file.
 """
 
+from collections.abc import Iterable
+
 import click
 import numpy as np
 from numpy.typing import NDArray
 
 import sunlit
 from benchmarks import renderers, scenes
-from benchmarks.measurements import Measurement
+from benchmarks.measurements import Measurement, fresh_seeds, measure_sunlit
 from benchmarks.references import reference_for
 from sunlit.rendering.comparison import compare
 
 SCENES = "smoke", "teapot-full", "volumetric-caustic"
 SAMPLERS = {"smoke": "independent"}
 VARIANTS = "llvm_ad_rgb", "scalar_rgb"
-# A reference holds the noise of Mitsuba's first seeds, and dividing by it would hide theirs.
-SEEDS = 101, 102, 103
+SEEDS = 3
 TRIAL_SPP = 4
 
 
@@ -28,13 +29,13 @@ def measure_mitsuba(scene: str, spp: int, reference: NDArray[np.float32]) -> Mea
     height, width, _ = reference.shape
     sampler = SAMPLERS.get(scene, "multijitter")
 
-    def shots(variant: str, seeds: tuple[int, ...], spp: int) -> list[tuple[NDArray, float]]:
+    def shots(variant: str, seeds: Iterable[int], spp: int) -> list[tuple[NDArray, float]]:
         file = scenes.file_of(scene)
         with renderers.start_on_file(file, width, height, sampler, variant) as render:
             return [render(seed, spp) for seed in seeds]
 
     variant = min(VARIANTS, key=lambda each: shots(each, (1, 1), TRIAL_SPP)[-1][1])
-    pictures, seconds = zip(*shots(variant, SEEDS, spp), strict=True)
+    pictures, seconds = zip(*shots(variant, fresh_seeds(SEEDS), spp), strict=True)
     return Measurement.of([each[..., :3] for each in pictures], min(seconds), reference)
 
 
@@ -60,8 +61,7 @@ def main(names: str, device: str, spp: int, peer: bool) -> None:
         height, width, _ = reference.shape
         renderer = sunlit.Renderer(sunlit.load(file), device=device)
         settings = {"width": width, "height": height, "filter": "box", "spp": spp}
-        results = [renderer.render(seed=seed, **settings) for seed in SEEDS]
-        ours = Measurement.of_results(results, reference)
+        ours = measure_sunlit(renderer, reference, SEEDS, **settings)
         click.echo(f"{row(scene, 'Sunlit', ours, reference)} |")
         if peer:
             theirs = measure_mitsuba(scene, spp, reference)

@@ -11,6 +11,7 @@ import platformdirs
 from numpy.typing import NDArray
 
 from benchmarks import renderers, scenes
+from benchmarks.measurements import fresh_seeds
 
 ON_REAL_SCENES = "Mitsuba, multijitter"
 
@@ -31,11 +32,10 @@ class Peer:
         self._folder = _home() / scene / name
 
     def pictures(self, spp: int, seeds: int) -> list[NDArray[np.float32]]:
-        paths = [self._path(spp, seed) for seed in range(1, seeds + 1)]
-        for seed, path in enumerate(paths, 1):
-            if not path.exists():
+        for seed in fresh_seeds(seeds):
+            if not self._path(spp, seed).exists():
                 self._run(seed, spp)
-        return [np.load(path) for path in paths]
+        return [np.load(self._path(spp, seed)) for seed in fresh_seeds(seeds)]
 
     def seconds(self, spp: int) -> float:
         """Of one warm render. Mitsuba compiles anew for each sample count."""

@@ -50,6 +50,17 @@ def test_strands_of_one_material_become_one_object(monkeypatch):
     assert plain.radius[[0, 4]].tolist() == [0.5, 1]
 
 
+@pytest.mark.parametrize(("scales", "radius"), [("1 4 1", 0.5), ("3 1 3", 1.5), ("4 1 1", 1)])
+def test_only_the_scales_across_a_strand_widen_it(scales, radius):
+    upright = np.linspace((0, 0, 0), (0, 1, 0), 4)
+    np.testing.assert_allclose(shape(f"Scale {scales} {curve(upright)}").radius, radius)
+
+
+def test_the_two_sides_of_a_strand_together_have_its_alpha():
+    opacity = shape(curve(parameters='"float alpha" 0.3')).material.opacity
+    assert (1 - opacity) ** 2 == pytest.approx(0.7)
+
+
 def test_a_bad_strand_among_others_has_its_own_line():
     with pytest.raises(SceneError, match=r'^scene.pbrt:4: "P" must have'):
         load("\n".join([curve(), curve(POINTS[:5]), curve()]))

@@ -93,9 +93,22 @@ def read_strands(strands: Sequence[Strand], first: Parameters) -> Strands:
 
     matrices = np.array([each.to_world for each in strands])
     linear = matrices[:, :3, :3]
+    before = np.arange(len(owners)) - (places > 0)
+    after = np.arange(len(owners)) + (places < (counts - 1)[owners])
+    radii *= _widening(linear, owners, points[after] - points[before])
     points = np.einsum("nij,nj->ni", linear[owners], points) + matrices[owners, :3, 3]
-    radii *= np.cbrt(np.abs(np.linalg.det(linear)))[owners]
     return Strands(points, radii.astype(np.float32), along.astype(np.float32), counts.astype("i4"))
+
+
+def _widening(
+    linear: NDArray[np.float64], owners: NDArray[np.intp], tangents: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """The mean scale across each tangent. Where there is none, it is that of all directions."""
+    volumes = np.abs(np.linalg.det(linear))[owners]
+    lengths = np.linalg.norm(np.einsum("nij,nj->ni", linear[owners], tangents), axis=1)
+    swept = volumes * np.linalg.norm(tangents, axis=1)
+    areas = np.divide(swept, lengths, out=np.cbrt(volumes) ** 2, where=lengths > 0)
+    return np.asarray(np.sqrt(areas))
 
 
 def _starts(counts: NDArray[np.intp]) -> NDArray[np.intp]:

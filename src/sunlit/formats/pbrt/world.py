@@ -36,7 +36,7 @@ from sunlit.formats.pbrt.subdivision import MAX_SUBDIVIDED, Subdivision
 from sunlit.formats.placing import inside_out, needs_uvs, placed, simplest
 from sunlit.formats.tangents import right_handed
 from sunlit.formats.text.names import printable
-from sunlit.formats.texture_arithmetic import at_most, multiply
+from sunlit.formats.texture_arithmetic import at_most, multiply, power, subtract
 from sunlit.formats.tracks import composed, fields_of, start_of
 from sunlit.scene.materials import Material
 from sunlit.scene.shapes import CLEAR, NO_SURFACE, Curves, Mesh, Shape
@@ -109,6 +109,7 @@ class _Maker:
         self._displacer = Displacer(settings)
         self._material = functools.cache(self._cut_out)
         self._on_smooth_triangles = functools.cache(on_smooth_triangles)
+        self._on_tubes = functools.cache(_on_tubes)
         self._tessellation = functools.cache(self._tessellate)
         self._forms: set[int] = set()
         self._form_triangles = 0
@@ -141,6 +142,7 @@ class _Maker:
             self._warn_once(part.location, "a curve's light and media are left out")
         if material is not None and material.opacity != 0:
             with blaming(part.location):
+                material = self._on_tubes(material)
                 curves = placed(strands.curves(material, has_uvs=wants.uvs), part.to_world)
             yield curves
 
@@ -220,6 +222,13 @@ class _Maker:
             return None
         made: Glow = self._library.make(light, lambda its: read_glow(light.kind, its, self._gain))
         return made
+
+
+def _on_tubes(material: Material) -> Material:
+    """A ray meets one of pbrt's curves once, and a round strand twice."""
+    if material.opacity == 1:
+        return material
+    return replace(material, opacity=subtract(1.0, power(subtract(1.0, material.opacity), 0.5)))
 
 
 def _read_opacity(parameters: Parameters) -> NumberInput:

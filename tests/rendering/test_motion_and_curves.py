@@ -87,6 +87,21 @@ def test_a_turning_wheel_stays_round(device):
     assert not found[radii > 1.6].any()
 
 
+def test_a_ball_is_squashed_by_its_motion():
+    ball = Sphere((0.1, 0, 0), 0.5, motion=sunlit.scale((3, 0.5, 1)), **GLOWING)
+    found = seen([ball], "cpu", shutter=(1, 1))
+    assert found.sum() * (4 / 32) ** 2 == pytest.approx(np.pi * 1.5 * 0.25, rel=0.003)
+    assert found[15:17, 7:30].all()
+    assert not found[:14].any()
+
+
+def test_a_ball_keeps_its_texture_when_its_motion_squashes_it():
+    glow = AreaLight(sunlit.ImageTexture(np.random.default_rng(0).random((4, 8, 3), "f4")))
+    balls = (Sphere(material=BLACK, light=glow, motion=sunlit.scale((3, y, 3))) for y in (3, 1))
+    exact, squashed = (seen([each], "cpu", shutter=(0, 0)) for each in balls)
+    np.testing.assert_allclose(squashed, exact, atol=0.02)
+
+
 def test_a_blade_turns_at_a_steady_rate(device):
     """Over a whole turn, each point is behind it for the angle that it spans there."""
     keys = [rotate((0, 0, 1), degrees) for degrees in (120, 240, 360)]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sunlit.formats.tracks import Track, composed, fields_of
 from sunlit.scene import arrays
 from sunlit.scene.checks import MAX_COORDINATE
+from sunlit.scene.ellipsoids import ROUND
 from sunlit.scene.inputs import Declared
 from sunlit.scene.materials import Material
 from sunlit.scene.motion import with_start
@@ -21,7 +22,6 @@ Placed = TypeVar("Placed", bound=Mesh | Curves)
 
 _PLAIN = {bool, int, float, str, type(None)}
 _KEPT = "material", "light", "name", "priority", "interior", "exterior"
-_ROUND = 3e-4  # A sphere that is stretched by less is truer than its mesh.
 
 
 def placed(shape: Placed, track: Track) -> Placed:
@@ -72,7 +72,7 @@ def _even_scale(keys: NDArray[np.float64]) -> float | None:
     least = scales[0]
     middle = scales[len(scales) // 2]
     most = scales[-1]
-    is_even = most - least <= _ROUND * most
+    is_even = most - least <= ROUND * most
     return middle if is_even and 1 / MAX_COORDINATE <= middle <= MAX_COORDINATE else None
 
 

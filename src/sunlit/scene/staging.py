@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from sunlit.scene.daylight import daylight
+from sunlit.scene.ellipsoids import is_stretched, with_true_form
 from sunlit.scene.framing import Outline
 from sunlit.scene.lights import Environment
 from sunlit.scene.materials import ShadowCatcher
@@ -39,6 +40,8 @@ def stage(
     if isinstance(scene.environment, Sky):
         environment, suns = daylight(scene.environment)
         scene = replace(scene, environment=environment, lights=[*scene.lights, *suns])
+    if any(map(is_stretched, scene.objects)):
+        scene = replace(scene, objects=[*map(with_true_form, scene.objects)])
     if scene.ground:
         scene = replace(scene, objects=[*scene.objects, _ground(outline())], ground=False)
     return scene

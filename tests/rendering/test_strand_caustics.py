@@ -106,6 +106,11 @@ def test_instances_that_turn_and_grow():
     check([turning, small.moved(translate((0.5, 0, 0)) @ rotate((1, 0, 0), 30))], BACK)
 
 
+@pytest.mark.parametrize("stretch", [(1.8, 0.5, 1), (0.4, 1, 2)])
+def test_strands_that_a_key_makes_oval(stretch):
+    check([replace(tuft(Diffuse(0.5), 150), motion=scale(stretch)), tuft(BROWN, 1)], FRONT)
+
+
 @pytest.mark.parametrize("radius", [0.05, 0.4])
 def test_photons_share_a_lamp_with_camera_paths(radius):
     check([tuft(Hair(0.3, roughness=0.6, radial_roughness=0.6), 300)], BACK, radius=radius)

@@ -28,7 +28,14 @@ from sunlit.kernels.maths.vectors import (
 from sunlit.kernels.media.stretches import coefficients_on
 from sunlit.kernels.photons.grid import bucket_at, merge_radius
 from sunlit.kernels.photons.layers import BALL_OVER_DISC, sharpening
-from sunlit.kernels.photons.moments import as_met, kept_place, kept_strand, phase_of, slice_of
+from sunlit.kernels.photons.moments import (
+    as_met,
+    breadth,
+    kept_place,
+    kept_strand,
+    phase_of,
+    slice_of,
+)
 from sunlit.kernels.photons.records import Photon, PhotonMap
 from sunlit.kernels.photons.strands import (
     Strand,
@@ -131,6 +138,7 @@ def merged_light(
     if is_strand(strand):
         anchor = anchor_on(strand, view.camera, pdf)
         shown = share_of_disc(catchment.strand, radius) * foreshortening(strand, photon)
+        shown *= breadth(geometry, surface, strand, photon.toward, time)
         beam = choice.strength / (photon.strength * shown)
     share = 1.0 - unmerged_share(photons, anchor, photon.caster, photon.brightness)
     light = maximum(ZERO, response.value - response.sharp) * photon.flux * (beam * share)

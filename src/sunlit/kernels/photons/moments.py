@@ -9,9 +9,10 @@ object takes them along.
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel
-from sunlit.kernels.geometry.motion import between, carried, mean_scale, moves
+from sunlit.kernels.geometry.motion import between, carried, mean_scale, moves, pose_of
 from sunlit.kernels.geometry.records import MOTION, Geometry
-from sunlit.kernels.maths.frames import to_world
+from sunlit.kernels.geometry.surfaces import Surface
+from sunlit.kernels.maths.frames import frame_toward, to_local, to_world
 from sunlit.kernels.maths.scalars import NONE, ratio
 from sunlit.kernels.maths.vectors import Vec3, length, normalize
 from sunlit.kernels.photons.records import Photon, PhotonMap
@@ -40,10 +41,26 @@ def kept_place(geometry: Geometry, view: View, object: int, point: Vec3, time: f
 
 @kernel
 def kept_strand(geometry: Geometry, view: View, object: int, strand: Strand, time: float) -> Strand:
-    start = kept_place(geometry, view, object, strand.start, time)
-    end = kept_place(geometry, view, object, strand.end, time)
-    growth = length(end - start) / length(strand.end - strand.start) if MOTION else 1.0
+    """Its area grows as the flux of its photons does."""
+    if not moves(geometry, object):
+        return strand
+    move = between(geometry, object, time, _middle(view))
+    start = carried(move, strand.start)
+    end = carried(move, strand.end)
+    growth = mean_scale(move.axes) ** 2 * length(strand.end - strand.start) / length(end - start)
     return Strand(start, end, strand.share, strand.radius * growth, strand.slope)
+
+
+@kernel
+def breadth(
+    geometry: Geometry, surface: Surface, strand: Strand, toward: Vec3, time: float
+) -> float:
+    """The width that a strand shows to a beam, over twice its radius. A key can make it oval."""
+    if not moves(geometry, surface.object):
+        return 1.0
+    axes = pose_of(geometry, surface.object, time).axes
+    across = frame_toward(normalize(strand.end - strand.start), toward).y
+    return length(to_local(axes, across)) / length(to_local(axes, surface.normal))
 
 
 @kernel

@@ -164,6 +164,23 @@ def test_the_sun_shines_into_a_haze_that_fills_the_scene(device):
     np.testing.assert_allclose(depths, 2 * 905, rtol=0.02)
 
 
+def test_a_haze_reaches_above_a_camera_that_rises():
+    low, high = (peephole((0, height, 5), (0, 0, 0)) for height in (1, 9))
+    scenes = (
+        Scene(Box(), each, [SunLight((0, -1, 0))], medium=Medium(scattering=0.1))
+        for each in (high, replace(low, motion=high.to_world))
+    )
+    expected, found = (pack_scene(each).world.media.table.array["ceiling"] for each in scenes)
+    np.testing.assert_array_equal(found, expected)
+
+
+def test_a_haze_ends_at_a_shadow_catcher():
+    view = peephole((4, 1, 1), (4, -0.5, 0))
+    clear = Scene(Box(), view, environment=sunlit.Environment(1), ground=True)
+    hazy = replace(clear, medium=Medium(1e-4, 1e-4))
+    np.testing.assert_allclose(mean_of(hazy, spp=256), mean_of(clear, spp=256), rtol=0.01)
+
+
 @pytest.mark.parametrize(
     ("cloud", "spp"),
     [
@@ -185,6 +202,17 @@ def test_a_medium_too_dense_for_the_precision_nearly_keeps_its_colour():
     scenes = (Scene(each, HEAD_ON, environment=sunlit.Environment(1)) for each in boxes)
     expected, found = map(mean_of, scenes)
     np.testing.assert_allclose(found, expected, atol=0.02)
+
+
+def test_a_speck_in_a_dense_medium_does_not_make_it_black():
+    dense = Sphere(interior=Medium(1e5, 1e7))
+    speck = Sphere((0.9, 0.9, 0.9), 1e-5)
+    scenes = (
+        Scene(each, HEAD_ON, environment=sunlit.Environment(1))
+        for each in ([dense], [dense, speck])
+    )
+    expected, found = map(mean_of, scenes)
+    np.testing.assert_allclose(found, expected, atol=0.07)
 
 
 SHEET = Box(size=(4, 4, 1e-4), interior=Medium(scattering=20_000))
@@ -240,6 +268,15 @@ def among_inks(objects, view):
     return Scene(
         [*objects, *others], view, environment=sunlit.Environment(1), integrator="path_mis"
     )
+
+
+@pytest.mark.parametrize(("exterior", "depth"), [(None, 0), (Medium(), 1)])
+def test_a_volume_moves_with_its_shape_unless_that_states_both_sides(exterior, depth):
+    cloud = Volume(np.ones((1, 1, 1)), ink(1), translate((-0.5, -0.5, -0.5)))
+    holder = Box(size=5, interior=cloud, motion=translate((1, 0, 0)))
+    view = replace(HEAD_ON, shutter=(1, 1))
+    found = mean_of(among_inks([replace(holder, exterior=exterior)], view), spp=256)
+    np.testing.assert_allclose(found, np.exp(-depth), rtol=0.01)
 
 
 def pane(z, normal=(0, 0, 1), **fields):

@@ -29,6 +29,7 @@ from sunlit.pack.geometry import PackedGeometry
 from sunlit.pack.solids import PackedSolids
 from sunlit.pack.thinning import thin_to_precision
 from sunlit.pack.volumes import pack_volumes
+from sunlit.scene.camera import heights_of
 from sunlit.scene.media import Filling, Medium, Volume, medium_of
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Shape, moves, sides_of
@@ -51,7 +52,7 @@ class Fillings:
         for index, shape in objects.items():
             interior, exterior = sides_of(shape)
             if interior or exterior:
-                is_carried = isinstance(interior, Volume) and moves(shape)
+                is_carried = isinstance(interior, Volume) and moves(shape) and not exterior
                 row = self._row_of(interior or Medium(), index if is_carried else NONE)
                 self.sides[index] = row, self._row_of(exterior, NONE) if exterior else NONE
 
@@ -69,7 +70,7 @@ class Fillings:
         rows = table.array
         sides = self._stated_sides(packed)
         boxes = bounds.object_boxes(packed.buffers, packed.shape_bounds)
-        eyes = [self._camera.to_world[1, 3] - origin[1]] if self._camera else []
+        eyes = heights_of(self._camera) - origin[1]
         rows["ceiling"][HAZE] = _ceiling(boxes, lights, eyes)
         extents = self._extents(media, origin)
         thin_to_precision(rows, extents, solids, boxes)
@@ -134,7 +135,7 @@ class Fillings:
         return extents
 
 
-def _ceiling(boxes: bounds.Boxes, lights: Lights, eyes: list[float]) -> float:
+def _ceiling(boxes: bounds.Boxes, lights: Lights, eyes: NDArray[np.float64]) -> float:
     """No sun or sky would shine through an endless haze, so with them it lies as fog does."""
     if not (len(lights.suns) or any(astuple(lights.environment.scale))):
         return np.inf

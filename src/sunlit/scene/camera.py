@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from sunlit.errors import FieldError
 from sunlit.scene import checks, transforms
@@ -232,3 +232,8 @@ class Camera:
         if self.ortho_width is not None:
             half_width = self.ortho_width / 2
         return half_width, half_width * shape
+
+
+def heights_of(camera: Camera | None) -> NDArray[np.float64]:
+    """Along Y, at each of its keys."""
+    return with_start(camera.to_world, camera.motion)[:, 1, 3] if camera else np.zeros(0)

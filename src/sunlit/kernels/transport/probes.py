@@ -15,7 +15,7 @@ from sunlit.kernels.transport.connections import connect, route_to
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.shading import prepare_shading
 from sunlit.kernels.transport.view import Quantity, View
-from sunlit.kernels.transport.visibility import pass_through
+from sunlit.kernels.transport.visibility import pass_catcher
 from sunlit.kernels.world import World
 
 
@@ -28,7 +28,7 @@ def probe(world: World, tracer: Tracer, view: View, path: Path) -> Path:
     surface = surface_at(world.geometry, path.ray, path.hit)
     owner = world.geometry.objects[surface.object]
     if world.materials.table[owner.material].catches_shadows:
-        return pass_through(path, surface)
+        return pass_catcher(world, path, surface)
     shading = prepare_shading(world, path, surface, owner)
     if view.quantity == Quantity.OPENNESS:
         local = sample_cosine(sample_2d(path.sampler, Decision.SCATTER, 1))

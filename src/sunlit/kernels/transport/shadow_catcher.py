@@ -50,7 +50,7 @@ from sunlit.kernels.transport.roulette import best_survival_at, play_roulette
 from sunlit.kernels.transport.scattering import bounce, roll
 from sunlit.kernels.transport.shading import Shading, prepare_shading
 from sunlit.kernels.transport.view import View
-from sunlit.kernels.transport.visibility import find_surface, pass_through
+from sunlit.kernels.transport.visibility import find_surface, pass_catcher
 from sunlit.kernels.world import World
 
 # A survey has a sample of each sun, and this many of the sky, the cosine and all other lights.
@@ -85,7 +85,7 @@ def catch_shadow(
         at = replace(path, sampler=sampler, depth=path.depth + 1, throughput=ONE, radiance=ZERO)
         throughput *= _lit_share(world, tracer, view, photons, cache, at, _as_white(path, surface))
     path = replace(path, throughput=throughput)
-    return pass_through(path, surface) if largest(abs(throughput)) > 0.0 else path
+    return pass_catcher(world, path, surface) if largest(abs(throughput)) > 0.0 else path
 
 
 @kernel

@@ -13,12 +13,13 @@ from sunlit.kernels.materials.lobes import PHASE
 from sunlit.kernels.materials.records import CAMERA_ONLY, CUTOUTS, ONE_SIDED
 from sunlit.kernels.maths.scalars import INFINITY, NONE, saturate
 from sunlit.kernels.maths.vectors import Vec2, Vec3, average, largest
-from sunlit.kernels.media.records import LIT_STRETCHES, MEDIA, SOLIDS
+from sunlit.kernels.media.records import LIT_STRETCHES, MEDIA, SOLIDS, VACUUM
 from sunlit.kernels.media.solids import (
     OUTSIDE,
     Boundary,
     Inside,
     added,
+    amid,
     boundary_at,
     glass_absorption,
     holds,
@@ -141,6 +142,14 @@ def _lit_part(stretch: Stretch) -> Vec2:
 def pass_through(path: Path, surface: Surface) -> Path:
     """Go on as if the surface were not there."""
     return replace(path, ray=beyond(path.ray, path.hit, surface), is_alive=True)
+
+
+@kernel
+def pass_catcher(world: World, path: Path, surface: Surface) -> Path:
+    """A shadow catcher stands for a surface in the picture behind it, where a haze would end."""
+    if MEDIA and not is_volume(world.media.table[path.inside.immersion.ambient]):
+        path = replace(path, inside=amid(world.media, path.inside, VACUUM))
+    return pass_through(path, surface)
 
 
 @kernel

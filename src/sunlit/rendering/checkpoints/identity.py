@@ -15,7 +15,7 @@ from sunlit.rendering.checkpoints.looks import (
     changes_with_options,
 )
 from sunlit.rendering.checkpoints.version1 import Version1Digests
-from sunlit.scene.camera import Camera
+from sunlit.scene.camera import Camera, heights_of
 from sunlit.scene.scene import Scene
 from sunlit.scene.sky import Sky
 from sunlit.scene.staging import studio
@@ -110,8 +110,8 @@ def identify_subject(prepared: "PreparedScene") -> Subject:
     }
     others = [each for each in fields_of(Scene) if each.name not in _FREE_FIELDS + _NAMED_FIELDS]
     settings = current.of_fields(staged, others)
-    if staged.medium and staged.camera:  # The haze reaches above it, whatever camera is used.
-        settings.append(current.of(staged.camera.to_world[1, 3]))
+    if staged.medium:  # The haze reaches above the scene's own camera, whichever is used.
+        settings += map(current.of, heights_of(staged.camera))
     if settings:
         shared[_OTHERS] = sha256(*settings).hex()
     # The pixels of a sky and of the studio have last digits that differ between machines.

@@ -156,3 +156,28 @@ def test_look_4_fits_only_where_the_picture_is_the_same(material, environment, c
     now = identify(prepared.subject, *override(prepared.scene))
     cause = replace(now, look=4, changes=[]).difference(now)
     assert (cause is None) if change is None else (change in cause)
+
+
+WAX = Sphere(material=Principled(subsurface=1))
+CLOUD = sunlit.Volume([[[1.0]]], sunlit.Medium(1))
+SLIDE = sunlit.translate((1, 0, 0))
+STRAND = sunlit.Curves([(0, 0, 0), (0, 1, 0)], 0.1, motion=SLIDE)
+
+
+@pytest.mark.parametrize(
+    ("objects", "fields", "change"),
+    [
+        ([WAX, STRAND, Sphere(interior=CLOUD, motion=SLIDE)], {"ground": True}, None),
+        ([WAX], {"lights": [PointLight((0, 0, 0))]}, "lamps inside"),
+        ([WAX, Sphere((0, 1, 0), material=GLASS)], {}, "among glass"),
+        ([WAX], {"ground": True, "medium": sunlit.Medium(0.1)}, "in a haze"),
+        ([Sphere(interior=CLOUD, exterior=sunlit.Medium(), motion=SLIDE)], {}, "an exterior"),
+        ([Sphere(interior=sunlit.Medium(0, 1e6))], {}, "very dense"),
+        ([STRAND, Sphere(material=Mirror())], {}, "curves that move"),
+    ],
+)
+def test_look_6_fits_only_where_the_picture_is_the_same(objects, fields, change):
+    prepared = PreparedScene(sunlit.Scene(objects, CAMERA, **fields), sunlit.TextureBudget())
+    now = identify(prepared.subject, *override(prepared.scene))
+    cause = replace(now, look=6, changes=[]).difference(now)
+    assert (cause is None) if change is None else (change in cause)

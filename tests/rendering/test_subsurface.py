@@ -45,11 +45,11 @@ def chandrasekhar(kept):
     return 1 - h[-1] * np.sqrt(1 - kept)
 
 
-def walk_through(absorption, scattering, mean_cosine, thickness, count=100_000):
+def walk_through(absorption, scattering, mean_cosine, thickness, is_diffuse=False, count=100_000):
     """The shares of light that a slab reflects and passes, by walks with no tricks."""
     random = np.random.default_rng(0)
     depths = np.zeros(count)
-    cosines = np.ones(count)
+    cosines = np.sqrt(random.random(count)) if is_diffuse else np.ones(count)
     shares = np.zeros(2)
     extinction = absorption + scattering
     while len(depths):
@@ -72,6 +72,35 @@ def test_white_wax_vanishes_in_a_furnace(device):
     np.testing.assert_allclose(found, 1, atol=0.01)
 
 
+@pytest.mark.parametrize("height", [0.3, -0.3], ids=["above", "below"])
+def test_white_wax_that_is_half_sunk_vanishes_in_a_furnace(device, height):
+    wax = cube(material=replace(WHITE, subsurface_radius=4), to_world=scale(0.6))
+    water = cube(material=sunlit.Glass(), to_world=translate((0, -1, 0)))
+    view = camera((0, height, 5), (0, height, 0), fov=3, size=(16, 16))
+    np.testing.assert_allclose(mean_under_a_white_sky([wax, water], view, device), 1, atol=0.01)
+
+
+def test_wax_carries_no_more_light_into_water_than_into_air():
+    """The sky lights a slab from above, and the camera looks up at it."""
+    wax = slab(0.5, Principled(1, ior=1, subsurface=1, subsurface_radius=4))
+    water = slab(9, sunlit.Glass(), -0.25)
+    ground = slab(1, BLACK, -3)
+    view = camera((0, -1, 0), (0, 0, 0.01), fov=90, size=(16, 16))
+    dry = mean_under_a_white_sky([wax, ground], view)
+    wet = mean_under_a_white_sky([wax, water, ground], view)
+    np.testing.assert_allclose(wet, dry, rtol=0.015)
+
+
+def test_wax_that_is_partly_glass_loses_no_light_from_inside():
+    view = camera((3, 4, 5), fov=12, size=(16, 16))
+    mixed = replace(WHITE, subsurface_radius=2, transmission=0.5, roughness=0)
+    found, expected = (
+        mean_under_a_white_sky([cube(material=each)], view, spp=256)
+        for each in (mixed, replace(mixed, subsurface=0))
+    )
+    np.testing.assert_allclose(found, expected, atol=0.01)
+
+
 def test_a_deep_medium_reflects_as_chandrasekhar_has_it():
     """Red loses so little that many of its walks end in a leap."""
     expected = [chandrasekhar(each) for each in SCATTERING / (ABSORPTION + SCATTERING)]
@@ -88,6 +117,14 @@ def test_a_slab_reflects_and_passes_what_plain_walks_do(mean_cosine):
     over_black = mean_under_a_white_sky([wax, slab(1, BLACK, -0.6)], from_above(1), spp=1024)
     np.testing.assert_allclose(over_black, reflected, atol=0.006)
     np.testing.assert_allclose(in_the_open - over_black, passed, atol=0.006)
+
+
+def test_a_slab_passes_the_light_of_the_panel_that_it_lies_on():
+    pairs = zip(ABSORPTION, SCATTERING, strict=True)
+    passed = [walk_through(*each, 0, 0.5, is_diffuse=True)[1] for each in pairs]
+    panel = replace(floor(BLACK, 100), light=sunlit.AreaLight(1)).moved(translate((0, -0.5, 0)))
+    scene = Scene([slab(0.5, unbending()), panel], from_above(1), integrator="path_mis")
+    np.testing.assert_allclose(picture(scene, spp=1024).mean((0, 1)), passed, atol=0.006)
 
 
 def test_solids_of_wax_that_overlap_are_one_and_other_things_in_them_are_not_there():

@@ -21,6 +21,7 @@ MODULES = [
     *("materials.fibres", "materials.flesh", "materials.hair", "materials.phase"),
     *("media.grids", "media.majorants", "media.tracking", "photons.strands"),
     *("transport.collisions", "transport.in_scattering", "transport.subsurface"),
+    *("transport.buried_lamps", "transport.walkers"),
 ]
 HARMLESS = {"sole_instance", "strand_at", "position_of"}  # Two constants, and a namesake.
 

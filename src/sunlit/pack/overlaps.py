@@ -37,6 +37,17 @@ def find_overlaps(queries: Boxes, boxes: Boxes) -> Overlaps:
     return Overlaps(first, second, is_crowded)
 
 
+def balls_cross(balls: Boxes, boxes: Boxes) -> bool:
+    """Whether a sphere's surface passes through a box, unlike that of a dome around it."""
+    first, second, is_crowded = find_overlaps(balls, boxes)
+    centres = balls[first].mean(axis=1)
+    radii = (balls[first, 1, 0] - balls[first, 0, 0]) / 2
+    lower, upper = boxes[second].swapaxes(0, 1) - centres
+    nearest = np.linalg.norm(np.clip(0, lower, upper), axis=1)
+    farthest = np.linalg.norm(np.maximum(-lower, upper), axis=1)
+    return bool(is_crowded.any() or ((nearest <= radii) & (radii <= farthest)).any())
+
+
 def _tree(boxes: Boxes) -> tuple[NDArray[np.intp], list[NDArray[np.float64]]]:
     """The box in each leaf, and each level's lower and negated upper corners, from the root.
 

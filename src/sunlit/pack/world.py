@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler.language import Flag
-from sunlit.kernels.lights.records import ENVIRONMENT, PORTALS, TEXTURED_LIGHTS
+from sunlit.kernels.lights.records import BURIED_LAMPS, ENVIRONMENT, PORTALS, TEXTURED_LIGHTS
 from sunlit.kernels.world import World
+from sunlit.pack.buried_lamps import may_bury_lamps
 from sunlit.pack.contacts import with_contacts
 from sunlit.pack.environment import NO_ENVIRONMENT, pack_environment, request_environment
 from sunlit.pack.fillings import Fillings
@@ -105,8 +106,11 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     glowing = (objects[index].material for index in glows)
     if any(each.total_opacity() != 1 or each.camera_only for each in glowing):
         flags.add(TEXTURED_LIGHTS)
+    world = World(contacts.buffers, textures, materials, lights, filled)
+    if may_bury_lamps(world, geometry.shape_bounds):
+        flags.add(BURIED_LAMPS)
     return PackedScene(
-        World(contacts.buffers, textures, materials, lights, filled),
+        world,
         frozenset(flags),
         origin,
         geometry.placed,

@@ -16,6 +16,7 @@ INTANGIBLE_LIGHTS = Flag("area lights that no ray meets")
 PORTALS = Flag("an environment that shines through portals")
 TEXTURED_LIGHTS = Flag("lights whose radiance is a texture")
 COATED_LIGHTS = Flag("lights under a clear coat")
+BURIED_LAMPS = Flag("lights inside things that scatter under their surfaces")
 
 MILESTONE = 32
 

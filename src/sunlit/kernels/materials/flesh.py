@@ -14,6 +14,7 @@ from sunlit.kernels.materials.phase import sample_henyey_greenstein
 from sunlit.kernels.maths.frames import frame_around, to_world
 from sunlit.kernels.maths.scalars import INFINITY, TINY, clamp, exp, log, ratio
 from sunlit.kernels.maths.vectors import (
+    ZERO,
     Vec2,
     Vec3,
     average,
@@ -24,6 +25,7 @@ from sunlit.kernels.maths.vectors import (
     normalize,
     splat,
 )
+from sunlit.kernels.media.grids import Coefficients
 from sunlit.kernels.sampling.warps import on_unit_sphere, rescale
 from sunlit.scene.subsurface import HULST_GAIN, HULST_LOSS, PATHS_IN_RADIUS
 
@@ -72,14 +74,23 @@ def within_precision(lobes: Lobes, error: float) -> Lobes:
 
     The rest of it is matte. That keeps both its albedo and the mean distance by which it spreads.
     """
-    walked = lobes.subsurface
-    flesh = walked.flesh
+    flesh = lobes.subsurface.flesh
     radius = maximum(flesh.radius, splat(_SHORTEST_PATH * PATHS_IN_RADIUS * error + TINY))
-    share = walked.share * (flesh.radius / radius)
+    return _partly_matte(lobes, flesh.radius / radius, replace(flesh, radius=radius))
+
+
+@kernel
+def without_walks(lobes: Lobes) -> Lobes:
+    return _partly_matte(lobes, ZERO, lobes.subsurface.flesh)
+
+
+@kernel
+def _partly_matte(lobes: Lobes, kept: Vec3, flesh: Flesh) -> Lobes:
+    walked = lobes.subsurface
+    share = walked.share * kept
     matte = flesh.color * (walked.share - share)
     diffuse = lobes.diffuse
     diffuse = replace(diffuse, chance=diffuse.chance + average(matte), color=diffuse.color + matte)
-    flesh = replace(flesh, radius=radius)
     walked = replace(walked, chance=average(flesh.color * share), share=share, flesh=flesh)
     return replace(lobes, diffuse=diffuse, subsurface=walked)
 
@@ -116,6 +127,12 @@ def sample_turn(gait: Gait, normal: Vec3, before: Vec3, u: Vec2) -> Vec3:
 
 
 @kernel
+def gone_on(course: Course, distance: float) -> Course:
+    rise = course.rise + distance * course.last_cosine
+    return replace(course, length=course.length + distance, rise=rise)
+
+
+@kernel
 def walk_weight(flesh: Flesh, chances: Vec3, course: Course) -> Vec3:
     """The light that takes this course, over the chance that any gait does."""
     red = _log_densities(_channel_of(flesh, 0), course)
@@ -135,6 +152,15 @@ def diffused_share(flesh: Flesh, distance: float) -> Vec3:
     rates = Vec3(_absorbency(flesh.color.x), _absorbency(flesh.color.y), _absorbency(flesh.color.z))
     depth = rates * (sqrt(3.0) * PATHS_IN_RADIUS * distance) / flesh.radius
     return (1.0 + depth) * _exp(-depth)
+
+
+@kernel
+def coefficients_of(flesh: Flesh) -> Coefficients:
+    red = _channel_of(flesh, 0)
+    green = _channel_of(flesh, 1)
+    blue = _channel_of(flesh, 2)
+    extinction = Vec3(red.extinction, green.extinction, blue.extinction)
+    return Coefficients(extinction, extinction * Vec3(red.albedo, green.albedo, blue.albedo), ZERO)
 
 
 @kernel

@@ -166,6 +166,11 @@ def glass_absorption(media: Media, inside: Inside) -> Vec3:
 
 
 @kernel
+def index_in(media: Media, inside: Inside) -> float:
+    return 1.0 if is_outside(inside) else media.solids[inside.upper.a].index
+
+
+@kernel
 def is_outside(inside: Inside) -> bool:
     return inside.upper.a == NONE
 

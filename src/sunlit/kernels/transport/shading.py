@@ -8,7 +8,7 @@ from sunlit.kernels.geometry.rays import Hit
 from sunlit.kernels.geometry.records import Object
 from sunlit.kernels.geometry.surfaces import Surface, as_whole_fibre
 from sunlit.kernels.materials.classic import lambert_lobes
-from sunlit.kernels.materials.flesh import within_precision
+from sunlit.kernels.materials.flesh import within_precision, without_walks
 from sunlit.kernels.materials.horizons import horizon_of
 from sunlit.kernels.materials.lobes import (
     ANISOTROPIC,
@@ -118,6 +118,8 @@ def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -
         found = _with_constant_inputs(world, path, raised, material, tangents, boundary)
     if SUBSURFACE and has_emerged(path):
         found = replace(found, lobes=lambert_lobes(ONE))
+    elif SUBSURFACE and owner.solid != NONE and not boundary.is_entry:
+        found = replace(found, lobes=without_walks(found.lobes))  # No flesh lies behind it.
     elif SUBSURFACE:
         found = replace(found, lobes=within_precision(found.lobes, surface.depth))
     is_fixed = not REGULARIZED or material.roughness_slot == NONE

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.pack import bounds
 from sunlit.pack.bounds import Boxes
-from sunlit.pack.overlaps import find_overlaps
+from sunlit.pack.overlaps import balls_cross, find_overlaps
 from sunlit.pack.world import PackedScene
 from sunlit.scene.camera import Camera
 from sunlit.scene.scene import Scene
@@ -56,7 +56,7 @@ def absorbers_hold_things(scene: Scene, packed: PackedScene) -> bool:
     lights = np.repeat(np.array(places).reshape(-1, 1, 3) - packed.origin, 2, axis=1)
     flats, balls = _surfaces_near_solids(packed)
     found = find_overlaps(np.concatenate([lights, flats]), inside)
-    return bool(len(found.queries) or found.is_crowded.any()) or _balls_cross(balls, inside)
+    return bool(len(found.queries) or found.is_crowded.any()) or balls_cross(balls, inside)
 
 
 def _start_of_rays(camera: Camera) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -82,14 +82,3 @@ def _surfaces_near_solids(packed: PackedScene) -> tuple[Boxes, Boxes]:
         *(boxes[is_near[rows]] for rows, boxes in bounds.triangle_boxes(geometry, packed.placed)),
     ]
     return np.concatenate(flats), shapes[is_near[owners] & is_ball]
-
-
-def _balls_cross(balls: Boxes, boxes: Boxes) -> bool:
-    """Whether a sphere's surface passes through a box, unlike that of a dome around it."""
-    first, second, is_crowded = find_overlaps(balls, boxes)
-    centres = balls[first].mean(axis=1)
-    radii = (balls[first, 1, 0] - balls[first, 0, 0]) / 2
-    lower, upper = boxes[second].swapaxes(0, 1) - centres
-    nearest = np.linalg.norm(np.clip(0, lower, upper), axis=1)
-    farthest = np.linalg.norm(np.maximum(-lower, upper), axis=1)
-    return bool(is_crowded.any() or ((nearest <= radii) & (radii <= farthest)).any())

@@ -10,26 +10,32 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from sunlit.compiler.language import Flag
+from sunlit.kernels.lights.records import BURIED_LAMPS
 from sunlit.kernels.materials.ggx import MIN_ALPHA
+from sunlit.kernels.materials.lobes import SUBSURFACE
 from sunlit.kernels.maths.scalars import NONE
+from sunlit.kernels.media.records import SOLIDS
 from sunlit.pack.contacts import lets_rays_through
 from sunlit.pack.images import Convention
 from sunlit.pack.needs import is_bumpy
 from sunlit.pack.optics import has_delta_lobe, optics_of
+from sunlit.pack.thinning import SHORTEST_PATH
 from sunlit.rendering.checkpoints.interiors import absorbers_hold_things, miswound_objects
 from sunlit.scene.extents import centres_and_radius
 from sunlit.scene.inputs import nodes_of
 from sunlit.scene.materials import CoatedMetal, Material, Principled, ShadowCatcher
+from sunlit.scene.media import Volume
 from sunlit.scene.patterns import Coordinates
 from sunlit.scene.scene import Scene
-from sunlit.scene.shapes import Curves, PointCloud, Polyhedron, is_hidden, light_of
+from sunlit.scene.shapes import Curves, PointCloud, Polyhedron, is_hidden, light_of, moves, sides_of
 from sunlit.scene.survey import Survey
 from sunlit.scene.textures import Checker, Projected
 
 if TYPE_CHECKING:
     from sunlit.rendering.prepared import PreparedScene
 
-LOOK = 6
+LOOK = 7
 
 
 class Change(NamedTuple):
@@ -42,6 +48,7 @@ class Change(NamedTuple):
 CAUSTICS = Change(3, "the caustics of point, spot and sun lights")
 _CAUSTICS_ON_CURVES = Change(6, "the caustics of point, spot and sun lights on curves")
 _CAUSTICS_ON_VEILS = Change(6, "caustics on surfaces that are partly opaque")
+_CAUSTICS_ON_MOVING_CURVES = Change(7, "caustics on curves that move")
 _CAMERA_INSIDE = Change(3, "the view from inside a solid")
 _CLEAR_ALPHA = Change(3, "glass in transparent pictures")
 
@@ -57,6 +64,7 @@ def changes_with_options(changes: list[Change], scene: Scene, is_inside: bool) -
         CAUSTICS: scene.integrator == "auto",
         _CAUSTICS_ON_CURVES: scene.integrator == "auto",
         _CAUSTICS_ON_VEILS: scene.integrator == "auto",
+        _CAUSTICS_ON_MOVING_CURVES: scene.integrator == "auto",
         _CAMERA_INSIDE: is_inside,
         _CLEAR_ALPHA: scene.transparent,
     }
@@ -216,6 +224,34 @@ def _has_solid_sky(prepared: "PreparedScene") -> bool:
     return is_solid and bool(prepared.packed.origin.any())
 
 
+def _has_caustics_on_moving_curves(prepared: "PreparedScene") -> bool:
+    curves = (each for each in prepared.staged.objects if isinstance(each, Curves))
+    return any(map(moves, curves)) and bool(prepared.packed.smooth)
+
+
+def _has_catcher_in_haze(prepared: "PreparedScene") -> bool:
+    has_catcher = any(isinstance(each, ShadowCatcher) for each in _materials(prepared))
+    return has_catcher and prepared.staged.medium is not None
+
+
+def _has_moving_boundary(prepared: "PreparedScene") -> bool:
+    sides = (sides_of(each) for each in prepared.staged.objects if moves(each))
+    return any(isinstance(interior, Volume) and exterior for interior, exterior in sides)
+
+
+def _has_thinned_media(prepared: "PreparedScene") -> bool:
+    media = prepared.packed.world.media
+    if not len(media.table):
+        return False
+    solids = media.solids.array
+    reach = np.abs([solids["box"]["lower"], solids["box"]["upper"]]).max(initial=0)
+    return bool(media.table.array["scattering"].max() * reach * SHORTEST_PATH > 0.5)
+
+
+def _compiles(*flags: Flag) -> Callable[["PreparedScene"], bool]:
+    return lambda prepared: prepared.packed.flags.issuperset(flags)
+
+
 def _parts(prepared: "PreparedScene") -> list[Material]:
     return [part for each in _materials(prepared) for part in each.parts()]
 
@@ -252,6 +288,12 @@ CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(5, "CoatedMetal with a rough coat"): _has_rough_coats_on_metal,
     Change(5, "a hidden environment behind thin glass"): _has_hidden_sky_and_glass,
     Change(5, "environments with a solid texture"): _has_solid_sky,
+    Change(7, "lamps inside subsurface scattering"): _compiles(BURIED_LAMPS),
+    Change(7, "subsurface scattering among glass"): _compiles(SUBSURFACE, SOLIDS),
+    Change(7, "shadow catchers in a haze"): _has_catcher_in_haze,
+    Change(7, "volumes in moving shapes that have an exterior"): _has_moving_boundary,
+    Change(7, "very dense media"): _has_thinned_media,
+    _CAUSTICS_ON_MOVING_CURVES: _has_caustics_on_moving_curves,
     CAUSTICS: _has_punctual_caustics,
     _CAUSTICS_ON_CURVES: _has_caustics_on_curves,
     _CAUSTICS_ON_VEILS: _has_caustics_on_veils,

@@ -54,16 +54,23 @@ def test_a_higher_count_continues_and_stats_count_this_run():
     np.testing.assert_allclose(read_image(Path("a.exr")), unbroken(spp=40), rtol=1e-5)
 
 
+def saved_samples():
+    return read_checkpoint(CHECKPOINT).film.counts.max() if CHECKPOINT.exists() else 0
+
+
 @needs_signals
 def test_twenty_kills_change_nothing():
     arguments = [*RENDER, "-w", 96, "--checkpoint-every", 0.01, "--threads", 1, "--spp"]
     counts = []
-    for delay in np.random.default_rng(0).uniform(0, 0.3, 20):
+    for kill, delay in enumerate(np.random.default_rng(0).uniform(0, 0.3, 20)):
         with start(*arguments, 1_000_000) as process:
             wait_for(process, "Rendering")
+            # On a busy machine, the delays alone may all be too short for any progress.
+            while kill % 5 == 4 and saved_samples() == counts[-1]:
+                time.sleep(0.05)
             time.sleep(delay)
             process.kill()
-        counts.append(read_checkpoint(CHECKPOINT).film.counts.max() if CHECKPOINT.exists() else 0)
+        counts.append(saved_samples())
     assert counts == sorted(counts)
     assert len(set(counts)) > 3
     command(*arguments, spp := counts[-1] + 7)

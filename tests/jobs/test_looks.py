@@ -169,6 +169,11 @@ STRAND = sunlit.Curves([(0, 0, 0), (0, 1, 0)], 0.1, motion=SLIDE)
     [
         ([WAX, STRAND, Sphere(interior=CLOUD, motion=SLIDE)], {"ground": True}, None),
         ([WAX], {"lights": [PointLight((0, 0, 0))]}, "lamps inside"),
+        (
+            [],
+            {"lights": [PointLight((0, 0, 0), radius=1)], "medium": sunlit.Medium(0, 1)},
+            "radius",
+        ),
         ([WAX, Sphere((0, 1, 0), material=GLASS)], {}, "among glass"),
         ([WAX], {"ground": True, "medium": sunlit.Medium(0.1)}, "in a haze"),
         ([Sphere(interior=CLOUD, exterior=sunlit.Medium(), motion=SLIDE)], {}, "an exterior"),

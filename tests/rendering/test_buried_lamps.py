@@ -8,6 +8,7 @@ from sunlit import (
     BoxFilter,
     Camera,
     Diffuse,
+    Medium,
     PointLight,
     Principled,
     Rectangle,
@@ -77,6 +78,19 @@ def test_a_ball_lets_out_of_a_point_light_what_plain_walks_do():
     expected = [escaping(*each, 0, 0) for each in zip(ABSORPTION, SCATTERING, strict=True)]
     found = intensity_of([ball()], [PointLight((0, 0, 0), 1)], spp=8192)
     np.testing.assert_allclose(found, expected, rtol=0.015)
+
+
+@pytest.mark.parametrize(
+    "body", [ball(), Sphere(interior=Medium(ABSORPTION, SCATTERING))], ids=["wax", "medium"]
+)
+def test_a_lamp_with_a_radius_gives_no_more_light_for_what_lies_in_it(body):
+    expected = [escaping(*each, 0, 0.5) for each in zip(ABSORPTION, SCATTERING, strict=True)]
+    # The camera does not see a bulb through a medium, so that light is added by its closed form.
+    cosines = np.sqrt((np.arange(1000)[:, None] + 0.5) / 1000)
+    ways = np.sqrt(0.75 + 0.25 * cosines**2) - 0.5 * cosines
+    unseen = np.exp(-ways * (ABSORPTION + SCATTERING)).mean(axis=0) if body.interior else 0
+    found = intensity_of([body], [PointLight((0, 0, 0), 1, radius=0.5)])
+    np.testing.assert_allclose(found + unseen, expected, rtol=0.015)
 
 
 def test_a_glossy_surface_keeps_back_a_little_of_the_light_and_adds_none():

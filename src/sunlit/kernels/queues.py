@@ -54,6 +54,7 @@ class Nest:
 class Bath:
     immersion: Immersion
     lit: Vec2
+    is_from_medium: bool
 
 
 @struct
@@ -88,7 +89,7 @@ def store_path(queue: Queue, place: int, path: Path) -> None:
     if SOLIDS:
         queue.nests[place] = Nest(path.inside.upper, path.inside.lower)
     if MEDIA:
-        queue.baths[place] = Bath(path.inside.immersion, path.lit)
+        queue.baths[place] = Bath(path.inside.immersion, path.lit, path.is_from_medium)
     if PANES:
         queue.turns[place] = path.turn
     if LEARNING:
@@ -116,7 +117,8 @@ def load_path(queue: Queue, place: int) -> Path:
         path = replace(path, inside=replace(path.inside, upper=nest.upper, lower=nest.lower))
     if MEDIA:
         bath = queue.baths[place]
-        path = replace(path, inside=replace(path.inside, immersion=bath.immersion), lit=bath.lit)
+        inside = replace(path.inside, immersion=bath.immersion)
+        path = replace(path, inside=inside, lit=bath.lit, is_from_medium=bath.is_from_medium)
     if PANES:
         path = replace(path, turn=queue.turns[place])
     if LEARNING:

@@ -24,6 +24,14 @@ def is_bulb(geometry: Geometry, primitive: int) -> bool:
 
 
 @kernel
+def is_in_bulb(geometry: Geometry, primitive: int, point: Vec3) -> bool:
+    """A medium there gets none of its light, which would add to what the bulb sends outward."""
+    if not is_bulb(geometry, primitive):
+        return False
+    return sphere_power(geometry.spheres[primitive - geometry.first_sphere], point) <= 0.0
+
+
+@kernel
 def sphere_power(sphere: Sphere, point: Vec3) -> float:
     """The squared distance from the centre, less the squared radius."""
     offset = point - sphere.anchor

@@ -6,6 +6,7 @@ A walk passes through such lamps, so shadow rays alone find them.
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, sqrt
+from sunlit.kernels.geometry.spheres import is_in_bulb
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.lighting import light_groups, sample_group
 from sunlit.kernels.lights.samples import LightSample, Receiver, shadow_ray
@@ -78,7 +79,8 @@ def _arriving(
     shadow = shadow_ray(point, light, walker.ray.time)
     share = beer(coefficients_of(path.walk.flesh).extinction * shadow.far)
     chance = min(1.0, largest(share) / _FAINT)
-    if not (u < chance and largest(light.weight) > 0.0):
+    is_lit = largest(light.weight) > 0.0 and not is_in_bulb(world.geometry, light.primitive, point)
+    if not (is_lit and u < chance):
         return ZERO
     if distance > 0.0:
         walker = cross_flesh(world, tracer, path.walk, walker, distance, 0.0)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel, struct, uint
 from sunlit.kernels.geometry.records import LAYERED, Object
-from sunlit.kernels.geometry.spheres import is_bulb, sphere_power
+from sunlit.kernels.geometry.spheres import is_bulb, is_in_bulb
 from sunlit.kernels.geometry.surfaces import Surface, step_off
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.learning.advice import Advice
@@ -29,7 +29,7 @@ from sunlit.kernels.lights.portals import Outlook, outlook_of
 from sunlit.kernels.lights.records import ENVIRONMENT, PORTALS, PUNCTUAL, SUN_DISCS
 from sunlit.kernels.lights.samples import LightSample, Receiver, is_distant
 from sunlit.kernels.materials.bsdf import eval_bsdf
-from sunlit.kernels.materials.lobes import BOUNDARIES, FIBRES, boundary_width
+from sunlit.kernels.materials.lobes import BOUNDARIES, FIBRES, PHASE, boundary_width
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH
 from sunlit.kernels.maths.frames import to_local
 from sunlit.kernels.maths.scalars import INFINITY, NONE, ratio
@@ -87,8 +87,9 @@ def gather_emission(
         return path
     rivals = _rivals(world, path)
     if surface.side < 0.0 and is_bulb(world.geometry, light.primitive):
-        sphere = world.geometry.spheres[light.primitive - world.geometry.first_sphere]
-        if sphere_power(sphere, rivals.receiver.position) > 0.0:  # It was counted on the way in.
+        # From outside, it was counted on the way in.
+        is_within = is_in_bulb(world.geometry, light.primitive, rivals.receiver.position)
+        if not is_within or (PHASE and path.is_from_medium):
             return path
     distance = length(surface.position - rivals.receiver.position)
     pattern = light_pattern(world, light, path.hit, surface, path.ray.direction, distance)
@@ -194,6 +195,9 @@ def _scattered(
 ) -> Vec3:  # fmt: skip
     """A shadow ray's share of what the surface makes of a light, if nothing is in the way."""
     light = route.light
+    is_medium = PHASE and shading.surface.object == NONE
+    if is_medium and is_in_bulb(world.geometry, light.primitive, shading.surface.position):
+        return ZERO
     incoming = to_local(shading.frame, route.direction)
     through = incoming.z < 0.0
     boundary = shading.lobes.boundary

@@ -58,6 +58,7 @@ class Path:
     caster: int  # The object that it has just left, if by a sharp lobe.
     inside: Inside
     lit: Vec2  # From where to where along its ray `in_scattering` has looked for light.
+    is_from_medium: bool  # Its ray starts at a collision.
     turn: Turn
     lineage: Lineage
     walk: Walk
@@ -73,7 +74,7 @@ def new_path(ray: Ray, sampler: Sampler) -> Path:
         ray=ray, hit=MISS, depth=0, sampler=sampler, throughput=ONE, pdf=0.0, normal=ZERO,
         radiance=ZERO, rays=0, filter_sign=1.0, is_alive=True, cone=Cone(0.0, 0.0), eta=1.0,
         roughness=0.0, sees_page=False, page=0.0, anchor=0.0, caster=NONE, inside=OUTSIDE,
-        lit=Vec2(0.0, 0.0), turn=NO_TURN, lineage=NO_LINEAGE, walk=NO_WALK,
+        lit=Vec2(0.0, 0.0), is_from_medium=False, turn=NO_TURN, lineage=NO_LINEAGE, walk=NO_WALK,
     )  # fmt: skip
 
 

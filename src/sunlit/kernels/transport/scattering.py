@@ -10,7 +10,7 @@ from sunlit.kernels.geometry.terminator import past_own_facets
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.samples import Receiver
 from sunlit.kernels.materials.bsdf import Scatter, sample_bsdf
-from sunlit.kernels.materials.lobes import boundary_width
+from sunlit.kernels.materials.lobes import PHASE, boundary_width
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH
 from sunlit.kernels.maths.frames import to_world
 from sunlit.kernels.maths.scalars import INFINITY, NONE, ratio
@@ -77,6 +77,8 @@ def follow(
         roughness=path.roughness + view.regularization * shading.roughness,
         sees_page=path.sees_page and keeps_page,
     )
+    if PHASE:
+        path = replace(path, is_from_medium=shading.surface.object == NONE)
     if not PANES:
         return path
     if through and (shading.pane == SMOOTH if scatter.pdf == 0.0 else shading.pane >= 0):

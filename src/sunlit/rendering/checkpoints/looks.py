@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from sunlit.compiler.language import Flag
+from sunlit.kernels.geometry.records import BULBS
 from sunlit.kernels.lights.records import BURIED_LAMPS
 from sunlit.kernels.materials.ggx import MIN_ALPHA
-from sunlit.kernels.materials.lobes import SUBSURFACE
+from sunlit.kernels.materials.lobes import PHASE, SUBSURFACE
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.media.records import SOLIDS
 from sunlit.pack.contacts import lets_rays_through
@@ -289,6 +290,7 @@ CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(5, "a hidden environment behind thin glass"): _has_hidden_sky_and_glass,
     Change(5, "environments with a solid texture"): _has_solid_sky,
     Change(7, "lamps inside subsurface scattering"): _compiles(BURIED_LAMPS),
+    Change(7, "media around lamps that have a radius"): _compiles(PHASE, BULBS),
     Change(7, "subsurface scattering among glass"): _compiles(SUBSURFACE, SOLIDS),
     Change(7, "shadow catchers in a haze"): _has_catcher_in_haze,
     Change(7, "volumes in moving shapes that have an exterior"): _has_moving_boundary,

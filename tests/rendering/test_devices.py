@@ -13,7 +13,7 @@ from sunlit import DeviceError, SceneError
 from sunlit.compiler import opencl
 from sunlit.devices import cpu, open_device, opencl_runtime
 from sunlit.kernels.geometry.rays import Ray
-from sunlit.kernels.queues import Basics, Chain
+from sunlit.kernels.queues import Basics, Bath, Chain
 from sunlit.kernels.transport.paths import Path
 from sunlit.rendering.executors import local
 from sunlit.rendering.sweeps import TaskSizer
@@ -118,7 +118,7 @@ def test_processes_can_fill_one_cache_at_the_same_time(tmp_path):
 
 
 def test_the_cpu_s_queue_keeps_all_of_a_live_path():
-    kept = {*Basics.__annotations__, *Chain.__annotations__}
-    kept |= {"ray", "inside", "lit", "turn", "lineage", "walk"}
+    kept = {*Basics.__annotations__, *Chain.__annotations__, *Bath.__annotations__}
+    kept |= {"ray", "inside", "turn", "lineage", "walk"}
     assert Ray.__annotations__.keys() - kept == {"time"}  # The hit has that.
     assert Path.__annotations__.keys() - kept == {"is_alive", "page"}

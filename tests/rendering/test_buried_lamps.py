@@ -20,6 +20,7 @@ from sunlit import (
 from sunlit.kernels.lights.records import BURIED_LAMPS
 from sunlit.pack.world import pack_scene
 from support.scenes import picture
+from support.wax_and_hair import turned
 
 VIEW = Camera(look_at((0, 0, 5), (0, 0, 0)), 30, 32, 32, BoxFilter(), ortho_width=2)
 ABSORPTION = np.array([0, 0.4, 1])
@@ -58,11 +59,7 @@ def escaping(absorption, scattering, mean_cosine, radius, count=200_000):
         radii = np.sqrt((radii**2 * (1 - cosines**2))[stays] + outward**2)
         cosines = outward / radii
         weights = weights[stays]
-        turn, spin = random.uniform(-1, 1, (2, len(radii)))
-        if g := mean_cosine:
-            turn = (1 + g**2 - ((1 - g**2) / (1 + g * turn)) ** 2) / (2 * g)
-        sines = np.sqrt(np.abs((1 - cosines**2) * (1 - turn**2)))
-        cosines = cosines * turn + sines * np.cos(np.pi * spin)
+        cosines = turned(cosines, mean_cosine, random)
     return total / count
 
 

@@ -14,7 +14,7 @@ from support.kernels import Native
 from support.lobes import albedo, evaluate, run
 from support.scenes import camera, floor, lamp, picture
 from support.schooling import hurry, watch_lessons
-from support.wax_and_hair import BALLAST, mean_under_a_white_sky
+from support.wax_and_hair import BALLAST, mean_under_a_white_sky, turned
 from tools.shapes import cube
 
 WHITE = Principled(1, subsurface=1, subsurface_radius=(2, 0.5, 0.02))
@@ -58,11 +58,7 @@ def walk_through(absorption, scattering, mean_cosine, thickness, is_diffuse=Fals
         stays = (depths >= 0) & (depths <= thickness)
         stays &= random.random(len(depths)) < scattering / extinction
         depths, cosines = depths[stays], cosines[stays]
-        turn, spin = random.uniform(-1, 1, (2, len(depths)))
-        if g := mean_cosine:
-            turn = (1 + g**2 - ((1 - g**2) / (1 + g * turn)) ** 2) / (2 * g)
-        sines = np.sqrt(np.abs((1 - cosines**2) * (1 - turn**2)))
-        cosines = cosines * turn + sines * np.cos(np.pi * spin)
+        cosines = turned(cosines, mean_cosine, random)
     return shares / count
 
 

@@ -24,3 +24,12 @@ def tuft(material, count=1500):
 def mean_under_a_white_sky(objects, view, device="cpu", spp=512, **settings):
     scene = Scene([*objects, *BALLAST], view, environment=Environment(1))
     return picture(scene, device, spp=spp, integrator="path_mis", **settings).mean((0, 1))
+
+
+def turned(cosines, mean_cosine, random):
+    """The cosines of walks to an axis, after one scattering by Henyey and Greenstein."""
+    turn, spin = random.uniform(-1, 1, (2, len(cosines)))
+    if g := mean_cosine:
+        turn = (1 + g**2 - ((1 - g**2) / (1 + g * turn)) ** 2) / (2 * g)
+    sines = np.sqrt(np.abs((1 - cosines**2) * (1 - turn**2)))
+    return cosines * turn + sines * np.cos(np.pi * spin)

@@ -67,9 +67,8 @@ class _Translation:
             if self._returns:
                 raise self._source.error(tree, "not every path returns a value")
             self._build.emit(ir.Return(None))
-        return ir.Function(
-            tree.name, parameters, self._returns, self._build.block, self._source.is_serial
-        )
+        marks = self._source.is_serial, self._source.is_stage
+        return ir.Function(tree.name, parameters, self._returns, self._build.block, *marks)
 
     def _signature(self, tree: ast.FunctionDef) -> list[Variable]:
         arguments = tree.args

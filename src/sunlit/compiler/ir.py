@@ -148,6 +148,7 @@ class Function:
     returns: Type | None
     body: Block
     is_serial: bool
+    is_stage: bool = False
 
     @functools.cached_property
     def cost(self) -> float:

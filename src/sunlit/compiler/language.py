@@ -22,6 +22,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 ROLE = "__kernel_role__"
 LINES = "__kernel_lines__"
 SERIAL = "__kernel_serial__"
+STAGE = "__kernel_stage__"
 
 Kernel: TypeAlias = Callable[..., Any]
 
@@ -43,6 +44,16 @@ def serial(function: F) -> F:
     `take_ticket` or `call_packet`.
     """
     setattr(function, SERIAL, True)
+    return kernel(function)
+
+
+def stage(function: F) -> F:
+    """Like `kernel`, but for a CPU it is compiled and cached apart from its callers.
+
+    All programs that have the same stage share that work. A call costs a copy of the words that
+    it reads and changes, so a stage should do far more than that.
+    """
+    setattr(function, STAGE, True)
     return kernel(function)
 
 

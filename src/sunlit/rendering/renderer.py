@@ -64,21 +64,32 @@ class Renderer:
         start = time.perf_counter()
         threads = checks.optional(checks.integer(1, MAX_THREADS))("threads", threads)
         self._threads = threads or usable_cores()
-        self._prepared = (
-            scene if isinstance(scene, PreparedScene) else PreparedScene(scene, textures)
-        )
-        self.scene = self._prepared.scene
-        self._packed = self._prepared.packed
-        self._executor: Executor
+        self._device = device, threads
+        prepared = scene if isinstance(scene, PreparedScene) else PreparedScene(scene, textures)
         self._cluster = None if cluster is None else Cluster(cluster)
+        self._load(prepared, start)
+
+    def update(self, scene: Scene) -> None:
+        """Render `scene` from now on. If that fails, the renderer keeps the scene that it had."""
+        start = time.perf_counter()
+        self._load(PreparedScene(scene, self._prepared.budget), start)
+
+    def _load(self, prepared: PreparedScene, start: float) -> None:
+        device, threads = self._device
+        scene = prepared.scene
+        executor: Executor
         if self._cluster:
-            self._executor = ClusterExecutor(self._packed, self._cluster, device)
+            executor = ClusterExecutor(prepared.packed, self._cluster, device)
         else:
-            view = pack_view(self.scene, self.scene.camera or DEFAULT_CAMERA, self._packed)
-            if self.scene.camera is None:  # A framed one will be outside all solids.
+            view = pack_view(scene, scene.camera or DEFAULT_CAMERA, prepared.packed)
+            if scene.camera is None:  # A framed one will be outside all solids.
                 view = replace(view, camera=replace(view.camera, reach=0))
-            self._executor = LocalExecutor(self._packed, view, device, threads)
-        self._load_seconds = time.perf_counter() - start - self._executor.compile_seconds
+            executor = LocalExecutor(prepared.packed, view, device, threads)
+        self._prepared = prepared
+        self._packed = prepared.packed
+        self._executor = executor
+        self.scene = scene
+        self._load_seconds = time.perf_counter() - start - executor.compile_seconds
 
     def __enter__(self) -> Self:
         return self

@@ -64,7 +64,11 @@ class Light(Declared):
     """The base of lights that have no surface. Each has its recipe in `kernels.lights.punctual`.
 
     One with a position is sampled by its distance and its colours, and one without is a sun.
+    `name` is for `Scene.edit`.
     """
+
+    _: KW_ONLY
+    name: str = setting(checks.text, "")
 
     def __post_init__(self) -> None:
         super().__post_init__()

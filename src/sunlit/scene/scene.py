@@ -7,6 +7,7 @@ from typing import Any, Literal
 from sunlit.errors import SceneError
 from sunlit.scene import checks, media
 from sunlit.scene.camera import Camera
+from sunlit.scene.editing import Editable
 from sunlit.scene.lights import Environment, Light
 from sunlit.scene.media import Filling, Volume
 from sunlit.scene.primitives import Box
@@ -20,7 +21,7 @@ MAX_DEPTH = 2**20
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class Scene(Editable):
     """Objects, lights, a camera and default settings. World space is right-handed, with +Y up.
 
     With no `camera`, the objects are framed. The `environment` "studio" is built in, and "auto" is
@@ -33,6 +34,8 @@ class Scene:
     light only, and `None` leaves it to Russian roulette. With `regularization`, each bounce adds
     that share of its roughness to later ones, which trades bias for less noise. `view` is how 8-bit
     files are encoded.
+
+    `find`, `edit`, `move`, `swap`, `add` and `remove` reach what is in it by name.
     """
 
     objects: Sequence[Shape] = ()

@@ -1,5 +1,6 @@
 """The public names, which the package offers as its own."""
 
+from sunlit.checking.report import Report, check
 from sunlit.devices.base import DeviceError
 from sunlit.errors import SceneError, SceneWarning
 from sunlit.formats import load
@@ -115,6 +116,7 @@ __all__ = [
     "Ramp",
     "Rectangle",
     "Renderer",
+    "Report",
     "Result",
     "RoughGlass",
     "RoughMetal",
@@ -140,6 +142,7 @@ __all__ = [
     "VertexColor",
     "Volume",
     "blackbody",
+    "check",
     "displaced",
     "from_trimesh",
     "load",

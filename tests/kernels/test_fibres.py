@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 
 from sunlit import Hair
-from support.lobes import VIEWS, albedo, evaluate, random_triples, run, sample
-from support.statistics import assert_follows, direction, integrate_cells, uniform_pairs
+from sunlit.checking.directions import direction, from_angles
+from sunlit.checking.probes import evaluate, sample
+from support.lobes import VIEWS, albedo, random_triples, run
+from support.statistics import assert_follows, uniform_pairs
 
 HAIRS = {
     "blond": Hair(melanin=0.2, redness=0.5),
@@ -31,8 +33,9 @@ def test_a_clear_fibre_returns_all_light(backend, roughness):
     hair = Hair(1, roughness, radial_roughness=roughness)
     views = np.array([*VIEWS.values()])
     np.testing.assert_allclose(albedo(backend, hair, views), 1, atol=1e-4)
-    cells = integrate_cells(lambda each: run(backend, evaluate, [hair], views[1], each)["value"])
-    np.testing.assert_allclose(cells.sum(axis=(0, 1)), 1, atol=0.002)
+    polar, azimuth = np.pi * (np.indices((480, 960)).reshape(2, -1) + 0.5) / 480
+    values = run(backend, evaluate, [hair], views[1], from_angles(polar, azimuth))["value"]
+    np.testing.assert_allclose(np.sin(polar) @ values * (np.pi / 480) ** 2, 1, atol=0.002)
 
 
 def test_the_first_highlight_leans_toward_the_root(backend):

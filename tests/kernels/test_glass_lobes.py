@@ -4,20 +4,12 @@ import numpy as np
 import pytest
 
 from sunlit import Glass, Phong, Principled, RoughGlass
+from sunlit.checking.directions import direction
+from sunlit.checking.measures import carried
+from sunlit.checking.probes import sample
 from support.caustics import clear
-from support.lobes import (
-    FILM_COSINES,
-    VIEWS,
-    carried,
-    draw,
-    random_triples,
-    run,
-    sample,
-    sample_deep,
-    sample_in,
-)
+from support.lobes import FILM_COSINES, VIEWS, draw, random_triples, run, sample_deep, sample_in
 from support.optics import airy_reflectance
-from support.statistics import direction
 
 SOLIDS = {
     "glass": Glass,

@@ -1,5 +1,6 @@
 """The compiled materials, each against itself and against known values."""
 
+import functools
 import itertools
 from dataclasses import replace
 
@@ -23,24 +24,17 @@ from sunlit import (
     Substrate,
     Uber,
 )
+from sunlit.checking.directions import direction, mirrored
+from sunlit.checking.measures import both_ways, weight_gaps
+from sunlit.checking.probes import evaluate, sample
 from sunlit.kernels.materials.lobes import IRIDESCENT, SHEEN
 from sunlit.pack.materials import pack_materials
 from sunlit.pack.textures import TexturePacker
 from support.kernels import Native
-from support.lobes import (
-    FILM_COSINES,
-    KINDS,
-    VIEWS,
-    albedo,
-    draw,
-    evaluate,
-    random_triples,
-    run,
-    sample,
-)
+from support.lobes import FILM_COSINES, KINDS, VIEWS, albedo, draw, random_triples, run
 from support.materials import extreme_examples, moderate_examples
 from support.optics import airy_reflectance
-from support.statistics import assert_follows, direction, uniform_pairs
+from support.statistics import assert_follows, uniform_pairs
 
 MATERIALS = {
     f"{kind.__name__.lower()} {number}": example
@@ -106,8 +100,7 @@ def test_the_weight_is_the_value_over_the_pdf(backend, material, view):
     drawn = run(backend, sample, [material], view, random_triples(5000))
     drawn = drawn[drawn["pdf"] > 0]
     found = run(backend, evaluate, [material], view, drawn["incoming"])
-    np.testing.assert_allclose(drawn["pdf"], found["pdf"], rtol=1e-4)
-    np.testing.assert_allclose(drawn["weight"] * found["pdf"][:, None], found["value"], rtol=1e-4)
+    assert weight_gaps(drawn, found).max(initial=0) < 1e-4
     np.testing.assert_allclose(np.linalg.norm(drawn["incoming"], axis=1), 1, atol=1e-5)
 
 
@@ -120,18 +113,16 @@ BY_VIEW = "hair", "principled", "coatedmetal", "disney", "plastic", "smooth plas
 def test_the_lobes_are_reciprocal(backend, name):
     pairs = (uniform_pairs(2000, seed).T for seed in (0, 1))
     a, b = (direction(0.02 + 0.98 * u, 7 * v) for u, v in pairs)
-    forward = run(backend, evaluate, [MATERIALS[name]], a, b, limited=False)["value"] / b[:, 2:]
-    backward = run(backend, evaluate, [MATERIALS[name]], b, a, limited=False)["value"] / a[:, 2:]
-    np.testing.assert_allclose(forward, backward, rtol=1e-3, atol=1e-7)
+    values = functools.partial(run, backend, evaluate, [MATERIALS[name]], limited=False)
+    np.testing.assert_allclose(*both_ways(values, a, b), rtol=1e-3, atol=1e-7)
 
 
 def test_rough_refraction_is_reciprocal_up_to_the_indices(backend):
     a, b = (direction(0.1 + 0.9 * u, 7 * v) for u, v in (uniform_pairs(2000, i).T for i in (0, 1)))
-    below = (1, 1, -1)
-    inward = run(backend, evaluate, [RoughGlass(0.7, 1.5)], a, b * below)["value"] / b[:, 2:]
-    outward = run(backend, evaluate, [RoughGlass(0.7, 1 / 1.5)], b, a * below)["value"] / a[:, 2:]
-    assert inward.max() > 1
-    np.testing.assert_allclose(inward * 1.5**2, outward, rtol=2e-3, atol=1e-4)
+    values = functools.partial(run, backend, evaluate, [RoughGlass(0.7, 1.5)])
+    inward, outward = both_ways(values, a, mirrored(b), 1.5)
+    assert inward.max() > 1.5**2
+    np.testing.assert_allclose(inward, outward, rtol=2e-3, atol=1e-4)
 
 
 def corners(kind, *fixed, **choices):

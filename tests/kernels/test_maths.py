@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from sunlit.checking.directions import direction
 from sunlit.kernels.maths import scalars
 from sunlit.kernels.maths.frames import frame_around
 from sunlit.kernels.maths.vectors import cross, on_unit_circle
-from support.statistics import direction
 
 
 def spread(low, high):

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 from pbrt.files import GLOW, SQUARE, TRIANGLE, area_vectors, load, material, shape, write
 from sunlit import SceneError, SpotLight, TextureBudget
+from sunlit.checking.directions import direction
 from sunlit.compiler.types import dtype_of
 from sunlit.kernels.geometry.attributes import TexturePoint
 from sunlit.pack.textures import BY_DIRECTION, TexturePacker
@@ -15,7 +16,6 @@ from sunlit.scene.spectra import COLOR_SPACES, luminance
 from sunlit.scene.vectors import unit_or_zero
 from support.kernels import Native
 from support.scenes import picture
-from support.statistics import direction
 from support.textures import values_of
 
 VIEW = """Film "rgb" "integer xresolution" 8 "integer yresolution" 8 PixelFilter "box"

@@ -6,53 +6,24 @@ import numpy as np
 from scipy.stats import qmc
 
 import sunlit
-from sunlit.compiler.language import Buffer, dispatch, kernel
-from sunlit.kernels.materials.bsdf import Evaluation, Scatter, eval_bsdf, sample_bsdf
-from sunlit.kernels.materials.lobes import FLAGS, RECIPES, Incidence, Lobes, normalized
-from sunlit.kernels.materials.records import FIRST_INPUT_SLOT, Materials
-from sunlit.kernels.materials.sharpness import SHARP_WIDTH, only_sharp, sharp_chance
+from sunlit.checking.directions import direction
+from sunlit.checking.measures import carried
+from sunlit.checking.probes import above, lobes_in, lobes_of, sample
+from sunlit.compiler.language import Buffer, kernel
+from sunlit.kernels.materials.bsdf import Scatter, sample_bsdf
+from sunlit.kernels.materials.lobes import FLAGS
+from sunlit.kernels.materials.records import Materials
+from sunlit.kernels.materials.sharpness import only_sharp, sharp_chance
 from sunlit.kernels.maths.vectors import Vec2, Vec3
 from sunlit.kernels.recipes import kinds_of
 from sunlit.pack.materials import pack_materials
 from sunlit.pack.textures import TexturePacker
 from support import outsiders  # noqa: F401  A material from outside the package is found too.
-from support.statistics import direction
 
 # Other tests declare odd materials of their own.
 KINDS = [kind for kind in kinds_of(sunlit.Material) if "test_" not in kind.__module__]
 VIEWS = {"steep": direction(0.95, 0.3), "slanted": direction(0.5, 2), "grazing": direction(0.2, 4)}
 FILM_COSINES = np.array([1, 0.85, 0.7, 0.4, 0.2, 0.1])
-
-
-@kernel
-def above(v: Vec3) -> Vec3:
-    return Vec3(v.x, v.y, abs(v.z))
-
-
-@kernel
-def lobes_in(materials: Materials, row: int, outgoing: Vec3, exterior: float) -> Lobes:
-    """A view from below stands for the same one from above, on the surface's back."""
-    material = materials.table[row]
-    first = material.first_slot + FIRST_INPUT_SLOT
-    at = Incidence(above(outgoing), outgoing.z > 0.0, exterior)
-    return normalized(
-        dispatch(RECIPES, material.kind, materials.slots, first, materials.albedos, at)
-    )
-
-
-@kernel
-def lobes_of(materials: Materials, row: int, outgoing: Vec3) -> Lobes:
-    return replace(lobes_in(materials, row, outgoing, 1.0), sharp_width=SHARP_WIDTH)
-
-
-@kernel
-def evaluate(materials: Materials, row: int, outgoing: Vec3, incoming: Vec3) -> Evaluation:
-    return eval_bsdf(lobes_of(materials, row, outgoing), above(outgoing), incoming)
-
-
-@kernel
-def sample(materials: Materials, row: int, outgoing: Vec3, u: Vec3) -> Scatter:
-    return sample_bsdf(lobes_of(materials, row, outgoing), above(outgoing), Vec2(u.x, u.y), u.z, 1)
 
 
 @kernel
@@ -109,8 +80,3 @@ def draw(backend, function, material, views, *constants):
     points = np.tile(qmc.Sobol(3, seed=0).random(4096), (len(views), 1))
     drawn = run(backend, function, [material], np.repeat(views, 4096, 0), points, *constants)
     return drawn.reshape(len(views), -1)
-
-
-def carried(drawn):
-    """Each sample's share of the energy, which refraction does not thin."""
-    return drawn["weight"] * drawn["eta"][..., None] ** 2

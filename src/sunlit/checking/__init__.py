@@ -1,0 +1,1 @@
+"""Testing a material against itself: its energy, its reciprocity and its sampling."""

@@ -1,0 +1,138 @@
+"""From any material to the untextured ones that stand for it, compiled and ready to probe."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from sunlit.checking.directions import Array
+from sunlit.checking.probes import Questions, probe_material
+from sunlit.compiler import types
+from sunlit.compiler.language import Buffer
+from sunlit.compiler.native import NativeKernel, compile_native
+from sunlit.kernels.geometry.attributes import TexturePoint
+from sunlit.kernels.materials.bsdf import Evaluation, Scatter
+from sunlit.kernels.materials.records import Materials
+from sunlit.kernels.maths.vectors import Vec3
+from sunlit.pack.images import TextureBudget
+from sunlit.pack.materials import pack_materials
+from sunlit.pack.needs import normal_maps, passes_light
+from sunlit.pack.textures import DATA, REFLECTANCE, TexturePacker
+from sunlit.scene.inputs import Texture
+from sunlit.scene.materials import Blend, Material
+from sunlit.scene.vectors import unit_or_zero
+
+_POINTS = 1024
+_MAX_SPOTS = 5
+
+
+@dataclass(frozen=True)
+class Specimen:
+    """One part of a material, with the values that its textures have at one point.
+
+    A view from below the surface stands for its mirror image, on the surface's back.
+    """
+
+    material: Material
+    label: str  # Which part and which values; empty if there is only one.
+    is_two_sided: bool
+    packed: Materials
+    row: int
+    probe: NativeKernel
+
+    def evaluate(self, outgoing: Array, incoming: Array) -> Array:
+        """An array of `Evaluation`."""
+        return self._ask(outgoing, incoming, len(incoming), 0).evaluations.array
+
+    def sample(self, outgoing: Array, u: Array) -> Array:
+        """An array of `Scatter`, for rows of three random numbers."""
+        return self._ask(outgoing, u, 0, len(u)).scatters.array
+
+    def _ask(self, outgoing: Array, given: Array, evaluations: int, scatters: int) -> Questions:
+        views = np.broadcast_to(outgoing, given.shape)
+        questions = Questions(
+            self.row,
+            Buffer[Vec3](np.ascontiguousarray(views, np.float32)),
+            Buffer[Vec3](np.ascontiguousarray(given, np.float32)),
+            types.zeros(Evaluation, evaluations),
+            types.zeros(Scatter, scatters),
+        )
+        self.probe(self.packed, questions)
+        return questions
+
+
+def specimens_of(material: Material) -> list[Specimen]:
+    """A blend is right if each of its halves is, so those are taken one by one."""
+    labels: dict[Material, str] = {}
+    for path, part in _parts(material, ""):
+        for values in _spots(part):
+            shown = ", ".join(f"{name}={_shown(value)}" for name, value in values.items())
+            label = " ".join(filter(None, [path, shown and f"where {shown}"]))
+            labels.setdefault(replace(part, **values), label)
+    packed, flags = pack_materials([*labels], TexturePacker(np.zeros(3)))
+    probe = compile_native(probe_material, flags)
+    return [
+        Specimen(each, label, passes_light(each), packed, row, probe)
+        for row, (each, label) in enumerate(labels.items())
+    ]
+
+
+def _parts(material: Material, path: str) -> Iterator[tuple[str, Material]]:
+    """Without their maps, which only turn the frame that the lobes are in."""
+    if isinstance(material, Blend):
+        yield from _parts(material.first, f"{path}.first")
+        yield from _parts(material.second, f"{path}.second")
+    else:
+        bare: dict[str, Any] = dict.fromkeys([*normal_maps(material), "height_map", "back"])
+        yield path and f"in {path[1:]}", replace(material, opacity=1.0, **bare)
+    if material.back:
+        yield from _parts(material.back, f"{path}.back")
+
+
+def _spots(material: Material) -> list[dict[str, Any]]:
+    """The values of its textured inputs at a few points: where they are extreme, and at random."""
+    values = _textured_inputs(material)
+    if not values:
+        return [{}]
+    levels = np.array([each.reshape(_POINTS, -1).mean(axis=1) for each in values.values()])
+    ranks = levels.argsort(axis=1).argsort(axis=1).sum(axis=0)
+    ends = [ranks.argmax(), ranks.argmin(), *levels.argmax(axis=1), *levels.argmin(axis=1)]
+    points = [*[*dict.fromkeys(ends)][: _MAX_SPOTS - 1], 0]
+    return [{name: each[point].tolist() for name, each in values.items()} for point in points]
+
+
+def _textured_inputs(material: Material) -> dict[str, Array]:
+    """At random points, and clamped as in a render."""
+    packer = TexturePacker(np.zeros(3))
+    starts = {
+        name: packer.add(texture, DATA if material.inputs()[name].is_data else REFLECTANCE)
+        for name in material.ranges()
+        if isinstance(texture := getattr(material, name), Texture)
+    }
+    textures, _ = packer.finish(TextureBudget())
+    points = _random_points()
+    found = {}
+    for name, start in starts.items():
+        low, high, is_color = material.ranges()[name]
+        rgba = packer.evaluate(textures, start, points).astype(float)
+        found[name] = np.fmin(np.fmax(rgba[:, :3] if is_color else rgba[:, 0], low), high)
+    return found
+
+
+def _random_points() -> Array:
+    """In the unit square of UVs, and in the cube of side 4 about the origin."""
+    random = np.random.default_rng(0)
+    points = np.zeros(_POINTS, types.dtype_of(TexturePoint))
+    points["position"] = random.uniform(-2, 2, (_POINTS, 3))
+    points["normal"] = unit_or_zero(random.normal(size=(_POINTS, 3)))
+    points["color"] = 1
+    points["first"]["uv"] = points["second"]["uv"] = random.random((_POINTS, 2))
+    return points
+
+
+def _shown(value: float | list[float]) -> str:
+    if not isinstance(value, list):
+        return f"{value:.3g}"
+    channels = [*map(_shown, value)]
+    return channels[0] if len(set(channels)) == 1 else f"({', '.join(channels)})"

@@ -29,6 +29,7 @@ _PRIMITIVES: dict[object, tuple[str, list[Type], Type]] = {
     language.mad: ("mad", [FLOAT, FLOAT, FLOAT], FLOAT),
     language.float_bits: ("bitcast", [FLOAT], UINT),
     language.float_from_bits: ("bitcast", [UINT], FLOAT),
+    language.address_from_bits: ("address", [UINT, UINT], ADDRESS),
 }
 _CONVERSIONS: dict[object, types.Scalar] = {float: FLOAT, int: INT, language.uint: UINT}
 

@@ -180,6 +180,11 @@ def local_array(element: type[T], size: int) -> Buffer[T]:
     _only_in_kernels()
 
 
+def address_from_bits(low: uint, high: uint) -> Address:
+    """One that a buffer holds as two words. They must be the same in all lanes."""
+    _only_in_kernels()
+
+
 def call_packet(function: Address, context: Address, packet: T, options: Address) -> T:
     """Call C's `function(mask, context, packet, options)` once for all lanes.
 

@@ -259,6 +259,11 @@ class _Function:
                 return self._zeros(result, False)
             case "length":
                 return operands[1:]
+            case "address":
+                low, high = (self._code.cast("zext", each, "i64") for each in operands)
+                shifted = self._code.emit("i64", 0, f"shl {high}, 32")
+                bits = self._code.emit("i64", 0, f"or {shifted}, {low.name}")
+                return [self._code.cast("inttoptr", bits, "ptr")]
             case "select":
                 size = len(operands) // 2
                 pairs = zip(operands[1 : 1 + size], operands[1 + size :], strict=True)

@@ -21,7 +21,7 @@ POSITIONS = np.random.default_rng(1).uniform(-6, 6, (300, 3))
 NORMALS = unit_or_zero(np.random.default_rng(2).normal(size=(300, 3)))
 
 _EVERY_KIND = [
-    Add(Power(1, 1), Absolute(Noise())),
+    Add(Power(1, 1), Absolute(Noise())) + 1,
     Checker(coordinates=Coordinates("spherical")),
     Mapped(ImageTexture(np.ones((1, 1)), wrap="black"), Dots()),
 ]

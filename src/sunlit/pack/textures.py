@@ -27,6 +27,7 @@ from sunlit.kernels.textures.noise import NOISY, PERMUTATION
 from sunlit.kernels.textures.operations import blend, cell_parity, multiply, read_image, rise
 from sunlit.kernels.textures.records import Cell, Coordinates, Lookup, Textures, Wrap
 from sunlit.pack.coordinates import lower_coordinates, surface_coordinates
+from sunlit.pack.formulas import is_linear, lower_formula
 from sunlit.pack.images import (
     Colors,
     ImageKey,
@@ -40,6 +41,7 @@ from sunlit.pack.slots import Slot, constant_slot
 from sunlit.pack.texture_code import Node, Program, as_node, number_slot
 from sunlit.scene import patterns
 from sunlit.scene import textures as graph
+from sunlit.scene.formulas import Formula
 from sunlit.scene.inputs import Input
 from sunlit.scene.textures import ColorInput, ImageTexture
 
@@ -217,6 +219,9 @@ class TexturePacker:
                 uvs = as_node(self._lower(texture.uvs, _as_key(use)))
                 inner = use._replace(uvs=uvs, uv_matrix=DATA.uv_matrix, is_filtered=False)
                 return self._lower(texture.source, inner)
+            case Formula():
+                inner = use if is_linear(texture) else use._replace(is_filtered=False)
+                return lower_formula(texture, lambda each: self._lower(each, inner))
             case graph.Ramp(stops=[_, *_]):
                 return self._through_stops(texture, use)
             case graph.UvTransform():

@@ -7,9 +7,9 @@ field to the kernel that `kernels.recipes.recipe` has paired with the class.
 import dataclasses
 import enum
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import MISSING, dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from sunlit.errors import SceneError
 from sunlit.scene import checks
@@ -94,16 +94,66 @@ class Declared:
 
 @dataclass(frozen=True, eq=False)
 class Texture(Declared):
-    """The base of all textures. A texture gives RGBA; an input that needs a number takes red."""
+    """The base of all textures. A texture gives RGBA; an input that needs a number takes red.
+
+    `+`, `-`, `*`, `/`, `**` and `abs` act on each channel, and take numbers and colours too.
+    """
+
+    __array_ufunc__ = None  # NumPy's values leave their operators to these.
 
     _depth: int = dataclasses.field(default=1, init=False, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        depth = 1 + _depth_within([*vars(self).values()])
+        depth = 1 + _depth_within([*self._operands()])
         if depth > MAX_NESTING:
             raise NestingError(f"textures are nested past the limit of {MAX_NESTING}")
         object.__setattr__(self, "_depth", depth)
+
+    def _operands(self) -> Iterable[object]:
+        return vars(self).values()
+
+    def __add__(self, other: "Operand") -> "Texture":
+        return _combined("+", self, other)
+
+    def __radd__(self, other: "Operand") -> "Texture":
+        return _combined("+", other, self)
+
+    def __sub__(self, other: "Operand") -> "Texture":
+        return _combined("-", self, other)
+
+    def __rsub__(self, other: "Operand") -> "Texture":
+        return _combined("-", other, self)
+
+    def __mul__(self, other: "Operand") -> "Texture":
+        return _combined("*", self, other)
+
+    def __rmul__(self, other: "Operand") -> "Texture":
+        return _combined("*", other, self)
+
+    def __truediv__(self, other: "Operand") -> "Texture":
+        return _combined("/", self, other)
+
+    def __rtruediv__(self, other: "Operand") -> "Texture":
+        return _combined("/", other, self)
+
+    def __pow__(self, other: "Operand") -> "Texture":
+        return _combined("**", self, other)
+
+    def __rpow__(self, other: "Operand") -> "Texture":
+        return _combined("**", other, self)
+
+    def __neg__(self) -> "Texture":
+        return _combined("-", 0, self)
+
+    def __pos__(self) -> "Texture":
+        return self
+
+    def __abs__(self) -> "Texture":
+        return _combined("abs", self, self)
+
+
+Operand: TypeAlias = Texture | checks.Color
 
 
 def nodes_of(root: object) -> Iterator[Declared]:
@@ -175,6 +225,13 @@ def _input(default: Any, check: Check, declared: Input) -> Any:
 
 def _as_tuple(check: Check) -> Check:
     return lambda name, value: tuple(check(name, value).tolist())
+
+
+def _combined(operator: str, first: Operand, second: Operand) -> Texture:
+    from sunlit.scene.formulas import combined  # A formula is itself a texture.
+
+    formula: Texture = combined(operator, first, second)
+    return formula
 
 
 def _depth_within(value: object) -> int:

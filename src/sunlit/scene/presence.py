@@ -11,6 +11,7 @@ from sunlit.scene import transforms
 from sunlit.scene.checks import MAX_RADIANCE
 from sunlit.scene.extents import centres_and_radius
 from sunlit.scene.faces import area_vectors, corner_blocks
+from sunlit.scene.formulas import Formula, Step
 from sunlit.scene.lights import Light, SpotLight
 from sunlit.scene.materials import Diffuse, ShadowCatcher
 from sunlit.scene.media import Medium, medium_of
@@ -99,6 +100,8 @@ def _peak(
             return array_peaks(colors)[part]
         case _ if part == "a":
             return 1
+        case Formula():
+            return _formula_peak(value, of)
         case Add():
             return of(value.first) + of(value.second)
         case Power(exponent=tuple(exponents)) if min(exponents) > 0:
@@ -112,6 +115,27 @@ def _peak(
         case Texture():
             return 1
     return abs(value) if isinstance(value, float) else float(max(map(abs, value)))
+
+
+def _formula_peak(formula: Formula, peak_of: Callable[[Any], float]) -> float:
+    """A quotient or a power of textures has no bound, and is given a guess that is not zero."""
+    peaks: list[float] = []
+    for term in formula.terms:
+        match term:
+            case Step("+" | "-", first, second):
+                most = peaks[first] + peaks[second]
+            case Step("*", first, second):
+                most = peaks[first] * peaks[second]
+            case Step("/", first, second):
+                most = peaks[first] / (peaks[second] or 1)
+            case Step("**", first, _):
+                most = max(1, peaks[first])
+            case Step(_, first, _):
+                most = peaks[first]
+            case _:
+                most = peak_of(term)
+        peaks.append(min(most, MAX_RADIANCE))
+    return peaks[-1]
 
 
 def is_dead_lamp(shape: Shape) -> bool:

@@ -2,13 +2,16 @@
 
 from sunlit.compiler.language import floor, kernel
 from sunlit.kernels.geometry.attributes import TexturePoint
-from sunlit.kernels.maths.scalars import power, saturate
+from sunlit.kernels.maths.scalars import clamp, power, saturate
 from sunlit.kernels.maths.vectors import Vec3, Vec4, along, component, xyz
 from sunlit.kernels.recipes import recipe
 from sunlit.kernels.textures.images import look_up
 from sunlit.kernels.textures.records import Textures
 from sunlit.scene.checks import MAX_RADIANCE
+from sunlit.scene.formulas import OPERATORS
 from sunlit.scene.textures import Absolute, Add, Channel, Mix, Multiply, Power, Ramp, VertexColor
+
+_ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _RAISE, _ABSOLUTE = range(len(OPERATORS))
 
 
 @recipe(VertexColor)
@@ -56,6 +59,15 @@ def pick_channel(source: Vec4, channel: int) -> Vec4:
 
 
 @kernel
+def calculate(first: Vec4, second: Vec4, operator: int) -> Vec4:
+    """A step of a `Formula`. Its alpha is the lesser one."""
+    red = _calculated(first.x, second.x, operator)
+    green = _calculated(first.y, second.y, operator)
+    blue = _calculated(first.z, second.z, operator)
+    return Vec4(red, green, blue, min(first.w, second.w))
+
+
+@kernel
 def constant(value: Vec4) -> Vec4:
     return value
 
@@ -91,6 +103,32 @@ def grey(x: float) -> Vec4:
 @kernel
 def scene_position(textures: Textures, at: TexturePoint) -> Vec3:
     return textures.origin + at.position
+
+
+@kernel
+def _calculated(a: float, b: float, operator: int) -> float:
+    """It is always finite: 0 where Python would raise an error or give a complex number."""
+    result = abs(a)
+    if operator == _ADD:
+        result = a + b
+    elif operator == _SUBTRACT:
+        result = a - b
+    elif operator == _MULTIPLY:
+        result = a * b
+    elif operator == _DIVIDE:
+        result = a / b if b != 0.0 else 0.0
+    elif operator == _RAISE:
+        result = _signed_power(a, b)
+    return clamp(result, -MAX_RADIANCE, MAX_RADIANCE)
+
+
+@kernel
+def _signed_power(base: float, exponent: float) -> float:
+    if base == 0.0 or (base < 0.0 and exponent != floor(exponent)):
+        return 1.0 if exponent == 0.0 else 0.0
+    size = power(abs(base), exponent)
+    is_odd = 0.5 * exponent != floor(0.5 * exponent)
+    return -size if base < 0.0 and is_odd else size
 
 
 @kernel

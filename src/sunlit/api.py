@@ -2,7 +2,7 @@
 
 from sunlit.checking.report import Report, check
 from sunlit.devices.base import DeviceError
-from sunlit.errors import SceneError, SceneWarning
+from sunlit.errors import SceneError, SceneWarning, ShaderError
 from sunlit.formats import load
 from sunlit.formats.grids import load_volume
 from sunlit.formats.trimesh_adapter import from_trimesh
@@ -67,6 +67,8 @@ from sunlit.scene.textures import (
     VertexColor,
 )
 from sunlit.scene.transforms import look_at, rotate, scale, translate
+from sunlit.shaders import texture
+from sunlit.shading import Point, Vec2, Vec3, Vec4
 
 __all__ = [
     "Absolute",
@@ -106,6 +108,7 @@ __all__ = [
     "Noise",
     "Phong",
     "Plastic",
+    "Point",
     "PointCloud",
     "PointLight",
     "Polyhedron",
@@ -124,6 +127,7 @@ __all__ = [
     "Scene",
     "SceneError",
     "SceneWarning",
+    "ShaderError",
     "ShadowCatcher",
     "Sky",
     "Sphere",
@@ -139,6 +143,9 @@ __all__ = [
     "Uber",
     "Unlit",
     "UvTransform",
+    "Vec2",
+    "Vec3",
+    "Vec4",
     "VertexColor",
     "Volume",
     "blackbody",
@@ -151,5 +158,6 @@ __all__ = [
     "render",
     "rotate",
     "scale",
+    "texture",
     "translate",
 ]

@@ -20,3 +20,15 @@ class FieldError(SceneError):
 
     def __str__(self) -> str:
         return f"{self.field} must be {self.requirement}, not {self.value}"
+
+
+class ShaderError(SceneError):
+    """A user's shader is wrong, at this line of this file. The message shows the code there."""
+
+    def __init__(self, message: str, file: str = "", line: int = 0) -> None:
+        super().__init__(message, file, line)
+        self.file = file
+        self.line = line
+
+    def __str__(self) -> str:
+        return str(self.args[0])

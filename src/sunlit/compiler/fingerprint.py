@@ -13,6 +13,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
+from sunlit.compiler.guests import Guest
 from sunlit.compiler.language import LINES, ROLE, Cases, Flag, Kernel, Switch, Vector
 from sunlit.compiler.source import Source
 
@@ -50,6 +51,8 @@ class _Description:
     def _add(self, thing: Any) -> None:
         if id(thing) in self._seen:
             self._parts.append(self._seen[id(thing)])
+        elif isinstance(thing, Guest):
+            self._add(thing.description)
         elif typing.get_origin(thing):
             self._add((typing.get_origin(thing), *typing.get_args(thing)))
         elif callable(thing) and ROLE in getattr(thing, "__dict__", ()):

@@ -7,6 +7,7 @@ from typing import Any
 
 from sunlit.compiler import ir, language, types
 from sunlit.compiler.expressions import Expressions, resolving
+from sunlit.compiler.guests import Guest
 from sunlit.compiler.ir import Constant, Operand, Variable
 from sunlit.compiler.source import Rejected, Source
 from sunlit.compiler.types import BOOL, INT
@@ -38,7 +39,10 @@ class _Program:
     def translate(self, function: Callable[..., Any]) -> ir.Function:
         if function not in self._functions:
             self._functions[function] = None
-            self._functions[function] = _Translation(self, function).run()
+            if isinstance(function, Guest):
+                self._functions[function] = function.link(self.translate)
+            else:
+                self._functions[function] = _Translation(self, function).run()
         if (translated := self._functions[function]) is None:
             raise Rejected("kernels cannot be recursive")
         return translated

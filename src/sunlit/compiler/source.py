@@ -45,11 +45,15 @@ class Source:
 
 
 @functools.cache
-def _functions_by_first_line(text: str) -> dict[int, ast.FunctionDef]:
+def parse(text: str) -> ast.Module:
     with _parsing:
-        module = ast.parse(text)
+        return ast.parse(text)
+
+
+@functools.cache
+def _functions_by_first_line(text: str) -> dict[int, ast.FunctionDef]:
     return {
         node.decorator_list[0].lineno: node
-        for node in ast.walk(module)
+        for node in ast.walk(parse(text))
         if isinstance(node, ast.FunctionDef) and node.decorator_list
     }

@@ -27,6 +27,7 @@ _TYPES: dict[Form, tuple[type, ...]] = {
 class Recipe:
     kernel: Kernel
     inputs: dict[str, Input]  # In the order of the kernel's parameters, which is that of the slots.
+    images: tuple[str, ...] = ()  # A shader's further slots hold the lookups of these fields.
 
 
 _recipes: dict[type[Declared], Recipe] = {}
@@ -51,12 +52,15 @@ def recipe_for(kind: type[Declared]) -> Recipe:
         raise SceneError(
             f"{kind.__name__} has no recipe; give it one with @recipe({kind.__name__})"
         )
-    return _recipes[owner]
+    return _recipes[owner] if owner in _recipes else vars(owner)["shader"].recipe(owner)
 
 
 def recipe_owner(kind: type) -> type[Declared] | None:
-    """The class or its nearest base with a recipe. A subclass that adds no input is a preset."""
-    return next((each for each in kind.__mro__ if each in _recipes), None)
+    """The class or its nearest base with a recipe. A subclass that adds no input is a preset.
+
+    One that was made from a user's function has its recipe from its `shader`.
+    """
+    return next((each for each in kind.__mro__ if each in _recipes or "shader" in vars(each)), None)
 
 
 def recipe_of(kind: type[Declared]) -> Kernel:

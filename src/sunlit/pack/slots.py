@@ -13,7 +13,7 @@ Slot: TypeAlias = tuple[float, float, float, float]
 
 
 def constant_slot(value: Any, declared: Input, origin: NDArray[np.float64]) -> Slot:
-    if isinstance(value, float | bool | np.bool_):
+    if isinstance(value, float | int | np.bool_):
         return float(value), 0, 0, 0
     if isinstance(value, str):
         return declared.choices.index(value), 0, 0, 0

@@ -23,9 +23,10 @@ from sunlit.kernels.precompute.textures import Baking, bake_texture
 from sunlit.kernels.recipes import recipe_for
 from sunlit.kernels.textures.coordinates import parity_at, read_image_at, within_border
 from sunlit.kernels.textures.images import UDIM_COLUMNS, read_cell
-from sunlit.kernels.textures.noise import NOISY, PERMUTATION
+from sunlit.kernels.textures.noise import NOISY
 from sunlit.kernels.textures.operations import blend, cell_parity, multiply, read_image, rise
 from sunlit.kernels.textures.records import Cell, Coordinates, Lookup, Textures, Wrap
+from sunlit.kernels.textures.shaders import ShaderKernel, leading_tables, raise_fault, shaders_in
 from sunlit.pack.coordinates import lower_coordinates, surface_coordinates
 from sunlit.pack.formulas import is_linear, lower_formula
 from sunlit.pack.images import (
@@ -87,6 +88,7 @@ class TexturePacker:
     def __init__(self, origin: NDArray[np.float64]) -> None:
         self.images = ImageStore()
         self.origin = origin
+        self.shaders: list[ShaderKernel] = []  # Those of materials, whose tables it holds too.
         self._program = Program()
         self._lookups: list[tuple[Lookup, list[ImageKey | None]]] = []
         self._starts: dict[tuple[object, Use, frozenset[object]], int] = {}
@@ -142,7 +144,8 @@ class TexturePacker:
     def finish(self, budget: TextureBudget) -> tuple[Textures, dict[ImageKey, int]]:
         images, texels, rows = self.images.load(budget)
         lookups = []
-        tiles = [*PERMUTATION] if self._program.uses(NOISY) else []
+        shaders = [*shaders_in(self.flags()), *self.shaders]
+        tiles = leading_tables(shaders).tolist() if shaders or self._program.uses(NOISY) else []
         for lookup, keys in self._lookups:
             found = [rows[key] if key else NONE for key in keys]
             lookups.append(replace(lookup, image=len(tiles) if lookup.tiles else found[0]))
@@ -156,6 +159,7 @@ class TexturePacker:
             cells=self._cells(),
             images=images,
             texels=texels,
+            faults=types.counter(),
             origin=Vec3(*self.origin),
         )
         return textures, rows
@@ -164,6 +168,7 @@ class TexturePacker:
         """Once finished, the RGBA of a texture at an array of `TexturePoint`s."""
         baking = Baking(texture, Buffer(points), types.zeros(Vec4, len(points)))
         self._baker(textures, baking)
+        raise_fault(textures.faults.array[0], self.flags())
         return baking.values.array
 
     def bake(self, textures: Textures, texture: int, points: NDArray[Any]) -> NDArray[np.float32]:
@@ -232,7 +237,17 @@ class TexturePacker:
             self._operand(getattr(texture, name), each, _input_use(texture, each, use))
             for name, each in recipe.inputs.items()
         )
-        return Node(recipe.kernel, tuple(operands))
+        if not isinstance(recipe.kernel, ShaderKernel):
+            return Node(recipe.kernel, tuple(operands))
+        images = (self._lookup_slot(getattr(texture, name), use) for name in recipe.images)
+        x, y, z = self._origin_for(use)
+        return Node(recipe.kernel, (*operands, *images, (x, y, z, 0)))
+
+    def _lookup_slot(self, image: ImageTexture, use: Use) -> Slot:
+        """For a shader, which reads the image at UVs of its own."""
+        s, t = np.insert(_FLIP_V, 2, 0, axis=1)
+        self._image(image, use._replace(is_filtered=False, is_alpha=False), s, t, Coordinates.UV)
+        return number_slot(self._last_lookup())
 
     def _operand(self, value: Any, declared: Input, use: Use) -> Node | Slot:
         if isinstance(value, graph.Texture):
@@ -322,7 +337,7 @@ def _colors_for(image: ImageTexture, use: Use, is_masked: bool) -> Colors:
 def _input_use(texture: graph.Texture, declared: Input, use: Use) -> Use:
     if isinstance(texture, graph.Channel):
         return _as_data(use)._replace(is_alpha=texture.channel == "a")
-    if isinstance(texture, _NONLINEAR):
+    if isinstance(texture, _NONLINEAR) or hasattr(texture, "shader"):
         use = use._replace(is_filtered=False)
     return _as_data(use) if declared.is_data else use
 

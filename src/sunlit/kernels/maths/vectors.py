@@ -6,12 +6,16 @@ from sunlit.kernels.maths.scalars import TAU, TINY, difference_of_products
 
 @struct
 class Vec2(Vector):
+    """Two numbers, such as UVs."""
+
     x: float
     y: float
 
 
 @struct
 class Vec3(Vector):
+    """A point, a direction or a colour."""
+
     x: float
     y: float
     z: float
@@ -19,6 +23,8 @@ class Vec3(Vector):
 
 @struct
 class Vec4(Vector):
+    """Four numbers, such as a colour and its alpha."""
+
     x: float
     y: float
     z: float

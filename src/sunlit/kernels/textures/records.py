@@ -86,8 +86,9 @@ class Textures:
     code: Buffer[Instruction]
     operands: Buffer[Operand]
     lookups: Buffer[Lookup]
-    tables: Buffer[int]  # The permutation, if there is noise, and each UDIM set's images.
+    tables: Buffer[int]  # The permutation and shaders' tables, and each UDIM set's images.
     cells: Buffer[Cell]
     images: Buffer[Image]
     texels: Buffer[uint]
+    faults: Buffer[int]  # One number; see `shaders`.
     origin: Vec3  # Of the kernels' coordinates, in the scene's.

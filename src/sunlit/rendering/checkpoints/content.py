@@ -13,6 +13,7 @@ import numpy as np
 
 from sunlit.compiler.fingerprint import source_digest
 from sunlit.kernels.recipes import recipe_of, recipe_owner
+from sunlit.kernels.textures.shaders import ShaderKernel
 
 _LABELS = "name", "origin"
 _SMALL_ARRAY = 16
@@ -130,9 +131,9 @@ def kind_of(cls: type) -> Kind:
         for name, each in sorted(owner.inputs().items())
         if name not in inherited
     }
-    return Kind(
-        f"{source_digest(recipe_of(owner))}{meanings}", sorted(fields + added, key=_stored_name)
-    )
+    kernel = recipe_of(owner)
+    digest = kernel.digest if isinstance(kernel, ShaderKernel) else source_digest(kernel)
+    return Kind(f"{digest}{meanings}", sorted(fields + added, key=_stored_name))
 
 
 def fields_of(cls: Any) -> list[Field]:

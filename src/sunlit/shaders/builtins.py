@@ -1,0 +1,180 @@
+"""What Python's, `math`'s and NumPy's own functions mean in a shader."""
+
+import ast
+import dataclasses
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import sunlit.shading as shading
+from sunlit.compiler import language
+from sunlit.compiler.ir import Constant
+from sunlit.compiler.source import Rejected
+from sunlit.compiler.types import FLOAT, INT, UINT, Scalar, Struct
+from sunlit.shaders.annotations import type_named
+from sunlit.shaders.operators import as_vector, number_type, on_each_field, operate
+from sunlit.shaders.sequences import as_array, elements_of, is_sequence, length_of
+from sunlit.shaders.unit import Emitter
+from sunlit.shaders.values import VECTORS, Table, Value, lifted, name_of, type_of
+from sunlit.shading import maths
+
+_SHARED_NAMES = (
+    *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "exp", "exp2"),
+    *("log", "log2", "log10", "sqrt", "cbrt", "radians", "degrees", "copysign", "fmod", "hypot"),
+    *("isnan", "isinf", "isfinite"),
+)
+SYNONYMS: dict[object, Callable[..., Any]] = {
+    **{getattr(module, name): getattr(shading, name) for module in (math, np) for name in _SHARED_NAMES},
+    **{getattr(np, name): getattr(shading, name) for name in ("floor", "ceil", "trunc", "cross")},
+    np.clip: shading.clamp,
+    np.linalg.norm: shading.length,
+    np.round: maths.nearest,
+    np.rint: maths.nearest,
+    np.sign: shading.sign,
+    np.square: maths.square,
+    np.where: maths.where,
+    np.mean: maths.mean,
+    np.interp: maths.interpolate,
+    np.deg2rad: shading.radians,
+    np.rad2deg: shading.degrees,
+    math.dist: shading.distance,
+    divmod: maths.divide,
+}  # fmt: skip
+"""Functions that stand for one of `sunlit.shading`."""
+
+WHOLE: dict[object, Callable[..., Any]] = {
+    math.floor: shading.floor,
+    math.ceil: shading.ceil,
+    math.trunc: shading.trunc,
+    round: maths.nearest,
+}
+"""The same, for those that make an `int` of one number."""
+
+
+def _conversion(target: Scalar) -> Callable[..., Value]:
+    def convert(build: Emitter, x: Value) -> Value:
+        if isinstance(x, str) and target == FLOAT and x.lstrip("+-") in ("inf", "nan"):
+            return lifted(float(x))
+        number_type(x)
+        if isinstance(x, Constant) and target == INT and math.isfinite(x.value):
+            return lifted(int(x.value))
+        return x if target == INT and x.type == UINT else build.convert(x, target)
+
+    return convert
+
+
+def _absolute(build: Emitter, x: Value) -> Value:
+    def absolute(number: Value) -> Value:
+        number = build.converted(number, number_type(number))
+        if isinstance(number, Constant):
+            return lifted(abs(number.value))
+        return number if number.type == UINT else build.unary("abs", number)
+
+    return on_each_field(build, absolute, x)
+
+
+def _extreme(comparison: str) -> Callable[..., Value]:
+    def of_two(build: Emitter, a: Value, b: Value) -> Value:
+        type_ = number_type(a, b)
+        if isinstance(a, Constant) and isinstance(b, Constant):
+            return lifted((min if comparison == "lt" else max)(a.value, b.value))
+        return build.extreme(comparison, build.converted(a, type_), build.converted(b, type_))
+
+    def of_all(build: Emitter, first: Value, *rest: Value) -> Value:
+        values = (first, *rest) if rest else elements_of(build, first)
+        if not values:
+            raise Rejected("there is nothing to choose from")
+        each_field = functools.partial(on_each_field, build, functools.partial(of_two, build))
+        return functools.reduce(each_field, values)
+
+    return of_all
+
+
+def _operator(node: ast.AST) -> Callable[..., Value]:
+    return lambda build, a, b: operate(build, node, a, b)
+
+
+def _total(node: ast.AST, nothing: int) -> Callable[..., Value]:
+    def total(build: Emitter, values: Value, start: Value = None) -> Value:
+        terms = elements_of(build, values)
+        terms = terms if start is None else (start, *terms)
+        combine = functools.partial(operate, build, node)
+        return functools.reduce(combine, terms) if terms else lifted(nothing)
+
+    return total
+
+
+def _array(build: Emitter, values: Value, dtype: object = None) -> Value:
+    if (array := as_array(values)) is not None:
+        is_small = array.ndim == 1 and array.size in VECTORS
+        return lifted(array.astype(float) if is_small or dtype is float else array)
+    rows = elements_of(build, values)
+    if isinstance(values, Table) or any(map(is_sequence, rows)):
+        return tuple(as_vector(build, row) for row in rows)
+    return as_vector(build, values)
+
+
+def _filled(number: float) -> Callable[..., Value]:
+    def filled(build: Emitter, size: Value) -> Value:
+        if not (isinstance(size, Constant) and size.value in VECTORS):
+            raise Rejected("a vector has 2, 3 or 4 numbers")
+        return lifted(np.full(int(size.value), number))
+
+    return filled
+
+
+def _replace(build: Emitter, original: Value, /, **changes: Value) -> Value:
+    struct = type_of(original)
+    if not isinstance(struct, Struct) or isinstance(original, tuple):
+        raise Rejected(f"{name_of(original)} has no fields to replace")
+    if unknown := changes.keys() - struct.fields.keys():
+        fields = ", ".join(struct.fields)
+        raise Rejected(f"{name_of(original)} has no field {min(unknown)}; it has {fields}")
+    kept = dict(zip(struct.fields, build.items(original), strict=True))
+    return build.composed(struct, [*(kept | changes).values()])
+
+
+def _is_instance(build: Emitter, value: Value, kinds: Any) -> Value:
+    type_ = type_of(value)
+    wanted = [*map(type_named, kinds if isinstance(kinds, tuple) else [kinds])]
+    if None in wanted:
+        raise Rejected("isinstance tells only numbers and vectors apart")
+    return lifted((INT if type_ == UINT else type_) in wanted)
+
+
+def _primitive(operator: str) -> Callable[..., Value]:
+    return lambda build, x: build.compute(FLOAT, operator, build.converted(x, FLOAT))
+
+
+def _multiply_add(build: Emitter, a: Value, b: Value, c: Value) -> Value:
+    return build.compute(FLOAT, "mad", *(build.converted(each, FLOAT) for each in (a, b, c)))
+
+
+INTRINSICS: dict[object, Callable[..., Value]] = {
+    **dict.fromkeys((float, np.float32, np.float64), _conversion(FLOAT)),
+    **dict.fromkeys((int, np.int32, np.int64), _conversion(INT)),
+    **dict.fromkeys((language.uint, np.uint32), _conversion(UINT)),
+    **dict.fromkeys((abs, math.fabs, np.abs, np.fabs), _absolute),
+    **dict.fromkeys((min, np.minimum, np.min), _extreme("lt")),
+    **dict.fromkeys((max, np.maximum, np.max), _extreme("gt")),
+    **dict.fromkeys((pow, math.pow, np.power), _operator(ast.Pow())),
+    **dict.fromkeys((sum, np.sum, math.fsum), _total(ast.Add(), 0)),
+    **dict.fromkeys((math.prod, np.prod), _total(ast.Mult(), 1)),
+    **dict.fromkeys((np.array, np.asarray), _array),
+    **dict.fromkeys((tuple, list), elements_of),
+    np.mod: _operator(ast.Mod()),
+    np.dot: _operator(ast.MatMult()),
+    np.zeros: _filled(0.0),
+    np.ones: _filled(1.0),
+    isinstance: _is_instance,
+    bool: Emitter.truth,
+    len: lambda build, values: lifted(length_of(values)),
+    dataclasses.replace: _replace,
+    language.sqrt: _primitive("sqrt"),
+    language.floor: _primitive("floor"),
+    language.mad: _multiply_add,
+}
+"""Those that build their own statements."""

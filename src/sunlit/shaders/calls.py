@@ -1,0 +1,178 @@
+"""Calls of helpers, of other shaders, and of Sunlit's own kernels."""
+
+import contextlib
+import functools
+import inspect
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from types import FunctionType
+from typing import Any
+
+import sunlit.shading as shading
+from sunlit.compiler import types
+from sunlit.compiler.ir import Constant
+from sunlit.compiler.language import ROLE
+from sunlit.compiler.source import Rejected
+from sunlit.compiler.types import FLOAT, INT, Struct
+from sunlit.errors import ShaderError
+from sunlit.scene.inputs import Declared
+from sunlit.shaders.annotations import declared_type
+from sunlit.shaders.builtins import INTRINSICS, SYNONYMS, WHOLE
+from sunlit.shaders.operators import on_each_field
+from sunlit.shaders.sequences import elements_of, is_sequence
+from sunlit.shaders.source import Source, is_ours
+from sunlit.shaders.unit import CONTEXT, Emitter, imported
+from sunlit.shaders.values import Table, Value, is_known, is_operand, lifted, name_of, type_of
+from sunlit.shading.images import Picture
+from sunlit.shading.maths import ELEMENTWISE
+
+MAX_DEPTH = 24
+
+Named = Mapping[str, Value]
+
+
+def call(build: Emitter, callee: Value, positional: Sequence[Value], named: Named) -> Value:
+    if type_of(callee) == types.resolve(Picture):
+        return call(build, shading.look_up, [callee, *positional], named)
+    if not callable(callee) or not isinstance(callee, Hashable):
+        build.operand(callee)
+        raise Rejected(f"{name_of(callee)} cannot be called")
+    if callee in INTRINSICS:
+        _bind(callee, inspect.signature(INTRINSICS[callee]), [build, *positional], named)
+        return INTRINSICS[callee](build, *positional, **named)
+    if callee in WHOLE:
+        result = call(build, WHOLE[callee], positional, named)
+        is_whole = type_of(result) == FLOAT and len(positional) + len(named) == 1
+        return build.convert(result, INT) if is_whole else result
+    callee = SYNONYMS.get(callee, callee)
+    if isinstance(callee, type) and issubclass(callee, Declared):
+        return _call_kind(build, callee, positional, named)
+    if getattr(callee, ROLE, None) == "struct":
+        return _construct(build, callee, positional, named)
+    if getattr(callee, ROLE, None) == "kernel" and is_ours(callee):
+        return _call_kernel(build, callee, positional, named)
+    if isinstance(callee, FunctionType) and not callee.__module__.startswith(("numpy", "random")):
+        return call_function(build, callee, positional, named)
+    name = getattr(callee, "__name__", name_of(callee))
+    raise Rejected(f"a shader cannot call {name}; sunlit.shading has what it can")
+
+
+def call_function(
+    build: Emitter, function: FunctionType, positional: Sequence[Value], named: Named
+) -> Value:
+    """A function is translated anew for each set of argument types."""
+    signature = inspect.signature(function, follow_wrapped=False)
+    given = _bind(function, signature, positional, named)
+    arguments = {}
+    for name, parameter in signature.parameters.items():
+        if parameter.kind is parameter.VAR_KEYWORD:
+            raise Rejected(f"{function.__name__} takes **{name}, which a shader cannot pass")
+        if name in given or parameter.kind is parameter.VAR_POSITIONAL:
+            arguments[name] = given.get(name, ())
+        else:
+            fetch = functools.partial(_default, function, name)
+            arguments[name] = lifted(build.read(f"{function.__name__}({name}=)", fetch))
+    if hasattr(function, ELEMENTWISE):
+
+        def on_numbers(*numbers: Value) -> Value:
+            return _instantiate(build, function, dict(zip(arguments, numbers, strict=True)))
+
+        return on_each_field(build, on_numbers, *arguments.values())
+    return _instantiate(build, function, arguments)
+
+
+def _default(function: FunctionType, name: str) -> Any:
+    return inspect.signature(function, follow_wrapped=False).parameters[name].default
+
+
+def _instantiate(build: Emitter, function: FunctionType, given: Named) -> Value:
+    unit = build.unit
+    arguments = {name: _passed(build, function, name, value) for name, value in given.items()}
+    unit.kept.append(arguments)
+    key = function, *(each.type if is_operand(each) else id(each) for each in arguments.values())
+    if function in unit.active:
+        raise Rejected(f"{function.__name__} calls itself, and a shader cannot; use a loop")
+    if len(unit.active) > MAX_DEPTH:
+        raise Rejected(f"calls are nested past the limit of {MAX_DEPTH}")
+    if key not in unit.instances:
+        unit.active.append(function)
+        try:
+            unit.instances[key] = unit.translate(unit, Source(function, build.source), arguments)
+        except ShaderError as error:
+            if not is_ours(function) or not _is_in(error, function):
+                raise
+            reason = str(error).splitlines()[0].removeprefix(f"{error.file}:{error.line}: ")
+            raise Rejected(
+                reason if is_ours(build.source.function) else f"{function.__name__}: {reason}"
+            ) from None
+        finally:
+            unit.active.pop()
+    instance = unit.instances[key]
+    build.laps += instance.laps
+    return build.call(instance.function, [*filter(is_operand, arguments.values())])
+
+
+def _is_in(error: ShaderError, function: FunctionType) -> bool:
+    """A mistake in the use of Sunlit's own functions is shown at the user's call."""
+    return error.file == function.__code__.co_filename and function.__module__.startswith(
+        "sunlit.shading"
+    )
+
+
+def _passed(build: Emitter, function: FunctionType, name: str, value: Value) -> Value:
+    """An operand, or something known ahead that the function is made for."""
+    if declared := declared_type(function, name):
+        if is_ours(function) or hasattr(function, "__shader_scope__"):
+            try:
+                return build.converted(value, declared)
+            except Rejected as reason:
+                raise Rejected(f"{function.__name__}, for {name}: {reason}") from None
+        with contextlib.suppress(Rejected):
+            return build.converted(value, declared)
+    if isinstance(value, Table) and not is_known(value):
+        value = elements_of(build, value)
+    return value if is_known(value) and not isinstance(value, Constant) else build.operand(value)
+
+
+def _call_kind(
+    build: Emitter, kind: type[Declared], positional: Sequence[Value], named: Named
+) -> Value:
+    function = getattr(getattr(kind, "shader", None), "function", None)
+    if function is None:
+        raise Rejected(f"a shader cannot make {kind.__name__}; pass one in as a parameter")
+    return call_function(build, function, positional, named)
+
+
+def _construct(build: Emitter, cls: Any, positional: Sequence[Value], named: Named) -> Value:
+    struct = types.resolve(cls)
+    assert isinstance(struct, Struct)
+    if struct.is_vector and not named:
+        parts = (elements_of(build, x) if is_sequence(x) else (x,) for x in positional)
+        positional = [number for part in parts for number in part]
+        if len(positional) == 1:
+            return build.converted(positional[0], struct)
+        if len(positional) != len(struct.fields):
+            count = len(struct.fields)
+            raise Rejected(f"a {struct.name} takes 1 or {count} numbers, not {len(positional)}")
+    fields = _bind(cls, inspect.signature(cls), positional, named)
+    return build.composed(struct, [*fields.values()])
+
+
+def _call_kernel(
+    build: Emitter, kernel: Callable[..., Any], positional: Sequence[Value], named: Named
+) -> Value:
+    names = [each.name for each in imported(kernel).parameters if each.type not in CONTEXT]
+    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    signature = inspect.Signature([inspect.Parameter(name, kind) for name in names])
+    values = _bind(kernel, signature, positional, named).values()
+    if hasattr(kernel, ELEMENTWISE):
+        return on_each_field(build, functools.partial(build.call_kernel, kernel), *values)
+    return build.call_kernel(kernel, *values)
+
+
+def _bind(
+    callee: Any, signature: inspect.Signature, positional: Sequence[Value], named: Named
+) -> dict[str, Value]:
+    try:
+        return signature.bind(*positional, **named).arguments
+    except TypeError as error:
+        raise Rejected(f"{callee.__name__}: {error}") from None

@@ -1,0 +1,85 @@
+"""Making a recipe of a user's function: a kernel that takes slots, and can do no harm."""
+
+from collections.abc import Sequence
+
+from sunlit.compiler import ir, types
+from sunlit.compiler.ir import Variable
+from sunlit.compiler.source import Rejected
+from sunlit.compiler.types import FLOAT, INT, Struct
+from sunlit.kernels.geometry.attributes import TexturePoint
+from sunlit.kernels.textures.shaders import ShaderKernel, finite_color, laps_allowed
+from sunlit.shaders import calls, statements
+from sunlit.shaders.annotations import declared_type
+from sunlit.shaders.operators import as_vector
+from sunlit.shaders.parameters import Parameter
+from sunlit.shaders.reads import Reads
+from sunlit.shaders.sequences import is_sequence, length_of
+from sunlit.shaders.source import Source
+from sunlit.shaders.unit import LAPS, TEXTURES, Emitter, Unit, identifier
+from sunlit.shaders.values import SCALARS, Value, lifted, name_of, type_of, vector_type
+from sunlit.shading.points import point_at
+
+
+def texture_kernel(
+    source: Source, point: str | None, parameters: Sequence[Parameter]
+) -> tuple[ShaderKernel, Reads]:
+    unit = Unit(statements.translate, (TEXTURES, LAPS))
+    build = Emitter(unit, source)
+    at = Variable(types.resolve(TexturePoint), "the_point")
+    origin = Variable(vector_type(3), "the_origin")
+    slots, arguments = _arguments(build, parameters)
+    if point:
+        arguments[point] = build.call_kernel(point_at, at, origin)
+    try:
+        result = _call(build, arguments)
+        color = build.call_kernel(finite_color, _as_color(build, result))
+    except Rejected as reason:
+        raise source.error(source.tree, reason) from None
+    return _kernel(build, [at, *slots, origin], color), unit.reads
+
+
+def _arguments(
+    build: Emitter, parameters: Sequence[Parameter]
+) -> tuple[list[Variable], dict[str, Value]]:
+    """Words and images arrive as their numbers."""
+    slots = []
+    arguments = {}
+    for each in parameters:
+        type_ = each.type
+        is_numbered = isinstance(type_, Struct) and not type_.is_vector
+        slot = Variable(INT if is_numbered else type_, identifier(each.name))
+        slots.append(slot)
+        arguments[each.name] = build.compute(type_, "compose", slot) if is_numbered else slot
+    return slots, arguments
+
+
+def _call(build: Emitter, arguments: dict[str, Value]) -> Value:
+    function = build.source.function
+    code = function.__code__
+    positional = [arguments.pop(name) for name in code.co_varnames[: code.co_argcount]]
+    result = calls.call_function(build, function, positional, arguments)
+    declared = declared_type(function, "return")
+    if declared and type_of(result) != declared:
+        raise Rejected(f"{function.__name__} returns {name_of(result)}, and not {declared.name}")
+    return result
+
+
+def _as_color(build: Emitter, value: Value) -> Value:
+    if type_of(value) in SCALARS:
+        value = (build.converted(value, FLOAT),) * 3
+    if not is_sequence(value):
+        raise Rejected(f"a texture returns a number or a vector, not {name_of(value)}")
+    channels = build.items(as_vector(build, value))
+    rest = lifted((0.0, 1.0))[length_of(value) - 2 :]
+    return build.composed(vector_type(4), [*channels, *rest])
+
+
+def _kernel(build: Emitter, parameters: list[Variable], result: Variable) -> ShaderKernel:
+    build.emit(ir.Return(result))
+    if laps := build.context.pop(LAPS, None):
+        with build.nested() as start:
+            build.emit(ir.Compute(laps, "copy", [build.call_kernel(laps_allowed)]))
+        build.block[:0] = start
+    unit = build.unit
+    function = build.function(build.source.tree.name, parameters, result.type)
+    return ShaderKernel(function, unit.reads.digest(), unit.faults, unit.tables)

@@ -1,0 +1,88 @@
+"""Finding a Python function's source, and pointing at mistakes in it."""
+
+import ast
+import linecache
+import zlib
+from types import FunctionType
+
+from sunlit.compiler.language import LINES
+from sunlit.compiler.source import parse
+from sunlit.errors import ShaderError
+
+Located = ast.expr | ast.stmt | ast.arg
+
+
+def is_ours(thing: object) -> bool:
+    return (getattr(thing, "__module__", None) or "").startswith("sunlit.")
+
+
+class Source:
+    """The syntax tree of a function, as it was when Sunlit first met it or its neighbour."""
+
+    def __init__(self, function: FunctionType, caller: "Source | None" = None) -> None:
+        code = function.__code__
+        self.function = function
+        self.file = code.co_filename
+        self._lines = _lines_of(function, caller)
+        tree = _find(self._lines, code.co_name, code.co_firstlineno)
+        if tree is None:
+            raise ShaderError(_missing(function, self._lines), self.file, code.co_firstlineno)
+        self.tree = tree
+
+    @property
+    def text(self) -> str:
+        """What it does: without its name, place, comments, annotations, defaults and layout."""
+        arguments = self.tree.args
+        names = [each.arg for each in arguments.posonlyargs + arguments.args + arguments.kwonlyargs]
+        body = self.tree.body[ast.get_docstring(self.tree) is not None :]
+        return "\n".join([*names, *map(ast.unparse, body)])
+
+    def number_of(self, node: Located, reason: str) -> int:
+        """A positive name for a mistake at a node, which stays the same if the function moves."""
+        place = next((i for i, each in enumerate(ast.walk(self.tree)) if each is node), -1)
+        return zlib.crc32(f"{self.text}{place}{reason}".encode()) >> 1 or 1
+
+    def error(self, node: Located, reason: object) -> ShaderError:
+        line = self._lines[node.lineno - 1].rstrip()
+        column = len(line.encode()[: node.col_offset].decode(errors="ignore"))
+        indent = "".join(each if each == "\t" else " " for each in line[:column])
+        message = f"{self.file}:{node.lineno}: {reason}\n{line}\n{indent}^"
+        return ShaderError(message, self.file, node.lineno)
+
+
+def _lines_of(function: FunctionType, caller: Source | None) -> list[str]:
+    """They are kept, since the file may be edited while the function stays as it is."""
+    if not hasattr(function, LINES):
+        file = function.__code__.co_filename
+        if caller and caller.file == file and caller.function.__globals__ is function.__globals__:
+            lines = caller._lines
+        else:
+            linecache.checkcache(file)
+            lines = linecache.getlines(file, function.__globals__)
+        setattr(function, LINES, lines)
+    return getattr(function, LINES)  # type: ignore[no-any-return]
+
+
+def _find(lines: list[str], name: str, first_line: int) -> ast.FunctionDef | None:
+    try:
+        module = parse("".join(lines))
+    except SyntaxError:
+        return None
+    for node in ast.walk(module):
+        if isinstance(node, ast.FunctionDef) and node.name == name:
+            if first_line == (node.decorator_list or [node])[0].lineno:
+                return node
+    return None
+
+
+def _missing(function: FunctionType, lines: list[str]) -> str:
+    code = function.__code__
+    place = f"{code.co_filename}:{code.co_firstlineno}"
+    if code.co_name == "<lambda>":
+        return f"{place}: a shader and its helpers need a def, and cannot be lambdas"
+    if lines:
+        return f"{place}: there is no plain def of {code.co_name} here; has the file been edited?"
+    return (
+        f"{place}: Python kept no source for {code.co_name}, so it cannot be compiled. "
+        "Define it in a file or a notebook cell, and not at the plain prompt or in a string"
+    )

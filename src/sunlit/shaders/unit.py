@@ -1,0 +1,140 @@
+"""What the functions of one shader share while they are translated."""
+
+import functools
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.compiler import ir, types
+from sunlit.compiler.guests import Import
+from sunlit.compiler.ir import Operand, Variable
+from sunlit.compiler.language import Kernel
+from sunlit.compiler.source import Rejected
+from sunlit.compiler.types import INT, Type
+from sunlit.errors import ShaderError
+from sunlit.kernels.materials.lobes import Incidence
+from sunlit.kernels.materials.records import Albedos
+from sunlit.kernels.textures.records import Textures
+from sunlit.kernels.textures.shaders import Laps
+from sunlit.shaders.reads import Reads
+from sunlit.shaders.source import Located, Source
+from sunlit.shaders.values import Value, Values, tuple_type
+
+LAPS = types.resolve(Laps)
+"""A function that takes it returns what is left of it, as the last item of a tuple."""
+TEXTURES = types.resolve(Textures)
+CONTEXT: dict[Type, str] = {
+    TEXTURES: "textures",
+    types.resolve(Albedos): "albedos",
+    types.resolve(Incidence): "incidence",
+    LAPS: "laps",
+}
+"""A kernel that takes one of these gets it without being told, by way of all its callers."""
+
+imported = functools.cache(Import)
+
+
+@dataclass(frozen=True)
+class Instance:
+    """A function for one set of argument types. Its last parameters are from the `CONTEXT`."""
+
+    function: ir.Function
+    laps: int  # The most that it runs without counting them.
+
+
+class Translate(Protocol):
+    def __call__(
+        self, unit: "Unit", source: Source, arguments: Mapping[str, Value], /
+    ) -> Instance: ...
+
+
+@dataclass
+class Unit:
+    translate: Translate
+    context: Sequence[Type]  # What this kind of shader is given.
+    reads: Reads = field(default_factory=Reads)
+    instances: dict[object, Instance] = field(default_factory=dict)
+    active: list[FunctionType] = field(default_factory=list)
+    faults: dict[int, ShaderError] = field(default_factory=dict)
+    tables: dict[int, NDArray[np.int32]] = field(default_factory=dict)
+    reads_point: bool = False
+    kept: list[object] = field(default_factory=list)  # So that their `id`s stay their own.
+
+
+def identifier(name: str) -> str:
+    """Python's names may have letters that C's may not."""
+    return re.sub(r"^[^a-zA-Z]+|[^a-zA-Z0-9_]", "", name)
+
+
+class Emitter(Values):
+    """Builds the body of one function."""
+
+    def __init__(self, unit: Unit, source: Source) -> None:
+        super().__init__()
+        self.unit = unit
+        self.source = source
+        self.context: dict[Type, Variable] = {}
+        self.laps = 0
+        self.node: Located = source.tree
+
+    def from_context(self, type_: Type) -> Variable:
+        if type_ not in self.unit.context:
+            raise Rejected("only a material knows how it is seen, and can make lobes")
+        return self.context.setdefault(type_, Variable(type_, f"the_{CONTEXT[type_]}"))
+
+    def call(self, function: ir.Function, operands: Sequence[Operand]) -> Value:
+        """`operands` are for the parameters that the context does not fill."""
+        given = iter(operands)
+        arguments = [
+            self.from_context(each.type) if each.type in CONTEXT else next(given)
+            for each in function.parameters
+        ]
+        result = Variable(function.returns) if function.returns else None
+        self.emit(ir.Call(result, function, arguments))
+        value = result and self.opened(result)
+        if isinstance(function, Import) or all(each.type != LAPS for each in arguments):
+            return value
+        assert isinstance(value, tuple)
+        self.assign(self.context[LAPS], value[-1])
+        return value[0] if len(value) == 2 else None
+
+    def function(self, name: str, parameters: list[Variable], returns: Type | None) -> ir.Function:
+        """What has been built. The parameters from the context follow the given ones."""
+        if LAPS in self.context:
+            returns = tuple_type(*filter(None, [returns, LAPS]))
+            self._return_laps(self.block, returns)
+        everything = [*parameters, *self.context.values()]
+        return ir.Function(identifier(name) or "shader", everything, returns, self.block, False)
+
+    def _return_laps(self, block: ir.Block, returns: Type) -> None:
+        for statement in [*block]:
+            match statement:
+                case ir.If(_, then, otherwise):
+                    self._return_laps(then, returns)
+                    self._return_laps(otherwise, returns)
+                case ir.Loop(body):
+                    self._return_laps(body, returns)
+                case ir.Return(value):
+                    both = Variable(returns)
+                    operands = [*filter(None, [value, self.context[LAPS]])]
+                    place = block.index(statement)
+                    block[place:] = ir.Compute(both, "compose", operands), ir.Return(both)
+
+    def call_kernel(self, kernel: Kernel, *values: Value) -> Value:
+        function = imported(kernel)
+        wanted = [each.type for each in function.parameters if each.type not in CONTEXT]
+        return self.call(function, [*map(self.converted, values, wanted)])
+
+    def fault(self, reason: str) -> Operand:
+        """The number by which a kernel reports this mistake, at the node being translated."""
+        number = self.source.number_of(self.node, reason)
+        self.unit.faults[number] = self.source.error(self.node, reason)
+        return ir.Constant(INT, number)
+
+    def read(self, label: str, fetch: Callable[[], Any]) -> Any:
+        return self.unit.reads.read(self.source, label, fetch)

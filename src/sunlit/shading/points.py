@@ -1,0 +1,48 @@
+"""What a shader is given."""
+
+import math
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Any, TypeAlias
+
+from sunlit.compiler.language import kernel, struct
+from sunlit.kernels.geometry.attributes import TexturePoint
+from sunlit.kernels.maths.vectors import Vec2, Vec3, xyz
+
+
+@struct
+class Point:
+    """A point on a surface, in the scene's coordinates. `replace` makes a moved one."""
+
+    position: Vec3
+    normal: Vec3  # Smooth, and on the front.
+    uv: Vec2
+    second_uv: Vec2
+    color: Vec3  # Of the vertices; white if they have none.
+
+
+@dataclass(frozen=True)
+class Range:
+    """What a parameter accepts, as in `roughness: Annotated[float, Range(0, 1)]`.
+
+    With `is_data`, a `Vec3` is not a colour, so its images are not sRGB. Unless it is `textured`,
+    it takes only constants.
+    """
+
+    low: float = -math.inf
+    high: float = math.inf
+    _: KW_ONLY
+    is_data: bool = False
+    textured: bool = True
+
+
+Color: TypeAlias = Annotated[Vec3, Range(0, 1)]
+Fraction: TypeAlias = Annotated[float, Range(0, 1)]
+
+VIEWED: dict[str, Callable[..., Any]] = {}
+"""The further attributes of a material's `Point`."""
+
+
+@kernel
+def point_at(at: TexturePoint, origin: Vec3) -> Point:
+    return Point(origin + at.position, at.normal, at.first.uv, at.second.uv, xyz(at.color))

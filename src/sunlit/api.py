@@ -51,6 +51,7 @@ from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Curves, Mesh, PointCloud, Polyhedron, Sphere
 from sunlit.scene.sky import Sky
 from sunlit.scene.spectra import blackbody
+from sunlit.scene.staging import stage
 from sunlit.scene.textures import (
     Absolute,
     Add,
@@ -159,5 +160,6 @@ __all__ = [
     "rotate",
     "scale",
     "texture",
+    "stage",
     "translate",
 ]

@@ -37,6 +37,10 @@ class RenderOptions:
 
     def read(self, path: Path) -> Scene:
         scene = load(path, light_units=self.light_units, defines=dict(self.defines))
+        return self.applied(scene, path)
+
+    def applied(self, scene: Scene, path: Path) -> Scene:
+        """The scene of a file, with the options that must be known before it is packed."""
         scene = replace(
             scene,
             environment=self.environment or scene.environment,

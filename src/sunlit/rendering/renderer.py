@@ -235,20 +235,22 @@ class Renderer:
 
         data = render_passes(wanted, self._packed, result.camera, view, spp, probe)
         if denoise:
-            has_soft_alpha = bool(
-                {SHADOW_CATCHER, MEDIA} & self._packed.flags or self._packed.smooth
-            )
-            result = denoising.denoised(result, data["albedo"], data["normal"], has_soft_alpha)
+            result = self._denoised(result, data)
         if "normal" in names and normal_space == "camera":
             data["normal"] = in_camera_space(data["normal"], result.camera)
+        passes = {name: data[name] for name in names}
+        return replace(result, stats=stats, passes=passes, names=self._id_names(names))
+
+    def _denoised(self, result: Result, guides: dict[str, NDArray[Any]]) -> Result:
+        has_soft_alpha = bool({SHADOW_CATCHER, MEDIA} & self._packed.flags or self._packed.smooth)
+        return denoising.denoised(result, guides["albedo"], guides["normal"], has_soft_alpha)
+
+    def _id_names(self, passes: Collection[str]) -> dict[str, dict[int, str]]:
         tables = {
             "id.object": self._prepared.object_names,
             "id.material": self._packed.material_names,
         }
-        numbered = {name: dict(enumerate(tables[name], 1)) for name in names if name in tables}
-        return replace(
-            result, stats=stats, passes={name: data[name] for name in names}, names=numbered
-        )
+        return {name: dict(enumerate(tables[name], 1)) for name in passes if name in tables}
 
     def _stats(self, film: Film, done: Progress) -> Stats:
         counts = done.paths, done.rays, done.nonfinite_samples

@@ -30,7 +30,10 @@ _GROUND_GAP = 1e-4  # Of the scene's radius, to keep clear of a model's own flat
 def stage(
     scene: Scene, outline: Callable[[], Outline] | None = None, images: ImagePeaks = array_peaks
 ) -> Scene:
-    """`outline` gives that of the scene's objects, to a caller who will need it again."""
+    """The same picture's scene, with its studio or sky as an `Environment` and its ground built.
+
+    `outline` gives that of the scene's objects, to a caller who will need it again.
+    """
     outline = outline or functools.cache(functools.partial(Outline, framed_objects(scene), images))
     if isinstance(scene.environment, str):
         is_lit = scene.environment == "auto" and has_light(scene, images)

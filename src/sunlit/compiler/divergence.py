@@ -17,6 +17,7 @@ class Divergence:
 
     def __init__(self, signature: Signature, known: dict[Signature, "Divergence"]) -> None:
         function, arguments_vary = signature
+        self.own_signature = signature
         self._name = function.name
         self._known = known
         self._depths = dict.fromkeys(function.parameters, 0)

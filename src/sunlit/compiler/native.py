@@ -2,25 +2,31 @@
 
 import ctypes
 import functools
-import logging
+import gc
+import marshal
 import os
+import threading
 import typing
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import llvmlite
 import llvmlite.binding as llvm
 
-from sunlit.compiler import cache
+from sunlit.compiler import cache, notices
 from sunlit.compiler.fingerprint import fingerprint
 from sunlit.compiler.frontend import translate_entry
 from sunlit.compiler.language import Flag
-from sunlit.compiler.llvm import memory, printer
+from sunlit.compiler.llvm import codegen, memory, modules, printer
 from sunlit.compiler.llvm.tables import Table
+from sunlit.compiler.workers import hired_workers
 
 _WIDTHS = 1, 2, 4, 8, 16
 
-_log = logging.getLogger(__name__)
+# Python runs one thread at a time anyway, and this way each reuses what the last has printed.
+_printing = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,10 @@ class Host:
     triple: str
     cpu: str
     features: str
+
+    @property
+    def target(self) -> codegen.Target:
+        return self.triple, self.cpu, self.features
 
     @property
     def lanes(self) -> int:
@@ -38,8 +48,6 @@ class Host:
 
 @functools.cache
 def host() -> Host:
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
     features = llvm.get_host_cpu_features().flatten()
     return Host(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
 
@@ -47,13 +55,15 @@ def host() -> Host:
 class NativeKernel:
     """An entry point as machine code. Several threads may call it at once."""
 
-    def __init__(self, machine_code: bytes, parameters: Sequence[type]) -> None:
+    def __init__(self, objects: Sequence[bytes], parameters: Sequence[type]) -> None:
         self._parameters = [*parameters]
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())
-        self._engine.add_object_file(llvm.ObjectFileRef.from_data(machine_code))
+        machine = codegen.target_machine(host().target)
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+        for machine_code in objects:
+            self._engine.add_object_file(llvm.ObjectFileRef.from_data(machine_code))
         self._engine.finalize_object()
         prototype = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(self._parameters))
-        self._function = prototype(self._engine.get_function_address(printer.ENTRY_SYMBOL))
+        self._function = prototype(self._engine.get_function_address(modules.ENTRY_SYMBOL))
         fault = self._engine.get_global_value_address(memory.FAULT_SYMBOL)
         self._fault_site = ctypes.c_char_p.from_address(fault)
 
@@ -82,8 +92,14 @@ def compile_native(
     *parameters, _ = typing.get_type_hints(entry).values()
     key = llvmlite.__version__, repr(host()), repr(options), fingerprint(entry, flags)
     if (key, *parameters) not in _loaded:
-        machine_code = cache.cached(key, lambda: _compile(entry, flags, options))
-        _loaded[key, *parameters] = NativeKernel(machine_code, parameters)
+        subject = notices.meet(entry, flags)
+
+        def build() -> bytes:
+            with notices.announcing(subject, "this CPU"):
+                return _compile(entry, flags, options)
+
+        objects = marshal.loads(cache.cached(key, build))
+        _loaded[key, *parameters] = NativeKernel(objects, parameters)
     return _loaded[key, *parameters]
 
 
@@ -93,44 +109,27 @@ compile_once = functools.cache(compile_native)
 """For the host's own small kernels, whose fingerprints would take longer than their work."""
 
 
-def _target_machine() -> llvm.TargetMachine:
-    target = llvm.Target.from_triple(host().triple)
-    return target.create_target_machine(host().cpu, host().features, opt=2, jit=True)
-
-
 def _compile(
     entry: Callable[..., None], flags: Collection[Flag], options: printer.Options
 ) -> bytes:
-    _log.info("Compiling %s for this CPU; the result is kept for next time", entry.__name__)
-    text = printer.print_module(translate_entry(entry, flags), options)
-    machine = _target_machine()
-    module = llvm.parse_assembly(text, llvm.create_context())
-    module.triple = host().triple
-    module.data_layout = str(machine.target_data)
-    module.verify()
-    _optimize(module, machine)
-    return bytes(machine.emit_object(module))
+    jobs: list[Future[bytes]] = []
+    with hired_workers() as workers:
+
+        def deliver(text: str, is_last: bool) -> None:
+            jobs.append(workers.submit(text, host().target, is_last))
+
+        with _printing, _collector_paused():
+            modules.print_modules(translate_entry(entry, flags), options, deliver)
+        return marshal.dumps([job.result() for job in dict.fromkeys(jobs)])
 
 
-def _optimize(module: llvm.ModuleRef, machine: llvm.TargetMachine) -> None:
-    """LLVM's usual passes take four times as long as these, and gain next to nothing."""
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_sroa_pass()
-    passes.add_aggressive_dce_pass()
-    passes.add_simplify_cfg_pass()
-    passes.add_always_inliner_pass()
-    passes.add_global_dead_code_eliminate_pass()
-    passes.add_aggressive_dce_pass()
-    # This dissolves the structs that calls returned, on which SCCP would take quadratic time.
-    passes.add_instruction_combine_pass()
-    passes.add_simplify_cfg_pass()
-    passes.add_sccp_pass()
-    passes.add_aggressive_dce_pass()
-    passes.add_simplify_cfg_pass()
-    passes.add_loop_simplify_pass()
-    passes.add_lcssa_pass()
-    passes.add_loop_rotate_pass()
-    passes.add_loop_unroll_pass()
-    passes.add_instruction_combine_pass()
-    passes.add_simplify_cfg_pass()
-    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Printing makes many objects and little garbage. Searching them takes a third of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

@@ -9,6 +9,7 @@ from sunlit.compiler.language import (
     local_array,
     parallel,
     resources,
+    stage,
     struct,
     take_ticket,
 )
@@ -159,44 +160,69 @@ def _trace_batch(
     batch.free[0] = len(batch.lockers)
     for index in parallel(len(batch.lockers) if LEARNING else 0):
         batch.lockers[index] = index * MOST_FORKS
-    # In a coherent packet, the other rays decide a tie between faces. A lesson would spread that.
-    is_coherent = len(work.log.ends) == 0
     started = 0
     while started < size or batch.survivors[0] > 0:
         waiting = batch.survivors[0]
         if waiting < _FEW and started < size:
             count = min(size - started, len(batch.seats) - waiting)
-            batch.free[0] = batch.free[0] - count
-            vacant = batch.free[0]
-            for index in parallel(count):
-                seat = Seat(started + index, batch.lockers[vacant + index] if LEARNING else 0)
-                path = _start(world, tracer, view, work, batch.tickets[seat.slot])
-                path = extend(world, tracer, view, photons, cache, path, is_coherent)
-                _put_away(view, work, batch, path, seat)
+            _start_paths(world, tracer, view, photons, cache, work, batch, started, count)
             started += count
             continue
         batch.survivors[0] = 0
-        for place in parallel(waiting):
-            seat = batch.seats[place]
-            path = load_path(batch.queue, place)
-            path = shade(world, tracer, view, photons, cache, work.log, path)
-            if has_sibling(path):
-                fork = sibling(load_path(batch.queue, place), path)
-                store_path(batch.forks, seat.locker + path.lineage.forks, fork)
-                path = past_fork(path)
-            if EMBREE:
-                board(batch.departures, place, path, seat)
-            else:
-                _fly(world, tracer, view, photons, cache, work, batch, path, seat)
+        _shade_paths(world, tracer, view, photons, cache, work, batch, waiting)
         if EMBREE:
-            sort_departures(batch.departures, waiting)
-            for turn in parallel(waiting):
-                flight = depart(batch.departures, turn)
-                _fly(world, tracer, view, photons, cache, work, batch, flight.path, flight.seat)
+            _extend_paths(world, tracer, view, photons, cache, work, batch, waiting)
     # Adding in the samples' order makes the sums independent of how work is cut into batches.
     for slot in range(size):
         index = batch.tickets[slot].assignment
         work.tallies[index] = _add(work.tallies[index], batch.results[slot])
+
+
+@stage
+def _start_paths(
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, work: Work,
+    batch: Batch, first: int, count: int,
+) -> None:  # fmt: skip
+    # In a coherent packet, the other rays decide a tie between faces. A lesson would spread that.
+    is_coherent = len(work.log.ends) == 0
+    batch.free[0] = batch.free[0] - count
+    vacant = batch.free[0]
+    for index in parallel(count):
+        seat = Seat(first + index, batch.lockers[vacant + index] if LEARNING else 0)
+        path = _start(world, tracer, view, work, batch.tickets[seat.slot])
+        path = extend(world, tracer, view, photons, cache, path, is_coherent)
+        _put_away(view, work, batch, path, seat)
+
+
+@stage
+def _shade_paths(
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, work: Work,
+    batch: Batch, count: int,
+) -> None:  # fmt: skip
+    """Without Embree, sorting gains nothing, and they fly on at once."""
+    for place in parallel(count):
+        seat = batch.seats[place]
+        path = load_path(batch.queue, place)
+        path = shade(world, tracer, view, photons, cache, work.log, path)
+        if has_sibling(path):
+            fork = sibling(load_path(batch.queue, place), path)
+            store_path(batch.forks, seat.locker + path.lineage.forks, fork)
+            path = past_fork(path)
+        if EMBREE:
+            board(batch.departures, place, path, seat)
+        else:
+            _fly(world, tracer, view, photons, cache, work, batch, path, seat)
+
+
+@stage
+def _extend_paths(
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, work: Work,
+    batch: Batch, count: int,
+) -> None:  # fmt: skip
+    sort_departures(batch.departures, count)
+    for turn in parallel(count):
+        flight = depart(batch.departures, turn)
+        _fly(world, tracer, view, photons, cache, work, batch, flight.path, flight.seat)
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 import struct
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sunlit.compiler.ir import Constant
+from sunlit.compiler.llvm.listing import Listing
 from sunlit.compiler.types import ADDRESS, BOOL, FLOAT, INT, UINT, Scalar
 
 SCALARS = {FLOAT: "float", INT: "i32", UINT: "i32", BOOL: "i1", ADDRESS: "ptr"}
@@ -43,6 +45,7 @@ _CONVERSIONS = {
     (BOOL, INT): "zext",
     (BOOL, UINT): "zext",
 }
+_ZERO = "zeroinitializer"
 _RARE = ', !prof !{!"branch_weights", i32 1, i32 4000}'
 
 
@@ -57,8 +60,13 @@ class Register(NamedTuple):
     def type(self) -> str:
         return type_name(self.element, self.lanes)
 
+    @property
+    def is_constant(self) -> bool:
+        return not self.name.startswith("%")
+
     def __str__(self) -> str:
-        return f"{self.type} {self.name}"
+        element, lanes, name = self
+        return f"<{lanes} x {element}> {name}" if lanes else f"{element} {name}"
 
 
 @functools.cache
@@ -67,7 +75,7 @@ def type_name(element: str, lanes: int) -> str:
 
 
 def zero(element: str, lanes: int = 0) -> Register:
-    return Register(element, lanes, "zeroinitializer")
+    return Register(element, lanes, _ZERO)
 
 
 def integer(value: int) -> Register:
@@ -79,9 +87,17 @@ def integers(values: Iterable[int]) -> Register:
     return Register("i32", len(items), f"<{', '.join(items)}>")
 
 
+@functools.lru_cache(1024)
+def _float_text(value: float) -> str:
+    """LLVM spells a float as the double of equal value."""
+    return "0x" + struct.pack(">d", np.float32(value)).hex()
+
+
 def constant(value: Constant) -> Register:
-    if value.type == FLOAT:  # LLVM spells a float as the double of equal value.
-        text = "0x" + struct.pack(">d", np.float32(value.value)).hex()
+    if not value.value and math.copysign(1, value.value) > 0:
+        text = _ZERO
+    elif value.type == FLOAT:
+        text = _float_text(value.value)
     else:
         text = str(value.value).lower()
     return Register(SCALARS[value.type], 0, text)
@@ -90,36 +106,41 @@ def constant(value: Constant) -> Register:
 class Assembly:
     """The body of one function. Operations broadcast scalars to meet vectors."""
 
-    def __init__(self, lanes: int, declarations: dict[str, None]) -> None:
+    def __init__(self, lanes: int) -> None:
         self.lanes = lanes
-        self._declarations = declarations
-        self._allocations: list[str] = []
-        self._lines: list[str] = []
+        self.declarations: dict[str, None] = {}
+        self.listing = Listing()
         self._numbers = itertools.count()
 
-    def text(self) -> str:
-        return "\n".join(self._allocations + self._lines)
-
     def write(self, line: str) -> None:
-        self._lines.append(line)
+        self.listing.add(line)
 
     def declare(self, line: str) -> None:
         """Add a line to the top of the module, once."""
-        self._declarations[line] = None
+        self.declarations[line] = None
 
     def register(self, element: str, lanes: int) -> Register:
         return Register(element, lanes, f"%v{next(self._numbers)}")
 
     def emit(self, element: str, lanes: int, instruction: str) -> Register:
-        result = self.register(element, lanes)
-        self.write(f"{result.name} = {instruction}")
-        return result
+        """Add an instruction that has no effects."""
+        name = f"%v{next(self._numbers)}"
+        self.listing.add(f"{name} = {instruction}", name)
+        return Register(element, lanes, name)
 
     def allocate(self, type_: str, alignment: int = 0) -> Register:
         pointer = self.register("ptr", 0)
         aligned = f", align {alignment}" if alignment else ""
-        self._allocations.append(f"{pointer.name} = alloca {type_}{aligned}")
+        line = f"{pointer.name} = alloca {type_}{aligned}"
+        self.listing.add(line, pointer.name, self.listing.prologue)
         return pointer
+
+    def string(self, text: str) -> Register:
+        data = text.encode() + b"\0"
+        name = f"@text.{data.hex()}"
+        escaped = "".join(f"\\{byte:02x}" for byte in data)
+        self.declare(f'{name} = private constant [{len(data)} x i8] c"{escaped}"')
+        return Register("ptr", 0, name)
 
     def load(self, element: str, lanes: int, pointer: Register, options: str = "") -> Register:
         return self.emit(element, lanes, f"load {type_name(element, lanes)}, {pointer}{options}")
@@ -153,7 +174,9 @@ class Assembly:
         if value.lanes == lanes:
             return value
         assert not value.lanes, "a varying value cannot become uniform"
-        if not value.name.startswith("%"):
+        if value.name == _ZERO:
+            return zero(value.element, lanes)
+        if value.is_constant:
             return Register(value.element, lanes, f"splat ({value})")
         return self.shuffle(self.insert(zero(value.element, 1), value, 0), None, [0] * lanes)
 
@@ -186,6 +209,8 @@ class Assembly:
 
     def select(self, condition: Register, chosen: Register, other: Register) -> Register:
         condition, chosen, other = self._alike(condition, chosen, other)
+        if chosen == other:
+            return chosen
         return self.emit(*chosen[:2], f"select {condition}, {chosen}, {other}")
 
     def bits(self, mask: Register) -> Register:
@@ -221,5 +246,7 @@ class Assembly:
         return self.intrinsic(_FLOAT_INTRINSICS[operator], *x)
 
     def _alike(self, *values: Register) -> tuple[Register, ...]:
-        lanes = max(value.lanes for value in values)
-        return tuple(self.broadcast(value, lanes) for value in values)
+        widths = {value.lanes for value in values}
+        if len(widths) == 1:
+            return values
+        return tuple(self.broadcast(value, max(widths)) for value in values)

@@ -4,7 +4,7 @@ The method is ispc's (Pharr and Mark 2012). Code that touches memory only ever r
 is active, so a uniform index is always one that the scalar program would have used.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -13,12 +13,13 @@ from sunlit.compiler.divergence import Divergence, Signature
 from sunlit.compiler.llvm import assembly, memory, tables
 from sunlit.compiler.llvm.assembly import SCALARS, Assembly, Register, integer, integers, zero
 from sunlit.compiler.llvm.cells import Cell, Stack, Value
-
-ENTRY_SYMBOL = "entry"
+from sunlit.compiler.llvm.definitions import Definition, Outcome, digest, write_return
 
 _PACKET_ALIGNMENT = 64
+# A stage is inlined after all if its lines are too few to hide the cost of a call.
+_LINES_FOR_A_CALL = 700
+_LINES_FOR_A_WORD = 25
 _INVARIANT = ", !invariant.load !{}"
-_FLUSH_DENORMALS = 0x8040  # The FTZ and DAZ bits of x86's MXCSR.
 
 
 @dataclass(frozen=True)
@@ -28,76 +29,11 @@ class Options:
     is_x86: bool
 
 
-def print_module(entry: ir.Function, options: Options) -> str:
-    """A module whose `ENTRY_SYMBOL` is a C function that takes one `tables.Table` a parameter."""
-    module = _Module(options)
-    signature = entry, (False,) * len(entry.parameters)
-    Divergence(signature, module.divergence)
-    code = Assembly(options.lanes, module.declarations)
-    parameters = [str(code.register("ptr", 0)) for _ in entry.parameters]
-    everyone = code.broadcast(Register("i1", 0, "true"), options.lanes)
-    with _denormals_flushed(code, options):
-        code.write(f"call void {module.name(signature)}({', '.join([str(everyone), *parameters])})")
-    header = f"define void @{ENTRY_SYMBOL}({', '.join(parameters)}) #0"
-    return "\n".join([
-        f"@{memory.FAULT_SYMBOL} = global ptr null",
-        *module.declarations,
-        *reversed(module.definitions),  # With callers first, inlining copies each body only once.
-        f"{header} {{\n{code.text()}\nret void\n}}",
-        'attributes #0 = { nounwind "no-builtins" "min-legal-vector-width"="512" }',
-    ])  # fmt: skip
-
-
-@contextmanager
-def _denormals_flushed(code: Assembly, options: Options) -> Iterator[None]:
-    if not options.is_x86:  # Arm handles them at full speed.
-        yield
-        return
-    code.declare("declare void @llvm.x86.sse.stmxcsr(ptr)\ndeclare void @llvm.x86.sse.ldmxcsr(ptr)")
-    saved = code.allocate("i32")
-    changed = code.allocate("i32")
-    code.write(f"call void @llvm.x86.sse.stmxcsr({saved})")
-    flushing = code.binary("or", code.load("i32", 0, saved), integer(_FLUSH_DENORMALS))
-    code.write(f"store {flushing}, {changed}\ncall void @llvm.x86.sse.ldmxcsr({changed})")
-    yield
-    code.write(f"call void @llvm.x86.sse.ldmxcsr({saved})")
-
-
-class _Module:
-    """Prints each function once for each signature that it is called with."""
-
-    def __init__(self, options: Options) -> None:
-        self.options = options
-        self.divergence: dict[Signature, Divergence] = {}
-        self.declarations: dict[str, None] = {}
-        self.definitions: list[str] = []
-        self.echoes: dict[Signature, list[int | None]] = {}
-        """For each word of a result, the word of the arguments that it always equals, if any."""
-        self._names: dict[Signature, str] = {}
-        self._bundles: dict[str, str] = {}
-
-    def name(self, signature: Signature) -> str:
-        if signature not in self._names:
-            name = self._names[signature] = f'@"{signature[0].name}.{len(self._names)}"'
-            function = _Function(self, signature)
-            self.definitions.append(function.define(name))
-            self.echoes[signature] = function.echoes
-        return self._names[signature]
-
-    def bundle_type(self, value: Value) -> str:
-        if not value:
-            return "void"
-        fields = ", ".join(word.type for word in value)
-        name = self._bundles.setdefault(fields, f"%bundle.{len(self._bundles)}")
-        self.declarations[f"{name} = type {{{fields}}}"] = None
-        return name
-
-    def string(self, text: str) -> Register:
-        data = text.encode() + b"\0"
-        name = f"@text.{data.hex()}"
-        escaped = "".join(f"\\{byte:02x}" for byte in data)
-        self.declarations[f'{name} = private constant [{len(data)} x i8] c"{escaped}"'] = None
-        return Register("ptr", 0, name)
+def print_function(
+    divergence: Divergence, options: Options, callee: Callable[[Signature], Definition]
+) -> Definition:
+    """One function, for one signature. `callee` gives those that it calls."""
+    return _Function(divergence, options, callee).define()
 
 
 @dataclass(frozen=True)
@@ -109,60 +45,84 @@ class _Loop:
 
 
 class _Function:
-    def __init__(self, module: _Module, signature: Signature) -> None:
-        self._module = module
-        self._function, self._arguments_vary = signature
-        self._divergence = module.divergence[signature]
-        self._lanes = module.options.lanes
-        self._code = code = Assembly(self._lanes, module.declarations)
+    def __init__(
+        self, divergence: Divergence, options: Options, callee: Callable[[Signature], Definition]
+    ) -> None:
+        self._function, self._arguments_vary = divergence.own_signature
+        self._divergence = divergence
+        self._options = options
+        self._callee = callee
+        self._calls: list[Definition] = []
+        self._has_effects = options.check_bounds
+        self._lanes = options.lanes
+        self._code = code = Assembly(self._lanes)
         self._stack = Stack(code)
         self._returned: list[Value] = []
-        self.echoes: list[int | None] = []
         self._values: dict[ir.Variable, Value | Cell] = {}
+        self._own_arrays: set[ir.Operand] = set()
         self._columnar: set[ir.Operand] = set()
         """The local arrays that hold a vector for each word."""
         self._loops: list[_Loop] = []
         self._exit = code.label()
         self._rejoin = [self._exit]
         """Where to go when no lane is active: the ends of the enclosing masked regions."""
-        self._entry_mask = code.register("i1", self._lanes)
-        self._mask_cell = self._stack.cell([self._entry_mask])
-        returns = self._function.returns
-        self._result = self._stack.cell(self._zeros(returns, self._divergence.result_varies))
+        self._words = [code.register("i1", self._lanes)]
+        """The mask, and then the parameters."""
+        self._mask_cell = self._stack.cell(self._words)
+        self._result = self._stack.cell(self._take_parameters())
         self._returns_early = any(isinstance(s, ir.Return) for s in self._divergence.masked)
 
-    def define(self, name: str) -> str:
+    def define(self) -> Definition:
         code = self._code
-        parameters = [self._entry_mask]
-        for parameter, varies in zip(self._function.parameters, self._arguments_vary, strict=True):
-            words = [code.register(*word[:2]) for word in self._zeros(parameter.type, varies)]
-            self._define(parameter, words)
-            parameters += words
-            # Starting from an argument lets LLVM drop the blends of fields that only pass through.
-            if (
-                parameter.type == self._function.returns
-                and varies == self._divergence.result_varies
-            ):
-                self._result.set(words)
-        self._block(self._function.body)
+        function = self._function
+        self._block(function.body)
         code.place(self._exit)
-        self.echoes = self._find_echoes(parameters[1:])
-        pairs = zip(self._result.get(), self.echoes, strict=True)
-        result = [word for word, echo in pairs if echo is None]
-        bundle = zero(self._module.bundle_type(result))
-        for position, word in enumerate(result):
-            bundle = code.emit(bundle.element, 0, f"insertvalue {bundle}, {word}, {position}")
-        code.write(f"ret {bundle}" if result else "ret void")
-        header = f"define internal {bundle.type} {name}({', '.join(map(str, parameters))})"
-        return f"{header} alwaysinline #0 {{\n{code.text()}\n}}"
+        result = self._result.get()
+        outcomes = [self._outcome(position, word) for position, word in enumerate(result)]
+        computed = [word for word, outcome in zip(result, outcomes, strict=True) if outcome is None]
+        write_return(code, computed)
+        body, needed = code.listing.pruned()
+        places = [place for place, word in enumerate(self._words) if word.name in needed]
+        parameters = [self._words[place] for place in places]
+        size = body.count("\n") + sum(each.size for each in self._calls if not each.is_stage)
+        passed = sum(word.lanes > 0 for word in parameters + computed)
+        is_stage = function.is_stage and size > _LINES_FOR_A_CALL + _LINES_FOR_A_WORD * passed
+        mark = digest(self._arguments_vary) if is_stage else digest(parameters, body)
+        return Definition(
+            f'@"{function.name}.{mark}"',
+            is_stage,
+            size,
+            self._has_effects,
+            places,
+            parameters,
+            outcomes,
+            computed,
+            body,
+            [*code.declarations],
+            [*dict.fromkeys(self._calls)],
+        )
 
-    def _find_echoes(self, parameters: Value) -> list[int | None]:
-        places = {word: place for place, word in enumerate(parameters)}
-        echoes = []
-        for position in range(len(self._zeros(self._function.returns, False))):
-            origins = {self._stack.origin_of(value[position]) for value in self._returned}
-            echoes.append(places.get(origins.pop()) if len(origins) == 1 else None)
-        return echoes
+    def _take_parameters(self) -> Value:
+        """Returns the result to start from. An argument spares the blends of what passes through."""
+        result = self._function.returns, self._divergence.result_varies
+        start = self._zeros(*result)
+        for parameter, varies in zip(self._function.parameters, self._arguments_vary, strict=True):
+            words = [self._code.register(*word[:2]) for word in self._zeros(parameter.type, varies)]
+            self._define(parameter, words)
+            self._words += words
+            if (parameter.type, varies) == result:
+                start = words
+        self._places = {word: place for place, word in enumerate(self._words)}
+        return start
+
+    def _outcome(self, position: int, word: Register) -> Outcome:
+        origins = {self._stack.origin_of(value[position]) for value in self._returned}
+        if all(each.is_constant for each in origins):
+            origins = {self._code.broadcast(each, word.lanes) for each in origins}
+        if len(origins) != 1:
+            return None
+        [origin] = origins
+        return origin if origin.is_constant else self._places.get(origin)
 
     # Values
 
@@ -210,7 +170,8 @@ class _Function:
                     cell.set(self._value(value), self._mask if masked else None)
                 case ir.Store(buffer=buffer, value=value) if buffer in self._columnar:
                     memory.store_columns(self._code, self._value(value), *self._element(statement))
-                case ir.Store(value=value):
+                case ir.Store(buffer=buffer, value=value):
+                    self._has_effects |= buffer not in self._own_arrays
                     memory.store(self._code, self._value(value), *self._element(statement))
                 case ir.If():
                     self._if(statement)
@@ -234,6 +195,7 @@ class _Function:
             case ir.Call():
                 return self._call(statement)
             case ir.CallPacket():
+                self._has_effects = True
                 return self._call_packet(statement)
             case ir.Load(result=result, buffer=buffer) if buffer in self._columnar:
                 base, index, _ = self._element(statement)
@@ -241,8 +203,10 @@ class _Function:
             case ir.Load(result=result):
                 return memory.load(self._code, types.words(result.type), *self._element(statement))
             case ir.TakeTicket(counter=counter):
+                self._has_effects = True
                 return [memory.take_ticket(self._code, self._value(counter)[0], self._mask)]
             case ir.Allocate(result=ir.Variable(type=types.ArrayOf(element, size)) as array):
+                self._own_arrays.add(array)
                 if array not in self._divergence.scattered:
                     self._columnar.add(array)
                 words = size * self._lanes * len(types.words(element))
@@ -295,8 +259,8 @@ class _Function:
         mask = self._mask
         (base, length) = self._value(access.buffer)
         [index] = self._value(access.index)
-        if self._module.options.check_bounds:
-            site = self._module.string(access.site)
+        if self._options.check_bounds:
+            site = code.string(access.site)
             index = memory.checked_index(code, index, length, mask, site)
         if access.buffer in self._columnar:  # An index that no lane wants may be out of bounds.
             index = code.select(code.binary("icmp ult", index, length), index, integer(0))
@@ -328,29 +292,14 @@ class _Function:
             result.set([code.insert(*pair, lane) for pair in zip(result.get(), found, strict=True)])
             waiting.set([rest])
             code.jump(start)
+        self._end_loop()
         return result.get()
 
     def _call_with(self, call: ir.Call, mask: Register, operands: Value) -> Value:
-        signature = self._divergence.signature(call)
-        shape = self._zeros(call.function.returns, self._module.divergence[signature].result_varies)
-        code = self._code
-        name = self._module.name(signature)
-        pairs = [*zip(shape, self._module.echoes[signature], strict=True)]
-        computed = [word for word, echo in pairs if echo is None]
-        bundle_type = self._module.bundle_type(computed)
-        instruction = f"call {bundle_type} {name}({', '.join(map(str, [mask, *operands]))})"
-        found = []
-        if computed:
-            bundle = code.emit(bundle_type, 0, instruction)
-            for position, word in enumerate(computed):
-                found.append(code.emit(*word[:2], f"extractvalue {bundle}, {position}"))
-        else:
-            code.write(instruction)
-        words = iter(found)
-        return [
-            next(words) if echo is None else code.broadcast(operands[echo], word.lanes)
-            for word, echo in pairs
-        ]
+        callee = self._callee(self._divergence.signature(call))
+        self._calls.append(callee)
+        self._has_effects |= callee.has_effects
+        return callee.call(self._code, [mask, *operands])
 
     def _call_packet(self, call: ir.CallPacket) -> Value:
         code = self._code
@@ -415,6 +364,10 @@ class _Function:
     def _begin_loop(self, top: str) -> None:
         self._code.place(top)
         self._stack.laps += 1
+        self._stack.depth += 1
+
+    def _end_loop(self) -> None:
+        self._stack.depth -= 1
 
     def _loop(self, loop: ir.Loop) -> None:
         code = self._code
@@ -427,6 +380,7 @@ class _Function:
             self._begin_loop(top)
             self._block(loop.body)
             code.jump(top)
+            self._end_loop()
             code.place(end)
         else:
             broken = self._stack.cell(nobody)
@@ -437,6 +391,7 @@ class _Function:
                 self._block(loop.body)
             self._mask = again = code.binary("or", self._mask, continued.get()[0])
             code.jump_unless(code.invert(code.any(again)), top)
+            self._end_loop()
             self._continue_with(broken.get()[0])
         self._loops.pop()
 
@@ -456,6 +411,7 @@ class _Function:
             self._block(loop.body)
         first.set([code.binary("add", first.get()[0], integer(self._lanes))])
         code.jump(top)
+        self._end_loop()
         code.place(end)
         self._mask = before
 

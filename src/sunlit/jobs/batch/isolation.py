@@ -146,9 +146,9 @@ def _settle_in(pulse: _Pulse) -> None:
         def emit(self, record: logging.LogRecord) -> None:
             pulse.beat(is_working=False)
 
-    logging.getLogger("sunlit").setLevel(logging.INFO)
-    for compiler in ("sunlit.compiler", "sunlit.devices"):
-        logging.getLogger(compiler).addHandler(NoteCompiling())
+    compiler = logging.getLogger("sunlit.compiler")
+    compiler.setLevel(logging.DEBUG)
+    compiler.addHandler(NoteCompiling())
 
 
 def _end_with_parent() -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, struct
+from sunlit.compiler.language import kernel, stage, struct
 from sunlit.kernels.geometry.curves import is_curve, rod_of
 from sunlit.kernels.geometry.motion import between, carried, instance_at, moves, pose_of
 from sunlit.kernels.geometry.rays import Hit
@@ -75,7 +75,7 @@ _WHITE = Vec4(1.0, 1.0, 1.0, 1.0)
 _STILL = Vec2(0.0, 0.0)
 
 
-@kernel
+@stage
 def texture_point(
     geometry: Geometry, hit: Hit, position: Vec3, outward: Vec3, width: float
 ) -> TexturePoint:

@@ -8,7 +8,7 @@ a ray in the other direction meets the same faces in reverse.
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, rarely, serial, struct
+from sunlit.compiler.language import kernel, rarely, serial, stage, struct
 from sunlit.kernels.geometry.box_trees import next_touching
 from sunlit.kernels.geometry.curves import is_curve
 from sunlit.kernels.geometry.intersection import (
@@ -73,7 +73,7 @@ class _Search:
     side: float
 
 
-@kernel
+@stage
 def next_face(
     geometry: Geometry, tracer: Tracer, ray: Ray, last: Hit, from_camera: bool, coherent: bool
 ) -> Hit:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, struct
+from sunlit.compiler.language import kernel, stage, struct
 from sunlit.kernels.geometry.curves import (
     Axis,
     RodPoint,
@@ -48,7 +48,7 @@ class Surface:
     object: int
 
 
-@kernel
+@stage
 def surface_at(geometry: Geometry, ray: Ray, hit: Hit) -> Surface:
     surface = face_at(geometry, ray, hit)
     if GAPS and not (COINCIDENT and hit.stack.x > 0.0):  # A stack has an order of its own.

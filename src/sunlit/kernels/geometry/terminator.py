@@ -7,7 +7,7 @@ sampling and material sampling still agree on what lies in each direction.
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, rarely
+from sunlit.compiler.language import kernel, rarely, stage
 from sunlit.kernels.geometry.rays import Hit, Ray
 from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.geometry.surfaces import Surface, beyond, face_at
@@ -42,7 +42,7 @@ def past_own_facets(
     return ray
 
 
-@kernel
+@stage
 def _skip_facets(geometry: Geometry, tracer: Tracer, surface: Surface, rise: Vec3, ray: Ray) -> Ray:
     cosine = dot(surface.normal, ray.direction)
     if cosine > 0.0:  # In and out again, before it has climbed well above the curve.

@@ -4,7 +4,7 @@ An option's appeal is the light tree's guess for the very point, times the gain 
 learned. So the tree still tells near from far, and the cell tells what is hidden.
 """
 
-from sunlit.compiler.language import kernel, local_array, struct
+from sunlit.compiler.language import kernel, local_array, stage, struct
 from sunlit.kernels.learning.records import LEARNING, MOST_OPTIONS, Cache, Option
 from sunlit.kernels.lights.lighting import LightPick, light_groups, pick_evenly
 from sunlit.kernels.lights.records import Lights
@@ -41,7 +41,7 @@ class _Appeals:
     count: float  # Of the options that may give any light.
 
 
-@kernel
+@stage
 def choose_option(lights: Lights, cache: Cache, cell: int, receiver: Receiver, u: Vec2) -> Choice:
     """With no `cell`, the choice is the usual one."""
     if not LEARNING or cell == NONE:

@@ -5,7 +5,7 @@ Each sun, the environment, and the tree that holds all other lights get equal sh
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, struct
+from sunlit.compiler.language import kernel, stage, struct
 from sunlit.kernels.geometry.attributes import texture_point
 from sunlit.kernels.geometry.motion import instance_at, instance_error, sphere_at
 from sunlit.kernels.geometry.rays import Hit, Ray
@@ -88,7 +88,7 @@ def sample_group(world: World, group: int, receiver: Receiver, u: Vec2, time: fl
     return sample_pick(world, LightPick(group, ROOT, 1.0, u), receiver, time)
 
 
-@kernel
+@stage
 def sample_pick(world: World, pick: LightPick, receiver: Receiver, time: float) -> LightSample:
     lights = world.lights
     group = pick.group
@@ -109,7 +109,7 @@ def sample_pick(world: World, pick: LightPick, receiver: Receiver, time: float) 
     return _chosen(sample, pick.chance)
 
 
-@kernel
+@stage
 def light_pdf(world: World, node: int, receiver: Receiver, light: Light, time: float) -> float:
     """The `pdf` that `sample_lights` gives for any point of `light`, if `node` is the root."""
     geometry = world.geometry

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, struct
+from sunlit.compiler.language import kernel, stage, struct
 from sunlit.kernels.materials.boundary import eval_boundary, sample_boundary, sample_unblocked
 from sunlit.kernels.materials.fibres import eval_fibre, sample_fibre
 from sunlit.kernels.materials.films import film_color
@@ -69,7 +69,7 @@ class Scatter:
     sharp: Vec3  # The part of `weight` that comes from sharp lobes.
 
 
-@kernel
+@stage
 def eval_bsdf(lobes: Lobes, outgoing: Vec3, incoming: Vec3) -> Evaluation:
     total = _eval_lobes(lobes, outgoing, incoming)
     if not BUMP_SHADOWS:
@@ -120,7 +120,7 @@ def sample_bsdf(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float, depth: int) 
     return sample_bsdf_unless(ZERO, lobes, outgoing, u, side, depth)
 
 
-@kernel
+@stage
 def sample_bsdf_unless(
     offered: Vec3, lobes: Lobes, outgoing: Vec3, u: Vec2, side: float, depth: int
 ) -> Scatter:

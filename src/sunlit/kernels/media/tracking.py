@@ -1,6 +1,6 @@
 """Light in a volume, without bias, by null collisions that make each cell even."""
 
-from sunlit.compiler.language import kernel, uint
+from sunlit.compiler.language import kernel, stage, uint
 from sunlit.kernels.geometry.rays import Ray
 from sunlit.kernels.materials.lobes import PHASE
 from sunlit.kernels.maths.scalars import INFINITY, ratio
@@ -16,7 +16,7 @@ _FAINT_PATH = 1 / 64
 _FAINT_SHADOW = 1 / 8
 
 
-@kernel
+@stage
 def cross_volume(
     media: Media, medium: Medium, ray: Ray, glass: Vec3, color: Vec3, u: Vec2, stream: uint
 ) -> Fate:
@@ -52,7 +52,7 @@ def cross_volume(
     return Fate(INFINITY, weight, glow)
 
 
-@kernel
+@stage
 def volume_transmittance(media: Media, medium: Medium, ray: Ray, u: Vec2, stream: uint) -> Vec3:
     """Residual ratio tracking (Novák et al. 2014). Each cell's least density is taken exactly.
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, struct
+from sunlit.compiler.language import kernel, stage, struct
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.materials.boundary import boundary_reflection_chance, sample_facet
 from sunlit.kernels.materials.bsdf import delta_reflection_chance
@@ -25,7 +25,7 @@ class _LoadedDice:
     weight: float
 
 
-@kernel
+@stage
 def pass_on(
     world: World, tracer: Tracer, view: View, path: Path, shading: Shading, is_scout: bool,
     echo: float,

@@ -1,6 +1,6 @@
 """The light that the photons around a point bring to a camera path."""
 
-from sunlit.compiler.language import float_bits, kernel, struct, uint
+from sunlit.compiler.language import float_bits, kernel, stage, struct, uint
 from sunlit.kernels.geometry.curves import is_curve
 from sunlit.kernels.geometry.rays import Ray
 from sunlit.kernels.geometry.records import CURVES, MOTION, Geometry
@@ -89,7 +89,7 @@ class _Choice:
     own_share: float
 
 
-@kernel
+@stage
 def merged_light(
     world: World,
     tracer: Tracer,

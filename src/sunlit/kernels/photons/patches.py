@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, struct, uint
+from sunlit.compiler.language import kernel, stage, struct, uint
 from sunlit.kernels.geometry.curves import is_curve, sample_curve
 from sunlit.kernels.geometry.motion import instance_at, sphere_at
 from sunlit.kernels.geometry.rays import ALONE, Hit
@@ -37,7 +37,7 @@ class Site:
     trial: Trial
 
 
-@kernel
+@stage
 def choose_site(
     geometry: Geometry, aim: Aim, volley: Volley, number: int, light: float, time: float
 ) -> Site:

@@ -6,7 +6,7 @@ photons, none of them misses the glass, and they come in through windows.
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, struct, uint
+from sunlit.compiler.language import kernel, stage, struct, uint
 from sunlit.kernels.geometry.rays import Ray
 from sunlit.kernels.geometry.records import COINCIDENT
 from sunlit.kernels.geometry.stacks import first_in_stack
@@ -73,7 +73,7 @@ def start_scout(world: World, tracer: Tracer, view: View, sampler: Sampler, numb
     return Flight(path, Source(route, ONE, 0.0, NONE), 0.0, True, False)
 
 
-@kernel
+@stage
 def start_photon(world: World, tracer: Tracer, view: View, site: Site, sampler: Sampler) -> Flight:
     """The path has come to the site: from its light or, at a hot spot, from where it will go."""
     arrival = Ray(site.position, ZERO, 0.0, 0.0, site.hit.time)
@@ -122,7 +122,7 @@ def _as_stated(world: World, tracer: Tracer, view: View, path: Path, surface: Su
     return amid(world.media, path.inside, HAZE if medium == NONE else medium)
 
 
-@kernel
+@stage
 def glare_from(
     world: World, view: View, path: Path, shading: Shading, so_far: Source, u: float
 ) -> Source:

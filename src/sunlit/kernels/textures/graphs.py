@@ -1,6 +1,6 @@
 """The interpreter."""
 
-from sunlit.compiler.language import Switch, dispatch, kernel, local_array
+from sunlit.compiler.language import Switch, dispatch, local_array, stage
 from sunlit.kernels.geometry.attributes import TexturePoint
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec4
@@ -13,7 +13,7 @@ REGISTERS = 24
 OPERATIONS = Switch("the recipes of textures", Vec4, BASIC)
 
 
-@kernel
+@stage
 def eval_texture(textures: Textures, texture: int, point: TexturePoint) -> Vec4:
     registers = local_array(Vec4, REGISTERS)
     slots = local_array(Vec4, MAX_INPUTS)

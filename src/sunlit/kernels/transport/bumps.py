@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, sqrt, struct
+from sunlit.compiler.language import kernel, sqrt, stage, struct
 from sunlit.kernels.geometry.attributes import texture_point
 from sunlit.kernels.geometry.curves import is_curve
 from sunlit.kernels.geometry.rays import Hit
@@ -44,7 +44,7 @@ class _Chart:
     along_v: Vec3
 
 
-@kernel
+@stage
 def bumped_normal(world: World, hit: Hit, surface: Surface, relief: Relief) -> Vec3:
     """On the side that the ray came from. Heights rise toward the front."""
     outward = surface.normal * surface.side

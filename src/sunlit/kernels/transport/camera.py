@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import Buffer, kernel, mad, struct
+from sunlit.compiler.language import Buffer, kernel, mad, stage, struct
 from sunlit.kernels.geometry.motion import pose_at
 from sunlit.kernels.geometry.rays import MISS, Cone, Ray
 from sunlit.kernels.geometry.records import MOTION
@@ -29,7 +29,7 @@ class Beam:
     cone: Cone
 
 
-@kernel
+@stage
 def start_path(world: World, tracer: Tracer, view: View, pixel: int, sample: int) -> Path:
     sampler = start_sampler(view.seed, pixel, sample)
     placed = sample_filter(view.filter, sample_2d(sampler, Decision.PIXEL, 0))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, struct, uint
+from sunlit.compiler.language import kernel, stage, struct, uint
 from sunlit.kernels.geometry.rays import MISS, Ray
 from sunlit.kernels.geometry.records import LAYERED, Object
 from sunlit.kernels.geometry.spheres import is_bulb
@@ -102,7 +102,7 @@ def connect(
     )
 
 
-@kernel
+@stage
 def _follow(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path:
     """The ray ends just before the light.
 
@@ -153,7 +153,7 @@ def _transmittance(world: World, shadow: Path, end: float) -> Vec3:
     return transmittance(world, shadow.inside, shadow.ray, end, shadow.sampler)
 
 
-@kernel
+@stage
 def _pass_face(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path:
     owner = world.geometry.objects[object_of(world.geometry, shadow.hit)]
     transmits = world.materials.table[owner.material].transmits

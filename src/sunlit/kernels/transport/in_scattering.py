@@ -7,7 +7,7 @@ with these samples; see `collisions`.
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, struct
+from sunlit.compiler.language import kernel, stage, struct
 from sunlit.kernels.geometry.rays import Ray
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.learning.advice import NO_ADVICE
@@ -50,7 +50,7 @@ class _Aim:
     light: LightSample
 
 
-@kernel
+@stage
 def gather_along(
     world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, journey: Journey
 ) -> Path:

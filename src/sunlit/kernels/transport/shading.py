@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import dispatch, kernel, local_array, struct
+from sunlit.compiler.language import dispatch, kernel, local_array, stage, struct
 from sunlit.kernels.geometry.attributes import TexturePoint, tangent_space, texture_point
 from sunlit.kernels.geometry.rays import Hit
 from sunlit.kernels.geometry.records import Object
@@ -92,7 +92,7 @@ class Shading:
     beyond: Inside
 
 
-@kernel
+@stage
 def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -> Shading:
     row = material_shown(world, path, surface, owner.material)
     material = world.materials.table[row]

@@ -8,7 +8,7 @@ Glynn 2015; Misso et al. 2022).
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, struct, uint
+from sunlit.compiler.language import kernel, stage, struct, uint
 from sunlit.kernels.geometry.surfaces import Surface, step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.learning.advice import NO_ADVICE
@@ -69,7 +69,7 @@ class _Survey:
     u: float
 
 
-@kernel
+@stage
 def catch_shadow(
     world: World,
     tracer: Tracer,

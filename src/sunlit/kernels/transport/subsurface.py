@@ -7,7 +7,7 @@ rays, photons and learning need to know nothing of the walk. All of it counts as
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, rarely, struct
+from sunlit.compiler.language import kernel, rarely, stage, struct
 from sunlit.kernels.geometry.rays import MISS
 from sunlit.kernels.geometry.records import LAYERED
 from sunlit.kernels.geometry.surfaces import surface_at
@@ -62,7 +62,7 @@ def dive(arrived: Path, bounced: Path, shading: Shading) -> Path:
     )
 
 
-@kernel
+@stage
 def walk_out(world: World, tracer: Tracer, path: Path) -> Path:
     """Takes the place of `travel` for a path that has dived."""
     flesh = path.walk.flesh

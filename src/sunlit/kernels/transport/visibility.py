@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, struct
+from sunlit.compiler.language import kernel, stage, struct
 from sunlit.kernels.geometry.attributes import texture_point
 from sunlit.kernels.geometry.rays import MISS, Hit, Ray
 from sunlit.kernels.geometry.records import LAYERED, Object
@@ -158,7 +158,7 @@ def is_met(boundary: Boundary, owner: Object) -> bool:
     return boundary.is_there or owner.first_light != NONE
 
 
-@kernel
+@stage
 def solids_around(world: World, tracer: Tracer, ray: Ray, last: Hit) -> Inside:
     """Those at the start of a ray that ends outside them all: it leaves them without entering."""
     geometry = world.geometry
@@ -182,7 +182,7 @@ def solids_around(world: World, tracer: Tracer, ray: Ray, last: Hit) -> Inside:
         ray = beyond(ray, last, surface)
 
 
-@kernel
+@stage
 def stated_medium(world: World, tracer: Tracer, ray: Ray, last: Hit) -> int:
     """At the start of a ray, by the first face on it that states its sides; else `NONE`."""
     while True:
@@ -203,7 +203,7 @@ def _has_holes(world: World, hit: Hit) -> bool:
     return material.opacity != NONE or material.camera_only
 
 
-@kernel
+@stage
 def opacity_at(world: World, hit: Hit, surface: Surface, from_camera: bool) -> float:
     if not CUTOUTS:
         return 1.0

@@ -15,7 +15,7 @@ from sunlit.cli.interrupts import Interrupts
 from sunlit.cli.messages import Status, say
 from sunlit.cli.options import FILE, render_options
 from sunlit.cli.progress import progress_display
-from sunlit.devices.cpu import usable_cores
+from sunlit.compiler.workers import usable_cores
 from sunlit.errors import SceneError
 from sunlit.files.destinations import check_destination
 from sunlit.formats import SUFFIXES, suffix_of

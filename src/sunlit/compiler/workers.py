@@ -81,7 +81,8 @@ class _Worker:
         )
 
     def assemble(self, text: str, target: Target) -> bytes:
-        assert self._process.stdin and self._process.stdout
+        assert self._process.stdin
+        assert self._process.stdout
         self._process.stdin.write(pickle.dumps((text, target)))
         self._process.stdin.flush()
         return bytes(pickle.load(self._process.stdout))

@@ -10,8 +10,8 @@ from typing import Any, Self, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from sunlit.compiler.workers import usable_cores
 from sunlit.devices.base import DeviceError
-from sunlit.devices.cpu import usable_cores
 from sunlit.files.destinations import check_destination
 from sunlit.kernels.materials.records import SHADOW_CATCHER
 from sunlit.kernels.media.records import MEDIA

@@ -103,7 +103,7 @@ class _Function:
         )
 
     def _take_parameters(self) -> Value:
-        """Returns the result to start from. An argument spares the blends of what passes through."""
+        """Gives the result to start from. An argument spares the blends of what passes through."""
         result = self._function.returns, self._divergence.result_varies
         start = self._zeros(*result)
         for parameter, varies in zip(self._function.parameters, self._arguments_vary, strict=True):

@@ -14,7 +14,6 @@ import click
 from sunlit.cli.interrupts import Interrupts
 from sunlit.cli.messages import Status, say
 from sunlit.cli.options import FILE, render_options
-from sunlit.cli.progress import progress_display
 from sunlit.compiler.workers import usable_cores
 from sunlit.errors import SceneError
 from sunlit.files.destinations import check_destination
@@ -23,6 +22,7 @@ from sunlit.jobs.batch.items import Order
 from sunlit.jobs.batch.runner import REPORT, Batch, run_batch
 from sunlit.jobs.options import RenderOptions
 from sunlit.rendering.executors.cluster import Cluster
+from sunlit.rendering.progress_bars import progress_display
 
 _CORES_PER_JOB = 8
 

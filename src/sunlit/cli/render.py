@@ -13,9 +13,9 @@ from sunlit.cli.interrupts import Interrupts
 from sunlit.cli.messages import Status, say
 from sunlit.cli.options import FILE, render_options
 from sunlit.cli.outputs import Outputs
-from sunlit.cli.progress import progress_display
 from sunlit.jobs.options import RenderOptions
 from sunlit.rendering.exposure import Progress
+from sunlit.rendering.progress_bars import progress_display
 from sunlit.rendering.result import Result
 
 

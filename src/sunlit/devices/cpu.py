@@ -1,13 +1,13 @@
 """Rendering on the CPU's vector units, with Embree wherever it can be had."""
 
 import functools
-import os
 import queue
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Flag, Kernel
 from sunlit.compiler.llvm.tables import Table
 from sunlit.compiler.native import NativeKernel, compile_native, host
+from sunlit.compiler.workers import usable_cores
 from sunlit.devices.base import Fire, Trace
 from sunlit.devices.embree import EmbreeDevice, EmbreeScene, has_embree
 from sunlit.kernels.departures import GATES, Departures, Pass
@@ -27,12 +27,6 @@ from sunlit.pack.world import PackedScene
 _BATCH_SIZE = 1 << 15
 _QUEUE_SIZE = 2048
 _MAX_LISTED = 48  # Up to this many primitives, testing them all beats any tree.
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 class CpuDevice:

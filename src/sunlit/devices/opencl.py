@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +10,8 @@ import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
 
-from sunlit.compiler import types
-from sunlit.compiler.language import Buffer, Flag
+from sunlit.compiler import notices, types
+from sunlit.compiler.language import Buffer, Flag, Kernel
 from sunlit.devices.base import Fire, Trace, new_work
 from sunlit.devices.opencl_runtime import Runtime, describe, is_gpu
 from sunlit.devices.opencl_streams import Stream, Streams
@@ -50,6 +51,16 @@ class OpenClDevice:
         self.runtime = Runtime(device)
         self.streams = Streams(self.runtime)
         self.build = functools.cache(self.runtime.build)
+        self._launched: set[tuple[Kernel, frozenset[Flag]]] = set()
+
+    @contextmanager
+    def first_launch(self, entry: Kernel, flags: frozenset[Flag]) -> Iterator[cl.Kernel]:
+        """Some drivers compile only when a kernel is launched, so that is part of the wait."""
+        with ExitStack() as stack:
+            if (entry, flags) not in self._launched:
+                self._launched.add((entry, flags))
+                stack.enter_context(notices.announcing(notices.meet(entry, flags), "OpenCL"))
+            yield self.build(entry, flags)
 
     def load(self, scene: PackedScene) -> "_OpenClScene":
         return _OpenClScene(self, scene)
@@ -66,17 +77,17 @@ class _OpenClScene:
 
     def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap, cache: Cache) -> Trace:
         schedule = {RELAY} if self._device.has_relay else set()
-        kernel = self._device.build(trace_in_lanes, self._flags | flags | schedule)
         arguments = self._arguments + self._runtime.upload(view, photons, cache)
-        trace = functools.partial(self._trace, kernel, arguments)
-        trace(new_work(types.zeros(Assignment, 0).array))  # Some drivers compile at first launch.
+        with self._device.first_launch(trace_in_lanes, self._flags | flags | schedule) as kernel:
+            trace = functools.partial(self._trace, kernel, arguments)
+            trace(new_work(types.zeros(Assignment, 0).array))
         return trace
 
     def aim(self, view: View, flags: frozenset[Flag], aim: Aim) -> Fire:
-        kernel = self._device.build(trace_photons, self._flags | flags)
         arguments = self._arguments + self._runtime.upload(view, aim)
-        fire = functools.partial(self._fire, kernel, arguments)
-        fire(types.emptied(Volley, seed=0, bits=0, first=0, from_camera=False))
+        with self._device.first_launch(trace_photons, self._flags | flags) as kernel:
+            fire = functools.partial(self._fire, kernel, arguments)
+            fire(types.emptied(Volley, seed=0, bits=0, first=0, from_camera=False))
         return fire
 
     def _fire(self, kernel: cl.Kernel, arguments: list[Any], volley: Volley) -> None:

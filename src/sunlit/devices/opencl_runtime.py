@@ -1,7 +1,6 @@
 """Finding OpenCL devices, and building and launching kernels on them."""
 
 import functools
-import logging
 import os
 import threading
 import typing
@@ -23,8 +22,6 @@ NO_PLATFORM = (
     "no OpenCL platform was found. A GPU's platform comes with its driver; "
     'for one that runs on the CPU, pip install "pyopencl[pocl]"'
 )
-
-_log = logging.getLogger(__name__)
 
 GPU_GROUP_SIZE = 64
 _CPU_GROUP_SIZE = 8
@@ -84,7 +81,6 @@ class Runtime:
         """The source is cached here, and the binary by the driver or by pyopencl."""
 
         def print_source() -> bytes:
-            _log.info("Compiling %s for OpenCL; the result is kept for next time", entry.__name__)
             return opencl.print_program(translate_entry(entry, flags)).encode()
 
         source = cache.cached(["opencl", fingerprint(entry, flags)], print_source).decode()

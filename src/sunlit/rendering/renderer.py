@@ -32,6 +32,7 @@ from sunlit.rendering.learning.course import Course
 from sunlit.rendering.learning.terms import Tiling
 from sunlit.rendering.passes import SPACES, in_camera_space, pass_names, render_passes
 from sunlit.rendering.prepared import PreparedScene
+from sunlit.rendering.progress_bars import following
 from sunlit.rendering.progressive import expose
 from sunlit.rendering.result import Result, Stats
 from sunlit.scene import checks
@@ -131,7 +132,7 @@ class Renderer:
         normal_space: str = "world",
         denoise: bool = False,
         time_limit: float | None = None,
-        progress: Callable[[Progress], bool | None] | None = None,
+        progress: Callable[[Progress], bool | None] | bool | None = None,
         checkpoint: str | os.PathLike[str] | None = None,
         checkpoint_every: float = 60,
         preview: Callable[[Result], None] | None = None,
@@ -142,6 +143,7 @@ class Renderer:
         `passes` may name "depth", "position", "id", "normal" and "albedo". `normal_space` is
         "world" or "camera". `time_limit` is in seconds, and without `spp` it alone ends the render.
         `progress` is called many times a second, and stops the render early by returning true.
+        Without one, a long render shows a progress bar, unless `progress` is false.
 
         The render resumes from the file `checkpoint`, and saves to it every `checkpoint_every`
         seconds and when it ends for any reason. `preview` gets the picture so far just as often,
@@ -167,7 +169,7 @@ class Renderer:
             nonlocal latest
             latest = now
             autosaver.tick()
-            return progress(now) if progress else False
+            return follow(now)
 
         interval = _seconds("checkpoint_every", checkpoint_every)
         view = pack_view(scene, camera, self._packed)
@@ -181,7 +183,8 @@ class Renderer:
         )
         learned = None if view.is_plain else course
         try:
-            expose(state.film, self._executor, view, scene.spp, time_limit, report, learned)
+            with following(progress) as follow:
+                expose(state.film, self._executor, view, scene.spp, time_limit, report, learned)
         except DeviceError:
             if preview and state.film.counts.any():
                 preview(picture())

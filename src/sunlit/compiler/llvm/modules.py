@@ -132,18 +132,10 @@ def _wrapped(entry: Definition, tables: int, options: Options) -> Definition:
     code.write("ret void")
     body, _ = code.listing.pruned()
     return Definition(
-        f"@{ENTRY_SYMBOL}",
-        True,
-        0,
-        True,
-        [],
-        parameters,
-        [],
-        [],
-        body,
-        [*code.declarations],
-        [entry],
-    )
+        f"@{ENTRY_SYMBOL}", is_stage=True, size=entry.size, has_effects=True,
+        places=[*range(tables)], parameters=parameters, outcomes=[], computed=[], body=body,
+        declarations=[*code.declarations], callees=[entry],
+    )  # fmt: skip
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
+from sunlit.devices.faults import FaultCell
 from sunlit.kernels.learning.records import Brief, Cache, Log
 from sunlit.kernels.photons.records import Aim, PhotonMap, Volley
 from sunlit.kernels.transport.view import View
@@ -32,6 +33,8 @@ def new_work(assignments: NDArray[Any]) -> Work:
 
 class LoadedScene(Protocol):
     """Each method compiles a kernel if it has not met these `flags` before."""
+
+    faults: FaultCell
 
     def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap, cache: Cache) -> Trace:
         """Get ready to trace camera paths."""

@@ -10,6 +10,7 @@ from sunlit.compiler.native import NativeKernel, compile_native, host
 from sunlit.compiler.workers import usable_cores
 from sunlit.devices.base import Fire, Trace
 from sunlit.devices.embree import EmbreeDevice, EmbreeScene, has_embree
+from sunlit.devices.faults import FaultCell
 from sunlit.kernels.departures import GATES, Departures, Pass
 from sunlit.kernels.geometry.records import CURVES
 from sunlit.kernels.geometry.tracers import EMBREE, NO_EMBREE, Tracer
@@ -61,16 +62,20 @@ class _CpuScene:
         if len(bvh.leaves) + len(bvh.faces) + len(bvh.segments):
             self._flags |= {flag}
         self._tables = Table(scene.world), Table(Tracer(embree, bvh))
+        cell = scene.world.textures.faults.array
+        self.faults = FaultCell(scene.flags, cell.item, cell.fill)
         self._kernels: dict[tuple[Kernel, frozenset[Flag]], NativeKernel] = {}
         self._idle_batches: queue.SimpleQueue[Table] = queue.SimpleQueue()
 
     def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap, cache: Cache) -> Trace:
         kernel = self._kernel(trace_in_batches, flags)
-        return functools.partial(self._trace, kernel, (Table(view), Table(photons), Table(cache)))
+        tables = Table(view), Table(photons), Table(cache)
+        return self.faults.watched(functools.partial(self._trace, kernel, tables))
 
     def aim(self, view: View, flags: frozenset[Flag], aim: Aim) -> Fire:
         kernel = self._kernel(trace_photons, flags)
-        return functools.partial(kernel, *self._tables, Table(view), Table(aim))
+        fire = functools.partial(kernel, *self._tables, Table(view), Table(aim))
+        return self.faults.watched(fire)
 
     def _kernel(self, entry: Kernel, flags: frozenset[Flag]) -> NativeKernel:
         if (entry, flags) not in self._kernels:

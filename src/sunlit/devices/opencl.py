@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from sunlit.compiler import notices, types
 from sunlit.compiler.language import Buffer, Flag, Kernel
 from sunlit.devices.base import Fire, Trace, new_work
+from sunlit.devices.faults import FaultCell
 from sunlit.devices.opencl_runtime import Runtime, describe, is_gpu
 from sunlit.devices.opencl_streams import Stream, Streams
 from sunlit.kernels.geometry.tracers import NO_EMBREE, Tracer
@@ -72,7 +73,10 @@ class _OpenClScene:
         self._runtime = device.runtime
         bvh, flag = pack_bvh(scene, _MAX_LISTED, with_triangles=True)
         self._flags = frozenset([flag])
-        self._arguments = self._runtime.upload(scene.world, Tracer(NO_EMBREE, bvh))
+        cell = self._runtime.cell()
+        world = replace(scene.world, textures=replace(scene.world.textures, faults=cell))
+        self._arguments = self._runtime.upload(world, Tracer(NO_EMBREE, bvh))
+        self.faults = FaultCell(scene.flags, cell.read, cell.write)
         self._no_relay = self._runtime.upload(types.emptied(Relay, lanes=0))
 
     def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap, cache: Cache) -> Trace:
@@ -81,14 +85,14 @@ class _OpenClScene:
         with self._device.first_launch(trace_in_lanes, self._flags | flags | schedule) as kernel:
             trace = functools.partial(self._trace, kernel, arguments)
             trace(new_work(types.zeros(Assignment, 0).array))
-        return trace
+        return self.faults.watched(trace)
 
     def aim(self, view: View, flags: frozenset[Flag], aim: Aim) -> Fire:
         arguments = self._arguments + self._runtime.upload(view, aim)
         with self._device.first_launch(trace_photons, self._flags | flags) as kernel:
             fire = functools.partial(self._fire, kernel, arguments)
             fire(types.emptied(Volley, seed=0, bits=0, first=0, from_camera=False))
-        return fire
+        return self.faults.watched(fire)
 
     def _fire(self, kernel: cl.Kernel, arguments: list[Any], volley: Volley) -> None:
         with self._device.streams.borrow() as stream:

@@ -1,6 +1,7 @@
 """Finding OpenCL devices, and building and launching kernels on them."""
 
 import functools
+import mmap
 import os
 import threading
 import typing
@@ -110,6 +111,10 @@ class Runtime:
                 for each in arguments
             ]
 
+    def cell(self) -> "Cell":
+        with self.reporting("hold the scene"):
+            return Cell(self.context)
+
     def launch(
         self, queue: cl.CommandQueue, kernel: cl.Kernel, arguments: list[Any], iterations: int
     ) -> cl.Event:
@@ -136,6 +141,29 @@ class Runtime:
                     f"the scene is too big for {describe(self.device)}: it needs "
                     f"{needed >> 20:,} MiB {scope}, and the limit is {room >> 20:,} MiB"
                 )
+
+
+class Cell(opencl.Resident):
+    """One number that the host may read and write while kernels run.
+
+    A processor's kernels see a write at once, as they share this memory. A GPU's see it by their
+    next launch.
+    """
+
+    def __init__(self, context: cl.Context) -> None:
+        self._queue = cl.CommandQueue(context)
+        self._page = np.frombuffer(mmap.mmap(-1, mmap.PAGESIZE), np.int32)
+        access = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
+        super().__init__(cl.Buffer(context, access, hostbuf=self._page), 1)
+
+    def read(self) -> int:
+        number = np.zeros(1, np.int32)
+        cl.enqueue_copy(self._queue, number, self.memory)
+        return int(number[0])
+
+    def write(self, number: int) -> None:
+        self._page[0] = number
+        cl.enqueue_copy(self._queue, self.memory, np.full(1, number, np.int32))
 
 
 def flatten(*resources: Any) -> list[Any]:

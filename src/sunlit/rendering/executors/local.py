@@ -67,7 +67,7 @@ class LocalExecutor:
             return None
         trace = self._look_ahead(view)
         part_size = max(_TRIAL_PART_SIZE, 16 * self._device.lanes)
-        with ThreadPoolExecutor(self.slots(), "sunlit") as pool:
+        with self._pool() as pool:
 
             def fire(aim: Aim, volley: Volley) -> None:
                 [*pool.map(self._aim(view, aim), parts_of(volley, part_size))]
@@ -94,7 +94,6 @@ class LocalExecutor:
     @contextmanager
     def working_on(self, term: Term) -> Iterator[Submit]:
         supply = self.supply(term)
-        pool = ThreadPoolExecutor(self.slots(), "sunlit")
         ahead = min(1 + self.slots() // _THREADS_FOR_A_ROUND, _MOST_ROUNDS_AHEAD)
 
         def submit(task: NDArray[Any]) -> Future[Traced]:
@@ -104,10 +103,18 @@ class LocalExecutor:
             supply.prepare_after(sample, ahead, term.spp, pool.submit)
             return future
 
-        try:
+        with self._pool() as pool:
             yield submit
+
+    @contextmanager
+    def _pool(self) -> Iterator[ThreadPoolExecutor]:
+        """What is unfinished at its end is dropped, so no shader need finish its loops."""
+        pool = ThreadPoolExecutor(self.slots(), "sunlit")
+        try:
+            yield pool
         finally:
-            pool.shutdown(cancel_futures=True)
+            with self._loaded.faults.halting():
+                pool.shutdown(cancel_futures=True)
 
     def timed(self, trace: Trace, term: Term, task: NDArray[Any]) -> Traced:
         start = time.perf_counter()

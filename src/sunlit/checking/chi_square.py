@@ -68,27 +68,24 @@ class Fit:
 def fit(directions: Array, count: int, density: Density) -> Fit:
     """Of `count` draws, those that are missing from `directions` were absorbed."""
     random = np.random.default_rng(0)
-    level = _Level.coarsest(directions)
-    cells = []  # For each level, the corners and sizes of the cells that begin there.
-    leaves = []  # For each level, the patches that are not quartered.
-    for depth in range(_MAX_LEVELS + 1):
+    level = _Level.coarsest(directions, density(directions))
+    cells: list[Array] = []  # For each level, the corners and sizes of the cells that begin there.
+    tallies = []  # For each level, the cell and the counts of each patch that is not quartered.
+    while len(level.corners):
         seen = np.bincount(level.patch_of_sample, minlength=len(level.corners))
-        expected, noise = _integrate(density, count, level.corners, level.size, random)
-        is_split = _needs_splitting(seen, expected, noise)
-        is_split &= depth < _MAX_LEVELS and 4 * is_split.sum() < _MAX_PATCHES
+        is_split = _needs_splitting(seen, *level.integrate(density, count, random))
+        is_split &= len(cells) < _MAX_LEVELS and 4 * is_split.sum() < _MAX_PATCHES
         is_cell = (level.cells < 0) & ~(is_split & (seen > _CROWDED_CELL * count))
         level.cells[is_cell] = sum(map(len, cells)) + np.arange(is_cell.sum())
-        boxes = np.hstack([level.corners, np.broadcast_to(level.size, level.corners.shape)])
-        cells.append(boxes[is_cell])
-        leaves.append(np.column_stack([boxes, level.cells, seen])[~is_split])
-        if not is_split.any():
-            break
+        cells.append(np.hstack(np.broadcast_arrays(level.corners, level.size))[is_cell])
+        # With fresh points, since those that let a patch pass tend to have missed its peak.
+        expected, noise = level.integrate(density, count, random)
+        tallies.append(np.array([level.cells, seen, expected, noise])[:, ~is_split])
         level = level.quartered(is_split)
-    corners, sizes, cell, seen = np.hsplit(np.vstack(leaves), [2, 4, 5])
-    # With fresh points, since those that let a patch pass tend to have missed its peak.
-    expected, noise = _integrate(density, count, corners, sizes, random)
-    sums = (np.bincount(cell[:, 0].astype(int), each) for each in (seen[:, 0], expected, noise))
-    return Fit(count, *np.hsplit(np.vstack(cells), 2), *sums)
+    cell, *counts = np.hstack(tallies)
+    corners, sizes = np.hsplit(np.vstack(cells), 2)
+    seen, expected, noise = (np.bincount(cell.astype(int), each) for each in counts)
+    return Fit(count, corners, sizes, seen, expected, noise)
 
 
 def chi_square_tail(statistic: float, freedom: int) -> float:
@@ -110,15 +107,16 @@ class _Level:
     cells: Array  # The cell that each patch is part of, or -1 while it is larger than a cell.
     patch_of_sample: Array
     places: Array  # Of each sample in its patch, from 0 to 1.
+    densities: Array  # At each sample.
 
     @classmethod
-    def coarsest(cls, directions: Array) -> Self:
+    def coarsest(cls, directions: Array, densities: Array) -> Self:
         size = np.array([np.pi, 2 * np.pi]) / _GRID
         corners = np.indices(tuple(_GRID)).reshape(2, -1).T * size
         places = angles_of(directions) / size
         whole = np.minimum(places.astype(int), _GRID - 1)
         patches = whole[:, 0] * _GRID[1] + whole[:, 1]
-        return cls(corners, size, np.full(len(corners), -1), patches, places - whole)
+        return cls(corners, size, np.full(len(corners), -1), patches, places - whole, densities)
 
     def quartered(self, is_split: Array) -> Self:
         half = self.size / 2
@@ -129,23 +127,29 @@ class _Level:
         is_far = places >= 1
         patches = 4 * parents + 2 * is_far[:, 0] + is_far[:, 1]
         cells = np.repeat(self.cells[is_split], 4)
-        return type(self)(corners.reshape(-1, 2), half, cells, patches, places - is_far)
+        densities = self.densities[is_kept]
+        return type(self)(corners.reshape(-1, 2), half, cells, patches, places - is_far, densities)
+
+    def integrate(
+        self, density: Density, count: int, random: np.random.Generator
+    ) -> tuple[Array, Array]:
+        """How many samples each patch should get, by jittered points, and the variance of that."""
+        shares = (_STRATA + random.random((len(self.corners), *_STRATA.shape))) / 4
+        polar, azimuth = np.moveaxis(self.corners[:, None] + shares * self.size, -1, 0)
+        values = density(from_angles(polar, azimuth).reshape(-1, 3)).reshape(polar.shape)
+        areas = np.sin(polar) * (count * self.size.prod() / len(_STRATA))
+        counts = values * areas
+        noise = np.square(counts.reshape(-1, 4, 4) @ _CHECKERED).mean(axis=1) * len(_STRATA)
+        spikes = np.maximum(0, counts - 4 * np.median(counts, axis=1, keepdims=True))
+        noise += np.square(spikes).sum(axis=1)  # Two in one block may cancel in its contrast.
+        # A sample on a ridge that all points have missed tells what a point there would have added.
+        is_missed = self.densities > 2 * values.max(axis=1)[self.patch_of_sample]
+        missed = np.bincount(self.patch_of_sample, self.densities * is_missed, len(values))
+        return counts.sum(axis=1), noise + missed * areas.mean(axis=1)
 
 
 def _needs_splitting(seen: Array, expected: Array, noise: Array) -> Array:
-    is_noisy = noise > _QUADRATURE_NOISE * np.maximum(expected, _LEAST_EXPECTED)
-    hides_peak = seen > expected + 3 * np.sqrt(abs(expected)) + 2
-    return np.asarray((seen > _CROWDED_PATCH) | is_noisy | hides_peak)
-
-
-def _integrate(
-    density: Density, count: int, corners: Array, sizes: Array, random: np.random.Generator
-) -> tuple[Array, Array]:
-    """How many samples each patch should get, by jittered points, and the variance of that."""
-    sizes = np.reshape(sizes, (-1, 1, 2))
-    shares = (_STRATA + random.random((len(corners), *_STRATA.shape))) / 4
-    polar, azimuth = np.moveaxis(corners[:, None] + shares * sizes, -1, 0)
-    values = density(from_angles(polar, azimuth).reshape(-1, 3)).reshape(polar.shape)
-    counts = values * np.sin(polar) * (count * sizes.prod(axis=2))
-    contrasts = counts.reshape(-1, 4, 4) @ _CHECKERED
-    return counts.mean(axis=1), np.square(contrasts).mean(axis=1) / len(_STRATA)
+    """Splitting a patch with next to no samples would lose track of its ridges."""
+    is_noisy = noise > _QUADRATURE_NOISE * expected
+    is_busy = np.maximum(seen, expected) > _LEAST_EXPECTED
+    return np.asarray((seen > _CROWDED_PATCH) | (is_noisy & is_busy))

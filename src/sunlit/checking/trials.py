@@ -1,7 +1,7 @@
 """The tests of one specimen, each of which words what it finds."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,7 +29,7 @@ _TOLERANCE = 0.01  # Of values that should be equal.
 _OUTLIERS = 0.01  # The share of them that rounding may spoil, as on the edge of a lobe.
 _LEAST_COSINE = 0.02
 _FAINT = 1e-4  # A value that no picture shows.
-_NUDGE = 2.0**-22
+_NUDGES = 1 + 2.0**-21 * np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1)])
 _SMOOTH = "no lobe spreads light, so there is no density or value to test"
 
 
@@ -57,6 +57,9 @@ class _View:
         """The relative index that its refracted samples report."""
         crossing = self.spread["eta"][self.spread["incoming"][:, 2] < 0]
         return float(crossing[0]) if len(crossing) else 1.0
+
+    def density(self, lights: Array) -> Array:
+        return np.asarray(self.specimen.evaluate(self.outgoing, lights)["pdf"])
 
     def integral(self, rows: Array | slice = slice(None)) -> Array:
         """The share of light that it returns by its values alone, from some of `around`."""
@@ -178,7 +181,8 @@ def _reciprocity(view: _View, random: np.random.Generator) -> Finding:
     if not is_lit.any():
         return Finding("reciprocity", Verdict.SKIPPED, _SMOOTH)
     gaps = relative_gap(forward, backward, _FAINT)
-    is_off = gaps > _TOLERANCE + 4 * _rounding(view, lights)
+    blur = _rounding(lambda each: np.hstack(both_ways(evaluate, view.outgoing, each)), lights)
+    is_off = gaps > _TOLERANCE + blur
     names = "BSDF", "swapped"
     channel = abs(forward - backward).sum(axis=0).argmax()
     evidence = Pairs(lights[is_lit], forward[is_lit, channel], backward[is_lit, channel], names)
@@ -222,10 +226,8 @@ def _sampling(view: _View) -> Finding:
     directions = view.spread["incoming"]
     if not len(directions) and unsampled.all():
         return Finding("sampling", Verdict.SKIPPED, _SMOOTH)
-    fit = chi_square.fit(
-        directions, len(view.drawn), lambda each: view.specimen.evaluate(view.outgoing, each)["pdf"]
-    )
-    rounding = _rounding(view, directions[:_PAIRS])
+    fit = chi_square.fit(directions, len(view.drawn), view.density)
+    rounding = _rounding(view.density, directions[:_PAIRS])
     fit = replace(fit, error=float(rounding.mean()) if len(rounding) else 0.0)
     if fit.chance() > SIGNIFICANCE:
         summary = "samples follow the density, by the chi-square test"
@@ -272,7 +274,7 @@ def _weights(view: _View) -> Finding:
     if not len(drawn):
         return Finding("weights", Verdict.SKIPPED, _SMOOTH)
     found = view.specimen.evaluate(view.outgoing, drawn["incoming"])
-    is_off = weight_gaps(drawn, found) > _TOLERANCE + 4 * _rounding(view, drawn["incoming"])
+    is_off = weight_gaps(drawn, found) > _TOLERANCE + _rounding(view.density, drawn["incoming"])
     if is_off.mean() <= _OUTLIERS:
         return Finding("weights", Verdict.PASSED, "each sample weighs its value over its density")
     summary = f"{is_off.mean():.0%} of the samples do not weigh their value over their density"
@@ -283,12 +285,11 @@ def _weights(view: _View) -> Finding:
     return Finding("weights", Verdict.FAILED, summary, view.where, cause, is_off.mean(), pairs)
 
 
-def _rounding(view: _View, lights: Array) -> Array:
-    """By what share the density moves when a direction changes in its last bits."""
-    steady = view.specimen.evaluate(view.outgoing, lights)["pdf"]
-    nudged = (view.specimen.evaluate(view.outgoing, lights * (1 + _NUDGE * each))["pdf"]
-              for each in np.array([(1, 1, 1), (1, -1, -1)]))  # fmt: skip
-    return np.asarray(np.maximum(*(relative_gap(steady, each) for each in nudged)))
+def _rounding(function: Callable[[Array], Array], lights: Array) -> Array:
+    """By what share a function moves when each direction changes in its last bits."""
+    steady = function(lights)
+    gaps = [relative_gap(steady, function(lights * each), _FAINT) for each in _NUDGES]
+    return np.asarray(np.max(gaps, axis=0))
 
 
 def _where(specimen: Specimen, outgoing: Array) -> str:

@@ -47,6 +47,7 @@ from sunlit.pack.needs import (
     recipe_needs,
 )
 from sunlit.pack.optics import is_sharp
+from sunlit.pack.reliefs import steps_of
 from sunlit.pack.slots import CaseNumbers, Slot, constant_slot
 from sunlit.pack.textures import DATA, REFLECTANCE, TexturePacker
 from sunlit.scene.inputs import Form, Input
@@ -67,8 +68,6 @@ _NO_RECIPE: dict[str, Any] = {
 }
 _WHOLE = Makeup(NONE, NONE, NONE, NONE, False)
 _ALONG_U = Grain(NONE, Vec2(1.0, 0.0))
-_STEP_IN_TEXELS = 1 / 32
-_LONGEST_STEP = 5e-4
 
 
 def pack_materials(
@@ -199,12 +198,13 @@ class _Packer:
     def _relief(self, material: Material) -> Relief:
         is_soft = material.bump_shadows == "soft"
         if material.height_map is None or isinstance(material, Blend):
-            return Relief(NONE, 0.0, False, False, 0.0, is_soft)
+            return Relief(NONE, 0.0, False, False, 0.0, 0.0, is_soft)
         height = self._textures.add(material.height_map, DATA)
-        step = min(_LONGEST_STEP, _STEP_IN_TEXELS * self._textures.finest_texel(height))
+        texel = self._textures.finest_texel(height)
+        steps = steps_of(material.height_map, texel, self._textures.origin)
         is_tangent = material.height_frame == "tangent"
         return Relief(
-            height, material.height_scale, material.height_in_uvs, is_tangent, step, is_soft
+            height, material.height_scale, material.height_in_uvs, is_tangent, *steps, is_soft
         )
 
     def _grain(self, material: Material) -> Grain:

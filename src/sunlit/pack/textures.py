@@ -17,11 +17,17 @@ from sunlit.errors import SceneError
 from sunlit.images.header import ImageHeader
 from sunlit.images.texels import space_meant
 from sunlit.images.udim import find_tiles
+from sunlit.kernels.geometry.attributes import OWN_SPACES
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec3, Vec4
 from sunlit.kernels.precompute.textures import Baking, bake_texture
 from sunlit.kernels.recipes import recipe_for
-from sunlit.kernels.textures.coordinates import parity_at, read_image_at, within_border
+from sunlit.kernels.textures.coordinates import (
+    IN_OWN_SPACE,
+    parity_at,
+    read_image_at,
+    within_border,
+)
 from sunlit.kernels.textures.images import UDIM_COLUMNS, read_cell
 from sunlit.kernels.textures.noise import NOISY
 from sunlit.kernels.textures.operations import blend, cell_parity, multiply, read_image, rise
@@ -39,6 +45,7 @@ from sunlit.pack.images import (
     source_key,
 )
 from sunlit.pack.slots import Slot, constant_slot
+from sunlit.pack.spaces import pack_spaces
 from sunlit.pack.texture_code import Node, Program, as_node, number_slot
 from sunlit.scene import patterns
 from sunlit.scene import textures as graph
@@ -49,6 +56,7 @@ from sunlit.scene.textures import ColorInput, ImageTexture
 MAX_INSTRUCTIONS = 4096
 
 _FLIP_V = np.array([[1, 0, 0], [0, -1, 1]])
+_UVS = patterns.Coordinates("uv")
 _STEEP = 1e12
 # Given the mean of their inputs, these do not give the mean of their values.
 _NONLINEAR = graph.Power, graph.Absolute, patterns.Noise, patterns.Dots
@@ -117,7 +125,7 @@ class TexturePacker:
         return self._starts[texture, use, masks]
 
     def flags(self) -> set[Flag]:
-        return self._program.flags()
+        return self._program.flags() | ({OWN_SPACES} if self._program.uses(IN_OWN_SPACE) else set())
 
     def images_of(self, texture: int) -> list[ImageHeader]:
         keys = (key for lookup in self._images_read[texture] for key in self._lookups[lookup][1])
@@ -157,6 +165,7 @@ class TexturePacker:
             lookups=types.buffer_of(Lookup, lookups),
             tables=types.buffer_of(int, tiles),
             cells=self._cells(),
+            spaces=pack_spaces(np.eye(4)[None], self.origin),
             images=images,
             texels=texels,
             faults=types.counter(),
@@ -241,7 +250,9 @@ class TexturePacker:
             return Node(recipe.kernel, tuple(operands))
         images = (self._lookup_slot(getattr(texture, name), use) for name in recipe.images)
         x, y, z = self._origin_for(use)
-        return Node(recipe.kernel, (*operands, *images, (x, y, z, 0)))
+        has_own_uvs = use.uvs or use.uv_matrix != DATA.uv_matrix
+        uvs = self._lower(_UVS, _as_key(use)) if has_own_uvs else number_slot(0)
+        return Node(recipe.kernel, (*operands, *images, (x, y, z, 0), uvs))
 
     def _lookup_slot(self, image: ImageTexture, use: Use) -> Slot:
         """For a shader, which reads the image at UVs of its own."""

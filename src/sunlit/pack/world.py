@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler.language import Flag
+from sunlit.kernels.geometry.attributes import OWN_SPACES
 from sunlit.kernels.lights.records import BURIED_LAMPS, ENVIRONMENT, PORTALS, TEXTURED_LIGHTS
 from sunlit.kernels.world import World
 from sunlit.pack.buried_lamps import may_bury_lamps
@@ -22,6 +23,7 @@ from sunlit.pack.materials import pack_materials
 from sunlit.pack.media import pack_media
 from sunlit.pack.shapes import nearest_points
 from sunlit.pack.sized_lights import body_of, split_bulbs
+from sunlit.pack.spaces import with_spaces
 from sunlit.pack.textures import TexturePacker
 from sunlit.scene.extents import centres_and_radius
 from sunlit.scene.lights import Environment
@@ -106,6 +108,8 @@ def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedS
     glowing = (objects[index].material for index in glows)
     if any(each.total_opacity() != 1 or each.camera_only for each in glowing):
         flags.add(TEXTURED_LIGHTS)
+    if OWN_SPACES in flags:
+        textures = with_spaces(textures, objects, origin)
     world = World(contacts.buffers, textures, materials, lights, filled)
     if may_bury_lamps(world, geometry.shape_bounds):
         flags.add(BURIED_LAMPS)

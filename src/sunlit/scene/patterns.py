@@ -1,17 +1,23 @@
 """Textures that are computed from where a point is."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sunlit.errors import SceneError
 from sunlit.scene import checks, transforms
 from sunlit.scene.checks import MAX_COORDINATE
-from sunlit.scene.inputs import Texture, boolean_input, number_input, setting
+from sunlit.scene.inputs import Texture, boolean_input, nodes_of, number_input, setting
 from sunlit.scene.textures import ColorInput, operand_input
 from sunlit.scene.transforms import Matrix
 
-KINDS = "position", "uv", "normal", "spherical", "cylindrical", "perspective", "equal_area"
+OWN_KINDS = "object", "object_normal"
+KINDS = (
+    *("position", "uv", "normal", *OWN_KINDS),
+    *("spherical", "cylindrical", "perspective", "equal_area"),
+)
 MAX_OCTAVES = 24
 
 
@@ -19,12 +25,18 @@ MAX_OCTAVES = 24
 class Coordinates(Texture):
     """Three numbers that say where a point is, as red, green and blue.
 
-    `kind` is "position" in the world, "uv", or the front's "normal"; `transform` acts on those.
+    `kind` is "position" in the world, "uv", or the front's "normal"; or "object" or
+    "object_normal", which are the position and the normal before the object's `to_world`. There a
+    `Sphere` has its centre at the origin and a radius of 1. `transform` acts on those five.
+
     "spherical" gives the UVs of a `Sphere` about the origin, and the distance from that.
     "cylindrical" gives the same u, the height y, and the distance from the Y axis. "perspective"
     gives x / z, y / z and z. "equal_area" gives the UVs of an octahedral map of directions, with +Z
     in its middle, +X to the right and +Y above, and the distance. For these four, `transform` acts
     on the position first.
+
+    A `period` along an axis says that whatever reads a "position" repeats after that much. Whole
+    periods are then left out, which keeps it precise in a scene that is far from the origin.
     """
 
     tag = "Coordinates"
@@ -33,6 +45,11 @@ class Coordinates(Texture):
     transform: Matrix = field(
         default_factory=transforms.identity, metadata={"check": transforms.affine}
     )
+    period: checks.Color = setting(checks.color(checks.MAX_RADIANCE), 0.0)
+
+    @property
+    def is_of_world_position(self) -> bool:
+        return self.kind not in ("uv", "normal", *OWN_KINDS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +90,17 @@ class Dots(Texture):
     inside: ColorInput = operand_input(1.0)
     outside: ColorInput = operand_input(0.0)
     coordinates: ColorInput = operand_input(Coordinates("uv"), is_data=True)
+
+
+def repeated(coordinates: Any, period: ArrayLike) -> Any:
+    """With this period, if they are positions in the world."""
+    is_position = isinstance(coordinates, Coordinates) and coordinates.kind == "position"
+    return replace(coordinates, period=np.asarray(period)) if is_position else coordinates
+
+
+def reads_own_space(root: object) -> bool:
+    """Whether any texture of some materials or lights follows its object's transform."""
+    return any(isinstance(each, Coordinates) and each.kind in OWN_KINDS for each in nodes_of(root))
 
 
 def own_directions(to_world: Matrix) -> Matrix:

@@ -27,8 +27,8 @@ class Shader:
         self._source = Source(function)
         self._point, parameters = parameters_of(self._source, base)
         self.parameters = parameters
-        if len(parameters) >= MAX_INPUTS:  # The last slot is for the origin.
-            reason = f"a shader has at most {MAX_INPUTS - 1} parameters"
+        if len(parameters) > MAX_INPUTS - 2:  # The last slots are for the origin and the UVs.
+            reason = f"a shader has at most {MAX_INPUTS - 2} parameters"
             raise self._source.error(self._source.tree, reason)
         self._latest: tuple[Recipe, Reads] | None = None
 

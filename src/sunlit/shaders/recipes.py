@@ -27,15 +27,16 @@ def texture_kernel(
     build = Emitter(unit, source)
     at = Variable(types.resolve(TexturePoint), "the_point")
     origin = Variable(vector_type(3), "the_origin")
+    uvs = Variable(vector_type(4), "the_uvs")
     slots, arguments = _arguments(build, parameters)
     if point:
-        arguments[point] = build.call_kernel(point_at, at, origin)
+        arguments[point] = build.call_kernel(point_at, at, origin, uvs)
     try:
         result = _call(build, arguments)
         color = build.call_kernel(finite_color, _as_color(build, result))
     except Rejected as reason:
         raise source.error(source.tree, reason) from None
-    return _kernel(build, [at, *slots, origin], color), unit.reads
+    return _kernel(build, [at, *slots, origin, uvs], color), unit.reads
 
 
 def _arguments(

@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeAlias
 
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.attributes import TexturePoint
-from sunlit.kernels.maths.vectors import Vec2, Vec3, xyz
+from sunlit.kernels.maths.vectors import Vec2, Vec3, Vec4, xyz
 
 
 @struct
@@ -44,5 +44,7 @@ VIEWED: dict[str, Callable[..., Any]] = {}
 
 
 @kernel
-def point_at(at: TexturePoint, origin: Vec3) -> Point:
-    return Point(origin + at.position, at.normal, at.first.uv, at.second.uv, xyz(at.color))
+def point_at(at: TexturePoint, origin: Vec3, uvs: Vec4) -> Point:
+    """Unless their alpha is 0, `uvs` stand in for the surface's, as under a `UvTransform`."""
+    uv = at.first.uv if uvs.w == 0.0 else Vec2(uvs.x, uvs.y)
+    return Point(origin + at.position, at.normal, uv, at.second.uv, xyz(at.color))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, stage, struct
+from sunlit.compiler.language import Flag, kernel, stage, struct
 from sunlit.kernels.geometry.curves import is_curve, rod_of
 from sunlit.kernels.geometry.motion import between, carried, instance_at, moves, pose_of
 from sunlit.kernels.geometry.rays import Hit
@@ -46,6 +46,8 @@ from sunlit.kernels.maths.vectors import (
     xyz,
 )
 
+OWN_SPACES = Flag("textures in their objects' own spaces")
+
 
 @struct
 class Mapping:
@@ -63,6 +65,7 @@ class TexturePoint:
     color: Vec4
     first: Mapping
     second: Mapping
+    space: int  # Its row in `Textures.spaces`.
 
 
 @struct
@@ -87,8 +90,9 @@ def texture_point(
     size = maximum(abs(position), abs(spot.position)) if MOTION else abs(position)
     # A floor that lies on the boundary between a checker's cells must land on one side of it.
     nudged = spot.position + 32.0 * ROUNDOFF * (size + 0.1 * largest(size))
+    space = 1 + object_of(geometry, hit) if OWN_SPACES else 0
     if CURVES and is_curve(geometry, hit.primitive):
-        return _on_strand(geometry, hit, position, _Spot(nudged, spot.normal))
+        return _on_strand(geometry, hit, position, _Spot(nudged, spot.normal), space)
     if SHAPES and hit.primitive >= geometry.first_sphere:
         color = _WHITE
         planar = to_local(frame_around(outward), position)
@@ -98,7 +102,7 @@ def texture_point(
             down = latitude_longitude(spot.normal)
             uv = 1.0 - down
         still = Mapping(uv, _STILL, _STILL)
-        return TexturePoint(nudged, spot.normal, color, still, still)
+        return TexturePoint(nudged, spot.normal, color, still, still, space)
 
     corners = corners_at(geometry, hit)
     frame = frame_around(face_normal(corners))
@@ -111,7 +115,7 @@ def texture_point(
     smooth = smooth_normal(corners, hit.barycentrics)
     normal = smooth if dot(smooth, outward) > 0.0 else outward
     normal = _painted_at(geometry, hit, _Spot(position, normal)).normal
-    point = TexturePoint(nudged, normal, _WHITE, first, first)
+    point = TexturePoint(nudged, normal, _WHITE, first, first, space)
     if len(geometry.extras) == 0:
         return point
     triangle = geometry.triangles[hit.primitive]
@@ -128,7 +132,7 @@ def texture_point(
 def direction_point(direction: Vec3) -> TexturePoint:
     """For a texture that makes its own UVs."""
     nowhere = Mapping(_STILL, _STILL, _STILL)
-    return TexturePoint(direction, direction, _WHITE, nowhere, nowhere)
+    return TexturePoint(direction, direction, _WHITE, nowhere, nowhere, 0)
 
 
 @kernel
@@ -178,7 +182,9 @@ def _painted_at(geometry: Geometry, hit: Hit, spot: _Spot) -> _Spot:
 
 
 @kernel
-def _on_strand(geometry: Geometry, hit: Hit, position: Vec3, spot: _Spot) -> TexturePoint:
+def _on_strand(
+    geometry: Geometry, hit: Hit, position: Vec3, spot: _Spot, space: int
+) -> TexturePoint:
     curves = geometry.curves
     paint = VertexExtra(_WHITE, _STILL)
     if len(curves.extras) > 0:
@@ -189,7 +195,7 @@ def _on_strand(geometry: Geometry, hit: Hit, position: Vec3, spot: _Spot) -> Tex
         color = a.color + (b.color - a.color) * share
         paint = VertexExtra(color, a.second_uv + (b.second_uv - a.second_uv) * share)
     still = Mapping(paint.second_uv, _STILL, _STILL)
-    return TexturePoint(spot.position, spot.normal, paint.color, still, still)
+    return TexturePoint(spot.position, spot.normal, paint.color, still, still, space)
 
 
 @kernel

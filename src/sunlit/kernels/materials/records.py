@@ -58,7 +58,8 @@ class Relief:
     scale: float
     is_in_uvs: bool  # Or else `scale` is a length.
     is_in_tangent_frame: bool
-    step: float  # In UVs, over which a slope is measured.
+    step: float  # In UVs, over which a slope is measured. With 0, it follows the ray's width.
+    least_step: float  # In the scene's units.
     is_soft: bool  # The shadows of this map and of a normal map, if they cast any.
 
 

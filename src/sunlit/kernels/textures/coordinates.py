@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel
 from sunlit.kernels.geometry.attributes import Mapping, TexturePoint, latitude_longitude
+from sunlit.kernels.maths.frames import to_local, to_world
 from sunlit.kernels.maths.scalars import TAU, atan2, safe_sqrt, saturate, with_sign_of
 from sunlit.kernels.maths.vectors import Vec2, Vec3, Vec4, dot, length, normalize, xyz
 from sunlit.kernels.textures.images import look_up
@@ -22,6 +23,17 @@ def coordinates_at(at: TexturePoint, which: int) -> Vec4:
         return _opaque(at.normal)
     uv = at.second.uv if which == Coordinates.SECOND_UV else at.first.uv
     return Vec4(uv.x, uv.y, 0.0, 1.0)
+
+
+@kernel
+def own_position(textures: Textures, at: TexturePoint) -> Vec4:
+    space = textures.spaces[at.space]
+    return _opaque(to_world(space.inverse, at.position - space.origin))
+
+
+@kernel
+def own_normal(textures: Textures, at: TexturePoint) -> Vec4:
+    return _opaque(normalize(to_local(textures.spaces[at.space].axes, at.normal)))
 
 
 @kernel
@@ -96,3 +108,7 @@ def _affine(form: Vec4, point: Vec3) -> float:
 @kernel
 def _opaque(value: Vec3) -> Vec4:
     return Vec4(value.x, value.y, value.z, 1.0)
+
+
+IN_OWN_SPACE = own_position, own_normal
+"""They need the flag `OWN_SPACES`, and the objects' rows of `Textures.spaces`."""

@@ -3,6 +3,7 @@
 import enum
 
 from sunlit.compiler.language import Buffer, resources, struct, uint
+from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.vectors import Vec3, Vec4
 
 
@@ -66,6 +67,15 @@ class Cell:
 
 
 @struct
+class Space:
+    """An object's `to_world`, at time 0."""
+
+    origin: Vec3
+    axes: Frame
+    inverse: Frame
+
+
+@struct
 class Operand:
     register: int  # Or `NONE` for the constant.
     constant: Vec4
@@ -88,6 +98,7 @@ class Textures:
     lookups: Buffer[Lookup]
     tables: Buffer[int]  # The permutation and shaders' tables, and each UDIM set's images.
     cells: Buffer[Cell]
+    spaces: Buffer[Space]  # The world's, and then each object's if a texture reads them.
     images: Buffer[Image]
     texels: Buffer[uint]
     faults: Buffer[int]  # One number; see `shaders`.

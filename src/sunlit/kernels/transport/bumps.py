@@ -29,6 +29,8 @@ from sunlit.kernels.world import World
 
 _LEAST_STEP = 256.0 * ROUNDOFF  # Of a coordinate, or a slope would be mostly rounding.
 _LEAST_UV_STEP = 64.0 * ROUNDOFF
+_STEP_IN_WIDTHS = 1 / 16  # Of a pixel.
+_USUAL_SPREAD = 1e-3  # For photons, which have no width.
 
 
 @struct
@@ -45,12 +47,12 @@ class _Chart:
 
 
 @stage
-def bumped_normal(world: World, hit: Hit, surface: Surface, relief: Relief) -> Vec3:
-    """On the side that the ray came from. Heights rise toward the front."""
+def bumped_normal(world: World, hit: Hit, surface: Surface, relief: Relief, width: float) -> Vec3:
+    """On the side that a ray of this `width` came from. Heights rise toward the front."""
     outward = surface.normal * surface.side
     chart = _chart(world.geometry, hit, outward)
-    uv_step = max(relief.step, _LEAST_UV_STEP * chart.uv_size)
-    step = max(uv_step * chart.uv_length, _LEAST_STEP * largest(abs(surface.position)))
+    step = _step(relief, chart, width if width > 0.0 else _USUAL_SPREAD * hit.distance)
+    step = max(step, _LEAST_STEP * largest(abs(surface.position)))
     frame = frame_around(outward)
     heights = ZERO
     for corner in range(3):
@@ -70,6 +72,13 @@ def bumped_normal(world: World, hit: Hit, surface: Surface, relief: Relief) -> V
         gradient = to_world(axes, slopes / uv_length)
     scale = relief.scale * uv_length if relief.is_in_uvs else relief.scale
     return normalize(along(smooth, reject(gradient, smooth), -surface.side * ratio(scale, step)))
+
+
+@kernel
+def _step(relief: Relief, chart: _Chart, width: float) -> float:
+    if relief.step > 0.0:
+        return max(relief.step, _LEAST_UV_STEP * chart.uv_size) * chart.uv_length
+    return max(relief.least_step, _STEP_IN_WIDTHS * width)
 
 
 @kernel

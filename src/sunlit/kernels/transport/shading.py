@@ -99,7 +99,8 @@ def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -
     raised = surface
     if HEIGHTS and world.materials.reliefs[row].height != NONE:
         outgoing = -path.ray.direction
-        normal = bumped_normal(world, path.hit, surface, world.materials.reliefs[row])
+        footprint = path.cone.width + path.cone.spread * path.hit.distance
+        normal = bumped_normal(world, path.hit, surface, world.materials.reliefs[row], footprint)
         smooth = _facing_viewer(surface.shading_normal, outgoing)
         raised = replace(surface, shading_normal=_bent(normal, smooth, outgoing, material))
     boundary = boundary_at(world.media, path.inside, owner.solid, surface)

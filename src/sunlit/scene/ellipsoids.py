@@ -23,11 +23,13 @@ def is_stretched(shape: Shape) -> bool:
 
 
 def with_true_form(shape: Shape) -> Shape:
-    if not (isinstance(shape, Sphere) and is_stretched(shape)):
-        return shape
-    keys = keys_of(shape) @ transforms.scale(shape.radius)
-    rest = {name: value for name, value in vars(shape).items() if name not in _FORM}
-    return replace(_ball(), to_world=keys[0], motion=keys[1:], **rest)
+    return as_mesh(shape) if isinstance(shape, Sphere) and is_stretched(shape) else shape
+
+
+def as_mesh(sphere: Sphere) -> Mesh:
+    keys = keys_of(sphere) @ transforms.scale(sphere.radius)
+    rest = {name: value for name, value in vars(sphere).items() if name not in _FORM}
+    return replace(_ball(), to_world=keys[0], motion=keys[1:] if len(keys) > 1 else None, **rest)
 
 
 @functools.cache

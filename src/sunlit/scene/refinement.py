@@ -20,14 +20,20 @@ def refined(mesh: Mesh, edge_length: float, limit: int = MAX_REFINED) -> Mesh:
 
     An edge is only ever cut in its middle, so the faces on its two sides stay joined.
     """
+    return refined_with(mesh, np.zeros((len(mesh.positions), 0)), edge_length, limit)[0]
+
+
+def refined_with(
+    mesh: Mesh, extras: NDArray[Any], edge_length: float, limit: int = MAX_REFINED
+) -> tuple[Mesh, NDArray[Any]]:
+    """The same, and some `extras` with a row for each vertex, which are interpolated too."""
     linear = mesh.to_world[:3, :3] / edge_length
     _check_count(_pieces_needed(mesh.positions @ linear.T, mesh.triangles), limit)
-    vertices = _Vertices(mesh)
+    vertices = _Vertices(mesh, extras)
     waiting = mesh.triangles
     done = [waiting[:0]]
     while len(waiting):
-        corners = vertices.rows["positions"][waiting]
-        lengths = np.square((np.roll(corners, -1, axis=1) - corners) @ linear.T).sum(axis=2)
+        lengths = _squared_edges(vertices.rows["positions"][waiting], linear)
         is_long = lengths.max(axis=1) >= 1
         done.append(waiting[~is_long])
         _check_count(sum(map(len, done)) + 2 * int(is_long.sum()), limit)
@@ -35,14 +41,25 @@ def refined(mesh: Mesh, edge_length: float, limit: int = MAX_REFINED) -> Mesh:
         a, b, c = np.take_along_axis(waiting[is_long], turns, axis=1).T
         middles = vertices.between(a, b)
         waiting = np.column_stack([a, middles, c, middles, b, c]).reshape(-1, 3)
-    return replace(mesh, triangles=np.concatenate(done), **vertices.rows)
+    extras = vertices.rows.pop("extras")
+    return replace(mesh, triangles=np.concatenate(done), **vertices.rows), extras
+
+
+def longest_edges(mesh: Mesh) -> NDArray[np.float64]:
+    """The length of each triangle's, in the world."""
+    squares = _squared_edges(mesh.positions[mesh.triangles], mesh.to_world[:3, :3])
+    return np.asarray(np.sqrt(squares.max(axis=1)))
+
+
+def _squared_edges(corners: NDArray[np.float64], linear: NDArray[Any]) -> NDArray[np.float64]:
+    return np.asarray(np.square((np.roll(corners, -1, axis=1) - corners) @ linear.T).sum(axis=2))
 
 
 class _Vertices:
     """A mesh's own, and then one for each edge that has been cut."""
 
-    def __init__(self, mesh: Mesh) -> None:
-        fields = {name: getattr(mesh, name) for name in VERTEX_FIELDS}
+    def __init__(self, mesh: Mesh, extras: NDArray[Any]) -> None:
+        fields = {name: getattr(mesh, name) for name in VERTEX_FIELDS} | {"extras": extras}
         self.rows: dict[str, Any] = {
             name: each for name, each in fields.items() if each is not None
         }

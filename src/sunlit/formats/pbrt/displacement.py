@@ -9,7 +9,8 @@ import numpy as np
 from sunlit.errors import SceneError
 from sunlit.formats.pbrt.parameters import Parameters
 from sunlit.formats.pbrt.settings import Settings
-from sunlit.pack.displacement import Heights, only_translated, with_normals
+from sunlit.pack.displacement import only_translated, raised_apart, with_normals
+from sunlit.pack.heights import Heights
 from sunlit.scene import checks
 from sunlit.scene.refinement import MAX_REFINED, refined
 from sunlit.scene.shapes import Mesh
@@ -47,5 +48,5 @@ class Displacer:
         # pbrt hands a solid texture the mesh's own points, as if they had already been placed.
         space = self._settings.rendering_space
         unplaced = only_translated(replace(fine, to_world=space))
-        moved = self._heights(displacement.height).applied_to(unplaced)
+        moved = raised_apart(unplaced, self._heights(displacement.height).at_vertices(unplaced))
         return moved.moved(np.linalg.inv(space).astype(np.float64))

@@ -69,15 +69,26 @@ from sunlit.scene.textures import (
 )
 from sunlit.scene.transforms import look_at, rotate, scale, translate
 from sunlit.shaders import texture
+from sunlit.shaders.procedural import (
+    Adjusted,
+    Bricks,
+    FractalNoise,
+    Gradient,
+    Triplanar,
+    Voronoi,
+    Waves,
+)
 from sunlit.shading import Point, Vec2, Vec3, Vec4
 
 __all__ = [
     "Absolute",
     "Add",
+    "Adjusted",
     "AreaLight",
     "Blend",
     "Box",
     "BoxFilter",
+    "Bricks",
     "Camera",
     "Channel",
     "Checker",
@@ -91,8 +102,10 @@ __all__ = [
     "Disney",
     "Dots",
     "Environment",
+    "FractalNoise",
     "GaussianFilter",
     "Glass",
+    "Gradient",
     "Hair",
     "ImageTexture",
     "Kiss",
@@ -141,6 +154,7 @@ __all__ = [
     "TextureBudget",
     "ThinGlass",
     "Translucent",
+    "Triplanar",
     "Uber",
     "Unlit",
     "UvTransform",
@@ -149,6 +163,8 @@ __all__ = [
     "Vec4",
     "VertexColor",
     "Volume",
+    "Voronoi",
+    "Waves",
     "blackbody",
     "check",
     "displaced",
@@ -159,7 +175,7 @@ __all__ = [
     "render",
     "rotate",
     "scale",
-    "texture",
     "stage",
+    "texture",
     "translate",
 ]

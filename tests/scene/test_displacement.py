@@ -1,13 +1,36 @@
 """Cutting a mesh finer, and moving its vertices by a texture."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from sunlit import Coordinates, Mesh, Rectangle, SceneError, displaced, scale, translate
+from sunlit import (
+    Box,
+    Coordinates,
+    Cylinder,
+    Diffuse,
+    ImageTexture,
+    Mesh,
+    Noise,
+    Polyhedron,
+    Rectangle,
+    SceneError,
+    Sphere,
+    Waves,
+    displaced,
+    rotate,
+    scale,
+    translate,
+)
+from sunlit.pack import displacement
 from sunlit.scene import refinement
+from sunlit.scene.motion import transforms_at
 from sunlit.scene.refinement import refined
+from sunlit.scene.shapes import keys_of, unwelded
 from sunlit.scene.textures import Add
+from sunlit.scene.vectors import unit_or_zero
 from tools.shapes import quad
 
 TETRAHEDRON = Mesh(
@@ -70,3 +93,108 @@ def test_slivers_that_would_pass_the_limit_are_refused_before_any_cut(monkeypatc
 def test_edges_that_are_too_short_are_refused(length, cause):
     with pytest.raises(SceneError, match=cause):
         displaced(Rectangle(), 1, length)
+
+
+def in_the_world(mesh):
+    return mesh.positions @ mesh.to_world[:3, :3].T + mesh.to_world[:3, 3]
+
+
+def is_closed(mesh):
+    """Whether each edge is met again the other way round, by the very same positions."""
+    corners = np.unique(mesh.positions + 0.0, axis=0, return_inverse=True)[1][mesh.triangles]
+    starts, ends = corners.ravel(), np.roll(corners, 1, axis=1).ravel()
+    return np.array_equal(np.sort(starts << 32 | ends), np.sort(ends << 32 | starts))
+
+
+def globe():
+    """As a user would make it. Its seam and its poles close only to within rounding."""
+    v, u = np.mgrid[0:1:9j, 0:1:17j].reshape(2, -1)
+    ring = np.sin(np.pi * v) * np.exp(2j * np.pi * u)
+    points = np.column_stack([ring.real, ring.imag, -np.cos(np.pi * v)])
+    cells = np.arange(9 * 17).reshape(9, 17)[:-1, :-1, None, None]
+    triangles = (cells + np.array([(0, 1, 18), (0, 18, 17)])).reshape(-1, 3)
+    return Mesh(points, triangles, points, np.column_stack([u, v]))
+
+
+SOLIDS = {
+    "box": Box(size=(1, 2, 1.5), to_world=rotate((1, 2, 3), 40)),
+    "mirrored box": Box(to_world=scale((-1, 1, 1))),
+    "cylinder": Cylinder(),
+    "sphere": Sphere((1, 2, 3), 0.7),
+    "globe": globe(),
+    "loose triangles": unwelded(TETRAHEDRON),
+}
+
+
+@pytest.mark.parametrize("solid", SOLIDS.values(), ids=SOLIDS)
+def test_seams_and_hard_edges_stay_closed(solid):
+    patches = ImageTexture(np.random.default_rng(0).random((3, 3)), wrap="clamp")
+    height = 0.1 * patches + Noise(0, 0.1) + 0.05 * Coordinates("normal")
+    assert is_closed(displaced(solid, height, 0.2))
+
+
+@pytest.mark.parametrize("height", [0.3, -0.3])
+def test_a_box_grows_into_a_box_with_hard_edges(height):
+    box = displaced(Box(), height, 0.1)
+    assert_allclose(abs(box.positions).max(axis=1), 0.5 + height, rtol=1e-5)
+    assert volume(box) == pytest.approx((1 + 2 * height) ** 3, rel=1e-5)
+    assert_allclose(np.vecdot(box.normals, box.positions), 0.5 + height, rtol=1e-4)
+
+
+def test_a_cylinder_s_caps_rise_with_its_side():
+    x, y, z = in_the_world(displaced(Cylinder(), 0.1, 0.3)).T
+    assert_allclose([y.min(), y.max(), np.hypot(x, z).max()], [-0.1, 1.1, 1.1], atol=3e-3)
+
+
+def test_a_sphere_takes_the_form_and_the_normals_of_its_height():
+    ball = displaced(Sphere((5, 0, 0), 2), 0.5 * Coordinates("object"), 0.08)
+    outward = unit_or_zero(ball.positions)
+    radii = 2 + 0.5 * outward[:, :1]
+    assert_allclose(in_the_world(ball), (5, 0, 0) + radii * outward, atol=1e-5)
+    slopes = 0.5 * ((1, 0, 0) - outward * outward[:, :1]) / radii
+    assert_allclose(ball.normals, unit_or_zero(outward - slopes), atol=0.005)
+
+
+def test_the_facets_of_a_smooth_mesh_do_not_show_and_nor_does_its_seam():
+    swollen = displaced(globe(), 1e-3, 0.1)
+    assert np.vecdot(swollen.normals, unit_or_zero(swollen.positions)).min() > 0.999
+    rough = displaced(replace(globe(), normals=None), Noise(0, 0.3), 0.1)
+    is_kept = abs(np.asarray(rough.uvs)[:, 1] - 0.5) < 0.3
+    places = np.unique(rough.positions[is_kept], axis=0)
+    assert len(places) < is_kept.sum()
+    assert len(np.unique(np.hstack([rough.positions, rough.normals])[is_kept], axis=0)) == len(
+        places
+    )
+
+
+@pytest.mark.parametrize(("size", "most"), [(5, 40_000), (0.7, 300_000)])
+def test_by_default_faces_are_cut_until_they_follow_the_texture(size, most):
+    waves = displaced(Rectangle(size=3), Waves(0, 0.2, size))
+    x, _, z = waves.positions[waves.triangles].mean(axis=1).T
+    assert_allclose(z, 0.2 * np.sin(np.pi * x / size) ** 2, atol=0.002)
+    assert len(waves.triangles) < most
+
+
+def test_by_default_the_triangles_have_a_bound(monkeypatch):
+    monkeypatch.setattr(displacement, "AUTOMATIC_TRIANGLES", 20_000)
+    assert 5000 < len(displaced(Box(), Noise(0, 0.01, 1e-4)).triangles) < 25_000
+
+
+def test_a_moving_shape_keeps_its_motion():
+    box = Box(size=(1, 2, 3), motion=translate((4, 0, 0)) @ rotate((0, 1, 1), 70))
+    for shape in box, Sphere(radius=2, motion=translate((1, 0, 0))):
+        grown = displaced(shape, 0.0)
+        middle = transforms_at(keys_of(grown), 0.5)[0]
+        expected = transforms_at(keys_of(shape), 0.5)[0] @ scale(getattr(shape, "radius", 1))
+        assert_allclose(middle, expected, atol=1e-12)
+    assert_allclose(np.ptp(in_the_world(displaced(box, 0.25)), axis=0), (1.5, 2.5, 3.5), rtol=1e-5)
+
+
+def test_a_material_in_object_space_keeps_that_space():
+    box = Box(size=(1, 2, 3), material=Diffuse(Coordinates("object")))
+    assert_allclose(displaced(box, 0.1).to_world, box.to_world)
+
+
+def test_other_shapes_are_refused():
+    with pytest.raises(SceneError, match="a Mesh or a Sphere"):
+        displaced(Polyhedron([[0, 1, 0, 0]]), 1)

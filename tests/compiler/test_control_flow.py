@@ -1,6 +1,7 @@
 """Random programs with divergent branches and loops, against Python running the same source."""
 
 import numpy as np
+import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -67,7 +68,7 @@ class Writer:
         lines = ["@resources", "class Table:", "    data: Buffer[int]", "@struct", "class All:"]
         lines += [f"    r{i}: int" for i in range(FUNCTIONS)]
         for i in range(FUNCTIONS):
-            lines += ["@kernel", f"def f{i}({parameters}) -> int:"]
+            lines += ["@stage" if i % 3 == 1 else "@kernel", f"def f{i}({parameters}) -> int:"]
             lines += self.block(0, False, callees=min(i, 2) if i > 1 else 0)
             lines.append("    return (a + 3 * b + 5 * u + 7 * v) & 1023")
         calls = ", ".join(f"f{i}(t, a, b, u, v)" for i in range(FUNCTIONS))
@@ -80,6 +81,7 @@ class PythonTable:
         self.data = data.tolist()
 
 
+@pytest.mark.usefixtures("small_stages")
 @settings(max_examples=5, phases=[Phase.generate])
 @given(seed=st.integers(0, 2**32))
 def test_random_programs_match_python(backend, seed):

@@ -38,13 +38,13 @@ def kernel(function: F) -> F:
 
 
 def serial(function: F) -> F:
-    """Like `kernel`, but a CPU runs it for one lane at a time.
+    """Like `stage`, but a CPU runs it for one lane at a time.
 
     That is quicker for a long search that few lanes need. It cannot use `local_array`,
     `take_ticket` or `call_packet`.
     """
     setattr(function, SERIAL, True)
-    return kernel(function)
+    return stage(function)
 
 
 def stage(function: F) -> F:

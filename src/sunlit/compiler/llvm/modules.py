@@ -59,7 +59,7 @@ def print_modules(
     def deliver_stages(definition: Definition) -> None:
         if definition not in met:
             met.add(definition)
-            for callee in definition.callees:
+            for callee in definition.calls:
                 deliver_stages(callee)
             if definition.is_stage:
                 text = _module(definition, f"@{memory.FAULT_SYMBOL} = external global ptr")
@@ -96,7 +96,7 @@ def _module(root: Definition, fault_site: str) -> str:
     stages = {
         callee.prototype: None
         for each in [root, *inlined]
-        for callee in each.callees
+        for callee in each.calls
         if callee.is_stage
     }
     return "\n".join([
@@ -114,7 +114,7 @@ def _inlined_by(root: Definition) -> list[Definition]:
     found: dict[str, Definition] = {}
 
     def visit(caller: Definition) -> None:
-        for callee in caller.callees:
+        for callee in caller.calls:
             if not callee.is_stage and callee.symbol not in found:
                 visit(callee)
                 found[callee.symbol] = callee
@@ -132,9 +132,9 @@ def _wrapped(entry: Definition, tables: int, options: Options) -> Definition:
     code.write("ret void")
     body, _ = code.listing.pruned()
     return Definition(
-        f"@{ENTRY_SYMBOL}", is_stage=True, size=entry.size, has_effects=True,
-        places=[*range(tables)], parameters=parameters, outcomes=[], computed=[], body=body,
-        declarations=[*code.declarations], callees=[entry],
+        f"@{ENTRY_SYMBOL}", has_effects=True, places=[*range(tables)], parameters=parameters,
+        outcomes=[], computed=[], body=body, declarations=[*code.declarations], calls=[entry],
+        size=entry.size,
     )  # fmt: skip
 
 

@@ -16,9 +16,6 @@ from sunlit.compiler.llvm.cells import Cell, Stack, Value
 from sunlit.compiler.llvm.definitions import Definition, Outcome, digest, write_return
 
 _PACKET_ALIGNMENT = 64
-# A stage is inlined after all if its lines are too few to hide the cost of a call.
-_LINES_FOR_A_CALL = 700
-_LINES_FOR_A_WORD = 25
 _INVARIANT = ", !invariant.load !{}"
 
 
@@ -84,23 +81,16 @@ class _Function:
         body, needed = code.listing.pruned()
         places = [place for place, word in enumerate(self._words) if word.name in needed]
         parameters = [self._words[place] for place in places]
-        size = body.count("\n") + sum(each.size for each in self._calls if not each.is_stage)
-        passed = sum(word.lanes > 0 for word in parameters + computed)
-        is_stage = function.is_stage and size > _LINES_FOR_A_CALL + _LINES_FOR_A_WORD * passed
-        mark = digest(self._arguments_vary) if is_stage else digest(parameters, body)
-        return Definition(
-            f'@"{function.name}.{mark}"',
-            is_stage,
-            size,
-            self._has_effects,
-            places,
-            parameters,
-            outcomes,
-            computed,
-            body,
-            [*code.declarations],
-            [*dict.fromkeys(self._calls)],
-        )
+        size = body.count("\n") + sum(callee.size for callee in self._calls)
+        definition = Definition(
+            f'@"{function.name}.{digest(parameters, body)}"', self._has_effects, places, parameters,
+            outcomes, computed, body, [*code.declarations], [*dict.fromkeys(self._calls)], size,
+        )  # fmt: skip
+        if not (function.is_stage and definition.is_worth_a_call):
+            return definition
+        # This name outlasts a change of its body, which thus leaves its callers as they are.
+        symbol = f'@"{function.name}.{digest(self._arguments_vary)}"'
+        return definition.as_stage(symbol, self._lanes)
 
     def _take_parameters(self) -> Value:
         """Gives the result to start from. An argument spares the blends of what passes through."""

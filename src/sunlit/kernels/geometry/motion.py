@@ -5,7 +5,7 @@ A mesh or a set of curves that moves is an instance. A sphere is moved on its ow
 
 from dataclasses import replace
 
-from sunlit.compiler.language import Buffer, kernel, sqrt, struct
+from sunlit.compiler.language import Buffer, kernel, sqrt, stage, struct
 from sunlit.kernels.geometry.records import MOTION, Geometry, Instance, Key, Sphere
 from sunlit.kernels.maths.frames import Frame, inverse_of, product, to_world
 from sunlit.kernels.maths.scalars import NONE, ROUNDOFF, saturate
@@ -63,7 +63,7 @@ def pose_of(geometry: Geometry, object: int, time: float) -> Pose:
     return pose_at(geometry.keys, motion.first_key, motion.steps, time)
 
 
-@kernel
+@stage
 def instance_at(geometry: Geometry, index: int, time: float) -> Instance:
     instance = geometry.instances[index]
     if MOTION and moves(geometry, instance.object):

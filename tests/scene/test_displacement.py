@@ -133,12 +133,19 @@ def test_seams_and_hard_edges_stay_closed(solid):
     assert is_closed(displaced(solid, height, 0.2))
 
 
+def eight_corners():
+    corners, places = np.unique(Box().positions, axis=0, return_inverse=True)
+    return Mesh(corners, places[Box().triangles])
+
+
 @pytest.mark.parametrize("height", [0.3, -0.3])
-def test_a_box_grows_into_a_box_with_hard_edges(height):
-    box = displaced(Box(), height, 0.1)
-    assert_allclose(abs(box.positions).max(axis=1), 0.5 + height, rtol=1e-5)
+@pytest.mark.parametrize("cube", [Box(), eight_corners()])
+def test_a_box_grows_into_a_box_with_hard_edges(cube, height):
+    box = displaced(cube, height, 0.1)
+    used = np.unique(box.triangles)
+    assert_allclose(abs(box.positions[used]).max(axis=1), 0.5 + height, rtol=1e-5)
     assert volume(box) == pytest.approx((1 + 2 * height) ** 3, rel=1e-5)
-    assert_allclose(np.vecdot(box.normals, box.positions), 0.5 + height, rtol=1e-4)
+    assert_allclose(np.vecdot(box.normals, box.positions)[used], 0.5 + height, rtol=1e-4)
 
 
 def test_a_cylinder_s_caps_rise_with_its_side():

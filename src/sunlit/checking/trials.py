@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -113,7 +114,7 @@ def _values(view: _View) -> Finding:
     return Finding("values", Verdict.PASSED, "all are finite, and none is negative")
 
 
-def _invalid(view: _View, what: str, cause: str, directions: Array, is_bad: Array) -> Finding:
+def _invalid(view: _View, what: str, cause: str, directions: Array, is_bad: Any) -> Finding:
     share = float(is_bad.mean())
     summary = f"{what} for {100 * share:.2g}% of directions"
     culprits = Culprits(directions[is_bad])
@@ -130,7 +131,7 @@ def _furnace(
     if invalid := [each for each in map(_values, views) if each.verdict is Verdict.FAILED]:
         yield from invalid
         return
-    shares, errors = np.moveaxis([_albedo(each, trusts_samples) for each in views], 1, 0)
+    shares, errors = np.stack([_albedo(each, trusts_samples) for each in views], axis=1)
     least = shares - _STANDARD_ERRORS * errors
     worst = np.unravel_index(least.argmax(), least.shape)
     evidence = Albedos(_FURNACE_ANGLES, shares)

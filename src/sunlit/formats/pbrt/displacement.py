@@ -9,8 +9,9 @@ import numpy as np
 from sunlit.errors import SceneError
 from sunlit.formats.pbrt.parameters import Parameters
 from sunlit.formats.pbrt.settings import Settings
-from sunlit.pack.displacement import only_translated, raised_apart, with_normals
+from sunlit.pack.displacement import only_translated, raised_apart
 from sunlit.pack.heights import Heights
+from sunlit.pack.vertex_normals import with_normals
 from sunlit.scene import checks
 from sunlit.scene.refinement import MAX_REFINED, refined
 from sunlit.scene.shapes import Mesh

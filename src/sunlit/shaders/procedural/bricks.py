@@ -50,4 +50,4 @@ def Bricks(
 
 def _inset(x: float) -> float:
     """The distance to the nearest whole number."""
-    return abs(x - floor(x + 0.5))
+    return abs((x + 0.5) % 1.0 - 0.5)

@@ -68,7 +68,7 @@ from sunlit.scene.textures import (
     VertexColor,
 )
 from sunlit.scene.transforms import look_at, rotate, scale, translate
-from sunlit.shaders import texture
+from sunlit.shaders import material, texture
 from sunlit.shaders.procedural import (
     Adjusted,
     Bricks,
@@ -172,6 +172,7 @@ __all__ = [
     "load",
     "load_volume",
     "look_at",
+    "material",
     "render",
     "rotate",
     "scale",

@@ -1,6 +1,7 @@
 """The materials of Sunlit's that give up reciprocity on purpose, and why."""
 
 from sunlit.kernels.recipes import recipe_owner
+from sunlit.pack.needs import stand_ins
 from sunlit.scene.hair import Hair
 from sunlit.scene.materials import CoatedMetal, Disney, Kiss, Material, Plastic, Principled, Uber
 
@@ -19,5 +20,6 @@ _REASONS: dict[type | None, str] = {
 
 
 def known_asymmetry(material: Material) -> str:
-    """Empty, if the material is meant to be reciprocal."""
-    return _REASONS.get(recipe_owner(type(material)), "")
+    """Empty, if the material is meant to be reciprocal. A shader has those of what it calls."""
+    reasons = (_REASONS.get(recipe_owner(type(each))) for each in stand_ins(material))
+    return next(filter(None, reasons), "")

@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
+from sunlit.compiler.ambient import ambient
 from sunlit.compiler.language import Buffer, dispatch, kernel, parallel, resources
 from sunlit.kernels.materials.bsdf import Evaluation, Scatter, eval_bsdf, sample_bsdf
 from sunlit.kernels.materials.lobes import RECIPES, Incidence, Lobes, normalized
-from sunlit.kernels.materials.records import FIRST_INPUT_SLOT, Materials
+from sunlit.kernels.materials.records import FIRST_INPUT_SLOT, SHADERS, Materials
 from sunlit.kernels.materials.sharpness import SHARP_WIDTH
 from sunlit.kernels.maths.vectors import Vec2, Vec3
+from sunlit.kernels.textures.records import Textures
+from sunlit.kernels.textures.shaders import Site
 
 
 @resources
@@ -15,6 +18,7 @@ class Questions:
     """Each `outgoing` gets a row of whichever answer has room."""
 
     row: int
+    site: Site
     outgoing: Buffer[Vec3]
     given: Buffer[Vec3]  # An incoming direction to evaluate, or three random numbers.
     evaluations: Buffer[Evaluation]
@@ -22,7 +26,8 @@ class Questions:
 
 
 @kernel
-def probe_material(materials: Materials, questions: Questions) -> None:
+def probe_material(materials: Materials, textures: Textures, questions: Questions) -> None:
+    """Only users' shaders read the `textures`."""
     for index in parallel(len(questions.outgoing)):
         outgoing = questions.outgoing[index]
         given = questions.given[index]
@@ -53,9 +58,13 @@ def lobes_in(materials: Materials, row: int, outgoing: Vec3, exterior: float) ->
     material = materials.table[row]
     first = material.first_slot + FIRST_INPUT_SLOT
     at = Incidence(above(outgoing), outgoing.z > 0.0, exterior)
-    return normalized(
-        dispatch(RECIPES, material.kind, materials.slots, first, materials.albedos, at)
-    )
+    albedos = materials.albedos
+    if SHADERS:
+        site = ambient(Questions).site
+        return normalized(
+            dispatch(RECIPES, material.kind, materials.slots, first, albedos, at, site)
+        )
+    return normalized(dispatch(RECIPES, material.kind, materials.slots, first, albedos, at))
 
 
 @kernel

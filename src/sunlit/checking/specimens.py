@@ -1,6 +1,6 @@
 """From any material to the untextured ones that stand for it, compiled and ready to probe."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,15 +9,16 @@ import numpy as np
 from sunlit.checking.directions import Array
 from sunlit.checking.probes import Questions, probe_material
 from sunlit.compiler import types
-from sunlit.compiler.language import Buffer
-from sunlit.compiler.native import NativeKernel, compile_native
+from sunlit.compiler.language import Buffer, uint
+from sunlit.compiler.native import compile_native
 from sunlit.kernels.geometry.attributes import TexturePoint
 from sunlit.kernels.materials.bsdf import Evaluation, Scatter
-from sunlit.kernels.materials.records import Materials
+from sunlit.kernels.materials.records import BLENDS, PLACED
 from sunlit.kernels.maths.vectors import Vec3
+from sunlit.kernels.textures.shaders import Site, raise_fault
 from sunlit.pack.images import TextureBudget
 from sunlit.pack.materials import pack_materials
-from sunlit.pack.needs import normal_maps, passes_light
+from sunlit.pack.needs import needs_of, normal_maps, passes_light
 from sunlit.pack.textures import DATA, REFLECTANCE, TexturePacker
 from sunlit.scene.inputs import Texture
 from sunlit.scene.materials import Blend, Material
@@ -37,9 +38,9 @@ class Specimen:
     material: Material
     label: str  # Which part and which values; empty if there is only one.
     is_two_sided: bool
-    packed: Materials
     row: int
-    probe: NativeKernel
+    site: Site
+    probe: Callable[[Questions], None]
 
     def evaluate(self, outgoing: Array, incoming: Array) -> Array:
         """An array of `Evaluation`."""
@@ -53,12 +54,13 @@ class Specimen:
         views = np.broadcast_to(outgoing, given.shape)
         questions = Questions(
             self.row,
+            self.site,
             Buffer[Vec3](np.ascontiguousarray(views, np.float32)),
             Buffer[Vec3](np.ascontiguousarray(given, np.float32)),
             types.zeros(Evaluation, evaluations),
             types.zeros(Scatter, scatters),
         )
-        self.probe(self.packed, questions)
+        self.probe(questions)
         return questions
 
 
@@ -70,12 +72,33 @@ def specimens_of(material: Material) -> list[Specimen]:
             shown = ", ".join(f"{name}={_shown(value)}" for name, value in values.items())
             label = " ".join(filter(None, [path, shown and f"where {shown}"]))
             labels.setdefault(replace(part, **values), label)
-    packed, flags = pack_materials([*labels], TexturePacker(np.zeros(3)))
-    probe = compile_native(probe_material, flags)
+    packer = TexturePacker(np.zeros(3))
+    packed, flags = pack_materials([*labels], packer)
+    textures, _ = packer.finish(TextureBudget())
+    kernel = compile_native(probe_material, flags)
+
+    def probe(questions: Questions) -> None:
+        kernel(packed, textures, questions)
+        raise_fault(textures.faults.array[0], flags)
+
     return [
-        Specimen(each, label, passes_light(each), packed, row, probe)
+        Specimen(each, f"{label} {place}".strip(), passes_light(each), row, site, probe)
         for row, (each, label) in enumerate(labels.items())
+        for place, site in _sites(each)
     ]
+
+
+def _sites(material: Material) -> Iterator[tuple[str, Site]]:
+    """A few, for a shader that asks where it is, or that draws one lobe to stand for two."""
+    flags = needs_of(material).flags
+    count = _MAX_SPOTS if flags & {PLACED, BLENDS} else 1
+    for number, point in enumerate(_random_points()[:count]):
+        position, uv = point["position"].tolist(), point["first"]["uv"].tolist()
+        place = (
+            f"at {_shown(position)}, uv {_shown(uv)}" if PLACED in flags else f"in draw {number}"
+        )
+        at = types.decode(point, TexturePoint)
+        yield place if count > 1 else "", Site(at, at.normal, uint(number << 16))
 
 
 def _parts(material: Material, path: str) -> Iterator[tuple[str, Material]]:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection
 from typing import Any, Protocol
 
 from sunlit.compiler import ir, language, types
+from sunlit.compiler.ambient import Surroundings, ambient
 from sunlit.compiler.builder import Builder
 from sunlit.compiler.ir import Constant, Operand, Variable
 from sunlit.compiler.language import ROLE
@@ -45,6 +46,7 @@ class Expressions:
 
     def __init__(self, program: Program, function: Callable[..., Any], source: Source) -> None:
         self.build = Builder()
+        self.surroundings = Surroundings(self.build)
         self.scope: dict[str, Operand] = {}
         self._program = program
         self._source = source
@@ -204,15 +206,20 @@ class Expressions:
             return self._local_array(node)
         if callee is language.dispatch:
             return self._dispatch(node)
+        if callee is ambient and len(node.args) == 1:
+            table = resolving(types.resolve, self.python_object(node.args[0]))
+            return self.surroundings.find(table)
         positional = [self.value(argument) for argument in node.args]
         named = {str(keyword.arg): self.value(keyword.value) for keyword in node.keywords}
         role = getattr(callee, ROLE, None)
         if role == "kernel" and callable(callee):
             function = self._program.translate(callee)
-            parameters = {parameter.name: parameter.type for parameter in function.parameters}
-            arguments = self._bind(parameters, positional, named)
+            stated = function.parameters[: len(function.parameters) - function.hidden]
+            arguments = self._bind({each.name: each.type for each in stated}, positional, named)
             if function.verdict:
                 return function.verdict
+            hidden = function.parameters[len(stated) :]
+            arguments += [self.surroundings.find(each.type) for each in hidden]
             result = Variable(function.returns) if function.returns else None
             self.build.emit(ir.Call(result, function, arguments))
             return result
@@ -276,7 +283,13 @@ class Expressions:
         first = self.value(node.args[3], INT)
         shared = {each.type: each for each in map(self.value, node.args[4:])}
         site = self._source.site(node)
-        functions = [*map(self._program.translate, kernels_of(switch, self._program.flags))]
+        functions = {
+            getattr(each, "case", place): self._program.translate(each)
+            for place, each in enumerate(kernels_of(switch, self._program.flags))
+        }
+        for parameter in (each for function in functions.values() for each in function.parameters):
+            if isinstance(parameter.type, types.Resources) and parameter.type not in shared:
+                shared[parameter.type] = self.surroundings.find(parameter.type)
         returns = resolving(types.resolve_value, switch.returns)
         return build_dispatch(
             self.build, functions, returns, case, Slots(slots, first, site), shared

@@ -23,6 +23,9 @@ def translate_entry(entry: Callable[..., None], flags: Collection[language.Flag]
     ):
         source = Source(entry)
         raise source.error(source.tree, "an entry point takes only resources, and returns None")
+    if function.hidden:
+        source = Source(entry)
+        raise source.error(source.tree, f"it needs a {function.parameters[-1].type.name} to take")
     return function
 
 
@@ -67,12 +70,16 @@ class _Translation:
         except Rejected as reason:
             raise self._source.error(tree, reason) from None
         self._expressions.scope = {parameter.name: parameter for parameter in parameters}
+        surroundings = self._expressions.surroundings
+        surroundings.parameters = parameters
         if self._statements(tree.body):
             if self._returns:
                 raise self._source.error(tree, "not every path returns a value")
             self._build.emit(ir.Return(None))
         marks = self._source.is_serial, self._source.is_stage
-        return ir.Function(tree.name, parameters, self._returns, self._build.block, *marks)
+        hidden = [*surroundings.hidden.values()]
+        body = self._build.block
+        return ir.Function(tree.name, parameters + hidden, self._returns, body, *marks, len(hidden))
 
     def _signature(self, tree: ast.FunctionDef) -> list[Variable]:
         arguments = tree.args

@@ -29,6 +29,9 @@ class Import(ir.Function):
 class Guest:
     """It goes wherever a kernel does. Two with the same `description` are the same code."""
 
+    case: int
+    """If it is set, a `Switch` knows it by this number, and not by its place."""
+
     def __init__(self, function: ir.Function) -> None:
         self.__name__ = function.name
         self.function = function

@@ -149,6 +149,7 @@ class Function:
     body: Block
     is_serial: bool
     is_stage: bool = False
+    hidden: int = 0  # How many of its last parameters are for `ambient`.
 
     @functools.cached_property
     def cost(self) -> float:

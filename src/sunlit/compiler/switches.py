@@ -1,6 +1,6 @@
 """Lowering `dispatch` to a branch for each kernel."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from sunlit.compiler import ir, types
@@ -26,14 +26,14 @@ def kernels_of(switch: Switch[Any], flags: Collection[Flag]) -> list[Kernel]:
 
 def build_dispatch(
     build: Builder,
-    functions: Sequence[ir.Function],
+    functions: Mapping[int, ir.Function],
     returns: Type,
     case: Operand,
     slots: Slots,
     shared: Mapping[Type, Operand],
 ) -> Operand:
     result = build.compute(returns, "zero")
-    for number, function in enumerate(functions):
+    for number, function in functions.items():
         if function.returns != returns:
             raise Rejected(f"{function.name} must return {returns.name}")
         with build.nested() as block:

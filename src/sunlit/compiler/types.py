@@ -27,11 +27,17 @@ class Struct:
     fields: dict[str, "Type"]
     is_vector: bool
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return resolve, (_annotation_of(self),)
+
 
 @dataclass(frozen=True, eq=False)
 class Resources:
     name: str
     fields: dict[str, "Type"]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return resolve, (_annotation_of(self),)
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,11 @@ def resolve(annotation: Any) -> Type:
     """The type that a Python annotation names. Raises `TypeError` if the language has none."""
     # Types are compared by identity, so threads that race here must all get the first.
     return _resolved.get(annotation) or _resolved.setdefault(annotation, _build(annotation))
+
+
+def _annotation_of(type_: Type) -> Any:
+    """A type is pickled as this, so that it is still the only one of its kind when it arrives."""
+    return next(annotation for annotation, each in [*_resolved.items()] if each is type_)
 
 
 def _build(annotation: Any) -> Type:
@@ -156,6 +167,13 @@ def buffer_of(cls: type[T], values: Iterable[T]) -> Buffer[T]:
 def encode(value: object, type_: Type) -> NDArray[np.uint32]:
     """The words of a Python value, as they lie in memory."""
     return np.fromiter([_as_tuples(value)], layout(type_)).view(np.uint32).ravel()
+
+
+def decode(record: Any, cls: type[T]) -> T:
+    """The Python value of an element of a buffer of `cls`."""
+    if not hasattr(cls, ROLE):
+        return cls(record)  # type: ignore[call-arg]
+    return cls(*map(decode, record, typing.get_type_hints(cls).values()))
 
 
 def _as_tuples(value: Any) -> Any:

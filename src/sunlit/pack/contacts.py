@@ -29,8 +29,8 @@ from sunlit.pack.hosts import Touching
 from sunlit.pack.instances import instance_bounds
 from sunlit.pack.lifts import lifts_by_index, lifts_by_size
 from sunlit.pack.meshes import area_normals
-from sunlit.pack.needs import needs_of, passes_light
-from sunlit.scene.materials import Material, ShadowCatcher, Unlit
+from sunlit.pack.needs import is_unlit, needs_of, passes_light
+from sunlit.scene.materials import Material, ShadowCatcher
 from sunlit.scene.shapes import Shape, Sphere, is_hidden, light_of, moves
 from sunlit.scene.vectors import unit_or_zero
 
@@ -128,7 +128,7 @@ def _traits_of(shape: Shape) -> Traits:
         is_clear=False,
         is_veil=shape.material.total_opacity() != 1,
         is_one_sided=shape.material.one_sided,
-        glows=light is not None or isinstance(shape.material, Unlit),
+        glows=light is not None or is_unlit(shape.material),
         glows_both_ways=light is not None and light.two_sided,
         is_drawn_back=isinstance(shape.material, ShadowCatcher),
     )

@@ -2,18 +2,19 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from sunlit.compiler import types
-from sunlit.compiler.language import Buffer, Flag, uint
+from sunlit.compiler.language import Buffer, Cases, Flag, uint
 from sunlit.errors import SceneError
 from sunlit.files.sources import quote
 from sunlit.kernels.materials import lobes, records
 from sunlit.kernels.materials.ggx import MIN_ALPHA
+from sunlit.kernels.materials.own import SAMPLES, VALUES
 from sunlit.kernels.materials.records import (
     BACKS,
     BLENDS,
@@ -24,6 +25,7 @@ from sunlit.kernels.materials.records import (
     GRAINS,
     HEIGHTS,
     ONE_SIDED,
+    PLACED,
     SHADOW_CATCHER,
     TEXTURED,
     Binding,
@@ -45,14 +47,17 @@ from sunlit.pack.needs import (
     normal_maps,
     passes_light,
     recipe_needs,
+    stand_ins,
 )
-from sunlit.pack.optics import is_sharp
+from sunlit.pack.optics import is_sharp, is_thin
 from sunlit.pack.reliefs import steps_of
 from sunlit.pack.slots import CaseNumbers, Slot, constant_slot
 from sunlit.pack.textures import DATA, REFLECTANCE, TexturePacker
 from sunlit.scene.inputs import Form, Input
 from sunlit.scene.materials import Blend, Material, Principled, ShadowCatcher
 from sunlit.scene.textures import Ramp, Texture
+from sunlit.shaders.kinds import ShaderMaterial
+from sunlit.shaders.recipes import MaterialKernel
 
 _EMPTY: Slot = 0, 0, 0, 0
 _UP: Slot = 0, 0, 1, 0
@@ -80,6 +85,8 @@ def pack_materials(
     packer = _Packer(sources, textures)
     table = np.array(packer.rows, types.dtype_of(records.Material))
     flags = packer.kinds.flags()
+    flags |= _own_lobe_flags(packer.shaders)
+    textures.shaders += packer.shaders
     flags |= {flag for needs in packer.needs for flag in needs.flags}
     present = {
         TEXTURED: packer.bindings,
@@ -108,6 +115,14 @@ def pack_materials(
     return materials, flags
 
 
+def _own_lobe_flags(shaders: Iterable[MaterialKernel]) -> set[Flag]:
+    pairs = {pair[0].case: pair for each in shaders for pair in each.own_lobes}
+    columns = zip(*(pairs[kind] for kind in sorted(pairs)), strict=True)
+    return {
+        Cases(each.name, kernels) for each, kernels in zip((VALUES, SAMPLES), columns, strict=False)
+    }
+
+
 class _Packer:
     def __init__(self, sources: Sequence[Material], textures: TexturePacker) -> None:
         self._textures = textures
@@ -121,6 +136,7 @@ class _Packer:
         self.grains: list[Grain] = []
         self.slots: list[Slot] = []
         self.bindings: list[tuple[int, int, float, float]] = []
+        self.shaders: dict[MaterialKernel, None] = {}
         self.needs: set[Needs] = set()
         for material in self._materials:  # The list grows meanwhile.
             self.rows.append(tuple(vars(self._row(material)).values()))
@@ -134,6 +150,7 @@ class _Packer:
         opacity = material.total_opacity()
         return records.Material(
             **(_NO_RECIPE if isinstance(material, Blend) else self._recipe_fields(material)),
+            reads_point=PLACED in needs.flags,
             is_anisotropic=has_grain(material),
             catches_shadows=isinstance(material, ShadowCatcher),
             opacity=NONE if opacity == 1 else self._textures.add(opacity, DATA),
@@ -163,12 +180,16 @@ class _Packer:
             else:
                 value = constant_slot(value, declared, self._textures.origin)
             self.slots.append(_EMPTY if isinstance(value, Texture) else value)
+        for name in recipe.images:
+            self.slots.append(self._textures.add_lookup(getattr(material, name), REFLECTANCE))
+        if isinstance(recipe.kernel, MaterialKernel):
+            self.shaders[recipe.kernel] = None
         normals = sum(1 << _slot_of(name, recipe) for name in normal_inputs(recipe)) if maps else 0
         return {
             "kind": self.kinds.of(recipe.kernel),
             "first_slot": first_slot,
-            "slots": len(inputs),
-            "roughness_slot": NONE if _stays_smooth(material) else _slot_of("roughness", recipe),
+            "slots": len(self.slots) - first_slot,
+            "roughness_slot": _roughness_slot(material, recipe),
             "first_binding": first_binding,
             "bindings": len(self.bindings) - first_binding,
             "normal_slots": uint(normals),
@@ -176,17 +197,16 @@ class _Packer:
         }
 
     def _makeup(self, material: Material) -> Makeup:
-        makeup = _WHOLE
+        makeup = replace(_WHOLE, is_blended=_has_blend(material))
         if material.back:
             if passes_light(material):
                 name = quote(material.name) if material.name else type(material).__name__
                 raise SceneError(f"{name} has a back, so neither side may let light through")
-            is_blended = _has_blend(material.back)
-            makeup = replace(makeup, back=self._row_of(material.back), is_blended=is_blended)
+            makeup = replace(makeup, back=self._row_of(material.back))
         if isinstance(material, Blend):
             first, second = map(self._row_of, material.halves)
             chance = self._textures.add(material.second_chance(), DATA)
-            makeup = replace(makeup, first=first, second=second, chance=chance, is_blended=True)
+            makeup = replace(makeup, first=first, second=second, chance=chance)
         return makeup
 
     def _row_of(self, material: Material) -> int:
@@ -228,14 +248,24 @@ class _Packer:
 
 
 def _has_blend(material: Material) -> bool:
-    return isinstance(material, Blend) or bool(material.back and _has_blend(material.back))
+    """Or lobes that are drawn as the halves of one are."""
+    if isinstance(material, Blend) or BLENDS in recipe_needs(material).flags:
+        return True
+    return bool(material.back and _has_blend(material.back))
 
 
 def _has_bump_shadows(material: Material) -> bool:
     """A thin wall has none, since shadow rays cross it without them."""
-    if material.bump_shadows == "none" or getattr(material, "thin_walled", False):
+    if material.bump_shadows == "none" or any(map(is_thin, stand_ins(material))):
         return False
     return bool(normal_maps(material) or material.height_map)
+
+
+def _roughness_slot(material: Material, recipe: Recipe) -> int:
+    name = material.roughness_input() if isinstance(material, ShaderMaterial) else "roughness"
+    if name is None or all(map(_stays_smooth, stand_ins(material))):
+        return NONE
+    return _slot_of(name, recipe)
 
 
 def _stays_smooth(material: Material) -> bool:

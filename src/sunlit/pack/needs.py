@@ -8,11 +8,14 @@ from sunlit.compiler.fingerprint import fingerprint
 from sunlit.compiler.frontend import translate
 from sunlit.compiler.language import Flag
 from sunlit.errors import SceneError
-from sunlit.kernels.materials.lobes import ANISOTROPIC, FIBRES, FLAGS, TRANSLUCENT, Lobes
+from sunlit.kernels.materials.lobes import ANISOTROPIC, FIBRES, FLAGS, OWN, TRANSLUCENT, Lobes
+from sunlit.kernels.materials.records import PLACED, SHADERS
 from sunlit.kernels.recipes import Recipe, recipe_for
 from sunlit.scene.inputs import Form, Input
-from sunlit.scene.materials import Material
+from sunlit.scene.materials import Material, Unlit
 from sunlit.scene.textures import Texture
+from sunlit.shaders.kinds import ShaderMaterial
+from sunlit.shaders.recipes import MaterialKernel
 
 NORMAL_MAP = {"normal_map": Input(Form.NORMAL, strength="normal_strength")}
 """Every material has it, and no recipe takes it."""
@@ -36,6 +39,8 @@ def needs_of(material: Material) -> Needs:
 def recipe_needs(material: Material, *, varying: str = "") -> Needs:
     """It is less where an input is zero, as for `Principled` with no transmission."""
     recipe = recipe_for(type(material))
+    if isinstance(material, ShaderMaterial):
+        return _shader_needs(recipe, any(recipe_needs(x).transmits for x in material.stand_ins()))
     inputs = _zeros(recipe).items()
     unset = [name for name, zero in inputs if getattr(material, name) in zero and name != varying]
     if not normal_maps(material):
@@ -44,13 +49,28 @@ def recipe_needs(material: Material, *, varying: str = "") -> Needs:
     return _analyse(recipe, tuple(unset), "" if is_ours else fingerprint(recipe.kernel, ()))
 
 
+def stand_ins(material: Material) -> tuple[Material, ...]:
+    """The built-in materials that tell what a user's does to light. Any other stands for itself."""
+    return material.stand_ins() if isinstance(material, ShaderMaterial) else (material,)
+
+
+def original(material: Material) -> Material:
+    """The built-in material that a user's is no more than a copy of, or else the same one."""
+    is_copy = isinstance(material, ShaderMaterial) and material.compiled().is_copy
+    return stand_ins(material)[0] if is_copy else material
+
+
+def is_unlit(material: Material) -> bool:
+    return any(isinstance(each, Unlit) for each in stand_ins(material))
+
+
 def needs_tangents(material: Material) -> bool:
     return any(map(normal_maps, material.parts())) or has_grain(material)
 
 
 def has_grain(material: Material) -> bool:
     """Whether its lobes need the shading frame to follow the tangent."""
-    return bool({ANISOTROPIC, FIBRES} & needs_of(material).flags)
+    return bool({ANISOTROPIC, FIBRES, OWN} & needs_of(material).flags)
 
 
 def is_bumpy(material: Material) -> bool:
@@ -84,6 +104,15 @@ def _zeros(recipe: Recipe) -> dict[str, tuple[object, ...]]:
     forms = Form.NUMBER, Form.COLOR, Form.BOOLEAN, Form.CHOICE
     inputs = recipe.inputs.items()
     return {name: each.choices[:1] or _ZEROS for name, each in inputs if each.form in forms}
+
+
+@functools.cache
+def _shader_needs(recipe: Recipe, transmits: bool) -> Needs:
+    """No parameter counts as zero, so that changing one compiles nothing."""
+    needs = _analyse(recipe, (), "")
+    assert isinstance(recipe.kernel, MaterialKernel)
+    flags = {SHADERS, PLACED} if recipe.kernel.reads_point else {SHADERS}
+    return Needs(needs.flags | flags, needs.tables, transmits)
 
 
 @functools.cache

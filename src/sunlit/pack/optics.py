@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from sunlit.kernels.materials.lobes import BOUNDARIES, DELTA, NEARLY_MATCHED
-from sunlit.pack.needs import is_bumpy, needs_of, recipe_needs
+from sunlit.pack.needs import is_bumpy, needs_of, original, recipe_needs, stand_ins
 from sunlit.scene.materials import (
     Blend,
     CoatedMetal,
@@ -15,6 +15,7 @@ from sunlit.scene.materials import (
     RoughGlass,
 )
 from sunlit.scene.textures import Texture
+from sunlit.shaders.kinds import ShaderMaterial
 
 NARROWEST_LOBE = 1e-3
 """The width below which `ggx.alpha_of` does not go."""
@@ -37,14 +38,14 @@ class Optics(NamedTuple):
 def optics_of(material: Material) -> Optics:
     if not needs_of(material).transmits:
         return Optics()
-    if isinstance(material, Blend):
+    material = original(material)
+    if isinstance(material, Blend | ShaderMaterial):
         return _blended_optics(material)
     index = _constant(material, "ior")
-    is_thin = _is_thin(material)
     return Optics(
         transmits=True,
-        is_thin=is_thin,
-        fills_solids=not (is_thin or math.isnan(index) or is_relative(material)),
+        is_thin=is_thin(material),
+        fills_solids=not (is_thin(material) or math.isnan(index) or is_relative(material)),
         ior=index,
         makes_smooth_panes=makes_smooth_panes(material),
         sheet_alpha=_sheet_alpha(material),
@@ -65,21 +66,26 @@ def is_sharp(material: Material) -> bool:
 
 
 def has_delta_lobe(material: Material) -> bool:
-    return any(map(_has_own_delta_lobe, material.parts()))
+    return any(map(_has_own_delta_lobe, _plain_parts(material)))
 
 
 def makes_smooth_panes(material: Material) -> bool:
+    material = original(material)
     needs = needs_of(material)
-    if not needs.transmits or isinstance(material, Blend):
+    if not needs.transmits or isinstance(material, Blend | ShaderMaterial):
         return False
-    if _is_thin(material) or is_bumpy(material):
+    if is_thin(material) or is_bumpy(material):
         return False
     return BOUNDARIES not in needs.flags or _is_polished(material)
 
 
-def _blended_optics(blend: Blend) -> Optics:
+def _plain_parts(material: Material) -> list[Material]:
+    return [each for part in material.parts() for each in stand_ins(part)]
+
+
+def _blended_optics(blend: Material) -> Optics:
     """It fills a solid if all of its glasses do, and agree on their index."""
-    glasses = [optics for each in blend.parts() if (optics := optics_of(each)).transmits]
+    glasses = [optics for each in _plain_parts(blend) if (optics := optics_of(each)).transmits]
     indices = {each.ior for each in glasses}
     return Optics(
         transmits=True,
@@ -96,7 +102,7 @@ def _has_own_delta_lobe(material: Material) -> bool:
         return material.least_roughness() == 0
     # These have the code for one, but use it only where they bend no light.
     if isinstance(material, _ROUGH_GLASSES):
-        return not (_is_thin(material) or _always_bends(material))
+        return not (is_thin(material) or _always_bends(material))
     return True
 
 
@@ -106,7 +112,7 @@ def _sheet_alpha(material: Material) -> float:
     if is_bumpy(material) or _is_polished(material) or getattr(material, "anisotropy", 0) != 0:
         return 0.0
     has_index = not math.isnan(_constant(material, "ior"))
-    scatters = has_index if _is_thin(material) else _always_bends(material)
+    scatters = has_index if is_thin(material) else _always_bends(material)
     alpha = _constant(material, "roughness") ** 2
     return max(alpha, NARROWEST_LOBE) if scatters and alpha <= _WIDEST_SHARP_LOBE else 0.0
 
@@ -120,7 +126,7 @@ def _always_bends(material: Material) -> bool:
     return abs(_constant(material, "ior") - 1) >= NEARLY_MATCHED
 
 
-def _is_thin(material: Material) -> bool:
+def is_thin(material: Material) -> bool:
     return bool(getattr(material, "thin_walled", False))
 
 

@@ -124,6 +124,13 @@ class TexturePacker:
             self._images_read[start] = range(first_lookup, len(self._lookups))
         return self._starts[texture, use, masks]
 
+    def add_lookup(self, image: ImageTexture, use: Use) -> Slot:
+        """For a material's shader."""
+        self._reads = []
+        slot = self._lookup_slot(image, use)
+        self._request_reads(frozenset())
+        return slot
+
     def flags(self) -> set[Flag]:
         return self._program.flags() | ({OWN_SPACES} if self._program.uses(IN_OWN_SPACE) else set())
 

@@ -12,10 +12,10 @@ from sunlit.errors import SceneWarning
 from sunlit.kernels.lights.records import ENVIRONMENT
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.transport.view import Quantity, View
+from sunlit.pack.needs import is_unlit
 from sunlit.pack.view import through_pixel_centres
 from sunlit.pack.world import PackedScene
 from sunlit.rendering.film import Film
-from sunlit.scene.materials import Unlit
 from sunlit.scene.presence import ImagePeaks, has_light
 from sunlit.scene.scene import Scene
 
@@ -30,7 +30,7 @@ class Darkness:
         sky_shines = ENVIRONMENT in packed.flags
         self._is_lit = sky_shines or has_light(staged, images)
         self._has_sky = staged.environment is not None
-        self._is_unlit = np.array([isinstance(o.material, Unlit) for o in staged.objects], bool)
+        self._is_unlit = np.array([is_unlit(o.material) for o in staged.objects], bool)
 
     def reason(self, film: Film, view: View, has_passes: bool, glance: Glance | None) -> str | None:
         """`None` unless the picture is black by mistake. With no `glance`, it is less exact."""

@@ -3,6 +3,6 @@
 docs/shaders.md defines what they may say, and `sunlit.shading` holds what they may call.
 """
 
-from sunlit.shaders.kinds import source_files, texture
+from sunlit.shaders.kinds import material, source_files, texture
 
-__all__ = ["source_files", "texture"]
+__all__ = ["material", "source_files", "texture"]

@@ -17,7 +17,7 @@ from sunlit.compiler.types import FLOAT, INT, UINT, Scalar, Struct
 from sunlit.shaders.annotations import type_named
 from sunlit.shaders.operators import as_vector, number_type, on_each_field, operate
 from sunlit.shaders.sequences import as_array, elements_of, is_sequence, length_of
-from sunlit.shaders.unit import Emitter
+from sunlit.shaders.unit import LOBES, Emitter
 from sunlit.shaders.values import VECTORS, Table, Value, lifted, name_of, type_of
 from sunlit.shading import maths
 
@@ -128,7 +128,7 @@ def _filled(number: float) -> Callable[..., Value]:
 
 def _replace(build: Emitter, original: Value, /, **changes: Value) -> Value:
     struct = type_of(original)
-    if not isinstance(struct, Struct) or isinstance(original, tuple):
+    if not isinstance(struct, Struct) or isinstance(original, tuple) or struct == LOBES:
         raise Rejected(f"{name_of(original)} has no fields to replace")
     if unknown := changes.keys() - struct.fields.keys():
         fields = ", ".join(struct.fields)

@@ -1,6 +1,5 @@
 """Calls of helpers, of other shaders, and of Sunlit's own kernels."""
 
-import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -9,19 +8,22 @@ from typing import Any
 
 import sunlit.shading as shading
 from sunlit.compiler import types
-from sunlit.compiler.ir import Constant
-from sunlit.compiler.language import ROLE
+from sunlit.compiler.ir import Constant, Variable
+from sunlit.compiler.language import ROLE, Vector
 from sunlit.compiler.source import Rejected
 from sunlit.compiler.types import FLOAT, INT, Struct
 from sunlit.errors import ShaderError
 from sunlit.scene.inputs import Declared
+from sunlit.scene.materials import Material
 from sunlit.shaders.annotations import declared_type
 from sunlit.shaders.builtins import INTRINSICS, SYNONYMS, WHOLE
 from sunlit.shaders.operators import on_each_field
+from sunlit.shaders.own_lobes import make_lobe
 from sunlit.shaders.sequences import elements_of, is_sequence
 from sunlit.shaders.source import Source, is_ours
+from sunlit.shaders.stand_ins import call_material
 from sunlit.shaders.unit import CONTEXT, Emitter, imported
-from sunlit.shaders.values import Table, Value, is_known, is_operand, lifted, name_of, type_of
+from sunlit.shaders.values import Table, Value, is_known, lifted, name_of, type_of
 from sunlit.shading.images import Picture
 from sunlit.shading.maths import ELEMENTWISE
 
@@ -39,6 +41,9 @@ def call(build: Emitter, callee: Value, positional: Sequence[Value], named: Name
     if callee in INTRINSICS:
         _bind(callee, inspect.signature(INTRINSICS[callee]), [build, *positional], named)
         return INTRINSICS[callee](build, *positional, **named)
+    if callee is shading.lobe:
+        _bind(callee, inspect.signature(callee), positional, named)
+        return make_lobe(call, build, *positional, **named)
     if callee in WHOLE:
         result = call(build, WHOLE[callee], positional, named)
         is_whole = type_of(result) == FLOAT and len(positional) + len(named) == 1
@@ -88,7 +93,7 @@ def _instantiate(build: Emitter, function: FunctionType, given: Named) -> Value:
     unit = build.unit
     arguments = {name: _passed(build, function, name, value) for name, value in given.items()}
     unit.kept.append(arguments)
-    key = function, *(each.type if is_operand(each) else id(each) for each in arguments.values())
+    key = function, *(_likeness(build, each) for each in arguments.values())
     if function in unit.active:
         raise Rejected(f"{function.__name__} calls itself, and a shader cannot; use a loop")
     if len(unit.active) > MAX_DEPTH:
@@ -108,7 +113,11 @@ def _instantiate(build: Emitter, function: FunctionType, given: Named) -> Value:
             unit.active.pop()
     instance = unit.instances[key]
     build.laps += instance.laps
-    return build.call(instance.function, [*filter(is_operand, arguments.values())])
+    variables = [each for each in arguments.values() if isinstance(each, Variable)]
+    result = build.call(instance.function, variables)
+    if isinstance(result, Variable):
+        unit.origins[result] = instance.origin
+    return result
 
 
 def _is_in(error: ShaderError, function: FunctionType) -> bool:
@@ -119,24 +128,31 @@ def _is_in(error: ShaderError, function: FunctionType) -> bool:
 
 
 def _passed(build: Emitter, function: FunctionType, name: str, value: Value) -> Value:
-    """An operand, or something known ahead that the function is made for."""
-    if declared := declared_type(function, name):
-        if is_ours(function) or hasattr(function, "__shader_scope__"):
-            try:
-                return build.converted(value, declared)
-            except Rejected as reason:
+    """A variable, or something known ahead that the function is made for."""
+    if value is not None and (declared := declared_type(function, name)):
+        try:
+            return build.known(value, declared) or build.converted(value, declared)
+        except Rejected as reason:
+            if is_ours(function) or hasattr(function, "__shader_scope__"):
                 raise Rejected(f"{function.__name__}, for {name}: {reason}") from None
-        with contextlib.suppress(Rejected):
-            return build.converted(value, declared)
     if isinstance(value, Table) and not is_known(value):
         value = elements_of(build, value)
-    return value if is_known(value) and not isinstance(value, Constant) else build.operand(value)
+    return value if is_known(value) else build.operand(value)
+
+
+def _likeness(build: Emitter, value: Value) -> object:
+    """Arguments that are alike share a translation."""
+    if isinstance(value, Variable):
+        return value.type, build.unit.origins.get(value)
+    return repr(value) if isinstance(value, Constant | Vector | str) else id(value)
 
 
 def _call_kind(
     build: Emitter, kind: type[Declared], positional: Sequence[Value], named: Named
 ) -> Value:
     function = getattr(getattr(kind, "shader", None), "function", None)
+    if function is None and issubclass(kind, Material):
+        return call_material(build, kind, positional, named)
     if function is None:
         raise Rejected(f"a shader cannot make {kind.__name__}; pass one in as a parameter")
     return call_function(build, function, positional, named)
@@ -148,6 +164,8 @@ def _construct(build: Emitter, cls: Any, positional: Sequence[Value], named: Nam
     if struct.is_vector and not named:
         parts = (elements_of(build, x) if is_sequence(x) else (x,) for x in positional)
         positional = [number for part in parts for number in part]
+        if known := build.known(positional[0] if len(positional) == 1 else (*positional,), struct):
+            return known
         if len(positional) == 1:
             return build.converted(positional[0], struct)
         if len(positional) != len(struct.fields):

@@ -17,7 +17,7 @@ from sunlit.compiler.types import BOOL, INT, Struct
 from sunlit.errors import ShaderError
 from sunlit.shaders import calls, operators, sequences
 from sunlit.shaders.source import Source
-from sunlit.shaders.unit import Emitter, Unit, identifier
+from sunlit.shaders.unit import LOBES, Emitter, Unit, identifier
 from sunlit.shaders.values import (
     Table,
     Value,
@@ -159,7 +159,9 @@ class Expressions:
         if struct == types.resolve(Point):
             if name in VIEWED:
                 return calls.call(build, VIEWED[name], [], {})
-            build.unit.reads_point = True
+            build.unit.point_fields.add(name)
+        if struct == LOBES and name != "albedo":
+            raise Rejected(f"Lobes have no {name}, but only an albedo")
         if isinstance(struct, Struct) and not isinstance(owner, tuple):
             if name not in struct.fields:
                 known = [*struct.fields, *(VIEWED if struct == types.resolve(Point) else ())]

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -9,14 +10,16 @@ from types import FunctionType
 from typing import Any, ClassVar
 
 from sunlit.errors import ShaderError
-from sunlit.kernels.recipes import MAX_INPUTS, Recipe
+from sunlit.kernels.recipes import MAX_INPUTS, Recipe, recipe_for
 from sunlit.scene.inputs import Declared, Texture
+from sunlit.scene.materials import Material
 from sunlit.scene.textures import ImageTexture
 from sunlit.shaders.expressions import UndefinedName
 from sunlit.shaders.parameters import parameters_of
 from sunlit.shaders.reads import Reads
-from sunlit.shaders.recipes import texture_kernel
+from sunlit.shaders.recipes import MaterialKernel, material_kernel, texture_kernel
 from sunlit.shaders.source import Source, is_ours
+from sunlit.shaders.stand_ins import ParameterName
 
 
 class Shader:
@@ -24,6 +27,7 @@ class Shader:
 
     def __init__(self, function: FunctionType, base: type[Declared]) -> None:
         self.function = function
+        self._translate = material_kernel if issubclass(base, Material) else texture_kernel
         self._source = Source(function)
         self._point, parameters = parameters_of(self._source, base)
         self.parameters = parameters
@@ -37,7 +41,7 @@ class Shader:
             images = [each for each in self.parameters if each.annotation is ImageTexture]
             inputs = [each for each in self.parameters if each not in images]
             try:
-                kernel, reads = texture_kernel(self._source, self._point, inputs + images)
+                kernel, reads = self._translate(self._source, self._point, inputs + images)
             except ShaderError as error:
                 raise error.with_traceback(None) from None
             recipe = Recipe(kernel, dict(kind.inputs()), tuple(each.name for each in images))
@@ -58,6 +62,43 @@ class _Shaded:
             self.shader.recipe(type(self))  # type: ignore[arg-type]
 
 
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ShaderMaterial(Material):
+    """The base of the materials that are made from functions."""
+
+    @classmethod
+    def compiled(cls) -> MaterialKernel:
+        kernel = recipe_for(cls).kernel
+        assert isinstance(kernel, MaterialKernel)
+        return kernel
+
+    def stand_ins(self) -> tuple[Material, ...]:
+        """The built-in materials whose lobes it may use."""
+        return _stand_ins(self.compiled(), self)
+
+    def least_roughness(self) -> float:
+        return min((each.least_roughness() for each in self.stand_ins()), default=1.0)
+
+    def roughness_input(self) -> str | None:
+        """The first that is the roughness of a built-in material, which regularisation raises."""
+        sources = (dict(each.inputs).get("roughness") for each in self.compiled().stand_ins)
+        return next((each.name for each in sources if isinstance(each, ParameterName)), None)
+
+
+@functools.lru_cache(maxsize=256)
+def _stand_ins(kernel: MaterialKernel, shaded: Material) -> tuple[Material, ...]:
+    return tuple(each.material(shaded) for each in kernel.stand_ins)
+
+
+def material(function: Callable[..., Any]) -> Any:
+    """Make a kind of material of a function that returns lobes from `sunlit.shading`.
+
+    It may take a `Point`. Its other parameters become the inputs, each of which takes a value or a
+    texture. The material also has the inputs that all do, such as `normal_map` and `opacity`.
+    """
+    return _kind(function, ShaderMaterial)
+
+
 def texture(function: Callable[..., Any]) -> Any:
     """Make a kind of texture of a function from a `Point` to a number or a colour.
 
@@ -76,7 +117,12 @@ def _kind(function: Callable[..., Any], base: type[Declared]) -> Any:
     fields = [(each.name, each.annotation, each.field()) for each in shader.parameters]
     namespace = {"shader": shader, "tag": function.__name__, "__doc__": function.__doc__}
     kind: Any = dataclasses.make_dataclass(
-        function.__name__, fields, bases=(_Shaded, base), namespace=namespace, frozen=True, eq=False
+        function.__name__,
+        fields,
+        bases=(_Shaded, base),
+        namespace=namespace,
+        frozen=True,
+        eq=base is not Texture,
     )
     kind.__module__ = function.__module__
     kind.__qualname__ = function.__qualname__

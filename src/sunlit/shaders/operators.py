@@ -10,10 +10,11 @@ from typing import Any
 from sunlit.compiler.ir import Constant, Operand
 from sunlit.compiler.source import Rejected
 from sunlit.compiler.types import BOOL, FLOAT, INT, INTEGERS, UINT, Type
+from sunlit.kernels.materials import algebra
 from sunlit.kernels.maths import python
 from sunlit.shaders.sequences import elements_of, is_sequence, length_of
 from sunlit.shaders.source import is_ours
-from sunlit.shaders.unit import Emitter
+from sunlit.shaders.unit import LOBES, SITE, Emitter
 from sunlit.shaders.values import (
     SCALARS,
     VECTORS,
@@ -24,6 +25,7 @@ from sunlit.shaders.values import (
     is_vector,
     lifted,
     name_of,
+    plain,
     type_of,
     vector_type,
 )
@@ -77,9 +79,26 @@ def operate(build: Emitter, node: ast.AST, a: Value, b: Value) -> Value:
         return _compare(build, node, a, b)
     if isinstance(node, ast.MatMult):
         return _matrix_product(build, a, b)
+    if LOBES in (type_of(a), type_of(b)):
+        return _on_lobes(build, node, a, b)
     if _is_joining(node, a, b) and not is_ours(build.source.function):
         raise Rejected("in Python this would join tuples or lists; make a Vec3 of it")
     return on_each_field(build, functools.partial(_on_numbers, build, node), a, b)
+
+
+def _on_lobes(build: Emitter, node: ast.AST, a: Value, b: Value) -> Value:
+    lobes, other = (a, b) if type_of(a) == LOBES else (b, a)
+    if isinstance(node, ast.Add) and type_of(other) == LOBES:
+        return build.call_kernel(
+            algebra.added, a, b, build.member(build.from_context(SITE), "seed")
+        )
+    if isinstance(node, ast.Add) and plain(other) == 0:  # As a sum starts.
+        return lobes
+    if isinstance(node, ast.Mult) and type_of(other) != LOBES:
+        return build.call_kernel(algebra.scaled, lobes, other)
+    if isinstance(node, ast.Div) and type_of(b) != LOBES:
+        return build.call_kernel(algebra.scaled, a, operate(build, node, lifted(1.0), b))
+    raise Rejected("lobes can be added to lobes, and multiplied by numbers or colours")
 
 
 def _is_joining(node: ast.AST, a: Value, b: Value) -> bool:

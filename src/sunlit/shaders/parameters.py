@@ -77,7 +77,12 @@ def parameters_of(source: Source, base: type) -> tuple[str | None, list[Paramete
     nodes = {
         each.arg: each for each in arguments.posonlyargs + arguments.args + arguments.kwonlyargs
     }
-    taken = {each.name for each in dataclasses.fields(base)} | {*dir(base), "shader", "tag"}
+    taken = {each.name for each in dataclasses.fields(base)} | {
+        *dir(base),
+        "shader",
+        "tag",
+        "anisotropy_map",
+    }
     for place, (name, each) in enumerate(inspect.signature(source.function).parameters.items()):
         try:
             if name not in nodes:

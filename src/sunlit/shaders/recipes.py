@@ -1,13 +1,15 @@
 """Making a recipe of a user's function: a kernel that takes slots, and can do no harm."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from sunlit.compiler import ir, types
+from sunlit.compiler import types
+from sunlit.compiler.guests import Guest
 from sunlit.compiler.ir import Variable
 from sunlit.compiler.source import Rejected
 from sunlit.compiler.types import FLOAT, INT, Struct
 from sunlit.kernels.geometry.attributes import TexturePoint
-from sunlit.kernels.textures.shaders import ShaderKernel, finite_color, laps_allowed
+from sunlit.kernels.textures.shaders import ShaderKernel, finite_color
 from sunlit.shaders import calls, statements
 from sunlit.shaders.annotations import declared_type
 from sunlit.shaders.operators import as_vector
@@ -15,7 +17,8 @@ from sunlit.shaders.parameters import Parameter
 from sunlit.shaders.reads import Reads
 from sunlit.shaders.sequences import is_sequence, length_of
 from sunlit.shaders.source import Source
-from sunlit.shaders.unit import LAPS, TEXTURES, Emitter, Unit, identifier
+from sunlit.shaders.stand_ins import ParameterName, StandIn
+from sunlit.shaders.unit import CONTEXT, LAPS, LOBES, SITE, TEXTURES, Emitter, Unit, identifier
 from sunlit.shaders.values import SCALARS, Value, lifted, name_of, type_of, vector_type
 from sunlit.shading.points import point_at
 
@@ -36,7 +39,43 @@ def texture_kernel(
         color = build.call_kernel(finite_color, _as_color(build, result))
     except Rejected as reason:
         raise source.error(source.tree, reason) from None
-    return _kernel(build, [at, *slots, origin, uvs], color), unit.reads
+    function = build.entry(source.tree.name, [at, *slots, origin, uvs], color)
+    return ShaderKernel(function, *_findings(unit)), unit.reads
+
+
+class MaterialKernel(ShaderKernel):
+    """With what the packer must know of a material."""
+
+    reads_point: bool
+    own_lobes: list[tuple[Guest, Guest]]
+    stand_ins: list[StandIn]
+    is_copy: bool  # It returns just what its one stand-in does.
+
+
+def material_kernel(
+    source: Source, point: str | None, parameters: Sequence[Parameter]
+) -> tuple[ShaderKernel, Reads]:
+    unit = Unit(statements.translate, [*CONTEXT])
+    build = Emitter(unit, source)
+    slots, arguments = _arguments(build, parameters)
+    unit.origins |= {value: ParameterName(name) for name, value in arguments.items()}
+    if point:
+        at = build.member(build.from_context(SITE), "point")
+        origin = build.member(build.from_context(TEXTURES), "origin")
+        arguments[point] = build.call_kernel(point_at, at, origin, lifted(0.0))
+    try:
+        result = _call(build, arguments)
+        if type_of(result) != LOBES:
+            raise Rejected(f"a material returns lobes, such as diffuse(0.5), not {name_of(result)}")
+    except Rejected as reason:
+        raise source.error(source.tree, reason) from None
+    kernel = MaterialKernel(build.entry(source.tree.name, slots, result), *_findings(unit))
+    copied = unit.origins.get(result)
+    kernel.is_copy = isinstance(copied, StandIn)
+    kernel.stand_ins = [copied] if isinstance(copied, StandIn) else [*unit.stand_ins]
+    kernel.own_lobes = [*unit.own_lobes.values()]
+    kernel.reads_point = bool(unit.point_fields)
+    return kernel, unit.reads
 
 
 def _arguments(
@@ -75,12 +114,5 @@ def _as_color(build: Emitter, value: Value) -> Value:
     return build.composed(vector_type(4), [*channels, *rest])
 
 
-def _kernel(build: Emitter, parameters: list[Variable], result: Variable) -> ShaderKernel:
-    build.emit(ir.Return(result))
-    if laps := build.context.pop(LAPS, None):
-        with build.nested() as start:
-            build.emit(ir.Compute(laps, "copy", [build.call_kernel(laps_allowed)]))
-        build.block[:0] = start
-    unit = build.unit
-    function = build.function(build.source.tree.name, parameters, result.type)
-    return ShaderKernel(function, unit.reads.digest(), unit.faults, unit.tables)
+def _findings(unit: Unit) -> tuple[Any, ...]:
+    return unit.reads.digest(), unit.faults, unit.tables

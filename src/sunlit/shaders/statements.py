@@ -21,7 +21,7 @@ from sunlit.shaders.builtins import INTRINSICS
 from sunlit.shaders.expressions import Expressions
 from sunlit.shaders.source import Source
 from sunlit.shaders.unit import LAPS, Instance, Unit, identifier
-from sunlit.shaders.values import Value, common_type, is_known, is_operand, lifted, type_of
+from sunlit.shaders.values import Value, common_type, is_known, lifted, type_of
 
 _UNCOUNTED_LAPS = 1024  # A loop that surely ends by then is not watched.
 _MAX_UNROLLED = 64
@@ -78,6 +78,7 @@ class _Function(Expressions):
     def __init__(self, unit: Unit, source: Source, returns: list[Type | None]) -> None:
         super().__init__(unit, source)
         self._returns = returns  # Empty until the first is met.
+        self._origins: set[object] = set()
         self._loops: list[_Loop] = []
 
     def run(self, arguments: Mapping[str, Value]) -> Instance:
@@ -86,15 +87,17 @@ class _Function(Expressions):
         parameters = []
         for name, value in arguments.items():
             self.scope[name] = value
-            if is_operand(value):
+            if isinstance(value, Variable):
                 parameters.append(Variable(value.type, identifier(name)))
                 self.scope[name] = build.opened(parameters[-1])
+                build.unit.origins[parameters[-1]] = build.unit.origins.get(value)
         if self._statements(tree.body):
             if self._returns and self._returns[0]:
                 raise self.source.error(tree, "not every path returns a value")
             build.emit(ir.Return(None))
         returns = self._returns[0] if self._returns else None
-        return Instance(build.function(tree.name, parameters, returns), build.laps)
+        origin = self._origins.pop() if len(self._origins) == 1 else None
+        return Instance(build.function(tree.name, parameters, returns), build.laps, origin)
 
     def _statements(self, nodes: Sequence[ast.stmt]) -> bool:
         for node in nodes:
@@ -148,6 +151,7 @@ class _Function(Expressions):
     def _return(self, value: Value) -> None:
         if value is not None:
             value = self.build.operand(self._as_declared(value, "return"))
+        self._origins.add(self.build.unit.origins.get(value))
         type_ = type_of(value)
         if not self._returns:
             self._returns.append(type_)

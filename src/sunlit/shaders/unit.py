@@ -11,16 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler import ir, types
-from sunlit.compiler.guests import Import
+from sunlit.compiler.guests import Guest, Import
 from sunlit.compiler.ir import Operand, Variable
 from sunlit.compiler.language import Kernel
 from sunlit.compiler.source import Rejected
 from sunlit.compiler.types import INT, Type
 from sunlit.errors import ShaderError
-from sunlit.kernels.materials.lobes import Incidence
+from sunlit.kernels.materials.lobes import Incidence, Lobes
 from sunlit.kernels.materials.records import Albedos
 from sunlit.kernels.textures.records import Textures
-from sunlit.kernels.textures.shaders import Laps
+from sunlit.kernels.textures.shaders import Laps, Site, laps_allowed
 from sunlit.shaders.reads import Reads
 from sunlit.shaders.source import Located, Source
 from sunlit.shaders.values import Value, Values, tuple_type
@@ -28,10 +28,13 @@ from sunlit.shaders.values import Value, Values, tuple_type
 LAPS = types.resolve(Laps)
 """A function that takes it returns what is left of it, as the last item of a tuple."""
 TEXTURES = types.resolve(Textures)
+SITE = types.resolve(Site)
+LOBES = types.resolve(Lobes)
 CONTEXT: dict[Type, str] = {
     TEXTURES: "textures",
     types.resolve(Albedos): "albedos",
     types.resolve(Incidence): "incidence",
+    SITE: "site",
     LAPS: "laps",
 }
 """A kernel that takes one of these gets it without being told, by way of all its callers."""
@@ -45,6 +48,7 @@ class Instance:
 
     function: ir.Function
     laps: int  # The most that it runs without counting them.
+    origin: object  # That of its result.
 
 
 class Translate(Protocol):
@@ -62,7 +66,11 @@ class Unit:
     active: list[FunctionType] = field(default_factory=list)
     faults: dict[int, ShaderError] = field(default_factory=dict)
     tables: dict[int, NDArray[np.int32]] = field(default_factory=dict)
-    reads_point: bool = False
+    point_fields: set[str] = field(default_factory=set)  # Those that are read.
+    stand_ins: dict[Any, None] = field(default_factory=dict)
+    own_lobes: dict[int, tuple[Guest, Guest]] = field(default_factory=dict)
+    origins: dict[Variable, object] = field(default_factory=dict)
+    """The parameter of the shader, or the stand-in, that a variable holds unchanged."""
     kept: list[object] = field(default_factory=list)  # So that their `id`s stay their own.
 
 
@@ -84,7 +92,9 @@ class Emitter(Values):
 
     def from_context(self, type_: Type) -> Variable:
         if type_ not in self.unit.context:
-            raise Rejected("only a material knows how it is seen, and can make lobes")
+            raise Rejected(
+                "only a material knows how it is seen, and can make lobes; a texture or a lobe cannot"
+            )
         return self.context.setdefault(type_, Variable(type_, f"the_{CONTEXT[type_]}"))
 
     def call(self, function: ir.Function, operands: Sequence[Operand]) -> Value:
@@ -110,6 +120,15 @@ class Emitter(Values):
             self._return_laps(self.block, returns)
         everything = [*parameters, *self.context.values()]
         return ir.Function(identifier(name) or "shader", everything, returns, self.block, False)
+
+    def entry(self, name: str, parameters: list[Variable], result: Variable) -> ir.Function:
+        """The same for a kernel that Sunlit calls, which starts the count of laps."""
+        self.emit(ir.Return(result))
+        if laps := self.context.pop(LAPS, None):
+            with self.nested() as start:
+                self.emit(ir.Compute(laps, "copy", [self.call_kernel(laps_allowed)]))
+            self.block[:0] = start
+        return self.function(name, parameters, result.type)
 
     def _return_laps(self, block: ir.Block, returns: Type) -> None:
         for statement in [*block]:

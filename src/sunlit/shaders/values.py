@@ -19,6 +19,7 @@ from sunlit.compiler.ir import Constant, Operand, Variable
 from sunlit.compiler.language import ROLE, Vector
 from sunlit.compiler.source import Rejected
 from sunlit.compiler.types import BOOL, FLOAT, INT, UINT, Struct, Type
+from sunlit.kernels.materials.lobes import NO_LOBES, Lobes
 from sunlit.kernels.maths.vectors import Vec2, Vec3, Vec4
 from sunlit.scene.inputs import Texture
 
@@ -162,6 +163,8 @@ def common_type(a: Type, b: Type) -> Type:
     if a in SCALARS and b in SCALARS:
         return max(a, b, key=SCALARS.index)
     for wide, narrow in (a, b), (b, a):
+        if wide == types.resolve(Lobes) and narrow == INT:  # A sum that starts at 0.
+            return wide
         if is_vector(wide) and (narrow in SCALARS or _fits(narrow, wide)):
             return wide
     if isinstance(a, TupleType) and isinstance(b, TupleType) and len(a.fields) == len(b.fields):
@@ -215,6 +218,8 @@ class Values(Builder):
         type_ = type_of(value)
         if type_ == target:
             return self.operand(value)
+        if target == types.resolve(Lobes) and plain(value) == 0:
+            return self.operand(NO_LOBES)
         if type_ in SCALARS and target in SCALARS[SCALARS.index(type_) :]:
             assert isinstance(target, types.Scalar)
             return self._widened(value, target)
@@ -227,6 +232,18 @@ class Values(Builder):
             self.operand(value)
         hint = "; use int()" if type_ == FLOAT and target in types.INTEGERS else ""
         raise Rejected(f"expected {article(target.name)}, not {name_of(value)}{hint}")
+
+    def known(self, value: Value, target: Type) -> Value:
+        """A word or a vector that is known ahead, as such. Anything else gives `None`."""
+        if isinstance(target, ChoiceType) and isinstance(value, str):
+            return target.words[index_of(value, target.words)]
+        numbers = plain(value)
+        if numbers is None or not is_vector(target):
+            return None
+        count = len(target.fields)
+        numbers = numbers if isinstance(numbers, list) else [numbers] * count
+        is_flat = len(numbers) == count and not any(isinstance(each, list) for each in numbers)
+        return VECTORS[count](*map(float, numbers)) if is_flat else None
 
     def truth(self, value: Value) -> Operand:
         type_ = type_of(value)

@@ -1,13 +1,14 @@
 """What a shader is given."""
 
 import math
-from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, TypeAlias
 
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.attributes import TexturePoint
+from sunlit.kernels.materials.lobes import Incidence
 from sunlit.kernels.maths.vectors import Vec2, Vec3, Vec4, xyz
+from sunlit.kernels.textures.shaders import Site
 
 
 @struct
@@ -39,7 +40,28 @@ class Range:
 Color: TypeAlias = Annotated[Vec3, Range(0, 1)]
 Fraction: TypeAlias = Annotated[float, Range(0, 1)]
 
-VIEWED: dict[str, Callable[..., Any]] = {}
+
+@kernel
+def _view(site: Site) -> Vec3:
+    return site.view
+
+
+@kernel
+def _outgoing(at: Incidence) -> Vec3:
+    return at.outgoing
+
+
+@kernel
+def _facing(at: Incidence) -> float:
+    return at.outgoing.z
+
+
+@kernel
+def _is_front(at: Incidence) -> bool:
+    return at.is_front
+
+
+VIEWED = {"view": _view, "outgoing": _outgoing, "facing": _facing, "is_front": _is_front}
 """The further attributes of a material's `Point`."""
 
 

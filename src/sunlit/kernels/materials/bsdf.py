@@ -18,8 +18,10 @@ from sunlit.kernels.materials.lobes import (
     GLOSSY,
     IRIDESCENT,
     NO_RESPONSE,
+    OWN,
     PHASE,
     PHONG,
+    SECOND_OWN,
     SHEEN,
     SUBSURFACE,
     TRANSLUCENT,
@@ -39,12 +41,23 @@ from sunlit.kernels.materials.lobes import (
     sample_phong,
     singular_chance,
 )
+from sunlit.kernels.materials.own import eval_own, sample_own
 from sunlit.kernels.materials.phase import sample_henyey_greenstein
 from sunlit.kernels.materials.records import BUMP_SHADOWS
 from sunlit.kernels.materials.sheen import eval_sheen, sample_sheen
 from sunlit.kernels.maths.frames import frame_around, to_local, to_world
 from sunlit.kernels.maths.scalars import ratio
-from sunlit.kernels.maths.vectors import UP, ZERO, Vec2, Vec3, average, dot, normalize, reflect
+from sunlit.kernels.maths.vectors import (
+    UP,
+    ZERO,
+    Vec2,
+    Vec3,
+    average,
+    dot,
+    largest,
+    normalize,
+    reflect,
+)
 from sunlit.kernels.sampling.warps import rescale, sample_cosine
 
 # Past these, rough glass is sampled by rejection, which gives up stratification for even weights.
@@ -92,6 +105,10 @@ def _eval_lobes(lobes: Lobes, outgoing: Vec3, incoming: Vec3) -> Evaluation:
         total = _add(total, boundary, boundary_width(lobes.boundary) <= limit)
     if TRANSLUCENT and incoming.z < 0.0:
         total = _add(total, eval_translucent(lobes.translucent, incoming), False)
+    if OWN:
+        total = _add(total, eval_own(lobes.own, outgoing, incoming), False)
+    if SECOND_OWN:
+        total = _add(total, eval_own(lobes.second_own, outgoing, incoming), False)
     if incoming.z <= 0.0:
         return total
     half = normalize(outgoing + incoming)
@@ -132,6 +149,9 @@ def sample_bsdf_unless(
     phong_end = boundary_end + lobes.phong.chance
     sheen_end = phong_end + lobes.sheen.chance
     translucent_end = sheen_end + (lobes.translucent.chance if TRANSLUCENT else 0.0)
+    own_end = translucent_end
+    if OWN:
+        own_end += lobes.own.chance + lobes.second_own.chance
     if DELTA and u.x < delta_end:
         single = _sample_delta(lobes.delta, outgoing, u.x / delta_end)
         if not BUMP_SHADOWS:
@@ -164,10 +184,14 @@ def sample_bsdf_unless(
         incoming = sample_sheen(lobes.sheen, _reuse(u, phong_end, lobes.sheen.chance))
     elif TRANSLUCENT and u.x < translucent_end:
         incoming = -sample_cosine(_reuse(u, sheen_end, lobes.translucent.chance))
+    elif OWN and u.x < own_end:
+        incoming = _sample_either_own(lobes, outgoing, Vec2(u.x - translucent_end, u.y), side)
     else:
-        incoming = sample_cosine(_reuse(u, translucent_end, lobes.diffuse.chance))
+        incoming = sample_cosine(_reuse(u, own_end, lobes.diffuse.chance))
     found = eval_bsdf(lobes, outgoing, incoming)
     refracts = BOUNDARIES and incoming.z < 0.0 and not lobes.boundary.is_thin
+    if BOUNDARIES and TRANSLUCENT:  # The boundary may be a metal's, beside a lobe that transmits.
+        refracts &= largest(lobes.boundary.transmission) > 0.0
     eta = lobes.boundary.eta.x if refracts else 1.0
     scale = ratio(correction, found.pdf)
     return Scatter(incoming, found.value * scale, found.pdf, eta, found.sharp * scale)
@@ -226,6 +250,14 @@ def _sample_glossy(lobes: Lobes, outgoing: Vec3, u: Vec2) -> Vec3:
     local = reflect(view, sample_ggx(glossy_alpha(lobe), view, reused))
     incoming = to_world(frame, local) if COAT_NORMALS else local
     return incoming if min(local.z, incoming.z) > 0.0 else ZERO
+
+
+@kernel
+def _sample_either_own(lobes: Lobes, outgoing: Vec3, u: Vec2, side: float) -> Vec3:
+    is_second = SECOND_OWN and u.x < lobes.second_own.chance
+    lobe = lobes.second_own if is_second else lobes.own
+    reused = _reuse(u, 0.0 if is_second else lobes.second_own.chance, lobe.chance)
+    return sample_own(lobe, outgoing, reused, side)
 
 
 @kernel

@@ -6,7 +6,7 @@ A lobe with no chance is absent.
 
 from dataclasses import replace
 
-from sunlit.compiler.language import Flag, Switch, kernel, sqrt, struct
+from sunlit.compiler.language import Flag, Switch, kernel, sqrt, struct, uint
 from sunlit.kernels.materials.albedo import Albedo
 from sunlit.kernels.materials.coatings import NO_COATING, Coating, transmittance
 from sunlit.kernels.materials.fibres import NO_FIBRE, FibreLobe
@@ -15,6 +15,7 @@ from sunlit.kernels.materials.fresnel import schlick_weight
 from sunlit.kernels.materials.ggx import eval_ggx, ggx_distribution, stretched
 from sunlit.kernels.materials.horizons import NO_HORIZON, Horizon
 from sunlit.kernels.materials.phase import henyey_greenstein
+from sunlit.kernels.materials.records import BLENDS
 from sunlit.kernels.maths.frames import frame_around, to_world
 from sunlit.kernels.maths.scalars import INV_PI, TAU, lerp, power, ratio
 from sunlit.kernels.maths.vectors import (
@@ -51,6 +52,8 @@ DELTA = Flag("mirrors and smooth glass")
 PHASE = Flag("scattering in media")
 FIBRES = Flag("scattering by hair")
 SUBSURFACE = Flag("scattering under surfaces")
+OWN = Flag("lobes that users have written")
+SECOND_OWN = Flag("two such lobes in one material")
 GLOWING = Flag("materials that show a colour of their own")
 
 FLAGS = {
@@ -67,6 +70,7 @@ FLAGS = {
     "metal_film.weight": IRIDESCENT,
     "coat.chance": GLOSSY,
     "coat.anisotropy": ANISOTROPIC,
+    "coat.is_ashikhmin": ASHIKHMIN,
     "coat_normal.x": COAT_NORMALS,
     "coat_normal.y": COAT_NORMALS,
     "boundary.chance": BOUNDARIES,
@@ -81,7 +85,12 @@ FLAGS = {
     "phase.chance": PHASE,
     "fibre.chance": FIBRES,
     "subsurface.chance": SUBSURFACE,
+    "own.chance": OWN,
+    "own.transmits": TRANSLUCENT,
+    "second_own.chance": SECOND_OWN,
+    "second_own.transmits": TRANSLUCENT,
     "glow": GLOWING,
+    "is_drawn": BLENDS,
 }
 """The code that each field of `Lobes` needs. It is compiled if any recipe can set that field."""
 
@@ -231,7 +240,36 @@ class SubsurfaceLobe:
 
 
 @struct
+class OwnWords:
+    a: uint
+    b: uint
+    c: uint
+    d: uint
+    e: uint
+    f: uint
+    g: uint
+    h: uint
+    i: uint
+    j: uint
+    k: uint
+    l: uint
+
+
+@struct
+class OwnLobe:
+    """One that a user has written; see `own`. It is never sharp, and bends no light."""
+
+    chance: float
+    kind: int
+    weight: Vec3
+    transmits: bool
+    words: OwnWords  # Its parameters.
+
+
+@struct
 class Lobes:
+    """All that a material does to light at one point."""
+
     diffuse: DiffuseLobe
     translucent: TranslucentLobe
     sheen: SheenLobe
@@ -246,6 +284,10 @@ class Lobes:
     phase: PhaseLobe
     fibre: FibreLobe  # It is never mixed with others.
     subsurface: SubsurfaceLobe
+    own: OwnLobe
+    second_own: OwnLobe
+    sums: int  # How deeply they were nested, in making these.
+    is_drawn: bool  # One lobe stands for two at this hit; see `algebra`.
     glow: Vec3  # Seen from any side, and never sampled as a light.
     albedo: Vec3  # An estimate, for the pass of that name.
     sharp_width: float  # Lobes no wider than this count as sharp; see `sharpness`.
@@ -259,6 +301,7 @@ NO_GLOSS = GlossyLobe(0.0, 1.0, 0.0, ZERO, ZERO, False)
 NO_SHEEN = SheenLobe(0.0, ZERO, 1.0, 0.0)
 NO_FINISH = Finish(ZERO, 1.0, NO_FILM)
 NO_DIFFUSE = DiffuseLobe(0.0, ZERO, False, 0.0, ZERO, 0.0, NO_COATING)
+NO_OWN = OwnLobe(0.0, 0, ZERO, False, OwnWords(*[uint(0)] * 12))
 NO_FLESH = Flesh(ZERO, ZERO, 0.0)
 NO_BOUNDARY = BoundaryLobe(
     chance=0.0,
@@ -291,6 +334,10 @@ NO_LOBES = Lobes(
     PhaseLobe(0.0, 0.0),
     NO_FIBRE,
     SubsurfaceLobe(0.0, ZERO, 1.0, 1.0, NO_FLESH),
+    NO_OWN,
+    NO_OWN,
+    0,
+    False,
     ZERO,
     ZERO,
     0.0,
@@ -318,6 +365,10 @@ def relative_index(at: Incidence, ior: float) -> float:
 def normalized(lobes: Lobes) -> Lobes:
     """With chances that add up to 1, or to 0 if it reflects nothing."""
     scale = ratio(1.0, spread_chance(lobes) + singular_chance(lobes))
+    if OWN:
+        own = replace(lobes.own, chance=lobes.own.chance * scale)
+        second = replace(lobes.second_own, chance=lobes.second_own.chance * scale)
+        lobes = replace(lobes, own=own, second_own=second)
     return replace(
         lobes,
         diffuse=replace(lobes.diffuse, chance=lobes.diffuse.chance * scale),
@@ -344,6 +395,8 @@ def spread_chance(lobes: Lobes) -> float:
         matte += lobes.phase.chance
     if FIBRES:
         matte += lobes.fibre.chance
+    if OWN:
+        matte += lobes.own.chance + lobes.second_own.chance
     return matte + glossy + lobes.boundary.chance + lobes.phong.chance
 
 

@@ -13,6 +13,8 @@ HEIGHTS = Flag("height maps")
 GRAINS = Flag("grains that are turned from the tangent")
 BUMP_SHADOWS = Flag("normal and height maps that shadow their surface")
 CAUGHT_CAUSTICS = Flag("surfaces that cast caustics on a shadow catcher")
+SHADERS = Flag("materials that users have written")
+PLACED = Flag("such materials that ask where they are")
 SHADOW_CATCHER = Flag("a ground that shows only shadows")
 
 NORMAL_SLOT = 0
@@ -29,6 +31,7 @@ class Material:
     first_binding: int
     bindings: int
     normal_slots: uint  # A bit for each slot that holds a normal, if any of them is mapped.
+    reads_point: bool  # It is a shader that asks where it is.
     is_anisotropic: bool
     has_bump_shadows: bool
     catches_shadows: bool

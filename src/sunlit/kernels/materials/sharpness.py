@@ -1,7 +1,8 @@
 """Telling the lobes that keep a beam together, and so cast caustics, from those that spread it.
 
 A lobe is sharp if it is a delta, or no wider than a limit. A width is a microfacet lobe's alpha,
-and the larger one if it has two. Matte lobes, sheen, hair and media are never sharp.
+and the larger one if it has two. Matte lobes, sheen, hair, media and users' lobes are
+ never sharp.
 """
 
 from dataclasses import replace
@@ -53,6 +54,8 @@ def _no_wider_than(lobes: Lobes, width: float) -> Lobes:
         phase=NO_LOBES.phase,
         fibre=NO_LOBES.fibre,
         subsurface=NO_LOBES.subsurface,
+        own=NO_LOBES.own,
+        second_own=NO_LOBES.second_own,
         specular=lobes.specular if glossy_width(lobes.specular) <= width else NO_GLOSS,
         coat=lobes.coat if glossy_width(lobes.coat) <= width else NO_GLOSS,
         boundary=lobes.boundary if boundary_width(lobes.boundary) <= width else no_boundary,

@@ -30,6 +30,7 @@ class Decision(enum.IntEnum):
     ROUTE = 7 << 24
     THINNING = 8 << 24
     BLEND = 9 << 24
+    LOBE = 11 << 24
     WALK = 32 << 24
     TIME = 10 << 24
     FLIGHT = 20 << 24

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import ir
 from sunlit.compiler.guests import Guest
-from sunlit.compiler.language import Cases, Flag, kernel, struct
+from sunlit.compiler.language import Cases, Flag, kernel, struct, uint
 from sunlit.errors import ShaderError
+from sunlit.kernels.geometry.attributes import TexturePoint
 from sunlit.kernels.maths.scalars import clamp
-from sunlit.kernels.maths.vectors import Vec4
+from sunlit.kernels.maths.vectors import Vec3, Vec4
 from sunlit.kernels.textures.noise import PERMUTATION
 from sunlit.kernels.textures.records import Textures
 from sunlit.scene.checks import MAX_RADIANCE
@@ -28,6 +29,15 @@ _DIRECTORY = len(PERMUTATION)
 @struct
 class Laps:
     left: int
+
+
+@struct
+class Site:
+    """Where a user's material is shaded."""
+
+    point: TexturePoint
+    view: Vec3  # Toward the viewer, in the world.
+    seed: uint  # For `algebra`.
 
 
 class ShaderKernel(Guest):

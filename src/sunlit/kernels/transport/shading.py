@@ -2,8 +2,13 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import dispatch, kernel, local_array, stage, struct
-from sunlit.kernels.geometry.attributes import TexturePoint, tangent_space, texture_point
+from sunlit.compiler.language import dispatch, float_bits, kernel, local_array, stage, struct
+from sunlit.kernels.geometry.attributes import (
+    TexturePoint,
+    direction_point,
+    tangent_space,
+    texture_point,
+)
 from sunlit.kernels.geometry.rays import Hit
 from sunlit.kernels.geometry.records import Object
 from sunlit.kernels.geometry.surfaces import Surface, as_whole_fibre
@@ -14,6 +19,7 @@ from sunlit.kernels.materials.lobes import (
     ANISOTROPIC,
     BOUNDARIES,
     FIBRES,
+    OWN,
     PHASE,
     RECIPES,
     SUBSURFACE,
@@ -23,11 +29,14 @@ from sunlit.kernels.materials.lobes import (
     normalized,
 )
 from sunlit.kernels.materials.records import (
+    BLENDS,
     BUMP_SHADOWS,
     FIRST_INPUT_SLOT,
     GRAINS,
     HEIGHTS,
     NORMAL_SLOT,
+    PLACED,
+    SHADERS,
     TEXTURED,
     Binding,
     Material,
@@ -52,7 +61,9 @@ from sunlit.kernels.media.panes import pane_of
 from sunlit.kernels.media.records import BENDS, PANES, SMOOTH
 from sunlit.kernels.media.solids import Boundary, Inside, boundary_at
 from sunlit.kernels.recipes import MAX_INPUTS
+from sunlit.kernels.sampling.sobol import Decision, fork_sampler, sample_1d, scramble
 from sunlit.kernels.textures.graphs import eval_texture
+from sunlit.kernels.textures.shaders import Site
 from sunlit.kernels.transport.blends import material_shown
 from sunlit.kernels.transport.bumps import bumped_normal
 from sunlit.kernels.transport.grains import grain_at
@@ -105,7 +116,7 @@ def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -
         raised = replace(surface, shading_normal=_bent(normal, smooth, outgoing, material))
     boundary = boundary_at(world.media, path.inside, owner.solid, surface)
     space = _NO_TANGENTS
-    has_grain = (ANISOTROPIC or FIBRES) and material.is_anisotropic
+    has_grain = (ANISOTROPIC or FIBRES or OWN) and material.is_anisotropic
     if has_grain or (TEXTURED and material.normal_slots != 0):
         outward = raised.shading_normal * surface.side
         space = tangent_space(world.geometry, path.hit, owner, outward)
@@ -151,6 +162,8 @@ def first_sharp_width(material: Material) -> float:
 def gathering_normal(shading: Shading) -> Vec3:
     transmits = BOUNDARIES and largest(shading.lobes.boundary.transmission) > 0.0
     is_translucent = TRANSLUCENT and shading.lobes.translucent.chance > 0.0
+    if OWN and TRANSLUCENT:
+        is_translucent |= shading.lobes.own.transmits or shading.lobes.second_own.transmits
     is_fibre = FIBRES and shading.lobes.fibre.chance > 0.0
     is_medium = PHASE and shading.lobes.phase.chance > 0.0
     return ZERO if transmits or is_translucent or is_fibre or is_medium else shading.frame.z
@@ -173,10 +186,17 @@ def _with_constant_inputs(
     materials = world.materials
     outgoing = -path.ray.direction
     normal = _facing_viewer(surface.shading_normal, outgoing)
-    frame = frame_toward(normal, tangents.grain) if ANISOTROPIC or FIBRES else frame_around(normal)
+    has_grain = ANISOTROPIC or FIBRES or OWN
+    frame = frame_toward(normal, tangents.grain) if has_grain else frame_around(normal)
     at = Incidence(to_local(frame, outgoing), boundary.is_entry, boundary.exterior)
     first = material.first_slot + FIRST_INPUT_SLOT
-    lobes = dispatch(RECIPES, material.kind, materials.slots, first, materials.albedos, at)
+    if SHADERS:
+        site = _site(world, path, surface, material)
+        lobes = dispatch(
+            RECIPES, material.kind, materials.slots, first, materials.albedos, at, site
+        )
+    else:
+        lobes = dispatch(RECIPES, material.kind, materials.slots, first, materials.albedos, at)
     return _Cooked(frame, lobes, 0.0)
 
 
@@ -214,8 +234,24 @@ def _with_varying_inputs(
             slots[slot] = Vec4(local.x, local.y, local.z, 0.0)
 
     at = Incidence(to_local(frame, outgoing), boundary.is_entry, boundary.exterior)
-    lobes = dispatch(RECIPES, material.kind, slots, FIRST_INPUT_SLOT, world.materials.albedos, at)
+    albedos = world.materials.albedos
+    if SHADERS:
+        site = _site(world, path, surface, material)
+        lobes = dispatch(RECIPES, material.kind, slots, FIRST_INPUT_SLOT, albedos, at, site)
+    else:
+        lobes = dispatch(RECIPES, material.kind, slots, FIRST_INPUT_SLOT, albedos, at)
     return _Cooked(frame, lobes, roughness)
+
+
+@kernel
+def _site(world: World, path: Path, surface: Surface, material: Material) -> Site:
+    point = direction_point(ZERO)
+    if PLACED and material.reads_point:
+        point = _footprint(world, path, surface)
+    u = 0.0
+    if BLENDS:  # A shadow ray may meet several faces at one depth.
+        u = sample_1d(fork_sampler(path.sampler, path.hit.primitive), Decision.LOBE, path.depth)
+    return Site(point, -path.ray.direction, scramble(float_bits(u)))
 
 
 @kernel

@@ -108,7 +108,7 @@ def test_a_python_that_cannot_be_started_is_done_without(monkeypatch):
 def test_two_stages_cannot_share_a_symbol():
     scope = define(
         "@resources\nclass Out:\n values: Buffer[float]\n"
-        "@kernel\ndef entry(out: Out) -> None:\n out.values[0] = a(out.values[0]) + b(out.values[1])",
+        "@kernel\ndef entry(out: Out) -> None:\n out.values[0] = a(1.0) + b(2.0)",
         a=define("@stage\ndef f(x: float) -> float:\n return x + 1.0")["f"],
         b=define("@stage\ndef f(x: float) -> float:\n return x + 2.0")["f"],
     )

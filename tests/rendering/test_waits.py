@@ -47,7 +47,7 @@ def test_a_terminal_gets_a_bar():
     with subprocess.Popen(command, stderr=theirs, env=environment) as process:
         os.close(theirs)
         shown = b""
-        with open(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
+        with os.fdopen(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
             while text := terminal.read(4096):
                 shown += text
     assert process.returncode == 0

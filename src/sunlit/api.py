@@ -79,6 +79,7 @@ from sunlit.shaders.procedural import (
     Waves,
 )
 from sunlit.shading import Point, Vec2, Vec3, Vec4
+from sunlit.viewer.handle import Viewer, view
 
 __all__ = [
     "Absolute",
@@ -162,6 +163,7 @@ __all__ = [
     "Vec3",
     "Vec4",
     "VertexColor",
+    "Viewer",
     "Volume",
     "Voronoi",
     "Waves",
@@ -179,4 +181,5 @@ __all__ = [
     "stage",
     "texture",
     "translate",
+    "view",
 ]

@@ -8,10 +8,18 @@ from sunlit.cli.devices import devices_command
 from sunlit.cli.merge import merge_command
 from sunlit.cli.messages import plain_messages
 from sunlit.cli.render import render_command
+from sunlit.cli.view import view_command
 
 
 @click.group(
-    commands=[render_command, batch_command, merge_command, devices_command, compare_command]
+    commands=[
+        render_command,
+        view_command,
+        batch_command,
+        merge_command,
+        devices_command,
+        compare_command,
+    ]
 )
 @click.version_option(package_name="sunlit")
 @click.pass_context

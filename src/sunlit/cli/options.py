@@ -1,4 +1,4 @@
-"""The options that `render` and `batch` share, which add up to a `RenderOptions`."""
+"""The options that `render`, `batch` and `view` share, which add up to a `RenderOptions`."""
 
 import functools
 from collections.abc import Callable
@@ -53,14 +53,10 @@ def _environment(text: str) -> Environment:
 
 _OPTIONS = [
     click.option("--spp", type=int, help="Samples for each pixel, on average."),
-    click.option("-aa", "antialiasing", type=click.IntRange(1, 4096), default=1, metavar="N",
-                 help="N*N times the samples."),
     click.option("-w", "--width", type=int, help="In pixels. Given alone, it keeps the shape."),
     click.option("-h", "--height", type=int, help="Likewise."),
     click.option("--seed", type=int),
     click.option("--max-depth", type=int, help="Surface bounces; 1 is direct light only."),
-    click.option("--time", "time_limit", type=click.FloatRange(0, min_open=True), metavar="SECONDS",
-                 help="Stop after this long. Without --spp, also go on until then."),
     click.option("--threads", type=click.IntRange(1, MAX_THREADS), help="[default: all cores]"),
     click.option("--device", default="auto", metavar="auto|cpu|opencl[:N]"),
     click.option("--filter", type=click.Choice([*FILTERS])),
@@ -78,24 +74,38 @@ _OPTIONS = [
     click.option("--fov", type=float, metavar="DEGREES", help="Horizontal."),
     click.option("--transparent", is_flag=True, default=None, help="Alpha for a background."),
     click.option("--ground", is_flag=True, help="Add a floor that shows only shadows."),
-    click.option("--passes", metavar="depth,position,id,normal,albedo", help="For EXR files."),
-    click.option("--normal-space", type=click.Choice(SPACES), default="world"),
     click.option("--denoise", is_flag=True, help="With Open Image Denoise."),
     click.option("--texture-memory", default=float(TextureBudget.mebibytes),
                  metavar="MIB", show_default=True),
     click.option("--shrink-textures", is_flag=True, help="Halve the largest until all fit."),
 ]  # fmt: skip
+_FILE_OPTIONS = [
+    click.option("-aa", "antialiasing", type=click.IntRange(1, 4096), default=1, metavar="N",
+                 help="N*N times the samples."),
+    click.option("--time", "time_limit", type=click.FloatRange(0, min_open=True), metavar="SECONDS",
+                 help="Stop after this long. Without --spp, also go on until then."),
+    click.option("--passes", metavar="depth,position,id,normal,albedo", help="For EXR files."),
+    click.option("--normal-space", type=click.Choice(SPACES), default="world"),
+]  # fmt: skip
 
 
 def render_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options to a command, which gets them as its argument `options`."""
+    return _with_options(command, _OPTIONS + _FILE_OPTIONS)
 
+
+def live_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Likewise, but only those that suit a picture which is watched."""
+    return _with_options(command, _OPTIONS)
+
+
+def _with_options(command: Callable[..., None], declared: list[Any]) -> Callable[..., None]:
     @functools.wraps(command)
     def gather(
         env: str | None,
-        passes: str | None,
         texture_memory: float,
         shrink_textures: bool,
+        passes: str | None = None,
         **given: Any,
     ) -> None:
         overrides = cast(Overrides, _take(given, Overrides))
@@ -109,7 +119,7 @@ def render_options(command: Callable[..., None]) -> Callable[..., None]:
         _check(options)
         command(options=options, **given)
 
-    for option in reversed(_OPTIONS):
+    for option in reversed(declared):
         gather = option(gather)
     return gather
 

@@ -41,6 +41,11 @@ def meet(entry: Kernel, flags: Collection[Flag]) -> str:
     return "; ".join(new) if 0 < len(new) <= _MOST_NAMED else "this kind of scene"
 
 
+def is_compiling() -> bool:
+    """On any thread."""
+    return bool(_wait and _wait.running)
+
+
 @contextmanager
 def announcing(subject: str, device: str) -> Iterator[None]:
     """It is a warning, since Python shows those even where logging is not set up."""

@@ -30,13 +30,13 @@ class Provenance:
     def note_file(self, path: Path) -> str | None:
         path = path.absolute()
         if path not in self.digests:
-            self._signatures[path] = _signature(path)
+            self._signatures[path] = signature(path)
             self.digests[path] = file_digest(path)
         return self.digests[path]
 
     def changed_files(self) -> list[Path]:
         """Those touched since they were hashed, so that nobody can say which bytes were read."""
-        return [path for path, before in self._signatures.items() if _signature(path) != before]
+        return [path for path, before in self._signatures.items() if signature(path) != before]
 
 
 @contextmanager
@@ -70,7 +70,8 @@ def file_digest(path: Path) -> str | None:
         return None
 
 
-def _signature(path: Path) -> tuple[int, ...]:
+def signature(path: Path) -> tuple[int, ...]:
+    """What changes when a file is written or replaced. A missing one has an empty signature."""
     try:
         status = path.stat()
     except OSError:

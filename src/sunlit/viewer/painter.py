@@ -1,0 +1,261 @@
+"""Rendering a look: sketches while it changes, and then the whole picture.
+
+Four loops each keep one thread busy. So neither the compiler, nor passes, nor the denoiser can hold
+up the next sketch.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from sunlit.errors import SceneError
+from sunlit.rendering.exposure import Progress
+from sunlit.rendering.live import IsStale, LiveRenderer, Stale, Watcher
+from sunlit.rendering.result import Result
+from sunlit.scene.camera import BoxFilter
+from sunlit.scene.scene import Scene
+from sunlit.viewer import frames
+from sunlit.viewer.board import Board
+from sunlit.viewer.look import CAMERA, SETTINGS, Look
+from sunlit.viewer.rig import resized
+from sunlit.viewer.smoothing import GUIDES, enlarged, smoothed
+from sunlit.viewer.takes import Take
+
+_SKETCH_SECONDS = 0.055
+_FIRST_PIXELS = 16_000
+_LEAST_PIXELS = 3_000
+_PIXEL_CENTRES = BoxFilter(0.01)  # With one sample, a filter only frays the edges.
+_SETTLING_SECONDS = 0.15
+_STUDY_GROWTH = 6  # A larger sketch bridges the wait for the first sample of every pixel.
+_SHORTEST_PAUSE = 0.2  # Seconds between pictures of a render, which lengthen with its age.
+_LONGEST_PAUSE = 2.0
+
+
+class Painter:
+    """`on_failure` gets what went wrong, and `None` once there is a picture again."""
+
+    def __init__(
+        self, renderer: LiveRenderer, look: Look, board: Board,
+        on_failure: Callable[[Exception | None], None],
+    ) -> None:  # fmt: skip
+        """The renderer has the look's contents."""
+        self._renderer = renderer
+        self._look = look
+        self._board = board
+        self._on_failure = on_failure
+        self._held = _content(look)
+        self._turn = asyncio.Lock()
+        self._pixels: float = _FIRST_PIXELS
+        self._sketch: Result | None = None
+        self._take: Take | None = None
+        self._has_failed = False
+        self._is_closed = False
+        self._is_presented = False
+        self._changed = asyncio.Event()
+        self._settled = asyncio.Event()
+        self._to_finish = asyncio.Event()
+        self._to_present = asyncio.Event()
+        self._restart()
+
+    async def run(self) -> None:
+        steps = {
+            self._changed: self._draft,
+            self._settled: self._refine,
+            self._to_finish: self._finish,
+            self._to_present: self._present,
+        }
+        try:
+            await asyncio.gather(*(self._repeat(*each) for each in steps.items()))
+        finally:
+            self._is_closed = True
+            self._restart()
+
+    def show(self, look: Look) -> None:
+        before = self._look
+        self._look = look
+        if _view(look) != _view(before) or _content(look) != _content(before):
+            self._restart()
+        else:
+            self._refresh()
+
+    async def update(self, look: Look) -> None:
+        """Give the renderer a look's contents ahead of `show`. If that fails, nothing changes."""
+        async with self._turn:
+            self._restart()
+            await self._update(look)
+
+    async def picture(self) -> Result:
+        """The whole picture with its passes, as soon as there is one."""
+        while not self._has_failed:
+            take = self._take
+            denoises = self._look.display().denoise
+            result = take and take.picture(denoises)
+            if take and result and not take.missing(self._passes(), denoises):
+                return self._renderer.with_names(replace(result, view=self._look.settings().view))
+            await asyncio.sleep(_SHORTEST_PAUSE)
+        raise SceneError("there is no picture to save")
+
+    def status(self) -> dict[str, Any]:
+        take = self._take
+        result = take.result if take and take.is_shown else self._sketch
+        figures = (
+            f"{result.stats.width} \N{MULTIPLICATION SIGN} {result.stats.height}" if result else ""
+        )
+        if self._has_failed or not (take and take.result and take.is_shown):
+            activity = "Stopped" if self._has_failed else "Preview"
+            return {"activity": activity, "figures": figures, "fraction": 0}
+        activity = "Rendering"
+        if take.is_complete and self._chores(take):
+            activity = "Denoising" if self._look.display().denoise else activity
+        elif take.is_complete and self._is_presented:
+            activity = "Done"
+        samples = f"{round(take.result.stats.spp):,} of {take.settings.spp:,} spp"
+        return {
+            "activity": activity,
+            "figures": f"{samples} · {figures}",
+            "fraction": take.fraction,
+        }
+
+    async def _repeat(self, signal: asyncio.Event, step: Callable[[], Any]) -> None:
+        while await signal.wait():
+            signal.clear()
+            try:
+                with suppress(Stale):
+                    await step()
+            except Exception as error:  # A user's shader can fail in any way.
+                self._has_failed = True
+                self._on_failure(error)
+
+    def _restart(self) -> None:
+        if self._take:
+            self._take.is_stale = True
+        self._take = None
+        self._changed.set()
+
+    def _refresh(self) -> None:
+        self._is_presented = False
+        self._to_finish.set()
+        self._to_present.set()
+
+    async def _update(self, look: Look) -> None:
+        await asyncio.to_thread(lambda: self._renderer.update(look.contents()))
+        self._held = _content(look)
+
+    async def _draft(self) -> None:
+        async with self._turn:
+            self._changed.clear()
+            look = self._look
+            if _content(look) != self._held:
+                await self._update(look)
+            settings = look.settings()
+            start = time.perf_counter()
+            sketch = await self._sketched(settings, self._pixels, lambda: self._is_closed, True)
+        # A step is bounded, so that one stall does not shrink the picture to nothing.
+        speed = min(max(_SKETCH_SECONDS / (time.perf_counter() - start), 0.4), 2)
+        self._pixels = max(_LEAST_PIXELS, sketch.stats.width * sketch.stats.height * speed**0.7)
+        self._sketch = sketch
+        self._has_failed = False
+        self._on_failure(None)
+        self._refresh()
+        if not self._changed.is_set():
+            self._take = Take(settings)
+            self._settled.set()
+
+    async def _sketched(
+        self, settings: Scene, pixels: float, is_stale: IsStale, is_urgent: bool
+    ) -> Result:
+        assert settings.camera
+        camera = replace(resized(settings.camera, pixels), filter=_PIXEL_CENTRES)
+        small = replace(settings, camera=camera)
+        passes = [*self._passes(), *GUIDES * (self._look.display().shown == "picture")]
+
+        def sketch() -> Result:
+            return smoothed(self._renderer.sketch(small, passes, is_stale, is_urgent=is_urgent))
+
+        return await asyncio.to_thread(sketch)
+
+    async def _refine(self) -> None:
+        take = self._take
+        await asyncio.sleep(_SETTLING_SECONDS)
+        if take is None or take.is_stale:
+            return
+        camera = take.settings.camera
+        assert camera
+        pixels = min(_STUDY_GROWTH * self._pixels, camera.width * camera.height / 3)
+        study = await self._sketched(
+            take.settings, max(pixels, self._pixels), take.is_unwanted, False
+        )
+        if take.is_stale:
+            return
+        self._sketch = study
+        self._refresh()
+        take.underlay = await asyncio.to_thread(enlarged, study.rgb, camera.height, camera.width)
+        self._to_finish.set()
+        arguments = take.settings, self._watcher(take), take.is_unwanted
+        self._receive(take, await asyncio.to_thread(self._renderer.refine, *arguments))
+        take.is_complete = True
+
+    def _watcher(self, take: Take) -> Watcher:
+        """It is called on the render's thread."""
+        loop = asyncio.get_running_loop()
+        due = 0.0
+
+        def watch(progress: Progress, picture: Callable[[], Result | None]) -> None:
+            nonlocal due
+            take.fraction = round(progress.fraction, 3)
+            if progress.seconds >= due and not take.is_stale and (result := picture()):
+                pause = min(max(progress.seconds / 4, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+                due = progress.seconds + pause
+                loop.call_soon_threadsafe(self._receive, take, result)
+
+        return watch
+
+    def _receive(self, take: Take, result: Result) -> None:
+        take.result = result
+        self._refresh()
+
+    def _passes(self) -> list[str]:
+        """Those that the screen needs."""
+        shown = self._look.display().shown
+        names = {shown, "id.object"} if self._look.selected is not None else {shown}
+        return sorted(names - {"picture"})
+
+    def _chores(self, take: Take) -> list[str]:
+        return take.chores(self._passes(), self._look.display().denoise)
+
+    async def _finish(self) -> None:
+        take = self._take
+        if take and take.underlay is not None and (chores := self._chores(take)):
+            await asyncio.to_thread(take.do, chores[0], self._renderer)
+            self._refresh()
+
+    async def _present(self) -> None:
+        look = self._look
+        take = self._take
+        sketch = self._sketch
+        # The outline must not blink, so the sketch stays until the take has its own.
+        if take and take.result and not take.missing(self._passes(), False):
+            take.is_shown = True
+
+        def encode() -> bytes | None:
+            display = look.display()
+            result = take.preview(display.denoise) if take and take.is_shown else sketch
+            if result is None:
+                return None
+            result = replace(result, view=look.settings().view)
+            return frames.encode(result, display, look.selected, bool(take and take.is_complete))
+
+        if frame := await asyncio.to_thread(encode):
+            self._board.post_frame(frame)
+            self._is_presented = not self._to_present.is_set()
+
+
+def _content(look: Look) -> object:
+    return look.basis.catalogue, look.content()
+
+
+def _view(look: Look) -> object:
+    return look.basis, look.rig, look.changes(CAMERA), look.changes(SETTINGS).get(("spp",))

@@ -32,3 +32,7 @@ class ShaderError(SceneError):
 
     def __str__(self) -> str:
         return str(self.args[0])
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in the place of a traceback."""
+        return [f"ShaderError: {self}"]

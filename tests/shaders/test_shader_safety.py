@@ -41,10 +41,11 @@ def test_a_bad_index_is_an_error_at_its_line(device, inputs):
         render(risky(**inputs), device)
 
 
-@pytest.mark.parametrize("inputs", [{"laps": 0.5}, {"laps": 1e4, "rounds": 10_000}])
-def test_a_loop_that_does_not_end_is_an_error_at_its_line(device, inputs):
+def test_a_loop_that_does_not_end_is_an_error_at_its_line(device):
+    with pytest.raises(sunlit.ShaderError, match=r"had not ended.*\n.*for _ in range\(rounds\)"):
+        render(risky(laps=1e4, rounds=10_000), device)
     with pytest.raises(sunlit.ShaderError, match=r"had not ended.*\n.*The endless") as caught:
-        render(risky(**inputs), device)
+        render(risky(laps=0.5, rounds=3), device)
     assert caught.value.file == __file__
     assert caught.value.line == spin.__code__.co_firstlineno + 1
 

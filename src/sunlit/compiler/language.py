@@ -14,6 +14,7 @@ from typing import (
     dataclass_transform,
 )
 
+import numpy as np
 from numpy.typing import NDArray
 
 T = TypeVar("T")
@@ -86,6 +87,31 @@ class Vector:
         def __rtruediv__(self, other: float) -> Self: ...
         def __neg__(self) -> Self: ...
         def __abs__(self) -> Self: ...
+        def __iter__(self) -> Iterator[float]: ...
+
+    else:  # So that constants can be worked out in Python.
+
+        def __iter__(self):
+            return iter(vars(self).values())
+
+        def __array__(self, dtype=None, copy=None):
+            return np.array([*self], dtype)
+
+        def _on_each_field(operation, is_reflected=False):  # noqa: N805
+            def apply(self, *other):
+                operands = [np.asarray(each, float) for each in (self, *other)]
+                return type(self)(*operation(*operands[:: -1 if is_reflected else 1]).tolist())
+
+            return apply
+
+        __add__ = __radd__ = _on_each_field(np.add)
+        __mul__ = __rmul__ = _on_each_field(np.multiply)
+        __sub__ = _on_each_field(np.subtract)
+        __rsub__ = _on_each_field(np.subtract, True)
+        __truediv__ = _on_each_field(np.divide)
+        __rtruediv__ = _on_each_field(np.divide, True)
+        __neg__ = _on_each_field(np.negative)
+        __abs__ = _on_each_field(np.abs)
 
 
 class uint(int):  # noqa: N801

@@ -13,6 +13,7 @@ from sunlit.compiler.language import ROLE
 from sunlit.compiler.source import Rejected
 from sunlit.compiler.types import Type
 from sunlit.scene.textures import ImageTexture
+from sunlit.shaders.source import SCOPE
 from sunlit.shaders.values import choice_type
 from sunlit.shading.images import Picture
 
@@ -24,7 +25,7 @@ def annotation_of(function: FunctionType, name: str) -> Any:
 
 
 def evaluated(function: FunctionType, text: str) -> Any:
-    scope = {**vars(shading), **function.__globals__, **getattr(function, "__shader_scope__", {})}
+    scope = {**vars(shading), **function.__globals__, **getattr(function, SCOPE, {})}
     try:
         found = eval(text, scope)  # As `typing.get_type_hints` does.
     except Exception as error:

@@ -27,7 +27,8 @@ _SHARED_NAMES = (
     *("isnan", "isinf", "isfinite"),
 )
 SYNONYMS: dict[object, Callable[..., Any]] = {
-    **{getattr(module, name): getattr(shading, name) for module in (math, np) for name in _SHARED_NAMES},
+    **{getattr(math, name): getattr(shading, name) for name in _SHARED_NAMES},
+    **{getattr(np, name): getattr(shading, name) for name in _SHARED_NAMES},
     **{getattr(np, name): getattr(shading, name) for name in ("floor", "ceil", "trunc", "cross")},
     np.clip: shading.clamp,
     np.linalg.norm: shading.length,

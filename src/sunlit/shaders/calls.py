@@ -20,7 +20,7 @@ from sunlit.shaders.builtins import INTRINSICS, SYNONYMS, WHOLE
 from sunlit.shaders.operators import on_each_field
 from sunlit.shaders.own_lobes import make_lobe
 from sunlit.shaders.sequences import elements_of, is_sequence
-from sunlit.shaders.source import Source, is_ours
+from sunlit.shaders.source import SCOPE, Source, is_installed, is_ours, package_of
 from sunlit.shaders.stand_ins import call_material
 from sunlit.shaders.unit import CONTEXT, Emitter, imported
 from sunlit.shaders.values import Table, Value, is_known, lifted, name_of, type_of
@@ -55,7 +55,7 @@ def call(build: Emitter, callee: Value, positional: Sequence[Value], named: Name
         return _construct(build, callee, positional, named)
     if getattr(callee, ROLE, None) == "kernel" and is_ours(callee):
         return _call_kernel(build, callee, positional, named)
-    if isinstance(callee, FunctionType) and not callee.__module__.startswith(("numpy", "random")):
+    if isinstance(callee, FunctionType) and package_of(callee) not in ("numpy", "random"):
         return call_function(build, callee, positional, named)
     name = getattr(callee, "__name__", name_of(callee))
     raise Rejected(f"a shader cannot call {name}; sunlit.shading has what it can")
@@ -103,16 +103,16 @@ def _instantiate(build: Emitter, function: FunctionType, given: Named) -> Value:
         try:
             unit.instances[key] = unit.translate(unit, Source(function, build.source), arguments)
         except ShaderError as error:
-            if not is_ours(function) or not _is_in(error, function):
+            if len(unit.active) == 1 or not _is_in_library(error, function):
                 raise
             reason = str(error).splitlines()[0].removeprefix(f"{error.file}:{error.line}: ")
-            raise Rejected(
-                reason if is_ours(build.source.function) else f"{function.__name__}: {reason}"
-            ) from None
+            is_inner = is_ours(build.source.function)
+            raise Rejected(reason if is_inner else f"{function.__name__}: {reason}") from None
         finally:
             unit.active.pop()
     instance = unit.instances[key]
     build.laps += instance.laps
+    build.grow(instance.size)
     variables = [each for each in arguments.values() if isinstance(each, Variable)]
     result = build.call(instance.function, variables)
     if isinstance(result, Variable):
@@ -120,11 +120,10 @@ def _instantiate(build: Emitter, function: FunctionType, given: Named) -> Value:
     return result
 
 
-def _is_in(error: ShaderError, function: FunctionType) -> bool:
-    """A mistake in the use of Sunlit's own functions is shown at the user's call."""
-    return error.file == function.__code__.co_filename and function.__module__.startswith(
-        "sunlit.shading"
-    )
+def _is_in_library(error: ShaderError, function: FunctionType) -> bool:
+    """A mistake in the use of such a function is shown at the user's call."""
+    file = function.__code__.co_filename
+    return error.file == file and (is_ours(function) or is_installed(file))
 
 
 def _passed(build: Emitter, function: FunctionType, name: str, value: Value) -> Value:
@@ -133,7 +132,7 @@ def _passed(build: Emitter, function: FunctionType, name: str, value: Value) -> 
         try:
             return build.known(value, declared) or build.converted(value, declared)
         except Rejected as reason:
-            if is_ours(function) or hasattr(function, "__shader_scope__"):
+            if is_ours(function) or hasattr(function, SCOPE):
                 raise Rejected(f"{function.__name__}, for {name}: {reason}") from None
     if isinstance(value, Table) and not is_known(value):
         value = elements_of(build, value)

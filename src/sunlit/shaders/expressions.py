@@ -145,6 +145,9 @@ class Expressions:
             raise Rejected(f"{name} is not assigned on every path to here")
         function = self.source.function
         try:
+            is_set = name in function.__globals__ or name in function.__code__.co_freevars
+            if not is_set and self.source.defines(name):  # It will hide any other of its name.
+                raise NameError(name)
             return lifted(self.build.read(name, functools.partial(_look_up, function, name)))
         except NameError:
             known = [*self.scope, *function.__globals__, *shading.__all__]
@@ -167,6 +170,8 @@ class Expressions:
                 known = [*struct.fields, *(VIEWED if struct == types.resolve(Point) else ())]
                 raise Rejected(f"{name_of(owner)} has no {name}; it has {', '.join(known)}")
             return build.opened(build.member(build.operand(owner), name))
+        if isinstance(owner, Table) and owner.depth == 0 and name == "T":
+            return lifted(owner.array.T)
         if isinstance(owner, Table) and name == "shape":
             return lifted(owner.shape)
         if is_operand(owner) or isinstance(owner, Table) or type(owner) is tuple:

@@ -4,66 +4,62 @@ import contextlib
 import dataclasses
 import functools
 import sys
-from collections.abc import Callable, Iterator
+import uuid
+import weakref
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from types import FunctionType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple, SupportsIndex
 
 from sunlit.errors import ShaderError
-from sunlit.kernels.recipes import MAX_INPUTS, Recipe, recipe_for
+from sunlit.kernels.recipes import Recipe, recipe_for
 from sunlit.scene.inputs import Declared, Texture
 from sunlit.scene.materials import Material
-from sunlit.scene.textures import ImageTexture
 from sunlit.shaders.expressions import UndefinedName
-from sunlit.shaders.parameters import parameters_of
-from sunlit.shaders.reads import Reads
+from sunlit.shaders.parameters import Parameter
 from sunlit.shaders.recipes import MaterialKernel, material_kernel, texture_kernel
-from sunlit.shaders.source import Source, is_ours
+from sunlit.shaders.shader import Shader, Shipped
+from sunlit.shaders.source import SCOPE, is_ours
 from sunlit.shaders.stand_ins import ParameterName
 
-
-class Shader:
-    """A user's function, and its recipe as of the present values of the names that it reads."""
-
-    def __init__(self, function: FunctionType, base: type[Declared]) -> None:
-        self.function = function
-        self._translate = material_kernel if issubclass(base, Material) else texture_kernel
-        self._source = Source(function)
-        self._point, parameters = parameters_of(self._source, base)
-        self.parameters = parameters
-        if len(parameters) > MAX_INPUTS - 2:  # The last slots are for the origin and the UVs.
-            reason = f"a shader has at most {MAX_INPUTS - 2} parameters"
-            raise self._source.error(self._source.tree, reason)
-        self._latest: tuple[Recipe, Reads] | None = None
-
-    def recipe(self, kind: type[Declared]) -> Recipe:
-        if self._latest is None or not self._latest[1].are_current():
-            images = [each for each in self.parameters if each.annotation is ImageTexture]
-            inputs = [each for each in self.parameters if each not in images]
-            try:
-                kernel, reads = self._translate(self._source, self._point, inputs + images)
-            except ShaderError as error:
-                raise error.with_traceback(None) from None
-            recipe = Recipe(kernel, dict(kind.inputs()), tuple(each.name for each in images))
-            self._latest = recipe, reads
-        return self._latest[0]
-
-    def files(self) -> list[str]:
-        own = [] if is_ours(self.function) else [self._source.file]
-        return [*own, *(self._latest[1].files if self._latest else ())]
+_kinds = weakref.WeakValueDictionary[uuid.UUID, type]()
+"""Those that have been pickled here or have arrived, so that each is made only once."""
 
 
-class _Shaded:
-    shader: ClassVar[Shader]
+class _Shaded(Declared):
+    shader: ClassVar[Shader | Shipped]
 
     def __post_init__(self) -> None:
-        super().__post_init__()  # type: ignore[misc]
-        if not is_ours(self.shader.function):
-            self.shader.recipe(type(self))  # type: ignore[arg-type]
+        super().__post_init__()
+        if not is_ours(type(self)):
+            try:
+                recipe_for(type(self))
+            except ShaderError as error:
+                raise ShaderError(*error.args) from None
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """Its kind travels as a translation, so the other end needs neither module nor source."""
+        kind = type(self)
+        if is_ours(kind) or "shader" not in vars(kind):
+            return super().__reduce_ex__(protocol)
+        recipe = recipe_for(kind)
+        token = _token_of(recipe)
+        _kinds[token] = kind
+        names = kind.__module__, kind.__name__
+        return (
+            _blank,
+            (_Parcel(token, *names, kind.__mro__[1], kind.shader.parameters, recipe),),
+            vars(self),
+        )
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class ShaderTexture(_Shaded, Texture):
+    """The base of the textures that are made from functions."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class ShaderMaterial(Material):
+class ShaderMaterial(_Shaded, Material):
     """The base of the materials that are made from functions."""
 
     @classmethod
@@ -96,7 +92,10 @@ def material(function: Callable[..., Any]) -> Any:
     It may take a `Point`. Its other parameters become the inputs, each of which takes a value or a
     texture. The material also has the inputs that all do, such as `normal_map` and `opacity`.
     """
-    return _kind(function, ShaderMaterial)
+    try:
+        return _declare(function, ShaderMaterial, material_kernel)
+    except ShaderError as error:  # Without the translator's frames.
+        raise ShaderError(*error.args) from None
 
 
 def texture(function: Callable[..., Any]) -> Any:
@@ -104,32 +103,60 @@ def texture(function: Callable[..., Any]) -> Any:
 
     Its other parameters become the inputs, each of which takes a value or a texture.
     """
-    return _kind(function, Texture)
+    try:
+        return _declare(function, ShaderTexture, texture_kernel)
+    except ShaderError as error:
+        raise ShaderError(*error.args) from None
 
 
-def _kind(function: Callable[..., Any], base: type[Declared]) -> Any:
+def _declare(function: Callable[..., Any], base: type[_Shaded], translate: Any) -> Any:
     if not isinstance(function, FunctionType):
         raise ShaderError(f"a shader is a function, and not {type(function).__name__}")
     caller = sys._getframe(2)  # Annotations that are kept as text may name its variables.
-    scope = {} if caller.f_locals is caller.f_globals else dict(caller.f_locals)
-    function.__shader_scope__ = scope  # type: ignore[attr-defined]
-    shader = Shader(function, base)
-    fields = [(each.name, each.annotation, each.field()) for each in shader.parameters]
-    namespace = {"shader": shader, "tag": function.__name__, "__doc__": function.__doc__}
-    kind: Any = dataclasses.make_dataclass(
-        function.__name__,
-        fields,
-        bases=(_Shaded, base),
-        namespace=namespace,
-        frozen=True,
-        eq=base is not Texture,
-    )
-    kind.__module__ = function.__module__
+    setattr(function, SCOPE, {} if caller.f_locals is caller.f_globals else {**caller.f_locals})
+    shader = Shader(function, base, translate)
+    kind = _new_kind(function.__module__ or "__main__", function.__name__, base, shader)
     kind.__qualname__ = function.__qualname__
+    kind.__doc__ = function.__doc__ or kind.__doc__
     if not is_ours(function):  # Sunlit's own wait until they are used, to keep the import quick.
         with contextlib.suppress(UndefinedName):
-            shader.recipe(kind)
+            recipe_for(kind)
     return kind
+
+
+def _new_kind(module: str, name: str, base: type, shader: Shader | Shipped) -> Any:
+    kind = dataclasses.make_dataclass(
+        name,
+        [(each.name, each.annotation, each.field()) for each in shader.parameters],
+        bases=(base,),
+        namespace={"shader": shader, "tag": name},
+        frozen=True,
+        eq=issubclass(base, Material),
+    )
+    kind.__module__ = module
+    return kind
+
+
+class _Parcel(NamedTuple):
+    token: uuid.UUID
+    module: str
+    name: str
+    base: type
+    parameters: Sequence[Parameter]
+    recipe: Recipe
+
+
+@functools.cache
+def _token_of(recipe: Recipe) -> uuid.UUID:
+    return uuid.uuid4()
+
+
+def _blank(parcel: _Parcel) -> object:
+    kind = _kinds.get(parcel.token)
+    if kind is None:
+        shader = Shipped(parcel.parameters, parcel.recipe)
+        kind = _kinds[parcel.token] = _new_kind(parcel.module, parcel.name, parcel.base, shader)
+    return object.__new__(kind)
 
 
 def source_files(scene: object) -> list[Path]:

@@ -19,7 +19,6 @@ from sunlit.shaders.values import (
     SCALARS,
     VECTORS,
     ChoiceType,
-    Table,
     Value,
     common_type,
     is_vector,
@@ -220,9 +219,8 @@ def _equal(build: Emitter, a: Value, b: Value) -> Value:
             first, second = (build.member(build.converted(x, choice), "index") for x in (a, b))
             return build.binary("eq", first, second)
     if is_sequence(a) and is_sequence(b) and length_of(a) == length_of(b):
-        if not (isinstance(a, Table) or isinstance(b, Table)):
-            pairs = zip(build.items(a), build.items(b), strict=True)
-            return _joined(build, ast.BitAnd(), [_compare(build, ast.Eq(), *x) for x in pairs])
+        pairs = zip(elements_of(build, a), elements_of(build, b), strict=True)
+        return _joined(build, ast.BitAnd(), [_compare(build, ast.Eq(), *x) for x in pairs])
     raise Rejected(f"cannot compare {name_of(a)} with {name_of(b)}")
 
 

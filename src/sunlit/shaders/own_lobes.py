@@ -26,16 +26,17 @@ Call = Callable[[Emitter, Value, Sequence[Value], Mapping[str, Value]], Value]
 
 _WORDS: Any = types.resolve(OwnWords)
 _VEC3 = vector_type(3)
+_NO = Constant(BOOL, False)
 _TYPICAL_ALBEDO = 0.5
 
 
 def make_lobe(
     call: Call, build: Emitter, value: Value, sample: Value = None, density: Value = None, /, *,
-    albedo: Value = None, transmits: Value = Constant(BOOL, False), **parameters: Value,
+    albedo: Value = None, transmits: Value = _NO, **parameters: Value,
 ) -> Value:  # fmt: skip
     if (sample is None) != (density is None) or {"sample", "density", "value"} & parameters.keys():
         raise Rejected("lobe takes (value) or (value, sample, density), and then named parameters")
-    if sample is None and build.truth(transmits) != Constant(BOOL, False):
+    if sample is None and build.truth(transmits) != _NO:
         raise Rejected("a lobe that transmits needs a sample and a density of its own")
     functions = [each for each in (value, sample, density) if each is not None]
     if others := [each for each in functions if not isinstance(each, FunctionType)]:

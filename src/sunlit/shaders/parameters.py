@@ -40,7 +40,7 @@ class Parameter:
         return type_
 
     def field(self) -> Any:
-        default = _as_numbers(self.default[0]) if self.default else MISSING
+        default = self.default[0] if self.default else MISSING
         metadata = dict(self._metadata())
         if default is not MISSING:
             default = metadata["check"](self.name, default)
@@ -122,13 +122,9 @@ def _kind_of(default: Any = 0.0) -> Any:
     return Vec3 if isinstance(default, Texture) else float
 
 
-def _as_numbers(value: Any) -> Any:
-    return (*vars(value).values(),)[:3] if isinstance(value, Vector) else value
-
-
 def _vector(check: checks.Check, *, is_pair: bool) -> checks.Check:
     def check_vector(name: str, value: Any) -> Any:
-        value = _as_numbers(value)
+        value = (*value,)[:3] if isinstance(value, Vector) else value
         if is_pair and isinstance(value, tuple | list | np.ndarray) and len(value) == 2:
             value = *value, value[1]
         return check(name, value)

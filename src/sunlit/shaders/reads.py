@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sunlit.compiler.language import Vector
-from sunlit.shaders.source import Source, is_ours
+from sunlit.shaders.source import Source, is_installed, is_ours
 
 _DATA = bool, int, float, str, type(None), np.generic
 
@@ -16,23 +16,25 @@ _DATA = bool, int, float, str, type(None), np.generic
 class Reads:
     def __init__(self) -> None:
         self.files: dict[str, None] = {}
-        self._texts: set[str] = set()
+        self._meanings: dict[object, object] = {}  # In the order in which they were met.
+        self._callables: dict[int, int] = {}
         self._values: dict[object, tuple[Callable[[], Any], object]] = {}
 
     def add_source(self, source: Source) -> None:
         if not is_ours(source.function):
-            self.files[source.file] = None
-            self._texts.add(source.text)
+            self._meanings[source.function] = source.text
+            self._add_file(source.file)
 
     def read(self, source: Source, label: str, fetch: Callable[[], Any]) -> Any:
-        """What `fetch` gives. `label` tells it from the other things that this source reads."""
+        """What `fetch` gives. `label` is how the source names it."""
         thing = fetch()
+        key = source.function, label, repr(thing) if isinstance(thing, _DATA) else id(thing)
         if not is_ours(source.function):
-            self._values[source.function, label, _identity(thing)] = fetch, _state(thing)
-            if (lasting := _lasting(thing, source)) is not None:
-                self._texts.add(f"{source.text}\n{label} = {lasting}")
-            if isinstance(thing, ModuleType) and _is_users(thing):
-                self.files[str(thing.__file__)] = None
+            self._values[key] = fetch, _state(thing)
+            if (meaning := self._meaning(thing)) is not None:
+                self._meanings[key] = label, meaning
+            if isinstance(thing, ModuleType) and thing.__name__.partition(".")[0] != "sunlit":
+                self._add_file(getattr(thing, "__file__", None))
         return thing
 
     def are_current(self) -> bool:
@@ -44,16 +46,32 @@ class Reads:
 
     def digest(self) -> str:
         """Stored checkpoints depend on it. Sunlit's own functions count by their names alone."""
-        return hashlib.sha256(repr(sorted(self._texts)).encode()).hexdigest()
+        return hashlib.sha256(repr([*self._meanings.values()]).encode()).hexdigest()
 
+    def _meaning(self, thing: Any) -> object:
+        """`None` for what only holds other things, which count when they are read.
 
-def _identity(thing: object) -> object:
-    return repr(thing) if isinstance(thing, _DATA) else id(thing)
+        A function counts by its name and its turn here, and by its source once it is called.
+        """
+        if isinstance(thing, _DATA):
+            return repr(thing.item() if isinstance(thing, np.generic) else thing)
+        if isinstance(thing, list | tuple):
+            return [*map(self._meaning, thing)]
+        if isinstance(thing, Vector):
+            return [*map(float, vars(thing).values())]
+        if isinstance(thing, np.ndarray) and thing.dtype.kind in "biuf":
+            with np.errstate(over="ignore"):
+                numbers = thing.astype("<f4" if thing.dtype.kind == "f" else "<i8")
+            return thing.shape, hashlib.sha256(numbers.tobytes()).hexdigest()
+        if not callable(thing):
+            return None
+        return getattr(thing, "__name__", ""), self._callables.setdefault(
+            id(thing), len(self._callables)
+        )
 
-
-def _is_users(module: ModuleType) -> bool:
-    package = module.__name__.partition(".")[0]
-    return package not in ("sunlit", "math", "numpy", "dataclasses") and hasattr(module, "__file__")
+    def _add_file(self, file: str | None) -> None:
+        if file and not is_installed(file):
+            self.files[file] = None
 
 
 def _state(thing: Any) -> object:
@@ -78,21 +96,3 @@ class _Same:
 
     def __hash__(self) -> int:
         return id(self._thing)
-
-
-def _lasting(thing: Any, reader: Source) -> object:
-    """`None` for what only holds other things, which count when they are read."""
-    if isinstance(thing, _DATA):
-        return repr(thing.item() if isinstance(thing, np.generic) else thing)
-    if isinstance(thing, list | tuple):
-        return [_lasting(each, reader) for each in thing]
-    if isinstance(thing, Vector):
-        return [*map(float, vars(thing).values())]
-    if isinstance(thing, np.ndarray) and thing.dtype.kind in "biuf":
-        numbers = thing.astype("<f4" if thing.dtype.kind == "f" else "<i8")
-        return thing.shape, hashlib.sha256(numbers.tobytes()).hexdigest()
-    function = getattr(getattr(thing, "shader", None), "function", thing)
-    if isinstance(function, FunctionType) and not is_ours(function):
-        if not function.__module__.startswith(("numpy", "dataclasses")):
-            return Source(function, reader).text
-    return getattr(thing, "__name__", None) if callable(thing) else None

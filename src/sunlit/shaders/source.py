@@ -1,7 +1,9 @@
 """Finding a Python function's source, and pointing at mistakes in it."""
 
 import ast
+import functools
 import linecache
+import sysconfig
 import zlib
 from types import FunctionType
 
@@ -12,8 +14,22 @@ from sunlit.errors import ShaderError
 Located = ast.expr | ast.stmt | ast.arg
 
 
+SCOPE = "__shader_scope__"
+"""A decorated function keeps the variables that were around it under this name."""
+
+_LIBRARIES = tuple(sysconfig.get_path(each) for each in ("stdlib", "purelib", "platlib"))
+
+
+def package_of(thing: object) -> str:
+    return (getattr(thing, "__module__", None) or "").partition(".")[0]
+
+
 def is_ours(thing: object) -> bool:
-    return (getattr(thing, "__module__", None) or "").startswith("sunlit.")
+    return package_of(thing) == "sunlit"
+
+
+def is_installed(file: str) -> bool:
+    return file.startswith(_LIBRARIES)
 
 
 class Source:
@@ -24,18 +40,26 @@ class Source:
         self.function = function
         self.file = code.co_filename
         self._lines = _lines_of(function, caller)
-        tree = _find(self._lines, code.co_name, code.co_firstlineno)
+        tree = _find("".join(self._lines), code.co_name, code.co_firstlineno)
         if tree is None:
             raise ShaderError(_missing(function, self._lines), self.file, code.co_firstlineno)
         self.tree = tree
 
-    @property
+    @functools.cached_property
     def text(self) -> str:
         """What it does: without its name, place, comments, annotations, defaults and layout."""
         arguments = self.tree.args
         names = [each.arg for each in arguments.posonlyargs + arguments.args + arguments.kwonlyargs]
         body = self.tree.body[ast.get_docstring(self.tree) is not None :]
         return "\n".join([*names, *map(ast.unparse, body)])
+
+    def defines(self, name: str) -> bool:
+        """Whether its file gives this global name a value, though perhaps not yet."""
+        for node in parse("".join(self._lines)).body:
+            targets = node.targets if isinstance(node, ast.Assign) else [node]
+            if any(name in (getattr(x, "name", None), getattr(x, "id", None)) for x in targets):
+                return True
+        return False
 
     def number_of(self, node: Located, reason: str) -> int:
         """A positive name for a mistake at a node, which stays the same if the function moves."""
@@ -63,16 +87,15 @@ def _lines_of(function: FunctionType, caller: Source | None) -> list[str]:
     return getattr(function, LINES)  # type: ignore[no-any-return]
 
 
-def _find(lines: list[str], name: str, first_line: int) -> ast.FunctionDef | None:
+@functools.lru_cache(maxsize=1024)
+def _find(text: str, name: str, first_line: int) -> ast.FunctionDef | None:
     try:
-        module = parse("".join(lines))
+        module = parse(text)
     except SyntaxError:
         return None
-    for node in ast.walk(module):
-        if isinstance(node, ast.FunctionDef) and node.name == name:
-            if first_line == (node.decorator_list or [node])[0].lineno:
-                return node
-    return None
+    functions = (node for node in ast.walk(module) if isinstance(node, ast.FunctionDef))
+    found = {(x.name, (x.decorator_list or [x])[0].lineno): x for x in functions}
+    return found.get((name, first_line))
 
 
 def _missing(function: FunctionType, lines: list[str]) -> str:

@@ -97,7 +97,9 @@ class _Function(Expressions):
             build.emit(ir.Return(None))
         returns = self._returns[0] if self._returns else None
         origin = self._origins.pop() if len(self._origins) == 1 else None
-        return Instance(build.function(tree.name, parameters, returns), build.laps, origin)
+        return Instance(
+            build.function(tree.name, parameters, returns), build.laps, build.size, origin
+        )
 
     def _statements(self, nodes: Sequence[ast.stmt]) -> bool:
         for node in nodes:
@@ -200,9 +202,9 @@ class _Function(Expressions):
         for node in ast.walk(self.source.tree):
             is_update = isinstance(node, ast.AugAssign)
             used = node.target if isinstance(node, ast.AugAssign) else node
-            if isinstance(used, ast.Name) and used.id == name and used.lineno > line:
-                if is_update or isinstance(used.ctx, ast.Load):
-                    return True
+            is_it = isinstance(used, ast.Name) and used.id == name and used.lineno > line
+            if is_it and (is_update or isinstance(getattr(used, "ctx", None), ast.Load)):
+                return True
         return name == _TOTAL
 
     def _while(self, node: ast.While) -> bool:
@@ -355,10 +357,12 @@ class _Function(Expressions):
     def _watch(self, cost: int) -> ir.Block:
         """Statements that leave the loop once this evaluation has run out of laps."""
         build = self.build
+        laps = build.from_context(LAPS)
+        before = build.copy(build.member(laps, "left"))
         with build.nested() as block:
-            laps = build.from_context(LAPS)
             fault = build.fault(f"this loop had not ended after {MAX_LAPS:,} laps at one point")
-            build.assign(laps, build.call_kernel(spend_laps, lifted(min(cost, MAX_LAPS)), fault))
+            spent = build.call_kernel(spend_laps, lifted(min(cost, MAX_LAPS)), before, fault)
+            build.assign(laps, spent)
             is_spent = build.binary("lt", build.member(laps, "left"), Constant(INT, 0))
             build.emit(ir.If(is_spent, [ir.Break()], []))
         return block

@@ -20,10 +20,12 @@ from sunlit.errors import ShaderError
 from sunlit.kernels.materials.lobes import Incidence, Lobes
 from sunlit.kernels.materials.records import Albedos
 from sunlit.kernels.textures.records import Textures
-from sunlit.kernels.textures.shaders import Laps, Site, laps_allowed
+from sunlit.kernels.textures.shaders import MAX_LAPS, Laps, Site, check_laps
 from sunlit.shaders.reads import Reads
 from sunlit.shaders.source import Located, Source
 from sunlit.shaders.values import Value, Values, tuple_type
+
+MAX_SIZE = 100_000
 
 LAPS = types.resolve(Laps)
 """A function that takes it returns what is left of it, as the last item of a tuple."""
@@ -48,6 +50,7 @@ class Instance:
 
     function: ir.Function
     laps: int  # The most that it runs without counting them.
+    size: int  # In statements, with those of all its calls.
     origin: object  # That of its result.
 
 
@@ -88,13 +91,22 @@ class Emitter(Values):
         self.source = source
         self.context: dict[Type, Variable] = {}
         self.laps = 0
+        self.size = 0
         self.node: Located = source.tree
+
+    def emit(self, statement: ir.Statement) -> None:
+        super().emit(statement)
+        self.grow(1)
+
+    def grow(self, statements: int) -> None:
+        """Every call is written out in full by the time it is compiled."""
+        self.size += statements
+        if self.size > MAX_SIZE:
+            raise Rejected(f"the shader grows past the limit of {MAX_SIZE:,} steps; use a loop")
 
     def from_context(self, type_: Type) -> Variable:
         if type_ not in self.unit.context:
-            raise Rejected(
-                "only a material knows how it is seen, and can make lobes; a texture or a lobe cannot"
-            )
+            raise Rejected("only a material knows how it is seen, and only a material makes lobes")
         return self.context.setdefault(type_, Variable(type_, f"the_{CONTEXT[type_]}"))
 
     def call(self, function: ir.Function, operands: Sequence[Operand]) -> Value:
@@ -123,11 +135,12 @@ class Emitter(Values):
 
     def entry(self, name: str, parameters: list[Variable], result: Variable) -> ir.Function:
         """The same for a kernel that Sunlit calls, which starts the count of laps."""
+        if laps := self.context.get(LAPS):
+            self.block.insert(0, ir.Compute(laps, "compose", [ir.Constant(INT, MAX_LAPS)]))
+            reason = f"its loops had not ended after {MAX_LAPS:,} laps at one point"
+            self.call_kernel(check_laps, self.fault(reason))
+            del self.context[LAPS]
         self.emit(ir.Return(result))
-        if laps := self.context.pop(LAPS, None):
-            with self.nested() as start:
-                self.emit(ir.Compute(laps, "copy", [self.call_kernel(laps_allowed)]))
-            self.block[:0] = start
         return self.function(name, parameters, result.type)
 
     def _return_laps(self, block: ir.Block, returns: Type) -> None:

@@ -29,6 +29,7 @@ MAX_TABLE = 1 << 20
 VECTORS: dict[int, Any] = {2: Vec2, 3: Vec3, 4: Vec4}
 SCALARS = BOOL, INT, UINT, FLOAT  # Each converts to those after it.
 
+_ZERO = Constant(INT, 0)
 _LARGEST_FLOAT = float(np.finfo(np.float32).max)
 
 
@@ -71,7 +72,7 @@ class Table:
 
     array: NDArray[Any]
     depth: int = 0
-    start: Operand = Constant(INT, 0)
+    start: Operand = _ZERO
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -225,8 +226,9 @@ class Values(Builder):
             return self._widened(value, target)
         if is_vector(target) and type_ in SCALARS:
             return self.composed(target, [self.converted(value, FLOAT)] * len(target.fields))
-        if isinstance(type_, TupleType) and (is_vector(target) or isinstance(target, TupleType)):
-            if len(type_.fields) == len(target.fields):
+        if isinstance(type_, TupleType) and isinstance(target, Struct):
+            has_items = target.is_vector or isinstance(target, TupleType)
+            if has_items and len(type_.fields) == len(target.fields):
                 return self.composed(target, self.items(value))
         if isinstance(value, Texture):
             self.operand(value)

@@ -40,7 +40,7 @@ def mirror(color: Vec3 = 1.0) -> Lobes:
     return materials.Mirror(color)
 
 
-def glass(ior: float = 1.5, roughness: float = None, color: Vec3 = 1.0) -> Lobes:
+def glass(ior: float = 1.5, roughness: float | None = None, color: Vec3 = 1.0) -> Lobes:
     """It is smooth unless it is given a `roughness`."""
     if roughness is None:
         return materials.Glass(ior, transmission_color=color)

@@ -96,16 +96,23 @@ def checked_index(textures: Textures, index: int, count: int, fault: int) -> int
 
 
 @kernel
-def laps_allowed(textures: Textures) -> Laps:
-    return Laps(MAX_LAPS if textures.faults[0] == 0 else 0)
+def spend_laps(textures: Textures, laps: Laps, count: int, before: int, fault: int) -> Laps:
+    """It is negative once all loops must end. `before` were left when this one began.
+
+    Of loops within each other, the innermost that has used most of the laps is to blame.
+    """
+    if laps.left >= count and textures.faults[0] == 0:
+        return Laps(laps.left - count)
+    if before > MAX_LAPS // 2:
+        _report(textures, fault)
+    return Laps(-1)
 
 
 @kernel
-def spend_laps(textures: Textures, laps: Laps, count: int, fault: int) -> Laps:
-    """It is negative if there were too few."""
-    if laps.left < count:
+def check_laps(textures: Textures, laps: Laps, fault: int) -> None:
+    """For when no one loop is to blame."""
+    if laps.left < 0:
         _report(textures, fault)
-    return Laps(max(-1, laps.left - count))
 
 
 @kernel

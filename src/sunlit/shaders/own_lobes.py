@@ -17,7 +17,6 @@ from sunlit.compiler.source import Rejected
 from sunlit.compiler.types import BOOL, FLOAT, INT, UINT, Struct, Type
 from sunlit.kernels.materials.lobes import OwnWords
 from sunlit.kernels.materials.own import Query, own_lobes
-from sunlit.kernels.textures.shaders import finite_color
 from sunlit.shaders.unit import LAPS, TEXTURES, Emitter
 from sunlit.shaders.values import Value, is_known, lifted, name_of, vector_type
 from sunlit.shading.lobes import cosine_density, sample_cosine
@@ -115,7 +114,7 @@ class _Lobe:
             raise Rejected(f"in what {function.__name__} returns: {reason}") from None
 
     def _finish(self, build: Emitter, query: Variable, name: str, fields: list[Value]) -> Guest:
-        result = build.call_kernel(finite_color, build.composed(vector_type(4), fields))
+        result = build.composed(vector_type(4), fields)
         return Guest(build.entry(name, [query], result))
 
 

@@ -20,6 +20,7 @@ from sunlit.shaders.source import Source
 from sunlit.shaders.stand_ins import ParameterName, StandIn
 from sunlit.shaders.unit import CONTEXT, LAPS, LOBES, SITE, TEXTURES, Emitter, Unit, identifier
 from sunlit.shaders.values import SCALARS, Value, lifted, name_of, type_of, vector_type
+from sunlit.shading.lobes import layer
 from sunlit.shading.points import point_at
 
 
@@ -50,6 +51,7 @@ class MaterialKernel(ShaderKernel):
     own_lobes: list[tuple[Guest, Guest]]
     stand_ins: list[StandIn]
     is_copy: bool  # It returns just what its one stand-in does.
+    is_layered: bool
 
 
 def material_kernel(
@@ -74,6 +76,7 @@ def material_kernel(
     kernel.is_copy = isinstance(copied, StandIn)
     kernel.stand_ins = [copied] if isinstance(copied, StandIn) else [*unit.stand_ins]
     kernel.own_lobes = [*unit.own_lobes.values()]
+    kernel.is_layered = any(key[0] is layer for key in unit.instances)
     kernel.reads_point = bool(unit.point_fields)
     return kernel, unit.reads
 

@@ -65,7 +65,7 @@ class Unit:
     translate: Translate
     context: Sequence[Type]  # What this kind of shader is given.
     reads: Reads = field(default_factory=Reads)
-    instances: dict[object, Instance] = field(default_factory=dict)
+    instances: dict[tuple[object, ...], Instance] = field(default_factory=dict)
     active: list[FunctionType] = field(default_factory=list)
     faults: dict[int, ShaderError] = field(default_factory=dict)
     tables: dict[int, NDArray[np.int32]] = field(default_factory=dict)

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from sunlit.compiler.ambient import ambient
-from sunlit.compiler.language import Switch, dispatch, kernel, struct
+from sunlit.compiler.language import Flag, Switch, dispatch, kernel, struct
 from sunlit.kernels.materials.lobes import NO_LOBES, NO_RESPONSE, Lobes, OwnLobe, OwnWords, Response
+from sunlit.kernels.maths.scalars import INFINITY
 from sunlit.kernels.maths.vectors import (
     ONE,
     ZERO,
@@ -19,6 +20,9 @@ from sunlit.kernels.maths.vectors import (
     xyz,
 )
 from sunlit.kernels.textures.records import Textures
+from sunlit.kernels.textures.shaders import finite_color
+
+UNGUARDED = Flag("users' lobes whose invalid values are kept, for `check` to find")
 
 VALUES = Switch("the values of users' lobes", Vec4)
 """Each gives the BSDF, and then the density."""
@@ -49,8 +53,9 @@ def eval_own(lobe: OwnLobe, outgoing: Vec3, incoming: Vec3) -> Response:
     textures = ambient(Textures)
     query = Query(lobe.words, outgoing, incoming)
     found = dispatch(VALUES, lobe.kind, textures.tables, 0, textures, query)
-    value = lobe.weight * maximum(ZERO, xyz(found)) * abs(incoming.z)
-    return Response(value, lobe.chance * max(0.0, found.w))
+    if not UNGUARDED:
+        found = _valid(found)
+    return Response(lobe.weight * xyz(found) * abs(incoming.z), lobe.chance * found.w)
 
 
 @kernel
@@ -58,8 +63,17 @@ def sample_own(lobe: OwnLobe, outgoing: Vec3, u: Vec2, choice: float) -> Vec3:
     """Zero if the light leaves on a side that the lobe does not reach."""
     textures = ambient(Textures)
     query = Query(lobe.words, outgoing, Vec3(u.x, u.y, choice))
-    incoming = normalize(xyz(dispatch(SAMPLES, lobe.kind, textures.tables, 0, textures, query)))
+    drawn = dispatch(SAMPLES, lobe.kind, textures.tables, 0, textures, query)
+    if UNGUARDED and not dot(xyz(drawn), xyz(drawn)) < INFINITY:
+        return xyz(drawn)
+    incoming = normalize(xyz(finite_color(drawn)))
     return incoming if _reaches(lobe, incoming) and dot(incoming, incoming) > 0.5 else ZERO
+
+
+@kernel
+def _valid(found: Vec4) -> Vec4:
+    kept = finite_color(found)
+    return Vec4(max(0.0, kept.x), max(0.0, kept.y), max(0.0, kept.z), max(0.0, kept.w))
 
 
 @kernel

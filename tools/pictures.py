@@ -109,6 +109,7 @@ def main(spp: int) -> None:
     with contextlib.chdir(IMAGES):
         for page in recipes.PAGES:
             recipes.run_recipes(page)
+        recipes.run_as_script("checking")
 
 
 if __name__ == "__main__":

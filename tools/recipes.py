@@ -1,7 +1,10 @@
 """The manual's recipes: programs that each save the picture shown above them."""
 
 import re
+import runpy
+import tempfile
 from pathlib import Path
+from typing import Any
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGES = ["curves", "media", "motion", "subsurface", "hair"]
@@ -9,6 +12,17 @@ PAGES = ["curves", "media", "motion", "subsurface", "hair"]
 
 def run_recipes(page: str) -> None:
     """Their pictures go to the working directory."""
-    text = (DOCS / f"{page}.md").read_text("utf-8")
-    for code in re.findall(r"```python\n(.*?)```", text, re.S):
+    for code in _programs(page):
         exec(code, {})
+
+
+def run_as_script(page: str) -> dict[str, Any]:
+    """For a page with shaders, whose source must be in a file. Returns its globals."""
+    with tempfile.TemporaryDirectory() as folder:
+        script = Path(folder) / f"{page}.py"
+        script.write_text("\n".join(_programs(page)), "utf-8")
+        return runpy.run_path(str(script))
+
+
+def _programs(page: str) -> list[str]:
+    return re.findall(r"```python\n(.*?)```", (DOCS / f"{page}.md").read_text("utf-8"), re.S)

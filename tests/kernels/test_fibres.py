@@ -6,8 +6,7 @@ import pytest
 
 from sunlit import Hair
 from sunlit.checking.directions import direction, from_angles
-from sunlit.checking.probes import evaluate, sample
-from support.lobes import VIEWS, albedo, random_triples, run
+from support.lobes import VIEWS, albedo, evaluate, random_triples, run, sample
 from support.statistics import assert_follows, uniform_pairs
 
 HAIRS = {

@@ -6,9 +6,17 @@ import pytest
 from sunlit import Glass, Phong, Principled, RoughGlass
 from sunlit.checking.directions import direction
 from sunlit.checking.measures import carried
-from sunlit.checking.probes import sample
 from support.caustics import clear
-from support.lobes import FILM_COSINES, VIEWS, draw, random_triples, run, sample_deep, sample_in
+from support.lobes import (
+    FILM_COSINES,
+    VIEWS,
+    draw,
+    random_triples,
+    run,
+    sample,
+    sample_deep,
+    sample_in,
+)
 from support.optics import airy_reflectance
 
 SOLIDS = {

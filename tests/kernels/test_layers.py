@@ -18,11 +18,10 @@ from sunlit import (
     Uber,
 )
 from sunlit.checking.directions import direction
-from sunlit.checking.probes import evaluate, sample
 from sunlit.kernels.materials import lobes
 from sunlit.pack.needs import needs_of
 from support.kernels import Native
-from support.lobes import albedo, draw, run
+from support.lobes import albedo, draw, evaluate, run, sample
 from support.statistics import uniform_pairs
 
 COLOR = 0.7, 0.4, 0.1

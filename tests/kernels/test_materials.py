@@ -26,12 +26,21 @@ from sunlit import (
 )
 from sunlit.checking.directions import direction, mirrored
 from sunlit.checking.measures import both_ways, weight_gaps
-from sunlit.checking.probes import evaluate, sample
 from sunlit.kernels.materials.lobes import IRIDESCENT, SHEEN
 from sunlit.pack.materials import pack_materials
 from sunlit.pack.textures import TexturePacker
 from support.kernels import Native
-from support.lobes import FILM_COSINES, KINDS, VIEWS, albedo, draw, random_triples, run
+from support.lobes import (
+    FILM_COSINES,
+    KINDS,
+    VIEWS,
+    albedo,
+    draw,
+    evaluate,
+    random_triples,
+    run,
+    sample,
+)
 from support.materials import extreme_examples, moderate_examples
 from support.optics import airy_reflectance
 from support.statistics import assert_follows, uniform_pairs

@@ -16,10 +16,18 @@ from sunlit import (
     RoughMetal,
     RoughPlastic,
 )
-from sunlit.checking.probes import evaluate, sample
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH
 from support.caustics import clear
-from support.lobes import VIEWS, chance_at, draw, random_triples, run, sample_sharp
+from support.lobes import (
+    VIEWS,
+    chance_at,
+    draw,
+    evaluate,
+    random_triples,
+    run,
+    sample,
+    sample_sharp,
+)
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,11 @@ import pytest
 
 import sunlit
 from sunlit import Principled, Scene, SceneError, rotate, scale, translate
-from sunlit.checking.probes import evaluate
 from sunlit.kernels.materials.lobes import SUBSURFACE
 from sunlit.pack.needs import needs_of
 from support.caustics import from_above
 from support.kernels import Native
-from support.lobes import albedo, run
+from support.lobes import albedo, evaluate, run
 from support.scenes import camera, floor, lamp, picture
 from support.schooling import hurry, watch_lessons
 from support.wax_and_hair import BALLAST, mean_under_a_white_sky, turned

@@ -8,14 +8,16 @@ from scipy.stats import qmc
 import sunlit
 from sunlit.checking.directions import direction
 from sunlit.checking.measures import carried
-from sunlit.checking.probes import above, lobes_in, lobes_of, sample
-from sunlit.compiler.language import Buffer, kernel
-from sunlit.kernels.materials.bsdf import Scatter, sample_bsdf
-from sunlit.kernels.materials.lobes import FLAGS
+from sunlit.checking.probes import above, lobes_at
+from sunlit.compiler.language import Buffer, kernel, uint
+from sunlit.kernels.geometry.attributes import direction_point
+from sunlit.kernels.materials.bsdf import Evaluation, Scatter, eval_bsdf, sample_bsdf
+from sunlit.kernels.materials.lobes import FLAGS, Lobes
 from sunlit.kernels.materials.records import Materials
-from sunlit.kernels.materials.sharpness import only_sharp, sharp_chance
-from sunlit.kernels.maths.vectors import Vec2, Vec3
+from sunlit.kernels.materials.sharpness import SHARP_WIDTH, only_sharp, sharp_chance
+from sunlit.kernels.maths.vectors import UP, Vec2, Vec3
 from sunlit.kernels.recipes import kinds_of
+from sunlit.kernels.textures.shaders import Site
 from sunlit.pack.materials import pack_materials
 from sunlit.pack.textures import TexturePacker
 from support import outsiders  # noqa: F401  A material from outside the package is found too.
@@ -24,6 +26,26 @@ from support import outsiders  # noqa: F401  A material from outside the package
 KINDS = [kind for kind in kinds_of(sunlit.Material) if "test_" not in kind.__module__]
 VIEWS = {"steep": direction(0.95, 0.3), "slanted": direction(0.5, 2), "grazing": direction(0.2, 4)}
 FILM_COSINES = np.array([1, 0.85, 0.7, 0.4, 0.2, 0.1])
+
+
+@kernel
+def lobes_in(materials: Materials, row: int, outgoing: Vec3, exterior: float) -> Lobes:
+    return lobes_at(materials, row, outgoing, exterior, Site(direction_point(UP), UP, uint(0)))
+
+
+@kernel
+def lobes_of(materials: Materials, row: int, outgoing: Vec3) -> Lobes:
+    return replace(lobes_in(materials, row, outgoing, 1.0), sharp_width=SHARP_WIDTH)
+
+
+@kernel
+def evaluate(materials: Materials, row: int, outgoing: Vec3, incoming: Vec3) -> Evaluation:
+    return eval_bsdf(lobes_of(materials, row, outgoing), above(outgoing), incoming)
+
+
+@kernel
+def sample(materials: Materials, row: int, outgoing: Vec3, u: Vec3) -> Scatter:
+    return sample_bsdf(lobes_of(materials, row, outgoing), above(outgoing), Vec2(u.x, u.y), u.z, 1)
 
 
 @kernel

@@ -15,7 +15,8 @@ from sunlit.checking.directions import Array, angles_of, from_angles
 
 Density: TypeAlias = Callable[[Array], Array]
 
-_GRID = np.array([20, 24])  # Rings and sectors, before any is quartered.
+_RINGS = 20
+_SECTORS = 24
 _QUARTERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
 _STRATA = (2 * _QUARTERS[:, None] + _QUARTERS).reshape(-1, 2)  # Four blocks of four.
 _CHECKERED = np.array([1, -1, -1, 1]) / 2  # Blind to a block's mean and slope.
@@ -23,6 +24,7 @@ _MAX_LEVELS = 16  # Patches are then about as wide as a few steps of a 32-bit fl
 _MAX_PATCHES = 20_000
 _CROWDED_PATCH = 64  # Samples.
 _CROWDED_CELL = 0.02  # Of all samples.
+_CROWDED_RING = 0.25
 _QUADRATURE_NOISE = 0.02  # Of the variance of the samples' count.
 _LEAST_EXPECTED = 5
 _TOTAL_ERROR = 1e-3  # Of all samples: the variance that the density's integral is allowed.
@@ -77,7 +79,7 @@ def fit(directions: Array, count: int, density: Density) -> Fit:
         is_split &= len(cells) < _MAX_LEVELS and 4 * is_split.sum() < _MAX_PATCHES
         is_cell = (level.cells < 0) & ~(is_split & (seen > _CROWDED_CELL * count))
         level.cells[is_cell] = sum(map(len, cells)) + np.arange(is_cell.sum())
-        cells.append(np.hstack(np.broadcast_arrays(level.corners, level.size))[is_cell])
+        cells.append(np.hstack([level.corners, level.sizes])[is_cell])
         # With fresh points, since those that let a patch pass tend to have missed its peak.
         expected, noise = level.integrate(density, count, random)
         tallies.append(np.array([level.cells, seen, expected, noise])[:, ~is_split])
@@ -100,10 +102,10 @@ def chi_square_tail(statistic: float, freedom: int) -> float:
 
 @dataclass(frozen=True)
 class _Level:
-    """Patches of one size, and the samples that fall in them."""
+    """Patches that have been quartered equally often, and the samples that fall in them."""
 
     corners: Array
-    size: Array
+    sizes: Array
     cells: Array  # The cell that each patch is part of, or -1 while it is larger than a cell.
     patch_of_sample: Array
     places: Array  # Of each sample in its patch, from 0 to 1.
@@ -111,16 +113,20 @@ class _Level:
 
     @classmethod
     def coarsest(cls, directions: Array, densities: Array) -> Self:
-        size = np.array([np.pi, 2 * np.pi]) / _GRID
-        corners = np.indices(tuple(_GRID)).reshape(2, -1).T * size
-        places = angles_of(directions) / size
-        whole = np.minimum(places.astype(int), _GRID - 1)
-        patches = whole[:, 0] * _GRID[1] + whole[:, 1]
-        return cls(corners, size, np.full(len(corners), -1), patches, places - whole, densities)
+        angles = angles_of(directions)
+        rings = _rings_for(angles[:, 0])
+        sectors = np.linspace(0, 2 * np.pi, _SECTORS + 1)
+        corners = _grid(rings[:-1], sectors[:-1])
+        sizes = _grid(np.diff(rings), np.diff(sectors))
+        ring = np.searchsorted(rings[1:-1], angles[:, 0], "right")
+        patches = ring * _SECTORS + np.searchsorted(sectors[1:-1], angles[:, 1], "right")
+        places = (angles - corners[patches]) / sizes[patches]
+        return cls(corners, sizes, np.full(len(corners), -1), patches, places, densities)
 
     def quartered(self, is_split: Array) -> Self:
-        half = self.size / 2
-        corners = self.corners[is_split, None] + _QUARTERS * half
+        halves = self.sizes[is_split] / 2
+        corners = (self.corners[is_split, None] + _QUARTERS * halves[:, None]).reshape(-1, 2)
+        sizes = np.repeat(halves, 4, axis=0)
         is_kept = is_split[self.patch_of_sample]
         parents = (np.cumsum(is_split) - 1)[self.patch_of_sample[is_kept]]
         places = 2 * self.places[is_kept]
@@ -128,16 +134,16 @@ class _Level:
         patches = 4 * parents + 2 * is_far[:, 0] + is_far[:, 1]
         cells = np.repeat(self.cells[is_split], 4)
         densities = self.densities[is_kept]
-        return type(self)(corners.reshape(-1, 2), half, cells, patches, places - is_far, densities)
+        return type(self)(corners, sizes, cells, patches, places - is_far, densities)
 
     def integrate(
         self, density: Density, count: int, random: np.random.Generator
     ) -> tuple[Array, Array]:
         """How many samples each patch should get, by jittered points, and the variance of that."""
         shares = (_STRATA + random.random((len(self.corners), *_STRATA.shape))) / 4
-        polar, azimuth = np.moveaxis(self.corners[:, None] + shares * self.size, -1, 0)
+        polar, azimuth = np.moveaxis(self.corners[:, None] + shares * self.sizes[:, None], -1, 0)
         values = density(from_angles(polar, azimuth).reshape(-1, 3)).reshape(polar.shape)
-        areas = np.sin(polar) * (count * self.size.prod() / len(_STRATA))
+        areas = np.sin(polar) * (count * self.sizes.prod(axis=1, keepdims=True) / len(_STRATA))
         counts = values * areas
         noise = np.square(counts.reshape(-1, 4, 4) @ _CHECKERED).mean(axis=1) * len(_STRATA)
         spikes = np.maximum(0, counts - 4 * np.median(counts, axis=1, keepdims=True))
@@ -153,3 +159,18 @@ def _needs_splitting(seen: Array, expected: Array, noise: Array) -> Array:
     is_noisy = noise > _QUADRATURE_NOISE * expected
     is_busy = np.maximum(seen, expected) > _LEAST_EXPECTED
     return np.asarray((seen > _CROWDED_PATCH) | (is_noisy & is_busy))
+
+
+def _rings_for(polar: Array) -> Array:
+    """Even ones, but finer where the samples crowd. Quarters cannot resolve a lobe on a pole."""
+    edges = np.linspace(0, np.pi, _RINGS + 1)
+    counts = np.histogram(polar, edges)[0]
+    is_crowded = counts > _CROWDED_RING * len(polar)
+    if not is_crowded.any():
+        return edges
+    quantiles = np.quantile(polar, np.arange(1, _RINGS) / _RINGS)
+    return np.union1d(edges, quantiles[is_crowded[np.searchsorted(edges[1:-1], quantiles)]])
+
+
+def _grid(polar: Array, azimuth: Array) -> Array:
+    return np.stack(np.meshgrid(polar, azimuth, indexing="ij"), axis=-1).reshape(-1, 2)

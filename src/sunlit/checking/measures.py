@@ -10,6 +10,13 @@ from sunlit.checking.directions import Array, mirrored
 Evaluate: TypeAlias = Callable[[Array, Array], Array]
 """From outgoing and incoming directions to an array of `Evaluation`."""
 
+TOLERANCE = 0.01  # Between values that should be equal.
+OUTLIERS = 0.01  # The share of them that rounding may spoil, as on the edge of a lobe.
+FAINT = 1e-4  # A value that no picture shows.
+STANDARD_ERRORS = 4.5
+
+_NUDGES = 1 + 2.0**-21 * np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1)])
+
 
 def carried(drawn: Array) -> Array:
     """Each sample's share of the energy, which refraction does not thin."""
@@ -44,3 +51,10 @@ def weight_gaps(drawn: Array, found: Array) -> Array:
     values = drawn["weight"] * found["pdf"][:, None]
     densities = relative_gap(drawn["pdf"], found["pdf"])
     return np.asarray(np.maximum(densities, relative_gap(values, found["value"])))
+
+
+def rounding(function: Callable[[Array], Array], lights: Array) -> Array:
+    """By what share a function moves when each direction changes in its last bits."""
+    steady = function(lights)
+    gaps = [relative_gap(steady, function(lights * each), FAINT) for each in _NUDGES]
+    return np.asarray(np.max(gaps, axis=0))

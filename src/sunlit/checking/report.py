@@ -8,7 +8,7 @@ import os
 import sys
 import tempfile
 import textwrap
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -107,10 +107,7 @@ def _worst(test: str, findings: list[Finding]) -> Finding:
     tried = [each for each in own if each.verdict is not Verdict.SKIPPED] or own
     if not tried:
         return Finding(test, Verdict.SKIPPED, "the values must be valid first")
-    worst = max(tried, key=lambda each: (each.verdict, each.severity))
-    if worst.verdict is Verdict.NOTED:
-        return replace(worst, summary=f"it is not reciprocal, by design: {worst.summary}")
-    return worst
+    return max(tried, key=lambda each: (each.verdict, each.severity))
 
 
 def _paragraph(finding: Finding) -> str:

@@ -1,8 +1,9 @@
 """From any material to the untextured ones that stand for it, compiled and ready to probe."""
 
+import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,10 @@ from sunlit.compiler.language import Buffer, uint
 from sunlit.compiler.native import compile_native
 from sunlit.kernels.geometry.attributes import TexturePoint
 from sunlit.kernels.materials.bsdf import Evaluation, Scatter
+from sunlit.kernels.materials.lobes import OWN
+from sunlit.kernels.materials.own import UNGUARDED
 from sunlit.kernels.materials.records import BLENDS, PLACED
-from sunlit.kernels.maths.vectors import Vec3
+from sunlit.kernels.maths.vectors import ZERO, Vec3
 from sunlit.kernels.textures.shaders import Site, raise_fault
 from sunlit.pack.images import TextureBudget
 from sunlit.pack.materials import pack_materials
@@ -28,6 +31,12 @@ _POINTS = 1024
 _MAX_SPOTS = 5
 
 
+class _Spot(NamedTuple):
+    material: Material
+    label: str
+    site: Site
+
+
 @dataclass(frozen=True)
 class Specimen:
     """One part of a material, with the values that its textures have at one point.
@@ -37,10 +46,24 @@ class Specimen:
 
     material: Material
     label: str  # Which part and which values; empty if there is only one.
-    is_two_sided: bool
-    row: int
     site: Site
+    row: int
     probe: Callable[[Questions], None]
+    draws_anew: bool = False  # See `Questions`.
+    held_view: Vec3 = ZERO
+
+    @property
+    def is_two_sided(self) -> bool:
+        return passes_light(self.material)
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether one of two lobes may be drawn to stand for both, so that only means are right."""
+        return BLENDS in needs_of(self.material).flags
+
+    @property
+    def has_own_lobes(self) -> bool:
+        return OWN in needs_of(self.material).flags
 
     def evaluate(self, outgoing: Array, incoming: Array) -> Array:
         """An array of `Evaluation`."""
@@ -55,6 +78,8 @@ class Specimen:
         questions = Questions(
             self.row,
             self.site,
+            self.draws_anew,
+            self.held_view,
             Buffer[Vec3](np.ascontiguousarray(views, np.float32)),
             Buffer[Vec3](np.ascontiguousarray(given, np.float32)),
             types.zeros(Evaluation, evaluations),
@@ -66,39 +91,17 @@ class Specimen:
 
 def specimens_of(material: Material) -> list[Specimen]:
     """A blend is right if each of its halves is, so those are taken one by one."""
-    labels: dict[Material, str] = {}
-    for path, part in _parts(material, ""):
-        for values in _spots(part):
-            shown = ", ".join(f"{name}={_shown(value)}" for name, value in values.items())
-            label = " ".join(filter(None, [path, shown and f"where {shown}"]))
-            labels.setdefault(replace(part, **values), label)
+    spots = [spot for path, part in _parts(material, "") for spot in _spots(part, path)]
     packer = TexturePacker(np.zeros(3))
-    packed, flags = pack_materials([*labels], packer)
+    packed, flags = pack_materials([each.material for each in spots], packer)
     textures, _ = packer.finish(TextureBudget())
-    kernel = compile_native(probe_material, flags)
+    kernel = compile_native(probe_material, flags | {UNGUARDED})
 
     def probe(questions: Questions) -> None:
         kernel(packed, textures, questions)
         raise_fault(textures.faults.array[0], flags)
 
-    return [
-        Specimen(each, f"{label} {place}".strip(), passes_light(each), row, site, probe)
-        for row, (each, label) in enumerate(labels.items())
-        for place, site in _sites(each)
-    ]
-
-
-def _sites(material: Material) -> Iterator[tuple[str, Site]]:
-    """A few, for a shader that asks where it is, or that draws one lobe to stand for two."""
-    flags = needs_of(material).flags
-    count = _MAX_SPOTS if flags & {PLACED, BLENDS} else 1
-    for number, point in enumerate(_random_points()[:count]):
-        position, uv = point["position"].tolist(), point["first"]["uv"].tolist()
-        place = (
-            f"at {_shown(position)}, uv {_shown(uv)}" if PLACED in flags else f"in draw {number}"
-        )
-        at = types.decode(point, TexturePoint)
-        yield place if count > 1 else "", Site(at, at.normal, uint(number << 16))
+    return [Specimen(*spot, row, probe) for row, spot in enumerate(spots)]
 
 
 def _parts(material: Material, path: str) -> Iterator[tuple[str, Material]]:
@@ -113,16 +116,31 @@ def _parts(material: Material, path: str) -> Iterator[tuple[str, Material]]:
         yield from _parts(material.back, f"{path}.back")
 
 
-def _spots(material: Material) -> list[dict[str, Any]]:
-    """The values of its textured inputs at a few points: where they are extreme, and at random."""
-    values = _textured_inputs(material)
-    if not values:
-        return [{}]
-    levels = np.array([each.reshape(_POINTS, -1).mean(axis=1) for each in values.values()])
-    ranks = levels.argsort(axis=1).argsort(axis=1).sum(axis=0)
-    ends = [ranks.argmax(), ranks.argmin(), *levels.argmax(axis=1), *levels.argmin(axis=1)]
-    points = [*[*dict.fromkeys(ends)][: _MAX_SPOTS - 1], 0]
-    return [{name: each[point].tolist() for name, each in values.items()} for point in points]
+def _spots(material: Material, path: str) -> list[_Spot]:
+    """The material as it is at a few points: where its textures are extreme, and at random."""
+    inputs = _textured_inputs(material)
+    is_placed = PLACED in needs_of(material).flags
+    spots: dict[str, _Spot] = {}
+    for index in _telling_points(inputs):
+        values = {name: each[index].tolist() for name, each in inputs.items()}
+        point = _random_points()[index]
+        facts = [f"{name}={_shown(value)}" for name, value in values.items()]
+        if is_placed:
+            facts.append(f"at.position={_shown(point['position'].tolist())}")
+            facts.append(f"at.uv={_shown(point['first']['uv'].tolist())}")
+        label = " ".join(filter(None, [path, facts and f"where {', '.join(facts)}"]))
+        site = Site(types.decode(point, TexturePoint), ZERO, uint(index))
+        spots.setdefault(label, _Spot(replace(material, **values), label, site))
+    return [*spots.values()]
+
+
+def _telling_points(inputs: dict[str, Array]) -> list[int]:
+    ends = []
+    if inputs:
+        levels = np.array([each.reshape(_POINTS, -1).mean(axis=1) for each in inputs.values()])
+        ranks = levels.argsort(axis=1).argsort(axis=1).sum(axis=0)
+        ends = [ranks.argmax(), ranks.argmin(), *levels.argmax(axis=1), *levels.argmin(axis=1)]
+    return [*dict.fromkeys([*map(int, ends), *range(_MAX_SPOTS)])][:_MAX_SPOTS]
 
 
 def _textured_inputs(material: Material) -> dict[str, Array]:
@@ -140,9 +158,12 @@ def _textured_inputs(material: Material) -> dict[str, Array]:
         low, high, is_color = material.ranges()[name]
         rgba = packer.evaluate(textures, start, points).astype(float)
         found[name] = np.fmin(np.fmax(rgba[:, :3] if is_color else rgba[:, 0], low), high)
+        if material.__dataclass_fields__[name].type is int:
+            found[name] = np.trunc(found[name])
     return found
 
 
+@functools.cache
 def _random_points() -> Array:
     """In the unit square of UVs, and in the cube of side 4 about the origin."""
     random = np.random.default_rng(0)

@@ -1,5 +1,6 @@
 """Sampling and evaluating compiled materials, away from any scene."""
 
+import functools
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from sunlit.checking.probes import above, lobes_at
 from sunlit.compiler.language import Buffer, kernel, uint
 from sunlit.kernels.geometry.attributes import direction_point
 from sunlit.kernels.materials.bsdf import Evaluation, Scatter, eval_bsdf, sample_bsdf
-from sunlit.kernels.materials.lobes import FLAGS, Lobes
+from sunlit.kernels.materials.lobes import FLAGS, OWN, SECOND_OWN, Lobes
 from sunlit.kernels.materials.records import Materials
 from sunlit.kernels.materials.sharpness import SHARP_WIDTH, only_sharp, sharp_chance
 from sunlit.kernels.maths.vectors import UP, Vec2, Vec3
@@ -25,6 +26,7 @@ from support import outsiders  # noqa: F401  A material from outside the package
 # Other tests declare odd materials of their own.
 KINDS = [kind for kind in kinds_of(sunlit.Material) if "test_" not in kind.__module__]
 VIEWS = {"steep": direction(0.95, 0.3), "slanted": direction(0.5, 2), "grazing": direction(0.2, 4)}
+_BUILT_IN_LOBES = {*FLAGS.values()} - {OWN, SECOND_OWN}
 FILM_COSINES = np.array([1, 0.85, 0.7, 0.4, 0.2, 0.1])
 
 
@@ -73,8 +75,7 @@ def chance_at(materials: Materials, row: int, outgoing: Vec3, width: float) -> f
 
 def run(backend, function, materials, outgoing, last, *constants, limited=True, alone=False):
     """One kernel for all kinds serves all tests, unless the materials are compiled `alone`."""
-    others = [] if alone else [kind() for kind in KINDS]
-    packed, flags = pack_materials([*materials, *others], TexturePacker(np.zeros(3)))
+    packed, flags = _packed(tuple(materials), alone)
     if not limited:  # With a faint albedo, KISS has nothing to limit.
         faint = Buffer(np.full_like(packed.albedos.reflection.array, 1e-3))
         packed = replace(packed, albedos=replace(packed.albedos, reflection=faint))
@@ -82,8 +83,14 @@ def run(backend, function, materials, outgoing, last, *constants, limited=True, 
     arguments = rows, np.broadcast_to(outgoing, (len(last), 3)), last
     arguments += tuple(np.full(len(last), each) for each in constants)
     return backend.map(
-        function, packed, *arguments, flags=flags if alone else flags | {*FLAGS.values()}
+        function, packed, *arguments, flags=flags if alone else flags | _BUILT_IN_LOBES
     )
+
+
+@functools.lru_cache(maxsize=4)
+def _packed(materials, alone):
+    others = [] if alone else [kind() for kind in KINDS]
+    return pack_materials([*materials, *others], TexturePacker(np.zeros(3)))
 
 
 def random_triples(count):

@@ -28,7 +28,7 @@ from sunlit import (
 from sunlit.compiler.types import dtype_of
 from sunlit.kernels.geometry.attributes import TexturePoint
 from sunlit.pack.images import TextureBudget
-from sunlit.pack.textures import DATA, TexturePacker
+from sunlit.pack.textures import BY_DIRECTION, DATA, TexturePacker
 from sunlit.rendering.checkpoints.content import Digests
 from sunlit.shaders.procedural.voronoi import _point_in
 from support.textures import NORMALS, POSITIONS, evaluate
@@ -259,6 +259,16 @@ def test_coordinates_may_be_any_texture(red):
     expected = red(Voronoi(), POSITIONS + np.array([1, 2, 3]))
     for coordinates in moved, Coordinates() + np.array([1, 2, 3]):
         assert_allclose(red(Voronoi(coordinates=coordinates)), expected, atol=1e-5)
+
+
+def test_a_direction_is_its_own_object_space():
+    packer = TexturePacker(np.array([5.0, 6, 7]))
+    packer.add(EVERY_KIND, DATA)
+    start = packer.add(Coordinates("object"), BY_DIRECTION)
+    points = np.zeros(len(NORMALS), dtype_of(TexturePoint))
+    points["position"] = NORMALS
+    found = packer.evaluate(packer.finish(TextureBudget())[0], start, points)
+    assert_allclose(found[:, :3], NORMALS, atol=1e-6)
 
 
 def test_they_survive_pickling_and_each_has_its_own_identity():

@@ -14,10 +14,12 @@ from sunlit import (
     Rectangle,
     Renderer,
     Scene,
+    SceneError,
     Sphere,
     SunLight,
     Unlit,
     Waves,
+    displaced,
     rotate,
     scale,
     translate,
@@ -110,3 +112,16 @@ def test_a_pattern_in_object_space_follows_an_update():
     renderer.update(scenes[1])
     options = {"spp": 4, "max_depth": 1, "integrator": "path_mis"}
     assert_allclose(renderer.render(**options).rgb, picture(scenes[1], "cpu", **options), atol=1e-5)
+
+
+def test_a_displaced_scene_resumes_from_its_checkpoint_and_another_height_does_not():
+    def scene(height):
+        ball = displaced(Sphere(material=Diffuse(Waves(coordinates=OWN))), Waves(0, height), 0.2)
+        return Scene([ball, *BALLAST], camera((0, 0, 5), size=(8, 8)), [SunLight(-LIGHT)])
+
+    options = {"max_depth": 1, "integrator": "path_mis"}
+    picture(scene(0.1), spp=4, checkpoint="ball.ckpt", **options)
+    resumed = picture(scene(0.1), spp=8, checkpoint="ball.ckpt", **options)
+    assert_allclose(resumed, picture(scene(0.1), spp=8, **options), rtol=1e-5)
+    with pytest.raises(SceneError, match="differ"):
+        picture(scene(0.2), spp=8, checkpoint="ball.ckpt", **options)

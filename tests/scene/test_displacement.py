@@ -205,3 +205,20 @@ def test_a_material_in_object_space_keeps_that_space():
 def test_other_shapes_are_refused():
     with pytest.raises(SceneError, match="a Mesh or a Sphere"):
         displaced(Polyhedron([[0, 1, 0, 0]]), 1)
+
+
+ODD = {
+    "no faces": Mesh(np.zeros((0, 3)), np.zeros((0, 3), int)),
+    "one point": Mesh(np.zeros((3, 3)), [(0, 1, 2)]),
+    "unused vertices": Mesh(np.eye(4, 3).repeat(2, axis=0), [(0, 2, 4)]),
+    "broken normals": replace(TETRAHEDRON, normals=np.full((4, 3), np.nan)),
+    "both sides": Mesh(np.eye(3), [(0, 1, 2), (2, 1, 0)]),
+}
+
+
+@pytest.mark.parametrize("mesh", ODD.values(), ids=ODD)
+def test_odd_meshes_stay_finite(mesh):
+    moved = displaced(mesh, Noise(0, 0.1, 5, 1))
+    assert len(moved.triangles) >= len(mesh.triangles)
+    assert np.isfinite(moved.positions).all()
+    assert moved.normals is None or np.isfinite(moved.normals).all()

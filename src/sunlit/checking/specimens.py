@@ -128,7 +128,7 @@ def _spots(material: Material, path: str) -> list[_Spot]:
         if is_placed:
             facts.append(f"at.position={_shown(point['position'].tolist())}")
             facts.append(f"at.uv={_shown(point['first']['uv'].tolist())}")
-        label = " ".join(filter(None, [path, facts and f"where {', '.join(facts)}"]))
+        label = f"{path} where {', '.join(facts)}".strip() if facts else path
         site = Site(types.decode(point, TexturePoint), ZERO, uint(index))
         spots.setdefault(label, _Spot(replace(material, **values), label, site))
     return [*spots.values()]

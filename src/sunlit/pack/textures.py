@@ -232,6 +232,8 @@ class TexturePacker:
             case graph.Checker():
                 cells = self._lower(texture.first, use), self._lower(texture.second, use)
                 return Node(blend, (*cells, self._parity(texture, use)))
+            case patterns.Coordinates(kind="object") if use.is_of_directions:
+                return self._lower(replace(texture, kind="position"), use)
             case patterns.Coordinates():
                 uvs = use.uvs or surface_coordinates(Coordinates.UV)
                 matrix = np.reshape(use.uv_matrix, (3, 3))

@@ -30,7 +30,7 @@ def with_normals(mesh: Mesh) -> Mesh:
 def with_all_normals(mesh: Mesh) -> Mesh:
     """Where it has none, they are smooth but for the corners at hard edges, which are set apart."""
     given = np.zeros((len(mesh.positions), 3)) if mesh.normals is None else mesh.normals
-    is_given = unit_or_zero(given).any(axis=1)
+    is_given = np.asarray(unit_or_zero(given).any(axis=1))
     if is_given.all():
         return mesh
     smooth = unit_or_zero(_votes(mesh.positions, mesh.triangles))
@@ -63,7 +63,7 @@ def seamless_normals_after(
     normals = np.asarray(mesh.normals)
     before = _votes(mesh.positions, mesh.triangles)
     signs = _fronts(mesh, before)
-    mean = unit_or_zero(joints.means(normals, before.any(axis=1)))
+    mean = unit_or_zero(joints.means(normals, np.asarray(before.any(axis=1))))
     is_smooth = np.vecdot(normals, mean)[:, None] > _CREASE
 
     def shared(votes: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -25,7 +25,8 @@ class Joints:
 
     def sums(self, rows: NDArray[Any]) -> NDArray[np.float64]:
         """For each vertex, the sum of the rows of all that lie with it."""
-        return np.column_stack([np.bincount(self.leaders, each) for each in rows.T])[self.leaders]
+        totals = np.array([np.bincount(self.leaders, each) for each in rows.T], np.float64)
+        return totals.T[self.leaders]
 
     def means(self, rows: NDArray[Any], weights: NDArray[Any]) -> NDArray[np.float64]:
         totals = self.sums(weights[:, None])

@@ -7,20 +7,25 @@ from pathlib import Path
 from typing import Any
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGES = ["curves", "media", "motion", "subsurface", "hair"]
+PAGES = ["curves", "media", "motion", "subsurface", "hair", "shaders"]
 
 
 def run_recipes(page: str) -> None:
     """Their pictures go to the working directory."""
     for code in _programs(page):
-        exec(code, {})
+        _run(page, code)
 
 
 def run_as_script(page: str) -> dict[str, Any]:
-    """For a page with shaders, whose source must be in a file. Returns its globals."""
+    """For a page whose programs build on each other. Returns its globals."""
+    return _run(page, "\n".join(_programs(page)))
+
+
+def _run(page: str, code: str) -> dict[str, Any]:
+    """From a file, since a shader is compiled from its source."""
     with tempfile.TemporaryDirectory() as folder:
         script = Path(folder) / f"{page}.py"
-        script.write_text("\n".join(_programs(page)), "utf-8")
+        script.write_text(code, "utf-8")
         return runpy.run_path(str(script))
 
 

@@ -125,3 +125,34 @@ def test_an_instance_is_a_frozen_dataclass_with_declared_inputs():
         cloth.count = 3
     with pytest.raises(sunlit.SceneError, match="count must be a whole number from 1 to 9"):
         plaid(count=2.5)
+
+
+@sunlit.texture
+def halves(at: Point, left: Vec3 = 0, right: Vec3 = 1, edge: float = 5):
+    return left if at.position.x < edge else right
+
+
+def wall_ends(wall, **scene):
+    """The two ends of a picture of a square that is away from the origin."""
+    square = sunlit.Rectangle(to_world=sunlit.translate((5, 0, 0)), **wall)
+    camera = sunlit.Camera(sunlit.look_at((5, 0, 1), (5, 0, 0)), fov=30, width=8, height=2)
+    scene = sunlit.Scene(square, camera, integrator="path_mis", **scene)
+    return sunlit.render(scene, spp=4).rgb[0, [0, -1], 0]
+
+
+def test_a_texture_goes_into_lights_and_opacities():
+    black = sunlit.Diffuse(0, opacity=halves())
+    wall = {"material": black, "light": sunlit.AreaLight(halves(7, 3))}
+    np.testing.assert_allclose(wall_ends(wall, environment=sunlit.Environment(0.5)), [0.5, 3], 1e-5)
+
+
+def test_a_texture_displaces_a_mesh():
+    square = sunlit.Rectangle(to_world=sunlit.translate((5, 0, 0)))
+    raised = sunlit.displaced(square, halves(0.25, 0.75), 1.0)
+    np.testing.assert_allclose(np.unique(raised.positions[:, 2].round(5))[[0, -1]], [0.25, 0.75])
+
+
+def test_vectors_have_arithmetic_outside_shaders_too():
+    gold = 1 - Vec3(0, 0.5, 1) * Vec3(1, 0.5, 0.5) / 2
+    assert gold == Vec3(1, 0.875, 0.75)
+    assert sunlit.Diffuse(gold).albedo == (1, 0.875, 0.75)

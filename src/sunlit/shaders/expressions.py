@@ -208,7 +208,7 @@ class Expressions:
         bounds = [each and self.value(each) for each in (node.lower, node.upper, node.step)]
         if not all(x is None or (isinstance(x, Constant) and x.type == INT) for x in bounds):
             raise Rejected("the bounds of a slice must be whole constants")
-        start, stop, step = (each and each.value for each in bounds)
+        start, stop, step = map(plain, bounds)
         if step == 0:
             raise Rejected("a slice cannot have a step of 0")
         if isinstance(owner, Table) and owner.depth == 0:

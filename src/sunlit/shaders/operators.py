@@ -120,7 +120,7 @@ def logical_not(build: Emitter, value: Value) -> Operand:
 
 def number_type(*values: Value) -> Type:
     """The type in which numbers are added or compared."""
-    found = [INT]
+    found: list[Type] = [INT]
     for value in values:
         if (type_ := type_of(value)) not in SCALARS:
             hint = "; call it" if callable(value) else ""

@@ -94,8 +94,11 @@ def _find(text: str, name: str, first_line: int) -> ast.FunctionDef | None:
     except SyntaxError:
         return None
     functions = (node for node in ast.walk(module) if isinstance(node, ast.FunctionDef))
-    found = {(x.name, (x.decorator_list or [x])[0].lineno): x for x in functions}
-    return found.get((name, first_line))
+    return {(each.name, _first_line(each)): each for each in functions}.get((name, first_line))
+
+
+def _first_line(function: ast.FunctionDef) -> int:
+    return function.decorator_list[0].lineno if function.decorator_list else function.lineno
 
 
 def _missing(function: FunctionType, lines: list[str]) -> str:

@@ -163,7 +163,7 @@ class _Function(Expressions):
         if type_ and assumed and common_type(type_, assumed) != assumed:
             self._returns[0] = common_type(type_, assumed)
             raise _WiderResult
-        self.build.emit(ir.Return(assumed and self.build.converted(value, assumed)))
+        self.build.emit(ir.Return(self.build.converted(value, assumed) if assumed else None))
 
     def _if(self, condition: Operand, *arms: Sequence[ast.stmt] | Callable[[], bool]) -> bool:
         def run(arm: Sequence[ast.stmt] | Callable[[], bool]) -> bool:
@@ -223,7 +223,7 @@ class _Function(Expressions):
             returns = self._returns[0] if self._returns else None
             if not self._returns:
                 raise Rejected("this loop never ends")
-            self.build.emit(ir.Return(returns and self.build.compute(returns, "zero")))
+            self.build.emit(ir.Return(self.build.compute(returns, "zero") if returns else None))
         return ends
 
     def _for(

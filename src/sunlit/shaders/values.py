@@ -86,7 +86,7 @@ def lifted(thing: Any) -> Value:
     if isinstance(thing, int | np.integer) and -(2**31) <= int(thing) < 2**32:
         return Constant(INT if thing < 2**31 else UINT, int(thing))
     if isinstance(thing, int | float | np.integer | np.floating):
-        is_huge = abs(thing) > _LARGEST_FLOAT
+        is_huge = not -_LARGEST_FLOAT <= thing <= _LARGEST_FLOAT and thing == thing
         return Constant(FLOAT, (math.inf if thing > 0 else -math.inf) if is_huge else float(thing))
     if isinstance(thing, list) or type(thing) is tuple:
         return tuple(map(lifted, thing))

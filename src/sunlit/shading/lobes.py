@@ -3,75 +3,82 @@
 Calling a built-in material, as in `Plastic(color, roughness=0.2)`, gives its lobes too.
 """
 
+# Here a call of a built-in material gives lobes, which no type checker can know.
+# mypy: disable-error-code="no-any-return"
+
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 from sunlit.kernels.materials import fresnel as fresnels
 from sunlit.kernels.materials.films import Film, film_reflectance
 from sunlit.kernels.materials.lobes import Lobes
 from sunlit.kernels.maths.scalars import INV_PI
-from sunlit.kernels.maths.vectors import Vec2, Vec3, largest
+from sunlit.kernels.maths.vectors import ONE, Vec2, Vec3, largest
 from sunlit.kernels.sampling import warps
 from sunlit.scene import materials
 from sunlit.shading.maths import clamp, saturate
 
+Shade: TypeAlias = Vec3 | float
 
-def diffuse(color: Vec3) -> Lobes:
+_built_in: Any = materials
+
+
+def diffuse(color: Shade) -> Lobes:
     """Lambert's law."""
-    return materials.Diffuse(color)
+    return _built_in.Diffuse(color)
 
 
-def translucent(color: Vec3) -> Lobes:
+def translucent(color: Shade) -> Lobes:
     """Lambert's law, on the far side of a thin sheet."""
-    return materials.Translucent(0.0, color)
+    return _built_in.Translucent(0.0, color)
 
 
-def glossy(color: Vec3, roughness: float = 0.3, anisotropy: float = 0.0) -> Lobes:
+def glossy(color: Shade, roughness: float = 0.3, anisotropy: float = 0.0) -> Lobes:
     """A metal that has `color` head on, and turns white toward its rim."""
-    return materials.Principled(color, 1.0, roughness, specular=0.0, anisotropy=anisotropy)
+    return _built_in.Principled(color, 1.0, roughness, specular=0.0, anisotropy=anisotropy)
 
 
-def metal(eta: Vec3, k: Vec3, roughness: float = 0.3, anisotropy: float = 0.0) -> Lobes:
+def metal(eta: Shade, k: Shade, roughness: float = 0.3, anisotropy: float = 0.0) -> Lobes:
     """One with the index `eta` + i`k`."""
-    return materials.RoughMetal(roughness, eta, k, anisotropy=anisotropy, distribution="ggx")
+    return _built_in.RoughMetal(roughness, eta, k, anisotropy=anisotropy, distribution="ggx")
 
 
-def mirror(color: Vec3 = 1.0) -> Lobes:
-    return materials.Mirror(color)
+def mirror(color: Shade = 1.0) -> Lobes:
+    return _built_in.Mirror(color)
 
 
-def glass(ior: float = 1.5, roughness: float | None = None, color: Vec3 = 1.0) -> Lobes:
+def glass(ior: float = 1.5, roughness: float | None = None, color: Shade = 1.0) -> Lobes:
     """It is smooth unless it is given a `roughness`."""
     if roughness is None:
-        return materials.Glass(ior, transmission_color=color)
-    return materials.RoughGlass(roughness, ior, transmission_color=color, distribution="ggx")
+        return _built_in.Glass(ior, transmission_color=color)
+    return _built_in.RoughGlass(roughness, ior, transmission_color=color, distribution="ggx")
 
 
-def sheen(color: Vec3, roughness: float = 0.5) -> Lobes:
+def sheen(color: Shade, roughness: float = 0.5) -> Lobes:
     """The fibres on cloth."""
-    return materials.Principled(
+    return _built_in.Principled(
         0.0, roughness=1.0, specular=0.0, sheen_color=color, sheen_roughness=roughness
     )
 
 
 def coat(base: Lobes, roughness: float = 0.0, ior: float = 1.5, weight: float = 1.0) -> Lobes:
     """`base` under varnish."""
-    return layer(materials.Principled(0.0, 0.0, roughness, ior) * saturate(weight), base)
+    return layer(_built_in.Principled(0.0, 0.0, roughness, ior) * saturate(weight), base)
 
 
 def thin_film(
     thickness: float, ior: float = 1.3, roughness: float = 0.0, base_ior: float = 1.5
 ) -> Lobes:
     """What a film reflects, as of oil or soap. Its `thickness` is in nanometres."""
-    return materials.Principled(
+    return _built_in.Principled(
         0.0, 0.0, roughness, base_ior, iridescence=1.0, iridescence_ior=ior,
         iridescence_thickness=thickness,
     )  # fmt: skip
 
 
-def emission(color: Vec3) -> Lobes:
+def emission(color: Shade) -> Lobes:
     """It lights what is near only by chance. An `AreaLight` does that with far less noise."""
-    return materials.Unlit(1.0) * color
+    return _built_in.Unlit(1.0) * color
 
 
 def layer(top: Lobes, base: Lobes) -> Lobes:
@@ -110,7 +117,7 @@ def fresnel(cosine: float, ior: float = 1.5) -> float:
     return fresnels.clear_fresnel(saturate(cosine), ior)
 
 
-def film_color(cosine: float, thickness: float, ior: float = 1.3, base_ior: Vec3 = 1.0) -> Vec3:
+def film_color(cosine: float, thickness: float, ior: float = 1.3, base_ior: Any = 1.0) -> Vec3:
     """The same for a film that is `thickness` nanometres thick, on a base or in the air."""
-    film = Film(1.0, clamp(ior, 1.0, 4.0), max(0.0, thickness), max(1.0, base_ior))
+    film = Film(ONE, clamp(ior, 1.0, 4.0), max(0.0, thickness), max(1.0, base_ior))
     return film_reflectance(film, saturate(cosine))

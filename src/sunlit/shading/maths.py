@@ -1,7 +1,6 @@
 """Functions of numbers and vectors. Those of numbers act on each field of a vector."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 from sunlit.compiler import language
@@ -12,7 +11,7 @@ from sunlit.kernels.maths.vectors import Vec3, on_unit_circle
 ELEMENTWISE = "__shader_elementwise__"
 
 
-def elementwise(function: Callable[..., Any]) -> Callable[..., Any]:
+def elementwise(function: language.F) -> language.F:
     setattr(function, ELEMENTWISE, True)
     return function
 

@@ -191,7 +191,7 @@ def sample_bsdf_unless(
     found = eval_bsdf(lobes, outgoing, incoming)
     refracts = BOUNDARIES and incoming.z < 0.0 and not lobes.boundary.is_thin
     if BOUNDARIES and TRANSLUCENT:  # The boundary may be a metal's, beside a lobe that transmits.
-        refracts &= largest(lobes.boundary.transmission) > 0.0
+        refracts = refracts and largest(lobes.boundary.transmission) > 0.0
     eta = lobes.boundary.eta.x if refracts else 1.0
     scale = ratio(correction, found.pdf)
     return Scatter(incoming, found.value * scale, found.pdf, eta, found.sharp * scale)

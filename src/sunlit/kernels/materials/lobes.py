@@ -5,6 +5,7 @@ A lobe with no chance is absent.
 """
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from sunlit.compiler.language import Flag, Switch, kernel, sqrt, struct, uint
 from sunlit.kernels.materials.albedo import Albedo
@@ -292,6 +293,13 @@ class Lobes:
     albedo: Vec3  # An estimate, for the pass of that name.
     sharp_width: float  # Lobes no wider than this count as sharp; see `sharpness`.
     horizon: Horizon
+
+    if TYPE_CHECKING:  # Shaders have these; see `algebra`.
+
+        def __add__(self, other: "Lobes") -> "Lobes": ...
+        def __mul__(self, factor: Vec3 | float) -> "Lobes": ...
+        def __rmul__(self, factor: float) -> "Lobes": ...
+        def __truediv__(self, divisor: Vec3 | float) -> "Lobes": ...
 
 
 RECIPES = Switch("the recipes of materials", Lobes)

@@ -163,7 +163,8 @@ def gathering_normal(shading: Shading) -> Vec3:
     transmits = BOUNDARIES and largest(shading.lobes.boundary.transmission) > 0.0
     is_translucent = TRANSLUCENT and shading.lobes.translucent.chance > 0.0
     if OWN and TRANSLUCENT:
-        is_translucent |= shading.lobes.own.transmits or shading.lobes.second_own.transmits
+        is_own = shading.lobes.own.transmits or shading.lobes.second_own.transmits
+        is_translucent = is_translucent or is_own
     is_fibre = FIBRES and shading.lobes.fibre.chance > 0.0
     is_medium = PHASE and shading.lobes.phase.chance > 0.0
     return ZERO if transmits or is_translucent or is_fibre or is_medium else shading.frame.z

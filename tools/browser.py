@@ -22,8 +22,8 @@ def chromium() -> Iterator[Browser]:
         yield browser
 
 
-def wait_until(page: Page, activity: str) -> None:
-    page.locator(f"body[data-activity={activity}]").wait_for(timeout=PATIENCE_MS)
+def wait_until(page: Page, activity: str, patience_ms: int = PATIENCE_MS) -> None:
+    page.locator(f"body[data-activity={activity}]").wait_for(timeout=patience_ms)
 
 
 def frames_shown(page: Page) -> int:

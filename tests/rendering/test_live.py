@@ -8,7 +8,7 @@ import pytest
 
 import sunlit
 from sunlit.rendering.live import LiveRenderer, Stale
-from sunlit.viewer.smoothing import GUIDES, enlarged, smoothed
+from sunlit.viewer.smoothing import GUIDES, enlarged, missing_light, smoothed
 from support.scenes import still_life
 
 SCENE = still_life(spp=4)
@@ -49,3 +49,13 @@ def test_smoothing_lowers_the_noise_and_keeps_the_light():
     smooth = smoothed(sketch).rgb
     assert np.abs(smooth - truth).mean() < 0.6 * np.abs(sketch.rgb - truth).mean()
     assert enlarged(smooth, 301, 400).mean() == pytest.approx(truth.mean(), rel=0.03)
+
+
+def test_an_even_light_stands_in_only_where_a_sketch_lacks_most_of_it():
+    renderer = LiveRenderer(SCENE, device="cpu")
+    picture = renderer.render()
+    sketch = renderer.sketch(SCENE, GUIDES, never, is_urgent=False)
+    assert not missing_light(sketch, picture).any()
+    unlit = replace(sketch, rgb=0 * sketch.rgb)
+    filled = smoothed(unlit, missing_light(unlit, picture)).rgb
+    assert filled.mean() == pytest.approx(picture.rgb.mean(), rel=0.3)

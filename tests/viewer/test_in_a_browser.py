@@ -176,7 +176,8 @@ def test_select_edit_and_copy_as_python(viewer, open_page):
     other = open_page(viewer.url)
 
     def outlined():
-        return (np.abs(shown(page) - (246, 180, 75)).max(axis=2) < 30).sum()
+        red, green, blue = shown(page).T
+        return ((red > 140) & (green > blue + 45) & (red > green + 25)).sum()
 
     assert outlined() == 0
     page.mouse.click(*spot(page, *BALL))
@@ -189,7 +190,14 @@ def test_select_edit_and_copy_as_python(viewer, open_page):
     enter(page, "Albedo, G", 7)
     expect(page.locator("#toast")).to_contain_text("from 0 to 1")
     expect(page.get_by_label("Albedo, G", exact=True)).to_have_value("0.05")
-    enter(page, "Albedo, G", 0.9)
+    page.locator("#stage").focus()
+    page.get_by_label("Albedo, G", exact=True).hover()
+    page.mouse.down()
+    page.mouse.move(*spot(page, *BALL), steps=2)
+    page.mouse.up()
+    until(page, lambda: viewer.scene.find("paint").albedo[1] == 0)
+    page.get_by_label("Albedo, G", exact=True).click()
+    page.keyboard.type("0.9\n")
     tab(page, "Lights")
     page.get_by_role("slider", name="Radiance").press("PageDown")
     drag(page, (0.5, 0.5), (0.6, 0.55))

@@ -32,7 +32,7 @@ def dim(x):
 
 @sunlit.texture
 def shade(at: Point, tint: float = 1.0, extra: float = 1.0):
-    return dim(LEVEL) * tint * extra
+    return dim(LEVEL + 0 * at.uv.x) * tint * extra
 
 scene = Scene(Sphere(material=Diffuse(shade(extra=0.5))), environment=sunlit.Environment())
 """
@@ -116,7 +116,7 @@ def test_a_viewer_shows_a_saved_shader_and_survives_a_broken_one():
         imported(LOOK).scene, block=False, browser=False, width=8, spp=1, device="cpu"
     ) as viewer:
         first = type(viewer.scene.materials[0].albedo)
-        for mistake in "x */ 2", "x * MISSING":
+        for mistake in "x */ 2", "x * MISSING", "(x, x)[int(x * 9)]":
             save_by_renaming("look.py", LOOK.replace("x * GAIN", mistake))
             error = error_with(viewer, mistake)
             assert re.search(r'look.py(", line |:)14', error)

@@ -23,8 +23,8 @@ posix = pytest.mark.skipif(os.name == "nt", reason="it needs POSIX signals")
 @contextmanager
 def running(*arguments):
     """The process, and the address that it prints."""
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, *arguments], **pipes) as process:
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([sys.executable, *arguments], text=True, **pipes) as process:
         try:
             url = next(line.split()[-1] for line in process.stderr if "Viewing at" in line)
             converse(url, lambda connection: part(connection, "items"))
@@ -99,6 +99,33 @@ def test_a_script_waits_until_ctrl_c_and_then_has_the_edited_scene():
         until_done(url)
         process.send_signal(signal.SIGINT)
         assert (process.wait(PATIENCE_SECONDS), process.stdout.read()) == (0, "55.0\n")
+
+
+def test_a_scripts_own_shader_is_renewed_and_the_script_is_not_run_again():
+    script = """import sys, sunlit, sunlit.shading
+print("running")
+@sunlit.material
+def paint(at: sunlit.Point, level: sunlit.shading.Fraction = 0.25):
+    return sunlit.shading.diffuse(level)
+scene = sunlit.Scene(sunlit.Sphere(material=paint()), spp=2**24)
+sunlit.view(scene, browser=False, block=False, width=16, device="cpu")
+sys.stdin.read()
+"""
+    Path("look.py").write_text(script)
+
+    async def level(connection):
+        await connection.send_json({"type": "select", "index": 0})
+        [control, *_] = (await part(connection, "selection", bool))[-1]["controls"]
+        return control["label"], control["value"], control["low"], control["high"]
+
+    with running("look.py") as (process, url):
+        assert converse(url, level) == ("Level", 0.25, 0, 1)
+        Path("look.py").write_text(script.replace("0.25", "0.75"))
+        eventually(lambda: converse(url, level)[1] == 0.75)
+        converse(url, lambda c: part(c, "status", lambda status: "spp" in status["figures"]))
+        process.stdin.close()  # It ends in the middle of a render.
+        assert (process.wait(PATIENCE_SECONDS), process.stdout.read()) == (0, "running\n")
+        assert "rror" not in process.stderr.read()
 
 
 def test_a_notebook_shows_it_once_and_goes_on(monkeypatch, tmp_path):

@@ -36,6 +36,15 @@ class Catalogue:
     def targets(self, index: int) -> list[Target]:
         return [target for target, _ in self._in(index)]
 
+    def title(self, index: int) -> str:
+        """Things with one name are told apart by a number."""
+        thing = self.things[index]
+        identity = self.identities[index]
+        is_plain = thing.name != identity.name or (thing.name and self._is_alone(identity))
+        return str(
+            thing.name if is_plain else f"{thing.name or type(thing).__name__} {identity.rank + 1}"
+        )
+
     def place_of(self, identity: Target) -> int | None:
         return self._places.get(identity)
 
@@ -51,8 +60,7 @@ class Catalogue:
         kind: Kind = "light" if target.role == "light" else "object"
         identity = Target(kind, target.name, target.rank)
         index = self._places[identity]
-        is_alone = target.rank == 0 and identity._replace(rank=1) not in self._places
-        if is_alone and target.name and target.name == self.things[index].name:
+        if self._is_alone(identity) and target.name and target.name == self.things[index].name:
             return target.name, kind
         return index - len(self.scene.objects) * (kind == "light"), kind
 
@@ -61,6 +69,9 @@ class Catalogue:
         for target in edits.entries:
             if changes := fitting(self.find(target), edits.changes(target, self.find(target))):
                 yield target, changes
+
+    def _is_alone(self, identity: Target) -> bool:
+        return identity._replace(rank=1) not in self._places
 
     def _in(self, index: int) -> Iterator[tuple[Target, Any]]:
         thing = self.things[index]

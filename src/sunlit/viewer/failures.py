@@ -23,5 +23,10 @@ def describe(error: BaseException) -> str:
     return ("".join(traceback.format_list(frames)) + text).rstrip()[-_LONGEST:]
 
 
+def is_exit(error: BaseException) -> bool:
+    """Python stops all pools of threads before `atexit` lets a viewer close."""
+    return isinstance(error, RuntimeError) and str(error).startswith("cannot schedule new futures")
+
+
 def _is_users(file: str) -> bool:
     return not file.startswith("<") and not any(map(Path(file).is_relative_to, _MACHINERY))

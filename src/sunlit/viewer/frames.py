@@ -17,8 +17,8 @@ from sunlit.viewer.look import Display
 
 _QUALITY = 88
 _FINAL_QUALITY = 96
-_HIGHLIGHT = 246, 180, 75
-_PIXELS_FOR_A_LINE = 700  # The outline is a pixel wide for each so many across the picture.
+_HIGHLIGHT = np.array([246, 180, 75])
+_PIXELS_FOR_A_LINE = 480  # The outline is a pixel wide for each so many across the picture.
 _SQUARES = 60  # Across a transparent picture.
 _SQUARE_GREYS = np.array([0.035, 0.06], np.float32)
 _HUE_STEPS = np.array([0.8191725, 0.6710436, 0.5497005])  # An R3 sequence: neighbours differ much.
@@ -82,14 +82,17 @@ def _false_colors(name: str, values: NDArray[Any]) -> NDArray[Any]:
 
 def _outline(pixels: NDArray[np.uint8], mask: NDArray[np.bool_]) -> None:
     """Bright just outside the object and dark beyond, to show on any ground and hide none of it."""
-    width = max(1, round(max(mask.shape) / _PIXELS_FOR_A_LINE))
-    line = _grown(mask, width)
-    pixels[_grown(line, 1) & ~line] //= 2
-    pixels[line & ~mask] = _HIGHLIGHT
-    # An object that reaches the picture's edge is closed off there.
-    edge = np.ones_like(mask)
-    edge[width:-width, width:-width] = False
-    pixels[edge & mask] = _HIGHLIGHT
+    wanted = max(mask.shape) / _PIXELS_FOR_A_LINE
+    width = max(1, round(wanted))
+    around = _grown(mask, width)
+    rim = np.ones_like(mask)  # It closes off an object that reaches the picture's edge.
+    rim[width:-width, width:-width] = False
+    line = np.where(mask, rim, around)
+    halo = _grown(around, 1) & ~around
+    # A sketch's pixels are large, so there the line is fainter.
+    strength = min(1, wanted)
+    pixels[halo] = pixels[halo] * (1 - strength / 2)
+    pixels[line] = pixels[line] + (0.6 + 0.4 * strength) * (_HIGHLIGHT - pixels[line])
 
 
 def _grown(mask: NDArray[np.bool_], steps: int) -> NDArray[np.bool_]:

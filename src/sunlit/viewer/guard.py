@@ -7,6 +7,7 @@ is needed, which a browser would also send to the machine's other ports.
 import ipaddress
 import secrets
 import socket
+import time
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -22,6 +23,7 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
+_TICKET_SECONDS = 60
 _NO_TOKEN = (
     "This is not the viewer's whole address. Open the one that Sunlit printed.\n"
     "In a notebook, a viewer's frame opens only once: show the viewer again.\n"
@@ -31,7 +33,7 @@ _NO_TOKEN = (
 class Guard:
     def __init__(self, host: str, is_loopback: bool) -> None:
         self.token = _secret()
-        self._tickets: list[str] = []
+        self._tickets: dict[str, float] = {}  # With the times at which they lapse.
         self._may_be_framed = False
         self._names = {"localhost", host.lower()}
         if not is_loopback:
@@ -41,7 +43,8 @@ class Guard:
     def new_ticket(self) -> str:
         """It stands for the token once, in a frame. Others may read a saved notebook."""
         self._may_be_framed = True
-        self._tickets.append(ticket := _secret())
+        ticket = _secret()
+        self._tickets[ticket] = time.monotonic() + _TICKET_SECONDS
         return ticket
 
     @web.middleware
@@ -63,10 +66,8 @@ class Guard:
         response.headers.update(_HEADERS | {"Content-Security-Policy": _POLICY + framing})
 
     def _redeem(self, key: str) -> bool:
-        found = [each for each in self._tickets if _is_same(key, each)]
-        for each in found:
-            self._tickets.remove(each)
-        return bool(found)
+        found = [each for each in [*self._tickets] if _is_same(key, each)]
+        return any(self._tickets.pop(each) > time.monotonic() for each in found)
 
     def _is_for_us(self, request: web.Request) -> bool:
         """Another site can point its name at us, but not a number. A tunnel may change the port."""

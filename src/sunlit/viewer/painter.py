@@ -6,9 +6,9 @@ up the next sketch.
 
 import asyncio
 import time
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sunlit.errors import SceneError
@@ -21,7 +21,7 @@ from sunlit.viewer import frames
 from sunlit.viewer.board import Board
 from sunlit.viewer.look import CAMERA, SETTINGS, Look
 from sunlit.viewer.rig import resized
-from sunlit.viewer.smoothing import GUIDES, enlarged, smoothed
+from sunlit.viewer.smoothing import GUIDES, NO_AMBIENT, enlarged, missing_light, smoothed
 from sunlit.viewer.takes import Take
 
 _SKETCH_SECONDS = 0.055
@@ -32,6 +32,13 @@ _SETTLING_SECONDS = 0.15
 _STUDY_GROWTH = 6  # A larger sketch bridges the wait for the first sample of every pixel.
 _SHORTEST_PAUSE = 0.2  # Seconds between pictures of a render, which lengthen with its age.
 _LONGEST_PAUSE = 2.0
+
+
+@dataclass(frozen=True)
+class Status:
+    activity: str
+    figures: str = ""
+    fraction: float = 0
 
 
 class Painter:
@@ -50,8 +57,10 @@ class Painter:
         self._turn = asyncio.Lock()
         self._pixels: float = _FIRST_PIXELS
         self._sketch: Result | None = None
+        self._ambient = NO_AMBIENT
         self._take: Take | None = None
         self._has_failed = False
+        self._is_updating = False
         self._is_closed = False
         self._is_presented = False
         self._changed = asyncio.Event()
@@ -76,16 +85,23 @@ class Painter:
     def show(self, look: Look) -> None:
         before = self._look
         self._look = look
-        if _view(look) != _view(before) or _content(look) != _content(before):
-            self._restart()
-        else:
+        is_same = _view(look) == _view(before) and _content(look) == _content(before)
+        if is_same and not self._has_failed:
             self._refresh()
+        else:
+            self._restart()
 
-    async def update(self, look: Look) -> None:
-        """Give the renderer a look's contents ahead of `show`. If that fails, nothing changes."""
+    @asynccontextmanager
+    async def holding(self, look: Look) -> AsyncIterator[None]:
+        """Give the renderer a look's contents. It keeps them if the block calls `show`."""
         async with self._turn:
             self._restart()
             await self._update(look)
+            yield
+
+    async def try_out(self, look: Look) -> None:
+        """Some mistakes in a shader show only when it runs."""
+        await self._sketched(look.settings(), _LEAST_PIXELS, lambda: self._is_closed, True)
 
     async def picture(self) -> Result:
         """The whole picture with its passes, as soon as there is one."""
@@ -98,26 +114,19 @@ class Painter:
             await asyncio.sleep(_SHORTEST_PAUSE)
         raise SceneError("there is no picture to save")
 
-    def status(self) -> dict[str, Any]:
+    def status(self) -> Status:
         take = self._take
-        result = take.result if take and take.is_shown else self._sketch
-        figures = (
-            f"{result.stats.width} \N{MULTIPLICATION SIGN} {result.stats.height}" if result else ""
-        )
-        if self._has_failed or not (take and take.result and take.is_shown):
-            activity = "Stopped" if self._has_failed else "Preview"
-            return {"activity": activity, "figures": figures, "fraction": 0}
+        if self._has_failed:
+            return Status("Stopped")
+        if not (take and take.result and take.is_shown):
+            return Status("Updating" if self._is_updating else "Preview", _size(self._sketch))
         activity = "Rendering"
         if take.is_complete and self._chores(take):
             activity = "Denoising" if self._look.display().denoise else activity
         elif take.is_complete and self._is_presented:
             activity = "Done"
         samples = f"{round(take.result.stats.spp):,} of {take.settings.spp:,} spp"
-        return {
-            "activity": activity,
-            "figures": f"{samples} · {figures}",
-            "fraction": take.fraction,
-        }
+        return Status(activity, f"{samples} · {_size(take.result)}", take.fraction)
 
     async def _repeat(self, signal: asyncio.Event, step: Callable[[], Any]) -> None:
         while await signal.wait():
@@ -141,7 +150,11 @@ class Painter:
         self._to_present.set()
 
     async def _update(self, look: Look) -> None:
-        await asyncio.to_thread(lambda: self._renderer.update(look.contents()))
+        self._is_updating = True
+        try:
+            await asyncio.to_thread(lambda: self._renderer.update(look.contents()))
+        finally:
+            self._is_updating = False
         self._held = _content(look)
 
     async def _draft(self) -> None:
@@ -156,7 +169,7 @@ class Painter:
         # A step is bounded, so that one stall does not shrink the picture to nothing.
         speed = min(max(_SKETCH_SECONDS / (time.perf_counter() - start), 0.4), 2)
         self._pixels = max(_LEAST_PIXELS, sketch.stats.width * sketch.stats.height * speed**0.7)
-        self._sketch = sketch
+        self._sketch = await asyncio.to_thread(smoothed, sketch, self._ambient)
         self._has_failed = False
         self._on_failure(None)
         self._refresh()
@@ -172,10 +185,8 @@ class Painter:
         small = replace(settings, camera=camera)
         passes = [*self._passes(), *GUIDES * (self._look.display().shown == "picture")]
 
-        def sketch() -> Result:
-            return smoothed(self._renderer.sketch(small, passes, is_stale, is_urgent=is_urgent))
-
-        return await asyncio.to_thread(sketch)
+        sketch = self._renderer.sketch
+        return await asyncio.to_thread(sketch, small, passes, is_stale, is_urgent=is_urgent)
 
     async def _refine(self) -> None:
         take = self._take
@@ -185,37 +196,26 @@ class Painter:
         camera = take.settings.camera
         assert camera
         pixels = min(_STUDY_GROWTH * self._pixels, camera.width * camera.height / 3)
-        study = await self._sketched(
-            take.settings, max(pixels, self._pixels), take.is_unwanted, False
-        )
+        pixels = max(pixels, self._pixels)
+        study = await self._sketched(take.settings, pixels, take.is_unwanted, False)
+        smooth = await asyncio.to_thread(smoothed, study, self._ambient)
         if take.is_stale:
             return
-        self._sketch = study
+        self._sketch = smooth
         self._refresh()
-        take.underlay = await asyncio.to_thread(enlarged, study.rgb, camera.height, camera.width)
+        take.underlay = await asyncio.to_thread(enlarged, smooth.rgb, camera.height, camera.width)
         self._to_finish.set()
-        arguments = take.settings, self._watcher(take), take.is_unwanted
-        self._receive(take, await asyncio.to_thread(self._renderer.refine, *arguments))
+
+        def receive(result: Result) -> None:
+            self._ambient = missing_light(study, result)
+            take.result = result
+            self._refresh()
+
+        watcher = _watcher(take, receive)
+        receive(
+            await asyncio.to_thread(self._renderer.refine, take.settings, watcher, take.is_unwanted)
+        )
         take.is_complete = True
-
-    def _watcher(self, take: Take) -> Watcher:
-        """It is called on the render's thread."""
-        loop = asyncio.get_running_loop()
-        due = 0.0
-
-        def watch(progress: Progress, picture: Callable[[], Result | None]) -> None:
-            nonlocal due
-            take.fraction = round(progress.fraction, 3)
-            if progress.seconds >= due and not take.is_stale and (result := picture()):
-                pause = min(max(progress.seconds / 4, _SHORTEST_PAUSE), _LONGEST_PAUSE)
-                due = progress.seconds + pause
-                loop.call_soon_threadsafe(self._receive, take, result)
-
-        return watch
-
-    def _receive(self, take: Take, result: Result) -> None:
-        take.result = result
-        self._refresh()
 
     def _passes(self) -> list[str]:
         """Those that the screen needs."""
@@ -251,6 +251,26 @@ class Painter:
         if frame := await asyncio.to_thread(encode):
             self._board.post_frame(frame)
             self._is_presented = not self._to_present.is_set()
+
+
+def _watcher(take: Take, receive: Callable[[Result], None]) -> Watcher:
+    """It is called on the render's thread, and hands pictures to the loop."""
+    loop = asyncio.get_running_loop()
+    due = 0.0
+
+    def watch(progress: Progress, picture: Callable[[], Result | None]) -> None:
+        nonlocal due
+        take.fraction = round(progress.fraction, 3)
+        if progress.seconds >= due and not take.is_stale and (result := picture()):
+            pause = min(max(progress.seconds / 4, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+            due = progress.seconds + pause
+            loop.call_soon_threadsafe(receive, result)
+
+    return watch
+
+
+def _size(result: Result | None) -> str:
+    return f"{result.stats.width} \N{MULTIPLICATION SIGN} {result.stats.height}" if result else ""
 
 
 def _content(look: Look) -> object:

@@ -154,9 +154,7 @@ def _fixed(look: Look, target: Target, title: str, note: str, *controls: Control
 
 
 def _title(catalogue: Catalogue, index: int) -> str:
-    thing = catalogue.things[index]
-    name: str = thing.name or f"{type(thing).__name__} {catalogue.identities[index].rank + 1}"
-    return name[:_LONGEST_NAME]
+    return catalogue.title(index)[:_LONGEST_NAME]
 
 
 def _note(thing: Any) -> str:

@@ -50,7 +50,7 @@ class Reloader:
         self._texts = {file: file.read_bytes() for file in source_files(scene)} | self._texts
 
     def _renewed(self, kind: type) -> type:
-        function: FunctionType | None = getattr(getattr(kind, "shader", None), "function", None)
+        function: FunctionType | None = getattr(vars(kind).get("shader"), "function", None)
         if function is None or (file := _file_of(function.__code__.co_filename)) not in self._texts:
             return kind
         *outer, name = function.__qualname__.split(".<locals>.")

@@ -1,6 +1,7 @@
 """One scene, shared by all the pages that show it: reading it, and doing what they ask."""
 
 import asyncio
+import functools
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -20,9 +21,9 @@ from sunlit.scene.overrides import override
 from sunlit.scene.scene import Scene
 from sunlit.viewer import frames
 from sunlit.viewer.board import Board
-from sunlit.viewer.failures import describe
-from sunlit.viewer.look import Basis, Display, Look
-from sunlit.viewer.painter import Painter
+from sunlit.viewer.failures import describe, is_exit
+from sunlit.viewer.look import CAMERA, Basis, Display, Look
+from sunlit.viewer.painter import Painter, Status
 from sunlit.viewer.panels import Group, find_control, items, panels
 from sunlit.viewer.python import as_python
 from sunlit.viewer.rig import Spot, pivot_distance, resized
@@ -63,7 +64,7 @@ class Session:
         """Until it is cancelled, unless the first reading fails."""
         reporting = asyncio.create_task(self._report())
         try:
-            await self.read(self._source)
+            await self.read()
             on_open()
             await asyncio.gather(self._painter.run(), self._answer(), self._reload())
         finally:
@@ -132,18 +133,18 @@ class Session:
 
     async def _report(self) -> None:
         while True:
-            status = self._painter.status() if self._is_open else {"figures": "", "fraction": 0}
-            if self._loading.locked() or not self._is_open:
-                status["activity"] = "Loading"
+            status = self._painter.status() if self._is_open else Status("Loading")
             if is_compiling():
-                status["activity"] = "Compiling"
+                status = replace(status, activity="Compiling")
+            elif self._loading.locked():
+                status = replace(status, activity="Loading")
             self.board.post(status=status)
             await asyncio.sleep(_STATUS_SECONDS)
 
     def _set_error(self, title: str, error: Exception | None) -> None:
         if error is None:
             self._errors.pop(title, None)
-        elif self._errors.get(title) != (text := describe(error)):
+        elif not is_exit(error) and self._errors.get(title) != (text := describe(error)):
             self._errors[title] = text
             _log.error("error: %s", text)
         shown = [{"title": title, "text": text} for title, text in self._errors.items()]
@@ -153,55 +154,60 @@ class Session:
         while True:
             await self._watch.saved()
             try:
-                await self.read(self._source)
+                await self.read()
             except Exception as error:  # A user's code can fail in any way.
                 self._set_error(_NOT_RELOADED, error)
 
-    async def read(self, source: Source) -> None:
-        """Show its scene from now on. If that fails, the old source and its scene stay."""
+    async def read(self, source: Source | None = None) -> None:
+        """Show a new source's scene, or the latest of the old. If that fails, nothing changes."""
         async with self._loading:
+            source = source or self._source
             self._watch.begin()
             with tracking() as provenance:
                 try:
-                    await self._adopt(await asyncio.to_thread(source.read))
+                    scene = await asyncio.to_thread(source.read)
+                    await (self._adopt(scene) if self._is_open else self._open(scene))
                 except Exception:
-                    self._watch.add(source.files(), provenance, has_failed=True)
+                    self._watch.add(source.files(), provenance)
                     raise
-            self._watch.add(
-                [*source.files(), *_tiles(self._renderer.images())], provenance, has_failed=False
-            )
+            self._watch.keep([*source.files(), *_tiles(self._renderer.images())], provenance)
             self._source = source
-            self.board.post(title=source.title)
+            self.board.post(title=source.title, items=items(self.look.basis.catalogue))
             self._set_error(_NOT_RELOADED, None)
+            self._ask(self._survey)
+
+    async def _open(self, scene: Scene) -> None:
+        options = self._options
+        hardware = {"device": options.device, "threads": options.threads}
+
+        def first_look() -> Look:
+            self._renderer = LiveRenderer(scene, textures=options.textures, **hardware)
+            display = Display(options.exposure, denoise=options.denoise)
+            look = Look(self._with_options(Basis.of(scene)), display)
+            return replace(
+                look, reach=pivot_distance(look.camera(), self._renderer.outline(), None)
+            )
+
+        self.look = await asyncio.to_thread(first_look)
+        on_failure = functools.partial(self._set_error, _NOT_RENDERED)
+        self._painter = Painter(self._renderer, self.look, self.board, on_failure)
+        self._is_open = True
+        self._post_panels()
 
     async def _adopt(self, scene: Scene) -> None:
-        options = self._options
+        """The look may change at each `await`."""
         basis = await asyncio.to_thread(Basis.of, scene)
-        if self._is_open:
-            await self._painter.update(self.look.rebased(basis))
-        else:
-            hardware = {"device": options.device, "threads": options.threads}
-            self._renderer = await asyncio.to_thread(
-                LiveRenderer, scene, textures=options.textures, **hardware
-            )
-        outline = self._renderer.outline
-        settings, camera = await asyncio.to_thread(override, scene, outline, **options.overrides)
-        basis = basis.with_settings(settings)
-        if self._is_open:
+        async with self._painter.holding(self.look.rebased(basis)):
+            basis = await asyncio.to_thread(self._with_options, basis)
+            await self._painter.try_out(self.look.rebased(basis))
             self._show(self.look.rebased(basis))
-        else:
-            reach = pivot_distance(camera, await asyncio.to_thread(outline), None)
-            self.look = Look(basis, Display(options.exposure, denoise=options.denoise), reach=reach)
-            self._painter = Painter(
-                self._renderer,
-                self.look,
-                self.board,
-                lambda error: self._set_error(_NOT_RENDERED, error),
-            )
-            self._is_open = True
-            self._post_panels()
-        self.board.post(items=items(basis.catalogue))
-        self._ask(lambda: self._survey(camera))
+
+    def _with_options(self, basis: Basis) -> Basis:
+        """The renderer has the scene by now, and so can frame it."""
+        scene, _ = override(
+            basis.catalogue.scene, self._renderer.outline, **self._options.overrides
+        )
+        return basis.with_settings(scene)
 
     def _ask(self, query: Callable[[], Any]) -> None:
         with suppress(asyncio.QueueFull):
@@ -221,7 +227,8 @@ class Session:
         names = "depth", "id.object"
         return await asyncio.to_thread(self._renderer.probe, settings, names, 1, lambda: False)
 
-    async def _survey(self, camera: Camera) -> None:
+    async def _survey(self) -> None:
+        camera = self.look.original(CAMERA)
         depths = (await self._probe(resized(camera, _SURVEY_PIXELS)))["depth"]
         reach = pivot_distance(camera, await asyncio.to_thread(self._renderer.outline), depths)
         self._show(replace(self.look, reach=reach))

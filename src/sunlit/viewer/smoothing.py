@@ -12,14 +12,16 @@ from numpy.typing import NDArray
 from sunlit.rendering.result import Result
 
 GUIDES = "albedo", "normal"
+NO_AMBIENT = np.zeros(3, np.float32)
 
 _STEPS = {1: 0, 2: 0.2, 4: 0.45}  # Each with the least contrast of neighbours that calls for it.
+_ODD_PIXELS = 7  # A mean takes one in so many.
 _BLACK = np.float32(0.02)
 _NORMAL_WEIGHT = 2.5
 _ALBEDO_WEIGHT = 6
 
 
-def smoothed(sketch: Result) -> Result:
+def smoothed(sketch: Result, ambient: NDArray[np.float32] = NO_AMBIENT) -> Result:
     """As it is, if it lacks the `GUIDES`."""
     if not sketch.passes.keys() >= {*GUIDES}:
         return sketch
@@ -33,7 +35,24 @@ def smoothed(sketch: Result) -> Result:
     for step in [step for step, least in _STEPS.items() if contrast >= least]:
         light = _blurred(light, guide, is_lit, step)
         light = _blurred(light.mT, guide.mT, is_lit.T, step).mT
+    if ambient.any():
+        facing = np.abs(np.tensordot(sketch.camera.at().pose()[:3, 2], normal, 1))
+        light += ambient[:, None, None] * ((0.6 + 0.8 * facing) * is_lit)
     return replace(sketch, rgb=np.moveaxis(light * albedo, 0, 2).copy())
+
+
+def missing_light(sketch: Result, picture: Result) -> NDArray[np.float32]:
+    """An even light to stand in for photons, if a view gets most of its light from those.
+
+    Without it, a room that is lit through a bulb's glass would be black while it moves.
+    """
+    if "albedo" not in sketch.passes:
+        return NO_AMBIENT
+    images = sketch.rgb, picture.rgb, sketch.passes["albedo"]
+    found, whole, albedo = (each.reshape(-1, 3)[::_ODD_PIXELS].mean(axis=0) for each in images)
+    if 2 * found.sum() >= whole.sum():
+        return NO_AMBIENT
+    return np.asarray((whole - found).clip(0) / (albedo + _BLACK), np.float32)
 
 
 def enlarged(rgb: NDArray[np.float32], height: int, width: int) -> NDArray[np.float32]:

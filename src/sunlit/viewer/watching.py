@@ -26,13 +26,17 @@ class Watch:
         self._files = _signatures(self._files)
         self._folders = {}
 
-    def add(self, files: Iterable[Path], provenance: Provenance, has_failed: bool) -> None:
-        """What a failed reading missed may be a file that is yet to come, in one of its folders."""
-        self._files = _signatures({*files, *provenance.digests} - self._files.keys()) | self._files
+    def keep(self, files: Iterable[Path], provenance: Provenance) -> None:
+        """Watch just the files of a reading that has succeeded."""
+        paths = {*files, *provenance.digests}
+        self._files = {path: self._files.get(path) or signature(path) for path in paths}
         self._is_behind = bool(provenance.changed_files())
-        if has_failed:
-            searched = {each.folder for each in provenance.searches}
-            self._folders = _signatures(searched | {each.parent for each in self._files})
+
+    def add(self, files: Iterable[Path], provenance: Provenance) -> None:
+        """Watch those of a failed one too, and their folders: it may miss a file yet to come."""
+        self.keep([*self._files, *files], provenance)
+        searched = {each.folder for each in provenance.searches}
+        self._folders = _signatures(searched | {each.parent for each in self._files})
 
     async def saved(self) -> None:
         """Wait until something has changed, and has then been left alone for a moment."""

@@ -8,6 +8,7 @@ export class Connection {
   #socket;
   #handlers;
   #retryMs = FIRST_RETRY_MS;
+  #showing = Promise.resolve();
 
   /** `onLink` is told "open", "lost" or "ended". */
   constructor(handlers) {
@@ -33,14 +34,14 @@ export class Connection {
     this.#socket.onclose = ({ code }) => this.#retry(code);
   }
 
-  async #receive(data) {
+  #receive(data) {
     if (typeof data === "string") return this.#handlers.onState(JSON.parse(data));
-    // The server sends no further frame until this one is shown, so none can pile up.
-    try {
-      await this.#handlers.onFrame(data);
-    } finally {
-      this.send("shown");
-    }
+    // Frames take turns, or a small one could overtake a large one. The server waits to hear that
+    // they are shown, so none can pile up.
+    this.#showing = this.#showing
+      .then(() => this.#handlers.onFrame(data))
+      .catch(reportError)
+      .then(() => this.send("shown"));
   }
 
   async #retry(code) {

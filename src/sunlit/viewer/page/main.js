@@ -49,6 +49,7 @@ const PARTS = {
     find("#error").hidden = !error;
     find("#error strong").textContent = error?.title ?? "";
     find("#error pre").textContent = error?.text ?? "";
+    find("#error pre").classList.toggle("pointed", /\^$/m.test(error?.text));
   },
   refusal(text) {
     toast(text);

@@ -56,14 +56,14 @@ export class Panel {
       widget.show(value);
       revert.hidden = !is_edited;
     });
-    const name = element("span", { class: "name" }, element("span", { title: label }, label), revert);
+    const name = element("span", { class: "name" }, element("span", {}, label), revert);
     const inputs = element("div", { class: `inputs ${kind}` }, ...widget.inputs);
     return element("div", { class: "row" }, name, inputs);
   }
 
   /** A texture, or a material within a material, with any controls of its own. */
   #nest(target, { path, label, note, controls }, within) {
-    const name = element("span", { class: "name" }, element("span", { title: label }, label));
+    const name = element("span", { class: "name" }, element("span", {}, label));
     const chip = element("span", { class: "chip", title: note }, element("span", {}, note));
     if (!controls.length) return element("div", { class: "row" }, name, chip);
     const summary = element("summary", { class: "row" }, name, chip);

@@ -3,6 +3,8 @@
 import { clamp, element } from "./dom.js";
 
 const SLIDER_STEPS = 200;
+const SCRUB_SLOP_PX = 3;
+const SCRUB_SPAN_PX = 250; // A drag this long moves a part of a vector by the whole one's length.
 
 const rounded = (value) => (Number.isInteger(value) ? value : Number(value.toPrecision(4)));
 const encode = (v) => (v <= 0.0031308 ? 12.92 * v : 1.055 * v ** (1 / 2.4) - 0.055);
@@ -74,11 +76,39 @@ function number(control, set) {
   return slider(control.label, control, set);
 }
 
+/** Until a field has the focus, a drag across it changes its value, and a click gives it that. */
+function scrub(input, begin) {
+  input.onpointerdown = (down) => {
+    if (document.activeElement === input || down.button !== 0) return;
+    down.preventDefault();
+    input.setPointerCapture(down.pointerId);
+    const moveBy = begin();
+    let hasMoved = false;
+    input.onpointermove = ({ clientX }) => {
+      hasMoved ||= Math.abs(clientX - down.clientX) > SCRUB_SLOP_PX;
+      if (hasMoved) moveBy((clientX - down.clientX) / SCRUB_SPAN_PX);
+    };
+    input.onpointerup = () => {
+      if (hasMoved) return;
+      input.focus();
+      input.select();
+    };
+    input.onlostpointercapture = () => (input.onpointermove = input.onpointerup = null);
+  };
+}
+
 function vector(control, set, letters = "XYZ") {
   let values;
-  const fields = [...letters].map((letter, axis) =>
-    field(`${control.label}, ${letter}`, (value) => set((values = values.with(axis, value)))),
-  );
+  const fields = [...letters].map((letter, axis) => {
+    const setPart = (value) => set((values = values.with(axis, value)));
+    const part = field(`${control.label}, ${letter}`, setPart);
+    scrub(part.input, () => {
+      const start = values[axis];
+      const size = control.kind === "color" ? 1 : Math.hypot(...values) || 1;
+      return (share) => setPart(clamp(rounded(start + share * size), control.low, control.high));
+    });
+    return part;
+  });
   const show = (value) => {
     values = value;
     fields.forEach((each, axis) => each.show(value[axis]));
@@ -102,9 +132,11 @@ function glow(control, set) {
   let strength;
   const send = () => set(tint.map((each) => Number((each * strength).toPrecision(6))));
   const picker = swatch(`${control.label}, colour`, (value) => {
-    tint = value;
+    const peak = Math.max(...value);
+    if (peak > 0) tint = value.map((each) => each / peak);
     send();
   });
+  picker.onblur = () => (picker.value = toHex(tint));
   const level = slider(control.label, control, (value) => {
     strength = value;
     send();
@@ -112,7 +144,7 @@ function glow(control, set) {
   const show = (value) => {
     strength = Math.max(...value);
     if (strength > 0) tint = value.map((each) => each / strength);
-    picker.value = toHex(tint);
+    if (document.activeElement !== picker) picker.value = toHex(tint);
     level.show(strength);
   };
   return { inputs: [picker, ...level.inputs], show };

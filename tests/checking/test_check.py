@@ -224,3 +224,8 @@ def test_the_chances_of_true_samples_are_even_and_a_small_error_is_found(sharpne
 
     assert stats.kstest([chance(seed, sharpness) for seed in range(30)], "uniform").pvalue > 0.01
     assert chance(0, 1.1 * sharpness) < 1e-6
+
+
+@pytest.mark.parametrize("roughness", [0, 0.1])
+def test_uber_gains_no_energy_at_the_edge_of_total_reflection(roughness):
+    assert sunlit.check(sunlit.Uber(1, 1, roughness=roughness, ior=2 / 3))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import sunlit
@@ -185,4 +186,23 @@ def test_look_6_fits_only_where_the_picture_is_the_same(objects, fields, change)
     prepared = PreparedScene(sunlit.Scene(objects, CAMERA, **fields), sunlit.TextureBudget())
     now = identify(prepared.subject, *override(prepared.scene))
     cause = replace(now, look=6, changes=[]).difference(now)
+    assert (cause is None) if change is None else (change in cause)
+
+
+@pytest.mark.parametrize(
+    ("material", "change"),
+    [
+        (sunlit.Diffuse(height_map=sunlit.ImageTexture(np.eye(4))), None),
+        (sunlit.Diffuse(height_map=sunlit.Checker()), None),
+        (sunlit.Diffuse(height_map=sunlit.Noise()), "computed height maps"),
+        (sunlit.Uber(), None),
+        (sunlit.Uber(ior=0.7), "Uber"),
+        (sunlit.Uber(transmission_color=0.5), "Uber"),
+    ],
+)
+def test_look_7_fits_only_where_the_picture_is_the_same(material, change):
+    scene = sunlit.Scene(Sphere(material=material), CAMERA)
+    prepared = PreparedScene(scene, sunlit.TextureBudget())
+    now = identify(prepared.subject, *override(prepared.scene))
+    cause = replace(now, look=7, changes=[]).difference(now)
     assert (cause is None) if change is None else (change in cause)

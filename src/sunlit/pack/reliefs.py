@@ -27,6 +27,11 @@ def steps_of(height: Texture, texel: float, origin: NDArray[np.float64]) -> tupl
     return 0.0, _STEP_IN_ROUNDINGS * ROUNDOFF * max(reaches)
 
 
+def is_computed(height: Texture) -> bool:
+    """Whether its slopes are measured over a share of a pixel, and not of a texel."""
+    return any(_reach(each, np.zeros(3)) is not None for each in nodes_of(height))
+
+
 def _reach(texture: object, origin: NDArray[np.float64]) -> float | None:
     """How far it takes the scene to be from its own origin. `None` unless it reads a place."""
     if isinstance(texture, Coordinates):

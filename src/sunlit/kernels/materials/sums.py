@@ -87,5 +87,7 @@ def _most_gloss(
     for side in range(2 if anisotropy != 0.0 else 0):
         along = min(1.0, roughness * sqrt(1.0 + (2 * side - 1) * anisotropy))
         albedo = max(albedo, glass_albedo(albedos, cosine, along, eta).reflected)
+    if eta < 1.0:  # The table blurs the edge of total reflection.
+        albedo = max(albedo, clear_fresnel(cosine, eta) * (1.0 - alpha_of(roughness)))
     beyond = clear_fresnel(1.0, max(eta, _TABULATED_INDEX)) - clear_fresnel(1.0, _TABULATED_INDEX)
     return min(1.0, albedo + beyond)

@@ -21,11 +21,12 @@ from sunlit.pack.contacts import lets_rays_through
 from sunlit.pack.images import Convention
 from sunlit.pack.needs import is_bumpy
 from sunlit.pack.optics import has_delta_lobe, optics_of
+from sunlit.pack.reliefs import is_computed
 from sunlit.pack.thinning import SHORTEST_PATH
 from sunlit.rendering.checkpoints.interiors import absorbers_hold_things, miswound_objects
 from sunlit.scene.extents import centres_and_radius
-from sunlit.scene.inputs import nodes_of
-from sunlit.scene.materials import CoatedMetal, Material, Principled, ShadowCatcher
+from sunlit.scene.inputs import Texture, nodes_of
+from sunlit.scene.materials import CoatedMetal, Material, Principled, ShadowCatcher, Uber
 from sunlit.scene.media import Volume
 from sunlit.scene.patterns import Coordinates
 from sunlit.scene.scene import Scene
@@ -36,7 +37,7 @@ from sunlit.scene.textures import Checker, Projected
 if TYPE_CHECKING:
     from sunlit.rendering.prepared import PreparedScene
 
-LOOK = 7
+LOOK = 8
 
 
 class Change(NamedTuple):
@@ -210,6 +211,17 @@ def _has_height_maps(prepared: "PreparedScene") -> bool:
     return any(each.height_map for each in _parts(prepared))
 
 
+def _has_computed_heights(prepared: "PreparedScene") -> bool:
+    return any(is_computed(each.height_map) for each in _parts(prepared) if each.height_map)
+
+
+def _has_totally_reflecting_uber(prepared: "PreparedScene") -> bool:
+    ubers = (each for each in _parts(prepared) if isinstance(each, Uber))
+    return any(
+        isinstance(each.ior, Texture) or each.ior < 1 or optics_of(each).transmits for each in ubers
+    )
+
+
 def _has_rough_coats_on_metal(prepared: "PreparedScene") -> bool:
     return any(isinstance(each, CoatedMetal) and each.coat_roughness for each in _parts(prepared))
 
@@ -295,6 +307,8 @@ CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(7, "shadow catchers in a haze"): _has_catcher_in_haze,
     Change(7, "volumes in moving shapes that have an exterior"): _has_moving_boundary,
     Change(7, "very dense media"): _has_thinned_media,
+    Change(8, "the slopes of computed height maps"): _has_computed_heights,
+    Change(8, "total reflection on Uber"): _has_totally_reflecting_uber,
     _CAUSTICS_ON_MOVING_CURVES: _has_caustics_on_moving_curves,
     CAUSTICS: _has_punctual_caustics,
     _CAUSTICS_ON_CURVES: _has_caustics_on_curves,

@@ -41,7 +41,7 @@ PAIRS = {
     "Diffuse": (sunlit.Diffuse(0.6), matte(0.6)),
     "Principled, textured": (sunlit.Principled(CHECKER, 0.3, 0.4), pbr(CHECKER, 0.3, 0.4)),
     "Glass": (sunlit.Glass(1.5), crystal(1.5)),
-    "Diffuse, as a lobe of one's own": (sunlit.Diffuse(0.6), own_matte(0.6)),  # Other noise.
+    "Diffuse, as a lobe of one's own": (sunlit.Diffuse(0.6), own_matte(0.6)),
 }
 
 

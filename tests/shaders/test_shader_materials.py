@@ -13,7 +13,7 @@ from sunlit.checking.directions import direction
 from sunlit.checking.specimens import specimens_of
 from sunlit.kernels.materials.lobes import OWN
 from sunlit.kernels.materials.records import BLENDS, SHADERS
-from sunlit.pack.needs import needs_of
+from sunlit.pack.needs import needs_of, needs_tangents
 from sunlit.pack.optics import is_sharp, optics_of
 from sunlit.pack.world import pack_scene
 from sunlit.shading import (
@@ -32,6 +32,7 @@ from sunlit.shading import (
     thin_film,
     translucent,
 )
+from support.shaders import module_of
 
 RED = 0.8, 0.2, 0.1
 BLUE = 0.1, 0.3, 0.7
@@ -234,6 +235,54 @@ def test_an_own_lobe_renders_as_the_built_in_one_that_it_equals(device):
     found, expected = (sunlit.render(x, spp=64, device=device, passes=["albedo"]) for x in scenes)
     np.testing.assert_allclose(found.rgb.mean((0, 1)), expected.rgb.mean((0, 1)), rtol=0.02)
     np.testing.assert_allclose(found.passes["albedo"], expected.passes["albedo"], atol=1e-5)
+
+
+def test_a_mixture_that_draws_its_lobes_renders_as_a_blend():
+    @sunlit.material
+    def two_glasses(t: float = 0.3):
+        return mix(glass(1.2), glass(1.9, color=RED), t)
+
+    @sunlit.material
+    def two_metals(t: float = 0.6):
+        return mix(metal(RED, 1, 0.3), metal(BLUE, 3, 0.7), t)
+
+    glasses = sunlit.Blend(sunlit.Glass(1.2), sunlit.Glass(1.9, transmission_color=RED), 0.3)
+    first, second = (
+        sunlit.RoughMetal(*each, distribution="ggx") for each in [(0.3, RED, 1), (0.7, BLUE, 3)]
+    )
+    metals = sunlit.Blend(first, second, 0.6)
+    scenes = showroom(two_glasses(), two_metals(), two_metals()), showroom(glasses, metals, metals)
+    found, expected = (sunlit.render(each, spp=256).rgb.reshape(3, 8, 4, 8, 3) for each in scenes)
+    np.testing.assert_allclose(found.mean((1, 3)), expected.mean((1, 3)), rtol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("value", "is_turnable"),
+    [
+        ("o.z * i.z * k", True),
+        ("normalize(o + i).z ** k + dot(reflect(o), i)", True),
+        ("dot(o.xy, i.xy) / (length(o.xy) * max(k, length(i.xy))) + (o.x**2 + o.y**2)", True),
+        ("sum(dot(o, i) ** n for n in range(3)) if o.z > k else 0", True),
+        ("o.x * i.x + o.y * o.y", False),
+        ("o.x**2 * k + o.y**2", False),
+        ("o.x**2 - o.y**2", False),
+        ("o.x**4 + o.y**4", False),
+        ("length(o * Vec3(1, 2, 1))", False),
+        ("length(o + Vec3(k, k, 0))", False),
+        ("1 if i.y > 0 else 0", False),
+        ("noise(i)", False),
+        ("abs(i)", False),
+        ("i", False),
+    ],
+)
+def test_only_a_lobe_that_may_have_a_grain_gets_tangents(value, is_turnable):
+    source = f"""
+        import sunlit
+        def value(o, i, k): return {value}
+        @sunlit.material
+        def own(k: float): return lobe(value, k=k)
+    """
+    assert needs_tangents(module_of(source).own(2)) != is_turnable
 
 
 def nonsense(outgoing, incoming, zero):

@@ -8,7 +8,7 @@ from sunlit.compiler.fingerprint import fingerprint
 from sunlit.compiler.frontend import translate
 from sunlit.compiler.language import Flag
 from sunlit.errors import SceneError
-from sunlit.kernels.materials.lobes import ANISOTROPIC, FIBRES, FLAGS, OWN, TRANSLUCENT, Lobes
+from sunlit.kernels.materials.lobes import ANISOTROPIC, FIBRES, FLAGS, TRANSLUCENT, Lobes
 from sunlit.kernels.materials.records import PLACED, SHADERS
 from sunlit.kernels.recipes import Recipe, recipe_for
 from sunlit.scene.inputs import Form, Input
@@ -70,7 +70,7 @@ def needs_tangents(material: Material) -> bool:
 
 def has_grain(material: Material) -> bool:
     """Whether its lobes need the shading frame to follow the tangent."""
-    return bool({ANISOTROPIC, FIBRES, OWN} & needs_of(material).flags)
+    return bool({ANISOTROPIC, FIBRES} & needs_of(material).flags)
 
 
 def is_bumpy(material: Material) -> bool:
@@ -111,7 +111,12 @@ def _shader_needs(recipe: Recipe, transmits: bool) -> Needs:
     """No parameter counts as zero, so that changing one compiles nothing."""
     needs = _analyse(recipe, (), "")
     assert isinstance(recipe.kernel, MaterialKernel)
-    flags = {SHADERS, PLACED} if recipe.kernel.reads_point else {SHADERS}
+    wanted = {
+        SHADERS: True,
+        PLACED: recipe.kernel.reads_point,
+        ANISOTROPIC: recipe.kernel.has_grain,
+    }
+    flags = {flag for flag in wanted if wanted[flag]}
     return Needs(needs.flags | flags, needs.tables, transmits)
 
 

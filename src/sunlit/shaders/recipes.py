@@ -12,6 +12,7 @@ from sunlit.kernels.geometry.attributes import TexturePoint
 from sunlit.kernels.textures.shaders import ShaderKernel, finite_color
 from sunlit.shaders import calls, statements
 from sunlit.shaders.annotations import declared_type
+from sunlit.shaders.isotropy import is_isotropic
 from sunlit.shaders.operators import as_vector
 from sunlit.shaders.parameters import Parameter
 from sunlit.shaders.reads import Reads
@@ -48,6 +49,7 @@ class MaterialKernel(ShaderKernel):
     """With what the packer must know of a material."""
 
     reads_point: bool
+    has_grain: bool  # One of its own lobes may need the frame to follow the tangent.
     own_lobes: list[tuple[Guest, Guest]]
     stand_ins: list[StandIn]
     is_copy: bool  # It returns just what its one stand-in does.
@@ -77,6 +79,7 @@ def material_kernel(
     kernel.stand_ins = [copied] if isinstance(copied, StandIn) else [*unit.stand_ins]
     kernel.own_lobes = [*unit.own_lobes.values()]
     kernel.is_layered = any(key[0] is layer for key in unit.instances)
+    kernel.has_grain = not all(is_isotropic(each.function) for each, _ in kernel.own_lobes)
     kernel.reads_point = bool(unit.point_fields)
     return kernel, unit.reads
 

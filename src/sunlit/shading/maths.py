@@ -250,8 +250,13 @@ def normalize(v: Any) -> Any:
     return v * (1.0 / sqrt(max(scalars.TINY, v @ v)))
 
 
-def reflect(direction: Vec3, normal: Vec3 = vectors.UP) -> Vec3:
-    """The mirror image of a direction that points away from the surface, as the result does."""
+def reflect(direction: Vec3, normal: Vec3 | None = None) -> Vec3:
+    """The mirror image of a direction that points away from the surface, as the result does.
+
+    The normal is +Z unless it is given.
+    """
+    if normal is None:
+        return Vec3(-direction.x, -direction.y, direction.z)
     return vectors.reflect(direction, normal)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from sunlit.compiler.ambient import ambient
 from sunlit.compiler.language import Flag, Switch, dispatch, kernel, struct
 from sunlit.kernels.materials.lobes import NO_LOBES, NO_RESPONSE, Lobes, OwnLobe, OwnWords, Response
-from sunlit.kernels.maths.scalars import INFINITY
+from sunlit.kernels.maths.scalars import INFINITY, clamp
 from sunlit.kernels.maths.vectors import (
     ONE,
     ZERO,
@@ -17,10 +17,11 @@ from sunlit.kernels.maths.vectors import (
     maximum,
     minimum,
     normalize,
+    splat,
     xyz,
 )
 from sunlit.kernels.textures.records import Textures
-from sunlit.kernels.textures.shaders import finite_color
+from sunlit.scene.checks import MAX_RADIANCE
 
 UNGUARDED = Flag("users' lobes whose invalid values are kept, for `check` to find")
 
@@ -66,14 +67,15 @@ def sample_own(lobe: OwnLobe, outgoing: Vec3, u: Vec2, choice: float) -> Vec3:
     drawn = dispatch(SAMPLES, lobe.kind, textures.tables, 0, textures, query)
     if UNGUARDED and not dot(xyz(drawn), xyz(drawn)) < INFINITY:
         return xyz(drawn)
-    incoming = normalize(xyz(finite_color(drawn)))
+    incoming = normalize(xyz(drawn))
     return incoming if _reaches(lobe, incoming) and dot(incoming, incoming) > 0.5 else ZERO
 
 
 @kernel
 def _valid(found: Vec4) -> Vec4:
-    kept = finite_color(found)
-    return Vec4(max(0.0, kept.x), max(0.0, kept.y), max(0.0, kept.z), max(0.0, kept.w))
+    """NaN gives 0."""
+    color = minimum(splat(MAX_RADIANCE), maximum(ZERO, xyz(found)))
+    return Vec4(color.x, color.y, color.z, clamp(found.w, 0.0, MAX_RADIANCE))
 
 
 @kernel

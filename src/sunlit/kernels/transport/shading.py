@@ -116,7 +116,7 @@ def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -
         raised = replace(surface, shading_normal=_bent(normal, smooth, outgoing, material))
     boundary = boundary_at(world.media, path.inside, owner.solid, surface)
     space = _NO_TANGENTS
-    has_grain = (ANISOTROPIC or FIBRES or OWN) and material.is_anisotropic
+    has_grain = (ANISOTROPIC or FIBRES) and material.is_anisotropic
     if has_grain or (TEXTURED and material.normal_slots != 0):
         outward = raised.shading_normal * surface.side
         space = tangent_space(world.geometry, path.hit, owner, outward)
@@ -187,8 +187,7 @@ def _with_constant_inputs(
     materials = world.materials
     outgoing = -path.ray.direction
     normal = _facing_viewer(surface.shading_normal, outgoing)
-    has_grain = ANISOTROPIC or FIBRES or OWN
-    frame = frame_toward(normal, tangents.grain) if has_grain else frame_around(normal)
+    frame = frame_toward(normal, tangents.grain) if ANISOTROPIC or FIBRES else frame_around(normal)
     at = Incidence(to_local(frame, outgoing), boundary.is_entry, boundary.exterior)
     first = material.first_slot + FIRST_INPUT_SLOT
     if SHADERS:

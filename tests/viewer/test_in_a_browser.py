@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 
 import sunlit
 from sunlit.images.reading import read_pixels
+from sunlit.rendering.live import LiveRenderer, Stale
 from support.viewing import FLOOR, HOSTILE, SCENE, Tunnel, eventually, save_by_renaming
 from tools.browser import PATIENCE_MS, chromium, frames_shown, spot, wait_until
 
@@ -226,8 +227,8 @@ def test_a_click_focuses_the_lens(viewer, page):
 
 def test_exposure_view_passes_and_denoising_need_no_new_render(viewer, page, monkeypatch):
     scene = viewer.scene
-    monkeypatch.delattr("sunlit.rendering.live.LiveRenderer.refine")
-    monkeypatch.delattr("sunlit.rendering.live.LiveRenderer.sketch")
+    monkeypatch.delattr(LiveRenderer, "refine")
+    monkeypatch.delattr(LiveRenderer, "sketch")
     tab(page, "Picture")
     enter(page, "Exposure, value", -2)
     page.get_by_label("View transform", exact=True).select_option("aces")
@@ -271,6 +272,30 @@ def test_a_saved_file_is_reloaded_and_a_broken_one_is_survived(viewer, page):
     save_by_renaming("later.obj", FLOOR.replace("4 0", "1 0"))
     until(page, lambda: viewer.scene.find("floor").positions[:, 0].max() == 1)
     until_shown(page, viewer.scene)
+
+
+def test_a_drag_and_an_edit_go_on_while_the_render_is_held_up(viewer, page, monkeypatch):
+    """As it is by the compiler."""
+    is_held = threading.Event()
+    may_go_on = threading.Event()
+
+    def held_up(*_):
+        is_held.set()
+        may_go_on.wait()
+        raise Stale
+
+    monkeypatch.setattr(LiveRenderer, "refine", held_up)
+    try:
+        drag(page, (0.5, 0.5), (0.52, 0.5))
+        until(page, is_held.is_set)
+        page.mouse.click(*spot(page, *BALL))
+        page.get_by_label("Albedo", exact=True).fill("#0000ff")
+        until(page, lambda: ball_color(page) == "b")
+        count = frames_shown(page)
+        drag(page, (0.5, 0.5), (0.52, 0.5))
+        until(page, lambda: frames_shown(page) > count)
+    finally:
+        may_go_on.set()
 
 
 def test_names_stay_text(viewer, page):

@@ -143,5 +143,8 @@ def test_a_saved_image_is_read_again():
     scene = sunlit.Scene(sunlit.Sphere(), environment=sunlit.Environment("sky.exr"), spp=1)
     with sunlit.view(scene, block=False, browser=False, width=8, device="cpu") as viewer:
         eventually(lambda: viewer.scene and brightness() == pytest.approx(0.25))
+        Path("sky.exr").write_bytes(b"broken")
+        error_with(viewer, "sky.exr")
+        assert brightness() == pytest.approx(0.25)
         paint(0.5)
         eventually(lambda: brightness() == pytest.approx(0.5))

@@ -1,11 +1,11 @@
 """A renderer for someone who is watching: quick sketches, and pictures that show as they grow."""
 
+import copy
 import threading
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,16 +46,16 @@ class LiveRenderer(Renderer):
     """
 
     def __init__(self, scene: Scene, **hardware: Any) -> None:
-        self._gate = threading.Condition()
-        self._users = 0
-        self._compiled: set[frozenset[Flag]] = set()
         super().__init__(scene, **hardware)
+        self._compiled: set[frozenset[Flag]] = set()
+        self._updating = threading.Lock()  # All copies share these.
 
-    def update(self, scene: Scene) -> None:
-        """This waits for the renders that are under way, which the caller should have stopped."""
-        with self._gate:
-            self._gate.wait_for(lambda: self._users == 0)
-            super().update(scene)
+    def updated(self, scene: Scene) -> Self:
+        """A renderer for another scene. This one stays as it is, with any renders under way."""
+        other = copy.copy(self)
+        with self._updating:
+            other.update(scene)
+        return other
 
     def outline(self) -> Outline:
         return self._prepared.outline
@@ -72,41 +72,38 @@ class LiveRenderer(Renderer):
         If it is urgent, it does without what would have to be compiled: passes, or the solids that
         the camera is in.
         """
-        with self._in_use():
-            camera, view = self._view(settings)
-            if is_urgent and not self._is_compiled(view):
-                outside = replace(view, camera=replace(view.camera, reach=0))
-                view = outside if self._is_compiled(outside) else view
-            if is_urgent:
-                passes = [name for name in passes if self._is_compiled(_probing(view, name))]
-            result = self._result(self._fill(view, 1, is_stale), Progress(), settings, camera)
-            return replace(result, passes=self._passes(passes, camera, view, 1, is_stale))
+        camera, view = self._view(settings)
+        if is_urgent and not self._is_compiled(view):
+            outside = replace(view, camera=replace(view.camera, reach=0))
+            view = outside if self._is_compiled(outside) else view
+        if is_urgent:
+            passes = [name for name in passes if self._is_compiled(_probing(view, name))]
+        result = self._result(self._fill(view, 1, is_stale), Progress(), settings, camera)
+        return replace(result, passes=self._passes(passes, camera, view, 1, is_stale))
 
     def probe(self, settings: Scene, names: Collection[str], spp: int, is_stale: IsStale) -> Passes:
         """The passes that `render` would give."""
-        with self._in_use():
-            return self._passes(names, *self._view(settings), spp, is_stale)
+        return self._passes(names, *self._view(settings), spp, is_stale)
 
     def refine(self, settings: Scene, watcher: Watcher, is_stale: IsStale) -> Result:
         """The picture that `render` would give."""
-        with self._in_use():
-            camera, view = self._view(settings)
-            film = Film(camera.width, camera.height)
-            tiling = Tiling(camera.width, camera.height)
-            course = Course(tiling, self._packed.world.lights, self._threads, None)
+        camera, view = self._view(settings)
+        film = Film(camera.width, camera.height)
+        tiling = Tiling(camera.width, camera.height)
+        course = Course(tiling, self._packed.world.lights, self._threads, None)
 
-            def report(now: Progress) -> bool:
-                def picture() -> Result | None:
-                    return self._result(film, now, settings, camera) if film.counts.all() else None
+        def report(now: Progress) -> bool:
+            def picture() -> Result | None:
+                return self._result(film, now, settings, camera) if film.counts.all() else None
 
-                watcher(now, picture)
-                return is_stale()
+            watcher(now, picture)
+            return is_stale()
 
-            learned = None if view.is_plain else course
-            done = expose(film, self._executor, view, settings.spp, None, report, learned)
-            if done.fraction < 1:
-                raise Stale
-            return self._result(film, done, settings, camera)
+        learned = None if view.is_plain else course
+        done = expose(film, self._executor, view, settings.spp, None, report, learned)
+        if done.fraction < 1:
+            raise Stale
+        return self._result(film, done, settings, camera)
 
     def denoised(self, result: Result, guides: Passes) -> Result:
         return self._denoised(result, guides)
@@ -114,17 +111,6 @@ class LiveRenderer(Renderer):
     def with_names(self, result: Result) -> Result:
         """With those of the IDs in its passes."""
         return replace(result, names=self._id_names(result.passes))
-
-    @contextmanager
-    def _in_use(self) -> Iterator[None]:
-        with self._gate:
-            self._users += 1
-        try:
-            yield
-        finally:
-            with self._gate:
-                self._users -= 1
-                self._gate.notify_all()
 
     def _view(self, settings: Scene) -> tuple[Camera, View]:
         assert settings.camera is not None

@@ -6,14 +6,14 @@ up the next sketch.
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sunlit.errors import SceneError
 from sunlit.rendering.exposure import Progress
-from sunlit.rendering.live import IsStale, LiveRenderer, Stale, Watcher
+from sunlit.rendering.live import LiveRenderer, Stale, Watcher
 from sunlit.rendering.result import Result
 from sunlit.scene.camera import BoxFilter
 from sunlit.scene.scene import Scene
@@ -48,13 +48,10 @@ class Painter:
         self, renderer: LiveRenderer, look: Look, board: Board,
         on_failure: Callable[[Exception | None], None],
     ) -> None:  # fmt: skip
-        """The renderer has the look's contents."""
-        self._renderer = renderer
+        self.adopt(renderer, look)
         self._look = look
         self._board = board
         self._on_failure = on_failure
-        self._held = _content(look)
-        self._turn = asyncio.Lock()
         self._pixels: float = _FIRST_PIXELS
         self._sketch: Result | None = None
         self._ambient = NO_AMBIENT
@@ -91,17 +88,10 @@ class Painter:
         else:
             self._restart()
 
-    @asynccontextmanager
-    async def holding(self, look: Look) -> AsyncIterator[None]:
-        """Give the renderer a look's contents. It keeps them if the block calls `show`."""
-        async with self._turn:
-            self._restart()
-            await self._update(look)
-            yield
-
-    async def try_out(self, look: Look) -> None:
-        """Some mistakes in a shader show only when it runs."""
-        await self._sketched(look.settings(), _LEAST_PIXELS, lambda: self._is_closed, True)
+    def adopt(self, renderer: LiveRenderer, look: Look) -> None:
+        """Go on from a renderer that has this look's contents."""
+        self.renderer = renderer
+        self._held = _content(look)
 
     async def picture(self) -> Result:
         """The whole picture with its passes, as soon as there is one."""
@@ -110,7 +100,7 @@ class Painter:
             denoises = self._look.display().denoise
             result = take and take.picture(denoises)
             if take and result and not take.missing(self._passes(), denoises):
-                return self._renderer.with_names(replace(result, view=self._look.settings().view))
+                return take.renderer.with_names(replace(result, view=self._look.settings().view))
             await asyncio.sleep(_SHORTEST_PAUSE)
         raise SceneError("there is no picture to save")
 
@@ -149,23 +139,24 @@ class Painter:
         self._to_finish.set()
         self._to_present.set()
 
-    async def _update(self, look: Look) -> None:
+    async def _update(self, look: Look) -> LiveRenderer:
+        last = self.renderer
         self._is_updating = True
         try:
-            await asyncio.to_thread(lambda: self._renderer.update(look.contents()))
+            renderer = await asyncio.to_thread(lambda: last.updated(look.contents()))
         finally:
             self._is_updating = False
-        self._held = _content(look)
+        if self.renderer is not last:  # A reload has come first.
+            raise Stale
+        self.adopt(renderer, look)
+        return renderer
 
     async def _draft(self) -> None:
-        async with self._turn:
-            self._changed.clear()
-            look = self._look
-            if _content(look) != self._held:
-                await self._update(look)
-            settings = look.settings()
-            start = time.perf_counter()
-            sketch = await self._sketched(settings, self._pixels, lambda: self._is_closed, True)
+        look = self._look
+        renderer = self.renderer if _content(look) == self._held else await self._update(look)
+        take = Take(renderer, look.settings())
+        start = time.perf_counter()
+        sketch = await self._sketched(take, self._pixels, is_urgent=True)
         # A step is bounded, so that one stall does not shrink the picture to nothing.
         speed = min(max(_SKETCH_SECONDS / (time.perf_counter() - start), 0.4), 2)
         self._pixels = max(_LEAST_PIXELS, sketch.stats.width * sketch.stats.height * speed**0.7)
@@ -174,19 +165,17 @@ class Painter:
         self._on_failure(None)
         self._refresh()
         if not self._changed.is_set():
-            self._take = Take(settings)
+            self._take = take
             self._settled.set()
 
-    async def _sketched(
-        self, settings: Scene, pixels: float, is_stale: IsStale, is_urgent: bool
-    ) -> Result:
-        assert settings.camera
-        camera = replace(resized(settings.camera, pixels), filter=_PIXEL_CENTRES)
-        small = replace(settings, camera=camera)
+    async def _sketched(self, take: Take, pixels: float, *, is_urgent: bool) -> Result:
         passes = [*self._passes(), *GUIDES * (self._look.display().shown == "picture")]
 
-        sketch = self._renderer.sketch
-        return await asyncio.to_thread(sketch, small, passes, is_stale, is_urgent=is_urgent)
+        def is_stale() -> bool:
+            return self._is_closed or take.is_stale
+
+        arguments = sketch_settings(take.settings, pixels), passes, is_stale
+        return await asyncio.to_thread(take.renderer.sketch, *arguments, is_urgent=is_urgent)
 
     async def _refine(self) -> None:
         take = self._take
@@ -197,7 +186,7 @@ class Painter:
         assert camera
         pixels = min(_STUDY_GROWTH * self._pixels, camera.width * camera.height / 3)
         pixels = max(pixels, self._pixels)
-        study = await self._sketched(take.settings, pixels, take.is_unwanted, False)
+        study = await self._sketched(take, pixels, is_urgent=False)
         smooth = await asyncio.to_thread(smoothed, study, self._ambient)
         if take.is_stale:
             return
@@ -213,7 +202,7 @@ class Painter:
 
         watcher = _watcher(take, receive)
         receive(
-            await asyncio.to_thread(self._renderer.refine, take.settings, watcher, take.is_unwanted)
+            await asyncio.to_thread(take.renderer.refine, take.settings, watcher, take.is_unwanted)
         )
         take.is_complete = True
 
@@ -229,7 +218,7 @@ class Painter:
     async def _finish(self) -> None:
         take = self._take
         if take and take.underlay is not None and (chores := self._chores(take)):
-            await asyncio.to_thread(take.do, chores[0], self._renderer)
+            await asyncio.to_thread(take.do, chores[0])
             self._refresh()
 
     async def _present(self) -> None:
@@ -251,6 +240,13 @@ class Painter:
         if frame := await asyncio.to_thread(encode):
             self._board.post_frame(frame)
             self._is_presented = not self._to_present.is_set()
+
+
+def sketch_settings(settings: Scene, pixels: float = _LEAST_PIXELS) -> Scene:
+    assert settings.camera
+    return replace(
+        settings, camera=replace(resized(settings.camera, pixels), filter=_PIXEL_CENTRES)
+    )
 
 
 def _watcher(take: Take, receive: Callable[[Result], None]) -> Watcher:

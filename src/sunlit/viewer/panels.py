@@ -2,6 +2,7 @@
 
 import importlib.util
 import reprlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,8 +58,12 @@ def panels(look: Look) -> dict[str, list[Group]]:
     }
 
 
-def find_control(shown: dict[str, list[Group]], target: Any, path: Any) -> tuple[Target, Control]:
-    """The control that a message names, by any JSON."""
+def find_control(
+    shown: dict[str, list[Group]], message: Mapping[str, Any]
+) -> tuple[Target, Control]:
+    """The control that a message names."""
+    target = message.get("target")
+    path = message.get("path")
     for group in (each for groups in shown.values() for each in groups):
         for control in leaves(group.controls) if [*group.target] == target else ():
             if [*control.path] == path:

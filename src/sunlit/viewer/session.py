@@ -17,13 +17,14 @@ from sunlit.jobs.options import RenderOptions
 from sunlit.rendering.live import LiveRenderer, Passes
 from sunlit.scene import checks
 from sunlit.scene.camera import Camera
+from sunlit.scene.framing import Outline
 from sunlit.scene.overrides import override
 from sunlit.scene.scene import Scene
 from sunlit.viewer import frames
 from sunlit.viewer.board import Board
 from sunlit.viewer.failures import describe, is_exit
 from sunlit.viewer.look import CAMERA, Basis, Display, Look
-from sunlit.viewer.painter import Painter, Status
+from sunlit.viewer.painter import Painter, Status, sketch_settings
 from sunlit.viewer.panels import Group, find_control, items, panels
 from sunlit.viewer.python import as_python
 from sunlit.viewer.rig import Spot, pivot_distance, resized
@@ -44,7 +45,7 @@ class Session:
     """All but `look` belongs to the event loop's thread."""
 
     look: Look
-    _renderer: LiveRenderer
+    _outline: Outline
     _painter: Painter
 
     def __init__(self, source: Source, options: RenderOptions) -> None:
@@ -92,14 +93,10 @@ class Session:
                 x, y = (checks.fraction(name, message.get(name)) for name in "xy")
                 self._ask(lambda: self._click(action, look.camera(), (x, y)))
             case "edit":
-                target, control = find_control(
-                    self._panels, message.get("target"), message.get("path")
-                )
+                target, control = find_control(self._panels, message)
                 self._show(look.edited(target, control.path, control.checked(message.get("value"))))
             case "revert":
-                target, control = find_control(
-                    self._panels, message.get("target"), message.get("path")
-                )
+                target, control = find_control(self._panels, message)
                 self._show(look.reverted(target, control.path))
             case _:
                 raise SceneError("the viewer does not know that message")
@@ -170,7 +167,8 @@ class Session:
                 except Exception:
                     self._watch.add(source.files(), provenance)
                     raise
-            self._watch.keep([*source.files(), *_tiles(self._renderer.images())], provenance)
+            images = self._painter.renderer.images()
+            self._watch.keep([*source.files(), *_tiles(images)], provenance)
             self._source = source
             self.board.post(title=source.title, items=items(self.look.basis.catalogue))
             self._set_error(_NOT_RELOADED, None)
@@ -179,34 +177,35 @@ class Session:
     async def _open(self, scene: Scene) -> None:
         options = self._options
         hardware = {"device": options.device, "threads": options.threads}
-
-        def first_look() -> Look:
-            self._renderer = LiveRenderer(scene, textures=options.textures, **hardware)
-            display = Display(options.exposure, denoise=options.denoise)
-            look = Look(self._with_options(Basis.of(scene)), display)
-            return replace(
-                look, reach=pivot_distance(look.camera(), self._renderer.outline(), None)
-            )
-
-        self.look = await asyncio.to_thread(first_look)
+        load = functools.partial(LiveRenderer, scene, textures=options.textures, **hardware)
+        renderer = await asyncio.to_thread(load)
+        basis = await asyncio.to_thread(lambda: self._with_options(Basis.of(scene), renderer))
+        self._outline = await asyncio.to_thread(renderer.outline)
+        look = Look(basis, Display(options.exposure, denoise=options.denoise))
+        self.look = replace(look, reach=pivot_distance(look.camera(), self._outline, None))
         on_failure = functools.partial(self._set_error, _NOT_RENDERED)
-        self._painter = Painter(self._renderer, self.look, self.board, on_failure)
+        self._painter = Painter(renderer, self.look, self.board, on_failure)
         self._is_open = True
         self._post_panels()
 
     async def _adopt(self, scene: Scene) -> None:
-        """The look may change at each `await`."""
-        basis = await asyncio.to_thread(Basis.of, scene)
-        async with self._painter.holding(self.look.rebased(basis)):
-            basis = await asyncio.to_thread(self._with_options, basis)
-            await self._painter.try_out(self.look.rebased(basis))
-            self._show(self.look.rebased(basis))
+        """The last scene can be viewed and edited meanwhile."""
 
-    def _with_options(self, basis: Basis) -> Basis:
-        """The renderer has the scene by now, and so can frame it."""
-        scene, _ = override(
-            basis.catalogue.scene, self._renderer.outline, **self._options.overrides
-        )
+        def try_out(last: LiveRenderer, look: Look) -> tuple[LiveRenderer, Look, Outline]:
+            basis = Basis.of(scene)
+            renderer = last.updated(look.rebased(basis).contents())
+            look = look.rebased(self._with_options(basis, renderer))
+            # Some mistakes in a shader show only when it runs.
+            renderer.sketch(sketch_settings(look.settings()), (), lambda: False, is_urgent=True)
+            return renderer, look, renderer.outline()
+
+        tried = await asyncio.to_thread(try_out, self._painter.renderer, self.look)
+        renderer, look, self._outline = tried
+        self._painter.adopt(renderer, look)
+        self._show(self.look.rebased(look.basis))
+
+    def _with_options(self, basis: Basis, renderer: LiveRenderer) -> Basis:
+        scene, _ = override(basis.catalogue.scene, renderer.outline, **self._options.overrides)
         return basis.with_settings(scene)
 
     def _ask(self, query: Callable[[], Any]) -> None:
@@ -225,12 +224,13 @@ class Session:
     async def _probe(self, camera: Camera) -> Passes:
         settings = replace(self.look.settings(), camera=camera)
         names = "depth", "id.object"
-        return await asyncio.to_thread(self._renderer.probe, settings, names, 1, lambda: False)
+        probe = self._painter.renderer.probe
+        return await asyncio.to_thread(probe, settings, names, 1, lambda: False)
 
     async def _survey(self) -> None:
         camera = self.look.original(CAMERA)
         depths = (await self._probe(resized(camera, _SURVEY_PIXELS)))["depth"]
-        reach = pivot_distance(camera, await asyncio.to_thread(self._renderer.outline), depths)
+        reach = pivot_distance(camera, self._outline, depths)
         self._show(replace(self.look, reach=reach))
 
     async def _click(self, action: str, camera: Camera, spot: Spot) -> None:
@@ -243,10 +243,10 @@ class Session:
         if action == "pick":
             is_listed = 0 <= index < len(look.basis.catalogue.scene.objects)
             self._show(replace(look, selected=index if is_listed else None))
+        elif depth > 0 and action == "focus":
+            self._show(look.focused(depth))
         elif depth > 0:
-            self._show(
-                look.focused(depth) if action == "focus" else look.centred(camera, spot, depth)
-            )
+            self._show(look.centred(camera, spot, depth))
 
 
 def _described(look: Look) -> object:

@@ -20,6 +20,7 @@ _DENOISE = "denoise"
 
 @dataclass(eq=False)
 class Take:
+    renderer: LiveRenderer
     settings: Scene
     underlay: NDArray[np.float32] | None = None
     """A smoothed sketch, enlarged. The render begins once there is one."""
@@ -61,17 +62,17 @@ class Take:
         is_behind = denoises and self._has_outgrown_denoising()
         return self.missing(passes, denoises) + coarse + [_DENOISE] * is_behind
 
-    def do(self, chore: str, renderer: LiveRenderer) -> None:
+    def do(self, chore: str) -> None:
         """This may run on another thread, beside the render."""
         if chore == _DENOISE:
             assert self.result
             # Only a picture that was complete beforehand, with guides to match, is the last.
             is_last = self.is_complete and not self._coarse(GUIDES)
-            self._denoised = renderer.denoised(self.result, self.passes)
+            self._denoised = self.renderer.denoised(self.result, self.passes)
             self._is_denoised_for_good = is_last
             return
         spp = self._guide_samples() if chore in self.passes else 1
-        found = renderer.probe(self.settings, [chore], spp, self.is_unwanted)
+        found = self.renderer.probe(self.settings, [chore], spp, self.is_unwanted)
         self.passes = self.passes | found
         self._samples[chore] = spp
 

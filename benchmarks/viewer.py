@@ -17,7 +17,7 @@ from playwright.sync_api import Page
 
 import sunlit
 from benchmarks.scenes import data_folder
-from tools.browser import PATIENCE_MS, chromium, spot
+from tools.browser import PATIENCE_MS, chromium, spot, wait_until
 
 LEAST_RATE = 10
 
@@ -34,16 +34,16 @@ _RECORD = """() => {
 }"""
 
 
-def drag(page: Page, seconds: float) -> list[list[float]]:
+def drag(page: Page, place: tuple[float, float], seconds: float) -> list[list[float]]:
     """Each frame's time, width and height. It starts while the whole picture is being rendered."""
     page.locator("#figures", has_text="spp").wait_for(timeout=PATIENCE_MS)
-    x, y = spot(page, 0.5, 0.5)
+    x, y = place
     page.mouse.move(x, y)
     page.mouse.down()
     page.evaluate("drawn.length = 0")
     start = time.perf_counter()
     while (now := time.perf_counter() - start) < seconds:
-        page.mouse.move(x + 50 * math.sin(2 * now), y + 20 * (1 - math.cos(2 * now)))
+        page.mouse.move(x + 40 * math.sin(2 * now), y + 20 * (1 - math.cos(2 * now)))
         time.sleep(max(0, start + now + 1 / 60 - time.perf_counter()))
     frames: list[list[float]] = page.evaluate("drawn")
     page.mouse.up()
@@ -69,9 +69,16 @@ def main(name: str, seconds: float) -> None:
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         page.goto(viewer.url)
         page.evaluate(_RECORD)
-        holds = report("Orbit", drag(page, seconds), seconds)
+        wait_until(page, "Rendering")
+        middle = spot(page, 0.5, 0.5)
+        holds = report("Orbit", drag(page, middle, seconds), seconds)
         page.mouse.click(*spot(page, 0.5, 0.8))
-        holds &= report("With a selection", drag(page, seconds), seconds)
+        holds &= report("With a selection", drag(page, middle, seconds), seconds)
+        page.get_by_role("tab", name="Lights").click()
+        box = page.locator(".glow [type=range]:visible").first.bounding_box()
+        assert box, "the scene has no lamp"
+        slider = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        holds &= report("A lamp's slider", drag(page, slider, seconds), seconds)
     sys.exit(not holds)
 
 

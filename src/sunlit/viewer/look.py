@@ -192,7 +192,7 @@ class Look:
         camera = self.camera()
         half_width = camera.half_size()[0] * (depth if camera.ortho_width is None else 1)
         aperture = camera.aperture_radius or float(f"{_FIRST_APERTURE * half_width:.2g}")
-        lens = {("focus_distance",): float(f"{depth:.6g}"), ("aperture_radius",): aperture}
+        lens: Changes = {("focus_distance",): float(f"{depth:.6g}"), ("aperture_radius",): aperture}
         return self._with(CAMERA, lens)
 
     def reset(self) -> Self:

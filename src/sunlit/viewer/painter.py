@@ -92,6 +92,7 @@ class Painter:
         """Go on from a renderer that has this look's contents."""
         self.renderer = renderer
         self._held = _content(look)
+        self._refusal: Exception | None = None
 
     async def picture(self) -> Result:
         """The whole picture with its passes, as soon as there is one."""
@@ -140,15 +141,19 @@ class Painter:
         self._to_present.set()
 
     async def _update(self, look: Look) -> LiveRenderer:
-        last = self.renderer
+        """If the edits cannot be loaded, the camera can still be moved in the scene before them."""
+        renderer = last = self.renderer
+        refusal = None
         self._is_updating = True
         try:
             renderer = await asyncio.to_thread(lambda: last.updated(look.contents()))
-        finally:
-            self._is_updating = False
+        except Exception as error:
+            refusal = error
+        self._is_updating = False
         if self.renderer is not last:  # A reload has come first.
             raise Stale
         self.adopt(renderer, look)
+        self._refusal = refusal
         return renderer
 
     async def _draft(self) -> None:
@@ -162,7 +167,7 @@ class Painter:
         self._pixels = max(_LEAST_PIXELS, sketch.stats.width * sketch.stats.height * speed**0.7)
         self._sketch = await asyncio.to_thread(smoothed, sketch, self._ambient)
         self._has_failed = False
-        self._on_failure(None)
+        self._on_failure(self._refusal)
         self._refresh()
         if not self._changed.is_set():
             self._take = take

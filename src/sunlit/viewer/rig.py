@@ -114,7 +114,7 @@ def likely_up(camera: Camera) -> str:
 
     def score(name: str) -> float:
         axis = AXES[name]
-        oddness = 3 * abs(left @ axis) + 0.7 * max(0, forward @ axis)
+        oddness = 3 * abs(left @ axis) + 0.7 * max(0, float(forward @ axis))
         return float(top @ axis - oddness + _CUSTOM.get(name, 0))
 
     return max(AXES, key=score)
@@ -128,7 +128,7 @@ def pivot_distance(camera: Camera, outline: Outline, depths: NDArray[np.float32]
     pose = camera.at().to_world
     offset = outline.centre - pose[:3, 3]
     ahead = float(offset @ _unit(pose[:3, 2]))
-    aside = math.sqrt(max(0, offset @ offset - ahead**2))
+    aside = math.sqrt(max(0, float(offset @ offset) - ahead**2))
     is_outside = math.hypot(*offset) > outline.radius
     if is_outside and ahead > 0 and aside < outline.radius / 2:
         return ahead

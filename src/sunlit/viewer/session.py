@@ -36,7 +36,7 @@ _MOST_CLICKS = 8  # That may wait for the compiler.
 _SURVEY_PIXELS = 2000
 _MOVES = {"turn": 1e4, "tilt": 1e4, "right": 100, "down": 100, "zoom": 20}  # And their limits.
 _NOT_RELOADED = "The scene could not be reloaded. This is the last good one."
-_NOT_RENDERED = "The scene could not be rendered."
+_NOT_RENDERED = "The scene cannot be rendered as it is."
 
 _log = logging.getLogger(__name__)
 

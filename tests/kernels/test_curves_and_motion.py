@@ -7,7 +7,8 @@ import pytest
 
 from sunlit import Box, Curves, PointCloud, Scene, Sphere, rotate, scale, translate
 from sunlit.compiler.language import kernel, struct
-from sunlit.devices.embree import EmbreeDevice, EmbreeScene, has_embree
+from sunlit.devices.embree import EmbreeDevice, has_embree
+from sunlit.devices.embree_scene import EmbreeScene
 from sunlit.kernels.geometry.attributes import tangent_space
 from sunlit.kernels.geometry.curves import sample_curve
 from sunlit.kernels.geometry.rays import Ray

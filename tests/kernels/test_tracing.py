@@ -5,7 +5,8 @@ import pytest
 
 from sunlit import Mesh, PointCloud, Polyhedron, Scene, Sphere, rotate, scale, translate
 from sunlit.compiler.language import kernel, struct
-from sunlit.devices.embree import EmbreeDevice, EmbreeScene, has_embree
+from sunlit.devices.embree import EmbreeDevice, has_embree
+from sunlit.devices.embree_scene import EmbreeScene
 from sunlit.kernels.geometry.rays import Hit, Ray
 from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.geometry.tracers import EMBREE, NO_EMBREE, Tracer

@@ -3,7 +3,7 @@
 import numpy as np
 
 import sunlit
-from sunlit.pack import contacts
+from sunlit.pack import box_trees
 from sunlit.pack.world import pack_scene
 from tools.shapes import quad
 
@@ -21,5 +21,5 @@ def test_just_the_doubled_tiles_are_marked_however_the_search_is_shared(monkeypa
     scene = sunlit.Scene([*tiles, *(tiles[index] for index in doubled)])
     expected = [*doubled, *range(200, len(scene.objects))]
     assert pack_scene(scene).touching == expected
-    monkeypatch.setattr(contacts, "_BLOCK", 32)
+    monkeypatch.setattr(box_trees, "_BLOCK", 32)
     assert pack_scene(scene).touching == expected

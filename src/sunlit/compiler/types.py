@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import typing
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
@@ -153,9 +153,12 @@ def counter() -> Buffer[int]:
     return Buffer(zeros(int, 32).array[16:17])
 
 
+_hints: Callable[[Any], dict[str, Any]] = functools.cache(typing.get_type_hints)
+
+
 def emptied(cls: type[T], **given: Any) -> T:
     """A table with these fields, whose others are empty buffers."""
-    rest = {name: hint for name, hint in typing.get_type_hints(cls).items() if name not in given}
+    rest = {name: hint for name, hint in _hints(cls).items() if name not in given}
     return cls(**given, **{name: zeros(typing.get_args(rest[name])[0], 0) for name in rest})
 
 

@@ -50,4 +50,5 @@ class Device(Protocol):
     lanes: int
     """How many paths it takes to fill it."""
 
-    def load(self, scene: PackedScene) -> LoadedScene: ...
+    def load(self, scene: PackedScene, earlier: Any = None) -> LoadedScene:
+        """It shares what it can with an `earlier` one of this device's, which stays as it is."""

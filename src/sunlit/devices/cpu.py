@@ -2,6 +2,8 @@
 
 import functools
 import queue
+from dataclasses import replace
+from typing import TypeAlias
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Flag, Kernel
@@ -9,7 +11,8 @@ from sunlit.compiler.llvm.tables import Table
 from sunlit.compiler.native import NativeKernel, compile_native, host
 from sunlit.compiler.workers import usable_cores
 from sunlit.devices.base import Fire, Trace
-from sunlit.devices.embree import EmbreeDevice, EmbreeScene, has_embree
+from sunlit.devices.embree import EmbreeDevice, has_embree
+from sunlit.devices.embree_scene import EmbreeScene
 from sunlit.devices.faults import FaultCell
 from sunlit.kernels.departures import GATES, Departures, Pass
 from sunlit.kernels.geometry.records import CURVES
@@ -22,12 +25,14 @@ from sunlit.kernels.schedules import Batch, Ticket, trace_in_batches
 from sunlit.kernels.transport.paths import Turn, Walk
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.work import Tally, Work
-from sunlit.pack.bvh import pack_bvh
+from sunlit.pack.refitting import PlantedBvh, plant_bvh
 from sunlit.pack.world import PackedScene
 
 _BATCH_SIZE = 1 << 15
 _QUEUE_SIZE = 2048
 _MAX_LISTED = 48  # Up to this many primitives, testing them all beats any tree.
+
+_Kernels: TypeAlias = dict[tuple[Kernel, frozenset[Flag]], NativeKernel]
 
 
 class CpuDevice:
@@ -44,28 +49,35 @@ class CpuDevice:
         )
         self.name = f"cpu: {', '.join(parts)}, {'Embree' if self.embree else 'own BVH'}"
 
-    def load(self, scene: PackedScene) -> "_CpuScene":
-        return _CpuScene(self, scene)
+    def load(self, scene: PackedScene, earlier: "_CpuScene | None" = None) -> "_CpuScene":
+        return _CpuScene(self, scene, earlier)
 
 
 class _CpuScene:
-    def __init__(self, device: CpuDevice, scene: PackedScene) -> None:
+    def __init__(self, device: CpuDevice, scene: PackedScene, earlier: "_CpuScene | None") -> None:
         self._lanes = device.lanes
         self._flags = frozenset[Flag]()
-        embree = NO_EMBREE
+        self._embree: EmbreeScene | None = None
         is_large = scene.prototypes or len(scene.world.geometry.triangles) > _MAX_LISTED
         if device.embree and (is_large or CURVES in scene.flags):
-            self._embree_scene = EmbreeScene(device.embree, scene, device.lanes)
+            before = earlier._embree if earlier else None
+            self._embree = EmbreeScene(device.embree, scene, device.lanes, before)
             self._flags |= {EMBREE}
-            embree = self._embree_scene.calls
-        bvh, flag = pack_bvh(scene, _MAX_LISTED, with_triangles=embree is NO_EMBREE)
+        self._own: PlantedBvh = plant_bvh(
+            earlier._own if earlier else None, scene, _MAX_LISTED, with_triangles=not self._embree
+        )
+        bvh = self._own.bvh
         if len(bvh.leaves) + len(bvh.faces) + len(bvh.segments):
-            self._flags |= {flag}
-        self._tables = Table(scene.world), Table(Tracer(embree, bvh))
-        cell = scene.world.textures.faults.array
-        self.faults = FaultCell(scene.flags, cell.item, cell.fill)
-        self._kernels: dict[tuple[Kernel, frozenset[Flag]], NativeKernel] = {}
-        self._idle_batches: queue.SimpleQueue[Table] = queue.SimpleQueue()
+            self._flags |= {self._own.flag}
+        cell = types.counter()
+        world = replace(scene.world, textures=replace(scene.world.textures, faults=cell))
+        tracer = Tracer(self._embree.calls if self._embree else NO_EMBREE, bvh)
+        self._tables = Table(world), Table(tracer)
+        self.faults = FaultCell(scene.flags, cell.array.item, cell.array.fill)
+        self._kernels: _Kernels = earlier._kernels if earlier else {}
+        self._idle_batches: queue.SimpleQueue[Table] = (
+            earlier._idle_batches if earlier else queue.SimpleQueue()
+        )
 
     def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap, cache: Cache) -> Trace:
         kernel = self._kernel(trace_in_batches, flags)
@@ -78,9 +90,9 @@ class _CpuScene:
         return self.faults.watched(fire)
 
     def _kernel(self, entry: Kernel, flags: frozenset[Flag]) -> NativeKernel:
+        flags |= self._flags
         if (entry, flags) not in self._kernels:
-            kernel = compile_native(entry, self._flags | flags, lanes=self._lanes)
-            self._kernels[entry, flags] = kernel
+            self._kernels[entry, flags] = compile_native(entry, flags, lanes=self._lanes)
         return self._kernels[entry, flags]
 
     def _trace(self, kernel: NativeKernel, tables: tuple[Table, ...], work: Work) -> None:

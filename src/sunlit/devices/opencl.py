@@ -14,7 +14,7 @@ from sunlit.compiler import notices, types
 from sunlit.compiler.language import Buffer, Flag, Kernel
 from sunlit.devices.base import Fire, Trace, new_work
 from sunlit.devices.faults import FaultCell
-from sunlit.devices.opencl_runtime import Runtime, describe, is_gpu
+from sunlit.devices.opencl_runtime import Runtime, describe, flatten, is_gpu
 from sunlit.devices.opencl_streams import Stream, Streams
 from sunlit.kernels.geometry.tracers import NO_EMBREE, Tracer
 from sunlit.kernels.learning.records import Brief, Cache, Log, PathNote, Visit
@@ -30,7 +30,7 @@ from sunlit.kernels.schedules import (
 )
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.work import Assignment, Tally, Work
-from sunlit.pack.bvh import pack_bvh
+from sunlit.pack.refitting import PlantedBvh, plant_bvh
 from sunlit.pack.world import PackedScene
 
 _MAX_LISTED = 12
@@ -63,19 +63,25 @@ class OpenClDevice:
                 stack.enter_context(notices.announcing(notices.meet(entry, flags), "OpenCL"))
             yield self.build(entry, flags)
 
-    def load(self, scene: PackedScene) -> "_OpenClScene":
-        return _OpenClScene(self, scene)
+    def load(self, scene: PackedScene, earlier: "_OpenClScene | None" = None) -> "_OpenClScene":
+        return _OpenClScene(self, scene, earlier)
 
 
 class _OpenClScene:
-    def __init__(self, device: OpenClDevice, scene: PackedScene) -> None:
+    def __init__(
+        self, device: OpenClDevice, scene: PackedScene, earlier: "_OpenClScene | None"
+    ) -> None:
         self._device = device
         self._runtime = device.runtime
-        bvh, flag = pack_bvh(scene, _MAX_LISTED, with_triangles=True)
-        self._flags = frozenset([flag])
+        self._tree: PlantedBvh = plant_bvh(
+            earlier._tree if earlier else None, scene, _MAX_LISTED, with_triangles=True
+        )
+        self._flags = frozenset([self._tree.flag])
         cell = self._runtime.cell()
         world = replace(scene.world, textures=replace(scene.world.textures, faults=cell))
-        self._arguments = self._runtime.upload(world, Tracer(NO_EMBREE, bvh))
+        self._on_host: list[Any] = flatten(world, Tracer(NO_EMBREE, self._tree.bvh))
+        known = [*zip(earlier._on_host, earlier._arguments, strict=True)] if earlier else []
+        self._arguments: list[Any] = self._runtime.upload_changes(self._on_host, known)
         self.faults = FaultCell(scene.flags, cell.read, cell.write)
         self._no_relay = self._runtime.upload(types.emptied(Relay, lanes=0))
 

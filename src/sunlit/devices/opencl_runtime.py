@@ -18,6 +18,7 @@ from sunlit.compiler.fingerprint import fingerprint
 from sunlit.compiler.frontend import translate_entry
 from sunlit.compiler.language import Buffer, Flag
 from sunlit.devices.base import DeviceError
+from sunlit.scene.memo import same
 
 NO_PLATFORM = (
     "no OpenCL platform was found. A GPU's platform comes with its driver; "
@@ -100,8 +101,15 @@ class Runtime:
 
     def upload(self, *resources: Any) -> list[Any]:
         """The kernel arguments for some resources, with their buffers copied to the device."""
-        arguments = flatten(*resources)
+        return self.upload_changes(flatten(*resources), [])
+
+    def upload_changes(self, arguments: list[Any], known: list[tuple[Any, Any]]) -> list[Any]:
+        """For flattened resources. `known` pairs earlier ones with what was uploaded for them."""
         self._check_room([each.array.nbytes for each in arguments if isinstance(each, Buffer)])
+        arguments = [*arguments]
+        for place, (before, there) in enumerate(known):
+            if isinstance(before, Buffer) and same(before, arguments[place]):
+                arguments[place] = there
         access = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
         with self.reporting("hold the scene"):
             return [

@@ -26,12 +26,21 @@ class Provenance:
         self.digests: dict[Path, str | None] = {}
         self.searches: dict[Search, list[str]] = {}
         self._signatures: dict[Path, tuple[int, ...]] = {}
+        self._trusted: dict[tuple[Path, tuple[int, ...]], str | None] = {}
+
+    def trust(self, earlier: "Provenance") -> None:
+        """Its digests will do for those files that have not been touched since."""
+        self._trusted = {
+            (path, signature): earlier.digests[path]
+            for path, signature in earlier._signatures.items()
+        }
 
     def note_file(self, path: Path) -> str | None:
         path = path.absolute()
         if path not in self.digests:
             self._signatures[path] = signature(path)
-            self.digests[path] = file_digest(path)
+            trusted = self._trusted.get((path, self._signatures[path]))
+            self.digests[path] = trusted or file_digest(path)
         return self.digests[path]
 
     def changed_files(self) -> list[Path]:

@@ -1,6 +1,5 @@
 """Boxes as (n, 2, 3) arrays of lower and upper corners, and those of a packed geometry."""
 
-import itertools
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -8,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.kernels.geometry.records import Geometry
+from sunlit.pack.chunks import mesh_boxes
 from sunlit.pack.curves import segment_boxes
 from sunlit.pack.faces import corners_of
 from sunlit.pack.instances import instance_bounds
 from sunlit.pack.meshes import BLOCK
+from sunlit.pack.stored import StoredMeshes
 from sunlit.scene.checks import MAX_COORDINATE
 
 Boxes: TypeAlias = NDArray[np.float64]
@@ -81,11 +82,14 @@ def triangle_boxes(geometry: Geometry, rows: range) -> Iterator[tuple[NDArray[An
         yield geometry.triangles.array["object"][block], boxes_around(corners_of(geometry, block))
 
 
-def object_boxes(geometry: Geometry, bounds: NDArray[Any]) -> Boxes:
+def object_boxes(geometry: Geometry, stored: StoredMeshes, bounds: NDArray[Any]) -> Boxes:
     """For each row of the table of objects. `bounds` are those of the spheres and polyhedra."""
-    parts = [shape_boxes(geometry, bounds)]
-    stored = triangle_boxes(geometry, range(len(geometry.triangles)))
-    for owners, boxes in itertools.chain(stored, _curve_boxes(geometry)):
+    shown = np.flatnonzero(stored.sizes)
+    parts = [
+        shape_boxes(geometry, bounds),
+        (stored.owners[shown], mesh_boxes(geometry, stored, shown)),
+    ]
+    for owners, boxes in _curve_boxes(geometry):
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
         lower = np.minimum.reduceat(boxes[:, 0], starts)
         upper = np.maximum.reduceat(boxes[:, 1], starts)

@@ -10,12 +10,13 @@ from sunlit.kernels.lights.records import LightKind
 from sunlit.kernels.world import World
 from sunlit.pack import bounds
 from sunlit.pack.faces import corners_of
+from sunlit.pack.geometry import PackedGeometry
 from sunlit.pack.motion import moving_rows
 from sunlit.pack.overlaps import balls_cross, find_overlaps
 from sunlit.scene.faces import area_vectors
 
 
-def may_bury_lamps(world: World, shape_bounds: NDArray[Any]) -> bool:
+def may_bury_lamps(world: World, packed: PackedGeometry) -> bool:
     """Whether a lamp reaches into the box of an object that has subsurface scattering."""
     geometry = world.geometry
     materials = geometry.objects.array["material"]
@@ -24,7 +25,7 @@ def may_bury_lamps(world: World, shape_bounds: NDArray[Any]) -> bool:
     leaves = nodes[nodes["child"] < 0]
     if not (is_flesh.any() and len(leaves)):
         return False
-    boxes = bounds.object_boxes(geometry, shape_bounds)[is_flesh]
+    boxes = packed.object_boxes[is_flesh]
     boxes = bounds.with_margins(boxes[np.isfinite(boxes).all(axis=(1, 2))])
     lamps = leaves["centre"][:, None] + leaves["half_size"][:, None] * np.array([[-1.0], [1.0]])
     lights = world.lights.sources.array[~leaves["child"]]

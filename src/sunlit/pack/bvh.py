@@ -12,6 +12,7 @@ from sunlit.kernels.geometry.bvh import BOX_MARGIN
 from sunlit.kernels.geometry.listing import FACE_MARGIN
 from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.geometry.tracers import LIST, TREE, Bvh, BvhNode, Face, Leaf
+from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.precompute.hierarchy import Emission, build_hierarchy
 from sunlit.pack.curves import placed_curves, segment_boxes
 from sunlit.pack.hierarchy import new_hierarchy
@@ -25,6 +26,7 @@ _MAX_LEAF_SIZE = 4
 _MOST_GROWTH = 5e-5
 _BLOCK = 1 << 16
 _NODE = types.dtype_of(BvhNode)
+_NO_BOXES = types.zeros(Box, 0).array
 
 
 def pack_bvh(scene: PackedScene, max_listed: int, *, with_triangles: bool) -> tuple[Bvh, Flag]:
@@ -32,25 +34,34 @@ def pack_bvh(scene: PackedScene, max_listed: int, *, with_triangles: bool) -> tu
 
     Curves and instances go with the triangles.
     """
+    return build_bvh(scene, max_listed, with_triangles=with_triangles)[:2]
+
+
+def build_bvh(
+    scene: PackedScene, max_listed: int, *, with_triangles: bool
+) -> tuple[Bvh, Flag, NDArray[Any]]:
+    """With the box of each prototype too."""
     geometry = scene.world.geometry
-    shapes = _shape_leaves(scene)
-    triangles = _triangle_leaves(geometry, scene.placed if with_triangles else range(0))
+    shapes = shape_leaves(scene)
+    triangles = triangle_leaves(geometry, scene.placed if with_triangles else range(0))
     prototypes = scene.prototypes if with_triangles else []
     curves = placed_curves(geometry) if with_triangles else range(0)
     if len(shapes) + len(triangles) <= max_listed and not (prototypes or curves):
         faces = _faces(triangles)
         if (faces.array["margin"] < _MOST_GROWTH).all():
-            return types.emptied(Bvh, faces=faces, leaves=Buffer(shapes), root=0), LIST
+            return types.emptied(Bvh, faces=faces, leaves=Buffer(shapes), root=0), LIST, _NO_BOXES
     triangles["is_hidden"][geometry.first_hidden :] = True
     stored = len(geometry.triangles) + len(geometry.instances) if with_triangles else 0
     forest = _Forest(geometry, len(shapes) + stored)
     roots = [forest.plant_prototype(rows) for rows in prototypes]
-    instances = [_instance_leaves(geometry, roots)] if roots else []
+    boxes = np.array([each.box for each in roots], _NO_BOXES.dtype)
+    instances = [instance_leaves(geometry, boxes)] if roots else []
     leaves = np.concatenate([shapes, *instances, triangles])
     trees = [forest.plant(leaves)] if len(leaves) else []
     if curves:
         trees.append(forest.plant_curves(curves))
-    return forest.finish(roots, trees[0] if len(trees) == 1 else forest.join(*trees)), TREE
+    world = trees[0] if len(trees) == 1 else forest.join(*trees)
+    return forest.finish(roots, world), TREE, boxes
 
 
 def _faces(triangles: NDArray[Any]) -> Buffer[Face]:
@@ -109,7 +120,7 @@ class _Forest:
         geometry = self._geometry
         if rows.start >= geometry.first_curve:
             return self.plant_curves(rows)
-        leaves = _triangle_leaves(geometry, rows)
+        leaves = triangle_leaves(geometry, rows)
         if len(geometry.motions):
             owner = geometry.triangles.array["object"][rows.start]
             leaves["is_hidden"] = geometry.motions.array["is_hidden"][owner]
@@ -173,7 +184,7 @@ def _new_leaves(primitives: NDArray[Any], a: Any, b: Any, c: Any) -> NDArray[Any
     return leaves
 
 
-def _triangle_leaves(geometry: Geometry, rows: range) -> NDArray[Any]:
+def triangle_leaves(geometry: Geometry, rows: range) -> NDArray[Any]:
     triangles = geometry.triangles.array[rows.start : rows.stop]
     corners = (geometry.vertices.array["position"][triangles[corner]] for corner in "abc")
     leaves = _new_leaves(np.arange(rows.start, rows.stop), *corners)
@@ -182,7 +193,7 @@ def _triangle_leaves(geometry: Geometry, rows: range) -> NDArray[Any]:
     return leaves
 
 
-def _shape_leaves(scene: PackedScene) -> NDArray[Any]:
+def shape_leaves(scene: PackedScene) -> NDArray[Any]:
     shapes = scene.shape_bounds
     primitives = scene.world.geometry.first_sphere + np.arange(len(shapes))
     leaves = _new_leaves(primitives, shapes["lower"], shapes["upper"], shapes["upper"])
@@ -190,8 +201,8 @@ def _shape_leaves(scene: PackedScene) -> NDArray[Any]:
     return leaves
 
 
-def _instance_leaves(geometry: Geometry, prototypes: list[_Tree]) -> NDArray[Any]:
+def instance_leaves(geometry: Geometry, boxes: NDArray[Any]) -> NDArray[Any]:
+    """`boxes` has that of each prototype."""
     instances = geometry.instances.array
-    boxes = np.array([each.box for each in prototypes])
     lower, upper = instance_bounds(geometry, instances, boxes["lower"], boxes["upper"])
     return _new_leaves(~np.arange(len(instances)), lower, upper, upper)

@@ -11,11 +11,15 @@ from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.materials.records import SHADOW_CATCHER
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.photons.records import Patch
+from sunlit.pack.chunks import mesh_boxes
 from sunlit.pack.faces import corners_of
 from sunlit.pack.meshes import area_normals, blocks_of
+from sunlit.pack.splicing import ranges
+from sunlit.pack.stored import recall, split
 from sunlit.pack.world import PackedScene
 from sunlit.scene.extents import MAX_BOUNDED_PLANES, polyhedron_corners
-from sunlit.scene.groups import boxes_by_group
+from sunlit.scene.memo import Memo
+from sunlit.scene.transforms import Matrix
 
 _MORTON_BITS = 10
 # Past this many patches, those of one mesh are not told apart by the size of their faces.
@@ -39,10 +43,21 @@ def caster_count(scene: PackedScene) -> int:
     return 2 * len(scene.world.geometry.objects)
 
 
-def pack_casters(scene: PackedScene) -> Casters:
+class _Cut(NamedTuple):
+    """One mesh's faces, counted from its first, in the order of its patches.
+
+    A patch's row has its number of faces, and their mean middle and area at that `pose`.
+    """
+
+    order: NDArray[np.int32]
+    patches: NDArray[np.float64]
+    pose: Matrix | None = None
+
+
+def pack_casters(scene: PackedScene, memo: Memo) -> Casters:
     """The smooth objects, and both sides of those that may have hot spots."""
-    smooth = _cut(scene, scene.smooth)
-    fronts = _cut(scene, _beside_lamps(scene))
+    smooth = _cut(scene, scene.smooth, memo)
+    fronts = _cut(scene, _beside_lamps(scene), memo)
     fronts.patches["first_face"] += len(smooth.faces)
     fronts.patches["glare"] = 1
     fronts.owners[:] += len(scene.world.geometry.objects)
@@ -60,21 +75,17 @@ def _beside_lamps(scene: PackedScene) -> dict[int, range]:
     # A shadow catcher shows caustics, but no other light that has bounced.
     if SHADOW_CATCHER in scene.flags or not (len(lamps) and scene.placed):
         return {}
-    owners = geometry.triangles.array["object"][: len(scene.placed)]
-    starts = np.flatnonzero(np.diff(owners, prepend=NONE))
-    sizes = np.diff(starts, append=len(owners))
-    order = np.argsort(sizes, kind="stable")
-    order = order[np.cumsum(sizes[order]) <= _MOST_SHADE_FACES]
-    if not len(order):
-        return {}
-    corners = corners_of(geometry, _runs(starts[order], sizes[order]))
-    lower, upper = boxes_by_group(corners, np.repeat(np.arange(len(order)), sizes[order]))
+    stored = scene.stored
+    meshes = np.flatnonzero(stored.sizes[: stored.placed])
+    meshes = meshes[np.argsort(stored.sizes[meshes], kind="stable")]
+    meshes = meshes[np.cumsum(stored.sizes[meshes]) <= _MOST_SHADE_FACES]
+    lower, upper = mesh_boxes(geometry, stored, meshes).swapaxes(0, 1)
     gaps = np.maximum(lower[:, None] - lamps, lamps - upper[:, None]).max(axis=2).min(axis=1)
-    near = order[gaps < (upper - lower).max(axis=1)]
-    return {int(owners[starts[i]]): range(starts[i], starts[i] + sizes[i]) for i in near}
+    near = meshes[gaps < (upper - lower).max(axis=1)].tolist()
+    return {int(stored.owners[i]): range(stored.starts[i], stored.starts[i + 1]) for i in near}
 
 
-def _cut(scene: PackedScene, primitives: dict[int, range]) -> Casters:
+def _cut(scene: PackedScene, primitives: dict[int, range], memo: Memo) -> Casters:
     """A patch has faces of about one size, in Morton's order, so that its halves are compact."""
     geometry = scene.world.geometry
     objects = np.array([*primitives], np.intp)
@@ -82,7 +93,7 @@ def _cut(scene: PackedScene, primitives: dict[int, range]) -> Casters:
     is_polyhedron = (bounds[:, 0] >= geometry.first_polyhedron) & (
         bounds[:, 0] < geometry.first_curve
     )
-    parts = _on_faces(geometry, objects[~is_polyhedron], bounds[~is_polyhedron])
+    parts = _on_faces(scene, objects[~is_polyhedron], bounds[~is_polyhedron], memo)
     sides = _on_polyhedra(geometry, objects[is_polyhedron], bounds[is_polyhedron, 0])
     sides.patches["first_face"] += len(parts.faces)
     return _joined(parts, sides)
@@ -93,33 +104,30 @@ def _joined(*parts: Casters) -> Casters:
     return Casters(*(np.concatenate(each) for each in fields))
 
 
-def _on_faces(geometry: Geometry, objects: NDArray[np.intp], bounds: NDArray[Any]) -> Casters:
+def _on_faces(
+    scene: PackedScene, objects: NDArray[np.intp], bounds: NDArray[Any], memo: Memo
+) -> Casters:
     """Instances of one prototype share its faces."""
+    geometry = scene.world.geometry
     starts, firsts, meshes = np.unique(bounds[:, 0], return_index=True, return_inverse=True)
     sizes = bounds[firsts, 1] - starts
-    faces = _runs(starts, sizes).astype(np.int32)
-    homes = np.repeat(np.arange(len(starts)), sizes)
-    measures = np.concatenate(
-        [np.zeros((0, 7)), *(_measure(geometry, f) for f in blocks_of(faces))]
-    )
-    firsts = np.cumsum(sizes) - sizes
-    offsets = measures[:, :3] - _means(measures[:, :3], firsts, sizes)[homes]
-    is_lining = np.vecdot(offsets, measures[:, 4:]) < 0  # As the inner wall of a bulb is.
-    keys = homes << 12 | is_lining << 11 | np.frexp(measures[:, 3])[1] + 1100
-    if np.bincount(np.unique(keys) >> 12, minlength=len(starts))[meshes].sum() > _MOST_PATCHES:
-        keys = homes << 12
-    order = np.lexsort([_morton(measures[:, :3], homes, firsts), keys])
-    keys, heads, counts = np.unique(keys[order], return_index=True, return_counts=True)
-    means = _means(measures[order], heads, counts)
+    cuts = _cuts(scene, starts, sizes, memo, is_fine=True)
+    if np.array([len(each.patches) for each in cuts], int)[meshes].sum() > _MOST_PATCHES:
+        cuts = _cuts(scene, starts, sizes, memo, is_fine=False)
+    faces = np.empty(sizes.sum(), np.int32)
+    for cut, start, end in zip(cuts, starts.tolist(), np.cumsum(sizes).tolist(), strict=True):
+        np.add(cut.order, start, out=faces[end - len(cut.order) : end])
+    rows = np.concatenate([np.zeros((0, 5)), *(each.patches for each in cuts)])
+    counts = rows[:, 0].astype(int)
 
-    runs = np.bincount(keys >> 12, minlength=len(starts))
-    chosen = _runs((np.cumsum(runs) - runs)[meshes], runs[meshes])
+    runs = np.array([len(each.patches) for each in cuts], int)
+    chosen = ranges((np.cumsum(runs) - runs)[meshes], runs[meshes])
     owners = np.repeat(objects, runs[meshes])
     patches = _whole_patches(len(chosen))
-    patches["first_face"] = heads[chosen]
+    patches["first_face"] = (np.cumsum(counts) - counts)[chosen]
     patches["faces"] = counts[chosen]
-    centres = means[chosen, :3]
-    areas = means[chosen, 3] * counts[chosen]
+    centres = rows[chosen, 1:4]
+    areas = rows[chosen, 4] * counts[chosen]
 
     instances = geometry.instances.array
     numbers = np.full(len(geometry.objects), NONE)
@@ -130,7 +138,58 @@ def _on_faces(geometry: Geometry, objects: NDArray[np.intp], bounds: NDArray[Any
     axes = np.stack([placed["axes"][axis] for axis in "xyz"], axis=-1, dtype=float)
     centres[moved] = placed["position"] + np.einsum("nij,nj->ni", axes, centres[moved])
     areas[moved] *= np.abs(np.linalg.det(axes)) ** (2 / 3)
-    return Casters(faces[order], patches, owners, centres, areas)
+    return Casters(faces, patches, owners, centres, areas)
+
+
+def _cuts(
+    scene: PackedScene, starts: NDArray[Any], sizes: NDArray[Any], memo: Memo, *, is_fine: bool
+) -> list[_Cut]:
+    """Of runs of primitives, in rising order. A mesh keeps its own wherever it is carried."""
+    geometry = scene.world.geometry
+    count = np.searchsorted(starts, geometry.first_sphere)
+    meshes = [scene.stored.meshes[each] for each in scene.stored.holding(starts[:count]).tolist()]
+
+    def cut_meshes(missing: NDArray[np.intp]) -> Iterator[_Cut]:
+        found = _cut_runs(geometry, starts[missing], sizes[missing], is_fine)
+        return (each._replace(pose=meshes[i].pose) for i, each in zip(missing, found, strict=True))
+
+    cuts = recall([each.form.facts for each in meshes], ("patches", is_fine), cut_meshes)
+    for place, (mesh, cut) in enumerate(zip(meshes, cuts, strict=True)):
+        if (step := mesh.step_from(cut.pose)) is not None:
+            rows = cut.patches.copy()
+            rows[:, 1:4] = rows[:, 1:4] @ step[:3, :3].T + step[:3, 3]
+            rows[:, 4] *= np.linalg.det(step) ** (2 / 3)
+            cuts[place] = cut._replace(patches=rows)
+    if count < len(starts):
+        shapes = geometry.spheres, geometry.curves, geometry.first_curve - geometry.first_sphere
+        runs = starts[count:] - geometry.first_sphere, sizes[count:]
+        cuts += memo.call(_cut_shapes, shapes, *runs, is_fine, geometry=geometry)
+    return cuts
+
+
+def _cut_shapes(
+    _shapes: object, starts: NDArray[Any], sizes: NDArray[Any], is_fine: bool, *, geometry: Geometry
+) -> list[_Cut]:
+    return _cut_runs(geometry, geometry.first_sphere + starts, sizes, is_fine)
+
+
+def _cut_runs(
+    geometry: Geometry, starts: NDArray[Any], sizes: NDArray[Any], is_fine: bool
+) -> list[_Cut]:
+    faces = ranges(starts, sizes).astype(np.int32)
+    homes = np.repeat(np.arange(len(starts)), sizes)
+    measures = np.concatenate([_measure(geometry, each) for each in blocks_of(faces)])
+    firsts = np.cumsum(sizes) - sizes
+    keys = homes << 12
+    if is_fine:
+        offsets = measures[:, :3] - _means(measures[:, :3], firsts, sizes)[homes]
+        is_lining = np.vecdot(offsets, measures[:, 4:]) < 0  # As the inner wall of a bulb is.
+        keys |= is_lining << 11 | np.frexp(measures[:, 3])[1] + 1100
+    order = np.lexsort([_morton(measures[:, :3], homes, firsts), keys])
+    keys, heads, counts = np.unique(keys[order], return_index=True, return_counts=True)
+    rows = np.column_stack([counts, _means(measures[order, :4], heads, counts)])
+    orders = split((order - firsts[homes]).astype(np.int32), sizes)
+    return [*map(_Cut, orders, split(rows, np.bincount(keys >> 12)))]
 
 
 def _on_polyhedra(
@@ -147,7 +206,7 @@ def _on_polyhedra(
     centres, radii = np.split(np.concatenate([np.zeros((0, 4)), *balls]), [3], axis=1)
     patches = _whole_patches(len(homes))
     patches["first_face"] = homes
-    patches["side"] = _runs(np.zeros_like(sides), sides)
+    patches["side"] = ranges(np.zeros_like(sides), sides)
     patches["centre"] = centres
     patches["scale"] = radii[:, 0]
     patches["size"][:, :2] = 2 * np.arcsinh(1)
@@ -176,12 +235,6 @@ def _whole_patches(count: int) -> NDArray[Any]:
     patches["faces"] = patches["size"] = 1
     patches["instance"] = NONE
     return patches
-
-
-def _runs(starts: NDArray[Any], counts: NDArray[Any]) -> NDArray[Any]:
-    """Ranges, one after another."""
-    shifts: NDArray[Any] = np.repeat(starts - (np.cumsum(counts) - counts), counts)
-    return np.asarray(shifts + np.arange(len(shifts)))
 
 
 def _means(rows: NDArray[Any], firsts: NDArray[Any], counts: NDArray[Any]) -> NDArray[Any]:

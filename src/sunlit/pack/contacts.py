@@ -1,8 +1,6 @@
 """Which faces may lie on one another, so that only they pay for it."""
 
-import functools
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,211 +9,144 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
-from sunlit.compiler.native import compile_once
 from sunlit.kernels.geometry.records import COINCIDENT, LAYERED, Contacts, Geometry, Lift, Run
-from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.maths.vectors import Vec4
-from sunlit.kernels.precompute.contacts import (
-    Survey,
-    Traits,
-    build_box_tree,
-    mark_contacts,
-    measure_members,
-)
-from sunlit.kernels.precompute.morton import SortKey
-from sunlit.pack.faces import Faces, corners_of, mesh_instances
-from sunlit.pack.geometry import PackedGeometry
-from sunlit.pack.hosts import Touching
-from sunlit.pack.instances import instance_bounds
-from sunlit.pack.lifts import lifts_by_index, lifts_by_size
+from sunlit.kernels.precompute.contacts import Traits
+from sunlit.pack.box_trees import BoxTree, Marks
+from sunlit.pack.faces import corners_of
+from sunlit.pack.geometry import PackedGeometry, with_columns
+from sunlit.pack.lifts import lifts_by_size, measure_objects
 from sunlit.pack.meshes import area_normals
 from sunlit.pack.needs import is_unlit, needs_of, passes_light
+from sunlit.pack.roster import Roster
+from sunlit.pack.touching import Touches, find_touches, prototype_meshes
 from sunlit.scene.materials import Material, ShadowCatcher
-from sunlit.scene.shapes import Shape, Sphere, is_hidden, light_of, moves
+from sunlit.scene.memo import Memo
+from sunlit.scene.shapes import Shape, Sphere, is_hidden, moves
 from sunlit.scene.vectors import unit_or_zero
 
-_SCALE_SAMPLES = 1000
 _SHEET = 0.6  # A solid cannot have this share of its area on one side.
 _BLOCK = 1 << 16
-_RUNS_FOR_THREADS = 4
 
 
 class PackedContacts(NamedTuple):
-    """The geometry with its `Contacts`, and the objects with a face that may lie on another.
+    """`touching` has the objects with a face that may lie on another.
 
     `has_decals` tells that a face shows in the place of another, unlike the underside of a box.
     """
 
-    buffers: Geometry
+    buffers: Contacts
     flags: set[Flag]
     touching: list[int]
     has_decals: bool
 
 
-def with_contacts(
-    packed: PackedGeometry, objects: Mapping[int, Shape], materials: list[Material]
+def pack_contacts(
+    packed: PackedGeometry, roster: Roster, memo: Memo, kept: frozenset[Flag] = frozenset()
 ) -> PackedContacts:
-    """The table of objects must have its rows of `materials`."""
-    geometry = packed.buffers
-    meshes = [rows for rows in packed.prototypes if rows.start < geometry.first_sphere]
-    prototypes = [_Tree(geometry, np.arange(rows.start, rows.stop)) for rows in meshes]
-    exact = _exact_shapes(packed, objects)
-    members = np.r_[
-        packed.placed.start : packed.placed.stop,
-        [*exact],
-        ~np.arange(len(mesh_instances(geometry))),
-    ]
-    world = _Tree(geometry, members, _bounds(packed, prototypes))
-    count = len(geometry.objects)
-    for tree in world, *prototypes:
-        tree.mark(lifts_by_index(count), types.zeros(Traits, count).array)
-    if not any(tree.marks.any() for tree in (world, *prototypes)):
-        return PackedContacts(geometry, set(), [], False)
+    """Flags that are `kept` stay, so that lifting a box off a floor compiles nothing."""
+    exact = _exact_shapes(packed, roster.objects)
+    touches = memo.revise(find_touches, packed, exact)
+    kept &= {COINCIDENT, LAYERED}
+    if not len(touches.world.members):
+        return memo.call(_no_contacts, packed, kept)
+    traits, is_glass = _traits(roster, memo)
+    hidden = np.zeros(len(traits), np.int32)
+    hidden[[*roster.lamps]] = [is_hidden(roster.objects[index]) for index in roster.lamps]
+    contacts = memo.call(_order_stacks, touches, exact, roster.rows, traits, is_glass, hidden)
+    return contacts._replace(flags=contacts.flags | kept)
 
-    placed = world.faces()
-    originals = [tree.faces() for tree in prototypes]
-    trees = _trees_to_search(geometry, world, prototypes)
-    traits = _traits(geometry, objects, materials, world)
-    lifts = lifts_by_size(
-        geometry, placed, originals, _areas(packed, exact), traits, world.touching()
-    )
-    world.mark(lifts, traits)  # Now that the order is known, for the sides.
 
-    hidden = types.zeros(bool, count)
-    hidden.array[[*objects]] = [*map(is_hidden, objects.values())]
-    counts = [len(tree.members) for tree in trees]
-    contacts = Contacts(
-        _covers(geometry, world, prototypes, traits),
-        lifts,
-        hidden,
-        Buffer(np.concatenate([tree.members for tree in trees])),
-        Buffer(np.concatenate([tree.boxes() for tree in trees])),
-        types.buffer_of(Run, map(Run, np.cumsum([0, *counts]), counts)),
+def lets_rays_through(material: Material) -> bool:
+    """From either side, unlike one that is only `one_sided`."""
+    is_hollow = material.total_opacity() != 1 or material.camera_only
+    return is_hollow or isinstance(material, ShadowCatcher) or passes_light(material)
+
+
+def _no_contacts(packed: PackedGeometry, flags: frozenset[Flag]) -> PackedContacts:
+    if not flags:
+        return PackedContacts(types.emptied(Contacts), set(), [], False)
+    count = len(packed.buffers.objects)
+    contacts = types.emptied(
+        Contacts,
+        covers=_bare_covers(packed.buffers),
+        lifts=types.zeros(Lift, count),
+        is_hidden=types.zeros(bool, count),
+        runs=types.zeros(Run, 1 + len(packed.prototypes)),
     )
+    return PackedContacts(contacts, {*flags}, [], False)
+
+
+def _order_stacks(
+    touches: Touches, exact: Mapping[int, int], materials: NDArray[np.intp], traits: NDArray[Any],
+    is_glass: NDArray[np.bool_], hidden: NDArray[np.int32],
+) -> PackedContacts:  # fmt: skip
+    geometry = with_columns(touches.packed.buffers, material=materials)
+    world = replace(touches.world, geometry=geometry)
+    if is_glass.any() and traits["glows"].any():
+        against, alike = world.marks(traits=traits).meets_glow.T
+        traits = traits.copy()
+        # Glass that wetted a lamp would trap over half of its light.
+        traits["is_drawn_back"] |= is_glass & against
+        traits["is_veil"] |= is_glass & alike
+    areas = measure_objects(touches.packed, exact)
+    lifts = lifts_by_size(geometry, areas, traits, world)
+    marks = world.marks(lifts, traits)  # Now that the order is known, for the sides.
+
+    members, boxes, runs = _join_trees(touches, world)
+    covers = _covers(touches, world, marks, traits)
     touching = _owners(geometry, world.members)
     is_layered = (traits["is_clear"] | traits["glows"])[touching].any()
-    is_sheet = world.faces().areas_by_object(geometry) > _SHEET * placed.areas_by_object(geometry)
-    against, alike = world.overlays.T
+    is_sheet = world.faces().areas_by_object(geometry) > _SHEET * areas.placed
+    against, alike = marks.overlays.T
     return PackedContacts(
-        replace(geometry, contacts=contacts),
+        Contacts(covers, lifts, Buffer(hidden), members, boxes, runs),
         {COINCIDENT, LAYERED} if is_layered else {COINCIDENT},
         touching,
         bool((is_sheet & against | alike).any()),
     )
 
 
-def _traits(
-    geometry: Geometry, objects: Mapping[int, Shape], materials: list[Material], world: "_Tree"
-) -> NDArray[Any]:
-    rows = geometry.objects.array["material"]
-    traits = types.zeros(Traits, len(rows)).array
-    traits[[*objects]] = types.buffer_of(Traits, map(_traits_of, objects.values())).array
-    traits["is_clear"] = np.array([*map(lets_rays_through, materials)])[rows]
-    is_glass = np.array([needs_of(each).transmits for each in materials])[rows]
-    if is_glass.any() and traits["glows"].any():
-        world.mark(lifts_by_index(len(rows)), traits)
-        against, alike = world.meets_glow.T
-        # Glass that wetted a lamp would trap over half of its light.
-        traits["is_drawn_back"] |= is_glass & against
-        traits["is_veil"] |= is_glass & alike
-    return traits
+def _traits(roster: Roster, memo: Memo) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """For each object, its `Traits`, and whether it is glass."""
+    rows = np.array(memo.each(_traits_of, roster.materials), np.int32)[roster.rows]
+    traits = np.ascontiguousarray(rows[:, :-1]).view(types.dtype_of(Traits))[:, 0]
+    is_absent = np.ones(len(traits), bool)
+    is_absent[[*roster.objects]] = False
+    for name in "is_veil", "is_one_sided", "glows", "is_drawn_back":
+        traits[name][is_absent] = False
+    traits["glows"][[*roster.glows]] = True
+    traits["glows_both_ways"][[*roster.glows]] = [each.two_sided for each in roster.glows.values()]
+    return traits, rows[:, -1] != 0
 
 
-def _traits_of(shape: Shape) -> Traits:
-    """Those that need no look at its recipe."""
-    light = light_of(shape)
-    return Traits(
-        is_clear=False,
-        is_veil=shape.material.total_opacity() != 1,
-        is_one_sided=shape.material.one_sided,
-        glows=light is not None or is_unlit(shape.material),
-        glows_both_ways=light is not None and light.two_sided,
-        is_drawn_back=isinstance(shape.material, ShadowCatcher),
+def _traits_of(materials: Sequence[Material]) -> list[tuple[bool, ...]]:
+    traits = (
+        Traits(
+            is_clear=lets_rays_through(each),
+            is_veil=each.total_opacity() != 1,
+            is_one_sided=each.one_sided,
+            glows=is_unlit(each),
+            glows_both_ways=False,
+            is_drawn_back=isinstance(each, ShadowCatcher),
+        )
+        for each in materials
     )
+    pairs = zip(traits, materials, strict=True)
+    return [(*vars(own).values(), needs_of(each).transmits) for own, each in pairs]
 
 
 def _owners(geometry: Geometry, members: NDArray[np.int32]) -> list[int]:
-    tables = geometry.triangles, geometry.spheres, geometry.polyhedra
-    owners = np.concatenate([each.array["object"] for each in tables])
-    placed = geometry.instances.array["object"][~members[members < 0]]
-    return [*map(int, np.union1d(owners[members[members >= 0]], placed))]
-
-
-class _Tree:
-    """Members in the order of their keys, with their `areas`, and `marks` for front and back."""
-
-    def __init__(
-        self, geometry: Geometry, members: NDArray[Any], bounds: NDArray[Any] | None = None
-    ) -> None:
-        self._geometry = geometry
-        self._bounds = types.zeros(Box, 0) if bounds is None else Buffer[Box](bounds)
-        self.members = members.astype(np.int32)
-        self._scale = _scale_of(geometry, self.members)
-        keys = types.zeros(SortKey, len(members))
-        areas = types.zeros(float, len(members))
-        self._run(measure_members, keys=keys, areas=areas)
-        order = np.argsort(keys.array.view("<u8"), kind="stable")
-        self.members = self.members[order]
-        self.areas = areas.array[order]
-        self.marks = np.zeros((len(members), 2), np.int32)
-
-    def boxes(self) -> NDArray[Any]:
-        boxes = types.zeros(Box, 2 * len(self.members))
-        self._run(build_box_tree, boxes=boxes)
-        return boxes.array
-
-    def faces(self) -> Faces:
-        is_triangle = (self.members >= 0) & (self.members < self._geometry.first_sphere)
-        return Faces(self.members[is_triangle], self.areas[is_triangle])
-
-    def touching(self) -> Touching:
-        return Touching(self.faces(), self.members, self.boxes(), self._scale)
-
-    def mark(self, lifts: Buffer[Lift], traits: NDArray[Any]) -> None:
-        """Also sets `meets_glow` and `overlays`, as `Survey` explains them."""
-        self.marks.fill(0)
-        self.meets_glow, self.overlays = np.zeros((2, len(traits), 2), np.int32)
-        search = functools.partial(
-            self._run,
-            mark_contacts,
-            boxes=Buffer(self.boxes()),
-            lifts=lifts,
-            traits=Buffer(traits),
-            meets_glow=Buffer(self.meets_glow.reshape(-1)),
-            overlays=Buffer(self.overlays.reshape(-1)),
-            marks=Buffer(self.marks.reshape(-1)),
-        )
-        count = len(self.members)
-        runs = [Run(first, min(_BLOCK, count - first)) for first in range(0, count, _BLOCK)]
-        if len(runs) < _RUNS_FOR_THREADS:
-            search()
-            return
-        compile_once(mark_contacts)  # Once, and not in each thread.
-        with ThreadPoolExecutor() as threads:  # They only ever set marks, so order is no matter.
-            [*threads.map(lambda run: search(searchers=run), runs)]
-
-    def is_marked(self) -> NDArray[np.bool_]:
-        return np.asarray((self.marks[:, 0] | self.marks[:, 1]) != 0)
-
-    def keep(self, is_kept: NDArray[np.bool_]) -> None:
-        self.members = self.members[is_kept]
-        self.areas = self.areas[is_kept]
-        self.marks = self.marks[is_kept]
-
-    def _run(self, entry: Callable[..., None], **buffers: Any) -> None:
-        buffers.setdefault("searchers", Run(0, len(self.members)))
-        survey = types.emptied(
-            Survey, members=Buffer(self.members), scale=self._scale, bounds=self._bounds, **buffers
-        )
-        compile_once(entry)(self._geometry, survey)
-
-
-def _scale_of(geometry: Geometry, members: NDArray[np.int32]) -> float:
-    """A few times the median size of their coordinates, which a vast floor does not change."""
-    some = members[:: 1 + len(members) // _SCALE_SAMPLES]
-    triangles = geometry.triangles.array[some[(some >= 0) & (some < geometry.first_sphere)]]
-    sizes = np.abs(geometry.vertices.array["position"][triangles["a"]]).max(axis=1)
-    return 4 * float(np.quantile(sizes, 0.5, method="lower")) if len(sizes) else 0
+    is_touching = np.zeros(len(geometry.objects), bool)
+    is_touching[geometry.instances.array["object"][~members[members < 0]]] = True
+    for first, table in (
+        (0, geometry.triangles),
+        (geometry.first_sphere, geometry.spheres),
+        (geometry.first_polyhedron, geometry.polyhedra),
+    ):
+        rows = members[(members >= first) & (members < first + len(table))] - first
+        is_touching[table.array["object"][rows]] = True
+    return [*map(int, np.flatnonzero(is_touching))]
 
 
 def _exact_shapes(packed: PackedGeometry, objects: Mapping[int, Shape]) -> dict[int, int]:
@@ -231,67 +162,53 @@ def _exact_shapes(packed: PackedGeometry, objects: Mapping[int, Shape]) -> dict[
     )
 
 
-def _bounds(packed: PackedGeometry, prototypes: list[_Tree]) -> NDArray[Any]:
-    instances = packed.buffers.instances.array
-    shapes = packed.shape_bounds
-    bounds = np.zeros(len(shapes) + len(instances), types.dtype_of(Box))
-    bounds["lower"][: len(shapes)] = shapes["lower"]
-    bounds["upper"][: len(shapes)] = shapes["upper"]
-    if prototypes:
-        leaves = [tree.boxes()[::2] for tree in prototypes]
-        lower = np.array([each["lower"].min(axis=0) for each in leaves])
-        upper = np.array([each["upper"].max(axis=0) for each in leaves])
-        meshes = mesh_instances(packed.buffers)
-        placed = bounds[len(shapes) :][: len(meshes)]
-        placed["lower"], placed["upper"] = instance_bounds(packed.buffers, meshes, lower, upper)
-    return bounds
+def _join_trees(touches: Touches, world: BoxTree) -> tuple[Buffer[int], Buffer[Any], Buffer[Run]]:
+    """The world's, and each prototype's. That has all its faces if others may lie on them."""
+    stored = touches.packed.stored
+    meshes = prototype_meshes(stored).tolist()
+    members = [world.members]
+    boxes = [world.boxes]
+    for index, prototype, is_whole in zip(
+        meshes, touches.prototypes, touches.meets_others.tolist(), strict=True
+    ):
+        order = prototype.order if is_whole else prototype.order[prototype.is_marked]
+        members.append(order + np.int32(stored.starts[index]))
+        known = stored.meshes[index].facts.get("tree")
+        if known is None or len(known) != 2 * len(order):
+            known = replace(world, members=members[-1], scale=prototype.scale).boxes
+        boxes.append(known)
+    counts = [*map(len, members)]
+    firsts = np.cumsum([0, *counts])
+    joined = np.concatenate([each.view(np.float32) for each in boxes]).view(world.boxes.dtype)
+    for index, first, end in zip(meshes, firsts[1:], firsts[2:], strict=False):
+        stored.meshes[index].facts["tree"] = joined[2 * first : 2 * end]  # With no second copy.
+    runs = np.column_stack([firsts[:-1], counts]).astype(np.int32).view(types.dtype_of(Run))[:, 0]
+    return Buffer(np.concatenate(members)), Buffer(joined), Buffer(runs)
 
 
-def _areas(packed: PackedGeometry, exact: dict[int, int]) -> NDArray[np.float64]:
-    """For each object that is an exact shape, that of its box, which is near enough."""
-    areas = np.zeros(len(packed.buffers.objects))
-    boxes = packed.shape_bounds[np.array([*exact], int) - packed.buffers.first_sphere]
-    sizes = boxes["upper"].astype(float) - boxes["lower"]
-    areas[[*exact.values()]] = 2 * np.vecdot(sizes, np.roll(sizes, 1, axis=1))
-    return areas
+def _bare_covers(geometry: Geometry) -> Buffer[Vec4]:
+    return types.zeros(Vec4, geometry.first_curve + len(geometry.instances))
 
 
-def lets_rays_through(material: Material) -> bool:
-    """From either side, unlike one that is only `one_sided`."""
-    is_hollow = material.total_opacity() != 1 or material.camera_only
-    return is_hollow or isinstance(material, ShadowCatcher) or passes_light(material)
-
-
-def _covers(
-    geometry: Geometry, world: _Tree, prototypes: list[_Tree], traits: NDArray[Any]
-) -> Buffer[Vec4]:
-    count = geometry.first_polyhedron + len(geometry.polyhedra)
-    covers = types.zeros(Vec4, count + len(geometry.instances))
-    for tree in prototypes:
-        covers.array[tree.members[tree.is_marked()], 3] = 1
-    members = world.members[world.is_marked()]
-    covers.array[np.where(members < 0, count + ~members, members), 3] = 1
-    partly = np.flatnonzero(world.marks.sum(axis=1) == 1)  # These are all triangles.
+def _covers(touches: Touches, world: BoxTree, marks: Marks, traits: NDArray[Any]) -> Buffer[Vec4]:
+    geometry = world.geometry
+    stored = touches.packed.stored
+    covers = _bare_covers(geometry)
+    for start, each in zip(
+        stored.starts[prototype_meshes(stored)], touches.prototypes, strict=True
+    ):
+        if each.has_marks:
+            covers.array[start + each.order[each.is_marked], 3] = 1
+    members = world.members[marks.is_marked()]
+    covers.array[np.where(members < 0, geometry.first_curve + ~members, members), 3] = 1
+    partly = np.flatnonzero(marks.sides[:, 0] != marks.sides[:, 1])  # These are all triangles.
     for block in np.split(partly, range(_BLOCK, len(partly), _BLOCK)):
         primitives = world.members[block]
         owners = traits[geometry.triangles.array["object"][primitives]]
         normals = unit_or_zero(area_normals(corners_of(geometry, primitives)))
-        at_front = world.marks[block, 0] == 1
+        at_front = marks.sides[block, 0] == 1
         toward = normals * np.where(at_front, 1, -1)[:, None]
         # A ray that may pass through from the bare side needs the rest of the stack.
         passes = (owners["is_clear"] | (owners["is_one_sided"] & at_front)) != 0
         covers.array[primitives[~passes]] = np.pad(toward[~passes], [(0, 0), (0, 1)])
     return covers
-
-
-def _trees_to_search(geometry: Geometry, world: _Tree, prototypes: list[_Tree]) -> list[_Tree]:
-    """Cut down to the members that a ray can find in a stack."""
-    is_kept = world.is_marked()
-    is_instance = world.members < 0
-    prototype = geometry.instances.array["prototype"][~world.members[is_instance]]
-    touch_others = {*prototype[is_kept[is_instance]].tolist()}
-    is_kept[is_instance] |= np.array([tree.marks.any() for tree in prototypes], bool)[prototype]
-    world.keep(is_kept)
-    for number, tree in enumerate(prototypes):
-        tree.keep(tree.is_marked() | (number in touch_others))
-    return [world, *prototypes]

@@ -1,18 +1,12 @@
-"""Which meshes enclose a volume. A body is one mesh, or several that close only together."""
+"""Whether welded faces enclose a volume."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.kernels.geometry.records import Geometry
-from sunlit.kernels.maths.scalars import NONE
 from sunlit.pack.bounds import Boxes, joined_boxes, lie_within
-from sunlit.pack.faces import corners_of
-from sunlit.pack.meshes import row_hashes
-from sunlit.pack.pieces import Surface, marked, renumbered, sums_by, weld
-from sunlit.scene.groups import connected
+from sunlit.pack.pieces import Surface, marked, renumbered, sums_by
 
 _WIDEST_OPENING = 0.25  # Of the area. A cube with no bottom has a fifth, a hemisphere a half.
 _ROUNDING = 2.0**-23  # Of the largest coordinate. A volume that is no thicker may be none.
@@ -27,14 +21,10 @@ class Hulls(NamedTuple):
     is_pinched: NDArray[np.bool_]  # It touches itself.
 
 
-@dataclass(frozen=True)
-class Enclosures:
-    """A body has the number of its first object, and the last five fields are by that number."""
+class Enclosures(NamedTuple):
+    """All but the `hulls` are by the number of a body."""
 
-    surface: Surface
-    face_hulls: NDArray[np.intp]
     hulls: Hulls
-    bodies: NDArray[np.intp]  # By object.
     is_solid: NDArray[np.bool_]
     is_miswound: NDArray[np.bool_]
     is_leaky: NDArray[np.bool_]
@@ -60,43 +50,10 @@ class _Measures(NamedTuple):
 
 
 def find_enclosures(
-    geometry: Geometry, primitives: NDArray[Any], kinds: NDArray[Any], is_full: NDArray[np.bool_]
-) -> Enclosures:
-    """For one or more stored triangles. Objects may close together if their `kinds` are equal.
-
-    Those of the kind `NONE` stay alone. One that `is_full` is a solid even if it is inside out.
-    """
-    owners = geometry.triangles.array["object"][primitives]
-    corners = corners_of(geometry, primitives)
-
-    def judge(bodies: NDArray[np.intp]) -> Enclosures:
-        return _judge(weld(primitives, corners, bodies[owners]), bodies, is_full)
-
-    alone = judge(np.arange(len(kinds)))
-    sewn = _sewn_bodies(alone.surface, kinds)
-    if np.array_equal(sewn, alone.bodies):
-        return alone
-    together = judge(sewn)
-    kept = np.where(together.is_solid[sewn], sewn, alone.bodies)
-    return together if np.array_equal(kept, sewn) else judge(kept)
-
-
-def _sewn_bodies(surface: Surface, kinds: NDArray[Any]) -> NDArray[np.intp]:
-    """Link the objects whose borders share an edge, as a file's parts by material do."""
-    faces, corners = np.nonzero(surface.is_border & (kinds[surface.bodies] != NONE)[:, None])
-    owners = surface.bodies[faces]
-    start, end = (
-        row_hashes(np.column_stack([kinds[owners], surface.corners[faces, each]]))
-        for each in (corners, (corners + 1) % 3)
-    )
-    keys = start + end
-    order = np.argsort(keys)
-    twins = np.flatnonzero(np.diff(keys[order]) == 0)
-    return connected(len(kinds), owners[order[twins]], owners[order[twins + 1]])
-
-
-def _judge(surface: Surface, bodies: NDArray[np.intp], is_full: NDArray[np.bool_]) -> Enclosures:
-    count = len(bodies)
+    surface: Surface, is_full: NDArray[np.bool_]
+) -> tuple[Enclosures, NDArray[np.intp]]:
+    """With the hull of each face. A body that `is_full` is a solid even if it is inside out."""
+    count = len(is_full)
     is_loose = ~_measure(surface, surface.pieces).is_closed[surface.pieces]
     face_hulls = renumbered(np.where(is_loose, surface.bodies, count + surface.pieces))
     measures = _measure(surface, face_hulls)
@@ -124,17 +81,15 @@ def _judge(surface: Surface, bodies: NDArray[np.intp], is_full: NDArray[np.bool_
         (volumes > measures.noise) | (is_rest & (volumes >= -measures.noise)),
         any_face(surface.is_pinched),
     )
-    return Enclosures(
-        surface,
-        face_hulls,
+    enclosures = Enclosures(
         hulls,
-        bodies,
         is_solid=whole.is_closed & (whole.volumes > np.bincount(owners, measures.noise, count)),
         is_miswound=marked(count, owners[is_miswound | is_flipped | is_inside_out]),
         is_leaky=marked(count, surface.bodies[surface.is_border.any(axis=1)]),
         areas=whole.areas,
         volumes=whole.volumes,
     )
+    return enclosures, face_hulls
 
 
 def _measure(surface: Surface, groups: NDArray[np.intp]) -> _Measures:

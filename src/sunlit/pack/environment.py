@@ -1,7 +1,8 @@
 """The environment's image, and the tables for sampling it."""
 
+import functools
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,9 @@ from sunlit.kernels.maths.vectors import ZERO, Vec3
 from sunlit.kernels.textures.records import Image, Storage, Textures
 from sunlit.pack.images import ImageKey
 from sunlit.pack.textures import BY_DIRECTION, RADIANCE, TexturePacker
+from sunlit.scene.inputs import nodes_of
 from sunlit.scene.lights import Environment
+from sunlit.scene.memo import Memo
 from sunlit.scene.textures import ImageTexture, Texture
 
 _LEAST_BAKED_SIZE = 1024, 512
@@ -47,11 +50,21 @@ class _Baking:
     height: int
 
 
-def request_environment(environment: Environment, packer: TexturePacker) -> ImageKey | _Baking:
-    """A plain image is used as it is. Any other texture will be baked to one."""
+class Panorama(NamedTuple):
+    """An environment's image, and what tells its texels from any others."""
+
+    image: Image
+    version: object
+
+
+def environment_texture(environment: Environment) -> Texture:
+    """A colour is always the same image, so that an update finds its texel where it was."""
     radiance: Any = environment.radiance
-    if not isinstance(radiance, Texture):
-        radiance = ImageTexture(np.array([[radiance]], np.float32))
+    return radiance if isinstance(radiance, Texture) else _plain_image(radiance)
+
+
+def request_environment(radiance: Texture, packer: TexturePacker) -> ImageKey | _Baking:
+    """A plain image is used as it is. Any other texture will be baked to one."""
     if isinstance(radiance, ImageTexture):
         return packer.request(radiance, radiance.source, RADIANCE)  # type: ignore[arg-type]
     # A whole multiple of its largest image's size keeps that image's texels where they are.
@@ -62,29 +75,59 @@ def request_environment(environment: Environment, packer: TexturePacker) -> Imag
     return _Baking(texture, width * -(-least_width // width), height * -(-least_height // height))
 
 
-def pack_environment(
-    environment: Environment,
-    requested: ImageKey | _Baking,
-    packer: TexturePacker,
-    textures: Textures,
-    rows: dict[ImageKey, int],
-) -> tuple[records.Environment, Textures]:
-    """`NO_ENVIRONMENT` if it is black."""
-    if isinstance(requested, _Baking):
-        image, textures = _bake_image(packer, textures, requested)
-    else:
+def finish_environment(
+    radiance: Texture, requested: ImageKey | _Baking, packer: TexturePacker, textures: Textures,
+    rows: dict[ImageKey, int], memo: Memo,
+) -> tuple[Panorama, Textures]:  # fmt: skip
+    """Once the `packer` has finished. A baked image is added to the textures."""
+    if not isinstance(requested, _Baking):
         image = Image(*textures.images.array[rows[requested]].tolist())
-    brightness = _brightness(textures, image)
-    if not (brightness.any() and np.any(environment.intensity)):
-        return NO_ENVIRONMENT, textures
-    axes = Frame(*(Vec3(*axis) for axis in environment.axes().T))
-    scale = Vec3(*np.broadcast_to(environment.intensity, 3))
+        return Panorama(image, requested[0].version), textures
+    sources = (each.source for each in nodes_of(radiance) if isinstance(each, ImageTexture))
+    version = radiance, packer.images.versions_of(sources), requested.width, requested.height
+    pixels = memo.call(_bake_image, version, packer=packer, textures=textures, baking=requested)
+    image = Image(len(textures.texels), requested.width, len(pixels), 0, Storage.FLOAT, 4, False)
+    memory = np.concatenate([textures.texels.array, pixels.view(np.uint32).ravel()])
+    packer.images.move_to(memory)
+    return Panorama(image, version), replace(textures, texels=Buffer(memory))
+
+
+def pack_environment(
+    environment: Environment, panorama: Panorama, textures: Textures, origin: NDArray[np.float64],
+    memo: Memo,
+) -> records.Environment:  # fmt: skip
+    """`NO_ENVIRONMENT` if it is black."""
+    image = panorama.image
     span = environment.rows_between_poles(image.height)
     top = (image.height + 1 - span) / 2
-    tables = _distributions(brightness, span, top) if environment.sampled else (_NO_TABLE,) * 3
-    portals = _portals(environment, packer.origin)
+    layout = replace(image, start=0)
+    tables = memo.call(
+        _tables, panorama.version, layout, span, top, environment.sampled,
+        words=textures.texels.array[image.start :],
+    )  # fmt: skip
+    if tables is None or not np.any(environment.intensity):
+        return NO_ENVIRONMENT
+    axes = Frame(*(Vec3(*axis) for axis in environment.axes().T))
+    scale = Vec3(*np.broadcast_to(environment.intensity, 3))
+    portals = _portals(environment, origin)
     fields = image, scale, axes, span, top, environment.visible, *tables, portals
-    return records.Environment(*fields), textures
+    return records.Environment(*fields)
+
+
+@functools.lru_cache(maxsize=16)
+def _plain_image(color: tuple[float, ...]) -> ImageTexture:
+    return ImageTexture(np.array([[color]], np.float32))
+
+
+def _tables(
+    _version: object, image: Image, span: float, top: float, is_sampled: bool, *,
+    words: NDArray[np.uint32],
+) -> tuple[Buffer[float], Buffer[float], Buffer[float]] | None:  # fmt: skip
+    """`None` if the image is black."""
+    brightness = _brightness(words, image)
+    if not brightness.any():
+        return None
+    return _distributions(brightness, span, top) if is_sampled else (_NO_TABLE,) * 3
 
 
 def _portals(environment: Environment, origin: NDArray[np.float64]) -> Buffer[records.Portal]:
@@ -97,8 +140,8 @@ def _portals(environment: Environment, origin: NDArray[np.float64]) -> Buffer[re
 
 
 def _bake_image(
-    packer: TexturePacker, textures: Textures, baking: _Baking
-) -> tuple[Image, Textures]:
+    _version: object, *, packer: TexturePacker, textures: Textures, baking: _Baking
+) -> NDArray[np.float32]:
     texture = baking.texture
     width = baking.width
     pixels = np.ones((baking.height, width, 4), np.float32)
@@ -115,14 +158,12 @@ def _bake_image(
         points["first"]["uv"] = points["second"]["uv"] = np.dstack([u, v])
         points["color"] = 1
         pixels[rows, :, :3] = packer.bake(textures, texture, points.ravel()).reshape(-1, width, 3)
-    image = Image(len(textures.texels), width, len(pixels), 0, Storage.FLOAT, 4, False)
-    memory = np.concatenate([textures.texels.array, pixels.view(np.uint32).ravel()])
-    return image, replace(textures, texels=Buffer(memory))
+    return pixels
 
 
-def _brightness(textures: Textures, image: Image) -> NDArray[np.float32]:
+def _brightness(words: NDArray[np.uint32], image: Image) -> NDArray[np.float32]:
     shape = image.height, image.width, image.channels
-    stored = textures.texels.array[image.start :].view(_DTYPES[Storage(image.storage)])
+    stored = words.view(_DTYPES[Storage(image.storage)])
     pixels = stored[: np.prod(shape)].reshape(shape)[..., :3]
     bands = np.array_split(pixels, min(image.height, 1 + pixels.size // _BAND_PIXELS))
     weights = np.full(pixels.shape[2], 1 / pixels.shape[2], np.float32)

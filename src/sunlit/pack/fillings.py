@@ -31,6 +31,7 @@ from sunlit.pack.thinning import thin_to_precision
 from sunlit.pack.volumes import pack_volumes
 from sunlit.scene.camera import heights_of
 from sunlit.scene.media import Filling, Medium, Volume, medium_of
+from sunlit.scene.memo import Memo
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Shape, moves, sides_of
 
@@ -61,21 +62,23 @@ class Fillings:
 
     def pack(
         self, media: Media, solids: PackedSolids, packed: PackedGeometry, lights: Lights,
-        origin: NDArray[np.float64],
+        origin: NDArray[np.float64], memo: Memo,
     ) -> tuple[Media, set[Flag]]:  # fmt: skip
         """`media` has the solids. This adds the rest."""
         if not self:
             return media, set()
         table = self._table()
         rows = table.array
-        sides = self._stated_sides(packed)
-        boxes = bounds.object_boxes(packed.buffers, packed.shape_bounds)
+        boxes = packed.object_boxes
+        sides = self._stated_sides(solids.columns.get("solid", np.full(len(boxes), NONE)))
         eyes = heights_of(self._camera) - origin[1]
         rows["ceiling"][HAZE] = _ceiling(boxes, lights, eyes)
         extents = self._extents(media, origin)
         thin_to_precision(rows, extents, solids, boxes)
         rows["is_lit_along"] = _are_lit_along(rows, extents, media, lights)
-        volumes = pack_volumes([each for each in self._all if isinstance(each, Volume)], origin)
+        grids = [each for each in self._all if isinstance(each, Volume)]
+        volumes = memo.call(pack_volumes, grids, origin)
+        volumes = volumes._replace(volumes=Buffer(volumes.volumes.array.copy()))
         carriers = [carrier for each, carrier in self._rows if isinstance(each, Volume)]
         volumes.volumes.array["carrier"] = carriers
         present = {
@@ -107,15 +110,14 @@ class Fillings:
         rows["is_vacuum"] = ~(rows["extinction"] + rows["emission"]).any(axis=1)
         return table
 
-    def _stated_sides(self, packed: PackedGeometry) -> Buffer[Sides]:
+    def _stated_sides(self, solids: NDArray[Any]) -> Buffer[Sides]:
         """A mesh that encloses nothing has its interior behind it, and the haze before it."""
-        objects = packed.buffers.objects.array
-        sides = types.zeros(Sides, len(objects))
+        sides = types.zeros(Sides, len(solids))
         rows = sides.array
         rows["exterior"] = NONE
         named = [*self.sides]
         rows[named] = [*self.sides.values()]
-        is_open = (objects["solid"][named] == NONE) & (rows["exterior"][named] == NONE)
+        is_open = (solids[named] == NONE) & (rows["exterior"][named] == NONE)
         rows["exterior"][np.compress(is_open, named).astype(int)] = HAZE
         return sides
 

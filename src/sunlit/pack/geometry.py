@@ -1,8 +1,9 @@
 """A scene's objects as numbered primitives."""
 
+import functools
 import itertools
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,16 +27,27 @@ from sunlit.kernels.geometry.records import (
 )
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec4
-from sunlit.pack import shapes
-from sunlit.pack.curves import has_textures, pack_curves
-from sunlit.pack.instances import Family, Placeable, families_of, instances_of, matrices_of
-from sunlit.pack.meshes import PackedMeshes, pack_meshes
+from sunlit.pack import bounds, shapes
+from sunlit.pack.carrying import Mobility, drift_of
+from sunlit.pack.curves import PackedCurves, has_textures, pack_curves
+from sunlit.pack.instances import (
+    Family,
+    Placeable,
+    families_of,
+    instances_of,
+    kinds_of,
+    matrices_of,
+)
 from sunlit.pack.motion import moving_rows, pack_motions, swept_spheres
 from sunlit.pack.needs import needs_tangents, normal_maps
-from sunlit.pack.tangents import TangentRequest, corner_tangents
+from sunlit.pack.optics import optics_of
+from sunlit.pack.storage import Request, Storage, store_meshes
+from sunlit.pack.stored import StoredMeshes
+from sunlit.pack.tangents import TangentRequest, store_tangents
 from sunlit.pack.textures import uv_matrix
 from sunlit.scene.extents import unit_planes
 from sunlit.scene.materials import Material
+from sunlit.scene.memo import Memo
 from sunlit.scene.shapes import (
     Curves,
     Mesh,
@@ -51,19 +63,25 @@ from sunlit.scene.textures import ImageTexture, UvTransform
 from sunlit.scene.transforms import Matrix, translate
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PackedGeometry:
     """The triangles in world space are `placed`. Each of the `prototypes` is in its own space.
 
     Prototypes of curves come after those of triangles. `shape_bounds` hold over the whole frame.
+    The table of objects still lacks their materials, lights and solids.
     """
 
+    stored: StoredMeshes
     buffers: Geometry
     placed: range
     prototypes: list[range]
     shape_bounds: NDArray[Any]
     primitives: dict[int, range]  # By object.
     flags: set[Flag]
+
+    @functools.cached_property
+    def object_boxes(self) -> bounds.Boxes:
+        return bounds.object_boxes(self.buffers, self.stored, self.shape_bounds)
 
 
 class _Layout(NamedTuple):
@@ -85,45 +103,48 @@ class _Layout(NamedTuple):
 
 
 def pack_geometry(
-    objects: Mapping[int, Shape], origin: NDArray[np.float64], bulbs: int = 0
-) -> PackedGeometry:
-    """Each object's key is its row in the table, whose materials, lights and solids come later.
+    objects: Mapping[int, Shape], origin: NDArray[np.float64], bulbs: int = 0,
+    may_carry: bool = False, *, memo: Memo | None = None,
+) -> PackedGeometry:  # fmt: skip
+    """Each object's key is its row in the table. The last `bulbs` are the spheres of lamps.
 
-    The last `bulbs` objects are the spheres of lamps.
+    If nothing in it differs from the last result in the `memo`, it is that very result.
     """
+    memo = memo or Memo()
     meshes = {index: each for index, each in objects.items() if isinstance(each, Mesh)}
-    layout = _lay_out(meshes, origin)
-    packed = pack_meshes([meshes[index] for index in layout.firsts], layout.matrices)
-    primitives = layout.primitives(packed.starts)
-    owners = packed.triangles[:, 3]
-    owners[:] = np.array(layout.firsts, np.int32)[owners]
-
-    spheres, sphere_bounds = _spheres(objects, origin, len(packed.triangles), primitives)
-    polyhedra, planes, polyhedron_bounds = _polyhedra(objects, origin)
-    bounds = np.concatenate([np.zeros(0, shapes.BOUNDS), *sphere_bounds, *polyhedron_bounds])
-
     strands = {index: each for index, each in objects.items() if isinstance(each, Curves)}
-    strand_layout = _lay_out(strands, origin)
-    curves, starts = pack_curves(
-        [strands[index] for index in strand_layout.firsts],
-        strand_layout.matrices,
-        is_textured=any(map(has_textures, strands.values())),
-    )
-    first_curve = len(packed.triangles) + len(bounds)
+    placeable: dict[int, Placeable] = {**meshes, **strands}
+    kinds = dict(zip(placeable, memo.each(kinds_of, [*placeable.values()]), strict=True))
+    layout = _lay_out(meshes, kinds, origin)
+    storage = _store(meshes, layout, may_carry, memo)
+    packed = storage.packed
+    primitives = layout.primitives(packed.starts)
+
+    balls = {i: each for i, each in objects.items() if isinstance(each, Sphere | PointCloud)}
+    stored_spheres = memo.revise(shapes.store_spheres, balls, origin)
+    spheres = Buffer[records.Sphere](stored_spheres.rows)
+    for index, rows in zip(balls, stored_spheres.places.values(), strict=True):
+        primitives[index] = range(rows.start + packed.starts[-1], rows.stop + packed.starts[-1])
+    polyhedra, planes, polyhedron_bounds = _polyhedra(objects, origin)
+    shape_bounds = stored_spheres.bounds
+    if polyhedron_bounds:
+        shape_bounds = np.concatenate([shape_bounds, *polyhedron_bounds])
+
+    strand_layout = _lay_out(strands, kinds, origin)
+    curves, starts = _store_curves(strands, strand_layout, memo)
+    first_curve = len(packed.triangles) + len(shape_bounds)
     primitives |= strand_layout.primitives([first_curve + start for start in starts])
-    owners = curves.segments.array["object"]
-    owners[:] = np.array(strand_layout.firsts, np.int32)[owners]
 
     families = [f for f in layout.families + strand_layout.families if primitives[f.members[0]]]
     prototypes = [primitives[each.members[0]] for each in families]
-    instances = _instances(families, prototypes, {**meshes, **strands}, origin)
+    instances = _instances(families, prototypes, placeable, origin)
     spaces = _moving_spaces(objects, families, origin)
     motions, keys = pack_motions(objects, spaces, instances.array, origin)
 
     table = types.zeros(Object, max(objects, default=-1) + 1)
     table.array["first_light"] = table.array["first_tangent"] = table.array["solid"] = NONE
     table.array["gap"][[*meshes]] = [each.gap for each in meshes.values()]
-    tangents, first_tangents = _tangents(meshes, packed, primitives)
+    tangents, first_tangents = _tangents(meshes, storage, primitives, memo)
     table.array["first_tangent"][[*first_tangents]] = [*first_tangents.values()]
     table.array["first_primitive"][[*primitives]] = [rows.start for rows in primitives.values()]
     geometry = Geometry(
@@ -140,16 +161,19 @@ def pack_geometry(
         motions=motions,
         keys=keys,
         objects=table,
+        drifts=_drifts(storage.stored, len(table)),
         first_hidden=packed.starts[sum(not is_hidden(meshes[index]) for index in layout.single)],
         first_sphere=len(packed.triangles),
         first_bulb=len(packed.triangles) + len(spheres) - bulbs,
         first_polyhedron=len(packed.triangles) + len(spheres),
         first_curve=first_curve,
     )
-    moving = moving_rows(geometry, spheres.array["object"])
-    bounds["lower"][moving], bounds["upper"][moving] = swept_spheres(geometry, moving)
+    if len(moving := moving_rows(geometry, spheres.array["object"])):
+        shape_bounds = shape_bounds.copy()
+        swept = swept_spheres(geometry, moving)
+        shape_bounds["lower"][moving], shape_bounds["upper"][moving] = swept
     present = {
-        SHAPES: len(bounds),
+        SHAPES: len(shape_bounds),
         CURVES: len(curves.segments),
         INSTANCES: len(prototypes),
         MOTION: len(keys),
@@ -157,11 +181,30 @@ def pack_geometry(
     }
     flags = {flag for flag, count in present.items() if count}
     placed = range(packed.starts[len(layout.single)])
-    return PackedGeometry(geometry, placed, prototypes, bounds, primitives, flags)
+    return memo.call(
+        PackedGeometry,
+        storage.stored,
+        geometry,
+        placed,
+        prototypes,
+        shape_bounds,
+        primitives,
+        flags,
+    )
 
 
-def _lay_out(kin: Mapping[int, Placeable], origin: NDArray[np.float64]) -> _Layout:
-    families = families_of(kin)
+def with_columns(geometry: Geometry, **columns: NDArray[Any]) -> Geometry:
+    """With a copy of its table of objects, in which these are filled in."""
+    table = geometry.objects.array.copy()
+    for name, column in columns.items():
+        table[name] = column
+    return replace(geometry, objects=Buffer(table))
+
+
+def _lay_out(
+    kin: Mapping[int, Placeable], kinds: Mapping[int, Hashable], origin: NDArray[np.float64]
+) -> _Layout:
+    families = families_of(kin, kinds)
     instanced = {index for each in families for index in each.members}
     single = [index for index in kin if index not in instanced]
     single.sort(key=lambda index: is_hidden(kin[index]))
@@ -169,6 +212,50 @@ def _lay_out(kin: Mapping[int, Placeable], origin: NDArray[np.float64]) -> _Layo
     to_world[:, :3, 3] -= origin
     to_prototypes = np.reshape([each.to_prototype for each in families], (-1, 4, 4))
     return _Layout(single, families, np.concatenate([to_world, to_prototypes]))
+
+
+def _store(meshes: Mapping[int, Mesh], layout: _Layout, may_carry: bool, memo: Memo) -> Storage:
+    firsts = layout.firsts
+    chosen = [meshes[index] for index in firsts]
+    materials = memo.each(_fill_solids, [each.material for each in chosen])
+    may_fill = [fills or bool(m.interior) for fills, m in zip(materials, chosen, strict=True)]
+    filling = Mobility.IF_CLOSED if sum(may_fill) > 1 else Mobility.ALWAYS
+    # A lamp's samples aim at its stored faces, which a tracer must then have to the bit.
+    mobilities = [
+        Mobility.NEVER if mesh.light or not may_carry else filling if fills else Mobility.ALWAYS
+        for mesh, fills in zip(chosen, may_fill, strict=True)
+    ]
+    request = Request(chosen, layout.matrices, firsts, mobilities, len(layout.single))
+    return memo.revise(store_meshes, request)
+
+
+def _fill_solids(materials: Sequence[Material]) -> list[bool]:
+    return [optics_of(each).fills_solids for each in materials]
+
+
+def _drifts(stored: StoredMeshes, objects: int) -> Buffer[float]:
+    meshes = zip(stored.owners.tolist(), stored.meshes, strict=True)
+    carried = {owner: drift_of(each.pose) for owner, each in meshes if each.pose is not None}
+    drifts = types.zeros(float, objects if carried else 0)
+    drifts.array[[*carried]] = [*carried.values()]
+    return drifts
+
+
+def _store_curves(strands: Mapping[int, Curves], layout: _Layout, memo: Memo) -> PackedCurves:
+    chosen = [strands[index] for index in layout.firsts]
+    forms = [(s.points, s.counts, s.radius, s.basis, s.colors, s.uvs) for s in chosen]
+    is_textured = any(map(has_textures, strands.values()))
+    return memo.call(_own_curves, forms, layout.matrices, layout.firsts, is_textured, chosen=chosen)
+
+
+def _own_curves(
+    _forms: object, matrices: NDArray[np.float64], objects: list[int], is_textured: bool, *,
+    chosen: list[Curves],
+) -> PackedCurves:  # fmt: skip
+    packed = pack_curves(chosen, matrices, is_textured=is_textured)
+    owners = packed.buffers.segments.array["object"]
+    owners[:] = np.array(objects, np.int32)[owners]
+    return packed
 
 
 def _instances(
@@ -199,24 +286,25 @@ def _moving_spaces(
 
 
 def _tangents(
-    meshes: Mapping[int, Mesh], packed: PackedMeshes, primitives: Mapping[int, range]
+    meshes: Mapping[int, Mesh], storage: Storage, primitives: Mapping[int, range], memo: Memo
 ) -> tuple[Buffer[Vec4], dict[int, int]]:
     """The buffer, and the first row of each object that needs tangents."""
-    materials = {id(mesh.material): mesh.material for mesh in meshes.values()}
-    mappings = {
-        key: _tangent_mapping(each) for key, each in materials.items() if needs_tangents(each)
-    }
+    mappings = memo.each(_tangent_mappings, [each.material for each in meshes.values()])
     starts: dict[TangentRequest, int] = {}
     first_tangents = {}
     end = 0
-    for index, mesh in meshes.items():
-        if primitives[index] and (mapping := mappings.get(id(mesh.material))):
+    for (index, mesh), mapping in zip(meshes.items(), mappings, strict=True):
+        if mapping and primitives[index]:
             request = TangentRequest(primitives[index], mesh.tangents is not None, *mapping)
             if request not in starts:
                 starts[request] = end
                 end += 3 * len(request.triangles)
             first_tangents[index] = starts[request]
-    return Buffer(corner_tangents(packed, [*starts])), first_tangents
+    return Buffer(memo.revise(store_tangents, storage, [*starts]).rows), first_tangents
+
+
+def _tangent_mappings(materials: Sequence[Material]) -> list[tuple[int, tuple[float, ...]] | None]:
+    return [_tangent_mapping(each) if needs_tangents(each) else None for each in materials]
 
 
 def _tangent_mapping(material: Material) -> tuple[int, tuple[float, ...]]:
@@ -231,33 +319,12 @@ def _tangent_mapping(material: Material) -> tuple[int, tuple[float, ...]]:
     return 0 if texture is None else int(texture.uv_set), tuple(matrix[:2, :2].flat)
 
 
-def _spheres(
-    objects: Mapping[int, Shape],
-    origin: NDArray[np.float64],
-    first: int,
-    primitives: dict[int, range],
-) -> tuple[Buffer[records.Sphere], list[NDArray[Any]]]:
-    """The buffer and its bounds. Adds to `primitives`, counting from `first`."""
-    parts = []
-    bounds = []
-    for index, shape in objects.items():
-        if isinstance(shape, Sphere | PointCloud):
-            rows, boxes = shapes.pack_spheres(shape, origin)
-            rows["object"] = index
-            boxes["is_hidden"] = is_hidden(shape)
-            primitives[index] = range(first, first + len(rows))
-            first += len(rows)
-            parts.append(rows)
-            bounds.append(boxes)
-    return _join(records.Sphere, parts), bounds
-
-
 def _polyhedra(
     objects: Mapping[int, Shape], origin: NDArray[np.float64]
 ) -> tuple[Buffer[records.Polyhedron], Buffer[Plane], list[NDArray[Any]]]:
     rows = []
     parts = []
-    bounds = []
+    boxes = []
     first = 0
     for index, shape in objects.items():
         if isinstance(shape, Polyhedron):
@@ -265,8 +332,8 @@ def _polyhedra(
             rows.append(records.Polyhedron(first, len(planes), index))
             first += len(planes)
             parts.append(planes.astype("f4").view(types.dtype_of(Plane))[:, 0])
-            bounds.append(shapes.polyhedron_bounds(planes))
-    return types.buffer_of(records.Polyhedron, rows), _join(Plane, parts), bounds
+            boxes.append(shapes.polyhedron_bounds(planes))
+    return types.buffer_of(records.Polyhedron, rows), _join(Plane, parts), boxes
 
 
 def _join(kind: type, parts: Sequence[NDArray[Any]]) -> Buffer[Any]:

@@ -1,16 +1,17 @@
 """What lies wholly on other faces, such as one mesh with the windows of many houses."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
-from sunlit.compiler.native import compile_native
+from sunlit.compiler.native import compile_once
 from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.precompute.hosts import HostSearch, Spot, find_hosts
+from sunlit.pack.box_trees import BoxTree
 from sunlit.pack.faces import Faces, corners_of
 from sunlit.pack.meshes import area_normals
 from sunlit.scene.vectors import unit_or_zero
@@ -23,17 +24,8 @@ _CUTS = np.sort(np.outer(np.arange(1, _SPOTS + 1), [0.7548776662, 0.5698402910])
 _BARYCENTRICS = np.diff(_CUTS, prepend=0, append=1)
 
 
-class Touching(NamedTuple):
-    """The `faces` that may lie on others, and the tree that holds them."""
-
-    faces: Faces
-    members: NDArray[np.int32]
-    boxes: NDArray[Any]
-    scale: float
-
-
 def smallest_hosts(
-    geometry: Geometry, touching: Touching, groups: NDArray[np.intp], areas: NDArray[Any],
+    geometry: Geometry, touching: BoxTree, groups: NDArray[np.intp], areas: NDArray[Any],
     is_two_sided: NDArray[Any],
 ) -> NDArray[np.intp]:  # fmt: skip
     """For each group that lies wholly on others, the smallest that bears it; or else the group.
@@ -42,7 +34,7 @@ def smallest_hosts(
     wholly on others bears nothing, since stripes cover their backing as it covers them.
     """
     smallest = np.arange(len(areas))
-    spots = _spots(geometry, touching.faces, groups, areas, is_two_sided)
+    spots = _spots(geometry, touching.faces(), groups, areas, is_two_sided)
     if not len(spots):
         return smallest
     is_borne = np.zeros(len(areas), bool)
@@ -81,7 +73,7 @@ def _spots(
 
 
 def _hosts(
-    geometry: Geometry, touching: Touching, spots: NDArray[Any], groups: NDArray[np.intp],
+    geometry: Geometry, touching: BoxTree, spots: NDArray[Any], groups: NDArray[np.intp],
     order: NDArray[np.intp],
 ) -> NDArray[np.int32]:  # fmt: skip
     """A row for each sampled group, with the other group at each spot that is last in `order`."""
@@ -94,5 +86,5 @@ def _hosts(
         spots=Buffer(spots),
         hosts=types.zeros(int, len(spots)),
     )
-    compile_native(find_hosts)(geometry, search)
+    compile_once(find_hosts)(geometry, search)
     return search.hosts.array.reshape(-1, _SPOTS)

@@ -2,8 +2,8 @@
 
 import enum
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, uint
 from sunlit.errors import SceneError, SceneWarning
+from sunlit.files import provenance
 from sunlit.files.sources import blaming
 from sunlit.images import texels
 from sunlit.images.alpha import is_opaque, unpremultiply
@@ -62,6 +63,19 @@ class TextureBudget:
         checks.check_fields(self, mebibytes=checks.number(0.001, 8000), shrink=checks.boolean)
 
 
+@dataclass(frozen=True, eq=False)
+class _Held:
+    """Equal to another that holds the very same thing."""
+
+    thing: object
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Held) and other.thing is self.thing
+
+    def __hash__(self) -> int:
+        return id(self.thing)
+
+
 @dataclass(eq=False)
 class _File:
     """One source, and the ways that it is read, each with whether it needs MIP levels."""
@@ -69,6 +83,7 @@ class _File:
     source: Source
     header: ImageHeader
     origin: str
+    signature: tuple[int, ...]  # Of a file on disk, when its header was read.
     uses: dict[Reading, bool] = field(default_factory=dict)
     is_light: bool = False
     is_opaque: bool = False  # Known once it is read.
@@ -80,6 +95,12 @@ class _File:
         if isinstance(self.source, np.ndarray):
             return f"the image of {self.origin}" if self.origin else "an array"
         return self.source.name if isinstance(self.source, EncodedImage) else str(self.source)
+
+    @property
+    def version(self) -> object:
+        """Equal for files of two updates whose texels are the same."""
+        source = self.source if isinstance(self.source, Path) else _Held(self.source)
+        return source, self.signature, [*self.uses.items()], self.is_light, self.dropped
 
     def served_by(self, reading: Reading) -> Reading:
         """The reading whose texels do for this one, so that equal texels are kept once."""
@@ -133,11 +154,35 @@ class _File:
 ImageKey: TypeAlias = tuple[_File, Reading]
 
 
-class ImageStore:
-    """Collects the images that a scene needs, and then loads each file once."""
+class _Loaded(NamedTuple):
+    """A file's `levels` start from the first of its `words`, and `firsts` are places among them."""
 
-    def __init__(self) -> None:
+    file: _File
+    words: range
+    levels: list[Image]
+    firsts: dict[Reading, int]
+
+
+class ImageStore:
+    """Collects the images that a scene needs, and then loads each file once.
+
+    What the store of the last update has loaded is not read again, unless its file has changed.
+    """
+
+    def __init__(self, earlier: "ImageStore | None" = None) -> None:
         self._files: dict[object, _File] = {}
+        self._loaded: dict[object, _Loaded] = earlier._loaded if earlier else {}
+        self._memory: NDArray[np.uint32] = earlier._memory if earlier else np.zeros(0, np.uint32)
+
+    def move_to(self, memory: NDArray[np.uint32]) -> None:
+        """Once loaded. `memory` begins with a copy of the texels, which need not be kept twice."""
+        self._memory = memory[: len(self._memory)]
+
+    def versions_of(self, sources: Iterable[Any]) -> list[object]:
+        """Once loaded, of the files that some sources name, and of all if one is a UDIM set."""
+        keys = [*map(source_key, sources)]
+        has_all = all(key in self._files for key in keys)
+        return [self._files[key].version for key in (keys if has_all else self._files)]
 
     def is_shrunk(self) -> bool:
         return any(file.dropped for file in self._files.values())
@@ -165,48 +210,47 @@ class ImageStore:
         self, budget: TextureBudget
     ) -> tuple[Buffer[Image], Buffer[uint], dict[ImageKey, int]]:
         """The table of levels, the texels, and each image's first row in the table."""
-        memory = types.zeros(uint, self._fit(budget) + _SPARE_WORDS)
+        size = self._fit(budget)
+        kept = {key: self._kept(key, file) for key, file in self._files.items()}
+        is_as_before = len(self._memory) and [*kept] == [*self._loaded] and all(kept.values())
+        memory = self._memory if is_as_before else np.zeros(size + _SPARE_WORDS, np.uint32)
+        loaded: dict[object, _Loaded] = {}
         rows: list[Image] = []
         first_rows: dict[ImageKey, int] = {}
         used = 0
-        for file in self._files.values():
-            with blaming(file.origin):
-                stored = _read(file)
-                levels = [*file.levels()]
-                raw_starts: dict[Colors, int] = {}
-                for reading, level, layout, is_own in levels:
-                    is_srgb = reading.space == "srgb"
-                    if level == file.dropped:
-                        served = (each for each in file.uses if file.served_by(each) == reading)
-                        first_rows |= {(file, each): len(rows) for each in served}
-                        raw = _with_colors(stored, reading.colors)
-                        pixels = texels.in_working_space(raw, reading.space)
-                    for _ in range(file.dropped if level == file.dropped else 1):
-                        pixels = texels.halve(pixels, is_srgb=is_srgb)
-                    start = used if is_own else raw_starts[reading.colors]
-                    if pixels is raw:
-                        raw_starts[reading.colors] = start
-                    if is_own:
-                        place = memory.array[used : used + _words(layout)].view(layout.dtype)
-                        texels.expand_into(place, pixels)
-                        used += _words(layout)
-                    coarser = max(other for each, other, *_ in levels if each == reading) - level
-                    size = (layout.width, layout.height)
-                    storage = _STORAGE[layout.dtype.str[1:]]
-                    rows.append(Image(start, *size, coarser, storage, layout.channels, is_srgb))
-        # Files that turned out to be opaque may have left some room.
-        filled = Buffer[uint](memory.array[: used + _SPARE_WORDS])
-        return types.buffer_of(Image, rows), filled, first_rows
+        for key, file in self._files.items():
+            if (found := kept[key]) is None:
+                with blaming(file.origin):
+                    found = _load(file, memory[used:])
+            elif not is_as_before:
+                words = self._memory[found.words.start : found.words.stop]
+                memory[used : used + len(words)] = words
+            file.is_opaque = found.file.is_opaque
+            first_rows |= {(file, each): len(rows) + row for each, row in found.firsts.items()}
+            rows += [replace(each, start=used + each.start) for each in found.levels]
+            loaded[key] = found._replace(file=file, words=range(used, used + len(found.words)))
+            used += len(found.words)
+        self._loaded = loaded
+        if not is_as_before:  # Files that turned out to be opaque may have left some room.
+            self._memory = memory[: used + _SPARE_WORDS]
+        return types.buffer_of(Image, rows), Buffer[uint](self._memory), first_rows
+
+    def _kept(self, key: object, file: _File) -> _Loaded | None:
+        found = self._loaded.get(key)
+        return found if found and found.file.version == file.version else None
 
     def _file(self, source: Source, origin: str) -> _File:
         key = source_key(source)
         if key not in self._files:
+            signature = provenance.signature(source) if isinstance(source, Path) else ()
             if isinstance(source, np.ndarray):
                 header = ImageHeader(source.shape[1], len(source), source.shape[2], source.dtype)
+            elif key in self._loaded and self._loaded[key].file.signature == signature:
+                header = self._loaded[key].file.header
             else:
                 with blaming(origin):
                     header = read_header(source)
-            self._files[key] = _File(source, header, origin)
+            self._files[key] = _File(source, header, origin, signature)
         return self._files[key]
 
     def _fit(self, budget: TextureBudget) -> int:
@@ -242,6 +286,35 @@ def source_key(source: object) -> object:
 
 def _words(layout: ImageHeader) -> int:
     return -(-layout.width * layout.height * layout.channels * layout.dtype.itemsize // 4)
+
+
+def _load(file: _File, memory: NDArray[np.uint32]) -> _Loaded:
+    """Into the start of `memory`."""
+    stored = _read(file)
+    levels = [*file.levels()]
+    rows: list[Image] = []
+    firsts: dict[Reading, int] = {}
+    raw_starts: dict[Colors, int] = {}
+    used = 0
+    for reading, level, layout, is_own in levels:
+        is_srgb = reading.space == "srgb"
+        if level == file.dropped:
+            firsts |= {each: len(rows) for each in file.uses if file.served_by(each) == reading}
+            raw = _with_colors(stored, reading.colors)
+            pixels = texels.in_working_space(raw, reading.space)
+        for _ in range(file.dropped if level == file.dropped else 1):
+            pixels = texels.halve(pixels, is_srgb=is_srgb)
+        start = used if is_own else raw_starts[reading.colors]
+        if pixels is raw:
+            raw_starts[reading.colors] = start
+        if is_own:
+            texels.expand_into(memory[used : used + _words(layout)].view(layout.dtype), pixels)
+            used += _words(layout)
+        coarser = max(other for each, other, *_ in levels if each == reading) - level
+        size = (layout.width, layout.height)
+        storage = _STORAGE[layout.dtype.str[1:]]
+        rows.append(Image(start, *size, coarser, storage, layout.channels, is_srgb))
+    return _Loaded(file, range(used), rows, firsts)
 
 
 def _read(file: _File) -> NDArray[Any]:

@@ -14,6 +14,7 @@ from sunlit.pack.curves import curves_key
 from sunlit.pack.meshes import vertex_key
 from sunlit.pack.motion import moving_rows, swept_boxes
 from sunlit.pack.optics import makes_smooth_panes
+from sunlit.scene.arrays import mean_row
 from sunlit.scene.motion import poses_of
 from sunlit.scene.shapes import Curves, Mesh
 from sunlit.scene.transforms import Matrix, identity, mirrors
@@ -34,9 +35,15 @@ class Family(NamedTuple):
     to_prototype: Matrix
 
 
-def families_of(shapes: Mapping[int, Placeable]) -> list[Family]:
-    """Of meshes, or of curves. All that move are in one, and those of which there are many."""
-    groups = _alike(shapes)
+def families_of(shapes: Mapping[int, Placeable], kinds: Mapping[int, Hashable]) -> list[Family]:
+    """Of meshes, or of curves. All that move are in one, and those of which there are many.
+
+    `kinds` has what `kinds_of` gives for each.
+    """
+    alike = collections.defaultdict[Hashable, list[int]](list)
+    for index in shapes:
+        alike[kinds[index]].append(index)
+    groups = [group for kind, group in alike.items() if kind and len(group) > 1]
     copied = sum(_size(shapes[group[0]]) * (len(group) - 1) for group in groups)
     if copied <= MAX_COPIED_TRIANGLES:
         groups = [
@@ -91,24 +98,25 @@ def matrices_of(shapes: Sequence[Placeable]) -> NDArray[np.float64]:
     return np.array([each.to_world for each in shapes]).reshape(-1, 4, 4)
 
 
-def _alike(shapes: Mapping[int, Placeable]) -> list[list[int]]:
-    """The groups that could share a prototype."""
-    groups: dict[Hashable, list[int]] = collections.defaultdict(list)
-    linear = matrices_of([*shapes.values()])[:, :3, :3]
+def kinds_of(shapes: Sequence[Placeable]) -> list[Hashable]:
+    """Equal for those that could share a prototype, and `None` for one that cannot."""
+    linear = matrices_of(shapes)[:, :3, :3]
     most, _, least = np.linalg.svd(linear, compute_uv=False).T
     conditions = np.where(least > _SMALLEST_SCALE, most / least.clip(_SMALLEST_SCALE), np.inf)
-    facts = zip(shapes.items(), mirrors(linear).tolist(), conditions.tolist(), strict=True)
+    facts = zip(shapes, mirrors(linear).tolist(), conditions.tolist(), strict=True)
     # Panes are marked on the stored triangles, so all who share those must agree.
-    materials = {id(each.material): each.material for each in shapes.values()}
+    materials = {id(each.material): each.material for each in shapes}
     is_clear = {key: makes_smooth_panes(each) for key, each in materials.items()}
-    for (index, shape), is_mirrored, condition in facts:
+    kinds: list[Hashable] = []
+    for shape, is_mirrored, condition in facts:
+        kind: Hashable = None
         if isinstance(shape, Curves):
             if condition < _ROUND and len(shape.points):
-                groups[is_mirrored, curves_key(shape)].append(index)
+                kind = is_mirrored, curves_key(shape)
         elif condition < _MAX_CONDITION and len(shape.triangles) and not shape.light:
-            key = is_mirrored, is_clear[id(shape.material)], id(shape.triangles), vertex_key(shape)
-            groups[key].append(index)
-    return [group for group in groups.values() if len(group) > 1]
+            kind = is_mirrored, is_clear[id(shape.material)], id(shape.triangles), vertex_key(shape)
+        kinds.append(kind)
+    return kinds
 
 
 def _size(shape: Placeable) -> int:
@@ -118,8 +126,6 @@ def _size(shape: Placeable) -> int:
 def _centred(shapes: Sequence[Placeable]) -> NDArray[np.float64]:
     """Matrices that take the middle of each shape's own points to zero."""
     points = [each.positions if isinstance(each, Mesh) else each.points for each in shapes]
-    distinct = {id(each): each for each in points}
-    centres = {key: each.mean(axis=0) for key, each in distinct.items()}
     matrices = np.tile(identity(), (len(shapes), 1, 1))
-    matrices[:, :3, 3] = -np.reshape([centres[id(each)] for each in points], (-1, 3))
+    matrices[:, :3, 3] = -np.reshape([*map(mean_row, points)], (-1, 3))
     return matrices

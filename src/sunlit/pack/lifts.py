@@ -4,7 +4,8 @@ Small things lie on large ones: a rug on a floor, a label on a bottle, a lamp in
 order is one of whole objects, so rounding can never speckle a face.
 """
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +13,12 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
 from sunlit.kernels.geometry.records import Geometry, Lift
-from sunlit.pack.faces import Faces, corners_of, mesh_instances
-from sunlit.pack.hosts import Touching, smallest_hosts
+from sunlit.pack.bounds import prototype_owners
+from sunlit.pack.box_trees import BoxTree, face_areas
+from sunlit.pack.chunks import mesh_areas
+from sunlit.pack.faces import corners_of, mesh_instances
+from sunlit.pack.geometry import PackedGeometry
+from sunlit.pack.hosts import smallest_hosts
 from sunlit.pack.meshes import area_normals
 from sunlit.scene.groups import distinct_rows
 from sunlit.scene.vectors import unit_or_zero
@@ -23,22 +28,22 @@ _NORMAL_STEPS = 16
 _LEVEL_STEPS = 1024  # In the median object's distance from the origin.
 
 
-def lifts_by_index(count: int) -> Buffer[Lift]:
-    """Any order serves to find out which faces touch at all."""
-    ranks = np.arange(1, count + 1)
-    return _as_buffer(ranks, -ranks)
+class ObjectAreas(NamedTuple):
+    """For each object: its area, the corners of its largest face, and the area that is placed."""
+
+    whole: NDArray[np.float64]
+    corners: NDArray[np.float64]
+    placed: NDArray[np.float64]
 
 
 def lifts_by_size(
-    geometry: Geometry, placed: Faces, prototypes: list[Faces], shape_areas: NDArray[np.float64],
-    traits: NDArray[Any], touching: Touching,
+    geometry: Geometry, areas: ObjectAreas, traits: NDArray[Any], touching: BoxTree,
 ) -> Buffer[Lift]:  # fmt: skip
     """Among equals, what lets rays through lies on top, then what glows, and then what is later.
 
-    For each object, `traits` has its `Traits`, and `shape_areas` zero unless it is an exact shape.
+    For each object, `traits` has its `Traits`.
     """
-    corners, multiples = _largest_faces(geometry, placed, prototypes)
-    own = 0.5 * np.linalg.norm(area_normals(corners), axis=1) * multiples + shape_areas
+    own, corners, _ = areas
     # Lamps and veils are put there to be seen, so they may overhang what they lie on.
     is_overlay = (traits["is_veil"] | traits["glows"]) != 0
     groups = _tilings(geometry, corners, is_tile=(traits["is_clear"] | traits["glows"]) == 0)
@@ -54,8 +59,8 @@ def lifts_by_size(
     back_sizes = np.where(is_spread[groups], sizes, 2 * own)
     both = np.flatnonzero(traits["glows_both_ways"] & (traits["is_clear"] == 0))
     sides = np.r_[: len(own), both]
-    areas = np.maximum([own[sides], np.r_[sizes, back_sizes[both]]], 1e-300)
-    steps = np.rint(_AREA_STEPS * np.log2(areas))
+    ranked = np.maximum([own[sides], np.r_[sizes, back_sizes[both]]], 1e-300)
+    steps = np.rint(_AREA_STEPS * np.log2(ranked))
     order = np.lexsort([traits["glows"][sides], traits["is_clear"][sides], *-steps])
     ranks = np.argsort(order) + 1
     fronts = np.where(traits["is_drawn_back"], -len(ranks) - ranks[: len(own)], ranks[: len(own)])
@@ -64,27 +69,31 @@ def lifts_by_size(
     return _as_buffer(fronts, backs)
 
 
-def _largest_faces(
-    geometry: Geometry, placed: Faces, prototypes: list[Faces]
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Each mesh's, in world space, and how many of those would make up its area."""
-    count = len(geometry.objects)
-    owners = placed.owners(geometry)
-    largest = np.full(count, np.finfo(np.float32).tiny)
-    np.maximum.at(largest, owners, placed.areas)
-    is_largest = placed.areas == largest[owners]
-    corners = np.zeros((count, 3, 3))
-    corners[owners[is_largest]] = corners_of(geometry, placed.primitives[is_largest])
-    multiples = placed.areas_by_object(geometry) / largest.astype(float)
-    if prototypes:
-        instances = mesh_instances(geometry)
-        chosen = np.array([each.primitives[each.areas.argmax()] for each in prototypes])
-        shares = np.array([each.areas.sum(dtype=float) / each.areas.max() for each in prototypes])
-        axes = np.stack([instances["axes"][axis] for axis in "xyz"], axis=1, dtype=float)
-        turned = corners_of(geometry, chosen[instances["prototype"]]) @ axes
-        corners[instances["object"]] = turned + instances["position"][:, None]
-        multiples[instances["object"]] = shares[instances["prototype"]]
-    return corners, multiples
+def measure_objects(packed: PackedGeometry, exact: Mapping[int, int]) -> ObjectAreas:
+    """`exact` has the object of each exact shape. The area of its box is near enough."""
+    geometry = packed.buffers
+    stored = packed.stored
+    shown = np.flatnonzero(stored.sizes)
+    areas = mesh_areas(geometry, stored, shown)
+    owners = stored.owners[shown]
+    corners = np.zeros((len(geometry.objects), 3, 3))
+    multiples, placed = np.zeros((2, len(corners)))
+    corners[owners] = corners_of(geometry, areas.largest)
+    largest = np.maximum(face_areas(geometry, areas.largest), np.finfo(np.float32).tiny)
+    multiples[owners] = areas.totals / largest
+    placed[owners] = areas.totals * (shown < stored.placed)
+
+    instances = mesh_instances(geometry)
+    originals = prototype_owners(geometry)[: len(instances)]
+    axes = np.stack([instances["axes"][axis] for axis in "xyz"], axis=1, dtype=float)
+    corners[instances["object"]] = corners[originals] @ axes + instances["position"][:, None]
+    multiples[instances["object"]] = multiples[originals]
+
+    whole = 0.5 * np.linalg.norm(area_normals(corners), axis=1) * multiples
+    boxes = packed.shape_bounds[np.array([*exact], int) - geometry.first_sphere]
+    sizes = boxes["upper"].astype(float) - boxes["lower"]
+    whole[[*exact.values()]] = 2 * np.vecdot(sizes, np.roll(sizes, 1, axis=1))
+    return ObjectAreas(whole, corners, placed)
 
 
 def _tilings(

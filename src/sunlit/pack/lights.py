@@ -1,16 +1,14 @@
 """The list of lights, and the tree over them."""
 
-import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
-from sunlit.compiler.native import compile_native
+from sunlit.compiler.native import compile_once
 from sunlit.kernels.geometry.records import BULBS, Geometry
 from sunlit.kernels.lights.punctual import PUNCTUAL_RECIPES
 from sunlit.kernels.lights.records import (
@@ -30,29 +28,28 @@ from sunlit.kernels.lights.records import (
     SunDisc,
 )
 from sunlit.kernels.maths.scalars import NONE
-from sunlit.kernels.maths.vectors import ONE, Vec3, Vec4
+from sunlit.kernels.maths.vectors import Vec4
 from sunlit.kernels.precompute.hierarchy import ORIENTED, Emission
 from sunlit.kernels.precompute.light_tree import LightTree, build_light_tree
 from sunlit.kernels.recipes import recipe_for
-from sunlit.kernels.textures.records import Textures
 from sunlit.pack.geometry import PackedGeometry
 from sunlit.pack.hierarchy import new_hierarchy
 from sunlit.pack.light_patterns import Bake, beam_brightness, surface_brightness
+from sunlit.pack.looks import Looks
 from sunlit.pack.meshes import area_normals
 from sunlit.pack.motion import moving_rows, swept_boxes, swept_spheres
 from sunlit.pack.sized_lights import Bulb, disc_of
 from sunlit.pack.slots import CaseNumbers, Slot, constant_slot
-from sunlit.pack.textures import BY_DIRECTION, DATA, RADIANCE, TexturePacker
+from sunlit.pack.splicing import ranges
 from sunlit.scene import lights as scene
 from sunlit.scene.lights import AreaLight
-from sunlit.scene.textures import ColorInput, Texture
+from sunlit.scene.memo import Memo
 from sunlit.scene.vectors import unit_or_zero
 
 _FAINTEST = 1e-18  # Relative to the strongest. Every light keeps some chance.
 
 
-@dataclass(frozen=True)
-class Emitters:
+class Emitters(NamedTuple):
     """Some lights, a row each, and what the tree needs to know of them."""
 
     sources: NDArray[Any]
@@ -61,48 +58,66 @@ class Emitters:
     intensity: NDArray[Any]
 
 
-class LightPacker:
-    """Asks `textures` for what the lights need. `finish` follows the textures' own."""
+class PackedLights(NamedTuple):
+    """`firsts` has the first light of each glowing object."""
 
+    buffers: Lights
+    flags: set[Flag]
+    firsts: NDArray[np.intp]
+
+
+def pack_lights(
+    geometry: PackedGeometry, glows: Mapping[int, AreaLight], punctual: Sequence[scene.Light],
+    bulbs: Sequence[Bulb], looks: Looks, environment: Environment, memo: Memo,
+) -> PackedLights:  # fmt: skip
+    """`glows` are by object. The last are those of the `bulbs`."""
+    packer = _LightPacker(glows, punctual, bulbs, looks)
+    lights, firsts = packer.finish(geometry, environment, memo)
+    return PackedLights(lights, packer.flags(), firsts)
+
+
+class _LightPacker:
     def __init__(
-        self, glows: Mapping[int, tuple[AreaLight, ColorInput]], punctual: Sequence[scene.Light],
-        bulbs: Sequence[Bulb], textures: TexturePacker,
+        self, glows: Mapping[int, AreaLight], punctual: Sequence[scene.Light],
+        bulbs: Sequence[Bulb], looks: Looks,
     ) -> None:  # fmt: skip
-        """`glows` are by object, each with the opacity of its surface. The last are the `bulbs`."""
-        self._textures = textures
+        self._looks = looks
         self._lamps = [each for each in punctual if each.place() is not None]
         self._suns = [each for each in punctual if each.place() is None]
         self._bulbs = bulbs
-        self._patterns = {
-            id(each): textures.add(pattern, BY_DIRECTION)
-            for each in (*self._lamps, *bulbs)
-            if isinstance(each, scene.Lamp) and (pattern := each.mapped_pattern())
-        }
-        self._glows = {index: self._request(*glow) for index, glow in glows.items()}
+        self._patterns = looks.patterns
+        self._glows = {index: _row(each, looks.glows.get(index)) for index, each in glows.items()}
         self._kinds = CaseNumbers(PUNCTUAL_RECIPES)
         self._slots: list[Slot] = []
 
     def finish(
-        self, geometry: PackedGeometry, textures: Textures, environment: Environment
-    ) -> Lights:
-        """Also tells each glowing object where its lights are."""
-        bake = functools.partial(self._textures.bake, textures)
+        self, geometry: PackedGeometry, environment: Environment, memo: Memo
+    ) -> tuple[Lights, NDArray[np.intp]]:
+        bake = self._looks.bake
         primitives = [geometry.primitives[index] for index in self._glows]
         counts = np.array([*map(len, primitives)], int)
-        firsts = np.cumsum(counts) - counts
-        geometry.buffers.objects.array["first_light"][[*self._glows]] = firsts
-        sources = np.repeat(types.buffer_of(Light, self._glows.values()).array, counts)
-        starts = np.array([each.start for each in primitives], int)
-        sources["primitive"] = np.arange(len(sources)) + np.repeat(starts - firsts, counts)
-        origin = self._textures.origin
-        surfaces, bodies = np.split(sources, [len(sources) - len(self._bulbs)])
-        glowing = _glowing(geometry.buffers, surfaces, bake)
+        rows = np.array([*self._glows.values()], types.dtype_of(Light))
+        surfaces = len(rows) - len(self._bulbs)
+        bodies = rows[surfaces:]
+        bodies["primitive"] = [each.start for each in primitives[surfaces:]]
+        is_textured = (rows["texture"] != NONE).any()
+        glowing = memo.call(
+            _glowing_objects,
+            rows[:surfaces],
+            primitives[:surfaces],
+            _forms_of(geometry, [*self._glows][:surfaces]),
+            self._looks.textures if is_textured else None,
+            geometry=geometry.buffers,
+            bake=bake,
+        )
         bulbs = _bulbs(self._bulbs, bodies, self._points(self._bulbs, bake))
-        ordered, tree = _light_tree([glowing, bulbs, self._points(self._lamps, bake)])
+        groups = [glowing, bulbs, self._points(self._lamps, bake)]
+        ordered, tree = memo.call(_light_tree, groups, memo=memo)
+        origin = self._looks.origin
         lamp_rows = [self._punctual(each, origin) for each in self._lamps]
         sun_rows = [self._punctual(each, origin) for each in self._suns]
         bulb_rows = [self._punctual(each, np.array(each.position)) for each in self._bulbs]
-        return Lights(
+        lights = Lights(
             sources=ordered,
             tree=tree,
             lamps=types.buffer_of(Punctual, lamp_rows),
@@ -112,6 +127,7 @@ class LightPacker:
             slots=Buffer[Vec4](np.array(self._slots, np.float32).reshape(-1, 4)),
             environment=environment,
         )
+        return lights, np.cumsum(counts) - counts
 
     def flags(self) -> set[Flag]:
         """Once finished."""
@@ -131,38 +147,68 @@ class LightPacker:
         }
         return self._kinds.flags() | {flag for flag, is_present in present.items() if is_present}
 
-    def _request(self, light: AreaLight, opacity: ColorInput) -> Light:
-        """What the rows of an object's primitives share."""
-        radiance = ONE
-        texture = NONE
-        if isinstance(light.radiance, Texture):
-            texture = self._textures.add(light.radiance, RADIANCE, opacity)
-        else:
-            radiance = Vec3(*np.ravel(light.radiance))
-        coat = NONE if light.coat == 0 else self._textures.add(light.coat, DATA)
-        return Light(
-            radiance, LightKind.TRIANGLE, NONE, NONE, light.two_sided, light.tangible, texture, coat
-        )
-
     def _points(self, lights: Sequence[scene.Light], bake: Bake) -> Emitters:
         sources = np.zeros(len(lights), types.dtype_of(Light))
         sources["kind"] = LightKind.LAMP
         sources["primitive"] = range(len(lights))
-        places = np.reshape([each.place() for each in lights], (-1, 1, 3)) - self._textures.origin
+        places = np.reshape([each.place() for each in lights], (-1, 1, 3)) - self._looks.origin
         facing = np.array([each.facing() for each in lights]).reshape(-1, 3)
         intensity = np.array([np.mean(each.color()) for each in lights])
         for row, each in enumerate(lights):
-            if id(each) in self._patterns:  # A beam that the samples miss must not be starved.
-                intensity[row] *= beam_brightness(each, self._patterns[id(each)], bake) or 1
+            if each in self._patterns:  # A beam that the samples miss must not be starved.
+                intensity[row] *= beam_brightness(each, self._patterns[each], bake) or 1
         return Emitters(sources, np.repeat(places, 3, axis=1), facing, intensity)
 
     def _punctual(self, light: scene.Light, origin: NDArray[np.float64]) -> Punctual:
         recipe = recipe_for(type(light))
-        pattern = self._patterns.get(id(light), NONE)
+        pattern = self._patterns.get(light, NONE)
         row = Punctual(self._kinds.of(recipe.kernel), len(self._slots), pattern)
         for name, declared in recipe.inputs.items():
             self._slots.append(constant_slot(getattr(light, name), declared, origin))
         return row
+
+
+class _Row(NamedTuple):
+    """A `Light`, in a form that NumPy takes as it is."""
+
+    radiance: Any
+    kind: int
+    primitive: int
+    leaf: int
+    two_sided: bool
+    is_tangible: bool
+    texture: int
+    coat: int
+
+
+def _row(light: AreaLight, textures: tuple[int, int] | None) -> _Row:
+    """What the rows of an object's primitives share."""
+    texture, coat = textures or (NONE, NONE)
+    radiance = light.radiance if texture == NONE else (1, 1, 1)
+    return _Row(
+        radiance, LightKind.TRIANGLE, NONE, NONE, light.two_sided, light.tangible, texture, coat
+    )
+
+
+def _forms_of(packed: PackedGeometry, objects: list[int]) -> list[object]:
+    """All that is stored of where some glowing objects are."""
+    geometry = packed.buffers
+    stored = packed.stored
+    meshes = [stored.meshes[each] for each in np.flatnonzero(np.isin(stored.owners, objects))]
+    starts = np.array([packed.primitives[each].start for each in objects], int)
+    is_ball = (starts >= geometry.first_sphere) & (starts < geometry.first_polyhedron)
+    spheres = geometry.spheres.array[starts[is_ball] - geometry.first_sphere]
+    return [meshes, spheres, geometry.first_sphere, geometry.motions, geometry.keys]
+
+
+def _glowing_objects(
+    rows: NDArray[Any], primitives: list[range], _forms: object, _textures: object, *,
+    geometry: Geometry, bake: Bake,
+) -> Emitters:  # fmt: skip
+    counts = np.array([*map(len, primitives)], int)
+    sources = np.repeat(rows, counts)
+    sources["primitive"] = ranges(np.array([each.start for each in primitives], int), counts)
+    return _glowing(geometry, sources, bake)
 
 
 def _glowing(geometry: Geometry, sources: NDArray[Any], bake: Bake) -> Emitters:
@@ -216,7 +262,9 @@ def _bulbs(bulbs: Sequence[Bulb], sources: NDArray[Any], points: Emitters) -> Em
     return Emitters(sources, corners, points.facing, points.intensity)
 
 
-def _light_tree(groups: Sequence[Emitters]) -> tuple[Buffer[Light], Buffer[LightNode]]:
+def _light_tree(
+    groups: Sequence[Emitters], *, memo: Memo
+) -> tuple[Buffer[Light], Buffer[LightNode]]:
     sources = np.concatenate([group.sources for group in groups])
     if not len(sources):
         return Buffer(sources), types.zeros(LightNode, 0)
@@ -225,8 +273,16 @@ def _light_tree(groups: Sequence[Emitters]) -> tuple[Buffer[Light], Buffer[Light
     emissions = types.zeros(Emission, len(sources))
     emissions.array["facing"] = np.concatenate([group.facing for group in groups])
     emissions.array["power"] = np.maximum(intensity / (intensity.max() or 1), _FAINTEST)
+    nodes, order = memo.call(_build_tree, corners, emissions)
+    sources["leaf"][order] = np.arange(len(sources))
+    return Buffer(sources), nodes
+
+
+def _build_tree(
+    corners: NDArray[np.float32], emissions: Buffer[Emission]
+) -> tuple[Buffer[LightNode], NDArray[np.int32]]:
+    """The nodes, and the lights in the order of the leaves."""
     hierarchy = new_hierarchy(corners.min(axis=1), corners.max(axis=1), emissions, max_leaf_size=1)
     tree = LightTree(Buffer(corners.reshape(-1, 3)), types.zeros(LightNode, len(hierarchy.nodes)))
-    compile_native(build_light_tree, [ORIENTED])(hierarchy, tree)
-    sources["leaf"][hierarchy.items.array["id"]] = np.arange(len(sources))
-    return Buffer(sources), tree.nodes
+    compile_once(build_light_tree, (ORIENTED,))(hierarchy, tree)
+    return tree.nodes, hierarchy.items.array["id"].copy()

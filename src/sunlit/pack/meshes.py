@@ -4,9 +4,10 @@ A scene may hold one vast mesh or a hundred thousand small ones. So each mesh co
 calls that copy it into place, and all else is done on blocks of the buffers.
 """
 
+import operator
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,13 +24,16 @@ from sunlit.scene.vectors import unit_or_zero
 BLOCK = 1 << 15  # Rows at a time, which bounds the temporary arrays.
 _FEW_VERTICES = 32  # Not worth a search for the unused ones.
 
+vertex_arrays = operator.attrgetter(*VERTEX_FIELDS)
+
 
 @dataclass(frozen=True)
 class PackedMeshes:
     """All triangles have an area, and are counter-clockwise from the front.
 
     Each is three vertices and the number of its mesh. Those of mesh `i` begin at row `starts[i]`.
-    `extras` and `tangents` have a row for each vertex, or none if no mesh has any.
+    `extras` and `tangents` have a row for each vertex, or none if no mesh has any. `pools` has, for
+    each mesh, the start and the end of the vertices that it may use.
     """
 
     vertices: NDArray[Any]
@@ -37,9 +41,22 @@ class PackedMeshes:
     tangents: NDArray[np.float32]
     triangles: NDArray[np.int32]
     starts: list[int]
+    pools: NDArray[np.intp]
 
     def rows_of(self, mesh: int) -> range:
         return range(self.starts[mesh], self.starts[mesh + 1])
+
+
+class Attributes(NamedTuple):
+    """Which of the further arrays of vertices there are."""
+
+    has_extras: bool
+    has_tangents: bool
+
+
+def attributes_of(meshes: Sequence[Mesh]) -> Attributes:
+    has_extras = any(each.colors is not None or each.second_uvs is not None for each in meshes)
+    return Attributes(has_extras, any(each.tangents is not None for each in meshes))
 
 
 @dataclass
@@ -51,26 +68,37 @@ class _Pool:
     rows: range = range(0)
 
 
-def pack_meshes(meshes: Sequence[Mesh], matrices: NDArray[np.float64]) -> PackedMeshes:
+def pack_meshes(
+    meshes: Sequence[Mesh], matrices: NDArray[np.float64], attributes: Attributes | None = None
+) -> PackedMeshes:
     """Each mesh goes through its own row of the (n, 4, 4) `matrices`, in place of `to_world`."""
     linear = matrices[:, :3, :3]
     sizes = np.array([len(mesh.triangles) for mesh in meshes], np.intp)
     sizes[transforms.collapses(linear)] = 0
-    if sizes.sum() > MAX_TRIANGLES:
+    check_triangle_count(int(sizes.sum()))
+    mirrored = transforms.mirrors(linear)
+    pools = _pools(meshes, matrices, np.flatnonzero(sizes).tolist())
+    attributes = attributes or attributes_of(meshes)
+    vertices, extras, tangents = _place_vertices(meshes, matrices, mirrored, pools, attributes)
+    triangles = _tidy(_join_triangles(meshes, sizes, pools), vertices, linear, mirrored)
+    starts = np.searchsorted(triangles[:, 3], np.arange(len(meshes) + 1, dtype=np.int32))
+    spans = np.zeros((len(meshes), 2), np.intp)
+    users = [index for pool in pools for index in pool.members]
+    rows = [(pool.rows.start, pool.rows.stop) for pool in pools for _ in pool.members]
+    spans[users] = np.reshape(rows, (-1, 2))
+    return PackedMeshes(vertices, extras, tangents, triangles, starts.tolist(), spans)
+
+
+def check_triangle_count(count: int) -> None:
+    if count > MAX_TRIANGLES:
         raise SceneError(
             f"with its copies, the scene passes the limit of {MAX_TRIANGLES:,} triangles"
         )
-    mirrored = transforms.mirrors(linear)
-    pools = _pools(meshes, matrices, np.flatnonzero(sizes).tolist())
-    vertices, extras, tangents = _place_vertices(meshes, matrices, mirrored, pools)
-    triangles = _tidy(_join_triangles(meshes, sizes, pools), vertices, linear, mirrored)
-    starts = np.searchsorted(triangles[:, 3], np.arange(len(meshes) + 1, dtype=np.int32))
-    return PackedMeshes(vertices, extras, tangents, triangles, starts.tolist())
 
 
 def vertex_key(mesh: Mesh) -> Hashable:
     """Equal for meshes that share all their arrays of vertices."""
-    return tuple([id(getattr(mesh, name)) for name in VERTEX_FIELDS])
+    return tuple(map(id, vertex_arrays(mesh)))
 
 
 def blocks_of(rows: NDArray[Any]) -> Iterator[NDArray[Any]]:
@@ -116,10 +144,10 @@ def _place_vertices(
     matrices: NDArray[np.float64],
     mirrored: NDArray[np.bool_],
     pools: list[_Pool],
+    attributes: Attributes,
 ) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.float32]]:
     count = pools[-1].rows.stop if pools else 0
-    has_extras = any(each.colors is not None or each.second_uvs is not None for each in meshes)
-    has_tangents = any(each.tangents is not None for each in meshes)
+    has_extras, has_tangents = attributes
     vertices = np.zeros(count, dtype_of(Vertex))
     extras = np.zeros(count if has_extras else 0, dtype_of(VertexExtra))
     tangents = np.zeros((count if has_tangents else 0, 4), np.float32)

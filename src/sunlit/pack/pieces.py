@@ -44,7 +44,7 @@ class _Edges(NamedTuple):
 
 
 def weld(primitives: NDArray[Any], corners: NDArray[Any], bodies: NDArray[Any]) -> Surface:
-    """`corners` is (n, 3, 3) for one or more faces, and `bodies` has a number for each."""
+    """`corners` is (n, 3, 3) for one or more faces, and `bodies` has a small number for each."""
     boxes = boxes_around(corners)
     nodes = _welded_vertices(corners, boxes, bodies)
     roots = connected_vertices(int(nodes.max()) + 1, nodes)
@@ -85,14 +85,13 @@ def sums_by(groups: NDArray[Any], rows: NDArray[Any], count: int = 0) -> NDArray
 
 
 def _welded_vertices(corners: NDArray[Any], boxes: Boxes, bodies: NDArray[Any]) -> NDArray[np.intp]:
-    numbers = renumbered(bodies)
-    whole = joined_boxes(boxes, numbers, int(numbers.max()) + 1)
+    whole = joined_boxes(boxes, bodies, int(bodies.max()) + 1)
     exponents = np.frexp((whole[:, 1] - whole[:, 0]).max(axis=1))[1]
-    shifts = (_WELD_BITS - exponents)[numbers, None]
+    shifts = (_WELD_BITS - exponents)[bodies, None]
     hashes = np.empty((len(corners), 3), np.uint64)
     for corner in range(3):
         cells = np.rint(np.ldexp(corners[:, corner], shifts))
-        hashes[:, corner] = row_hashes(np.column_stack([numbers, cells]))
+        hashes[:, corner] = row_hashes(np.column_stack([bodies, cells]))
     return np.unique(hashes.ravel(), return_inverse=True)[1].reshape(-1, 3)
 
 

@@ -1,6 +1,7 @@
 """Spheres and polyhedra."""
 
-from typing import Any
+from collections.abc import Hashable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,9 +9,10 @@ from numpy.typing import NDArray
 from sunlit.compiler.types import dtype_of
 from sunlit.errors import SceneError
 from sunlit.kernels.geometry import records
+from sunlit.pack.splicing import Run, append_run, spliced
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.extents import centres_and_radius, polyhedron_corners
-from sunlit.scene.shapes import PointCloud, Sphere
+from sunlit.scene.shapes import PointCloud, Sphere, is_hidden
 from sunlit.scene.vectors import unit_or_zero
 
 BOUNDS = np.dtype([("lower", "f4", 3), ("upper", "f4", 3), ("is_hidden", "?")])
@@ -25,6 +27,53 @@ def nearest_points(
     inward = unit_or_zero(centres - to)
     inward[~inward.any(axis=1), 1] = 1
     return centres - radius * inward, inward
+
+
+class StoredSpheres(NamedTuple):
+    """`places` has each shape's rows, under a key that its `arrays` keep valid."""
+
+    rows: NDArray[Any]
+    bounds: NDArray[Any]
+    places: dict[Hashable, range]
+    arrays: list[Any]
+
+
+def store_spheres(
+    earlier: StoredSpheres | None, shapes: Mapping[int, Sphere | PointCloud],
+    origin: NDArray[np.float64],
+) -> StoredSpheres:  # fmt: skip
+    """`shapes` are by object. Those that were as they are now keep their rows."""
+    empty = np.zeros(0, dtype_of(records.Sphere)), np.zeros(0, BOUNDS)
+    earlier = earlier or StoredSpheres(*empty, {}, [])
+    row_runs: list[Run] = []
+    bound_runs: list[Run] = []
+    places: dict[Hashable, range] = {}
+    end = 0
+    for index, shape in shapes.items():
+        key = index, origin.tobytes(), is_hidden(shape), *_form_of(shape)
+        rows, bounds = earlier.rows, earlier.bounds
+        if (place := earlier.places.get(key)) is None:
+            rows, bounds = pack_spheres(shape, origin)
+            rows["object"] = index
+            bounds["is_hidden"] = is_hidden(shape)
+            place = range(len(rows))
+        append_run(row_runs, Run(rows, place.start, place.stop))
+        append_run(bound_runs, Run(bounds, place.start, place.stop))
+        places[key] = range(end, end + len(place))
+        end += len(place)
+    clouds = (each for each in shapes.values() if isinstance(each, PointCloud))
+    return StoredSpheres(
+        spliced(row_runs, earlier.rows),
+        spliced(bound_runs, earlier.bounds),
+        places,
+        [(each.positions, each.colors) for each in clouds],
+    )
+
+
+def _form_of(shape: Sphere | PointCloud) -> tuple[Hashable, ...]:
+    if isinstance(shape, Sphere):
+        return shape.radius, np.asarray(shape.center).tobytes()
+    return shape.radius, shape.to_world.tobytes(), id(shape.positions), id(shape.colors)
 
 
 def pack_spheres(

@@ -42,9 +42,9 @@ def split_bulbs(
     return bulbs, rest
 
 
-def body_of(bulb: Bulb) -> Sphere:
-    """What rays hit. The packer of lights gives it its radiance."""
-    return Sphere(bulb.position, bulb.radius, _BLACK, _GLOW)
+def bodies_of(bulbs: Sequence[Bulb]) -> list[Sphere]:
+    """What rays hit. The packer of lights gives them their radiance."""
+    return [Sphere(each.position, each.radius, _BLACK, _GLOW) for each in bulbs]
 
 
 def disc_of(sun: Light) -> SunDisc:

@@ -12,8 +12,8 @@ from sunlit.kernels.materials.lobes import NEARLY_MATCHED
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.media.records import VACUUM, Solid
 from sunlit.pack import bounds
+from sunlit.pack.bodies import Bodies
 from sunlit.pack.bounds import Boxes, diagonals, joined_boxes, with_margins
-from sunlit.pack.enclosures import Enclosures
 from sunlit.pack.geometry import PackedGeometry
 from sunlit.pack.overlaps import find_overlaps
 from sunlit.pack.pieces import marked
@@ -46,6 +46,7 @@ class PackedSolids(NamedTuple):
     """
 
     rows: Buffer[Solid]
+    columns: dict[str, NDArray[Any]]  # Of the table of objects.
     thicknesses: NDArray[np.float64]  # Roughly, however they are turned.
     pieces: Boxes
     piece_solids: NDArray[np.intp]
@@ -55,11 +56,11 @@ class PackedSolids(NamedTuple):
 
 
 NO_SOLIDS = PackedSolids(
-    types.zeros(Solid, 0), np.zeros(0), np.zeros((0, 2, 3)), np.zeros(0, np.intp), [], [], False
+    types.zeros(Solid, 0), {}, np.zeros(0), np.zeros((0, 2, 3)), np.zeros(0, np.intp), [], [], False
 )
 
 
-class _Bodies:
+class _Solids:
     """What is known of the solids, each under the number of its first object."""
 
     def __init__(self, count: int) -> None:
@@ -75,12 +76,11 @@ def may_be_solid(fillings: NDArray[Any]) -> NDArray[np.bool_]:
 
 
 def pack_solids(
-    packed: PackedGeometry, meshes: Enclosures | None, fillings: NDArray[Any]
+    packed: PackedGeometry, meshes: Bodies | None, fillings: NDArray[Any]
 ) -> PackedSolids:
-    """It fills in `solid` and `reach` in the table of objects. `fillings` is by object."""
-    table = packed.buffers.objects.array
+    """`fillings` is by object."""
     may_fill = may_be_solid(fillings)
-    bodies = _Bodies(len(table))
+    bodies = _Solids(len(fillings))
     pieces = _add_shapes(bodies, packed, may_fill)
     if meshes:
         pieces = np.concatenate([pieces, _add_meshes(bodies, packed.buffers, meshes, may_fill)])
@@ -89,9 +89,9 @@ def pack_solids(
     pieces["box"] = with_margins(pieces["box"])
 
     order = _ranked(np.unique(pieces["body"]), bodies, fillings["priority"])
-    row_of = np.full(len(table), NONE)
+    row_of = np.full(len(fillings), NONE)
     row_of[order] = np.arange(len(order))
-    table["solid"] = row_of[bodies.of_object]
+    solids = row_of[bodies.of_object]
     rows = types.zeros(Solid, len(order))
     boxes = joined_boxes(pieces["box"], row_of[pieces["body"]], len(order))
     rows.array["box"]["lower"] = boxes[:, 0]
@@ -104,11 +104,11 @@ def pack_solids(
     rows.array["is_miswound"] = bodies.is_miswound[order]
 
     filled = pieces[pieces["is_filled"]]
-    others = np.concatenate([pieces[~pieces["is_filled"]], _other_objects(packed)])
+    others = np.concatenate([pieces[~pieces["is_filled"]], _other_objects(packed, solids)])
     reach, is_nested, has_equals = _neighbours(filled, others, fillings["index"])
-    table["reach"] = reach[bodies.of_object]
     return PackedSolids(
         rows,
+        {"solid": solids, "reach": reach[bodies.of_object]},
         bodies.volumes[order] / diagonals(boxes) ** 2,
         np.ascontiguousarray(filled["box"]),
         row_of[filled["body"]],
@@ -118,7 +118,7 @@ def pack_solids(
     )
 
 
-def _add_shapes(bodies: _Bodies, packed: PackedGeometry, may_fill: NDArray[Any]) -> NDArray[Any]:
+def _add_shapes(bodies: _Solids, packed: PackedGeometry, may_fill: NDArray[Any]) -> NDArray[Any]:
     """Note the volumes of spheres, clouds and polyhedra, and return their pieces."""
     geometry = packed.buffers
     owners, boxes = bounds.shape_boxes(geometry, packed.shape_bounds)
@@ -148,17 +148,18 @@ def _polyhedron_volumes(geometry: Geometry, boxes: Boxes, wanted: NDArray[Any]) 
 
 
 def _add_meshes(
-    bodies: _Bodies, geometry: Geometry, meshes: Enclosures, may_fill: NDArray[Any]
+    bodies: _Solids, geometry: Geometry, found: Bodies, may_fill: NDArray[Any]
 ) -> NDArray[Any]:
     """Note what is known of the solid meshes, and return their pieces."""
     instances = geometry.instances.array
-    stored = meshes.bodies.copy()
+    meshes = found.enclosures
+    stored = found.of_object.copy()
     stored[instances["object"]] = bounds.prototype_owners(geometry)
     is_solid = may_fill & meshes.is_solid[stored]
     axes = np.stack([instances["axes"][axis] for axis in "xyz"], axis=1, dtype=float)
     scales = np.ones(len(stored))
     scales[instances["object"]] = np.linalg.det(axes)
-    bodies.of_object = meshes.bodies
+    bodies.of_object = found.of_object
     bodies.volumes += is_solid * meshes.volumes[stored] * scales
     rods = meshes.areas**2 / (4 * np.pi * meshes.volumes.clip(np.finfo(np.float32).tiny))
     bodies.lengths += is_solid * rods[stored] * np.cbrt(scales)
@@ -209,17 +210,16 @@ def _thinned(pieces: NDArray[Any], most: int) -> NDArray[Any]:
     return np.concatenate([pieces[~is_many], merged])
 
 
-def _ranked(solids: NDArray[Any], bodies: _Bodies, priorities: NDArray[Any]) -> NDArray[np.intp]:
+def _ranked(solids: NDArray[Any], bodies: _Solids, priorities: NDArray[Any]) -> NDArray[np.intp]:
     """From the one that yields to all others to the one that yields to none."""
     sizes = np.rint(_VOLUME_STEPS * np.log2(bodies.volumes[solids]))
     return np.asarray(solids[np.lexsort([solids, -sizes, priorities[solids]])])
 
 
-def _other_objects(packed: PackedGeometry) -> NDArray[Any]:
+def _other_objects(packed: PackedGeometry, solids: NDArray[Any]) -> NDArray[Any]:
     """One piece for each object that is no solid."""
-    boxes = bounds.object_boxes(packed.buffers, packed.shape_bounds)
-    is_other = packed.buffers.objects.array["solid"] == NONE
-    others = np.flatnonzero(is_other & np.isfinite(boxes[:, 0, 0]))
+    boxes = packed.object_boxes
+    others = np.flatnonzero((solids == NONE) & np.isfinite(boxes[:, 0, 0]))
     return _new_pieces(others, with_margins(boxes[others]))
 
 

@@ -1,12 +1,17 @@
 """Tangents as MikkTSpace makes them (Mikkelsen 2008), which is what normal maps are baked for."""
 
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sunlit.pack.carrying import carry_tangents, keeps_angles
 from sunlit.pack.meshes import BLOCK, PackedMeshes, area_normals, row_hashes
+from sunlit.pack.splicing import Run, append_run, spliced
+from sunlit.pack.storage import Storage
+from sunlit.pack.stored import StoredMesh
 from sunlit.scene.vectors import unit_or_zero
 
 
@@ -17,6 +22,52 @@ class TangentRequest(NamedTuple):
     is_given: bool
     uv_set: int
     uv_matrix: tuple[float, ...]
+
+
+class StoredTangents(NamedTuple):
+    """`places` has, by a form and the rest of its request, its first row and the mesh as it was."""
+
+    rows: NDArray[np.float32]
+    places: dict[Hashable, tuple[int, StoredMesh]]
+
+
+def store_tangents(
+    earlier: StoredTangents | None, storage: Storage, requests: Sequence[TangentRequest]
+) -> StoredTangents:
+    """`corner_tangents`, with those of the last update where they still hold."""
+    earlier = earlier or StoredTangents(np.zeros((0, 4), np.float32), {})
+    numbers = storage.stored.holding(np.array([each.triangles.start for each in requests]))
+    meshes = [storage.stored.meshes[number] for number in numbers]
+    keys = [(mesh.form, *each[1:]) for mesh, each in zip(meshes, requests, strict=True)]
+    kept = [*map(functools.partial(_kept_run, earlier), keys, meshes, requests)]
+    new = [each for each, run in zip(requests, kept, strict=True) if run is None]
+    found = corner_tangents(storage.packed, new)
+    runs: list[Run] = []
+    places: dict[Hashable, tuple[int, StoredMesh]] = {}
+    used = end = 0
+    for key, mesh, request, run in zip(keys, meshes, requests, kept, strict=True):
+        count = 3 * len(request.triangles)
+        places[key] = end, mesh
+        end += count
+        if run is None:
+            run = Run(found, used, used + count)
+            used += count
+        append_run(runs, run)
+    return StoredTangents(spliced(runs, earlier.rows), places)
+
+
+def _kept_run(
+    earlier: StoredTangents, key: Hashable, mesh: StoredMesh, request: TangentRequest
+) -> Run | None:
+    if key not in earlier.places:
+        return None
+    start, before = earlier.places[key]
+    run = Run(earlier.rows, start, start + 3 * len(request.triangles))
+    if (step := mesh.step_from(before.pose)) is None:
+        return run
+    if request.is_given or keeps_angles(step):
+        return run._replace(write=functools.partial(carry_tangents, step))
+    return None
 
 
 def corner_tangents(

@@ -1,8 +1,10 @@
-"""A whole scene, but for its camera."""
+"""A whole scene, but for its camera.
 
-from collections.abc import Collection, Mapping
+Packing is a series of stages. Each gives what it gave last time, if its inputs are the same.
+"""
+
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,28 +13,25 @@ from numpy.typing import NDArray
 from sunlit.compiler.language import Flag
 from sunlit.kernels.geometry.attributes import OWN_SPACES
 from sunlit.kernels.lights.records import BURIED_LAMPS, ENVIRONMENT, PORTALS, TEXTURED_LIGHTS
+from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.world import World
 from sunlit.pack.buried_lamps import may_bury_lamps
-from sunlit.pack.contacts import with_contacts
-from sunlit.pack.environment import NO_ENVIRONMENT, pack_environment, request_environment
+from sunlit.pack.contacts import pack_contacts
+from sunlit.pack.environment import NO_ENVIRONMENT, pack_environment
 from sunlit.pack.fillings import Fillings
-from sunlit.pack.geometry import PackedGeometry, pack_geometry
+from sunlit.pack.geometry import PackedGeometry, pack_geometry, with_columns
 from sunlit.pack.images import Convention, TextureBudget
-from sunlit.pack.lights import LightPacker
-from sunlit.pack.materials import pack_materials
+from sunlit.pack.lights import pack_lights
+from sunlit.pack.looks import pack_looks
 from sunlit.pack.media import pack_media
-from sunlit.pack.shapes import nearest_points
-from sunlit.pack.sized_lights import body_of, split_bulbs
+from sunlit.pack.origin import choose_origin, is_slow_to_pack
+from sunlit.pack.roster import living_objects, roster_of
+from sunlit.pack.sized_lights import bodies_of, split_bulbs
 from sunlit.pack.spaces import with_spaces
-from sunlit.pack.textures import TexturePacker
-from sunlit.scene.extents import centres_and_radius
+from sunlit.pack.stored import StoredMeshes
 from sunlit.scene.lights import Environment
-from sunlit.scene.materials import Material
-from sunlit.scene.presence import as_met_by_rays, is_dead_lamp
+from sunlit.scene.memo import Memo
 from sunlit.scene.scene import Scene
-from sunlit.scene.shapes import Curves, Mesh, Polyhedron, Shape, light_of
-
-_ORIGIN_SAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class PackedScene:
     """Coordinates in `world` are relative to `origin`, where floats are densest.
 
     Rows of the table of objects are those of the scene, and then the bodies of lamps that have a
-    radius. `geometry.PackedGeometry` explains `placed`, `prototypes` and `shape_bounds`,
+    radius. `geometry.PackedGeometry` explains `stored`, `placed`, `prototypes` and `shape_bounds`,
     `contacts.PackedContacts` explains `touching` and `has_decals`, and `solids.PackedSolids` the
     four after them. `smooth` has the primitives of each object that can cast caustics; an
     instance's are its prototype's.
@@ -49,6 +48,7 @@ class PackedScene:
     world: World
     flags: frozenset[Flag]
     origin: NDArray[np.float64]
+    stored: StoredMeshes
     placed: range
     prototypes: list[range]
     shape_bounds: NDArray[Any]
@@ -62,110 +62,105 @@ class PackedScene:
     nested: list[int]
     leaky: list[int]
     smooth: dict[int, range]
+    is_exact: bool  # It gives a fresh load's picture to the bit, and as quickly.
 
 
-def pack_scene(scene: Scene, budget: TextureBudget = TextureBudget()) -> PackedScene:
-    living = ((index, each) for index, each in enumerate(scene.objects) if not is_dead_lamp(each))
-    objects = {index: as_met_by_rays(each) for index, each in living}
-    origin = _choose_origin(objects.values(), scene)
-    material_names = [each.name for each in dict.fromkeys(o.material for o in objects.values())]
+@dataclass(frozen=True, eq=False)
+class Habits:
+    """What an update keeps of the last packed scene, where a fresh load would choose anew."""
+
+    origin: NDArray[np.float64] | None = None
+    flags: frozenset[Flag] = frozenset()
+
+
+def pack_scene(
+    scene: Scene, budget: TextureBudget = TextureBudget(), memo: Memo | None = None,
+    files: object = None, habits: Habits = Habits(),
+) -> PackedScene:  # fmt: skip
+    """`files` must differ from that of the last use of the `memo` if an image file does."""
+    memo = memo or Memo()
+    objects = living_objects(scene.objects, memo)
+    eye = scene.camera.to_world[:3, 3] if scene.camera else np.zeros(3)
+    is_large = is_slow_to_pack(objects.values())
+    origin, is_own = choose_origin(
+        [*objects.values()], eye, habits.origin if is_large else None, memo
+    )
     bulbs, punctual = split_bulbs(scene.lights, origin)
-    objects.update(enumerate(map(body_of, bulbs), len(scene.objects)))
-    fillings = Fillings(objects, scene)
-    packer = TexturePacker(origin)
-    rows: dict[Material, int] = {}
-    numbers = [rows.setdefault(each.material, len(rows)) for each in objects.values()]
-    glows = {
-        index: (light, each.material.total_opacity())
-        for index, each in objects.items()
-        if (light := light_of(each))
-    }
+    bodies = dict(enumerate(memo.each(bodies_of, bulbs), len(scene.objects)))
+    roster = roster_of(objects | bodies)
+    fillings = Fillings(roster.objects, scene)
     sky = scene.environment if isinstance(scene.environment, Environment) else None
 
     # Geometry and images are packed side by side, since both leave Python for most of their time.
     with ThreadPoolExecutor(1) as beside:
-        shapes = beside.submit(_pack_shapes, objects, origin, len(bulbs), numbers)
-        materials, flags = pack_materials([*rows], packer)
-        search = beside.submit(lambda: with_contacts(shapes.result(), objects, [*rows]))
-        light_packer = LightPacker(glows, punctual, bulbs, packer)
-        requested = request_environment(sky, packer) if sky else None
-        textures, image_rows = packer.finish(budget)
+        inputs = roster.objects, origin, len(bulbs), is_large
+        shapes = beside.submit(lambda: memo.call(pack_geometry, *inputs, memo=memo))
+        search = beside.submit(lambda: pack_contacts(shapes.result(), roster, memo, habits.flags))
+        looks = pack_looks(roster, [*punctual, *bulbs], sky, origin, budget, files, memo)
         geometry = shapes.result()
-        media = pack_media(geometry, objects, [*rows], fillings)
+        media = pack_media(geometry, roster, fillings, memo)
     contacts = search.result()
     environment = NO_ENVIRONMENT
-    if sky and requested:
-        environment, textures = pack_environment(sky, requested, packer, textures, image_rows)
-    lights = light_packer.finish(geometry, textures, environment)
-    filled, media_flags = fillings.pack(media.buffers, media.solids, geometry, lights, origin)
+    if sky and looks.panorama:
+        environment = pack_environment(sky, looks.panorama, looks.textures, origin, memo)
+    lights = pack_lights(geometry, roster.glows, punctual, bulbs, looks, environment, memo)
+    filled, media_flags = fillings.pack(
+        media.buffers, media.solids, geometry, lights.buffers, origin, memo
+    )
 
-    flags |= media_flags
-    flags |= geometry.flags | contacts.flags | media.flags | packer.flags() | light_packer.flags()
-    if environment is not NO_ENVIRONMENT:
-        flags.add(ENVIRONMENT)
-    if len(environment.portals):
-        flags.add(PORTALS)
-    glowing = (objects[index].material for index in glows)
-    if any(each.total_opacity() != 1 or each.camera_only for each in glowing):
-        flags.add(TEXTURED_LIGHTS)
-    if OWN_SPACES in flags:
-        textures = with_spaces(textures, objects, origin)
-    world = World(contacts.buffers, textures, materials, lights, filled)
-    if may_bury_lamps(world, geometry.shape_bounds):
-        flags.add(BURIED_LAMPS)
+    first_lights = np.full(len(roster.rows), NONE)
+    first_lights[[*roster.glows]] = lights.firsts
+    columns = {"material": roster.rows, "first_light": first_lights, **media.solids.columns}
+    buffers = replace(with_columns(geometry.buffers, **columns), contacts=contacts.buffers)
+    textures = looks.textures
+    if OWN_SPACES in looks.flags:
+        textures = memo.call(with_spaces, textures, roster.objects, origin)
+    world = World(buffers, textures, looks.materials, lights.buffers, filled)
+    glowing = (roster.objects[index].material for index in roster.glows)
+    present = {
+        ENVIRONMENT: environment is not NO_ENVIRONMENT,
+        PORTALS: len(environment.portals),
+        TEXTURED_LIGHTS: any(each.total_opacity() != 1 or each.camera_only for each in glowing),
+        BURIED_LAMPS: may_bury_lamps(world, geometry),
+    }
+    flags = {flag for flag, is_present in present.items() if is_present}
+    flags |= (
+        looks.flags | geometry.flags | contacts.flags | lights.flags | media.flags | media_flags
+    )
+    named = roster.rows[[*objects]].max(initial=-1) + 1  # The bodies of lamps come last.
     return PackedScene(
         world,
         frozenset(flags),
         origin,
+        geometry.stored,
         geometry.placed,
         geometry.prototypes,
         geometry.shape_bounds,
-        material_names,
-        packer.images.is_shrunk(),
-        packer.images.conventions(),
+        [each.name for each in roster.materials[:named]],
+        looks.packer.images.is_shrunk(),
+        looks.packer.images.conventions(),
         [index for index in contacts.touching if index < len(scene.objects)],
         contacts.has_decals,
         media.solids.pieces,
         media.solids.piece_solids,
         media.solids.nested,
         media.solids.leaky,
-        _smooth_objects(geometry, materials.table.array["is_sharp"]),
+        _smooth_objects(geometry, looks.materials.table.array["is_sharp"][roster.rows]),
+        memo.revise(_is_exact, geometry, is_large) and is_own,
     )
 
 
-def _pack_shapes(
-    objects: Mapping[int, Shape], origin: NDArray[np.float64], bulbs: int, materials: list[int]
-) -> PackedGeometry:
-    geometry = pack_geometry(objects, origin, bulbs)
-    geometry.buffers.objects.array["material"][[*objects]] = materials
-    return geometry
+def _is_exact(was_exact: bool | None, _geometry: PackedGeometry, is_large: bool) -> bool:
+    """Once a large scene's geometry has changed, it is no longer all that a fresh load makes."""
+    return was_exact is None or not is_large
 
 
 def _smooth_objects(packed: PackedGeometry, is_sharp: NDArray[np.bool_]) -> dict[int, range]:
-    """`is_sharp` is by material."""
+    """`is_sharp` is by object."""
     if not is_sharp.any():
         return {}
     geometry = packed.buffers
     polyhedra = enumerate(geometry.polyhedra.array["object"].tolist(), geometry.first_polyhedron)
     primitives = packed.primitives | {index: range(row, row + 1) for row, index in polyhedra}
-    sharp = np.flatnonzero(is_sharp[geometry.objects.array["material"]]).tolist()
+    sharp = np.flatnonzero(is_sharp).tolist()
     return {index: primitives[index] for index in sharp if primitives.get(index)}
-
-
-def _choose_origin(objects: Collection[Shape], scene: Scene) -> NDArray[np.float64]:
-    """The median point of the objects, which a vast floor or a stray part cannot drag away."""
-    eye = scene.camera.to_world[:3, 3] if scene.camera else np.zeros(3)
-    step = 1 + sum(len(getattr(each, "positions", ())) for each in objects) // _ORIGIN_SAMPLES
-    points = [np.zeros((0, 3))]
-    for each in objects:
-        if isinstance(each, Curves):
-            some = each.points[:: max(step, len(each.points) // _ORIGIN_SAMPLES)]
-            points.append(some @ each.to_world[:3, :3].T + each.to_world[:3, 3])
-        elif isinstance(each, Mesh):
-            points.append(each.positions[::step] @ each.to_world[:3, :3].T + each.to_world[:3, 3])
-        elif not isinstance(each, Polyhedron):
-            centres, radius = centres_and_radius(each)
-            points.append(nearest_points(centres[::step], radius, eye)[0])
-    found = np.concatenate(points)
-    origin: NDArray[np.float64] = np.median(found, axis=0) if len(found) else eye
-    return origin

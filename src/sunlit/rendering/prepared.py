@@ -2,72 +2,146 @@
 
 import functools
 import warnings
+import weakref
+from collections.abc import Iterator, Sequence
 from dataclasses import is_dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sunlit.errors import SceneError, SceneWarning
-from sunlit.files.provenance import Provenance, tracking
+from sunlit.files.provenance import Provenance, signature, tracking
 from sunlit.files.sources import UnreadableFileError
 from sunlit.images.reading import read_header, read_pixels
 from sunlit.images.udim import find_tiles
+from sunlit.kernels.recipes import Recipe, recipe_for
 from sunlit.pack.images import TextureBudget
-from sunlit.pack.world import pack_scene
+from sunlit.pack.looks import IMAGE_STAGE
+from sunlit.pack.world import Habits, PackedScene, pack_scene
 from sunlit.rendering.checkpoints.identity import Subject, identify_subject
 from sunlit.rendering.darkness import Darkness
 from sunlit.scene import checks
-from sunlit.scene.framing import Outline
+from sunlit.scene.framing import Outline, outline_of
+from sunlit.scene.memo import Memo
 from sunlit.scene.presence import WHITE, Peaks, array_peaks
 from sunlit.scene.scene import Scene, framed_objects
 from sunlit.scene.staging import stage
 from sunlit.scene.textures import ImageSource
+from sunlit.scene.twins import Twins
 
 _PLAIN = {float, bool, str, type(None), np.ndarray}
 
 
-class PreparedScene:
-    """Image files are hashed as they are packed, for they may be edited before any render."""
+class _History(NamedTuple):
+    """What an update needs of the load before it, beyond the scene and its buffers."""
 
-    def __init__(self, scene: Scene, budget: TextureBudget) -> None:
+    memo: Memo
+    described: Scene  # The scene, and what it was staged to, as their twins made them.
+    twins: tuple[Twins, Twins]
+    peaks: "_PeakCache"
+    provenance: Provenance
+    recipes: dict[type, Recipe]
+
+
+class PreparedScene:
+    """Image files are hashed as they are packed, for they may be edited before any render.
+
+    It shares what it can with the `earlier` one, which stays as it is. If it is to be `exact`, that
+    is only its images.
+    """
+
+    def __init__(
+        self, scene: Scene, budget: TextureBudget, earlier: "PreparedScene | None" = None, *,
+        exact: bool = False,
+    ) -> None:  # fmt: skip
         self.scene: Scene = checks.instance_of(Scene, "a Scene")("scene", scene)
         self.budget: TextureBudget = checks.instance_of(TextureBudget, "a TextureBudget")(
             "textures", budget
         )
-        self._peaks: dict[object, Peaks] = {}
+        past = earlier._history if earlier else None
+        twins = past.twins if past else (Twins(), Twins())
+        self._described = twins[0].adopt(scene, past.described if past else None)
+        self._memo = Memo(past.memo if past else None)
+        self._peaks = _PeakCache(budget, past.peaks if past else None)
+        paths, recipes = _contents(self._described, self._memo)
+        habits = Habits()
+        if past and (
+            exact or any(past.recipes.get(k, each) != each for k, each in recipes.items())
+        ):
+            self._memo = past.memo.with_only(IMAGE_STAGE)
+        elif earlier and past:
+            habits = Habits(earlier.packed.origin, earlier.packed.flags)
         with tracking() as provenance:
-            self.staged = stage(scene, lambda: self.outline, self._image_peaks)
+            if past:
+                provenance.trust(past.provenance)
             # Before and after, so that a UDIM tile which comes or goes meanwhile is noticed.
-            paths = _image_paths(self.staged)
             self.image_digests = {path: _digest(path, provenance) for path in paths}
-            self.packed = pack_scene(self.staged, budget)
+            self._files = [*map(_signatures, paths)]
+            staged = stage(self._described, lambda: self.outline, self._peaks.of, self._memo)
+            self.staged: Scene = twins[1].adopt(
+                staged, earlier.staged if earlier and past else None
+            )
+            self.packed: PackedScene = pack_scene(
+                self.staged, budget, self._memo, self._files, habits
+            )
             self.changed_images = provenance.changed_files() + [
                 path for path in paths if _digest(path, provenance) != self.image_digests[path]
             ]
-        self.darkness = Darkness(self.staged, self.packed, self._image_peaks)
+        self.darkness = Darkness(self.staged, self.packed, self._peaks.of)
         self.object_names = [each.name for each in self.staged.objects]
+        self._history: _History | None = _History(
+            self._memo, self._described, twins, self._peaks, provenance, recipes
+        )
 
     @functools.cached_property
     def outline(self) -> Outline:
-        return Outline(framed_objects(self.scene), self._image_peaks)
+        return outline_of(framed_objects(self._described), self._peaks.of, self._files, self._memo)
 
     @functools.cached_property
     def subject(self) -> Subject:
         return identify_subject(self)
+
+    def afresh(self) -> "PreparedScene":
+        """The same scene as a fresh load makes it, but with the images that it has read."""
+        return PreparedScene(self.scene, self.budget, self, exact=True)
+
+    def forget(self) -> None:
+        """Drop what only an update would need."""
+        self._history = None
+        self._memo = Memo()
 
     def make_portable(self) -> None:
         """Drop the description that the buffers were built from, to travel light."""
         self.outline = self.outline
         if not self.changed_images:
             self.subject = self.subject
-        self.scene = self.staged = replace(self.scene, objects=(), environment=None, medium=None)
+        self.forget()
+        self._peaks = _PeakCache(self.budget, None)
+        light = replace(self.scene, objects=(), environment=None, medium=None)
+        self.scene = self.staged = self._described = light
 
-    def _image_peaks(self, source: ImageSource) -> Peaks:
-        key = source if isinstance(source, Path) else id(source)
-        if key not in self._peaks:
-            self._peaks[key] = _read_peaks(source, self.budget)
-        return self._peaks[key]
+
+class _PeakCache:
+    """Each image is read for its `Peaks` once, and again only if its file changes."""
+
+    def __init__(self, budget: TextureBudget, earlier: "_PeakCache | None") -> None:
+        self._budget = budget
+        self._of_files: dict[Path, tuple[object, Peaks]] = {**earlier._of_files} if earlier else {}
+        held = earlier._of_others.items() if earlier else ()
+        self._of_others: dict[int, tuple[weakref.ref[Any], Peaks]] = {
+            key: pair for key, pair in held if pair[0]() is not None
+        }
+
+    def of(self, source: ImageSource) -> Peaks:
+        if isinstance(source, Path):
+            signatures = _signatures(source)
+            if source not in self._of_files or self._of_files[source][0] != signatures:
+                self._of_files[source] = signatures, _read_peaks(source, self._budget)
+            return self._of_files[source][1]
+        if id(source) not in self._of_others or self._of_others[id(source)][0]() is not source:
+            self._of_others[id(source)] = weakref.ref(source), _read_peaks(source, self._budget)
+        return self._of_others[id(source)][1]
 
 
 def _read_peaks(source: Any, budget: TextureBudget) -> Peaks:
@@ -87,21 +161,46 @@ def _read_peaks(source: Any, budget: TextureBudget) -> Peaks:
         return WHITE
 
 
-def _image_paths(scene: Scene) -> list[Path]:
+def _contents(scene: Scene, memo: Memo) -> tuple[list[Path], dict[type, Recipe]]:
+    """Its image files, and the recipes of its shaders, which follow the names that those read."""
+    looks = {id(each.material): each.material for each in scene.objects}
+    glows = (light for each in scene.objects if (light := getattr(each, "light", None)))
+    holders = [*looks.values(), *glows, *scene.lights, scene.environment]
+    found = dict.fromkeys(
+        item for items in memo.each(_files_and_shaders, holders) for item in items
+    )
+    paths = [each for each in found if isinstance(each, Path)]
+    return paths, {each: recipe_for(each) for each in found if isinstance(each, type)}
+
+
+def _files_and_shaders(holders: Sequence[Any]) -> list[list[Path | type]]:
+    return [[*_search(each)] for each in holders]
+
+
+def _search(root: Any) -> Iterator[Path | type]:
     seen = set[int]()
-    waiting: list[Any] = [scene]
-    paths = []
+    waiting: list[Any] = [root] if is_dataclass(root) else []
     while waiting:
         if id(holder := waiting.pop()) not in seen:
             seen.add(id(holder))
+            if hasattr(holder, "shader"):
+                yield type(holder)
             names = getattr(holder, "__dataclass_fields__", ())
             values = [getattr(holder, name, None) for name in names] if names else holder
             for value in [each for each in values if type(each) not in _PLAIN]:
                 if isinstance(value, Path):
-                    paths.append(value)
+                    yield value
                 elif isinstance(value, tuple) or is_dataclass(value):
                     waiting.append(value)
-    return [*dict.fromkeys(paths)]
+
+
+def _signatures(path: Path) -> object:
+    """They change whenever the image does, or a tile of it."""
+    try:
+        tiles = find_tiles(path) or {0: path}
+    except UnreadableFileError:
+        return None
+    return path, [(tile, signature(file)) for tile, file in tiles.items()]
 
 
 def _digest(path: Path, provenance: Provenance) -> str | list[tuple[int, str | None]] | None:

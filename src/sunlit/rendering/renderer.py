@@ -1,11 +1,12 @@
 """From a scene to a picture."""
 
+import copy
 import os
 import time
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import Any, NamedTuple, Self, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ from sunlit.kernels.media.records import MEDIA
 from sunlit.kernels.transport.view import View
 from sunlit.pack.images import TextureBudget
 from sunlit.pack.view import pack_view
+from sunlit.pack.world import PackedScene
 from sunlit.rendering import denoising
 from sunlit.rendering.checkpoints.autosaver import Autosaver
 from sunlit.rendering.checkpoints.file import Checkpoint, resume
@@ -43,7 +45,20 @@ from sunlit.scene.scene import MAX_SPP, Scene
 
 MAX_THREADS = 4096
 
+# For each triangle. A fresh load then adds about a tenth to the render's time.
+_PATHS_TO_SETTLE = 10
+_LEAST_LOAD = 200_000  # In triangles.
+_PATHS_A_SECOND = 1e6  # A guess, for a render that has a time limit.
+
 _seconds = checks.number(0, exclusive=True)
+
+
+class _Loaded(NamedTuple):
+    """All that an update replaces, in one step."""
+
+    prepared: PreparedScene
+    executor: Executor
+    seconds: float
 
 
 class Renderer:
@@ -68,14 +83,45 @@ class Renderer:
         self._device = device, threads
         prepared = scene if isinstance(scene, PreparedScene) else PreparedScene(scene, textures)
         self._cluster = None if cluster is None else Cluster(cluster)
-        self._load(prepared, start)
+        self._loaded = self._load(prepared, start)
 
-    def update(self, scene: Scene) -> None:
-        """Render `scene` from now on. If that fails, the renderer keeps the scene that it had."""
+    def update(self, scene: Scene, *, exact: bool = False) -> None:
+        """Render `scene` from now on. Only what differs from the last one is loaded.
+
+        Where things in a large scene have moved, the picture is that of a fresh load up to
+        rounding. With `exact`, it is so to the bit, and the geometry may be loaded again for that.
+
+        If the update fails, the renderer keeps the scene that it had. A render that is under way
+        ends with the scene that it began with.
+        """
         start = time.perf_counter()
-        self._load(PreparedScene(scene, self._prepared.budget), start)
+        last = self._loaded
+        prepared = PreparedScene(scene, last.prepared.budget, last.prepared)
+        if exact and not prepared.packed.is_exact:
+            self._take(self._load(prepared.afresh(), start))
+        else:
+            self._take(self._load(prepared, start, last.executor))
 
-    def _load(self, prepared: PreparedScene, start: float) -> None:
+    @property
+    def scene(self) -> Scene:
+        """The one that it was made with, or last updated to."""
+        return self._prepared.scene
+
+    @property
+    def _prepared(self) -> PreparedScene:
+        return self._loaded.prepared
+
+    @property
+    def _packed(self) -> PackedScene:
+        return self._loaded.prepared.packed
+
+    @property
+    def _executor(self) -> Executor:
+        return self._loaded.executor
+
+    def _load(
+        self, prepared: PreparedScene, start: float, earlier: Executor | None = None
+    ) -> _Loaded:
         device, threads = self._device
         scene = prepared.scene
         executor: Executor
@@ -85,12 +131,21 @@ class Renderer:
             view = pack_view(scene, scene.camera or DEFAULT_CAMERA, prepared.packed)
             if scene.camera is None:  # A framed one will be outside all solids.
                 view = replace(view, camera=replace(view.camera, reach=0))
-            executor = LocalExecutor(prepared.packed, view, device, threads)
-        self._prepared = prepared
-        self._packed = prepared.packed
-        self._executor = executor
-        self.scene = scene
-        self._load_seconds = time.perf_counter() - start - executor.compile_seconds
+            assert earlier is None or isinstance(earlier, LocalExecutor)
+            executor = LocalExecutor(prepared.packed, view, device, threads, earlier)
+        return _Loaded(prepared, executor, time.perf_counter() - start - executor.compile_seconds)
+
+    def _take(self, loaded: _Loaded) -> None:
+        loaded.executor.compile_seconds += self.compile_seconds
+        self._loaded = loaded
+
+    def _settle(self, paths: float, has_checkpoint: bool) -> None:
+        """A long render is worth a fresh load's trees, and a checkpoint needs its very picture."""
+        packed = self._packed
+        is_long = paths >= _PATHS_TO_SETTLE * max(len(packed.world.geometry.triangles), _LEAST_LOAD)
+        if not packed.is_exact and (is_long or has_checkpoint):
+            start = time.perf_counter()
+            self._take(self._load(self._prepared.afresh(), start))
 
     def __enter__(self) -> Self:
         return self
@@ -157,13 +212,16 @@ class Renderer:
         if time_limit and overrides.get("spp") is None:
             overrides["spp"] = MAX_SPP
         scene, camera = self._override(overrides)
+        paths = scene.spp * camera.width * camera.height
+        self._settle(min(paths, _PATHS_A_SECOND * (time_limit or paths)), checkpoint is not None)
+        held = copy.copy(self)  # An update meanwhile must not reach this render.
         path = None if checkpoint is None else Path(checkpoint)
-        state = self._starting_state(scene, camera, path)
+        state = held._starting_state(scene, camera, path)
         latest = Progress()
 
         def picture() -> Result:
             rgb, alpha = state.film.picture(scene.transparent)
-            return Result(rgb, self._stats(state.film, latest), camera, scene.view, alpha)
+            return Result(rgb, held._stats(state.film, latest), camera, scene.view, alpha)
 
         def report(now: Progress) -> bool | None:
             nonlocal latest
@@ -172,9 +230,9 @@ class Renderer:
             return follow(now)
 
         interval = _seconds("checkpoint_every", checkpoint_every)
-        view = pack_view(scene, camera, self._packed)
+        view = pack_view(scene, camera, held._packed)
         tiling = Tiling(camera.width, camera.height)
-        course = Course(tiling, self._packed.world.lights, self._threads, state.lesson)
+        course = Course(tiling, held._packed.world.lights, held._threads, state.lesson)
         autosaver = Autosaver(
             path,
             lambda: replace(state, lesson=course.lesson),
@@ -184,7 +242,7 @@ class Renderer:
         learned = None if view.is_plain else course
         try:
             with following(progress) as follow:
-                expose(state.film, self._executor, view, scene.spp, time_limit, report, learned)
+                expose(state.film, held._executor, view, scene.spp, time_limit, report, learned)
         except DeviceError:
             if preview and state.film.counts.any():
                 preview(picture())
@@ -192,15 +250,15 @@ class Renderer:
         finally:
             autosaver.save()
         is_finished = latest.fraction >= 1
-        glance = self._glance if is_finished else None
-        if reason := self._prepared.darkness.reason(state.film, view, bool(names), glance):
+        glance = held._glance if is_finished else None
+        if reason := held._prepared.darkness.reason(state.film, view, bool(names), glance):
             warn_of_black(reason)
         result = replace(picture(), checkpoint_failed=autosaver.is_behind)
         if not (is_finished and (names or denoise)):  # Whoever stopped it wants the picture now.
             return result
         if preview:
             preview(result)
-        return self._finish(result, view, scene.spp, names, normal_space, denoise)
+        return held._finish(result, view, scene.spp, names, normal_space, denoise)
 
     def _override(self, overrides: Overrides) -> tuple[Scene, Camera]:
         return override(self.scene, lambda: self._prepared.outline, **overrides)
@@ -257,13 +315,21 @@ class Renderer:
 
     def _stats(self, film: Film, done: Progress) -> Stats:
         counts = done.paths, done.rays, done.nonfinite_samples
-        seconds = self._load_seconds, self._executor.compile_seconds, done.seconds
+        seconds = self._loaded.seconds, self._executor.compile_seconds, done.seconds
         return Stats(self.device, film.width, film.height, film.spp(), *counts, *seconds)
 
     def _glance(self, view: View) -> Film:
         film = Film(view.camera.width, view.camera.height)
         expose(film, self._executor, view, 1)
         return film
+
+
+class _OneShot(Renderer):
+    def _load(
+        self, prepared: PreparedScene, start: float, earlier: Executor | None = None
+    ) -> _Loaded:
+        prepared.forget()  # Before the device's trees take their memory.
+        return super()._load(prepared, start, earlier)
 
 
 def render(
@@ -276,5 +342,5 @@ def render(
     **settings: Any,
 ) -> Result:
     """Render one picture. `settings`, such as `spp` and `width`, are those of `Renderer.render`."""
-    with Renderer(scene, device=device, threads=threads, textures=textures, cluster=cluster) as one:
+    with _OneShot(scene, device=device, threads=threads, textures=textures, cluster=cluster) as one:
         return one.render(**settings)

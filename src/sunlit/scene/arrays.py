@@ -18,10 +18,11 @@ _SMALL = 1024  # Elements. Looking for an earlier copy would cost more than it s
 class _Record(weakref.ref[NDArray[Any]]):
     """What is known of a stored array, for as long as it lives."""
 
-    __slots__ = "extremes", "key", "source"
+    __slots__ = "extremes", "key", "mean", "source"
 
     key: int
     extremes: tuple[Any, Any] | None
+    mean: NDArray[Any] | None
     source: Callable[[], object] | None  # A weak reference to the memory that it was copied from.
 
 
@@ -75,11 +76,21 @@ def extremes(array: NDArray[Any]) -> tuple[Any, Any]:
     return record.extremes
 
 
+def mean_row(array: NDArray[Any]) -> NDArray[Any]:
+    """Found once for a stored array, however often a scene is updated."""
+    if not is_stored(array):
+        return np.asarray(array.mean(axis=0))
+    record = _records[id(array)]
+    if record.mean is None:
+        record.mean = np.asarray(array.mean(axis=0))
+    return record.mean
+
+
 def _adopt(array: NDArray[Any]) -> _Record:
     array.setflags(write=False)
     record = _records[id(array)] = _Record(array, _forget)
     record.key = id(array)
-    record.extremes = None
+    record.extremes = record.mean = None
     record.source = None
     return record
 

@@ -11,6 +11,7 @@ from sunlit.errors import SceneWarning
 from sunlit.scene import transforms
 from sunlit.scene.atmosphere import SUN_MODELS, sky_radiance
 from sunlit.scene.lights import Environment, SunLight
+from sunlit.scene.memo import Memo
 from sunlit.scene.sky import Sky
 from sunlit.scene.spectra import Floats
 from sunlit.scene.textures import ImageTexture
@@ -22,7 +23,7 @@ _COLUMNS = 512
 _STRONG_SUN = 2.5  # Times the sky's irradiance on the ground.
 
 
-def daylight(sky: Sky) -> tuple[Environment, list[SunLight]]:
+def daylight(sky: Sky, memo: Memo | None = None) -> tuple[Environment, list[SunLight]]:
     elevation = math.asin(np.clip(np.dot(sky.sun_direction, sky.up), -1, 1))
     if elevation < -1e-9:
         cause = f"its sun is {-math.degrees(elevation):.3g} degrees below the horizon"
@@ -31,11 +32,13 @@ def daylight(sky: Sky) -> tuple[Environment, list[SunLight]]:
     elevation = max(elevation, 0)
     to_world = _frame(sky)
     sunshine = sky.sun_scale * SUN_MODELS[sky.sun_model](sky.turbidity, elevation)
-    pixels, skylight = _picture(sky, elevation, sunshine * math.sin(elevation))
+    air = sky.turbidity, sky.ground_albedo, sky.sky_scale, sky.below, sky.stretch
+    sun_on_ground = sunshine * math.sin(elevation)
+    image, skylight = (memo or Memo()).call(_image, air, elevation, sun_on_ground, sky=sky)
     # Bounced rays find a smooth sky well enough, so a strong sun is given all the shadow rays.
     sampled = bool(sunshine.sum() < _STRONG_SUN * skylight.sum())
     dome = Environment(
-        ImageTexture(pixels), sky.intensity, to_world=to_world, visible=sky.visible, sampled=sampled
+        image, sky.intensity, to_world=to_world, visible=sky.visible, sampled=sampled
     )
     polar = sky.stretch * (math.pi / 2 - elevation)
     travel = to_world[:3, :3] @ (0, -math.cos(polar), math.sin(polar))
@@ -49,6 +52,13 @@ def _frame(sky: Sky) -> Matrix:
     """+Y is up, and -Z, where an environment's columns start, lies under the sun."""
     along_up = transforms.look_at((0, 0, 0), sky.up, sky.sun_direction)
     return along_up @ transforms.rotate((1, 0, 0), 90) @ transforms.rotate((0, 1, 0), sky.rotation)
+
+
+def _image(
+    _air: object, elevation: float, sun_on_ground: Floats, *, sky: Sky
+) -> tuple[ImageTexture, Floats]:
+    pixels, skylight = _picture(sky, elevation, sun_on_ground)
+    return ImageTexture(pixels), skylight
 
 
 def _picture(

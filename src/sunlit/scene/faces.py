@@ -1,8 +1,8 @@
 """Measures of meshes' faces, taken a block at a time, be the meshes many or large."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from sunlit.scene import transforms
 from sunlit.scene.shapes import Mesh
 
 Points = NDArray[np.float64]
+_Known: TypeAlias = dict[Hashable, tuple[object, dict[Hashable, Any]]]
 
 _BLOCK = 1 << 14
 _THINNEST = 1e-6  # A face's width over its length. Files round points on a line by about this.
@@ -31,18 +32,41 @@ class Moments:
         return Moments(*(each[rows] for each in vars(self).values()))
 
 
-def measure(meshes: Sequence[Mesh]) -> Moments:
+class MeshFacts:
+    """What has been found about meshes in their own space, here or in an `earlier` survey."""
+
+    def __init__(self, earlier: "MeshFacts | None" = None) -> None:
+        self._earlier: _Known = earlier._known if earlier else {}
+        self._known: _Known = {}
+
+    def of(self, mesh: Mesh) -> dict[Hashable, Any]:
+        """The same for all meshes that share their arrays."""
+        key = id(mesh.positions), id(mesh.triangles), id(mesh.normals)
+        if key not in self._known:
+            arrays = mesh.positions, mesh.triangles, mesh.normals  # They keep the key their own.
+            self._known[key] = self._earlier.get(key) or (arrays, {})
+        return self._known[key][1]
+
+    def drop_unused(self) -> None:
+        self._earlier = {}
+
+
+def measure(meshes: Sequence[Mesh], known: MeshFacts | None = None) -> Moments:
     """Each mesh in its own space. Those that share their arrays are measured once.
 
     Normals decide the fronts only if a material is one-sided, for nothing else asks about them.
     """
-    numbers: dict[tuple[int, ...], int] = {}
-    keys = ((id(each.positions), id(each.triangles), id(each.normals)) for each in meshes)
-    rows = [numbers.setdefault(key, len(numbers)) for key in keys]
-    distinct = [*dict(zip(rows, meshes, strict=True)).values()]
-    anchors = np.array([each.positions[each.triangles[0, 0]] for each in distinct]).reshape(-1, 3)
+    facts = [*map((known or MeshFacts()).of, meshes)]
     oriented = any(each.material.one_sided for each in meshes)
-    return integrate(corner_blocks(distinct, oriented=oriented), anchors)[rows]
+    name = "moments", oriented
+    new = {id(own): (own, mesh) for own, mesh in zip(facts, meshes, strict=True) if name not in own}
+    distinct = [mesh for _, mesh in new.values()]
+    anchors = np.array([each.positions[each.triangles[0, 0]] for each in distinct]).reshape(-1, 3)
+    found = integrate(corner_blocks(distinct, oriented=oriented), anchors)
+    for (own, _), row in zip(new.values(), np.column_stack([*vars(found).values()]), strict=True):
+        own[name] = row
+    rows = np.reshape([own[name] for own in facts], (-1, 10))
+    return Moments(rows[:, 0], rows[:, 1:4], rows[:, 4], rows[:, 5:8], rows[:, 8], rows[:, 9] > 0)
 
 
 def integrate(blocks: Iterator[tuple[NDArray[np.intp], Points]], anchors: Points) -> Moments:

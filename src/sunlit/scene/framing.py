@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.scene.camera import Camera
-from sunlit.scene.faces import Points, area_vectors, world_corners
-from sunlit.scene.presence import ImagePeaks, array_peaks
+from sunlit.scene.faces import MeshFacts, Points, area_vectors, world_corners
+from sunlit.scene.memo import Memo
+from sunlit.scene.presence import ImagePeaks, array_peaks, is_shown
 from sunlit.scene.shapes import Mesh, Shape, light_of
 from sunlit.scene.shells import Shells, find_shells, split_shells, touches
 from sunlit.scene.survey import Survey
@@ -30,6 +31,7 @@ _IN_A_ROOM = 1 / 5
 _CONTACT = 1 / 50  # Of a shell's side. What is nearer to a floor or a wall than this is on it.
 _FLAT = 0.8  # The mean of the normals of a sheet is at least this long.
 _EDGE_ON = 0.01  # The cosine of the angle at which a sheet is no longer seen.
+_LOOKS = "material", "light", "name"
 
 
 class _Subject(NamedTuple):
@@ -75,10 +77,15 @@ class Outline(_Hull):
     `shell_bottom` is that of the objects with shells.
     """
 
-    def __init__(self, objects: Sequence[Shape], images: ImagePeaks = array_peaks) -> None:
-        survey = Survey(objects)
+    def __init__(
+        self,
+        objects: Sequence[Shape],
+        images: ImagePeaks = array_peaks,
+        facts: MeshFacts | None = None,
+    ) -> None:
+        survey = Survey(objects, (), facts)
         if clear := survey.clear_objects(images):
-            survey = Survey(objects, clear)
+            survey = Survey(objects, clear, survey.facts)
         self.shells = find_shells(survey)
         levels = (survey.hulls[index][:, 1].min() for index in self.shells)
         self.shell_bottom = float(min(levels, default=math.inf))
@@ -100,6 +107,36 @@ class Outline(_Hull):
         directions = [_direction(each, elevation) for each in azimuths]
         sees_sheet = any((self._fronts @ each >= _EDGE_ON).any() for each in directions)
         return (self._with_sheets if sees_sheet else self).views(camera, directions)
+
+
+def outline_of(objects: Sequence[Shape], images: ImagePeaks, files: object, memo: Memo) -> Outline:
+    """`files` must differ from that of the last use of the `memo` if an image file does."""
+    figures = memo.each(_figures, objects)
+    return memo.revise(_outline, figures, files, objects=objects, images=images)[0]
+
+
+def _figures(shapes: Sequence[Shape]) -> list[tuple[object, ...]]:
+    """All that an outline takes from each."""
+    return [
+        (
+            *(value for name, value in vars(each).items() if name not in _LOOKS),
+            is_shown(each),
+            _is_lamp(each),
+            each.material.one_sided,
+            each.material.total_opacity(),
+        )
+        for each in shapes
+    ]
+
+
+def _outline(
+    earlier: tuple[Outline, MeshFacts] | None, _figures: object, _files: object, *,
+    objects: Sequence[Shape], images: ImagePeaks,
+) -> tuple[Outline, MeshFacts]:  # fmt: skip
+    facts = MeshFacts(earlier[1] if earlier else None)
+    outline = Outline(objects, images, facts)
+    facts.drop_unused()
+    return outline, facts
 
 
 def _direction(azimuth: float, elevation: float) -> NDArray[np.float64]:
@@ -132,7 +169,7 @@ def _subject(survey: Survey, shells: Shells, direction: Points | None) -> _Subje
     outer = {i: each for i, each in shells.items() if touches(survey.hulls[i], survey.points).any()}
     if outer:
         rest, parts = split_shells(survey.objects, outer)
-        inner = Survey(rest, survey.left_out)
+        inner = Survey(rest, survey.left_out, survey.facts)
         # An empty room is not a backdrop to its lamp.
         is_furnished = any(not _is_lamp(rest[index]) for index in inner.hulls)
         if is_furnished and _is_backdrop(parts, (contents := _body(inner, direction)).points):

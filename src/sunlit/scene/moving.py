@@ -99,4 +99,4 @@ def _moved_light(light: Light, matrix: Matrix) -> Light:
 def _inverse(matrix: Matrix) -> Matrix:
     if np.linalg.matrix_rank(matrix[:3, :3]) < 3:
         raise FieldError("transform", "invertible", matrix.tolist())
-    return np.linalg.inv(matrix)
+    return np.asarray(np.linalg.inv(matrix))

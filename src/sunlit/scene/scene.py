@@ -19,6 +19,8 @@ VIEWS = ("srgb", "linear", "aces")
 MAX_SPP = 2**24
 MAX_DEPTH = 2**20
 
+_any_shape = checks.instance_of(Shape, "shapes, such as Mesh or Sphere")
+
 
 @dataclass(frozen=True, eq=False)
 class Scene(Editable):
@@ -55,9 +57,10 @@ class Scene(Editable):
     def __post_init__(self) -> None:
         if isinstance(self.objects, Shape | Volume):
             object.__setattr__(self, "objects", [self.objects])
+        if type(self.objects) is not _Objects:
+            object.__setattr__(self, "objects", _checked_objects(self.objects))
         checks.check_fields(
             self,
-            objects=checks.each(_shape),
             camera=checks.optional(checks.instance_of(Camera, "a Camera")),
             lights=checks.each(checks.instance_of(Light, "point, spot or sun lights")),
             environment=_environment,
@@ -71,11 +74,22 @@ class Scene(Editable):
             view=checks.one_of(VIEWS),
             medium=media.filling,
         )
-        # Instances share their triangles, unless they glow.
-        meshes = [each for each in self.objects if isinstance(each, Mesh)]
-        stored = {id(m if m.light else m.triangles): len(m.triangles) for m in meshes}
-        if (count := sum(stored.values())) > MAX_TRIANGLES:
-            raise SceneError(f"the scene has {count:,} triangles; the limit is {MAX_TRIANGLES:,}")
+
+
+class _Objects(tuple[Shape, ...]):
+    """Objects that were checked, so that a change of setting costs nothing for each."""
+
+    __slots__ = ()
+
+
+def _checked_objects(given: Any) -> _Objects:
+    objects = _Objects(checks.each(_shape)("objects", given))
+    # Instances share their triangles, unless they glow.
+    meshes = [each for each in objects if isinstance(each, Mesh)]
+    stored = {id(m if m.light else m.triangles): len(m.triangles) for m in meshes}
+    if (count := sum(stored.values())) > MAX_TRIANGLES:
+        raise SceneError(f"the scene has {count:,} triangles; the limit is {MAX_TRIANGLES:,}")
+    return objects
 
 
 def framed_objects(scene: Scene) -> Sequence[Shape]:
@@ -88,7 +102,7 @@ def framed_objects(scene: Scene) -> Sequence[Shape]:
 def _shape(field: str, value: Any) -> Any:
     if isinstance(value, Volume):
         return _boxed(value)
-    return checks.instance_of(Shape, "shapes, such as Mesh or Sphere")(field, value)
+    return _any_shape(field, value)
 
 
 def _boxed(volume: Volume) -> Mesh:

@@ -11,6 +11,7 @@ from sunlit.scene.ellipsoids import is_stretched, with_true_form
 from sunlit.scene.framing import Outline
 from sunlit.scene.lights import Environment
 from sunlit.scene.materials import ShadowCatcher
+from sunlit.scene.memo import Memo
 from sunlit.scene.presence import ImagePeaks, array_peaks, glows_above, has_light
 from sunlit.scene.scene import Scene, framed_objects
 from sunlit.scene.shapes import Polyhedron, Shape
@@ -28,8 +29,9 @@ _GROUND_GAP = 1e-4  # Of the scene's radius, to keep clear of a model's own flat
 
 
 def stage(
-    scene: Scene, outline: Callable[[], Outline] | None = None, images: ImagePeaks = array_peaks
-) -> Scene:
+    scene: Scene, outline: Callable[[], Outline] | None = None, images: ImagePeaks = array_peaks,
+    memo: Memo | None = None,
+) -> Scene:  # fmt: skip
     """The same picture's scene, with its studio or sky as an `Environment` and its ground built.
 
     `outline` gives that of the scene's objects, to a caller who will need it again.
@@ -41,7 +43,7 @@ def stage(
             scene = replace(scene, objects=_let_light_in(scene.objects, outline().shells))
         scene = replace(scene, environment=None if is_lit else studio())
     if isinstance(scene.environment, Sky):
-        environment, suns = daylight(scene.environment)
+        environment, suns = daylight(scene.environment, memo)
         scene = replace(scene, environment=environment, lights=[*scene.lights, *suns])
     if any(map(is_stretched, scene.objects)):
         scene = replace(scene, objects=[*map(with_true_form, scene.objects)])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sunlit.scene import strays, transforms
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.extents import centres_and_radius, polyhedron_corners, unit_planes, used_vertices
-from sunlit.scene.faces import Moments, Points, area_vectors, corner_blocks, measure
+from sunlit.scene.faces import MeshFacts, Moments, Points, area_vectors, corner_blocks, measure
 from sunlit.scene.motion import transforms_at
 from sunlit.scene.presence import ImagePeaks, has_area, is_clear, is_shown
 from sunlit.scene.shapes import Curves, Mesh, PointCloud, Polyhedron, Shape, Sphere, keys_of
@@ -36,12 +36,18 @@ class Survey:
     the normals in the world, so it has a length of 1 for a flat sheet, and of 0 for a solid.
     """
 
-    def __init__(self, objects: Sequence[Shape], left_out: Collection[int] = ()) -> None:
+    def __init__(
+        self,
+        objects: Sequence[Shape],
+        left_out: Collection[int] = (),
+        facts: MeshFacts | None = None,
+    ) -> None:
+        self.facts = facts or MeshFacts()
         self.objects = objects
         self.left_out = {*left_out}
         shown = {i: each for i, each in enumerate(objects) if i not in left_out and is_shown(each)}
         meshes = {i: m for i, m in shown.items() if isinstance(m, Mesh) and len(m.triangles)}
-        moments = measure([*meshes.values()])
+        moments = measure([*meshes.values()], self.facts)
         matrices = np.array([each.to_world for each in meshes.values()]).reshape(-1, 4, 4)
         stretches = np.linalg.svd(matrices[:, :3, :3], compute_uv=False)
         is_seen = (moments.area > 0) & ~transforms.collapses(matrices[:, :3, :3])
@@ -52,10 +58,9 @@ class Survey:
         self.moments = moments[is_seen]
         self.is_one_sided = np.array([m.material.one_sided for m in self.meshes.values()], bool)
         self.facing = _facing(self.moments, matrices[is_seen, :3, :3])
-        self._local: dict[tuple[int, int], Points] = {}
         hulls = {i: _exact_hull(each) for i, each in shown.items() if not isinstance(each, Mesh)}
-        facts = zip(self.meshes.items(), self.moments.has_slivers.tolist(), strict=True)
-        hulls |= {index: self._mesh_hull(mesh, slivers) for (index, mesh), slivers in facts}
+        slivered = zip(self.meshes.items(), self.moments.has_slivers.tolist(), strict=True)
+        hulls |= {index: self._mesh_hull(mesh, slivers) for (index, mesh), slivers in slivered}
         self.hulls = {index: hulls[index] for index in shown if len(hulls.get(index, ()))}
         self.points = joint_hull([*self.hulls.values()])
 
@@ -85,20 +90,19 @@ class Survey:
         boxes = _boxes(hulls)
         sizes = (boxes[:, 1] - boxes[:, 0]).max(axis=1)
         rows = {index: row for row, index in enumerate(self.meshes)}
-        cleaned: dict[tuple[int, int], Points | None] = {}
         is_changed = bool(unseen)
         is_wide = sizes >= _WIDE * np.ptp(boxes, axis=(0, 1)).max()
         for number, index in itertools.compress(enumerate(indices), is_wide):
             shape = self.objects[index]
             hull = _clean_cloud(shape) if isinstance(shape, PointCloud) else None
             if isinstance(shape, Mesh):
-                if (key := _key(shape)) not in cleaned:
-                    size = np.ptp(self._local[key], axis=0).max()
+                if "cleaned" not in (facts := self.facts.of(shape)):
+                    size = np.ptp(facts["hull"], axis=0).max()
                     spread = self.moments.spread[rows[index]]
                     area = self.moments.area[rows[index]]
                     is_suspect = strays.may_have_strays(shape.positions, size, spread, area)
-                    cleaned[key] = _clean_mesh(shape) if is_suspect else None
-                hull = None if (local := cleaned[key]) is None else _placed(local, shape)
+                    facts["cleaned"] = _clean_mesh(shape) if is_suspect else None
+                hull = None if (local := facts["cleaned"]) is None else _placed(local, shape)
             if hull is not None:
                 hulls[number] = hull
                 is_changed = True
@@ -108,14 +112,14 @@ class Survey:
         return joint_hull([*itertools.compress(hulls, ~is_stray)])
 
     def _mesh_hull(self, mesh: Mesh, has_slivers: bool) -> Points:
-        if (key := _key(mesh)) not in self._local:
+        if "hull" not in (facts := self.facts.of(mesh)):
             hull = _hull_of(mesh, mesh.triangles)
             if has_slivers:
                 solid = _hull_of(mesh, mesh.triangles[_areas(mesh) > 0])
                 # Unless the hull shrinks, keep to the same choice among points that tie.
                 hull = hull if np.array_equal(reach(solid), reach(hull)) else solid
-            self._local[key] = hull
-        return _placed(self._local[key], mesh)
+            facts["hull"] = hull
+        return _placed(facts["hull"], mesh)
 
 
 def joint_hull(hulls: Iterable[Points]) -> Points:
@@ -140,10 +144,6 @@ def _facing(moments: Moments, linear: Points) -> Points:
     lengths = np.linalg.norm(flux, axis=1)
     flatness = np.linalg.norm(moments.flux, axis=1) / moments.area
     return np.asarray(flux * (flatness / np.where(lengths > 0, lengths, 1))[:, None])
-
-
-def _key(mesh: Mesh) -> tuple[int, int]:
-    return id(mesh.positions), id(mesh.triangles)
 
 
 def _placed(points: Points, mesh: Mesh) -> Points:

@@ -14,6 +14,7 @@ Matrix: TypeAlias = NDArray[np.float64]
 
 _PARALLEL_SINE = 1e-6
 _ROUNDING = 1e-14
+_ALIKE = 1e-12
 
 _matrix = checks.array(np.float64, 4, 4, limit=checks.MAX_COORDINATE)
 _IDENTITY = np.eye(4)
@@ -73,6 +74,13 @@ def affine(field: str, value: Any) -> Matrix:
     if max(abs(x), abs(y), abs(z), abs(w - 1)) > 1e-6:
         raise FieldError(field, "a matrix whose last row is 0 0 0 1", last_row)
     return matrix
+
+
+def are_alike(first: Matrix, second: Matrix) -> bool:
+    """Whether they differ by far less than 32-bit floats could tell."""
+    differences = np.abs(first - second)[:3]
+    is_linear_alike = differences[:, :3].max() <= _ALIKE * np.abs(first[:3, :3]).max()
+    return bool(is_linear_alike and differences[:, 3].max() <= _ALIKE * np.abs(first[:3]).max())
 
 
 def cofactors(linear: NDArray[np.float64]) -> NDArray[np.float64]:

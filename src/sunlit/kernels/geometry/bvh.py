@@ -14,9 +14,9 @@ from sunlit.kernels.geometry.motion import instance_at
 from sunlit.kernels.geometry.rays import Hit, Ray
 from sunlit.kernels.geometry.records import CURVES, INSTANCES, Geometry
 from sunlit.kernels.geometry.tracers import EMBREE, Bvh
-from sunlit.kernels.maths.boxes import Box
+from sunlit.kernels.maths.boxes import Box, rates_of
 from sunlit.kernels.maths.frames import to_world
-from sunlit.kernels.maths.scalars import INFINITY, NONE, ROUNDOFF, sign
+from sunlit.kernels.maths.scalars import INFINITY, NONE, ROUNDOFF
 from sunlit.kernels.maths.vectors import Vec3, largest, maximum, minimum
 from sunlit.kernels.precompute.hierarchy import MAX_TREE_DEPTH
 
@@ -104,15 +104,9 @@ def search_tree(
 
 @kernel
 def _slabs_of(ray: Ray) -> _Slabs:
-    direction = ray.direction
     margin = BOX_MARGIN * largest(abs(ray.origin))
-    rate = Vec3(_reciprocal(direction.x), _reciprocal(direction.y), _reciprocal(direction.z))
+    rate = rates_of(ray.direction)
     return _Slabs(rate, -(ray.origin + margin) * rate, -(ray.origin - margin) * rate)
-
-
-@kernel
-def _reciprocal(x: float) -> float:
-    return sign(x) / max(abs(x), 1e-20)
 
 
 @kernel

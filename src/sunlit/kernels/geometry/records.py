@@ -174,6 +174,7 @@ class Geometry:
     motions: Buffer[Motion]  # For each object, or empty.
     keys: Buffer[Key]
     objects: Buffer[Object]
+    drifts: Buffer[float]  # For each object, or empty: how far it was carried, if it was at all.
     first_hidden: int  # Among the triangles that are not instanced, hidden lights come last.
     first_sphere: int
     first_bulb: int  # The last spheres are lamps, which glow but stop no light.

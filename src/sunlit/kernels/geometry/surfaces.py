@@ -32,7 +32,9 @@ from sunlit.kernels.geometry.triangles import (
 )
 from sunlit.kernels.maths.frames import to_local, to_world
 from sunlit.kernels.maths.scalars import NONE, ROUNDOFF, TINY
-from sunlit.kernels.maths.vectors import Vec2, Vec3, along, dot, length, normalize
+from sunlit.kernels.maths.vectors import Vec2, Vec3, along, dot, largest, length, normalize
+
+_CARRYING_ERROR = 32 * ROUNDOFF
 
 
 @struct
@@ -86,7 +88,15 @@ def face_at(geometry: Geometry, ray: Ray, hit: Hit) -> Surface:
     owner = object_of(geometry, hit)
     if INSTANCES and hit.instance != NONE:
         error += instance_error(geometry, instance_at(geometry, hit.instance, hit.time), position)
+    if len(geometry.drifts) > 0:
+        error += _carrying_error(geometry.drifts[owner], position)
     return Surface(position, error, error, side * normal, side * smooth, side, owner)
+
+
+@kernel
+def _carrying_error(drift: float, position: Vec3) -> float:
+    """A tracer may still have a mesh that an update has carried where it was first stored."""
+    return _CARRYING_ERROR * (drift + largest(abs(position))) if drift > 0.0 else 0.0
 
 
 @kernel

@@ -1,7 +1,9 @@
 """The buffers that each way of tracing reads."""
 
-from sunlit.compiler.language import Address, Buffer, Flag, resources, struct
+from sunlit.compiler.language import Address, Buffer, Flag, resources, struct, uint
+from sunlit.compiler.types import zeros
 from sunlit.kernels.maths.boxes import Box
+from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.vectors import Vec3
 
 EMBREE = Flag("Embree traces the triangles and curves")
@@ -57,20 +59,43 @@ class Bvh:
     root: int
 
 
+@struct
+class Layer:
+    """Some blocks of one of Embree's scenes, each of which has a bit of the mask.
+
+    If they are carried, rays go into that scene's space, and end at the `box` there.
+    """
+
+    low: uint  # The scene's address.
+    high: uint
+    mask: int
+    camera_mask: int
+    first_target: int
+    is_carried: bool
+    position: Vec3
+    inverse: Frame
+    box: Box
+
+
 @resources
 class Embree:
-    """Embree's entry points for one packet width, and their arguments."""
+    """Embree's entry points for one packet width, and their arguments.
+
+    A scene that has not been updated has one layer, and perhaps one of veils.
+    """
 
     intersect: Address
     occluded: Address
-    scene: Address
-    veils: Address  # A scene of just those triangles that a shadow ray may pass.
     coherent: Address
     incoherent: Address
-    zoom: float  # Embree's scene is larger by this power of two, if that suits its curves.
+    layers: Buffer[Layer]
+    first_veil: int  # The last layers have just those things that a shadow ray may pass.
+    targets: Buffer[int]  # For each geometry of each layer: its first primitive, or its instance.
+    zoom: float  # Embree's scenes are larger by this power of two, if that suits their curves.
 
 
-NO_EMBREE = Embree(Address(0), Address(0), Address(0), Address(0), Address(0), Address(0), 1.0)
+_NULL = Address(0)
+NO_EMBREE = Embree(_NULL, _NULL, _NULL, _NULL, zeros(Layer, 0), 0, zeros(int, 0), 1.0)
 
 
 @resources

@@ -1,7 +1,7 @@
 """Axis-aligned boxes."""
 
 from sunlit.compiler.language import kernel, struct
-from sunlit.kernels.maths.scalars import INFINITY
+from sunlit.kernels.maths.scalars import INFINITY, sign
 from sunlit.kernels.maths.vectors import Vec3, largest, maximum, minimum
 
 
@@ -49,6 +49,17 @@ def exit_distance(box: Box, origin: Vec3, direction: Vec3) -> float:
     y = _time_to_wall(box.lower.y - origin.y, box.upper.y - origin.y, direction.y)
     z = _time_to_wall(box.lower.z - origin.z, box.upper.z - origin.z, direction.z)
     return min(x, y, z)
+
+
+@kernel
+def rates_of(direction: Vec3) -> Vec3:
+    """How far a ray goes for each unit of each coordinate. It is never infinite."""
+    return Vec3(_reciprocal(direction.x), _reciprocal(direction.y), _reciprocal(direction.z))
+
+
+@kernel
+def _reciprocal(x: float) -> float:
+    return sign(x) / max(abs(x), _SLOWEST)
 
 
 @kernel

@@ -67,6 +67,12 @@ class Survey:
     marks: Buffer[int]  # For each member: whether its front is covered, and whether its back is.
 
 
+@resources
+class Sieve:
+    boxes: Buffer[Box]
+    is_near: Buffer[bool]
+
+
 @struct
 class _Covered:
     front: bool
@@ -130,6 +136,32 @@ def mark_contacts(geometry: Geometry, survey: Survey) -> None:
         span = _compact_span(survey, start)
         _mark_group(geometry, survey, start, span)
         start += span
+
+
+@kernel
+def sift_boxes(geometry: Geometry, survey: Survey, sieve: Sieve) -> None:
+    """Which boxes may hold a face that touches a member."""
+    run = Run(0, len(survey.members))
+    for index in range(len(sieve.boxes)):
+        box = sieve.boxes[index]
+        box = grown(box, 2.0 * NEARNESS * max(survey.scale, _magnitude(box)))
+        place = next_touching(survey.boxes, run, 0, box)
+        while place < run.count and not _may_reach(geometry, survey.members[place], box):
+            place = next_touching(survey.boxes, run, place + 1, box)
+        sieve.is_near[index] = place < run.count
+
+
+@kernel
+def _may_reach(geometry: Geometry, member: int, box: Box) -> bool:
+    """For a box that touches the member's own."""
+    if member < 0 or member >= geometry.first_polyhedron:
+        return True
+    if member >= geometry.first_sphere:
+        return False
+    corners = corners_of(geometry, member)
+    normal = face_normal(corners)
+    around = grown(box, 2.0 * triangle_error(corners, normal))
+    return _cuts(Plane(normal, -dot(normal, corners.a.position)), around)
 
 
 @kernel

@@ -76,9 +76,10 @@ def _surfaces_near_solids(packed: PackedScene) -> tuple[Boxes, Boxes]:
     owners, shapes = bounds.shape_boxes(geometry, packed.shape_bounds)
     is_ball = np.arange(len(owners)) < len(geometry.spheres)
     instanced = geometry.instances.array["object"]
+    objects = bounds.object_boxes(geometry, packed.stored, packed.shape_bounds)
     flats = [
         shapes[is_near[owners] & ~is_ball],
-        bounds.object_boxes(geometry, packed.shape_bounds)[instanced[is_near[instanced]]],
+        objects[instanced[is_near[instanced]]],
         *(boxes[is_near[rows]] for rows, boxes in bounds.triangle_boxes(geometry, packed.placed)),
     ]
     return np.concatenate(flats), shapes[is_near[owners] & is_ball]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Flag
 from sunlit.devices import open_device, resolve_auto
-from sunlit.devices.base import DeviceError, Fire, Trace
+from sunlit.devices.base import DeviceError, Fire, LoadedScene, Trace
 from sunlit.kernels.learning.records import LEARNING, Cache
 from sunlit.kernels.lights.records import PUNCTUAL
 from sunlit.kernels.photons.records import PHOTONS, Aim, PhotonMap, Volley
@@ -29,6 +29,7 @@ from sunlit.rendering.photons.maps import compile_sorting, no_photons, parts_of
 from sunlit.rendering.photons.plan import Plan
 from sunlit.rendering.photons.scouting import make_plan, may_need_photons
 from sunlit.rendering.sweeps import TaskSizer
+from sunlit.scene.memo import Memo
 
 TASK_SECONDS = 0.05
 _MAX_SAMPLES = 32
@@ -48,16 +49,22 @@ _log = logging.getLogger(__name__)
 class LocalExecutor:
     """A device of this machine, with a scene loaded and its kernel ready for views like `view`."""
 
-    def __init__(self, scene: PackedScene, view: View, device: str, threads: int | None) -> None:
+    def __init__(
+        self, scene: PackedScene, view: View, device: str, threads: int | None,
+        earlier: "LocalExecutor | None" = None,
+    ) -> None:  # fmt: skip
+        """It shares what it can with the one for the `earlier` scene, which stays as it is."""
         self._scene = scene
-        name = resolve_auto() if device == "auto" else device
+        self._memo: Memo = Memo(earlier._memo if earlier else None)
+        self.compile_seconds = 0.0
+        name = earlier._kind if earlier else resolve_auto() if device == "auto" else device
         try:
-            self._start(view, name, threads)
+            self._start(view, name, threads, earlier._loaded if earlier else None)
         except DeviceError as error:
             if name == "cpu" or device != "auto":
                 raise
             _log.warning("warning: %s\nUsing the CPU instead", error)
-            self._start(view, "cpu", threads)
+            self._start(view, "cpu", threads, None)
 
     def slots(self) -> int:
         return self._device.threads
@@ -124,13 +131,15 @@ class LocalExecutor:
 
     @functools.cached_property
     def _casters(self) -> Casters:
-        return pack_casters(self._scene)
+        return pack_casters(self._scene, self._memo)
 
-    def _start(self, view: View, name: str, threads: int | None) -> None:
+    def _start(
+        self, view: View, name: str, threads: int | None, earlier: LoadedScene | None
+    ) -> None:
+        self._kind: str = name
         self._device = open_device(name, threads)
         self.name = self._device.name
-        self._loaded = self._device.load(self._scene)
-        self.compile_seconds = 0.0
+        self._loaded: LoadedScene = self._device.load(self._scene, earlier)
         self._look_ahead(view)
 
     def _look_ahead(self, view: View) -> Trace:

@@ -5,6 +5,7 @@ send light there, and each volley is aimed by the one before. Only counts decide
 """
 
 import itertools
+import weakref
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -16,7 +17,7 @@ from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
 from sunlit.devices.base import Trace, new_work
 from sunlit.kernels.geometry.records import MOTION
-from sunlit.kernels.lights.records import PUNCTUAL
+from sunlit.kernels.lights.records import PUNCTUAL, Environment
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.photons.records import Aim, Photon, Trial, Volley, Watcher
 from sunlit.kernels.transport.view import View
@@ -41,6 +42,9 @@ _LARGEST_LEAD = 0.002  # A photon with a larger share shows that more is to be f
 _FIRST_DOUBT = 4  # The first volley may miss this much of the noise.
 _LEAST_GLARE = 4  # Times the brightness of the picture.
 
+# Each render asks, and a large panorama would take longer than a small picture.
+_peak_densities = weakref.WeakKeyDictionary[Buffer[float], float]()
+
 
 def may_need_photons(scene: PackedScene, view: View) -> bool:
     if view.is_plain or view.quantity != NONE or view.max_depth < 2 or not scene.smooth:
@@ -48,13 +52,19 @@ def may_need_photons(scene: PackedScene, view: View) -> bool:
     lights = scene.world.lights
     if len(lights.sources) or len(lights.suns) or len(lights.environment.portals):
         return True
-    if not len(lights.environment.rows):
+    environment = lights.environment
+    if not len(environment.rows):
         return False
-    rows = np.diff(lights.environment.rows.array)
-    columns = np.diff(lights.environment.columns.array.reshape(len(rows), -1))
+    if environment.columns not in _peak_densities:
+        _peak_densities[environment.columns] = _peak_density(environment)
+    return _peak_densities[environment.columns] * BROADEST_LIGHT > 1
+
+
+def _peak_density(environment: Environment) -> float:
+    rows = np.diff(environment.rows.array)
+    columns = np.diff(environment.columns.array.reshape(len(rows), -1))
     sines = np.sin(np.pi * (np.arange(len(rows)) + 0.5) / len(rows))
-    densities = rows * columns.max(axis=1) * columns.size / (2 * np.pi**2 * sines)
-    return bool(densities.max() * BROADEST_LIGHT > 1)
+    return float((rows * columns.max(axis=1) * columns.size / (2 * np.pi**2 * sines)).max())
 
 
 def make_plan(

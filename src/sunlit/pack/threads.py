@@ -1,0 +1,20 @@
+"""Sharing a compiled kernel's rows among threads."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+_MOST_THREADS = 16
+
+
+def in_parts(work: Callable[[slice], object], count: int, least: int) -> None:
+    """Call `work` with runs that make up `count` rows. A thread must get at `least` so many."""
+    parts = max(1, min(count // least, os.cpu_count() or 1, _MOST_THREADS))
+    runs = [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
+    if parts == 1:
+        work(runs[0])
+        return
+    with ThreadPoolExecutor(parts - 1) as threads:
+        others = threads.map(work, runs[1:])
+        work(runs[0])
+        list(others)  # For their errors.

@@ -124,6 +124,8 @@ def test_a_mistake_is_shown_at_its_line(decorator, body, message):
         (("texture", "if x > 0:\n    return 1"), 12, "not every path returns"),
         (("texture", "if x > 0:\n    y = 1\nreturn y"), 15, "y is not assigned on every path"),
         (("texture", "y = at.uv\nif x:\n    y = at\nreturn y"), 14, "y differs from one path"),
+        (("texture", "y = None\nfor i in TABLE: y = i\nreturn y"), 14, "cannot start as None"),
+        (("texture", "y = []\ny.append(x)"), 14, "a list in a shader cannot change"),
         (("texture", "pass"), 12, "a texture returns a number or a vector, not None"),
         (("material", "return x"), 12, "a material returns lobes"),
         (("texture", "return 1", "at, x: str"), 12, "x must be annotated as float, int"),

@@ -11,6 +11,7 @@ import sunlit
 from sunlit import Point, Vec3
 from sunlit.checking.directions import direction
 from sunlit.checking.specimens import specimens_of
+from sunlit.compiler import cache
 from sunlit.kernels.materials.lobes import OWN
 from sunlit.kernels.materials.records import BLENDS, SHADERS
 from sunlit.pack.needs import needs_of, needs_tangents
@@ -52,6 +53,11 @@ def pbr(base_color: Color = 0.8, metallic: Fraction = 0, roughness: Fraction = 0
 @sunlit.material
 def crystal(index: float = 1.5):
     return glass(index)
+
+
+@sunlit.texture
+def stripes(at: Point, color: Color, count: float):
+    return color * (at.uv.x * count % 1)
 
 
 def lambert(outgoing, incoming, color):
@@ -206,6 +212,17 @@ def test_parameters_are_data():
     )
     first, second = (pack_scene(each).flags for each in scenes)
     assert first == second
+
+
+def test_changing_a_parameter_compiles_nothing(monkeypatch):
+    def scene(color, metallic):
+        ball = sunlit.Sphere(material=pbr(stripes(color, metallic), metallic))
+        return sunlit.Scene(ball, integrator="path_mis")
+
+    first = sunlit.render(scene(0, 0), width=8, spp=1).rgb
+    monkeypatch.setattr(cache, "cached", lambda *_: pytest.fail("it compiled"))
+    second = sunlit.render(scene(RED, 0.7), width=8, spp=1).rgb
+    assert not np.allclose(first, second)
 
 
 def test_other_scenes_compile_none_of_it():

@@ -62,7 +62,8 @@ def hashing(x, y):
 def truths(x, y):
     a = 0 < x <= 2 and not y > 1
     b = floor(x) or 7
-    return a + (x > y) * 2.5 + b + (1 if floor(y) else x) + (floor(x) in (0, 2))
+    c = any(v > 1 for v in (x, y)) + 2 * all([x > 0, y > 0])
+    return c + a + (x > y) * 2.5 + b + (1 if floor(y) else x) + (floor(x) in (0, 2))
 
 
 def scaled(value, by=2, *, shift=0.5):

@@ -50,6 +50,18 @@ def test_a_loop_that_does_not_end_is_an_error_at_its_line(device):
     assert caught.value.line == spin.__code__.co_firstlineno + 1
 
 
+def test_a_renderer_recovers_once_the_mistake_is_mended(device):
+    renderer = sunlit.Renderer(scene_of(risky(short=3)), device=device)
+    with pytest.raises(sunlit.ShaderError):
+        renderer.render(width=16, spp=2)
+    renderer.update(scene_of(risky(laps=3)))
+    expected = render(risky(laps=3), device).rgb
+    np.testing.assert_array_equal(renderer.render(width=16, spp=2).rgb, expected)
+    renderer.update(scene_of(risky(laps=0.5)))
+    with pytest.raises(sunlit.ShaderError, match="had not ended"):
+        renderer.render(width=16, spp=2)
+
+
 def test_a_slow_shader_can_be_stopped_and_leaves_nothing_spoilt(device):
     """Left to run, the first tasks would take minutes. Every lap leaves 0.5 as it is."""
     expected = render(risky(laps=40), device, width=3, spp=1).rgb

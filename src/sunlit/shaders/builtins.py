@@ -108,6 +108,14 @@ def _total(node: ast.AST, nothing: int) -> Callable[..., Value]:
     return total
 
 
+def _truths(node: ast.AST, nothing: bool) -> Callable[..., Value]:
+    def combined(build: Emitter, values: Value) -> Value:
+        truths = map(build.truth, elements_of(build, values))
+        return functools.reduce(functools.partial(operate, build, node), truths, lifted(nothing))
+
+    return combined
+
+
 def _array(build: Emitter, values: Value, dtype: object = None) -> Value:
     if (array := as_array(values)) is not None:
         is_small = array.ndim == 1 and array.size in VECTORS
@@ -166,6 +174,8 @@ INTRINSICS: dict[object, Callable[..., Value]] = {
     **dict.fromkeys((math.prod, np.prod), _total(ast.Mult(), 1)),
     **dict.fromkeys((np.array, np.asarray), _array),
     **dict.fromkeys((tuple, list), elements_of),
+    **dict.fromkeys((any, np.any), _truths(ast.BitOr(), False)),
+    **dict.fromkeys((all, np.all), _truths(ast.BitAnd(), True)),
     np.mod: _operator(ast.Mod()),
     np.dot: _operator(ast.MatMult()),
     np.zeros: _filled(0.0),

@@ -174,6 +174,8 @@ class Expressions:
             return lifted(owner.array.T)
         if isinstance(owner, Table) and name == "shape":
             return lifted(owner.shape)
+        if type(owner) is tuple and name in ("append", "extend", "insert", "pop", "sort"):
+            raise Rejected("a list in a shader cannot change; use a comprehension")
         if is_operand(owner) or isinstance(owner, Table) or type(owner) is tuple:
             raise Rejected(f"{name_of(owner)} has no {name}")
         if not hasattr(owner, name):

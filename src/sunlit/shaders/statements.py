@@ -298,6 +298,8 @@ class _Function(Expressions):
         if isinstance(node, ast.expr):
             assigned = {_TOTAL: None}
         names = [name for name in assigned if name in outer or self._is_read(name, after=node)]
+        if unset := [name for name in names if outer.get(name, 0) is None]:
+            raise Rejected(f"{unset[0]} changes in this loop, so it cannot start as None")
         loop = _Loop(names, {name: type_ for name in names if (type_ := type_of(outer.get(name)))})
         while True:
             build.laps = 0

@@ -20,7 +20,7 @@ def look_up(image: Picture, uv: Vec2) -> Vec3:
 
 
 def look_up_rgba(image: Picture, uv: Vec2) -> Vec4:
-    return _read(image, uv)  # type: ignore[call-arg, arg-type]
+    return _read(image, uv)  # type: ignore[call-arg]
 
 
 @kernel

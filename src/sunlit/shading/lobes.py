@@ -119,5 +119,5 @@ def fresnel(cosine: float, ior: float = 1.5) -> float:
 
 def film_color(cosine: float, thickness: float, ior: float = 1.3, base_ior: Any = 1.0) -> Vec3:
     """The same for a film that is `thickness` nanometres thick, on a base or in the air."""
-    film = Film(ONE, clamp(ior, 1.0, 4.0), max(0.0, thickness), max(1.0, base_ior))
+    film = Film(ONE, clamp(ior, 1.0, 4.0), max(0.0, thickness), clamp(base_ior, 1.0, 100.0))
     return film_reflectance(film, saturate(cosine))

@@ -39,7 +39,7 @@ def random_vector(point: Any) -> Vec3:
 
 def _octaves(point: Any, low: Vec4, octaves: float, roughness: float, turbulent: bool) -> float:
     count = min(_MAX_OCTAVES, octaves)
-    return fractal_noise(low, _WHITE, 1.0, count, roughness, turbulent, _in_space(point)).x  # type: ignore[call-arg, arg-type]
+    return fractal_noise(low, _WHITE, 1.0, count, roughness, turbulent, _in_space(point)).x  # type: ignore[call-arg]
 
 
 def _in_space(point: Any) -> Vec3:

@@ -50,11 +50,11 @@ class LiveRenderer(Renderer):
         self._compiled: set[frozenset[Flag]] = set()
         self._updating = threading.Lock()  # All copies share these.
 
-    def updated(self, scene: Scene) -> Self:
+    def updated(self, scene: Scene, *, exact: bool = False) -> Self:
         """A renderer for another scene. This one stays as it is, with any renders under way."""
         other = copy.copy(self)
         with self._updating:
-            other.update(scene)
+            other.update(scene, exact=exact)
         return other
 
     def outline(self) -> Outline:

@@ -8,6 +8,7 @@ this happens in copies of the modules, so the user's program sees none of it.
 import ast
 import builtins
 import dataclasses
+import importlib.util
 import inspect
 import linecache
 import sys
@@ -16,6 +17,7 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, TypeAlias
 
+from sunlit.compiler.source import parse
 from sunlit.errors import SceneError
 from sunlit.scene.scene import Scene
 from sunlit.shaders import source_files
@@ -68,7 +70,7 @@ class Reloader:
     ) -> None:  # fmt: skip
         """Bring some names up to date. They may be local to the `outer` functions."""
         linecache.cache.pop(str(file), None)
-        statements = _needed([*_definitions(ast.parse(file.read_bytes(), file), outer)], wanted)
+        statements = _needed([*_definitions(_tree(file, file.read_bytes()), outer)], wanted)
         mentioned = {name for each in statements for name in _mentioned(each)} | wanted
 
         def import_(*arguments: Any) -> ModuleType:
@@ -84,7 +86,7 @@ class Reloader:
             if isinstance(each, _IMPORTS):
                 run(each)
         stale = {name for name, value in namespace.items() if before.get(name) is not value}
-        first = ast.parse(self._texts.setdefault(file, file.read_bytes()))
+        first = _tree(file, self._texts.setdefault(file, file.read_bytes()))
         known = {*map(ast.dump, _definitions(first, outer))}
         stale |= {
             name for each in statements if ast.dump(each) not in known for name in _bound(each)
@@ -100,16 +102,16 @@ class Reloader:
     ) -> ModuleType:
         """An up-to-date copy of a module that holds shaders or helpers, or of its package."""
         file = _file_of(getattr(module, "__file__", None))
-        parts = {
-            name: self._copy(part, wanted, importers)
-            for name in wanted
-            if (part := sys.modules.get(f"{module.__name__}.{name}"))
-        }
-        has_copies = any(each is not sys.modules[each.__name__] for each in parts.values())
         folders = map(Path, getattr(module, "__path__", ()))
         holds_one = any(each.is_relative_to(folder) for folder in folders for each in self._texts)
-        if not (file in self._texts or has_copies or holds_one):
+        if not (file in self._texts or holds_one):
             return module
+        names = {name: f"{module.__name__}.{name}" for name in wanted}
+        parts = {
+            name: self._copy(sys.modules[whole], wanted, importers)
+            for name, whole in names.items()
+            if whole in sys.modules
+        }
         copy = ModuleType(module.__name__)
         vars(copy).update(vars(module) | parts)
         if file.is_file() and file not in importers:
@@ -119,6 +121,11 @@ class Reloader:
 
 def _file_of(name: str | None) -> Path:
     return Path(name or "").absolute()
+
+
+def _tree(file: Path, text: bytes) -> ast.Module:
+    compile(text, file, "exec")  # So that a syntax error names the file.
+    return parse(importlib.util.decode_source(text))
 
 
 def _future_flags(namespace: Namespace) -> int:

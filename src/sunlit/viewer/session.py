@@ -158,12 +158,13 @@ class Session:
     async def read(self, source: Source | None = None) -> None:
         """Show a new source's scene, or the latest of the old. If that fails, nothing changes."""
         async with self._loading:
+            is_saved = source is None
             source = source or self._source
             self._watch.begin()
             with tracking() as provenance:
                 try:
                     scene = await asyncio.to_thread(source.read)
-                    await (self._adopt(scene) if self._is_open else self._open(scene))
+                    await (self._adopt(scene, is_saved) if self._is_open else self._open(scene))
                 except Exception:
                     self._watch.add(source.files(), provenance)
                     raise
@@ -188,12 +189,12 @@ class Session:
         self._is_open = True
         self._post_panels()
 
-    async def _adopt(self, scene: Scene) -> None:
-        """The last scene can be viewed and edited meanwhile."""
+    async def _adopt(self, scene: Scene, exact: bool) -> None:
+        """The last scene can be viewed meanwhile."""
 
         def try_out(last: LiveRenderer, look: Look) -> tuple[LiveRenderer, Look, Outline]:
             basis = Basis.of(scene)
-            renderer = last.updated(look.rebased(basis).contents())
+            renderer = last.updated(look.rebased(basis).contents(), exact=exact)
             look = look.rebased(self._with_options(basis, renderer))
             # Some mistakes in a shader show only when it runs.
             renderer.sketch(sketch_settings(look.settings()), (), lambda: False, is_urgent=True)

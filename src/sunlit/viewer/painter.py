@@ -83,10 +83,10 @@ class Painter:
         before = self._look
         self._look = look
         is_same = _view(look) == _view(before) and _content(look) == _content(before)
-        if is_same and not self._has_failed:
-            self._refresh()
-        else:
+        if self._has_failed or not is_same:
             self._restart()
+        elif (look.edits, look.selected) != (before.edits, before.selected):
+            self._refresh()
 
     def adopt(self, renderer: LiveRenderer, look: Look) -> None:
         """Go on from a renderer that has this look's contents."""

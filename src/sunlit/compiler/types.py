@@ -1,6 +1,5 @@
 """The language's types, and their layout in NumPy."""
 
-import dataclasses
 import functools
 import typing
 from collections.abc import Callable, Iterable
@@ -180,7 +179,8 @@ def decode(record: Any, cls: type[T]) -> T:
 
 
 def _as_tuples(value: Any) -> Any:
-    return dataclasses.astuple(value) if hasattr(value, ROLE) else value
+    """As `dataclasses.astuple`, without its slow copies."""
+    return tuple(map(_as_tuples, vars(value).values())) if hasattr(value, ROLE) else value
 
 
 def checked_array(buffer: Buffer[Any], type_: BufferOf) -> NDArray[Any]:

@@ -1,6 +1,6 @@
 """The time from an edit to its first picture, in scenes of 2 million triangles.
 
-python -m benchmarks.updates [SCENE...] [--device NAME] [--width N] [--no-check]
+python -m benchmarks.updates [SCENE...] [--device NAME] [--width N] [--prepared] [--no-check]
 
 An edit is made several times, with other values. The first is on a renderer that has only loaded
 the scene and rendered it once. All kernels are compiled beforehand. The last picture of each edit
@@ -9,6 +9,7 @@ is compared with that of a fresh load.
 
 import argparse
 import gc
+import re
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -167,12 +168,14 @@ def rows(scene: Scene, options: argparse.Namespace) -> Iterator[str]:
     names = {each.name for each in scene.objects}
     rehearsal, _ = loaded(scene)
     for name, edit in EDITS.items():
-        if ("lamp's" in name and "lamp" not in names) or options.edit not in name:
+        if ("lamp's" in name and "lamp" not in names) or not re.search(options.edit, name):
             continue
         edited = [edit(scene, step) for step in range(1, TRIES + 1)]
         for each in *edited[:2], scene:  # To compile.
             timed(rehearsal, each, options.width)
         renderer, _ = loaded(scene)
+        if options.prepared:
+            renderer.prepare_for_edits()
         updates, totals, pictures = zip(
             *(timed(renderer, each, options.width) for each in edited), strict=True
         )
@@ -186,7 +189,8 @@ def main() -> None:
     parser.add_argument("scenes", nargs="*", metavar="SCENE", help=", ".join(SCENES))
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--width", type=int, default=160)
-    parser.add_argument("--edit", default="", help="only those with these words in their names")
+    parser.add_argument("--edit", default="", help="only those whose names match this pattern")
+    parser.add_argument("--prepared", action="store_true", help="call prepare_for_edits first")
     parser.add_argument("--no-check", action="store_true")
     options = parser.parse_args()
     for name in options.scenes or SCENES:

@@ -15,6 +15,7 @@ import sunlit
 from sunlit.compiler.language import Buffer
 from sunlit.kernels.geometry.records import COINCIDENT, LAYERED
 from sunlit.pack import images
+from sunlit.pack.anticipation import anticipate_edits
 from sunlit.pack.bvh import pack_bvh
 from sunlit.pack.casters import pack_casters
 from sunlit.pack.refitting import plant_bvh
@@ -179,6 +180,18 @@ def test_equal_contents_in_new_arrays_are_found_to_be_the_same(monkeypatch):
         assert {*prepared.packed.stored.meshes} < {*meshes}
         fresh = packed_about(prepared.packed.origin, each, monkeypatch)
         assert differences(contents(prepared.packed), contents(fresh)) == []
+
+
+def test_no_mesh_is_studied_again_once_edits_are_anticipated(monkeypatch):
+    edits.scale_down(monkeypatch)
+    scene = edits.studio_table()
+    first = PreparedScene(scene, BUDGET)
+    anticipate_edits(first.packed)
+    changed = scene.edit("globe", material=sunlit.Glass()).edit("rug", material=sunlit.Mirror())
+    expected = contents(PreparedScene(changed, BUDGET).packed)
+    monkeypatch.setattr("sunlit.pack.bodies.weld", pytest.fail)
+    monkeypatch.setattr("sunlit.pack.casters._cut_runs", pytest.fail)
+    assert differences(contents(PreparedScene(changed, BUDGET, first).packed), expected) == []
 
 
 def paint(name, value):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.pack.carrying import carried_boxes
 from sunlit.pack.chunks import mesh_boxes
@@ -19,11 +20,12 @@ from sunlit.pack.meshes import row_hashes
 from sunlit.pack.pieces import weld
 from sunlit.pack.sides import are_sides, shade_flat
 from sunlit.pack.splicing import ranges
-from sunlit.pack.stored import split
+from sunlit.pack.stored import StoredMeshes, split
 from sunlit.scene.groups import connected
 from sunlit.scene.transforms import Matrix
 
 _STRETCH_DIGITS = 5
+_BATCH = 1 << 18  # Triangles.
 
 
 class Verdict(NamedTuple):
@@ -59,14 +61,14 @@ def find_bodies(
     """
     stored = packed.stored
     owners = stored.owners[meshes]
-    found = dict(enumerate(_verdicts(packed, meshes[:, None].tolist(), is_full)))
+    found = dict(enumerate(_lone_verdicts(packed.buffers, stored, meshes, is_full)))
     groups = {place: [mesh] for place, mesh in enumerate(meshes.tolist())}
-    for mesh, verdict in zip(meshes.tolist(), found.values(), strict=True):
-        stored.meshes[mesh].form.is_closed = not len(verdict.borders)
     sewn = _sewn_bodies(packed, meshes, [*found.values()], kinds)
     of_object = np.arange(len(kinds))
     parties = [np.flatnonzero(sewn[owners] == body) for body in np.unique(sewn[sewn != of_object])]
-    together = _verdicts(packed, [meshes[each].tolist() for each in parties], is_full)
+    together = _verdicts(
+        packed.buffers, stored, [meshes[each].tolist() for each in parties], is_full
+    )
     for places, verdict in zip(parties, together, strict=True):
         if verdict.measures[0]:  # It is a solid.
             of_object[owners[places]] = sewn[owners[places]]
@@ -79,13 +81,29 @@ def find_bodies(
     return Bodies(of_object, enclosures, [*groups.values()], [*found.values()])
 
 
+def judge_all_meshes(geometry: Geometry, stored: StoredMeshes) -> None:
+    """So that none has to be welded when an update turns it into glass."""
+    shown = np.flatnonzero(stored.sizes)
+    batches = np.cumsum(stored.sizes[shown]) // _BATCH
+    for meshes in np.split(shown, np.flatnonzero(np.diff(batches)) + 1):
+        _lone_verdicts(geometry, stored, meshes, np.zeros(len(geometry.objects), bool))
+
+
+def _lone_verdicts(
+    geometry: Geometry, stored: StoredMeshes, meshes: NDArray[np.intp], is_full: NDArray[np.bool_]
+) -> list[Verdict]:
+    verdicts = _verdicts(geometry, stored, meshes[:, None].tolist(), is_full)
+    for mesh, verdict in zip(meshes.tolist(), verdicts, strict=True):
+        stored.meshes[mesh].form.is_closed = not len(verdict.borders)
+    return verdicts
+
+
 def _verdicts(
-    packed: PackedGeometry, groups: list[list[int]], is_full: NDArray[np.bool_]
+    geometry: Geometry, stored: StoredMeshes, groups: list[list[int]], is_full: NDArray[np.bool_]
 ) -> list[Verdict]:
     """One alone keeps its verdict wherever it is carried."""
-    stored = packed.stored
     owners = stored.owners.tolist()
-    inverses = _inverses(packed)
+    inverses = _inverses(geometry)
     facts = [stored.meshes[group[0]].form.facts for group in groups]
     names = ["alone" if len(group) == 1 else "sewn" for group in groups]
     fulls = is_full[[min(owners[mesh] for mesh in group) for group in groups]].tolist()
@@ -97,15 +115,17 @@ def _verdicts(
     ]
     known = [own.get(name, (None, None)) for own, name in zip(facts, names, strict=True)]
     if missing := [place for place, each in enumerate(terms) if known[place][0] != each]:
-        judged = _judge(packed, [groups[i] for i in missing], np.take(fulls, missing), inverses)
+        judged = _judge(
+            geometry, stored, [groups[i] for i in missing], np.take(fulls, missing), inverses
+        )
         for place, verdict in zip(missing, judged, strict=True):
             known[place] = facts[place][names[place]] = terms[place], verdict
     return [verdict for _, verdict in known]
 
 
-def _inverses(packed: PackedGeometry) -> dict[int, NDArray[np.float32]]:
+def _inverses(geometry: Geometry) -> dict[int, NDArray[np.float32]]:
     """By the first object of each prototype. That is judged as this instance stretches it."""
-    instances = packed.buffers.instances.array
+    instances = geometry.instances.array
     firsts = instances[np.unique(instances["prototype"], return_index=True)[1]]
     matrices = np.stack([firsts["inverse"][axis] for axis in "xyz"], axis=1)
     return dict(zip(firsts["object"].tolist(), matrices, strict=True))
@@ -120,11 +140,9 @@ def _stretch(inverse: NDArray[np.float32] | None) -> Hashable:
 
 
 def _judge(
-    packed: PackedGeometry, groups: list[list[int]], is_full: NDArray[np.bool_],
+    geometry: Geometry, stored: StoredMeshes, groups: list[list[int]], is_full: NDArray[np.bool_],
     inverses: dict[int, NDArray[np.float32]],
 ) -> list[Verdict]:  # fmt: skip
-    geometry = packed.buffers
-    stored = packed.stored
     meshes = np.concatenate(groups)
     sizes = stored.sizes[meshes]
     primitives = ranges(stored.starts[meshes], sizes)

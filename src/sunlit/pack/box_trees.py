@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
 from sunlit.compiler.native import compile_once
+from sunlit.compiler.workers import usable_cores
 from sunlit.kernels.geometry.records import Geometry, Lift, Run
 from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.precompute.contacts import (
@@ -27,6 +28,7 @@ from sunlit.kernels.precompute.morton import SortKey
 from sunlit.pack.faces import Faces
 
 _BLOCK = 1 << 16
+_SMALL_BLOCK = 1 << 11
 _RUNS_FOR_THREADS = 4
 _NO_BOUNDS = types.zeros(Box, 0).array
 
@@ -80,13 +82,15 @@ class BoxTree:
             overlays=Buffer(marks.overlays.reshape(-1)),
             marks=Buffer(marks.sides.reshape(-1)),
         )
-        runs = [Run(first, min(_BLOCK, count - first)) for first in range(0, count, _BLOCK)]
+        compile_once(mark_contacts)  # Once, and not in each thread.
+        size = _BLOCK if count >= _RUNS_FOR_THREADS * _BLOCK else _SMALL_BLOCK
+        runs = [Run(first, min(size, count - first)) for first in range(0, count, size)]
         if len(runs) < _RUNS_FOR_THREADS:
             search()
             return marks
-        compile_once(mark_contacts)  # Once, and not in each thread.
-        with ThreadPoolExecutor() as threads:  # They only ever set marks, so order is no matter.
-            [*threads.map(lambda run: search(searchers=run), runs)]
+        # They only ever set marks, so order is no matter.
+        with ThreadPoolExecutor(min(len(runs), usable_cores())) as threads:
+            list(threads.map(lambda run: search(searchers=run), runs))
         return marks
 
     def are_near(self, boxes: NDArray[np.float32]) -> NDArray[np.bool_]:

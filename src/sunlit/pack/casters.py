@@ -66,6 +66,12 @@ def pack_casters(scene: PackedScene, memo: Memo) -> Casters:
     return _joined(smooth, fronts, backs)
 
 
+def cut_all_meshes(scene: PackedScene) -> None:
+    """So that none has to be cut when an update makes it smooth."""
+    shown = np.flatnonzero(scene.stored.sizes)
+    _cuts(scene, scene.stored.starts[shown], scene.stored.sizes[shown], Memo(), is_fine=True)
+
+
 def _beside_lamps(scene: PackedScene) -> dict[int, range]:
     """The simplest meshes that have one of the strongest lamps within their own size of them."""
     geometry = scene.world.geometry

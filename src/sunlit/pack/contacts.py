@@ -84,7 +84,8 @@ def _order_stacks(
     geometry = with_columns(touches.packed.buffers, material=materials)
     world = replace(touches.world, geometry=geometry)
     if is_glass.any() and traits["glows"].any():
-        against, alike = world.marks(traits=traits).meets_glow.T
+        is_party = (is_glass | (traits["glows"] != 0))[_owners(geometry, world.members)]
+        against, alike = world.keeping(is_party).marks(traits=traits).meets_glow.T
         traits = traits.copy()
         # Glass that wetted a lamp would trap over half of its light.
         traits["is_drawn_back"] |= is_glass & against
@@ -95,7 +96,7 @@ def _order_stacks(
 
     members, boxes, runs = _join_trees(touches, world)
     covers = _covers(touches, world, marks, traits)
-    touching = _owners(geometry, world.members)
+    touching = np.unique(_owners(geometry, world.members)).tolist()
     is_layered = (traits["is_clear"] | traits["glows"])[touching].any()
     is_sheet = world.faces().areas_by_object(geometry) > _SHEET * areas.placed
     against, alike = marks.overlays.T
@@ -136,17 +137,18 @@ def _traits_of(materials: Sequence[Material]) -> list[tuple[bool, ...]]:
     return [(*vars(own).values(), needs_of(each).transmits) for own, each in pairs]
 
 
-def _owners(geometry: Geometry, members: NDArray[np.int32]) -> list[int]:
-    is_touching = np.zeros(len(geometry.objects), bool)
-    is_touching[geometry.instances.array["object"][~members[members < 0]]] = True
+def _owners(geometry: Geometry, members: NDArray[np.int32]) -> NDArray[np.int32]:
+    """The object of each member."""
+    owners = np.empty_like(members)
+    owners[members < 0] = geometry.instances.array["object"][~members[members < 0]]
     for first, table in (
         (0, geometry.triangles),
         (geometry.first_sphere, geometry.spheres),
         (geometry.first_polyhedron, geometry.polyhedra),
     ):
-        rows = members[(members >= first) & (members < first + len(table))] - first
-        is_touching[table.array["object"][rows]] = True
-    return [*map(int, np.flatnonzero(is_touching))]
+        is_in_it = (members >= first) & (members < first + len(table))
+        owners[is_in_it] = table.array["object"][members[is_in_it] - first]
+    return owners
 
 
 def _exact_shapes(packed: PackedGeometry, objects: Mapping[int, Shape]) -> dict[int, int]:

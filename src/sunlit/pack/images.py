@@ -1,6 +1,7 @@
 """The texels of all images in one buffer, each at its own bit depth, within a memory budget."""
 
 import enum
+import functools
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -171,6 +172,7 @@ class ImageStore:
 
     def __init__(self, earlier: "ImageStore | None" = None) -> None:
         self._files: dict[object, _File] = {}
+        self._resolved = functools.cache(source_key)  # That is slow, and each use would ask twice.
         self._loaded: dict[object, _Loaded] = earlier._loaded if earlier else {}
         self._memory: NDArray[np.uint32] = earlier._memory if earlier else np.zeros(0, np.uint32)
 
@@ -240,7 +242,7 @@ class ImageStore:
         return found if found and found.file.version == file.version else None
 
     def _file(self, source: Source, origin: str) -> _File:
-        key = source_key(source)
+        key = self._resolved(source) if isinstance(source, Path) else source_key(source)
         if key not in self._files:
             signature = provenance.signature(source) if isinstance(source, Path) else ()
             if isinstance(source, np.ndarray):

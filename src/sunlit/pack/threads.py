@@ -1,15 +1,16 @@
 """Sharing a compiled kernel's rows among threads."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+
+from sunlit.compiler.workers import usable_cores
 
 _MOST_THREADS = 16
 
 
 def in_parts(work: Callable[[slice], object], count: int, least: int) -> None:
     """Call `work` with runs that make up `count` rows. A thread must get at `least` so many."""
-    parts = max(1, min(count // least, os.cpu_count() or 1, _MOST_THREADS))
+    parts = max(1, min(count // least, usable_cores(), _MOST_THREADS))
     runs = [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
     if parts == 1:
         work(runs[0])

@@ -17,6 +17,7 @@ from sunlit.files.destinations import check_destination
 from sunlit.kernels.materials.records import SHADOW_CATCHER
 from sunlit.kernels.media.records import MEDIA
 from sunlit.kernels.transport.view import View
+from sunlit.pack.anticipation import anticipate_edits
 from sunlit.pack.images import TextureBudget
 from sunlit.pack.view import pack_view
 from sunlit.pack.world import PackedScene
@@ -101,6 +102,10 @@ class Renderer:
             self._take(self._load(prepared.afresh(), start))
         else:
             self._take(self._load(prepared, start, last.executor))
+
+    def prepare_for_edits(self) -> None:
+        """Study every mesh now, so that making a large one smooth or clear takes no time later."""
+        anticipate_edits(self._packed)
 
     @property
     def scene(self) -> Scene:

@@ -27,7 +27,7 @@ from sunlit.rendering.learning.fitting import compile_learning
 from sunlit.rendering.learning.study import study
 from sunlit.rendering.photons.maps import compile_sorting, no_photons, parts_of
 from sunlit.rendering.photons.plan import Plan
-from sunlit.rendering.photons.scouting import make_plan, may_need_photons
+from sunlit.rendering.photons.scouting import brightness_of, make_plan, may_need_photons
 from sunlit.rendering.sweeps import TaskSizer
 from sunlit.scene.memo import Memo
 
@@ -79,7 +79,8 @@ class LocalExecutor:
             def fire(aim: Aim, volley: Volley) -> None:
                 [*pool.map(self._aim(view, aim), parts_of(volley, part_size))]
 
-            return make_plan(self._scene, self._casters, view, fire, trace, tolerance)
+            glance = pool.submit(brightness_of, view, trace)  # While the casters are packed.
+            return make_plan(self._scene, self._casters, view, fire, glance, tolerance)
 
     def new_sizer(self, term: Term) -> TaskSizer:
         longest = min(_MAX_SAMPLES, term.plan.longest_round) if term.plan else _MAX_SAMPLES

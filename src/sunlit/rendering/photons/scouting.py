@@ -7,6 +7,7 @@ send light there, and each volley is aimed by the one before. Only counts decide
 import itertools
 import weakref
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
@@ -72,10 +73,10 @@ def make_plan(
     casters: Casters,
     view: View,
     fire: Callable[[Aim, Volley], None],
-    trace: Trace,
+    glance: Future[float],
     tolerance: float,
 ) -> Plan | None:
-    """`None` if photons would not pay. `trace` is for camera paths without them."""
+    """`None` if photons would not pay. `glance` will have the `brightness_of` the view."""
     numbers = itertools.count(MAX_SPP)
 
     def shoot(aim: Aim, bits: int, from_camera: bool = False) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -93,7 +94,7 @@ def make_plan(
     if not len(watchers):
         return None
     pixels = view.camera.width * view.camera.height
-    brightness = _brightness(trace, pixels)
+    brightness = glance.result()
     patches = Patches(casters, watchers, _LEAST_GLARE * brightness)
     objects = len(scene.world.geometry.objects)
     is_needed = PUNCTUAL in scene.flags  # No camera path can find such a light through glass.
@@ -142,8 +143,9 @@ def _watchers(scouts: NDArray[Any], trials: NDArray[Any]) -> NDArray[Any]:
     return watchers
 
 
-def _brightness(trace: Trace, pixels: int) -> float:
-    """Of the picture, without its sparkles."""
+def brightness_of(view: View, trace: Trace) -> float:
+    """Of the picture, without its sparkles. `trace` is for camera paths without photons."""
+    pixels = view.camera.width * view.camera.height
     assignments = np.zeros(_GLANCES, types.dtype_of(Assignment))
     assignments["pixel"] = np.random.default_rng(0).integers(pixels, size=_GLANCES)
     assignments["first_sample"] = MAX_SPP + np.arange(_GLANCES)

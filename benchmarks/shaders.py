@@ -23,6 +23,18 @@ def pbr(base_color: Color, metallic: Fraction, roughness: Fraction, clearcoat: F
 
 
 @sunlit.material
+def everything(
+    color: Color, metallic: Fraction, roughness: Fraction, ior: float = 1.5, coat: Fraction = 0,
+    sheen: Color = 0, film: Fraction = 0, glass: Fraction = 0, paper: Fraction = 0,
+    wax: Fraction = 0, grain: Fraction = 0,
+):  # fmt: skip
+    return sunlit.Principled(
+        color, metallic, roughness, ior, clearcoat=coat, sheen_color=sheen, iridescence=film,
+        transmission=glass, diffuse_transmission=paper, subsurface=wax, anisotropy=grain,
+    )  # fmt: skip
+
+
+@sunlit.material
 def crystal(ior: float):
     return glass(ior)
 
@@ -40,6 +52,7 @@ CHECKER = sunlit.Checker((0.8, 0.2, 0.1), 0.7, 0.3)
 PAIRS = {
     "Diffuse": (sunlit.Diffuse(0.6), matte(0.6)),
     "Principled, textured": (sunlit.Principled(CHECKER, 0.3, 0.4), pbr(CHECKER, 0.3, 0.4)),
+    "Principled, with every layer": (sunlit.Principled(0.6, 0.3, 0.4), everything(0.6, 0.3, 0.4)),
     "Glass": (sunlit.Glass(1.5), crystal(1.5)),
     "Diffuse, as a lobe of one's own": (sunlit.Diffuse(0.6), own_matte(0.6)),
 }

@@ -12,7 +12,7 @@ from sunlit import Point, Vec3
 from sunlit.checking.directions import direction
 from sunlit.checking.specimens import specimens_of
 from sunlit.compiler import cache
-from sunlit.kernels.materials.lobes import OWN
+from sunlit.kernels.materials.lobes import OWN, SUBSURFACE
 from sunlit.kernels.materials.records import BLENDS, SHADERS
 from sunlit.pack.needs import needs_of, needs_tangents
 from sunlit.pack.optics import is_sharp, optics_of
@@ -46,8 +46,11 @@ def matte(albedo: Color = 0.5):
 
 
 @sunlit.material
-def pbr(base_color: Color = 0.8, metallic: Fraction = 0, roughness: Fraction = 0.5):
-    return sunlit.Principled(base_color, metallic, roughness)
+def pbr(
+    base_color: Color = 0.8, metallic: Fraction = 0, roughness: Fraction = 0.5,
+    grain: Fraction = 0, wax: Fraction = 0,
+):  # fmt: skip
+    return sunlit.Principled(base_color, metallic, roughness, anisotropy=grain, subsurface=wax)
 
 
 @sunlit.material
@@ -208,10 +211,15 @@ def test_copies_of_built_in_materials_give_the_same_picture(device):
 def test_parameters_are_data():
     scenes = (
         showroom(pbr(RED, 0, 0), crystal(1.4), matte(0)),
-        showroom(pbr(0, 1, 0.6), crystal(1.1), matte(BLUE)),
+        showroom(pbr(0, 1, 0.6, 0.5), crystal(1.1), matte(BLUE)),
     )
     first, second = (pack_scene(each).flags for each in scenes)
     assert first == second
+
+
+def test_a_costly_layer_is_compiled_only_while_it_is_used():
+    scenes = (showroom(pbr(wax=wax), matte(), matte()) for wax in (0, 0.5))
+    assert [SUBSURFACE in pack_scene(each).flags for each in scenes] == [False, True]
 
 
 def test_changing_a_parameter_compiles_nothing(monkeypatch):

@@ -41,6 +41,7 @@ from sunlit.pack.albedos import pack_albedos
 from sunlit.pack.needs import (
     NORMAL_MAP,
     Needs,
+    flags_for,
     has_grain,
     needs_of,
     normal_inputs,
@@ -87,7 +88,7 @@ def pack_materials(
     flags = packer.kinds.flags()
     flags |= _own_lobe_flags(packer.shaders)
     textures.shaders += packer.shaders
-    flags |= {flag for needs in packer.needs for flag in needs.flags}
+    flags |= flags_for(packer.needs)
     present = {
         TEXTURED: packer.bindings,
         CUTOUTS: (table["opacity"] != NONE).any() or table["camera_only"].any(),

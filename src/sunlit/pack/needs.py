@@ -1,6 +1,7 @@
 """What a material needs compiled and stored, worked out from its recipe."""
 
 import functools
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from sunlit.compiler import types, zeros
@@ -8,8 +9,19 @@ from sunlit.compiler.fingerprint import fingerprint
 from sunlit.compiler.frontend import translate
 from sunlit.compiler.language import Flag
 from sunlit.errors import SceneError
-from sunlit.kernels.materials.lobes import ANISOTROPIC, FIBRES, FLAGS, TRANSLUCENT, Lobes
-from sunlit.kernels.materials.records import PLACED, SHADERS
+from sunlit.kernels.materials.lobes import (
+    ANISOTROPIC,
+    BOUNDARIES,
+    FIBRES,
+    FINISHED,
+    FLAGS,
+    OWN,
+    SECOND_OWN,
+    SUBSURFACE,
+    TRANSLUCENT,
+    Lobes,
+)
+from sunlit.kernels.materials.records import BLENDS, PLACED, SHADERS
 from sunlit.kernels.recipes import Recipe, recipe_for
 from sunlit.scene.inputs import Form, Input
 from sunlit.scene.materials import Material, Unlit
@@ -29,6 +41,7 @@ class Needs:
     flags: frozenset[Flag]
     tables: frozenset[str]
     transmits: bool  # As glass does, and not only as paper does.
+    spare: frozenset[Flag] = frozenset()  # Compiled too, so that a shader's zeros can change.
 
 
 def needs_of(material: Material) -> Needs:
@@ -40,13 +53,19 @@ def recipe_needs(material: Material, *, varying: str = "") -> Needs:
     """It is less where an input is zero, as for `Principled` with no transmission."""
     recipe = recipe_for(type(material))
     if isinstance(material, ShaderMaterial):
-        return _shader_needs(recipe, any(recipe_needs(x).transmits for x in material.stand_ins()))
+        return _shader_needs(recipe, _together(*map(recipe_needs, material.stand_ins())))
     inputs = _zeros(recipe).items()
     unset = [name for name, zero in inputs if getattr(material, name) in zero and name != varying]
     if not normal_maps(material):
         unset += normal_inputs(recipe)
     is_ours = recipe.kernel.__module__.startswith("sunlit.")  # Others may be redefined meanwhile.
     return _analyse(recipe, tuple(unset), "" if is_ours else fingerprint(recipe.kernel, ()))
+
+
+def flags_for(materials: Collection[Needs]) -> set[Flag]:
+    """With the spare ones, unless there is layered glass, which every one of them would slow."""
+    flags = {flag for each in materials for flag in each.flags}
+    return flags if FINISHED in flags else flags.union(*(each.spare for each in materials))
 
 
 def stand_ins(material: Material) -> tuple[Material, ...]:
@@ -107,17 +126,17 @@ def _zeros(recipe: Recipe) -> dict[str, tuple[object, ...]]:
 
 
 @functools.cache
-def _shader_needs(recipe: Recipe, transmits: bool) -> Needs:
-    """No parameter counts as zero, so that changing one compiles nothing."""
-    needs = _analyse(recipe, (), "")
+def _shader_needs(recipe: Recipe, called: Needs) -> Needs:
+    """`called` are those of its stand-ins, which may be less than with other parameters."""
     assert isinstance(recipe.kernel, MaterialKernel)
-    wanted = {
-        SHADERS: True,
-        PLACED: recipe.kernel.reads_point,
-        ANISOTROPIC: recipe.kernel.has_grain,
-    }
-    flags = {flag for flag in wanted if wanted[flag]}
-    return Needs(needs.flags | flags, needs.tables, transmits)
+    possible = _analyse(recipe, (), "")
+    own = {OWN, SECOND_OWN, TRANSLUCENT} if OWN in possible.flags else set()
+    flags = possible.flags & {*called.flags, *own, BLENDS} | {SHADERS}
+    flags |= {PLACED} if recipe.kernel.reads_point else set()
+    flags |= {ANISOTROPIC} if recipe.kernel.has_grain else set()
+    # Unused, the code for flesh and for rough glass would each cost a fifth of a render or more.
+    costly = {SUBSURFACE, BOUNDARIES, FINISHED} if FINISHED in possible.flags else {SUBSURFACE}
+    return Needs(flags, possible.tables, called.transmits, possible.flags - costly)
 
 
 @functools.cache
@@ -126,6 +145,7 @@ def _together(*parts: Needs) -> Needs:
         frozenset(flag for each in parts for flag in each.flags),
         frozenset(name for each in parts for name in each.tables),
         any(each.transmits for each in parts),
+        frozenset(flag for each in parts for flag in each.spare),
     )
 
 

@@ -260,8 +260,8 @@ class TexturePacker:
         images = (self._lookup_slot(getattr(texture, name), use) for name in recipe.images)
         x, y, z = self._origin_for(use)
         has_own_uvs = use.uvs or use.uv_matrix != DATA.uv_matrix
-        uvs = self._lower(_UVS, _as_key(use)) if has_own_uvs else number_slot(0)
-        return Node(recipe.kernel, (*operands, *images, (x, y, z, 0), uvs))
+        own = self._lower(_UVS, _as_key(use)) if has_own_uvs else number_slot(0)
+        return Node(recipe.kernel, (*operands, *images, (x, y, z, 0), own))
 
     def _lookup_slot(self, image: ImageTexture, use: Use) -> Slot:
         """For a shader, which reads the image at UVs of its own."""

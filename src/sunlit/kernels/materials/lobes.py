@@ -242,18 +242,18 @@ class SubsurfaceLobe:
 
 @struct
 class OwnWords:
-    a: uint
-    b: uint
-    c: uint
-    d: uint
-    e: uint
-    f: uint
-    g: uint
-    h: uint
-    i: uint
-    j: uint
-    k: uint
-    l: uint
+    word0: uint
+    word1: uint
+    word2: uint
+    word3: uint
+    word4: uint
+    word5: uint
+    word6: uint
+    word7: uint
+    word8: uint
+    word9: uint
+    word10: uint
+    word11: uint
 
 
 @struct

@@ -227,6 +227,20 @@ def tinted(at: Point):
     return TINT
 
 
+def test_graphs_that_are_partly_equal_keep_their_own_values():
+    def scene(scale, shift):
+        image = sunlit.ImageTexture(edits.PIXELS[0].copy())
+        color = (image * (scale, 0.5, 0.25) + tinted()) * 0.5 - shift
+        ramp = sunlit.Ramp(image, stops=[(0, (0.5, shift, 0.5)), (scale, image)])
+        return sunlit.Scene(sunlit.Sphere(material=sunlit.Plastic(color, ramp)))
+
+    prepared = PreparedScene(scene(0.5, 0.125), BUDGET)
+    for values in (0.5, 0.125), (0.75, 0.125), (0.75, 0.25):
+        prepared = PreparedScene(scene(*values), BUDGET, prepared)
+        fresh = PreparedScene(scene(*values), BUDGET)
+        assert differences(contents(prepared.packed), contents(fresh.packed)) == []
+
+
 def test_a_shader_follows_the_names_that_it_reads(monkeypatch):
     scene = sunlit.Scene(sunlit.Sphere(material=sunlit.Diffuse(tinted())))
     first = PreparedScene(scene, BUDGET)

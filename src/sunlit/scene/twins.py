@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from sunlit.scene.memo import same_arrays
+from sunlit.scene.memo import same, same_arrays
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Shape
 
@@ -36,7 +36,8 @@ class Twins:
         objects = search.objects(scene.objects, last.objects)
         others = [each for each in _field_names(scene) if each != "objects"]
         fields = {name: search.twin(getattr(scene, name), getattr(last, name)) for name in others}
-        adopted: Scene = _with_fields(scene, fields | {"objects": type(scene.objects)(objects)})  # type: ignore[call-arg]
+        checked = tuple.__new__(type(scene.objects), objects)  # type: ignore[type-var]
+        adopted: Scene = _with_fields(scene, fields | {"objects": checked})
         return adopted
 
 
@@ -95,14 +96,16 @@ class _Search:
         return pair[1] if pair and pair[0]() is thing else thing
 
     def _twins_in(self, things: tuple[Any, ...], counterparts: tuple[Any, ...]) -> tuple[Any, ...]:
+        if _is_plain(things):
+            return counterparts if same(things, counterparts) else things
         ids = set(map(id, counterparts))
         padded = (*counterparts, *[None] * len(things))
         pairs = zip(things, padded, strict=False)
         twins = [each if id(each) in ids else self.twin(each, other) for each, other in pairs]
         for whole in counterparts, things:
-            if [*map(id, twins)] == [*map(id, whole)]:
+            if type(whole) is type(things) and [*map(id, twins)] == [*map(id, whole)]:
                 return whole
-        return tuple(twins)
+        return tuple.__new__(type(things), twins)
 
     def _compare(self, thing: Any, counterpart: Any) -> Any:
         is_free = type(thing) is type(counterpart) and id(counterpart) not in self._taken

@@ -154,14 +154,26 @@ def sift_boxes(geometry: Geometry, survey: Survey, sieve: Sieve) -> None:
 @kernel
 def _may_reach(geometry: Geometry, member: int, box: Box) -> bool:
     """For a box that touches the member's own."""
-    if member < 0 or member >= geometry.first_polyhedron:
+    if member < 0:
         return True
+    if member >= geometry.first_polyhedron:
+        return _is_cut_by(geometry, member, box)
     if member >= geometry.first_sphere:
         return False
     corners = corners_of(geometry, member)
     normal = face_normal(corners)
     around = grown(box, 2.0 * triangle_error(corners, normal))
     return _cuts(Plane(normal, -dot(normal, corners.a.position)), around)
+
+
+@kernel
+def _is_cut_by(geometry: Geometry, primitive: int, box: Box) -> bool:
+    """By one of a polyhedron's planes."""
+    polyhedron = geometry.polyhedra[primitive - geometry.first_polyhedron]
+    is_cut = False
+    for index in range(polyhedron.first_plane, polyhedron.first_plane + polyhedron.planes):
+        is_cut |= _cuts(geometry.planes[index], box)
+    return is_cut
 
 
 @kernel

@@ -41,8 +41,11 @@ class Divergence:
         return any(isinstance(x, Variable) and x in self._varying for x in operands)
 
     def signature(self, call: ir.Call) -> Signature:
-        varying = (self.varies(x) and not call.function.is_serial for x in call.operands)
-        return call.function, tuple(varying)
+        """A uniform float saves a stage too little to be worth another version of it."""
+        callee = call.function
+        widens = callee.is_stage and self.varies(*call.operands)
+        varying = (self.varies(x) or (widens and x.type == types.FLOAT) for x in call.operands)
+        return callee, tuple(each and not callee.is_serial for each in varying)
 
     def _visit(self, block: ir.Block, depth: int, loop: tuple[ir.Loop, int] | None) -> None:
         for statement in block:

@@ -3,7 +3,7 @@
 import ast
 import functools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from sunlit.compiler.language import LINES, SERIAL, STAGE
@@ -54,6 +54,14 @@ def parse(text: str) -> ast.Module:
 def _functions_by_first_line(text: str) -> dict[int, ast.FunctionDef]:
     return {
         node.decorator_list[0].lineno: node
-        for node in ast.walk(parse(text))
+        for node in _statements(parse(text))
         if isinstance(node, ast.FunctionDef) and node.decorator_list
     }
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """At any depth. Expressions, which are most of a file, hold no `def`."""
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            yield child
+            yield from _statements(child)

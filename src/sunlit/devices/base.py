@@ -36,6 +36,9 @@ class LoadedScene(Protocol):
 
     faults: FaultCell
 
+    def foresee(self, looking: frozenset[Flag], aiming: frozenset[Flag]) -> None:
+        """Compile for `look` and `aim` side by side, if that is quicker than in turn."""
+
     def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap, cache: Cache) -> Trace:
         """Get ready to trace camera paths."""
 

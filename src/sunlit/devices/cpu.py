@@ -2,6 +2,7 @@
 
 import functools
 import queue
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -78,6 +79,13 @@ class _CpuScene:
         self._idle_batches: queue.SimpleQueue[Table] = (
             earlier._idle_batches if earlier else queue.SimpleQueue()
         )
+
+    def foresee(self, looking: frozenset[Flag], aiming: frozenset[Flag]) -> None:
+        if (trace_photons, aiming | self._flags) not in self._kernels:
+            with ThreadPoolExecutor(1) as beside:
+                photons = beside.submit(self._kernel, trace_photons, aiming)
+                self._kernel(trace_in_batches, looking)
+                photons.result()
 
     def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap, cache: Cache) -> Trace:
         kernel = self._kernel(trace_in_batches, flags)

@@ -85,6 +85,9 @@ class _OpenClScene:
         self.faults = FaultCell(scene.flags, cell.read, cell.write)
         self._no_relay = self._runtime.upload(types.emptied(Relay, lanes=0))
 
+    def foresee(self, looking: frozenset[Flag], aiming: frozenset[Flag]) -> None:
+        """Drivers build one program at a time."""
+
     def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap, cache: Cache) -> Trace:
         schedule = {RELAY} if self._device.has_relay else set()
         arguments = self._arguments + self._runtime.upload(view, photons, cache)

@@ -48,7 +48,8 @@ class Definition:
 
     def call(self, code: Assembly, words: Value) -> Value:
         """`words` are the mask and the arguments. An echo is as wide as it came."""
-        arguments = [words[place] for place in self.places]
+        pairs = zip(self.places, self.parameters, strict=True)
+        arguments = [code.broadcast(words[place], word.lanes) for place, word in pairs]
         if self.is_stage:
             arguments = [_widened(code, word) for word in arguments]
         found = iter(self._call_with(code, arguments))

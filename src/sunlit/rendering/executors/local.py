@@ -145,18 +145,24 @@ class LocalExecutor:
 
     def _look_ahead(self, view: View) -> Trace:
         """Without photons, but with the kernel that the render will most likely need."""
-        is_sure = PUNCTUAL in self._scene.flags and may_need_photons(self._scene, view)
+        will_scout = may_need_photons(self._scene, view)
+        is_sure = will_scout and PUNCTUAL in self._scene.flags
+        if will_scout:
+            with self._compiling():
+                aiming = view_flags(view, self._scene.flags)
+                self._loaded.foresee(self._flags(view, is_sure, False), aiming)
         photons = no_photons(caster_count(self._scene)) if is_sure else None
         return self._look(view, photons, None)
 
     def _look(self, view: View, photons: PhotonMap | None, cache: Cache | None) -> Trace:
         flags = self._flags(view, photons is not None, cache is not None)
-        with self._compiling():
-            if photons is not None:
-                compile_sorting()
-            if cache is not None:
-                compile_learning()
-            return self._loaded.look(view, flags, photons or no_photons(), cache or _NO_CACHE)
+        with self._compiling(), ThreadPoolExecutor(1) as beside:
+            wanted = {compile_sorting: photons is not None, compile_learning: cache is not None}
+            helpers = [beside.submit(each) for each in wanted if wanted[each]]
+            trace = self._loaded.look(view, flags, photons or no_photons(), cache or _NO_CACHE)
+            for each in helpers:
+                each.result()
+            return trace
 
     def _flags(self, view: View, merges: bool, learns: bool) -> frozenset[Flag]:
         wanted = {PHOTONS: merges, LEARNING: learns}

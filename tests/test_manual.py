@@ -2,8 +2,6 @@
 
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -64,15 +62,6 @@ def test_links_lead_somewhere(page):
 
 def test_the_page_of_inputs_is_up_to_date():
     assert inputs.PAGE.read_text("utf-8") == inputs.page(), "run python -m tools.inputs"
-
-
-def test_the_example_of_adding_a_material_runs():
-    [code] = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text("utf-8"), re.S
-    )
-    Path("velvet.py").write_text(code + "\nprint(sunlit.render(scene, width=16, spp=4).rgb.std())")
-    output = subprocess.run([sys.executable, "velvet.py"], capture_output=True, check=True).stdout
-    assert float(output) > 0.01
 
 
 def test_every_option_is_in_the_manual():

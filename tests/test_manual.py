@@ -64,6 +64,14 @@ def test_the_page_of_inputs_is_up_to_date():
     assert inputs.PAGE.read_text("utf-8") == inputs.page(), "run python -m tools.inputs"
 
 
+def test_the_example_of_editing_runs():
+    [code] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/editing.md").read_text("utf-8"), re.S)
+    scope = {}
+    exec(code, scope)
+    fresh = sunlit.render(scope["scene"], spp=4, width=160)
+    np.testing.assert_allclose(scope["result"].rgb, fresh.rgb, atol=1e-5)
+
+
 def test_every_option_is_in_the_manual():
     manual = "".join(page.read_text("utf-8") for page in PAGES)
     options = [each for command in main.commands.values() for each in command.params]

@@ -69,7 +69,9 @@ def store_meshes(earlier: Storage | None, request: Request) -> Storage:
     owners = np.array(request.owners, np.intp)
     batch = _NO_MESHES
     if len(new):
-        batch = pack_meshes([request.meshes[i] for i in new.tolist()], request.matrices[new], attributes)
+        batch = pack_meshes(
+            [request.meshes[i] for i in new.tolist()], request.matrices[new], attributes
+        )
         batch.triangles[:, 3] = owners[new].astype(np.int32)[batch.triangles[:, 3]]
     meshes = [
         StoredMesh(Form(own, matrix.copy())) if origin == NONE else earlier.stored.meshes[origin]

@@ -242,6 +242,8 @@ class TexturePacker:
                 uvs = as_node(self._lower(texture.uvs, _as_key(use)))
                 inner = use._replace(uvs=uvs, uv_matrix=DATA.uv_matrix, is_filtered=False)
                 return self._lower(texture.source, inner)
+            case patterns.Composite():
+                return self._lower(texture.graph, use)
             case Formula():
                 inner = use if is_linear(texture) else use._replace(is_filtered=False)
                 return lower_formula(texture, lambda each: self._lower(each, inner))

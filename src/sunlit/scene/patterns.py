@@ -63,6 +63,22 @@ class Mapped(Texture):
 
 
 @dataclass(frozen=True, eq=False)
+class Composite(Texture):
+    """The base of textures that stand for a `graph` of others, which their fields decide."""
+
+    graph: Texture = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        graph = self.compose()
+        object.__setattr__(self, "graph", graph)
+        object.__setattr__(self, "_depth", graph._depth)
+
+    def compose(self) -> Texture:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
 class Noise(Texture):
     """Perlin noise that fills space, in blobs of about `size`, from `low` to `high`.
 

@@ -1,48 +1,65 @@
 """Wrapping a flat texture around a shape that has no UVs."""
 
-from typing import Annotated, Literal
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
 from sunlit.errors import FieldError
 from sunlit.scene import checks, transforms
-from sunlit.scene.inputs import Texture
-from sunlit.scene.patterns import Coordinates, Mapped, repeated
-from sunlit.scene.textures import ImageSource, ImageTexture
+from sunlit.scene.checks import MAX_COORDINATE
+from sunlit.scene.inputs import Texture, number_input, setting
+from sunlit.scene.patterns import Composite, Coordinates, Mapped, repeated
+from sunlit.scene.textures import ImageSource, ImageTexture, NumberInput
 from sunlit.shaders import texture
 from sunlit.shaders.procedural.parameters import WORLD, Place, Size
 from sunlit.shading import Range, Vec2, Vec4, copysign
 
 _NORMALS = {"position": "normal", "object": "object_normal"}
-_size = checks.number(1 / checks.MAX_COORDINATE, checks.MAX_COORDINATE)
 
 
-def Triplanar(
-    source: Texture | ImageSource, size: float = 1.0, *, blend: float | Texture = 0.25,
-    top: Texture | ImageSource | None = None, coordinates: Coordinates = WORLD,
-) -> Texture:  # fmt: skip
+def _texture(_: str, source: Texture | ImageSource) -> Texture:
+    return source if isinstance(source, Texture) else ImageTexture(source)
+
+
+def _solid_coordinates(name: str, value: Any) -> Coordinates:
+    if not (isinstance(value, Coordinates) and value.kind in _NORMALS):
+        raise FieldError(name, 'Coordinates of the kind "position" or "object"', value)
+    return value
+
+
+@dataclass(frozen=True, eq=False)
+class Triplanar(Composite):
     """`source` projected along each axis, with one unit of its UVs to each `size`.
 
     It is an image, or any texture that reads UVs. It stands upright on the sides, as on a `Box`.
     The three are mixed by how the surface faces, more widely as `blend` goes from 0 to 1. `top`
     takes its place on what faces +Y. `coordinates` are of the kind "position" or "object".
     """
-    if not (isinstance(coordinates, Coordinates) and coordinates.kind in _NORMALS):
-        raise FieldError(
-            "coordinates", 'Coordinates of the kind "position" or "object"', coordinates
-        )
-    turn = transforms.identity()
-    turn[:3, :3] = np.linalg.pinv(coordinates.transform[:3, :3]).T
-    normal = Coordinates(_NORMALS[coordinates.kind], turn)
-    sides = _as_texture(source)
-    above = sides if top is None else _as_texture(top)
-    if _repeats(sides) and _repeats(above):
-        coordinates = repeated(coordinates, 2 * np.float32(_size("size", size)))
-    x, y, z = (projected(coordinates, normal, size, axis) for axis in "xyz")
-    below = Mapped(sides, y)
-    upper = below if top is None else Mapped(above, y)
-    result: Texture = faced(Mapped(sides, x), upper, below, Mapped(sides, z), normal, blend)
-    return result
+
+    tag = "Triplanar"
+
+    source: Texture | ImageSource = setting(_texture)
+    size: float = number_input(1.0, 1 / MAX_COORDINATE, MAX_COORDINATE, textured=False)
+    _: KW_ONLY
+    blend: NumberInput = number_input(0.25)
+    top: Texture | ImageSource | None = setting(checks.optional(_texture), None)
+    coordinates: Coordinates = setting(_solid_coordinates, WORLD)
+
+    def compose(self) -> Texture:
+        sides: Any = self.source
+        above: Any = self.top or sides
+        point = self.coordinates
+        turn = transforms.identity()
+        turn[:3, :3] = np.linalg.pinv(point.transform[:3, :3]).T
+        normal = Coordinates(_NORMALS[point.kind], turn)
+        if _repeats(sides) and _repeats(above):
+            point = repeated(point, 2 * np.float32(self.size))
+        x, y, z = (projected(point, normal, self.size, axis) for axis in "xyz")
+        below = Mapped(sides, y)
+        upper = Mapped(above, y) if self.top else below
+        whole: Texture = faced(Mapped(sides, x), upper, below, Mapped(sides, z), normal, self.blend)
+        return whole
 
 
 @texture
@@ -70,10 +87,6 @@ def faced(
     along = max(0.0, ramp.z) ** 2
     y = top if normal.y > 0.0 else bottom
     return (x * across + y * up + z * along) / (across + up + along)
-
-
-def _as_texture(source: Texture | ImageSource) -> Texture:
-    return source if isinstance(source, Texture) else ImageTexture(source)
 
 
 def _repeats(source: Texture) -> bool:

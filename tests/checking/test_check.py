@@ -197,6 +197,10 @@ report.save("check.png")"""
     assert "pip install 'sunlit[plots]'" in error
 
 
+def test_a_kind_of_material_is_tested_with_its_defaults():
+    assert repr(check(sunlit.Diffuse, quiet=True)) == repr(check(sunlit.Diffuse(), quiet=True))
+
+
 def test_what_is_no_material_is_refused_and_an_endless_one_is_stopped():
     with pytest.raises(SceneError, match="must be a material"):
         check(Noise())

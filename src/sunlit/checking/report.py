@@ -36,12 +36,15 @@ _WIDTH = 96
 _material = checks.instance_of(Material, "a material, such as Diffuse() or my_material()")
 
 
-def check(material: Material, *, quiet: bool = False) -> "Report":
+def check(material: Material | type[Material], *, quiet: bool = False) -> "Report":
     """Test a material's energy, reciprocity and sampling. The report is true if all pass.
 
     A notebook or a prompt shows the report by itself. In a script it is printed to standard error,
-    with the name of a temporary file that plots what fails, unless `quiet` is set.
+    with the name of a temporary file that plots what fails, unless `quiet` is set. A kind of
+    material is tested with its defaults.
     """
+    if isinstance(material, type) and issubclass(material, Material):
+        material = material()
     specimens = specimens_of(_material("material", material))
     findings = [finding for each in specimens for finding in examine(each)]
     worst = {test: _worst(test, findings) for test in TESTS}

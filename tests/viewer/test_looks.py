@@ -158,6 +158,8 @@ def test_every_control_can_be_set_and_its_python_gives_the_same_scene(environmen
     ]
     shared = Plastic(Checker(bands(), 0.1), name=HOSTILE)
     materials = [shared, shared, Blend(shared, Diffuse(name="twin")), Diffuse(name="twin")]
+    stripes = sunlit.Ramp(bands(), stops=[(0, 0.1), (0.5, Checker()), (1, (1, 0, 0))])
+    materials += [Diffuse(0.2 + sunlit.Triplanar(Checker()) * stripes)]
     materials += [kind() for kind in kinds] * (environment == "auto")
     objects = [Sphere(material=each, name="same") for each in materials]
     lights = []
@@ -192,7 +194,38 @@ def test_controls_follow_the_declared_inputs():
     assert (found["ior",].low, found["ior",].high) == Plastic.ranges()["ior"][:2]
     assert isinstance(found["albedo",], Nest)
     count, kind, shift = found["albedo",].controls
-    assert (count.is_whole, kind.kind, shift.kind) == (True, "boolean", "vector")
+    assert (count.is_whole, kind.kind, shift.kind) == (True, "boolean", "pair")
+
+
+def test_formulas_ramps_and_projections_unfold_to_what_was_given_them():
+    ramp = sunlit.Ramp(sunlit.Triplanar(Checker(), 2), stops=[(0, 0.1), (0.75, (1, 0, 0))])
+    [formula, _] = controls_of(Diffuse(0.2 + Checker() * ramp), {})
+    assert [each.note for each in formula.controls] == ["Checker", "Ramp"]
+    source, *stops = formula.controls[1].controls
+    assert [(each.label, each.value) for each in stops] == [
+        ("At 0", (0.1, 0.1, 0.1)),
+        ("At 0.75", (1, 0, 0)),
+    ]
+    assert [each.label for each in source.controls] == ["Source", "Size", "Blend", "Coordinates"]
+
+
+@pytest.mark.parametrize(
+    ("texture", "name", "span"),
+    [
+        (sunlit.Adjusted(0), "hue", (-360, 360)),
+        (sunlit.Adjusted(0), "gamma", (0.01, 4)),
+        (sunlit.Adjusted(0), "brightness", (-1, 1)),
+        (sunlit.Voronoi(), "seed", (0, 20)),
+    ],
+)
+def test_a_slider_covers_the_useful_values(texture, name, span):
+    [control] = (each for each in controls_of(texture, {}) if each.path == (name,))
+    assert (control.least, control.most) == span
+
+
+def test_a_shape_with_no_surface_offers_no_material():
+    look = look_of(Scene(Sphere(interior=sunlit.Medium(scattering=1)), FRONT))
+    assert not any(each.controls for each in panels(replace(look, selected=0))["selection"])
 
 
 def test_a_graph_that_shares_its_nodes_has_few_controls():
@@ -223,3 +256,41 @@ def test_edits_outlast_a_reload_unless_it_changes_the_same_value():
     assert not np.array_equal(shown.camera.to_world, FRONT.to_world)
     elsewhere = CAMERAS["z up"]
     assert look.rebased(Basis.of(Scene(objects, elsewhere))).camera() is elsewhere
+
+
+RED = Sphere((0, 0, 0), material=Plastic((1, 0, 0)))
+BLUE = Sphere((3, 0, 0), material=Plastic((0, 0, 1)))
+GREEN = Sphere((6, 0, 0), material=Plastic((0, 1, 0)))
+
+
+@pytest.mark.parametrize("name", ["", "twin", "sphere (line 3)"])
+@pytest.mark.parametrize(
+    ("objects", "edited"),
+    [
+        ([GREEN, RED, BLUE], [2]),
+        ([BLUE, RED], [0]),
+        ([BLUE], [0]),
+        ([RED, GREEN, replace(BLUE, radius=2)], [2]),
+        ([RED, GREEN, replace(BLUE, material=Plastic(0.2))], [2]),
+        ([RED, replace(GREEN, material=BLUE.material), BLUE], [1, 2]),
+        ([RED, sunlit.Box(material=BLUE.material)], [1]),
+        ([sunlit.Box(material=GREEN.material), RED], []),
+    ],
+)
+def test_an_edit_follows_its_object_when_others_come_and_go(objects, edited, name):
+    def basis(objects):
+        return Basis.of(Scene([replace(each, name=name) for each in objects], FRONT))
+
+    look = Look(basis([RED, BLUE]), Display(), selected=1)
+    look = look.edited(look.basis.catalogue.targets(1)[0], ("roughness",), 0.77)
+    look = look.rebased(basis(objects))
+    roughnesses = [each.material.roughness for each in look.scene().objects]
+    assert [index for index, each in enumerate(roughnesses) if each == 0.77] == edited
+    assert look.selected == max(edited, default=None)
+
+
+def test_an_edit_follows_its_light():
+    key = sunlit.PointLight((0, 3, 0), 5)
+    look = look_of(Scene(Sphere(), FRONT, [key])).edited(Target("light"), ("radius",), 0.5)
+    look = look.rebased(Basis.of(Scene(Sphere(), FRONT, [sunlit.PointLight((3, 0, 0), 5), key])))
+    assert [each.radius for each in look.scene().lights] == [0, 0.5]

@@ -1,6 +1,7 @@
 """The objects and lights of a scene as the page lists them, and the targets of edits in them."""
 
 import functools
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -45,8 +46,12 @@ class Catalogue:
             thing.name if is_plain else f"{thing.name or type(thing).__name__} {identity.rank + 1}"
         )
 
-    def place_of(self, identity: Target) -> int | None:
-        return self._places.get(identity)
+    def namesakes(self, identity: Target) -> list[int]:
+        """The indices of all that differ from it only by their ranks."""
+        ranked = (identity._replace(rank=rank) for rank in itertools.count())
+        return [
+            self._places[each] for each in itertools.takewhile(self._places.__contains__, ranked)
+        ]
 
     def find(self, target: Target) -> Any:
         return self._things.get(target)

@@ -4,25 +4,29 @@ import dataclasses
 import math
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
+from sunlit.kernels.maths.vectors import Vec2
 from sunlit.scene import checks
 from sunlit.scene.checks import MAX_COORDINATE, MAX_RADIANCE
+from sunlit.scene.formulas import Formula
 from sunlit.scene.inputs import Declared, Form, Input, Texture
 from sunlit.scene.lights import AreaLight, Environment, Light
 from sunlit.scene.materials import Blend, Material, Principled
 from sunlit.scene.sky import Sky
-from sunlit.scene.textures import Checker, EncodedImage, ImageTexture, UvTransform
+from sunlit.scene.textures import Checker, EncodedImage, ImageTexture, Ramp, UvTransform
+from sunlit.shaders.procedural import Adjusted
 from sunlit.viewer.edits import Changes, FieldPath, value_at
 
 _MOST_FIELDS = 400  # Of one thing. A graph that shares its nodes is exponential as a tree.
 _DEEPEST = 4
 _LONGEST_SLIDER = 720
 _HEADROOM = 4
+_FEWEST_STEPS = 20
 _LABELS = {"ior": "IOR", "int_ior": "Inner IOR", "ext_ior": "Outer IOR", "k": "k", "uvs": "UVs"}
 
 _LENGTH = Input(Form.NUMBER, 0, MAX_COORDINATE)
@@ -34,12 +38,13 @@ _TINT = Input(Form.COLOR, 0, 1, False)
 _GLOW = Input(Form.COLOR, 0, MAX_RADIANCE, False)
 _SWITCH = Input(Form.BOOLEAN)
 
-# Fields that no recipe takes, and that so have no declared form.
+# Fields that declare no form, since no recipe takes them, or no range that suits a slider.
 _SETTINGS: dict[type, dict[str, Input]] = {
     Material: {"opacity": _SHARE, "normal_strength": _SIGNED, "height_scale": _SIGNED},
     Principled: {"attenuation_color": _TINT, "attenuation_distance": _LENGTH,
                  "anisotropy_rotation": _TURN},
     Blend: {"weight": _SHARE},
+    Adjusted: {"hue": _TURN},
     Checker: {"size": _LENGTH},
     UvTransform: {"rotation": _TURN},
     AreaLight: {"radiance": _GLOW, "visible": _SWITCH, "two_sided": _SWITCH},
@@ -62,7 +67,7 @@ class Control:
 
     path: FieldPath
     label: str
-    kind: Literal["number", "vector", "color", "glow", "boolean", "choice"]
+    kind: Literal["number", "pair", "vector", "color", "glow", "boolean", "choice"]
     value: Any = None
     is_edited: bool = False
     low: float = -MAX_COORDINATE
@@ -93,7 +98,7 @@ class Control:
         if self.kind in ("color", "glow") and not isinstance(value, tuple):
             value = (value,) * 3
         shown = None if value == math.inf else value
-        return dataclasses.replace(self, value=shown, is_edited=self.path in changes)
+        return replace(self, value=shown, is_edited=self.path in changes)
 
 
 @dataclass(frozen=True)
@@ -115,22 +120,21 @@ def controls_of(thing: Any, changes: Changes) -> list[Control | Nest]:
     """Sliders are scaled by the thing's own values, so that they hold still while it is edited."""
     budget = _MOST_FIELDS
 
-    def within(part: Any, above: FieldPath) -> Iterator[Control | Nest]:
+    def within(part: Any, above: FieldPath, depth: int) -> Iterator[Control | Nest]:
         nonlocal budget
-        forms = _forms(part)
-        for name in _names(part):
-            value = getattr(part, name)
-            path = (*above, name)
+        for steps, label, declared in _inputs(part):
+            path = (*above, *steps)
+            value = value_at(part, steps)
             budget -= 1
             if isinstance(value, Texture | Material):
-                goes_on = len(path) < _DEEPEST and budget > 0
-                yield Nest(
-                    path, _label(name), _note(value), [*within(value, path)] if goes_on else []
-                )
-            elif name in forms and value is not None and getattr(part, _NEEDS.get(name, ""), True):
-                yield _control(path, forms[name], value_at(thing, path)).showing(thing, changes)
+                goes_on = depth < _DEEPEST and budget > 0
+                inner = [*within(value, path, depth + 1)] if goes_on else []
+                yield Nest(path, label, _note(value), inner)
+            elif declared and value is not None:
+                control = _control(path, label, declared, value).showing(thing, changes)
+                yield replace(control, kind="pair") if _is_pair(part, steps[0]) else control
 
-    return [*within(thing, ())]
+    return [*within(thing, (), 1)]
 
 
 def number(
@@ -138,17 +142,18 @@ def number(
 ) -> Control:
     """With a slider over the whole range or, if that is vast, over some times the value."""
     span: dict[str, Any] = {"least": low, "most": high}
-    if high - low > _LONGEST_SLIDER:
+    if high - low > _LONGEST_SLIDER or 0 < low < high / _LONGEST_SLIDER:
+        is_whole = fields.get("is_whole")
         size = _HEADROOM * abs(value) if 0 < abs(value) < math.inf else 1
-        least = max(low, -size if value < 0 else 0)
-        span = {"least": least, "most": min(high, least + size if least > 0 else size)}
-        span["curve"] = 1 if value < 0 or fields.get("is_whole") else 2
+        size = max(size, _FEWEST_STEPS) if is_whole else size
+        least = max(low, -size if value <= 0 else 0)
+        span = {"least": least, "most": min(high, size if size > least else least + size)}
+        span["curve"] = 1 if least < 0 or is_whole else 2
     limits: dict[str, Any] = {"low": max(low, -MAX_RADIANCE), "high": min(high, MAX_RADIANCE)}
     return Control(path, label, "number", **limits | span | fields)
 
 
-def _control(path: FieldPath, declared: Input, value: Any) -> Control:
-    label = _label(path[-1])
+def _control(path: FieldPath, label: str, declared: Input, value: Any) -> Control:
     low = max(declared.low, -MAX_RADIANCE)
     high = min(declared.high, MAX_RADIANCE)
     if declared.form is Form.BOOLEAN:
@@ -159,16 +164,38 @@ def _control(path: FieldPath, declared: Input, value: Any) -> Control:
         return number(path, label, low, high, value, is_whole=isinstance(value, int))
     if declared.form is Form.NUMBER or (low, high) == (0, MAX_RADIANCE):
         strength = number(path, label, low, high, max(value))
-        return dataclasses.replace(strength, kind="glow")
+        return replace(strength, kind="glow")
     is_color = declared.form is Form.COLOR and not declared.is_data
     return Control(path, label, "color" if is_color else "vector", low=low, high=high)
 
 
+def _inputs(thing: Any) -> Iterator[tuple[FieldPath, str, Input | None]]:
+    """Those that have an effect, with their labels. Only those with a form can be set."""
+    if isinstance(thing, Formula):
+        places = (place for place, each in enumerate(thing.terms) if isinstance(each, Texture))
+        for count, place in enumerate(places, 1):
+            yield ("terms", place), f"Operand {count}", None
+    elif isinstance(thing, Ramp) and thing.stops:
+        yield ("source",), "Source", thing.inputs()["source"]
+        for place, (position, _) in enumerate(thing.stops):
+            yield ("stops", place, 1), f"At {position:g}", thing.inputs()["low"]
+    else:
+        forms = _forms(thing)
+        for name in _names(thing):
+            if name not in _NEEDS or getattr(thing, _NEEDS[name]):
+                yield (name,), _label(name), forms.get(name)
+
+
+def _is_pair(thing: Any, name: str | int) -> bool:
+    """A shader's `Vec2` is stored with a third number, which it never reads."""
+    return thing.__dataclass_fields__[name].type is Vec2
+
+
 def _forms(thing: Any) -> dict[str, Input]:
-    forms: dict[str, Input] = {}
+    forms = dict(thing.inputs()) if isinstance(thing, Declared) else {}
     for kind, settings in _SETTINGS.items():
         forms |= settings if isinstance(thing, kind) else {}
-    return forms | dict(thing.inputs()) if isinstance(thing, Declared) else forms
+    return forms
 
 
 def _names(thing: Any) -> list[str]:

@@ -9,8 +9,8 @@ import numpy as np
 
 from sunlit.errors import SceneError
 
-FieldPath: TypeAlias = tuple[str, ...]
-"""Names of fields, each within the one before: a material's texture's input, for example."""
+FieldPath: TypeAlias = tuple[str | int, ...]
+"""Names of fields and places in tuples, each within the one before: a texture's input, say."""
 
 Changes: TypeAlias = Mapping[FieldPath, Any]
 Role: TypeAlias = Literal[
@@ -61,6 +61,12 @@ class Edits:
         entries = {**self.entries, target: edits}
         return replace(self, entries={key: each for key, each in entries.items() if each})
 
+    def carried(self, counterpart: Callable[[Target], Target | None]) -> Self:
+        """Over to other targets. One that is carried takes the place of one that stays."""
+        moves = {old: new for old in self.entries if (new := counterpart(old))}
+        order = sorted(moves, key=lambda old: moves[old] != old)
+        return replace(self, entries={moves[old]: self.entries[old] for old in order})
+
     def surviving(self, find: Callable[[Target], Any]) -> Self:
         """Less those that the scene has overruled. One whose target is gone may yet return."""
         edits = self
@@ -72,14 +78,14 @@ class Edits:
 
 def value_at(thing: Any, path: FieldPath) -> Any:
     """As a value that can be compared, or `MISSING`."""
-    for name in path:
-        thing = getattr(thing, name, dataclasses.MISSING)
+    for step in path:
+        thing = _part(thing, step)
     return tuple(thing.tolist()) if isinstance(thing, np.ndarray) else thing
 
 
-def by_field(changes: Changes) -> dict[str, Changes]:
-    """The changes within each field. One that is itself replaced has the empty path."""
-    fields: dict[str, dict[FieldPath, Any]] = {}
+def by_field(changes: Changes) -> dict[Any, Changes]:
+    """The changes within each field or item. One that is itself replaced has the empty path."""
+    fields: dict[Any, dict[FieldPath, Any]] = {}
     for (name, *rest), value in changes.items():
         fields.setdefault(name, {})[tuple(rest)] = value
     return dict(fields)
@@ -88,8 +94,10 @@ def by_field(changes: Changes) -> dict[str, Changes]:
 def changed(thing: Any, changes: Changes) -> Any:
     if () in changes:
         return changes[()]
-    fields = {name: changed(getattr(thing, name), each) for name, each in by_field(changes).items()}
-    return replace(thing, **fields) if fields else thing
+    parts = {step: changed(_part(thing, step), each) for step, each in by_field(changes).items()}
+    if isinstance(thing, tuple):
+        return tuple(parts.get(place, each) for place, each in enumerate(thing))
+    return replace(thing, **parts) if parts else thing
 
 
 def fitting(thing: Any, changes: Changes) -> Changes:
@@ -99,3 +107,9 @@ def fitting(thing: Any, changes: Changes) -> Changes:
     except SceneError:
         return {}
     return changes
+
+
+def _part(thing: Any, step: str | int) -> Any:
+    if isinstance(step, str):
+        return getattr(thing, step, dataclasses.MISSING)
+    return thing[step] if isinstance(thing, tuple) and step < len(thing) else dataclasses.MISSING

@@ -13,6 +13,7 @@ from sunlit.scene.scene import Scene
 from sunlit.scene.sky import Sky
 from sunlit.scene.staging import stage, studio
 from sunlit.viewer.catalogue import Catalogue
+from sunlit.viewer.counterparts import Counterparts
 from sunlit.viewer.edits import Changes, Edits, FieldPath, Target, changed, fitting
 from sunlit.viewer.rig import Rig, Spot, likely_up, point_at
 
@@ -99,6 +100,9 @@ class Look:
 
     def current(self, target: Target) -> Any:
         return changed(self.original(target), self.changes(target))
+
+    def is_edited(self) -> bool:
+        return any(self.changes(target) for target in self.edits.entries if target != DISPLAY)
 
     def display(self) -> Display:
         display: Display = self.current(DISPLAY)
@@ -200,15 +204,15 @@ class Look:
 
     def rebased(self, basis: Basis) -> Self:
         """For the scene as it was read anew, where a camera that has moved takes over."""
-        look = replace(self, basis=basis, selected=None)
-        if self.selected is not None:
-            wanted = self.basis.catalogue.identities[self.selected]
-            look = replace(look, selected=basis.catalogue.place_of(wanted))
+        counterparts = Counterparts(self.basis.catalogue, basis.catalogue)
+        selected = None if self.selected is None else counterparts.index(self.selected)
+        edits = self.edits.carried(counterparts.target)
+        look = replace(self, basis=basis, selected=selected, edits=edits)
         stated = basis.catalogue.scene.camera
         known = self.basis.catalogue.scene.camera, self.camera()
         if stated and not any(np.array_equal(stated.to_world, c.to_world) for c in known if c):
             look = replace(look, rig=None)
-        return replace(look, edits=self.edits.surviving(look.original))
+        return replace(look, edits=edits.surviving(look.original))
 
     def _with(self, target: Target, changes: Changes) -> Self:
         thing = self.original(target)

@@ -11,6 +11,7 @@ from sunlit.rendering.result import MAX_EXPOSURE
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.lights import Light
 from sunlit.scene.scene import MAX_SPP
+from sunlit.scene.shapes import CLEAR, NO_SURFACE
 from sunlit.viewer.catalogue import Catalogue, shines
 from sunlit.viewer.controls import Control, Nest, controls_of, leaves, number
 from sunlit.viewer.edits import Target
@@ -86,11 +87,11 @@ def _selection(look: Look) -> list[Group]:
     note = f"{kind}, on {users:,} objects" if users > 1 else kind
     triangles = len(getattr(thing, "triangles", ()))
     size = f"{triangles:,} triangle{'s' * (triangles > 1)}" if triangles else type(thing).__name__
-    return [
-        Group(surface, title, size, []),
-        *(_group(look, each, "Light", "AreaLight") for each in glows),
-        _group(look, surface, material.name[:_LONGEST_NAME] or "Material", note),
-    ]
+    groups = [Group(surface, title, size, [])]
+    groups += (_group(look, each, "Light", "AreaLight") for each in glows)
+    if _has_no_surface(thing):
+        return [*groups, Group(surface, "No surface", "", [])]
+    return [*groups, _group(look, surface, material.name[:_LONGEST_NAME] or "Material", note)]
 
 
 def _lights(look: Look) -> list[Group]:
@@ -165,5 +166,14 @@ def _title(catalogue: Catalogue, index: int) -> str:
 def _note(thing: Any) -> str:
     if isinstance(thing, Light):
         return type(thing).__name__
+    if shines(thing):
+        return "AreaLight"
+    if _has_no_surface(thing):
+        return "No surface"
     note: str = thing.material.name or type(thing.material).__name__
-    return "AreaLight" if shines(thing) else note[:_LONGEST_NAME]
+    return note[:_LONGEST_NAME]
+
+
+def _has_no_surface(thing: Any) -> bool:
+    """All such shapes share a stand-in for a material, which is not theirs to edit."""
+    return thing.material is NO_SURFACE or thing.material is CLEAR

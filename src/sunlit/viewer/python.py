@@ -62,8 +62,7 @@ def _edits(look: Look) -> Iterator[str]:
         address = f"{key!r}, kind={kind!r}"
         thing = f"scene.find({address})" + ".light" * (target.role == "glow")
         if "kind" in by_field(changes):  # A shader's input may have the name that `edit` takes.
-            new = call("replace", thing, *_arguments(thing, changes))
-            yield call("scene = scene.swap", repr(key), new)
+            yield call("scene = scene.swap", repr(key), _changed(thing, changes))
         else:
             yield call("scene = scene.edit", address, *_arguments(thing, changes))
     if look.changes(SURROUNDINGS):
@@ -79,11 +78,23 @@ def _edits(look: Look) -> Iterator[str]:
 def _arguments(thing: str, changes: Changes) -> Iterator[str]:
     """The names of fields are those of a dataclass, and so are identifiers."""
     for name, within in by_field(changes).items():
-        part = f"{thing}.{name}"
-        if () in within:
-            yield f"{name}={literal(within[()])}"
-        else:
-            yield call(f"{name}=replace", part, *_arguments(part, within))
+        yield f"{name}={_changed(f'{thing}.{name}', within)}"
+
+
+def _changed(thing: str, changes: Changes) -> str:
+    """An expression for what `edits.changed` gives."""
+    if () in changes:
+        return literal(changes[()])
+    parts = by_field(changes)
+    if all(isinstance(step, str) for step in parts):
+        return call("replace", thing, *_arguments(thing, changes))
+    items = []
+    start = 0
+    for place in sorted(parts):
+        items += [f"*{thing}[{start}:{place}]"] * (place > start)
+        items.append(_changed(f"{thing}[{place}]", parts[place]))
+        start = place + 1
+    return call("", *items, f"*{thing}[{start}:]")
 
 
 def _settings(look: Look) -> Iterator[str]:

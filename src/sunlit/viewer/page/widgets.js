@@ -116,6 +116,10 @@ function vector(control, set, letters = "XYZ") {
   return { inputs: fields.map((each) => each.input), show };
 }
 
+function pair(control, set) {
+  return vector(control, set, "XY");
+}
+
 function color(control, set) {
   const picker = swatch(control.label, set);
   const channels = vector(control, set, "RGB");
@@ -163,4 +167,4 @@ function choice(control, set) {
   return { inputs: [input], show: (value) => (input.value = value) };
 }
 
-export const WIDGETS = { number, vector, color, glow, boolean, choice };
+export const WIDGETS = { number, pair, vector, color, glow, boolean, choice };

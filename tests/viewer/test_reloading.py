@@ -10,6 +10,7 @@ import pytest
 
 import sunlit
 from sunlit.images.reading import read_image
+from sunlit.rendering.live import LiveRenderer
 from sunlit.viewer.reloading import Reloader
 from support.viewing import converse, eventually, get, part, save_by_renaming
 
@@ -129,6 +130,21 @@ def test_a_viewer_shows_a_saved_shader_and_survives_a_broken_one():
         eventually(lambda: type(viewer.scene.materials[0].albedo) is not first)
         assert albedo(viewer.scene) == 0.1
         converse(viewer.url, lambda connection: part(connection, "error", lambda error: not error))
+
+
+def test_a_shader_that_is_saved_during_the_first_load_is_not_missed(monkeypatch):
+    outline = LiveRenderer.outline
+
+    def save_meanwhile(renderer):
+        monkeypatch.setattr(LiveRenderer, "outline", outline)
+        Path("look.py").write_text(LOOK.replace("tint: float = 1.0", "tint=0.8"))
+        return outline(renderer)
+
+    monkeypatch.setattr(LiveRenderer, "outline", save_meanwhile)
+    with sunlit.view(
+        imported(LOOK).scene, block=False, browser=False, width=8, spp=1, device="cpu"
+    ) as viewer:
+        eventually(lambda: viewer.scene.materials[0].albedo.tint == 0.8)
 
 
 def test_a_saved_image_is_read_again():

@@ -33,8 +33,24 @@ def running(*arguments):
             process.kill()
 
 
+async def widen(connection):
+    edit = {"type": "edit", "target": ["camera", "", 0], "path": ["fov"], "value": 55}
+    await connection.send_json(edit)
+    await part(connection, "camera", lambda groups: groups[0]["controls"][0]["is_edited"])
+
+
 def until_done(url):
     converse(url, lambda c: part(c, "status", lambda status: status["activity"] == "Done"))
+
+
+@posix
+def test_the_command_prints_its_edits_as_it_ends():
+    with running("-m", "sunlit", "view", str(scene_file()), "--no-browser") as (process, url):
+        converse(url, widen)
+        process.send_signal(signal.SIGINT)
+        names = {}
+        exec(process.stdout.read(), names)
+        assert names["scene"].camera.fov == 55
 
 
 @posix
@@ -53,6 +69,7 @@ def test_the_command_shows_what_render_writes_and_ends_at_ctrl_c():
         process.send_signal(signal.SIGINT)
         assert process.wait(PATIENCE_SECONDS) == 130
         assert "Traceback" not in process.stderr.read()
+        assert not process.stdout.read()
 
 
 def test_a_missing_scene_and_a_taken_port_are_plain_errors(viewer):
@@ -63,22 +80,36 @@ def test_a_missing_scene_and_a_taken_port_are_plain_errors(viewer):
         sunlit.view(viewer.scene, browser=False, sp=4)
 
 
+def test_a_script_that_fails_at_once_shows_only_its_own_lines():
+    Path("look.py").write_text("\n1 / 0")
+    said = commands.sunlit("view", "look.py", "--no-browser", status=2).stderr
+    assert re.findall(r'File ".*?(\w+.py)", line (\d+)', said) == [("look.py", "2")]
+    assert "ZeroDivisionError" in said
+
+
 def test_the_command_runs_a_script_again_when_it_or_its_module_is_saved():
     scene_file()
-    Path("sizes.py").write_text("WIDTH = 21")
+    Path("kit").mkdir()
+    sizes = Path("kit/sizes.py")
+    sizes.write_text("WIDTH = 21")
     Path("look.py").write_text(
-        "import sizes, sunlit\n"
+        "import sunlit\nfrom kit import sizes\n"
         "sunlit.view(sunlit.load('scene.xml').edit('camera', width=sizes.WIDTH))\n"
         "raise SystemExit('not reached')"
     )
     with running("-m", "sunlit", "view", "look.py", "--no-browser", "--device=cpu") as (_, url):
         assert b"width=21" in get(f"{url}python").body
-        Path("sizes.py").write_text("\nWIDTH = 1 / 0")
+        sizes.write_text("\nWIDTH = 1 / 0")
         error = converse(url, lambda connection: part(connection, "error", bool))
         assert re.search(r'sizes.py", line 2.*ZeroDivisionError', error["text"], re.S)
         assert "runpy" not in error["text"]
-        Path("sizes.py").write_text("WIDTH = 22")
+        sizes.write_text("WIDTH = 22")
         eventually(lambda: b"width=22" in get(f"{url}python").body)
+        Path("kit/new.py").write_text("WIDTH = (")
+        sizes.write_text("from kit.new import WIDTH")
+        converse(url, lambda connection: part(connection, "error", bool))
+        Path("kit/new.py").write_text("WIDTH = 23")
+        eventually(lambda: b"width=23" in get(f"{url}python").body)
 
 
 @posix
@@ -88,11 +119,6 @@ def test_a_script_waits_until_ctrl_c_and_then_has_the_edited_scene():
         "import signal, sunlit; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "print(sunlit.view(sunlit.load('scene.xml'), browser=False, device='cpu').scene.camera.fov)"
     )
-
-    async def widen(connection):
-        edit = {"type": "edit", "target": ["camera", "", 0], "path": ["fov"], "value": 55}
-        await connection.send_json(edit)
-        await part(connection, "camera", lambda groups: groups[0]["controls"][0]["is_edited"])
 
     with running("-c", program) as (process, url):
         converse(url, widen)

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from sunlit.cli.interrupts import Interrupts
-from sunlit.cli.messages import Status
+from sunlit.cli.messages import Status, say
 from sunlit.cli.options import FILE, live_options
 from sunlit.jobs.options import RenderOptions
 from sunlit.viewer.handle import LOOPBACK, Viewer
@@ -33,4 +33,7 @@ def view_command(
     with Interrupts() as interrupts, Viewer(source, options, host, port) as viewer:
         viewer.announce(opens_browser=not no_browser)
         viewer.wait(until=lambda: interrupts.received)
+    if viewer.is_edited:  # They are nowhere else.
+        say("\nYour edits, as Python:\n")
+        print(viewer.python, end="", flush=True)
     os._exit(Status.INTERRUPTED)  # A load or a compile may be under way, and has nothing to save.

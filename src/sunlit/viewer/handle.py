@@ -78,6 +78,13 @@ class Viewer:
         self._host.opened.result()
         return self._host.session.python()
 
+    @property
+    def is_edited(self) -> bool:
+        """Whether any value of the scene has been edited."""
+        opened = self._host.opened
+        is_open = opened.done() and not opened.exception()
+        return is_open and self._host.session.look.is_edited()
+
     def wait(self, until: Callable[[], bool] = lambda: False) -> None:
         """Serve the page until Ctrl-C, or until the function returns true, and then close."""
         with self, suppress(KeyboardInterrupt):

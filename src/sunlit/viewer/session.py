@@ -164,6 +164,7 @@ class Session:
             with tracking() as provenance:
                 try:
                     scene = await asyncio.to_thread(source.read)
+                    self._watch.note(source.files())
                     await (self._adopt(scene, is_saved) if self._is_open else self._open(scene))
                 except Exception:
                     self._watch.add(source.files(), provenance)

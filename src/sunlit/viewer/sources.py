@@ -1,5 +1,6 @@
 """Where a viewer's scene comes from, and how it is read again once a file is saved."""
 
+import importlib
 import runpy
 import sys
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from sunlit.jobs.options import RenderOptions
 from sunlit.scene.scene import Scene
 from sunlit.scene.sky import Sky
 from sunlit.scene.textures import ImageTexture
+from sunlit.viewer.failures import describe, users_files
 from sunlit.viewer.python import call
 from sunlit.viewer.reloading import Reloader
 
@@ -94,14 +96,16 @@ class Script(SceneFile):
     def read(self) -> Scene:
         with reading(self._path, _MAX_SCRIPT_BYTES):
             pass
+        importlib.invalidate_caches()  # A module may be new.
         for module in self._modules():
             del sys.modules[module.__name__]
         try:
             scene = self._run()
-        except Exception:
-            self._files = [self._path, *self._folder.glob("*.py")]
-            raise
-        self._files = [self._path, *(Path(str(each.__file__)) for each in self._modules())]
+        except Exception as error:
+            # A module that fails is not among those that have been imported.
+            self._files = [self._path, *self._module_files(), *users_files(error)]
+            raise SceneError(describe(error)) from None
+        self._files = [self._path, *self._module_files()]
         return self._options.applied(scene, self._path)
 
     def files(self) -> list[Path]:
@@ -127,15 +131,24 @@ class Script(SceneFile):
             )
         return scene
 
+    def _module_files(self) -> list[Path]:
+        return [Path(each.__file__) for each in self._modules() if each.__file__]
+
     def _modules(self) -> list[ModuleType]:
         """Those that it has imported from its own folder."""
         found = []
         for name in sys.modules.keys() - self._strangers:
-            file = Path(getattr(sys.modules[name], "__file__", None) or "")
+            module = sys.modules[name]
             top = self._folder / name.partition(".")[0]
-            if file == top.with_suffix(".py") or file.is_relative_to(top):
-                found.append(sys.modules[name])
+            if any(x == top.with_suffix(".py") or x.is_relative_to(top) for x in _places(module)):
+                found.append(module)
         return found
+
+
+def _places(module: ModuleType) -> list[Path]:
+    """A package with no `__init__.py` has only its folders."""
+    file = getattr(module, "__file__", None)
+    return [*map(Path, [file] if file else getattr(module, "__dict__", {}).get("__path__", ()))]
 
 
 def from_file(path: Path, options: RenderOptions) -> Source:

@@ -26,6 +26,10 @@ class Watch:
         self._files = _signatures(self._files)
         self._folders = {}
 
+    def note(self, files: Iterable[Path]) -> None:
+        """Call this as soon as they are read, for a save may come while the scene is loaded."""
+        self._files = _signatures(files) | self._files
+
     def keep(self, files: Iterable[Path], provenance: Provenance) -> None:
         """Watch just the files of a reading that has succeeded."""
         paths = {*files, *provenance.digests}

@@ -205,6 +205,8 @@ def test_triplanar_gives_each_side_of_a_box_its_own_uvs(read, source):
     found = read(Triplanar(source), box.positions, normals)
     assert_allclose(found[:, :2] + 0.5, box.uvs, atol=1e-6)
     turn = rotate((1, 2, 3), 50)
+    resized = pickle.loads(pickle.dumps(replace(Triplanar(source, 3), size=1)))
+    assert_allclose(read(resized, box.positions, normals), found)
     turned = Triplanar(source, coordinates=Coordinates(transform=turn))
     assert_allclose(
         read(turned, box.positions @ turn[:3, :3], normals @ turn[:3, :3]), found, atol=1e-5

@@ -62,9 +62,12 @@ def _edits(look: Look) -> Iterator[str]:
         address = f"{key!r}, kind={kind!r}"
         thing = f"scene.find({address})" + ".light" * (target.role == "glow")
         if "kind" in by_field(changes):  # A shader's input may have the name that `edit` takes.
-            yield call("scene = scene.swap", repr(key), _changed(thing, changes))
-        else:
-            yield call("scene = scene.edit", address, *_arguments(thing, changes))
+            yield f"old = {thing}"
+            yield call("scene = scene.swap", repr(key), _changed("old", changes))
+            continue
+        if any(len(path) > 1 for path in changes):
+            yield f"old = {thing}"
+        yield call("scene = scene.edit", address, *_arguments("old", changes))
     if look.changes(SURROUNDINGS):
         environment = _ENVIRONMENTS[look.current(SURROUNDINGS).kind]
         yield f"scene = replace(scene, environment={environment})"

@@ -148,6 +148,13 @@ def test_passes_and_their_names_follow_the_scene(table):
         assert np.mean(found.passes[name] == expected.passes[name]) > 0.998
 
 
+def test_denoising_follows_the_scene(table):
+    pytest.importorskip("pyoidn")
+    _, moved, renderer = table
+    found = renderer.render(denoise=True, **PLAIN).rgb
+    assert np.abs(found - rendered(moved, denoise=True, **PLAIN).rgb).mean() < 1e-3 * found.mean()
+
+
 def test_a_failed_update_leaves_the_last_scene(table):
     _, moved, renderer = table
     expected = renderer.render(**PLAIN).rgb

@@ -1,4 +1,4 @@
-"""Pausing the garbage collector while a file is read."""
+"""Pausing the garbage collector while a file is read, or a scene is packed."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Python would search the file's many small objects for garbage again and again."""
+    """Python would search the many small objects for garbage again and again."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -120,9 +120,8 @@ def _on_faces(
     cuts = _cuts(scene, starts, sizes, memo, is_fine=True)
     if np.array([len(each.patches) for each in cuts], int)[meshes].sum() > _MOST_PATCHES:
         cuts = _cuts(scene, starts, sizes, memo, is_fine=False)
-    faces = np.empty(sizes.sum(), np.int32)
-    for cut, start, end in zip(cuts, starts.tolist(), np.cumsum(sizes).tolist(), strict=True):
-        np.add(cut.order, start, out=faces[end - len(cut.order) : end])
+    faces = np.concatenate([np.zeros(0, np.int32), *(each.order for each in cuts)])
+    faces += np.repeat(starts.astype(np.int32), sizes)
     rows = np.concatenate([np.zeros((0, 5)), *(each.patches for each in cuts)])
     counts = rows[:, 0].astype(int)
 

@@ -49,8 +49,9 @@ def store_spheres(
     bound_runs: list[Run] = []
     places: dict[Hashable, range] = {}
     end = 0
+    origin_key = origin.tobytes()
     for index, shape in shapes.items():
-        key = index, origin.tobytes(), is_hidden(shape), *_form_of(shape)
+        key = index, origin_key, is_hidden(shape), *_form_of(shape)
         rows, bounds = earlier.rows, earlier.bounds
         if (place := earlier.places.get(key)) is None:
             rows, bounds = pack_spheres(shape, origin)

@@ -10,6 +10,7 @@ from sunlit.pack.threads import in_parts
 from sunlit.scene.memo import same_arrays
 
 _LEAST_FOR_A_THREAD = 1 << 17
+_MANY_RUNS = 1000
 
 
 class Run(NamedTuple):
@@ -35,6 +36,8 @@ def spliced(runs: Sequence[Run], earlier: NDArray[Any]) -> NDArray[Any]:
             return earlier
         if len(runs) == 1 and ends[-1] == len(runs[0].source):
             return runs[0].source
+        if len(runs) > _MANY_RUNS:  # Naming the type spares a comparison of each run's fields.
+            return np.concatenate([run.rows for run in runs], dtype=earlier.dtype)
     joined = np.empty((ends[-1], *earlier.shape[1:]), earlier.dtype)
 
     def fill(part: slice) -> None:

@@ -47,7 +47,6 @@ class Storage:
     packed: PackedMeshes
     stored: StoredMeshes
     attributes: Attributes
-    keys: list[Hashable]
     matrices: NDArray[np.float64]
 
 
@@ -63,8 +62,7 @@ def store_meshes(earlier: Storage | None, request: Request) -> Storage:
     if earlier is None or earlier.attributes != attributes:
         earlier = _empty(attributes)
     arrays = [(each.triangles, *vertex_arrays(each)) for each in request.meshes]
-    keys: list[Hashable] = [(i < request.placed, *map(id, each)) for i, each in enumerate(arrays)]
-    origins, carried = _match(earlier, request, keys)
+    origins, carried = _match(earlier, request, arrays)
     new = np.flatnonzero(origins == NONE)
     owners = np.array(request.owners, np.intp)
     batch = _NO_MESHES
@@ -83,7 +81,7 @@ def store_meshes(earlier: Storage | None, request: Request) -> Storage:
     stored = StoredMeshes(meshes, np.array(packed.starts), owners, request.placed)
     if _is_same(stored, earlier.stored):
         return earlier
-    return Storage(packed, stored, attributes, keys, request.matrices)
+    return Storage(packed, stored, attributes, request.matrices)
 
 
 _NO_MESHES = pack_meshes([], np.zeros((0, 4, 4)))
@@ -91,7 +89,7 @@ _NO_MESHES = pack_meshes([], np.zeros((0, 4, 4)))
 
 def _empty(attributes: Attributes) -> Storage:
     stored = StoredMeshes([], np.zeros(1, np.intp), np.zeros(0, np.intp), 0)
-    return Storage(_NO_MESHES, stored, attributes, [], np.zeros((0, 4, 4)))
+    return Storage(_NO_MESHES, stored, attributes, np.zeros((0, 4, 4)))
 
 
 def _is_same(stored: StoredMeshes, other: StoredMeshes) -> bool:
@@ -99,15 +97,16 @@ def _is_same(stored: StoredMeshes, other: StoredMeshes) -> bool:
 
 
 def _match(
-    earlier: Storage, request: Request, keys: list[Hashable]
+    earlier: Storage, request: Request, arrays: list[tuple[Any, ...]]
 ) -> tuple[NDArray[np.intp], dict[int, _Carried]]:
     """For each mesh, the earlier one that it is, or `NONE`; and those that must be carried."""
-    origins = np.full(len(keys), NONE)
-    if not earlier.keys:
+    origins = np.full(len(arrays), NONE)
+    if not (stored := earlier.stored.meshes):
         return origins, {}
-    stored = earlier.stored.meshes
+    keys = _keys(arrays, request.placed)
+    earlier_keys = _keys([each.form.arrays for each in stored], earlier.stored.placed)
     waiting = collections.defaultdict[Hashable, list[int]](list)
-    for index, place in enumerate(zip(earlier.keys, _bytes_of(earlier.matrices), strict=True)):
+    for index, place in enumerate(zip(earlier_keys, _bytes_of(earlier.matrices), strict=True)):
         waiting[place].append(index)
     for index, place in enumerate(zip(keys, _bytes_of(request.matrices), strict=True)):
         if equals := waiting.get(place):
@@ -116,7 +115,7 @@ def _match(
                 origins[index] = equals.pop(0)
     left = collections.defaultdict[Hashable, list[int]](list)
     for index in np.setdiff1d(np.flatnonzero(_are_large(earlier.stored)), origins).tolist():
-        left[earlier.keys[index]].append(index)
+        left[earlier_keys[index]].append(index)
     carried = {}
     for index in np.flatnonzero(origins == NONE).tolist():
         equals = left.get(keys[index])
@@ -126,6 +125,10 @@ def _match(
             origins[index] = equals.pop(0)
             carried[index] = found
     return origins, carried
+
+
+def _keys(arrays: list[tuple[Any, ...]], placed: int) -> list[Hashable]:
+    return [(index < placed, *map(id, each)) for index, each in enumerate(arrays)]
 
 
 def _are_large(stored: StoredMeshes) -> NDArray[np.bool_]:

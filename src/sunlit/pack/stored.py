@@ -67,6 +67,12 @@ class StoredMeshes:
     def sizes(self) -> NDArray[np.intp]:
         return np.diff(self.starts)
 
+    def forget(self) -> None:
+        """Drop the facts, which can be found again."""
+        for each in self.meshes:
+            each.facts.clear()
+            each.form.facts.clear()
+
     def holding(self, primitives: NDArray[Any]) -> NDArray[np.intp]:
         """The mesh of each triangle."""
         return np.searchsorted(self.starts, primitives, "right") - 1

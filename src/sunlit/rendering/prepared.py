@@ -13,6 +13,7 @@ import numpy as np
 from sunlit.errors import SceneError, SceneWarning
 from sunlit.files.provenance import Provenance, signature, tracking
 from sunlit.files.sources import UnreadableFileError
+from sunlit.formats.collector import collector_paused
 from sunlit.images.reading import read_header, read_pixels
 from sunlit.images.udim import find_tiles
 from sunlit.kernels.recipes import Recipe, recipe_for
@@ -51,6 +52,7 @@ class PreparedScene:
     is only its images.
     """
 
+    @collector_paused()
     def __init__(
         self, scene: Scene, budget: TextureBudget, earlier: "PreparedScene | None" = None, *,
         exact: bool = False,
@@ -110,6 +112,7 @@ class PreparedScene:
         """Drop what only an update would need."""
         self._history = None
         self._memo = Memo()
+        self.packed.stored.forget()
 
     def make_portable(self) -> None:
         """Drop the description that the buffers were built from, to travel light."""

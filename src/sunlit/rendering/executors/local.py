@@ -14,6 +14,7 @@ from sunlit.compiler import types
 from sunlit.compiler.language import Flag
 from sunlit.devices import open_device, resolve_auto
 from sunlit.devices.base import DeviceError, Fire, LoadedScene, Trace
+from sunlit.formats.collector import collector_paused
 from sunlit.kernels.learning.records import LEARNING, Cache
 from sunlit.kernels.lights.records import PUNCTUAL
 from sunlit.kernels.photons.records import PHOTONS, Aim, PhotonMap, Volley
@@ -132,7 +133,8 @@ class LocalExecutor:
 
     @functools.cached_property
     def _casters(self) -> Casters:
-        return pack_casters(self._scene, self._memo)
+        with collector_paused():
+            return pack_casters(self._scene, self._memo)
 
     def _start(
         self, view: View, name: str, threads: int | None, earlier: LoadedScene | None

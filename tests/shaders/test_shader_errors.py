@@ -71,6 +71,16 @@ TEXTURE_MISTAKES = {
     "return np.array([x, x, x, x, x])": "2, 3 or 4 numbers, not 5",
     "return min(x)": "a float has no elements",
     "return 1j * x": "complex",
+    "return mod(x, 1)": "mod is not defined; use the operator %",
+    "return min((x, 1), (2, 0))": "would pick a whole tuple",
+    "return np.max(at.uv, x)": "takes an axis only for a vector",
+    "return np.sum(np.array([at.uv, at.uv]), 0)": "takes an axis only for a vector",
+    "return np.array([x, x], dtype=int)": "holds floats",
+    "return sum((x := x + i) for i in TABLE)": "cannot change a name outside it",
+    "return np.array([at.uv, at.uv])[:, 0]": "a slice goes alone",
+    "return () @ ()": "nothing to multiply",
+    "return len(range(3))": "range goes only in the head of a loop",
+    "return WOOD.ranges()": "cannot call the method ranges",
     "return noise()": "noise: missing a required argument",
 }
 MATERIAL_MISTAKES = {
@@ -130,6 +140,8 @@ def test_a_mistake_is_shown_at_its_line(decorator, body, message):
         (("material", "return x"), 12, "a material returns lobes"),
         (("texture", "return 1", "at, x: str"), 12, "x must be annotated as float, int"),
         (("texture", "return 1", "at, x: 'Fraction' = 2"), 12, "x must be a number from 0 to 1"),
+        (("texture", "return 1", "at, x='rings'"), 12, "a word needs its choices"),
+        (("texture", "return x", "at, x=sunlit.shading.Vec4(1, 1, 1, 0)"), 12, "fourth number"),
         (("texture", "return 1", "at, *rest"), 12, "names of their own"),
         (("material", "return 1", "opacity: float"), 12, "already; choose another name"),
     ],
@@ -143,6 +155,12 @@ def test_mistakes_in_the_shape_of_a_function(arguments, line, message):
 def test_a_mistake_is_found_where_the_function_is_defined():
     with pytest.raises(sunlit.ShaderError):
         declare("texture", "return at.nothing")
+
+
+@pytest.mark.parametrize("gain", [2.5, sunlit.Noise()])
+def test_a_parameter_that_is_whole_only_by_its_default_cuts_nothing_down(gain):
+    with pytest.raises(sunlit.SceneError, match="annotate it as float"):
+        declare("texture", "return gain", "at, gain=1")(gain)
 
 
 def test_a_helper_may_come_later_and_hide_a_name_of_the_namespace():

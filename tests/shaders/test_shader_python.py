@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import namedtuple
 from math import floor
 from types import SimpleNamespace
 
@@ -19,6 +20,7 @@ PALETTE = np.random.default_rng(4).random((20, 3))
 GRID = np.arange(35).reshape(5, 7)
 STOPS = [(0.0, (1, 0, 0)), (0.5, (0, 1, 0)), (1.0, (0, 0.5, 1))]
 TURN = np.array([[0.8, -0.6], [0.6, 0.8]])
+RUST = namedtuple("Rgb", "r g b")(0.7, 0.2, 0.1)
 SETTINGS = SimpleNamespace(gain=1.5, more={"bias": 0.25})
 
 
@@ -57,6 +59,24 @@ def hashing(x, y):
     h = (floor(x * 9) * 2654435761 + floor(y * 9) * 40503) & 0xFFFFFFFF
     h ^= h >> 15
     return (h % 1000) / 1000
+
+
+def signed_parts_of_a_hash(x, y):
+    h = (floor(x * 9) * 2654435761 + floor(y * 9) * 40503) & 0xFFFFFFFF
+    parts = (h & 1) * 2 - 1, h % 200 - 100, (h >> 24) - 128, h // 2**28 - 8, -(h % (floor(y) + 5))
+    return sum(parts)
+
+
+def congruential(x, y):
+    state = floor(x * 50)
+    for _ in range(3):
+        state = (state * 1664525 + 1013904223) % 2**32
+    return state / 2**32 + math.pow(floor(y) + 100, 5) / 1e10
+
+
+def whole_logarithms(x, y):
+    twos = sum(floor(math.log2(2 ** (floor(x) + n))) for n in range(-20, 40, 3))
+    return twos + sum(floor(math.log10(10 ** (floor(y) + n))) for n in range(3, 8))
 
 
 def truths(x, y):
@@ -115,6 +135,25 @@ def searching(x, y):
             return x
 
 
+def first_set_in_an_inner_loop(x, y):
+    for i in range(3):
+        for j in range(1, 6):
+            if i == 0 and j > x:
+                found = j
+                break
+    return found
+
+
+def first_set_on_some_laps(x, y):
+    for i in range(3):
+        if i == 0:
+            last = 1
+            continue
+        if i > x:
+            last = y
+    return last
+
+
 def counting(x, y):
     count = 0
     while x < 3:
@@ -145,6 +184,16 @@ def arrays(x, y):
     return np.linalg.norm(p) + np.dot(p, q) + np.interp(x, STEPS, (1, 0, 4, 2)) + np.mean(q)
 
 
+def reductions(x, y):
+    p = np.array([x, y, -1])
+    along = np.sum(p, -1) + np.max(p, 0) + np.prod(p, axis=0) + np.min(np.maximum(p, y))
+    return along + x * np.sum(GRID) / 99 + np.max(TURN) + np.mean(PALETTE) + np.all(GRID)
+
+
+def named_tuples(x, y):
+    return RUST.g * x + RUST[floor(y)] + sum(i * each for i, each in enumerate(RUST, 1))
+
+
 def settings(x, y):
     return SETTINGS.gain * x + SETTINGS.more["bias"] * y
 
@@ -168,6 +217,8 @@ FUNCTIONS = [
     *(trigonometry, inverses, powers, negative_bases, logarithms, remainders, whole_numbers),
     *(hashing, truths, keywords, tuples, widening, escape_time, searching, counting, tables),
     *(iteration, arrays, settings, functions_as_arguments, closure_over(3)),
+    *(signed_parts_of_a_hash, congruential, whole_logarithms, reductions, named_tuples),
+    *(first_set_in_an_inner_loop, first_set_on_some_laps),
 ]
 
 

@@ -17,10 +17,12 @@ from sunlit.compiler.types import FLOAT, INT, UINT, Scalar, Struct
 from sunlit.shaders.annotations import type_named
 from sunlit.shaders.operators import as_vector, number_type, on_each_field, operate
 from sunlit.shaders.sequences import as_array, elements_of, is_sequence, length_of
+from sunlit.shaders.source import is_ours
 from sunlit.shaders.unit import LOBES, Emitter
-from sunlit.shaders.values import VECTORS, Table, Value, lifted, name_of, type_of
+from sunlit.shaders.values import VECTORS, Table, Value, lifted, name_of, plain, type_of
 from sunlit.shading import maths
 
+_FLOATS = float, np.float32, np.float64
 _SHARED_NAMES = (
     *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "exp", "exp2"),
     *("log", "log2", "log10", "sqrt", "cbrt", "radians", "degrees", "copysign", "fmod", "hypot"),
@@ -37,7 +39,6 @@ SYNONYMS: dict[object, Callable[..., Any]] = {
     np.sign: shading.sign,
     np.square: maths.square,
     np.where: maths.where,
-    np.mean: maths.mean,
     np.interp: maths.interpolate,
     np.deg2rad: shading.radians,
     np.rad2deg: shading.degrees,
@@ -94,6 +95,49 @@ def _extreme(comparison: str) -> Callable[..., Value]:
     return of_all
 
 
+def _pythons(extreme: Callable[..., Value]) -> Callable[..., Value]:
+    """Python would order tuples as it does words, and not field by field."""
+
+    def checked(build: Emitter, first: Value, *rest: Value) -> Value:
+        values = (first, *rest) if rest else elements_of(build, first)
+        are_tuples = len(values) > 1 and all(isinstance(each, tuple) for each in values)
+        if are_tuples and not is_ours(build.source.function):
+            raise Rejected("in Python this would pick a whole tuple; use an if, or make Vec3s")
+        return extreme(build, values)
+
+    return checked
+
+
+def _of_two(extreme: Callable[..., Value]) -> Callable[..., Value]:
+    return lambda build, a, b: extreme(build, a, b)
+
+
+def _reduction(reduce: Callable[..., Value]) -> Callable[..., Value]:
+    """NumPy's run over all the numbers of an array, and their second argument is an axis."""
+
+    def reduced(build: Emitter, array: Value, axis: Value = None) -> Value:
+        numbers = _flattened(build, array)
+        if axis is not None and (plain(axis) not in (0, -1) or len(numbers) != length_of(array)):
+            raise Rejected("this takes an axis only for a vector, where it is 0 or -1")
+        return reduce(build, numbers)
+
+    return reduced
+
+
+def _flattened(build: Emitter, array: Value) -> tuple[Value, ...]:
+    if not is_sequence(array):
+        return (array,)
+    return tuple(number for row in elements_of(build, array) for number in _flattened(build, row))
+
+
+def _mean(build: Emitter, numbers: tuple[Value, ...]) -> Value:
+    return operate(build, ast.Div(), _sum(build, numbers), lifted(len(numbers)))
+
+
+def _real_power(build: Emitter, x: Value, y: Value) -> Value:
+    return operate(build, ast.Pow(), build.converted(x, FLOAT), y)
+
+
 def _operator(node: ast.AST) -> Callable[..., Value]:
     return lambda build, a, b: operate(build, node, a, b)
 
@@ -117,9 +161,11 @@ def _truths(node: ast.AST, nothing: bool) -> Callable[..., Value]:
 
 
 def _array(build: Emitter, values: Value, dtype: object = None) -> Value:
+    if dtype is not None and not any(dtype is each for each in _FLOATS):
+        raise Rejected("an array that a shader makes holds floats; use int() on each")
     if (array := as_array(values)) is not None:
         is_small = array.ndim == 1 and array.size in VECTORS
-        return lifted(array.astype(float) if is_small or dtype is float else array)
+        return lifted(array.astype(float) if is_small or dtype else array)
     rows = elements_of(build, values)
     if isinstance(values, Table) or any(map(is_sequence, rows)):
         return tuple(as_vector(build, row) for row in rows)
@@ -162,20 +208,37 @@ def _multiply_add(build: Emitter, a: Value, b: Value, c: Value) -> Value:
     return build.compute(FLOAT, "mad", *(build.converted(each, FLOAT) for each in (a, b, c)))
 
 
+_least = _extreme("lt")
+_greatest = _extreme("gt")
+_sum = _total(ast.Add(), 0)
+_product = _total(ast.Mult(), 1)
+_any = _truths(ast.BitOr(), False)
+_all = _truths(ast.BitAnd(), True)
+
 INTRINSICS: dict[object, Callable[..., Value]] = {
-    **dict.fromkeys((float, np.float32, np.float64), _conversion(FLOAT)),
+    **dict.fromkeys(_FLOATS, _conversion(FLOAT)),
     **dict.fromkeys((int, np.int32, np.int64), _conversion(INT)),
     **dict.fromkeys((language.uint, np.uint32), _conversion(UINT)),
     **dict.fromkeys((abs, math.fabs, np.abs, np.fabs), _absolute),
-    **dict.fromkeys((min, np.minimum, np.min), _extreme("lt")),
-    **dict.fromkeys((max, np.maximum, np.max), _extreme("gt")),
-    **dict.fromkeys((pow, math.pow, np.power), _operator(ast.Pow())),
-    **dict.fromkeys((sum, np.sum, math.fsum), _total(ast.Add(), 0)),
-    **dict.fromkeys((math.prod, np.prod), _total(ast.Mult(), 1)),
+    **dict.fromkeys((pow, np.power), _operator(ast.Pow())),
+    **dict.fromkeys((sum, math.fsum), _sum),
     **dict.fromkeys((np.array, np.asarray), _array),
     **dict.fromkeys((tuple, list), elements_of),
-    **dict.fromkeys((any, np.any), _truths(ast.BitOr(), False)),
-    **dict.fromkeys((all, np.all), _truths(ast.BitAnd(), True)),
+    min: _pythons(_least),
+    max: _pythons(_greatest),
+    any: _any,
+    all: _all,
+    math.pow: _real_power,
+    math.prod: _product,
+    np.minimum: _of_two(_least),
+    np.maximum: _of_two(_greatest),
+    np.min: _reduction(_least),
+    np.max: _reduction(_greatest),
+    np.sum: _reduction(_sum),
+    np.prod: _reduction(_product),
+    np.mean: _reduction(_mean),
+    np.any: _reduction(_any),
+    np.all: _reduction(_all),
     np.mod: _operator(ast.Mod()),
     np.dot: _operator(ast.MatMult()),
     np.zeros: _filled(0.0),

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from types import FunctionType
+from types import FunctionType, MethodType
 from typing import Any
 
 import sunlit.shading as shading
@@ -58,6 +58,10 @@ def call(build: Emitter, callee: Value, positional: Sequence[Value], named: Name
     if isinstance(callee, FunctionType) and package_of(callee) not in ("numpy", "random"):
         return call_function(build, callee, positional, named)
     name = getattr(callee, "__name__", name_of(callee))
+    if callee in (range, enumerate, zip, reversed):
+        raise Rejected(f"{name} goes only in the head of a loop, and with no keywords")
+    if isinstance(callee, MethodType) and package_of(callee) not in ("numpy", "random"):
+        raise Rejected(f"a shader cannot call the method {name}; make a plain function of it")
     raise Rejected(f"a shader cannot call {name}; sunlit.shading has what it can")
 
 

@@ -18,6 +18,8 @@ _MAX_UNROLLED = 64
 class Comprehensions(Loops):
     def comprehension(self, node: ast.GeneratorExp | ast.ListComp, total: bool) -> Value:
         outer = self.scope
+        if any(isinstance(x, ast.NamedExpr) and x.target.id in outer for x in ast.walk(node)):
+            raise Rejected("a comprehension cannot change a name outside it; use a loop")
         self.scope = outer | {TOTAL: lifted(0)}
         if total:
             self._add_up(node, node.generators)

@@ -36,7 +36,10 @@ _MISSING = {
     ast.Lambda: "a shader has no lambdas; define a helper outside it",
     ast.Dict: "a shader cannot make a dict",
     ast.JoinedStr: "a shader cannot make text",
+    ast.Slice: "a slice goes alone in its brackets; for a column, use table.T[i]",
 }
+# From other shading languages. The nearest spelling would mislead.
+_KNOWN_AS = {"mod": "the operator %", "lerp": "mix", "inversesqrt": "1 / sqrt"}
 
 
 class UndefinedName(ShaderError):  # noqa: N818
@@ -301,5 +304,7 @@ def _look_up(function: FunctionType, name: str) -> Any:
 
 
 def _suggestion(name: str, known: Iterable[str]) -> str:
+    if name in _KNOWN_AS:
+        return f"; use {_KNOWN_AS[name]}"
     near = difflib.get_close_matches(name, [*known], 1)
     return f"; did you mean {near[0]}?" if near else ""

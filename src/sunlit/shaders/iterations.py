@@ -30,8 +30,9 @@ def iteration_of(
         parts = (iteration_of(build, evaluate, each) for each in node.args)
         if callee is range and len(node.args) <= 3:
             return _range(build, [build.converted(evaluate(each), INT) for each in node.args])
-        if callee is enumerate and len(node.args) == 1:
-            return _enumerated(next(parts))
+        if callee is enumerate and len(node.args) <= 2:
+            start = evaluate(node.args[1]) if node.args[1:] else lifted(0)
+            return _enumerated(build, next(parts), start)
         if callee is reversed and len(node.args) == 1:
             return _reversed(build, next(parts))
         if callee is zip:
@@ -54,8 +55,10 @@ def _range(build: Emitter, bounds: Sequence[Operand]) -> Iteration:
     )
 
 
-def _enumerated(inner: Iteration) -> Iteration:
-    return Iteration(inner.count, lambda lap: (lap, inner.element(lap)))
+def _enumerated(build: Emitter, inner: Iteration, start: Value) -> Iteration:
+    return Iteration(
+        inner.count, lambda lap: (operate(build, ast.Add(), start, lap), inner.element(lap))
+    )
 
 
 def _reversed(build: Emitter, inner: Iteration) -> Iteration:

@@ -17,7 +17,7 @@ from sunlit.shaders.branches import TOTAL, Arm, Branches, naming, no_statements
 from sunlit.shaders.iterations import iteration_of
 from sunlit.shaders.source import Source
 from sunlit.shaders.unit import LAPS, Unit, identifier
-from sunlit.shaders.values import Value, common_type, lifted, type_of
+from sunlit.shaders.values import Value, common_type, lifted, name_of, type_of
 
 _UNCOUNTED_LAPS = 1024  # A loop that surely ends by then is not watched.
 
@@ -91,8 +91,10 @@ class Loops(Branches):
         if isinstance(node, ast.expr):
             assigned = {TOTAL: None}
         names = [name for name in assigned if name in outer or self.is_read(name, after=node)]
-        if unset := [name for name in names if outer.get(name, 0) is None]:
-            raise Rejected(f"{unset[0]} changes in this loop, so it cannot start as None")
+        for name in names:
+            if name in outer and (outer[name] is None or isinstance(outer[name], str)):
+                start = name_of(outer[name])
+                raise Rejected(f"{name} changes in this loop, so it cannot start as {start}")
         loop = _Loop(names, {name: type_ for name in names if (type_ := type_of(outer.get(name)))})
         while True:
             build.laps = 0
@@ -128,8 +130,7 @@ class Loops(Branches):
             with build.nested() as body:
                 self.scope = {name: each for name, each in outer.items() if name not in loop.names}
                 for name, variable in loop.variables.items():
-                    if name in outer:
-                        self.scope[name] = build.opened(build.copy(variable))
+                    self.scope[name] = build.opened(build.copy(variable))
                 if lap():
                     self._end_lap()
         finally:

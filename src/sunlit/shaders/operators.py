@@ -136,6 +136,8 @@ def _on_numbers(build: Emitter, node: ast.AST, a: Value, b: Value) -> Value:
         with contextlib.suppress(ArithmeticError, TypeError, ValueError):
             if isinstance(folded := lifted(fold(a.value, b.value)), Constant):
                 return folded
+    if name == "mod" and a.type in INTEGERS and b == lifted(2**32):
+        return build.converted(a, UINT)
     if name == "pow":
         return _power(build, build.converted(a, number_type(a)), b)
     if name in ("and", "or", "xor") and a.type == b.type == BOOL:
@@ -149,7 +151,23 @@ def _on_numbers(build: Emitter, node: ast.AST, a: Value, b: Value) -> Value:
         b = build.convert(b, INT) if type_ == INT else b
     if name == "div":
         type_ = FLOAT
-    return build.binary(name, build.converted(a, type_), build.converted(b, type_))
+    result = build.binary(name, build.converted(a, type_), build.converted(b, type_))
+    is_small = result.type == UINT and _clears_top_bit(name, a, b)
+    return build.convert(result, INT) if is_small else result
+
+
+def _clears_top_bit(name: str, a: Operand, b: Operand) -> bool:
+    """Such a part of a hash is signed again, so that `(h & 1) - 1` can be negative."""
+    match name:
+        case "and":
+            return any(isinstance(x, Constant) and 0 <= x.value < 2**31 for x in (a, b))
+        case "mod":
+            return b.value <= 2**31 if isinstance(b, Constant) else b.type != UINT
+        case "shr":
+            return isinstance(b, Constant) and b.value > 0
+        case "floordiv":
+            return isinstance(b, Constant) and b.value > 1
+    return False
 
 
 def _power(build: Emitter, base: Operand, exponent: Operand) -> Value:
@@ -174,6 +192,8 @@ def _matrix_product(build: Emitter, a: Value, b: Value) -> Value:
         terms = [operate(build, ast.Mult(), x, y) for x, y in zip(left, right, strict=True)]
         return functools.reduce(functools.partial(operate, build, ast.Add()), terms)
 
+    if 0 in (length_of(a), length_of(b)):
+        raise Rejected("there is nothing to multiply")
     rows = elements_of(build, a)
     column = [as_vector(build, x) if is_sequence(x) else x for x in elements_of(build, b)]
     if not is_sequence(rows[0]):

@@ -32,6 +32,7 @@ class Parameter:
     range: Range
     default: tuple[Any, ...]  # Empty if it has none.
     is_keyword_only: bool
+    is_annotated: bool
 
     @property
     def type(self) -> Type:
@@ -58,6 +59,8 @@ class Parameter:
         high = min(self.range.high, limit)
         if self.annotation is int:
             check = _whole(int(low), int(high))
+            if not self.is_annotated:
+                return {"check": _whole_by_default(check), "input": Input(Form.NUMBER, low, high)}
         elif self.annotation is float:
             check = checks.number(low, high)
         else:
@@ -109,14 +112,24 @@ def _parameter(each: inspect.Parameter, annotation: Any) -> Parameter:
     if not is_known and not (typing.get_origin(kind) is Literal and type_named(kind)):
         hint = "; a float or a Vec3 takes a texture too" if kind is Texture else ""
         raise Rejected(f"{each.name} must be annotated as {_KINDS}{hint}")
-    is_keyword_only = each.kind is each.KEYWORD_ONLY
-    return Parameter(each.name, kind, ranges[-1] if ranges else Range(), default, is_keyword_only)
+    return Parameter(
+        each.name,
+        kind,
+        ranges[-1] if ranges else Range(),
+        default,
+        is_keyword_only=each.kind is each.KEYWORD_ONLY,
+        is_annotated=annotation is not each.empty,
+    )
 
 
 def _kind_of(default: Any = 0.0) -> Any:
     """For a parameter with no annotation."""
     if isinstance(default, bool | int | Vector | ImageTexture):
         return type(default)
+    if isinstance(default, np.integer):
+        return int
+    if isinstance(default, str):
+        raise Rejected('a word needs its choices, as in Literal["rings", "bands"]')
     if isinstance(default, tuple | list | np.ndarray):
         return Vec2 if len(default) == 2 else Vec3
     return Vec3 if isinstance(default, Texture) else float
@@ -124,6 +137,8 @@ def _kind_of(default: Any = 0.0) -> Any:
 
 def _vector(check: checks.Check, *, is_pair: bool) -> checks.Check:
     def check_vector(name: str, value: Any) -> Any:
+        if isinstance(value, Vec4) and value.w != 1:
+            raise FieldError(name, "a texture, or a constant whose fourth number is 1", value)
         value = (*value,)[:3] if isinstance(value, Vector) else value
         if is_pair and isinstance(value, tuple | list | np.ndarray) and len(value) == 2:
             value = *value, value[1]
@@ -135,6 +150,20 @@ def _vector(check: checks.Check, *, is_pair: bool) -> checks.Check:
 def _whole(low: int, high: int) -> checks.Check:
     check = checks.integer(low, high)
     return lambda name, x: check(name, int(x) if isinstance(x, float) and x.is_integer() else x)
+
+
+def _whole_by_default(check: checks.Check) -> checks.Check:
+    """Whoever writes `gain=1` may mean any number, and a texture's would be cut down unseen."""
+
+    def check_whole(name: str, value: Any) -> Any:
+        try:
+            return check(name, value)
+        except FieldError:
+            requirement = "whole, like its default (annotate it as float to allow more)"
+            shown = type(value).__name__ if isinstance(value, Texture) else value
+            raise FieldError(name, requirement, shown) from None
+
+    return check_whole
 
 
 def _image(name: str, value: Any) -> ImageTexture:

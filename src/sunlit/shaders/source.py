@@ -110,5 +110,6 @@ def _missing(function: FunctionType, lines: list[str]) -> str:
         return f"{place}: there is no plain def of {code.co_name} here; has the file been edited?"
     return (
         f"{place}: Python kept no source for {code.co_name}, so it cannot be compiled. "
-        "Define it in a file or a notebook cell, and not at the plain prompt or in a string"
+        "Define it in a file or a plain notebook cell, and not at the plain prompt, in a string "
+        "or under %%time"
     )

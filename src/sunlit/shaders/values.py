@@ -197,8 +197,8 @@ class Values(Builder):
 
     def items(self, value: Value) -> tuple[Value, ...]:
         """The elements of a tuple, or the fields of a vector or a struct."""
-        if isinstance(value, tuple):
-            return value
+        if isinstance(value, tuple):  # A named one still holds Python's own objects.
+            return value if type(value) is tuple else tuple(map(lifted, value))
         if isinstance(value, Variable) and isinstance(value.type, Struct):
             return tuple(self.opened(self.member(value, name)) for name in value.type.fields)
         return tuple(map(lifted, vars(value).values()))

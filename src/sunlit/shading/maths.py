@@ -99,11 +99,18 @@ def log(x: float, base: float = math.e) -> float:
 
 
 def log2(x: Any) -> Any:
-    return log(x) * 1.4426950408889634
+    return _whole_if_near(log(x) * 1.4426950408889634)
 
 
 def log10(x: Any) -> Any:
-    return log(x) * 0.4342944819032518
+    return _whole_if_near(log(x) * 0.4342944819032518)
+
+
+@elementwise
+def _whole_if_near(x: float) -> float:
+    """Within its rounding error, so that `floor(log2(8))` is 3."""
+    whole = language.floor(x + 0.5)
+    return whole if abs(x - whole) <= 2.5e-7 * abs(whole) else x
 
 
 @elementwise
@@ -223,10 +230,6 @@ def interpolate(x: float, places: Any, values: Any) -> Any:
         if x > places[i - 1]:
             result = mix(values[i - 1], values[i], saturate(remap(x, places[i - 1], places[i])))
     return result
-
-
-def mean(v: Any) -> Any:
-    return sum(v) / len(v)
 
 
 def dot(a: Any, b: Any) -> Any:

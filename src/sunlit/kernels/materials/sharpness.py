@@ -1,8 +1,7 @@
 """Telling the lobes that keep a beam together, and so cast caustics, from those that spread it.
 
 A lobe is sharp if it is a delta, or no wider than a limit. A width is a microfacet lobe's alpha,
-and the larger one if it has two. Matte lobes, sheen, hair, media and users' lobes are
- never sharp.
+and the larger one if it has two. Matte lobes, sheen, hair, media and users' lobes are never sharp.
 """
 
 from dataclasses import replace

@@ -9,11 +9,13 @@ import numpy as np
 import psutil
 import pytest
 
+import sunlit
 from sunlit.compiler import native, notices, workers
 from sunlit.compiler.frontend import translate_entry
 from sunlit.compiler.language import Buffer, Cases, Flag
 from sunlit.compiler.llvm import codegen, modules, printer
 from sunlit.compiler.source import CompileError
+from sunlit.kernels.recipes import recipe_of
 from support.kernels import Native, define
 
 DOUBLE = Flag("doubling")
@@ -133,8 +135,14 @@ def test_only_a_long_wait_is_announced_and_only_once(monkeypatch, caplog):
 
 
 def test_a_notice_names_what_is_new():
-    scope = program()
-    entry = scope["entry"]
+    @sunlit.texture
+    def stripes(at):
+        return at.uv.x
+
+    entry = program()["entry"]
+    shaders = Cases("recipes", (recipe_of(stripes), recipe_of(sunlit.Mix)))
     assert notices.meet(entry, [DOUBLE]) == "this kind of scene"
-    assert notices.meet(entry, [DOUBLE, Flag("curves")]) == "curves"
-    assert notices.meet(entry, [DOUBLE, Cases("recipes", (scope["first"],))]) == "first"
+    assert (
+        notices.meet(entry, [DOUBLE, Flag("strands", feature="curves"), Flag("inner")]) == "curves"
+    )
+    assert notices.meet(entry, [DOUBLE, shaders]) == "the shader stripes"

@@ -2,7 +2,7 @@
 
 import linecache
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -156,6 +156,7 @@ class Flag:
     """A condition fixed at compile time. Code that it switches off is not compiled."""
 
     name: str
+    feature: str = field(default="", kw_only=True)  # What users call it, if they know of it.
 
     def __bool__(self) -> bool:
         _only_in_kernels()

@@ -6,11 +6,12 @@ import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+from sunlit.compiler.guests import Guest
 from sunlit.compiler.language import Cases, Flag, Kernel
 
 PATIENCE_SECONDS = 1.0
 _PAUSE_SECONDS = 1.0  # Compiles that are nearer than this make one wait.
-_MOST_NAMED = 3
+_MOST_NAMED = 4
 
 _log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ def meet(entry: Kernel, flags: Collection[Flag]) -> str:
     features = {name for flag in flags for name in _features(flag)}
     new = sorted(features - _met[entry]) if entry in _met else []
     _met.setdefault(entry, set()).update(features)
-    return "; ".join(new) if 0 < len(new) <= _MOST_NAMED else "this kind of scene"
+    return ", ".join(new) if 0 < len(new) <= _MOST_NAMED else "this kind of scene"
 
 
 def is_compiling() -> bool:
@@ -75,5 +76,5 @@ def announcing(subject: str, device: str) -> Iterator[None]:
 
 def _features(flag: Flag) -> list[str]:
     if isinstance(flag, Cases):
-        return [each.__name__.replace("_", " ").strip() for each in flag.kernels]
-    return [flag.name]
+        return [f"the shader {each.__name__}" for each in flag.kernels if isinstance(each, Guest)]
+    return [flag.feature] if flag.feature else []

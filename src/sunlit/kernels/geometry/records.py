@@ -5,11 +5,11 @@ from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.vectors import Vec2, Vec3, Vec4
 
-SHAPES = Flag("spheres and polyhedra")
+SHAPES = Flag("spheres and polyhedra", feature="spheres")
 BULBS = Flag("point and spot lights that have a radius")
-INSTANCES = Flag("instances")
-MOTION = Flag("things that move while the shutter is open")
-CURVES = Flag("curves")
+INSTANCES = Flag("instances", feature="instances")
+MOTION = Flag("things that move while the shutter is open", feature="motion blur")
+CURVES = Flag("curves", feature="curves")
 COINCIDENT = Flag("faces that lie on one another")
 LAYERED = Flag("stacks of faces that light passes through or shines from")
 GAPS = Flag("meshes that hide what lies just behind them")

@@ -4,7 +4,7 @@ from sunlit.compiler.language import Buffer, Flag, Vector, resources, struct, ui
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec2, Vec3
 
-LEARNING = Flag("paths take notes, and follow what has been learned")
+LEARNING = Flag("paths take notes, and follow what has been learned", feature="learning")
 
 BEAMS = 8
 """In each cell."""

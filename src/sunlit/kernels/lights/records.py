@@ -7,14 +7,16 @@ from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.vectors import Vec3, Vec4
 from sunlit.kernels.textures.records import Image
 
-ENVIRONMENT = Flag("an environment")
-PUNCTUAL = Flag("lights that no ray can hit: points, spots, suns and intangible ones")
+ENVIRONMENT = Flag("an environment", feature="an environment")
+PUNCTUAL = Flag(
+    "lights that no ray can hit: points, spots, suns and intangible ones", feature="lamps or suns"
+)
 SUN_DISCS = Flag("suns that have an angle")
 SPOT_FALLOFFS = Flag("spot lights whose falloff is not squared")
 PATTERNED_LAMPS = Flag("point and spot lights with a pattern")
 INTANGIBLE_LIGHTS = Flag("area lights that no ray meets")
-PORTALS = Flag("an environment that shines through portals")
-TEXTURED_LIGHTS = Flag("lights whose radiance is a texture")
+PORTALS = Flag("an environment that shines through portals", feature="portals")
+TEXTURED_LIGHTS = Flag("lights whose radiance is a texture", feature="textured lights")
 COATED_LIGHTS = Flag("lights under a clear coat")
 BURIED_LAMPS = Flag("lights inside things that scatter under their surfaces")
 

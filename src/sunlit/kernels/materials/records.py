@@ -3,19 +3,19 @@
 from sunlit.compiler.language import Buffer, Flag, resources, struct, uint
 from sunlit.kernels.maths.vectors import Vec2, Vec4
 
-TEXTURED = Flag("materials with textured inputs")
-CUTOUTS = Flag("surfaces that let some rays through")
+TEXTURED = Flag("materials with textured inputs", feature="textures")
+CUTOUTS = Flag("surfaces that let some rays through", feature="cut-outs")
 ONE_SIDED = Flag("surfaces whose backs the camera sees through")
 CAMERA_ONLY = Flag("surfaces that only the camera sees")
 BACKS = Flag("materials with another on their backs")
-BLENDS = Flag("blends of two materials")
-HEIGHTS = Flag("height maps")
+BLENDS = Flag("blends of two materials", feature="blended materials")
+HEIGHTS = Flag("height maps", feature="bumps")
 GRAINS = Flag("grains that are turned from the tangent")
 BUMP_SHADOWS = Flag("normal and height maps that shadow their surface")
 CAUGHT_CAUSTICS = Flag("surfaces that cast caustics on a shadow catcher")
 SHADERS = Flag("materials that users have written")
 PLACED = Flag("such materials that ask where they are")
-SHADOW_CATCHER = Flag("a ground that shows only shadows")
+SHADOW_CATCHER = Flag("a ground that shows only shadows", feature="a shadow catcher")
 
 NORMAL_SLOT = 0
 """A material's slots start with its normal map. Its recipe's inputs follow."""

@@ -5,11 +5,11 @@ from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.vectors import Vec3
 
-SOLIDS = Flag("solids that paths can be inside")
-PANES = Flag("thin walls and flat panes, which shadow rays cross")
+SOLIDS = Flag("solids that paths can be inside", feature="glass")
+PANES = Flag("thin walls and flat panes, which shadow rays cross", feature="windows")
 SHEETS = Flag("panes that are a little rough")
-MEDIA = Flag("media that paths can be in")
-GRIDS = Flag("media whose density varies")
+MEDIA = Flag("media that paths can be in", feature="media")
+GRIDS = Flag("media whose density varies", feature="volumes")
 GLOWING_MEDIA = Flag("media that emit")
 STATED_SIDES = Flag("surfaces that name the media on both of their sides")
 LIT_STRETCHES = Flag("media in which each ray is sampled for light")

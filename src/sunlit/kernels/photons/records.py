@@ -3,7 +3,7 @@
 from sunlit.compiler.language import Buffer, Flag, resources, struct, uint
 from sunlit.kernels.maths.vectors import Vec3
 
-PHOTONS = Flag("camera paths merge with photons")
+PHOTONS = Flag("camera paths merge with photons", feature="caustics")
 
 AIM_BITS = 30
 """The chances of all patches add up to this power of two."""

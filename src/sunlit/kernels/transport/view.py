@@ -8,9 +8,9 @@ from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.vectors import Vec2, Vec3
 
 REGULARIZED = Flag("each bounce roughens the later ones")
-PROBE = Flag("the first surface is reported, not lit")
+PROBE = Flag("the first surface is reported, not lit", feature="passes")
 IMMERSED = Flag("the camera may be inside a solid")
-CAMERA_MOTION = Flag("the camera moves while its shutter is open")
+CAMERA_MOTION = Flag("the camera moves while its shutter is open", feature="motion blur")
 
 
 class Strategy(enum.IntEnum):

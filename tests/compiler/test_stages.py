@@ -1,7 +1,9 @@
 """Stages are compiled apart: once, side by side, and only when they have changed."""
 
 import logging
+import os
 import re
+import subprocess
 import sys
 import time
 
@@ -146,3 +148,28 @@ def test_a_notice_names_what_is_new():
         notices.meet(entry, [DOUBLE, Flag("strands", feature="curves"), Flag("inner")]) == "curves"
     )
     assert notices.meet(entry, [DOUBLE, shaders]) == "the shader stripes"
+
+
+FORK_WHILE_PRINTING = """
+import gc, os, threading, time
+from sunlit.compiler import native, notices
+
+def compile_slowly():
+    with notices.announcing("glass", "this CPU"), native._printing, native._collector_paused():
+        has_begun.set()
+        time.sleep(0.2)
+
+has_begun = threading.Event()
+threading.Thread(target=compile_slowly).start()
+has_begun.wait()
+if not os.fork():
+    print(native._printing.locked(), gc.isenabled(), notices.is_compiling(), flush=True)
+    os._exit(0)
+os.wait()
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_fork_in_the_middle_of_a_compile_can_compile():
+    done = subprocess.run([sys.executable, "-c", FORK_WHILE_PRINTING], capture_output=True)
+    assert done.stdout.split() == [b"False", b"True", b"False"]

@@ -27,6 +27,12 @@ _WIDTHS = 1, 2, 4, 8, 16
 
 # Python runs one thread at a time anyway, and this way each reuses what the last has printed.
 _printing = threading.Lock()
+if hasattr(os, "register_at_fork"):  # A child would have no thread to finish the job.
+    os.register_at_fork(
+        before=_printing.acquire,
+        after_in_parent=_printing.release,
+        after_in_child=_printing.release,
+    )
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Saying what is being compiled, once the wait is long enough to be felt."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Collection, Iterator
@@ -72,6 +73,16 @@ def announcing(subject: str, device: str) -> Iterator[None]:
         with _lock:
             wait.running -= 1
             wait.end = time.monotonic()
+
+
+def _forget_wait() -> None:
+    global _lock, _wait
+    _lock = threading.Lock()
+    _wait = None
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_wait)
 
 
 def _features(flag: Flag) -> list[str]:

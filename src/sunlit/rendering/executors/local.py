@@ -159,11 +159,14 @@ class LocalExecutor:
     def _look(self, view: View, photons: PhotonMap | None, cache: Cache | None) -> Trace:
         flags = self._flags(view, photons is not None, cache is not None)
         with self._compiling(), ThreadPoolExecutor(1) as beside:
-            wanted = {compile_sorting: photons is not None, compile_learning: cache is not None}
-            helpers = [beside.submit(each) for each in wanted if wanted[each]]
+            jobs = []
+            if photons is not None:
+                jobs.append(beside.submit(compile_sorting))
+            if cache is not None:
+                jobs.append(beside.submit(compile_learning))
             trace = self._loaded.look(view, flags, photons or no_photons(), cache or _NO_CACHE)
-            for each in helpers:
-                each.result()
+            for job in jobs:
+                job.result()
             return trace
 
     def _flags(self, view: View, merges: bool, learns: bool) -> frozenset[Flag]:

@@ -155,7 +155,7 @@ import gc, os, threading, time
 from sunlit.compiler import native, notices
 
 def compile_slowly():
-    with notices.announcing("glass", "this CPU"), native._printing, native._collector_paused():
+    with notices.announcing("glass", "this CPU"), native._printing, native.collector_paused():
         has_begun.set()
         time.sleep(0.2)
 

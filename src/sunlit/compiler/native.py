@@ -2,19 +2,18 @@
 
 import ctypes
 import functools
-import gc
 import marshal
 import os
 import threading
 import typing
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import llvmlite
 import llvmlite.binding as llvm
 
+from sunlit.collector import collector_paused
 from sunlit.compiler import cache, notices
 from sunlit.compiler.fingerprint import fingerprint
 from sunlit.compiler.frontend import translate_entry
@@ -124,18 +123,6 @@ def _compile(
         def deliver(text: str, is_last: bool) -> None:
             jobs.append(workers.submit(text, host().target, is_last))
 
-        with _printing, _collector_paused():
+        with _printing, collector_paused():
             modules.print_modules(translate_entry(entry, flags), options, deliver)
         return marshal.dumps([job.result() for job in dict.fromkeys(jobs)])
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Printing makes many objects and little garbage. Searching them takes a third of its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sunlit.collector import collector_paused
 from sunlit.errors import SceneError, SceneWarning
 from sunlit.files.provenance import Provenance, signature, tracking
 from sunlit.files.sources import UnreadableFileError
-from sunlit.formats.collector import collector_paused
 from sunlit.images.reading import read_header, read_pixels
 from sunlit.images.udim import find_tiles
 from sunlit.kernels.recipes import Recipe, recipe_for

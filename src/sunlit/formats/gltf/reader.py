@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from sunlit.collector import collector_paused
 from sunlit.files.sources import blaming
-from sunlit.formats.collector import collector_paused
 from sunlit.formats.gltf.accessors import Accessors
 from sunlit.formats.gltf.cameras import read_camera
 from sunlit.formats.gltf.container import open_gltf

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from sunlit.collector import collector_paused
 from sunlit.files.sources import Location, blaming
-from sunlit.formats.collector import collector_paused
 from sunlit.formats.environments import combined
 from sunlit.formats.pbrt.contents import Contents
 from sunlit.formats.pbrt.definitions import Definition

@@ -10,11 +10,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from sunlit.collector import collector_paused
 from sunlit.compiler import types
 from sunlit.compiler.language import Flag
 from sunlit.devices import open_device, resolve_auto
 from sunlit.devices.base import DeviceError, Fire, LoadedScene, Trace
-from sunlit.formats.collector import collector_paused
 from sunlit.kernels.learning.records import LEARNING, Cache
 from sunlit.kernels.lights.records import PUNCTUAL
 from sunlit.kernels.photons.records import PHOTONS, Aim, PhotonMap, Volley

@@ -1,4 +1,4 @@
-"""Pausing the garbage collector while a file is read, or a scene is packed."""
+"""Pausing the garbage collector while a file is read, a scene is packed or a kernel is printed."""
 
 import gc
 from collections.abc import Iterator

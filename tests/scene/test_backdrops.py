@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from sunlit import Diffuse, rotate, scale, translate
+from sunlit.scene.enclosure import Obstacles, hides
+from sunlit.scene.faces import MeshFacts, world_corners
 from sunlit.scene.shells import find_shells
 from sunlit.scene.survey import Survey
 from support.scenes import FACE_DOWN, floor, joined, lamp
@@ -49,8 +51,8 @@ SHELLS = {
 MODEL = [cube(material=ONE_SIDED, to_world=translate((0, 1, 0))), floor(ONE_SIDED, 2)]
 
 
-def shell_faces(objects):
-    shells = find_shells(Survey(objects))
+def shell_faces(objects, facts=None):
+    shells = find_shells(Survey(objects, (), facts))
     masks = [shells.get(i, np.zeros(len(m.triangles), bool)) for i, m in enumerate(objects)]
     return np.concatenate(masks)
 
@@ -100,6 +102,53 @@ def test_a_room_of_separate_walls_is_found_wherever_it_stands(others, place):
 
 def test_walls_that_a_roof_closes_are_a_shell():
     assert shell_faces([*walls()[:4], ROOF, LAWN]).tolist() == [True] * 8 + [False] * 14
+
+
+def test_shells_follow_what_moves_comes_and_goes():
+    sides = walls()[:4]
+    aside = ROOF.moved(translate((9, 0, 0)))
+    fallen = sides[3].moved(translate((0, -5, 0)))
+    steps = [
+        ([*sides, ROOF], 8),
+        ([*sides, aside], 0),
+        ([*sides, aside, ROOF], 8),
+        ([*sides, ROOF], 8),
+        ([*sides], 0),
+        ([*sides, ROOF], 8),
+        ([*sides[:3], fallen, ROOF], 0),
+        ([ROOF, *sides], 8),
+    ]
+    facts = MeshFacts()
+    for objects, count in steps:
+        facts = MeshFacts(facts)
+        found = shell_faces(objects, facts)
+        assert found.sum() == count
+        assert np.array_equal(found, shell_faces(objects))
+
+
+def test_a_move_that_opens_and_shuts_nothing_needs_no_search(monkeypatch):
+    facts = MeshFacts()
+    box = slab((0, -0.5, 0), 0.2)
+    sides = walls()[:4]
+    first = shell_faces([*sides, ROOF, box], facts)
+    monkeypatch.setattr("sunlit.scene.shells._search", pytest.fail)
+    moved = [each.moved(translate((0.1, 0, 0))) for each in (ROOF, box)]
+    assert np.array_equal(shell_faces([*sides, *moved], MeshFacts(facts)), first)
+
+
+def test_the_faces_around_a_probe_hide_what_all_faces_hide():
+    random = np.random.default_rng(0)
+    meshes = [
+        sphere(40).moved(translate(random.normal(0, 2, 3)) @ TURN @ scale(random.normal(0, 1, 3)))
+        for _ in range(12)
+    ]
+    corners = world_corners(meshes)
+    obstacles = Obstacles(meshes, MeshFacts())
+    for probe in random.normal(0, 2, (12, 3)):
+        around = obstacles.around(probe)
+        assert len(around) < len(corners) / 2
+        assert np.array_equal(hides(around, probe), hides(corners, probe))
+        assert np.array_equal(hides(around[:, ::-1], probe), hides(corners[:, ::-1], probe))
 
 
 def test_what_stands_outside_a_room_is_no_part_of_it():

@@ -1,15 +1,18 @@
 """How much of the sky some faces hide from the places among them, judged by a few rays."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.scene.faces import Points, area_vectors
+from sunlit.scene.faces import MeshFacts, Points, area_vectors, world_corners
+from sunlit.scene.shapes import Mesh
 
 _PROBES = 5
 _BLOCK = 1 << 12
+_RUN = 32  # Triangles.
+_MARGIN = 1e-6  # For rounding. A ball grows by this much of its distance.
 
 # A spiral over the sky. Its first quarter is level, so that no awning hides it all, however wide.
 _RISES = np.maximum(np.linspace(-1 / 3, 0.99, 64), 0)
@@ -58,3 +61,58 @@ def first_faces(corners: Points, probe: Points) -> NDArray[np.intp]:
 def hides(corners: Points, probe: Points) -> NDArray[np.bool_]:
     """Which rays from the probe meet a front."""
     return first_faces(corners, probe) >= 0
+
+
+class Obstacles:
+    """Meshes, with a ball around each run of faces, so that a probe need look at few of them."""
+
+    def __init__(self, meshes: Sequence[Mesh], facts: MeshFacts) -> None:
+        self._meshes = meshes
+        parts = [_balls(each, facts) for each in meshes]
+        counts = np.array([*map(len, parts)], int)
+        self._owners = np.repeat(np.arange(len(meshes)), counts)
+        self._firsts = _RUN * (np.arange(counts.sum()) - (np.cumsum(counts) - counts)[self._owners])
+        balls = np.concatenate([np.zeros((0, 4)), *parts])
+        matrices = np.array([each.to_world[:3] for each in meshes]).reshape(-1, 3, 4)
+        own = matrices[self._owners]
+        centres = np.einsum("nij,nj->ni", own[..., :3], balls[:, :3]) + own[..., 3]
+        self._centres = np.ascontiguousarray(centres.T)
+        stretches = np.linalg.svd(matrices[..., :3], compute_uv=False)[:, 0]
+        self._radii = balls[:, 3] * stretches[self._owners]
+        self._found: dict[bytes, Points] = {}
+
+    def around(self, probe: Points) -> Points:
+        """The corners of some faces, among which are all that the probe's rays meet."""
+        if probe.tobytes() not in self._found:
+            self._found[probe.tobytes()] = self._corners(self._met_runs(probe))
+        return self._found[probe.tobytes()]
+
+    def _met_runs(self, probe: Points) -> NDArray[np.intp]:
+        offsets = self._centres - probe[:, None]
+        squares = np.square(offsets).sum(axis=0)
+        radii = self._radii + _MARGIN * np.sqrt(squares)
+        above = np.flatnonzero(offsets[1] >= -radii)
+        blocks = np.array_split(offsets.take(above, axis=1), 1 + len(above) // _BLOCK, axis=1)
+        ahead = np.concatenate([(_RAYS.T @ each).max(axis=0) for each in blocks])
+        return above[np.square(ahead.clip(0)) >= (squares - np.square(radii))[above]]
+
+    def _corners(self, runs: NDArray[np.intp]) -> Points:
+        numbers, heads = np.unique(self._owners[runs], return_index=True)
+        meshes = [self._meshes[each] for each in numbers.tolist()]
+        rows = np.split(self._firsts[runs, None] + np.arange(_RUN), heads)[1:]
+        chosen = [
+            mesh.triangles.take(own[own < len(mesh.triangles)], axis=0)
+            for mesh, own in zip(meshes, rows, strict=True)
+        ]
+        return world_corners(meshes, chosen)
+
+
+def _balls(mesh: Mesh, facts: MeshFacts) -> Points:
+    """The centre and the radius of each run, in the mesh's own space."""
+    if "balls" not in (own := facts.of(mesh)):
+        corners = mesh.positions.take(mesh.triangles.ravel(), axis=0)
+        firsts = np.arange(0, len(corners), 3 * _RUN)
+        lower, upper = (each.reduceat(corners, firsts) for each in (np.minimum, np.maximum))
+        radii = np.linalg.norm(upper - lower, axis=1) / 2
+        own["balls"] = np.column_stack([(lower + upper) / 2, radii])
+    return np.asarray(own["balls"])

@@ -11,6 +11,7 @@ from sunlit.scene import transforms
 from sunlit.scene.shapes import Mesh
 
 Points = NDArray[np.float64]
+Triangles = NDArray[np.int32]
 _Known: TypeAlias = dict[Hashable, tuple[object, dict[Hashable, Any]]]
 
 _BLOCK = 1 << 14
@@ -92,17 +93,19 @@ def integrate(blocks: Iterator[tuple[NDArray[np.intp], Points]], anchors: Points
 
 
 def corner_blocks(
-    meshes: Sequence[Mesh], *, oriented: bool = False
+    meshes: Sequence[Mesh], chosen: Sequence[Triangles] | None = None, *, oriented: bool = False
 ) -> Iterator[tuple[NDArray[np.intp], Points]]:
     """Runs of faces: the number of each one's mesh, and its (3, 3) corners in the mesh's space.
 
-    If `oriented`, the corners go counter-clockwise from the front.
+    `chosen` has the rows of each mesh's triangles that count, if not all do. If `oriented`, the
+    corners go counter-clockwise from the front.
     """
     parts: list[tuple[int, Mesh, NDArray[np.int32]]] = []
     size = 0
     for number, mesh in enumerate(meshes):
-        for start in range(0, len(mesh.triangles), _BLOCK):
-            parts.append((number, mesh, mesh.triangles[start : start + _BLOCK]))
+        triangles = mesh.triangles if chosen is None else chosen[number]
+        for start in range(0, len(triangles), _BLOCK):
+            parts.append((number, mesh, triangles[start : start + _BLOCK]))
             size += len(parts[-1][2])
             if size >= _BLOCK:
                 yield _gather(parts, oriented)
@@ -112,12 +115,12 @@ def corner_blocks(
         yield _gather(parts, oriented)
 
 
-def world_corners(meshes: Sequence[Mesh]) -> Points:
-    """The corners of each face of each mesh, counter-clockwise from the front."""
+def world_corners(meshes: Sequence[Mesh], chosen: Sequence[Triangles] | None = None) -> Points:
+    """The corners of each face, or of each `chosen` one, counter-clockwise from the front."""
     matrices = np.array([each.to_world[:3] for each in meshes]).reshape(-1, 3, 4)
     is_mirrored = transforms.mirrors(matrices[..., :3])
     blocks = [np.zeros((0, 3, 3))]
-    for owners, corners in corner_blocks(meshes, oriented=True):
+    for owners, corners in corner_blocks(meshes, chosen, oriented=True):
         own = matrices[owners[:1] if owners[0] == owners[-1] else owners]
         placed = corners @ own[..., :3].mT + own[:, None, :, 3]
         placed[is_mirrored[owners]] = placed[is_mirrored[owners], ::-1]

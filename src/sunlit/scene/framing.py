@@ -13,8 +13,9 @@ from sunlit.scene.camera import Camera
 from sunlit.scene.faces import MeshFacts, Points, area_vectors, world_corners
 from sunlit.scene.memo import Memo
 from sunlit.scene.presence import ImagePeaks, array_peaks, is_shown
+from sunlit.scene.scenery import touches
 from sunlit.scene.shapes import Mesh, Shape, light_of
-from sunlit.scene.shells import Shells, find_shells, split_shells, touches
+from sunlit.scene.shells import Shells, find_shells, split_shells
 from sunlit.scene.survey import Survey
 from sunlit.scene.textures import Texture
 from sunlit.scene.transforms import look_at

@@ -4,11 +4,10 @@ Sky domes, rooms made to be looked into, and the inverted hulls that outline car
 A shell is either one closed piece, or sheets without which some place would not be shut in.
 """
 
-import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,32 +15,50 @@ from numpy.typing import NDArray
 from sunlit.scene.enclosure import first_faces, hides, probes
 from sunlit.scene.faces import Moments, Points, integrate, world_corners
 from sunlit.scene.groups import boxes_by_group, connected_vertices, distinct_rows
+from sunlit.scene.scenery import SLACK, Scenery, Testimony, placing_of, touches
 from sunlit.scene.shapes import Mesh, Shape
-from sunlit.scene.survey import UNIT_COMPASS, Survey, outermost, reach
+from sunlit.scene.survey import Survey, outermost
 
 Shells: TypeAlias = dict[int, NDArray[np.bool_]]
 """For each object that has any, which of its faces belong to a shell."""
 
 _TOLERANCE = 1e-5  # Of a volume.
-_SLACK = 1e-3  # Of a shell's size, for walls that do not quite meet.
-_SHUT = 0.9  # Of the sky. A box with one side open hides less, and lets in light enough.
-_WALLED = 0.2  # Of the sky, the least that a shell hides by itself.
 _CLOSED_FLUX = 0.2  # Of the area. A closed piece has none, but its mesh may hold open ones too.
 _BLOCK = 1 << 12
 _MAX_TRIANGLES = 2_000_000  # The coarsest meshes are searched first, up to about this many.
 _MAX_ROOMS = 16  # That are open and of different heights. Each takes a search.
 _MAX_WALL = 100_000  # Triangles.
-_NOT_DOWNWARD = UNIT_COMPASS[:, 1] >= 0  # A model that stands in a dome is lowest too.
+
+
+class _Finding(NamedTuple):
+    sheets: dict[int, Mesh]  # They keep the `places` their own.
+    places: dict[int, Hashable]
+    testimony: Testimony
+    shells: Shells
 
 
 def find_shells(survey: Survey) -> Shells:
-    indices = np.array([*survey.meshes], int)
+    """The last search holds for as long as the sheets stay, and the scenery answers as it did."""
     is_sheet = survey.is_one_sided & ~_is_solid(survey.moments)
     if is_sheet.sum() < 2 and not (is_sheet & _is_hollow(survey.moments, 1)).any():
         return {}
+    sheets = dict(itertools.compress(survey.meshes.items(), is_sheet))
+    places = {index: placing_of(each) for index, each in sheets.items()}
+    scenery = Scenery(*_coarse_meshes(survey, is_sheet), survey.facts)
+    facts = survey.facts.of(sheets[min(sheets)])
+    last: _Finding | None = facts.get("shells")
+    if last and last.places == places and scenery.repeats(last.testimony):
+        shells = last.shells
+    else:
+        shells = _search(survey, is_sheet, scenery)
+    facts["shells"] = _Finding(sheets, places, scenery.testimony, shells)
+    return shells
+
+
+def _search(survey: Survey, is_sheet: NDArray[np.bool_], scenery: Scenery) -> Shells:
+    indices = np.array([*survey.meshes], int)
     meshes = _coarsest(indices[is_sheet], survey)
     corners = world_corners([*meshes.values()])
-    scenery = _Scenery(survey, is_sheet)
     # Telling pieces apart is slow, so it waits for a sign of a shell.
     has_room = any(scenery.shuts(hides(corners, each), each) for each in probes(corners))
     if not has_room:
@@ -73,14 +90,6 @@ def split_shells(objects: Sequence[Shape], shells: Shells) -> tuple[list[Shape],
     return rest, parts
 
 
-def touches(points: Points, hull: Points) -> NDArray[np.bool_]:
-    """Which points are among the farthest in some direction."""
-    limits = reach(hull)[_NOT_DOWNWARD] - _SLACK * np.ptp(hull, axis=0).max()
-    blocks = np.array_split(points, 1 + len(points) // _BLOCK)
-    directions = UNIT_COMPASS[_NOT_DOWNWARD].T
-    return np.concatenate([np.any(each @ directions >= limits, axis=1) for each in blocks])
-
-
 def _is_solid(moments: Moments) -> NDArray[np.bool_]:
     return np.asarray(moments.volume > _TOLERANCE * moments.area**1.5)
 
@@ -98,35 +107,18 @@ def _coarsest(indices: NDArray[np.intp], survey: Survey) -> dict[int, Mesh]:
     return {index: survey.meshes[index] for index in sorted(kept)}
 
 
-class _Scenery:
-    """What else may hide the sky, such as a roof. Fine meshes are taken for contents."""
-
-    def __init__(self, survey: Survey, is_sheet: NDArray[np.bool_]) -> None:
-        counts = np.array([len(each.triangles) for each in survey.meshes.values()])
-        is_coarse = counts < _MAX_WALL
-        is_coarse &= np.cumsum(counts * is_coarse) < _MAX_TRIANGLES
-        self._sheets = [*itertools.compress(survey.meshes.values(), is_coarse & is_sheet)]
-        self._others = [*itertools.compress(survey.meshes.values(), is_coarse & ~is_sheet)]
-
-    @functools.cached_property
-    def _fronts(self) -> Points:
-        return world_corners(self._others)
-
-    def shuts(self, is_walled: NDArray[np.bool_], probe: Points) -> bool:
-        """Whether the sky is hidden, given the rays from the probe that walls stop."""
-        if not _WALLED <= is_walled.mean() < _SHUT:
-            return bool(is_walled.mean() >= _SHUT)
-        return bool((is_walled | hides(self._fronts, probe)).mean() >= _SHUT)
-
-    def covers(self, hull: Points, probe: Points) -> bool:
-        """Whether walls are hidden from outside, as the lining of a thick wall is."""
-        backs = world_corners(self._sheets)[:, ::-1]
-        corners = np.concatenate([backs, self._fronts, self._fronts[:, ::-1]])
-        is_outer = touches(corners.reshape(-1, 3), hull).reshape(-1, 3).any(axis=1)
-        return bool(hides(corners[is_outer], probe).mean() > 1 - _WALLED)
+def _coarse_meshes(survey: Survey, is_sheet: NDArray[np.bool_]) -> tuple[list[Mesh], list[Mesh]]:
+    """The sheets, and the others. Fine meshes are taken for contents."""
+    meshes = survey.meshes.values()
+    counts = np.array([len(each.triangles) for each in meshes])
+    is_coarse = counts < _MAX_WALL
+    is_coarse &= np.cumsum(counts * is_coarse) < _MAX_TRIANGLES
+    sheets = itertools.compress(meshes, is_coarse & is_sheet)
+    others = itertools.compress(meshes, is_coarse & ~is_sheet)
+    return [*sheets], [*others]
 
 
-def _walls(corners: Points, pieces: NDArray[np.intp], scenery: _Scenery) -> NDArray[np.intp]:
+def _walls(corners: Points, pieces: NDArray[np.intp], scenery: Scenery) -> NDArray[np.intp]:
     """The pieces around one place: those that reach the hull of what hides the sky from there."""
     for probe in probes(corners):
         faces = first_faces(corners, probe)
@@ -134,7 +126,7 @@ def _walls(corners: Points, pieces: NDArray[np.intp], scenery: _Scenery) -> NDAr
             continue
         met = pieces[faces[faces >= 0]]
         hull = outermost(corners[np.isin(pieces, met)].reshape(-1, 3))
-        slack = _SLACK * np.ptp(hull, axis=0).max()
+        slack = SLACK * np.ptp(hull, axis=0).max()
         lower, upper = boxes_by_group(corners, pieces)
         is_near = (lower <= hull.max(axis=0) + slack) & (upper >= hull.min(axis=0) - slack)
         is_outer = np.bincount(pieces.repeat(3), touches(corners.reshape(-1, 3), hull)) > 0

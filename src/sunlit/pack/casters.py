@@ -1,5 +1,6 @@
 """The surfaces from which photons start, cut into their first patches."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -12,16 +13,14 @@ from sunlit.kernels.materials.records import SHADOW_CATCHER
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.photons.records import Patch
 from sunlit.pack.chunks import mesh_boxes
-from sunlit.pack.faces import corners_of
-from sunlit.pack.meshes import area_normals, blocks_of
+from sunlit.pack.first_patches import first_patches
 from sunlit.pack.splicing import ranges
-from sunlit.pack.stored import recall, split
+from sunlit.pack.stored import recall
 from sunlit.pack.world import PackedScene
 from sunlit.scene.extents import MAX_BOUNDED_PLANES, polyhedron_corners
 from sunlit.scene.memo import Memo
 from sunlit.scene.transforms import Matrix
 
-_MORTON_BITS = 10
 # Past this many patches, those of one mesh are not told apart by the size of their faces.
 _MOST_PATCHES = 1 << 18
 _MOST_LAMPS = 32
@@ -92,7 +91,6 @@ def _beside_lamps(scene: PackedScene) -> dict[int, range]:
 
 
 def _cut(scene: PackedScene, primitives: dict[int, range], memo: Memo) -> Casters:
-    """A patch has faces of about one size, in Morton's order, so that its halves are compact."""
     geometry = scene.world.geometry
     objects = np.array([*primitives], np.intp)
     bounds = np.array([(each.start, each.stop) for each in primitives.values()], int).reshape(-1, 2)
@@ -181,20 +179,7 @@ def _cut_shapes(
 def _cut_runs(
     geometry: Geometry, starts: NDArray[Any], sizes: NDArray[Any], is_fine: bool
 ) -> list[_Cut]:
-    faces = ranges(starts, sizes).astype(np.int32)
-    homes = np.repeat(np.arange(len(starts)), sizes)
-    measures = np.concatenate([_measure(geometry, each) for each in blocks_of(faces)])
-    firsts = np.cumsum(sizes) - sizes
-    keys = homes << 12
-    if is_fine:
-        offsets = measures[:, :3] - _means(measures[:, :3], firsts, sizes)[homes]
-        is_lining = np.vecdot(offsets, measures[:, 4:]) < 0  # As the inner wall of a bulb is.
-        keys |= is_lining << 11 | np.frexp(measures[:, 3])[1] + 1100
-    order = np.lexsort([_morton(measures[:, :3], homes, firsts), keys])
-    keys, heads, counts = np.unique(keys[order], return_index=True, return_counts=True)
-    rows = np.column_stack([counts, _means(measures[order, :4], heads, counts)])
-    orders = split((order - firsts[homes]).astype(np.int32), sizes)
-    return [*map(_Cut, orders, split(rows, np.bincount(keys >> 12)))]
+    return [*itertools.starmap(_Cut, first_patches(geometry, starts, sizes, is_fine))]
 
 
 def _on_polyhedra(
@@ -240,42 +225,3 @@ def _whole_patches(count: int) -> NDArray[Any]:
     patches["faces"] = patches["size"] = 1
     patches["instance"] = NONE
     return patches
-
-
-def _means(rows: NDArray[Any], firsts: NDArray[Any], counts: NDArray[Any]) -> NDArray[Any]:
-    return np.asarray(np.add.reduceat(rows, firsts) / counts[:, None]) if len(rows) else rows
-
-
-def _measure(geometry: Geometry, faces: NDArray[np.int32]) -> NDArray[np.float64]:
-    """The middle, the area and the normal of each triangle. Other shapes have the first two."""
-    measures = np.zeros((len(faces), 7))
-    is_triangle = faces < geometry.first_sphere
-    is_curve = faces >= geometry.first_curve
-    is_sphere = ~(is_triangle | is_curve)
-    corners = corners_of(geometry, faces[is_triangle])
-    measures[is_triangle, :3] = corners.mean(axis=1)
-    measures[is_triangle, 4:] = area_normals(corners)
-    measures[:, 3] = np.linalg.norm(measures[:, 4:], axis=1) / 2
-    spheres = geometry.spheres.array[faces[is_sphere] - geometry.first_sphere]
-    radii = spheres["radius"].astype(float)
-    measures[is_sphere, :3] = spheres["anchor"] + radii[:, None] * spheres["inward"]
-    measures[is_sphere, 3] = 4 * np.pi * radii**2
-    firsts = geometry.curves.segments.array["point"][faces[is_curve] - geometry.first_curve]
-    start, end = geometry.curves.points.array[[firsts, firsts + 1]].astype(float)
-    middles = (start + end) / 2
-    lengths = np.linalg.norm((end - start)[:, :3], axis=1)
-    measures[is_curve, :3] = middles[:, :3]
-    measures[is_curve, 3] = 2 * np.pi * middles[:, 3] * (lengths + middles[:, 3])
-    return measures
-
-
-def _morton(points: NDArray[Any], homes: NDArray[Any], firsts: NDArray[Any]) -> NDArray[Any]:
-    """Each point's code within the box of its mesh."""
-    codes = np.zeros(len(points), np.int32)
-    if len(points):
-        lower = np.minimum.reduceat(points, firsts)
-        sizes = (np.maximum.reduceat(points, firsts) - lower).max(axis=1).clip(1e-30)
-        cells = (points - lower[homes]) / sizes[homes, None] * ((1 << _MORTON_BITS) - 1)
-        spread = sum((np.arange(1 << _MORTON_BITS) >> b & 1) << 3 * b for b in range(_MORTON_BITS))
-        codes = np.take(spread, cells.astype(np.intp)) @ np.array([1, 2, 4])
-    return codes

@@ -54,9 +54,11 @@ def find_enclosures(
 ) -> tuple[Enclosures, NDArray[np.intp]]:
     """With the hull of each face. A body that `is_full` is a solid even if it is inside out."""
     count = len(is_full)
-    is_loose = ~_measure(surface, surface.pieces).is_closed[surface.pieces]
+    measures = _measure(surface, surface.pieces)
+    is_loose = ~measures.is_closed[surface.pieces]
     face_hulls = renumbered(np.where(is_loose, surface.bodies, count + surface.pieces))
-    measures = _measure(surface, face_hulls)
+    if not np.array_equal(face_hulls, surface.pieces):
+        measures = _measure(surface, face_hulls)
     owners = np.zeros(len(measures.areas), np.intp)
     owners[face_hulls] = surface.bodies
 

@@ -4,7 +4,7 @@ A patch has faces of about one size, in Morton's order, so that its halves are c
 have a row for each coordinate and are filled in short blocks, which is how NumPy is quickest.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from sunlit.kernels.geometry.records import Geometry
 from sunlit.pack.splicing import ranges
 from sunlit.pack.stored import split
-from sunlit.pack.threads import in_parts
+from sunlit.pack.threads import in_blocks
+from sunlit.scene.groups import sort_in_place
 
-_BLOCK = 1 << 14
 _MORTON_BITS = 10
 _SPREAD = sum((np.arange(1 << _MORTON_BITS) >> bit & 1) << 3 * bit for bit in range(_MORTON_BITS))
 _KIND_BITS = 12  # Whether a face is a lining, and then the exponent of its area.
@@ -34,7 +34,7 @@ def first_patches(
     homes = np.repeat(np.arange(len(starts)), sizes)
     firsts = np.cumsum(sizes) - sizes
     measures = np.empty((7, len(faces)))
-    _in_blocks(lambda rows: _measure(geometry, faces[rows], measures[:, rows]), len(faces))
+    in_blocks(lambda rows: _measure(geometry, faces[rows], measures[:, rows]), len(faces))
     middles = measures[:3]
     centres = np.add.reduceat(middles, firsts, axis=1) / sizes
     lower = np.minimum.reduceat(middles, firsts, axis=1)
@@ -52,10 +52,10 @@ def first_patches(
             exponents = np.frexp(measures[3, rows])[1] + _EXPONENT_BIAS
             kinds[rows] |= is_lining << _KIND_BITS - 1 | exponents
 
-    _in_blocks(classify, len(faces))
-    order = _sort(codes)
+    in_blocks(classify, len(faces))
+    order = sort_in_place(codes)
     kinds = kinds.take(order)
-    order = order.take(_sort(kinds))
+    order = order.take(sort_in_place(kinds))
     heads = np.flatnonzero(np.concatenate([[True], kinds[1:] != kinds[:-1]]))
     counts = np.diff(heads, append=len(faces))
     sums = [np.add.reduceat(each.take(order), heads) for each in measures[:4]]
@@ -63,25 +63,6 @@ def first_patches(
     order -= np.repeat(firsts, sizes)
     orders = split(order.astype(np.int32), sizes)
     return zip(orders, split(patches, np.bincount(kinds[heads] >> _KIND_BITS)), strict=True)
-
-
-def _in_blocks(work: Callable[[slice], None], count: int) -> None:
-    def run(part: slice) -> None:
-        for start in range(part.start, part.stop, _BLOCK):
-            work(slice(start, min(start + _BLOCK, part.stop)))
-
-    in_parts(run, count, 4 * _BLOCK)
-
-
-def _sort(keys: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Sort in place, and give the stable order. It is several times as quick as `argsort`."""
-    bits = len(keys).bit_length()
-    keys <<= bits
-    keys |= np.arange(len(keys))
-    keys.sort()
-    order = keys & (1 << bits) - 1
-    keys >>= bits
-    return order
 
 
 def _morton(points: NDArray[np.float64]) -> NDArray[np.int64]:

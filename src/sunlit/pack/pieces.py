@@ -1,5 +1,6 @@
 """Stored triangles as connected pieces, welded by position since exporters split vertices."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,7 +9,8 @@ from numpy.typing import NDArray
 
 from sunlit.pack.bounds import Boxes, boxes_around, joined_boxes
 from sunlit.pack.meshes import area_normals, row_hashes
-from sunlit.scene.groups import connected, connected_vertices
+from sunlit.pack.threads import in_blocks
+from sunlit.scene.groups import connected, connected_vertices, sort_in_place
 
 _WELD_BITS = 22  # Vertices are rounded to this many bits of their body's size.
 
@@ -29,9 +31,10 @@ class Surface:
     is_pinched: NDArray[np.bool_]  # It has an edge where more than two faces meet.
     is_border: NDArray[np.bool_]  # For each corner: no other face has the edge to the next.
 
-    @property
+    @functools.cached_property
     def centres(self) -> NDArray[np.float64]:
-        return np.asarray(self.corners.mean(axis=1, dtype=np.float64))
+        a, b, c = self.corners.swapaxes(0, 1)
+        return np.asarray((a.astype(np.float64) + b + c) / 3)
 
 
 class _Edges(NamedTuple):
@@ -87,12 +90,28 @@ def sums_by(groups: NDArray[Any], rows: NDArray[Any], count: int = 0) -> NDArray
 def _welded_vertices(corners: NDArray[Any], boxes: Boxes, bodies: NDArray[Any]) -> NDArray[np.intp]:
     whole = joined_boxes(boxes, bodies, int(bodies.max()) + 1)
     exponents = np.frexp((whole[:, 1] - whole[:, 0]).max(axis=1))[1]
-    shifts = (_WELD_BITS - exponents)[bodies, None]
+    shifts = _WELD_BITS - exponents
     hashes = np.empty((len(corners), 3), np.uint64)
-    for corner in range(3):
-        cells = np.rint(np.ldexp(corners[:, corner], shifts))
-        hashes[:, corner] = row_hashes(np.column_stack([bodies, cells]))
-    return np.unique(hashes.ravel(), return_inverse=True)[1].reshape(-1, 3)
+
+    def hash_corners(rows: slice) -> None:
+        cells = np.rint(np.ldexp(corners[rows], shifts[bodies[rows], None, None])).reshape(-1, 3)
+        hashes[rows] = row_hashes(np.column_stack([bodies[rows].repeat(3), cells])).reshape(-1, 3)
+
+    in_blocks(hash_corners, len(corners))
+    return _ranks(hashes.ravel()).reshape(-1, 3)
+
+
+def _ranks(hashes: NDArray[np.uint64]) -> NDArray[np.intp]:
+    """The inverse that `numpy.unique` gives. Their high bits leave little for a second sort."""
+    order = sort_in_place((hashes >> len(hashes).bit_length() + 1).view(np.int64))
+    ordered = hashes.take(order)
+    if (ordered[1:] < ordered[:-1]).any():
+        mending = np.argsort(ordered, kind="stable")
+        order = order[mending]
+        ordered = ordered[mending]
+    ranks = np.empty(len(hashes), np.intp)
+    ranks[order] = np.cumsum(np.append(False, ordered[1:] != ordered[:-1]))
+    return ranks
 
 
 def _edges(nodes: NDArray[np.intp]) -> _Edges:

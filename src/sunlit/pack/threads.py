@@ -1,4 +1,4 @@
-"""Sharing a compiled kernel's rows among threads."""
+"""Sharing the rows of a compiled kernel, or of NumPy's work, among threads."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from sunlit.compiler.workers import usable_cores
 
 _MOST_THREADS = 16
+_BLOCK = 1 << 14  # Rows. Temporary arrays then stay in the cache.
 
 
 def in_parts(work: Callable[[slice], object], count: int, least: int) -> None:
@@ -19,3 +20,13 @@ def in_parts(work: Callable[[slice], object], count: int, least: int) -> None:
         others = threads.map(work, runs[1:])
         work(runs[0])
         list(others)  # For their errors.
+
+
+def in_blocks(work: Callable[[slice], object], count: int) -> None:
+    """As `in_parts`, with short runs."""
+
+    def run(part: slice) -> None:
+        for start in range(part.start, part.stop, _BLOCK):
+            work(slice(start, min(start + _BLOCK, part.stop)))
+
+    in_parts(run, count, 4 * _BLOCK)

@@ -36,6 +36,20 @@ def distinct_rows(rows: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     return ordered[is_new], numbers
 
 
+def sort_in_place(keys: NDArray[np.int64]) -> NDArray[np.int64]:
+    """And give their stable order, several times as quickly as `argsort`.
+
+    No key may be negative, and each must leave bits enough for an index beside it.
+    """
+    bits = len(keys).bit_length()
+    keys <<= bits
+    keys |= np.arange(len(keys))
+    keys.sort()
+    order = keys & (1 << bits) - 1
+    keys >>= bits
+    return order
+
+
 def boxes_by_group(
     corners: NDArray[np.float64], groups: NDArray[np.intp]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.scene.enclosure import first_faces, hides, probes
+from sunlit.scene.enclosure import Obstacles, first_faces, hides, probes
 from sunlit.scene.faces import Moments, Points, integrate, world_corners
 from sunlit.scene.groups import boxes_by_group, connected_vertices, distinct_rows
 from sunlit.scene.scenery import SLACK, Scenery, Testimony, placing_of, touches
@@ -60,7 +60,8 @@ def _search(survey: Survey, is_sheet: NDArray[np.bool_], scenery: Scenery) -> Sh
     meshes = _coarsest(indices[is_sheet], survey)
     corners = world_corners([*meshes.values()])
     # Telling pieces apart is slow, so it waits for a sign of a shell.
-    has_room = any(scenery.shuts(hides(corners, each), each) for each in probes(corners))
+    sheets = Obstacles([*meshes.values()], survey.facts)
+    has_room = any(scenery.shuts(hides(sheets.around(at), at), at) for at in probes(corners))
     if not has_room:
         meshes = _coarsest(indices[is_sheet & _is_hollow(survey.moments, _CLOSED_FLUX)], survey)
         corners = world_corners([*meshes.values()])

@@ -109,6 +109,12 @@ def kitchen() -> Scene:
     return scene
 
 
+def shelled() -> Scene:
+    """The kitchen as a glTF model might have it: one-sided, and with no camera or light."""
+    paint = Diffuse(one_sided=True)
+    return Scene([replace(each, material=paint) for each in kitchen().objects if not each.light])
+
+
 def _repaint(scene: Scene, step: int) -> Scene:
     return scene.edit("box", material=Diffuse((0.1 * step, 0.5, 0.2)))
 
@@ -122,7 +128,9 @@ def _turn(scene: Scene, step: int) -> Scene:
     return turned.move("subject", (0.05 * step, 0, 0))
 
 
-SCENES = {each.__name__: each for each in (one_mesh, many_meshes, instances, unframed, kitchen)}
+SCENES = {
+    each.__name__: each for each in (one_mesh, many_meshes, instances, unframed, kitchen, shelled)
+}
 EDITS: dict[str, Edit] = {
     "nothing": lambda scene, _: scene,
     "a colour": _repaint,

@@ -174,12 +174,12 @@ def rows(scene: Scene, options: argparse.Namespace) -> Iterator[str]:
         return renderer, renderer.render(spp=1, width=options.width).rgb
 
     names = {each.name for each in scene.objects}
-    rehearsal, _ = loaded(scene)
     for name, edit in EDITS.items():
         if ("lamp's" in name and "lamp" not in names) or not re.search(options.edit, name):
             continue
         edited = [edit(scene, step) for step in range(1, TRIES + 1)]
-        for each in *edited[:2], scene:  # To compile.
+        rehearsal, _ = loaded(scene)
+        for each in edited[:2]:  # To compile.
             timed(rehearsal, each, options.width)
         renderer, _ = loaded(scene)
         if options.prepared:

@@ -21,6 +21,8 @@ _COMPILER = hashlib.sha256(
     b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
 ).digest()
 
+_PLAIN = {float, int, bool, str}  # Most things are, and the tests for the others are slow.
+
 _class_hints = functools.cache(typing.get_type_hints)
 
 
@@ -38,6 +40,13 @@ def source_digest(function: Kernel) -> str:
     return _LastingDescription(function).digest()
 
 
+def _function_hints(function: Kernel) -> dict[str, Any]:
+    """Resolving them is slow, and classes need none."""
+    hints: dict[str, Any] = function.__annotations__
+    is_resolved = all(isinstance(hint, type) for hint in hints.values())
+    return hints if is_resolved else typing.get_type_hints(function)
+
+
 class _Description:
     def __init__(self, subject: object) -> None:
         self._seen: dict[int, int] = {}
@@ -51,6 +60,12 @@ class _Description:
     def _add(self, thing: Any) -> None:
         if id(thing) in self._seen:
             self._parts.append(self._seen[id(thing)])
+        elif type(thing) in _PLAIN:
+            self._parts.append((type(thing).__name__, thing))
+        elif type(thing) is Flag:
+            self._parts.append(("Flag", thing.name))
+        elif type(thing) is type and thing.__module__ == "builtins":
+            self._parts.append((thing.__module__, thing.__qualname__))
         elif isinstance(thing, Guest):
             self._add(thing.description)
         elif typing.get_origin(thing):
@@ -77,7 +92,7 @@ class _Description:
             named = [*_class_hints(thing).items()]
         else:
             self._parts.append(self._text(thing))
-            named = [*typing.get_type_hints(thing).items()]
+            named = [*_function_hints(thing).items()]
             scope = thing.__globals__
             named += [(name, scope[name]) for name in self._names(thing) if name in scope]
         self._parts.append([name for name, _ in named])

@@ -2,8 +2,8 @@
 
 python -m benchmarks.compiling [FEATURE...]
 
-Each figure comes from a new process, which loads `kitchen` and renders it. A feature's process
-starts with a cache that has seen only the plain scene. A wait is the time by the clock during which
+Each figure is the median of three new processes, which load `kitchen` and render it. A feature's
+start with a cache that has seen only the plain scene. A wait is the time by the clock during which
 any compile is under way, those for packing the scene too.
 """
 
@@ -25,12 +25,13 @@ import sunlit
 from benchmarks import scenes
 from sunlit.compiler import notices
 
+RUNS = 3
 COLD_LIMIT = 6
 FEATURE_LIMIT = 2
 SPOT = 0.0, 1.2, 0.0
 
 
-def with_ball(**fields: object) -> Callable[[sunlit.Scene], sunlit.Scene]:
+def with_box(**fields: object) -> Callable[[sunlit.Scene], sunlit.Scene]:
     return lambda scene: scene.add(replace(sunlit.Box(SPOT, 0.3), **fields))
 
 
@@ -40,16 +41,16 @@ def with_light(light: object) -> Callable[[sunlit.Scene], sunlit.Scene]:
 
 FEATURES = {
     "none": lambda scene: scene,
-    "sheen": with_ball(material=sunlit.Principled(sheen_color=1)),
-    "paper": with_ball(material=sunlit.Translucent()),
-    "glass": with_ball(material=sunlit.Glass()),
-    "noise": with_ball(material=sunlit.Diffuse(sunlit.Noise())),
-    "bumps": with_ball(material=sunlit.Diffuse(height_map=sunlit.Checker())),
-    "blend": with_ball(material=sunlit.Blend(sunlit.Diffuse(), sunlit.Mirror())),
-    "wax": with_ball(material=sunlit.Principled(subsurface=1)),
+    "sheen": with_box(material=sunlit.Principled(sheen_color=1)),
+    "paper": with_box(material=sunlit.Translucent()),
+    "glass": with_box(material=sunlit.Glass()),
+    "noise": with_box(material=sunlit.Diffuse(sunlit.Noise())),
+    "bumps": with_box(material=sunlit.Diffuse(height_map=sunlit.Checker())),
+    "blend": with_box(material=sunlit.Blend(sunlit.Diffuse(), sunlit.Mirror())),
+    "wax": with_box(material=sunlit.Principled(subsurface=1)),
     "sphere": lambda scene: scene.add(sunlit.Sphere(SPOT, 0.2)),
     "curves": lambda scene: scene.add(sunlit.Curves(np.eye(3), 0.01)),
-    "motion": with_ball(motion=sunlit.translate((0.1, 0, 0))),
+    "motion": with_box(motion=sunlit.translate((0.1, 0, 0))),
     "lamp": with_light(sunlit.PointLight((0, 2, 0), 1)),
     "sky": lambda scene: replace(scene, environment=sunlit.Environment(1)),
     "haze": lambda scene: replace(scene, medium=sunlit.Medium(0, 0.02)),
@@ -88,17 +89,25 @@ def in_new_process(feature: str, cache: Path) -> dict[str, float]:
     return json.loads(done.stdout)
 
 
-def main(features: list[str]) -> bool:
-    print(f"{'':12} first picture   with learning")
+def measure_all(features: list[str]) -> dict[str, dict[str, float]]:
     with tempfile.TemporaryDirectory() as folder:
         plain = Path(folder, "plain")
-        cold = in_new_process("none", plain)
-        print(f"{'empty cache':12}{cold['first']:12.2f} s{cold['all']:14.2f} s", flush=True)
-        holds = cold["all"] < COLD_LIMIT
-        for feature in features:
-            waits = in_new_process(feature, shutil.copytree(plain, Path(folder, feature)))
-            print(f"+ {feature:10}{waits['first']:12.2f} s{waits['all']:14.2f} s", flush=True)
-            holds &= waits["first"] < FEATURE_LIMIT
+        waits = {"none": in_new_process("none", plain)}
+        for name in features:
+            waits[name] = in_new_process(name, shutil.copytree(plain, Path(folder, name)))
+    return waits
+
+
+def main(features: list[str]) -> bool:
+    runs = [measure_all(features) for _ in range(RUNS)]
+    print(f"{'':12}{'first picture':>24}{'with learning':>24}")
+    holds = True
+    for name in runs[0]:
+        columns = [sorted(run[name][until] for run in runs) for until in ("first", "all")]
+        cells = [f"{np.median(each):.2f} s ({each[0]:.2f} to {each[-1]:.2f})" for each in columns]
+        title = "empty cache" if name == "none" else f"+ {name}"
+        print(f"{title:12}{cells[0]:>24}{cells[1]:>24}")
+        holds &= np.median(columns[0]) < (COLD_LIMIT if name == "none" else FEATURE_LIMIT)
     return holds
 
 

@@ -30,6 +30,7 @@ class Divergence:
         """The assignments, loops and returns that some lanes take while others wait."""
         self.scattered: set[Operand] = set()
         """The arrays that lanes index differently, or that another function may."""
+        self._has_arrays = False
         self.result_varies = False
         self.has_parallel_loop = False
         found = -1
@@ -38,7 +39,7 @@ class Divergence:
         known[signature] = self
 
     def varies(self, *operands: Operand) -> bool:
-        return any(isinstance(x, Variable) and x in self._varying for x in operands)
+        return not self._varying.isdisjoint([x for x in operands if type(x) is Variable])
 
     def signature(self, call: ir.Call) -> Signature:
         """A uniform float saves a stage too little to be worth another version of it."""
@@ -49,7 +50,8 @@ class Divergence:
 
     def _visit(self, block: ir.Block, depth: int, loop: tuple[ir.Loop, int] | None) -> None:
         for statement in block:
-            self._note_scattering(statement)
+            if self._has_arrays:
+                self._note_scattering(statement)
             match statement:
                 case ir.Assign(variable, value):
                     if depth > self._depths[variable]:
@@ -106,7 +108,10 @@ class Divergence:
                 if function.is_serial and callee.result_varies:
                     raise CompileError(f"{function.name}: a serial kernel cannot have lanes")
                 return self.varies(*operands) if function.is_serial else callee.result_varies
-        return not isinstance(statement, ir.Allocate)
+            case ir.Allocate():
+                self._has_arrays = True
+                return False
+        return True
 
     def _define(self, variable: Variable, varies: bool, depth: int) -> None:
         self._depths[variable] = depth

@@ -94,7 +94,8 @@ class Obstacles:
         above = np.flatnonzero(offsets[1] >= -radii)
         blocks = np.array_split(offsets.take(above, axis=1), 1 + len(above) // _BLOCK, axis=1)
         ahead = np.concatenate([(_RAYS.T @ each).max(axis=0) for each in blocks])
-        return above[np.square(ahead.clip(0)) >= (squares - np.square(radii))[above]]
+        is_met = np.square(ahead.clip(0)) >= (squares - np.square(radii))[above]
+        return np.compress(is_met, above)
 
     def _corners(self, runs: NDArray[np.intp]) -> Points:
         numbers, heads = np.unique(self._owners[runs], return_index=True)

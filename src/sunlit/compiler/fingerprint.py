@@ -6,7 +6,6 @@ its types, and the present values of the global names in it. Nothing is read fro
 
 import ast
 import enum
-import functools
 import hashlib
 import typing
 from collections.abc import Collection, Iterable
@@ -16,14 +15,13 @@ from typing import Any
 from sunlit.compiler.guests import Guest
 from sunlit.compiler.language import LINES, ROLE, Cases, Flag, Kernel, Switch, Vector
 from sunlit.compiler.source import Source
+from sunlit.compiler.types import class_hints
 
 _COMPILER = hashlib.sha256(
     b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
 ).digest()
 
 _PLAIN = {float, int, bool, str}  # Most things are, and the tests for the others are slow.
-
-_class_hints = functools.cache(typing.get_type_hints)
 
 
 def fingerprint(entry: Kernel, flags: Collection[Flag]) -> str:
@@ -89,7 +87,7 @@ class _Description:
     def _add_definition(self, thing: Any) -> None:
         if isinstance(thing, type):
             self._parts.append((getattr(thing, ROLE), thing.__name__, issubclass(thing, Vector)))
-            named = [*_class_hints(thing).items()]
+            named = [*class_hints(thing).items()]
         else:
             self._parts.append(self._text(thing))
             named = [*_function_hints(thing).items()]

@@ -152,12 +152,12 @@ def counter() -> Buffer[int]:
     return Buffer(zeros(int, 32).array[16:17])
 
 
-_hints: Callable[[Any], dict[str, Any]] = functools.cache(typing.get_type_hints)
+class_hints: Callable[[Any], dict[str, Any]] = functools.cache(typing.get_type_hints)
 
 
 def emptied(cls: type[T], **given: Any) -> T:
     """A table with these fields, whose others are empty buffers."""
-    rest = {name: hint for name, hint in _hints(cls).items() if name not in given}
+    rest = {name: hint for name, hint in class_hints(cls).items() if name not in given}
     return cls(**given, **{name: zeros(typing.get_args(rest[name])[0], 0) for name in rest})
 
 
@@ -175,7 +175,7 @@ def decode(record: Any, cls: type[T]) -> T:
     """The Python value of an element of a buffer of `cls`."""
     if not hasattr(cls, ROLE):
         return cls(record)  # type: ignore[call-arg]
-    return cls(*map(decode, record, typing.get_type_hints(cls).values()))
+    return cls(*map(decode, record, class_hints(cls).values()))
 
 
 def _as_tuples(value: Any) -> Any:

@@ -50,9 +50,9 @@ def print_modules(
         function, varying = signature
         key = contents(function), varying, options
         definition = _printed.pop(key, None)
-        _printed[key] = definition = definition or print_function(
-            divergence[signature], options, define
-        )
+        if definition is None:
+            definition = print_function(divergence[signature], options, define)
+        _printed[key] = definition
         deliver_stages(definition)
         return definition
 

@@ -1,9 +1,10 @@
 """The shape of one triangle."""
 
-from sunlit.compiler.language import kernel, struct
+from sunlit.compiler.language import Buffer, kernel, struct
 from sunlit.kernels.geometry.motion import instance_at
 from sunlit.kernels.geometry.rays import Hit, plane_error
-from sunlit.kernels.geometry.records import INSTANCES, Geometry, Instance, Vertex
+from sunlit.kernels.geometry.records import INSTANCES, Geometry, Instance, Triangle, Vertex
+from sunlit.kernels.maths.boxes import Box, box_around
 from sunlit.kernels.maths.frames import to_local, to_world
 from sunlit.kernels.maths.scalars import NONE, TINY
 from sunlit.kernels.maths.vectors import (
@@ -29,9 +30,17 @@ class Corners:
 @kernel
 def corners_of(geometry: Geometry, primitive: int) -> Corners:
     """As they are stored."""
-    triangle = geometry.triangles[primitive]
-    vertices = geometry.vertices
+    return corners_among(geometry.vertices, geometry.triangles[primitive])
+
+
+@kernel
+def corners_among(vertices: Buffer[Vertex], triangle: Triangle) -> Corners:
     return Corners(vertices[triangle.a], vertices[triangle.b], vertices[triangle.c])
+
+
+@kernel
+def triangle_box(corners: Corners) -> Box:
+    return box_around(corners.a.position, corners.b.position, corners.c.position)
 
 
 @kernel

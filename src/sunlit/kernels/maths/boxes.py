@@ -52,6 +52,11 @@ def exit_distance(box: Box, origin: Vec3, direction: Vec3) -> float:
 
 
 @kernel
+def box_around(a: Vec3, b: Vec3, c: Vec3) -> Box:
+    return Box(minimum(a, minimum(b, c)), maximum(a, maximum(b, c)))
+
+
+@kernel
 def rates_of(direction: Vec3) -> Vec3:
     """How far a ray goes for each unit of each coordinate. It is never infinite."""
     return Vec3(_reciprocal(direction.x), _reciprocal(direction.y), _reciprocal(direction.z))

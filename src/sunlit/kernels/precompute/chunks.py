@@ -2,9 +2,16 @@
 
 from sunlit.compiler.language import Buffer, kernel, parallel, resources, struct, uint
 from sunlit.kernels.geometry.records import Triangle, Vertex
-from sunlit.kernels.geometry.triangles import Corners, area_normal, face_normal, triangle_error
+from sunlit.kernels.geometry.triangles import (
+    Corners,
+    area_normal,
+    corners_among,
+    face_normal,
+    triangle_box,
+    triangle_error,
+)
 from sunlit.kernels.maths.boxes import EMPTY_BOX, Box, grown, union
-from sunlit.kernels.maths.vectors import dot, maximum, minimum
+from sunlit.kernels.maths.vectors import dot
 from sunlit.kernels.precompute.morton import SortKey, sort_key
 
 
@@ -40,7 +47,8 @@ def bound_chunks(chunks: Chunks) -> None:
         extent = chunks.extents[index]
         box = EMPTY_BOX
         for primitive in range(extent.first, extent.first + extent.count):
-            box = union(box, _box_around(_corners(chunks, primitive)))
+            corners = corners_among(chunks.vertices, chunks.triangles[primitive])
+            box = union(box, triangle_box(corners))
         chunks.extents[index] = Extent(extent.first, extent.count, box)
 
 
@@ -50,7 +58,8 @@ def measure_chunks(chunks: Chunks) -> None:
         extent = chunks.extents[index]
         found = Area(0.0, 0.0, 0.0, extent.first, SortKey(uint(0), uint(0)))
         for primitive in range(extent.first, extent.first + extent.count):
-            found = _with_face(found, _corners(chunks, primitive), primitive)
+            corners = corners_among(chunks.vertices, chunks.triangles[primitive])
+            found = _with_face(found, corners, primitive)
         chunks.areas[index] = found
 
 
@@ -62,24 +71,9 @@ def _with_face(found: Area, corners: Corners, primitive: int) -> Area:
     added = total - found.total  # Knuth's two-sum.
     rest = found.rest + ((found.total - (total - added)) + (area - added))
     if area >= found.largest:
-        key = sort_key(grown(_box_around(corners), triangle_error(corners, normal)))
+        key = sort_key(grown(triangle_box(corners), triangle_error(corners, normal)))
         last = found.key
         is_later = key.high > last.high or (key.high == last.high and key.low >= last.low)
         if area > found.largest or is_later:
             return Area(total, rest, area, primitive, key)
     return Area(total, rest, found.largest, found.face, found.key)
-
-
-@kernel
-def _corners(chunks: Chunks, primitive: int) -> Corners:
-    triangle = chunks.triangles[primitive]
-    vertices = chunks.vertices
-    return Corners(vertices[triangle.a], vertices[triangle.b], vertices[triangle.c])
-
-
-@kernel
-def _box_around(corners: Corners) -> Box:
-    a = corners.a.position
-    b = corners.b.position
-    c = corners.c.position
-    return Box(minimum(a, minimum(b, c)), maximum(a, maximum(b, c)))

@@ -11,21 +11,12 @@ from sunlit.kernels.geometry.triangles import (
     corners_of,
     face_normal,
     magnitudes_of,
+    triangle_box,
     triangle_error,
 )
 from sunlit.kernels.maths.boxes import Box, centre, grown, half_area, touches, union
 from sunlit.kernels.maths.scalars import NONE, ROUNDOFF
-from sunlit.kernels.maths.vectors import (
-    ZERO,
-    Vec2,
-    Vec3,
-    cross,
-    dot,
-    largest,
-    length,
-    maximum,
-    minimum,
-)
+from sunlit.kernels.maths.vectors import ZERO, Vec2, Vec3, cross, dot, largest, length, maximum
 from sunlit.kernels.precompute.morton import SortKey, sort_key
 
 NEARNESS = 256 * ROUNDOFF
@@ -388,10 +379,7 @@ def _box_of(geometry: Geometry, survey: Survey, member: int) -> Box:
     if member >= geometry.first_sphere:
         return survey.bounds[member - geometry.first_sphere]
     corners = corners_of(geometry, member)
-    a = corners.a.position
-    lower = minimum(a, minimum(corners.b.position, corners.c.position))
-    upper = maximum(a, maximum(corners.b.position, corners.c.position))
-    return grown(Box(lower, upper), triangle_error(corners, face_normal(corners)))
+    return grown(triangle_box(corners), triangle_error(corners, face_normal(corners)))
 
 
 @kernel

@@ -3,8 +3,8 @@
 from sunlit.compiler.language import Buffer, kernel, resources
 from sunlit.kernels.geometry.bvh import BOX_MARGIN
 from sunlit.kernels.geometry.tracers import BvhNode, Leaf
-from sunlit.kernels.maths.boxes import EMPTY_BOX, Box, grown, union
-from sunlit.kernels.maths.vectors import largest, maximum, minimum
+from sunlit.kernels.maths.boxes import EMPTY_BOX, Box, box_around, grown, union
+from sunlit.kernels.maths.vectors import largest, maximum
 
 
 @resources
@@ -32,9 +32,8 @@ def _box_of(refit: Refit, link: int) -> Box:
     box = EMPTY_BOX
     while True:
         leaf = refit.leaves[~link]
-        lower = minimum(leaf.a, minimum(leaf.b, leaf.c))
-        upper = maximum(leaf.a, maximum(leaf.b, leaf.c))
-        box = union(box, grown(Box(lower, upper), BOX_MARGIN * largest(maximum(-lower, upper))))
+        own = box_around(leaf.a, leaf.b, leaf.c)
+        box = union(box, grown(own, BOX_MARGIN * largest(maximum(-own.lower, own.upper))))
         if leaf.is_last:
             return box
         link -= 1

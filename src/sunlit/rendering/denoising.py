@@ -1,6 +1,5 @@
 """Denoising with Open Image Denoise."""
 
-import importlib.util
 from dataclasses import replace
 
 import numpy as np
@@ -8,15 +7,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from sunlit.devices.base import DeviceError
-from sunlit.errors import SceneError
+from sunlit.extras import require_extra
 from sunlit.rendering.result import Result
 
 _REACH = 4  # In pixels.
 
 
 def require() -> None:
-    if importlib.util.find_spec("pyoidn") is None:
-        raise SceneError('denoising needs Sunlit\'s extra "denoise": pip install pyoidn')
+    require_extra("denoise", "denoising", "pyoidn")
 
 
 def denoised(

@@ -1,0 +1,23 @@
+"""A scene that changes with time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sunlit.scene import checks
+from sunlit.scene.scene import Scene
+
+
+@dataclass(frozen=True, eq=False)
+class Animation:
+    """`pose` gives the scene at a time, in seconds from 0 to `duration`.
+
+    Its scenes list the same objects in the same order. What does not change is the very same object
+    in each, and what only moves keeps its arrays, so that a renderer has little to update.
+    """
+
+    pose: Callable[[float], Scene]
+    duration: float = 0.0
+    fps: float = 24.0
+
+    def __post_init__(self) -> None:
+        checks.check_fields(self, duration=checks.number(0), fps=checks.number(0, exclusive=True))

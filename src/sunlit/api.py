@@ -3,7 +3,7 @@
 from sunlit.checking.report import Report, check
 from sunlit.devices.base import DeviceError
 from sunlit.errors import SceneError, SceneWarning, ShaderError
-from sunlit.formats import load
+from sunlit.formats import load, load_animation
 from sunlit.formats.grids import load_volume
 from sunlit.formats.trimesh_adapter import from_trimesh
 from sunlit.pack.displacement import displaced
@@ -11,6 +11,7 @@ from sunlit.pack.images import TextureBudget
 from sunlit.rendering.exposure import Progress
 from sunlit.rendering.renderer import Renderer, render
 from sunlit.rendering.result import Result, Stats
+from sunlit.scene.animation import Animation
 from sunlit.scene.camera import (
     BoxFilter,
     Camera,
@@ -85,6 +86,7 @@ __all__ = [
     "Absolute",
     "Add",
     "Adjusted",
+    "Animation",
     "AreaLight",
     "Blend",
     "Box",
@@ -172,6 +174,7 @@ __all__ = [
     "displaced",
     "from_trimesh",
     "load",
+    "load_animation",
     "load_volume",
     "look_at",
     "material",

@@ -9,6 +9,7 @@ import click
 
 from sunlit.devices import check_name
 from sunlit.formats.gltf import LIGHT_UNITS
+from sunlit.formats.options import ReadOptions
 from sunlit.images.reading import read_header
 from sunlit.jobs.options import RenderOptions
 from sunlit.pack.images import TextureBudget
@@ -65,7 +66,7 @@ _OPTIONS = [
     click.option("--view", type=click.Choice(VIEWS), help="Likewise."),
     click.option("--env", metavar="FILE|R,G,B", help="A latitude-longitude image, or a colour."),
     click.option("--env-rotation", "environment_rotation", type=float, metavar="DEGREES"),
-    click.option("--light-units", type=click.Choice(LIGHT_UNITS), default="auto",
+    click.option("--light-units", type=click.Choice(LIGHT_UNITS),
                  help="Of a glTF file's lights.  [default: by who wrote it]"),
     click.option("-D", "--define", "defines", type=definition, multiple=True, metavar="NAME=VALUE",
                  help="Set $NAME in a Mitsuba scene; repeatable."),
@@ -114,6 +115,7 @@ def _with_options(command: Callable[..., None], declared: list[Any]) -> Callable
             environment=None if env is None else _environment(env),
             textures=TextureBudget(texture_memory, shrink_textures),
             passes=tuple(pass_names(passes or ())),
+            reading=_reading(given),
             **_take(given, RenderOptions),
         )
         _check(options)
@@ -126,6 +128,13 @@ def _with_options(command: Callable[..., None], declared: list[Any]) -> Callable
 
 def _take(given: dict[str, Any], fields: type) -> dict[str, Any]:
     return {name: given.pop(name) for name in fields.__annotations__ if name in given}
+
+
+def _reading(given: dict[str, Any]) -> ReadOptions:
+    """Those that were given, in one order, so that equal commands have equal options."""
+    taken = _take(given, ReadOptions)
+    taken["defines"] = dict(sorted(dict(taken["defines"]).items())) or None
+    return cast(ReadOptions, {name: each for name, each in taken.items() if each is not None})
 
 
 def _check(options: RenderOptions) -> None:

@@ -1,21 +1,59 @@
-"""Files to scenes and images, and back."""
+"""From files to scenes."""
 
 import os
-import warnings
-from collections.abc import Callable, Mapping
+import pkgutil
+from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple, Unpack
 
-import numpy as np
-
-from sunlit.errors import SceneError, SceneWarning
-from sunlit.formats.cltracer import read_cltracer
-from sunlit.formats.gltf import LIGHT_UNITS, read_gltf
+from sunlit.errors import SceneError
 from sunlit.formats.nori import read_nori
-from sunlit.formats.obj import read_obj_scene
-from sunlit.formats.ply import read_ply
+from sunlit.formats.options import ReadOptions, arguments_for
 from sunlit.formats.xml.elements import Element, parse
-from sunlit.scene import checks
+from sunlit.scene.animation import Animation
 from sunlit.scene.scene import Scene
+
+
+class _Reader(NamedTuple):
+    """A function from a path to a `Scene` or an `Animation`, imported when a file needs it."""
+
+    function: str  # Within this package.
+    options: tuple[str, ...] = ()  # It gets those that users give, by keyword.
+
+
+_GLTF = _Reader("gltf:read_gltf", ("light_units",))
+_PBRT = _Reader("pbrt:read_pbrt")
+
+_READERS = {
+    ".xml": _Reader("_read_xml", ("defines",)),
+    ".pbrt": _PBRT,
+    ".pbrt.gz": _PBRT,
+    ".in": _Reader("cltracer:read_cltracer"),
+    ".gltf": _GLTF,
+    ".glb": _GLTF,
+    ".obj": _Reader("obj:read_obj_scene"),
+    ".ply": _Reader("ply:read_ply"),
+}
+SUFFIXES = frozenset(_READERS)
+
+
+def load(path: str | os.PathLike[str], time: float = 0.0, **options: Unpack[ReadOptions]) -> Scene:
+    """Read a scene or a model, as it is `time` seconds into its animation.
+
+    The format goes by the file's ending. `ReadOptions` describes the `options`.
+    """
+    return load_animation(path, **options).at(time)
+
+
+def load_animation(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> Animation:
+    """Read a file with all of its animation. A still file gives one of no duration."""
+    file = Path(path)
+    if (reader := _READERS.get(suffix_of(file))) is None:
+        cause = "is a folder" if os.path.isdir(file) else "unknown scene format"  # noqa: PTH112
+        raise SceneError(f"{file}: {cause}; expected a file ending in {', '.join(_READERS)}")
+    arguments = arguments_for(file, reader.options, options)
+    found = pkgutil.resolve_name(f"{__name__}.{reader.function}")(file, **arguments)
+    return found if isinstance(found, Animation) else Animation.still(found)
 
 
 def is_mitsuba(root: Element) -> bool:
@@ -28,75 +66,11 @@ def is_mitsuba(root: Element) -> bool:
 def _read_xml(path: Path, defines: Mapping[str, str] | None = None) -> Scene:
     root = parse(path)
     if is_mitsuba(root):
-        from sunlit.formats.mitsuba import read_mitsuba  # Slow to import, as is pbrt's.
+        from sunlit.formats.mitsuba import read_mitsuba  # Slow to import.
 
         return read_mitsuba(root, defines or {})
-    _warn_of(defines, path)
+    arguments_for(path, (), {"defines": defines})  # Nori has no use for them.
     return read_nori(root)
-
-
-def _read_pbrt(path: Path) -> Scene:
-    from sunlit.formats.pbrt import read_pbrt
-
-    return read_pbrt(path)
-
-
-_READERS: dict[str, Callable[[Path], Scene]] = {
-    ".xml": _read_xml,
-    ".pbrt": _read_pbrt,
-    ".pbrt.gz": _read_pbrt,
-    ".in": read_cltracer,
-    ".gltf": read_gltf,
-    ".glb": read_gltf,
-    ".obj": read_obj_scene,
-    ".ply": read_ply,
-}
-SUFFIXES = frozenset(_READERS)
-
-
-def load(
-    path: str | os.PathLike[str],
-    *,
-    light_units: str = "auto",
-    defines: Mapping[str, object] | None = None,
-) -> Scene:
-    """Read a scene (.xml, .pbrt, .pbrt.gz, .in) or a model (.gltf, .glb, .obj, .ply).
-
-    `light_units` is for the lights of a glTF file: "gltf", "blender" or "blender-raw". With "auto",
-    it goes by the program that wrote the file. `defines` gives values to the `$name` parameters of
-    a Mitsuba scene.
-    """
-    checks.one_of(LIGHT_UNITS)("light_units", light_units)
-    file = Path(path)
-    read = _READERS.get(suffix_of(file))
-    texts = _as_texts(defines or {})
-    if read is _read_xml:
-        return _read_xml(file, texts)
-    _warn_of(texts, file)
-    if read is read_gltf:
-        return read_gltf(file, light_units)
-    if read is not None:
-        return read(file)
-    cause = "is a folder" if os.path.isdir(file) else "unknown scene format"  # noqa: PTH112
-    raise SceneError(f"{file}: {cause}; expected a file ending in {', '.join(_READERS)}")
-
-
-def _as_texts(defines: Mapping[str, object]) -> dict[str, str]:
-    checks.instance_of(Mapping, "a dictionary")("defines", defines)
-    if not all(isinstance(name, str) and name for name in defines):
-        raise SceneError("each name in defines must be text that is not empty")
-    return {
-        name: " ".join(map(str, value))
-        if isinstance(value, tuple | list | np.ndarray)
-        else str(value)
-        for name, value in defines.items()
-    }
-
-
-def _warn_of(defines: Mapping[str, str] | None, path: Path) -> None:
-    if defines:
-        cause = "only Mitsuba scenes have parameters; the values that were given are ignored"
-        warnings.warn(f"{path}: {cause}", SceneWarning, 3)
 
 
 def suffix_of(path: Path) -> str:

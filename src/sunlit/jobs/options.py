@@ -7,6 +7,7 @@ from typing import Any
 from sunlit.errors import SceneError
 from sunlit.files.sources import files_read
 from sunlit.formats import load
+from sunlit.formats.options import ReadOptions
 from sunlit.pack.images import TextureBudget
 from sunlit.rendering.renderer import Renderer
 from sunlit.rendering.result import Result
@@ -32,12 +33,14 @@ class RenderOptions:
     denoise: bool = False
     time_limit: float | None = None
     exposure: float = 0.0
-    light_units: str = "auto"
-    defines: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    reading: ReadOptions = field(default_factory=ReadOptions)
+
+    @property
+    def defines(self) -> dict[str, str]:
+        return {name: str(value) for name, value in (self.reading.get("defines") or {}).items()}
 
     def read(self, path: Path) -> Scene:
-        scene = load(path, light_units=self.light_units, defines=dict(self.defines))
-        return self.applied(scene, path)
+        return self.applied(load(path, **self.reading), path)
 
     def applied(self, scene: Scene, path: Path) -> Scene:
         """The scene of a file, with the options that must be known before it is packed."""

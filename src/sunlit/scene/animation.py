@@ -21,3 +21,14 @@ class Animation:
 
     def __post_init__(self) -> None:
         checks.check_fields(self, duration=checks.number(0), fps=checks.number(0, exclusive=True))
+
+    @classmethod
+    def still(cls, scene: Scene) -> "Animation":
+        return cls(lambda _: scene)
+
+    def at(self, time: float) -> Scene:
+        """The scene at a time in seconds. It rests before the start and after the end."""
+        seconds = checks.number()("time", time)
+        scene = self.pose(min(max(seconds, 0.0), self.duration))
+        checked: Scene = checks.instance_of(Scene, "a Scene")("what pose returns", scene)
+        return checked

@@ -70,10 +70,7 @@ class SceneFile:
     def opening(self, scene: Scene) -> list[str]:
         options = self._options
         arguments = [repr(self._name)]
-        if options.defines:
-            arguments.append(f"defines={dict(options.defines)!r}")
-        if options.light_units != "auto":
-            arguments.append(f"light_units={options.light_units!r}")
+        arguments += [f"{name}={value!r}" for name, value in sorted(options.reading.items())]
         return [call("scene = sunlit.load", *arguments), *_applying(options, scene)]
 
 

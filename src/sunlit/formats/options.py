@@ -1,0 +1,62 @@
+"""What users may say about how a file is to be read."""
+
+import warnings
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
+
+from sunlit.errors import SceneError, SceneWarning
+from sunlit.formats.gltf import LIGHT_UNITS
+from sunlit.scene import checks
+
+
+class ReadOptions(TypedDict, total=False):
+    """Each has a row in `_OPTIONS`. One that is `None` counts as not given."""
+
+    light_units: str
+    """Of a glTF file's lights: "gltf", "blender" or "blender-raw". "auto" goes by its writer."""
+    defines: Mapping[str, object] | None
+    """Values for the `$name` parameters of a Mitsuba scene."""
+
+
+class _Option(NamedTuple):
+    check: Callable[[str, Any], Any]
+    if_unused: str | None = None  # The warning for a format that has no use for it.
+
+
+def _as_texts(field: str, defines: Mapping[str, object]) -> dict[str, str] | None:
+    checks.instance_of(Mapping, "a dictionary")(field, defines)
+    if not all(isinstance(name, str) and name for name in defines):
+        raise SceneError(f"each name in {field} must be text that is not empty")
+    texts = {
+        name: " ".join(map(str, value))
+        if isinstance(value, tuple | list | np.ndarray)
+        else str(value)
+        for name, value in defines.items()
+    }
+    return texts or None
+
+
+_OPTIONS = {
+    "light_units": _Option(checks.one_of(LIGHT_UNITS)),
+    "defines": _Option(
+        _as_texts, "only Mitsuba scenes have parameters; the values that were given are ignored"
+    ),
+}
+
+
+def arguments_for(path: Path, taken: Collection[str], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Check all that are `given`, and return those that the reader of `path` takes."""
+    arguments = {}
+    for name, raw in given.items():
+        if name not in _OPTIONS:
+            raise TypeError(f"unknown option {name!r}; files are read with {', '.join(_OPTIONS)}")
+        if raw is None or (value := _OPTIONS[name].check(name, raw)) is None:
+            continue
+        if name in taken:
+            arguments[name] = value
+        elif cause := _OPTIONS[name].if_unused:
+            warnings.warn(f"{path}: {cause}", SceneWarning, 3)
+    return arguments

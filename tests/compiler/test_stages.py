@@ -77,7 +77,7 @@ def test_a_stage_keeps_its_effects_when_its_result_is_unused():
 
 
 def test_only_the_stage_that_changed_is_compiled_again(monkeypatch):
-    monkeypatch.setattr(workers, "_can_start_python", lambda: False)
+    monkeypatch.setattr(workers, "can_start_python", lambda: False)
     built = []
     assemble = codegen.assemble
     monkeypatch.setattr(codegen, "assemble", lambda *x: built.append(x[0]) or assemble(*x))

@@ -42,7 +42,7 @@ class Workers:
     def submit(self, text: str, target: Target, is_last: bool) -> Future[bytes]:
         """By the last module of a program this process has little else to do, and takes it."""
         if text not in self._jobs:
-            assemble = codegen.assemble if is_last or not _can_start_python() else self._assemble
+            assemble = codegen.assemble if is_last or not can_start_python() else self._assemble
             key = llvmlite.__version__, _PASSES, *target, text
             self._jobs[text] = self._pool.submit(cache.cached, key, lambda: assemble(text, target))
         return self._jobs[text]
@@ -92,7 +92,7 @@ class _Worker:
             self._process.kill()
 
 
-def _can_start_python() -> bool:
+def can_start_python() -> bool:
     """In a program that embeds Python, `sys.executable` may be that program."""
     return Path(sys.executable or "").name.lower().startswith("python")
 

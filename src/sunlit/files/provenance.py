@@ -43,15 +43,18 @@ class Provenance:
             self.digests[path] = trusted or file_digest(path)
         return self.digests[path]
 
+    def note_search(self, search: Search, found: list[str]) -> None:
+        self.searches.setdefault(search._replace(folder=search.folder.absolute()), found)
+
     def changed_files(self) -> list[Path]:
         """Those touched since they were hashed, so that nobody can say which bytes were read."""
         return [path for path, before in self._signatures.items() if signature(path) != before]
 
 
 @contextmanager
-def tracking() -> Iterator[Provenance]:
+def tracking(record: Provenance | None = None) -> Iterator[Provenance]:
     """Note what this thread reads and searches for. A nested block adds to the same record."""
-    token = _current.set(_current.get(Provenance()))
+    token = _current.set(record or _current.get(Provenance()))
     try:
         yield _current.get()
     finally:
@@ -65,7 +68,7 @@ def note_file(path: Path) -> None:
 
 def note_search(search: Search, found: list[str]) -> None:
     if provenance := _current.get(None):
-        provenance.searches.setdefault(search._replace(folder=search.folder.absolute()), found)
+        provenance.note_search(search, found)
 
 
 def file_digest(path: Path) -> str | None:

@@ -54,6 +54,12 @@ def files_read() -> Iterator[set[Path]]:
         _opened.reset(token)
 
 
+def note_read(path: Path) -> None:
+    """Record a file that is about to be read."""
+    _opened.get(set()).add(path)
+    note_file(path)
+
+
 @contextmanager
 def reading(path: Path, max_bytes: int) -> Iterator[BinaryIO]:
     """Open a regular file of at most `max_bytes`. Failures become `UnreadableFileError`."""
@@ -68,8 +74,7 @@ def reading(path: Path, max_bytes: int) -> Iterator[BinaryIO]:
         if status.st_size > max_bytes:
             reason = f"the file has {status.st_size:,} bytes; the limit is {max_bytes >> 20:,} MiB"
             raise UnreadableFileError(path, reason)
-        _opened.get(set()).add(path)
-        note_file(path)
+        note_read(path)
         with path.open("rb") as file:
             yield file
     except OSError as error:

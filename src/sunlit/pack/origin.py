@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.pack.shapes import nearest_points
-from sunlit.scene.extents import centres_and_radius
+from sunlit.scene.extents import centres_and_radii
 from sunlit.scene.memo import Memo
 from sunlit.scene.shapes import Curves, Mesh, Polyhedron, Shape, Sphere
 
@@ -68,5 +68,5 @@ def _own_points(shapes: Sequence[Mesh | Curves], step: int) -> list[NDArray[np.f
 def _nearest_points(
     shapes: Sequence[Any], step: int, eye: NDArray[np.float64]
 ) -> list[NDArray[np.float64]]:
-    balls = map(centres_and_radius, shapes)
-    return [nearest_points(centres[::step], radius, eye)[0] for centres, radius in balls]
+    balls = map(centres_and_radii, shapes)
+    return [nearest_points(centres[::step], radii[::step], eye)[0] for centres, radii in balls]

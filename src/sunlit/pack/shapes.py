@@ -11,7 +11,7 @@ from sunlit.errors import SceneError
 from sunlit.kernels.geometry import records
 from sunlit.pack.splicing import Run, append_run, spliced
 from sunlit.scene.checks import MAX_COORDINATE
-from sunlit.scene.extents import centres_and_radius, polyhedron_corners
+from sunlit.scene.extents import centres_and_radii, polyhedron_corners, shown_points
 from sunlit.scene.shapes import PointCloud, Sphere, is_hidden
 from sunlit.scene.vectors import unit_or_zero
 
@@ -21,12 +21,12 @@ _MEASURED_PLANES = 26  # With a cube's six, as many as `polyhedron_corners` take
 
 
 def nearest_points(
-    centres: NDArray[np.float64], radius: float, to: NDArray[np.float64]
+    centres: NDArray[np.float64], radii: NDArray[np.float64], to: NDArray[np.float64]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The point of each sphere that is nearest to one point, and the inward normal there."""
     inward = unit_or_zero(centres - to)
     inward[~inward.any(axis=1), 1] = 1
-    return centres - radius * inward, inward
+    return centres - radii * inward, inward
 
 
 class StoredSpheres(NamedTuple):
@@ -67,32 +67,34 @@ def store_spheres(
         spliced(row_runs, earlier.rows),
         spliced(bound_runs, earlier.bounds),
         places,
-        [(each.positions, each.colors) for each in clouds],
+        [(each.positions, each.radius, each.colors) for each in clouds],
     )
 
 
 def _form_of(shape: Sphere | PointCloud) -> tuple[Hashable, ...]:
     if isinstance(shape, Sphere):
         return shape.radius, np.asarray(shape.center).tobytes()
-    return shape.radius, shape.to_world.tobytes(), id(shape.positions), id(shape.colors)
+    radius = shape.radius if isinstance(shape.radius, float) else id(shape.radius)
+    return radius, shape.to_world.tobytes(), id(shape.positions), id(shape.colors)
 
 
 def pack_spheres(
     shape: Sphere | PointCloud, origin: NDArray[np.float64]
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """The rows of `records.Sphere`, and their `BOUNDS`."""
-    centres, radius = centres_and_radius(shape)
-    if np.abs(centres).max(initial=0) + radius > 2 * MAX_COORDINATE:
+    centres, radii = centres_and_radii(shape)
+    if np.abs(centres).max(initial=0) + radii.max(initial=0) > 2 * MAX_COORDINATE:
         raise SceneError(f"the transform of {shape.name!r} takes it past ±{MAX_COORDINATE:g}")
     centres = centres - origin
     rows = np.zeros(len(centres), dtype_of(records.Sphere))
     bounds = np.zeros(len(centres), BOUNDS)
-    rows["anchor"], rows["inward"] = nearest_points(centres, radius, np.zeros(3))
-    rows["radius"] = radius
-    colors = shape.colors if isinstance(shape, PointCloud) else None
-    rows["color"] = 1 if colors is None else colors[: len(rows)]
-    bounds["lower"] = centres - radius
-    bounds["upper"] = centres + radius
+    rows["anchor"], rows["inward"] = nearest_points(centres, radii, np.zeros(3))
+    rows["radius"] = radii[:, 0]
+    rows["color"] = 1
+    if isinstance(shape, PointCloud) and shape.colors is not None:
+        rows["color"] = shape.colors[shown_points(shape)]
+    bounds["lower"] = centres - radii
+    bounds["upper"] = centres + radii
     return rows, bounds
 
 

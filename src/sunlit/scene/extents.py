@@ -16,19 +16,36 @@ _SMALLEST_RADIUS = 1e-18  # Its square must fit a 32-bit float.
 _SPARSE = 32  # With more vertices than this for each corner, sorting the corners is quicker.
 
 
-def centres_and_radius(shape: Sphere | PointCloud | Curves) -> tuple[NDArray[np.float64], float]:
-    """A cloud's points stay round, and vanish with it wherever a mesh would.
+def centres_and_radii(
+    shape: Sphere | PointCloud | Curves,
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """(n, 3) and (n, 1). A cloud's points stay round, and vanish with it wherever a mesh would.
 
     For curves, these are the control points and the largest radius.
     """
     if isinstance(shape, Sphere):
-        return np.reshape(shape.center, (1, 3)), shape.radius
-    linear = shape.to_world[:3, :3]
-    radius = float(np.max(shape.radius, initial=0)) * girth(linear)
-    if radius < _SMALLEST_RADIUS or collapses(linear[None])[0]:
-        return np.zeros((0, 3)), 0.0
+        return np.reshape(shape.center, (1, 3)), np.full((1, 1), shape.radius)
     points = shape.positions if isinstance(shape, PointCloud) else shape.points
-    return points @ linear.T + shape.to_world[:3, 3], radius
+    radii = _radii(shape)
+    rows = _shown(radii)
+    centres = points[rows] @ shape.to_world[:3, :3].T + shape.to_world[:3, 3]
+    return centres, np.broadcast_to(radii, len(points))[rows, None]
+
+
+def shown_points(cloud: PointCloud) -> slice | NDArray[np.bool_]:
+    """Those that `centres_and_radii` gives."""
+    return _shown(_radii(cloud))
+
+
+def _radii(shape: PointCloud | Curves) -> NDArray[np.float64]:
+    linear = shape.to_world[:3, :3]
+    own = shape.radius if isinstance(shape, PointCloud) else np.max(shape.radius, initial=0)
+    return np.asarray(own, np.float64) * (0 if collapses(linear[None])[0] else girth(linear))
+
+
+def _shown(radii: NDArray[np.float64]) -> slice | NDArray[np.bool_]:
+    is_shown = radii >= _SMALLEST_RADIUS
+    return is_shown if is_shown.ndim else slice(None if is_shown else 0)
 
 
 def girth(linear: NDArray[np.float64]) -> float:

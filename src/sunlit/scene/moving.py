@@ -6,9 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.errors import FieldError, SceneError
 from sunlit.scene.camera import Camera
-from sunlit.scene.extents import centres_and_radius, used_vertices
+from sunlit.scene.extents import centres_and_radii, used_vertices
 from sunlit.scene.inputs import Form
 from sunlit.scene.lights import Environment, Light, SpotLight
 from sunlit.scene.shapes import Curves, Mesh, PointCloud, Polyhedron, Shape, Sphere
@@ -17,22 +16,16 @@ from sunlit.scene.transforms import Matrix
 
 Movable: TypeAlias = Shape | Light | Camera | Environment | Sky
 
-_EVEN = 1e-6  # How far the scales along the axes may differ, for a sphere.
-
 
 def moved(thing: Movable, matrix: Matrix) -> Movable:
     """A copy with a further transform. What is infinitely far away only turns."""
     linear = matrix[:3, :3]
     match thing:
-        case Mesh() | Curves():
+        case Mesh() | Sphere() | PointCloud() | Curves() | Polyhedron():
             return thing.moved(matrix)
-        case PointCloud() | Camera():
+        case Camera():
             motion = None if thing.motion is None else matrix @ thing.motion
             return replace(thing, to_world=matrix @ thing.to_world, motion=motion)
-        case Sphere():
-            return _moved_sphere(thing, matrix)
-        case Polyhedron():
-            return replace(thing, planes=thing.planes @ _inverse(matrix))
         case Environment():
             portals = np.reshape(thing.portals, (-1, 4, 3)) @ linear.T + matrix[:3, 3]
             to_world = matrix @ thing.to_world
@@ -60,27 +53,12 @@ def _points_of(thing: Movable) -> NDArray[np.float64]:
             used = thing.positions[used_vertices(thing.triangles, len(thing.positions))]
             return np.asarray((thing.to_world[:3, :3] @ used.T + thing.to_world[:3, 3:]).T)
         case Sphere() | PointCloud() | Curves():
-            return centres_and_radius(thing)[0]
+            return centres_and_radii(thing)[0]
         case Camera():
             return thing.to_world[None, :3, 3]
         case Light() if (place := thing.place()) is not None:
             return np.reshape(place, (1, 3))
     return np.zeros((0, 3))
-
-
-def _moved_sphere(sphere: Sphere, matrix: Matrix) -> Sphere:
-    most, _, least = np.linalg.svd(matrix[:3, :3], compute_uv=False)
-    if least <= (1 - _EVEN) * most:
-        raise SceneError("a sphere must be scaled evenly along all axes, and not by zero")
-    is_rigid = abs(most - 1) < 1e-12
-    return replace(
-        sphere,
-        center=matrix[:3, :3] @ sphere.center + matrix[:3, 3],
-        radius=sphere.radius if is_rigid else sphere.radius * most,
-        interior=sphere.interior and sphere.interior.moved(matrix),
-        exterior=sphere.exterior and sphere.exterior.moved(matrix),
-        motion=None if sphere.motion is None else matrix @ sphere.motion @ _inverse(matrix),
-    )
 
 
 def _moved_light(light: Light, matrix: Matrix) -> Light:
@@ -94,9 +72,3 @@ def _moved_light(light: Light, matrix: Matrix) -> Light:
     if isinstance(light, SpotLight):
         changes["up"] = linear @ light.up
     return replace(light, **changes)
-
-
-def _inverse(matrix: Matrix) -> Matrix:
-    if np.linalg.matrix_rank(matrix[:3, :3]) < 3:
-        raise FieldError("transform", "invertible", matrix.tolist())
-    return np.asarray(np.linalg.inv(matrix))

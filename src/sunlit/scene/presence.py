@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sunlit.scene import transforms
 from sunlit.scene.checks import MAX_RADIANCE
-from sunlit.scene.extents import centres_and_radius
+from sunlit.scene.extents import centres_and_radii
 from sunlit.scene.faces import area_vectors, corner_blocks
 from sunlit.scene.formulas import Formula, Step
 from sunlit.scene.lights import Light, SpotLight
@@ -162,7 +162,7 @@ def is_clear(shape: Shape, images: ImagePeaks) -> bool:
 
 def has_area(shape: Shape) -> bool:
     if isinstance(shape, PointCloud | Curves):
-        return len(centres_and_radius(shape)[0]) > 0
+        return len(centres_and_radii(shape)[0]) > 0
     if not isinstance(shape, Mesh):
         return True
     linear = shape.to_world[:3, :3]

@@ -2,20 +2,22 @@
 
 import functools
 import math
+from collections.abc import Sized
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sunlit.errors import FieldError
-from sunlit.scene import arrays, checks, curves, media, transforms
+from sunlit.errors import FieldError, SceneError
+from sunlit.scene import arrays, checks, curves, media, normals, polygons, transforms
 from sunlit.scene.checks import MAX_COORDINATE, Check, Triple
 from sunlit.scene.color import decode_srgb
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Diffuse, Material, ThinGlass
 from sunlit.scene.media import Filling
 from sunlit.scene.motion import Keys, checked_motion, with_start
+from sunlit.scene.spacing import point_radius
 from sunlit.scene.textures import VertexColor
 from sunlit.scene.transforms import Matrix
 
@@ -29,6 +31,8 @@ NO_SURFACE = Diffuse(0, opacity=0)
 CLEAR = ThinGlass(1)
 """For a light with no surface, which an opacity of 0 would put out."""
 
+_EVEN = 1e-6  # How far the scales along the axes may differ, for a sphere.
+_AUTOMATIC: Any = None
 _PLAIN = Diffuse()
 _PAINTED = Diffuse(VertexColor())
 _material = checks.instance_of(Material, "a material, such as Diffuse()")
@@ -56,10 +60,13 @@ class _Painted(arrays.HoldsArrays):
 class Mesh(_Painted):
     """Triangles that share one material.
 
-    `positions` is (n, 3) and `triangles` is (m, 3) indices into it. The rest is optional, with a
-    row for each position: `normals`, `uvs`, `second_uvs`, `tangents` (as in glTF), and RGB or RGBA
-    `colors`, which are linear as floats and sRGB as uint8. The default material shows the colours;
-    any other reads them through `VertexColor()`.
+    `positions` is (n, 3) and `triangles` is (m, 3) indices into it. Quads and other polygons, in an
+    array or in lists of any lengths, are cut into triangles, and `face_ids` then has the polygon
+    that each came from. It is dropped if the number of triangles changes.
+
+    The rest is optional, with a row for each position: `normals`, `uvs`, `second_uvs`, `tangents`
+    (as in glTF), and RGB or RGBA `colors`, which are linear as floats and sRGB as uint8. The
+    default material shows the colours; any other reads them through `VertexColor()`.
 
     A triangle is flat-shaded if a corner's normal is missing, zero or not finite. Its front is the
     side of its normals, or without them the counter-clockwise side.
@@ -77,6 +84,7 @@ class Mesh(_Painted):
     """
 
     tag = "Mesh"
+    unhashed = ("face_ids",)
 
     positions: NDArray[np.float64]
     triangles: NDArray[np.int32]
@@ -94,16 +102,15 @@ class Mesh(_Painted):
     interior: Filling | None = None
     exterior: Filling | None = None
     motion: Keys | None = None
+    face_ids: NDArray[np.int32] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        checks.check_fields(self, positions=_points, triangles=_triangles, light=_light, gap=_gap)
+        checks.check_fields(self, positions=_points, light=_light, gap=_gap)
+        _check_faces(self)
         count = len(self.positions)
         checks.check_fields(self, **_attributes(count))
         _check_sides(self)
         _check_paint_and_place(self, count)
-        for index in arrays.extremes(self.triangles) if self.triangles.size else ():
-            if not 0 <= index < count:
-                raise FieldError("triangles", f"indices from 0 to {count - 1}", index)
 
     def moved(self, transform: Matrix) -> Self:
         """A copy with a further transform. Copies share their arrays, and render as instances."""
@@ -117,9 +124,33 @@ class Mesh(_Painted):
         )
 
     def with_face_colors(self, colors: ArrayLike) -> Self:
-        """A copy with one colour for each triangle."""
-        by_face = _colors(len(self.triangles))("colors", colors)
+        """A copy with one colour for each of the polygons that it was given, or each triangle."""
+        given = len(colors) if isinstance(colors, Sized) else None
+        if self.face_ids is None or given == len(self.triangles):
+            by_face = _colors(len(self.triangles))("colors", colors)
+        else:
+            count = int(self.face_ids.max(initial=-1)) + 1
+            by_face = _colors(count)("colors", colors)[self.face_ids]
         return unwelded(self, colors=np.repeat(by_face, 3, axis=0))
+
+    def smoothed(self, angle: float = 30) -> Self:
+        """A copy whose normals are smooth across the edges that bend by less than `angle` degrees.
+
+        Faces need only touch, as in an STL file or at a seam. They keep their UVs and colours.
+        """
+        degrees = checks.number(0, 180)("angle", angle)
+        if not len(self.triangles):
+            return self
+        own = {name: getattr(self, name) for name in ("uvs", "second_uvs", "colors")}
+        kept = {name: each for name, each in own.items() if each is not None}
+        result = normals.smoothed(self.positions, self.triangles, [*kept.values()], degrees)
+        rows: dict[str, Any] = {name: each[result.sources] for name, each in kept.items()}
+        rows["positions"] = self.positions[result.sources]
+        rows["normals"] = result.normals
+        if self.normals is not None:  # Its front stays where it was.
+            is_reversed = np.vecdot(result.normals, self.normals[result.sources]) < 0
+            result.normals[is_reversed] *= -1
+        return replace(self, triangles=result.triangles, tangents=None, **rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,15 +185,35 @@ class Sphere:
         )
         object.__setattr__(self, "motion", checked_motion(transforms.identity(), self.motion))
 
+    def moved(self, transform: Matrix) -> Self:
+        """A copy with a further transform, which must scale it evenly."""
+        matrix = transforms.affine("transform", transform)
+        most, _, least = np.linalg.svd(matrix[:3, :3], compute_uv=False)
+        if least <= (1 - _EVEN) * most:
+            raise SceneError("a sphere must be scaled evenly along all axes, and not by zero")
+        is_rigid = abs(most - 1) < 1e-12
+        return replace(
+            self,
+            center=matrix[:3, :3] @ self.center + matrix[:3, 3],
+            radius=self.radius if is_rigid else self.radius * most,
+            interior=self.interior and self.interior.moved(matrix),
+            exterior=self.exterior and self.exterior.moved(matrix),
+            motion=None if self.motion is None else matrix @ self.motion @ _inverse(matrix),
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class PointCloud(_Painted):
-    """Spheres of one `radius` at (n, 3) `positions`, with `colors` and `motion` as for a mesh."""
+    """Spheres at (n, 3) `positions`, with `colors` and `motion` as for a mesh.
+
+    `radius` is one number, or one for each point, where 0 hides it. Without one, points that sample
+    a surface just cover it.
+    """
 
     tag = "PointCloud"
 
     positions: NDArray[np.float64]
-    radius: float
+    radius: float | NDArray[np.float32] = _AUTOMATIC
     colors: NDArray[Any] | None = None
     material: Material = _PLAIN
     to_world: Matrix = field(default_factory=transforms.identity)
@@ -171,8 +222,15 @@ class PointCloud(_Painted):
     motion: Keys | None = None
 
     def __post_init__(self) -> None:
-        checks.check_fields(self, positions=_points, radius=_radius)
+        checks.check_fields(self, positions=_points)
+        if self.radius is _AUTOMATIC:
+            object.__setattr__(self, "radius", point_radius(self.positions))
+        checks.check_fields(self, radius=_radii(len(self.positions)))
         _check_paint_and_place(self, len(self.positions))
+
+    def moved(self, transform: Matrix) -> Self:
+        """A copy with a further transform. The points stay round."""
+        return _carried(self, transform)
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,9 +272,7 @@ class Curves(_Painted):
 
     def moved(self, transform: Matrix) -> Self:
         """A copy with a further transform. The strands stay round."""
-        matrix = transforms.affine("transform", transform)
-        motion = None if self.motion is None else matrix @ self.motion
-        return replace(self, to_world=matrix @ self.to_world, motion=motion)
+        return _carried(self, transform)
 
 
 @dataclass(frozen=True, eq=False)
@@ -243,9 +299,15 @@ class Polyhedron(arrays.HoldsArrays):
                 "planes", "given a normal that is not zero", self.planes[wrong][0].tolist()
             )
 
+    def moved(self, transform: Matrix) -> Self:
+        """A copy with a further transform, which must not flatten it."""
+        matrix = transforms.affine("transform", transform)
+        return replace(self, planes=self.planes @ _inverse(matrix))
+
 
 Shape: TypeAlias = Mesh | Sphere | PointCloud | Curves | Polyhedron
 _AnyMesh = TypeVar("_AnyMesh", bound=Mesh)
+_Round = TypeVar("_Round", bound=PointCloud | Curves)
 
 
 def unwelded(mesh: _AnyMesh, **by_corner: Any) -> _AnyMesh:
@@ -287,6 +349,37 @@ def keys_of(shape: Mesh | Sphere | PointCloud | Curves) -> Keys:
     if isinstance(shape, Sphere):
         return with_start(transforms.identity(), shape.motion) @ transforms.translate(shape.center)
     return with_start(shape.to_world, shape.motion)
+
+
+def _carried(shape: _Round, transform: Matrix) -> _Round:
+    matrix = transforms.affine("transform", transform)
+    motion = None if shape.motion is None else matrix @ shape.motion
+    return replace(shape, to_world=matrix @ shape.to_world, motion=motion)
+
+
+def _inverse(matrix: Matrix) -> Matrix:
+    if np.linalg.matrix_rank(matrix[:3, :3]) < 3:
+        raise FieldError("transform", "invertible", matrix.tolist())
+    return np.asarray(np.linalg.inv(matrix))
+
+
+def _check_faces(mesh: Mesh) -> None:
+    if listed := polygons.listed_polygons("triangles", mesh.triangles):
+        corners, sizes = listed
+        _check_indices(corners, len(mesh.positions))
+        triangles = corners[polygons.triangulate(mesh.positions, corners, sizes)]
+        object.__setattr__(mesh, "triangles", triangles)
+        object.__setattr__(mesh, "face_ids", polygons.face_ids(sizes))
+    checks.check_fields(mesh, triangles=_triangles, face_ids=checks.optional(_counts))
+    _check_indices(mesh.triangles, len(mesh.positions))
+    if mesh.face_ids is not None and len(mesh.face_ids) != len(mesh.triangles):
+        object.__setattr__(mesh, "face_ids", None)
+
+
+def _check_indices(indices: NDArray[Any], count: int) -> None:
+    for index in arrays.extremes(indices) if indices.size else ():
+        if not 0 <= index < count:
+            raise FieldError("triangles", f"indices from 0 to {count - 1}", index)
 
 
 def _flatten_strands(shape: Curves) -> None:

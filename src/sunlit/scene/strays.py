@@ -55,6 +55,12 @@ def stray_points(positions: Points) -> NDArray[np.bool_]:
     return _strays(positions[:, None], np.ones(len(positions)), sample[:, None], _POINTS)
 
 
+def large_balls(centres: Points, radii: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Those that are larger than most and no specks, as a sun is beside its planets."""
+    distances = np.linalg.norm(centres - np.median(centres, axis=0), axis=1)
+    return np.asarray((radii > 2 * np.median(radii)) & (2 * radii > _POINTS.speck * distances))
+
+
 def stray_faces(corners: Points, areas: NDArray[np.float64]) -> NDArray[np.bool_]:
     is_spike = _spikes(corners)
     areas = np.where(is_spike, 0, areas)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sunlit.scene import strays, transforms
 from sunlit.scene.checks import MAX_COORDINATE
-from sunlit.scene.extents import centres_and_radius, polyhedron_corners, unit_planes, used_vertices
+from sunlit.scene.extents import centres_and_radii, polyhedron_corners, unit_planes, used_vertices
 from sunlit.scene.faces import MeshFacts, Moments, Points, area_vectors, corner_blocks, measure
 from sunlit.scene.motion import transforms_at
 from sunlit.scene.presence import ImagePeaks, has_area, is_clear, is_shown
@@ -173,11 +173,19 @@ def _exact_hull(shape: Sphere | PointCloud | Curves | Polyhedron) -> Points:
     if isinstance(shape, Polyhedron):
         corners = polyhedron_corners(unit_planes(shape, np.zeros(3)))
         return corners if np.abs(corners).max(initial=0) <= MAX_COORDINATE else corners[:0]
-    return _swept(_around(*centres_and_radius(shape)), shape)
+    return _swept(_around(*centres_and_radii(shape)), shape)
 
 
-def _around(centres: Points, radius: float) -> Points:
-    return np.reshape(outermost(centres)[:, None] + radius * COMPASS / _LENGTHS, (-1, 3))
+def _around(centres: Points, radii: Points) -> Points:
+    if not len(radii) or radii.min() == radii.max():
+        balls = outermost(centres)[:, None] + radii[:1, None] * COMPASS / _LENGTHS
+        return np.reshape(balls, (-1, 3))
+    tips = []
+    for start in range(0, len(centres), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        farthest = start + (centres[rows] @ UNIT_COMPASS.T + radii[rows]).argmax(axis=0)
+        tips.append(centres[farthest] + radii[farthest] * UNIT_COMPASS)
+    return joint_hull(tips)
 
 
 def _clean_mesh(mesh: Mesh) -> Points | None:
@@ -189,9 +197,9 @@ def _clean_mesh(mesh: Mesh) -> Points | None:
 
 
 def _clean_cloud(cloud: PointCloud) -> Points | None:
-    centres, radius = centres_and_radius(cloud)
-    is_stray = strays.stray_points(centres)
-    return _swept(_around(centres[~is_stray], radius), cloud) if is_stray.any() else None
+    centres, radii = centres_and_radii(cloud)
+    is_kept = ~strays.stray_points(centres) | strays.large_balls(centres, radii[:, 0])
+    return None if is_kept.all() else _swept(_around(centres[is_kept], radii[is_kept]), cloud)
 
 
 def _boxes(hulls: Sequence[Points]) -> Points:

@@ -15,6 +15,7 @@ from sunlit.formats.mitsuba.textures import Attribute
 from sunlit.formats.placing import inside_out
 from sunlit.formats.tangents import with_tangents
 from sunlit.scene import transforms
+from sunlit.scene.normals import smooth_normals
 from sunlit.scene.shapes import Mesh, unwelded
 from sunlit.scene.spectra import LUMINANCE_WEIGHTS
 from sunlit.scene.transforms import Matrix
@@ -85,8 +86,8 @@ def _smoothed(mesh: Mesh, treatment: Treatment) -> Mesh:
         return normals.creased(mesh, treatment.crease_degrees)
     owners = normals.equal_vertices(mesh) if treatment.welds_equal_vertices else None
     if linear is None or not np.linalg.det(linear):
-        return replace(mesh, normals=normals.smooth_normals(mesh.positions, mesh.triangles, owners))
-    placed = normals.smooth_normals(mesh.positions @ linear.T, mesh.triangles, owners)
+        return replace(mesh, normals=smooth_normals(mesh.positions, mesh.triangles, owners))
+    placed = smooth_normals(mesh.positions @ linear.T, mesh.triangles, owners)
     unplaced = unit_or_zero(placed @ linear * np.sign(np.linalg.det(linear)))
     return replace(mesh, normals=unplaced.astype(np.float32))
 

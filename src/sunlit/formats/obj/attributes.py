@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.formats.polygons import Indices
 from sunlit.formats.text.words import Mask, Offsets, Statements, Words
 from sunlit.scene.checks import MAX_COORDINATE
+from sunlit.scene.polygons import Indices
 
 _BAD_CORNER = "{} is not a face corner, such as 1, 1/2, 1//3 or 1/2/3"
 _NOT_FINITE = f"{{}} must be finite and within ±{MAX_COORDINATE:g}"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.formats.polygons import Indices, Points
+from sunlit.scene.polygons import Indices, Points
 
 _MAX_KEY = np.iinfo(np.int64).max
 

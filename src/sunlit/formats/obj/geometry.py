@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from sunlit.formats.obj.attributes import OptionalAttribute, Positions, from_start
 from sunlit.formats.obj.faces import Faces
-from sunlit.formats.polygons import MAX_CORNERS, Indices, Points, fans, triangulate
 from sunlit.formats.text.words import Mask, Offsets, Statements, Words
 from sunlit.formats.vertex_colors import linear_colors
+from sunlit.scene.polygons import MAX_CORNERS, Indices, Points, fans, triangulate
 from sunlit.scene.shapes import MAX_TRIANGLES
 
 

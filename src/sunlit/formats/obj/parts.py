@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from sunlit.files.sources import Location
 from sunlit.formats.limits import MAX_OBJECTS
-from sunlit.formats.polygons import Indices
 from sunlit.formats.text.names import single_spaced, without_comment
 from sunlit.formats.text.words import Statements
+from sunlit.scene.polygons import Indices
 
 _KEYWORDS = [b"o", b"g", b"s", b"usemtl", b"mtllib"]
 

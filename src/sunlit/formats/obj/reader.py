@@ -13,12 +13,13 @@ from sunlit.formats.obj.faces import Faces, known_colors
 from sunlit.formats.obj.geometry import Geometry, Vertices
 from sunlit.formats.obj.library import Library
 from sunlit.formats.obj.parts import Part, Parts, Runs
-from sunlit.formats.points import point_radius, usable_points
+from sunlit.formats.points import usable_points
 from sunlit.formats.text.blocks import read_blocks
 from sunlit.formats.text.names import printable
 from sunlit.formats.text.words import Statements, Words
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Mesh, PointCloud
+from sunlit.scene.spacing import point_radius
 
 _KNOWN_KEYWORDS = [
     *(b"v", b"vt", b"vn", b"f", b"p"),

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.formats.ply.tables import Table
-from sunlit.formats.polygons import MAX_CORNERS, Indices, Points, triangulate
 from sunlit.formats.text.words import Offsets
+from sunlit.scene.polygons import MAX_CORNERS, Indices, Points, triangulate
 from sunlit.scene.shapes import MAX_TRIANGLES
 
 _RESTART = -1

@@ -13,14 +13,14 @@ from sunlit.formats.assets import AssetResolver
 from sunlit.formats.ply.faces import Triangles, read_triangles
 from sunlit.formats.ply.header import Header, read_header
 from sunlit.formats.ply.tables import Table, read_tables
-from sunlit.formats.points import is_in_range, point_radius, usable_points
-from sunlit.formats.polygons import Points
+from sunlit.formats.points import is_in_range, usable_points
 from sunlit.formats.text.blocks import MAX_FILE_BYTES
 from sunlit.formats.text.names import printable
 from sunlit.formats.text.words import Mask
 from sunlit.formats.vertex_colors import linear_colors, splat_colors
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.materials import Diffuse
+from sunlit.scene.polygons import Points
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Mesh, PointCloud
 from sunlit.scene.textures import ImageTexture
@@ -92,7 +92,7 @@ def _point_cloud(vertices: Table, positions: Points) -> PointCloud:
     points = positions[is_usable]
     colors = _colors(vertices, is_usable)
     colors = None if colors is None else colors[is_usable]
-    return PointCloud(points, point_radius(points), colors, name=printable(where.path.stem))
+    return PointCloud(points, colors=colors, name=printable(where.path.stem))
 
 
 def _meshes(

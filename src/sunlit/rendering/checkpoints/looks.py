@@ -24,7 +24,7 @@ from sunlit.pack.optics import has_delta_lobe, optics_of
 from sunlit.pack.reliefs import is_computed
 from sunlit.pack.thinning import SHORTEST_PATH
 from sunlit.rendering.checkpoints.interiors import absorbers_hold_things, miswound_objects
-from sunlit.scene.extents import centres_and_radius
+from sunlit.scene.extents import centres_and_radii
 from sunlit.scene.inputs import Texture, nodes_of
 from sunlit.scene.materials import CoatedMetal, Material, Principled, ShadowCatcher, Uber
 from sunlit.scene.media import Volume
@@ -91,9 +91,9 @@ def _follows(convention: Convention) -> Callable[["PreparedScene"], bool]:
 def _has_squashed_cloud(prepared: "PreparedScene") -> bool:
     """In look 1, points had the radius that keeps their share of the volume."""
     for cloud in prepared.staged.objects:
-        if isinstance(cloud, PointCloud):
+        if isinstance(cloud, PointCloud) and isinstance(cloud.radius, float):
             old = cloud.radius * (np.cbrt(abs(np.linalg.det(cloud.to_world[:3, :3]))) or 1)
-            if not np.isclose(centres_and_radius(cloud)[1], old, atol=0):
+            if not np.isclose(centres_and_radii(cloud)[1].max(initial=0), old, atol=0):
                 return True
     return False
 

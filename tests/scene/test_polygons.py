@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from sunlit.formats import polygons
-from sunlit.formats.polygons import triangulate
-from sunlit.scene import transforms
+from sunlit.scene import polygons, transforms
+from sunlit.scene.polygons import triangulate
 
 OUTLINES_AND_AREAS = [
     ([(0, 0), (2, 0), (0, 1)], 1),

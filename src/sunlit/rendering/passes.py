@@ -1,8 +1,9 @@
 """Data passes: further, cheap renders that report on the first surface instead of lighting it."""
 
+import functools
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,18 +16,28 @@ from sunlit.scene import checks
 from sunlit.scene.camera import Camera, GaussianFilter, LanczosFilter, MitchellFilter
 from sunlit.scene.vectors import unit_or_zero
 
-NAMES = ("depth", "position", "id.object", "id.material", "normal", "albedo")
+_OF_A_STILL = ("depth", "position", "id.object", "id.material", "normal", "albedo")
+_OF_A_PAIR = ("flow", "flow.valid")
+
+NAMES = _OF_A_STILL + _OF_A_PAIR
 SPACES = ("world", "camera")
 
-_GROUPS = {"id": ("id.object", "id.material"), "all": NAMES}
-_CHANNELS = {"depth": "Z", "position": "XYZ", "normal": "XYZ", "albedo": "RGB"}
+_GROUPS = {"id": ("id.object", "id.material"), "flow": _OF_A_PAIR, "all": _OF_A_STILL}
+_CHANNELS = {"depth": "Z", "position": "XYZ", "normal": "XYZ", "albedo": "RGB", "flow": "XY"}
 _MAX_SAMPLES = 16
+
+Probe: TypeAlias = Callable[[Quantity], NDArray[np.float32]]
+"""Gives a quantity at each pixel's centre."""
 
 
 def pass_names(wanted: str | Collection[str]) -> list[str]:
     words = [word.strip() for word in wanted.split(",")] if isinstance(wanted, str) else wanted
-    checked = checks.each(checks.one_of([*NAMES, *_GROUPS]))("passes", words)
+    checked = checks.each(checks.one_of([*dict.fromkeys([*NAMES, *_GROUPS])]))("passes", words)
     return [name for name in NAMES if any(name in _GROUPS.get(word, [word]) for word in checked)]
+
+
+def wants_flow(names: Collection[str]) -> bool:
+    return any(name in _OF_A_PAIR for name in names)
 
 
 def render_passes(
@@ -36,18 +47,26 @@ def render_passes(
     view: View,
     spp: int,
     expose: Callable[[View, int], NDArray[np.float32]],
+    flow: Callable[[Probe], dict[str, NDArray[Any]]] | None = None,
 ) -> dict[str, NDArray[Any]]:
     """Everything is 0 where nothing is hit. Normals are in world space."""
     passes: dict[str, NDArray[Any]] = {}
     centres = through_pixel_centres(view)
+
+    @functools.cache
+    def probe(quantity: Quantity) -> NDArray[np.float32]:
+        return expose(replace(centres, quantity=quantity), 1)
+
+    if flow:
+        passes |= flow(probe)
     if {"depth", "position", "id.object", "id.material"} & {*names}:
-        identity = expose(replace(centres, quantity=Quantity.IDENTITY), 1)
+        identity = probe(Quantity.IDENTITY)
         passes["depth"] = identity[..., 1].copy()
         passes["id.object"] = identity[..., 0].astype(np.int32)
         materials = np.append(0, packed.world.geometry.objects.array["material"] + 1)
         passes["id.material"] = materials.astype(np.int32)[passes["id.object"]]
     if "position" in names:
-        position = expose(replace(centres, quantity=Quantity.POSITION), 1) + packed.origin
+        position = probe(Quantity.POSITION) + packed.origin
         passes["position"] = np.where(passes["id.object"][..., None], position, 0).astype(
             np.float32
         )

@@ -18,6 +18,9 @@ from sunlit.kernels.transport.view import Quantity, View
 from sunlit.kernels.transport.visibility import pass_catcher
 from sunlit.kernels.world import World
 
+SPLIT = 1 << 16
+"""A number that a float may not hold is reported as its quotient and remainder by this."""
+
 
 @kernel
 def probe(world: World, tracer: Tracer, view: View, path: Path) -> Path:
@@ -43,6 +46,12 @@ def probe(world: World, tracer: Tracer, view: View, path: Path) -> Path:
         value = minimum(ONE, shading.lobes.albedo)
     elif view.quantity == Quantity.POSITION:
         value = surface.position
+    elif view.quantity == Quantity.PRIMITIVE:
+        high = path.hit.primitive // SPLIT
+        value = Vec3(high, path.hit.primitive - high * SPLIT, 0.0)
+    elif view.quantity == Quantity.BARYCENTRICS:
+        shares = path.hit.barycentrics
+        value = Vec3(1.0 - shares.x - shares.y, shares.x, shares.y)
     else:
         axis = normalize(cross(view.camera.axes.x, view.camera.axes.y))
         value = Vec3(

@@ -30,6 +30,8 @@ class Quantity(enum.IntEnum):
     ALBEDO = 3
     POSITION = 4
     IDENTITY = 5  # The object's index plus one, and the depth.
+    PRIMITIVE = 6  # Its number, in two parts.
+    BARYCENTRICS = 7
 
 
 @struct

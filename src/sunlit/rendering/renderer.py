@@ -1,6 +1,7 @@
 """From a scene to a picture."""
 
 import copy
+import functools
 import os
 import time
 from collections.abc import Callable, Collection
@@ -31,9 +32,10 @@ from sunlit.rendering.executors.cluster import Cluster, ClusterExecutor
 from sunlit.rendering.executors.local import LocalExecutor
 from sunlit.rendering.exposure import Progress
 from sunlit.rendering.film import Film
+from sunlit.rendering.flow.frames import NextFrame, flow_passes, next_frame
 from sunlit.rendering.learning.course import Course
 from sunlit.rendering.learning.terms import Tiling
-from sunlit.rendering.passes import SPACES, in_camera_space, pass_names, render_passes
+from sunlit.rendering.passes import SPACES, in_camera_space, pass_names, render_passes, wants_flow
 from sunlit.rendering.prepared import PreparedScene
 from sunlit.rendering.progress_bars import following
 from sunlit.rendering.progressive import expose
@@ -190,6 +192,8 @@ class Renderer:
         *,
         passes: str | Collection[str] = (),
         normal_space: str = "world",
+        next_scene: Scene | None = None,
+        next_camera: Camera | None = None,
         denoise: bool = False,
         time_limit: float | None = None,
         progress: Callable[[Progress], bool | None] | bool | None = None,
@@ -200,8 +204,10 @@ class Renderer:
     ) -> Result:
         """Render with the scene's settings, or with those given here.
 
-        `passes` may name "depth", "position", "id", "normal" and "albedo". `normal_space` is
-        "world" or "camera". `time_limit` is in seconds, and without `spp` it alone ends the render.
+        `passes` may name "depth", "position", "id", "normal", "albedo" and "flow". `normal_space`
+        is "world" or "camera". Flow leads to the frame of `next_scene`, `next_camera` or both.
+
+        `time_limit` is in seconds, and without `spp` it alone ends the render.
         `progress` is called many times a second, and stops the render early by returning true.
         Without one, a long render shows a progress bar, unless `progress` is false.
 
@@ -217,6 +223,9 @@ class Renderer:
         if time_limit and overrides.get("spp") is None:
             overrides["spp"] = MAX_SPP
         scene, camera = self._override(overrides)
+        ahead = None
+        if wants_flow(names):
+            ahead = next_frame(self._prepared, camera, next_scene, next_camera, overrides)
         paths = scene.spp * camera.width * camera.height
         self._settle(min(paths, _PATHS_A_SECOND * (time_limit or paths)), checkpoint is not None)
         held = copy.copy(self)  # An update meanwhile must not reach this render.
@@ -263,7 +272,7 @@ class Renderer:
             return result
         if preview:
             preview(result)
-        return held._finish(result, view, scene.spp, names, normal_space, denoise)
+        return held._finish(result, view, scene.spp, names, normal_space, denoise, ahead)
 
     def _override(self, overrides: Overrides) -> tuple[Scene, Camera]:
         return override(self.scene, lambda: self._prepared.outline, **overrides)
@@ -288,6 +297,7 @@ class Renderer:
         names: list[str],
         normal_space: str,
         denoise: bool,
+        ahead: NextFrame | None,
     ) -> Result:
         wanted = {*names, *(["albedo", "normal"] if denoise else [])}
         stats = result.stats
@@ -299,7 +309,10 @@ class Renderer:
             stats = replace(stats, render_seconds=stats.render_seconds + seconds)
             return film.rgb()
 
-        data = render_passes(wanted, self._packed, result.camera, view, spp, probe)
+        flow = (
+            functools.partial(flow_passes, self._prepared, result.camera, ahead) if ahead else None
+        )
+        data = render_passes(wanted, self._packed, result.camera, view, spp, probe, flow)
         if denoise:
             result = self._denoised(result, data)
         if "normal" in names and normal_space == "camera":

@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.errors import SceneWarning
+from sunlit.errors import SceneError, SceneWarning
+from sunlit.files.destinations import check_destination
+from sunlit.images import flow
 from sunlit.images.views import better_exposure, brighter_exposure
 from sunlit.images.writing import check_writable, is_linear, write_image
 from sunlit.rendering.passes import exr_channels
@@ -63,9 +65,15 @@ class Result:
         """Write EXR, PNG, JPEG or PPM, by the extension. An old file is replaced atomically.
 
         EXR holds the linear values and the passes. The others are encoded through `view` ("srgb",
-        "linear" or "aces") after `exposure`, in stops.
+        "linear" or "aces") after `exposure`, in stops. A `.flo` file holds just the pass "flow".
         """
         file = Path(path)
+        if file.suffix.lower() == flow.SUFFIX:
+            if "flow" not in self.passes:
+                raise SceneError(f"cannot write {file}: the render has no pass flow")
+            check_destination(file)
+            flow.write_flow(file, self.passes["flow"], self.passes["flow.valid"])
+            return
         view = checks.one_of(VIEWS)("view", view or self.view)
         exposure = checks.number(-MAX_EXPOSURE, MAX_EXPOSURE)("exposure", exposure)
         check_writable(file)

@@ -70,6 +70,8 @@ _OPTIONS = [
                  help="Of a glTF file's lights.  [default: by who wrote it]"),
     click.option("-D", "--define", "defines", type=definition, multiple=True, metavar="NAME=VALUE",
                  help="Set $NAME in a Mitsuba scene; repeatable."),
+    click.option("--up", type=click.Choice(["y", "z"], case_sensitive=False),
+                 help="Which axis of the model is up."),
     click.option("--look-from", type=point, metavar="X,Y,Z"),
     click.option("--look-at", type=point, metavar="X,Y,Z"),
     click.option("--fov", type=float, metavar="DEGREES", help="Horizontal."),

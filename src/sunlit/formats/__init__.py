@@ -3,6 +3,7 @@
 import os
 import pkgutil
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
@@ -53,7 +54,10 @@ def load_animation(path: str | os.PathLike[str], **options: Unpack[ReadOptions])
         raise SceneError(f"{file}: {cause}; expected a file ending in {', '.join(_READERS)}")
     arguments = arguments_for(file, reader.options, options)
     found = pkgutil.resolve_name(f"{__name__}.{reader.function}")(file, **arguments)
-    return found if isinstance(found, Animation) else Animation.still(found)
+    animation = found if isinstance(found, Animation) else Animation.still(found)
+    if up := options.get("up"):
+        return replace(animation, pose=lambda time: replace(animation.pose(time), up=up))
+    return animation
 
 
 def is_mitsuba(root: Element) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from sunlit.errors import SceneError, SceneWarning
 from sunlit.formats.gltf import LIGHT_UNITS
-from sunlit.scene import checks
+from sunlit.scene import checks, transforms
 
 
 class ReadOptions(TypedDict, total=False):
@@ -19,6 +19,8 @@ class ReadOptions(TypedDict, total=False):
     """Of a glTF file's lights: "gltf", "blender" or "blender-raw". "auto" goes by its writer."""
     defines: Mapping[str, object] | None
     """Values for the `$name` parameters of a Mitsuba scene."""
+    up: str | None
+    """Which axis of the file is up, "y" or "z". Its coordinates stay as they are."""
 
 
 class _Option(NamedTuple):
@@ -40,6 +42,7 @@ def _as_texts(field: str, defines: Mapping[str, object]) -> dict[str, str] | Non
 
 
 _OPTIONS = {
+    "up": _Option(transforms.up_axis),
     "light_units": _Option(checks.one_of(LIGHT_UNITS)),
     "defines": _Option(
         _as_texts, "only Mitsuba scenes have parameters; the values that were given are ignored"

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from sunlit.files.sources import Location
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.polygons import Points
+from sunlit.scene.spacing import point_radius as point_radius
 
 
 def is_in_range(points: Points) -> NDArray[np.bool_]:

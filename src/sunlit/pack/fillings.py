@@ -45,7 +45,8 @@ class Fillings:
     """A scene's distinct media, each with its row. `sides` is as the objects state them."""
 
     def __init__(self, objects: Mapping[int, Shape], scene: Scene) -> None:
-        self._camera = scene.camera
+        self._heights = heights_of(scene.camera, scene.up)
+        self._up = "xyz".index(scene.up)
         self._rows: dict[tuple[Filling, int], int] = {(Medium(), NONE): VACUUM}
         self._all: list[Filling] = [Medium(), scene.medium or Medium()]
         self._rows.setdefault((self._all[HAZE], NONE), HAZE)
@@ -71,8 +72,9 @@ class Fillings:
         rows = table.array
         boxes = packed.object_boxes
         sides = self._stated_sides(solids.columns.get("solid", np.full(len(boxes), NONE)))
-        eyes = heights_of(self._camera) - origin[1]
-        rows["ceiling"][HAZE] = _ceiling(boxes, lights, eyes)
+        eyes = self._heights - origin[self._up]
+        rows["ceiling"][HAZE] = _ceiling(boxes, lights, eyes, self._up)
+        rows["has_z_up"] = self._up == 2
         extents = self._extents(media, origin)
         thin_to_precision(rows, extents, solids, boxes)
         rows["is_lit_along"] = _are_lit_along(rows, extents, media, lights)
@@ -137,14 +139,14 @@ class Fillings:
         return extents
 
 
-def _ceiling(boxes: bounds.Boxes, lights: Lights, eyes: NDArray[np.float64]) -> float:
+def _ceiling(boxes: bounds.Boxes, lights: Lights, eyes: NDArray[np.float64], up: int) -> float:
     """No sun or sky would shine through an endless haze, so with them it lies as fog does."""
     if not (len(lights.suns) or any(astuple(lights.environment.scale))):
         return np.inf
     lamps = lights.tree.array[:1]
     bounded = boxes[np.isfinite(boxes[:, 0, 0]) & ~bounds.are_unbounded(boxes)]
-    tops = (lamps["centre"] + lamps["half_size"])[:, 1]
-    heights = np.concatenate([bounded[..., 1].ravel(), tops, eyes])
+    tops = (lamps["centre"] + lamps["half_size"])[:, up]
+    heights = np.concatenate([bounded[..., up].ravel(), tops, eyes])
     return float(heights.max() + np.ptp(heights)) if len(heights) else 0.0
 
 

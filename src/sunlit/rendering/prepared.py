@@ -98,7 +98,8 @@ class PreparedScene:
 
     @functools.cached_property
     def outline(self) -> Outline:
-        return outline_of(framed_objects(self._described), self._peaks.of, self._files, self._memo)
+        objects = framed_objects(self._described)
+        return outline_of(objects, self._peaks.of, self._files, self._memo, self.scene.up)
 
     @functools.cached_property
     def subject(self) -> Subject:

@@ -234,6 +234,7 @@ class Camera:
         return half_width, half_width * shape
 
 
-def heights_of(camera: Camera | None) -> NDArray[np.float64]:
-    """Along Y, at each of its keys."""
-    return with_start(camera.to_world, camera.motion)[:, 1, 3] if camera else np.zeros(0)
+def heights_of(camera: Camera | None, up: str) -> NDArray[np.float64]:
+    """Along the axis that is `up`, at each of its keys."""
+    axis = "xyz".index(up)
+    return with_start(camera.to_world, camera.motion)[:, axis, 3] if camera else np.zeros(0)

@@ -21,6 +21,7 @@ from sunlit.scene.media import Volume
 from sunlit.scene.moving import centre_of, moved
 from sunlit.scene.shapes import Shape
 from sunlit.scene.sky import Sky
+from sunlit.scene.upright import stood_upright
 
 Key: TypeAlias = str | int
 Kind: TypeAlias = Literal["object", "material", "light", "camera", "environment"]
@@ -48,6 +49,7 @@ class Editable:
     objects: Sequence[Shape]
     lights: Sequence[Light]
     camera: Camera | None
+    up: str
     environment: Environment | Sky | Literal["auto", "studio"] | None
 
     @property
@@ -96,7 +98,7 @@ class Editable:
             pivot = checks.point("about", about)
         if np.any(pivot):
             matrix = transforms.translate(pivot) @ matrix @ transforms.translate(-pivot)
-        return self._with(match, lambda thing: moved(thing, matrix))
+        return self._with(match, lambda thing: moved(stood_upright(thing, self.up), matrix))
 
     def swap(self, key: Key, new: Shape | Material | Light, /) -> Self:
         """With `new` in the place of the object, the material or the light that `key` names.

@@ -18,7 +18,7 @@ from sunlit.scene.shapes import Mesh, Shape, light_of
 from sunlit.scene.shells import Shells, find_shells, split_shells
 from sunlit.scene.survey import Survey
 from sunlit.scene.textures import Texture
-from sunlit.scene.transforms import look_at
+from sunlit.scene.transforms import UPRIGHT, look_at
 
 DEFAULT_CAMERA = Camera(fov=35, width=800, height=600)
 
@@ -43,7 +43,8 @@ class _Subject(NamedTuple):
 class _Hull:
     """A few points for cameras to look at."""
 
-    def __init__(self, points: Points) -> None:
+    def __init__(self, points: Points, up: str) -> None:
+        self.up = up
         self.points = points if len(points) else np.zeros((1, 3))
         self.lower = self.points.min(axis=0)
         self.upper = self.points.max(axis=0)
@@ -56,7 +57,7 @@ class _Hull:
         return [self._aim(camera, distance, each) for each in directions]
 
     def _aim(self, camera: Camera, distance: float, direction: Points) -> Camera:
-        to_world = look_at(self.centre + distance * direction, self.centre)
+        to_world = look_at(self.centre + distance * direction, self.centre, self.up)
         focus = camera.focus_distance and distance
         return replace(
             camera, to_world=to_world, motion=None, near=0, far=math.inf, focus_distance=focus
@@ -65,7 +66,8 @@ class _Hull:
     def _distance(self, camera: Camera, direction: NDArray[np.float64]) -> float:
         if camera.ortho_width is not None:
             return 2 * self.radius
-        x, y, z = ((self.points - self.centre) @ look_at(direction, (0, 0, 0))[:3, :3]).T
+        axes = look_at(direction, (0, 0, 0), self.up)[:3, :3]
+        x, y, z = ((self.points - self.centre) @ axes).T
         half_width, half_height = camera.half_size()
         needed = _MARGIN * np.maximum(np.abs(x) / half_width, np.abs(y) / half_height) - z
         return max(float(needed.max()), _MARGIN * self.radius)
@@ -75,7 +77,7 @@ class Outline(_Hull):
     """A few points whose hull is very nearly that of what a picture of the objects is to show.
 
     `bottom` is the lowest level of that, and of any sheet that only other views show.
-    `shell_bottom` is that of the objects with shells.
+    `shell_bottom` is that of the objects with shells. Both are along the axis that is `up`.
     """
 
     def __init__(
@@ -83,7 +85,11 @@ class Outline(_Hull):
         objects: Sequence[Shape],
         images: ImagePeaks = array_peaks,
         facts: MeshFacts | None = None,
+        up: str = "y",
     ) -> None:
+        self._turn = UPRIGHT[up][:3, :3]
+        if up != "y":  # They are surveyed with +Y up.
+            objects = [each.moved(UPRIGHT[up].T) for each in objects]
         survey = Survey(objects, (), facts)
         if clear := survey.clear_objects(images):
             survey = Survey(objects, clear, survey.facts)
@@ -91,29 +97,36 @@ class Outline(_Hull):
         levels = (survey.hulls[index][:, 1].min() for index in self.shells)
         self.shell_bottom = float(min(levels, default=math.inf))
         self._view = _three_quarters(survey)
-        points, self._fronts = _subject(survey, self.shells, _direction(*self._view))
-        super().__init__(points)
+        points, fronts = _subject(survey, self.shells, _direction(*self._view))
+        self._fronts = fronts @ self._turn.T
+        super().__init__(points @ self._turn.T, up)
         if len(self._fronts):
             points = _subject(survey, self.shells, None).points
-        self._with_sheets = _Hull(points)
-        self.bottom = float(min(self.lower[1], self._with_sheets.lower[1]))
+        self._with_sheets = _Hull(points @ self._turn.T, up)
+        self.bottom = float(np.minimum(self.lower, self._with_sheets.lower) @ self._turn[:, 1])
+
+    def direction(self, azimuth: float, elevation: float) -> NDArray[np.float64]:
+        """Toward a camera that many degrees to the right of the front, and above the horizon."""
+        return self._turn @ _direction(azimuth, elevation)
 
     def frame(self, camera: Camera) -> Camera:
         """`camera`, moved to a three-quarter view."""
-        return self.views(camera, [_direction(*self._view)])[0]
+        return self.views(camera, [self.direction(*self._view)])[0]
 
     def orbit(self, camera: Camera, count: int, elevation: float = _ELEVATION) -> list[Camera]:
         """Views from all round, each of which shows the whole of what any of them sees."""
         azimuths = self._view[0] + 360 * np.arange(count) / count
-        directions = [_direction(each, elevation) for each in azimuths]
+        directions = [self.direction(each, elevation) for each in azimuths]
         sees_sheet = any((self._fronts @ each >= _EDGE_ON).any() for each in directions)
         return (self._with_sheets if sees_sheet else self).views(camera, directions)
 
 
-def outline_of(objects: Sequence[Shape], images: ImagePeaks, files: object, memo: Memo) -> Outline:
+def outline_of(
+    objects: Sequence[Shape], images: ImagePeaks, files: object, memo: Memo, up: str = "y"
+) -> Outline:
     """`files` must differ from that of the last use of the `memo` if an image file does."""
     figures = memo.each(_figures, objects)
-    return memo.revise(_outline, figures, files, objects=objects, images=images)[0]
+    return memo.revise(_outline, figures, files, up, objects=objects, images=images)[0]
 
 
 def _figures(shapes: Sequence[Shape]) -> list[tuple[object, ...]]:
@@ -131,11 +144,11 @@ def _figures(shapes: Sequence[Shape]) -> list[tuple[object, ...]]:
 
 
 def _outline(
-    earlier: tuple[Outline, MeshFacts] | None, _figures: object, _files: object, *,
+    earlier: tuple[Outline, MeshFacts] | None, _figures: object, _files: object, up: str, *,
     objects: Sequence[Shape], images: ImagePeaks,
 ) -> tuple[Outline, MeshFacts]:  # fmt: skip
     facts = MeshFacts(earlier[1] if earlier else None)
-    outline = Outline(objects, images, facts)
+    outline = Outline(objects, images, facts, up)
     facts.drop_unused()
     return outline, facts
 

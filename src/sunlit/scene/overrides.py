@@ -43,7 +43,7 @@ def override(
         raise TypeError(f"unknown setting {min(unknown)!r}")
     given: dict[str, Any] = {name: value for name, value in overrides.items() if value is not None}
     scene = replace(scene, **{name: given[name] for name in _SCENE_FIELDS if name in given})
-    outline = outline or (lambda: Outline(framed_objects(scene)))
+    outline = outline or (lambda: Outline(framed_objects(scene), up=scene.up))
     camera = _resize(scene.camera or DEFAULT_CAMERA, given.get("width"), given.get("height"))
     if isinstance(pixel_filter := given.get("filter", camera.filter), str):
         pixel_filter = FILTERS[checks.one_of(FILTERS)("filter", pixel_filter)]()
@@ -53,7 +53,7 @@ def override(
     if scene.camera is None:
         camera = outline().frame(camera)
     if "look_from" in given or "look_at" in given:
-        camera = _turn(camera, given.get("look_from"), given.get("look_at"), outline)
+        camera = _turn(camera, given.get("look_from"), given.get("look_at"), scene.up, outline)
     return replace(scene, camera=camera), camera
 
 
@@ -68,7 +68,7 @@ def _resize(camera: Camera, width: int | None, height: int | None) -> Camera:
     )
 
 
-def _turn(camera: Camera, eye: Any, target: Any, outline: Callable[[], Outline]) -> Camera:
+def _turn(camera: Camera, eye: Any, target: Any, up: str, outline: Callable[[], Outline]) -> Camera:
     """With no target, it keeps looking at the point of its axis that is level with the objects."""
     position = camera.to_world[:3, 3]
     forward = camera.pose()[:3, 2]
@@ -79,5 +79,5 @@ def _turn(camera: Camera, eye: Any, target: Any, outline: Callable[[], Outline])
     target = checks.point("look_at", target)
     focus = camera.focus_distance and float(np.linalg.norm(target - eye))
     return replace(
-        camera, to_world=look_at(eye, target), motion=None, focus_distance=focus, far=np.inf
+        camera, to_world=look_at(eye, target, up), motion=None, focus_distance=focus, far=np.inf
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from sunlit.errors import SceneError
-from sunlit.scene import checks, media
+from sunlit.scene import checks, media, transforms
 from sunlit.scene.camera import Camera
 from sunlit.scene.editing import Editable
 from sunlit.scene.lights import Environment, Light
@@ -24,7 +24,9 @@ _any_shape = checks.instance_of(Shape, "shapes, such as Mesh or Sphere")
 
 @dataclass(frozen=True, eq=False)
 class Scene(Editable):
-    """Objects, lights, a camera and default settings. World space is right-handed, with +Y up.
+    """Objects, lights, a camera and default settings. World space is right-handed.
+
+    `up` is "y" or "z". The automatic camera, the ground, the environment and a haze go by it.
 
     With no `camera`, the objects are framed. The `environment` "studio" is built in, and "auto" is
     that if the scene has no light of its own, and otherwise none. `ground` adds a floor that shows
@@ -53,6 +55,7 @@ class Scene(Editable):
     regularization: float = 0.0
     view: str = "srgb"
     medium: Filling | None = None
+    up: str = "y"
 
     def __post_init__(self) -> None:
         if isinstance(self.objects, Shape | Volume):
@@ -73,6 +76,7 @@ class Scene(Editable):
             regularization=checks.fraction,
             view=checks.one_of(VIEWS),
             medium=media.filling,
+            up=transforms.up_axis,
         )
 
 

@@ -1,6 +1,6 @@
 """A physical sun and sky, as the user describes them."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from sunlit.scene.atmosphere import SUN_ANGLE, SUN_MODELS
 from sunlit.scene.checks import Color, Triple
 from sunlit.scene.inputs import Declared, setting
 
+_SUN = -0.6, 0.6, 0.5
 _factor = checks.number(0, 1e6)
 
 
@@ -30,8 +31,9 @@ class Sky(Declared):
     """
 
     tag = "Sky"
+    unhashed = ("chosen_sun",)
 
-    sun_direction: Triple = setting(checks.direction, (-0.6, 0.6, 0.5))
+    sun_direction: Triple = setting(checks.direction, _SUN)
     turbidity: float = setting(checks.number(1, 10), 3.0)
     ground_albedo: Color = setting(checks.color(1), 0.3)
     _: KW_ONLY
@@ -45,17 +47,25 @@ class Sky(Declared):
     up: Triple = setting(checks.direction, (0, 1, 0))
     rotation: float = setting(checks.number(exclusive=True), 0.0)
     visible: bool = setting(checks.boolean, True)
+    # A sun that Sunlit placed turns with the sky in a scene with Z up. A user's own stays put.
+    chosen_sun: Triple = field(default=tuple(checks.direction("sun", _SUN).tolist()), repr=False)
 
     @classmethod
     def at(
-        cls, when: datetime, latitude: float, longitude: float, *, north: Triple = (0, 0, -1),
+        cls, when: datetime, latitude: float, longitude: float, *, north: Triple | None = None,
         **fields: Any,
     ) -> Self:  # fmt: skip
-        """The sky at a time, which has its zone, and a place, in degrees north and east."""
+        """The sky at a time, which has its zone, and a place, in degrees north and east.
+
+        `north` is -Z by default, or +Y where Z is up.
+        """
         sky = cls(**fields)
+        if north is None:
+            north = (0, 1, 0) if abs(sky.up[2]) > 0.9 else (0, 0, -1)
         east = np.cross(checks.direction("north", north), sky.up)
         if np.linalg.norm(east) < 1e-6:
             raise FieldError("north", "a direction across `up`", north)
         east /= np.linalg.norm(east)
         compass = np.array([east, np.cross(sky.up, east), sky.up])
-        return replace(sky, sun_direction=toward_sun(when, latitude, longitude) @ compass)
+        sun = toward_sun(when, latitude, longitude) @ compass
+        return replace(sky, sun_direction=sun, chosen_sun=tuple(sun.tolist()))

@@ -18,6 +18,8 @@ from sunlit.scene.shapes import Polyhedron, Shape
 from sunlit.scene.shells import Shells, split_shells
 from sunlit.scene.sky import Sky
 from sunlit.scene.textures import ImageTexture
+from sunlit.scene.transforms import UPRIGHT
+from sunlit.scene.upright import stood_upright
 
 # Soft boxes, as their direction, their angular radius in degrees, and their radiance.
 _SOFT_BOXES = (
@@ -36,12 +38,16 @@ def stage(
 
     `outline` gives that of the scene's objects, to a caller who will need it again.
     """
-    outline = outline or functools.cache(functools.partial(Outline, framed_objects(scene), images))
+    outline = outline or functools.cache(
+        functools.partial(Outline, framed_objects(scene), images, up=scene.up)
+    )
     if isinstance(scene.environment, str):
         is_lit = scene.environment == "auto" and has_light(scene, images)
         if not is_lit and any(each.material.one_sided for each in scene.objects):
             scene = replace(scene, objects=_let_light_in(scene.objects, outline().shells))
         scene = replace(scene, environment=None if is_lit else studio())
+    if scene.up != "y":
+        scene = replace(scene, environment=stood_upright(scene.environment, scene.up))
     if isinstance(scene.environment, Sky):
         environment, suns = daylight(scene.environment, memo)
         scene = replace(scene, environment=environment, lights=[*scene.lights, *suns])
@@ -56,7 +62,8 @@ def _ground(outline: Outline) -> Polyhedron:
     level = outline.bottom - _GROUND_GAP * outline.radius
     # The camera sees through the ground to a dome's lower half, which must keep its light.
     material = ShadowCatcher(name="ground", camera_only=outline.shell_bottom < level)
-    return Polyhedron(np.array([[0, 1, 0, -level]]), material, "ground")
+    normal = UPRIGHT[outline.up][:3, 1]
+    return Polyhedron(np.array([[*normal, -level]]), material, "ground")
 
 
 def _let_light_in(objects: Sequence[Shape], shells: Shells) -> list[Shape]:

@@ -19,6 +19,12 @@ _ALIKE = 1e-12
 _matrix = checks.array(np.float64, 4, 4, limit=checks.MAX_COORDINATE)
 _IDENTITY = np.eye(4)
 
+UPRIGHT: dict[str, Matrix] = {
+    "y": _IDENTITY,
+    "z": np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]]),
+}
+"""For each axis that may be up, the turn that takes +Y to it. With Z up, the front is -Y."""
+
 
 def identity() -> Matrix:
     """The transform that changes nothing."""
@@ -48,11 +54,14 @@ def rotate(axis: Triple, degrees: float) -> Matrix:
     return matrix
 
 
-def look_at(origin: Triple, target: Triple, up: Triple = (0, 1, 0)) -> Matrix:
+def look_at(origin: Triple, target: Triple, up: Triple | str = (0, 1, 0)) -> Matrix:
     """Stand at `origin` with +Z toward `target` and +Y as near to `up` as it can be.
 
-    Looking straight along `up`, the top of the picture is -Z, or +Y if the view is along Z.
+    `up` may be "y" or "z". Looking straight along it, the top of the picture is -Z, or +Y if the
+    view is along Z.
     """
+    if isinstance(up, str):
+        up = UPRIGHT[up_axis("up", up)][:3, 1]
     eye = checks.point("origin", origin)
     view = checks.point("target", target) - eye
     if not view.any():
@@ -65,6 +74,11 @@ def look_at(origin: Triple, target: Triple, up: Triple = (0, 1, 0)) -> Matrix:
     matrix = identity()
     matrix[:3] = np.column_stack([left, np.cross(forward, left), forward, eye])
     return matrix
+
+
+def up_axis(field: str, value: Any) -> str:
+    """Check that `value` is "y" or "z", in either case."""
+    return str(checks.one_of(UPRIGHT)(field, value.lower() if isinstance(value, str) else value))
 
 
 def affine(field: str, value: Any) -> Matrix:

@@ -12,6 +12,7 @@ from sunlit.scene.presence import array_peaks, has_light
 from sunlit.scene.scene import Scene
 from sunlit.scene.sky import Sky
 from sunlit.scene.staging import stage, studio
+from sunlit.scene.upright import stood_upright
 from sunlit.viewer.catalogue import Catalogue
 from sunlit.viewer.counterparts import Counterparts
 from sunlit.viewer.edits import Changes, Edits, FieldPath, Target, changed, fitting
@@ -83,7 +84,7 @@ class Look:
                 is_studio = environment == "studio" or not self.basis.has_own_light
                 if isinstance(environment, str):
                     return studio() if is_studio else None
-                return environment
+                return stood_upright(environment, self.basis.settings.up)
             case "surroundings":
                 return Surroundings()
             case "camera":
@@ -118,7 +119,7 @@ class Look:
         return self.rig.carrying(camera) if self.rig else camera
 
     def up(self) -> str:
-        return self.rig.up if self.rig else likely_up(self.camera())
+        return self.rig.up if self.rig else likely_up(self.camera(), self.basis.settings.up)
 
     def settings(self) -> Scene:
         """An empty scene with the camera and the settings."""
@@ -223,7 +224,7 @@ class Look:
         return replace(self, edits=edits)
 
     def _rig(self) -> Rig:
-        return self.rig or Rig.of(self.camera(), self.reach)
+        return self.rig or Rig.of(self.camera(), self.reach, self.basis.settings.up)
 
     def _rigged(self, rig: Rig) -> Self:
         rig.carrying(self.camera())  # It must stay within the range of coordinates.

@@ -20,7 +20,8 @@ AXES = {
     "-Y": (0, -1, 0), "-Z": (0, 0, -1), "-X": (-1, 0, 0),
 }  # fmt: skip
 
-_CUSTOM = {"+Y": 0.6, "+Z": 0.5}  # How much likelier these are to be up than the others.
+# How much likelier these are to be up than the others. A scene that says "y" may not know better.
+_CUSTOM = {"y": {"+Y": 0.6, "+Z": 0.5}, "z": {"+Z": 2.0, "+Y": 0.5}}
 _STEEPEST = 89.5  # Degrees. At the pole, a turntable has no heading.
 _ROUNDED_MATRIX = 1e-4  # Files state their cameras with a few decimals.
 _DIGITS = 6
@@ -38,12 +39,12 @@ class Rig:
     mount: Matrix
 
     @classmethod
-    def of(cls, camera: Camera, distance: float) -> Self:
+    def of(cls, camera: Camera, distance: float, scene_up: str = "y") -> Self:
         """With the pivot that far ahead."""
         pose = camera.at().to_world
         eye = pose[:3, 3]
         pivot = eye + distance * _unit(pose[:3, 2])
-        up = likely_up(camera)
+        up = likely_up(camera, scene_up)
         mount = identity()
         mount[:3, :3] = look_at(eye, pivot, AXES[up])[:3, :3].T @ pose[:3, :3]
         is_plain = np.allclose(mount, mount.round(), 0, _ROUNDED_MATRIX)
@@ -108,14 +109,14 @@ class Rig:
         return math.copysign(1, np.linalg.det(self.mount))
 
 
-def likely_up(camera: Camera) -> str:
+def likely_up(camera: Camera, scene_up: str = "y") -> str:
     """Cameras are upright and seldom rolled, and they look down more often than up."""
     left, top, forward = (_unit(each) for each in camera.at().to_world[:3, :3].T)
 
     def score(name: str) -> float:
         axis = AXES[name]
         oddness = 3 * abs(left @ axis) + 0.7 * max(0, float(forward @ axis))
-        return float(top @ axis - oddness + _CUSTOM.get(name, 0))
+        return float(top @ axis - oddness + _CUSTOM[scene_up].get(name, 0))
 
     return max(AXES, key=score)
 

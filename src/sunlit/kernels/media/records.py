@@ -54,7 +54,8 @@ class Medium:
     scattering: Vec3
     volume: int  # That scales it, or `NONE`.
     emission: Vec3
-    ceiling: float  # There is none of it at a greater Y.
+    ceiling: float  # There is none of it at a greater height.
+    has_z_up: bool
     is_vacuum: bool
     is_lit_along: bool  # See `transport.in_scattering`.
 

@@ -50,7 +50,9 @@ def stretch_of(world: World, inside: Inside, ray: Ray, end: float) -> Stretch:
         origin = in_cube(volume, still.origin)
         ray = _within(ray, _CUBE, origin, to_world(volume.inverse, still.direction))
     elif medium.ceiling < INFINITY:
-        below = Box(ONE * -FAR_AWAY, Vec3(FAR_AWAY, medium.ceiling, FAR_AWAY))
+        top_y = FAR_AWAY if medium.has_z_up else medium.ceiling
+        top_z = medium.ceiling if medium.has_z_up else FAR_AWAY
+        below = Box(ONE * -FAR_AWAY, Vec3(FAR_AWAY, top_y, top_z))
         ray = _within(ray, below, ray.origin, ray.direction)
     return Stretch(ray, medium)
 

@@ -111,7 +111,7 @@ def identify_subject(prepared: "PreparedScene") -> Subject:
     others = [each for each in fields_of(Scene) if each.name not in _FREE_FIELDS + _NAMED_FIELDS]
     settings = current.of_fields(staged, others)
     if staged.medium:  # The haze reaches above the scene's own camera, whichever is used.
-        settings += map(current.of, heights_of(staged.camera))
+        settings += map(current.of, heights_of(staged.camera, staged.up))
     if settings:
         shared[_OTHERS] = sha256(*settings).hex()
     # The pixels of a sky and of the studio have last digits that differ between machines.

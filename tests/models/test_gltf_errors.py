@@ -34,7 +34,7 @@ def put(document, path, value):
         (["accessors", 0], {"count": 10**9, "type": "VEC3", "componentType": 5126}, "the limit"),
         (["accessors", 0, "type"], "VEC2", "attributes: POSITION must have 3 components, not 2"),
         (["bufferViews", 0, "byteLength"], 999, "bufferViews[0]: it ends at byte 999"),
-        (["meshes", 0, "primitives", 0, "mode"], 1, "no triangles; points and lines"),
+        (["meshes", 0, "primitives"], [], "no triangles, points or lines"),
     ],
 )
 def test_errors_give_the_file_and_the_place(gltf, path, value, message):

@@ -82,13 +82,6 @@ def test_a_primitive_keeps_only_its_share_of_pooled_vertices(gltf):
     assert_array_equal(corners(gltf.mesh()), TRIANGLES)
 
 
-def test_points_and_lines_are_skipped_with_one_warning(gltf):
-    gltf.json["meshes"][0]["primitives"] += [gltf.primitive | {"mode": mode} for mode in range(4)]
-    with pytest.warns(SceneWarning, match=r"primitives\[1\]: points and lines .* 4") as caught:
-        gltf.mesh()
-    assert len(caught) == 1
-
-
 def test_draco(gltf):
     content = DracoPy.encode(SQUARE, HALVES.reshape(2, 3), tex_coord=SQUARE_UVS.astype(float))
     ids = {each["attribute_type"]: each["unique_id"] for each in DracoPy.decode(content).attributes}

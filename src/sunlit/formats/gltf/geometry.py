@@ -1,4 +1,4 @@
-"""A primitive's vertices and triangles, in their default pose."""
+"""A primitive's vertices and its triangles, points or lines, in their default pose."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,37 +10,60 @@ from sunlit.formats.gltf.accessors import Accessors, as_fractions
 from sunlit.formats.gltf.entries import Entry
 from sunlit.formats.gltf.materials import Surface
 from sunlit.formats.gltf.poses import Pose, Vertices, bend, morph
-from sunlit.formats.gltf.vertex_sources import PlainSource, source_of
+from sunlit.formats.gltf.vertex_sources import TRIANGLES, PlainSource, source_of
+from sunlit.formats.placing import needs_uvs
+from sunlit.formats.thickness import Drawn
+from sunlit.scene.shapes import Curves, Mesh, PointCloud
 
 
 @dataclass(eq=False)
 class Geometry:
-    """The arrays of a `Mesh`. The triangles are counter-clockwise from the front."""
+    """The arrays of a `Mesh`. The triangles are counter-clockwise from the front.
+
+    Points and lines have rows of another length in their place: one for each point or strand.
+    """
 
     triangles: NDArray[Any]
     vertices: dict[str, Any]  # By the names of the mesh's fields.
     is_two_sided: bool = True  # Wherever it is used.
+    is_surface: bool = True
+
+    def shape(self, **fields: Any) -> Drawn:
+        """Points and lines get their radius later, when the size of the model is known."""
+        if self.is_surface:
+            return Mesh(triangles=self.triangles, **(self.vertices | fields))
+        strands = self.triangles
+        is_cloud = strands.shape[1] == 1 and not needs_uvs(fields["material"])
+        if strands.shape[1] == 1 and not is_cloud:  # Of the two kinds, only curves have UVs.
+            strands = strands.repeat(2, axis=1)
+        rows = {name: each[strands.ravel()] for name, each in self.vertices.items()}
+        fields["colors"] = rows.get("colors")
+        if is_cloud:
+            return PointCloud(rows["positions"], 1, **fields)
+        counts = np.full(len(strands), strands.shape[1], np.int32)
+        return Curves(rows["positions"], 1, counts, uvs=rows.get("uvs"), **fields)
 
 
 def read_geometry(primitive: Entry, surface: Surface, pose: Pose, accessors: Accessors) -> Geometry:
     source = source_of(primitive, accessors)
     vertices = _read_vertices(source, surface)
     count = len(vertices["POSITION"])
-    triangles = source.triangles(count)
+    is_surface = primitive.integer("mode", TRIANGLES) >= TRIANGLES
+    triangles = source.triangles(count) if is_surface else source.strands(count)
     if any(pose.weights):
         morph(vertices, primitive, pose.weights, accessors)
     if pose.skin is not None:
         accessors.storage.reserve(count, primitive)
         bend(vertices, source, pose.skin.joints)
-    if pose.is_mirrored:
+    if pose.is_mirrored and is_surface:
         triangles = triangles[:, [0, 2, 1]]
     if count > triangles.size:  # Some exporters give all primitives one pool of vertices.
         used, indices = np.unique(triangles, return_inverse=True)
-        triangles = indices.reshape(-1, 3)
+        triangles = indices.reshape(triangles.shape)
         vertices = {name: rows[used] for name, rows in vertices.items()}
     numbers = triangles.size + sum([rows.size for rows in vertices.values()])
     accessors.storage.reserve(numbers, primitive)
-    return Geometry(triangles, _as_fields(vertices, surface))
+    return Geometry(triangles, _as_fields(vertices, surface), is_surface=is_surface)
 
 
 def _read_vertices(source: PlainSource, surface: Surface) -> Vertices:

@@ -1,6 +1,7 @@
 """glTF's materials and their extensions, as `Principled` or `Unlit`."""
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from sunlit.files.sources import blaming
@@ -8,9 +9,10 @@ from sunlit.formats.gltf.entries import Entry
 from sunlit.formats.gltf.storage import Storage
 from sunlit.formats.gltf.textures import Images, Slots
 from sunlit.formats.models import product
+from sunlit.formats.texture_arithmetic import add, at_most
 from sunlit.scene.checks import MAX_RADIANCE
 from sunlit.scene.lights import AreaLight
-from sunlit.scene.materials import Material, Principled, Unlit
+from sunlit.scene.materials import Diffuse, Material, Principled, Unlit
 from sunlit.scene.textures import Channel, Ramp, Texture, VertexColor
 
 _ALPHA_MODES = {name: name for name in ("OPAQUE", "BLEND", "MASK")}
@@ -39,6 +41,18 @@ class Materials:
         if key not in self._surfaces:
             self._surfaces[key] = self._read(*key)
         return self._surfaces[key]
+
+    def of_strands(self, primitive: Entry, is_painted: bool) -> Surface:
+        """For points and lines, which have no back and cannot give light."""
+        surface = self.of(primitive, is_painted)
+        material = surface.material
+        if "material" not in primitive:  # The default, a rough metal, would dull their colours.
+            material = Diffuse(_VERTEX_COLOR) if is_painted else Diffuse()
+        elif surface.light and isinstance(material, Principled):
+            color = at_most(add(material.base_color, surface.light.radiance), 1)
+            material = Unlit(color, opacity=material.opacity, name=material.name)
+        material = replace(material, one_sided=False)
+        return Surface(material, None, surface.uv_sets, False, True)
 
     def _read(self, entry: Entry, is_painted: bool) -> Surface:
         slots = Slots(self._images)

@@ -1,4 +1,4 @@
-"""Primitives as meshes, which share their arrays wherever the file uses one again."""
+"""Primitives as shapes, which share their arrays wherever the file uses one again."""
 
 import functools
 from dataclasses import replace
@@ -11,9 +11,9 @@ from sunlit.formats.gltf.geometry import Geometry, read_geometry
 from sunlit.formats.gltf.materials import Materials, Surface
 from sunlit.formats.gltf.nodes import Hierarchy, instance_count, instance_transforms
 from sunlit.formats.gltf.poses import Pose, read_skin
-from sunlit.formats.gltf.vertex_sources import FAN, TRIANGLES
+from sunlit.formats.gltf.vertex_sources import FAN, POINTS, TRIANGLES
 from sunlit.formats.gltf.winding import turn_opposed_normals
-from sunlit.scene.shapes import Mesh
+from sunlit.formats.thickness import Drawn, with_radii
 from sunlit.scene.transforms import Matrix, identity, mirrors
 
 
@@ -30,7 +30,6 @@ class Meshes:
     """Gathers what the nodes place, and then builds it all."""
 
     def __init__(self, hierarchy: Hierarchy, accessors: Accessors) -> None:
-        self.skipped: dict[Entry, None] = {}
         self._accessors = accessors
         self._materials = Materials(accessors.storage)
         self._skin = functools.cache(lambda skin: read_skin(skin, hierarchy, accessors))
@@ -69,39 +68,42 @@ class Meshes:
                 label = name if len(matrices) == 1 else f"{name}[{number}]"
                 self._placements.append(_Placement(node, primitive, *found, matrix, label))
 
-    def build(self) -> list[Mesh]:
+    def build(self) -> list[Drawn]:
         turn_opposed_normals(self._geometries.values())
-        originals: dict[Geometry, Mesh] = {}
+        originals: dict[Geometry, Drawn] = {}
         meshes = []
         for node, primitive, geometry, surface, to_world, name in self._placements:
             fields: dict[str, Any] = {
                 "material": surface.material,
-                "light": surface.light,
                 "to_world": to_world,
                 "name": name,
             }
+            if geometry.is_surface:
+                fields["light"] = surface.light
             try:
                 if geometry in originals:
                     mesh = replace(originals[geometry], **fields)
                 else:
-                    mesh = Mesh(triangles=geometry.triangles, **(geometry.vertices | fields))
+                    mesh = geometry.shape(**fields)
                     originals[geometry] = mesh
                     geometry.vertices.clear()  # The mesh has its own copies.
             except FieldError as error:
                 raise (node if error.field == "to_world" else primitive).error(str(error)) from None
             meshes.append(mesh)
-        return meshes
+        return with_radii(meshes)
 
     def _read_primitive(self, primitive: Entry, pose: Pose) -> tuple[Geometry, Surface] | None:
         attributes = primitive.child("attributes")
         mode = primitive.integer("mode", TRIANGLES)
         if mode > FAN:
             raise primitive.error(f"mode must be from 0 to {FAN}, not {mode}")
-        if mode < TRIANGLES or "POSITION" not in attributes:
-            self.skipped[primitive] = None
+        if "POSITION" not in attributes:
+            primitive.warn("it has no POSITION, and is skipped")
             return None
-        surface = self._materials.of(primitive, is_painted="COLOR_0" in attributes)
-        key = _data_key(primitive, attributes), mode, pose, surface.uv_sets, surface.needs_tangents
+        read_surface = self._materials.of if mode >= TRIANGLES else self._materials.of_strands
+        surface = read_surface(primitive, is_painted="COLOR_0" in attributes)
+        data = primitive if mode == POINTS else _data_key(primitive, attributes)
+        key = data, mode, pose, surface.uv_sets, surface.needs_tangents
         if (geometry := self._geometries.get(key)) is None:
             geometry = read_geometry(primitive, surface, pose, self._accessors)
             self._geometries[key] = geometry

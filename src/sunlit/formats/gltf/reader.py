@@ -47,12 +47,6 @@ def _read_scene(root: Document, binary_chunk: memoryview | None, light_units: st
             lamps.append(lamp)
     objects = meshes.build()
     if not objects and not hides_meshes:
-        skipped = "; points and lines are not drawn" if meshes.skipped else ""
-        raise root.error(f"the scene has no triangles{skipped}")
-    if meshes.skipped:
-        count = len(meshes.skipped)
-        next(iter(meshes.skipped)).warn(
-            f"points and lines are skipped (primitives in all: {count:,})"
-        )
+        raise root.error("the scene has no triangles, points or lines")
     with blaming(root):
         return model_scene(objects, camera, lamps)

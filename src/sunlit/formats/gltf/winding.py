@@ -13,7 +13,8 @@ _BLOCK = 1 << 15  # Triangles at a time: enough to spread NumPy's cost for a cal
 
 def turn_opposed_normals(geometries: Iterable[Geometry]) -> None:
     """Reverse the normals of each triangle on which they point to the back."""
-    for batch in _batches(each for each in geometries if "normals" in each.vertices):
+    smooth = (each for each in geometries if each.is_surface and "normals" in each.vertices)
+    for batch in _batches(smooth):
         opposed = _opposed(*_joined(batch))
         if not opposed.any():
             continue

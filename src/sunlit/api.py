@@ -20,6 +20,7 @@ from sunlit.scene.camera import (
     MitchellFilter,
     TentFilter,
 )
+from sunlit.scene.colormaps import colormap
 from sunlit.scene.hair import Hair
 from sunlit.scene.lights import AreaLight, Environment, PointLight, SpotLight, SunLight
 from sunlit.scene.materials import (
@@ -171,6 +172,7 @@ __all__ = [
     "Waves",
     "blackbody",
     "check",
+    "colormap",
     "displaced",
     "from_trimesh",
     "load",

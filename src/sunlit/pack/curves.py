@@ -14,6 +14,7 @@ from sunlit.kernels.geometry.records import Geometry, Segment, VertexExtra
 from sunlit.kernels.maths.vectors import Vec4
 from sunlit.pack.meshes import BLOCK
 from sunlit.scene.checks import MAX_COORDINATE
+from sunlit.scene.colormaps import with_places
 from sunlit.scene.curves import MAX_POINTS, Polylines, places_along, polylines
 from sunlit.scene.extents import girth
 from sunlit.scene.shapes import Curves
@@ -21,6 +22,7 @@ from sunlit.scene.textures import Texture
 from sunlit.scene.transforms import Matrix, collapses
 
 _GOLDEN = (5**0.5 - 1) / 2
+_LEAST_PAINT = 0, 0, 0, -np.inf  # A cubic may overshoot. A place on a palette may be below 0.
 
 
 class PackedCurves(NamedTuple):
@@ -88,7 +90,8 @@ def _placed(shape: Curves, matrix: Matrix, room: int, *, is_textured: bool) -> P
     balls[:, 3] = np.multiply(shape.radius, 0 if collapses(linear[None])[0] else girth(linear))
     if np.abs(balls).max(initial=0) > 2 * MAX_COORDINATE:
         raise SceneError(f"the transform of {shape.name!r} takes it past ±{MAX_COORDINATE:g}")
-    paint = (shape.colors, shape.uvs) if is_textured else (None, None)
+    colors = None if shape.colors is None else with_places(shape.colors)
+    paint = (colors, shape.uvs) if is_textured else (None, None)
     return polylines(Polylines(balls, np.asarray(shape.counts), *paint), shape.basis, room)
 
 
@@ -106,7 +109,7 @@ def _segments(lines: Polylines, first: int, number: int) -> NDArray[Any]:
 def _extras(lines: Polylines) -> NDArray[Any]:
     """Unless it is given, u runs from root to tip, and v is spread over the strands."""
     rows = types.zeros(VertexExtra, len(lines.balls)).array
-    rows["color"] = 1 if lines.colors is None else lines.colors.clip(0)
+    rows["color"] = 1 if lines.colors is None else lines.colors.clip(_LEAST_PAINT)
     if lines.uvs is not None:
         rows["second_uv"] = lines.uvs
     elif len(rows):

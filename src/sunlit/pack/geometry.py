@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
 from sunlit.kernels.geometry import records
+from sunlit.kernels.geometry.palettes import Palettes
 from sunlit.kernels.geometry.records import (
     CURVES,
     GAPS,
@@ -150,6 +151,7 @@ def pack_geometry(
     geometry = Geometry(
         vertices=Buffer(packed.vertices),
         extras=Buffer(packed.extras),
+        palettes=types.emptied(Palettes),
         tangents=tangents,
         triangles=Buffer(packed.triangles.view(types.dtype_of(Triangle))[:, 0]),
         contacts=types.emptied(Contacts),

@@ -17,6 +17,7 @@ from sunlit.errors import SceneError
 from sunlit.kernels.geometry.records import Vertex, VertexExtra
 from sunlit.scene import transforms
 from sunlit.scene.checks import MAX_COORDINATE
+from sunlit.scene.colormaps import with_places
 from sunlit.scene.extents import used_vertices
 from sunlit.scene.shapes import MAX_TRIANGLES, VERTEX_FIELDS, Mesh
 from sunlit.scene.vectors import unit_or_zero
@@ -171,7 +172,7 @@ def _place_vertices(
                 if has_extras:
                     second = mesh.second_uvs
                     second_uvs[rows] = uvs[rows] if second is None else second[source]
-                    colors[rows] = 1 if mesh.colors is None else mesh.colors[source]
+                    colors[rows] = 1 if mesh.colors is None else with_places(mesh.colors[source])
                 if mesh.tangents is not None:
                     tangents[rows, :3] = mesh.tangents[source, :3] @ tangent_turns[index]
                     tangents[rows, 3] = mesh.tangents[source, 3] * signs[index]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from sunlit.compiler.language import Flag
 from sunlit.kernels.geometry.attributes import OWN_SPACES
+from sunlit.kernels.geometry.palettes import PALETTES
 from sunlit.kernels.lights.records import BURIED_LAMPS, ENVIRONMENT, PORTALS, TEXTURED_LIGHTS
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.world import World
@@ -25,6 +26,7 @@ from sunlit.pack.lights import pack_lights
 from sunlit.pack.looks import pack_looks
 from sunlit.pack.media import pack_media
 from sunlit.pack.origin import choose_origin, is_slow_to_pack
+from sunlit.pack.palettes import pack_palettes
 from sunlit.pack.roster import living_objects, roster_of
 from sunlit.pack.sized_lights import bodies_of, split_bulbs
 from sunlit.pack.spaces import with_spaces
@@ -112,6 +114,7 @@ def pack_scene(
     first_lights[[*roster.glows]] = lights.firsts
     columns = {"material": roster.rows, "first_light": first_lights, **media.solids.columns}
     buffers = replace(with_columns(geometry.buffers, **columns), contacts=contacts.buffers)
+    buffers = replace(buffers, palettes=memo.call(pack_palettes, roster.objects))
     textures = looks.textures
     if OWN_SPACES in looks.flags:
         textures = memo.call(with_spaces, textures, roster.objects, origin)
@@ -119,6 +122,7 @@ def pack_scene(
     glowing = (roster.objects[index].material for index in roster.glows)
     present = {
         ENVIRONMENT: environment is not NO_ENVIRONMENT,
+        PALETTES: len(buffers.palettes.colors),
         PORTALS: len(environment.portals),
         TEXTURED_LIGHTS: any(each.total_opacity() != 1 or each.camera_only for each in glowing),
         BURIED_LAMPS: may_bury_lamps(world, geometry),

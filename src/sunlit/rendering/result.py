@@ -90,6 +90,9 @@ class Result:
         elif (stops := better_exposure(self.rgb, view, exposure)) is not None:
             warnings.warn(f"most of {file} is clipped; try --exposure {stops}", SceneWarning, 2)
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.rgb, dtype, copy=copy)
+
     def __repr__(self) -> str:
         return f"<Result {self.stats.width}x{self.stats.height}, {self.stats.spp:g} spp>"
 

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from sunlit.errors import FieldError
 from sunlit.scene.arrays import extremes
 from sunlit.scene.arrays import frozen as frozen
+from sunlit.scene.color import parse_color
 
 Check: TypeAlias = Callable[[str, Any], Any]
 Triple: TypeAlias = Sequence[float] | NDArray[Any]
-Color: TypeAlias = float | Triple
-"""Linear Rec.709 red, green and blue. One number stands for grey."""
+Color: TypeAlias = float | Triple | str
+"""Linear Rec.709 red, green and blue. One number stands for grey. Text is a hex code or a name."""
 
 # Products of four lengths, or of two radiances, must still fit a 32-bit float.
 MAX_COORDINATE = 1e9
@@ -60,6 +61,42 @@ def integer(low: int, high: int) -> Check:
 
 @functools.lru_cache(maxsize=256)
 def color(high: float, *, low: float = 0) -> Check:
+    """What `channels` accepts, or a colour's hex code or name."""
+    check_channels = channels(high, low=low)
+
+    def check(field: str, value: Any) -> Any:
+        if isinstance(value, str):
+            *value, alpha = color_text(field, text := value)
+            if alpha < 1:
+                raise FieldError(field, "a colour with no alpha", repr(text))
+        return check_channels(field, value)
+
+    return check
+
+
+def color_text(field: str, text: str) -> tuple[float, ...]:
+    """A hex code or a name, as linear RGBA."""
+    if (rgba := parse_color(text)) is None:
+        raise FieldError(field, 'a colour, such as "#4682b4" or "steelblue"', reprlib.repr(text))
+    return rgba
+
+
+def colors_of_texts(field: str, value: Any, count: int) -> Any:
+    """Rows of RGBA from texts, or `count` rows from one. Anything else is left as it is."""
+    if isinstance(value, str):
+        return np.tile(color_text(field, value), (count, 1))
+    if isinstance(value, np.ndarray) and value.dtype.kind not in "UO":
+        return value
+    if not (isinstance(value, Collection) and isinstance(next(iter(value), None), str)):
+        return value
+    if not all(isinstance(each, str) for each in value):
+        raise FieldError(field, "all text or all numbers", reprlib.repr(value))
+    texts, rows = np.unique(np.array([*value]), return_inverse=True)
+    return np.array([color_text(field, str(each)) for each in texts])[rows]
+
+
+@functools.lru_cache(maxsize=256)
+def channels(high: float, *, low: float = 0) -> Check:
     """One or three numbers from `low` to `high`, as a tuple of three."""
     requirement = f"one or three numbers from {low:g} to {high:g}"
 
@@ -71,9 +108,9 @@ def color(high: float, *, low: float = 0) -> Check:
         except (TypeError, ValueError):
             raise FieldError(field, requirement, reprlib.repr(value)) from None
         if given.shape in ((), (1,), (3,)):
-            channels = given.ravel().tolist()
-            if all(low <= channel <= high for channel in channels):
-                return tuple(channels if len(channels) == 3 else channels * 3)
+            parts = given.ravel().tolist()
+            if all(low <= part <= high for part in parts):
+                return tuple(parts if len(parts) == 3 else parts * 3)
         raise FieldError(field, requirement, reprlib.repr(value))
 
     return check

@@ -45,7 +45,7 @@ class Hair(Material):
         cls, absorption: Color, *, radial_roughness: float = _RADIAL_ROUGHNESS, **inputs: Any
     ) -> Self:
         """With the `color` of a fibre that has this optical depth across its radius."""
-        depth = checks.color(checks.MAX_RADIANCE)("absorption", absorption)
+        depth = checks.channels(checks.MAX_RADIANCE)("absorption", absorption)
         spread = checks.fraction("radial_roughness", radial_roughness)
         fit = np.polynomial.polynomial.polyval(spread, COLOR_FIT)
         return cls(np.exp(-fit * np.sqrt(depth)), radial_roughness=spread, **inputs)

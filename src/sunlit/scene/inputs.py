@@ -190,7 +190,7 @@ def color_input(
     textured: bool = True, is_data: bool = False,
 ) -> Any:  # fmt: skip
     """With `is_data`, the three channels are numbers, such as indices of refraction."""
-    check = checks.color(high, low=low)
+    check = (checks.channels if is_data else checks.color)(high, low=low)
     declared = Input(Form.COLOR, low, high, is_data)
     return _input(default, texture_or(check) if textured else check, declared)
 

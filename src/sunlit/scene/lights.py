@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from sunlit.errors import FieldError, SceneError
 from sunlit.scene import checks, transforms
 from sunlit.scene.checks import Color, Triple
+from sunlit.scene.color import parse_color
 from sunlit.scene.inputs import (
     Declared,
     Form,
@@ -212,7 +213,7 @@ class Environment:
     portals: ArrayLike = ()
 
     def __post_init__(self) -> None:
-        if isinstance(self.radiance, str | os.PathLike):
+        if is_file_name(self.radiance):
             object.__setattr__(self, "radiance", ImageTexture(self.radiance))
         checks.check_fields(
             self,
@@ -233,6 +234,13 @@ class Environment:
     def rows_between_poles(self, height: int) -> int:
         """For an image of this height."""
         return max(height - 1, 1) if self.rows_at_poles else height
+
+
+def is_file_name(radiance: object) -> bool:
+    """Whether an environment is given by a file, and not by a colour or a texture."""
+    if isinstance(radiance, str):
+        return parse_color(radiance) is None
+    return isinstance(radiance, os.PathLike)
 
 
 def _portals(field: str, value: Any) -> Any:

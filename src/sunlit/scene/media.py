@@ -22,7 +22,7 @@ INTERPOLATIONS = "linear", "nearest"
 Stop: TypeAlias = tuple[float, Color, float]
 """A value of a field, with the colour and the density that it is given."""
 
-_coefficient = checks.color(MAX_COEFFICIENT)
+_coefficient = checks.channels(MAX_COEFFICIENT)
 
 
 @dataclass(frozen=True)

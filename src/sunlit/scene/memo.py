@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler.language import ROLE, Buffer
+from sunlit.scene.colormaps import scalars_of
 
 T = TypeVar("T")
 
@@ -88,6 +89,8 @@ def same_arrays(first: NDArray[Any], second: NDArray[Any]) -> bool:
     """Bit for bit."""
     if first.shape != second.shape or first.dtype != second.dtype:
         return False
+    if not same(_mapping_of(first), _mapping_of(second)):
+        return False
     if first.nbytes <= _BLOCK:
         return first.tobytes() == second.tobytes()
     if first.ctypes.data == second.ctypes.data and first.strides == second.strides:
@@ -95,6 +98,11 @@ def same_arrays(first: NDArray[Any], second: NDArray[Any]) -> bool:
     step = max(1, _BLOCK * len(first) // first.nbytes)
     blocks = (slice(start, start + step) for start in range(0, len(first), step))
     return all(_bytes(first[rows]) == _bytes(second[rows]) for rows in blocks)
+
+
+def _mapping_of(array: NDArray[Any]) -> tuple[NDArray[Any], ...]:
+    scalars = scalars_of(array)
+    return (scalars.places, scalars.palette.colors) if scalars else ()
 
 
 def _bytes(array: NDArray[Any]) -> bytes:

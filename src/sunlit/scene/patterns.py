@@ -45,7 +45,7 @@ class Coordinates(Texture):
     transform: Matrix = field(
         default_factory=transforms.identity, metadata={"check": transforms.affine}
     )
-    period: checks.Color = setting(checks.color(checks.MAX_RADIANCE), 0.0)
+    period: checks.Color = setting(checks.channels(checks.MAX_RADIANCE), 0.0)
 
     @property
     def is_of_world_position(self) -> bool:

@@ -51,7 +51,7 @@ def Box(
 
     Each face has the UVs of a `Rectangle` that faces the same way.
     """
-    edges = checks.color(MAX_COORDINATE, low=1 / MAX_COORDINATE)("size", size)
+    edges = checks.channels(MAX_COORDINATE, low=1 / MAX_COORDINATE)("size", size)
     place = translate(checks.point("center", center)) @ scale(edges)
     return _placed(
         _cube(), place, to_world, motion, material=material, light=light, name=name,

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sunlit.errors import FieldError, SceneError
-from sunlit.scene import arrays, checks, curves, media, normals, polygons, transforms
+from sunlit.scene import arrays, checks, colormaps, curves, media, normals, polygons, transforms
 from sunlit.scene.checks import MAX_COORDINATE, Check, Triple
 from sunlit.scene.color import decode_srgb
 from sunlit.scene.lights import AreaLight
@@ -396,11 +396,14 @@ def _flatten_strands(shape: Curves) -> None:
     if shape.counts is None:
         object.__setattr__(shape, "counts", np.full(size[0], size[1]))
     for name, axes in ("points", 1), ("radius", 0), ("colors", 1), ("uvs", 1):
+        if name == "colors" and colormaps.count_of(shape.colors) == count:
+            continue  # Their own check flattens them, and keeps their scalars.
         try:
             given = np.asarray(getattr(shape, name))
         except ValueError:
             continue
         if given.ndim > 0:
+            axes = 0 if given.dtype.kind == "U" else axes  # One word is a whole colour.
             object.__setattr__(shape, name, _by_point(name, given, axes, *size[:2]))
 
 
@@ -468,7 +471,9 @@ def _colors(count: int) -> Check:
     rows = checks.numbers_of(np.float32, count, None, limit=checks.MAX_RADIANCE)
 
     def check(name: str, value: Any) -> Any:
-        given = rows(name, value)
+        if (mapped := colormaps.as_rows(value, count)) is not None:
+            return mapped
+        given = rows(name, checks.colors_of_texts(name, value, count))
         if given.shape[1] not in (3, 4):
             raise FieldError(name, f"an array with shape ({count}, 3 or 4)", f"shape {given.shape}")
         if given.shape[1] == 4 and given.dtype.kind == "f":

@@ -17,7 +17,7 @@ MAX_ANISOTROPY = 0.9
 HULST_LOSS = 0.139
 HULST_GAIN = 1.17
 
-_coefficient = checks.color(checks.MAX_RADIANCE)
+_coefficient = checks.channels(checks.MAX_RADIANCE)
 _mean_cosine = checks.number(-1, 1, exclusive=True)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from sunlit.compiler.language import Flag, kernel, stage, struct
 from sunlit.kernels.geometry.curves import is_curve, rod_of
 from sunlit.kernels.geometry.motion import between, carried, instance_at, moves, pose_of
+from sunlit.kernels.geometry.palettes import PALETTES, color_at
 from sunlit.kernels.geometry.rays import Hit
 from sunlit.kernels.geometry.records import (
     CURVES,
@@ -125,6 +126,7 @@ def texture_point(
     q = extras[triangle.b]
     r = extras[triangle.c]
     color = p.color + (q.color - p.color) * weights.x + (r.color - p.color) * weights.y
+    color = _looked_up(geometry, hit, color)
     return replace(point, color=color, second=_map(p.second_uv, q.second_uv, r.second_uv, steps))
 
 
@@ -192,10 +194,15 @@ def _on_strand(
         share = curve_point(geometry, hit, position).share
         a = curves.extras[first]
         b = curves.extras[first + 1]
-        color = a.color + (b.color - a.color) * share
+        color = _looked_up(geometry, hit, a.color + (b.color - a.color) * share)
         paint = VertexExtra(color, a.second_uv + (b.second_uv - a.second_uv) * share)
     still = Mapping(paint.second_uv, _STILL, _STILL)
     return TexturePoint(spot.position, spot.normal, paint.color, still, still, space)
+
+
+@kernel
+def _looked_up(geometry: Geometry, hit: Hit, paint: Vec4) -> Vec4:
+    return color_at(geometry.palettes, object_of(geometry, hit), paint) if PALETTES else paint
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The buffers that hold shapes."""
 
 from sunlit.compiler.language import Buffer, Flag, resources, struct
+from sunlit.kernels.geometry.palettes import Palettes
 from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.vectors import Vec2, Vec3, Vec4
@@ -163,6 +164,7 @@ class Geometry:
 
     vertices: Buffer[Vertex]
     extras: Buffer[VertexExtra]  # For each vertex, or empty.
+    palettes: Palettes
     tangents: Buffer[Vec4]  # Three for each triangle that needs them; W is the bitangent's sign.
     triangles: Buffer[Triangle]
     contacts: Contacts

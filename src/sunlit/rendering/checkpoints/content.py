@@ -14,6 +14,7 @@ import numpy as np
 from sunlit.compiler.fingerprint import source_digest
 from sunlit.kernels.recipes import recipe_of, recipe_owner
 from sunlit.kernels.textures.shaders import ShaderKernel
+from sunlit.scene.colormaps import scalars_of
 
 _LABELS = "name", "origin"
 _SMALL_ARRAY = 16
@@ -67,6 +68,8 @@ class Digests:
             return sha256(value)
         if isinstance(value, Path):
             return self._of_file(self.files[value])
+        if scalars := scalars_of(value):
+            return sha256(b"scalars", self.of(scalars.places), self.of(scalars.palette.colors))
         if isinstance(value, np.ndarray):
             return self._of_array(value)
         if isinstance(value, list | tuple):

@@ -56,7 +56,7 @@ def zoo():
     strand = [(-3, -1.8, 0), (-2, -1.2, 0.3), (-1, -1.9, 0), (0, -1.4, 0)]
     return [
         sheet().moved(translate((-2, 1, 0)) @ rotate((0, 1, 0), 20)),
-        PointCloud([(0, 1.5, 0), (0.2, 0.5, 0), (1, 1, 0.5)], 0.35),
+        PointCloud([(0, 0, 3), (0, 1.5, 0), (0.2, 0.5, 0), (1, 1, 0.5)], [0, 0.3, 0.35, 0.4]),
         Curves(strand, np.array([0.1, 0.3, 0.2, 0.15]), basis="catmull-rom"),
         moved(Polyhedron(cube), translate((2, -1.2, 0)) @ rotate((1, 1, 0), 30)),
         Sphere((2.3, 1, 0), 0.6),
@@ -97,7 +97,7 @@ def test_what_stays_put_has_no_flow_at_all():
 
 def test_points_and_strands_move_on_their_own(device):
     objects = zoo()
-    shifts = np.array([(0.3, 0, 0), (0, -0.2, 0.5), (-0.1, 0.1, 0)])
+    shifts = np.array([(9, 9, 9), (0.3, 0, 0), (0, -0.2, 0.5), (-0.1, 0.1, 0)])
     cloud = objects[1]
     strand = objects[2]
     later = [*objects]

@@ -16,7 +16,7 @@ from sunlit.pack.meshes import pack_meshes
 from sunlit.rendering.prepared import PreparedScene
 from sunlit.scene import transforms
 from sunlit.scene.curves import Polylines, polylines
-from sunlit.scene.extents import girth
+from sunlit.scene.extents import girth, shown_points
 from sunlit.scene.faces import Points
 from sunlit.scene.motion import transforms_at
 from sunlit.scene.projection import transformed
@@ -96,7 +96,8 @@ class Tracker:
                 weights = self._sightings.probe(Quantity.BARYCENTRICS)[rows]
                 return np.asarray(np.einsum("ij,ijk->ik", weights, after - before))
             case PointCloud(), PointCloud() if _have_same_size(now, then, "positions"):
-                members = self._members(index, rows)
+                shown = np.arange(len(now.positions))[shown_points(now)]
+                members = shown[self._members(index, rows)]
                 before = _placed(_balls(now)[members], place)
                 after = _placed(_balls(then)[members], next_place)
                 offsets = (points - before[:, :3]) @ _turn(place, next_place).T

@@ -97,13 +97,25 @@ def write_image(
     spec.set_colorspace("lin_rec709_scene" if kind is _EXR else "srgb_rec709_scene")
     for option, value in (kind.options | dict(metadata if kind is _EXR else {})).items():
         spec.attribute(option, value)
+    _store(path, spec, pixels)
 
+
+def write_integers(path: Path, values: NDArray[np.unsignedinteger[Any]]) -> None:
+    """Save 8 or 16 bits of data as they are, in a PNG file with one channel or three."""
+    pixels = np.ascontiguousarray(np.atleast_3d(values))
+    height, width, channels = pixels.shape
+    spec = OpenImageIO.ImageSpec(width, height, channels, pixels.dtype.name)
+    spec.attribute("Software", _SOFTWARE)
+    _store(path, spec, pixels)
+
+
+def _store(path: Path, spec: OpenImageIO.ImageSpec, pixels: NDArray[Any]) -> None:
     # On a full disk, OpenImageIO's JPEG writer exits the process and the others may report
     # success. So the room is tried out beforehand, and the result is checked afterwards.
     with replacing(path) as draft:
-        draft.write_bytes(bytes(pixels.nbytes + pixels.nbytes // 8 + 16 * height + 4096))
+        draft.write_bytes(bytes(pixels.nbytes + pixels.nbytes // 8 + 16 * spec.height + 4096))
         _encode(draft, spec, pixels)
-        if not _is_complete(draft, kind):
+        if not _is_complete(draft, _format_of(path)):
             raise OSError(errno.EIO, "the picture was only partly written; is the disk full?")
 
 

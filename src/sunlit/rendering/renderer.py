@@ -43,6 +43,7 @@ from sunlit.rendering.result import Result, Stats
 from sunlit.scene import checks
 from sunlit.scene.camera import Camera
 from sunlit.scene.framing import DEFAULT_CAMERA
+from sunlit.scene.layouts import Layout
 from sunlit.scene.overrides import Overrides, override
 from sunlit.scene.scene import MAX_SPP, Scene
 
@@ -180,12 +181,19 @@ class Renderer:
         return self._override(overrides)[1]
 
     def orbit(
-        self, count: int, elevation: float = 18, **overrides: Unpack[Overrides]
-    ) -> list[Camera]:
-        """Cameras spaced evenly around the objects, `elevation` degrees above their centre."""
-        count = checks.integer(1, 100_000)("count", count)
-        elevation = checks.number(-90, 90)("elevation", elevation)
-        return self._prepared.outline.orbit(self.camera(**overrides), count, elevation)
+        self, count: int, elevation: float = 18, *, layout: str = "ring", jitter: float = 0,
+        **overrides: Unpack[Overrides],
+    ) -> list[Camera]:  # fmt: skip
+        """Cameras spaced evenly around the objects, on a "ring", a "sphere" or a "hemisphere".
+
+        A ring is `elevation` degrees above their centre. Each camera strays from its place by up to
+        `jitter` degrees, as the seed has it.
+        """
+        scene, camera = self._override(overrides)
+        outline = self._prepared.outline
+        random = np.random.default_rng(scene.seed)
+        directions = Layout(layout, elevation, jitter).directions(outline, count, random)
+        return outline.around(camera, [*directions])
 
     def render(
         self,

@@ -40,7 +40,7 @@ class _Subject(NamedTuple):
     fronts: Points  # The mean normal of each visible side of the sheets that `points` leaves out.
 
 
-class _Hull:
+class Hull:
     """A few points for cameras to look at."""
 
     def __init__(self, points: Points, up: str) -> None:
@@ -54,9 +54,9 @@ class _Hull:
     def views(self, camera: Camera, directions: Sequence[Points]) -> list[Camera]:
         """At one distance that shows the whole from each direction."""
         distance = max(self._distance(camera, each) for each in directions)
-        return [self._aim(camera, distance, each) for each in directions]
+        return [self.aim(camera, distance, each) for each in directions]
 
-    def _aim(self, camera: Camera, distance: float, direction: Points) -> Camera:
+    def aim(self, camera: Camera, distance: float, direction: Points) -> Camera:
         to_world = look_at(self.centre + distance * direction, self.centre, self.up)
         focus = camera.focus_distance and distance
         return replace(
@@ -73,11 +73,12 @@ class _Hull:
         return max(float(needed.max()), _MARGIN * self.radius)
 
 
-class Outline(_Hull):
+class Outline(Hull):
     """A few points whose hull is very nearly that of what a picture of the objects is to show.
 
     `bottom` is the lowest level of that, and of any sheet that only other views show.
     `shell_bottom` is that of the objects with shells. Both are along the axis that is `up`.
+    `whole` takes in those sheets, and `extent` also the strays and backdrops.
     """
 
     def __init__(
@@ -93,6 +94,7 @@ class Outline(_Hull):
         survey = Survey(objects, (), facts)
         if clear := survey.clear_objects(images):
             survey = Survey(objects, clear, survey.facts)
+        self.extent = Hull(survey.points @ self._turn.T, up)
         self.shells = find_shells(survey)
         levels = (survey.hulls[index][:, 1].min() for index in self.shells)
         self.shell_bottom = float(min(levels, default=math.inf))
@@ -102,8 +104,13 @@ class Outline(_Hull):
         super().__init__(points @ self._turn.T, up)
         if len(self._fronts):
             points = _subject(survey, self.shells, None).points
-        self._with_sheets = _Hull(points @ self._turn.T, up)
-        self.bottom = float(np.minimum(self.lower, self._with_sheets.lower) @ self._turn[:, 1])
+        self.whole = Hull(points @ self._turn.T, up)
+        self.bottom = float(np.minimum(self.lower, self.whole.lower) @ self._turn[:, 1])
+
+    @property
+    def azimuth(self) -> float:
+        """That of the three-quarter view."""
+        return self._view[0]
 
     def direction(self, azimuth: float, elevation: float) -> NDArray[np.float64]:
         """Toward a camera that many degrees to the right of the front, and above the horizon."""
@@ -115,10 +122,13 @@ class Outline(_Hull):
 
     def orbit(self, camera: Camera, count: int, elevation: float = _ELEVATION) -> list[Camera]:
         """Views from all round, each of which shows the whole of what any of them sees."""
-        azimuths = self._view[0] + 360 * np.arange(count) / count
-        directions = [self.direction(each, elevation) for each in azimuths]
+        azimuths = self.azimuth + 360 * np.arange(count) / count
+        return self.around(camera, [self.direction(each, elevation) for each in azimuths])
+
+    def around(self, camera: Camera, directions: Sequence[Points]) -> list[Camera]:
+        """Likewise, from these directions."""
         sees_sheet = any((self._fronts @ each >= _EDGE_ON).any() for each in directions)
-        return (self._with_sheets if sees_sheet else self).views(camera, directions)
+        return (self.whole if sees_sheet else self).views(camera, directions)
 
 
 def outline_of(

@@ -78,3 +78,24 @@ class Gltf:
     def mesh(self):
         (only,) = self.load().objects
         return only
+
+    def channel(self, path, times, values, interpolation="LINEAR", node=0, clip=0, **output):
+        """`path` is a node's property, or a pointer."""
+        clips = self.json.setdefault("animations", [])
+        clips += [{"channels": [], "samplers": []} for _ in range(clip + 1 - len(clips))]
+        rows = values if isinstance(values, np.ndarray) else np.float32(values)
+        sampler = {
+            "input": self.accessor(np.float32(times)),
+            "output": self.accessor(rows, **output),
+            "interpolation": interpolation,
+        }
+        target = {"node": node, "path": path}
+        if path.startswith("/"):
+            target = {"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": path}}}
+        clips[clip]["channels"].append({"sampler": len(clips[clip]["samplers"]), "target": target})
+        clips[clip]["samplers"].append(sampler)
+        return sampler
+
+    def animation(self, **options):
+        (path := self.folder / "model.gltf").write_text(json.dumps(self.document()))
+        return sunlit.load_animation(path, **options)

@@ -22,7 +22,7 @@ class _Reader(NamedTuple):
     options: tuple[str, ...] = ()  # It gets those that users give, by keyword.
 
 
-_GLTF = _Reader("gltf:read_gltf", ("light_units",))
+_GLTF = _Reader("gltf:read_gltf", ("light_units", "clip"))
 _PBRT = _Reader("pbrt:read_pbrt")
 
 _READERS = {

@@ -1,7 +1,7 @@
 """What users may say about how a file is to be read."""
 
 import warnings
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
@@ -19,6 +19,8 @@ class ReadOptions(TypedDict, total=False):
     """Of a glTF file's lights: "gltf", "blender" or "blender-raw". "auto" goes by its writer."""
     defines: Mapping[str, object] | None
     """Values for the `$name` parameters of a Mitsuba scene."""
+    clip: str | int | Sequence[str | int] | None
+    """Which of a glTF file's animations play: by name or number, "all" or "none"."""
     up: str | None
     """Which axis of the file is up, "y" or "z". Its coordinates stay as they are."""
 
@@ -41,7 +43,16 @@ def _as_texts(field: str, defines: Mapping[str, object]) -> dict[str, str] | Non
     return texts or None
 
 
+def _as_clips(field: str, clip: Any) -> tuple[str | int, ...]:
+    key = checks.instance_of(str | int, "names or numbers")
+    keys: tuple[str | int, ...] = checks.each(key)(
+        field, clip if isinstance(clip, list | tuple) else [clip]
+    )
+    return keys
+
+
 _OPTIONS = {
+    "clip": _Option(_as_clips, "only glTF files have clips; the choice is ignored"),
     "up": _Option(transforms.up_axis),
     "light_units": _Option(checks.one_of(LIGHT_UNITS)),
     "defines": _Option(

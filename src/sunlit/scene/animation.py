@@ -13,11 +13,13 @@ class Animation:
 
     Its scenes list the same objects in the same order. What does not change is the very same object
     in each, and what only moves keeps its arrays, so that a renderer has little to update.
+    One that `loops` ends as it begins.
     """
 
     pose: Callable[[float], Scene]
     duration: float = 0.0
     fps: float = 24.0
+    loops: bool = False
 
     def __post_init__(self) -> None:
         checks.check_fields(self, duration=checks.number(0), fps=checks.number(0, exclusive=True))

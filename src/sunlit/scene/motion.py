@@ -74,18 +74,22 @@ def with_start(start: Matrix, motion: Keys | None) -> Keys:
 
 
 def poses_of(keys: Keys) -> Poses:
-    """The QR decomposition of each key, which is the form that Embree interpolates."""
-    rotations, stretches = np.linalg.qr(keys[:, :3, :3])
-    signs = np.sign(np.diagonal(stretches, axis1=1, axis2=2))
-    signs[:, 0] *= np.sign(np.linalg.det(keys[:, :3, :3]))  # A mirror is a stretch along X.
-    rotations = rotations * signs[:, None]
-    turns = _quaternions(rotations)
-    agree = np.einsum("ij,ij->i", turns[:-1], turns[1:])
-    turns[1:] *= np.cumprod(np.where(agree < 0, -1, 1))[:, None]
+    """The QR decomposition of each key, which is the form that Embree interpolates.
+
+    `keys` may have further axes in front, for several things at once.
+    """
+    linear = keys[..., :3, :3]
+    rotations, stretches = np.linalg.qr(linear)
+    signs = np.sign(np.diagonal(stretches, axis1=-2, axis2=-1))
+    signs[..., 0] *= np.sign(np.linalg.det(linear))  # A mirror is a stretch along X.
+    rotations = rotations * signs[..., None, :]
+    turns = _quaternions(rotations.reshape(-1, 3, 3)).reshape(*keys.shape[:-2], 4)
+    agree = np.einsum("...j,...j->...", turns[..., :-1, :], turns[..., 1:, :])
+    turns[..., 1:, :] *= np.cumprod(np.where(agree < 0, -1, 1), axis=-1)[..., None]
     # Half a turn could go either way, and rounding must not have the last word.
-    for step in np.flatnonzero(np.abs(agree) < _NEARLY_HALF):
-        turns[step + 1] += 2 * _NEARLY_HALF * turns[step]
-    return Poses(keys[:, :3, 3], turns, stretches * signs[..., None])
+    for *thing, step in np.argwhere(np.abs(agree) < _NEARLY_HALF).tolist():
+        turns[*thing, step + 1] += 2 * _NEARLY_HALF * turns[*thing, step]
+    return Poses(keys[..., :3, 3], turns, stretches * signs[..., None])
 
 
 def transforms_at(keys: Keys, times: ArrayLike) -> Keys:

@@ -1,5 +1,6 @@
-"""A primitive's vertices and its triangles, points or lines, in their default pose."""
+"""A primitive's vertices and its triangles, points or lines, at rest and in any pose."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,11 +10,25 @@ from numpy.typing import NDArray
 from sunlit.formats.gltf.accessors import Accessors, as_fractions
 from sunlit.formats.gltf.entries import Entry
 from sunlit.formats.gltf.materials import Surface
-from sunlit.formats.gltf.poses import Pose, Vertices, bend, morph
+from sunlit.formats.gltf.poses import Deformer, Pose, Vertices, read_deformer
 from sunlit.formats.gltf.vertex_sources import TRIANGLES, PlainSource, source_of
 from sunlit.formats.placing import needs_uvs
 from sunlit.formats.thickness import Drawn
 from sunlit.scene.shapes import Curves, Mesh, PointCloud
+
+
+@dataclass(eq=False)
+class Flex:
+    """How an animated primitive deforms.
+
+    For each vertex that was kept, `sources` has the file's, and `signs` has -1 if its normal was
+    reversed.
+    """
+
+    deformer: Deformer
+    surface: Surface
+    sources: NDArray[Any]
+    signs: NDArray[np.float32]
 
 
 @dataclass(eq=False)
@@ -27,6 +42,7 @@ class Geometry:
     vertices: dict[str, Any]  # By the names of the mesh's fields.
     is_two_sided: bool = True  # Wherever it is used.
     is_surface: bool = True
+    flex: Flex | None = None
 
     def shape(self, **fields: Any) -> Drawn:
         """Points and lines get their radius later, when the size of the model is known."""
@@ -43,27 +59,54 @@ class Geometry:
         counts = np.full(len(strands), strands.shape[1], np.int32)
         return Curves(rows["positions"], 1, counts, uvs=rows.get("uvs"), **fields)
 
+    def deformed(
+        self, shape: Drawn, weights: Sequence[float], joints: NDArray[np.float64] | None
+    ) -> dict[str, Any]:
+        """New values for the fields of a shape that was made of it."""
+        flex = self.flex
+        assert flex is not None
+        posed = flex.deformer.posed(weights, joints)
+        changed = {name: posed[name][flex.sources] for name in flex.deformer.changing()}
+        fields = _as_fields(changed, flex.surface)
+        if isinstance(shape, Mesh):
+            if "normals" in fields:
+                fields["normals"] = fields["normals"] * flex.signs[:, None]
+            if "tangents" in fields:
+                fields["tangents"] = fields["tangents"].astype(np.float32)
+                fields["tangents"][:, 3] *= flex.signs
+            return fields
+        strands = self.triangles.ravel()
+        if isinstance(shape, Curves):
+            strands = strands.repeat(len(shape.points) // len(strands))
+            fields = {name.replace("positions", "points"): each for name, each in fields.items()}
+        return {name: each[strands] for name, each in fields.items() if hasattr(shape, name)}
 
-def read_geometry(primitive: Entry, surface: Surface, pose: Pose, accessors: Accessors) -> Geometry:
+
+def read_geometry(
+    primitive: Entry, surface: Surface, pose: Pose, joints: NDArray[np.float64] | None,
+    accessors: Accessors,
+) -> Geometry:  # fmt: skip
     source = source_of(primitive, accessors)
     vertices = _read_vertices(source, surface)
     count = len(vertices["POSITION"])
     is_surface = primitive.integer("mode", TRIANGLES) >= TRIANGLES
     triangles = source.triangles(count) if is_surface else source.strands(count)
-    if any(pose.weights):
-        morph(vertices, primitive, pose.weights, accessors)
-    if pose.skin is not None:
-        accessors.storage.reserve(count, primitive)
-        bend(vertices, source, pose.skin.joints)
+    deformer = read_deformer(vertices, primitive, source, pose, accessors)
+    vertices = deformer.posed(pose.weights, joints)
     if pose.is_mirrored and is_surface:
         triangles = triangles[:, [0, 2, 1]]
+    used = None
     if count > triangles.size:  # Some exporters give all primitives one pool of vertices.
         used, indices = np.unique(triangles, return_inverse=True)
         triangles = indices.reshape(triangles.shape)
         vertices = {name: rows[used] for name, rows in vertices.items()}
     numbers = triangles.size + sum([rows.size for rows in vertices.values()])
     accessors.storage.reserve(numbers, primitive)
-    return Geometry(triangles, _as_fields(vertices, surface), is_surface=is_surface)
+    geometry = Geometry(triangles, _as_fields(vertices, surface), is_surface=is_surface)
+    if pose.is_animated:
+        sources = np.arange(count) if used is None else used
+        geometry.flex = Flex(deformer, surface, sources, np.ones(len(sources), np.float32))
+    return geometry
 
 
 def _read_vertices(source: PlainSource, surface: Surface) -> Vertices:
@@ -82,7 +125,9 @@ def _read_vertices(source: PlainSource, surface: Surface) -> Vertices:
 
 
 def _as_fields(vertices: Vertices, surface: Surface) -> dict[str, NDArray[Any]]:
-    fields = {"positions": vertices["POSITION"]}
+    fields = {}
+    if "POSITION" in vertices:
+        fields["positions"] = vertices["POSITION"]
     if "NORMAL" in vertices:
         fields["normals"] = vertices["NORMAL"]
     if "TANGENT" in vertices:

@@ -42,6 +42,10 @@ class Materials:
             self._surfaces[key] = self._read(*key)
         return self._surfaces[key]
 
+    def forget(self) -> None:
+        """Read them again when they are next asked for, as an animation has changed them."""
+        self._surfaces.clear()
+
     def of_strands(self, primitive: Entry, is_painted: bool) -> Surface:
         """For points and lines, which have no back and cannot give light."""
         surface = self.of(primitive, is_painted)

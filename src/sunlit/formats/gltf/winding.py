@@ -91,3 +91,6 @@ def _turn(geometry: Geometry, turned: NDArray[np.bool_]) -> None:
         vertices["tangents"][:, 3] *= signs
     geometry.triangles = triangles
     geometry.vertices = vertices
+    if flex := geometry.flex:
+        flex.sources = np.concatenate([flex.sources, flex.sources[split]])
+        flex.signs = signs

@@ -1,0 +1,38 @@
+"""Putting thousands of shapes in new places, with one check for all."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.errors import SceneError
+from sunlit.scene.checks import MAX_COORDINATE
+from sunlit.scene.shapes import Curves, Mesh, PointCloud
+
+Placed = TypeVar("Placed", bound=Mesh | Curves | PointCloud)
+T = TypeVar("T")
+
+
+def at_places(
+    shapes: Sequence[Placed], matrices: NDArray[np.float64], is_chosen: NDArray[np.bool_]
+) -> list[Placed]:
+    """The chosen ones get their row of the affine `matrices` as `to_world`, and no motion."""
+    chosen = np.flatnonzero(is_chosen)
+    places = matrices[chosen]
+    places.setflags(write=False)
+    is_sound = (np.abs(places) <= MAX_COORDINATE).all(axis=(1, 2))
+    if not is_sound.all():
+        name = shapes[chosen[is_sound.argmin()]].name
+        raise SceneError(f"the transform of {name!r} must be finite and within ±{MAX_COORDINATE:g}")
+    placed = [*shapes]
+    for index, matrix in zip(chosen.tolist(), places, strict=True):
+        placed[index] = unchecked_copy(placed[index], to_world=matrix, motion=None)
+    return placed
+
+
+def unchecked_copy(shape: T, **fields: Any) -> T:
+    """As `dataclasses.replace`, in a twentieth of its time, for values that need no checks."""
+    copy = object.__new__(type(shape))
+    vars(copy).update(vars(shape), **fields)
+    return copy

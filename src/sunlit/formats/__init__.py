@@ -34,6 +34,10 @@ _READERS = {
     ".glb": _GLTF,
     ".obj": _Reader("obj:read_obj_scene"),
     ".ply": _Reader("ply:read_ply"),
+    ".stl": _Reader("stl:read_stl"),
+    ".off": _Reader("off:read_off"),
+    ".fbx": _Reader("fbx:read_fbx"),
+    ".dae": _Reader("collada:read_collada"),
 }
 SUFFIXES = frozenset(_READERS)
 

@@ -1,15 +1,35 @@
 """What the readers of models share."""
 
+import warnings
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
+from sunlit.errors import SceneError, SceneWarning
 from sunlit.formats.texture_arithmetic import multiply
 from sunlit.scene.camera import Camera
 from sunlit.scene.lights import Light
 from sunlit.scene.presence import glows_above, shines
 from sunlit.scene.scene import Scene
-from sunlit.scene.shapes import Shape
-from sunlit.scene.textures import ColorInput
+from sunlit.scene.shapes import Mesh, Shape
+from sunlit.scene.textures import Channel, ColorInput, Texture
+
+_FULL_HIGHLIGHT = 0.5
+
+
+class WholeFile(NamedTuple):
+    """The place to name in a file that has no lines."""
+
+    path: Path
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    def error(self, cause: str) -> SceneError:
+        return SceneError(f"{self}: {cause}")
+
+    def warn(self, cause: str) -> None:
+        warnings.warn(f"{self}: {cause}", SceneWarning, stacklevel=2)
 
 
 def model_scene(
@@ -24,3 +44,20 @@ def model_scene(
 def product(first: Any, second: ColorInput | None) -> Any:
     """A constant or a texture times a texture, if there is one, in the cheapest form."""
     return first if second is None else multiply(first, second)
+
+
+def machined(mesh: Mesh) -> Mesh:
+    """With normals for a part from CAD, whose file has only facets."""
+    return mesh.smoothed()
+
+
+def phong_gloss(highlight: Any, exponent: float) -> dict[str, Any] | None:
+    """`Principled`'s inputs for Phong's, or `None` if there is no highlight.
+
+    The two lobes are equally wide (Walter et al. 2007).
+    """
+    roughness = (2 / (max(exponent, 0) + 2)) ** 0.25
+    if isinstance(highlight, Texture):
+        return {"roughness": roughness, "specular": Channel(highlight, "g")}
+    level = min(max(highlight) / _FULL_HIGHLIGHT, 1)
+    return {"roughness": roughness, "specular": level} if level > 0 else None

@@ -4,15 +4,12 @@ import functools
 import math
 import re
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from sunlit.files.sources import blaming
 from sunlit.formats.assets import IMAGE_SUFFIXES, AssetResolver
+from sunlit.formats.image_kinds import BUMP_HEIGHT, has_transparency, is_normal_map
 from sunlit.formats.obj.mtl import Definition, Statement, as_number
 from sunlit.formats.text.names import through_file_name
-from sunlit.images.reading import read_header, read_pixels
 from sunlit.scene.textures import Channel, ImageTexture, Ramp, Texture, UvTransform
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"
@@ -22,7 +19,6 @@ _OPTION = re.compile(
     re.IGNORECASE,
 )
 _CHANNELS = {"r": "r", "g": "g", "b": "b", "m": "a"}
-_BUMP_HEIGHT = 0.005  # Of the image's width. The format gives heights no unit.
 _FEWEST_REPEATS = 1e-6
 
 
@@ -32,7 +28,7 @@ class TextureMaps:
     def __init__(self, assets: AssetResolver, folder: Path) -> None:
         self._assets = assets
         self._folder = folder
-        self._is_normal_map = functools.cache(_is_normal_map)
+        self._is_normal_map = functools.cache(is_normal_map)
 
     def color(self, material: Definition, keyword: str) -> Texture | None:
         found = self._find(material, keyword)
@@ -41,7 +37,7 @@ class TextureMaps:
     def number(self, material: Definition, keyword: str) -> Texture | None:
         if (found := self._find(material, keyword)) is None:
             return None
-        is_matte = keyword == "map_d" and _has_transparency(found.file)
+        is_matte = keyword == "map_d" and has_transparency(found.file)
         return found.channel("a" if is_matte else "r")
 
     def normals(self, material: Definition) -> tuple[Texture | None, float]:
@@ -58,7 +54,7 @@ class TextureMaps:
             found = self._find(material, keyword)
             if found and not self._is_normal_map(found.file):
                 repeats = math.sqrt(abs(math.prod(found.pair("s", 1)))) or 1
-                height = _BUMP_HEIGHT * found.strength() / max(repeats, _FEWEST_REPEATS)
+                height = BUMP_HEIGHT * found.strength() / max(repeats, _FEWEST_REPEATS)
                 return found.channel("r"), height
         return None, 1
 
@@ -113,24 +109,3 @@ def _split_options(text: str) -> tuple[dict[str, list[str]], str]:
     if late_strength:
         options["bm"] = late_strength[:1]
     return options, name.strip(' \t\r"')
-
-
-def _has_transparency(file: Path) -> bool:
-    """A grey mask is often saved with an alpha channel that says nothing."""
-    if read_header(file).channels not in (2, 4):
-        return False
-    alpha = read_pixels(file)[..., -1]
-    return bool(alpha.min() < alpha.max() or alpha.max() < _full_scale(alpha.dtype))
-
-
-def _is_normal_map(file: Path) -> bool:
-    """Normals lean every way about +Z, so their mean is clearly blue."""
-    if read_header(file).channels < 3:
-        return False
-    pixels = read_pixels(file)
-    red, green, blue = pixels[::4, ::4, :3].mean(axis=(0, 1), dtype=float)
-    return bool(blue - (red + green) / 2 > 0.1 * _full_scale(pixels.dtype))
-
-
-def _full_scale(dtype: np.dtype[Any]) -> int:
-    return np.iinfo(dtype).max if dtype.kind == "u" else 1

@@ -1,0 +1,177 @@
+"""Meshes and their places from the Assimp library, which reads FBX and COLLADA for Sunlit.
+
+Assimp gets only a checked copy of a file, in an empty folder, and only in a child process.
+"""
+
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sunlit.errors import SceneError
+from sunlit.extras import require_extra
+from sunlit.files.sources import blaming, excerpt, quote
+from sunlit.formats.isolation import isolated
+from sunlit.formats.models import model_scene, product
+from sunlit.formats.ply.reader import finite_uvs
+from sunlit.formats.thickness import Drawn, with_radii
+from sunlit.formats.vertex_colors import linear_colors
+from sunlit.scene.lights import AreaLight
+from sunlit.scene.materials import Diffuse, Material, Principled, Unlit
+from sunlit.scene.scene import Scene
+from sunlit.scene.shapes import Curves, Mesh, PointCloud
+from sunlit.scene.textures import Texture, VertexColor
+from sunlit.scene.transforms import Matrix
+
+_VERTEX_COLOR = VertexColor()
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The faces of a mesh that share a material. A face has three corners, two or one."""
+
+    positions: NDArray[Any]
+    faces: NDArray[Any]
+    normals: NDArray[Any] | None
+    uv_sets: list[NDArray[Any]]
+    colors: NDArray[Any] | None
+    material: int
+
+
+class Placement(NamedTuple):
+    node: str
+    to_world: Matrix
+    part: Part
+
+
+class Model(NamedTuple):
+    placements: list[Placement]
+    materials: list[dict[str, Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Finish:
+    """A file's material, before it meets a mesh that may have colours of its own."""
+
+    color: Any = field(default_factory=lambda: Diffuse().albedo)
+    shared: dict[str, Any] = field(default_factory=dict)  # Inputs that any material has.
+    gloss: dict[str, Any] | None = None  # Those of `Principled`, if it is not matte.
+    radiance: Any = (0, 0, 0)
+    is_unlit: bool = False
+
+    def material(self, is_painted: bool) -> Material:
+        """A grey beside vertex colours is only what the exporter left there."""
+        color = self.color
+        if is_painted and not isinstance(color, Texture):
+            color = product(color, _VERTEX_COLOR) if np.ptp(color) else _VERTEX_COLOR
+        if self.is_unlit:
+            return Unlit(color, **self.shared)
+        if self.gloss is None:
+            return Diffuse(color, **self.shared)
+        return Principled(color, **self.gloss, **self.shared)
+
+    def light(self) -> AreaLight | None:
+        is_lit = isinstance(self.radiance, Texture) or any(self.radiance)
+        return AreaLight(self.radiance, two_sided=True) if is_lit else None
+
+
+class Dressed(NamedTuple):
+    placement: Placement
+    name: str
+    finish: Finish
+    uv_set: int = 0
+
+
+def read_in_child(path: Path, kind: str, read: Callable[[Path, Path], Scene]) -> Scene:
+    """`read(path, folder)`, with a folder for the copy that even a crash does not leave behind."""
+    with blaming(path):
+        require_extra("models", f"reading {kind}", "assimp_py")
+    with tempfile.TemporaryDirectory() as folder:
+        return isolated(path, read, path, Path(folder))
+
+
+def import_model(copy: Path, root: Matrix | None = None) -> Model:
+    """`root` takes the place of the root's transform. Errors name no place."""
+    import assimp_py
+
+    steps = (
+        assimp_py.Process_ValidateDataStructure
+        | assimp_py.Process_Triangulate
+        | assimp_py.Process_SortByPType
+        | assimp_py.Process_JoinIdenticalVertices
+    )
+    try:
+        scene: Any = assimp_py.import_file(str(copy), steps)
+    except (RuntimeError, ValueError) as error:
+        reason = re.sub(r"^Assimp error loading '.*?': ", "", str(error).replace(str(copy), ""))
+        raise SceneError(f"the file is damaged ({excerpt(reason)})") from None
+    parts = [*map(_part, scene.meshes)]
+    top = np.array(scene.root_node.transformation) if root is None else root
+    return Model([*_placements(scene.root_node, top, parts)], scene.materials)
+
+
+def scene_of(dressed: Iterable[Dressed]) -> Scene:
+    """Placements of one part share their arrays. Errors name no file."""
+    materials: dict[tuple[Finish, bool], tuple[Material, AreaLight | None]] = {}
+    originals: dict[tuple[Part, int], Drawn] = {}
+    objects = []
+    for (_, to_world, part), name, finish, uv_set in dressed:
+        with blaming(quote(name)):
+            if (part, uv_set) not in originals:
+                originals[part, uv_set] = _shape(part, uv_set)
+            shape = originals[part, uv_set]
+            if (key := (finish, shape.colors is not None)) not in materials:
+                materials[key] = finish.material(key[1]), finish.light()
+            material, light = materials[key]
+            glow: dict[str, Any] = {"light": light} if isinstance(shape, Mesh) else {}
+            objects.append(replace(shape, material=material, to_world=to_world, name=name, **glow))
+    if not objects:
+        raise SceneError("the file has no meshes to show")
+    return model_scene(with_radii(objects))
+
+
+def _part(mesh: Any) -> Part:
+    def rows(view: memoryview) -> NDArray[Any]:
+        return np.array(view).reshape(mesh.num_vertices, -1)
+
+    return Part(
+        rows(mesh.vertices),
+        np.array(mesh.indices).reshape(mesh.num_faces, -1),
+        rows(mesh.normals) if mesh.normals else None,
+        [rows(each)[:, :2] for each in mesh.texcoords or ()],
+        rows(mesh.colors[0])[:, :3] if mesh.colors else None,
+        mesh.material_index,
+    )
+
+
+def _placements(root: Any, to_world: Matrix, parts: list[Part]) -> Iterator[Placement]:
+    stack = [(root, to_world)]
+    while stack:
+        node, to_world = stack.pop()
+        for index in node.mesh_indices or ():
+            yield Placement(node.name, to_world, parts[index])
+        for child in reversed(node.children or ()):
+            stack.append((child, to_world @ np.array(child.transformation)))
+
+
+def _shape(part: Part, uv_set: int) -> Drawn:
+    colors = _colors(part.colors)
+    if part.faces.shape[1] == 3:
+        uvs = finite_uvs(part.uv_sets[uv_set % len(part.uv_sets)]) if part.uv_sets else None
+        return Mesh(part.positions, part.faces, part.normals, uvs, colors=colors)
+    colors = None if colors is None else colors[part.faces]
+    if part.faces.shape[1] == 2:
+        return Curves(part.positions[part.faces], 1, colors=colors)
+    return PointCloud(part.positions[part.faces[:, 0]], 1, None if colors is None else colors[:, 0])
+
+
+def _colors(stored: NDArray[Any] | None) -> NDArray[np.float32] | None:
+    """A layer that is all black or all white was never painted."""
+    if stored is None or not stored.any() or (stored == 1).all():
+        return None
+    return linear_colors(stored)

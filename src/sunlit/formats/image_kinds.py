@@ -1,0 +1,33 @@
+"""Telling from its pixels what a texture is meant as, where a model's file does not say."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sunlit.images.reading import read_header, read_pixels
+from sunlit.scene.textures import EncodedImage
+
+BUMP_HEIGHT = 0.005
+"""Of the image's width, for formats that give heights no unit."""
+
+
+def has_transparency(file: Path | EncodedImage) -> bool:
+    """A grey mask is often saved with an alpha channel that says nothing."""
+    if read_header(file).channels not in (2, 4):
+        return False
+    alpha = read_pixels(file)[..., -1]
+    return bool(alpha.min() < alpha.max() or alpha.max() < _full_scale(alpha.dtype))
+
+
+def is_normal_map(file: Path | EncodedImage) -> bool:
+    """Normals lean every way about +Z, so their mean is clearly blue."""
+    if read_header(file).channels < 3:
+        return False
+    pixels = read_pixels(file)
+    red, green, blue = pixels[::4, ::4, :3].mean(axis=(0, 1), dtype=float)
+    return bool(blue - (red + green) / 2 > 0.1 * _full_scale(pixels.dtype))
+
+
+def _full_scale(dtype: np.dtype[Any]) -> int:
+    return np.iinfo(dtype).max if dtype.kind == "u" else 1

@@ -5,6 +5,8 @@ from sunlit.devices.base import DeviceError
 from sunlit.errors import SceneError, SceneWarning, ShaderError
 from sunlit.formats import load, load_animation
 from sunlit.formats.grids import load_volume
+from sunlit.formats.pyvista_adapter import from_pyvista
+from sunlit.formats.subjects import as_scene
 from sunlit.formats.trimesh_adapter import from_trimesh
 from sunlit.pack.displacement import displaced
 from sunlit.pack.images import TextureBudget
@@ -12,6 +14,7 @@ from sunlit.rendering.exposure import Progress
 from sunlit.rendering.renderer import Renderer, render
 from sunlit.rendering.result import Result, Stats
 from sunlit.scene.animation import Animation
+from sunlit.scene.arrows import Arrows
 from sunlit.scene.camera import (
     BoxFilter,
     Camera,
@@ -23,6 +26,7 @@ from sunlit.scene.camera import (
 from sunlit.scene.colormaps import colormap
 from sunlit.scene.hair import Hair
 from sunlit.scene.lights import AreaLight, Environment, PointLight, SpotLight, SunLight
+from sunlit.scene.lines import Lines, Wireframe
 from sunlit.scene.materials import (
     Blend,
     CoatedMetal,
@@ -89,6 +93,7 @@ __all__ = [
     "Adjusted",
     "Animation",
     "AreaLight",
+    "Arrows",
     "Blend",
     "Box",
     "BoxFilter",
@@ -114,6 +119,7 @@ __all__ = [
     "ImageTexture",
     "Kiss",
     "LanczosFilter",
+    "Lines",
     "Mapped",
     "Material",
     "Medium",
@@ -170,10 +176,13 @@ __all__ = [
     "Volume",
     "Voronoi",
     "Waves",
+    "Wireframe",
+    "as_scene",
     "blackbody",
     "check",
     "colormap",
     "displaced",
+    "from_pyvista",
     "from_trimesh",
     "load",
     "load_animation",

@@ -10,7 +10,7 @@ from trimesh.visual import TextureVisuals
 from trimesh.visual.material import PBRMaterial, SimpleMaterial
 
 from models.looking import corners, facing, shot
-from sunlit import Diffuse, Mirror, Scene, SceneError, SceneWarning, from_trimesh, translate
+from sunlit import Diffuse, Mirror, Scene, SceneError, from_trimesh, translate
 
 
 @pytest.fixture
@@ -48,8 +48,8 @@ def test_a_scene_gives_instances(square):
     scene.add_geometry(square, "first", "tile")
     scene.graph.update("second", matrix=translate((5, 0, 0)), geometry="tile")
     scene.add_geometry(trimesh.PointCloud([[0, 0, 0]]), geom_name="dots")
-    with pytest.warns(SceneWarning, match="skipped: dots"):
-        first, second = from_trimesh(scene, to_world=translate((0, 1, 0)))
+    first, second, dots = from_trimesh(scene, to_world=translate((0, 1, 0)))
+    assert dots.positions.tolist() == [[0, 0, 0]]
     assert first.positions is second.positions
     assert (second.name, second.to_world[:3, 3].tolist()) == ("second", [5, 1, 0])
 

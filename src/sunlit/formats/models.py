@@ -1,7 +1,7 @@
 """What the readers of models share."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from sunlit.scene.camera import Camera
 from sunlit.scene.lights import Light
 from sunlit.scene.presence import glows_above, shines
 from sunlit.scene.scene import Scene
-from sunlit.scene.shapes import Mesh, Shape
+from sunlit.scene.shapes import Curves, Mesh, PointCloud, Shape
 from sunlit.scene.textures import Channel, ColorInput, Texture
 
 _FULL_HIGHLIGHT = 0.5
@@ -61,3 +61,10 @@ def phong_gloss(highlight: Any, exponent: float) -> dict[str, Any] | None:
         return {"roughness": roughness, "specular": Channel(highlight, "g")}
     level = min(max(highlight) / _FULL_HIGHLIGHT, 1)
     return {"roughness": roughness, "specular": level} if level > 0 else None
+
+
+def fields_for(kind: Any, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those that only other kinds of shape have."""
+    others = {name for each in (Mesh, Curves, PointCloud) for name in each.__dataclass_fields__}
+    others -= kind.__dataclass_fields__.keys()
+    return {name: value for name, value in fields.items() if name not in others}

@@ -1,17 +1,17 @@
-"""Meshes from the objects of the trimesh library, which Sunlit does not itself import."""
+"""Shapes from the objects of the trimesh library, which Sunlit does not itself import."""
 
 import reprlib
-import warnings
 from dataclasses import replace
 from typing import Any, Protocol, overload
 
 import numpy as np
 
-from sunlit.errors import SceneError, SceneWarning
-from sunlit.formats.models import product
+from sunlit.errors import SceneError
+from sunlit.formats.models import fields_for, product
 from sunlit.formats.vertex_colors import linear_colors
+from sunlit.scene.lines import Lines
 from sunlit.scene.materials import Diffuse, Material, Principled
-from sunlit.scene.shapes import Mesh
+from sunlit.scene.shapes import Curves, Mesh, PointCloud
 from sunlit.scene.textures import Channel, ImageTexture
 
 
@@ -20,29 +20,28 @@ class _Trimesh(Protocol):
     def faces(self) -> Any: ...
 
 
+def is_trimesh(source: object) -> bool:
+    return any(each.__module__.startswith("trimesh.") for each in type(source).__mro__)
+
+
 @overload
 def from_trimesh(source: _Trimesh, **fields: Any) -> Mesh: ...
 @overload
-def from_trimesh(source: object, **fields: Any) -> Mesh | list[Mesh]: ...
-def from_trimesh(source: Any, **fields: Any) -> Mesh | list[Mesh]:
-    """A `Mesh` from a `trimesh.Trimesh`, or a list of them from a `trimesh.Scene`.
+def from_trimesh(source: object, **fields: Any) -> Any: ...
+def from_trimesh(source: Any, **fields: Any) -> Any:
+    """A shape from a trimesh object, or a list of them from a `trimesh.Scene`.
 
-    Vertex colours, face colours, UVs and textures come along. `fields` are those of `Mesh`, such as
-    `material` or `to_world`, and take precedence. Shading is flat unless they give `normals`.
+    A mesh or a voxel grid gives a `Mesh`, a point cloud a `PointCloud`, and a path `Curves`.
+    Colours, UVs and textures come along. `fields`, such as `material` or `to_world`, go to the
+    shapes that have them, and take precedence. Shading is flat unless they give `normals`.
     """
     if hasattr(source, "graph") and hasattr(source, "geometry"):
         return _scene(source, fields)
-    if not hasattr(source, "faces"):
-        raise SceneError(f"expected a trimesh.Trimesh or trimesh.Scene, not {reprlib.repr(source)}")
-    return _mesh(source, fields)
+    return _shape(source, fields)
 
 
-def _scene(scene: Any, fields: dict[str, Any]) -> list[Mesh]:
-    shapes = {
-        n: _mesh(each, fields) for n, each in scene.geometry.items() if hasattr(each, "faces")
-    }
-    if skipped := [str(name) for name in scene.geometry if name not in shapes]:
-        warnings.warn(f"points and lines are skipped: {', '.join(skipped)}", SceneWarning, 3)
+def _scene(scene: Any, fields: dict[str, Any]) -> list[Mesh | Curves | PointCloud]:
+    shapes = {name: _shape(each, fields) for name, each in scene.geometry.items()}
     placed = [(node, *scene.graph[node]) for node in scene.graph.nodes_geometry]
     return [
         replace(shape, to_world=shape.to_world @ matrix, name=fields.get("name", str(node)))
@@ -51,10 +50,40 @@ def _scene(scene: Any, fields: dict[str, Any]) -> list[Mesh]:
     ]
 
 
+def _shape(source: Any, fields: dict[str, Any]) -> Mesh | Curves | PointCloud:
+    fields = {"name": str(getattr(source, "metadata", {}).get("name", ""))} | fields
+    if hasattr(source, "as_boxes"):
+        source = source.as_boxes()
+    if hasattr(source, "faces"):
+        return _mesh(source, fields_for(Mesh, fields))
+    if hasattr(source, "entities"):
+        return _path(source, fields_for(Curves, fields))
+    if is_trimesh(source) and hasattr(source, "vertices"):
+        return PointCloud(
+            source.vertices, **_colors(source, fields) | fields_for(PointCloud, fields)
+        )
+    kinds = "a trimesh.Trimesh, PointCloud, Path3D or Scene"
+    raise SceneError(f"expected {kinds}, not {reprlib.repr(source)}")
+
+
+def _colors(source: Any, fields: dict[str, Any]) -> dict[str, Any]:
+    if "color" in fields or source.colors is None or not len(source.colors):
+        return {}
+    return {"colors": np.asarray(source.colors, np.uint8)}
+
+
+def _path(source: Any, fields: dict[str, Any]) -> Curves:
+    """Arcs and splines are cut as trimesh cuts them. A flat path lies in the XY plane."""
+    lines = [each.discrete(source.vertices, scale=source.scale) for each in source.entities]
+    axes = source.vertices.shape[1]
+    points = [np.pad(np.reshape(each, (-1, axes)), [(0, 0), (0, 3 - axes)]) for each in lines]
+    return Lines(points, **_colors(source, fields) | fields)
+
+
 def _mesh(source: Any, fields: dict[str, Any]) -> Mesh:
     visual: Any = getattr(source, "visual", None)
-    kind = None if "colors" in fields else getattr(visual, "kind", None)
-    own: dict[str, Any] = {"name": str(getattr(source, "metadata", {}).get("name", ""))}
+    kind = None if fields.keys() & {"color", "colors"} else getattr(visual, "kind", None)
+    own: dict[str, Any] = {}
     if kind == "vertex":
         own["colors"] = np.asarray(visual.vertex_colors)
     elif kind == "texture":

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from sunlit.compiler.workers import usable_cores
 from sunlit.devices.base import DeviceError
 from sunlit.files.destinations import check_destination
+from sunlit.formats.subjects import Staging, Subject, as_scene, recast, take_staging
 from sunlit.kernels.materials.records import SHADOW_CATCHER
 from sunlit.kernels.media.records import MEDIA
 from sunlit.kernels.transport.view import View
@@ -70,27 +71,36 @@ class Renderer:
 
     `device` is "auto", "cpu", "opencl" or "opencl:N". `threads` defaults to all cores. `cluster` is
     a Dask scheduler's address or a `distributed.Client`, whose workers then do the rendering.
+
+    `scene` may be anything that `as_scene` takes, such as a shape, a list or a file's name. `up`,
+    `ground`, `environment` and `lights` take the place of its own, also after an update.
     """
 
     def __init__(
         self,
-        scene: Scene | PreparedScene,
+        scene: Subject,
         *,
         device: str = "auto",
         threads: int | None = None,
         textures: TextureBudget = TextureBudget(),
         cluster: Any = None,
+        **staging: Unpack[Staging],
     ) -> None:
         start = time.perf_counter()
         threads = checks.optional(checks.integer(1, MAX_THREADS))("threads", threads)
         self._threads = threads or usable_cores()
         self._device = device, threads
-        prepared = scene if isinstance(scene, PreparedScene) else PreparedScene(scene, textures)
+        self._staging = staging
+        prepared = scene
+        if not isinstance(scene, PreparedScene):
+            prepared = PreparedScene(as_scene(scene, **staging), textures)
         self._cluster = None if cluster is None else Cluster(cluster)
         self._loaded = self._load(prepared, start)
 
-    def update(self, scene: Scene, *, exact: bool = False) -> None:
+    def update(self, scene: Subject, *, exact: bool = False) -> None:
         """Render `scene` from now on. Only what differs from the last one is loaded.
+
+        Shapes alone take the place of the last scene's objects, and leave it the rest.
 
         Where things in a large scene have moved, the picture is that of a fresh load up to
         rounding. With `exact`, it is so to the bit, and the geometry may be loaded again for that.
@@ -100,6 +110,7 @@ class Renderer:
         """
         start = time.perf_counter()
         last = self._loaded
+        scene = recast(last.prepared.scene, scene, **self._staging)
         prepared = PreparedScene(scene, last.prepared.budget, last.prepared)
         if exact and not prepared.packed.is_exact:
             self._take(self._load(prepared.afresh(), start))
@@ -359,7 +370,7 @@ class _OneShot(Renderer):
 
 
 def render(
-    scene: Scene,
+    scene: Subject,
     *,
     device: str = "auto",
     threads: int | None = None,
@@ -367,6 +378,11 @@ def render(
     cluster: Any = None,
     **settings: Any,
 ) -> Result:
-    """Render one picture. `settings`, such as `spp` and `width`, are those of `Renderer.render`."""
+    """Render one picture of a scene, a shape, a file, a trimesh or PyVista object, or a list.
+
+    `settings` are those of a `Renderer`, such as `up` and `ground`, and of its `render`, such as
+    `spp` and `width`.
+    """
+    scene = as_scene(scene, **take_staging(settings))
     with _OneShot(scene, device=device, threads=threads, textures=textures, cluster=cluster) as one:
         return one.render(**settings)

@@ -74,6 +74,13 @@ def fans(sizes: Indices) -> Indices:
     return np.column_stack([hub, rim + 1, rim + 2])
 
 
+def strips(sizes: Indices) -> Indices:
+    """The same for strips, in which each corner makes a triangle with the two before it."""
+    hub, second, last = fans(sizes).T
+    is_odd = (last - hub) % 2
+    return np.column_stack([second - 1 + is_odd, second - is_odd, last])
+
+
 def _triangulate_batch(
     positions: Points, corners: Indices, starts: Indices, sizes: Indices
 ) -> Indices:

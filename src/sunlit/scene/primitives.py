@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from sunlit.errors import FieldError
 from sunlit.scene import checks, quadrics, transforms
-from sunlit.scene.checks import MAX_COORDINATE, Triple
+from sunlit.scene.checks import MAX_COORDINATE, Color, Triple
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Material
 from sunlit.scene.media import Filling
@@ -30,7 +30,8 @@ _length = checks.number(1 / MAX_COORDINATE, MAX_COORDINATE)
 def Rectangle(
     center: Triple = _ORIGIN, size: float | tuple[float, float] = 1.0, normal: Triple = (0, 0, 1),
     *, material: Material | None = None, light: AreaLight | None = None,
-    to_world: Matrix | None = None, name: str = "", motion: ArrayLike | None = None,
+    color: Color | None = None, to_world: Matrix | None = None, name: str = "",
+    motion: ArrayLike | None = None,
 ) -> Mesh:  # fmt: skip
     """A mesh of a rectangle whose front faces `normal`. `size` is its width and its height.
 
@@ -38,14 +39,16 @@ def Rectangle(
     """
     width, height = checks.pair(_length)("size", size)
     place = _facing(center, normal) @ scale((width, height, min(width, height)))
-    return _placed(_square(), place, to_world, motion, material=material, light=light, name=name)
+    return _placed(
+        _square(), place, to_world, motion, material=material, light=light, name=name, color=color
+    )
 
 
 def Box(
     center: Triple = _ORIGIN, size: float | Triple = 1.0,
     *, material: Material | None = None, light: AreaLight | None = None,
-    to_world: Matrix | None = None, name: str = "", priority: int = 0,
-    interior: Filling | None = None, motion: ArrayLike | None = None,
+    color: Color | None = None, to_world: Matrix | None = None, name: str = "",
+    priority: int = 0, interior: Filling | None = None, motion: ArrayLike | None = None,
 ) -> Mesh:  # fmt: skip
     """A mesh of a box whose edges are `size` long, along X, Y and Z.
 
@@ -55,25 +58,28 @@ def Box(
     place = translate(checks.point("center", center)) @ scale(edges)
     return _placed(
         _cube(), place, to_world, motion, material=material, light=light, name=name,
-        priority=priority, interior=interior,
+        priority=priority, interior=interior, color=color,
     )  # fmt: skip
 
 
 def Disk(
     center: Triple = _ORIGIN, radius: float = 1.0, normal: Triple = (0, 0, 1),
     *, material: Material | None = None, light: AreaLight | None = None,
-    to_world: Matrix | None = None, name: str = "", motion: ArrayLike | None = None,
+    color: Color | None = None, to_world: Matrix | None = None, name: str = "",
+    motion: ArrayLike | None = None,
 ) -> Mesh:  # fmt: skip
     """A mesh of a disk whose front faces `normal`, with the UVs of the `Rectangle` around it."""
     place = _facing(center, normal) @ scale(_length("radius", radius))
-    return _placed(_disk(), place, to_world, motion, material=material, light=light, name=name)
+    return _placed(
+        _disk(), place, to_world, motion, material=material, light=light, name=name, color=color
+    )
 
 
 def Cylinder(
     start: Triple = _ORIGIN, end: Triple = (0, 1, 0), radius: float = 1.0,
     *, capped: bool = True, material: Material | None = None, light: AreaLight | None = None,
-    to_world: Matrix | None = None, name: str = "", priority: int = 0,
-    interior: Filling | None = None, motion: ArrayLike | None = None,
+    color: Color | None = None, to_world: Matrix | None = None, name: str = "",
+    priority: int = 0, interior: Filling | None = None, motion: ArrayLike | None = None,
 ) -> Mesh:  # fmt: skip
     """A mesh of a cylinder between the centres of its ends. One that is not `capped` is a tube.
 
@@ -87,7 +93,7 @@ def Cylinder(
     unit = _can() if checks.boolean("capped", capped) else _tube()
     return _placed(
         unit, place, to_world, motion, material=material, light=light, name=name,
-        priority=priority, interior=interior,
+        priority=priority, interior=interior, color=color,
     )  # fmt: skip
 
 

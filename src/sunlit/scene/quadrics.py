@@ -33,7 +33,7 @@ class Quadric(Mesh):
     One that `is_ball` is the whole unit sphere, facing out.
     """
 
-    unhashed = "plain", "lamp", "is_ball"
+    unhashed = *Mesh.unhashed, "plain", "lamp", "is_ball"
 
     plain: Mesh | None = field(default=None, repr=False)
     lamp: Mesh | None = field(default=None, repr=False)

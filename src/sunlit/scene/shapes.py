@@ -3,15 +3,15 @@
 import functools
 import math
 from collections.abc import Sized
-from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeAlias, TypeVar
+from dataclasses import InitVar, dataclass, field, replace
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sunlit.errors import FieldError, SceneError
 from sunlit.scene import arrays, checks, colormaps, curves, media, normals, polygons, transforms
-from sunlit.scene.checks import MAX_COORDINATE, Check, Triple
+from sunlit.scene.checks import MAX_COORDINATE, Check, Color, Triple
 from sunlit.scene.color import decode_srgb
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Diffuse, Material, ThinGlass
@@ -66,7 +66,8 @@ class Mesh(_Painted):
 
     The rest is optional, with a row for each position: `normals`, `uvs`, `second_uvs`, `tangents`
     (as in glTF), and RGB or RGBA `colors`, which are linear as floats and sRGB as uint8. The
-    default material shows the colours; any other reads them through `VertexColor()`.
+    default material shows the colours; any other reads them through `VertexColor()`. Any shape
+    takes one `color`, which is short for `material=Diffuse(color)`.
 
     A triangle is flat-shaded if a corner's normal is missing, zero or not finite. Its front is the
     side of its normals, or without them the counter-clockwise side.
@@ -84,7 +85,7 @@ class Mesh(_Painted):
     """
 
     tag = "Mesh"
-    unhashed = ("face_ids",)
+    unhashed: ClassVar[tuple[str, ...]] = ("face_ids",)
 
     positions: NDArray[np.float64]
     triangles: NDArray[np.int32]
@@ -103,8 +104,10 @@ class Mesh(_Painted):
     exterior: Filling | None = None
     motion: Keys | None = None
     face_ids: NDArray[np.int32] | None = field(default=None, repr=False)
+    color: InitVar[Color | None] = None
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, color: Color | None) -> None:
+        _take_color(self, color)
         checks.check_fields(self, positions=_points, light=_light, gap=_gap)
         _check_faces(self)
         count = len(self.positions)
@@ -127,11 +130,11 @@ class Mesh(_Painted):
         """A copy with one colour for each of the polygons that it was given, or each triangle."""
         given = len(colors) if isinstance(colors, Sized) else None
         if self.face_ids is None or given == len(self.triangles):
-            by_face = _colors(len(self.triangles))("colors", colors)
+            by_face = checked_colors(len(self.triangles))("colors", colors)
         else:
-            count = int(self.face_ids.max(initial=-1)) + 1
-            by_face = _colors(count)("colors", colors)[self.face_ids]
-        return unwelded(self, colors=np.repeat(by_face, 3, axis=0))
+            faces, numbers = np.unique(self.face_ids, return_inverse=True)
+            by_face = checked_colors(len(faces))("colors", colors)[numbers]
+        return unwelded(self, colors=by_face[np.arange(len(by_face)).repeat(3)])
 
     def smoothed(self, angle: float = 30) -> Self:
         """A copy whose normals are smooth across the edges that bend by less than `angle` degrees.
@@ -171,8 +174,10 @@ class Sphere:
     interior: Filling | None = None
     exterior: Filling | None = None
     motion: Keys | None = None
+    color: InitVar[Color | None] = None
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, color: Color | None) -> None:
+        _take_color(self, color)
         _check_sides(self)
         checks.check_fields(
             self,
@@ -220,12 +225,14 @@ class PointCloud(_Painted):
     name: str = ""
     priority: int = 0
     motion: Keys | None = None
+    color: InitVar[Color | None] = None
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, color: Color | None) -> None:
+        _take_color(self, color)
         checks.check_fields(self, positions=_points)
         if self.radius is _AUTOMATIC:
             object.__setattr__(self, "radius", point_radius(self.positions))
-        checks.check_fields(self, radius=_radii(len(self.positions)))
+        checks.check_fields(self, radius=checked_radii(len(self.positions)))
         _check_paint_and_place(self, len(self.positions))
 
     def moved(self, transform: Matrix) -> Self:
@@ -258,14 +265,16 @@ class Curves(_Painted):
     to_world: Matrix = field(default_factory=transforms.identity)
     name: str = ""
     motion: Keys | None = None
+    color: InitVar[Color | None] = None
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, color: Color | None) -> None:
+        _take_color(self, color)
         _flatten_strands(self)
         checks.check_fields(self, points=_points, basis=checks.one_of(curves.BASES))
         count = len(self.points)
         if self.counts is None:
             object.__setattr__(self, "counts", [count] if count else [])
-        checks.check_fields(self, counts=_counts, radius=_radii(count))
+        checks.check_fields(self, counts=_counts, radius=checked_radii(count))
         checks.check_fields(self, uvs=_attributes(count)["uvs"])
         curves.check_counts(np.asarray(self.counts), count, self.basis)
         _check_paint_and_place(self, count)
@@ -285,8 +294,10 @@ class Polyhedron(arrays.HoldsArrays):
     material: Material = _PLAIN
     name: str = ""
     priority: int = 0
+    color: InitVar[Color | None] = None
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, color: Color | None) -> None:
+        _take_color(self, color)
         planes = checks.array(np.float64, None, 4, limit=MAX_COORDINATE)
         checks.check_fields(
             self, planes=planes, material=_material, name=checks.text, priority=_priority
@@ -317,6 +328,12 @@ def unwelded(mesh: _AnyMesh, **by_corner: Any) -> _AnyMesh:
     rows = {name: each[corners] for name, each in own.items() if each is not None}
     triangles = np.arange(len(corners), dtype=np.int32).reshape(-1, 3)
     return replace(mesh, triangles=triangles, **rows, **by_corner)
+
+
+def flat_colors(colors: NDArray[Any]) -> NDArray[Any]:
+    """As rows, which keep any scalars that they stand for."""
+    mapped = colormaps.as_rows(colors, math.prod(colors.shape[:-1]))
+    return np.reshape(colors, (-1, colors.shape[-1])) if mapped is None else mapped
 
 
 def is_hidden(shape: Shape) -> bool:
@@ -420,7 +437,7 @@ def _by_point(name: str, given: NDArray[Any], axes: int, strands: int, each: int
         raise FieldError(name, f"an array with shape {shapes}", f"shape {given.shape}") from None
 
 
-def _radii(count: int) -> Check:
+def checked_radii(count: int) -> Check:
     by_point = checks.array(np.float32, count, limit=MAX_COORDINATE)
 
     def check(name: str, value: Any) -> Any:
@@ -436,6 +453,14 @@ def _radii(count: int) -> Check:
     return check
 
 
+def _take_color(shape: Shape, color: Color | None) -> None:
+    if color is None:
+        return
+    if shape.material is not _PLAIN or getattr(shape, "colors", None) is not None:
+        raise FieldError("color", "left out where there is a material or colors", repr(color))
+    object.__setattr__(shape, "material", Diffuse(checks.color(1)("color", color)))
+
+
 def _check_sides(shape: Mesh | Sphere) -> None:
     if shape.interior is not None or shape.exterior is not None:
         checks.check_fields(shape, interior=media.filling, exterior=media.filling)
@@ -449,7 +474,7 @@ def _check_paint_and_place(shape: Mesh | PointCloud | Curves, count: int) -> Non
         checks.check_fields(shape, priority=_priority)
     object.__setattr__(shape, "motion", checked_motion(shape.to_world, shape.motion))
     if shape.colors is not None:
-        checks.check_fields(shape, colors=_colors(count))
+        checks.check_fields(shape, colors=checked_colors(count))
         if shape.material is _PLAIN:
             object.__setattr__(shape, "material", _PAINTED)
 
@@ -466,7 +491,7 @@ def _attributes(count: int) -> dict[str, Check]:
 
 
 @functools.lru_cache(maxsize=256)
-def _colors(count: int) -> Check:
+def checked_colors(count: int) -> Check:
     """Linear RGBA from RGB or RGBA."""
     rows = checks.numbers_of(np.float32, count, None, limit=checks.MAX_RADIANCE)
 

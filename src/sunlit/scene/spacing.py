@@ -14,9 +14,12 @@ _MAX_SHARE_OF_SIZE = 0.02
 
 def point_radius(points: Points) -> float:
     """A radius at which points that sample a surface just cover it."""
-    if not len(points):
-        return 1.0
-    size = float(np.linalg.norm(np.ptp(points, axis=0))) or 1.0
+    radius = min(_RADIUS_IN_SPACINGS * point_spacing(points), _MAX_SHARE_OF_SIZE * diagonal(points))
+    return max(radius, 1 / MAX_COORDINATE)
+
+
+def point_spacing(points: Points) -> float:
+    """The usual distance between neighbours, or the size of a cloud that has too few."""
     chosen = np.random.default_rng(0).choice(len(points), min(len(points), _SAMPLE), replace=False)
     sample = np.ascontiguousarray(points[chosen].T)
     gaps = []
@@ -24,6 +27,9 @@ def point_radius(points: Points) -> float:
         squares = np.square(sample - probe[:, None]).sum(axis=0)
         if len(others := squares[squares > 0]) >= _NEIGHBOUR:
             gaps.append(np.partition(others, _NEIGHBOUR - 1)[_NEIGHBOUR - 1])
-    spacing = float(np.sqrt(np.median(gaps) * len(chosen) / len(points))) if gaps else size
-    radius = min(_RADIUS_IN_SPACINGS * spacing, _MAX_SHARE_OF_SIZE * size)
-    return max(radius, 1 / MAX_COORDINATE)
+    return float(np.sqrt(np.median(gaps) * len(chosen) / len(points))) if gaps else diagonal(points)
+
+
+def diagonal(points: Points) -> float:
+    """Of the box around them, or 1 if that has none."""
+    return (float(np.linalg.norm(np.ptp(points, axis=0))) if len(points) else 0) or 1.0

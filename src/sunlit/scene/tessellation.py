@@ -27,7 +27,8 @@ def squares(centres: ArrayLike, across: ArrayLike, along: ArrayLike) -> Mesh:
     halves = np.where(is_mirrored, _HALVES[:, ::-1], _HALVES)
     triangles: NDArray[Any] = halves + 4 * np.arange(len(corners))[:, None, None]
     uvs: NDArray[Any] = np.tile(_SQUARE, (len(corners), 1))
-    return Mesh(corners.reshape(-1, 3), triangles.reshape(-1, 3), uvs=uvs)
+    face_ids = np.arange(len(corners), dtype=np.int32).repeat(2)
+    return Mesh(corners.reshape(-1, 3), triangles.reshape(-1, 3), uvs=uvs, face_ids=face_ids)
 
 
 def filled_circle() -> Mesh:
@@ -41,7 +42,7 @@ def filled_circle() -> Mesh:
     positions = np.column_stack([outline.real, outline.imag, np.zeros(SEGMENTS)])
     triangles = np.concatenate(rounds, dtype=np.int32) % np.int32(SEGMENTS)
     uvs = (positions[:, :2] + 1) / 2
-    return Mesh(positions, triangles, uvs=uvs.astype(np.float32))
+    return Mesh(positions, triangles, uvs=uvs.astype(np.float32), face_ids=0 * triangles[:, 0])
 
 
 def revolved(
@@ -59,25 +60,29 @@ def revolved(
     has_length = np.hypot(curve[:, 0], curve[:, 1]) > 0  # Unlike the edges at a pole.
     lower = cells[has_length[:-1]][..., _HALVES[0]]
     upper = cells[has_length[1:]][..., _HALVES[1]]
+    numbers = cells[..., 0]
     uvs = np.stack(np.meshgrid(np.linspace(0, 1, len(turns)), v), axis=-1, dtype=np.float32)
     return Mesh(
         _turned(curve, turns),
         np.concatenate([lower, upper]).reshape(-1, 3),
         None if normals is None else _turned(np.asarray(normals), turns).astype(np.float32),
         uvs.reshape(-1, 2),
+        face_ids=np.append(numbers[has_length[:-1]], numbers[has_length[1:]]),
     )
 
 
 def joined(parts: Sequence[Mesh]) -> Mesh:
-    """One mesh from some that have UVs. Those without normals stay flat."""
+    """One mesh from some that have UVs and `face_ids`. Those without normals stay flat."""
     starts = np.cumsum([0, *(len(each.positions) for each in parts)])
     triangles = [each.triangles + start for each, start in zip(parts, starts, strict=False)]
+    face_ids = [each.face_ids + start for each, start in zip(parts, starts, strict=False)]
     normals = [0 * each.positions if each.normals is None else each.normals for each in parts]
     return Mesh(
         np.concatenate([each.positions for each in parts]),
         np.concatenate(triangles),
         np.concatenate(normals, dtype=np.float32),
         np.concatenate([np.asarray(each.uvs) for each in parts]),
+        face_ids=np.concatenate(face_ids),
     )
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from sunlit.devices import check_name
+from sunlit.formats.subjects import Subject, as_scene, recast
 from sunlit.jobs.options import RenderOptions
 from sunlit.pack.images import TextureBudget
 from sunlit.rendering import denoising
@@ -66,10 +67,10 @@ class Viewer:
         return self._host.session.look.scene()
 
     @scene.setter
-    def scene(self, scene: Scene) -> None:
+    def scene(self, scene: Subject) -> None:
         from sunlit.viewer.sources import GivenScene
 
-        source = GivenScene(checks.instance_of(Scene, "a Scene")("scene", scene))
+        source = GivenScene(scene if isinstance(scene, Scene) else recast(self.scene, scene))
         self._host.call(lambda: self._host.session.read(source))
 
     @property
@@ -133,8 +134,9 @@ class Viewer:
 
 
 def view(
-    scene: Scene | str | os.PathLike[str],
+    scene: Subject,
     *,
+    up: str | None = None,
     block: bool | None = None,
     browser: bool | None = None,
     host: str = LOOPBACK,
@@ -146,7 +148,7 @@ def view(
     denoise: bool = False,
     **overrides: Unpack[Overrides],
 ) -> Viewer:
-    """Show a scene, or a scene's file, live in the browser.
+    """Show a scene, a file, or anything else that `render` takes, live in the browser.
 
     In a script this opens a `browser`, and will `block` until Ctrl-C. At a prompt it returns at
     once. In a notebook it does too, and shows the page in the cell. A `port` of 0 is any that is
@@ -154,6 +156,9 @@ def view(
     """
     from sunlit.viewer import sources
 
+    is_file = isinstance(scene, str | os.PathLike)
+    if not is_file:
+        scene = as_scene(scene, **({"up": up} if up else {}))
     sources.end_any_script(scene)
     port = checks.integer(0, 65535)("port", port)
     exposure = checks.number(-MAX_EXPOSURE, MAX_EXPOSURE)("exposure", exposure)
@@ -162,14 +167,9 @@ def view(
         denoising.require()
     options = RenderOptions(
         overrides, textures=textures, device=device, threads=threads, denoise=bool(denoise),
-        exposure=exposure,
+        exposure=exposure, reading={"up": up} if up else {},
     )  # fmt: skip
-    checks.instance_of(Scene | str | os.PathLike, "a Scene or a file's name")("scene", scene)
-    source = (
-        sources.GivenScene(scene)
-        if isinstance(scene, Scene)
-        else sources.SceneFile(Path(scene), options)
-    )
+    source = sources.SceneFile(Path(scene), options) if is_file else sources.GivenScene(scene)
     viewer = Viewer(source, options, host, port)
     is_in_notebook = hasattr(_shell(), "kernel")
     if is_in_notebook and not browser:

@@ -25,6 +25,7 @@ class Faces:
     normals: NDArray[np.float32]
     colors: NDArray[np.float32] | None
     corners: Indices
+    face_ids: Indices | None = None
 
     @property
     def has_normals(self) -> bool:
@@ -33,9 +34,8 @@ class Faces:
     def split(self, labels: Indices) -> Iterator[dict[str, Any]]:
         """The arrays of a `Mesh` for each part, given each triangle's part, counted from 0."""
         sizes = np.bincount(labels)
-        corners = self.corners
-        if len(sizes) > 1:
-            corners = corners[:, np.argsort(labels, kind="stable")]
+        order = np.argsort(labels, kind="stable") if len(sizes) > 1 else slice(None)
+        corners = self.corners[:, order]
         part_of_corner = np.repeat(np.arange(len(sizes), dtype=np.int32), 3 * sizes)
         corners = corners.reshape(3, -1)
         # All parts are numbered in one sort, since there may be thousands of tiny ones.
@@ -45,12 +45,15 @@ class Faces:
         v, vt, vn = corners[:, corner_of_vertex]
         bounds = np.searchsorted(part_of_corner[corner_of_vertex], np.arange(len(sizes) + 1))
         has_uvs, has_normals = (np.maximum.reduceat(each, bounds[:-1]) for each in (vt, vn))
-        triangles = np.split(vertex_of_corner.reshape(-1, 3), np.cumsum(sizes)[:-1])
+        cuts = np.cumsum(sizes)[:-1]
+        triangles = np.split(vertex_of_corner.reshape(-1, 3), cuts)
+        face_ids = None if self.face_ids is None else np.split(self.face_ids[order], cuts)
         for part, (first, end) in enumerate(pairwise(bounds.tolist())):
             own = slice(first, end)
             yield {
                 "positions": self.positions.take(v[own], axis=0),
                 "triangles": triangles[part] - first,
+                "face_ids": face_ids and face_ids[part],
                 "normals": self.normals.take(vn[own], axis=0) if has_normals[part] else None,
                 "uvs": self.uvs.take(vt[own], axis=0) if has_uvs[part] else None,
                 "colors": None if self.colors is None else known_colors(self.colors[v[own]]),

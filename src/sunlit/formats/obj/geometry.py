@@ -9,7 +9,7 @@ from sunlit.formats.obj.attributes import OptionalAttribute, Positions, from_sta
 from sunlit.formats.obj.faces import Faces
 from sunlit.formats.text.words import Mask, Offsets, Statements, Words
 from sunlit.formats.vertex_colors import linear_colors
-from sunlit.scene.polygons import MAX_CORNERS, Indices, Points, fans, triangulate
+from sunlit.scene.polygons import MAX_CORNERS, Indices, Points, face_ids, fans, triangulate
 from sunlit.scene.shapes import MAX_TRIANGLES
 
 
@@ -66,7 +66,8 @@ class Geometry:
         sizes = np.concatenate(self._sizes)
         triangles = fans(sizes) if as_fans else triangulate(positions, v, sizes)
         corners = np.stack([v[triangles], vt[triangles], vn[triangles]])
-        return Faces(positions, uvs, normals, self._linear_colors(used=v), corners)
+        polygons = face_ids(sizes) if len(triangles) > len(sizes) else None
+        return Faces(positions, uvs, normals, self._linear_colors(used=v), corners, polygons)
 
     def points(self) -> Vertices:
         """Those of the `p` statements in their order, or else all vertices."""

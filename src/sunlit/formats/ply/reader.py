@@ -115,6 +115,7 @@ def _meshes(
         by_corner["colors"] = np.repeat(by_face[triangles.rows, None], 3, axis=1)
     own = {name: each for name, each in by_corner.items() if each is not None}
     numbers = _texture_numbers(header, faces)[triangles.rows]
+    has_polygons = faces.element.name == "face" and len(triangles.rows) > is_drawn.sum()
     assets = AssetResolver(path)
     used = np.unique(numbers)
     for number in used:
@@ -125,6 +126,8 @@ def _meshes(
             fields = {n: each[indices.ravel()] for n, each in rows.items() if each is not None}
             fields |= {n: each[chosen].reshape(indices.size, -1) for n, each in own.items()}
             indices = np.arange(indices.size, dtype=np.int32).reshape(-1, 3)
+        if has_polygons:
+            fields["face_ids"] = triangles.rows[chosen]
         mesh = Mesh(triangles=indices, name=printable(path.stem), **fields)
         if number >= 0 and mesh.uvs is not None:
             name, where = header.textures[number]

@@ -31,7 +31,8 @@ from sunlit.rendering import prepared
 from sunlit.rendering.checkpoints.looks import changes_to
 from sunlit.rendering.prepared import PreparedScene
 from sunlit.scene.framing import DEFAULT_CAMERA, Outline
-from sunlit.scene.staging import stage, studio
+from sunlit.scene.rigs import rig
+from sunlit.scene.staging import stage
 from support.scenes import FACE_DOWN, joined, lamp
 from support.staging import (
     DOME,
@@ -119,9 +120,9 @@ NO_LIGHTS = {
 
 @pytest.mark.parametrize(("lamps", "lights"), NO_LIGHTS.values(), ids=NO_LIGHTS)
 def test_lights_that_give_nothing_leave_the_studio_on(lamps, lights):
-    assert stage(Scene([cube(), *lamps], lights=lights)).environment is studio()
+    assert stage(Scene([cube(), *lamps], lights=lights)).environment is rig("studio")
     dial = quad(light=AreaLight(0.5))
-    assert stage(model_scene([dial, *lamps], lights=lights)).environment is studio()
+    assert stage(model_scene([dial, *lamps], lights=lights)).environment is rig("studio")
     for real in lamp((0, 3, 0)), lamp((0, 3, 0), visible=False):
         assert stage(model_scene([dial, *lamps, real], lights=lights)).environment is None
 
@@ -144,7 +145,9 @@ def test_an_image_file_can_hide_an_object(alpha, right):
     )
 
 
-@pytest.mark.parametrize(("red", "environment"), [(0, studio()), (1, None)], ids=["black", "dim"])
+@pytest.mark.parametrize(
+    ("red", "environment"), [(0, rig("studio")), (1, None)], ids=["black", "dim"]
+)
 def test_a_lamp_with_a_black_image_file_leaves_the_studio_on(red, environment):
     screen = quad(light=AreaLight(image_file("a.png", red, 0, 0)))
     assert prepare(cube(), screen).staged.environment is environment

@@ -10,10 +10,12 @@ from sunlit.cli.messages import Status, say
 from sunlit.cli.options import FILE
 from sunlit.files.atomic import remove_drafts
 from sunlit.files.destinations import check_destination, check_not_inputs
+from sunlit.images.pages import Page
 from sunlit.images.writing import check_writable, write_image
 from sunlit.rendering.checkpoints.file import merge
 from sunlit.rendering.result import MAX_EXPOSURE
-from sunlit.scene.scene import VIEWS
+from sunlit.scene import checks
+from sunlit.scene.scene import VIEWS, WHITE
 
 
 @click.command("merge")
@@ -38,14 +40,23 @@ def merge_command(
         (check_destination if is_checkpoint[output] else check_writable)(output)
     check_not_inputs(outputs, checkpoints)
     merged = merge(checkpoints)
-    rgb, alpha = merged.film.picture(bool(merged.identity.latest.get("transparency")))
+    settings = merged.identity.latest
+    background = checks.optional(checks.color(1))("background", settings.get("background"))
+    rgb, alpha = merged.film.picture(WHITE if settings.get("transparency") else background)
+    page = None
+    if background and alpha is not None:
+        page = Page(background, alpha)
+        rgb += page.light()
+        alpha = None
     with Interrupts() as interrupts:  # Files that have been begun are finished.
         for output in outputs:
             remove_drafts(output)
             if is_checkpoint[output]:
                 merged.write(output)
             else:
-                write_image(output, rgb, alpha, view=view or merged.view, exposure=exposure)
+                write_image(
+                    output, rgb, alpha, view=view or merged.view, exposure=exposure, page=page
+                )
     say(f"Wrote {', '.join(map(str, outputs))}: {merged.film.spp():.6g} spp")
     if interrupts.received:
         sys.exit(Status.INTERRUPTED)

@@ -1,6 +1,7 @@
 """The options that `render`, `batch` and `view` share, which add up to a `RenderOptions`."""
 
 import functools
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
@@ -19,8 +20,9 @@ from sunlit.rendering.renderer import MAX_THREADS
 from sunlit.rendering.result import MAX_EXPOSURE
 from sunlit.scene import checks
 from sunlit.scene.camera import FILTERS
-from sunlit.scene.lights import Environment
+from sunlit.scene.lights import Environment, is_file_name
 from sunlit.scene.overrides import Overrides, override
+from sunlit.scene.rigs import RIGS
 from sunlit.scene.scene import INTEGRATORS, VIEWS, Scene
 
 FILE = click.Path(path_type=Path)
@@ -43,13 +45,25 @@ def definition(text: str) -> tuple[str, str]:
     return name, value
 
 
-def _environment(text: str) -> Environment:
+def color(text: str) -> list[float] | str:
     try:
-        color = _numbers(text)
+        return _numbers(text)
     except ValueError:
+        return text
+
+
+def window(text: str) -> list[int]:
+    if not re.fullmatch(r"\d+(,\d+){3}", words := ",".join(text.replace(",", " ").split())):
+        raise ValueError(f"{text!r} is not four whole numbers, such as 100,50,320,240")
+    return [*map(int, words.split(","))]
+
+
+def _environment(text: str) -> Environment | str:
+    if text in RIGS:
+        return text
+    if is_file_name(radiance := color(text)):
         read_header(Path(text))
-        return Environment(text)
-    return Environment(color)
+    return Environment(radiance)
 
 
 _OPTIONS = [
@@ -64,7 +78,8 @@ _OPTIONS = [
     click.option("--integrator", type=click.Choice(INTEGRATORS)),
     click.option("--exposure", default=0.0, metavar="STOPS", help="For 8-bit files, not EXR."),
     click.option("--view", type=click.Choice(VIEWS), help="Likewise."),
-    click.option("--env", metavar="FILE|R,G,B", help="A latitude-longitude image, or a colour."),
+    click.option("--env", metavar="FILE|COLOUR|RIG",
+                 help=f"A latitude-longitude image, a colour, or one of {', '.join(RIGS)}."),
     click.option("--env-rotation", "environment_rotation", type=float, metavar="DEGREES"),
     click.option("--light-units", type=click.Choice(LIGHT_UNITS),
                  help="Of a glTF file's lights.  [default: by who wrote it]"),
@@ -79,6 +94,8 @@ _OPTIONS = [
     click.option("--look-at", type=point, metavar="X,Y,Z"),
     click.option("--fov", type=float, metavar="DEGREES", help="Horizontal."),
     click.option("--transparent", is_flag=True, default=None, help="Alpha for a background."),
+    click.option("--background", type=color, metavar="COLOUR",
+                 help="Seen in place of the environment: a name, #RRGGBB or linear R,G,B."),
     click.option("--ground", is_flag=True, help="Add a floor that shows only shadows."),
     click.option("--denoise", is_flag=True, help="With Open Image Denoise."),
     click.option("--texture-memory", default=float(TextureBudget.mebibytes),
@@ -86,6 +103,7 @@ _OPTIONS = [
     click.option("--shrink-textures", is_flag=True, help="Halve the largest until all fit."),
 ]  # fmt: skip
 _FILE_OPTIONS = [
+    click.option("--crop", type=window, metavar="X,Y,W,H", help="Render just these pixels."),
     click.option("-aa", "antialiasing", type=click.IntRange(1, 4096), default=1, metavar="N",
                  help="N*N times the samples."),
     click.option("--time", "time_limit", type=click.FloatRange(0, min_open=True), metavar="SECONDS",
@@ -145,7 +163,12 @@ def _reading(given: dict[str, Any]) -> ReadOptions:
 def _check(options: RenderOptions) -> None:
     """Find mistakes now that would otherwise show only after a long load or render."""
     checks.number(-MAX_EXPOSURE, MAX_EXPOSURE)("exposure", options.exposure)
-    sceneless: dict[str, Any] = {**options.overrides, "look_from": None, "look_at": None}
+    sceneless: dict[str, Any] = {
+        **options.overrides,
+        "look_from": None,
+        "look_at": None,
+        "crop": None,
+    }
     if None in (sceneless["width"], sceneless["height"]):  # The other side depends on the scene.
         sceneless["width"] = 1 if sceneless["width"] is None else sceneless["width"]
         sceneless["height"] = 1 if sceneless["height"] is None else sceneless["height"]

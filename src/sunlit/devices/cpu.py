@@ -133,5 +133,5 @@ def _new_batch() -> Batch:
 
 
 def _new_queue(size: int) -> Queue:
-    rows: list[type] = [Basics, Chain, Nest, Bath, Turn, Lineage, Walk]
+    rows: list[type] = [Basics, Chain, Nest, Bath, Turn, Lineage, Walk, bool]
     return Queue(*(types.zeros(each, size) for each in rows))

@@ -15,12 +15,12 @@ from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.geometry.tracers import Embree, Layer
 from sunlit.kernels.materials.records import CUTOUTS
 from sunlit.kernels.maths.boxes import Box
-from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.maths.vectors import Vec3
 from sunlit.kernels.media.records import PANES
 from sunlit.pack.carrying import carried_boxes, frame_of
 from sunlit.pack.chunks import mesh_boxes
 from sunlit.pack.curves import placed_curves
+from sunlit.pack.materials import has_holes
 from sunlit.pack.splicing import ranges, stretches
 from sunlit.pack.world import PackedScene
 
@@ -120,8 +120,8 @@ class _Builder:
             return cargo.only(np.zeros(0, int))
         geometry = self._geometry
         materials = self._packed.world.materials.table.array
-        is_veil = (materials["opacity"] != NONE) | (materials["transmits"] != 0)
-        is_veil = (is_veil | (materials["camera_only"] != 0))[geometry.objects.array["material"]]
+        is_veil = has_holes(materials) | (materials["transmits"] != 0)
+        is_veil = is_veil[geometry.objects.array["material"]]
         is_chosen = np.zeros(len(cargo.kinds), bool)
         for table, kinds in (
             (geometry.triangles, (Kind.TRIANGLES, Kind.HIDDEN_TRIANGLES)),

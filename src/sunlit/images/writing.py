@@ -14,8 +14,9 @@ from sunlit.errors import SceneError
 from sunlit.files.atomic import replacing
 from sunlit.files.destinations import check_destination
 from sunlit.images import library
+from sunlit.images.pages import Page
 from sunlit.images.reading import read_header, read_pixels
-from sunlit.images.views import to_display
+from sunlit.images.views import to_bytes
 
 
 @dataclass(frozen=True)
@@ -65,14 +66,15 @@ def write_image(
     *,
     view: str = "srgb",
     exposure: float = 0.0,
+    page: Page | None = None,
     channels: Mapping[str, NDArray[Any]] = {},
     metadata: Mapping[str, str] = {},
 ) -> None:
     """Save linear (height, width, 3) pixels, which are premultiplied by any `alpha`.
 
     EXR takes them as they are, with `channels` and `metadata`. The other formats take them in 8
-    bits through `view` and `exposure`. A failure raises `OSError`, and leaves any old file as it
-    was.
+    bits through `view` and `exposure`, which spare any `page`. A failure raises `OSError`, and
+    leaves any old file as it was.
     """
     kind = _format_of(path)
     alphas = {"A": alpha} if alpha is not None and kind.has_alpha else {}
@@ -81,14 +83,8 @@ def write_image(
         pixels: NDArray[Any] = np.dstack([rgb, *alphas.values(), *channels.values()])
         pixels = np.ascontiguousarray(pixels, np.float32)
     else:
-        if alphas:
-            # Light on a nearly clear pixel, such as a caustic or a glint, needs alpha to show.
-            glow = rgb.max(axis=2).clip(0, 1e18) * 2**exposure
-            coverage = alphas["A"] = np.fmax(alphas["A"], glow / (1 + glow))
-            rgb = np.divide(rgb, np.where(coverage > 0, coverage, 1)[..., None], dtype=np.float32)
         names = [*"RGB", *alphas]
-        shown = np.dstack([to_display(rgb, view, exposure), *alphas.values()])
-        pixels = np.ascontiguousarray(np.rint(255 * np.clip(shown, 0, 1)), np.uint8)
+        pixels = to_bytes(rgb, alphas.get("A"), view, exposure, page)
     height, width, _ = pixels.shape
     spec = OpenImageIO.ImageSpec(width, height, len(names), "float" if kind is _EXR else "uint8")
     spec.channelnames = tuple(names)

@@ -22,7 +22,7 @@ from sunlit.scene.staging import stage
 class RenderOptions:
     overrides: Overrides = field(default_factory=Overrides)
     antialiasing: int = 1
-    environment: Environment | None = None
+    environment: Environment | str | None = None
     environment_rotation: float | None = None
     ground: bool = False
     textures: TextureBudget = field(default_factory=TextureBudget)

@@ -32,6 +32,7 @@ from sunlit.kernels.transport.collisions import (
     merge_share,
 )
 from sunlit.kernels.transport.direct_light import Lit, connect_to_light, gather_emission, gather_sky
+from sunlit.kernels.transport.hiding import is_overlooked
 from sunlit.kernels.transport.in_scattering import gather_along
 from sunlit.kernels.transport.paths import Path, gather, has_dived, has_emerged
 from sunlit.kernels.transport.probes import probe
@@ -91,7 +92,7 @@ def shade(
             return catch_shadow(world, tracer, view, photons, cache, path, surface)
         if is_new and owner.first_light != NONE and not has_emerged(path):
             path = gather_emission(world, view, photons, cache, path, surface, owner)
-        if is_bulb(world.geometry, path.hit.primitive):
+        if is_bulb(world.geometry, path.hit.primitive) or is_overlooked(world, owner, path):
             return pass_through(path, surface)
         path = replace(path, depth=path.depth + 1)
         shading = prepare_shading(world, path, surface, owner)
@@ -128,9 +129,9 @@ def tally_of(path: Path) -> Tally:
 
 @kernel
 def _show_page(view: View, path: Path) -> Path:
-    """Alpha has no colour. So what passes beyond the weakest channel is painted, as on white."""
+    """Alpha has no colour. So what passes beyond the weakest channel is painted on the page."""
     passed = path.throughput * path.eta**2
     path = replace(path, page=smallest(passed))
     if view.has_page_behind_glass and not PROBE:
-        return replace(path, radiance=path.radiance + (passed - path.page))
+        return replace(path, radiance=path.radiance + (passed - path.page) * view.page)
     return path

@@ -7,6 +7,7 @@ from sunlit.kernels.geometry.rays import Cone, Hit, Ray
 from sunlit.kernels.geometry.records import MOTION
 from sunlit.kernels.learning.records import LEARNING, Lineage
 from sunlit.kernels.materials.lobes import SUBSURFACE
+from sunlit.kernels.materials.records import SHADOWLESS
 from sunlit.kernels.maths.vectors import Vec2, Vec3
 from sunlit.kernels.media.records import MEDIA, PANES, SOLIDS
 from sunlit.kernels.media.solids import Four, Immersion
@@ -74,6 +75,7 @@ class Queue:
     turns: Buffer[Turn]
     lineages: Buffer[Lineage]
     walks: Buffer[Walk]
+    are_in_view: Buffer[bool]
 
 
 @kernel
@@ -96,6 +98,8 @@ def store_path(queue: Queue, place: int, path: Path) -> None:
         queue.lineages[place] = path.lineage
     if SUBSURFACE:
         queue.walks[place] = path.walk
+    if SHADOWLESS:
+        queue.are_in_view[place] = path.is_in_view
 
 
 @kernel
@@ -125,4 +129,6 @@ def load_path(queue: Queue, place: int) -> Path:
         path = replace(path, lineage=queue.lineages[place])
     if SUBSURFACE:
         path = replace(path, walk=queue.walks[place])
+    if SHADOWLESS:
+        path = replace(path, is_in_view=queue.are_in_view[place])
     return path

@@ -59,7 +59,7 @@ def pack_contacts(
 
 def lets_rays_through(material: Material) -> bool:
     """From either side, unlike one that is only `one_sided`."""
-    is_hollow = material.total_opacity() != 1 or material.camera_only
+    is_hollow = material.total_opacity() != 1 or not (material.blocks_light() and material.visible)
     return is_hollow or isinstance(material, ShadowCatcher) or passes_light(material)
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Cases, Flag, uint
@@ -24,9 +25,11 @@ from sunlit.kernels.materials.records import (
     CUTOUTS,
     GRAINS,
     HEIGHTS,
+    HIDDEN,
     ONE_SIDED,
     PLACED,
     SHADOW_CATCHER,
+    SHADOWLESS,
     TEXTURED,
     Binding,
     Grain,
@@ -91,7 +94,9 @@ def pack_materials(
     flags |= flags_for(packer.needs)
     present = {
         TEXTURED: packer.bindings,
-        CUTOUTS: (table["opacity"] != NONE).any() or table["camera_only"].any(),
+        CUTOUTS: has_holes(table).any(),
+        HIDDEN: table["is_hidden"].any(),
+        SHADOWLESS: table["is_shadowless"].any(),
         CAMERA_ONLY: table["camera_only"].any(),
         ONE_SIDED: table["one_sided"].any(),
         BACKS: any(each.back != NONE for each in packer.makeups),
@@ -122,6 +127,12 @@ def _own_lobe_flags(shaders: Iterable[MaterialKernel]) -> set[Flag]:
     return {
         Cases(each.name, kernels) for each, kernels in zip((VALUES, SAMPLES), columns, strict=False)
     }
+
+
+def has_holes(table: NDArray[Any]) -> NDArray[np.bool_]:
+    """For each material, whether light may pass it as if it were not there."""
+    is_passed = (table["camera_only"] != 0) | (table["is_shadowless"] != 0)
+    return np.asarray(is_passed | (table["opacity"] != NONE))
 
 
 class _Packer:
@@ -157,6 +168,8 @@ class _Packer:
             opacity=NONE if opacity == 1 else self._textures.add(opacity, DATA),
             one_sided=material.one_sided,
             camera_only=material.camera_only,
+            is_hidden=not material.visible,
+            is_shadowless=not material.casts_shadow,
             transmits=needs.transmits,
             has_fibres=lobes.FIBRES in needs.flags,
             has_subsurface=lobes.SUBSURFACE in needs.flags,

@@ -59,7 +59,7 @@ def is_relative(material: Material) -> bool:
 
 def is_sharp(material: Material) -> bool:
     """Whether it can cast caustics."""
-    if material.camera_only:
+    if not material.blocks_light():
         return False
     roughness = min(each.least_roughness() for each in material.parts())
     return has_delta_lobe(material) or roughness**2 <= _WIDEST_SHARP_LOBE

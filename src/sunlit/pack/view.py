@@ -31,7 +31,7 @@ from sunlit.pack.motion import pack_keys
 from sunlit.pack.world import PackedScene
 from sunlit.scene.camera import Camera
 from sunlit.scene.motion import with_start
-from sunlit.scene.scene import MAX_DEPTH, Scene
+from sunlit.scene.scene import MAX_DEPTH, WHITE, Scene
 from sunlit.scene.transforms import identity
 
 _FILTER_REACH = 4  # Pixels past the edge of the picture.
@@ -48,6 +48,7 @@ def pack_view(scene: Scene, camera: Camera, packed: PackedScene) -> View:
             pack_keys(with_start(camera.to_world, camera.motion), identity(), packed.origin)
         )
     is_sky_hidden = not getattr(scene.environment, "visible", True)
+    page = scene.page()
     return View(
         replace(lens, reach=_reach(lens, packed.solid_pieces, keys.array["pivot"])),
         pack_filter(camera.filter),
@@ -57,8 +58,9 @@ def pack_view(scene: Scene, camera: Camera, packed: PackedScene) -> View:
         scene.integrator != "auto",
         scene.integrator == "whitted",
         scene.regularization,
-        scene.transparent,
-        scene.transparent and not is_sky_hidden,
+        page is not None,
+        Vec3(*page or WHITE),
+        page is not None and not is_sky_hidden,
         is_sky_hidden,
         _QUANTITIES.get(scene.integrator, NONE),
         Vec2(opens, closes - opens),

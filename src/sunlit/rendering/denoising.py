@@ -22,15 +22,21 @@ def denoised(
 ) -> Result:
     """Shadows and glass make a soft alpha. Where all around is clear or opaque, it stays exact."""
     rgb = denoise(result.rgb, albedo, normal)
-    alpha = result.alpha
+    alpha = result.page.cover if result.page else result.alpha
     if alpha is None:
         return replace(result, rgb=rgb)
+    smooth = alpha
     if has_soft_alpha:
         grey = np.repeat(alpha[..., None], 3, axis=2)
         smooth = denoise(grey, albedo, normal).mean(axis=2).clip(0, 1)
-        alpha = np.where(_anywhere_near(alpha > 0) & _anywhere_near(alpha < 1), smooth, alpha)
-    rgb[(result.alpha == 0) & ~result.rgb.any(axis=2)] = 0  # No light bleeds onto the bare page.
-    return replace(result, rgb=rgb, alpha=alpha)
+        smooth = np.where(_anywhere_near(alpha > 0) & _anywhere_near(alpha < 1), smooth, alpha)
+    # No light bleeds onto the bare page.
+    if page := result.page:
+        is_bare = (smooth == 0) & (result.rgb == page.light()).all(axis=2)
+        rgb[is_bare & (alpha == 0)] = page.color
+        return replace(result, rgb=rgb, page=replace(page, cover=smooth))
+    rgb[(alpha == 0) & ~result.rgb.any(axis=2)] = 0
+    return replace(result, rgb=rgb, alpha=smooth)
 
 
 def _anywhere_near(marks: NDArray[np.bool_]) -> NDArray[np.bool_]:

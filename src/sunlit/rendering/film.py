@@ -1,5 +1,6 @@
 """The sums that make a picture."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -46,16 +47,16 @@ class Film:
         return self._mean(self.radiance)
 
     def picture(
-        self, is_transparent: bool
+        self, page: Sequence[float] | None
     ) -> tuple[NDArray[np.float32], NDArray[np.float32] | None]:
-        """The colours, and any alpha. A caustic brighter than the page is added, as on white."""
+        """The colours, and the alpha if there is a page. A caustic that brightens it is added."""
         rgb = self.rgb()
-        if not is_transparent:
+        if page is None:
             return rgb, None
         coverage = self._mean(self.coverage[:, None])
         # The negative lobes of a filter take from the colours too.
         excess = np.where((rgb >= 0).all(axis=2, keepdims=True), -coverage, 0).clip(0)
-        return rgb + excess, coverage[..., 0].clip(0, 1)
+        return rgb + excess * np.array(page, np.float32), coverage[..., 0].clip(0, 1)
 
     def _mean(self, sums: NDArray[np.float64]) -> NDArray[np.float32]:
         sums = sums.reshape(self.height, self.width, -1)

@@ -139,10 +139,6 @@ class LiveRenderer(Renderer):
 
         return render_passes(names, self._packed, camera, view, spp, probe) if names else {}
 
-    def _result(self, film: Film, done: Progress, settings: Scene, camera: Camera) -> Result:
-        rgb, alpha = film.picture(settings.transparent)
-        return Result(rgb, self._stats(film, done), camera, settings.view, alpha)
-
 
 def _probing(view: View, name: str) -> View:
     return replace(view, quantity=_QUANTITIES.get(name, Quantity.IDENTITY))

@@ -45,7 +45,7 @@ from sunlit.scene import checks
 from sunlit.scene.camera import Camera
 from sunlit.scene.framing import DEFAULT_CAMERA
 from sunlit.scene.layouts import Layout
-from sunlit.scene.overrides import Overrides, override
+from sunlit.scene.overrides import Overrides, cropped, override
 from sunlit.scene.scene import MAX_SPP, Scene
 
 MAX_THREADS = 4096
@@ -200,11 +200,12 @@ class Renderer:
         A ring is `elevation` degrees above their centre. Each camera strays from its place by up to
         `jitter` degrees, as the seed has it.
         """
+        crop = overrides.pop("crop", None)
         scene, camera = self._override(overrides)
         outline = self._prepared.outline
         random = np.random.default_rng(scene.seed)
         directions = Layout(layout, elevation, jitter).directions(outline, count, random)
-        return outline.around(camera, [*directions])
+        return [cropped(each, crop) for each in outline.around(camera, [*directions])]
 
     def render(
         self,
@@ -253,8 +254,7 @@ class Renderer:
         latest = Progress()
 
         def picture() -> Result:
-            rgb, alpha = state.film.picture(scene.transparent)
-            return Result(rgb, held._stats(state.film, latest), camera, scene.view, alpha)
+            return held._result(state.film, latest, scene, camera)
 
         def report(now: Progress) -> bool | None:
             nonlocal latest
@@ -349,6 +349,13 @@ class Renderer:
             "id.material": self._packed.material_names,
         }
         return {name: dict(enumerate(tables[name], 1)) for name in passes if name in tables}
+
+    def _result(self, film: Film, done: Progress, scene: Scene, camera: Camera) -> Result:
+        rgb, alpha = film.picture(scene.page())
+        result = Result(rgb, self._stats(film, done), camera, scene.view, alpha)
+        return (
+            result if scene.transparent or not scene.background else result.over(scene.background)
+        )
 
     def _stats(self, film: Film, done: Progress) -> Stats:
         counts = done.paths, done.rays, done.nonfinite_samples

@@ -4,9 +4,9 @@ import json
 import os
 import tempfile
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from sunlit.errors import SceneError, SceneWarning
 from sunlit.files.destinations import check_destination
 from sunlit.images import flow
-from sunlit.images.views import better_exposure, brighter_exposure
+from sunlit.images.pages import Page
+from sunlit.images.views import better_exposure, brighter_exposure, to_bytes
 from sunlit.images.writing import check_writable, is_linear, write_image
 from sunlit.rendering.passes import exr_channels
 from sunlit.scene import checks
@@ -47,7 +48,8 @@ class Result:
     `rgb` is (height, width, 3) linear Rec.709, with the top row first. A transparent render also
     has an `alpha`, by which `rgb` is premultiplied. `passes` holds the data passes that were asked
     for, and `names` gives the name of each ID in "id.object" and "id.material". `checkpoint_failed`
-    tells that the checkpoint could not be brought up to date.
+    tells that the checkpoint could not be brought up to date. With a background, `rgb` has
+    that in it, and `page` says where. As an array, a result is its `rgb`.
     """
 
     rgb: NDArray[np.float32]
@@ -58,6 +60,18 @@ class Result:
     passes: dict[str, NDArray[Any]] = field(default_factory=dict)
     names: dict[str, dict[int, str]] = field(default_factory=dict)
     checkpoint_failed: bool = False
+    page: Page | None = None
+
+    def image(self, *, view: str | None = None, exposure: float = 0) -> NDArray[np.uint8]:
+        """The RGB or RGBA bytes that `save` would put in a PNG, as for Matplotlib's `imshow`."""
+        return to_bytes(self.rgb, self.alpha, *self._display(view, exposure), self.page)
+
+    def over(self, background: checks.Color) -> Self:
+        """A transparent render, laid on a colour."""
+        if self.alpha is None:
+            raise SceneError("only a transparent render can be laid on a background")
+        page = Page(checks.color(1)("background", background), self.alpha)
+        return replace(self, rgb=self.rgb + page.light(), alpha=None, page=page)
 
     def save(
         self, path: str | os.PathLike[str], *, view: str | None = None, exposure: float = 0
@@ -65,7 +79,8 @@ class Result:
         """Write EXR, PNG, JPEG or PPM, by the extension. An old file is replaced atomically.
 
         EXR holds the linear values and the passes. The others are encoded through `view` ("srgb",
-        "linear" or "aces") after `exposure`, in stops. A `.flo` file holds just the pass "flow".
+        "agx", "neutral", "aces" or "linear") after `exposure`, in stops. A `.flo` file holds just
+        the pass "flow".
         """
         file = Path(path)
         if file.suffix.lower() == flow.SUFFIX:
@@ -74,21 +89,25 @@ class Result:
             check_destination(file)
             flow.write_flow(file, self.passes["flow"], self.passes["flow.valid"])
             return
-        view = checks.one_of(VIEWS)("view", view or self.view)
-        exposure = checks.number(-MAX_EXPOSURE, MAX_EXPOSURE)("exposure", exposure)
+        view, exposure = self._display(view, exposure)
         check_writable(file)
         tables = {f"sunlit:{name}": json.dumps(table) for name, table in self.names.items()}
         write_image(
-            file, self.rgb, self.alpha, view=view, exposure=exposure,
+            file, self.rgb, self.alpha, view=view, exposure=exposure, page=self.page,
             channels=exr_channels(self.passes), metadata=tables,
         )  # fmt: skip
         if is_linear(file):
             return
-        if (stops := brighter_exposure(self.rgb, view, exposure)) is not None:
+        exposed = self.rgb - self.page.light() if self.page else self.rgb
+        if (stops := brighter_exposure(exposed, view, exposure)) is not None:
             cause = f"{file} is too faint for 8 bits; try --exposure {min(stops, MAX_EXPOSURE)}"
             warnings.warn(f"the picture is black: {cause}", SceneWarning, 2)
-        elif (stops := better_exposure(self.rgb, view, exposure)) is not None:
+        elif (stops := better_exposure(exposed, view, exposure)) is not None:
             warnings.warn(f"most of {file} is clipped; try --exposure {stops}", SceneWarning, 2)
+
+    def _display(self, view: str | None, exposure: float) -> tuple[str, float]:
+        view = checks.one_of(VIEWS)("view", view or self.view)
+        return view, checks.number(-MAX_EXPOSURE, MAX_EXPOSURE)("exposure", exposure)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.rgb, dtype, copy=copy)
@@ -98,5 +117,6 @@ class Result:
 
     def _repr_png_(self) -> bytes:
         with tempfile.TemporaryDirectory() as folder:
-            write_image(file := Path(folder) / "picture.png", self.rgb, self.alpha, view=self.view)
+            file = Path(folder) / "picture.png"
+            write_image(file, self.rgb, self.alpha, view=self.view, page=self.page)
             return file.read_bytes()

@@ -50,7 +50,7 @@ class Editable:
     lights: Sequence[Light]
     camera: Camera | None
     up: str
-    environment: Environment | Sky | Literal["auto", "studio"] | None
+    environment: Environment | Sky | str | None
 
     @property
     def materials(self) -> tuple[Material, ...]:

@@ -64,7 +64,9 @@ class Material(Declared):
     `normal_map` is in tangent space, as 2·rgb - 1, and `normal_strength` scales its slopes.
     `opacity` is the share of rays that the surface stops at all. Camera rays pass through the back
     of a `one_sided` material. Only they meet one that is `camera_only`, so it casts no shadow and
-    shows in no reflection. `name` is for the table of the material ID pass.
+    shows in no reflection. They alone miss one that is not `visible`. One that never `casts_shadow`
+    changes the light on nothing else, but shows in mirrors and through glass. `name` is for the
+    table of the material ID pass.
 
     A `height_map` shades the surface as if it were raised by `height_scale` times the map's value.
     That is in the scene's units or, with `height_in_uvs`, in those of the UVs. An opaque material
@@ -89,6 +91,8 @@ class Material(Declared):
     back: "Material | None" = setting(checks.optional(_material), None)
     bump_shadows: str = setting(checks.one_of(BUMP_SHADOWS), "none")
     height_frame: str = setting(checks.one_of(HEIGHT_FRAMES), "surface")
+    visible: bool = setting(checks.boolean, True)
+    casts_shadow: bool = setting(checks.boolean, True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -102,6 +106,10 @@ class Material(Declared):
     def total_opacity(self) -> NumberInput:
         """With that of its parts."""
         return self.opacity
+
+    def blocks_light(self) -> bool:
+        """Whether rays that carry light to other things meet it at all."""
+        return self.casts_shadow and not self.camera_only
 
     def absorption(self) -> Color:
         """The optical depth of a unit of distance behind the surface's front."""

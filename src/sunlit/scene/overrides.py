@@ -1,30 +1,44 @@
 """Settings given beside a scene, which take the place of its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
+from sunlit.errors import FieldError
 from sunlit.scene import checks
 from sunlit.scene.camera import FILTERS, MAX_IMAGE_SIDE, Camera, PixelFilter
-from sunlit.scene.checks import Triple
+from sunlit.scene.checks import Color, Triple
 from sunlit.scene.framing import DEFAULT_CAMERA, Outline
 from sunlit.scene.scene import Scene, framed_objects
 from sunlit.scene.transforms import look_at
 
 _side = checks.optional(checks.integer(1, MAX_IMAGE_SIDE))
-_SCENE_FIELDS = "spp", "seed", "max_depth", "integrator", "transparent", "view", "camera"
+_SCENE_FIELDS = (
+    "spp",
+    "seed",
+    "max_depth",
+    "integrator",
+    "transparent",
+    "background",
+    "view",
+    "camera",
+)
 
 
 class Overrides(TypedDict, total=False):
-    """`None` keeps the scene's own. A width or a height alone keeps the picture's shape."""
+    """`None` keeps the scene's own. A width or a height alone keeps the picture's shape.
+
+    `crop` is the left, top, width and height of the part to render, in pixels of the whole picture.
+    """
 
     spp: int | None
     seed: int | None
     max_depth: int | None
     integrator: str | None
     transparent: bool | None
+    background: Color | None
     view: str | None
     camera: Camera | None
     width: int | None
@@ -33,6 +47,7 @@ class Overrides(TypedDict, total=False):
     fov: float | None
     look_from: Triple | None
     look_at: Triple | None
+    crop: Sequence[int] | None
 
 
 def override(
@@ -54,7 +69,22 @@ def override(
         camera = outline().frame(camera)
     if "look_from" in given or "look_at" in given:
         camera = _turn(camera, given.get("look_from"), given.get("look_at"), scene.up, outline)
+    camera = cropped(camera, given.get("crop"))
     return replace(scene, camera=camera), camera
+
+
+def cropped(camera: Camera, crop: Sequence[int] | None) -> Camera:
+    if crop is None:
+        return camera
+    window = checks.each(checks.integer(0, MAX_IMAGE_SIDE))("crop", crop)
+    if len(window) != 4:
+        raise FieldError("crop", "four numbers: left, top, width and height", window)
+    left, top, width, height = window
+    if not (0 < width <= camera.width - left and 0 < height <= camera.height - top):
+        raise FieldError(
+            "crop", f"within the picture's {camera.width}x{camera.height} pixels", window
+        )
+    return camera.cropped(*window)
 
 
 def _resize(camera: Camera, width: int | None, height: int | None) -> Camera:

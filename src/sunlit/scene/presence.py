@@ -152,6 +152,8 @@ def is_shown(shape: Shape) -> bool:
     """Whether a camera sees this shape's surface or what fills it, if no texture clears it."""
     if is_hidden(shape) or is_dead_lamp(shape) or isinstance(shape.material, ShadowCatcher):
         return False
+    if not shape.material.visible:
+        return False
     interior, _ = sides_of(shape)
     return shape.material.total_opacity() != 0 or interior not in (None, Medium())
 

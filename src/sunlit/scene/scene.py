@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 from sunlit.errors import SceneError
 from sunlit.scene import checks, media, transforms
@@ -11,11 +11,13 @@ from sunlit.scene.editing import Editable
 from sunlit.scene.lights import Environment, Light
 from sunlit.scene.media import Filling, Volume
 from sunlit.scene.primitives import Box
+from sunlit.scene.rigs import RIGS
 from sunlit.scene.shapes import MAX_TRIANGLES, NO_SURFACE, Mesh, Shape
 from sunlit.scene.sky import Sky
 
 INTEGRATORS = ("auto", "path_mis", "path_mats", "path_ems", "whitted", "ao", "normals")
-VIEWS = ("srgb", "linear", "aces")
+VIEWS = ("srgb", "linear", "aces", "agx", "neutral")
+WHITE = 1.0, 1.0, 1.0
 MAX_SPP = 2**24
 MAX_DEPTH = 2**20
 
@@ -28,11 +30,14 @@ class Scene(Editable):
 
     `up` is "y" or "z". The automatic camera, the ground, the environment and a haze go by it.
 
-    With no `camera`, the objects are framed. The `environment` "studio" is built in, and "auto" is
-    that if the scene has no light of its own, and otherwise none. `ground` adds a floor that shows
-    only the shadows that fall on it. With `transparent`, the camera does not see the environment,
-    and the picture has an alpha channel. A `medium` fills the space outside all solids. A `Volume`
-    among the objects becomes a box that has it as its interior.
+    With no `camera`, the objects are framed. The `environment` may name a rig: "studio", "soft",
+    "product", "dramatic" or "sunny". "auto" is the studio if the scene has no light of its own, and
+    otherwise none. `ground` adds a floor that shows only the shadows that fall on it.
+
+    With `transparent`, the camera does not see the environment, and the picture has an alpha
+    channel. Otherwise it sees any `background` in its place: a colour that lights nothing, and that
+    no view or exposure changes. A `medium` fills the space outside all solids. A `Volume` among the
+    objects becomes a box that has it as its interior.
 
     `spp` is the mean number of samples for a pixel. `max_depth` counts surface bounces: 1 is direct
     light only, and `None` leaves it to Russian roulette. With `regularization`, each bounce adds
@@ -45,7 +50,7 @@ class Scene(Editable):
     objects: Sequence[Shape] = ()
     camera: Camera | None = None
     lights: Sequence[Light] = ()
-    environment: Environment | Sky | Literal["auto", "studio"] | None = "auto"
+    environment: Environment | Sky | str | None = "auto"
     ground: bool = False
     transparent: bool = False
     spp: int = 64
@@ -56,6 +61,7 @@ class Scene(Editable):
     view: str = "srgb"
     medium: Filling | None = None
     up: str = "y"
+    background: checks.Color | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.objects, Shape | Volume):
@@ -77,7 +83,13 @@ class Scene(Editable):
             view=checks.one_of(VIEWS),
             medium=media.filling,
             up=transforms.up_axis,
+            background=checks.optional(checks.color(1)),
         )
+
+    def page(self) -> tuple[float, ...] | None:
+        """The colour that the camera sees in place of the environment. Alpha is exact on white."""
+        page: Any = WHITE if self.transparent else self.background
+        return page and tuple(page)
 
 
 class _Objects(tuple[Shape, ...]):
@@ -115,7 +127,7 @@ def _boxed(volume: Volume) -> Mesh:
 
 
 def _environment(field: str, value: Any) -> Any:
-    if value is None or (isinstance(value, str) and value in ("auto", "studio")):
+    if value is None or (isinstance(value, str) and value in ("auto", *RIGS)):
         return value
-    description = 'an Environment, a Sky, None, "auto" or "studio"'
+    description = f"an Environment, a Sky, None, or one of auto, {', '.join(RIGS)}"
     return checks.instance_of(Environment | Sky, description)(field, value)

@@ -9,24 +9,17 @@ import numpy as np
 from sunlit.scene.daylight import daylight
 from sunlit.scene.ellipsoids import is_stretched, with_true_form
 from sunlit.scene.framing import Outline
-from sunlit.scene.lights import Environment
 from sunlit.scene.materials import ShadowCatcher
 from sunlit.scene.memo import Memo
 from sunlit.scene.presence import ImagePeaks, array_peaks, glows_above, has_light
+from sunlit.scene.rigs import rig
 from sunlit.scene.scene import Scene, framed_objects
 from sunlit.scene.shapes import Polyhedron, Shape
 from sunlit.scene.shells import Shells, split_shells
 from sunlit.scene.sky import Sky
-from sunlit.scene.textures import ImageTexture
 from sunlit.scene.transforms import UPRIGHT
 from sunlit.scene.upright import stood_upright
 
-# Soft boxes, as their direction, their angular radius in degrees, and their radiance.
-_SOFT_BOXES = (
-    ((-0.5, 0.75, 0.55), 20, (5.6, 5.4, 5.1)),
-    ((0.85, 0.45, 0.35), 22, (1.1, 1.2, 1.35)),
-    ((0.2, 0.7, -0.75), 15, (3.0, 3.0, 3.0)),
-)
 _GROUND_GAP = 1e-4  # Of the scene's radius, to keep clear of a model's own flat underside.
 
 
@@ -45,7 +38,7 @@ def stage(
         is_lit = scene.environment == "auto" and has_light(scene, images)
         if not is_lit and any(each.material.one_sided for each in scene.objects):
             scene = replace(scene, objects=_let_light_in(scene.objects, outline().shells))
-        scene = replace(scene, environment=None if is_lit else studio())
+        scene = replace(scene, environment=None if is_lit else rig(scene.environment))
     if scene.up != "y":
         scene = replace(scene, environment=stood_upright(scene.environment, scene.up))
     if isinstance(scene.environment, Sky):
@@ -78,17 +71,3 @@ def _let_light_in(objects: Sequence[Shape], shells: Shells) -> list[Shape]:
         else:
             rest.append(opened)
     return rest
-
-
-@functools.cache
-def studio() -> Environment:
-    """A grey room that brightens toward the ceiling, with key, fill and rim lights up high."""
-    polar, turn = np.pi * (np.mgrid[:128, :256] + 0.5) / 128
-    toward = np.dstack([np.sin(polar) * np.sin(turn), np.cos(polar), -np.sin(polar) * np.cos(turn)])
-    radiance = np.repeat(0.36 + 0.14 * toward[..., 1:2], 3, axis=2)
-    for direction, radius, color in _SOFT_BOXES:
-        angle = np.degrees(
-            np.arccos(np.clip(toward @ direction / np.linalg.norm(direction), -1, 1))
-        )
-        radiance += np.clip((radius - angle) / 4 + 0.5, 0, 1)[..., None] * color
-    return Environment(ImageTexture(radiance))

@@ -29,7 +29,8 @@ def encode(result: Result, display: Display, selected: int | None, is_final: boo
     if display.shown in result.passes:
         shown = _false_colors(display.shown, result.passes[display.shown])
     else:
-        shown = to_display(_over_squares(result, display.exposure), result.view, display.exposure)
+        rgb = _over_squares(result, display.exposure)
+        shown = to_display(rgb, result.view, display.exposure, result.page)
     pixels = (255 * shown + 0.5).astype(np.uint8, order="C")
     if selected is not None and "id.object" in result.passes:
         _outline(pixels, result.passes["id.object"] == selected + 1)
@@ -48,7 +49,14 @@ def as_file(result: Result, display: Display, suffix: str) -> bytes:
         elif passes:
             write_image(file, decode_srgb(_false_colors(display.shown, passes[display.shown])))
         else:
-            write_image(file, result.rgb, result.alpha, view=result.view, exposure=display.exposure)
+            write_image(
+                file,
+                result.rgb,
+                result.alpha,
+                view=result.view,
+                exposure=display.exposure,
+                page=result.page,
+            )
         return file.read_bytes()
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from sunlit.scene.camera import Camera
 from sunlit.scene.lights import Environment
 from sunlit.scene.presence import array_peaks, has_light
+from sunlit.scene.rigs import RIGS, rig
 from sunlit.scene.scene import Scene
 from sunlit.scene.sky import Sky
-from sunlit.scene.staging import stage, studio
+from sunlit.scene.staging import stage
 from sunlit.scene.upright import stood_upright
 from sunlit.viewer.catalogue import Catalogue
 from sunlit.viewer.counterparts import Counterparts
@@ -25,7 +26,7 @@ SETTINGS = Target("settings")
 DISPLAY = Target("display")
 
 MAX_SIDE = 4096
-ENVIRONMENTS = {"studio": "studio", "sky": Sky(), "even": Environment(), "none": None}
+ENVIRONMENTS = {name: name for name in RIGS} | {"sky": Sky(), "even": Environment(), "none": None}
 
 _LENS = ("fov",), ("ortho_width",), ("aperture_radius",), ("focus_distance",)
 _FIRST_APERTURE = 1 / 40  # Of the half width that is in focus.
@@ -81,9 +82,9 @@ class Look:
         match target.role:
             case "environment":
                 environment = self.surroundings()
-                is_studio = environment == "studio" or not self.basis.has_own_light
+                has_rig = environment != "auto" or not self.basis.has_own_light
                 if isinstance(environment, str):
-                    return studio() if is_studio else None
+                    return rig(environment) if has_rig else None
                 return stood_upright(environment, self.basis.settings.up)
             case "surroundings":
                 return Surroundings()
@@ -146,7 +147,9 @@ class Look:
             scene = replace(scene, environment=self.surroundings())
         if changes := self.changes(ENVIRONMENT):
             if isinstance(scene.environment, str):
-                scene = stage(replace(scene, environment="studio"))
+                scene = stage(
+                    replace(scene, environment=scene.environment.replace("auto", "studio"))
+                )
             scene = replace(scene, environment=changed(scene.environment, changes))
         return scene
 

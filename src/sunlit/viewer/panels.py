@@ -10,6 +10,7 @@ from sunlit.errors import SceneError
 from sunlit.rendering.result import MAX_EXPOSURE
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.lights import Light
+from sunlit.scene.rigs import RIGS
 from sunlit.scene.scene import MAX_SPP
 from sunlit.scene.shapes import CLEAR, NO_SURFACE
 from sunlit.viewer.catalogue import Catalogue, shines
@@ -21,10 +22,16 @@ from sunlit.viewer.rig import AXES
 _MOST_LIGHTS = 24  # Any other can be selected.
 _LONGEST_NAME = 200
 _ENVIRONMENTS = {
-    "own": "The scene's own", "studio": "Studio", "sky": "Sun and sky", "even": "Even colour",
-    "none": "None",
+    "own": "The scene's own", **{name: name.title() for name in RIGS}, "sky": "Sun and sky",
+    "even": "Even colour", "none": "None",
 }  # fmt: skip
-_VIEWS = {"srgb": "sRGB", "aces": "ACES", "linear": "Linear"}
+_VIEWS = {
+    "srgb": "sRGB",
+    "agx": "AgX",
+    "neutral": "PBR Neutral",
+    "aces": "ACES",
+    "linear": "Linear",
+}
 _SHOWN = {
     "picture": "Picture", "albedo": "Albedo", "normal": "Normal", "depth": "Depth",
     "position": "Position", "id.object": "Object ID", "id.material": "Material ID",

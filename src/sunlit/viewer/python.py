@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from sunlit.scene.camera import Camera
+from sunlit.scene.rigs import RIGS
 from sunlit.scene.transforms import identity
 from sunlit.viewer.edits import Changes, by_field
 from sunlit.viewer.look import ENVIRONMENT, SURROUNDINGS, Look
@@ -16,7 +17,8 @@ from sunlit.viewer.rig import Rig
 _LINE = 88
 _SETTINGS = "spp", "seed", "max_depth", "integrator", "transparent", "view"
 _ENVIRONMENTS = {
-    "studio": "'studio'", "sky": "sunlit.Sky()", "even": "sunlit.Environment()", "none": "None",
+    **{name: repr(name) for name in RIGS},
+    "sky": "sunlit.Sky()", "even": "sunlit.Environment()", "none": "None",
 }  # fmt: skip
 
 

@@ -7,6 +7,8 @@ TEXTURED = Flag("materials with textured inputs", feature="textures")
 CUTOUTS = Flag("surfaces that let some rays through", feature="cut-outs")
 ONE_SIDED = Flag("surfaces whose backs the camera sees through")
 CAMERA_ONLY = Flag("surfaces that only the camera sees")
+HIDDEN = Flag("surfaces that the camera does not see")
+SHADOWLESS = Flag("surfaces that cast no shadow")
 BACKS = Flag("materials with another on their backs")
 BLENDS = Flag("blends of two materials", feature="blended materials")
 HEIGHTS = Flag("height maps", feature="bumps")
@@ -38,6 +40,8 @@ class Material:
     opacity: int  # A texture.
     one_sided: bool
     camera_only: bool
+    is_hidden: bool
+    is_shadowless: bool
     transmits: bool
     has_fibres: bool
     has_subsurface: bool

@@ -181,6 +181,12 @@ def holds(inside: Inside, solid: int) -> bool:
 
 
 @kernel
+def is_within(inside: Inside, solid: int) -> bool:
+    """As `holds`, for a solid that may have no surface."""
+    return (SOLIDS and holds(inside, solid)) or (MEDIA and _holds(inside.immersion.bare, solid))
+
+
+@kernel
 def added(inside: Inside, solid: int) -> Inside:
     lower = _added(inside.lower, min(solid, inside.upper.d))
     return replace(inside, upper=_added(inside.upper, solid), lower=lower)

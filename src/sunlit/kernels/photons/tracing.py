@@ -29,10 +29,11 @@ from sunlit.kernels.photons.strands import (
     strand_at,
 )
 from sunlit.kernels.photons.weights import view_width
-from sunlit.kernels.sampling.sobol import Decision, sample_1d, start_sampler
+from sunlit.kernels.sampling.sobol import Decision, fork_sampler, sample_1d, start_sampler
 from sunlit.kernels.transport.camera import sample_time
 from sunlit.kernels.transport.collisions import collision_shading, has_collided, position_of
 from sunlit.kernels.transport.connections import connect, is_connectable
+from sunlit.kernels.transport.hiding import is_shadowless
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.roulette import best_survival_at, play_roulette
 from sunlit.kernels.transport.scattering import leave
@@ -45,6 +46,7 @@ _LOST = Photon(ZERO, 0.0, ZERO, 0.0, ZERO, 0.0, NONE, 0, NONE, 0.0)
 _SCOUT_LANDING = 0.6
 _POLISHED_LANDING = 0.25  # Such a lobe shows only a small highlight of what lands on it.
 _COLLISION_CHANCE = 0.5  # At least, so that a beam shows in a thin haze.
+_PASSING_LANDING = 0.25
 _BLENDED_LANDING = 0.5  # The path that merges it may see another part of the blend.
 
 
@@ -90,7 +92,11 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
         is_first = path.depth == 0 and not is_scout
         if not is_first:
             u = sample_1d(path.sampler, Decision.OPACITY, path.depth) if CUTOUTS else 0.0
-            path = travel(world, tracer, path, path.depth == 0, False, u, _COLLISION_CHANCE).path
+            watchful = replace(path, is_in_view=True)  # It may land on what casts no shadow.
+            path = travel(
+                world, tracer, watchful, path.depth == 0, False, u, _COLLISION_CHANCE
+            ).path
+            path = replace(path, is_in_view=False)
             if not path.is_alive:
                 break
         if has_collided(path):
@@ -107,6 +113,9 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
             is_spare = _is_spare(world, path, source, step_off(surface, False))
         may_land = not (is_first or is_spare)
         landing = _landing_chance(world, owner, shading, is_scout) if may_land else 0.0
+        is_passing = is_shadowless(world, owner) and not is_scout
+        if is_passing:
+            landing *= _PASSING_LANDING
         if sample_1d(path.sampler, Decision.LANDING, path.depth) < landing:
             share = path.throughput * (path.eta**2 / landing)
             if is_scout:
@@ -114,6 +123,11 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
             elif CUTOUTS:  # The path that merges it has been stopped by the same chance.
                 share /= opacity_at(world, path.hit, surface, False)
             return _landed(world, view, path, shading, source, share, path.depth + panes)
+        if is_passing:
+            sampler = fork_sampler(path.sampler, Decision.LANDING)
+            path = replace(path, sampler=sampler, throughput=path.throughput / (1.0 - landing))
+            path = pass_through(path, surface)
+            continue
         if path.depth + panes >= view.max_depth or not (shading.is_fixed or is_scout):
             break
         onward = replace(path, depth=path.depth + 1, throughput=path.throughput / (1.0 - landing))

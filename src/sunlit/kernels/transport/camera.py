@@ -39,7 +39,7 @@ def start_path(world: World, tracer: Tracer, view: View, pixel: int, sample: int
     if IMMERSED:
         outward = replace(beam.ray, far=beam.ray.near + view.camera.reach)
         path = replace(path, inside=solids_around(world, tracer, outward, MISS))
-    return replace(path, filter_sign=placed.sign, cone=beam.cone, sees_page=True)
+    return replace(path, filter_sign=placed.sign, cone=beam.cone, sees_page=True, is_in_view=True)
 
 
 @kernel

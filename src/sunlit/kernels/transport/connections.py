@@ -15,8 +15,9 @@ from sunlit.kernels.lights.portals import is_in_line
 from sunlit.kernels.lights.records import PORTALS
 from sunlit.kernels.lights.samples import LightSample, shadow_ray
 from sunlit.kernels.materials.boundary import eval_boundary
+from sunlit.kernels.materials.bsdf import eval_bsdf
 from sunlit.kernels.materials.fresnel import refract
-from sunlit.kernels.materials.records import CUTOUTS
+from sunlit.kernels.materials.records import CUTOUTS, SHADOWLESS
 from sunlit.kernels.maths.frames import to_local
 from sunlit.kernels.maths.scalars import INFINITY, NONE
 from sunlit.kernels.maths.vectors import ONE, ZERO, Vec3, dot, largest
@@ -34,10 +35,11 @@ from sunlit.kernels.media.panes import (
 from sunlit.kernels.media.records import PANES, SHEETS, SMOOTH, SOLIDS
 from sunlit.kernels.media.solids import boundary_at, is_outside
 from sunlit.kernels.media.stretches import transmittance
+from sunlit.kernels.transport.hiding import is_overlooked, slip_past, stays_in_view
 from sunlit.kernels.transport.paths import NO_TURN, Path
 from sunlit.kernels.transport.scattering import leave
 from sunlit.kernels.transport.shading import Shading, prepare_shading
-from sunlit.kernels.transport.visibility import is_met, opacity_at
+from sunlit.kernels.transport.visibility import is_met, opacity_at, pass_through
 from sunlit.kernels.world import World
 
 
@@ -97,6 +99,10 @@ def connect(
     if SHEETS and route.sheets != 0:
         ray = Ray(origin, route.direction, 0.0, INFINITY, path.ray.time)
     shadow = leave(world, tracer, path, shading, ray, through)
+    if SHADOWLESS and path.is_in_view:
+        incoming = to_local(shading.frame, route.direction)
+        pdf = eval_bsdf(shading.lobes, shading.outgoing, incoming).pdf
+        shadow = replace(shadow, is_in_view=pdf > 0.0 and stays_in_view(path, pdf))
     return _follow(
         world, tracer, replace(shadow, throughput=ONE, is_alive=False, turn=NO_TURN), route
     )
@@ -162,6 +168,10 @@ def _pass_face(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path
         return _blocked(shadow)
     surface = surface_at(world.geometry, shadow.ray, shadow.hit)
     boundary = boundary_at(world.media, shadow.inside, owner.solid, surface)
+    if is_overlooked(world, owner, shadow):
+        slip = slip_past(world, shadow.inside, owner, boundary)
+        throughput = shadow.throughput * slip.gain
+        return replace(pass_through(shadow, surface), inside=slip.inside, throughput=throughput)
     is_there = is_met(boundary, owner) and not is_lamp
     opacity = opacity_at(world, shadow.hit, surface, False) if is_there else 0.0
     passed = replace(

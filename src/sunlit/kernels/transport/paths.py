@@ -53,6 +53,7 @@ class Path:
     roughness: float  # What regularisation adds from here on.
     # It is a camera ray, or has crossed only glass that lets the page or a hidden sky show so.
     sees_page: bool
+    is_in_view: bool  # See `hiding`.
     page: float  # How much of the page it shows.
     anchor: float  # See `photons.merging`. It is 0 until the path has had a chance to merge.
     caster: int  # The object that it has just left, if by a sharp lobe.
@@ -75,6 +76,7 @@ def new_path(ray: Ray, sampler: Sampler) -> Path:
         radiance=ZERO, rays=0, filter_sign=1.0, is_alive=True, cone=Cone(0.0, 0.0), eta=1.0,
         roughness=0.0, sees_page=False, page=0.0, anchor=0.0, caster=NONE, inside=OUTSIDE,
         lit=Vec2(0.0, 0.0), is_from_medium=False, turn=NO_TURN, lineage=NO_LINEAGE, walk=NO_WALK,
+        is_in_view=False,
     )  # fmt: skip
 
 

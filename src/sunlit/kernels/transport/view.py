@@ -71,7 +71,8 @@ class View:
     is_plain: bool  # Shadow rays stop at glass, and no photons are traced.
     is_direct_only: bool  # Only mirrors and glass pass on indirect light.
     regularization: float
-    is_transparent: bool
+    is_transparent: bool  # The camera sees a page in place of the sky.
+    page: Vec3  # Its colour.
     has_page_behind_glass: bool
     is_sky_hidden: bool
     quantity: int

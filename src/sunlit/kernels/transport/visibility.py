@@ -10,7 +10,7 @@ from sunlit.kernels.geometry.stacks import next_face
 from sunlit.kernels.geometry.surfaces import Surface, beyond, object_of, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.materials.lobes import PHASE
-from sunlit.kernels.materials.records import CAMERA_ONLY, CUTOUTS, ONE_SIDED
+from sunlit.kernels.materials.records import CAMERA_ONLY, CUTOUTS, HIDDEN, ONE_SIDED, SHADOWLESS
 from sunlit.kernels.maths.scalars import INFINITY, NONE, saturate
 from sunlit.kernels.maths.vectors import Vec2, Vec3, average, largest
 from sunlit.kernels.media.records import LIT_STRETCHES, MEDIA, SOLIDS, VACUUM
@@ -34,6 +34,7 @@ from sunlit.kernels.sampling.sobol import Decision, fork_sampler
 from sunlit.kernels.sampling.warps import rescale
 from sunlit.kernels.textures.graphs import eval_texture
 from sunlit.kernels.transport.collisions import collided_at
+from sunlit.kernels.transport.hiding import is_hidden_from, is_overlooked, slip_past
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.view import PROBE
 from sunlit.kernels.world import World
@@ -102,14 +103,20 @@ def travel(
         if is_spent or (PHASE and collision < INFINITY):
             hit = replace(MISS, distance=collision)
             break
-        may_pass = (ONE_SIDED and from_camera) or (SOLIDS and not is_outside(inside))
+        may_pass = ((ONE_SIDED or HIDDEN) and from_camera) or (SOLIDS and not is_outside(inside))
         if hit.primitive == NONE or not (may_pass or (CUTOUTS and _has_holes(world, hit))):
             break
         surface = surface_at(geometry, ray, hit)
         owner = geometry.objects[surface.object]
         boundary = boundary_at(media, inside, owner.solid, surface)
+        # A light that casts no shadow must still be gathered, so `shade` passes that.
+        is_passed = is_overlooked(world, owner, path) and owner.first_light == NONE
         is_one_sided = ONE_SIDED and from_camera and world.materials.table[owner.material].one_sided
-        if is_met(boundary, owner) and not (is_one_sided and surface.side < 0.0):
+        if is_passed or is_hidden_from(world, owner, from_camera):
+            slip = slip_past(world, inside, owner, boundary)
+            boundary = replace(boundary, beyond=slip.inside)
+            throughput *= 1.0 if from_camera else slip.gain
+        elif is_met(boundary, owner) and not (is_one_sided and surface.side < 0.0):
             opacity = opacity_at(world, hit, surface, from_camera)
             if u < opacity:
                 break
@@ -200,7 +207,9 @@ def stated_medium(world: World, tracer: Tracer, ray: Ray, last: Hit) -> int:
 def _has_holes(world: World, hit: Hit) -> bool:
     geometry = world.geometry
     material = world.materials.table[geometry.objects[object_of(geometry, hit)].material]
-    return material.opacity != NONE or material.camera_only
+    return (
+        material.opacity != NONE or material.camera_only or (SHADOWLESS and material.is_shadowless)
+    )
 
 
 @stage

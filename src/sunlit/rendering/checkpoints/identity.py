@@ -16,9 +16,9 @@ from sunlit.rendering.checkpoints.looks import (
 )
 from sunlit.rendering.checkpoints.version1 import Version1Digests
 from sunlit.scene.camera import Camera, heights_of
+from sunlit.scene.rigs import rig
 from sunlit.scene.scene import Scene
 from sunlit.scene.sky import Sky
-from sunlit.scene.staging import studio
 
 if TYPE_CHECKING:
     from sunlit.rendering.prepared import PreparedScene
@@ -36,7 +36,7 @@ _DIGESTS = _OBJECTS, _LIGHTS, _CAMERA, _OTHERS, _SOLIDS
 _FREE_FIELDS = "spp", "seed", "view"
 _NAMED_FIELDS = (
     *("objects", "ground", "lights", "environment", "camera"),
-    *("integrator", "max_depth", "regularization", "transparent"),
+    *("integrator", "max_depth", "regularization", "transparent", "background"),
 )
 
 
@@ -114,9 +114,11 @@ def identify_subject(prepared: "PreparedScene") -> Subject:
         settings += map(current.of, heights_of(staged.camera, staged.up))
     if settings:
         shared[_OTHERS] = sha256(*settings).hex()
-    # The pixels of a sky and of the studio have last digits that differ between machines.
+    # The pixels of a sky and of a rig have last digits that differ between machines.
     lit = described if isinstance(described.environment, Sky) else staged
-    environment = "studio" if lit.environment is studio() else lit.environment
+    environment = "studio" if lit.environment is rig("studio") else lit.environment
+    if isinstance(described.environment, str) and lit.environment:
+        environment = described.environment.replace("auto", "studio")
     parts = {
         2: {
             _OBJECTS: current.of(staged.objects).hex(),
@@ -141,6 +143,8 @@ def identify(subject: Subject, scene: Scene, camera: Camera) -> Identity:
     around = subject.interiors.around(camera)
     decisive = sorted({*subject.decisive, *around})
     solids = {_SOLIDS: current.of(decisive).hex()} if decisive else {}
+    page = None if scene.transparent else scene.page()
+    background = {"background": [round(each, 6) for each in page]} if page else {}
     parts = {
         version: subject.parts[version]
         | solids
@@ -153,6 +157,7 @@ def identify(subject: Subject, scene: Scene, camera: Camera) -> Identity:
             "regularization": scene.regularization,
             "transparency": bool(scene.transparent),
         }
+        | background
         for version, digests in ((2, current), (1, Version1Digests(current)))
     }
     return Identity(parts, LOOK, changes_with_options(subject.changes, scene, bool(around)))

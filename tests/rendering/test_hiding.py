@@ -31,14 +31,17 @@ def seen(objects, camera, lights=(SUN,), environment=None, device="cpu", **setti
 
 
 def test_the_camera_sees_only_the_shadow_of_a_hidden_object():
-    objects = [FLOOR, ball(Diffuse(0), visible=False), Sphere((9, 1, 9), 1, Diffuse(0))]
-    result = sunlit.render(Scene(objects, ABOVE, [SUN]), spp=4, passes="depth", device="cpu")
-    assert result.rgb.max() == 0
+    scene = Scene([FLOOR, ball(Diffuse(0), visible=False)], replace(ABOVE, ortho_width=6), [SUN])
+    result = sunlit.render(scene, spp=4, width=16, passes="depth", device="cpu")
+    assert result.rgb[8, 8].max() == 0
+    assert np.allclose(result.rgb[0, 0], 0.5)
     assert np.allclose(result.passes["depth"], 9)
 
 
 def test_hidden_glass_neither_bends_nor_tints_the_view():
-    glass = Glass(attenuation_color=RED, attenuation_distance=1, visible=False)
+    glass = sunlit.Principled(
+        transmission=1, attenuation_color=RED, attenuation_distance=1, visible=False
+    )
     assert np.allclose(seen([ball(glass)], ABOVE, (), Environment(1)), 1)
 
 

@@ -1,6 +1,8 @@
 """Denoising with Open Image Denoise."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,33 +12,52 @@ from sunlit.devices.base import DeviceError
 from sunlit.extras import require_extra
 from sunlit.rendering.result import Result
 
+Guides: TypeAlias = Mapping[str, NDArray[np.float32]]
+
 _REACH = 4  # In pixels.
+_FAINT_TO_DEEP = 0.05, 0.2
 
 
 def require() -> None:
     require_extra("denoise", "denoising", "pyoidn")
 
 
-def denoised(
-    result: Result, albedo: NDArray[np.float32], normal: NDArray[np.float32], has_soft_alpha: bool
-) -> Result:
+def denoised(result: Result, guides: Guides, has_soft_alpha: bool) -> Result:
     """Shadows and glass make a soft alpha. Where all around is clear or opaque, it stays exact."""
-    rgb = denoise(result.rgb, albedo, normal)
-    alpha = result.page.cover if result.page else result.alpha
+    if page := result.page:
+        lifted = replace(result, rgb=result.rgb - page.light(), alpha=page.cover, page=None)
+        return denoised(lifted, guides, has_soft_alpha).over(page.color)
+    rgb = denoise(result.rgb, guides["albedo"], guides["normal"])
+    alpha = result.alpha
     if alpha is None:
         return replace(result, rgb=rgb)
-    smooth = alpha
     if has_soft_alpha:
-        grey = np.repeat(alpha[..., None], 3, axis=2)
-        smooth = denoise(grey, albedo, normal).mean(axis=2).clip(0, 1)
-        smooth = np.where(_anywhere_near(alpha > 0) & _anywhere_near(alpha < 1), smooth, alpha)
-    # No light bleeds onto the bare page.
-    if page := result.page:
-        is_bare = (smooth == 0) & (result.rgb == page.light()).all(axis=2)
-        rgb[is_bare & (alpha == 0)] = page.color
-        return replace(result, rgb=rgb, page=replace(page, cover=smooth))
-    rgb[(alpha == 0) & ~result.rgb.any(axis=2)] = 0
-    return replace(result, rgb=rgb, alpha=smooth)
+        is_soft = _anywhere_near(alpha > 0) & _anywhere_near(alpha < 1)
+        alpha = np.where(is_soft, _denoised_alpha(alpha, guides), alpha)
+    rgb[(result.alpha == 0) & ~result.rgb.any(axis=2)] = 0  # No light bleeds onto the bare page.
+    return replace(result, rgb=rgb, alpha=alpha)
+
+
+def _denoised_alpha(alpha: NDArray[np.float32], guides: Guides) -> NDArray[np.float32]:
+    """The network removes bright specks, and keeps edges where the albedo has them.
+
+    So a faint shadow is denoised as if it were light, and a deep one as a lit white page.
+    """
+    faint = _denoised_grey(alpha, guides["albedo"], guides["normal"])
+    page = _as_grey((1 - guides["coverage"]).clip(0))
+    deep = 1 - _denoised_grey(1 - alpha, page, guides["normal"])
+    depth = np.interp(faint, _FAINT_TO_DEEP, (0, 1))
+    return np.asarray(faint + depth * (deep - faint), np.float32)
+
+
+def _denoised_grey(
+    shares: NDArray[np.float32], albedo: NDArray[np.float32], normal: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    return np.asarray(denoise(_as_grey(shares), albedo, normal).mean(axis=2).clip(0, 1))
+
+
+def _as_grey(values: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.repeat(values[..., None], 3, axis=2)
 
 
 def _anywhere_near(marks: NDArray[np.bool_]) -> NDArray[np.bool_]:

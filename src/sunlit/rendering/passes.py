@@ -49,7 +49,10 @@ def render_passes(
     expose: Callable[[View, int], NDArray[np.float32]],
     flow: Callable[[Probe], dict[str, NDArray[Any]]] | None = None,
 ) -> dict[str, NDArray[Any]]:
-    """Everything is 0 where nothing is hit. Normals are in world space."""
+    """Everything is 0 where nothing is hit. Normals are in world space.
+
+    They come with "coverage" for the denoiser: about the share of each pixel that shows a surface.
+    """
     passes: dict[str, NDArray[Any]] = {}
     centres = through_pixel_centres(view)
 
@@ -76,6 +79,8 @@ def render_passes(
     if "normal" in names:
         normal = expose(replace(view, quantity=Quantity.NORMAL), min(spp, _MAX_SAMPLES))
         passes["normal"] = unit_or_zero(normal).astype(np.float32)
+        passes["coverage"] = np.linalg.norm(normal, axis=2)
+        names = [*names, "coverage"]
     if "albedo" in names:
         passes["albedo"] = expose(replace(view, quantity=Quantity.ALBEDO), min(spp, _MAX_SAMPLES))
     return {name: passes[name] for name in names}

@@ -341,7 +341,7 @@ class Renderer:
 
     def _denoised(self, result: Result, guides: dict[str, NDArray[Any]]) -> Result:
         has_soft_alpha = bool({SHADOW_CATCHER, MEDIA} & self._packed.flags or self._packed.smooth)
-        return denoising.denoised(result, guides["albedo"], guides["normal"], has_soft_alpha)
+        return denoising.denoised(result, guides, has_soft_alpha)
 
     def _id_names(self, passes: Collection[str]) -> dict[str, dict[int, str]]:
         tables = {

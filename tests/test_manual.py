@@ -72,6 +72,12 @@ def test_the_example_of_editing_runs():
     np.testing.assert_allclose(scope["result"].rgb, fresh.rgb, atol=1e-5)
 
 
+def test_the_examples_of_colours_run():
+    scope = recipes.run_as_script("colors")
+    assert scope["result"].image()[0, 0].tolist() == [255, 255, 255]
+    assert scope["figure"].axes[1].get_ylim() == (0, 20)
+
+
 def test_every_option_is_in_the_manual():
     manual = "".join(page.read_text("utf-8") for page in PAGES)
     options = [each for command in main.commands.values() for each in command.params]

@@ -1,11 +1,14 @@
 """Backgrounds, rigs and crops."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
 import sunlit
 from sunlit import Camera, Diffuse, Scene, SceneError, Sphere
+from sunlit.cli.merge import merge_command
 from sunlit.images.reading import read_pixels
 from sunlit.scene.color import decode_srgb
 from sunlit.scene.rigs import RIGS
@@ -47,15 +50,14 @@ def test_a_transparent_render_has_no_background_until_it_is_laid_on_one(renderer
 
 
 def test_tinted_glass_filters_the_background():
-    pane = sunlit.Rectangle(size=9, material=sunlit.Principled((1, 0.5, 0), transmission=1, roughness=0, ior=1))  # fmt: skip
+    tint = sunlit.Principled((1, 0.5, 0), transmission=1, roughness=0, ior=1)
+    pane = sunlit.Rectangle(size=9, material=tint)
     scene = Scene(pane, CAMERA, environment=sunlit.Environment(5), background=(0.2, 0.4, 0.6))
     rgb = sunlit.render(scene, spp=4, device="cpu").rgb
     assert np.allclose(rgb, (0.2, 0.2, 0), atol=0.01)
 
 
 def test_a_checkpoint_keeps_the_background(renderer, tmp_path):
-    from sunlit.cli.merge import merge_command
-
     file = tmp_path / "a.sunlit"
     result = renderer.render(spp=4, background="steelblue", view="neutral", checkpoint=file)
     merged = CliRunner().invoke(merge_command, [str(file), "-o", str(tmp_path / "a.png")])
@@ -68,7 +70,7 @@ def test_a_checkpoint_keeps_the_background(renderer, tmp_path):
 
 @pytest.mark.parametrize("name", RIGS)
 def test_each_rig_brings_white_near_to_white_without_clipping_it(name):
-    rgb = sunlit.render(BALL, environment=name, background=0, spp=256, device="cpu").rgb
+    rgb = sunlit.render(replace(BALL, environment=name), background=0, spp=256, device="cpu").rgb
     assert 0.8 < np.sort(rgb.mean(axis=2), axis=None)[-10:].mean() < 1.1
 
 

@@ -1,4 +1,4 @@
-"""A scene with no media, flesh, strands or motion compiles none of their code."""
+"""A scene with no media, flesh, strands, motion, hiding or colour maps compiles none of their code."""
 
 import importlib
 
@@ -22,6 +22,7 @@ MODULES = [
     *("media.grids", "media.majorants", "media.tracking", "photons.strands"),
     *("transport.collisions", "transport.in_scattering", "transport.subsurface"),
     *("transport.buried_lamps", "transport.walkers"),
+    *("transport.hiding", "geometry.palettes"),
 ]
 HARMLESS = {"sole_instance", "strand_at", "position_of"}  # Two constants, and a namesake.
 

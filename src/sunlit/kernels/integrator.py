@@ -16,7 +16,7 @@ from sunlit.kernels.learning.notes import log_visit
 from sunlit.kernels.learning.records import LEARNING, NO_LIGHT_NOTE, Cache, Log
 from sunlit.kernels.lights.records import ENVIRONMENT, SUN_DISCS
 from sunlit.kernels.materials.lobes import GLOWING, SUBSURFACE, spread_chance
-from sunlit.kernels.materials.records import CUTOUTS, SHADOW_CATCHER
+from sunlit.kernels.materials.records import CUTOUTS, SHADOW_CATCHER, SHADOWLESS
 from sunlit.kernels.materials.sharpness import sharp_chance
 from sunlit.kernels.maths.scalars import INFINITY, NONE
 from sunlit.kernels.maths.vectors import ZERO, average, smallest
@@ -92,7 +92,8 @@ def shade(
             return catch_shadow(world, tracer, view, photons, cache, path, surface)
         if is_new and owner.first_light != NONE and not has_emerged(path):
             path = gather_emission(world, view, photons, cache, path, surface, owner)
-        if is_bulb(world.geometry, path.hit.primitive) or is_overlooked(world, owner, path):
+        is_passed = SHADOWLESS and is_overlooked(world, owner, path)
+        if is_passed or is_bulb(world.geometry, path.hit.primitive):
             return pass_through(path, surface)
         path = replace(path, depth=path.depth + 1)
         shading = prepare_shading(world, path, surface, owner)

@@ -10,7 +10,7 @@ from sunlit.kernels.geometry.surfaces import step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.bearings import allows_shift, bearing_of
 from sunlit.kernels.materials.lobes import NO_LOBES
-from sunlit.kernels.materials.records import BLENDS, CUTOUTS
+from sunlit.kernels.materials.records import BLENDS, CUTOUTS, SHADOWLESS
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH, SHARP_WIDTH, sharp_chance
 from sunlit.kernels.maths.scalars import INFINITY, INV_PI, NONE, ratio
 from sunlit.kernels.maths.vectors import ZERO, Vec3, average, dot, largest
@@ -113,7 +113,7 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
             is_spare = _is_spare(world, path, source, step_off(surface, False))
         may_land = not (is_first or is_spare)
         landing = _landing_chance(world, owner, shading, is_scout) if may_land else 0.0
-        is_passing = is_shadowless(world, owner) and not is_scout
+        is_passing = SHADOWLESS and is_shadowless(world, owner) and not is_scout
         if is_passing:
             landing *= _PASSING_LANDING
         if sample_1d(path.sampler, Decision.LANDING, path.depth) < landing:
@@ -123,7 +123,7 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
             elif CUTOUTS:  # The path that merges it has been stopped by the same chance.
                 share /= opacity_at(world, path.hit, surface, False)
             return _landed(world, view, path, shading, source, share, path.depth + panes)
-        if is_passing:
+        if SHADOWLESS and is_passing:
             sampler = fork_sampler(path.sampler, Decision.LANDING)
             path = replace(path, sampler=sampler, throughput=path.throughput / (1.0 - landing))
             path = pass_through(path, surface)

@@ -168,7 +168,7 @@ def _pass_face(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path
         return _blocked(shadow)
     surface = surface_at(world.geometry, shadow.ray, shadow.hit)
     boundary = boundary_at(world.media, shadow.inside, owner.solid, surface)
-    if is_overlooked(world, owner, shadow):
+    if SHADOWLESS and is_overlooked(world, owner, shadow):
         slip = slip_past(world, shadow.inside, owner, boundary)
         throughput = shadow.throughput * slip.gain
         return replace(pass_through(shadow, surface), inside=slip.inside, throughput=throughput)

@@ -7,7 +7,6 @@ by direction alone, so bounced rays and shadow rays agree on it.
 
 from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.geometry.records import Object
-from sunlit.kernels.materials.records import HIDDEN, SHADOWLESS
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.media.records import SOLIDS
 from sunlit.kernels.media.solids import Boundary, Inside, index_in, is_within
@@ -29,17 +28,17 @@ class Slip:
 @kernel
 def stays_in_view(path: Path, pdf: float) -> bool:
     """After a bounce to which the material gives this density, or 0 for a delta."""
-    return SHADOWLESS and path.is_in_view and (pdf == 0.0 or pdf > _MIRRORING_PDF)
+    return path.is_in_view and (pdf == 0.0 or pdf > _MIRRORING_PDF)
 
 
 @kernel
-def is_hidden_from(world: World, owner: Object, from_camera: bool) -> bool:
-    return HIDDEN and from_camera and world.materials.table[owner.material].is_hidden
+def is_hidden(world: World, owner: Object) -> bool:
+    return world.materials.table[owner.material].is_hidden
 
 
 @kernel
 def is_shadowless(world: World, owner: Object) -> bool:
-    return SHADOWLESS and world.materials.table[owner.material].is_shadowless
+    return world.materials.table[owner.material].is_shadowless
 
 
 @kernel

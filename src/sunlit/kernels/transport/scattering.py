@@ -11,6 +11,7 @@ from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.samples import Receiver
 from sunlit.kernels.materials.bsdf import Scatter, sample_bsdf
 from sunlit.kernels.materials.lobes import PHASE, boundary_width
+from sunlit.kernels.materials.records import SHADOWLESS
 from sunlit.kernels.materials.sharpness import CLEAR_WIDTH
 from sunlit.kernels.maths.frames import to_world
 from sunlit.kernels.maths.scalars import INFINITY, NONE, ratio
@@ -77,7 +78,7 @@ def follow(
         eta=path.eta * scatter.eta,
         roughness=path.roughness + view.regularization * shading.roughness,
         sees_page=path.sees_page and keeps_page,
-        is_in_view=stays_in_view(path, scatter.pdf),
+        is_in_view=SHADOWLESS and stays_in_view(path, scatter.pdf),
     )
     if PHASE:
         path = replace(path, is_from_medium=shading.surface.object == NONE)

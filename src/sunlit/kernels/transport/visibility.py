@@ -34,7 +34,7 @@ from sunlit.kernels.sampling.sobol import Decision, fork_sampler
 from sunlit.kernels.sampling.warps import rescale
 from sunlit.kernels.textures.graphs import eval_texture
 from sunlit.kernels.transport.collisions import collided_at
-from sunlit.kernels.transport.hiding import is_hidden_from, is_overlooked, slip_past
+from sunlit.kernels.transport.hiding import is_hidden, is_overlooked, slip_past
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.view import PROBE
 from sunlit.kernels.world import World
@@ -110,9 +110,10 @@ def travel(
         owner = geometry.objects[surface.object]
         boundary = boundary_at(media, inside, owner.solid, surface)
         # A light that casts no shadow must still be gathered, so `shade` passes that.
-        is_passed = is_overlooked(world, owner, path) and owner.first_light == NONE
+        is_passed = SHADOWLESS and is_overlooked(world, owner, path) and owner.first_light == NONE
         is_one_sided = ONE_SIDED and from_camera and world.materials.table[owner.material].one_sided
-        if is_passed or is_hidden_from(world, owner, from_camera):
+        is_passed = is_passed or (HIDDEN and from_camera and is_hidden(world, owner))
+        if (HIDDEN or SHADOWLESS) and is_passed:
             slip = slip_past(world, inside, owner, boundary)
             boundary = replace(boundary, beyond=slip.inside)
             throughput *= 1.0 if from_camera else slip.gain

@@ -58,6 +58,7 @@ from sunlit.scene.shapes import Curves, Mesh, PointCloud, Polyhedron, Sphere
 from sunlit.scene.sky import Sky
 from sunlit.scene.spectra import blackbody
 from sunlit.scene.staging import stage
+from sunlit.scene.surfaces import Surface
 from sunlit.scene.textures import (
     Absolute,
     Add,
@@ -159,6 +160,7 @@ __all__ = [
     "Stats",
     "Substrate",
     "SunLight",
+    "Surface",
     "TentFilter",
     "Texture",
     "TextureBudget",

@@ -115,3 +115,17 @@ def test_every_shape_can_be_moved():
     for shape in Box(), Sphere(), PointCloud(np.eye(3)), Curves(np.eye(3), 0.1):
         np.testing.assert_allclose(centre_of([shape.moved(step)]) - centre_of([shape]), (1, 2, 3))
     np.testing.assert_allclose(Polyhedron([[0, 1, 0, 0]]).moved(step).planes, [[0, 1, 0, -2]])
+
+
+def test_a_surface_over_a_grid_faces_up_and_has_holes_where_data_is_missing():
+    x, y = np.meshgrid(np.arange(5.0), np.arange(4.0))
+    z = np.ma.masked_where((x == 0) & (y == 0), np.where((x == 3) & (y == 2), np.nan, 7))
+    surface = sunlit.Surface(x, y, z, colors=sunlit.colormap(x))
+    assert areas(surface).sum() == 12 - 1 - 4
+    np.testing.assert_array_equal(surface.normals, [[0, 0, 1]] * len(surface.normals))
+    np.testing.assert_allclose(surface.uvs * (4, 3), surface.positions[:, :2], atol=1e-6)
+    np.testing.assert_allclose(4 * surface.colors.scalars.places, surface.positions[:, 0])
+    assert len(sunlit.Surface(x, y, np.nan).triangles) == 0
+    for wrong in (x[0], x[0], 0), (x, y, z.T), (x, y, 1j * x):
+        with pytest.raises(SceneError, match="x, y and z must be"):
+            sunlit.Surface(*wrong)

@@ -82,7 +82,9 @@ def test_grids_and_blocks_share_one_range():
     grid["height"] = grid.points[:, 2]
     higher = grid.cast_to_unstructured_grid().translate((0, 0, 3))
     higher["height"] = higher.points[:, 2]
-    blocks = pyvista.MultiBlock({"low": grid, "none": None, "high": pyvista.MultiBlock({"a": higher})})
+    blocks = pyvista.MultiBlock(
+        {"low": grid, "none": None, "high": pyvista.MultiBlock({"a": higher})}
+    )
     shapes = from_pyvista(blocks)
     assert [(each.name, len(each.triangles)) for each in shapes] == [("low", 108), ("high/a", 108)]
     for each in shapes:

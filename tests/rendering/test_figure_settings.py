@@ -90,3 +90,11 @@ def test_a_crop_is_that_part_of_the_whole(renderer):
 def test_a_crop_must_be_pixels_of_the_picture(renderer, crop):
     with pytest.raises(SceneError, match="crop must be"):
         renderer.render(crop=crop)
+
+
+def test_a_shadow_on_the_page_has_no_specks():
+    view = Camera(sunlit.look_at((1.5, 9, 0), (1.5, 0, 0)), width=128, height=128, ortho_width=0.01)
+    scene = replace(BALL, camera=view, environment="soft", ground=True, background="white")
+    shade = sunlit.render(scene, spp=64, integrator="path_mis", device="cpu").rgb[..., 0]
+    assert 0.7 < shade.mean() < 0.9
+    assert np.abs(shade - shade.mean()).max() < 0.3

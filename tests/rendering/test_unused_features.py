@@ -1,4 +1,4 @@
-"""A scene with no media, flesh, strands, motion, hiding or colour maps compiles none of their code."""
+"""A scene compiles no code for media, flesh, strands, motion, hiding or maps that it lacks."""
 
 import importlib
 

@@ -59,7 +59,8 @@ def _sigmoid(stops: NDArray[np.float32]) -> NDArray[np.float32]:
     )
     line = rate * stops
     limit = np.where(stops < 0, toe, shoulder)
-    return np.maximum(pivot + line / (1 + np.abs(line / limit) ** _KNEE) ** (1 / _KNEE), 0)
+    bent = line / (1 + np.abs(line / limit) ** _KNEE) ** (1 / _KNEE)
+    return np.asarray(np.maximum(pivot + bent, 0))
 
 
 def _with_hue_of(before: NDArray[np.float32], after: NDArray[np.float32]) -> NDArray[np.float32]:

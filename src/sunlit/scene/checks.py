@@ -17,7 +17,8 @@ from sunlit.scene.color import parse_color
 
 Check: TypeAlias = Callable[[str, Any], Any]
 Triple: TypeAlias = Sequence[float] | NDArray[Any]
-Color: TypeAlias = float | Triple | str
+Channels: TypeAlias = float | Triple
+Color: TypeAlias = Channels | str
 """Linear Rec.709 red, green and blue. One number stands for grey. Text is a hex code or a name."""
 
 # Products of four lengths, or of two radiances, must still fit a 32-bit float.

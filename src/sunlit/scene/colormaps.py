@@ -162,7 +162,7 @@ def _numbers(values: Any) -> NDArray[np.float64]:
         given = None
     if given is None or given.dtype.kind not in "biuf":
         raise FieldError("values", "an array of real numbers", reprlib.repr(values))
-    return np.asarray(given.astype(np.float64).filled(np.nan))
+    return np.asarray(np.ma.filled(given.astype(np.float64), np.nan))
 
 
 def _range(

@@ -72,7 +72,7 @@ def _picture(
     above[:] = _rings(sky, elevation, polar)
     skylight = np.pi * np.average(above.mean(axis=1), axis=0, weights=np.sin(2 * polar))
     if sky.below == "ground":
-        below[:] = sky.ground_albedo * (skylight + sun_on_ground) / np.pi
+        below[:] = np.asarray(sky.ground_albedo) * (skylight + sun_on_ground) / np.pi
     elif sky.below == "fade":
         below[:] = above[-1]
         left = np.minimum(2 - 2 * down, 1)[:, None, None]

@@ -4,7 +4,7 @@ import math
 import numbers
 import os
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -236,7 +236,7 @@ class Environment:
         return max(height - 1, 1) if self.rows_at_poles else height
 
 
-def is_file_name(radiance: object) -> bool:
+def is_file_name(radiance: object) -> TypeGuard[str | os.PathLike[str]]:
     """Whether an environment is given by a file, and not by a colour or a texture."""
     if isinstance(radiance, str):
         return parse_color(radiance) is None

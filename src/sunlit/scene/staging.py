@@ -34,11 +34,11 @@ def stage(
     outline = outline or functools.cache(
         functools.partial(Outline, framed_objects(scene), images, up=scene.up)
     )
-    if isinstance(scene.environment, str):
-        is_lit = scene.environment == "auto" and has_light(scene, images)
+    if isinstance(name := scene.environment, str):
+        is_lit = name == "auto" and has_light(scene, images)
         if not is_lit and any(each.material.one_sided for each in scene.objects):
             scene = replace(scene, objects=_let_light_in(scene.objects, outline().shells))
-        scene = replace(scene, environment=None if is_lit else rig(scene.environment))
+        scene = replace(scene, environment=None if is_lit else rig(name))
     if scene.up != "y":
         scene = replace(scene, environment=stood_upright(scene.environment, scene.up))
     if isinstance(scene.environment, Sky):

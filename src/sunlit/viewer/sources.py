@@ -160,7 +160,9 @@ def end_any_script(scene: object) -> None:
 
 def _applying(options: RenderOptions, scene: Scene) -> Iterator[str]:
     """The steps of `RenderOptions.applied`, which gave `scene`."""
-    if environment := options.environment:
+    if isinstance(environment := options.environment, str):
+        yield f"scene = replace(scene, environment={environment!r})"
+    elif environment:
         light = environment.radiance
         argument = str(light.source) if isinstance(light, ImageTexture) else light
         yield f"scene = replace(scene, environment=sunlit.Environment({argument!r}))"

@@ -14,11 +14,11 @@ from sunlit.formats.pbrt.numbers import read_numbers
 from sunlit.formats.pbrt.parameters import exactly, one_string
 from sunlit.formats.pbrt.scanner import Parameter, named
 from sunlit.scene import spectra
-from sunlit.scene.checks import Color
+from sunlit.scene.checks import Channels
 from sunlit.scene.indices import DIELECTRICS, METALS
 
 _BUILT_IN = re.compile(r"(glass|metal|stdillum|illum)-[\w-]+")
-_NAMED: dict[str, Color] = {
+_NAMED: dict[str, Channels] = {
     **{name: index for name, index in DIELECTRICS.items() if name.startswith("glass-")},
     **{f"{name}-eta": eta for name, (eta, _) in METALS.items() if name.startswith("metal-")},
     **{f"{name}-k": k for name, (_, k) in METALS.items() if name.startswith("metal-")},
@@ -34,10 +34,10 @@ class Colors(NamedTuple):
     space: str
     read_file: Callable[[str, Location], tuple[Path, bytes]]
 
-    def white(self) -> Color:
+    def white(self) -> Channels:
         return _rounded(spectra.COLOR_SPACES[self.space].sum(axis=1))
 
-    def read(self, parameter: Parameter, *, is_light: bool) -> Color:
+    def read(self, parameter: Parameter, *, is_light: bool) -> Channels:
         """pbrt-v4 brings a light to a luminance of 1, unless it is given as RGB."""
         try:
             if parameter.type == "rgb":
@@ -48,7 +48,7 @@ class Colors(NamedTuple):
         is_scaled = is_light and self.version > 3 and np.any(color)
         return _rounded(np.divide(color, spectra.luminance(color))) if is_scaled else color
 
-    def _rgb(self, parameter: Parameter, is_light: bool) -> Color:
+    def _rgb(self, parameter: Parameter, is_light: bool) -> Channels:
         given = exactly(3, parameter)
         if self.version > 3 and given.min() < 0:
             raise parameter.error("has a negative channel")
@@ -58,7 +58,7 @@ class Colors(NamedTuple):
         converted = spectra.COLOR_SPACES[self.space] @ given
         return _rounded(np.maximum(converted if is_light else converted / self.white(), 0))
 
-    def _spectrum(self, parameter: Parameter, is_light: bool) -> Color:
+    def _spectrum(self, parameter: Parameter, is_light: bool) -> Channels:
         if parameter.type == "xyz":
             return spectra.xyz_to_rgb(exactly(3, parameter))
         if parameter.type == "blackbody":
@@ -79,7 +79,7 @@ class Colors(NamedTuple):
             raise parameter.error("takes pairs of a wavelength and a value")
         return self._sampled(pairs[::2], pairs[1::2], is_light)
 
-    def _sampled(self, wavelengths: NDArray[Any], values: NDArray[Any], is_light: bool) -> Color:
+    def _sampled(self, wavelengths: NDArray[Any], values: NDArray[Any], is_light: bool) -> Channels:
         if self.version < 4:
             # It takes the samples in any order, extends both ends, and sees all under flat light.
             order = np.argsort(wavelengths, kind="stable")
@@ -90,6 +90,6 @@ class Colors(NamedTuple):
         return spectra.reflectance_rgb(wavelengths, values, bounded=False)
 
 
-def _rounded(color: NDArray[Any]) -> Color:
+def _rounded(color: NDArray[Any]) -> Channels:
     """White stays exactly white."""
     return tuple(np.round(np.broadcast_to(color, 3), 12).tolist())

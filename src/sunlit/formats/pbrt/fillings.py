@@ -44,7 +44,9 @@ def read_medium(definition: Definition, parameters: Parameters, gain: Floats) ->
     volume = _VOLUMES[definition.kind](parameters)
     return replace(
         volume,
-        medium=replace(volume.medium, emission=(gain * volume.medium.emission).tolist()),
+        medium=replace(
+            volume.medium, emission=(gain * np.asarray(volume.medium.emission)).tolist()
+        ),
         to_world=definition.to_world @ volume.to_world,
         name=printable(definition.name),
     )

@@ -16,7 +16,7 @@ from sunlit.formats.pbrt.sources import Sources
 from sunlit.formats.pbrt.textures import read_texture
 from sunlit.formats.ptex.sheets import Sheet
 from sunlit.formats.texture_arithmetic import multiply
-from sunlit.scene.checks import Color
+from sunlit.scene.checks import Channels
 from sunlit.scene.inputs import MAX_NESTING
 from sunlit.scene.materials import Material
 from sunlit.scene.textures import ColorInput
@@ -107,10 +107,10 @@ class LibraryScope:
     def material(self, name: str, where: Location) -> Material | None:
         return self.library.material(self.library.find("material", name, where, self.when))
 
-    def reflectance(self, parameter: Parameter) -> Color:
+    def reflectance(self, parameter: Parameter) -> Channels:
         return self._colors().read(parameter, is_light=False)
 
-    def emission(self, parameter: Parameter | None) -> Color:
+    def emission(self, parameter: Parameter | None) -> Channels:
         colors = self._colors()
         return colors.read(parameter, is_light=True) if parameter else colors.white()
 

@@ -154,7 +154,7 @@ def _all_around(parameters: Parameters, to_world: Matrix, scale: Floats) -> Envi
     environment = from_equal_area(file.image, 1.0, to_world)
     if target := read_target(parameters, "illuminance"):
         scale = scale * target / (_illuminance(environment) or 1)
-    return replace(environment, intensity=scale * environment.intensity)
+    return replace(environment, intensity=scale * np.asarray(environment.intensity))
 
 
 def _illuminance(environment: Any) -> float:

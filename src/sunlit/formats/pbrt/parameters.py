@@ -15,7 +15,7 @@ from sunlit.formats.assets import IMAGE_SUFFIXES
 from sunlit.formats.pbrt.numbers import read_numbers
 from sunlit.formats.pbrt.scanner import Parameter, named, unquoted
 from sunlit.formats.ptex.sheets import Sheet
-from sunlit.scene.checks import Color, Triple
+from sunlit.scene.checks import Channels, Triple
 from sunlit.scene.materials import Material
 from sunlit.scene.textures import ColorInput, NumberInput
 
@@ -51,9 +51,9 @@ class Scope(Protocol):
 
     def material(self, name: str, where: Location) -> Material | None: ...
 
-    def reflectance(self, parameter: Parameter) -> Color: ...
+    def reflectance(self, parameter: Parameter) -> Channels: ...
 
-    def emission(self, parameter: Parameter | None) -> Color: ...
+    def emission(self, parameter: Parameter | None) -> Channels: ...
 
 
 class Parameters:
@@ -150,12 +150,12 @@ class Parameters:
             raise self.error(name, f"must be one of {', '.join(choices)}, not {named(word)}")
         return word
 
-    def color(self, name: str, default: Default) -> Color | Default:
+    def color(self, name: str, default: Default) -> Channels | Default:
         """Any spectrum that is not a light's, in linear sRGB."""
         parameter = self.find(name, *SPECTRUM_TYPES)
         return self.scope.reflectance(parameter) if parameter else default
 
-    def emission(self, name: str) -> Color:
+    def emission(self, name: str) -> Channels:
         """A light's spectrum, as its version scales it. The default is white."""
         return self.scope.emission(self.find(name, *SPECTRUM_TYPES))
 

@@ -183,7 +183,7 @@ def holds(inside: Inside, solid: int) -> bool:
 @kernel
 def is_within(inside: Inside, solid: int) -> bool:
     """As `holds`, for a solid that may have no surface."""
-    return (SOLIDS and holds(inside, solid)) or (MEDIA and _holds(inside.immersion.bare, solid))
+    return holds(inside, solid) or _holds(inside.immersion.bare, solid)
 
 
 @kernel

@@ -78,7 +78,7 @@ def follow(
         eta=path.eta * scatter.eta,
         roughness=path.roughness + view.regularization * shading.roughness,
         sees_page=path.sees_page and keeps_page,
-        is_in_view=SHADOWLESS and stays_in_view(path, scatter.pdf),
+        is_in_view=stays_in_view(path, scatter.pdf) if SHADOWLESS else False,
     )
     if PHASE:
         path = replace(path, is_from_medium=shading.surface.object == NONE)

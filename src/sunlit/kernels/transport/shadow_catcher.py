@@ -69,6 +69,17 @@ class _Survey:
     u: float
 
 
+@struct
+class _Sums:
+    """Over some surveys: the light with nothing in the way, and what things add to that."""
+
+    light: float
+    gain: Vec3
+
+
+_NO_SUMS = _Sums(0.0, ZERO)
+
+
 @stage
 def catch_shadow(
     world: World,
@@ -113,57 +124,59 @@ def _lit_share(
     level = int(log((1.0 - u) / _TERM_CHANCE) / _LOG_DECAY) if 1.0 - u < _TERM_CHANCE else NONE
     receiver = Receiver(step_off(shading.surface, False), shading.surface.normal)
     lit = ONE
-    half = _Survey(NO_LIGHT, 0.0, 0.0)
-    half_gain = ZERO
+    half = _NO_SUMS
     for part in range(1 if level == NONE else 3):
-        count = 1 if part == 0 else 1 << level
-        survey = _survey(world, receiver, fork_sampler(path.sampler, part), count, path.ray.time)
-        gain = ZERO
-        if survey.light > 0.0:
-            arriving = _arriving(world, tracer, view, path, shading, survey.chosen)
-            gain = arriving - 1.0 + caustic * (count / survey.light)
+        sampler = fork_sampler(path.sampler, part)
+        sums = _NO_SUMS
+        # With one shadow ray for all of its surveys, a term would make the variance infinite.
+        for repeat in range(1 if part == 0 else 1 << level):
+            survey = _survey(world, receiver, sampler, repeat, path.ray.time)
+            gain = caustic
+            if survey.light > 0.0:
+                arriving = _arriving(world, tracer, view, path, shading, survey.chosen)
+                gain += (arriving - 1.0) * survey.light
+            sums = _Sums(sums.light + survey.light, sums.gain + gain)
         if part == 0:
-            lit += gain
+            lit += _gain_of(sums)
         elif part == 1:
-            half = survey
-            half_gain = gain
-        elif half.light + survey.light > 0.0:
-            total = half.light + survey.light
-            whole = (half_gain * half.light + gain * survey.light) / total
-            if half.light * survey.light == 0.0:  # A half with no light has left out the caustic.
-                whole += caustic * (count / total)
+            half = sums
+        else:
+            whole = _gain_of(_Sums(half.light + sums.light, half.gain + sums.gain))
             chance = _TERM_CHANCE * exp(level * _LOG_DECAY) * (1.0 - exp(_LOG_DECAY))
-            lit += (whole - 0.5 * (half_gain + gain)) / chance
+            lit += (whole - 0.5 * (_gain_of(half) + _gain_of(sums))) / chance
     return lit
 
 
 @kernel
-def _survey(world: World, receiver: Receiver, sampler: Sampler, count: int, time: float) -> _Survey:
-    """The sum of `count` surveys."""
+def _gain_of(sums: _Sums) -> Vec3:
+    return sums.gain * ratio(1.0, sums.light)
+
+
+@kernel
+def _survey(
+    world: World, receiver: Receiver, sampler: Sampler, repeat: int, time: float
+) -> _Survey:
     suns = len(world.lights.suns)
     groups = light_groups(world.lights)
-    survey = _Survey(NO_LIGHT, 0.0, 0.0)
-    for repeat in range(count):
-        # Each offer uses up some digits of this number.
-        survey = replace(survey, u=sample_1d(sampler, Decision.SIDE, repeat))
-        for group in range(groups + 1 if ENVIRONMENT else groups):
-            samples = 1 if group < suns else _SAMPLES
-            for index in range(samples):
-                own = sampler if group < suns else split_sampler(sampler, index, _SAMPLE_BITS)
-                u = sample_2d(own, Decision.SHADOW, repeat * (groups + 1) + group)
-                if ENVIRONMENT and group == groups:
-                    direction = to_world(frame_around(receiver.normal), sample_cosine(u))
-                    sky = sky_toward(world, outlook_of(receiver), direction)
-                    light = distant_sample(receiver.position, direction)
-                    cosine = dot(direction, receiver.normal) * INV_PI
-                    weight = average(sky.radiance) * power_heuristic(cosine, sky.pdf * groups)
-                else:
-                    light = sample_group(world, group, receiver, u, time)
-                    cosine = dot(light.direction, receiver.normal) * INV_PI
-                    weight = average(light.weight) * cosine
-                    if ENVIRONMENT and group >= suns and is_distant(light):
-                        weight *= power_heuristic(light.pdf, cosine)
-                survey = _offer(survey, light, weight / samples)
+    survey = _Survey(NO_LIGHT, 0.0, sample_1d(sampler, Decision.SIDE, repeat))
+    for group in range(groups + 1 if ENVIRONMENT else groups):
+        samples = 1 if group < suns else _SAMPLES
+        for index in range(samples):
+            own = sampler if group < suns else split_sampler(sampler, index, _SAMPLE_BITS)
+            u = sample_2d(own, Decision.SHADOW, repeat * (groups + 1) + group)
+            if ENVIRONMENT and group == groups:
+                direction = to_world(frame_around(receiver.normal), sample_cosine(u))
+                sky = sky_toward(world, outlook_of(receiver), direction)
+                light = distant_sample(receiver.position, direction)
+                cosine = dot(direction, receiver.normal) * INV_PI
+                weight = average(sky.radiance) * power_heuristic(cosine, sky.pdf * groups)
+            else:
+                light = sample_group(world, group, receiver, u, time)
+                cosine = dot(light.direction, receiver.normal) * INV_PI
+                weight = average(light.weight) * cosine
+                if ENVIRONMENT and group >= suns and is_distant(light):
+                    weight *= power_heuristic(light.pdf, cosine)
+            survey = _offer(survey, light, weight / samples)
     return survey
 
 

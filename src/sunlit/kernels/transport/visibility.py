@@ -208,9 +208,9 @@ def stated_medium(world: World, tracer: Tracer, ray: Ray, last: Hit) -> int:
 def _has_holes(world: World, hit: Hit) -> bool:
     geometry = world.geometry
     material = world.materials.table[geometry.objects[object_of(geometry, hit)].material]
-    return (
-        material.opacity != NONE or material.camera_only or (SHADOWLESS and material.is_shadowless)
-    )
+    if SHADOWLESS and material.is_shadowless:
+        return True
+    return material.opacity != NONE or material.camera_only
 
 
 @stage

@@ -32,6 +32,7 @@ from sunlit.rendering.executors.base import Executor
 from sunlit.rendering.executors.cluster import Cluster, ClusterExecutor
 from sunlit.rendering.executors.local import LocalExecutor
 from sunlit.rendering.exposure import Progress
+from sunlit.rendering.fading import faded
 from sunlit.rendering.film import Film
 from sunlit.rendering.flow.frames import NextFrame, flow_passes, next_frame
 from sunlit.rendering.learning.course import Course
@@ -215,6 +216,7 @@ class Renderer:
         next_scene: Scene | None = None,
         next_camera: Camera | None = None,
         denoise: bool = False,
+        fade: float = 0.0,
         time_limit: float | None = None,
         progress: Callable[[Progress], bool | None] | bool | None = None,
         checkpoint: str | os.PathLike[str] | None = None,
@@ -231,6 +233,8 @@ class Renderer:
         `progress` is called many times a second, and stops the render early by returning true.
         Without one, a long render shows a progress bar, unless `progress` is false.
 
+        With a background or alpha, shadows `fade` away over that share of the picture at each edge.
+
         The render resumes from the file `checkpoint`, and saves to it every `checkpoint_every`
         seconds and when it ends for any reason. `preview` gets the picture so far just as often,
         and once more before any passes or denoising.
@@ -238,6 +242,7 @@ class Renderer:
         names = pass_names(passes)
         normal_space = checks.one_of(SPACES)("normal_space", normal_space)
         time_limit = checks.optional(_seconds)("time_limit", time_limit)
+        fade = checks.number(0, 0.5)("fade", fade)
         if denoise:
             denoising.require()
         if time_limit and overrides.get("spp") is None:
@@ -287,11 +292,11 @@ class Renderer:
         if reason := held._prepared.darkness.reason(state.film, view, bool(names), glance):
             warn_of_black(reason)
         result = replace(picture(), checkpoint_failed=autosaver.is_behind)
-        if not (is_finished and (names or denoise)):  # Whoever stopped it wants the picture now.
+        if not (is_finished and (names or denoise or fade)):  # Whoever stopped it wants it now.
             return result
         if preview:
             preview(result)
-        return held._finish(result, view, scene.spp, names, normal_space, denoise, ahead)
+        return held._finish(result, view, scene.spp, names, normal_space, denoise, fade, ahead)
 
     def _override(self, overrides: Overrides) -> tuple[Scene, Camera]:
         return override(self.scene, lambda: self._prepared.outline, **overrides)
@@ -316,9 +321,10 @@ class Renderer:
         names: list[str],
         normal_space: str,
         denoise: bool,
+        fade: float,
         ahead: NextFrame | None,
     ) -> Result:
-        wanted = {*names, *(["albedo", "normal"] if denoise else [])}
+        wanted = {*names, *(["albedo", "normal"] if denoise else ["normal"] if fade else [])}
         stats = result.stats
 
         def probe(view: View, spp: int) -> NDArray[np.float32]:
@@ -334,6 +340,8 @@ class Renderer:
         data = render_passes(wanted, self._packed, result.camera, view, spp, probe, flow)
         if denoise:
             result = self._denoised(result, data)
+        if fade:
+            result = faded(result, data["coverage"], fade)
         if "normal" in names and normal_space == "camera":
             data["normal"] = in_camera_space(data["normal"], result.camera)
         passes = {name: data[name] for name in names}

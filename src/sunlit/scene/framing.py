@@ -18,13 +18,14 @@ from sunlit.scene.shapes import Mesh, Shape, light_of
 from sunlit.scene.shells import Shells, find_shells, split_shells
 from sunlit.scene.survey import Survey
 from sunlit.scene.textures import Texture
-from sunlit.scene.transforms import UPRIGHT, look_at
+from sunlit.scene.transforms import UPRIGHT, look_at, translate
 
 DEFAULT_CAMERA = Camera(fov=35, width=800, height=600)
 
 _AZIMUTH = 25
 _ELEVATION = 18
 _MARGIN = 1.12
+_CLEAR = 0.1  # Of the radius, between a camera and the nearest point.
 _WORTH_CROPPING = 2 / 3  # Strays stay in the view unless it shrinks to this without them.
 # A shell is only a backdrop to contents that are smaller than this, beside it.
 _IN_A_DOME = 1 / 2
@@ -62,6 +63,24 @@ class Hull:
         return replace(
             camera, to_world=to_world, motion=None, near=0, far=math.inf, focus_distance=focus
         )
+
+    def fit(self, camera: Camera, direction: Points) -> Camera:
+        """As near as it can be, and off the centre if that leaves more even margins."""
+        camera = self.aim(camera, self._distance(camera, direction), direction)
+        axes, eye = camera.to_world[:3, :3], camera.to_world[:3, 3]
+        local = (self.points - eye) @ axes
+        slopes = np.array(camera.half_size()) / _MARGIN * (camera.ortho_width is None)
+        # Where the planes that touch the hull on each side cross the camera's own plane.
+        upper, lower = (
+            (sign * local[:, :2] - slopes * local[:, 2:]).max(axis=0) for sign in (1, -1)
+        )
+        step = np.append((upper - lower) / 2, 0)
+        if camera.ortho_width is None:
+            step[2] = min(
+                *-(upper + lower) / (2 * slopes), local[:, 2].min() - _CLEAR * self.radius
+            )
+        focus = camera.focus_distance and camera.focus_distance - step[2]
+        return replace(camera, to_world=camera.to_world @ translate(step), focus_distance=focus)
 
     def _distance(self, camera: Camera, direction: NDArray[np.float64]) -> float:
         if camera.ortho_width is not None:

@@ -1,5 +1,6 @@
 """Settings given beside a scene, which take the place of its own."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypedDict, Unpack
@@ -30,6 +31,9 @@ _SCENE_FIELDS = (
 class Overrides(TypedDict, total=False):
     """`None` keeps the scene's own. A width or a height alone keeps the picture's shape.
 
+    `angles` frames the objects from so many degrees to the right of the front, and above the
+    horizon. `zoom` magnifies the picture.
+
     `crop` is the left, top, width and height of the part to render, in pixels of the whole picture.
     """
 
@@ -47,6 +51,8 @@ class Overrides(TypedDict, total=False):
     fov: float | None
     look_from: Triple | None
     look_at: Triple | None
+    angles: tuple[float, float] | None
+    zoom: float | None
     crop: Sequence[int] | None
 
 
@@ -67,8 +73,12 @@ def override(
         camera = replace(camera, fov=given["fov"], fov_axis="x", ortho_width=None)
     if scene.camera is None:
         camera = outline().frame(camera)
+    if "angles" in given:
+        camera = outline().fit(camera, outline().direction(*_angles(given["angles"])))
     if "look_from" in given or "look_at" in given:
         camera = _turn(camera, given.get("look_from"), given.get("look_at"), scene.up, outline)
+    if "zoom" in given:
+        camera = _zoomed(camera, checks.number(1e-3, 1e3)("zoom", given["zoom"]))
     camera = cropped(camera, given.get("crop"))
     return replace(scene, camera=camera), camera
 
@@ -85,6 +95,18 @@ def cropped(camera: Camera, crop: Sequence[int] | None) -> Camera:
             "crop", f"within the picture's {camera.width}x{camera.height} pixels", window
         )
     return camera.cropped(*window)
+
+
+def _angles(given: Any) -> tuple[float, float]:
+    angles = checks.each(checks.number(exclusive=True))("angles", given)
+    if len(angles) != 2 or abs(angles[1]) > 90:
+        raise FieldError("angles", "an azimuth, and an elevation from -90 to 90", angles)
+    return angles[0], angles[1]
+
+
+def _zoomed(camera: Camera, zoom: float) -> Camera:
+    fov = 2 * math.degrees(math.atan(math.tan(math.radians(camera.fov) / 2) / zoom))
+    return replace(camera, fov=fov, ortho_width=camera.ortho_width and camera.ortho_width / zoom)
 
 
 def _resize(camera: Camera, width: int | None, height: int | None) -> Camera:

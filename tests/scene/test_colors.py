@@ -192,3 +192,9 @@ def test_a_result_is_an_array():
     assert np.asarray(result) is result.rgb
     assert np.array(result, np.float64).dtype == np.float64
     assert not np.shares_memory(np.array(result), result.rgb)
+
+
+def test_a_name_that_several_sources_share_logs_nothing(caplog):
+    forward, backward = (sunlit.colormap([0, 1], name) for name in ("RdBu", "RdBu_r"))
+    np.testing.assert_allclose(forward, backward[::-1], atol=1e-6)
+    assert not caplog.records

@@ -1,5 +1,6 @@
 """Scalars shown as colours."""
 
+import contextlib
 import math
 import reprlib
 from dataclasses import dataclass
@@ -191,6 +192,10 @@ def _table(name: Any, levels: int | None) -> NDArray[np.float32]:
     elif callable(name) and hasattr(name, "N"):  # Matplotlib's.
         shown = np.asarray(name(np.linspace(0, 1, levels or min(name.N, MAX_LEVELS))))
         return decode_srgb(shown[:, :3])
+    elif isinstance(name, str):  # cmap logs a warning for a short name that several sources share.
+        forward = name.removesuffix("_r")
+        with contextlib.suppress(KeyError):
+            name = cmap.Colormap.catalog().resolve(forward) + name[len(forward) :]
     try:
         found = cmap.Colormap(name)
     except (ValueError, TypeError):

@@ -5,6 +5,7 @@ from sunlit.devices.base import DeviceError
 from sunlit.errors import SceneError, SceneWarning, ShaderError
 from sunlit.formats import load, load_animation
 from sunlit.formats.grids import load_volume
+from sunlit.formats.poses import load_cameras
 from sunlit.formats.pyvista_adapter import from_pyvista
 from sunlit.formats.subjects import as_scene
 from sunlit.formats.trimesh_adapter import from_trimesh
@@ -188,6 +189,7 @@ __all__ = [
     "from_trimesh",
     "load",
     "load_animation",
+    "load_cameras",
     "load_volume",
     "look_at",
     "material",

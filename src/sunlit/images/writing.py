@@ -102,6 +102,7 @@ def write_integers(path: Path, values: NDArray[np.unsignedinteger[Any]]) -> None
     height, width, channels = pixels.shape
     spec = OpenImageIO.ImageSpec(width, height, channels, pixels.dtype.name)
     spec.attribute("Software", _SOFTWARE)
+    spec.set_colorspace("data")  # Or it gets sRGB's gamma, which some readers apply.
     _store(path, spec, pixels)
 
 

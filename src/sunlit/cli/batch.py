@@ -11,6 +11,7 @@ from typing import TextIO
 
 import click
 
+from sunlit.cli.datasets import order_options
 from sunlit.cli.interrupts import Interrupts
 from sunlit.cli.messages import Status, say
 from sunlit.cli.options import FILE, render_options
@@ -18,7 +19,7 @@ from sunlit.compiler.workers import usable_cores
 from sunlit.errors import SceneError
 from sunlit.files.destinations import check_destination
 from sunlit.formats import SUFFIXES, suffix_of
-from sunlit.jobs.batch.items import Order
+from sunlit.jobs.batch.items import Order, is_result
 from sunlit.jobs.batch.runner import REPORT, Batch, run_batch
 from sunlit.jobs.options import RenderOptions
 from sunlit.rendering.executors.cluster import Cluster
@@ -37,15 +38,6 @@ _CORES_PER_JOB = 8
 )
 @click.option("-o", "--output", type=FILE, required=True, help="The folder for all results.")
 @click.option(
-    "--format",
-    "formats",
-    type=click.Choice(["png", "jpg", "ppm", "exr"]),
-    multiple=True,
-    help="Repeatable.  [default: png, and exr with --passes]",
-)
-@click.option("--views", type=click.IntRange(1, 100_000), help="Orbit each input in N views.")
-@click.option("--elevation", type=click.FloatRange(-90, 90), default=18.0, metavar="DEGREES")
-@click.option(
     "--timeout",
     type=click.FloatRange(0, min_open=True),
     metavar="SECONDS",
@@ -55,22 +47,21 @@ _CORES_PER_JOB = 8
 @click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler.")
 @click.option("--shared-files", is_flag=True, help="Its workers can read the inputs themselves.")
 @render_options
+@order_options
 def batch_command(
     inputs: tuple[Path, ...],
     listing: TextIO | None,
     output: Path,
-    formats: tuple[str, ...],
-    views: int | None,
-    elevation: float,
     timeout: float | None,
     jobs: int | None,
     cluster: str | None,
     shared_files: bool,
-    options: RenderOptions,
+    order: Order,
 ) -> None:  # fmt: skip
     """Render each scene or model in INPUTS, which may be folders. A rerun skips what is done."""
+    options = order.options
     named = [*inputs, *(Path(line.strip()) for line in listing or () if line.strip())]
-    found = (path for each in named for path in _expand(each, options))
+    found = (path for each in named for path in _expand(each, options, output))
     sources = [*{os.path.realpath(path): path for path in found}.values()]
     if not sources:
         raise click.UsageError("no scene or model was named or found")
@@ -79,13 +70,10 @@ def batch_command(
     except OSError as error:
         raise SceneError(f"cannot make the folder {output}: {error.strerror}") from None
     check_destination(output / REPORT)
-    suffixes = [
-        f".{each}" for each in (*(formats or ["png"]), *(["exr"] if options.passes else []))
-    ]
     jobs = jobs or max(1, usable_cores() // (1 if cluster else _CORES_PER_JOB))
     if not cluster:
-        options = replace(options, threads=options.threads or max(1, usable_cores() // jobs))
-    order = Order(options, tuple(dict.fromkeys(suffixes)), views, elevation)
+        threads = options.threads or max(1, usable_cores() // jobs)
+        order = replace(order, options=replace(options, threads=threads))
 
     counts: collections.Counter[str] = collections.Counter()
     with _safe_path(), Interrupts() as interrupts, progress_display() as show:
@@ -117,7 +105,7 @@ def _safe_path() -> Iterator[None]:
         os.environ["PYTHONSAFEPATH"] = before
 
 
-def _expand(path: Path, options: RenderOptions) -> list[Path]:
+def _expand(path: Path, options: RenderOptions, output: Path) -> list[Path]:
     from sunlit.formats.parts import without_parts  # It imports two readers, which is slow.
 
     if not os.path.isdir(path):  # noqa: PTH112
@@ -126,6 +114,7 @@ def _expand(path: Path, options: RenderOptions) -> list[Path]:
         file
         for file in path.rglob("*")
         if suffix_of(file) in SUFFIXES and file.is_file() and not _is_apple_double(file)
+        if not is_result(file, output)
     )
     wholes = without_parts(files, dict(options.defines))
     if len(wholes) < len(files):

@@ -205,8 +205,9 @@ class Renderer:
         scene, camera = self._override(overrides)
         outline = self._prepared.outline
         random = np.random.default_rng(scene.seed)
-        directions = Layout(layout, elevation, jitter).directions(outline, count, random)
-        return [cropped(each, crop) for each in outline.around(camera, [*directions])]
+        directions = [*Layout(layout, elevation, jitter).directions(outline, count, random)]
+        views = outline.seen_from(directions).views(camera, directions)
+        return [cropped(each, crop) for each in views]
 
     def render(
         self,

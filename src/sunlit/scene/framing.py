@@ -54,8 +54,11 @@ class Hull:
 
     def views(self, camera: Camera, directions: Sequence[Points]) -> list[Camera]:
         """At one distance that shows the whole from each direction."""
-        distance = max(self._distance(camera, each) for each in directions)
+        distance = self.distance(camera, directions)
         return [self.aim(camera, distance, each) for each in directions]
+
+    def distance(self, camera: Camera, directions: Sequence[Points]) -> float:
+        return max(self._distance(camera, each) for each in directions)
 
     def aim(self, camera: Camera, distance: float, direction: Points) -> Camera:
         to_world = look_at(self.centre + distance * direction, self.centre, self.up)
@@ -142,12 +145,13 @@ class Outline(Hull):
     def orbit(self, camera: Camera, count: int, elevation: float = _ELEVATION) -> list[Camera]:
         """Views from all round, each of which shows the whole of what any of them sees."""
         azimuths = self.azimuth + 360 * np.arange(count) / count
-        return self.around(camera, [self.direction(each, elevation) for each in azimuths])
+        directions = [self.direction(each, elevation) for each in azimuths]
+        return self.seen_from(directions).views(camera, directions)
 
-    def around(self, camera: Camera, directions: Sequence[Points]) -> list[Camera]:
-        """Likewise, from these directions."""
+    def seen_from(self, directions: Sequence[Points]) -> Hull:
+        """What views from all these directions are to show."""
         sees_sheet = any((self._fronts @ each >= _EDGE_ON).any() for each in directions)
-        return (self.whole if sees_sheet else self).views(camera, directions)
+        return self.whole if sees_sheet else self
 
 
 def outline_of(

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from sunlit.jobs.batch.folders import collect
 from sunlit.jobs.batch.isolation import Children, Outcome
 from sunlit.jobs.batch.items import Order, prepare, render_item
 from sunlit.rendering.executors.cluster import check_build
@@ -17,12 +18,12 @@ from sunlit.rendering.executors.cluster import check_build
 def wrap_item(source: Path, order: Order, beat: Callable[[], None]) -> bytes:
     """The scene with all that it reads, for a worker that cannot see its files."""
     loaded = prepare(source, order)
-    loaded.scene.make_portable()
+    loaded.subject.scene.make_portable()
     return pickle.dumps(loaded)
 
 
 def run_on_worker(build: str, source: Path | bytes, order: Order, timeout: float | None) -> Outcome:
-    """The outcome's value is the manifest, and the pictures by name. A task takes one thread."""
+    """The outcome's value is the manifest, and the results by name. A task takes one thread."""
     check_build(build)
     order = replace(order, options=replace(order.options, threads=order.options.threads or 1))
     import distributed
@@ -37,8 +38,7 @@ def run_on_worker(build: str, source: Path | bytes, order: Order, timeout: float
         work = functools.partial(_unwrap, build, source, order, Path(folder))
         outcome = _children().call(work, timeout, is_unwanted)
         if outcome.status == "done":
-            pictures = {file.name: file.read_bytes() for file in Path(folder).iterdir()}
-            outcome.value = outcome.value, pictures
+            outcome.value = outcome.value, collect(Path(folder))
     return outcome
 
 

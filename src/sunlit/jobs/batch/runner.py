@@ -10,18 +10,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sunlit.files.atomic import remove_all_drafts, replacing
+from sunlit.files.atomic import remove_all_drafts
+from sunlit.jobs.batch.folders import finish, store, withdraw
 from sunlit.jobs.batch.inputs import InputChecker
 from sunlit.jobs.batch.isolation import Children, Outcome
-from sunlit.jobs.batch.items import (
-    Order,
-    clear,
-    finish,
-    finished_warnings,
-    folder_for,
-    render_item,
-    withdraw,
-)
+from sunlit.jobs.batch.items import Order, finished_warnings, folder_for, render_item
 from sunlit.jobs.batch.remote import run_on_worker, wrap_item
 from sunlit.jobs.batch.report import Report
 from sunlit.rendering.executors.cluster import Cluster, build
@@ -126,8 +119,8 @@ class _Runner:
             outcome: Outcome = future.result()
         outcome.warnings = [*dict.fromkeys(wrapped.warnings + outcome.warnings)]
         if outcome.status == "done":
-            outcome.value, pictures = outcome.value
-            _store(pictures, folder)
+            outcome.value, files = outcome.value
+            store(folder, files)
         return outcome
 
     def _here(self, function: Callable[[Callable[[], None]], Any]) -> Outcome:
@@ -135,10 +128,3 @@ class _Runner:
             if self.stopped.is_set():
                 return Outcome("failed", "interrupted")
             return self.children.call(function, self._batch.timeout, self.stopped.is_set)
-
-
-def _store(files: dict[str, bytes], folder: Path) -> None:
-    clear(folder)
-    for name, content in files.items():
-        with replacing(folder / Path(name).name) as draft:
-            draft.write_bytes(content)

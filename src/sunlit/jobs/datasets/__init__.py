@@ -1,0 +1,1 @@
+"""Pictures of one model from many views, in the forms that reconstruction tools read."""

@@ -332,6 +332,12 @@ class TestOptions:
         for before, after in zip(parsers.nerfstudio(first), views, strict=False):
             assert (np.abs(before.image.astype(int) - after.image) > 1).mean() < 1e-3
 
+    def test_splatting_has_points_to_start_from_even_if_no_surface_is_seen(self, model):
+        folder = batch(model, *SMALL, "--look-at", "0,9e9,1", "--colmap")
+        points = parsers.gaussian_splatting(folder)[3]
+        assert (points.min(axis=0) < CORNERS.min(axis=0)).all()
+        assert (points.max(axis=0) > CORNERS.max(axis=0)).all()
+
     def test_a_crop_is_taken_once_and_its_lens_is_recorded(self, model):
         options = [*OPTIONS, "-w", 64, "--views", 2, "--transparent", "--crop", "10,4,30,36"]
         for view in parsers.nerfstudio(batch(model, *options)):

@@ -17,7 +17,7 @@ from sunlit.images.reading import read_pixels
 from sunlit.jobs.datasets import colmap, nerf
 from sunlit.jobs.datasets.maps import NERFSTUDIO_UNIT, Maps
 from sunlit.jobs.datasets.nerf import Json
-from sunlit.jobs.datasets.points import Cloud, Gatherer, write_ply
+from sunlit.jobs.datasets.points import Cloud, Gatherer, scattered, write_ply
 from sunlit.jobs.datasets.recipe import Recipe
 from sunlit.jobs.datasets.shots import NERF_RANGE, Shot, Subject, check_cameras
 from sunlit.jobs.datasets.spaces import space_of
@@ -131,7 +131,8 @@ class Dataset:
 
     def _write_points(self, cloud: Cloud, folder: Path) -> None:
         if not len(cloud.positions):
-            warnings.warn("no view shows a surface, so there are no points", SceneWarning, 2)
+            warnings.warn("no view shows a surface, so the points are random", SceneWarning, 2)
+            cloud = scattered(self._ball)
         write_ply(folder / POINTS, cloud)
         if not self._recipe.colmap:
             return

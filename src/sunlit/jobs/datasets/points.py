@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.files.atomic import replacing
+from sunlit.jobs.datasets.spaces import Ball
 from sunlit.scene.camera import Camera
 from sunlit.scene.faces import Points
 from sunlit.scene.projection import lift, project
@@ -63,6 +64,14 @@ class Gatherer:
             beat()
         points, views, pixels = map(np.concatenate, zip(*sightings, strict=True))
         return Cloud(positions, np.concatenate(self._colors), points, views, pixels)
+
+
+def scattered(ball: Ball) -> Cloud:
+    """Grey points in the cube around a model that has no surface, such as smoke."""
+    offsets = np.random.default_rng(0).uniform(-1, 1, (MAX_POINTS, 3))
+    grey = np.full(offsets.shape, 128, np.uint8)
+    none = np.zeros(0, np.intp)
+    return Cloud(ball.centre + ball.radius * offsets, grey, none, none, np.zeros((0, 2)))
 
 
 def write_ply(path: Path, cloud: Cloud) -> None:

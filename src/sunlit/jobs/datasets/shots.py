@@ -92,7 +92,7 @@ def check_cameras(cameras: Sequence[Camera], recipe: Recipe) -> None:
 
 def _has_lens_of(camera: Camera, first: Camera) -> bool:
     focal = first.intrinsics()[0, 0]
-    plain = [[focal, 0, first.width / 2], [0, focal, first.height / 2], [0, 0, 1]]
+    plain: Any = [[focal, 0, first.width / 2], [0, focal, first.height / 2], [0, 0, 1]]
     is_alike = np.allclose(camera.intrinsics("opengl"), plain, atol=_ROUNDING)
     return is_alike and (camera.width, camera.height) == (first.width, first.height)
 

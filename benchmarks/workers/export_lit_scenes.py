@@ -81,4 +81,5 @@ def main() -> None:
         bpy.data.images["Render Result"].save_render(f"{path}.exr")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -116,7 +116,7 @@ def _expand(path: Path, options: RenderOptions, output: Path) -> list[Path]:
         if suffix_of(file) in SUFFIXES and file.is_file() and not _is_apple_double(file)
         if not is_result(file, output)
     )
-    wholes = without_parts(files, dict(options.defines))
+    wholes = without_parts(files, dict(options.defines), options.reading.get("project_root"))
     if len(wholes) < len(files):
         say(f"{path}: leaving out {len(files) - len(wholes)} of its files, which its scenes read")
     return wholes

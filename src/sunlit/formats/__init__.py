@@ -24,6 +24,7 @@ class _Reader(NamedTuple):
 
 _GLTF = _Reader("gltf:read_gltf", ("light_units", "clip"))
 _PBRT = _Reader("pbrt:read_pbrt")
+_USD = _Reader("usd:read_usd", ("defines", "project_root", "up"))
 
 _READERS = {
     ".xml": _Reader("_read_xml", ("defines",)),
@@ -32,6 +33,7 @@ _READERS = {
     ".in": _Reader("cltracer:read_cltracer"),
     ".gltf": _GLTF,
     ".glb": _GLTF,
+    **dict.fromkeys([".usd", ".usda", ".usdc", ".usdz"], _USD),
     ".obj": _Reader("obj:read_obj_scene"),
     ".ply": _Reader("ply:read_ply"),
     ".stl": _Reader("stl:read_stl"),

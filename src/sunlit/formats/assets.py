@@ -34,26 +34,23 @@ class AssetResolver:
     """The files within a model's reach.
 
     These are all those under its own folder, and those of the expected kind under the folder above,
-    unless that is the home or the root folder. Links count as where they lead.
+    unless that is the home or the root folder, or under any of the `further` real paths. Links
+    count as where they lead.
     """
 
-    def __init__(self, model: Path) -> None:
+    def __init__(self, model: Path, *further: Path) -> None:
         self._folder = model.parent.resolve()
         # Caches of data sets keep a model and its files as links into one store.
         self._own_folders = self._folder, model.resolve().parent
-        above = self._folder.parent
-        is_private = above in (above.parent, Path(os.path.realpath(os.path.expanduser("~"))))  # noqa: PTH111
-        self._project = self._folder if is_private else above
+        self._project = folder_above(self._folder)
+        self._projects = self._project, *further
         self._listings: dict[Path, Folder] = {}
         self._images: dict[tuple[str, Path | None], Path | None] = {}
 
     def find(self, reference: str, suffixes: Collection[str], *folders: Path | None) -> Path | None:
         """The file meant from `folders` or the model's, whatever its letter case and slashes."""
-        for found in self._matches(reference, folders):
-            is_file = os.path.isfile(found)  # noqa: PTH113
-            if is_file and self._may_read(Path(os.path.realpath(found)), suffixes):
-                return found
-        return None
+        matches = self._matches(reference, folders)
+        return next((each for each in matches if self.may_read(each, suffixes)), None)
 
     def find_for_scene(
         self, reference: str, suffixes: Collection[str], place: Place, *folders: Path
@@ -98,7 +95,7 @@ class AssetResolver:
         for part in parts:
             if part == "..":
                 path = path.parent
-                if not path.is_relative_to(self._project):
+                if not any(map(path.is_relative_to, self._projects)):
                     return None
             elif name := self._listing(path).find(part):
                 path /= name
@@ -111,13 +108,26 @@ class AssetResolver:
             self._listings[folder] = Folder(folder)
         return self._listings[folder]
 
-    def _may_read(self, file: Path, suffixes: Collection[str]) -> bool:
-        reach = [*self._own_folders, *[self._project] * (file.suffix.lower() in suffixes)]
-        return any(
+    def may_read(self, path: Path, suffixes: Collection[str]) -> bool:
+        """Whether it is a file within reach."""
+        file = Path(os.path.realpath(path))
+        reach = [*self._own_folders, *self._projects * (file.suffix.lower() in suffixes)]
+        return os.path.isfile(file) and any(  # noqa: PTH113
             not any(part.startswith(".") for part in file.relative_to(folder).parts)
             for folder in reach
             if file.is_relative_to(folder)
         )
+
+
+def is_private(folder: Path) -> bool:
+    """Whether it is the home or the root folder, or lies between them."""
+    home = Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111
+    return folder == folder.parent or home.is_relative_to(folder)
+
+
+def folder_above(folder: Path) -> Path:
+    """Or the folder itself, if that one is private."""
+    return folder if is_private(folder.parent) else folder.parent
 
 
 def not_found(reference: str) -> str:

@@ -1,5 +1,6 @@
 """What users may say about how a file is to be read."""
 
+import os
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
@@ -18,7 +19,9 @@ class ReadOptions(TypedDict, total=False):
     light_units: str
     """Of a glTF file's lights: "gltf", "blender" or "blender-raw". "auto" goes by its writer."""
     defines: Mapping[str, object] | None
-    """Values for the `$name` parameters of a Mitsuba scene."""
+    """Values for the `$name` parameters of a Mitsuba scene, or a USD stage's variant sets."""
+    project_root: str | os.PathLike[str] | None
+    """A folder under which a USD stage may read any layer or image."""
     clip: str | int | Sequence[str | int] | None
     """Which of a glTF file's animations play: by name or number, "all" or "none"."""
     up: str | None
@@ -51,12 +54,20 @@ def _as_clips(field: str, clip: Any) -> tuple[str | int, ...]:
     return keys
 
 
+def _as_folder(field: str, value: Any) -> Path:
+    folder = Path(checks.instance_of(str | os.PathLike, "a folder")(field, value))
+    if not os.path.isdir(folder):  # noqa: PTH112
+        raise SceneError(f"{folder}: the project's root must be a folder")
+    return folder
+
+
 _OPTIONS = {
+    "project_root": _Option(_as_folder),
     "clip": _Option(_as_clips, "only glTF files have clips; the choice is ignored"),
     "up": _Option(transforms.up_axis),
     "light_units": _Option(checks.one_of(LIGHT_UNITS)),
     "defines": _Option(
-        _as_texts, "only Mitsuba scenes have parameters; the values that were given are ignored"
+        _as_texts, "only Mitsuba and USD scenes have parameters; the given values are ignored"
     ),
 }
 

@@ -11,23 +11,31 @@ from sunlit.files.sources import files_read
 from sunlit.formats import is_mitsuba, suffix_of
 from sunlit.formats.mitsuba.document import Document, Plugin
 from sunlit.formats.pbrt.mentions import mentioned_files
+from sunlit.formats.usd import layers_of
 from sunlit.formats.xml.elements import parse
 from sunlit.formats.xml.values import STRING
 
 
-def without_parts(files: Sequence[Path], defines: Mapping[str, str]) -> list[Path]:
-    """Those that no Mitsuba or pbrt scene among them reads. Of a loop of includes, one stays."""
+def without_parts(
+    files: Sequence[Path],
+    defines: Mapping[str, str],
+    project_root: str | os.PathLike[str] | None = None,
+) -> list[Path]:
+    """Those that no scene or stage among them reads. Of a loop of includes, one stays."""
     real = {file: os.path.realpath(file) for file in files}
     parts = set[str]()
     # Scenes mostly lie above their parts, which then need no search of their own.
     for file in sorted(files, key=lambda each: len(each.parts)):
         if real[file] not in parts:
-            parts |= {os.path.realpath(each) for each in _parts_of(file, defines)} - {real[file]}
+            found = _parts_of(file, defines, Path(project_root) if project_root else None)
+            parts |= {os.path.realpath(each) for each in found} - {real[file]}
     return [file for file in files if real[file] not in parts]
 
 
-def _parts_of(file: Path, defines: Mapping[str, str]) -> set[Path]:
+def _parts_of(file: Path, defines: Mapping[str, str], project_root: Path | None) -> set[Path]:
     match suffix_of(file):
+        case ".usd" | ".usda" | ".usdc":
+            return layers_of(file, project_root)
         case ".pbrt" | ".pbrt.gz":
             return mentioned_files(file)
         case ".xml":

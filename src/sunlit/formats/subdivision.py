@@ -77,16 +77,17 @@ class Cage:
         keys = edge_keys(corners, corners[self.following], len(spikes))
         unique, of_side, uses = np.unique(keys, return_inverse=True, return_counts=True)
         self.edges = Edges(np.array(np.divmod(unique, len(spikes))), uses != 2, of_side)
-        self.sharpness = np.zeros(len(unique))
-        self.sharpness[of_side] = creases
-        self.sharpness[self.edges.is_boundary] = np.inf
+        self._given = np.zeros(len(unique)), spikes
+        self._given[0][of_side] = creases
+        self.sharpness = np.where(self.edges.is_boundary, np.inf, self._given[0])
         rims = np.bincount(self.edges.ends[:, uses != 2].ravel(), minlength=len(spikes))
         self.spikes = np.where(rims == 1, np.inf, spikes)  # Where an edge of three faces ends.
 
     def finer(self) -> "Cage":
         """The next level. Its vertices come from the vertices, the edges, and then any faces."""
         middles = len(self.spikes) + self.edges.of_side
-        creases = _softened(self.sharpness)[self.edges.of_side]
+        creases, spikes = map(_softened, self._given)
+        creases = creases[self.edges.of_side]
         count = len(self.spikes) + len(self.sharpness)
         if self.scheme.ring_weight:
             a, b, c = self.corners.reshape(-1, 3).T
@@ -103,7 +104,7 @@ class Cage:
             sides = [creases, new, new, creases[before]]
             sizes = np.full(len(self.corners), 4, np.int32)
             count += len(self.sizes)
-        spikes = np.pad(_softened(self.spikes), (0, count - len(self.spikes)))
+        spikes = np.pad(spikes, (0, count - len(spikes)))
         joined = np.stack(corners, axis=1, dtype=np.int32).ravel()
         return Cage(self.scheme, sizes, joined, np.stack(sides, axis=1).ravel(), spikes)
 

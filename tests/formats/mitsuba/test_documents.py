@@ -54,7 +54,7 @@ def test_values_that_nothing_uses_get_a_warning():
     with pytest.warns(SceneWarning, match=r"no parameter \$sp;"):
         load(default("spp", 4), defines={"sp": 1})
     write_obj("tent.obj")
-    with pytest.warns(SceneWarning, match="only Mitsuba scenes have parameters"):
+    with pytest.warns(SceneWarning, match="only Mitsuba and USD scenes have parameters"):
         sunlit.load("tent.obj", defines={"spp": 1})
 
 

@@ -1,0 +1,114 @@
+"""A light of UsdLux in its place, as one of Sunlit's. An intensity of 1 is a radiance of 1."""
+
+import functools
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sunlit.formats import unit_shapes
+from sunlit.formats.placing import inside_out, simplest
+from sunlit.formats.texture_arithmetic import mix, multiply, power
+from sunlit.formats.usd.frames import Emitter
+from sunlit.scene import quadrics, transforms
+from sunlit.scene.lights import AreaLight, Environment, Light, PointLight, SpotLight, SunLight
+from sunlit.scene.lights import axes_of as nearest_turn
+from sunlit.scene.patterns import Coordinates
+from sunlit.scene.shapes import CLEAR, Mesh, Shape
+from sunlit.scene.textures import Absolute, Texture
+from sunlit.scene.transforms import Matrix
+
+_Z_TO_X = np.eye(4)[[2, 0, 1, 3]]
+
+
+def placed_light(emitter: Emitter, place: Matrix, name: str) -> Light | Environment | Shape | None:
+    is_hidden = not place[:3, :3].any()
+    is_shaped = emitter.cone[1] < 90 or emitter.focus > 0
+    if emitter.kind in ("Rect", "Disk", "Cylinder") and not is_shaped:
+        return _glowing(emitter, place, name)
+    if is_hidden:
+        return None
+    if emitter.kind == "Dome":
+        turn = transforms.identity()
+        turn[:3, :3] = nearest_turn(place, 0)
+        if emitter.image is None:
+            return Environment(emitter.radiance)
+        return Environment(emitter.image, emitter.radiance, to_world=turn)
+    if emitter.kind == "Distant":
+        is_wide = emitter.angle > 0 and emitter.normalized_in is None
+        spread = math.pi * math.sin(math.radians(emitter.angle) / 2) ** 2 if is_wide else 1
+        irradiance = np.multiply(emitter.radiance, spread)
+        return SunLight(-place[:3, 2], irradiance, emitter.angle, name=name)
+    return _lamp(emitter, place, name)
+
+
+def _glowing(emitter: Emitter, place: Matrix, name: str) -> Shape:
+    """The camera does not see it, and other light passes through it."""
+    to_world = place @ transforms.scale(emitter.size)
+    radiance = _radiance(emitter, _area(emitter.kind, to_world))
+    light = AreaLight(multiply(emitter.image or 1.0, tuple(radiance)), visible=False)
+    form = _form(emitter.kind)
+    return replace(form, material=CLEAR, light=light, to_world=to_world, name=name)
+
+
+def _lamp(emitter: Emitter, place: Matrix, name: str) -> Light:
+    """A ball. It also stands for a flat light whose beam is shaped, and then is as large."""
+    is_ball = emitter.kind == "Sphere"
+    area = _area(emitter.kind, place @ transforms.scale(emitter.size))
+    seen = 1 / 4 if is_ball else 1  # The share of its area that faces a distant point.
+    intensity = _radiance(emitter, area) * area * seen
+    if not area:
+        intensity = np.multiply(emitter.radiance, seen * (emitter.normalized_in or 1) ** 2)
+    direction = -nearest_turn(place, 0)[:, 2]
+    fields: dict[str, Any] = {
+        "radius": 0 if emitter.is_point else math.sqrt(area * seen / math.pi),
+        "pattern": _pattern(emitter, direction),
+        "name": name,
+    }
+    inner, outer = emitter.cone if is_ball else np.minimum(emitter.cone, 90)
+    if inner >= 180:
+        return PointLight(place[:3, 3], intensity, **fields)
+    return SpotLight(place[:3, 3], direction, intensity, inner, outer, falloff="smooth", **fields)
+
+
+def _pattern(emitter: Emitter, direction: Any) -> Texture | None:
+    along = np.eye(4)
+    along[:3, :3] = direction
+    cosine = Absolute(Coordinates("position", along))
+    pattern = mix(emitter.focus_tint, 1.0, power(cosine, emitter.focus)) if emitter.focus else 1.0
+    pattern = pattern if emitter.kind == "Sphere" else multiply(pattern, cosine)
+    return pattern if isinstance(pattern, Texture) else None
+
+
+def _radiance(emitter: Emitter, area: float) -> Any:
+    is_normalized = emitter.normalized_in and area
+    return np.multiply(emitter.radiance, emitter.normalized_in**2 / area if is_normalized else 1)
+
+
+def _area(kind: str, to_world: Matrix) -> float:
+    """Of a form that reaches from -1 to 1. A stretched ball or tube counts as a round one."""
+    yz, zx, xy = np.linalg.norm(transforms.cofactors(to_world[None, :3, :3])[0], axis=0).tolist()
+    areas = {
+        "Rect": 4 * xy,
+        "Disk": math.pi * xy,
+        "Cylinder": 2 * math.pi * (xy + zx),
+        "Sphere": 4 * math.pi * (yz + zx + xy) / 3,
+    }
+    return float(areas[kind])
+
+
+@functools.cache
+def _form(kind: str) -> Mesh:
+    """Flat lights face -Z, and a tube lies along X."""
+    if kind == "Rect":
+        return inside_out(unit_shapes.rectangle())
+    quadric = inside_out(quadrics.disk()) if kind == "Disk" else quadrics.cylinder()
+    mesh = simplest(replace(quadric, light=AreaLight()))
+    assert isinstance(mesh, Mesh)
+    if kind == "Disk":
+        return Mesh(mesh.positions, mesh.triangles)
+    turn = _Z_TO_X[:3, :3].T
+    return Mesh(
+        (mesh.positions @ mesh.to_world[:3, :3].T + mesh.to_world[:3, 3]) @ turn, mesh.triangles
+    )

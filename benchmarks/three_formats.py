@@ -35,6 +35,12 @@ def report_passes(label: str, result: sunlit.Result, reference: sunlit.Result) -
     print(f"{label}: pixels that agree within 0.01 in {', '.join(shares)}")
 
 
+def matte(scene: sunlit.Scene) -> sunlit.Scene:
+    """With its colours alone. FBX has no clear coat, which an albedo would show."""
+    painted = [replace(o, material=sunlit.Diffuse(o.material.base_color)) for o in scene.objects]
+    return replace(scene, objects=painted)
+
+
 @click.command()
 @click.option("-o", "sheet", type=Path, help="For glTF and USD above FBX and Cycles.")
 @click.option("--spp", default=64)
@@ -47,12 +53,13 @@ def main(sheet: Path | None, spp: int) -> None:
         # Only its geometry and colours are compared, so it takes the others' camera and lights.
         fbx = replace(gltf, objects=fbx.objects)
         from_gltf, from_usd, from_fbx = (sunlit.render(s, **settings) for s in (gltf, usd, fbx))
+        plain_gltf, plain_fbx = (sunlit.render(matte(s), **settings) for s in (gltf, fbx))
         noise = sunlit.render(gltf, seed=1, **settings)
     report("USD against glTF", from_usd.rgb, from_gltf.rgb)
     report("glTF against itself, with another seed", noise.rgb, from_gltf.rgb)
     report("USD against Cycles", from_usd.rgb, cycles)
     report_passes("USD against glTF", from_usd, from_gltf)
-    report_passes("FBX against glTF", from_fbx, from_gltf)
+    report_passes("FBX against glTF", plain_fbx, plain_gltf)
     if sheet:
         rows = [from_gltf.rgb, from_usd.rgb], [from_fbx.rgb, cycles]
         write_image(sheet, np.vstack([np.hstack(each) for each in rows]))

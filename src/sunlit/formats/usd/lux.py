@@ -7,7 +7,7 @@ import numpy as np
 from pxr import UsdLux
 
 from sunlit.files.sources import blaming, quote
-from sunlit.formats.texture_arithmetic import multiply
+from sunlit.formats.texture_arithmetic import REC709, multiply
 from sunlit.formats.usd.frames import Emitter
 from sunlit.formats.usd.materials import Conventions
 from sunlit.formats.usd.networks import Networks
@@ -20,6 +20,8 @@ LIGHTS = frozenset(
     {"SphereLight", "RectLight", "DiskLight", "CylinderLight", "DistantLight"}
     | {"DomeLight", "DomeLight_1"}
 )
+
+_WHITE = 6500  # Kelvin.
 
 # Blender writes a quarter of a sun's strength, and half of its width.
 _BLENDERS_SUN = 4
@@ -85,12 +87,16 @@ def _input(prim: Prim, name: str) -> str:
 def _radiance(now: Moment, prim: Prim, conventions: Conventions) -> Any:
     color = np.array(prim.get(now, _input(prim, "color"), (1, 1, 1)), float)
     if prim.get(now, _input(prim, "enableColorTemperature")):
-        color *= UsdLux.BlackbodyTemperatureAsRgb(
-            prim.number(now, _input(prim, "colorTemperature"))
-        )
+        color *= _tint(prim.number(now, _input(prim, "colorTemperature")))
     stops = prim.number(now, _input(prim, "exposure"))
     intensity = prim.number(now, _input(prim, "intensity"), 1) * np.exp2(stops)
     return np.maximum(color * intensity * conventions.gain, 0)
+
+
+def _tint(kelvin: float) -> Any:
+    """With a luminance of 1. The default is meant as white, which a black body is not quite."""
+    tint = np.divide(*map(UsdLux.BlackbodyTemperatureAsRgb, (kelvin, _WHITE)))
+    return tint / (tint @ REC709) * sum(REC709)
 
 
 def _inner_angle(outer: float, softness: float, conventions: Conventions) -> float:

@@ -30,7 +30,7 @@ from sunlit.scene.quadrics import Quadric
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Shape, Sphere
 
-_ROUND = 4e-3  # An instancer's turns are 16-bit floats, and stretch by nearly this much.
+_ROUND = 4e-3  # An instancer's turns are 16-bit floats, which stretch a little.
 
 
 def read_usd(

@@ -333,7 +333,7 @@ class TestOptions:
             assert (np.abs(before.image.astype(int) - after.image) > 1).mean() < 1e-3
 
     def test_splatting_has_points_to_start_from_even_if_no_surface_is_seen(self, model):
-        folder = batch(model, *SMALL, "--look-at", "0,9e9,1", "--colmap")
+        folder = batch(model, *SMALL, "--look-at", "0,9e5,1", "--colmap")
         points = parsers.gaussian_splatting(folder)[3]
         assert (points.min(axis=0) < CORNERS.min(axis=0)).all()
         assert (points.max(axis=0) > CORNERS.max(axis=0)).all()

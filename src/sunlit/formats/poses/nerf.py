@@ -75,10 +75,10 @@ def _keys_of(frame: Any, document: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _camera(keys: Mapping[str, Any]) -> Camera:
-    model = keys.get("camera_model", "PINHOLE")
+    model = str(keys.get("camera_model", "PINHOLE")).upper()
     if model not in (*_PINHOLES, ORTHOGRAPHIC) or any(map(keys.get, _OTHER_LENSES)):
-        lens = next(filter(keys.get, _OTHER_LENSES), str(model))
-        raise SceneError(f"the lens {quote(lens)} is not a pinhole")
+        lens = next(filter(keys.get, _OTHER_LENSES), model)
+        raise SceneError(f"the lens {quote(lens)} is not a pinhole: one of {', '.join(_PINHOLES)}")
     width, height = _size(keys)
     fx = _focal_length(keys, "x", width) or _focal_length(keys, "y", height)
     fy = _focal_length(keys, "y", height) or fx

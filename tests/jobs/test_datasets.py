@@ -3,7 +3,9 @@
 import itertools
 import json
 import math
+import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,7 @@ import pytest
 
 import sunlit
 from sunlit.images.writing import write_image
-from sunlit.jobs.batch import isolation, runner
+from sunlit.jobs.batch import isolation, items, runner
 from sunlit.scene.transforms import rotate, scale, translate
 from support import parsers
 from support.commands import sunlit as command
@@ -338,12 +340,29 @@ class TestOptions:
         assert (points.min(axis=0) < CORNERS.min(axis=0)).all()
         assert (points.max(axis=0) > CORNERS.max(axis=0)).all()
 
-    def test_a_crop_is_taken_once_and_its_lens_is_recorded(self, model):
+    def test_a_crop_is_taken_once_and_recorded(self, model):
         options = [*OPTIONS, "-w", 64, "--views", 2, "--transparent", "--crop", "10,4,30,36"]
+        options += ["--fov", 90]
         for view in parsers.nerfstudio(batch(model, *options)):
             assert view.image.shape == (36, 30, 4)
             assert view.centre == pytest.approx((22, 20))
+            assert view.focal == pytest.approx((32, 32))
             assert_shows_model(view)
+
+    def test_an_animated_input_is_taken_at_a_moment(self, model, monkeypatch):
+        [boxes] = sunlit.load(model).objects
+        slide = sunlit.Animation(lambda t: sunlit.Scene(boxes.moved(translate((t, 0, 0)))), 50)
+        monkeypatch.setattr(items, "load", lambda _, time: slide.at(time))
+        [view] = parsers.nerfstudio(batch(model, *SMALL, "--at", 30, "--maps", "depth"))
+        assert off_model(view.lift(view.depth), translate((30, 0, 0))).max() < 1e-3
+
+    def test_a_model_with_z_up_is_not_turned(self, model):
+        folder = batch(model, *SMALL, "--up", "z", "--split", "train=4")
+        matrix = transform_of(folder)
+        np.testing.assert_allclose(matrix[:3, :3], matrix[0, 0] * np.eye(3))
+        for view in parsers.nerfstudio(folder):
+            assert view.to_world[2, 3] > 0
+            assert off_model(view.lift(view.depth), matrix).max() < 0.55e-3
 
     def test_frames_may_have_lenses_of_their_own(self, model, plain):
         document = read_json(plain / "transforms.json")
@@ -438,12 +457,31 @@ def test_a_mistake_stops_the_batch_before_it_starts(model, options, message):
     assert not Path("out").exists()
 
 
-def test_a_cluster_makes_the_same_data_set(model, cluster):
+def test_the_examples_of_the_manual_run(model, synthetic):
+    shutil.copy(model, "model.obj")
+    shutil.copytree(synthetic, "lego")
+    scope = {}
+    page = (Path(__file__).parents[2] / "docs/datasets.md").read_text("utf-8")
+    for code in re.findall(r"```python\n(.*?)```", page, re.S):
+        exec(code, scope)
+    assert len(scope["cameras"]) == 14
+    flow = scope["result"].passes["flow"][scope["result"].passes["flow.valid"]]
+    assert (flow[:, 0] > 0).all()
+    assert Path("000.flo").exists()
+
+
+def test_a_cluster_makes_the_same_flow_and_the_same_data_set(model, cluster):
     write_image(Path("sky.exr"), np.linspace(0, 1, 24, dtype=np.float32).reshape(2, 4, 3))
     arguments = [model, *SMALL, "--split", "train=2,test=1", "--maps", "depth,flow"]
     arguments += ["--jitter", 5, "--random-env", "sky.exr"]
     here = contents(batch(*arguments))
     cluster.add_worker()
+    scene = sunlit.load(model)
+    bent = replace(scene.objects[0], positions=scene.objects[0].positions * (1.1, 1, 0.9))
+    settings = {"passes": "flow", "next_scene": sunlit.Scene(bent), "width": 24, "spp": 1}
+    near = sunlit.render(scene, device="cpu", **settings).passes["flow"]
+    assert near.any()
+    assert (sunlit.render(scene, cluster=cluster.client, **settings).passes["flow"] == near).all()
     for output, sharing in ("sent", []), ("shared", ["--shared-files"]):
         assert (
             contents(batch(*arguments, "--cluster", cluster.address, *sharing, output=output))

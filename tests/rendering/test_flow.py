@@ -13,6 +13,7 @@ from sunlit.images.reading import read_header
 from sunlit.pack import instances
 from sunlit.scene.moving import moved
 from sunlit.scene.transforms import look_at, rotate, scale, translate
+from tools.shapes import cube
 
 CAMERA = Camera(look_at((0.3, 0.4, 9), (0, 0, 0)), fov=40, width=64, height=48)
 STEP = translate((0.2, -0.1, 0.3)) @ rotate((1, 2, 3), 11) @ scale(1.1)
@@ -52,13 +53,13 @@ def sheet(side=6):
 
 
 def zoo():
-    cube = np.column_stack([np.concatenate([np.eye(3), -np.eye(3)]), np.full(6, -0.5)])
+    planes = np.column_stack([np.concatenate([np.eye(3), -np.eye(3)]), np.full(6, -0.5)])
     strand = [(-3, -1.8, 0), (-2, -1.2, 0.3), (-1, -1.9, 0), (0, -1.4, 0)]
     return [
         sheet().moved(translate((-2, 1, 0)) @ rotate((0, 1, 0), 20)),
         PointCloud([(0, 0, 3), (0, 1.5, 0), (0.2, 0.5, 0), (1, 1, 0.5)], [0, 0.3, 0.35, 0.4]),
         Curves(strand, np.array([0.1, 0.3, 0.2, 0.15]), basis="catmull-rom"),
-        moved(Polyhedron(cube), translate((2, -1.2, 0)) @ rotate((1, 1, 0), 30)),
+        moved(Polyhedron(planes), translate((2, -1.2, 0)) @ rotate((1, 1, 0), 30)),
         Sphere((2.3, 1, 0), 0.6),
     ]
 
@@ -170,6 +171,18 @@ def test_a_mesh_deforms_on_each_device_after_an_update(device):
     local = np.linalg.inv(mesh.to_world) @ STEP @ mesh.to_world
     later = Scene([replace(mesh, positions=through(local)(mesh.positions)), *objects[1:]])
     assert_flows(renderer.render(next_scene=later, **SETTINGS), through(STEP), index=0)
+
+
+def test_a_dome_that_staging_parts_from_its_mesh_follows_that_mesh():
+    dome = cube(inward=True)
+    inner = cube()
+    positions = np.concatenate([20 * dome.positions, inner.positions])
+    triangles = np.concatenate([dome.triangles, inner.triangles + 8])
+    mesh = Mesh(positions, triangles, material=sunlit.Diffuse(one_sided=True))
+    later = Scene(replace(mesh, positions=through(STEP)(positions)))
+    result = sunlit.render(Scene(mesh, CAMERA), next_scene=later, device="cpu", **SETTINGS)
+    for index in 0, 1:
+        assert_flows(result, through(STEP), index=index)
 
 
 def test_blurred_frames_are_compared_half_way_through_their_exposures():

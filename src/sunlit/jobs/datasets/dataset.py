@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -24,11 +25,12 @@ from sunlit.jobs.datasets.spaces import space_of
 from sunlit.jobs.options import RenderOptions
 from sunlit.rendering.passes import pass_names
 from sunlit.rendering.renderer import Renderer
+from sunlit.rendering.result import Result
+from sunlit.scene.scene import Scene
 from sunlit.scene.transforms import UPRIGHT
 
 POINTS = "points3d.ply"
 
-_IN_THE_SHOT = dict.fromkeys(["look_from", "look_at", "width", "height", "fov", "crop"])
 _SHADOW_REACH = 4  # On a ground, in the model's radii.
 
 
@@ -78,9 +80,8 @@ class Dataset:
         with tempfile.TemporaryFile(dir=folder) as spool:
             gatherer = Gatherer(self._cameras[: len(known)], spool)
             for view in range(len(self._shots)):
-                names = self._shoot(
-                    view, renderer, folder, gatherer if view < len(known) else None, beat
-                )
+                taker = gatherer if view < len(known) else None
+                names = self._shoot(view, renderer, folder, taker, beat)
             if known:
                 self._write_points(gatherer.cloud(beat), folder)
         return self._write_documents(folder) | names
@@ -92,17 +93,7 @@ class Dataset:
         """Returns the tables of names."""
         shot = self._shots[view]
         options = self._options
-        needs_depth = gatherer or "position" in options.passes
-        passes = pass_names(
-            [*options.passes, *self._maps.passes, *(["depth"] if needs_depth else [])]
-        )
-        result = replace(options, passes=tuple(passes)).render(
-            renderer,
-            camera=shot.camera,
-            next_camera=self._next(shot).camera,
-            progress=lambda _: beat(),
-            **_IN_THE_SHOT,
-        )
+        result = self._render(shot, renderer, gatherer is not None, beat)
         if self._recipe.setting.is_normalized:
             result = self._space.result(result, options.normal_space)
         asked = replace(result, passes={name: result.passes[name] for name in options.passes})
@@ -116,6 +107,22 @@ class Dataset:
             with replacing(folder / colmap.IMAGES / self._image_name(shot)) as draft:
                 shutil.copyfile(pictures[0], draft)
         return {**result.names}
+
+    def _render(
+        self, shot: Shot, renderer: Renderer, needs_depth: bool, beat: Callable[[], None]
+    ) -> Result:
+        options = self._options
+        passes = [*options.passes, *self._maps.passes]
+        if needs_depth or "position" in passes:
+            passes.append("depth")
+        # The other settings have gone into the shot's camera.
+        settings: Any = {k: v for k, v in options.overrides.items() if k in Scene.__annotations__}
+        return replace(options, overrides=settings, passes=tuple(pass_names(passes))).render(
+            renderer,
+            camera=shot.camera,
+            next_camera=self._next(shot).camera,
+            progress=lambda _: beat(),
+        )
 
     def _next(self, shot: Shot) -> Shot:
         """The last view of a split leads back to its first."""

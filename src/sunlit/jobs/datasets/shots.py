@@ -15,7 +15,7 @@ from sunlit.jobs.datasets.spaces import Ball, space_of
 from sunlit.rendering.prepared import PreparedScene
 from sunlit.scene.camera import Camera
 from sunlit.scene.layouts import Layout
-from sunlit.scene.overrides import Overrides, cropped, override
+from sunlit.scene.overrides import Overrides, override
 
 # NeRF's cameras stand 4 from the origin, and it looks for the model from 2 to 6 along their rays.
 NERF_DISTANCE = 4.0
@@ -58,8 +58,10 @@ class Subject(NamedTuple):
 def plan_shots(
     subject: Subject, recipe: Recipe, views: int | None, elevation: float, overrides: Overrides
 ) -> list[Shot]:
-    uncropped = overrides | {"crop": None}
-    own = override(subject.scene.scene, lambda: subject.scene.outline, **uncropped)[1]
+    """A zoom and a crop come last, or the cameras would step back to make up for them."""
+    scene = subject.scene.scene
+    whole = overrides | {"zoom": None, "crop": None}
+    own = override(scene, lambda: subject.scene.outline, **whole)[1]
     parts = recipe.split or (("", len(recipe.poses.cameras) if recipe.poses else views or 1),)
     if recipe.poses:
         cameras = _posed(subject, recipe, own, overrides)
@@ -68,7 +70,8 @@ def plan_shots(
         cameras = _laid_out(subject, recipe, parts, elevation, lens)
     else:
         cameras = [own]
-    cameras = [cropped(each, overrides.get("crop")) for each in cameras]
+    window = Overrides(zoom=overrides.get("zoom"), crop=overrides.get("crop"))
+    cameras = [override(scene, **window | {"camera": each})[1] for each in cameras]
     names = [(split, index) for split, count in parts for index in range(count)]
     return [Shot(camera, *name) for camera, name in zip(cameras, names, strict=False)]
 

@@ -18,7 +18,7 @@ from sunlit.scene.overrides import Overrides, override
 from sunlit.scene.projection import project
 from sunlit.scene.scene import Scene
 
-_PLACING = "camera", "look_from", "look_at"
+_PLACING = "camera", "look_from", "look_at", "angles"
 
 _camera = checks.optional(checks.instance_of(Camera, "a Camera"))
 _scene = checks.optional(checks.instance_of(Scene, "a Scene"))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -71,7 +72,7 @@ def _read_lenses(path: Path) -> dict[int, Camera]:
             values = [*map(_real, words[4:])]
             # Its first pixel's centre is at 0.5, and OpenCV's is at 0.
             cx, cy = np.subtract(values[focals : focals + 2], 0.5)
-            k = [[values[0], 0, cx], [0, values[focals - 1], cy], [0, 0, 1]]
+            k: Any = [[values[0], 0, cx], [0, values[focals - 1], cy], [0, 0, 1]]
             lenses[number] = Camera.from_intrinsics(k, transforms.identity(), width, height)
             is_distorted |= any(values[focals + 2 :])
     if is_distorted:

@@ -44,7 +44,7 @@ class Draws:
         """One of the `files`, turned at random unless it is given a `rotation`."""
         random = self.stream(Choice.ENVIRONMENT)
         drawn = round(360 * random.random(), 3)
-        file = files[random.integers(len(files))]
+        file = files[int(random.integers(len(files)))]
         return file, Environment(file, rotation=drawn if rotation is None else rotation)
 
 

@@ -44,11 +44,16 @@ def smoothed(
 
 
 def smooth_normals(
-    positions: NDArray[Any], triangles: NDArray[Any], owners: NDArray[Any] | None = None
+    positions: NDArray[Any],
+    triangles: NDArray[Any],
+    owners: NDArray[Any] | None = None,
+    *,
+    by_area: bool = False,
 ) -> NDArray[Any]:
     """Faces vote by their angle at a vertex (Thürmer and Wüthrich 1998).
 
-    Vertices with the same number in `owners` share their normal.
+    Vertices with the same number in `owners` share their normal. `by_area` also weighs a face by
+    its size.
     """
     axes = np.ascontiguousarray(positions.T)
     sums = np.zeros((3, len(positions)))
@@ -59,7 +64,8 @@ def smooth_normals(
         areas = np.cross(edges[:, 0], edges[:, 1], axis=0)
         sizes = np.sqrt(np.square(areas).sum(axis=0))
         angles = np.arctan2(sizes, -(edges * np.roll(edges, 1, axis=1)).sum(axis=0))
-        angles /= np.where(sizes > 0, sizes, 1)
+        if not by_area:
+            angles /= np.where(sizes > 0, sizes, 1)
         voters = (corners if owners is None else owners[corners]).ravel()
         for total, area in zip(sums, areas, strict=True):
             np.add.at(total, voters, (angles * area).ravel())

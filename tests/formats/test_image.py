@@ -147,6 +147,6 @@ def test_missing_and_oversized_files_are_refused(tmp_path, monkeypatch):
     with pytest.raises(SceneError, match=r"a\.png: "):
         read_image(tmp_path / "a.png")
     write_image(tmp_path / "a.png", NOISE)
-    monkeypatch.setattr(reading, "MAX_PIXELS", 1000)
+    monkeypatch.setattr("sunlit.images.header.MAX_PIXELS", 1000)
     with pytest.raises(SceneError, match="64x48 pixels; the limits"):
         read_image(tmp_path / "a.png")

@@ -3,6 +3,7 @@
 import io
 import warnings
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from hypothesis import strategies as st
@@ -10,6 +11,8 @@ from PIL import Image
 
 import sunlit
 from support.scenes import camera
+
+SAMPLES = Path(__file__).with_name("samples")
 
 
 def placed(mesh):
@@ -73,3 +76,21 @@ def assert_loads_or_is_refused(path):
         except sunlit.SceneError as error:
             outcome = str(error)
     assert outcome.startswith(str(path.parent)) if isinstance(outcome, str) else outcome.objects
+
+
+def damaged_copies(content, count, junk=(b"-1", b"1e99", b"nan", b"\xff\xff\xff\x7f", b"\0")):
+    """Seeded copies with a few bytes changed, dropped or put in."""
+    random = np.random.default_rng(0)
+    for _ in range(count):
+        damaged = bytearray(content)
+        for _ in range(random.integers(1, 4)):
+            start = random.integers(len(content))
+            piece = junk[random.integers(len(junk))] if random.random() < 0.5 else random.bytes(1)
+            length = len(piece) if random.random() < 0.7 else random.integers(8)
+            damaged[start : start + length] = piece
+        yield bytes(damaged)
+
+
+def assert_same_points(first, second, tolerance):
+    distances = np.linalg.norm(first.reshape(-1, 1, 3) - second.reshape(1, -1, 3), axis=2)
+    assert max(distances.min(axis=0).max(), distances.min(axis=1).max()) < tolerance

@@ -22,7 +22,7 @@ def put(document, path, value):
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (["extensionsRequired"], ["EXT_meshopt_compression"], "requires EXT_meshopt_compression"),
+        (["extensionsRequired"], ["EXT_lights_ies"], "requires EXT_lights_ies"),
         (["asset", "version"], "1.0", 'version "1.0" is not supported'),
         (["nodes", 0, "children"], [0], "nodes[0]: the nodes form a cycle"),
         (["nodes", 0, "mesh"], 3, "nodes[0]: mesh 3 is out of range: there are 1 meshes"),

@@ -91,6 +91,7 @@ _OPTIONS = [
     click.option("--clip", multiple=True, metavar="NAME|N|all|none",
                  callback=lambda _context, _option, clips: clips or None,
                  help="Which of a glTF file's animations play; repeatable."),
+    click.option("--variant", metavar="NAME", help="Which of a glTF file's sets of materials."),
     click.option("--up", type=click.Choice(["y", "z"], case_sensitive=False),
                  help="Which axis of the model is up."),
     click.option("--look-from", type=point, metavar="X,Y,Z"),

@@ -22,7 +22,7 @@ class _Reader(NamedTuple):
     options: tuple[str, ...] = ()  # It gets those that users give, by keyword.
 
 
-_GLTF = _Reader("gltf:read_gltf", ("light_units", "clip"))
+_GLTF = _Reader("gltf:read_gltf", ("light_units", "clip", "variant"))
 _PBRT = _Reader("pbrt:read_pbrt")
 _USD = _Reader("usd:read_usd", ("defines", "project_root", "up"))
 
@@ -38,6 +38,7 @@ _READERS = {
     ".ply": _Reader("ply:read_ply"),
     ".stl": _Reader("stl:read_stl"),
     ".off": _Reader("off:read_off"),
+    ".3mf": _Reader("threemf:read_3mf"),
     ".fbx": _Reader("fbx:read_fbx"),
     ".dae": _Reader("collada:read_collada"),
 }

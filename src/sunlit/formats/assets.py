@@ -15,7 +15,7 @@ from sunlit.scene.textures import EncodedImage
 
 IMAGE_SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".webp", ".tga", ".bmp", ".gif", ".dds", ".psd"),
-    *(".tif", ".tiff", ".tx", ".exr", ".hdr", ".ppm", ".pgm"),
+    *(".tif", ".tiff", ".tx", ".exr", ".hdr", ".ppm", ".pgm", ".ktx2"),
 )
 _MAX_DEPTH = 32
 # In Shift JIS, Big5 and GBK, a character may end in the byte of a backslash.

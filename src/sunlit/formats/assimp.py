@@ -4,8 +4,7 @@ Assimp gets only a checked copy of a file, in an empty folder, and only in a chi
 """
 
 import re
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,9 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.errors import SceneError
-from sunlit.extras import require_extra
 from sunlit.files.sources import blaming, excerpt, quote
-from sunlit.formats.isolation import isolated
 from sunlit.formats.models import model_scene, product
 from sunlit.formats.ply.reader import finite_uvs
 from sunlit.formats.thickness import Drawn, with_radii
@@ -24,7 +21,7 @@ from sunlit.formats.vertex_colors import linear_colors
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Diffuse, Material, Principled, Unlit
 from sunlit.scene.scene import Scene
-from sunlit.scene.shapes import Curves, Mesh, PointCloud
+from sunlit.scene.shapes import Curves, Mesh
 from sunlit.scene.textures import Texture, VertexColor
 from sunlit.scene.transforms import Matrix
 
@@ -33,7 +30,10 @@ _VERTEX_COLOR = VertexColor()
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """The faces of a mesh that share a material. A face has three corners, two or one."""
+    """The triangles of a mesh that share a material.
+
+    The binding takes no other faces, so a line passes as a triangle that repeats its end.
+    """
 
     positions: NDArray[Any]
     faces: NDArray[Any]
@@ -87,14 +87,6 @@ class Dressed(NamedTuple):
     uv_set: int = 0
 
 
-def read_in_child(path: Path, kind: str, read: Callable[[Path, Path], Scene]) -> Scene:
-    """`read(path, folder)`, with a folder for the copy that even a crash does not leave behind."""
-    with blaming(path):
-        require_extra("models", f"reading {kind}", "assimp_py")
-    with tempfile.TemporaryDirectory() as folder:
-        return isolated(path, read, path, Path(folder))
-
-
 def import_model(copy: Path, root: Matrix | None = None) -> Model:
     """`root` takes the place of the root's transform. Errors name no place."""
     import assimp_py
@@ -102,13 +94,14 @@ def import_model(copy: Path, root: Matrix | None = None) -> Model:
     steps = (
         assimp_py.Process_ValidateDataStructure
         | assimp_py.Process_Triangulate
-        | assimp_py.Process_SortByPType
         | assimp_py.Process_JoinIdenticalVertices
     )
     try:
         scene: Any = assimp_py.import_file(str(copy), steps)
     except (RuntimeError, ValueError) as error:
         reason = re.sub(r"^Assimp error loading '.*?': ", "", str(error).replace(str(copy), ""))
+        if "assumes triangulated" in reason:
+            reason = "a polygon has under three corners"
         raise SceneError(f"the file is damaged ({excerpt(reason)})") from None
     parts = [*map(_part, scene.meshes)]
     top = np.array(scene.root_node.transformation) if root is None else root
@@ -141,7 +134,7 @@ def _part(mesh: Any) -> Part:
 
     return Part(
         rows(mesh.vertices),
-        np.array(mesh.indices).reshape(mesh.num_faces, -1),
+        np.array(mesh.indices).reshape(-1, 3),
         rows(mesh.normals) if mesh.normals else None,
         [rows(each)[:, :2] for each in mesh.texcoords or ()],
         rows(mesh.colors[0])[:, :3] if mesh.colors else None,
@@ -159,15 +152,13 @@ def _placements(root: Any, to_world: Matrix, parts: list[Part]) -> Iterator[Plac
             stack.append((child, to_world @ np.array(child.transformation)))
 
 
-def _shape(part: Part, uv_set: int) -> Drawn:
+def _shape(part: Part, uv_set: int) -> Mesh | Curves:
     colors = _colors(part.colors)
-    if part.faces.shape[1] == 3:
-        uvs = finite_uvs(part.uv_sets[uv_set % len(part.uv_sets)]) if part.uv_sets else None
-        return Mesh(part.positions, part.faces, part.normals, uvs, colors=colors)
-    colors = None if colors is None else colors[part.faces]
-    if part.faces.shape[1] == 2:
-        return Curves(part.positions[part.faces], 1, colors=colors)
-    return PointCloud(part.positions[part.faces[:, 0]], 1, None if colors is None else colors[:, 0])
+    if np.array_equal(part.faces[:, 1], part.faces[:, 2]):
+        ends = part.faces[:, :2]
+        return Curves(part.positions[ends], 1, colors=None if colors is None else colors[ends])
+    uvs = finite_uvs(part.uv_sets[uv_set % len(part.uv_sets)]) if part.uv_sets else None
+    return Mesh(part.positions, part.faces, part.normals, uvs, colors=colors)
 
 
 def _colors(stored: NDArray[Any] | None) -> NDArray[np.float32] | None:

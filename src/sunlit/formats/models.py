@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from sunlit.errors import SceneError, SceneWarning
 from sunlit.formats.texture_arithmetic import multiply
 from sunlit.scene.camera import Camera
 from sunlit.scene.lights import Light
+from sunlit.scene.normals import smooth_normals
 from sunlit.scene.presence import glows_above, shines
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Curves, Mesh, PointCloud, Shape
@@ -47,8 +49,14 @@ def product(first: Any, second: ColorInput | None) -> Any:
 
 
 def machined(mesh: Mesh) -> Mesh:
-    """With normals for a part from CAD, whose file has only facets."""
-    return mesh.smoothed()
+    """With normals for a part from CAD, whose file has only facets.
+
+    Large faces outvote small ones, so that a flat side stays flat up to its fillets.
+    """
+    if not len(mesh.triangles):
+        return mesh
+    split = mesh.smoothed()
+    return replace(split, normals=smooth_normals(split.positions, split.triangles, by_area=True))
 
 
 def phong_gloss(highlight: Any, exponent: float) -> dict[str, Any] | None:

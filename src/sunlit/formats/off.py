@@ -46,7 +46,7 @@ class _Rows(NamedTuple):
             raise self.locate(int(wrong.argmax())).error(cause)
 
     def columns(self, first: Any, count: int) -> NDArray[np.float64]:
-        return self.numbers[(self.starts + first)[:, None] + np.arange(count)]
+        return np.asarray(self.numbers[(self.starts + first)[:, None] + np.arange(count)])
 
 
 @np.errstate(invalid="ignore", over="ignore")
@@ -159,7 +159,7 @@ def _corners(faces: _Rows, sizes: NDArray[np.int32], vertex_count: int) -> NDArr
     corners = faces.numbers[np.repeat(faces.starts + 1 - firsts, sizes) + np.arange(sizes.sum())]
     is_valid = np.logical_and.reduceat(_are_whole(corners, vertex_count), firsts)
     faces.refuse(~is_valid, f"a corner must be a vertex's number, from 0 to {vertex_count - 1:,}")
-    return corners.astype(np.int32)
+    return np.asarray(corners, np.int32)
 
 
 def _are_whole(numbers: NDArray[np.float64], stop: int) -> Mask:

@@ -24,6 +24,8 @@ class ReadOptions(TypedDict, total=False):
     """A folder under which a USD stage may read any layer or image."""
     clip: str | int | Sequence[str | int] | None
     """Which of a glTF file's animations play: by name or number, "all" or "none"."""
+    variant: str | None
+    """The name of one of a glTF file's sets of materials."""
     up: str | None
     """Which axis of the file is up, "y" or "z". Its coordinates stay as they are."""
 
@@ -66,6 +68,7 @@ _OPTIONS = {
     "clip": _Option(_as_clips, "only glTF files have clips; the choice is ignored"),
     "up": _Option(transforms.up_axis),
     "light_units": _Option(checks.one_of(LIGHT_UNITS)),
+    "variant": _Option(checks.text, "only glTF files have material variants; the name is ignored"),
     "defines": _Option(
         _as_texts, "only Mitsuba and USD scenes have parameters; the given values are ignored"
     ),

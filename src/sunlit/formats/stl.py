@@ -37,7 +37,7 @@ def read_stl(path: Path) -> Scene:
     with reading(path, MAX_FILE_BYTES) as file:
         is_text = _is_text(file)
         meshes = [*_read_text(file, path)] if is_text else [_read_binary(file, path)]
-    if not (meshes := [machined(each) for each in meshes if len(each.triangles)]):
+    if not (meshes := [each for each in meshes if len(each.triangles)]):
         raise WholeFile(path).error("the file has no triangles")
     return Scene(meshes, up="z")
 
@@ -74,7 +74,7 @@ def _read_binary(file: BinaryIO, path: Path) -> Mesh:
     if (wrong := ~is_in_range(positions)).any():
         raise whole.error(f"facet {wrong.argmax() // 3}: its corners must be {_RANGE}")
     with blaming(whole):
-        return _colored(_soup(positions, printable(path.stem)), facets["color"], header[:80])
+        return _colored(_solid(positions, printable(path.stem)), facets["color"], header[:80])
 
 
 def _colored(mesh: Mesh, words: NDArray[np.uint16], header: bytes) -> Mesh:
@@ -89,7 +89,7 @@ def _colored(mesh: Mesh, words: NDArray[np.uint16], header: bytes) -> Mesh:
         return replace(mesh, material=Diffuse(common)) if is_magics else mesh
     shifts = np.array([0, 5, 10] if is_magics else [10, 5, 0], np.uint16)
     own = decode_srgb((words[:, None] >> shifts & 31) / 31)
-    return replace(mesh, colors=np.where(has_own[:, None], own, common).repeat(3, axis=0))
+    return mesh.with_face_colors(np.where(has_own[:, None], own, common))
 
 
 def _read_text(file: BinaryIO, path: Path) -> Iterator[Mesh]:
@@ -119,7 +119,7 @@ def _read_text(file: BinaryIO, path: Path) -> Iterator[Mesh]:
     firsts, names = zip(*starts, strict=True)
     solids = np.split(np.concatenate(pieces), [first - first % 3 for first in firsts[1:]])
     for positions, name in zip(solids, names, strict=True):
-        yield _soup(positions, printable(single_spaced(name) or path.stem))
+        yield _solid(positions, printable(single_spaced(name) or path.stem))
 
 
 def _positions(vertices: Statements) -> NDArray[np.float64]:
@@ -131,5 +131,6 @@ def _positions(vertices: Statements) -> NDArray[np.float64]:
     return values.reshape(-1, 3)
 
 
-def _soup(positions: NDArray[np.float64], name: str) -> Mesh:
-    return Mesh(positions, np.arange(len(positions), dtype=np.int32).reshape(-1, 3), name=name)
+def _solid(positions: NDArray[np.float64], name: str) -> Mesh:
+    triangles = np.arange(len(positions), dtype=np.int32).reshape(-1, 3)
+    return machined(Mesh(positions, triangles, name=name))

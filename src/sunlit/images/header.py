@@ -1,10 +1,14 @@
 """What an image file's header says about its picture: where it lies, and in which channels."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import OpenImageIO
+
+from sunlit.files.sources import UnreadableFileError
+from sunlit.scene.camera import MAX_IMAGE_SIDE, MAX_PIXELS
 
 _KEPT_TYPES = {
     OpenImageIO.UINT8: np.uint8,
@@ -48,6 +52,15 @@ class Window(NamedTuple):
     y: int
     width: int
     height: int
+
+
+def check_size(path: Path, width: int, height: int) -> None:
+    if min(width, height) < 1:
+        raise UnreadableFileError(path, "the image is empty")
+    if max(width, height) > MAX_IMAGE_SIDE or width * height > MAX_PIXELS:
+        limits = f"{MAX_IMAGE_SIDE:,} on a side and {MAX_PIXELS:,} in all"
+        reason = f"the image has {width}x{height} pixels; the limits are {limits}"
+        raise UnreadableFileError(path, reason)
 
 
 def header_of(image: OpenImageIO.ImageInput) -> ImageHeader:

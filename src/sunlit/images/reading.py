@@ -13,17 +13,17 @@ from numpy.typing import NDArray
 
 from sunlit.errors import SceneWarning
 from sunlit.files.sources import UnreadableFileError, excerpt, reading
-from sunlit.images import jpeg, library, texels
+from sunlit.images import jpeg, ktx2, library, texels
 from sunlit.images.alpha import unpremultiply
 from sunlit.images.header import (
     ImageHeader,
     Window,
+    check_size,
     data_window,
     display_window,
     header_of,
     picture_channels,
 )
-from sunlit.scene.camera import MAX_IMAGE_SIDE, MAX_PIXELS
 from sunlit.scene.textures import EncodedImage
 
 MAX_FILE_BYTES = 16 << 30
@@ -33,6 +33,8 @@ _BAND_PIXELS = 1 << 20
 
 def read_header(source: Path | EncodedImage) -> ImageHeader:
     """Check that an image can be opened and is within the limits, without decoding it."""
+    if _contents(source, len(ktx2.START)) == ktx2.START:
+        return ktx2.read_header(_contents(source), _name(source))
     with _opened(source) as image:
         return header_of(image)
 
@@ -41,7 +43,10 @@ def read_pixels(source: Path | EncodedImage | NDArray[Any]) -> NDArray[Any]:
     """The picture as (height, width, channels), with its values as they are stored."""
     if isinstance(source, np.ndarray):
         return source
-    if _contents(source, len(jpeg.START)) == jpeg.START:
+    start = _contents(source, len(ktx2.START))
+    if start == ktx2.START:
+        return ktx2.read_pixels(_contents(source), _name(source))
+    if start.startswith(jpeg.START):
         return _decode_jpeg(source)
     with _opened(source) as image:
         pixels = _decode(image)
@@ -164,12 +169,7 @@ def _check_layout(path: Path, image: OpenImageIO.ImageInput) -> None:
     if {"RY", "BY"} <= set(spec.channelnames):
         raise UnreadableFileError(path, "luminance and chroma are not supported; save it as RGB")
     for _, _, width, height in display_window(image), data_window(image):
-        if min(width, height, spec.nchannels) < 1:
-            raise UnreadableFileError(path, "the image is empty")
-        if max(width, height) > MAX_IMAGE_SIDE or width * height > MAX_PIXELS:
-            limits = f"{MAX_IMAGE_SIDE:,} on a side and {MAX_PIXELS:,} in all"
-            reason = f"the image has {width}x{height} pixels; the limits are {limits}"
-            raise UnreadableFileError(path, reason)
+        check_size(path, width if spec.nchannels else 0, height)
 
 
 def _name(source: Path | EncodedImage) -> Path:

@@ -5,10 +5,14 @@ from collections import Counter
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, SubElement
 
-from sunlit.files.sources import quote
+import numpy as np
+
+from sunlit.files.sources import quote, reading
 from sunlit.formats.limits import MAX_OBJECTS, check_object_count
 from sunlit.formats.models import WholeFile
-from sunlit.formats.xml.trees import parse_tree
+from sunlit.formats.xml.trees import tree_of
+
+MAX_FILE_BYTES = 2 << 30
 
 _UNREAD = {
     *("library_animations", "library_animation_clips", "library_controllers"),
@@ -20,7 +24,8 @@ _MAX_CONTROLLERS = 8
 
 def checked_document(place: WholeFile) -> Element:
     """With only its meshes and their materials."""
-    root = parse_tree(place.path)
+    with reading(place.path, MAX_FILE_BYTES) as file:
+        root = tree_of(file.read(), place.path)
     if root.tag != "COLLADA":
         raise place.error(f"not a COLLADA file: its root is {quote(root.tag)}")
     ids = {(each.tag, each.get("id", "")): each for each in root.iter() if each.get("id")}
@@ -33,6 +38,8 @@ def checked_document(place: WholeFile) -> Element:
     _check_size(root, scene, ids, place)
     for geometry in root.iter("geometry"):
         _check_arrays(geometry, place)
+    for lines in [*root.iter("lines"), *root.iter("linestrips")]:
+        _as_triangles(lines, place)
     return root
 
 
@@ -63,6 +70,8 @@ def _warn_of_losses(root: Element, ids: dict[tuple[str, str], Element], place: W
         )
     elif root.find(".//instance_controller") is not None:
         place.warn("skins and morphs are not applied; meshes are shown as they were modelled")
+    if root.find(".//polygons/ph") is not None:
+        raise place.error("polygons with holes are not supported; export them as triangles")
 
 
 def _varies(output: Element, ids: dict[tuple[str, str], Element]) -> bool:
@@ -133,3 +142,20 @@ def _check_arrays(geometry: Element, place: WholeFile) -> None:
         if not stated.isdecimal() or len(stated) > 18 or int(stated) > count:
             name = quote(array.get("id", ""))
             raise place.error(f"the array {name} states {quote(stated)} numbers, but has {count:,}")
+
+
+def _as_triangles(lines: Element, place: WholeFile) -> None:
+    """Each segment repeats its end, which is how a `Part` holds lines."""
+    step = 2 if lines.tag == "lines" else 1
+    segments = []
+    try:
+        width = 1 + max(int(each.get("offset", "0")) for each in lines.findall("input"))
+        for strand in lines.findall("p"):
+            corners = np.array((strand.text or "").split(), int).reshape(-1, width)
+            segments.append(np.hstack([corners[:-1:step], corners[1::step], corners[1::step]]))
+    except (ValueError, OverflowError):
+        raise place.error(f"the indices of some <{lines.tag}> are damaged") from None
+    lines.tag = "triangles"
+    lines.set("count", str(sum(map(len, segments))))
+    lines[:] = lines.findall("input")
+    SubElement(lines, "p").text = " ".join(" ".join(each.astype(str).flat) for each in segments)

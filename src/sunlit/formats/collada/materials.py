@@ -17,13 +17,14 @@ from sunlit.scene.checks import MAX_RADIANCE
 from sunlit.scene.color import decode_srgb
 from sunlit.scene.textures import Channel, EncodedImage, ImageTexture
 
-# Assimp's numbers for the kinds of texture, for ways to wrap them, and for constant shading.
+# Assimp's numbers for the kinds of texture, for ways to wrap them, and for shading models.
 _DIFFUSE = 1
 _SPECULAR = 2
 _EMISSIVE = 4
 _NORMALS = 6
 _OPACITY = 8
 _WRAPS = {1: "clamp", 2: "mirror"}
+_LAMBERT = 2
 _CONSTANT = 9
 
 _BLACK = 0.0, 0.0, 0.0
@@ -49,6 +50,8 @@ class Materials:
             radiance = _BLACK  # Without its mask, the whole mesh would glow.
         highlight = self._color(source, "SPECULAR", _SPECULAR)
         gloss = phong_gloss(highlight, np.nan_to_num(source.get("SHININESS", 0)))
+        if source.get("SHADING_MODEL") == _LAMBERT:
+            gloss = None
         color = self._color(source, "DIFFUSE", _DIFFUSE)
         return Finish(color, shared | self._relief(source), gloss, radiance)
 

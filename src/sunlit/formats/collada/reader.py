@@ -2,21 +2,22 @@
 
 import functools
 from pathlib import Path
-from xml.etree.ElementTree import ElementTree
+from xml.etree.ElementTree import Element, ElementTree
 
 import numpy as np
 
 from sunlit.files.sources import blaming
-from sunlit.formats.assimp import Dressed, Finish, import_model, read_in_child, scene_of
+from sunlit.formats.assimp import Dressed, Finish, import_model, scene_of
 from sunlit.formats.collada.document import checked_document
 from sunlit.formats.collada.materials import Materials
+from sunlit.formats.libraries import read_in_child
 from sunlit.formats.models import WholeFile
 from sunlit.formats.text.names import printable
 from sunlit.scene.scene import Scene
 
 
 def read_collada(path: Path) -> Scene:
-    return read_in_child(path, "COLLADA", _read)
+    return read_in_child(path, "COLLADA", "assimp_py", _read)
 
 
 @np.errstate(all="ignore")  # The scene's own checks refuse whatever overflows.
@@ -25,7 +26,7 @@ def _read(path: Path, folder: Path) -> Scene:
     root = checked_document(place)
     if root.find(".//node/instance_geometry") is None:  # Assimp would draw the nodes themselves.
         raise place.error("the file has no meshes to show")
-    labels = {each.get("id"): each.get("name") for each in root.iter("node")}
+    labels = _labels(root)
     materials = Materials(root, place)
     copy = folder / "model.dae"
     ElementTree(root).write(copy, "utf-8", xml_declaration=True)
@@ -40,9 +41,18 @@ def _read(path: Path, folder: Path) -> Scene:
         return scene_of(
             Dressed(
                 each,
-                printable(labels.get(each.node) or each.node),
+                printable(labels.get(each.node, each.node)),
                 finish(each.part.material),
                 model.materials[each.part.material].get("UVWSRC_BASE", 0),
             )
             for each in model.placements
         )
+
+
+def _labels(root: Element) -> dict[str, str]:
+    """The nodes' names by their ids, which Assimp calls them by. Those with none get one."""
+    labels = {}
+    for number, node in enumerate(root.iter("node")):
+        label = node.get("name") or node.get("id", "")
+        labels[node.attrib.setdefault("id", f"node {number}")] = label
+    return labels

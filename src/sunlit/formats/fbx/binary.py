@@ -112,7 +112,7 @@ def _encode_children(parent: Record, data: bytearray) -> None:
 
 def _encoded(value: Any) -> bytes:
     match value:
-        case np.int64():
+        case np.integer():
             return struct.pack("<cq", b"L", value)
         case int() if -(2**31) <= value < 2**31:
             return struct.pack("<ci", b"I", value)

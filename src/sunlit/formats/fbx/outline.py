@@ -52,7 +52,8 @@ def shown_nodes(root: Object) -> list[Node]:
 def _has_faces(geometry: Object) -> bool:
     record = geometry.record
     if record.all("PolygonVertexIndex") or not record.all("LayerElementNormal"):
-        return bool(record.value("PolygonVertexIndex", np.zeros(0)).size)
+        is_open = record.value("PolygonVertexIndex", np.zeros(0)) >= 0
+        return bool((is_open[1:] & is_open[:-1]).any())
     raise SceneError(f"{geometry} is damaged: it has normals, but no polygons")
 
 
@@ -67,7 +68,7 @@ def outline(nodes: Sequence[Node]) -> Record:
 
     models = [add("Model", n, [_transform(node.model)]) for n, node in enumerate(nodes)]
     meshes = dict.fromkeys(itertools.chain.from_iterable(node.meshes for node in nodes))
-    geometries = {each: add("Geometry", "", each.record.children) for each in meshes}
+    geometries = {each: add("Geometry", "", _only_polygons(each.record)) for each in meshes}
     slot_count = max([len(node.model.sources("Material")) for node in nodes], default=0)
     slots = [add("Material", n, [Record("ShadingModel", ["phong"])]) for n in range(slot_count)]
     for node, model in zip(nodes, models, strict=True):
@@ -80,6 +81,25 @@ def outline(nodes: Sequence[Node]) -> Record:
     return Record(
         "", [], [header, Record("Objects", [], objects), Record("Connections", [], links)]
     )
+
+
+def _only_polygons(mesh: Record) -> list[Record]:
+    """Its records, less any loose edges and points, which Assimp's binding refuses."""
+    corners = mesh.value("PolygonVertexIndex", np.zeros(0))
+    sizes = np.diff(np.flatnonzero(corners < 0), prepend=-1)  # The last corner of each is negative.
+    if sizes.sum() != len(corners):
+        raise SceneError("a mesh is damaged: its last polygon has no end")
+    if (sizes >= 3).all():
+        return mesh.children
+    kept = {"ByPolygon": sizes >= 3, "ByPolygonVertex": (sizes >= 3).repeat(sizes)}
+    mesh.child("PolygonVertexIndex").values[0] = corners[kept["ByPolygonVertex"]]
+    for layer in mesh.children:
+        if (rows := kept.get(layer.value("MappingInformationType", ""))) is not None:
+            arrays = [x for x in layer.children if x.values and isinstance(x.values[0], np.ndarray)]
+            for array in [each for each in arrays if each.name.endswith("Index")] or arrays:
+                if len(values := array.values[0]) % len(rows) == 0:
+                    array.values[0] = values[rows.repeat(len(values) // len(rows))]
+    return mesh.children
 
 
 def _slots_used(mesh: Object) -> int:

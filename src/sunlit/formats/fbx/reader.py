@@ -8,12 +8,13 @@ import numpy as np
 
 from sunlit.errors import SceneError
 from sunlit.files.sources import blaming
-from sunlit.formats.assimp import Dressed, Finish, Model, import_model, read_in_child, scene_of
+from sunlit.formats.assimp import Dressed, Finish, Model, import_model, scene_of
 from sunlit.formats.fbx.binary import encode_binary
 from sunlit.formats.fbx.materials import MaterialReader
 from sunlit.formats.fbx.objects import Document, Object
 from sunlit.formats.fbx.outline import Node, outline, shown_nodes
 from sunlit.formats.fbx.textures import Textures
+from sunlit.formats.libraries import read_in_child
 from sunlit.formats.limits import check_object_count
 from sunlit.formats.models import WholeFile
 from sunlit.scene.scene import Scene
@@ -25,7 +26,7 @@ _NO_MATERIAL = Finish(), ""
 
 
 def read_fbx(path: Path) -> Scene:
-    return read_in_child(path, "FBX", _read)
+    return read_in_child(path, "FBX", "assimp_py", _read)
 
 
 @np.errstate(all="ignore")  # The scene's own checks refuse whatever overflows.

@@ -13,6 +13,7 @@ MAX_FILE_BYTES = 4 << 30
 # Those that Sunlit reads, and those that change nothing in a still of the default state.
 _EXTENSIONS = {
     "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
     "EXT_texture_webp",
     "KHR_animation_pointer",
     "KHR_draco_mesh_compression",
@@ -31,9 +32,11 @@ _EXTENSIONS = {
     "KHR_materials_variants",
     "KHR_materials_volume",
     "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
     "KHR_node_hoverability",
     "KHR_node_selectability",
     "KHR_node_visibility",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
     "KHR_xmp_json_ld",
 }

@@ -19,6 +19,7 @@ from sunlit.formats.gltf.nodes import Hierarchy, Visit
 from sunlit.formats.gltf.player import Player
 from sunlit.formats.gltf.storage import Storage
 from sunlit.formats.gltf.timeline import Timeline
+from sunlit.formats.gltf.variants import choose_variant
 from sunlit.formats.models import model_scene
 from sunlit.scene.animation import Animation
 from sunlit.scene.scene import Scene
@@ -27,12 +28,17 @@ from sunlit.scene.scene import Scene
 @collector_paused()
 @np.errstate(all="ignore")  # The scene's own checks refuse whatever overflows.
 def read_gltf(
-    path: Path, light_units: str = "auto", clip: Sequence[str | int] | None = None
+    path: Path,
+    light_units: str = "auto",
+    clip: Sequence[str | int] | None = None,
+    variant: str | None = None,
 ) -> Animation:
     """Read a .gltf or .glb file, with its first camera if it has one."""
     root, binary_chunk = open_gltf(path)
     with ExitStack() as cleanup:
         cleanup.callback(root.close)
+        if variant is not None:
+            choose_variant(root, variant)
         hierarchy = Hierarchy(root)
         accessors = Accessors(Storage(root, binary_chunk))
         meshes = Meshes(hierarchy, accessors)

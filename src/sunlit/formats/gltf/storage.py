@@ -3,6 +3,8 @@
 import base64
 from urllib.parse import unquote, unquote_to_bytes
 
+import numpy as np
+
 from sunlit.files.sources import blaming, quote, reading
 from sunlit.formats.assets import NOT_FOUND, AssetResolver
 from sunlit.formats.gltf.container import MAX_FILE_BYTES
@@ -10,6 +12,8 @@ from sunlit.formats.gltf.entries import Document, Entry
 
 FREE_NUMBERS = 1 << 24
 NUMBERS_PER_BYTE = 256
+
+_MESHOPT = "KHR_meshopt_compression", "EXT_meshopt_compression"
 
 
 class Storage:
@@ -20,12 +24,37 @@ class Storage:
         self._binary_chunk = binary_chunk
         self._allowance = FREE_NUMBERS
         self._buffers: dict[Entry, memoryview] = {}
+        self._decoded: dict[Entry, memoryview] = {}
 
     def view(self, user: Entry) -> memoryview:
         """The bytes of the buffer view that `user` names."""
         return self.content(user.target("bufferView", "bufferViews"))
 
     def content(self, view: Entry) -> memoryview:
+        """A compressed view's fallback buffer is never read."""
+        if not (packing := next(filter(None, map(view.extension, _MESHOPT)), None)):
+            return self._stored(view)
+        if view not in self._decoded:
+            self._decoded[view] = self._decode(packing, view.integer("byteLength"))
+        return self._decoded[view]
+
+    def _decode(self, packing: Entry, size: int) -> memoryview:
+        from sunlit.formats import meshopt  # It brings in the compiler.
+
+        data = np.frombuffer(self._stored(packing), np.uint8)
+        count = packing.integer("count")
+        stride = packing.integer("byteStride")
+        decode = packing.choice("mode", meshopt.MODES)
+        unfilter = packing.choice("filter", meshopt.FILTERS, "NONE")
+        if not size or size != count * stride:
+            raise packing.error(f"{count:,} elements of {stride} bytes are not the view's {size:,}")
+        if max(size, len(data)) > meshopt.MAX_BYTES:
+            raise packing.error(f"it passes the limit of {meshopt.MAX_BYTES >> 20:,} MiB")
+        self.reserve(size // 4, packing)
+        with blaming(packing):
+            return np.ascontiguousarray(unfilter(decode(data, count, stride))).ravel().data
+
+    def _stored(self, view: Entry) -> memoryview:
         source = view.target("buffer", "buffers")
         if (buffer := self._buffers.get(source)) is None:
             buffer = self._buffers[source] = self._read_buffer(source)

@@ -12,7 +12,9 @@ from sunlit.scene.textures import EncodedImage, ImageTexture, Texture, UvTransfo
 _REPEAT = 10497
 _NEAREST = 9728
 _WRAPS = {_REPEAT: "repeat", 33071: "clamp", 33648: "mirror"}
-_SUFFIXES = {b"\xff\xd8": ".jpg", b"RI": ".webp"}  # By first bytes, as `mimeType` is often wrong.
+# By first bytes, as `mimeType` is often wrong.
+_SUFFIXES = {b"\xff\xd8": ".jpg", b"RI": ".webp", b"\xabK": ".ktx2"}
+_FORMATS = "EXT_texture_webp", "KHR_texture_basisu"
 
 
 class Images:
@@ -23,7 +25,7 @@ class Images:
         self._sources: dict[Entry, Path | EncodedImage | None] = {}
 
     def of(self, texture: Entry) -> Path | EncodedImage | None:
-        for owner in texture, texture.extension("EXT_texture_webp"):
+        for owner in texture, *map(texture.extension, _FORMATS):
             if "source" in owner:
                 if (image := owner.target("source", "images")) not in self._sources:
                     self._sources[image] = self._read(image)

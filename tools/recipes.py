@@ -12,13 +12,13 @@ PAGES = ["curves", "media", "motion", "subsurface", "hair", "shaders"]
 
 def run_recipes(page: str) -> None:
     """Their pictures go to the working directory."""
-    for code in _programs(page):
+    for code in programs_of(page):
         _run(page, code)
 
 
 def run_as_script(page: str) -> dict[str, Any]:
     """For a page whose programs build on each other. Returns its globals."""
-    return _run(page, "\n".join(_programs(page)))
+    return _run(page, "\n".join(programs_of(page)))
 
 
 def _run(page: str, code: str) -> dict[str, Any]:
@@ -29,5 +29,5 @@ def _run(page: str, code: str) -> dict[str, Any]:
         return runpy.run_path(str(script))
 
 
-def _programs(page: str) -> list[str]:
+def programs_of(page: str) -> list[str]:
     return re.findall(r"```python\n(.*?)```", (DOCS / f"{page}.md").read_text("utf-8"), re.S)

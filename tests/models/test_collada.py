@@ -152,10 +152,11 @@ DOUBLING = "".join(TWICE.format(n, n + 1) for n in range(40))
         (dae().replace('count="12"', 'count="4000000000"'), "but has 12"),
         (dae().replace("0 1 2 3", "0 1 2 7"), "damaged"),
         (dae().replace("0 1 2 3", "0 1 2"), "damaged"),
+        (dae().replace("0 1 2 3", "0 1 x 3"), 'has "x" among its indices'),
         (dae(""), "no meshes"),
         ("<scene/>", "not a COLLADA file"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_errors(load, content, message):
     with pytest.raises(SceneError, match=message):

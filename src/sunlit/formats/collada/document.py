@@ -1,6 +1,7 @@
 """Checking a COLLADA file, and making it one that Assimp reads rightly."""
 
 import graphlib
+import re
 from collections import Counter
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, SubElement
@@ -19,6 +20,7 @@ _UNREAD = {
     *("library_cameras", "instance_camera", "library_lights", "instance_light"),
 }
 _INSTANCES = {"instance_geometry": "geometry", "instance_node": "node"}
+_NO_INDEX = re.compile(r"[^-0-9 \t\r\n]+")
 _MAX_CONTROLLERS = 8
 
 
@@ -135,7 +137,11 @@ def _check_size(
 
 
 def _check_arrays(geometry: Element, place: WholeFile) -> None:
-    """Assimp trusts their counts, and sets memory aside by them."""
+    """Assimp sets memory aside by their counts, and never gets past a word among indices."""
+    for indices in *geometry.iter("p"), *geometry.iter("vcount"):
+        if word := _NO_INDEX.search(indices.text or ""):
+            name = quote(geometry.get("id", ""))
+            raise place.error(f"the geometry {name} has {quote(word[0])} among its indices")
     for array in geometry.iter("float_array"):
         count = len((array.text or "").split())
         stated = array.get("count", "").strip()

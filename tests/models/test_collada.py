@@ -8,6 +8,7 @@ from sunlit import SceneError, SceneWarning
 from sunlit.images.reading import read_pixels
 
 PIXEL = encoded([[[1, 2, 3]]])
+SQUARE = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]])
 BINDING = """<bind_material><technique_common><instance_material symbol="s" target="#material"/>
 </technique_common></bind_material>"""
 TILE = f'<instance_geometry url="#square">{BINDING}</instance_geometry>'
@@ -26,7 +27,6 @@ stride="{len(axes)}">{columns}</accessor></technique_common></source>"""
 
 
 def dae(nodes=TILE, asset="", faces=QUAD, shader="<lambert/>", image="", libraries=""):
-    square = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]])
     return f"""<?xml version="1.0" encoding="utf-8"?>
 <COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1">
 <asset>{asset}</asset>
@@ -38,7 +38,7 @@ def dae(nodes=TILE, asset="", faces=QUAD, shader="<lambert/>", image="", librari
 <library_materials><material id="material" name="Paint"><instance_effect url="#effect"/></material>
 </library_materials>
 <library_geometries><geometry id="square"><mesh>
-{source("points", "XYZ", square)}{source("uvs", "ST", square[:, :2])}
+{source("points", "XYZ", SQUARE)}{source("uvs", "ST", SQUARE[:, :2])}
 {source("colors", "RGB", [[1, 0, 0.5]] * 4)}
 <vertices id="vertices"><input semantic="POSITION" source="#points"/></vertices>{faces}
 </mesh></geometry></library_geometries>{libraries}
@@ -102,6 +102,18 @@ def test_a_texture_out_of_reach_is_not_opened(load, write):
     image = f"<init_from>{write('secret.png', PIXEL)}</init_from>"
     with pytest.warns(SceneWarning, match="outside the folders"):
         load("a/b/a.dae", dae(shader=TEXTURED, image=image))
+
+
+@pytest.mark.parametrize("size", [1, 1e-4, 1e-6])
+def test_a_concave_polygon_of_any_size(load, size):
+    notched = size * np.array([[0, 2, 0], [0, 0, 0], [2, 0, 0], [2, 2, 0], [1, 1, 0]])
+    faces = f'<polygons count="2">{CORNERS}<p>0 1 2 3 4</p><p>0 1</p></polygons>'
+    content = dae(faces=faces).replace(
+        source("points", "XYZ", SQUARE), source("points", "XYZ", notched)
+    )
+    assert np.abs(areas(*load("a.dae", content).objects)).sum() == pytest.approx(
+        3 * size**2, abs=0, rel=1e-5
+    )
 
 
 def test_vertex_colours(read):

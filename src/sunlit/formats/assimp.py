@@ -20,6 +20,7 @@ from sunlit.formats.thickness import Drawn, with_radii
 from sunlit.formats.vertex_colors import linear_colors
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Diffuse, Material, Principled, Unlit
+from sunlit.scene.polygons import MAX_CORNERS, Points, face_ids, triangulate
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Curves, Mesh
 from sunlit.scene.textures import Texture, VertexColor
@@ -87,21 +88,32 @@ class Dressed(NamedTuple):
     uv_set: int = 0
 
 
+def triangle_corners(
+    positions: Points, corners: NDArray[Any], sizes: NDArray[Any]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Triangles as (n, 3) places in `corners`, and the polygon of each. Errors name no place.
+
+    Assimp would lose parts of small polygons, and its binding refuses those of under three corners.
+    """
+    if len(corners) and not 0 <= corners.min() <= corners.max() < len(positions):
+        raise SceneError("it is damaged: a polygon has a vertex that is not there")
+    if sizes.max(initial=0) > MAX_CORNERS:
+        raise SceneError(f"a polygon passes the limit of {MAX_CORNERS:,} corners")
+    polygons = np.flatnonzero(sizes >= 3)
+    places = np.flatnonzero((sizes >= 3).repeat(sizes))
+    kept = sizes[polygons].astype(np.int32)
+    return places[triangulate(positions, corners[places], kept)], polygons[face_ids(kept)]
+
+
 def import_model(copy: Path, root: Matrix | None = None) -> Model:
     """`root` takes the place of the root's transform. Errors name no place."""
     import assimp_py
 
-    steps = (
-        assimp_py.Process_ValidateDataStructure
-        | assimp_py.Process_Triangulate
-        | assimp_py.Process_JoinIdenticalVertices
-    )
+    steps = assimp_py.Process_ValidateDataStructure | assimp_py.Process_Triangulate
     try:
         scene: Any = assimp_py.import_file(str(copy), steps)
     except (RuntimeError, ValueError) as error:
         reason = re.sub(r"^Assimp error loading '.*?': ", "", str(error).replace(str(copy), ""))
-        if "assumes triangulated" in reason:
-            reason = "a polygon has under three corners"
         raise SceneError(f"the file is damaged ({excerpt(reason)})") from None
     parts = [*map(_part, scene.meshes)]
     top = np.array(scene.root_node.transformation) if root is None else root
@@ -129,15 +141,23 @@ def scene_of(dressed: Iterable[Dressed]) -> Scene:
 
 
 def _part(mesh: Any) -> Part:
-    def rows(view: memoryview) -> NDArray[Any]:
-        return np.array(view).reshape(mesh.num_vertices, -1)
+    """Equal corners are joined here, since Assimp would also join those that are merely near."""
 
+    def rows(view: memoryview) -> NDArray[Any]:
+        return np.asarray(view).reshape(mesh.num_vertices, -1)
+
+    views = mesh.vertices, mesh.normals, *(mesh.texcoords or ()), *(mesh.colors or ())[:1]
+    table = np.hstack([rows(each) for each in views if each])
+    keys = table.view(f"V{table[0].nbytes}").ravel()
+    _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)  # Neighbours in the file stay neighbours in memory.
+    kept = firsts[order]
     return Part(
-        rows(mesh.vertices),
-        np.array(mesh.indices).reshape(-1, 3),
-        rows(mesh.normals) if mesh.normals else None,
-        [rows(each)[:, :2] for each in mesh.texcoords or ()],
-        rows(mesh.colors[0])[:, :3] if mesh.colors else None,
+        rows(mesh.vertices)[kept],
+        np.argsort(order)[numbers[np.asarray(mesh.indices)]].reshape(-1, 3),
+        rows(mesh.normals)[kept] if mesh.normals else None,
+        [rows(each)[kept, :2] for each in mesh.texcoords or ()],
+        rows(mesh.colors[0])[kept, :3] if mesh.colors else None,
         mesh.material_index,
     )
 

@@ -1,14 +1,12 @@
 """Checking a COLLADA file, and making it one that Assimp reads rightly."""
 
 import graphlib
-import re
 from collections import Counter
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, SubElement
 
-import numpy as np
-
-from sunlit.files.sources import quote, reading
+from sunlit.files.sources import blaming, quote, reading
+from sunlit.formats.collada.primitives import prepare_mesh
 from sunlit.formats.limits import MAX_OBJECTS, check_object_count
 from sunlit.formats.models import WholeFile
 from sunlit.formats.xml.trees import tree_of
@@ -20,7 +18,6 @@ _UNREAD = {
     *("library_cameras", "instance_camera", "library_lights", "instance_light"),
 }
 _INSTANCES = {"instance_geometry": "geometry", "instance_node": "node"}
-_NO_INDEX = re.compile(r"[^-0-9 \t\r\n]+")
 _MAX_CONTROLLERS = 8
 
 
@@ -39,9 +36,9 @@ def checked_document(place: WholeFile) -> Element:
     _check_instances(root, ids, place)
     _check_size(root, scene, ids, place)
     for geometry in root.iter("geometry"):
-        _check_arrays(geometry, place)
-    for lines in [*root.iter("lines"), *root.iter("linestrips")]:
-        _as_triangles(lines, place)
+        with blaming(f"{place}: the geometry {quote(geometry.get('id', ''))}"):
+            for mesh in geometry.findall("mesh"):
+                prepare_mesh(mesh)
     return root
 
 
@@ -72,8 +69,6 @@ def _warn_of_losses(root: Element, ids: dict[tuple[str, str], Element], place: W
         )
     elif root.find(".//instance_controller") is not None:
         place.warn("skins and morphs are not applied; meshes are shown as they were modelled")
-    if root.find(".//polygons/ph") is not None:
-        raise place.error("polygons with holes are not supported; export them as triangles")
 
 
 def _varies(output: Element, ids: dict[tuple[str, str], Element]) -> bool:
@@ -134,34 +129,3 @@ def _check_size(
     except graphlib.CycleError:
         raise place.error("the nodes form a cycle: one is an instance of itself") from None
     check_object_count(sizes[scene], place)
-
-
-def _check_arrays(geometry: Element, place: WholeFile) -> None:
-    """Assimp sets memory aside by their counts, and never gets past a word among indices."""
-    for indices in *geometry.iter("p"), *geometry.iter("vcount"):
-        if word := _NO_INDEX.search(indices.text or ""):
-            name = quote(geometry.get("id", ""))
-            raise place.error(f"the geometry {name} has {quote(word[0])} among its indices")
-    for array in geometry.iter("float_array"):
-        count = len((array.text or "").split())
-        stated = array.get("count", "").strip()
-        if not stated.isdecimal() or len(stated) > 18 or int(stated) > count:
-            name = quote(array.get("id", ""))
-            raise place.error(f"the array {name} states {quote(stated)} numbers, but has {count:,}")
-
-
-def _as_triangles(lines: Element, place: WholeFile) -> None:
-    """Each segment repeats its end, which is how a `Part` holds lines."""
-    step = 2 if lines.tag == "lines" else 1
-    segments = []
-    try:
-        width = 1 + max(int(each.get("offset", "0")) for each in lines.findall("input"))
-        for strand in lines.findall("p"):
-            corners = np.array((strand.text or "").split(), int).reshape(-1, width)
-            segments.append(np.hstack([corners[:-1:step], corners[1::step], corners[1::step]]))
-    except (ValueError, OverflowError):
-        raise place.error(f"the indices of some <{lines.tag}> are damaged") from None
-    lines.tag = "triangles"
-    lines.set("count", str(sum(map(len, segments))))
-    lines[:] = lines.findall("input")
-    SubElement(lines, "p").text = " ".join(" ".join(each.astype(str).flat) for each in segments)

@@ -1,7 +1,7 @@
 """FBX 7, binary and ASCII.
 
-Assimp makes the meshes and places them. Its Python binding leaves out embedded textures, units,
-visibility and most of a material, and it skips what is damaged, so the rest is read here.
+Assimp lays the normals, UVs and colours on the meshes, and places those. Its Python binding leaves
+out embedded textures, units, visibility and most of a material, so the rest is read here.
 """
 
 from sunlit.formats.fbx.reader import read_fbx

@@ -9,8 +9,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sunlit.errors import SceneError
+from sunlit.files.sources import blaming
+from sunlit.formats.assimp import triangle_corners
 from sunlit.formats.fbx.binary import WIDE_VERSION
 from sunlit.formats.fbx.objects import Object
 from sunlit.formats.fbx.records import Record
@@ -68,7 +71,7 @@ def outline(nodes: Sequence[Node]) -> Record:
 
     models = [add("Model", n, [_transform(node.model)]) for n, node in enumerate(nodes)]
     meshes = dict.fromkeys(itertools.chain.from_iterable(node.meshes for node in nodes))
-    geometries = {each: add("Geometry", "", _only_polygons(each.record)) for each in meshes}
+    geometries = {each: add("Geometry", "", _triangulated(each)) for each in meshes}
     slot_count = max([len(node.model.sources("Material")) for node in nodes], default=0)
     slots = [add("Material", n, [Record("ShadingModel", ["phong"])]) for n in range(slot_count)]
     for node, model in zip(nodes, models, strict=True):
@@ -83,23 +86,36 @@ def outline(nodes: Sequence[Node]) -> Record:
     )
 
 
-def _only_polygons(mesh: Record) -> list[Record]:
-    """Its records, less any loose edges and points, which Assimp's binding refuses."""
-    corners = mesh.value("PolygonVertexIndex", np.zeros(0))
-    sizes = np.diff(np.flatnonzero(corners < 0), prepend=-1)  # The last corner of each is negative.
-    if sizes.sum() != len(corners):
-        raise SceneError("a mesh is damaged: its last polygon has no end")
-    if (sizes >= 3).all():
-        return mesh.children
-    kept = {"ByPolygon": sizes >= 3, "ByPolygonVertex": (sizes >= 3).repeat(sizes)}
-    mesh.child("PolygonVertexIndex").values[0] = corners[kept["ByPolygonVertex"]]
-    for layer in mesh.children:
-        if (rows := kept.get(layer.value("MappingInformationType", ""))) is not None:
-            arrays = [x for x in layer.children if x.values and isinstance(x.values[0], np.ndarray)]
-            for array in [each for each in arrays if each.name.endswith("Index")] or arrays:
-                if len(values := array.values[0]) % len(rows) == 0:
-                    array.values[0] = values[rows.repeat(len(values) // len(rows))]
-    return mesh.children
+def _triangulated(mesh: Object) -> list[Record]:
+    """Its records, less any loose edges and points. The last corner of a polygon is negative."""
+    record = mesh.record
+    corners = record.value("PolygonVertexIndex", np.zeros(0)).astype(np.int32)
+    positions = record.value("Vertices", np.zeros(0)).astype(np.float64)
+    sizes = np.diff(np.flatnonzero(corners < 0), prepend=-1)
+    vertices = np.where(corners < 0, ~corners, corners)
+    with blaming(mesh):
+        if sizes.sum() != len(corners) or len(positions) % 3:
+            raise SceneError("it is damaged: its last polygon or vertex has no end")
+        places, polygons = triangle_corners(positions.reshape(-1, 3), vertices, sizes)
+    record.child("PolygonVertexIndex").values[0] = (vertices[places] ^ (0, 0, -1)).ravel()
+    for layer in record.children:
+        match layer.value("MappingInformationType", ""):
+            case "ByPolygon":
+                _pick_rows(layer, polygons, len(sizes))
+            case "ByPolygonVertex":
+                _pick_rows(layer, places.ravel(), len(corners))
+    return record.children
+
+
+def _pick_rows(layer: Record, rows: NDArray[np.intp], count: int) -> None:
+    """Of its indices, or else of its values."""
+    arrays = [x for x in layer.children if x.values and isinstance(x.values[0], np.ndarray)]
+    is_direct = layer.value("ReferenceInformationType", "") == "Direct"
+    indices = [each for each in arrays if each.name.endswith("Index") and not is_direct]
+    for array in indices or arrays:
+        values = array.values[0]
+        width = len(values) // count
+        array.values[0] = values[: width * count].reshape(count, width)[rows].ravel()
 
 
 def _slots_used(mesh: Object) -> int:

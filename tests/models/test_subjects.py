@@ -104,3 +104,11 @@ def test_colours_vectors_normals_and_uvs_come_along():
     assert len(from_pyvista(pyvista.PointSet(LADDER)).positions) == 6
     with pytest.raises(SceneError, match="scalars must be"):
         from_pyvista(plane, scalars="heat")
+
+
+def test_points_that_a_scanner_missed_are_left_out():
+    scan = pyvista.PolyData(np.vstack([[np.nan] * 3, LADDER]))
+    scan["number"] = np.arange(7)
+    cloud = from_pyvista(scan, radius=np.arange(7))
+    assert_array_equal(cloud.positions, LADDER)
+    assert_allclose(6 * places(cloud), cloud.radius, atol=1e-6)

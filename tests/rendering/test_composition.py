@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.ndimage import binary_erosion
 
 import sunlit
 from sunlit import Box, Renderer, SceneError
@@ -43,6 +44,7 @@ def test_shadows_fade_at_the_edges_and_objects_do_not():
     is_box = renderer.render(passes="depth", **settings).passes["depth"] > 0
     assert plain.rgb[-1][~is_box[-1]].mean() < 0.97
     assert np.median(faded.rgb[-1][~is_box[-1]]) == pytest.approx(1)
-    assert is_box[:, -1].any()
-    assert np.abs(faded.rgb - plain.rgb)[is_box].mean() < 1e-3
+    is_within = binary_erosion(is_box, np.ones((5, 5)))
+    assert is_within[:, -3].any()
+    np.testing.assert_allclose(faded.rgb[is_within], plain.rgb[is_within], atol=1e-5)
     np.testing.assert_allclose(faded.rgb[8:-8, 10:-10], plain.rgb[8:-8, 10:-10], atol=1e-6)

@@ -125,7 +125,8 @@ def test_a_surface_over_a_grid_faces_up_and_has_holes_where_data_is_missing():
     np.testing.assert_array_equal(surface.normals, [[0, 0, 1]] * len(surface.normals))
     np.testing.assert_allclose(surface.uvs * (4, 3), surface.positions[:, :2], atol=1e-6)
     np.testing.assert_allclose(4 * surface.colors.scalars.places, surface.positions[:, 0])
+    np.testing.assert_array_equal(sunlit.Surface(x[0], y[:, 0], z).positions, surface.positions)
     assert len(sunlit.Surface(x, y, np.nan).triangles) == 0
-    for wrong in (x[0], x[0], 0), (x, y, z.T), (x, y, 1j * x):
+    for wrong in (x[0], 0, 0), (x, y, z.T), (x, y, 1j * x):
         with pytest.raises(SceneError, match="x, y and z must be"):
             sunlit.Surface(*wrong)

@@ -45,6 +45,13 @@ def test_lines_of_many_lengths_break_where_a_point_is_missing():
     assert_allclose(9 * scalars_of(lines.colors).places, lines.radius, atol=1e-6)
 
 
+def test_what_is_masked_is_missing():
+    masked = np.ma.masked_where(np.arange(18).reshape(6, 3) == 7, POINTS)
+    assert_array_equal(Lines(masked).counts, [2, 3])
+    assert_array_equal(Lines([masked, POINTS]).counts, [2, 3, 6])
+    assert 6 * len(Arrows(POINTS, masked).triangles) == 5 * len(Arrows(POINTS, POINTS).triangles)
+
+
 def test_the_default_radius_follows_the_size_and_the_crowding():
     crowd = np.random.default_rng(0).random((1000, 2, 3))
     assert Lines(1000 * crowd).radius == pytest.approx(1000 * Lines(crowd).radius)
@@ -58,6 +65,7 @@ def test_the_default_radius_follows_the_size_and_the_crowding():
         ("points", lambda: Lines([[0, 0], [1, 1]])),
         ("points", lambda: Lines([POINTS, POINTS[:, :2]])),
         ("edges", lambda: Lines(POINTS, edges=[[0, 6]])),
+        ("edges", lambda: Lines(POINTS, edges=[[0, 1], [2]])),
         ("counts", lambda: Lines(POINTS, counts=[2, 2])),
         ("colors", lambda: Lines(POINTS, colors=RGB)),
         ("radius", lambda: Lines(POINTS, -1)),

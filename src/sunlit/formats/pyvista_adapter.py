@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sunlit.errors import FieldError, SceneError
 from sunlit.formats.models import fields_for
+from sunlit.formats.points import cloud_of
 from sunlit.formats.vertex_colors import linear_colors
 from sunlit.scene import polygons
 from sunlit.scene.colormaps import colormap
@@ -141,7 +142,7 @@ def _shapes(block: _Block, colors: Any, fields: dict[str, Any]) -> Iterator[Any]
         every = np.arange(len(points))
         dots = _Cells(every, np.ones(len(points), int), every)
     if len(dots.sizes):
-        yield PointCloud(points[dots.corners], **painted(dots) | fields_for(PointCloud, fields))
+        yield cloud_of(points[dots.corners], **painted(dots) | fields_for(PointCloud, fields))
 
 
 def _cells(surface: Any) -> Iterator[_Cells]:

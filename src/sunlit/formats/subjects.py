@@ -4,7 +4,7 @@ import os
 import reprlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias, TypedDict, Unpack
+from typing import Any, TypeAlias, TypedDict, Unpack, cast
 
 from sunlit.errors import FieldError
 from sunlit.formats import load
@@ -56,8 +56,8 @@ def recast(last: Scene, subject: Subject, /, **fields: Unpack[Staging]) -> Scene
 
 def take_staging(settings: dict[str, Any]) -> Staging:
     """Remove its fields from the `settings`."""
-    taken: Any = {name: settings.pop(name) for name in Staging.__annotations__ if name in settings}
-    return Staging(**taken)
+    names = settings.keys() & Staging.__annotations__
+    return cast(Staging, {name: settings.pop(name) for name in names})
 
 
 def _parts(subject: Subject, depth: int) -> Iterator[Any]:

@@ -7,11 +7,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sunlit.formats.points import point_radius
-from sunlit.formats.polygons import Points
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.extents import girth
+from sunlit.scene.polygons import Points
 from sunlit.scene.shapes import Curves, Mesh, PointCloud
+from sunlit.scene.spacing import point_radius
 
 Drawn: TypeAlias = Mesh | Curves | PointCloud
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from sunlit.errors import SceneError
 from sunlit.formats.models import fields_for, product
+from sunlit.formats.points import cloud_of
 from sunlit.formats.vertex_colors import linear_colors
 from sunlit.scene.lines import Lines
 from sunlit.scene.materials import Diffuse, Material, Principled
@@ -59,9 +60,7 @@ def _shape(source: Any, fields: dict[str, Any]) -> Mesh | Curves | PointCloud:
     if hasattr(source, "entities"):
         return _path(source, fields_for(Curves, fields))
     if is_trimesh(source) and hasattr(source, "vertices"):
-        return PointCloud(
-            source.vertices, **_colors(source, fields) | fields_for(PointCloud, fields)
-        )
+        return cloud_of(source.vertices, **_colors(source, fields) | fields_for(PointCloud, fields))
     kinds = "a trimesh.Trimesh, PointCloud, Path3D or Scene"
     raise SceneError(f"expected {kinds}, not {reprlib.repr(source)}")
 

@@ -1,15 +1,27 @@
 """Shadows that die away toward a picture's edges, so that on a page it shows no frame."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sunlit.kernels.transport.view import Quantity, View
 from sunlit.rendering.result import Result
+
+_MAX_SAMPLES = 64
+
+
+def surface_coverage(
+    view: View, spp: int, expose: Callable[[View, int], NDArray[np.float32]]
+) -> NDArray[np.float32]:
+    """At any hit, the barycentrics add up to 1."""
+    shares = expose(replace(view, quantity=Quantity.BARYCENTRICS), min(spp, _MAX_SAMPLES))
+    return np.asarray(shares.sum(axis=2).clip(0, 1))
 
 
 def faded(result: Result, coverage: NDArray[np.float32], reach: float) -> Result:
-    """`coverage` is about the share of each pixel that shows a surface, and that share stays.
+    """`coverage` is the share of each pixel that shows a surface, and that share stays.
 
     `reach` is a share of the picture's width, and of its height.
     """
@@ -19,9 +31,7 @@ def faded(result: Result, coverage: NDArray[np.float32], reach: float) -> Result
     if result.alpha is None:
         return result
     rows, columns = (_ramp(size, reach) for size in coverage.shape)
-    # Coverage is too low at creases, so it only tells about pixels that are mostly bare.
-    is_bare = (coverage < 0.5) & (result.alpha < 1)
-    loss = np.where(is_bare, 1 - np.outer(rows, columns), 0).astype(np.float32)
+    loss = (1 - np.outer(rows, columns)).astype(np.float32)
     alpha = result.alpha - loss * (result.alpha - coverage).clip(0)
     rgb = result.rgb * np.where(coverage > 0, 1, 1 - loss)[..., None]
     return replace(result, rgb=rgb, alpha=alpha)

@@ -32,7 +32,7 @@ from sunlit.rendering.executors.base import Executor
 from sunlit.rendering.executors.cluster import Cluster, ClusterExecutor
 from sunlit.rendering.executors.local import LocalExecutor
 from sunlit.rendering.exposure import Progress
-from sunlit.rendering.fading import faded
+from sunlit.rendering.fading import faded, surface_coverage
 from sunlit.rendering.film import Film
 from sunlit.rendering.flow.frames import NextFrame, flow_passes, next_frame
 from sunlit.rendering.learning.course import Course
@@ -325,7 +325,7 @@ class Renderer:
         fade: float,
         ahead: NextFrame | None,
     ) -> Result:
-        wanted = {*names, *(["albedo", "normal"] if denoise else ["normal"] if fade else [])}
+        wanted = {*names, *(["albedo", "normal"] if denoise else [])}
         stats = result.stats
 
         def probe(view: View, spp: int) -> NDArray[np.float32]:
@@ -342,7 +342,7 @@ class Renderer:
         if denoise:
             result = self._denoised(result, data)
         if fade:
-            result = faded(result, data["coverage"], fade)
+            result = faded(result, surface_coverage(view, spp, probe), fade)
         if "normal" in names and normal_space == "camera":
             data["normal"] = in_camera_space(data["normal"], result.camera)
         passes = {name: data[name] for name in names}

@@ -11,6 +11,7 @@ from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.polygons import Points
 from sunlit.scene.shapes import Mesh, checked_colors, flat_colors
 from sunlit.scene.spacing import point_spacing
+from sunlit.scene.vectors import unmasked
 
 MAX_ARROWS = 2_000_000
 
@@ -46,7 +47,7 @@ def Arrows(
     their heads shrink whole. `colors` has one for each arrow, and `fields` are those of `Mesh`.
     """
     starts, spans = _broadcast(origins, vectors)
-    lengths = np.linalg.norm(spans, axis=1)
+    lengths = np.hypot.reduce(spans, axis=1)
     shown = np.flatnonzero(np.isfinite(starts).all(axis=1) & np.isfinite(lengths) & (lengths > 0))
     if isinstance(colors, np.ndarray) and colors.ndim > 2:
         colors = flat_colors(colors)
@@ -92,7 +93,7 @@ def _broadcast(origins: Any, vectors: Any) -> tuple[Points, Points]:
 def _triples(field: str, value: Any) -> Points:
     requirement = "an array of numbers with a last axis of 3"
     try:
-        given = np.asarray(value, np.float64)
+        given = np.asarray(unmasked(value), np.float64)
     except (TypeError, ValueError):
         raise FieldError(field, requirement, type(value).__name__) from None
     if given.shape[-1:] != (3,):
@@ -130,7 +131,7 @@ def _pattern(sides: int) -> _Pattern:
     own = np.arange(sides)
     following = np.roll(own, -1)
     cap = polygons.fans(np.array([sides], np.int32))[:, ::-1]
-    triangles = [
+    triangles: list[NDArray[Any]] = [
         cap,
         sides + np.column_stack([own, following, sides + following]),
         sides + np.column_stack([own, sides + following, sides + own]),

@@ -16,6 +16,7 @@ from sunlit.scene.normals import face_normals, sorted_edges
 from sunlit.scene.polygons import Points
 from sunlit.scene.shapes import Curves, Mesh, checked_colors, checked_radii, flat_colors
 from sunlit.scene.spacing import diagonal
+from sunlit.scene.vectors import unmasked
 from sunlit.scene.welding import Joints
 
 # Radii are shares of the diagonal of the box around the lines. The least is about a pixel across.
@@ -44,7 +45,7 @@ def Lines(
     `radius` and `colors` are one for all, one for each point or one for each line. Without a
     `radius`, lines are thinner the more they crowd their box. `fields` are those of `Curves`.
     """
-    positions, sizes = _flattened(points)
+    positions, sizes = _flattened(unmasked(points))
     if edges is not None:
         sources = _checked_edges(edges, len(positions)).ravel()
         sizes = np.full(len(sources) // 2, 2)
@@ -52,7 +53,8 @@ def Lines(
         sources = np.arange(len(positions))
         sizes = sizes if counts is None else _checked_counts(counts, len(positions))
     owners = np.arange(len(sizes)).repeat(sizes)
-    kept, runs = _unbroken(np.isfinite(positions).all(axis=1)[sources], owners)
+    is_finite = np.asarray(np.isfinite(positions).all(axis=1))
+    kept, runs = _unbroken(is_finite[sources], owners)
 
     def spread(name: str, value: Any, check: Any, axes: int) -> Any:
         rows = _as_rows(name, value, axes, len(positions), len(sizes))
@@ -78,7 +80,7 @@ def Wireframe(
     The wires are dark, unless `fields`, which are those of `Lines`, say otherwise. Any `colors` are
     for the mesh's vertices.
     """
-    checks.instance_of(Mesh, "a Mesh")("mesh", mesh)
+    checks.instance_of(Mesh, "a Mesh, such as from_trimesh or from_pyvista gives")("mesh", mesh)
     angle = checks.optional(checks.number(0, 180))("angle", angle)
     positions = mesh.positions @ mesh.to_world[:3, :3].T + mesh.to_world[:3, 3]
     edges = _edges_of(mesh, positions, angle) if len(mesh.triangles) else np.zeros((0, 2), int)
@@ -133,14 +135,16 @@ def _flattened(points: Any) -> tuple[Points, NDArray[Any]]:
     """All points, and how many each line has."""
     requirement = "an array with shape (n, 3) or (lines, n, 3), or a list of arrays"
     try:
-        if isinstance(points, Sized) and not len(points):
+        if _is_empty(points):
             return np.zeros((0, 3)), np.zeros(0, int)
         if np.ndim(next(iter(points))) < 2:
             return _points("points", points), np.array([len(points)])
         if isinstance(points, np.ndarray) and points.ndim == 3:
             lines, each, axes = points.shape
             return _points("points", points.reshape(-1, axes)), np.full(lines, each)
-        return _points("points", np.concatenate(points)), np.array([*map(len, points)])
+        return _points("points", np.concatenate([*map(unmasked, points)])), np.array(
+            [*map(len, points)]
+        )
     except FieldError:
         raise
     except (TypeError, ValueError):
@@ -148,7 +152,7 @@ def _flattened(points: Any) -> tuple[Points, NDArray[Any]]:
 
 
 def _checked_edges(edges: Any, count: int) -> NDArray[np.intp]:
-    pairs = _pairs("edges", edges if np.size(edges) else np.zeros((0, 2), int))
+    pairs = _pairs("edges", np.zeros((0, 2), int) if _is_empty(edges) else edges)
     if (is_wrong := (pairs < 0) | (pairs >= count)).any():
         raise FieldError("edges", f"indices from 0 to {count - 1}", pairs[is_wrong][0])
     return np.asarray(pairs, np.intp)
@@ -169,6 +173,10 @@ def _unbroken(
     follows = np.append(False, is_joined)
     kept = np.flatnonzero(follows | np.append(is_joined, False))
     return kept, np.diff(np.flatnonzero(~follows[kept]), append=len(kept))
+
+
+def _is_empty(value: Any) -> bool:
+    return isinstance(value, Sized) and not len(value)
 
 
 def _is_many(value: Any) -> bool:

@@ -146,14 +146,15 @@ class Mesh(_Painted):
             return self
         own = {name: getattr(self, name) for name in ("uvs", "second_uvs", "colors")}
         kept = {name: each for name, each in own.items() if each is not None}
-        result = normals.smoothed(self.positions, self.triangles, [*kept.values()], degrees)
+        held = [colormaps.with_places(each) for each in kept.values()]
+        result = normals.smoothed(self.positions, self.triangles, held, degrees)
         rows: dict[str, Any] = {name: each[result.sources] for name, each in kept.items()}
         rows["positions"] = self.positions[result.sources]
         rows["normals"] = result.normals
         if self.normals is not None:  # Its front stays where it was.
             is_reversed = np.vecdot(result.normals, self.normals[result.sources]) < 0
             result.normals[is_reversed] *= -1
-        return replace(self, triangles=result.triangles, tangents=None, **rows)
+        return replace(self, triangles=result.triangles.astype(np.int32), tangents=None, **rows)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,3 +12,8 @@ def unit_or_zero(vectors: NDArray[Any]) -> NDArray[np.float64]:
     usable = np.isfinite(lengths) & (lengths > 0)
     unit: NDArray[np.float64] = np.divide(vectors, lengths, np.zeros(vectors.shape), where=usable)
     return unit
+
+
+def unmasked(values: Any) -> Any:
+    """A masked array gets NaN in the place of what it masks."""
+    return np.ma.filled(values.astype(float), np.nan) if np.ma.isMaskedArray(values) else values

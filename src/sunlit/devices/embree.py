@@ -5,7 +5,9 @@ import functools
 import importlib
 import importlib.metadata
 import importlib.util
+import math
 import weakref
+from collections.abc import Sequence
 from ctypes import c_char_p, c_size_t, c_ssize_t, c_uint, c_void_p
 from typing import Any
 
@@ -140,28 +142,32 @@ class Tree:
         self._share(curves, _INDEX_BUFFER, _UINT, segments)
         self._attach(curves, mask)
 
-    def add_instance(self, prototype: "Tree", columns: NDArray[np.float32], mask: int) -> None:
-        instance = self._new_instance(prototype)
-        self._api.rtcSetGeometryTransform(instance, 0, _COLUMNS_3X4, columns.ctypes.data)
-        self._attach(instance, mask)
+    def add_instances(
+        self, prototypes: Sequence["Tree"], columns: NDArray[np.float32], keys: NDArray[np.float32],
+        runs: Sequence[range], mask: int,
+    ) -> None:  # fmt: skip
+        """Each has a matrix in `columns`, or moves through its run of `keys` if that has several.
 
-    def add_moving_instance(self, prototype: "Tree", keys: NDArray[np.float32], mask: int) -> None:
-        """Each key is an RTCQuaternionDecomposition."""
-        instance = self._new_instance(prototype)
-        self._api.rtcSetGeometryTimeStepCount(instance, len(keys))
-        for step, key in enumerate(keys):
-            self._api.rtcSetGeometryTransformQuaternion(instance, step, key.ctypes.data)
-        self._attach(instance, mask)
+        A key is an RTCQuaternionDecomposition.
+        """
+        api = self._api
+        self._held += prototypes
+        matrices = _addresses(columns)
+        steps = _addresses(keys)
+        for prototype, matrix, run in zip(prototypes, matrices, runs, strict=True):
+            instance = api.rtcNewGeometry(self._device.handle, _INSTANCE)
+            api.rtcSetGeometryInstancedScene(instance, prototype.handle)
+            if len(run) > 1:
+                api.rtcSetGeometryTimeStepCount(instance, len(run))
+                for step, key in enumerate(run):
+                    api.rtcSetGeometryTransformQuaternion(instance, step, steps[key])
+            else:
+                api.rtcSetGeometryTransform(instance, 0, _COLUMNS_3X4, matrix)
+            self._attach(instance, mask)
 
     def commit(self) -> None:
         self._api.rtcCommitScene(self.handle)
         self._device.check()
-
-    def _new_instance(self, prototype: "Tree") -> int:
-        instance: int = self._api.rtcNewGeometry(self._device.handle, _INSTANCE)
-        self._api.rtcSetGeometryInstancedScene(instance, prototype.handle)
-        self._held.append(prototype)
-        return instance
 
     def _share(self, geometry: int, kind: int, element: int, array: NDArray[Any]) -> None:
         self._held.append(array)
@@ -175,3 +181,8 @@ class Tree:
         self._api.rtcAttachGeometryByID(self.handle, geometry, self.geometries)
         self._api.rtcReleaseGeometry(geometry)
         self.geometries += 1
+
+
+def _addresses(rows: NDArray[np.float32]) -> range:
+    size = rows.itemsize * math.prod(rows.shape[1:])
+    return range(rows.ctypes.data, rows.ctypes.data + rows.nbytes, size)

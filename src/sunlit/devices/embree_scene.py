@@ -10,7 +10,16 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, uint
 from sunlit.devices.embree import EmbreeDevice, Tree
-from sunlit.devices.layers import Block, Cargo, Cover, Kind, Load, cut_into_blocks, reuse
+from sunlit.devices.layers import (
+    LEAST_KEPT,
+    Block,
+    Cargo,
+    Cover,
+    Kind,
+    Load,
+    cut_into_blocks,
+    reuse,
+)
 from sunlit.kernels.geometry.records import Geometry
 from sunlit.kernels.geometry.tracers import Embree, Layer
 from sunlit.kernels.materials.records import CUTOUTS
@@ -139,6 +148,13 @@ class _Builder:
     def cover(self, cargo: Cargo, loads: Sequence[Load], *, has_targets: bool) -> list[Cover]:
         """With `has_targets`, a block's triangles must be one run of primitives."""
         covers, left = reuse(cargo, loads)
+        if self._packed.is_frame and not loads:
+            # What stays put gets a tree that later frames can keep whole.
+            still = left[cargo.kinds[left] < Kind.INSTANCES]
+            if cargo.work[still].sum() >= LEAST_KEPT and len(still) < len(left):
+                kept = cut_into_blocks(cargo, still, in_runs=has_targets) or []
+                covers += [self._build(cargo, kept, is_patch=False)] if kept else []
+                left = np.setdiff1d(left, still) if kept else left
         blocks = cut_into_blocks(cargo, left, in_runs=has_targets)
         if blocks is None:  # What is left lies in too many pieces.
             covers = []
@@ -230,31 +246,47 @@ class _Builder:
         tree.add_triangles(corners, np.arange(len(corners), dtype=np.int32).reshape(-1, 3), mask)
 
     def _add_instances(self, tree: Tree, numbers: NDArray[Any], mask: int) -> None:
-        rows = self._geometry.instances.array[numbers]
-        axes = [rows["axes"][axis] for axis in "xyz"]
-        columns = np.stack([*axes, self._zoom * rows["position"]], axis=1)
-        prototypes = (self.prototypes[self._tokens[each]] for each in rows["prototype"].tolist())
-        for prototype, matrix, keys in zip(prototypes, columns, self._keys_of(rows), strict=True):
-            if keys is None:
-                tree.add_instance(prototype, matrix, mask)
-            else:
-                tree.add_moving_instance(prototype, _decompositions(keys, self._zoom), mask)
+        rows = numbers.tolist()
+        tree.add_instances(
+            [self._trees[each] for each in self._geometry.instances.array["prototype"][numbers]],
+            self._columns[numbers] * np.float32([[1], [1], [1], [self._zoom]]),
+            self._decompositions,
+            [self._runs[each] for each in rows],
+            mask,
+        )
 
-    def _keys_of(self, instances: NDArray[Any]) -> list[NDArray[Any] | None]:
+    @functools.cached_property
+    def _trees(self) -> list[Tree]:
+        return [self.prototypes[each] for each in self._tokens]
+
+    @functools.cached_property
+    def _columns(self) -> NDArray[np.float32]:
+        """Of each instance's matrix."""
+        rows = self._geometry.instances.array
+        return np.stack([*(rows["axes"][axis] for axis in "xyz"), rows["position"]], axis=1)
+
+    @functools.cached_property
+    def _runs(self) -> list[range]:
+        """The keys of each instance."""
+        instances = self._geometry.instances.array
         if not len(self._geometry.motions):
-            return [None] * len(instances)
+            return [range(0)] * len(instances)
         motions = self._geometry.motions.array[instances["object"]]
-        runs = zip(motions["first_key"].tolist(), motions["steps"].tolist(), strict=True)
-        keys = self._geometry.keys.array
-        return [keys[first : first + steps + 1] if steps else None for first, steps in runs]
+        ends = motions["first_key"] + motions["steps"] + (motions["steps"] > 0)
+        return [*map(range, motions["first_key"].tolist(), ends.tolist())]
+
+    @functools.cached_property
+    def _decompositions(self) -> NDArray[np.float32]:
+        return _decompositions(self._geometry.keys.array, self._zoom)
 
     def _instance_tokens(self) -> list[Hashable]:
-        rows = self._geometry.instances.array
-        columns = np.column_stack([*(rows["axes"][axis] for axis in "xyz"), rows["position"]])
-        places = columns.view("V48")[:, 0].tolist()
-        prototypes = [self._tokens[each] for each in rows["prototype"].tolist()]
-        motions = [None if keys is None else keys.tobytes() for keys in self._keys_of(rows)]
-        return [*zip(prototypes, places, motions, strict=True)]
+        places = self._columns.reshape(-1, 12).view("V48")[:, 0].tolist()
+        numbers = self._geometry.instances.array["prototype"].tolist()
+        keys = self._geometry.keys.array
+        content = keys.tobytes()
+        size = keys.itemsize
+        motions = [content[size * run.start : size * run.stop] for run in self._runs]
+        return [*zip([self._tokens[each] for each in numbers], places, motions, strict=True)]
 
     def _prototype_token(self, rows: range) -> Hashable:
         if rows.start >= self._geometry.first_sphere:

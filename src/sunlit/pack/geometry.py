@@ -105,7 +105,8 @@ class _Layout(NamedTuple):
 
 def pack_geometry(
     objects: Mapping[int, Shape], origin: NDArray[np.float64], bulbs: int = 0,
-    may_carry: bool = False, *, memo: Memo | None = None,
+    may_carry: bool = False, movable: frozenset[int] = frozenset(), *,
+    memo: Memo | None = None,
 ) -> PackedGeometry:  # fmt: skip
     """Each object's key is its row in the table. The last `bulbs` are the spheres of lamps.
 
@@ -116,7 +117,7 @@ def pack_geometry(
     strands = {index: each for index, each in objects.items() if isinstance(each, Curves)}
     placeable: dict[int, Placeable] = {**meshes, **strands}
     kinds = dict(zip(placeable, memo.each(kinds_of, [*placeable.values()]), strict=True))
-    layout = _lay_out(meshes, kinds, origin)
+    layout = _lay_out(meshes, kinds, origin, movable)
     storage = _store(meshes, layout, may_carry, memo)
     packed = storage.packed
     primitives = layout.primitives(packed.starts)
@@ -131,7 +132,7 @@ def pack_geometry(
     if polyhedron_bounds:
         shape_bounds = np.concatenate([shape_bounds, *polyhedron_bounds])
 
-    strand_layout = _lay_out(strands, kinds, origin)
+    strand_layout = _lay_out(strands, kinds, origin, movable)
     curves, starts = _store_curves(strands, strand_layout, memo)
     first_curve = len(packed.triangles) + len(shape_bounds)
     primitives |= strand_layout.primitives([first_curve + start for start in starts])
@@ -204,9 +205,10 @@ def with_columns(geometry: Geometry, **columns: NDArray[Any]) -> Geometry:
 
 
 def _lay_out(
-    kin: Mapping[int, Placeable], kinds: Mapping[int, Hashable], origin: NDArray[np.float64]
-) -> _Layout:
-    families = families_of(kin, kinds)
+    kin: Mapping[int, Placeable], kinds: Mapping[int, Hashable], origin: NDArray[np.float64],
+    movable: frozenset[int],
+) -> _Layout:  # fmt: skip
+    families = families_of(kin, kinds, movable)
     instanced = {index for each in families for index in each.members}
     single = [index for index in kin if index not in instanced]
     single.sort(key=lambda index: is_hidden(kin[index]))
@@ -264,11 +266,9 @@ def _instances(
     families: list[Family], prototypes: list[range], placeable: Mapping[int, Placeable],
     origin: NDArray[np.float64],
 ) -> Buffer[Instance]:  # fmt: skip
-    parts = [instances_of(each, placeable, origin) for each in families]
-    for number, rows in enumerate(parts):
-        rows["prototype"] = number
-        rows["first_primitive"] = prototypes[number].start
-    return _join(Instance, parts)
+    rows = instances_of(families, placeable, origin)
+    rows["first_primitive"] = np.array([each.start for each in prototypes])[rows["prototype"]]
+    return Buffer(rows)
 
 
 def _moving_spaces(

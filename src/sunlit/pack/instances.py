@@ -1,7 +1,7 @@
 """Which objects are traced as instances of a prototype, and where those are."""
 
 import collections
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -35,21 +35,25 @@ class Family(NamedTuple):
     to_prototype: Matrix
 
 
-def families_of(shapes: Mapping[int, Placeable], kinds: Mapping[int, Hashable]) -> list[Family]:
+def families_of(
+    shapes: Mapping[int, Placeable], kinds: Mapping[int, Hashable], movable: Collection[int] = ()
+) -> list[Family]:
     """Of meshes, or of curves. All that move are in one, and those of which there are many.
 
-    `kinds` has what `kinds_of` gives for each.
+    `kinds` has what `kinds_of` gives for each. Those that are `movable` from frame to frame have a
+    prototype that does not depend on where they are, if their kind allows it.
     """
     alike = collections.defaultdict[Hashable, list[int]](list)
     for index in shapes:
         alike[kinds[index]].append(index)
-    groups = [group for kind, group in alike.items() if kind and len(group) > 1]
-    copied = sum(_size(shapes[group[0]]) * (len(group) - 1) for group in groups)
+    groups = [group for kind, group in alike.items() if kind]
+    copied = sum(_size(shapes[group[0]]) * (len(group) - 1) for group in groups if len(group) > 1)
     if copied <= MAX_COPIED_TRIANGLES:
         groups = [
-            [index for index in group if shapes[index].motion is not None] for group in groups
+            [index for index in group if index in movable or shapes[index].motion is not None]
+            for group in groups
         ]
-    groups = [group for group in groups if len(group) > 1]
+    groups = [group for group in groups if len(group) > 1 or (group and group[0] in movable)]
     spaces = _centred([shapes[group[0]] for group in groups])
     spaces[mirrors(matrices_of([shapes[group[0]] for group in groups])[:, :3, :3]), 0] *= -1
     families = [*map(Family, groups, spaces)]
@@ -64,14 +68,17 @@ def families_of(shapes: Mapping[int, Placeable], kinds: Mapping[int, Hashable]) 
 
 
 def instances_of(
-    family: Family, shapes: Mapping[int, Placeable], origin: NDArray[np.float64]
+    families: Sequence[Family], shapes: Mapping[int, Placeable], origin: NDArray[np.float64]
 ) -> NDArray[Any]:
-    """Rows of `Instance`, but for their prototype."""
-    matrices = matrices_of([shapes[index] for index in family.members])
-    matrices = matrices @ np.linalg.inv(family.to_prototype)
+    """Rows of `Instance`, but for their first primitive. A prototype has its family's number."""
+    members = [index for family in families for index in family.members]
+    numbers = np.repeat(np.arange(len(families)), [len(each.members) for each in families])
+    spaces = np.array([each.to_prototype for each in families]).reshape(-1, 4, 4)
+    matrices = matrices_of([shapes[index] for index in members]) @ np.linalg.inv(spaces)[numbers]
     instances = np.zeros(len(matrices), types.dtype_of(Instance))
     instances["position"] = matrices[:, :3, 3] - origin
-    instances["object"] = family.members
+    instances["object"] = members
+    instances["prototype"] = numbers
     linear = matrices[:, :3, :3]
     for name, matrix in ("axes", linear), ("inverse", np.linalg.inv(linear)):
         for column, axis in enumerate("xyz"):

@@ -14,30 +14,35 @@ from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.precompute.sweeps import Sweep, Sweeps, sweep_boxes
 from sunlit.scene.motion import Keys, great_circles, poses_of, rotation_matrices
-from sunlit.scene.shapes import Polyhedron, Shape, is_hidden, keys_of
+from sunlit.scene.shapes import Shape, is_hidden, keys_of
 from sunlit.scene.transforms import Matrix
 
 _NO_TURN = 1e-12  # In radians.
 
 
 def pack_keys(keys: Keys, to_stored: Matrix, origin: NDArray[np.float64]) -> NDArray[Any]:
-    """Rows of `Key`, for a thing whose own points were stored after going through `to_stored`."""
+    """Rows of `Key`, for a thing whose own points were stored after going through `to_stored`.
+
+    Both may have a further axis in front, for several things.
+    """
     shifts, turns, stretches = poses_of(keys)
-    from_stored = np.linalg.inv(to_stored)
+    from_stored = np.linalg.inv(to_stored)[..., None, :, :]
     pivots = shifts - origin
-    arms = stretches @ from_stored[:3, 3]
+    arms = np.vecdot(stretches, from_stored[..., None, :3, 3])
     toward, angles = great_circles(turns)
-    if angles.max() < _NO_TURN:  # Then a far pivot need not cost any precision.
-        pivots += np.einsum("nij,nj->ni", rotation_matrices(turns), arms)
-        arms[:] = angles[:] = 0
-    rows = types.zeros(Key, len(keys)).array
+    is_straight = angles.max(axis=-1) < _NO_TURN  # Then a far pivot need not cost any precision.
+    turned = rotation_matrices(turns[is_straight])
+    pivots[is_straight] += np.vecdot(turned, arms[is_straight][..., None, :])
+    arms[is_straight] = angles[is_straight] = 0
+    rows = np.zeros(keys.shape[:-2], types.dtype_of(Key))
     rows["pivot"] = pivots
     rows["arm"] = arms
     rows["turn"] = turns
-    rows["toward"][:-1] = toward
-    rows["arc"][:-1] = angles / (2 * np.pi)
-    for axis, column in zip("xyz", (stretches @ from_stored[:3, :3]).T, strict=True):
-        rows["stretch"][axis] = column.T
+    rows["toward"][..., :-1, :] = toward
+    rows["arc"][..., :-1] = angles / (2 * np.pi)
+    stored = stretches @ from_stored[..., :3, :3]
+    for column, axis in enumerate("xyz"):
+        rows["stretch"][axis] = stored[..., column]
     return rows
 
 
@@ -48,14 +53,15 @@ def pack_motions(
     """`Geometry.motions` and `keys`. `spaces` has the `to_stored` of each object that moves."""
     if not spaces:
         return types.zeros(Motion, 0), types.zeros(Key, 0)
-    parts = []
-    for index, to_stored in spaces.items():
-        shape = objects[index]
-        assert not isinstance(shape, Polyhedron)
-        parts.append(pack_keys(keys_of(shape), to_stored, origin))
-    keys = np.concatenate(parts, dtype=types.dtype_of(Key))
-    counts = np.array([*map(len, parts)])
+    shapes: list[Any] = [objects[index] for index in spaces]
+    to_stored = np.array([*spaces.values()])
+    counts = np.array([1 + len(each.motion) for each in shapes])
     firsts = np.cumsum(counts) - counts
+    keys = types.zeros(Key, counts.sum()).array
+    for count in np.unique(counts).tolist():
+        chosen = np.flatnonzero(counts == count)
+        stack = np.array([keys_of(shapes[each]) for each in chosen.tolist()])
+        keys[firsts[chosen, None] + np.arange(count)] = pack_keys(stack, to_stored[chosen], origin)
     motions = types.zeros(Motion, max(objects) + 1)
     rows = motions.array
     moving = [*spaces]

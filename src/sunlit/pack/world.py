@@ -65,6 +65,7 @@ class PackedScene:
     leaky: list[int]
     smooth: dict[int, range]
     is_exact: bool  # It gives a fresh load's picture to the bit, and as quickly.
+    is_frame: bool  # Of an animation that keeps its trees, and so counts as exact.
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +74,7 @@ class Habits:
 
     origin: NDArray[np.float64] | None = None
     flags: frozenset[Flag] = frozenset()
+    movable: frozenset[int] | None = None  # For an animation, as `Continuity` has them.
 
 
 def pack_scene(
@@ -93,11 +95,14 @@ def pack_scene(
     fillings = Fillings(roster.objects, scene)
     sky = scene.environment if isinstance(scene.environment, Environment) else None
 
+    movable = frozenset(habits.movable if is_large and habits.movable else ())
     # Geometry and images are packed side by side, since both leave Python for most of their time.
     with ThreadPoolExecutor(1) as beside:
-        inputs = roster.objects, origin, len(bulbs), is_large
+        inputs = roster.objects, origin, len(bulbs), is_large, movable
         shapes = beside.submit(lambda: memo.call(pack_geometry, *inputs, memo=memo))
-        search = beside.submit(lambda: pack_contacts(shapes.result(), roster, memo, habits.flags))
+        search = beside.submit(
+            lambda: pack_contacts(shapes.result(), roster, memo, habits.flags, movable)
+        )
         looks = pack_looks(roster, [*punctual, *bulbs], sky, origin, budget, files, memo)
         geometry = shapes.result()
         media = pack_media(geometry, roster, fillings, memo)
@@ -150,7 +155,8 @@ def pack_scene(
         media.solids.nested,
         media.solids.leaky,
         _smooth_objects(geometry, looks.materials.table.array["is_sharp"][roster.rows]),
-        memo.revise(_is_exact, geometry, is_large) and is_own,
+        habits.movable is not None or (memo.revise(_is_exact, geometry, is_large) and is_own),
+        habits.movable is not None,
     )
 
 

@@ -18,9 +18,10 @@ _SMALL = 1024  # Elements. Looking for an earlier copy would cost more than it s
 class _Record(weakref.ref[NDArray[Any]]):
     """What is known of a stored array, for as long as it lives."""
 
-    __slots__ = "extremes", "key", "mean", "source"
+    __slots__ = "ball", "extremes", "key", "mean", "source"
 
     key: int
+    ball: tuple[float, ...] | None
     extremes: tuple[Any, Any] | None
     mean: NDArray[Any] | None
     source: Callable[[], object] | None  # A weak reference to the memory that it was copied from.
@@ -86,11 +87,24 @@ def mean_row(array: NDArray[Any]) -> NDArray[Any]:
     return record.mean
 
 
+def ball_around(points: NDArray[Any]) -> tuple[float, ...]:
+    """A centre and a radius, which are likewise found once."""
+    record = _records[id(points)] if is_stored(points) else None
+    if record is not None and record.ball:
+        return record.ball
+    centre = mean_row(points)
+    offsets = points - centre
+    ball = *centre.tolist(), float(np.sqrt(np.einsum("ij,ij->i", offsets, offsets).max()))
+    if record is not None:
+        record.ball = ball
+    return ball
+
+
 def _adopt(array: NDArray[Any]) -> _Record:
     array.setflags(write=False)
     record = _records[id(array)] = _Record(array, _forget)
     record.key = id(array)
-    record.extremes = record.mean = None
+    record.ball = record.extremes = record.mean = None
     record.source = None
     return record
 

@@ -79,57 +79,76 @@ def poses_of(keys: Keys) -> Poses:
     `keys` may have further axes in front, for several things at once.
     """
     linear = keys[..., :3, :3]
-    rotations, stretches = np.linalg.qr(linear)
-    signs = np.sign(np.diagonal(stretches, axis1=-2, axis2=-1))
-    signs[..., 0] *= np.sign(np.linalg.det(linear))  # A mirror is a stretch along X.
-    rotations = rotations * signs[..., None, :]
+    first, second, third = np.moveaxis(linear, -1, 0)
+    normal = np.cross(first, second)
+    side = np.sign(np.vecdot(normal, third))[..., None]  # A mirror is a stretch along X.
+    x = side * _unit(first)
+    y = _unit(np.cross(normal, first))
+    rotations = np.stack([x, y, np.cross(x, y)], axis=-1)
+    stretches = np.triu(rotations.mT @ linear)
     turns = _quaternions(rotations.reshape(-1, 3, 3)).reshape(*keys.shape[:-2], 4)
     agree = np.einsum("...j,...j->...", turns[..., :-1, :], turns[..., 1:, :])
     turns[..., 1:, :] *= np.cumprod(np.where(agree < 0, -1, 1), axis=-1)[..., None]
     # Half a turn could go either way, and rounding must not have the last word.
     for *thing, step in np.argwhere(np.abs(agree) < _NEARLY_HALF).tolist():
         turns[*thing, step + 1] += 2 * _NEARLY_HALF * turns[*thing, step]
-    return Poses(keys[..., :3, 3], turns, stretches * signs[..., None])
+    return Poses(keys[..., :3, 3], turns, stretches)
+
+
+def can_blend(keys: Keys) -> NDArray[np.bool_]:
+    """Whether these would do for a motion: none flattens, and all are mirrored or none."""
+    linear = keys[..., :3, :3].reshape(-1, 3, 3)
+    cofactors = transforms.cofactors(linear)
+    volumes = np.vecdot(cofactors[:, 0], linear[:, 0])
+    least = np.linalg.norm([linear, cofactors], axis=(2, 3)).prod(axis=0) / _MAX_CONDITION
+    signs = (np.sign(volumes) * (np.abs(volumes) > least)).reshape(keys.shape[:-2])
+    return np.asarray(np.abs(signs.sum(axis=-1)) == keys.shape[-3])
 
 
 def transforms_at(keys: Keys, times: ArrayLike) -> Keys:
     """The transform at each of some times. Before 0 and after 1, things are at rest."""
-    place = np.clip(np.ravel(times), 0, 1) * (len(keys) - 1)
-    if len(keys) == 1:
-        return np.repeat(keys, len(place), axis=0)
+    count = keys.shape[-3]
+    place = np.clip(np.ravel(times), 0, 1) * (count - 1)
+    if count == 1:
+        return np.repeat(keys, len(place), axis=-3)
     shifts, turns, stretches = poses_of(keys)
-    before = np.minimum(place.astype(int), len(keys) - 2)
-    after = before + 1
+    before = np.minimum(place.astype(int), count - 2)
     share = (place - before)[:, None]
     toward, angles = great_circles(turns)
-    angle = share * angles[before, None]
-    turn = turns[before] * np.cos(angle) + toward[before] * np.sin(angle)
-    stretch = stretches[before] + share[..., None] * (stretches[after] - stretches[before])
-    matrices = np.tile(transforms.identity(), (len(place), 1, 1))
-    matrices[:, :3, :3] = rotation_matrices(turn) @ stretch
-    matrices[:, :3, 3] = shifts[before] + share * (shifts[after] - shifts[before])
+    angle = share * angles[..., before, None]
+    turn = turns[..., before, :] * np.cos(angle) + toward[..., before, :] * np.sin(angle)
+    growth = np.diff(stretches, axis=-3)[..., before, :, :]
+    stretch = stretches[..., before, :, :] + share[..., None] * growth
+    matrices = np.tile(transforms.identity(), (*turn.shape[:-1], 1, 1))
+    matrices[..., :3, :3] = rotation_matrices(turn) @ stretch
+    matrices[..., :3, 3] = shifts[..., before, :] + share * np.diff(shifts, axis=-2)[..., before, :]
     return matrices
 
 
 def great_circles(turns: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """From each quaternion to the next: the unit direction in which to set out, and the angle."""
-    cosines = np.vecdot(turns[:-1], turns[1:])
-    toward = turns[1:] - cosines[:, None] * turns[:-1]
-    sines = np.linalg.norm(toward, axis=1)
-    return toward / sines.clip(1e-30)[:, None], np.arctan2(sines, cosines)
+    starts = turns[..., :-1, :]
+    cosines = np.vecdot(starts, turns[..., 1:, :])
+    toward = turns[..., 1:, :] - cosines[..., None] * starts
+    sines = np.linalg.norm(toward, axis=-1)
+    return toward / sines.clip(1e-30)[..., None], np.arctan2(sines, cosines)
 
 
 def rotation_matrices(turns: NDArray[np.float64]) -> NDArray[np.float64]:
-    cross = np.cross(np.eye(3), turns[:, None, :3])
-    return np.asarray(np.eye(3) + 2 * turns[:, 3, None, None] * cross + 2 * cross @ cross)
+    cross = np.cross(np.eye(3), turns[..., None, :3])
+    return np.asarray(np.eye(3) + 2 * turns[..., 3, None, None] * cross + 2 * cross @ cross)
 
 
 def _quaternions(rotations: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Each is the leading eigenvector of a symmetric matrix (Bar-Itzhack 2000)."""
+    """Each row of this matrix is a multiple of it, and the longest is exact (Shepperd 1978)."""
     trace = np.trace(rotations, axis1=1, axis2=2)
-    skew = rotations - rotations.swapaxes(1, 2)
+    skew = rotations - rotations.mT
     form = np.empty((len(rotations), 4, 4))
-    form[:, :3, :3] = rotations + rotations.swapaxes(1, 2) - trace[:, None, None] * np.eye(3)
+    form[:, :3, :3] = rotations + rotations.mT + (1 - trace[:, None, None]) * np.eye(3)
     form[:, :3, 3] = form[:, 3, :3] = skew[:, [2, 0, 1], [1, 2, 0]]
-    form[:, 3, 3] = trace
-    return np.linalg.eigh(form)[1][..., -1]
+    form[:, 3, 3] = 1 + trace
+    return _unit(form[np.arange(len(form)), np.diagonal(form, axis1=1, axis2=2).argmax(axis=1)])
+
+
+def _unit(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(vectors / np.sqrt(np.vecdot(vectors, vectors))[..., None])

@@ -7,16 +7,19 @@ in the last scene is replaced by that twin.
 import collections
 import dataclasses
 import functools
+import operator
 import weakref
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
 from sunlit.scene.memo import same, same_arrays
 from sunlit.scene.scene import Scene
-from sunlit.scene.shapes import Shape
+from sunlit.scene.shapes import Mesh, Shape, Sphere
 
+_PLACE = "to_world", "motion"
+_PLACE_OF_A_SPHERE = "center", "radius", "motion"
 _SMALL_ARRAY = 16  # Such as a matrix, which nothing knows by its identity.
 
 
@@ -41,6 +44,11 @@ class Twins:
         return adopted
 
 
+def are_equal(thing: Any, other: Any) -> bool:
+    """By content, for any parts of scenes."""
+    return thing is other or _Search({}).twin(thing, other) is other
+
+
 class _Search:
     """No two things get the same twin, so that a scene shares what it shared, and no more."""
 
@@ -55,6 +63,10 @@ class _Search:
         last_ids = set(map(id, last))
         changed = [index for index, each in enumerate(twins) if id(each) not in last_ids]
         kept = set(map(id, twins))
+        if len(objects) == len(last):  # As in an animation, where thousands may have moved.
+            moved = {index for index in changed if _has_only_moved(objects[index], last[index])}
+            kept.update(id(last[index]) for index in moved)
+            changed = [index for index in changed if index not in moved]
         left = [each for each in last if id(each) not in kept]
         for label in _sized_label, _label:
             waiting = collections.defaultdict[Hashable, list[Shape]](list)
@@ -122,6 +134,25 @@ class _Search:
                 if twin is not own and not _is_plain(own):
                     fields[name] = twin
         return counterpart if is_equal else _with_fields(thing, fields)
+
+
+def form_of(thing: Any) -> tuple[Any, ...]:
+    """All the fields of a shape or a camera but those that say where it is."""
+    return _form_getter(thing.__class__)(thing)
+
+
+@functools.lru_cache(maxsize=256)
+def _form_getter(kind: Any) -> Callable[[Any], tuple[Any, ...]]:
+    place = _PLACE_OF_A_SPHERE if issubclass(kind, Sphere) else _PLACE
+    return operator.attrgetter(*(name for name in _names_in(kind) if name not in place))
+
+
+def _has_only_moved(shape: Shape, last: Shape) -> bool:
+    """Then it already shares all that it can."""
+    if not (isinstance(shape, Mesh) and isinstance(last, Mesh) and type(shape) is type(last)):
+        return False
+    is_elsewhere = shape.to_world.tobytes() != last.to_world.tobytes()
+    return is_elsewhere and all(map(operator.is_, form_of(shape), form_of(last)))
 
 
 def _label(shape: Any) -> Hashable:

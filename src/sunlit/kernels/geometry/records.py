@@ -148,14 +148,22 @@ class Contacts:
     """Which faces may lie on others; see `stacks`. All is empty if none does.
 
     A cover (v, w) says that other faces may lie toward the direction d if v.d + w is positive.
+    If w is `BESIDE_INSTANCES`, those of an instance may too, on either side.
     """
 
-    covers: Buffer[Vec4]  # For each primitive, and then for each instance.
+    covers: Buffer[Vec4]  # For each primitive.
+    meets_others: Buffer[bool]  # For each instance, as far as its box tells.
     lifts: Buffer[Lift]  # For each object.
     is_hidden: Buffer[bool]  # For each object.
     members: Buffer[int]  # A primitive, or the complement of an instance's index.
     boxes: Buffer[Box]
-    runs: Buffer[Run]  # The world's, and then each prototype's.
+    # The trees of the prototypes, which stay as they are when instances move.
+    inner_members: Buffer[int]
+    inner_boxes: Buffer[Box]
+    runs: Buffer[Run]
+
+
+BESIDE_INSTANCES = -1e-30
 
 
 @resources

@@ -19,7 +19,16 @@ from sunlit.kernels.geometry.intersection import (
 )
 from sunlit.kernels.geometry.motion import instance_at, instance_error, sole_instance
 from sunlit.kernels.geometry.rays import ALONE, MISS, Hit, Ray
-from sunlit.kernels.geometry.records import COINCIDENT, CURVES, INSTANCES, MOTION, SHAPES, Geometry
+from sunlit.kernels.geometry.records import (
+    COINCIDENT,
+    CURVES,
+    INSTANCES,
+    MOTION,
+    SHAPES,
+    Geometry,
+    Instance,
+    Run,
+)
 from sunlit.kernels.geometry.surfaces import Surface, face_at, object_of, stack_from
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.geometry.tracing import closest_hit
@@ -83,9 +92,7 @@ def next_face(
     is_leaving = last.stack.x > 0.0
     if not is_leaving:
         last = closest_hit(geometry, tracer, ray, from_camera, coherent)
-    if rarely(
-        is_leaving or (last.primitive != NONE and is_covered(geometry, last, -ray.direction))
-    ):
+    if rarely(is_leaving or (last.primitive != NONE and _may_be_stacked(geometry, ray, last))):
         last = _next_in_stack(geometry, tracer, ray, last, is_leaving, from_camera)
     return last
 
@@ -117,12 +124,66 @@ def is_covered(geometry: Geometry, face: Hit, toward: Vec3) -> bool:
     """Whether other faces may matter to a ray that comes to `face` from this side."""
     if CURVES and is_curve(geometry, face.primitive):
         return False
-    covers = geometry.contacts.covers
-    cover = covers[face.primitive]
+    cover = geometry.contacts.covers[face.primitive]
+    return dot(xyz(cover), toward) + cover.w > 0.0 or _is_by_instances(geometry, face)
+
+
+@kernel
+def _may_be_stacked(geometry: Geometry, ray: Ray, face: Hit) -> bool:
+    """As `is_covered`, but an instance counts only where it has a face near the hit."""
+    if CURVES and is_curve(geometry, face.primitive):
+        return False
+    cover = geometry.contacts.covers[face.primitive]
+    if cover.w - dot(xyz(cover), ray.direction) > 0.0:
+        return True
+    if INSTANCES and _is_by_instances(geometry, face):
+        return _has_company(geometry, ray, face)
+    return False
+
+
+@kernel
+def _is_by_instances(geometry: Geometry, face: Hit) -> bool:
+    """Whether it is of an instance that may touch something, or may itself touch one."""
+    if not INSTANCES:
+        return False
     instance = sole_instance(geometry, face.primitive) if face.instance == NONE else face.instance
-    if INSTANCES and instance != NONE:
-        cover += covers[len(covers) - len(geometry.instances) + instance]
-    return dot(xyz(cover), toward) + cover.w > 0.0
+    if instance != NONE:
+        return geometry.contacts.meets_others[instance]
+    return geometry.contacts.covers[face.primitive].w < 0.0
+
+
+@kernel
+def _has_company(geometry: Geometry, ray: Ray, face: Hit) -> bool:
+    """Instances touch by their boxes alone, so nearly all hits on them are spared the search."""
+    contacts = geometry.contacts
+    surface = face_at(geometry, ray, face)
+    margin = surface.error + 2.0 * _DISTANCE_ERROR * face.distance
+    around = Box(surface.position - margin, surface.position + margin)
+    run = Run(0, len(contacts.members))
+    place = next_touching(contacts.boxes, run, 0, around)
+    while place < run.count:
+        member = contacts.members[place]
+        if member >= 0:
+            if face.instance != NONE:
+                return True
+        elif ~member != face.instance:
+            instance = instance_at(geometry, ~member, ray.time)
+            inside = _box_within(geometry, instance, surface.position, margin)
+            inner = contacts.runs[instance.prototype]
+            if next_touching(contacts.inner_boxes, inner, 0, inside) < inner.count:
+                return True
+        place = next_touching(contacts.boxes, run, place + 1, around)
+    return False
+
+
+@kernel
+def _box_within(geometry: Geometry, instance: Instance, point: Vec3, margin: float) -> Box:
+    """In the space of its prototype, all that is within `margin` of a point of the world."""
+    inverse = instance.inverse
+    centre = to_world(inverse, point - instance.position)
+    margin += 2.0 * instance_error(geometry, instance, point)
+    half_size = margin * (abs(inverse.x) + abs(inverse.y) + abs(inverse.z))
+    return Box(centre - half_size, centre + half_size)
 
 
 @serial
@@ -165,7 +226,7 @@ def _search_stack(
 @kernel
 def _search_world(geometry: Geometry, probe: _Probe, search: _Search, from_camera: bool) -> _Search:
     contacts = geometry.contacts
-    run = contacts.runs[0]
+    run = Run(0, len(contacts.members))
     point = probe.sight.ray.origin
     margin = max(-search.start, search.end) + probe.blur
     around = Box(point - margin, point + margin)
@@ -191,19 +252,15 @@ def _search_instance(
     if index == probe.face.instance and contacts.covers[probe.face.primitive].w == 0.0:
         return search
     instance = instance_at(geometry, index, probe.sight.ray.time)
-    inverse = instance.inverse
-    origin = probe.sight.ray.origin
-    point = to_world(inverse, origin - instance.position)
-    margin += 2.0 * instance_error(geometry, instance, origin)
-    half_size = margin * (abs(inverse.x) + abs(inverse.y) + abs(inverse.z))
-    around = Box(point - half_size, point + half_size)
-    run = contacts.runs[1 + instance.prototype]
+    around = _box_within(geometry, instance, probe.sight.ray.origin, margin)
+    run = contacts.runs[instance.prototype]
     place = NONE
     while True:
-        place = next_touching(contacts.boxes, run, place + 1, around)
+        place = next_touching(contacts.inner_boxes, run, place + 1, around)
         if place >= run.count:
             return search
-        search = _consider(geometry, probe, search, contacts.members[run.first + place], index)
+        member = contacts.inner_members[run.first + place]
+        search = _consider(geometry, probe, search, member, index)
 
 
 @kernel

@@ -9,6 +9,8 @@ from sunlit.formats.poses import load_cameras
 from sunlit.formats.pyvista_adapter import from_pyvista
 from sunlit.formats.subjects import as_scene
 from sunlit.formats.trimesh_adapter import from_trimesh
+from sunlit.jobs.animation.interface import camera_path, render_animation, render_frames, turntable
+from sunlit.jobs.animation.runner import Footage
 from sunlit.pack.displacement import displaced
 from sunlit.pack.images import TextureBudget
 from sunlit.rendering.exposure import Progress
@@ -113,6 +115,7 @@ __all__ = [
     "Disney",
     "Dots",
     "Environment",
+    "Footage",
     "FractalNoise",
     "GaussianFilter",
     "Glass",
@@ -182,6 +185,7 @@ __all__ = [
     "Wireframe",
     "as_scene",
     "blackbody",
+    "camera_path",
     "check",
     "colormap",
     "displaced",
@@ -194,10 +198,13 @@ __all__ = [
     "look_at",
     "material",
     "render",
+    "render_animation",
+    "render_frames",
     "rotate",
     "scale",
     "stage",
     "texture",
     "translate",
+    "turntable",
     "view",
 ]

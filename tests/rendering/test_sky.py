@@ -118,7 +118,7 @@ def test_a_sky_is_known_by_its_fields_and_not_by_its_pixels(monkeypatch):
 
 
 def test_the_command_line_turns_the_sun_with_its_sky(monkeypatch):
-    monkeypatch.setattr(options, "load", lambda *_, **__: Scene([floor()], environment=Sky()))
+    monkeypatch.setattr(options, "load_still", lambda *_, **__: Scene([floor()], environment=Sky()))
     turned = options.RenderOptions(environment_rotation=30).read("scene.xml").environment
     assert isinstance(turned, Sky)
     assert turned.rotation == 30

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from sunlit.cli.animation import Playback, playback_options, render_frames
 from sunlit.cli.interrupts import Interrupts
 from sunlit.cli.messages import Status, say
 from sunlit.cli.options import FILE, render_options
@@ -29,7 +30,7 @@ from sunlit.rendering.result import Result
     "outputs",
     type=FILE,
     multiple=True,
-    help=".png, .jpg, .ppm or .exr; repeatable.  [default: SCENE's name as .png]",
+    help=".png, .jpg, .ppm or .exr, or .mp4 or .gif; repeatable.  [default: SCENE's name as .png]",
 )
 @click.option("--stats", "stats_file", type=FILE, help="Write counts and timings as JSON.")
 @click.option("--checkpoint", type=FILE, help="Resume from this file, and save to it.")
@@ -41,9 +42,8 @@ from sunlit.rendering.result import Result
     show_default=True,
     help="Also how often outputs are refreshed.",
 )
-@click.option(
-    "--cluster", metavar="ADDRESS", help="A Dask scheduler whose workers share the frame."
-)
+@click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler whose workers share the work.")
+@playback_options
 @render_options
 def render_command(
     scene_file: Path,
@@ -54,16 +54,22 @@ def render_command(
     checkpoint: Path | None,
     checkpoint_every: float,
     cluster: str | None,
+    playback: Playback,
     options: RenderOptions,
 ) -> None:  # fmt: skip
-    """Render SCENE to a picture. Options override the scene file."""
+    """Render SCENE to a picture, or to the frames of an animation. Options override the scene file."""
     if samples is not None:
         if (spp := options.overrides.get("spp")) not in (None, samples):
             raise click.UsageError(f"SAMPLES is {samples}, but --spp is {spp}")
         options.overrides["spp"] = samples
-    files = Outputs(
-        scene_file, [*filter(None, [output]), *outputs], stats_file, checkpoint, options
-    )
+    named = [*filter(None, [output]), *outputs]
+    if playback.wants_frames(named):
+        render_frames(
+            scene_file, named, stats_file, playback, options, cluster=cluster,
+            checkpoint=checkpoint, checkpoint_every=checkpoint_every,
+        )  # fmt: skip
+        return
+    files = Outputs(scene_file, named, stats_file, checkpoint, options)
 
     with Interrupts() as interrupts:
         start = time.perf_counter()

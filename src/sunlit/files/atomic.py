@@ -1,5 +1,6 @@
 """Replacing a file so that no reader, and no crash, ever sees half of it."""
 
+import collections
 import os
 import secrets
 import shutil
@@ -28,10 +29,13 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def remove_drafts(path: Path) -> None:
-    """Clear away what killed processes left while they were replacing `path`."""
-    target = Path(os.path.realpath(path))
-    _remove(target.parent, _draft_prefix(target))
+def remove_drafts(*paths: Path) -> None:
+    """Clear away what killed processes left while they were replacing these files."""
+    prefixes = collections.defaultdict[Path, list[str]](list)
+    for target in (Path(os.path.realpath(each)) for each in paths):
+        prefixes[target.parent].append(_draft_prefix(target))
+    for folder, own in prefixes.items():
+        _remove(folder, *own)
 
 
 def remove_all_drafts(folder: Path) -> None:
@@ -39,8 +43,8 @@ def remove_all_drafts(folder: Path) -> None:
     _remove(folder, _DRAFT)
 
 
-def _remove(folder: Path, prefix: str) -> None:
-    for draft in folder.glob(f"{prefix}*"):
+def _remove(folder: Path, *prefixes: str) -> None:
+    for draft in (each for each in folder.glob(f"{_DRAFT}*") if each.name.startswith(prefixes)):
         with suppress(OSError):
             draft.unlink()
 

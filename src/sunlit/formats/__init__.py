@@ -1,5 +1,6 @@
 """From files to scenes."""
 
+import logging
 import os
 import pkgutil
 from collections.abc import Mapping
@@ -44,6 +45,8 @@ _READERS = {
 }
 SUFFIXES = frozenset(_READERS)
 
+_log = logging.getLogger(__name__)
+
 
 def load(path: str | os.PathLike[str], time: float = 0.0, **options: Unpack[ReadOptions]) -> Scene:
     """Read a scene or a model, as it is `time` seconds into its animation.
@@ -51,6 +54,18 @@ def load(path: str | os.PathLike[str], time: float = 0.0, **options: Unpack[Read
     The format goes by the file's ending. `ReadOptions` describes the `options`.
     """
     return load_animation(path, **options).at(time)
+
+
+def load_still(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> Scene:
+    """For a user who has said nothing of time, and is told if the file has an animation."""
+    animation = load_animation(path, **options)
+    if animation.duration:
+        _log.warning(
+            "%s is animated, for %.3g s; this is frame 0. "
+            "`sunlit render --frames all` or `sunlit.render_animation` renders the rest",
+            path, animation.duration,
+        )  # fmt: skip
+    return animation.at(0)
 
 
 def load_animation(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> Animation:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias, TypedDict, Unpack, cast
 
 from sunlit.errors import FieldError
-from sunlit.formats import load
+from sunlit.formats import load_still
 from sunlit.formats.pyvista_adapter import from_pyvista, is_pyvista
 from sunlit.formats.trimesh_adapter import from_trimesh, is_trimesh
 from sunlit.scene.lights import Light
@@ -64,7 +64,7 @@ def _parts(subject: Subject, depth: int) -> Iterator[Any]:
     if isinstance(subject, Scene | Shape | Volume | Light):
         yield subject
     elif isinstance(subject, str | os.PathLike):
-        yield load(subject)
+        yield load_still(subject)
     elif is_pyvista(subject):
         yield from _parts(from_pyvista(subject), depth)
     elif is_trimesh(subject):

@@ -1,16 +1,18 @@
 """All that a command line says about how to render a file, apart from which file and where to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from sunlit.errors import SceneError
 from sunlit.files.sources import files_read
-from sunlit.formats import load
+from sunlit.formats import load_still
 from sunlit.formats.options import ReadOptions
 from sunlit.pack.images import TextureBudget
 from sunlit.rendering.renderer import Renderer
 from sunlit.rendering.result import Result
+from sunlit.scene.framing import Outline
 from sunlit.scene.lights import Environment
 from sunlit.scene.overrides import Overrides
 from sunlit.scene.scene import Scene
@@ -40,9 +42,11 @@ class RenderOptions:
         return {name: str(value) for name, value in (self.reading.get("defines") or {}).items()}
 
     def read(self, path: Path) -> Scene:
-        return self.applied(load(path, **self.reading), path)
+        return self.applied(load_still(path, **self.reading), path)
 
-    def applied(self, scene: Scene, path: Path) -> Scene:
+    def applied(
+        self, scene: Scene, path: Path, outline: Callable[[], Outline] | None = None
+    ) -> Scene:
         """The scene of a file, with the options that must be known before it is packed."""
         scene = replace(
             scene,
@@ -52,7 +56,7 @@ class RenderOptions:
         )
         if self.environment_rotation is not None:
             if not isinstance(scene.environment, Sky):  # Staging would part it from its sun.
-                scene = stage(scene)
+                scene = stage(scene, outline)
             if not isinstance(scene.environment, Environment | Sky):
                 raise SceneError(f"{path} has no environment for --env-rotation to turn")
             turned = replace(scene.environment, rotation=self.environment_rotation)

@@ -21,8 +21,10 @@ from sunlit.pack.images import TextureBudget
 from sunlit.pack.looks import IMAGE_STAGE
 from sunlit.pack.world import Habits, PackedScene, pack_scene
 from sunlit.rendering.checkpoints.identity import Subject, identify_subject
+from sunlit.rendering.continuity import Continuity
 from sunlit.rendering.darkness import Darkness
 from sunlit.scene import checks
+from sunlit.scene.animation import Animation
 from sunlit.scene.framing import Outline, outline_of
 from sunlit.scene.memo import Memo
 from sunlit.scene.presence import WHITE, Peaks, array_peaks
@@ -49,18 +51,19 @@ class PreparedScene:
     """Image files are hashed as they are packed, for they may be edited before any render.
 
     It shares what it can with the `earlier` one, which stays as it is. If it is to be `exact`, that
-    is only its images.
+    is only its images. A frame of an animation has a `continuity`, which later ones inherit.
     """
 
     @collector_paused()
     def __init__(
         self, scene: Scene, budget: TextureBudget, earlier: "PreparedScene | None" = None, *,
-        exact: bool = False,
+        exact: bool = False, continuity: Continuity | None = None,
     ) -> None:  # fmt: skip
         self.scene: Scene = checks.instance_of(Scene, "a Scene")("scene", scene)
         self.budget: TextureBudget = checks.instance_of(TextureBudget, "a TextureBudget")(
             "textures", budget
         )
+        self._continuity: Continuity | None = earlier._continuity if earlier else continuity
         past = earlier._history if earlier else None
         twins = past.twins if past else (Twins(), Twins())
         self._described = twins[0].adopt(scene, past.described if past else None)
@@ -74,6 +77,8 @@ class PreparedScene:
             self._memo = past.memo.with_only(IMAGE_STAGE)
         elif earlier and past:
             habits = Habits(earlier.packed.origin, earlier.packed.flags)
+        if self._continuity and self._continuity.is_steady:
+            habits = Habits(self._continuity.origin, habits.flags, self._continuity.movable)
         with tracking() as provenance:
             if past:
                 provenance.trust(past.provenance)
@@ -98,6 +103,8 @@ class PreparedScene:
 
     @functools.cached_property
     def outline(self) -> Outline:
+        if self._continuity:
+            return self._continuity.outline
         objects = framed_objects(self._described)
         return outline_of(objects, self._peaks.of, self._files, self._memo, self.scene.up)
 
@@ -124,6 +131,16 @@ class PreparedScene:
         self._peaks = _PeakCache(self.budget, None)
         light = replace(self.scene, objects=(), environment=None, medium=None)
         self.scene = self.staged = self._described = light
+
+
+def continuity_of(animation: Animation, budget: TextureBudget) -> Continuity:
+    return Continuity(animation, _PeakCache(budget, None).of)
+
+
+def image_digests(scene: Scene, memo: Memo) -> dict[Path, object]:
+    """Of each image file that a scene names. One is hashed again only if it has been touched."""
+    paths = _contents(scene, memo)[0]
+    return memo.call(_digests, paths, [*map(_signatures, paths)])
 
 
 class _PeakCache:
@@ -205,6 +222,10 @@ def _signatures(path: Path) -> object:
     except UnreadableFileError:
         return None
     return path, [(tile, signature(file)) for tile, file in tiles.items()]
+
+
+def _digests(paths: list[Path], _signatures: object) -> dict[Path, object]:
+    return {path: _digest(path, Provenance()) for path in paths}
 
 
 def _digest(path: Path, provenance: Provenance) -> str | list[tuple[int, str | None]] | None:

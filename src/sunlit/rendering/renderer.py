@@ -54,7 +54,7 @@ MAX_THREADS = 4096
 # For each triangle. A fresh load then adds about a tenth to the render's time.
 _PATHS_TO_SETTLE = 10
 _LEAST_LOAD = 200_000  # In triangles.
-_PATHS_A_SECOND = 1e6  # A guess, for a render that has a time limit.
+PATHS_A_SECOND = 1e6  # A guess, for a render that has a time limit.
 
 _seconds = checks.number(0, exclusive=True)
 
@@ -253,7 +253,7 @@ class Renderer:
         if wants_flow(names):
             ahead = next_frame(self._prepared, camera, next_scene, next_camera, overrides)
         paths = scene.spp * camera.width * camera.height
-        self._settle(min(paths, _PATHS_A_SECOND * (time_limit or paths)), checkpoint is not None)
+        self._settle(min(paths, PATHS_A_SECOND * (time_limit or paths)), checkpoint is not None)
         held = copy.copy(self)  # An update meanwhile must not reach this render.
         path = None if checkpoint is None else Path(checkpoint)
         state = held._starting_state(scene, camera, path)

@@ -1,5 +1,6 @@
 """Placing a camera so that the objects fill its view."""
 
+import copy
 import itertools
 import math
 from collections.abc import Sequence
@@ -128,6 +129,19 @@ class Outline(Hull):
             points = _subject(survey, self.shells, None).points
         self.whole = Hull(points @ self._turn.T, up)
         self.bottom = float(np.minimum(self.lower, self.whole.lower) @ self._turn[:, 1])
+
+    def widened(self, points: Points) -> "Outline":
+        """One that holds these points too."""
+        wider = copy.copy(self)
+        wider.extent = Hull(self._joined(self.extent, points), self.up)
+        wider.whole = Hull(self._joined(self.whole, points), self.up)
+        Hull.__init__(wider, self._joined(self, points), self.up)
+        wider.bottom = float(np.minimum(wider.lower, wider.whole.lower) @ self._turn[:, 1])
+        return wider
+
+    @staticmethod
+    def _joined(hull: Hull, points: Points) -> Points:
+        return np.vstack([hull.points, points]) if hull.points.any() else points
 
     @property
     def azimuth(self) -> float:

@@ -7,8 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.errors import SceneError
+from sunlit.scene.changes import place_of
 from sunlit.scene.checks import MAX_COORDINATE
-from sunlit.scene.shapes import Curves, Mesh, PointCloud
+from sunlit.scene.moving import moved
+from sunlit.scene.shapes import Curves, Mesh, PointCloud, Shape, moves, sides_of
+from sunlit.scene.transforms import Matrix
 
 Placed = TypeVar("Placed", bound=Mesh | Curves | PointCloud)
 T = TypeVar("T")
@@ -29,6 +32,15 @@ def at_places(
     for index, matrix in zip(chosen.tolist(), places, strict=True):
         placed[index] = unchecked_copy(placed[index], to_world=matrix, motion=None)
     return placed
+
+
+def all_moved(shapes: Sequence[Shape], matrix: Matrix) -> list[Shape]:
+    """As `moved` for each."""
+    is_plain = [isinstance(s, Mesh) and not (moves(s) or any(sides_of(s))) for s in shapes]
+    pairs = zip(shapes, is_plain, strict=True)
+    others: list[Any] = [each if plain else moved(each, matrix) for each, plain in pairs]
+    places = matrix @ np.reshape([*map(place_of, shapes)], (-1, 4, 4))
+    return at_places(others, places, np.array(is_plain, bool))
 
 
 def unchecked_copy(shape: T, **fields: Any) -> T:

@@ -12,7 +12,7 @@ from typing import Any
 from sunlit.jobs.batch.folders import collect
 from sunlit.jobs.batch.isolation import Children, Outcome
 from sunlit.jobs.batch.items import Order, prepare, render_item
-from sunlit.rendering.executors.cluster import check_build
+from sunlit.rendering.executors.cluster import cancellation, check_build
 
 
 def wrap_item(source: Path, order: Order, beat: Callable[[], None]) -> bytes:
@@ -26,14 +26,7 @@ def run_on_worker(build: str, source: Path | bytes, order: Order, timeout: float
     """The outcome's value is the manifest, and the results by name. A task takes one thread."""
     check_build(build)
     order = replace(order, options=replace(order.options, threads=order.options.threads or 1))
-    import distributed
-
-    worker = distributed.get_worker()
-    task = worker.state.tasks[worker.get_current_task()]
-
-    def is_unwanted() -> bool:
-        return task.state == "cancelled"
-
+    is_unwanted = cancellation()
     with tempfile.TemporaryDirectory() as folder:
         work = functools.partial(_unwrap, build, source, order, Path(folder))
         outcome = _children().call(work, timeout, is_unwanted)

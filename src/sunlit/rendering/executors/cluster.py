@@ -303,6 +303,15 @@ def trace_span(scene: WorkerScene, job: Job, task: NDArray[Any]) -> Traced:
     return Traced(sums, paths, pages, time.perf_counter() - start, scene.device)
 
 
+def cancellation() -> Callable[[], bool]:
+    """Within a worker's task, a function that tells whether the client has given the task up."""
+    import distributed
+
+    worker = distributed.get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+    return lambda: task.state == "cancelled"
+
+
 def _hash_source() -> str:
     files = sorted(Path(__file__).parents[2].rglob("[!.]*.py"), key=Path.as_posix)
     return hashlib.sha256("".join(file.read_text("utf-8") for file in files).encode()).hexdigest()

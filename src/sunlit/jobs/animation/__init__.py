@@ -1,0 +1,1 @@
+"""The frames of an animation, and videos of them."""

@@ -138,6 +138,13 @@ def test_an_external_texture_with_its_uv_set_and_transform(load, write):
     assert_allclose(mesh.uvs, 0.75)
 
 
+def test_blenders_mapping_node(load, write):
+    write("a.png", PIXEL)
+    content = fbx(*textured('FileName: "a.png"', Scaling="0.5,1,1", Rotation=f"0,0,{-np.pi / 2}"))
+    (mesh,) = load("a.fbx", content.replace("7400", '7400\nCreator: "Blender"')).objects
+    assert (mesh.material.base_color.scale, mesh.material.base_color.rotation) == ((2, 1), 90)
+
+
 def test_an_embedded_texture(load):
     first, second = (base64.b64encode(each).decode() for each in (PIXEL[:30], PIXEL[30:]))
     objects, links = textured('FileName: "a.png"')

@@ -57,7 +57,8 @@ class Document:
         top = _parse(path)
         if not top.all("Connections") or not top.all("Objects"):
             raise SceneError(f"{path}: {CUT_SHORT}, or damaged: it lacks objects or connections")
-        self.creator = top.child("FBXHeaderExtension").value("Creator", "")
+        creator = top.child("FBXHeaderExtension").value("Creator", "")
+        self.is_from_blender = creator.startswith("Blender")
         self.settings = Object(top.child("GlobalSettings"), {})
         self.root = Object(Record("Model"), {})
         templates = {

@@ -73,7 +73,7 @@ def _dressed(
 
     @functools.cache
     def read(material: Object) -> tuple[Finish, str]:
-        reader = MaterialReader(material, textures, document.creator.startswith("Blender"))
+        reader = MaterialReader(material, textures, document.is_from_blender)
         return reader.finish(), reader.uv_set
 
     for placement in model.placements:

@@ -1,6 +1,7 @@
 """An FBX file's images, embedded or beside it, and how they lie on the UVs."""
 
 import base64
+import math
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ _MAX_WRAPPERS = 8
 class Map(NamedTuple):
     image: Path | EncodedImage
     settings: Object
+    is_from_blender: bool
 
     def texture(self, colorspace: str) -> Texture:
         settings = self.settings
@@ -26,6 +28,10 @@ class Map(NamedTuple):
         across, along, _ = settings.numbers("Scaling", (1, 1, 1))
         right, up, _ = settings.numbers("Translation", (0, 0, 0))
         angle = settings.numbers("Rotation", (0, 0, 0))[2]
+        if self.is_from_blender:  # It writes the inverse of these, and in radians.
+            across = 1 / (across or 1)
+            along = 1 / (along or 1)
+            angle = -math.degrees(angle)
         if (across, along, right, up, angle) == (1, 1, 0, 0, 0):
             return image
         return UvTransform(image, (across, along), angle, (right, up))
@@ -36,6 +42,7 @@ class Textures:
 
     def __init__(self, document: Document, place: WholeFile) -> None:
         self._place = place
+        self._is_from_blender = document.is_from_blender
         self._assets = AssetResolver(place.path)
         self._sources: dict[Object, Path | EncodedImage | None] = {}
         # Of the videos that name one file, only the first holds its content.
@@ -50,7 +57,8 @@ class Textures:
         """Layers and a renderer's own nodes are searched for their first image."""
         for _ in range(_MAX_WRAPPERS):
             if names := _file_names(source, *source.sources("Video")):
-                return Map(image, source) if (image := self._image(names)) else None
+                image = self._image(names)
+                return Map(image, source, self._is_from_blender) if image else None
             if not (inner := [each for _, each in source.inputs if each.kind in _WRAPPERS]):
                 break
             source = inner[0]

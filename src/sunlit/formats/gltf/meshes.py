@@ -100,7 +100,8 @@ class Meshes:
         originals: dict[Geometry, Drawn] = {}
         meshes = []
         for node, primitive, geometry, surface, to_world, name, *_ in self.placements:
-            fields = _looks(geometry, surface) | {"to_world": to_world, "name": name}
+            fields = _looks(geometry, surface)
+            fields.update(to_world=to_world, name=name)
             try:
                 if geometry in originals:
                     mesh = replace(originals[geometry], **fields)

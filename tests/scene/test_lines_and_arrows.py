@@ -148,3 +148,10 @@ def test_any_shape_takes_a_colour():
     made = [each(color="red") for each in shapes]
     made += [sunlit.PointCloud(POINTS, color=(1, 0, 0)), Wireframe(Box(), color="#f00")]
     assert {each.moved(np.eye(4)).material for each in made} == {Diffuse((1, 0, 0))}
+
+
+def test_a_strand_that_stays_in_one_place_is_a_ball():
+    camera = sunlit.Camera(sunlit.look_at((0, 0, 5), (0, 0, 0)), width=32, height=32, ortho_width=4)
+    dot = sunlit.Curves([[0, 0, 0], [0, 0, 0]], 1)
+    result = sunlit.render(sunlit.Scene(dot, camera), spp=4, transparent=True, device="cpu")
+    assert result.alpha.mean() == pytest.approx(np.pi / 16, rel=0.03)

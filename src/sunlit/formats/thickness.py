@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,7 +17,6 @@ Drawn: TypeAlias = Mesh | Curves | PointCloud
 
 _LINE_RADIUS = 0.0015  # Of the model's diagonal: two or three pixels across, in a default picture.
 _LONE_POINT_RADIUS = 0.005
-_DOT_LENGTH = 0.02
 
 
 def with_radii(objects: Sequence[Drawn]) -> list[Drawn]:
@@ -30,21 +29,11 @@ def with_radii(objects: Sequence[Drawn]) -> list[Drawn]:
         if not isinstance(each, Mesh):
             copies.setdefault(id(_points(each)), []).append(each)
     size = _diagonal(objects) if copies else 0
-    changes = {key: _changes(shapes, size) for key, shapes in copies.items()}
+    radii = {key: _radius(shapes, size) for key, shapes in copies.items()}
     return [
-        each if isinstance(each, Mesh) else replace(each, **changes[id(_points(each))])
+        each if isinstance(each, Mesh) else replace(each, radius=radii[id(_points(each))])
         for each in objects
     ]
-
-
-def _changes(copies: Sequence[Curves | PointCloud], model_size: float) -> dict[str, Any]:
-    shape = copies[0]
-    radius = _radius(copies, model_size)
-    if not (isinstance(shape, Curves) and _is_dotted(shape)):
-        return {"radius": radius}
-    points = shape.points.copy()
-    points[1::2] += _DOT_LENGTH * radius  # Embree misses a segment that has no length.
-    return {"radius": radius, "points": replace(shape, points=points).points}
 
 
 def _radius(copies: Sequence[Curves | PointCloud], model_size: float) -> float:

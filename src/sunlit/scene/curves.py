@@ -16,6 +16,7 @@ _LARGEST_TURN = math.radians(10)  # From one segment of a cubic to the next.
 _RADIUS_TOLERANCE = 0.02
 _MOST = 32  # Segments for one span.
 # In a segment of more radii than this, Embree's rounding is a thousandth of the radius.
+_BALL_LENGTH = 0.02  # In radii. Embree misses a segment that has no length.
 _SLENDEREST = 256
 _MOST_FOR_PRECISION = 16
 
@@ -140,7 +141,9 @@ def _without_repeats(lines: Polylines) -> Polylines:
     roots = np.cumsum(lines.counts) - lines.counts
     is_new = np.append(True, (balls[1:] != balls[:-1]).any(axis=1))
     is_new[roots] = True
-    is_new[roots[np.add.reduceat(is_new, roots, dtype=np.intp) == 1] + 1] = True
+    tips = roots[np.add.reduceat(is_new, roots, dtype=np.intp) == 1] + 1
+    is_new[tips] = True
+    balls[tips, 0] += _BALL_LENGTH * balls[tips, 3]
     colors, uvs = (None if each is None else each[is_new] for each in lines[2:])
     return Polylines(balls[is_new], np.add.reduceat(is_new, roots, dtype=np.intp), colors, uvs)
 

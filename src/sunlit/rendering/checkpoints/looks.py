@@ -37,7 +37,7 @@ from sunlit.scene.textures import Checker, Projected
 if TYPE_CHECKING:
     from sunlit.rendering.prepared import PreparedScene
 
-LOOK = 8
+LOOK = 9
 
 
 class Change(NamedTuple):
@@ -261,6 +261,16 @@ def _has_thinned_media(prepared: "PreparedScene") -> bool:
     return bool(media.table.array["scattering"].max() * reach * SHORTEST_PATH > 0.5)
 
 
+def _has_still_strands(prepared: "PreparedScene") -> bool:
+    for shape in prepared.staged.objects:
+        if isinstance(shape, Curves) and len(shape.points):
+            roots = np.cumsum(np.asarray(shape.counts)) - np.asarray(shape.counts)
+            least = np.minimum.reduceat(shape.points, roots)
+            if (least == np.maximum.reduceat(shape.points, roots)).all(axis=1).any():
+                return True
+    return False
+
+
 def _compiles(*flags: Flag) -> Callable[["PreparedScene"], bool]:
     return lambda prepared: prepared.packed.flags.issuperset(flags)
 
@@ -309,6 +319,7 @@ CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(7, "very dense media"): _has_thinned_media,
     Change(8, "the slopes of computed height maps"): _has_computed_heights,
     Change(8, "total reflection on Uber"): _has_totally_reflecting_uber,
+    Change(9, "strands that stay in one place"): _has_still_strands,
     _CAUSTICS_ON_MOVING_CURVES: _has_caustics_on_moving_curves,
     CAUSTICS: _has_punctual_caustics,
     _CAUSTICS_ON_CURVES: _has_caustics_on_curves,

@@ -14,6 +14,7 @@ from sunlit.formats.usd.prims import Prim
 from sunlit.formats.usd.timing import Moment
 
 _UV_SETS = {"Mesh": 2, "BasisCurves": 1, "Points": 0}
+_ANY_UVS = Reader("", (0, 0), is_uv=True)
 
 
 class Slots(NamedTuple):
@@ -52,6 +53,8 @@ def supplies_for(
             supplies[reader.name] = Paint(paints[name])
         else:
             prim.warn(f"there is no room for the primvar {quote(reader.name)}, which is left out")
+    if not uvs and prim.usd.GetTypeName() == "Mesh" and (found := _find(prim, _ANY_UVS)):
+        uvs.append(str(found.GetName()))  # For a texture that the user adds.
     return Slots(tuple(uvs), tuple(paints.items())), supplies
 
 
@@ -71,7 +74,8 @@ def _find(prim: Prim, reader: Reader) -> Any:
     if not reader.name:
         sets = [each for each in api.GetPrimvarsWithAuthoredValues() if _width(each) == 2]
         usual = [each for each in sets if each.GetPrimvarName() == "st"]
-        return next(iter(usual or sets), None) if reader.is_uv else None
+        marked = [each for each in sets if each.GetTypeName().role == "TextureCoordinate"]
+        return next(iter(usual or marked or sets), None) if reader.is_uv else None
     found = api.FindPrimvarWithInheritance(reader.name)
     if found and found.HasAuthoredValue():
         return found

@@ -48,7 +48,8 @@ def test_the_units_of_lights(kind, lines, expected, metres):
 def test_shaping():
     point = NORMALIZED, "bool treatAsPoint = 1"
     aslant = 0.25 * 0.5**1.5
-    assert irradiance("SphereLight", *point, "float inputs:shaping:cone:angle = 40", x=10) == 0
+    with pytest.warns(sunlit.SceneWarning, match="the picture is black"):
+        irradiance("SphereLight", *point, "float inputs:shaping:cone:angle = 40", x=10)
     focused = irradiance("SphereLight", *point, "float inputs:shaping:focus = 4", x=10)
     assert focused == pytest.approx(aslant / 4, rel=0.01)
     narrow = irradiance("DiskLight", NORMALIZED, "float inputs:shaping:cone:angle = 60", x=10)
@@ -77,6 +78,15 @@ def test_the_pole_of_a_dome(kind, pole):
     write("sky.png", encoded(np.zeros((2, 4, 3))))
     dome = prim(kind, "sky", "asset inputs:texture:file = @sky.png@")
     assert load(WALL, dome, meta='upAxis = "Z"').environment.axes()[:, 1] == pytest.approx(pole)
+
+
+@pytest.mark.parametrize("angles", [(0, 0, 0), (90, 0, 90)])
+def test_blenders_world_has_x_in_its_middle_however_it_was_written(angles):
+    write("sky.png", encoded(np.zeros((2, 4, 3))))
+    turn = f'float3 xformOp:rotateXYZ = {angles}\ntoken[] xformOpOrder = ["xformOp:rotateXYZ"]'
+    dome = prim("DomeLight", "sky", "asset inputs:texture:file = @sky.png@", turn)
+    _, top, middle = load(WALL, dome, meta='upAxis = "Z"\ndoc = "Blender"').environment.axes().T
+    assert [*top, *middle] == pytest.approx([0, 1, 0, 1, 0, 0])
 
 
 def test_a_camera_projects_as_usd_does():

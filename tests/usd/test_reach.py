@@ -163,8 +163,8 @@ def test_a_package_reads_itself_alone():
 
 
 def test_sublayers_keep_their_offsets():
-    write("a.usda", layer(prim("Sphere", "s", "double radius.timeSamples = {0: 1, 10: 11}")))
-    assert load(meta="subLayers = [@a.usda@ (offset = -4)]").objects[0].radius == 5
+    write("a.usda", layer(prim("Cube", "c", "double size.timeSamples = {0: 2, 10: 22}")))
+    assert load(meta="subLayers = [@a.usda@ (offset = -4)]").objects[0].to_world[0, 0] == 5
 
 
 def test_only_the_selected_variants_matter():

@@ -120,9 +120,8 @@ class AssetResolver:
 
 
 def is_private(folder: Path) -> bool:
-    """Whether it is the home or the root folder, or lies between them."""
-    home = Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111
-    return folder == folder.parent or home.is_relative_to(folder)
+    """Whether it is the home or the root folder."""
+    return folder in (folder.parent, Path(os.path.realpath(os.path.expanduser("~"))))  # noqa: PTH111
 
 
 def folder_above(folder: Path) -> Path:

@@ -72,7 +72,8 @@ class Isolated(Generic[S]):
             if self._child is None or not self._child.is_usable:
                 self._child = _take_child(self._path)
                 self._release = weakref.finalize(self, _give_back, self._child)
-                opening = self._path, self._folder, SECONDS, MEMORY, self._recipe
+                limits = SECONDS, MEMORY
+                opening = self._path, self._folder, {**os.environ}, limits, self._recipe
             result: T
             result, error, cautions = self._child.ask((opening, (method, args, kwargs)), self._path)
             if error:
@@ -274,9 +275,10 @@ def _serve_subject(parent: _Parent) -> None:
             warnings.simplefilter("always", SceneWarning)
             try:
                 if opening:
-                    path, folder, seconds, memory, (make, make_args, make_kwargs) = opening
+                    path, folder, variables, limits, (make, make_args, make_kwargs) = opening
                     os.chdir(folder)
-                    _watchdog = _Watchdog(seconds, memory)
+                    os.environ.update(variables)
+                    _watchdog = _Watchdog(*limits)
                     _watchdog.allow_for(path)
                     subject = make(*make_args, **make_kwargs)
                 note_progress()

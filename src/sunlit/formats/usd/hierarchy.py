@@ -17,14 +17,15 @@ from sunlit.formats.limits import check_object_count
 from sunlit.formats.usd.frames import Group, Matrices
 from sunlit.formats.usd.gprims import GPRIMS, Gprims, Piece
 from sunlit.formats.usd.instancers import Entry, instances_of, repeated
-from sunlit.formats.usd.lux import LIGHTS, read_emitter
+from sunlit.formats.usd.lux import LIGHTS, read_emitter, turn_of_dome
 from sunlit.formats.usd.materials import Conventions
 from sunlit.formats.usd.networks import Networks
 from sunlit.formats.usd.prims import Prim
 from sunlit.formats.usd.timing import Moment, Timed
-from sunlit.scene.transforms import UPRIGHT, Matrix
+from sunlit.scene.transforms import Matrix
 
 MAX_DEPTH = 256
+MAX_PRIMS = 5_000_000
 
 _CHILDREN = Usd.TraverseInstanceProxies(Usd.PrimIsActive & Usd.PrimHasDefiningSpecifier)
 _NOT_DRAWN = frozenset({"Material", "Shader", "NodeGraph", "GeomSubset", "PortalLight"})
@@ -88,6 +89,8 @@ class Hierarchy:
         if kind in _NOT_DRAWN or (inherited := self._passed_on(prim, above, scope)) is None:
             return
         self._count_visit()
+        if self._visits > MAX_PRIMS:
+            raise prim.error(f"the stage passes the limit of {MAX_PRIMS:,} prims")
         name = str(prim.usd.GetPath())[len(scope.root) :]
         if kind == "SkelRoot":
             self._gprims.skins.add(prim)
@@ -135,8 +138,8 @@ class Hierarchy:
             scope.leaves.append(Timed(self._placed, self._gprims.pieces(prim), place, name))
         elif kind in LIGHTS:
             self.has_lights = True
-            if kind == "DomeLight_1" and _pole_of(prim) == "Z":
-                place = Timed(_turned, place, UPRIGHT["z"])
+            if kind.startswith("Dome"):
+                place = Timed(_turned, place, turn_of_dome(prim, self._conventions))
             scope.leaves.append(Timed(self._placed, Timed(self._light, prim), place, name))
         elif prim.usd.IsA(UsdGeom.Gprim) or prim.usd.HasAPI(UsdLux.LightAPI):
             prim.warn(f"prims of the type {excerpt(kind)} are not drawn")
@@ -218,11 +221,6 @@ def _place_of_skin(now: Moment, mesh: Any, skeleton: Any, place: Timed[_Place]) 
     between = (UsdGeom.Xformable(mesh.GetStage().GetPrimAtPath(each)) for each in lineage)
     may_vary = any(each.TransformMightBeTimeVarying() for each in between)
     return _turned(now, place, np.array(now.watch(offset, may_vary)).T)
-
-
-def _pole_of(dome: Prim) -> str:
-    axis = dome.usd.GetAttribute("poleAxis").Get()
-    return str(UsdGeom.GetStageUpAxis(dome.usd.GetStage()) if axis == "scene" else axis)
 
 
 def _look(instance: Prim, above: _Inherited) -> object:

@@ -8,18 +8,19 @@ from typing import Any
 import numpy as np
 
 from sunlit.formats import unit_shapes
-from sunlit.formats.placing import inside_out, simplest
+from sunlit.formats.placing import inside_out
 from sunlit.formats.texture_arithmetic import mix, multiply, power
 from sunlit.formats.usd.frames import Emitter
 from sunlit.scene import quadrics, transforms
 from sunlit.scene.lights import AreaLight, Environment, Light, PointLight, SpotLight, SunLight
 from sunlit.scene.lights import axes_of as nearest_turn
+from sunlit.scene.materials import Diffuse
 from sunlit.scene.patterns import Coordinates
-from sunlit.scene.shapes import CLEAR, Mesh, Shape
+from sunlit.scene.shapes import Mesh, Shape
 from sunlit.scene.textures import Absolute, Texture
 from sunlit.scene.transforms import Matrix
 
-_Z_TO_X = np.eye(4)[[2, 0, 1, 3]]
+_UNSEEN = Diffuse(0, casts_shadow=False)
 
 
 def placed_light(emitter: Emitter, place: Matrix, name: str) -> Light | Environment | Shape | None:
@@ -44,12 +45,12 @@ def placed_light(emitter: Emitter, place: Matrix, name: str) -> Light | Environm
 
 
 def _glowing(emitter: Emitter, place: Matrix, name: str) -> Shape:
-    """The camera does not see it, and other light passes through it."""
+    """The camera does not see it, and it casts no shadow."""
     to_world = place @ transforms.scale(emitter.size)
     radiance = _radiance(emitter, _area(emitter.kind, to_world))
     light = AreaLight(multiply(emitter.image or 1.0, tuple(radiance)), visible=False)
     form = _form(emitter.kind)
-    return replace(form, material=CLEAR, light=light, to_world=to_world, name=name)
+    return replace(form, material=_UNSEEN, light=light, to_world=to_world, name=name)
 
 
 def _lamp(emitter: Emitter, place: Matrix, name: str) -> Light:
@@ -103,12 +104,8 @@ def _form(kind: str) -> Mesh:
     """Flat lights face -Z, and a tube lies along X."""
     if kind == "Rect":
         return inside_out(unit_shapes.rectangle())
-    quadric = inside_out(quadrics.disk()) if kind == "Disk" else quadrics.cylinder()
-    mesh = simplest(replace(quadric, light=AreaLight()))
-    assert isinstance(mesh, Mesh)
+    quadric: Any = quadrics.disk() if kind == "Disk" else quadrics.cylinder()
+    mesh = quadric.lamp or quadric.plain or quadric
     if kind == "Disk":
-        return Mesh(mesh.positions, mesh.triangles)
-    turn = _Z_TO_X[:3, :3].T
-    return Mesh(
-        (mesh.positions @ mesh.to_world[:3, :3].T + mesh.to_world[:3, 3]) @ turn, mesh.triangles
-    )
+        return Mesh(mesh.positions, mesh.triangles[:, ::-1])
+    return Mesh(np.roll(mesh.positions, 1, axis=1), mesh.triangles)

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from pxr import UsdLux
+from pxr import UsdGeom, UsdLux
 
 from sunlit.files.sources import blaming, quote
 from sunlit.formats.texture_arithmetic import REC709, multiply
@@ -15,6 +15,7 @@ from sunlit.formats.usd.prims import Prim
 from sunlit.formats.usd.timing import Moment
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.textures import ImageTexture
+from sunlit.scene.transforms import UPRIGHT, Matrix, identity, rotate
 
 LIGHTS = frozenset(
     {"SphereLight", "RectLight", "DiskLight", "CylinderLight", "DistantLight"}
@@ -64,6 +65,19 @@ def read_emitter(now: Moment, prim: Prim, networks: Networks, conventions: Conve
         fields["image"] = ImageTexture(image, wrap=wrap, origin=str(prim))
     _warn_of_the_rest(now, prim)
     return Emitter(kind, tuple(radiance.tolist()), **fields)
+
+
+def turn_of_dome(dome: Prim, conventions: Conventions) -> Matrix:
+    """What acts on its image before its transform does."""
+    if dome.usd.GetTypeName() == "DomeLight_1":
+        axis = dome.usd.GetAttribute("poleAxis").Get()
+        axis = UsdGeom.GetStageUpAxis(dome.usd.GetStage()) if axis == "scene" else axis
+        return UPRIGHT["z" if axis == "Z" else "y"]
+    # Blender 5.0 leaves out the turn into its own axes for a world that has no Mapping node.
+    own = UsdGeom.Xformable(dome.usd).GetLocalTransformation()
+    if conventions.is_from_blender and np.array_equal(own, identity()):
+        return rotate((0, 0, 1), 90) @ UPRIGHT["z"]
+    return identity()
 
 
 def glow_of(

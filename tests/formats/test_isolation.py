@@ -14,7 +14,7 @@ from sunlit.files.provenance import Search, file_digest, tracking
 from sunlit.files.sources import files_read
 from sunlit.formats import isolation
 from sunlit.formats.isolation import Isolated, isolated
-from support.parsers import parse
+from support.native_parsers import parse
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="Linux alone enforces this")
 
@@ -80,7 +80,7 @@ def test_a_busy_child_ends_with_a_script_that_is_killed(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
         f"import sys, pathlib; sys.path[:] = {sys.path}\n"
-        "from sunlit.formats.isolation import isolated; from support.parsers import parse\n"
+        "from sunlit.formats.isolation import isolated; from support.native_parsers import parse\n"
         "path = pathlib.Path(sys.argv[1]); isolated(path, parse, path)"
     )
     note = path.with_suffix(".pid")

@@ -17,6 +17,7 @@ from sunlit.scene.lights import axes_of as nearest_turn
 from sunlit.scene.materials import Diffuse
 from sunlit.scene.patterns import Coordinates
 from sunlit.scene.shapes import Mesh, Shape
+from sunlit.scene.tessellation import filled_circle
 from sunlit.scene.textures import Absolute, Texture
 from sunlit.scene.transforms import Matrix
 
@@ -104,8 +105,7 @@ def _form(kind: str) -> Mesh:
     """Flat lights face -Z, and a tube lies along X."""
     if kind == "Rect":
         return inside_out(unit_shapes.rectangle())
-    quadric: Any = quadrics.disk() if kind == "Disk" else quadrics.cylinder()
-    mesh = quadric.lamp or quadric.plain or quadric
     if kind == "Disk":
-        return Mesh(mesh.positions, mesh.triangles[:, ::-1])
-    return Mesh(np.roll(mesh.positions, 1, axis=1), mesh.triangles)
+        return inside_out(filled_circle())
+    tube = quadrics.cylinder()
+    return Mesh(np.roll(tube.positions, 1, axis=1), tube.triangles)

@@ -14,6 +14,9 @@ import numpy as np
 from pxr import Gf, Sdf, Usd, UsdGeom
 
 import sunlit
+from sunlit.jobs.animation.storyboard import Storyboard
+from sunlit.jobs.animation.takes import FrameRenderer
+from sunlit.jobs.options import RenderOptions
 
 _FRAMES = 24
 
@@ -73,14 +76,15 @@ STAGES: dict[str, Callable[[Any], object]] = {
 
 
 def time_frames(animation: sunlit.Animation) -> None:
-    renderer = sunlit.Renderer(animation.at(0))
+    board = Storyboard(animation, RenderOptions(overrides={"spp": 1}), None, None)
+    renderer = FrameRenderer(board.take(0), board.continuity)
     poses = []
     totals = []
     for frame in range(1, _FRAMES + 1):
         start = time.perf_counter()
-        scene = animation.at(frame / animation.fps)
+        scene = board.take(frame).slices[0]
         poses.append(time.perf_counter() - start)
-        renderer.update(scene)
+        renderer.show(scene)
         totals.append(time.perf_counter() - start)
     pose, total = (1000 * statistics.median(each) for each in (poses, totals))
     print(f"  a frame: {pose:.1f} ms, and {total:.1f} ms with the renderer's update")

@@ -11,16 +11,17 @@ from sunlit.formats import unit_shapes
 from sunlit.formats.placing import inside_out
 from sunlit.formats.texture_arithmetic import mix, multiply, power
 from sunlit.formats.usd.frames import Emitter
-from sunlit.scene import quadrics, transforms
+from sunlit.scene import transforms
 from sunlit.scene.lights import AreaLight, Environment, Light, PointLight, SpotLight, SunLight
 from sunlit.scene.lights import axes_of as nearest_turn
 from sunlit.scene.materials import Diffuse
 from sunlit.scene.patterns import Coordinates
 from sunlit.scene.shapes import Mesh, Shape
-from sunlit.scene.tessellation import filled_circle
+from sunlit.scene.tessellation import filled_circle, revolved
 from sunlit.scene.textures import Absolute, Texture
 from sunlit.scene.transforms import Matrix
 
+_SEGMENTS = 64
 _UNSEEN = Diffuse(0, casts_shadow=False)
 
 
@@ -107,5 +108,5 @@ def _form(kind: str) -> Mesh:
         return inside_out(unit_shapes.rectangle())
     if kind == "Disk":
         return inside_out(filled_circle())
-    tube = quadrics.cylinder()
+    tube = revolved([(1, 0, -1), (1, 0, 1)], None, (0, 1), 360, _SEGMENTS)
     return Mesh(np.roll(tube.positions, 1, axis=1), tube.triangles)

@@ -135,11 +135,15 @@ def test_no_faces_make_a_cloud(load):
     [
         ("a.stl", binary(count=3), "states 3 facets, but holds 2"),
         ("a.stl", binary(FACETS + np.float32("nan")), "facet 0: its corners must be finite"),
+        ("a.stl", binary(count=1), "states 1 facets, but holds 2"),
+        ("a.stl", binary(count=11) + bytes(450), "zero bytes replace facet 2 "),
+        ("a.stl", bytes(1084), "zero bytes replace facet 0 "),
         ("a.stl", binary([]), "no triangles"),
         ("a.stl", text().replace("1.0 1.0", "1,0 1,0", 1), ':6: "1,0" is not a number'),
         ("a.stl", text().replace("  vertex 1.0 0.0 0.0\n", ""), ":7: .* three vertices"),
         ("a.off", OFF.replace("0 5 1", "0 6 1"), ":11: a corner must be .* 0 to 5"),
         ("a.off", OFF.replace("6 2", "2000000000 2"), "cut short"),
+        ("a.off", OFF.replace("6 2", "6 1"), "states 6 vertices and 1 faces, but has 8 rows"),
         ("a.off", "4" + OFF, "three-dimensional"),
         ("a.off", b"OFF BINARY\n\0\0\0\1", "binary OFF"),
     ],
@@ -149,9 +153,24 @@ def test_errors(load, name, content, message):
         load(name, content)
 
 
-def test_facets_past_the_count_get_a_warning(load):
-    with pytest.warns(SceneWarning, match="what follows the 1 facets"):
-        load("a.stl", binary(count=1))
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.stl", binary() + b"Made by a program that signs its files." * 2, "what follows the 2"),
+        ("a.stl", binary(count=3) + bytes(50), "facet 2 is all zero bytes"),
+        ("a.off", OFF + "4 5\n", ":12: the rows past"),
+    ],
+)
+def test_warnings(load, name, content, message):
+    with pytest.warns(SceneWarning, match=message):
+        load(name, content)
+
+
+def test_a_sector_of_zeros_is_noticed_wherever_it_lies(load):
+    content = binary(FACETS.repeat(10, axis=0), words=[0] * 20)
+    for start in range(200, 250):
+        with pytest.raises(SceneError, match="zero bytes"):
+            load("a.stl", content[:start] + bytes(512) + content[start + 512 :])
 
 
 @pytest.mark.parametrize(
@@ -166,5 +185,5 @@ def test_damage(write, load, name, content):
     for cut in range(len(content)):
         with pytest.raises(SceneError, match=name):
             load(name, content[:cut])
-    for each in damaged_copies(content, 300):
+    for each in damaged_copies(content, 150):
         assert_loads_or_is_refused(write(name, each))

@@ -104,12 +104,13 @@ def _sections(rows: _Rows) -> tuple[_Rows, _Rows]:
     if not vertex_count:
         raise header.error("the file has no vertices")
     end = 1 + vertex_count + face_count
+    stated = f"{vertex_count:,} vertices and {face_count:,} faces"
+    mismatch = f"it states {stated}, but has {len(rows.starts) - 1:,} rows"
     if len(rows.starts) < end:
-        raise header.error(
-            f"{CUT_SHORT}: it states {vertex_count:,} vertices and {face_count:,} faces, "
-            f"but has {len(rows.starts) - 1:,} rows"
-        )
+        raise header.error(f"{CUT_SHORT}: {mismatch}")
     if len(rows.starts) > end:
+        if 3 <= rows.numbers[rows.starts[end]] < rows.lengths[end]:  # A face, and not an edge.
+            raise header.error(f"the file is damaged: {mismatch}")
         rows.locate(end).warn("the rows past the stated vertices and faces are ignored")
     return rows.some(slice(1, 1 + vertex_count)), rows.some(slice(1 + vertex_count, end))
 

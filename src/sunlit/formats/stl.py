@@ -25,6 +25,7 @@ from sunlit.scene.shapes import Mesh
 
 _HEADER_BYTES = 84
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("color", "<u2")])
+_FACETS_IN_A_SECTOR = 9  # At least so many lie wholly within any 512 bytes.
 _COLOR_FLAG = 1 << 15
 _TEXT = re.compile(rb"\A(?:\xff\xfe|\xfe\xff)|facet\s+normal", re.IGNORECASE)
 _KEYWORDS = [b"solid", b"endsolid", b"facet", b"endfacet", b"outer", b"endloop", b"vertex"]
@@ -60,21 +61,35 @@ def _read_binary(file: BinaryIO, path: Path) -> Mesh:
     header = file.read(_HEADER_BYTES)
     if len(header) < _HEADER_BYTES:
         raise whole.error(f"{CUT_SHORT}, within its header")
-    stated = int.from_bytes(header[80:], "little")
+    count = int.from_bytes(header[80:], "little")
     stored, rest = divmod(bytes_left(file), _FACET.itemsize)
-    count = (
-        stated if stated or rest else stored
-    )  # Writers to a stream cannot go back to fill it in.
+    if not (count or rest):  # Writers to a stream cannot go back to fill it in.
+        count = stored
+    mismatch = f"it states {count:,} facets, but holds {stored:,}"
     if stored < count:
-        raise whole.error(f"{CUT_SHORT}: it states {count:,} facets, but holds {stored:,}")
+        raise whole.error(f"{CUT_SHORT}: {mismatch}")
     facets = np.fromfile(file, _FACET, count)
     if stored > count and file.read(_FACET.itemsize).strip(b"\0 "):
+        if not rest:
+            raise whole.error(f"the file is damaged: {mismatch}")
         whole.warn(f"what follows the {count:,} facets that it states is ignored")
+    _check_for_zeros(facets, whole)
     positions = facets["corners"].reshape(-1, 3).astype(np.float64)
     if (wrong := ~is_in_range(positions)).any():
         raise whole.error(f"facet {wrong.argmax() // 3}: its corners must be {_RANGE}")
     with blaming(whole):
         return _colored(_solid(positions, printable(path.stem)), facets["color"], header[:80])
+
+
+def _check_for_zeros(facets: NDArray[Any], whole: WholeFile) -> None:
+    """A broken download or disk leaves zeros, which would read as facets with no area."""
+    blanks = np.flatnonzero(facets.view(f"S{_FACET.itemsize}") == b"")
+    span = _FACETS_IN_A_SECTOR - 1
+    if (is_run := blanks[span:] - blanks[:-span] == span).any():
+        first = blanks[is_run.argmax()]
+        raise whole.error(f"the file is damaged: zero bytes replace facet {first:,} and others")
+    if len(blanks):
+        whole.warn(f"facet {blanks[0]:,} is all zero bytes, so the file may be damaged")
 
 
 def _colored(mesh: Mesh, words: NDArray[np.uint16], header: bytes) -> Mesh:

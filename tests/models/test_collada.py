@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 import sunlit
 from models.looking import areas, assert_loads_or_is_refused, damaged_copies, encoded, placed
-from sunlit import SceneError, SceneWarning
+from sunlit import Multiply, SceneError, SceneWarning
 from sunlit.images.reading import read_pixels
 
 PIXEL = encoded([[[1, 2, 3]]])
@@ -116,10 +116,22 @@ def test_a_concave_polygon_of_any_size(load, size):
     )
 
 
-def test_vertex_colours(read):
-    (mesh,) = read(faces=QUAD.replace(UVS, '<input semantic="COLOR" source="#colors" offset="0"/>'))
-    assert isinstance(mesh.material.albedo, sunlit.VertexColor)
+@pytest.mark.parametrize(("color", "is_replaced"), [("0.5 0.5 0.5", True), ("1 1 0.5", False)])
+def test_vertex_colours_replace_a_grey_and_multiply_a_tint(read, color, is_replaced):
+    (mesh,) = read(
+        faces=QUAD.replace(UVS, '<input semantic="COLOR" source="#colors" offset="0"/>'),
+        shader=f"<lambert><diffuse><color>{color} 1</color></diffuse></lambert>",
+    )
+    assert isinstance(mesh.material.albedo, sunlit.VertexColor if is_replaced else Multiply)
     assert_allclose(mesh.colors[:, :3], [(1, 0, 0.214)] * 4, atol=1e-3)
+
+
+def test_vertex_colours_replace_one_of_their_own_as_trimesh_writes_it(read):
+    (mesh,) = read(
+        faces=QUAD.replace(UVS, '<input semantic="COLOR" source="#colors" offset="0"/>'),
+        shader="<lambert><diffuse><color>1 0 0.5 1</color></diffuse></lambert>",
+    )
+    assert isinstance(mesh.material.albedo, sunlit.VertexColor)
 
 
 @pytest.mark.parametrize(("tag", "corners"), [("lines", "0 2 2 3"), ("linestrips", "0 2 3")])

@@ -3,11 +3,12 @@
 Assimp gets only a checked copy of a file, in an empty folder, and only in a child process.
 """
 
+import functools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,8 @@ from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Curves, Mesh
 from sunlit.scene.textures import Texture, VertexColor
 from sunlit.scene.transforms import Matrix
+
+_Paint: TypeAlias = Literal["nothing", "multiply", "replace"]
 
 _VERTEX_COLOR = VertexColor()
 
@@ -65,11 +68,20 @@ class Finish:
     radiance: Any = (0, 0, 0)
     is_unlit: bool = False
 
-    def material(self, is_painted: bool) -> Material:
-        """A grey beside vertex colours is only what the exporter left there."""
+    def paint(self, colors: NDArray[Any] | None) -> _Paint:
+        """What vertex `colors`, as they are stored, do to its own.
+
+        A grey is only what the exporter left there, and trimesh leaves the commonest of them.
+        """
+        if colors is None or isinstance(self.color, Texture):
+            return "nothing"
+        is_among = np.isclose(colors, self.color, atol=1e-5).all(axis=1).any()
+        return "multiply" if np.ptp(self.color) and not is_among else "replace"
+
+    def material(self, paint: _Paint) -> Material:
         color = self.color
-        if is_painted and not isinstance(color, Texture):
-            color = product(color, _VERTEX_COLOR) if np.ptp(color) else _VERTEX_COLOR
+        if paint != "nothing":
+            color = product(color, _VERTEX_COLOR) if paint == "multiply" else _VERTEX_COLOR
         if self.is_unlit:
             return Unlit(color, **self.shared)
         if self.gloss is None:
@@ -122,18 +134,16 @@ def import_model(copy: Path, root: Matrix | None = None) -> Model:
 
 def scene_of(dressed: Iterable[Dressed]) -> Scene:
     """Placements of one part share their arrays. Errors name no file."""
-    materials: dict[tuple[Finish, bool], tuple[Material, AreaLight | None]] = {}
-    originals: dict[tuple[Part, int], Drawn] = {}
-    objects = []
+    shape_of = functools.cache(_shape)
+    paint_of = functools.cache(lambda finish, part: finish.paint(part.colors))
+    material_of = functools.cache(Finish.material)
+    light_of = functools.cache(Finish.light)
+    objects: list[Drawn] = []
     for (_, to_world, part), name, finish, uv_set in dressed:
         with blaming(quote(name)):
-            if (part, uv_set) not in originals:
-                originals[part, uv_set] = _shape(part, uv_set)
-            shape = originals[part, uv_set]
-            if (key := (finish, shape.colors is not None)) not in materials:
-                materials[key] = finish.material(key[1]), finish.light()
-            material, light = materials[key]
-            glow: dict[str, Any] = {"light": light} if isinstance(shape, Mesh) else {}
+            shape = shape_of(part, uv_set)
+            material = material_of(finish, paint_of(finish, part))
+            glow: dict[str, Any] = {"light": light_of(finish)} if isinstance(shape, Mesh) else {}
             objects.append(replace(shape, material=material, to_world=to_world, name=name, **glow))
     if not objects:
         raise SceneError("the file has no meshes to show")
@@ -157,7 +167,7 @@ def _part(mesh: Any) -> Part:
         np.argsort(order)[numbers[np.asarray(mesh.indices)]].reshape(-1, 3),
         rows(mesh.normals)[kept] if mesh.normals else None,
         [rows(each)[kept, :2] for each in mesh.texcoords or ()],
-        rows(mesh.colors[0])[kept, :3] if mesh.colors else None,
+        _if_painted(rows(mesh.colors[0])[kept, :3]) if mesh.colors else None,
         mesh.material_index,
     )
 
@@ -173,7 +183,7 @@ def _placements(root: Any, to_world: Matrix, parts: list[Part]) -> Iterator[Plac
 
 
 def _shape(part: Part, uv_set: int) -> Mesh | Curves:
-    colors = _colors(part.colors)
+    colors = None if part.colors is None else linear_colors(part.colors)
     if np.array_equal(part.faces[:, 1], part.faces[:, 2]):
         ends = part.faces[:, :2]
         return Curves(part.positions[ends], 1, colors=None if colors is None else colors[ends])
@@ -181,8 +191,6 @@ def _shape(part: Part, uv_set: int) -> Mesh | Curves:
     return Mesh(part.positions, part.faces, part.normals, uvs, colors=colors)
 
 
-def _colors(stored: NDArray[Any] | None) -> NDArray[np.float32] | None:
+def _if_painted(colors: NDArray[Any]) -> NDArray[Any] | None:
     """A layer that is all black or all white was never painted."""
-    if stored is None or not stored.any() or (stored == 1).all():
-        return None
-    return linear_colors(stored)
+    return colors if colors.any() and (colors != 1).any() else None

@@ -92,6 +92,8 @@ def nerfstudio(folder, split=None):
     """Its own parser. The file's intrinsics come before a frame's, and depths are thousandths."""
     document = read_json(folder / "transforms.json")
     assert document.get("camera_model", "OPENCV") in ("OPENCV", "PINHOLE", "SIMPLE_PINHOLE")
+    if (folder / "colmap/sparse/0").exists():  # Unless told otherwise, it exports with X for Y.
+        assert document["applied_transform"] == np.eye(3, 4).tolist()
     frames = document["frames"]
     if split:
         named = {Path(each) for each in document[f"{split}_filenames"]}

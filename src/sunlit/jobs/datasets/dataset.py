@@ -182,6 +182,8 @@ class Dataset:
             header["depth_unit_scale_factor"] = NERFSTUDIO_UNIT
         if "normal" in self._maps.kinds:
             header["normal_space"] = self._options.normal_space
+        if self._recipe.colmap:  # Or nerfstudio takes the poses to have left COLMAP's world.
+            header["applied_transform"] = np.eye(3, 4).tolist()
         return header | ({"ply_file_path": POINTS} if self._has_points else {})
 
     def _frame(self, view: int) -> Json:

@@ -104,7 +104,7 @@ def no_children(monkeypatch):
 @pytest.fixture(scope="module")
 def synthetic(tmp_path_factory):
     root = tmp_path_factory.mktemp("synthetic")
-    maps = ["--maps", "depth,normal,mask", "--passes", "position,flow", "--jitter", 4]
+    maps = ["--passes", "position,mask,flow", "--jitter", 4]
     return batch(
         write_model(root / "model.obj"), *SPLIT, *OPTIONS, *maps, "-w", 64, output=root / "out"
     )
@@ -175,6 +175,7 @@ def test_passes_and_normals_are_in_the_data_sets_space(synthetic):
     view = parsers.nerfstudio(synthetic)[4]
     stored = channels(view.path.with_suffix(".exr"))
     assert "depth.Z" not in stored
+    assert (stored["mask"] == view.mask).all()
     points = np.dstack([stored[f"position.{axis}"] for axis in "XYZ"])[view.mask]
     np.testing.assert_allclose(points, view.lift(view.depth), atol=1e-3)
     colors = pixels(synthetic / frame["normal_file_path"])
@@ -254,6 +255,22 @@ class TestOptions:
         levels = pixels(folder / document["frames"][0]["depth_path"])
         np.testing.assert_allclose(levels * document["integer_depth_scale"], view.depth, rtol=2e-4)
         assert document["aabb_scale"] == 16  # The background is in the picture.
+
+    @pytest.mark.parametrize(
+        ("options", "folders"),
+        [
+            ("--views 1 --passes depth,normal", set()),
+            ("--views 1 --passes depth,mask", {"depths", "masks"}),
+            ("--views 1 --layout ring --passes depth,id", {"depths"}),
+            ("--normalize --passes normal", {"normals"}),
+            ("--normalize --passes normal,mask --maps depth", {"depths"}),
+        ],
+    )
+    def test_the_passes_of_a_data_set_are_its_maps_too(self, model, options, folders):
+        folder = batch(model, *SMALL, *options.split())
+        [frame] = read_json(folder / "transforms.json")["frames"]
+        named = {Path(value).parent.name for key, value in frame.items() if key.endswith("_path")}
+        assert named - {""} == {each.name for each in folder.glob("*/")} == folders
 
     def test_normalising_changes_no_picture(self):
         shutil.copytree(Path(__file__).parent / "fixtures", "scene")
@@ -438,6 +455,9 @@ class TestOptions:
     ("options", "message"),
     [
         ("--split train=3 --views 3", "--views cannot be used with --split"),
+        ("--split train=3 --background white", "--background cannot be used with --split"),
+        ("--split train=3 --crop 0,0,9,9", "--crop cannot be used with --split"),
+        ("--layout sphere --look-at 0,0,0", "--look-at cannot be used with --layout"),
         ("--split val=3", "at least one view to train on"),
         ("--split train=3,train=4", "at most once"),
         ("--split train=0.8,test=0.2", "no part of a split"),

@@ -1,7 +1,7 @@
 """The options of `batch` that say which views to take and what to save, as an `Order`."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from sunlit.scene import checks
 from sunlit.scene.layouts import LAYOUTS, MAX_VIEWS, Layout
 
 _VIEWS = 24
-_MAPS_OF_A_SPLIT = "depth,normal"
+_MAPS_OF_A_SPLIT = "depth", "normal"
 
 _OPTIONS = [
     click.option("--format", "formats", type=click.Choice(["png", "jpg", "ppm", "exr"]),
@@ -41,7 +41,7 @@ _OPTIONS = [
                  help="Draw each input's environment from this folder, image or .txt list."),
     click.option("--normalize", is_flag=True, help="Fit each model in the unit sphere."),
     click.option("--maps", metavar="depth,normal,mask,flow|none",
-                 help="Files for each view.  [default: depth,normal with --split]"),
+                 help="Files for each view.  [default: by --split and --passes]"),
     click.option("--colmap/--no-colmap", default=None,
                  help="COLMAP's text model, with points.  [default: with --split]"),
     click.option("--at", "time", default=0.0, metavar="SECONDS",
@@ -49,10 +49,12 @@ _OPTIONS = [
 ]  # fmt: skip
 _NAMES = "formats", "views", "elevation", *(each.name for each in fields(Recipe))
 
+_AIMING = ["look_from", "look_at"]
 # For an option, those that it leaves nothing to do.
 _EXCLUDES = {
-    "split": ["views"],
-    "poses": ["views", "layout", "elevation", "jitter", "distance_jitter"],
+    "split": ["views", *_AIMING, "crop", "background"],
+    "layout": _AIMING,
+    "poses": ["views", "layout", "elevation", "jitter", "distance_jitter", *_AIMING],
 }
 
 
@@ -62,7 +64,7 @@ def order_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def gather(options: RenderOptions, **given: Any) -> None:
         own = {name: given.pop(name) for name in _NAMES}
-        _check_together(own, options)
+        _check_together({**own, **options.overrides}, options)
         command(order=_order(options, **own), **given)
 
     for option in reversed(_OPTIONS):
@@ -87,22 +89,20 @@ def _order(
     recipe = _recipe(options, elevation is not None, **given)
     if given["layout"] and not recipe.split:
         views = views or _VIEWS
-    elevation = Layout(
-        recipe.layout, 18 if elevation is None else elevation, recipe.jitter
-    ).elevation
+    elevation = Layout.elevation if elevation is None else elevation
+    layout = Layout(recipe.layout, elevation, recipe.jitter)
     if not (views or recipe.split or recipe.poses):
         if recipe.jitter or recipe.distance_jitter:
             raise click.UsageError("jitter needs --views, --layout or --split")
-        if "flow" in recipe.maps:
+        if "flow" in recipe.maps or wants_flow(options.passes):
             raise click.UsageError("flow needs --views, --layout, --poses or --split")
     if recipe.split:
         options = replace(options, overrides=options.overrides | {"transparent": True})
     names = [*(formats or ["png"]), *(["exr"] if options.passes else [])]
     if recipe.split or (recipe.colmap and names[0] != "jpg"):
         names.insert(0, "png")
-    return Order(
-        options, tuple(f".{each}" for each in dict.fromkeys(names)), views, elevation, recipe
-    )
+    suffixes = tuple(f".{each}" for each in dict.fromkeys(names))
+    return Order(options, suffixes, views, layout.elevation, recipe)
 
 
 def _recipe(
@@ -118,7 +118,6 @@ def _recipe(
         None if poses is None else read_poses(poses),
         parts,
         environments=find_environments(environments),
-        maps=_maps(maps or (_MAPS_OF_A_SPLIT if parts else "none"), options),
         colmap=bool(parts) if colmap is None else colmap,
         **plain,
     )
@@ -126,11 +125,18 @@ def _recipe(
     if recipe.poses and wanted > len(recipe.poses.cameras):
         count = len(recipe.poses.cameras)
         raise click.UsageError(f"--split asks for {wanted} views, but {poses} has {count}")
-    return recipe
+    is_dataset = bool(layout) or recipe != Recipe(time=recipe.time)
+    usual = _usual_maps(options.passes, is_dataset, bool(parts))
+    return replace(recipe, maps=_maps(usual if maps is None else maps.split(",")))
 
 
-def _maps(text: str, options: RenderOptions) -> tuple[str, ...]:
-    words = [word.strip() for word in text.split(",")]
-    words = [*checks.each(checks.one_of([*MAPS, "none"]))("--maps", words)]
-    words += ["flow"] if wants_flow(options.passes) else []
-    return tuple(kind for kind in MAPS if kind in words)
+def _usual_maps(passes: Collection[str], is_dataset: bool, has_split: bool) -> list[str]:
+    """A plain batch keeps its passes in EXR files, unless it asks for those of a data set."""
+    if not (is_dataset or "mask" in passes or wants_flow(passes)):
+        return []
+    return [each for each in MAPS if each in passes or (has_split and each in _MAPS_OF_A_SPLIT)]
+
+
+def _maps(words: list[str]) -> tuple[str, ...]:
+    kinds = checks.each(checks.one_of([*MAPS, "none"]))("--maps", [*map(str.strip, words)])
+    return tuple(each for each in MAPS if each in kinds)

@@ -19,7 +19,7 @@ from sunlit.scene.vectors import unit_or_zero
 _OF_A_STILL = ("depth", "position", "id.object", "id.material", "normal", "albedo")
 _OF_A_PAIR = ("flow", "flow.valid")
 
-NAMES = _OF_A_STILL + _OF_A_PAIR
+NAMES = (*_OF_A_STILL, "mask", *_OF_A_PAIR)
 SPACES = ("world", "camera")
 
 _GROUPS = {"id": ("id.object", "id.material"), "flow": _OF_A_PAIR, "all": _OF_A_STILL}
@@ -62,17 +62,16 @@ def render_passes(
 
     if flow:
         passes |= flow(probe)
-    if {"depth", "position", "id.object", "id.material"} & {*names}:
+    if {"depth", "position", "id.object", "id.material", "mask"} & {*names}:
         identity = probe(Quantity.IDENTITY)
         passes["depth"] = identity[..., 1].copy()
         passes["id.object"] = identity[..., 0].astype(np.int32)
+        passes["mask"] = passes["id.object"] > 0
         materials = np.append(0, packed.world.geometry.objects.array["material"] + 1)
         passes["id.material"] = materials.astype(np.int32)[passes["id.object"]]
     if "position" in names:
         position = probe(Quantity.POSITION) + packed.origin
-        passes["position"] = np.where(passes["id.object"][..., None], position, 0).astype(
-            np.float32
-        )
+        passes["position"] = np.where(passes["mask"][..., None], position, 0).astype(np.float32)
     # Negative lobes would leave the valid range.
     if isinstance(camera.filter, MitchellFilter | LanczosFilter):
         view = replace(view, filter=pack_filter(GaussianFilter(stddev=0.4)))

@@ -15,7 +15,6 @@ from sunlit.scene.camera import Camera
 NERFSTUDIO_UNIT = 1e-3
 """It takes any file of depths to be in thousandths."""
 
-_PASSES = {"depth": ["depth"], "normal": ["normal", "depth"], "mask": ["depth"], "flow": ["flow"]}
 _LEVELS = np.iinfo(np.uint16).max
 _HEADROOM = 2  # For what lies behind the model.
 
@@ -25,7 +24,7 @@ class Maps:
 
     def __init__(self, kinds: Collection[str], cameras: Sequence[Camera], model: Ball) -> None:
         self.kinds = kinds
-        self.passes = [name for kind in kinds for name in _PASSES[kind]]
+        self.passes = [*kinds, "mask"] if "normal" in kinds else [*kinds]
         farthest = max(math.dist(each.to_world[:3, 3], model.centre) for each in cameras)
         finest = _HEADROOM * (farthest + model.radius) / _LEVELS
         suits_thousandths = finest <= NERFSTUDIO_UNIT and model.radius >= 0.5
@@ -59,9 +58,9 @@ class Maps:
                     np.save(draft, passes["depth"] / np.float32(NERFSTUDIO_UNIT))
         if "normal" in self.kinds:
             levels = np.rint(127.5 * (passes["normal"] + 1))
-            levels[passes["depth"] == 0] = 0  # The filter spreads normals past the outline.
+            levels[~passes["mask"]] = 0  # The filter spreads normals past the outline.
             write_integers(files["normal_file_path"], levels.astype(np.uint8))
         if "mask" in self.kinds:
-            write_integers(files["mask_path"], np.uint8(255) * (passes["depth"] > 0))
+            write_integers(files["mask_path"], np.uint8(255) * passes["mask"])
         if "flow" in self.kinds:
             result.save(files["flow_file_path"])

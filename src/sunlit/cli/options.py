@@ -112,7 +112,7 @@ _FILE_OPTIONS = [
                  help="N*N times the samples."),
     click.option("--time", "time_limit", type=click.FloatRange(0, min_open=True), metavar="SECONDS",
                  help="Stop after this long. Without --spp, also go on until then."),
-    click.option("--passes", metavar="depth,position,id,normal,albedo", help="For EXR files."),
+    click.option("--passes", metavar="depth,position,id,mask,normal,albedo", help="For EXR files."),
     click.option("--normal-space", type=click.Choice(SPACES), default="world"),
 ]  # fmt: skip
 

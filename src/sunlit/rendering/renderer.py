@@ -227,8 +227,8 @@ class Renderer:
     ) -> Result:
         """Render with the scene's settings, or with those given here.
 
-        `passes` may name "depth", "position", "id", "normal", "albedo" and "flow". `normal_space`
-        is "world" or "camera". Flow leads to the frame of `next_scene`, `next_camera` or both.
+        `passes` may name "depth", "position", "id", "mask", "normal", "albedo" and "flow".
+        `normal_space` is "world" or "camera". Flow leads to `next_scene`, `next_camera` or both.
 
         `time_limit` is in seconds, and without `spp` it alone ends the render.
         `progress` is called many times a second, and stops the render early by returning true.

@@ -146,7 +146,7 @@ def _add_tentacle(glb: Glb, ball: Mesh) -> None:
         mesh=mesh, skin=glb.add("skins", joints=[base, middle, tip], inverseBindMatrices=unbind)
     )
     sway = [turn((0, 0, 1), each) for each in (0, 50, -50, 0)]
-    glb.channel(middle, "rotation", "LINEAR", [0, 0.5, 1.25, 2], sway)
+    glb.channel(middle, "rotation", "LINEAR", [0, 0.5, 1, 2], sway)
     curl = flat_spline([turn((1, 0, 2), each) for each in (0, 70, -40)])
     glb.channel(tip, "rotation", "CUBICSPLINE", [0, 1, 2], curl)
     glb.channel(base, "translation", "STEP", [0, 1], [[0, 0, 0], [0.2, 0, -0.3]])

@@ -57,7 +57,7 @@ def render_command(
     playback: Playback,
     options: RenderOptions,
 ) -> None:  # fmt: skip
-    """Render SCENE to a picture, or to the frames of an animation. Options override the scene file."""
+    """Render SCENE to a picture or an animation. Options override the scene file."""
     if samples is not None:
         if (spp := options.overrides.get("spp")) not in (None, samples):
             raise click.UsageError(f"SAMPLES is {samples}, but --spp is {spp}")

@@ -35,6 +35,8 @@ from sunlit.scene.lights import Environment
 from sunlit.scene.memo import Memo
 from sunlit.scene.scene import Scene
 
+_WITNESSES = 32
+
 
 @dataclass(frozen=True)
 class PackedScene:
@@ -86,9 +88,10 @@ def pack_scene(
     objects = living_objects(scene.objects, memo)
     eye = scene.camera.to_world[:3, 3] if scene.camera else np.zeros(3)
     is_large = is_slow_to_pack(objects.values())
-    origin, is_own = choose_origin(
-        [*objects.values()], eye, habits.origin if is_large else None, memo
-    )
+    witnesses = [*objects.values()]
+    if is_large and habits.movable:  # A few tell whether the frame has strayed from the origin.
+        witnesses = witnesses[:: 1 + len(witnesses) // _WITNESSES]
+    origin, is_own = choose_origin(witnesses, eye, habits.origin if is_large else None, memo)
     bulbs, punctual = split_bulbs(scene.lights, origin)
     bodies = dict(enumerate(memo.each(bodies_of, bulbs), len(scene.objects)))
     roster = roster_of(objects | bodies)

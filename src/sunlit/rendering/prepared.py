@@ -87,7 +87,7 @@ class PreparedScene:
             self._files = [*map(_signatures, paths)]
             staged = stage(self._described, lambda: self.outline, self._peaks.of, self._memo)
             self.staged: Scene = twins[1].adopt(
-                staged, earlier.staged if earlier and past else None
+                staged, earlier.staged if earlier and past else None, twins[0]
             )
             self.packed: PackedScene = pack_scene(
                 self.staged, budget, self._memo, self._files, habits

@@ -21,6 +21,7 @@ TURNS = "camera", "objects"
 
 _TURNTABLE_SECONDS = 4.0
 _ON_A_FRAME = 1e-3  # Files hold their times in 32-bit floats.
+_FEW_POSES = 17
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 frame_rate = checks.number(1e-3, 1e4)
@@ -101,10 +102,15 @@ class Animation:
         return replace(scene, camera=camera)
 
     def sampled(self, count: int) -> Iterator[Scene]:
-        """Its first and last poses, and others at uneven steps, which no cycle can hide between."""
+        """Its first and last poses, and others at uneven steps, which no cycle can hide between.
+
+        If it has at most `count` frames, they are all among them: a bounce is lowest on a frame.
+        """
+        frames = self.frames() if len(self.frames()) <= count else range(0)
+        count = min(count, _FEW_POSES) if frames else count
         inner = [(step + step * _GOLDEN % 1) / (count - 1) for step in range(1, count - 1)]
-        shares = [0, *inner, 1] if self.duration else [0]
-        return (self.posed(share * self.duration) for share in shares)
+        times = {share * self.duration for share in (0, *inner, 1)}
+        return map(self.posed, sorted(times | {each / self.fps for each in frames}))
 
     @functools.cached_property
     def _outline(self) -> Outline:

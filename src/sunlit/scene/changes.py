@@ -1,6 +1,7 @@
 """What differs between two poses of an animation, and what lies between them."""
 
 import operator
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -32,6 +33,11 @@ def place_of(thing: Shape | Camera) -> Matrix:
         matrix[:3] = np.column_stack([thing.radius * np.eye(3), thing.center])
         return matrix
     return identity() if isinstance(thing, Polyhedron) else thing.to_world
+
+
+def places_of(things: Sequence[Shape | Camera]) -> NDArray[np.float64]:
+    places = [each.to_world if type(each) is Mesh else place_of(each) for each in things]
+    return np.array(places).reshape(-1, 4, 4)
 
 
 def own_points(shape: Shape) -> NDArray[np.float64]:

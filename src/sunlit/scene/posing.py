@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.errors import SceneError
-from sunlit.scene.changes import place_of
+from sunlit.scene.changes import places_of
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.moving import moved
 from sunlit.scene.shapes import Curves, Mesh, PointCloud, Shape, moves, sides_of
@@ -39,12 +39,12 @@ def all_moved(shapes: Sequence[Shape], matrix: Matrix) -> list[Shape]:
     is_plain = [isinstance(s, Mesh) and not (moves(s) or any(sides_of(s))) for s in shapes]
     pairs = zip(shapes, is_plain, strict=True)
     others: list[Any] = [each if plain else moved(each, matrix) for each, plain in pairs]
-    places = matrix @ np.reshape([*map(place_of, shapes)], (-1, 4, 4))
+    places = matrix @ places_of(shapes)
     return at_places(others, places, np.array(is_plain, bool))
 
 
 def unchecked_copy(shape: T, **fields: Any) -> T:
     """As `dataclasses.replace`, in a twentieth of its time, for values that need no checks."""
     copy = object.__new__(type(shape))
-    vars(copy).update(vars(shape), **fields)
+    object.__setattr__(copy, "__dict__", shape.__dict__ | fields)
     return copy

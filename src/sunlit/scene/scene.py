@@ -99,9 +99,14 @@ class _Objects(tuple[Shape, ...]):
 
 
 def _checked_objects(given: Any) -> _Objects:
-    objects = _Objects(checks.each(_shape)("objects", given))
+    is_plain = isinstance(given, list | tuple) and all(
+        issubclass(kind, Shape) for kind in {*map(type, given)}
+    )
+    objects = _Objects(given if is_plain else checks.each(_shape)("objects", given))
     # Instances share their triangles, unless they glow.
     meshes = [each for each in objects if isinstance(each, Mesh)]
+    if sum([len(each.triangles) for each in meshes]) <= MAX_TRIANGLES:
+        return objects
     stored = {id(m if m.light else m.triangles): len(m.triangles) for m in meshes}
     if (count := sum(stored.values())) > MAX_TRIANGLES:
         raise SceneError(f"the scene has {count:,} triangles; the limit is {MAX_TRIANGLES:,}")

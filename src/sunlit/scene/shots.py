@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from sunlit.scene import arrays
 from sunlit.scene.camera import Camera
-from sunlit.scene.changes import correspond, has_same_form, own_points, place_of
+from sunlit.scene.changes import correspond, has_same_form, own_points, place_of, places_of
 from sunlit.scene.motion import Keys, can_blend, transforms_at, with_start
 from sunlit.scene.posing import unchecked_copy
 from sunlit.scene.projection import transformed
@@ -27,6 +27,7 @@ MOST_SLICES = 63
 _MOST_STEPS = 64
 _PROBE = (3 - math.sqrt(5)) / 2  # No whole number of turns can hide from this instant.
 _MOST_STRAY = 0.25  # Pixels by which keys may leave the true path.
+_GAIN_OF_DOUBLING = 4
 _LEAST_BLUR = 0.25  # Pixels.
 _SLICE_LENGTH = 1.5  # Pixels. The pixel filter hides steps of this length.
 _SLICES_OF_A_CHANGE = 9  # For one that has no length, such as of a colour.
@@ -37,7 +38,7 @@ class Shot:
     """`pose` gives the scene, with its camera, at a share of the exposure.
 
     The shutter is open for `shutter` of the frame. With `None`, a scene's own `motion` stands.
-    `samples` are the poses that it was made from, and `slices` is odd.
+    `samples` are the poses that its slices were counted from. Their number is odd.
     """
 
     def __init__(self, pose: Callable[[float], Scene], shutter: float | None) -> None:
@@ -96,6 +97,8 @@ class Shot:
         for index, own in zip(movers, keys, strict=True):
             self._keyed[index] = _with_keys(self._things[index], own)
         self.slices = self._count_slices()
+        if self.slices == 1:
+            self.samples = {0.0: self._first}
 
     def _sample(self, share: float) -> None:
         scene = self.samples[share] = self._pose(share)
@@ -116,8 +119,8 @@ class Shot:
         rows = []
         for scene in self.samples.values():
             things: Any = [*scene.objects, scene.camera]
-            rows.append([place_of(things[each]) for each in numbers])
-        places = np.reshape(rows, (len(rows), -1, 4, 4)).swapaxes(0, 1)
+            rows.append(places_of([things[each] for each in numbers]))
+        places = np.stack(rows, axis=1)
         is_moving = (places != places[:, :1]).any(axis=(1, 2, 3))
         is_moving &= places[..., :3, :3].any(axis=(1, 2, 3))  # Or it is hidden throughout.
         is_keyed = is_moving & can_blend(places)
@@ -131,7 +134,11 @@ class Shot:
         camera = self._camera
         eye = camera.to_world[:3, 3]
         balls = np.array([self._ball(self._things[index]) for index in movers])
-        errors = (transforms_at(keys, [*self.samples]) - places)[..., :3, :]
+        errors = (transforms_at(keys, [_PROBE]) - places[:, 2:3])[..., :3, :]
+        if len(keys[0]) > 2:  # Half of the keys must nearly do, which shows a corner anywhere.
+            between = np.linspace(0, 1, len(keys[0]))[1::2]
+            coarse = (transforms_at(keys[:, ::2], between) - keys[:, 1::2])[..., :3, :]
+            errors = np.concatenate([errors, coarse / _GAIN_OF_DOUBLING], axis=1)
         centres = np.column_stack([balls[:, :3], np.ones(len(balls))])[:, None, None]
         lengths = np.linalg.norm(np.vecdot(errors, centres), axis=2)
         lengths += np.linalg.norm(errors[..., :3], axis=(2, 3)) * balls[:, 3:]

@@ -13,8 +13,8 @@ from sunlit.scene.twins import are_equal
 
 _FIRST_LOOK = 5
 _FEWEST_POSES = 17
-_MOST_POSES = 129
-_AFFORDABLE_WORK = 5e6  # In vertices.
+_MOST_POSES = 500
+_AFFORDABLE_WORK = 4e6  # In vertices.
 _WORK_OF_AN_OBJECT = 200
 
 
@@ -32,7 +32,9 @@ def swept_outline(
         if changed := _changed(first, scene):
             facts = MeshFacts(facts)
             survey = Survey(changed, (), facts)
-            hulls.append(Survey(changed, survey.clear_objects(images), facts).points)
+            if clear := survey.clear_objects(images):
+                survey = Survey(changed, clear, facts)
+            hulls.append(survey.points)
             facts.drop_unused()
     return outline.widened(joint_hull(hulls))
 

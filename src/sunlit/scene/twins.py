@@ -29,14 +29,19 @@ class Twins:
     def __init__(self) -> None:
         # The caller goes on editing its own scene, whose parts need not be compared again.
         self._known: dict[int, tuple[weakref.ref[Any], Any]] = {}
+        self._moved: set[int] = set()
 
-    def adopt(self, scene: Scene, last: Scene | None) -> Scene:
-        """A scene that is equal to `scene`, and made of the parts of `last` where it can be."""
+    def adopt(self, scene: Scene, last: Scene | None, before: "Twins | None" = None) -> Scene:
+        """A scene that is equal to `scene`, and made of the parts of `last` where it can be.
+
+        What the twins `before` these have just found to have only moved is not looked at again.
+        """
+        self._moved = {*before._moved} if before else set()
         if last is None:
             return scene
         self._known = {key: pair for key, pair in self._known.items() if pair[0]() is not None}
         search = _Search(self._known)
-        objects = search.objects(scene.objects, last.objects)
+        objects = search.objects(scene.objects, last.objects, self._moved)
         others = [each for each in _field_names(scene) if each != "objects"]
         fields = {name: search.twin(getattr(scene, name), getattr(last, name)) for name in others}
         checked = tuple.__new__(type(scene.objects), objects)  # type: ignore[type-var]
@@ -57,16 +62,23 @@ class _Search:
         self._seen: dict[int, Any] = {}
         self._taken: set[int] = set()
 
-    def objects(self, objects: Sequence[Shape], last: Sequence[Shape]) -> tuple[Shape, ...]:
-        """An object's counterpart has its kind and its name, and if possible its size."""
+    def objects(
+        self, objects: Sequence[Shape], last: Sequence[Shape], moved: set[int]
+    ) -> tuple[Shape, ...]:
+        """An object's counterpart has its kind and its name, and if possible its size.
+
+        The identities of those that have only moved are added to `moved`.
+        """
         twins = [self._earlier_twin(each) for each in objects] if self._known else [*objects]
         last_ids = set(map(id, last))
         changed = [index for index, each in enumerate(twins) if id(each) not in last_ids]
         kept = set(map(id, twins))
         if len(objects) == len(last):  # As in an animation, where thousands may have moved.
-            moved = {index for index in changed if _has_only_moved(objects[index], last[index])}
-            kept.update(id(last[index]) for index in moved)
-            changed = [index for index in changed if index not in moved]
+            for index in changed:
+                if id(each := objects[index]) in moved or _has_only_moved(each, last[index]):
+                    moved.add(id(each))
+                    kept.add(id(last[index]))
+            changed = [index for index in changed if id(objects[index]) not in moved]
         left = [each for each in last if id(each) not in kept]
         for label in _sized_label, _label:
             waiting = collections.defaultdict[Hashable, list[Shape]](list)
@@ -149,10 +161,10 @@ def _form_getter(kind: Any) -> Callable[[Any], tuple[Any, ...]]:
 
 def _has_only_moved(shape: Shape, last: Shape) -> bool:
     """Then it already shares all that it can."""
-    if not (isinstance(shape, Mesh) and isinstance(last, Mesh) and type(shape) is type(last)):
+    if not (type(shape) is Mesh and type(last) is Mesh):
         return False
     is_elsewhere = shape.to_world.tobytes() != last.to_world.tobytes()
-    return is_elsewhere and all(map(operator.is_, form_of(shape), form_of(last)))
+    return is_elsewhere and all(map(operator.is_, _FORM_OF_A_MESH(shape), _FORM_OF_A_MESH(last)))
 
 
 def _label(shape: Any) -> Hashable:
@@ -196,3 +208,6 @@ def _with_fields(thing: Any, fields: dict[str, Any]) -> Any:
         if not isinstance(getattr(kind, name, None), functools.cached_property):
             vars(copy)[name] = value
     return copy
+
+
+_FORM_OF_A_MESH = _form_getter(Mesh)

@@ -40,18 +40,19 @@ class Take:
 
 
 class _Slices(Sequence[Scene]):
-    """Each is posed when it is asked for, since it may hold a large mesh of its own."""
+    """All but the last are posed on demand, since each may hold a large mesh of its own."""
 
     def __init__(self, shot: Shot, count: int) -> None:
         self._shot = shot
         self._order = sorted(range(count), key=lambda number: number == count // 2)
+        self._middle = shot.scene(count // 2, count)
 
     def __len__(self) -> int:
         return len(self._order)
 
     def __getitem__(self, index: Any) -> Any:
-        with collector_paused():
-            return self._shot.scene(self._order[index], len(self))
+        number = self._order[index]
+        return self._middle if number == len(self) // 2 else self._shot.scene(number, len(self))
 
     def __iter__(self) -> Iterator[Scene]:
         return (self[index] for index in range(len(self)))
@@ -74,7 +75,7 @@ class Storyboard:
         self._camera = {key: overrides[key] for key in _OF_THE_CAMERA if key in overrides}
         others: Any = {key: each for key, each in overrides.items() if key not in _OF_THE_CAMERA}
         self.options = replace(options, overrides=others, antialiasing=1)
-        self.shot = functools.lru_cache(2)(self._shot)
+        self.shot = functools.lru_cache(1 + wants_flow(options.passes))(self._shot)
         self._is_short_of_samples = False
         if not self.shutter:
             camera = self._scene(0).camera
@@ -97,6 +98,7 @@ class Storyboard:
             warnings.warn(f"{self._name} {cause}, so later frames are all alike", SceneWarning, 3)
         return frames
 
+    @collector_paused()
     def take(self, frame: int) -> Take:
         shot = self.shot(frame)
         spp = self._spp(frame)
@@ -116,7 +118,6 @@ class Storyboard:
         checked: int = checks.integer(1, MAX_SPP)("spp", own)
         return checked * self._given.antialiasing**2
 
-    @collector_paused()
     def _shot(self, frame: int) -> Shot:
         length = min(self.shutter or 0, _LONGEST_SHUTTER)
         return Shot(lambda share: self._scene((frame + share * length) / self.fps), self.shutter)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sunlit.collector import collector_paused
 from sunlit.jobs.animation.storyboard import Take
 from sunlit.rendering.checkpoints.autosaver import Autosaver
 from sunlit.rendering.checkpoints.file import Checkpoint, read_checkpoint
@@ -92,6 +93,7 @@ class FrameRenderer(Renderer):
         super().__init__(prepared, device=options.device, threads=options.threads, cluster=cluster)
         self._is_steady = continuity.is_steady
 
+    @collector_paused()
     def show(self, scene: Scene) -> None:
         if scene is self.scene:
             return

@@ -131,7 +131,7 @@ def render_frames(
 
 
 def _animation(file: Path, playback: Playback, options: RenderOptions) -> Animation:
-    keys = playback.camera_path and _read_keys(playback.camera_path)
+    keys = _read_keys(playback.camera_path) if playback.camera_path else None
     animation = load_animation(file, **options.reading)
     if playback.turntable:
         animation = turntable(animation, playback.turntable, playback.turn or "camera")
@@ -178,7 +178,7 @@ def _warn_once_for_all_frames() -> None:
             seen.add(kind)
             show(message, *place, **others)
 
-    warnings.showwarning = show_if_new  # type: ignore[assignment]
+    warnings.showwarning = show_if_new
 
 
 def _write_stats(footage: Footage, path: Path) -> None:

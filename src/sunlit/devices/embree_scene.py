@@ -249,7 +249,7 @@ class _Builder:
         rows = numbers.tolist()
         tree.add_instances(
             [self._trees[each] for each in self._geometry.instances.array["prototype"][numbers]],
-            self._columns[numbers] * np.float32([[1], [1], [1], [self._zoom]]),
+            self._columns[numbers] * np.array([[1], [1], [1], [self._zoom]], np.float32),
             self._decompositions,
             [self._runs[each] for each in rows],
             mask,

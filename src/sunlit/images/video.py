@@ -98,7 +98,7 @@ def _write_gif(name: str, pictures: Sequence[Path], fps: float) -> None:
 
 def _filtered(frames: Iterator[Any], name: str, options: str, *others: Any) -> Iterator[Any]:
     """Through one of FFmpeg's filters. Each of the `others` is the one frame of a further input."""
-    import av
+    import av.filter
 
     first = next(frames)
     graph: Any = av.filter.Graph()

@@ -82,7 +82,7 @@ class Player:
             self._deform(objects, state)
         self._repaint(objects)
         self._last = objects, matrices
-        return objects  # type: ignore[no-any-return]
+        return objects
 
     def _deform(self, objects: list[Any], state: State) -> None:
         placements = [self._meshes.placements[index] for index in self._deformed]

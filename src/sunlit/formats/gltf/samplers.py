@@ -89,7 +89,7 @@ class Samplers:
         after = np.minimum(found, self._lasts)
         start = self._keys[before]
         if self._interpolation == "STEP":
-            return start[:, 0]
+            return np.asarray(start[:, 0])
         end = self._keys[after]
         span = (self._times[after] - self._times[before])[:, None]
         elapsed = (time - self._times[before])[:, None]
@@ -113,4 +113,4 @@ def _slerp(
     # With sinc for the sines, no angle is too small.
     weight = share * np.sinc(share * angle) / np.sinc(angle)
     rest = (1 - share) * np.sinc((1 - share) * angle) / np.sinc(angle)
-    return np.where(half_chord > 0, rest * start + weight * end, start)
+    return np.asarray(np.where(half_chord > 0, rest * start + weight * end, start))

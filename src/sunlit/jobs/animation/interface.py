@@ -84,7 +84,7 @@ def camera_path(
     return animations.camera_path(_as_animation(subject, staging), keys, fps)
 
 
-def _as_animation(subject: Animation | Subject, staging: dict[str, Any]) -> Animation:
+def _as_animation(subject: Animation | Subject, staging: Mapping[str, Any]) -> Animation:
     if isinstance(subject, str | os.PathLike):
         subject = load_animation(subject)
     if not isinstance(subject, Animation):

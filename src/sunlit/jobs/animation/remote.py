@@ -75,7 +75,7 @@ class WorkerStage:
 
     def _loads(self, content: bytes) -> Any:
         unpickler = pickle.Unpickler(io.BytesIO(content))
-        unpickler.persistent_load = self._restore  # type: ignore[method-assign, assignment]
+        unpickler.persistent_load = self._restore  # type: ignore[method-assign]
         return unpickler.load()
 
     def _restore(self, reference: Any) -> Any:

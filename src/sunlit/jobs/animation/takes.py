@@ -227,7 +227,7 @@ def _resumed(total: _Sum, keeping: Keeping | None) -> Autosaver | None:
 
     def state() -> Checkpoint:
         blank = _named_by_path(total.film or Film(1, 1))
-        fields = vars(blank) | {"seeds": [*range(total.slices)]}
+        fields: dict[str, Any] = vars(blank) | {"seeds": [*range(total.slices)]}
         return _Scratch(**fields, is_needed=lambda: total.slices > 0)
 
     return Autosaver(keeping.path, state, keeping.seconds, lambda: None)

@@ -5,7 +5,7 @@ import math
 import numbers
 import reprlib
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,7 @@ Color: TypeAlias = Channels | str
 MAX_COORDINATE = 1e9
 MAX_RADIANCE = 1e15
 
+_T = TypeVar("_T")
 _REALS = float, int, numbers.Real  # The abstract class alone is slow to test.
 
 
@@ -32,6 +33,13 @@ def check_fields(instance: object, **checks: Check) -> None:
     """Replace fields of a frozen dataclass with their checked forms."""
     for field, check in checks.items():
         object.__setattr__(instance, field, check(field, getattr(instance, field)))
+
+
+def unchecked_copy(instance: _T, **fields: Any) -> _T:
+    """As `dataclasses.replace`, in a twentieth of its time, for values that need no checks."""
+    copy = object.__new__(type(instance))
+    object.__setattr__(copy, "__dict__", instance.__dict__ | fields)
+    return copy
 
 
 @functools.lru_cache(maxsize=256)

@@ -8,13 +8,12 @@ from numpy.typing import NDArray
 
 from sunlit.errors import SceneError
 from sunlit.scene.changes import places_of
-from sunlit.scene.checks import MAX_COORDINATE
+from sunlit.scene.checks import MAX_COORDINATE, unchecked_copy
 from sunlit.scene.moving import moved
 from sunlit.scene.shapes import Curves, Mesh, PointCloud, Shape, moves, sides_of
 from sunlit.scene.transforms import Matrix
 
 Placed = TypeVar("Placed", bound=Mesh | Curves | PointCloud)
-T = TypeVar("T")
 
 
 def at_places(
@@ -41,10 +40,3 @@ def all_moved(shapes: Sequence[Shape], matrix: Matrix) -> list[Shape]:
     others: list[Any] = [each if plain else moved(each, matrix) for each, plain in pairs]
     places = matrix @ places_of(shapes)
     return at_places(others, places, np.array(is_plain, bool))
-
-
-def unchecked_copy(shape: T, **fields: Any) -> T:
-    """As `dataclasses.replace`, in a twentieth of its time, for values that need no checks."""
-    copy = object.__new__(type(shape))
-    object.__setattr__(copy, "__dict__", shape.__dict__ | fields)
-    return copy

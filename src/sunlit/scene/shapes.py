@@ -118,6 +118,9 @@ class Mesh(_Painted):
     def moved(self, transform: Matrix) -> Self:
         """A copy with a further transform. Copies share their arrays, and render as instances."""
         matrix = transforms.affine("transform", transform)
+        if self.motion is None and self.interior is None and self.exterior is None:
+            to_world = transforms.affine("to_world", matrix @ self.to_world)
+            return checks.unchecked_copy(self, to_world=to_world)
         return replace(
             self,
             to_world=matrix @ self.to_world,

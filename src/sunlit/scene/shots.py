@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from sunlit.scene import arrays
 from sunlit.scene.camera import Camera
 from sunlit.scene.changes import correspond, has_same_form, own_points, place_of, places_of
+from sunlit.scene.checks import unchecked_copy
 from sunlit.scene.motion import Keys, can_blend, transforms_at, with_start
-from sunlit.scene.posing import unchecked_copy
 from sunlit.scene.projection import transformed
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Shape, Sphere

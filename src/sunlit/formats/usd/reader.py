@@ -23,9 +23,8 @@ from sunlit.formats.placing import needs_uvs
 from sunlit.formats.usd.frames import Emitter, Frame, Group, Timeline, unpacked
 from sunlit.formats.usd.lights import placed_light
 from sunlit.scene.animation import Animation
-from sunlit.scene.checks import MAX_COORDINATE
+from sunlit.scene.checks import MAX_COORDINATE, unchecked_copy
 from sunlit.scene.lights import Environment, Light
-from sunlit.scene.posing import unchecked_copy
 from sunlit.scene.quadrics import Quadric
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Shape, Sphere

@@ -182,9 +182,9 @@ def test_other_peoples_files_are_not_overwritten():
     assert [rendered(film(sliding), "shot.ppm", spp=spp) for spp in (1, 2)] == [[0, 1, 2]] * 2
 
 
-@pytest.mark.parametrize("pose", [sliding, deforming])
-def test_a_stop_loses_no_sample(pose):
-    settings = {"frames": range(2), "shutter": 1, "spp": 600, "width": 64, "threads": 1}
+@pytest.mark.parametrize(("pose", "spp"), [(sliding, 600), (deforming, 600), (deforming, 64)])
+def test_a_stop_loses_no_sample(pose, spp):
+    settings = {"frames": range(2), "shutter": 1, "spp": spp, "width": 64, "threads": 1}
     outputs = ["whole/#.exr"], ["parts/#.exr", "parts.gif"]
     whole = sunlit.render_animation(film(pose), outputs[0], **settings)
     stopped = sunlit.render_animation(

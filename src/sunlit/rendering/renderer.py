@@ -278,7 +278,7 @@ class Renderer:
             interval,
             lambda: preview(picture()) if preview else None,
         )
-        learned = None if view.is_plain else course
+        learned = course if held._learns(view) else None
         try:
             with following(progress) as follow:
                 expose(state.film, held._executor, view, scene.spp, time_limit, report, learned)
@@ -298,6 +298,9 @@ class Renderer:
         if preview:
             preview(result)
         return held._finish(result, view, scene.spp, names, normal_space, denoise, fade, ahead)
+
+    def _learns(self, view: View) -> bool:
+        return not view.is_plain
 
     def _override(self, overrides: Overrides) -> tuple[Scene, Camera]:
         return override(self.scene, lambda: self._prepared.outline, **overrides)

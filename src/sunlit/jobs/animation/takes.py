@@ -6,13 +6,15 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.collector import collector_paused
+from sunlit.compiler.language import uint
 from sunlit.jobs.animation.storyboard import Take
+from sunlit.kernels.transport.view import View
 from sunlit.rendering.checkpoints.autosaver import Autosaver
 from sunlit.rendering.checkpoints.file import Checkpoint, read_checkpoint
 from sunlit.rendering.checkpoints.identity import Identity
@@ -32,6 +34,8 @@ Report = Callable[[float], bool | None]
 
 _BLURRED_PASSES = "albedo", "normal"
 _SEED_STEP = 0x9E3779B9
+_SHORT_SLICE = 32  # Samples. So few would gain little by learning.
+_LEAST_PASS_SAMPLES = 4
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,19 @@ class _Scratch(Checkpoint):
             super().write(path)
 
 
+class _Share(NamedTuple):
+    """A slice's samples. With no `count`, the time limit decides.
+
+    Short slices take one run of samples after another, and so keep the stratification of the whole.
+    Others have a seed each, and learn for themselves.
+    """
+
+    seed: int
+    first: int
+    count: int | None
+    may_learn: bool
+
+
 @dataclass
 class _Sum:
     """Of a frame's finished slices. Each counts alike, whatever its samples."""
@@ -68,12 +85,12 @@ class _Sum:
     slices: int = 0
     data: dict[str, list[Any]] = field(default_factory=dict)
 
-    def with_slice(self, own: Film) -> Film:
+    def with_slice(self, own: Film, share: _Share) -> Film:
         total = copy.deepcopy(self.film) if self.film else Film(own.width, own.height)
         total.radiance += own.rgb().reshape(-1, 3)
         total.coverage += np.divide(own.coverage, np.where(own.weight == 0, np.inf, own.weight))
         total.weight += 1
-        total.counts += own.counts
+        total.counts += own.counts - share.first
         return total
 
     def mean(self, name: str, values: NDArray[Any]) -> NDArray[np.float32]:
@@ -111,20 +128,26 @@ class FrameRenderer(Renderer):
 
 
 class _SliceRenderer(Renderer):
-    """A copy of a renderer, whose picture takes in the slices that came before."""
+    """A copy of a renderer. The last slice's picture takes in the `total` of those before it."""
 
     def __init__(
-        self, shown: Renderer, total: _Sum | None, is_scratch: bool, is_last: bool
+        self, shown: Renderer, share: _Share, total: _Sum | None, *, is_scratch: bool, is_last: bool
     ) -> None:
         vars(self).update(vars(shown))
+        self._share = share
         self._total = total
         self._is_scratch = is_scratch
         self._is_last = is_last
+        # `render` works on a copy, with which these are shared.
         self.films: list[Film] = []
         self.progress = Progress()
 
+    def _learns(self, view: View) -> bool:
+        return self._share.may_learn and super()._learns(view)
+
     def _starting_state(self, scene: Scene, camera: Camera, path: Path | None) -> Checkpoint:
         state = super()._starting_state(scene, camera, None if self._is_scratch else path)
+        state.film.counts += self._share.first
         if path and self._is_scratch:
             state = read_checkpoint(path) if path.exists() else _named_by_path(state.film)
             state = _Scratch(**vars(state), is_needed=lambda: self.progress.fraction < 1)
@@ -132,8 +155,15 @@ class _SliceRenderer(Renderer):
         return state
 
     def _result(self, film: Film, done: Progress, scene: Scene, camera: Camera) -> Result:
-        whole = self._total.with_slice(film) if self._total and self._is_last else film
+        whole = self._total.with_slice(film, self._share) if self._total and self._is_last else film
         return super()._result(whole, done, scene, camera)
+
+    def _finish(self, result: Result, view: View, spp: int, *others: Any) -> Result:  # type: ignore[override]
+        """Passes always start with their first sample, so each slice's need a seed of their own."""
+        if not self._share.may_learn:
+            view = replace(view, seed=uint(_seed_after(self._share.seed, self._share.first)))
+            spp = max(spp - self._share.first, _LEAST_PASS_SAMPLES)
+        return super()._finish(result, view, spp, *others)
 
     def _denoised(self, result: Result, guides: dict[str, NDArray[Any]]) -> Result:
         if total := self._total:
@@ -178,20 +208,24 @@ def _render_slice(
     is_last = number == count - 1
     is_summed = number < total.slices  # In an earlier run. Only its passes are wanted.
     scene = take.slices[number]
-    is_scratch = keeping is not None and keeping.is_scratch
-    renderer = _SliceRenderer(hold(scene), total if count > 1 else None, is_scratch, is_last)
+    share = _share_of(take, number, scene, is_kept=bool(keeping and not keeping.is_scratch))
+    if is_summed:
+        share = share._replace(count=1)
+    renderer = _SliceRenderer(
+        hold(scene), share, total if count > 1 else None,
+        is_scratch=bool(keeping and keeping.is_scratch), is_last=is_last,
+    )  # fmt: skip
 
     def follow(now: Progress) -> bool | None:
-        renderer.progress = now
+        renderer.progress.fraction = now.fraction
         return report((number + now.fraction) / count)
 
     options = take.options
     passes = [each for each in options.passes if is_last or each in _BLURRED_PASSES]
     limit = options.time_limit and options.time_limit / count
-    seed = options.overrides.get("seed")
     settings: dict[str, Any] = {
-        "spp": 1 if is_summed else take.spp and (take.spp + number) // count,
-        "seed": ((scene.seed if seed is None else seed) + number * _SEED_STEP) % 2**32,
+        "spp": share.count and share.first + share.count,
+        "seed": share.seed,
     }
     if keeping and not is_summed:
         settings |= {
@@ -205,11 +239,28 @@ def _render_slice(
     if count == 1:
         return result
     if not (is_summed or is_last):
-        total.film = total.with_slice(renderer.films[0])
+        total.film = total.with_slice(renderer.films[0], share)
         total.slices += 1
     blurred = [each for each in _BLURRED_PASSES if each in passes]
     means = {name: total.mean(name, result.passes[name]) for name in blurred}
     return replace(result, passes=result.passes | means)
+
+
+def _share_of(take: Take, number: int, scene: Scene, *, is_kept: bool) -> _Share:
+    """A slice whose checkpoint `is_kept` must be able to take more samples later."""
+    slices = len(take.slices)
+    given = take.options.overrides.get("seed")
+    seed = scene.seed if given is None else given
+    if take.spp is None:
+        return _Share(_seed_after(seed, number), 0, None, True)
+    first, end = (take.spp * each // slices for each in (number, number + 1))
+    if slices == 1 or is_kept or take.options.time_limit or take.spp > _SHORT_SLICE * slices:
+        return _Share(_seed_after(seed, number), 0, end - first, True)
+    return _Share(seed, first, end - first, False)
+
+
+def _seed_after(seed: int, steps: int) -> int:
+    return (seed + steps * _SEED_STEP) % 2**32
 
 
 def _has_blurred_passes(take: Take) -> bool:

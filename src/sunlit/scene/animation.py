@@ -93,13 +93,15 @@ class Animation:
         **overrides: Unpack[Overrides],
     ) -> Scene:  # fmt: skip
         """One of its poses, with the camera that it has at that time and with these settings."""
+        zoom = overrides.pop("zoom", None)
         camera = override(scene, outline, **overrides)[1]
         if self.camera_move:
-            given = (overrides.get(name) for name in ("camera", "look_from", "look_at"))
-            is_automatic = scene.camera is None and all(each is None for each in given)
+            given = {name for name, value in overrides.items() if value is not None}
+            is_framed = "angles" in given or (scene.camera is None and "camera" not in given)
+            is_automatic = is_framed and given.isdisjoint(("look_from", "look_at"))
             start = Viewpoint(camera, is_automatic, scene.up, outline)
             camera = self.camera_move(start, self._clamped(time))
-        return replace(scene, camera=camera)
+        return override(scene, outline, camera=camera, zoom=zoom)[0]
 
     def sampled(self, count: int) -> Iterator[Scene]:
         """Its first and last poses, and others at uneven steps, which no cycle can hide between.

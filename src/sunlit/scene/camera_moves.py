@@ -56,9 +56,12 @@ class Orbit:
 
     def _framing(self, camera: Camera, outline: Outline) -> Camera:
         """At a distance that shows the whole from every side."""
-        key = outline, camera.half_size(), camera.width, camera.height
+        back = -camera.pose()[:3, 2]
+        key = outline, camera.half_size(), back.tolist()
         if self._last is None or self._last[0] != key:
-            self._last = key, outline.orbit(camera, _ORBIT_VIEWS)[0]
+            angles = np.linspace(0, 360, _ORBIT_VIEWS, endpoint=False)
+            turns = (turned_about(np.zeros(3), outline.up, each) for each in angles)
+            self._last = key, outline.around(camera, [each[:3, :3] @ back for each in turns])[0]
         found = self._last[1]
         return replace(camera, to_world=found.to_world, focus_distance=found.focus_distance)
 

@@ -19,7 +19,10 @@ from sunlit.scene.animation import MAX_FRAMES, Animation, frame_rate
 from sunlit.scene.scene import MAX_SPP, Scene
 from sunlit.scene.shots import Shot
 
-_OF_THE_CAMERA = "camera", "width", "height", "filter", "fov", "look_from", "look_at"
+_OF_THE_CAMERA = (
+    *("camera", "width", "height", "filter"),
+    *("fov", "look_from", "look_at", "angles", "zoom"),
+)
 _LONGEST_SHUTTER = 0.999  # It must close before a step that the next frame is to show.
 
 _frame = checks.integer(0, 2**31 - 1)

@@ -87,9 +87,11 @@ class _Sum:
 
     def with_slice(self, own: Film, share: _Share) -> Film:
         total = copy.deepcopy(self.film) if self.film else Film(own.width, own.height)
-        total.radiance += own.rgb().reshape(-1, 3)
-        total.coverage += np.divide(own.coverage, np.where(own.weight == 0, np.inf, own.weight))
-        total.weight += 1
+        # The signs of a filter's lobes must not cancel within a short slice.
+        norms = np.maximum(np.abs(own.weight) if share.may_learn else own.counts - share.first, 1)
+        total.radiance += own.radiance / norms[:, None]
+        total.coverage += own.coverage / norms
+        total.weight += own.weight / norms
         total.counts += own.counts - share.first
         return total
 
@@ -223,10 +225,8 @@ def _render_slice(
     options = take.options
     passes = [each for each in options.passes if is_last or each in _BLURRED_PASSES]
     limit = options.time_limit and options.time_limit / count
-    settings: dict[str, Any] = {
-        "spp": share.count and share.first + share.count,
-        "seed": share.seed,
-    }
+    end = share.count and share.first + share.count
+    settings: dict[str, Any] = {"spp": end, "seed": share.seed}
     if keeping and not is_summed:
         settings |= {
             "checkpoint": keeping.of_slice(number, count),

@@ -48,9 +48,8 @@ def compare(path: Path, times: tuple[float, ...]) -> list[np.ndarray]:
         is_hit = (ours > 0) | (theirs > 0)
         errors = np.abs(ours - theirs) / np.maximum(ours, theirs).clip(1e-9)
         close = (errors[is_hit] < _CLOSE).mean()
-        print(
-            f"| {path.stem} | {time} | {is_hit.sum()} | {close:.2%} | {np.median(errors[is_hit]):.0e} |"
-        )
+        median = np.median(errors[is_hit])
+        print(f"| {path.stem} | {time} | {is_hit.sum()} | {close:.2%} | {median:.0e} |")
         grey = np.where(ours > 0, (9 - ours) / 4, 0)[..., None]
         pictures.append(np.where(errors[..., None] < _CLOSE, grey, (1, 0, 0)))
     return pictures

@@ -13,7 +13,7 @@ from sunlit.errors import FieldError, SceneError
 from sunlit.files.sources import blaming
 from sunlit.scene import checks, splines
 from sunlit.scene.camera import Camera
-from sunlit.scene.framing import Outline
+from sunlit.scene.framing import Hull, Outline
 from sunlit.scene.transforms import UPRIGHT, Matrix, look_at, rotate, translate
 
 _ORBIT_VIEWS = 72
@@ -39,31 +39,34 @@ class Orbit:
 
     def __init__(self, period: float) -> None:
         self._period = period
-        self._last: tuple[object, Camera] | None = None
+        self._last: tuple[object, Hull, float] | None = None
 
     def __call__(self, start: Viewpoint, time: float) -> Camera:
         camera = start.camera
         outline = start.outline()
-        if start.is_automatic:
-            camera = self._framing(camera, outline)
-        # It circles what is in the middle of its view.
         position = camera.to_world[:3, 3]
         forward = camera.pose()[:3, 2]
-        ahead = (outline.centre - position) @ forward
-        pivot = position + forward * (ahead if ahead > 0 else outline.radius)
+        if start.is_automatic:
+            hull, distance = self._framing(camera, outline, -forward)
+            camera = hull.aim(camera, distance, -forward)
+            pivot = hull.centre
+        else:  # It circles what is in the middle of its view.
+            ahead = (outline.centre - position) @ forward
+            pivot = position + forward * (ahead if ahead > 0 else outline.radius)
         turn = turned_about(pivot, start.up, -360 * time / self._period)
         return replace(camera, to_world=turn @ camera.to_world, motion=None)
 
-    def _framing(self, camera: Camera, outline: Outline) -> Camera:
-        """At a distance that shows the whole from every side."""
-        back = -camera.pose()[:3, 2]
+    def _framing(
+        self, camera: Camera, outline: Outline, back: NDArray[np.float64]
+    ) -> tuple[Hull, float]:
+        """What is seen from all round, and the distance that shows the whole of it."""
         key = outline, camera.half_size(), back.tolist()
         if self._last is None or self._last[0] != key:
             angles = np.linspace(0, 360, _ORBIT_VIEWS, endpoint=False)
-            turns = (turned_about(np.zeros(3), outline.up, each) for each in angles)
-            self._last = key, outline.around(camera, [each[:3, :3] @ back for each in turns])[0]
-        found = self._last[1]
-        return replace(camera, to_world=found.to_world, focus_distance=found.focus_distance)
+            sides = [turned_about(np.zeros(3), outline.up, each)[:3, :3] @ back for each in angles]
+            hull = outline.seen_from(sides)
+            self._last = key, hull, hull.distance(camera, sides)
+        return self._last[1:]
 
 
 def turned_about(pivot: NDArray[np.float64], up: str, degrees: float) -> Matrix:

@@ -74,7 +74,10 @@ class Shot:
             ]
         path = self._keyed.get(len(self._things) - 1, scene.camera)
         shutter = number / slices, (number + 1) / slices
-        camera = replace(scene.camera, to_world=path.to_world, motion=path.motion, shutter=shutter)
+        camera = replace(
+            scene.camera, to_world=path.to_world, motion=path.motion, shutter=shutter,
+            width=self._camera.width, height=self._camera.height,
+        )  # fmt: skip
         return replace(scene, objects=objects, camera=camera)
 
     def _survey(self, shutter: float) -> None:

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 from sunlit.errors import SceneError
 from sunlit.files.destinations import check_destination
 from sunlit.images.video import write_video
+from sunlit.jobs.animation.keeping import Keeping
 from sunlit.jobs.animation.remote import Dispatcher
 from sunlit.jobs.animation.stamps import Stamps
 from sunlit.jobs.animation.storyboard import Storyboard, Take
-from sunlit.jobs.animation.takes import FrameRenderer, Keeping, render_take
+from sunlit.jobs.animation.takes import FrameRenderer, render_take
 from sunlit.jobs.animation.targets import Targets, numbered
 from sunlit.rendering.executors.cluster import Cluster
 from sunlit.rendering.exposure import Progress

@@ -13,7 +13,7 @@ from sunlit.files.destinations import check_destination, check_not_inputs
 from sunlit.files.provenance import file_digest
 from sunlit.images import flow, video
 from sunlit.images.writing import is_linear, is_ours
-from sunlit.jobs.animation.takes import Keeping
+from sunlit.jobs.animation.keeping import Keeping
 from sunlit.rendering.result import Result
 
 RECORDS = ".sunlit"

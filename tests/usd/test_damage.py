@@ -54,7 +54,7 @@ def test_a_damaged_file_loads_or_is_refused(suffix, tmp_path, capfd):
     [
         ("a.usda", "", "not a USD layer"),
         ("a.usd", "version https://git-lfs", "not a USD layer"),
-        ("a.usda", "#usda 1.0\n\ndef Cube {", "damaged.*3"),
+        ("a.usda", "#usda 1.0\n\ndef Cube {", "damaged .line 3: "),
         ("a.usdc", "PXR-USDC\0\0", "damaged"),
         ("a.usdz", "PK", "the package is damaged"),
         ("a.usda", "#usda 1.0", "nothing to draw"),
@@ -80,6 +80,12 @@ def test_the_cause_is_told(name, content, cause):
 def test_a_flawed_mesh_is_named(lines, cause):
     with pytest.raises(sunlit.SceneError, match=f"stage.usda: /m: .*{cause}"):
         load(prim("Mesh", "m", lines))
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_text_may_come_from_any_editor(ending):
+    text = f"\ufeff{layer(prim('Cube', 'c'))}".replace("\n", ending).encode() + b"# Gr\xfcn"
+    assert sunlit.load(write("Gr\xfcn [1].USDA", text)).objects[0].name == "/c"
 
 
 def test_the_missing_extra_is_named(monkeypatch):

@@ -7,9 +7,7 @@ from models.looking import areas, corners, placed
 import sunlit
 from sunlit.formats.usd import meshes
 from sunlit.scene import curves
-from usd.stages import (
-    BINDS, BOX, FLAT, SQUARE, TWO_SQUARES, at, bound, load, material, names, prim,
-)  # fmt: skip
+from usd.stages import BINDS, BOX, FLAT, SQUARE, TWO_SQUARES, at, bound, load, material, names, prim
 
 
 def only(kind, *lines, **options):
@@ -19,7 +17,9 @@ def only(kind, *lines, **options):
 
 def reds(values, interpolation, more=""):
     colors = ", ".join(f"({each}, 0, 0)" for each in values)
-    return f'color3f[] primvars:displayColor = [{colors}] (interpolation = "{interpolation}")\n{more}'
+    return (
+        f'color3f[] primvars:displayColor = [{colors}] (interpolation = "{interpolation}")\n{more}'
+    )
 
 
 def volume(mesh):
@@ -191,7 +191,9 @@ ZIGZAG = "point3f[] points = [(0,0,0), (6,6,0), (12,0,0), (18,6,0)]\nint[] curve
 def test_cubic_curves(basis, wrap, knots):
     count = len(knots) - (wrap == "periodic")
     widths = f'float[] widths = {[*range(2, 2 * count + 2, 2)]} (interpolation = "varying")'
-    found = only("BasisCurves", ZIGZAG, f'token basis = "{basis}"', f'token wrap = "{wrap}"', widths)
+    found = only(
+        "BasisCurves", ZIGZAG, f'token basis = "{basis}"', f'token wrap = "{wrap}"', widths
+    )
     assert found.basis in curves.BASES
     assert found.points[::3, :2] == pytest.approx(np.array(knots))
     assert found.radius[::3][:count] == pytest.approx(np.arange(count) + 1)

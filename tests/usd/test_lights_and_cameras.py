@@ -58,7 +58,10 @@ def test_shaping():
 
 def test_colour_temperature_keeps_the_luminance():
     def color(kelvin):
-        lines = "bool inputs:enableColorTemperature = 1", f"float inputs:colorTemperature = {kelvin}"
+        lines = (
+            "bool inputs:enableColorTemperature = 1",
+            f"float inputs:colorTemperature = {kelvin}",
+        )
         return load(WALL, prim("DomeLight", "sky", *lines)).environment.radiance
 
     assert color(6500) == pytest.approx((1, 1, 1))
@@ -68,7 +71,9 @@ def test_colour_temperature_keeps_the_luminance():
 
 
 def test_blenders_sun_is_read_as_blender_means_it():
-    sun = prim("DistantLight", "sun", NORMALIZED, "float inputs:intensity = 1", "float inputs:angle = 2")  # fmt: skip  # noqa: E501
+    sun = prim(
+        "DistantLight", "sun", NORMALIZED, "float inputs:intensity = 1", "float inputs:angle = 2"
+    )
     [light] = load(WALL, sun, meta='doc = "Blender v5.0.1"').lights
     assert (light.irradiance, light.angle) == ((4, 4, 4), 4)
 
@@ -105,7 +110,11 @@ def test_a_camera_projects_as_usd_does():
 
 
 def test_render_settings_choose_the_camera_whose_exposure_scales_the_lights():
-    flat = 'token projection = "orthographic"', "float horizontalAperture = 40", "float exposure = -2"
+    flat = (
+        'token projection = "orthographic"',
+        "float horizontalAperture = 40",
+        "float exposure = -2",
+    )
     settings = prim("RenderSettings", "r", "rel camera = </b>", "int2 resolution = (60, 20)")
     prims = WALL, prim("Camera", "a"), prim("Camera", "b", *flat, "float verticalAperture = 10")
     scene = load(*prims, prim("DomeLight", "d"), settings, meta='renderSettingsPrimPath = "/r"')

@@ -7,12 +7,25 @@ from models.looking import encoded, facing, shot
 import sunlit
 from sunlit.scene.inputs import nodes_of
 from usd.stages import (
-    BINDS, FLAT, SQUARE, bound, layer, load, material, package, prim, shader, textured, write,
-)  # fmt: skip
+    BINDS,
+    FLAT,
+    SQUARE,
+    bound,
+    layer,
+    load,
+    material,
+    package,
+    prim,
+    shader,
+    textured,
+    write,
+)
 
 QUARTERS = [[(255, 0, 0), (0, 255, 0)], [(0, 0, 255), (128, 128, 128)]]
 GLOW = "color3f inputs:emissiveColor"
-READER = shader("uv", "UsdPrimvarReader_float2", 'string inputs:varname = "st"', "float2 outputs:result")  # fmt: skip  # noqa: E501
+READER = shader(
+    "uv", "UsdPrimvarReader_float2", 'string inputs:varname = "st"', "float2 outputs:result"
+)
 
 
 def surface(*inputs, nodes="", meta=""):
@@ -73,7 +86,10 @@ def test_a_texture_is_transformed_scaled_and_biased():
 
 @pytest.mark.parametrize("is_packed", [False, True])
 def test_udim_tiles(is_packed):
-    tiles = {f"t.{n}.png": encoded(np.full((32, 32, 3), c)) for n, c in [(1001, (255, 0, 0)), (1012, (0, 255, 0))]}  # fmt: skip  # noqa: E501
+    tiles = {
+        f"t.{n}.png": encoded(np.full((32, 32, 3), c))
+        for n, c in [(1001, (255, 0, 0)), (1012, (0, 255, 0))]
+    }
     text = layer(textured("t.<UDIM>.png", use=GLOW))
     text = text.replace("(1, 0), (1, 1), (0, 1)", "(2, 0), (2, 2), (0, 2)")
     for name, content in {} if is_packed else tiles.items():
@@ -110,15 +126,27 @@ def test_a_missing_glow_does_not_shine():
 
 
 def test_inputs_pass_through_graphs_and_interfaces():
-    graph = prim("NodeGraph", "g", "float inputs:r.connect = </m.inputs:r>", "float outputs:r.connect = </m/g.inputs:r>")  # fmt: skip  # noqa: E501
+    graph = prim(
+        "NodeGraph",
+        "g",
+        "float inputs:r.connect = </m.inputs:r>",
+        "float outputs:r.connect = </m/g.inputs:r>",
+    )
     link = "float inputs:roughness.connect = </m/g.outputs:r>"
     assert surface(link, nodes=f"float inputs:r = 0.25\n{graph}").material.roughness == 0.25
 
 
 def test_a_loop_of_nodes_is_an_error():
-    turn = shader("x", "UsdTransform2d", "float2 inputs:in.connect = </m/x.outputs:result>", "float2 outputs:result")  # fmt: skip  # noqa: E501
+    turn = shader(
+        "x",
+        "UsdTransform2d",
+        "float2 inputs:in.connect = </m/x.outputs:result>",
+        "float2 outputs:result",
+    )
     with pytest.raises(sunlit.SceneError, match="loop"):
-        load(textured("quarters.png", "float2 inputs:st.connect = </m/x.outputs:result>", nodes=turn))
+        load(
+            textured("quarters.png", "float2 inputs:st.connect = </m/x.outputs:result>", nodes=turn)
+        )
 
 
 @pytest.mark.parametrize(("node", "roughness"), [("geompropvalue", 0.75), ("noise2d", 0.25)])
@@ -133,11 +161,18 @@ def test_materialx_comes_first_if_all_its_nodes_are_known(node, roughness):
     assert found.material.roughness == roughness
 
 
+def test_old_files_bind_without_the_schema():
+    assert load(material("m"), prim("Cube", "c", bound("/m"))).objects[0].material.name == "m"
+
+
 def test_binding_by_strength_purpose_and_collection():
     def cube(name, *lines):
         return prim("Cube", name, bound("/own"), *lines, meta=BINDS)
 
-    chosen = "rel collection:c:includes = </set/in>", "rel material:binding:collection:c = [</set.collection:c>, </other>]"  # fmt: skip  # noqa: E501
+    chosen = (
+        "rel collection:c:includes = </set/in>",
+        "rel material:binding:collection:c = [</set.collection:c>, </other>]",
+    )
     both = 'prepend apiSchemas = ["MaterialBindingAPI", "CollectionAPI:c"]'
     scene = load(
         material("own"),

@@ -27,18 +27,19 @@ def clips(entry):
     return prim("Cube", "x", meta=f"clips = {{\ndictionary default = {{\n{entry}\n{rest}\n}}\n}}")
 
 
+def variants(**contents):
+    """A prim with a set "v", whose first is selected."""
+    body = "".join(f'"{name}" {{\n{text}}}\n' for name, text in contents.items())
+    meta = f'variants = {{\nstring v = "{next(iter(contents))}"\n}}\nvariantSets = "v"'
+    return prim("", "x", f'variantSet "v" = {{\n{body}}}', meta=meta)
+
+
 WAYS = {
     "sublayer": lambda path: ("", f"subLayers = [@{path}@]"),
     "reference": lambda path: (prim("", "x", meta=f"references = @{path}@"), ""),
     "appended": lambda path: (prim("", "x", meta=f"append references = @{path}@</part>"), ""),
     "payload": lambda path: (prim("", "x", meta=f"prepend payload = @{path}@"), ""),
-    "variant": lambda path: (
-        prim(
-            "", "x", f'variantSet "v" = {{\n"a" {{\n{prim("", "y", meta=f"payload = @{path}@")}}}\n}}',
-            meta='variants = {\nstring v = "a"\n}\nvariantSets = "v"',
-        ),
-        "",
-    ),
+    "variant": lambda path: (variants(a=prim("", "y", meta=f"payload = @{path}@")), ""),
     "expression": lambda path: (
         prim("", "x", meta='references = @`"${WHERE}"`@'),
         f'expressionVariables = {{\nstring WHERE = "{path}"\n}}',
@@ -171,9 +172,7 @@ def test_only_the_selected_variants_matter():
     write("bad.usda", "#usda 1.0\ndef {")
     cases = {"good": CUBE, "round": prim("Sphere", "ball")}
     cases |= {each: prim("", "y", meta=f"payload = @{each}.usda@") for each in ("bad", "lost")}
-    body = "".join(f'"{name}" {{\n{text}}}\n' for name, text in cases.items())
-    meta = 'variants = {\nstring v = "good"\n}\nvariantSets = "v"'
-    stage = prim("", "x", f'variantSet "v" = {{\n{body}}}', meta=meta)
+    stage = variants(**cases)
     assert names(load(stage)) == ["/x/own"]
     assert names(load(stage, defines={"v": "round"})) == ["/x/ball"]
     with pytest.raises(sunlit.SceneError, match=r"bad\.usda: the layer is damaged"):

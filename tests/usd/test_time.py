@@ -82,7 +82,7 @@ def test_skins_and_blend_shapes():
     motion = prim(
         "SkelAnimation", "a", joints, 'uniform token[] blendShapes = ["b"]',
         "float[] blendShapeWeights.timeSamples = {10: [0], 34: [1]}",
-        "quatf[] rotations.timeSamples = {10: [(1, 0, 0, 0)], 34: [(0.70710678, 0.70710678, 0, 0)]}",
+        "quatf[] rotations.timeSamples = {10: [(1, 0, 0, 0)], 34: [(0.7071068, 0.7071068, 0, 0)]}",
         "float3[] translations = [(0, 0, 0)]", "half3[] scales = [(1, 1, 1)]",
     )  # fmt: skip
     skeleton = prim(
@@ -92,10 +92,10 @@ def test_skins_and_blend_shapes():
     )  # fmt: skip
     mesh = prim(
         "Mesh", "m", SQUARE, FLAT, f"normal3f[] normals = {[(0, 0, 1)] * 4}",
-        'int[] primvars:skel:jointIndices = [0, 0, 0, 0] (interpolation = "vertex"; elementSize = 1)',
-        'float[] primvars:skel:jointWeights = [1, 1, 1, 1] (interpolation = "vertex"; elementSize = 1)',
+        'int[] primvars:skel:jointIndices = [0, 0, 0, 0] (interpolation = "vertex")',
+        'float[] primvars:skel:jointWeights = [1, 1, 1, 1] (interpolation = "vertex")',
         'uniform token[] skel:blendShapes = ["b"]', "rel skel:blendShapeTargets = </r/m/b>",
-        prim("BlendShape", "b", "uniform vector3f[] offsets = [(0, 2, 0)]", "uniform int[] pointIndices = [2]"),
+        prim("BlendShape", "b", "vector3f[] offsets = [(0, 2, 0)]", "int[] pointIndices = [2]"),
         "rel skel:skeleton = </r/s>", meta=binds,
     )  # fmt: skip
     [posed] = animation(prim("SkelRoot", "r", motion, skeleton, mesh)).at(1).objects
@@ -106,7 +106,7 @@ def test_skins_and_blend_shapes():
 @pytest.mark.parametrize(
     "clips",
     [
-        "asset[] assetPaths = [@./c.10.usda@, @./c.34.usda@]\ndouble2[] active = [(10, 0), (34, 1)]",
+        "asset[] assetPaths = [@c.10.usda@, @c.34.usda@]\ndouble2[] active = [(10, 0), (34, 1)]",
         'string templateAssetPath = "./c.##.usda"\ndouble templateStartTime = 10\n'
         "double templateEndTime = 34\ndouble templateStride = 24",
     ],
@@ -114,7 +114,10 @@ def test_skins_and_blend_shapes():
 )
 def test_value_clips(clips):
     for time in 10, 34:
-        write(f"c.{time}.usda", layer(prim("Cube", "c", f"double size.timeSamples = {{{time}: {time}}}")))  # fmt: skip  # noqa: E501
+        write(
+            f"c.{time}.usda",
+            layer(prim("Cube", "c", f"double size.timeSamples = {{{time}: {time}}}")),
+        )
     meta = f'clips = {{\ndictionary default = {{\n{clips}\nstring primPath = "/c"\n}}\n}}'
     film = animation(prim("Cube", "c", meta=meta))
     assert [np.ptp(placed(film.at(time).objects[0])) for time in (0, 1)] == [10, 34]

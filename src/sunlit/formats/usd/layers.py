@@ -6,6 +6,7 @@ another such layer, so that composition finds all that it needs in memory.
 
 import contextlib
 import functools
+import io
 import re
 import sys
 import tempfile
@@ -21,7 +22,7 @@ from sunlit.files.sources import excerpt, quote
 from sunlit.formats.isolation import note_progress
 from sunlit.formats.limits import MAX_INCLUDES
 from sunlit.formats.usd.clips import with_listed_assets
-from sunlit.formats.usd.reach import Reach, Source
+from sunlit.formats.usd.reach import LAYER_SUFFIXES, Reach, Source
 
 _CRATE = b"PXR-USDC"
 _ITEMS = "deletedItems", "addedItems", "prependedItems", "appendedItems", "orderedItems"
@@ -65,7 +66,7 @@ class Layers:
 
     def compose(self) -> Any:
         with _no_files():
-            stage = Usd.Stage.Open(self.root)
+            stage = Usd.Stage.Open(self.root, sessionLayer=None)
         self._account_for([each.identifier for each in stage.GetUsedLayers(False)])
         self._account_for([*_clips_of(stage)])
         self._check_choices()
@@ -80,7 +81,7 @@ class Layers:
 
     def _open(self, source: Source, variables: dict[str, Any], *, is_stack: bool) -> _Layer:
         """The root of a stack adds its own variables to those that it is given."""
-        key = source, repr((sorted(variables.items()), is_stack and "stack"))
+        key = source, repr((sorted(variables.items()), is_stack))
         if key not in self._opened:
             if len(self._opened) >= MAX_INCLUDES:
                 raise SceneError(f"{self._path}: it passes the limit of {MAX_INCLUDES:,} layers")
@@ -123,6 +124,8 @@ class Layers:
         name = self._stand_in(layer)
         if reference:
             cause = self._reach.refusal(reference, layer.source)
+            if not reference.rstrip("]").lower().endswith(LAYER_SUFFIXES):
+                cause = f"{quote(reference)} is not a USD file, and is left out"
             self._cautions[name] = [f"{layer.source}: the layer {cause}"]
         return name, True
 
@@ -134,11 +137,10 @@ class Layers:
         with Sdf.ChangeBlock():
             offsets = [Sdf.LayerOffset(each.offset, each.scale) for each in sdf.subLayerOffsets]
             names = [name_for(each, is_stack=False)[0] for each in sdf.subLayerPaths]
-            offset_of = {name: offsets[names.index(name)] for name in names if offsets}
-            if names:
-                sdf.subLayerPaths = [*dict.fromkeys(names)]
-            for place, offset in enumerate(offset_of.values()):
-                sdf.subLayerOffsets[place] = offset
+            distinct = [*dict.fromkeys(names)]
+            sdf.subLayerPaths = distinct
+            for place, name in enumerate(distinct):
+                sdf.subLayerOffsets[place] = offsets[names.index(name)]
             for path in paths:
                 if path.IsPrimPropertyPath():
                     if (spec := sdf.GetAttributeAtPath(path)) and spec.typeName in _ASSET_TYPES:
@@ -191,7 +193,7 @@ class Layers:
         for name in used:
             if name in self._errors:
                 raise self._errors[name]
-            if name not in self._by_name and not name.endswith("session.usda"):
+            if name not in self._by_name:
                 raise SceneError(f"{self._path}: it names {quote(name)} from a damaged place")
         causes = sorted({each for name in used for each in self._cautions.get(name, ())})
         self.omissions += causes
@@ -233,16 +235,19 @@ def _from_bytes(data: bytes) -> Any:
             copy = Path(folder, "layer.usdc")
             copy.write_bytes(data)
             return Sdf.Layer.OpenAsAnonymous(str(copy))
-    text = data.decode("utf-8-sig", "replace").lstrip()
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()
+    if not text.startswith("#usda"):
+        return None
     layer = Sdf.Layer.CreateAnonymous(".usda")
-    is_sound = text.startswith("#usda") and "\0" not in text and layer.ImportFromString(text)
-    return layer if is_sound else None
+    # USD would take a zero byte for the end of the text.
+    return layer if layer.ImportFromString(text.replace("\0", "\ufffd")) else None
 
 
 def complaint(error: Exception) -> str:
     """What USD has to say, without the places in its own code."""
     first = " ".join(str(getattr(error.args[0], "commentary", error)).split())
-    return excerpt(_NAME_OF_LAYER.sub("", first).replace("<string>:", "line "))
+    plain = re.sub(r"^(<string>)?:(\d+):\d+:", r"line \2:", _NAME_OF_LAYER.sub("", first))
+    return excerpt(plain)
 
 
 def _evaluated(path: str, layer: _Layer) -> str:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from sunlit.formats import unit_shapes
 from sunlit.formats.placing import inside_out
 from sunlit.formats.texture_arithmetic import mix, multiply, power
 from sunlit.formats.usd.frames import Emitter
@@ -17,7 +16,7 @@ from sunlit.scene.lights import axes_of as nearest_turn
 from sunlit.scene.materials import Diffuse
 from sunlit.scene.patterns import Coordinates
 from sunlit.scene.shapes import Mesh, Shape
-from sunlit.scene.tessellation import filled_circle, revolved
+from sunlit.scene.tessellation import filled_circle, revolved, squares
 from sunlit.scene.textures import Absolute, Texture
 from sunlit.scene.transforms import Matrix
 
@@ -85,8 +84,8 @@ def _pattern(emitter: Emitter, direction: Any) -> Texture | None:
 
 
 def _radiance(emitter: Emitter, area: float) -> Any:
-    is_normalized = emitter.normalized_in and area
-    return np.multiply(emitter.radiance, emitter.normalized_in**2 / area if is_normalized else 1)
+    unit = emitter.normalized_in
+    return np.multiply(emitter.radiance, unit**2 / area if unit and area else 1)
 
 
 def _area(kind: str, to_world: Matrix) -> float:
@@ -105,7 +104,7 @@ def _area(kind: str, to_world: Matrix) -> float:
 def _form(kind: str) -> Mesh:
     """Flat lights face -Z, and a tube lies along X."""
     if kind == "Rect":
-        return inside_out(unit_shapes.rectangle())
+        return squares((0, 0, 0), (-1, 0, 0), (0, 1, 0))
     if kind == "Disk":
         return inside_out(filled_circle())
     tube = revolved([(1, 0, -1), (1, 0, 1)], None, (0, 1), 360, _SEGMENTS)

@@ -79,7 +79,8 @@ class MeshParts:
         self._cage = Timed(self._read_cage)
         self._surface = Timed(self._subdivide)
         self._positions = Timed(self._read_positions)
-        self._channels = {"positions": self._positions, "normals": Timed(self._read_normals)}
+        self._channels: dict[str, Timed[Any]] = {"positions": self._positions}
+        self._channels["normals"] = Timed(self._read_normals)
         for name in (*slots.uvs, *dict(slots.paints)):
             self._channels[name] = Timed(self._read_primvar, name)
         self._parts = Timed(self._cut)
@@ -150,9 +151,9 @@ class MeshParts:
         if normals and self._skin:
             rest = self._prim.array(now, "points", np.float64, 3)
             bends = self._skin.bends(now, rest)
-            if normals.index is surface.corners:
+            if normals.rows is surface.corners:
                 return normals._replace(values=np.einsum("nij,nj->ni", bends, normals.values))
-            turned = np.einsum("nij,nj->ni", bends[surface.corners], normals.values[normals.index])
+            turned = np.einsum("nij,nj->ni", bends[surface.corners], normals.values[normals.rows])
             return Corners(turned, np.arange(len(turned)))
         return normals
 
@@ -176,8 +177,8 @@ class MeshParts:
         vertices = polygons.corners
         for timed in self._channels.values():
             channel = timed.at(now.time)
-            if channel and channel.index is not polygons.corners:
-                marks = channel.index[:, None] if timed.varies else channel.values[channel.index]
+            if channel and channel.rows is not polygons.corners:
+                marks = channel.rows[:, None] if timed.varies else channel.values[channel.rows]
                 vertices = _split(vertices, marks)
         # Each frame must cut a concave face in the same way, whichever was asked for first.
         time = now.time if self._surface.varies else self._start
@@ -194,13 +195,13 @@ class MeshParts:
         values = channel.values[:, :width]
         if name != "positions":
             values = np.nan_to_num(values, posinf=0, neginf=0)
-        return [arrays.frozen(values[channel.index[each.picks]], dtype) for each in parts]
+        return [arrays.frozen(values[channel.rows[each.picks]], dtype) for each in parts]
 
     def _colors(self, now: Moment, slots: Slots) -> list[Any]:
         channels = {place: now.of(self._channels[name]) for name, place in slots.paints}
         colors = []
         for picks, _ in now.of(self._parts):
-            rows = {key: each and each.values[each.index[picks]] for key, each in channels.items()}
+            rows = {key: each and each.values[each.rows[picks]] for key, each in channels.items()}
             colors.append(arrays.frozen(painted(len(picks), rows), np.float32))
         return colors
 

@@ -149,7 +149,9 @@ class Networks:
 
     def _uvs(self, now: Moment, node: Prim, name: str, depth: int) -> Node:
         found = self._node(now, node, name, depth)
-        return found if isinstance(found, Reader | Transform) else Reader("", found or (0, 0), True)
+        if isinstance(found, Reader | Transform):
+            return found
+        return Reader("", (0, 0) if found is None or isinstance(found, Lookup) else found, True)
 
     def _lookup(self, now: Moment, node: Prim, output: str, use: str, depth: int) -> Node | None:
         channels = _CHANNELS.get(output, (0, 1, 2))

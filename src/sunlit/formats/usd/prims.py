@@ -70,10 +70,13 @@ class Prim:
     def array(self, now: Moment, name: str, dtype: DTypeLike, *row: int) -> NDArray[Any]:
         """With this shape of a row. It has no rows if there is no value."""
         value = self.get(now, name, ())
-        found = (
-            np.asarray(value) if np.iterable(value) and len(value) else np.zeros((0, *row), dtype)
-        )
-        if found.shape[1:] != row or not np.can_cast(found.dtype, dtype, "same_kind"):
+        is_empty = hasattr(value, "__len__") and not len(value)
+        found = np.zeros((0, *row), dtype) if is_empty else np.asarray(value)
+        if (
+            not found.ndim
+            or found.shape[1:] != row
+            or not np.can_cast(found.dtype, dtype, "same_kind")
+        ):
             raise self.error(f"{name} has the wrong type")
         return found.astype(dtype, copy=False)
 

@@ -100,7 +100,7 @@ def _placed(group: Group) -> list[Any]:
     is_sound = (np.abs(places) <= MAX_COORDINATE).all(axis=(1, 2))
     is_sound &= (np.abs(places[:, 3] - (0, 0, 0, 1)) <= 1e-6).all(axis=1)
     if not is_sound.all():
-        name = excerpt(group.names[is_sound.argmin()])
+        name = excerpt(group.names[int(is_sound.argmin())])
         raise SceneError(f"{name}: its transform must be affine and within ±{MAX_COORDINATE:g}")
     places.setflags(write=False)
     pairs = zip(places, group.names, strict=True)

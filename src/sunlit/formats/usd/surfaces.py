@@ -25,10 +25,10 @@ _ENDLESS_SHARPNESS = 10
 
 
 class Corners(NamedTuple):
-    """Each corner has the row of `values` that `index` gives it."""
+    """Each corner has the row of `values` that `rows` gives it."""
 
     values: NDArray[Any]
-    index: Indices
+    rows: Indices
 
 
 @dataclass(frozen=True, eq=False)

@@ -124,6 +124,8 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
                 share /= opacity_at(world, path.hit, surface, False)
             return _landed(world, view, path, shading, source, share, path.depth + panes)
         if SHADOWLESS and is_passing:
+            if is_first:  # It would never leave, and such a surface sends no light on.
+                break
             sampler = fork_sampler(path.sampler, Decision.LANDING)
             path = replace(path, sampler=sampler, throughput=path.throughput / (1.0 - landing))
             path = pass_through(path, surface)

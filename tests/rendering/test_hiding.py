@@ -7,6 +7,8 @@ import pytest
 
 import sunlit
 from sunlit import Box, Camera, Diffuse, Environment, Glass, Rectangle, Scene, Sphere
+from sunlit.scene.overrides import override
+from sunlit.scene.staging import stage
 
 FLOOR = Rectangle(size=40, normal=(0, 1, 0), material=Diffuse(0.5))
 SUN = sunlit.SunLight((0, -1, 0), np.pi)
@@ -45,9 +47,46 @@ def test_hidden_glass_neither_bends_nor_tints_the_view():
     assert np.allclose(seen([ball(glass)], ABOVE, (), Environment(1)), 1)
 
 
+INK = Box(size=2, interior=sunlit.Medium(absorption=1))
+PATCH = Rectangle(size=0.5, normal=(0, 1, 0), material=Diffuse(1))
+
+
+def filled(box, **settings):
+    return replace(box, material=replace(box.material, **settings))
+
+
+def test_what_is_in_hidden_glass_is_no_brighter():
+    objects = [Sphere(radius=0.5, color=1), Box(size=3, material=Glass(1.5, visible=False))]
+    assert np.allclose(seen(objects, ABOVE, (), Environment(1), spp=256), 1, atol=0.01)
+
+
+@pytest.mark.parametrize("setting", ["visible", "casts_shadow"])
+def test_a_medium_dims_what_is_in_it_only_on_the_way_that_is_left(setting):
+    assert np.allclose(seen([PATCH, filled(INK, **{setting: False})], ABOVE), np.exp(-1), rtol=0.01)
+
+
+def test_shadowless_frosted_glass_keeps_its_tint():
+    tint = {"attenuation_color": (1, 0.1, 0.1), "attenuation_distance": 1}
+    frosted = sunlit.Principled(1, roughness=0.9, transmission=1, **tint)
+    red, green, _ = seen([ball(frosted, casts_shadow=False)], ABOVE, (), Environment(1))
+    assert green < 0.2 * red
+
+
+@pytest.mark.parametrize("others", [[], [Sphere((3, 5, 0))]])
+def test_the_ground_stays_under_a_hidden_object(others):
+    shown, hidden = (Scene([ball(visible=each), *others], ground=True) for each in (True, False))
+    grounds = (stage(each).objects[-1].planes for each in (shown, hidden))
+    assert np.allclose(*grounds, atol=1e-3)
+
+
+def test_a_scene_that_is_all_hidden_is_framed_for_its_shadows():
+    cameras = (override(Scene(ball(visible=each)))[1] for each in (True, False))
+    assert np.allclose(*(each.to_world for each in cameras))
+
+
 def test_a_hidden_object_is_not_framed():
     hidden = Sphere((50, 0, 0), 1, Diffuse(visible=False))
-    cameras = (sunlit.Renderer(Scene(each)).camera() for each in ([ball()], [ball(), hidden]))
+    cameras = (override(Scene(each))[1] for each in ([ball()], [ball(), hidden]))
     assert np.allclose(*(each.to_world for each in cameras))
 
 

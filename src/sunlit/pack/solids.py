@@ -102,6 +102,7 @@ def pack_solids(
     rows.array["medium"] = fillings["medium"][order].clip(VACUUM)
     rows.array["absorption"] = fillings["absorption"][order]
     rows.array["is_miswound"] = bodies.is_miswound[order]
+    rows.array["object"] = order
 
     filled = pieces[pieces["is_filled"]]
     others = np.concatenate([pieces[~pieces["is_filled"]], _other_objects(packed, solids)])

@@ -12,7 +12,7 @@ from sunlit.scene.lights import Environment, Light
 from sunlit.scene.media import Filling, Volume
 from sunlit.scene.primitives import Box
 from sunlit.scene.rigs import RIGS
-from sunlit.scene.shapes import MAX_TRIANGLES, NO_SURFACE, Mesh, Shape
+from sunlit.scene.shapes import MAX_TRIANGLES, NO_SURFACE, Mesh, Shape, light_of
 from sunlit.scene.sky import Sky
 
 INTEGRATORS = ("auto", "path_mis", "path_mats", "path_ems", "whitted", "ao", "normals")
@@ -114,10 +114,21 @@ def _checked_objects(given: Any) -> _Objects:
 
 
 def framed_objects(scene: Scene) -> Sequence[Shape]:
-    """In a scene with no objects, a volume that fills it is the subject."""
+    """In a scene with no objects, a volume that fills it is the subject.
+
+    If the camera sees nothing but lamps, it frames the hidden ones, for their shadows.
+    """
     if not scene.objects and isinstance(scene.medium, Volume):
         return [_boxed(scene.medium)]
-    return scene.objects
+    if any(each.material.visible and not light_of(each) for each in scene.objects):
+        return scene.objects
+    return [*map(revealed, scene.objects)]
+
+
+def revealed(shape: Shape) -> Shape:
+    """As it would be if its material were `visible`."""
+    material = shape.material
+    return shape if material.visible else replace(shape, material=replace(material, visible=True))
 
 
 def _shape(field: str, value: Any) -> Any:

@@ -11,9 +11,9 @@ from sunlit.scene.ellipsoids import is_stretched, with_true_form
 from sunlit.scene.framing import Outline
 from sunlit.scene.materials import ShadowCatcher
 from sunlit.scene.memo import Memo
-from sunlit.scene.presence import ImagePeaks, array_peaks, glows_above, has_light
+from sunlit.scene.presence import ImagePeaks, array_peaks, glows_above, has_light, is_shown
 from sunlit.scene.rigs import rig
-from sunlit.scene.scene import Scene, framed_objects
+from sunlit.scene.scene import Scene, framed_objects, revealed
 from sunlit.scene.shapes import Polyhedron, Shape
 from sunlit.scene.shells import Shells, split_shells
 from sunlit.scene.sky import Sky
@@ -47,12 +47,20 @@ def stage(
     if any(map(is_stretched, scene.objects)):
         scene = replace(scene, objects=[*map(with_true_form, scene.objects)])
     if scene.ground:
-        scene = replace(scene, objects=[*scene.objects, _ground(outline())], ground=False)
+        ground = _ground(outline(), _hidden_bottom(scene, images))
+        scene = replace(scene, objects=[*scene.objects, ground], ground=False)
     return scene
 
 
-def _ground(outline: Outline) -> Polyhedron:
-    level = outline.bottom - _GROUND_GAP * outline.radius
+def _hidden_bottom(scene: Scene, images: ImagePeaks) -> float:
+    """What the camera does not see still stands on the ground."""
+    hidden = (revealed(each) for each in scene.objects if not each.material.visible)
+    bodies = [*filter(is_shown, hidden)]
+    return Outline(bodies, images, up=scene.up).bottom if bodies else np.inf
+
+
+def _ground(outline: Outline, highest: float) -> Polyhedron:
+    level = min(outline.bottom, highest) - _GROUND_GAP * outline.radius
     # The camera sees through the ground to a dome's lower half, which must keep its light.
     material = ShadowCatcher(name="ground", camera_only=outline.shell_bottom < level)
     normal = UPRIGHT[outline.up][:3, 1]

@@ -37,6 +37,7 @@ class Solid:
     is_miswound: bool  # Its faces' fronts do not tell inside from outside.
     is_bare: bool  # It is no glass. It holds a medium, and hides no faces.
     medium: int
+    object: int  # The first of those that bound it.
 
 
 @struct

@@ -181,9 +181,14 @@ def holds(inside: Inside, solid: int) -> bool:
 
 
 @kernel
-def is_within(inside: Inside, solid: int) -> bool:
-    """As `holds`, for a solid that may have no surface."""
-    return holds(inside, solid) or _holds(inside.immersion.bare, solid)
+def out_of(media: Media, inside: Inside, solid: int) -> Inside:
+    """As `without`, for a solid that may be bare or hold a medium."""
+    inside = without(inside, solid)
+    if not MEDIA:
+        return inside
+    bare = inside.immersion.bare
+    bare = _without(bare, solid, NONE) if _holds(bare, solid) else bare
+    return _refilled(media, replace(inside, immersion=replace(inside.immersion, bare=bare)))
 
 
 @kernel

@@ -35,7 +35,13 @@ from sunlit.kernels.media.panes import (
 from sunlit.kernels.media.records import PANES, SHEETS, SMOOTH, SOLIDS
 from sunlit.kernels.media.solids import boundary_at, is_outside
 from sunlit.kernels.media.stretches import transmittance
-from sunlit.kernels.transport.hiding import is_overlooked, slip_past, stays_in_view
+from sunlit.kernels.transport.hiding import (
+    is_overlooked,
+    slip_out,
+    slip_past,
+    slipped,
+    stays_in_view,
+)
 from sunlit.kernels.transport.paths import NO_TURN, Path
 from sunlit.kernels.transport.scattering import leave
 from sunlit.kernels.transport.shading import Shading, prepare_shading
@@ -99,13 +105,14 @@ def connect(
     if SHEETS and route.sheets != 0:
         ray = Ray(origin, route.direction, 0.0, INFINITY, path.ray.time)
     shadow = leave(world, tracer, path, shading, ray, through)
+    shadow = replace(shadow, throughput=ONE, is_alive=False, turn=NO_TURN)
     if SHADOWLESS and path.is_in_view:
         incoming = to_local(shading.frame, route.direction)
         pdf = eval_bsdf(shading.lobes, shading.outgoing, incoming).pdf
         shadow = replace(shadow, is_in_view=pdf > 0.0 and stays_in_view(path, pdf))
-    return _follow(
-        world, tracer, replace(shadow, throughput=ONE, is_alive=False, turn=NO_TURN), route
-    )
+    if SHADOWLESS and not shadow.is_in_view:
+        shadow = slipped(shadow, slip_out(world, shadow.inside, shading.surface.object))
+    return _follow(world, tracer, shadow, route)
 
 
 @stage
@@ -128,7 +135,7 @@ def _follow(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path:
     if not must_walk:
         if not occluded(geometry, tracer, shadow.ray):
             share = _transmittance(world, shadow, shadow.ray.far)
-            return replace(shadow, throughput=share, is_alive=True)
+            return replace(shadow, throughput=shadow.throughput * share, is_alive=True)
         if not (is_veiled or (SOLIDS and not is_outside(shadow.inside))):
             return _blocked(shadow)
     is_open = False
@@ -167,11 +174,9 @@ def _pass_face(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path
     if not (CUTOUTS or transmits or is_lamp):
         return _blocked(shadow)
     surface = surface_at(world.geometry, shadow.ray, shadow.hit)
-    boundary = boundary_at(world.media, shadow.inside, owner.solid, surface)
     if SHADOWLESS and is_overlooked(world, owner, shadow):
-        slip = slip_past(world, shadow.inside, owner, boundary)
-        throughput = shadow.throughput * slip.gain
-        return replace(pass_through(shadow, surface), inside=slip.inside, throughput=throughput)
+        return slipped(pass_through(shadow, surface), slip_past(world, shadow.inside, owner))
+    boundary = boundary_at(world.media, shadow.inside, owner.solid, surface)
     is_there = is_met(boundary, owner) and not is_lamp
     opacity = opacity_at(world, shadow.hit, surface, False) if is_there else 0.0
     passed = replace(

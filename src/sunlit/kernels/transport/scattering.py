@@ -22,7 +22,7 @@ from sunlit.kernels.photons.records import PHOTONS
 from sunlit.kernels.photons.strands import anchor_on, is_strand, strand_at
 from sunlit.kernels.photons.weights import anchor_at
 from sunlit.kernels.sampling.sobol import Decision, sample_1d, sample_2d
-from sunlit.kernels.transport.hiding import stays_in_view
+from sunlit.kernels.transport.hiding import slip_out, slipped, stays_in_view
 from sunlit.kernels.transport.paths import NO_WALK, Path, Turn
 from sunlit.kernels.transport.shading import Shading, gathering_normal
 from sunlit.kernels.transport.view import View
@@ -80,6 +80,8 @@ def follow(
         sees_page=path.sees_page and keeps_page,
         is_in_view=stays_in_view(path, scatter.pdf) if SHADOWLESS else False,
     )
+    if SHADOWLESS and not path.is_in_view:
+        path = slipped(path, slip_out(world, path.inside, shading.surface.object))
     if PHASE:
         path = replace(path, is_from_medium=shading.surface.object == NONE)
     if not PANES:

@@ -34,7 +34,13 @@ from sunlit.kernels.sampling.sobol import Decision, fork_sampler
 from sunlit.kernels.sampling.warps import rescale
 from sunlit.kernels.textures.graphs import eval_texture
 from sunlit.kernels.transport.collisions import collided_at
-from sunlit.kernels.transport.hiding import is_hidden, is_overlooked, slip_past
+from sunlit.kernels.transport.hiding import (
+    as_seen,
+    is_hidden,
+    is_overlooked,
+    slip_between,
+    slip_past,
+)
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.view import PROBE
 from sunlit.kernels.world import World
@@ -74,6 +80,7 @@ def travel(
     hit = path.hit if LAYERED else MISS
     inside = path.inside
     throughput = path.throughput
+    eta = path.eta
     radiance = path.radiance
     sampler = path.sampler
     collision = INFINITY
@@ -82,15 +89,16 @@ def travel(
     lit_throughput = throughput
     while True:
         hit = next_face(geometry, tracer, ray, hit, from_camera, coherent)
+        felt = as_seen(world, inside) if HIDDEN and from_camera else inside
         if MEDIA and (PHASE or not PROBE):  # A probe has no use for dimming alone.
-            stretch = stretch_of(world, inside, ray, hit.distance)
+            stretch = stretch_of(world, felt, ray, hit.distance)
             if not is_empty(stretch.ray):
-                entering = throughput * transparency(media, inside, ray, stretch.ray.near)
+                entering = throughput * transparency(media, felt, ray, stretch.ray.near)
                 if LIT_STRETCHES and stretch.medium.is_lit_along and lit.y == 0.0:
                     lit = _lit_part(stretch)
                     lit_inside = inside
                     lit_throughput = entering
-                glass = glass_absorption(media, inside)
+                glass = glass_absorption(media, felt)
                 fate = cross(world, stretch, glass, abs(throughput), least_chance, sampler)
                 sampler = fork_sampler(sampler, Decision.FLIGHT)
                 radiance += entering * fate.glow
@@ -98,7 +106,7 @@ def travel(
                 collision = stretch.ray.near + fate.distance
         if SOLIDS:
             end = min(hit.distance, collision) if MEDIA else hit.distance
-            throughput *= transparency(media, inside, ray, end)
+            throughput *= transparency(media, felt, ray, end)
         is_spent = MEDIA and not PROBE and not largest(abs(throughput)) > 0.0
         if is_spent or (PHASE and collision < INFINITY):
             hit = replace(MISS, distance=collision)
@@ -111,12 +119,14 @@ def travel(
         boundary = boundary_at(media, inside, owner.solid, surface)
         # A light that casts no shadow must still be gathered, so `shade` passes that.
         is_passed = SHADOWLESS and is_overlooked(world, owner, path) and owner.first_light == NONE
+        is_unseen = HIDDEN and from_camera and is_hidden(world, owner)
         is_one_sided = ONE_SIDED and from_camera and world.materials.table[owner.material].one_sided
-        is_passed = is_passed or (HIDDEN and from_camera and is_hidden(world, owner))
-        if (HIDDEN or SHADOWLESS) and is_passed:
-            slip = slip_past(world, inside, owner, boundary)
+        if (HIDDEN or SHADOWLESS) and (is_passed or is_unseen):
+            slip = slip_between(world, inside, boundary.beyond)
+            slip = slip_past(world, inside, owner) if SHADOWLESS and is_passed else slip
             boundary = replace(boundary, beyond=slip.inside)
-            throughput *= 1.0 if from_camera else slip.gain
+            throughput /= slip.eta**2
+            eta *= slip.eta
         elif is_met(boundary, owner) and not (is_one_sided and surface.side < 0.0):
             opacity = opacity_at(world, hit, surface, from_camera)
             if u < opacity:
@@ -129,6 +139,7 @@ def travel(
         hit=hit,
         inside=inside,
         throughput=throughput,
+        eta=eta,
         rays=path.rays + 1,
         is_alive=hit.primitive != NONE,
     )

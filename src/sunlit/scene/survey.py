@@ -24,6 +24,7 @@ _LENGTHS = np.linalg.norm(COMPASS, axis=1, keepdims=True)
 UNIT_COMPASS = COMPASS / _LENGTHS
 
 _BLOCK = 1 << 14
+_CHUNK = 1 << 10  # Its products with the compass stay in the cache.
 _MOTION_STEPS = 16  # From one key to the next.
 _FLAT = 1e-6  # A transform that is thinner than this may turn a flat mesh edge on.
 _WIDE = 0.25  # Of the whole. Strays within a smaller object hardly change the view.
@@ -130,7 +131,15 @@ def outermost(points: Points) -> Points:
     if len(points) <= len(COMPASS):
         return points
     blocks = (points[start : start + _BLOCK] for start in range(0, len(points), _BLOCK))
-    return outermost(np.concatenate([each[(COMPASS @ each.T).argmax(axis=1)] for each in blocks]))
+    return outermost(np.concatenate([*map(_farthest, blocks)]))
+
+
+def _farthest(points: Points) -> Points:
+    """For each direction of the compass, the first point that goes as far as any."""
+    starts = range(0, len(points), _CHUNK)
+    rows = [start + (COMPASS @ points[start : start + _CHUNK].T).argmax(axis=1) for start in starts]
+    finalists = points[np.sort(rows, axis=None)]
+    return np.asarray(finalists[(COMPASS @ finalists.T).argmax(axis=1)])
 
 
 def reach(points: Points) -> Points:

@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from sunlit.errors import FieldError, SceneError
 from sunlit.scene import checks, polygons
+from sunlit.scene.attributes import checked_colors, flat_colors
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.polygons import Points
-from sunlit.scene.shapes import Mesh, checked_colors, flat_colors
+from sunlit.scene.shapes import Mesh
 from sunlit.scene.spacing import point_spacing
 from sunlit.scene.vectors import unmasked
 

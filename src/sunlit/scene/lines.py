@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from sunlit.errors import FieldError
 from sunlit.scene import checks
+from sunlit.scene.attributes import checked_colors, checked_radii, flat_colors
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.materials import Diffuse
 from sunlit.scene.normals import face_normals, sorted_edges
 from sunlit.scene.polygons import Points
-from sunlit.scene.shapes import Curves, Mesh, checked_colors, checked_radii, flat_colors
+from sunlit.scene.shapes import Curves, Mesh
 from sunlit.scene.spacing import diagonal
 from sunlit.scene.vectors import unmasked
 from sunlit.scene.welding import Joints

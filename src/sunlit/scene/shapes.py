@@ -1,6 +1,5 @@
 """The things in a scene."""
 
-import functools
 import math
 from collections.abc import Sized
 from dataclasses import InitVar, dataclass, field, replace
@@ -11,8 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from sunlit.errors import FieldError, SceneError
 from sunlit.scene import arrays, checks, colormaps, curves, media, normals, polygons, transforms
-from sunlit.scene.checks import MAX_COORDINATE, Check, Color, Triple
-from sunlit.scene.color import decode_srgb
+from sunlit.scene.attributes import (
+    by_point,
+    checked_colors,
+    checked_radii,
+    checked_radius,
+    checked_vectors,
+)
+from sunlit.scene.checks import MAX_COORDINATE, Color, Triple
 from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Diffuse, Material, ThinGlass
 from sunlit.scene.media import Filling
@@ -40,7 +45,6 @@ _light = checks.optional(checks.instance_of(AreaLight, "an AreaLight"))
 _points = checks.array(np.float64, None, 3, limit=MAX_COORDINATE)
 _triangles = checks.array(np.int32, None, 3, limit=2**31 - 1)
 _counts = checks.array(np.int32, None, limit=2**31 - 1)
-_radius = checks.number(1 / MAX_COORDINATE, MAX_COORDINATE)
 _gap = checks.number(0, MAX_COORDINATE)
 _priority = checks.integer(-(2**31), 2**31 - 1)
 
@@ -111,7 +115,7 @@ class Mesh(_Painted):
         checks.check_fields(self, positions=_points, light=_light, gap=_gap)
         _check_faces(self)
         count = len(self.positions)
-        checks.check_fields(self, **_attributes(count))
+        checks.check_fields(self, **checked_vectors(count))
         _check_sides(self)
         _check_paint_and_place(self, count)
 
@@ -186,7 +190,7 @@ class Sphere:
         checks.check_fields(
             self,
             center=checks.point,
-            radius=_radius,
+            radius=checked_radius,
             material=_material,
             light=_light,
             name=checks.text,
@@ -279,7 +283,7 @@ class Curves(_Painted):
         if self.counts is None:
             object.__setattr__(self, "counts", [count] if count else [])
         checks.check_fields(self, counts=_counts, radius=checked_radii(count))
-        checks.check_fields(self, uvs=_attributes(count)["uvs"])
+        checks.check_fields(self, uvs=checked_vectors(count)["uvs"])
         curves.check_counts(np.asarray(self.counts), count, self.basis)
         _check_paint_and_place(self, count)
 
@@ -332,12 +336,6 @@ def unwelded(mesh: _AnyMesh, **by_corner: Any) -> _AnyMesh:
     rows = {name: each[corners] for name, each in own.items() if each is not None}
     triangles = np.arange(len(corners), dtype=np.int32).reshape(-1, 3)
     return replace(mesh, triangles=triangles, **rows, **by_corner)
-
-
-def flat_colors(colors: NDArray[Any]) -> NDArray[Any]:
-    """As rows, which keep any scalars that they stand for."""
-    mapped = colormaps.as_rows(colors, math.prod(colors.shape[:-1]))
-    return np.reshape(colors, (-1, colors.shape[-1])) if mapped is None else mapped
 
 
 def is_hidden(shape: Shape) -> bool:
@@ -425,36 +423,7 @@ def _flatten_strands(shape: Curves) -> None:
             continue
         if given.ndim > 0:
             axes = 0 if given.dtype.kind == "U" else axes  # One word is a whole colour.
-            object.__setattr__(shape, name, _by_point(name, given, axes, *size[:2]))
-
-
-def _by_point(name: str, given: NDArray[Any], axes: int, strands: int, each: int) -> NDArray[Any]:
-    """A row for each point. The last `axes` are those of a row."""
-    lead = given.shape[: given.ndim - axes]
-    row = given.shape[len(lead) :]
-    if lead == (strands * each,):
-        return given
-    try:
-        return np.broadcast_to(given, (strands, each, *row)).reshape(strands * each, *row)
-    except ValueError:
-        shapes = f"{(strands, each, *row)}, {(strands, 1, *row)} or {(each, *row)}"
-        raise FieldError(name, f"an array with shape {shapes}", f"shape {given.shape}") from None
-
-
-def checked_radii(count: int) -> Check:
-    by_point = checks.array(np.float32, count, limit=MAX_COORDINATE)
-
-    def check(name: str, value: Any) -> Any:
-        if isinstance(value, np.ndarray) and value.ndim == 0:
-            value = value.item()
-        if not isinstance(value, list | tuple | np.ndarray):
-            return _radius(name, value)
-        radii = by_point(name, value)
-        if count and (least := arrays.extremes(radii)[0]) < 0:
-            raise FieldError(name, "zero or more at every point", least)
-        return radii
-
-    return check
+            object.__setattr__(shape, name, by_point(name, given, axes, *size[:2]))
 
 
 def _take_color(shape: Shape, color: Color | None) -> None:
@@ -481,38 +450,3 @@ def _check_paint_and_place(shape: Mesh | PointCloud | Curves, count: int) -> Non
         checks.check_fields(shape, colors=checked_colors(count))
         if shape.material is _PLAIN:
             object.__setattr__(shape, "material", _PAINTED)
-
-
-@functools.lru_cache(maxsize=256)
-def _attributes(count: int) -> dict[str, Check]:
-    uvs = checks.optional(checks.array(np.float32, count, 2, limit=MAX_COORDINATE))
-    return {
-        "normals": checks.optional(checks.array(np.float32, count, 3)),
-        "tangents": checks.optional(checks.array(np.float32, count, 4)),
-        "uvs": uvs,
-        "second_uvs": uvs,
-    }
-
-
-@functools.lru_cache(maxsize=256)
-def checked_colors(count: int) -> Check:
-    """Linear RGBA from RGB or RGBA."""
-    rows = checks.numbers_of(np.float32, count, None, limit=checks.MAX_RADIANCE)
-
-    def check(name: str, value: Any) -> Any:
-        if (mapped := colormaps.as_rows(value, count)) is not None:
-            return mapped
-        given = rows(name, checks.colors_of_texts(name, value, count))
-        if given.shape[1] not in (3, 4):
-            raise FieldError(name, f"an array with shape ({count}, 3 or 4)", f"shape {given.shape}")
-        if given.shape[1] == 4 and given.dtype.kind == "f":
-            return arrays.frozen(given, np.float32)
-        colors = np.ones((count, 4), np.float32)
-        channels = colors[:, : given.shape[1]]
-        channels[:] = given
-        if given.dtype == np.uint8 or (given.dtype.kind in "iu" and given.max(initial=0) > 1):
-            channels /= 255
-            colors[:, :3] = decode_srgb(colors[:, :3])
-        return arrays.store(colors, given)
-
-    return check

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sunlit.errors import SceneError
-from sunlit.scene.shapes import Mesh, flat_colors
+from sunlit.scene.attributes import flat_colors
+from sunlit.scene.shapes import Mesh
 from sunlit.scene.vectors import unmasked
 
 

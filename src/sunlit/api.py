@@ -9,6 +9,7 @@ from sunlit.formats.poses import load_cameras
 from sunlit.formats.pyvista_adapter import from_pyvista
 from sunlit.formats.subjects import as_scene
 from sunlit.formats.trimesh_adapter import from_trimesh
+from sunlit.formats.wireframes import Wireframe
 from sunlit.jobs.animation.interface import camera_path, render_animation, render_frames, turntable
 from sunlit.jobs.animation.runner import Footage
 from sunlit.pack.displacement import displaced
@@ -29,7 +30,7 @@ from sunlit.scene.camera import (
 from sunlit.scene.colormaps import colormap
 from sunlit.scene.hair import Hair
 from sunlit.scene.lights import AreaLight, Environment, PointLight, SpotLight, SunLight
-from sunlit.scene.lines import Lines, Wireframe
+from sunlit.scene.lines import Lines
 from sunlit.scene.materials import (
     Blend,
     CoatedMetal,

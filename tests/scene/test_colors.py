@@ -1,5 +1,6 @@
 """Colours as text, and colour maps."""
 
+import copy
 import pickle
 from dataclasses import replace
 
@@ -115,11 +116,29 @@ def test_a_logarithmic_scale():
 
 @pytest.mark.parametrize(
     "options",
-    [{"name": "viridus"}, {"vmin": 1, "vmax": 1}, {"log": True, "vmin": 0}, {"levels": 0}],
+    [
+        {"cmap": "tomato"},
+        {"cmap": ["red"]},
+        {"cmap": None},
+        {"vmin": 1, "vmax": 1},
+        {"log": True, "vmin": 0},
+        {"levels": 0},
+    ],
 )
 def test_bad_options_are_refused(options):
     with pytest.raises(SceneError, match="must be"):
         colormap([1, 2], **options)
+
+
+def test_a_misspelt_map_is_told_the_nearest():
+    with pytest.raises(SceneError, match="'magma'"):
+        colormap([1, 2], "magna")
+
+
+def test_a_map_s_own_colours_are_linear_in_an_array_too():
+    ends = [[0.2, 0.2, 0.2], [0.5, 0, 0]]
+    for given in ends, np.array(ends):
+        assert np.allclose(colormap([0, 1], given), ends, atol=1e-5)
 
 
 def test_the_scalar_is_interpolated(device):
@@ -163,9 +182,17 @@ def test_copies_and_rows_keep_the_scalars_but_changed_colours_do_not():
     assert scalars_of(pickle.loads(pickle.dumps(mesh)).colors).places.tolist() == [0, 1, 1, 0]
     assert scalars_of(replace(mesh, colors=mesh.colors[[1, 0, 0, 1]]).colors).places[0] == 1
     assert scalars_of(replace(mesh, colors=mesh.colors * 0.5).colors) is None
+    assert scalars_of(copy.deepcopy(mesh).colors).places.tolist() == [0, 1, 1, 0]
     marked = colormap([0, 1, 2, 3])
     marked[2] = 1, 0, 0
     assert replace(mesh, colors=marked).colors[2].tolist() == [1, 0, 0, 1]
+
+
+def test_displacement_interpolates_the_scalar():
+    fine = sunlit.displaced(strip(0, 1), 0.1, edge_length=0.3)
+    assert np.allclose(scalars_of(fine.colors).places, (fine.positions[:, 0] + 1) / 2)
+    holed = sunlit.displaced(strip(0, np.nan, missing="red"), 0.1, edge_length=0.3)
+    assert (holed.colors[holed.positions[:, 0] > -1] == (1, 0, 0, 1)).all()
 
 
 def test_updates_and_checkpoints_tell_maps_with_the_same_ends_apart():
@@ -185,6 +212,31 @@ def test_the_colour_bar_has_the_same_colours_and_range():
     assert (bar.vmin, bar.vmax) == pytest.approx((2, 50))
     assert bar.ax.get_ylabel() == "Speed"
     assert np.allclose(bar.mappable.to_rgba(values)[:, :3], encode_srgb(colors), atol=1e-6)
+
+
+def test_several_axes_share_a_colour_bar():
+    figure = Figure()
+    colormap([0, 1]).colorbar(figure.subplots(2, 2))
+    assert len(figure.axes) == 5
+
+
+def test_one_colour_serves_for_all_points():
+    for given in (1, 0, 0), np.array([255, 0, 0], np.uint8):
+        assert (Mesh(CORNERS, TRIANGLES, colors=given).colors == [1, 0, 0, 1]).all()
+
+
+def test_scalars_and_faces_colours_are_told_where_they_go():
+    with pytest.raises(SceneError, match=r"colormap\(values\)"):
+        Mesh(CORNERS, TRIANGLES, colors=[0, 0.2, 0.5, 1])
+    with pytest.raises(SceneError, match="with_face_colors"):
+        Mesh(CORNERS, TRIANGLES, colors=colormap([0, 1]))
+
+
+def test_hiding_a_shape_keeps_its_colours():
+    mesh = Mesh(CORNERS, TRIANGLES, colors="red").hidden().shadowless()
+    assert isinstance(mesh.material.albedo, VertexColor)
+    assert (mesh.material.visible, mesh.material.casts_shadow) == (False, False)
+    assert sunlit.Sphere(color="red").hidden().material == Diffuse("red", visible=False)
 
 
 def test_a_result_is_an_array():

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import trimesh
 from numpy.testing import assert_allclose, assert_array_equal
 
 import sunlit
@@ -74,6 +75,8 @@ def test_the_default_radius_follows_the_size_and_the_crowding():
         ("origins", lambda: Arrows([0, 0], RGB)),
         ("scale", lambda: Arrows(RGB, RGB, scale="big")),
         ("colors", lambda: Arrows(POINTS, POINTS, colors=RGB)),
+        ("triangles", lambda: Mesh(POINTS, [[0, 1, 2.5]])),
+        ("triangles", lambda: Mesh(POINTS, [[0, 1, np.inf]])),
         ("color", lambda: Box(color="red", material=Diffuse())),
     ],
 )
@@ -83,16 +86,56 @@ def test_mistakes_are_named(field, make):
 
 
 def test_nothing_to_draw_is_no_error():
-    empty = Mesh(POINTS, np.zeros((0, 3), int))
-    nothing = [
-        Lines([]),
-        Lines(POINTS[:1]),
-        Wireframe(empty),
-        Arrows(POINTS, (0, 0, 0), scale="auto"),
-    ]
-    assert [len(getattr(each, "points", getattr(each, "triangles", 0))) for each in nothing] == [
-        0
-    ] * 4
+    for lines in Lines([]), Lines(POINTS[:1]), Wireframe(Mesh(POINTS, [])):
+        assert lines.points.shape == (0, 3)
+    for shape in Arrows(POINTS, (0, 0, 0), scale="auto"), Arrows([], []), sunlit.PointCloud([]):
+        assert shape.positions.shape == (0, 3)
+
+
+def test_indices_may_be_whole_floats():
+    assert Mesh(POINTS, [[0.0, 1.0, 2.0]]).triangles.tolist() == [[0, 1, 2]]
+    assert len(Mesh(POINTS, [[0.0, 1.0, 2.0, 3.0]]).triangles) == 2
+    assert len(Lines(POINTS, edges=[[0.0, 4.0]]).points) == 2
+
+
+class Column:
+    """What a column of pandas is to NumPy."""
+
+    ndim = 1
+
+    def __init__(self, values):
+        self._values = values
+
+    def __len__(self):
+        return len(self._values)
+
+    def __getitem__(self, row):
+        return self._values[row]
+
+    def __iter__(self):
+        return iter(self._values)
+
+    def __contains__(self, value):
+        return value in self._values
+
+
+def test_radii_and_colours_may_be_columns_of_a_table():
+    assert sunlit.PointCloud(POINTS, Column([2] * 6)).radius.tolist() == [2] * 6
+    lines = Lines(POINTS, Column([1, 2]), counts=[3, 3], colors=Column(["red", "blue"]))
+    assert lines.radius.tolist() == [1, 1, 1, 2, 2, 2]
+    assert lines.colors[:, 0].tolist() == [1, 1, 1, 0, 0, 0]
+
+
+def test_scattered_points_are_no_surface():
+    with pytest.raises(SceneError, match="2 rows and 2 columns"):
+        sunlit.Surface(*POINTS.T)
+
+
+def test_a_wireframe_takes_what_render_takes():
+    boxes = [Box(size=1), sunlit.Sphere(), Box((5, 0, 0), 2)]
+    for subject in boxes, sunlit.Scene(boxes), dict(enumerate(boxes)).values():
+        assert_allclose(lengths(Wireframe(subject)), np.repeat([1, 2], 12))
+    assert len(Wireframe(trimesh.creation.box(), angle=1).counts) == 12
 
 
 def test_a_wireframe_has_the_real_edges_once_each():

@@ -2,7 +2,7 @@
 
 import os
 import reprlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, ValuesView
 from dataclasses import replace
 from typing import Any, TypeAlias, TypedDict, Unpack, cast
 
@@ -69,7 +69,7 @@ def _parts(subject: Subject, depth: int) -> Iterator[Any]:
         yield from _parts(from_pyvista(subject), depth)
     elif is_trimesh(subject):
         yield from _parts(from_trimesh(subject), depth)
-    elif isinstance(subject, list | tuple | Iterator) and depth < _MAX_NESTING:
+    elif isinstance(subject, list | tuple | Iterator | ValuesView) and depth < _MAX_NESTING:
         for each in subject:
             yield from _parts(each, depth + 1)
     else:

@@ -97,6 +97,8 @@ def _triples(field: str, value: Any) -> Points:
         given = np.asarray(unmasked(value), np.float64)
     except (TypeError, ValueError):
         raise FieldError(field, requirement, type(value).__name__) from None
+    if given.shape == (0,):
+        return given.reshape(0, 3)
     if given.shape[-1:] != (3,):
         raise FieldError(field, requirement, f"shape {given.shape}")
     return given

@@ -15,13 +15,18 @@ from sunlit.scene.color import decode_srgb
 checked_radius = checks.number(1 / MAX_COORDINATE, MAX_COORDINATE)
 
 
+def is_many(value: Any) -> bool:
+    """Unlike one number or one word. A column of a table counts."""
+    return isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
+
+
 def checked_radii(count: int) -> Check:
     rows = checks.array(np.float32, count, limit=MAX_COORDINATE)
 
     def check(name: str, value: Any) -> Any:
         if isinstance(value, np.ndarray) and value.ndim == 0:
             value = value.item()
-        if not isinstance(value, list | tuple | np.ndarray):
+        if not is_many(value):
             return checked_radius(name, value)
         radii = rows(name, value)
         if count and (least := arrays.extremes(radii)[0]) < 0:
@@ -44,13 +49,13 @@ def checked_vectors(count: int) -> dict[str, Check]:
 
 @functools.lru_cache(maxsize=256)
 def checked_colors(count: int) -> Check:
-    """Linear RGBA from RGB or RGBA."""
+    """Linear RGBA from RGB or RGBA, for each of `count` points or for all."""
     rows = checks.numbers_of(np.float32, count, None, limit=checks.MAX_RADIANCE)
 
     def check(name: str, value: Any) -> Any:
         if (mapped := colormaps.as_rows(value, count)) is not None:
             return mapped
-        given = rows(name, checks.colors_of_texts(name, value, count))
+        given = rows(name, _as_table(name, checks.colors_of_texts(name, value, count), count))
         if given.shape[1] not in (3, 4):
             raise FieldError(name, f"an array with shape ({count}, 3 or 4)", f"shape {given.shape}")
         if given.shape[1] == 4 and given.dtype.kind == "f":
@@ -64,6 +69,17 @@ def checked_colors(count: int) -> Check:
         return arrays.store(colors, given)
 
     return check
+
+
+def _as_table(name: str, value: Any, count: int) -> Any:
+    """One colour is repeated. With as many channels as there are points, it may be scalars."""
+    if not is_many(value) or getattr(value, "ndim", 1) > 1 or is_many(next(iter(value), None)):
+        return value
+    if not len(value):
+        return np.zeros((0, 3))
+    if len(value) == count:
+        raise FieldError(name, "colours, such as colormap(values) gives", "one number for each")
+    return np.tile(value, (count, 1)) if len(value) in (3, 4) else value
 
 
 def flat_colors(colors: NDArray[Any]) -> NDArray[Any]:

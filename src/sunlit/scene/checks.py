@@ -177,6 +177,10 @@ def numbers_of(dtype: type[np.generic], *shape: int | None, limit: float | None 
             given = np.asarray(value)
         except ValueError:
             raise FieldError(field, requirement, reprlib.repr(value)) from None
+        if given.shape == (0,) and None not in shape[1:]:
+            given = given.reshape(0, *shape[1:])  # type: ignore[arg-type]
+        if whole and given.dtype.kind == "f" and _are_whole(given):  # As `loadtxt` gives them.
+            given = given.astype(np.int64)
         if given.size and given.dtype.kind not in ("iu" if whole else "iuf"):
             raise FieldError(field, requirement, f"an array of {given.dtype}")
         if given.ndim != len(shape) or any(given.shape[axis] != size for axis, size in fixed):
@@ -188,6 +192,10 @@ def numbers_of(dtype: type[np.generic], *shape: int | None, limit: float | None 
         return given
 
     return check
+
+
+def _are_whole(numbers: NDArray[Any]) -> bool:
+    return bool(((numbers == np.rint(numbers)) & (np.abs(numbers) < np.float64(2**31))).all())
 
 
 def pair(inner: Check) -> Check:

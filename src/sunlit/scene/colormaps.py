@@ -1,6 +1,6 @@
 """Scalars shown as colours."""
 
-import contextlib
+import difflib
 import math
 import reprlib
 from dataclasses import dataclass
@@ -68,13 +68,13 @@ class Colors(np.ndarray[Any, np.dtype[np.float32]]):
         return cm.ScalarMappable(norm(palette.vmin, palette.vmax), listed)
 
     def colorbar(self, ax: Any = None, **options: Any) -> Any:
-        """Add a colour bar beside Matplotlib's axes. `options` are those of its `colorbar`."""
+        """Add a colour bar beside one or more axes. `options` are those of Matplotlib's own."""
         mappable = self.mappable
         if ax is None:
             from matplotlib import pyplot
 
             ax = options.get("cax") or pyplot.gca()
-        return ax.figure.colorbar(mappable, ax=ax, **options)
+        return np.ravel(ax)[0].figure.colorbar(mappable, ax=ax, **options)
 
     def __getitem__(self, index: Any) -> Any:
         picked = np.asarray(self)[index]
@@ -90,16 +90,19 @@ class Colors(np.ndarray[Any, np.dtype[np.float32]]):
     def __reduce__(self) -> tuple[Any, ...]:
         return _remembering, (np.asarray(self), self.scalars)
 
+    def __deepcopy__(self, memo: Any) -> "Colors":
+        return _remembering(np.array(self), self.scalars)
+
 
 def colormap(
-    values: ArrayLike, name: Any = "viridis", *, vmin: float | None = None,
+    values: ArrayLike, cmap: Any = "viridis", *, vmin: float | None = None,
     vmax: float | None = None, log: bool = False, levels: int | None = None,
     missing: checks.Color = "lightgray",
 ) -> Colors:  # fmt: skip
     """Linear colours that display as the map's own, with a last axis of three.
 
     As the `colors` of a mesh or of curves, they are looked up from the scalar at each point of the
-    surface. `name` is a name in the library cmap, which has all of Matplotlib's, or a colour map of
+    surface. `cmap` is a name in the library cmap, which has all of Matplotlib's, or a colour map of
     either, or a list of colours. It runs from `vmin` to `vmax`, by default the values' own range.
     With `levels` it has that many bands. NaN, masked values and, with `log`, those that are not
     positive get the colour `missing`.
@@ -108,14 +111,13 @@ def colormap(
     if is_log := checks.boolean("log", log):
         numbers = np.where(numbers > 0, numbers, np.nan)
     low, high = _range(numbers, _bound("vmin", vmin), _bound("vmax", vmax), is_log)
-    table = [*_table(name, _levels("levels", levels)), checks.color(1)("missing", missing)]
+    table = [*_table(cmap, _levels("levels", levels)), checks.color(1)("missing", missing)]
     palette = Palette(np.array(table, np.float32), low, high, is_log)
     scale: Any = np.log if is_log else np.asarray
     with np.errstate(over="ignore"):
         shares = (scale(numbers) - scale(low)) / (scale(high) - scale(low))
     places = np.where(np.isnan(shares), MISSING, shares.clip(-_FARTHEST, _FARTHEST))
-    scalars = Scalars(places.astype(np.float32), palette)
-    return _remembering(np.array(palette.at(scalars.places)), scalars)
+    return _colors_at(palette, places)
 
 
 def scalars_of(colors: object) -> Scalars | None:
@@ -148,6 +150,18 @@ def with_places(colors: NDArray[Any]) -> NDArray[Any]:
     if (scalars := scalars_of(colors)) is None:
         return colors
     return np.column_stack([colors[:, :3], scalars.places])
+
+
+def from_places(rows: NDArray[Any], source: object) -> NDArray[Any]:
+    """The colours of rows that were interpolated from `with_places(source)`."""
+    if (scalars := scalars_of(source)) is None:
+        return rows
+    return _colors_at(scalars.palette, np.where(rows[:, 3] > _FARTHEST, MISSING, rows[:, 3]))
+
+
+def _colors_at(palette: Palette, places: NDArray[Any]) -> Colors:
+    scalars = Scalars(places.astype(np.float32), palette)
+    return _remembering(np.array(palette.at(scalars.places)), scalars)
 
 
 def _remembering(array: NDArray[Any], scalars: Scalars | None) -> Colors:
@@ -184,27 +198,35 @@ def _range(
     return low, high
 
 
-def _table(name: Any, levels: int | None) -> NDArray[np.float32]:
+def _table(given: Any, levels: int | None) -> NDArray[np.float32]:
     import cmap  # Slow to import.
 
-    if isinstance(name, list | tuple):
-        name = [*map(_shown, name)]
-    elif callable(name) and hasattr(name, "N"):  # Matplotlib's.
-        shown = np.asarray(name(np.linspace(0, 1, levels or min(name.N, MAX_LEVELS))))
+    if callable(given) and hasattr(given, "N"):  # Matplotlib's.
+        shown = np.asarray(given(np.linspace(0, 1, levels or min(given.N, MAX_LEVELS))))
         return decode_srgb(shown[:, :3])
-    elif isinstance(name, str):  # cmap logs a warning for a short name that several sources share.
-        forward = name.removesuffix("_r")
-        with contextlib.suppress(KeyError):
-            name = cmap.Colormap.catalog().resolve(forward) + name[len(forward) :]
-    try:
-        found = cmap.Colormap(name)
-    except (ValueError, TypeError):
-        requirement = 'a colour map, such as "viridis", or a list of colours'
-        raise FieldError("name", requirement, reprlib.repr(name)) from None
+    if isinstance(given, str):
+        found = cmap.Colormap(_full_name(given, cmap.Colormap.catalog()))
+    elif isinstance(given, list | tuple | np.ndarray) and len(given) > 1:
+        found = cmap.Colormap([*map(_shown, given)])
+    elif isinstance(given, cmap.Colormap):
+        found = given
+    else:
+        raise FieldError("cmap", "a colour map, or two or more colours", reprlib.repr(given))
     if levels is None and found.interpolation == "nearest":
         return decode_srgb(found.color_stops.color_array[:MAX_LEVELS, :3])
     return decode_srgb(np.asarray(found(np.linspace(0, 1, levels or _SMOOTH_LEVELS)))[:, :3])
 
 
+def _full_name(name: str, catalog: Any) -> str:
+    """With its source, since the library logs a warning for a name that several share."""
+    forward = name.removesuffix("_r")
+    try:
+        return str(catalog.resolve(forward)) + name[len(forward) :]
+    except KeyError:
+        nearest = difflib.get_close_matches(forward[:100], catalog.short_keys(), cutoff=0)
+        requirement = f"a colour map, such as {' or '.join(map(repr, nearest))}"
+        raise FieldError("cmap", requirement, reprlib.repr(name)) from None
+
+
 def _shown(color: checks.Color) -> tuple[float, ...]:
-    return tuple(encode_srgb(checks.color(1)("name", color)).tolist())
+    return tuple(encode_srgb(checks.color(1)("cmap", color)).tolist())

@@ -1,21 +1,21 @@
-"""Lines and wireframes, named like the class `Curves` that they give."""
+"""Lines, and the edges of meshes, as `Curves`."""
 
 import math
 import reprlib
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sunlit.errors import FieldError
+from sunlit.errors import FieldError, SceneError
 from sunlit.scene import checks
-from sunlit.scene.attributes import checked_colors, checked_radii, flat_colors
+from sunlit.scene.attributes import checked_colors, checked_radii, flat_colors, is_many
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.materials import Diffuse
 from sunlit.scene.normals import face_normals, sorted_edges
 from sunlit.scene.polygons import Points
-from sunlit.scene.shapes import Curves, Mesh
+from sunlit.scene.shapes import Curves, Mesh, moves
 from sunlit.scene.spacing import diagonal
 from sunlit.scene.vectors import unmasked
 from sunlit.scene.welding import Joints
@@ -65,32 +65,31 @@ def Lines(
     drawn = positions[sources[kept]]
     if radius is None:
         radius = line_radius(drawn, runs)
-    elif _is_many(radius):
+    elif is_many(radius):
         radius = spread("radius", radius, checked_radii, 0)
-    if _is_many(colors):
+    if is_many(colors):
         colors = spread("colors", colors, checked_colors, 1)
     return Curves(drawn, radius, runs, colors=colors, **fields)  # type: ignore[arg-type]
 
 
-def Wireframe(
-    mesh: Mesh, radius: float | None = None, *, angle: float | None = None, **fields: Any
+def wires_of(
+    meshes: Sequence[Mesh], radius: float | None, angle: float | None, **fields: Any
 ) -> Curves:
-    """The edges of a mesh's faces, without the diagonals that cut its polygons into triangles.
-
-    With `angle`, only its borders and the edges that bend by at least so many degrees are drawn.
-    The wires are dark, unless `fields`, which are those of `Lines`, say otherwise. Any `colors` are
-    for the mesh's vertices.
-    """
-    checks.instance_of(Mesh, "a Mesh, such as from_trimesh or from_pyvista gives")("mesh", mesh)
+    """As `sunlit.Wireframe`."""
     angle = checks.optional(checks.number(0, 180))("angle", angle)
-    positions = mesh.positions @ mesh.to_world[:3, :3].T + mesh.to_world[:3, 3]
-    edges = _edges_of(mesh, positions, angle) if len(mesh.triangles) else np.zeros((0, 2), int)
+    places = [each.positions @ each.to_world[:3, :3].T + each.to_world[:3, 3] for each in meshes]
+    starts = np.cumsum([0, *map(len, places)])
+    parts = zip(meshes, places, starts, strict=False)
+    edges = np.concatenate([_edges_of(mesh, own, angle) + start for mesh, own, start in parts])
+    positions = np.concatenate(places)
     if radius is None:
         radius = _wire_radius(positions[edges])
     if all(fields.get(name) is None for name in ("color", "colors", "material")):
         fields["material"] = _INK
-    if mesh.motion is not None:
-        fields.setdefault("motion", mesh.motion @ np.linalg.inv(mesh.to_world))
+    if len(meshes) > 1 and any(map(moves, meshes)):
+        raise SceneError("a mesh that has a motion needs a Wireframe of its own")
+    if meshes[0].motion is not None:
+        fields.setdefault("motion", meshes[0].motion @ np.linalg.inv(meshes[0].to_world))
     return Lines(positions, radius, edges=edges, **fields)
 
 
@@ -115,6 +114,8 @@ def _within(radius: float, size: float, thickest: float) -> float:
 
 def _edges_of(mesh: Mesh, positions: Points, angle: float | None) -> NDArray[Any]:
     """Pairs of vertices. Faces share an edge if they touch along it."""
+    if not len(mesh.triangles):
+        return np.zeros((0, 2), int)
     places = Joints(positions).leaders[mesh.triangles]
     is_whole = (places != np.roll(places, 1, axis=1)).all(axis=1)
     triangles = mesh.triangles[is_whole]
@@ -178,10 +179,6 @@ def _unbroken(
 
 def _is_empty(value: Any) -> bool:
     return isinstance(value, Sized) and not len(value)
-
-
-def _is_many(value: Any) -> bool:
-    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
 def _as_rows(name: str, value: Any, axes: int, points: int, lines: int) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.errors import SceneError
+from sunlit.scene.colormaps import from_places, with_places
 from sunlit.scene.shapes import VERTEX_FIELDS, Mesh
 from sunlit.scene.vectors import unit_or_zero
 
@@ -42,6 +43,8 @@ def refined_with(
         middles = vertices.between(a, b)
         waiting = np.column_stack([a, middles, c, middles, b, c]).reshape(-1, 3)
     extras = vertices.rows.pop("extras")
+    if mesh.colors is not None:
+        vertices.rows["colors"] = from_places(vertices.rows["colors"], mesh.colors)
     return replace(mesh, triangles=np.concatenate(done), **vertices.rows), extras
 
 
@@ -60,6 +63,8 @@ class _Vertices:
 
     def __init__(self, mesh: Mesh, extras: NDArray[Any]) -> None:
         fields = {name: getattr(mesh, name) for name in VERTEX_FIELDS} | {"extras": extras}
+        if mesh.colors is not None:
+            fields["colors"] = with_places(mesh.colors)
         self.rows: dict[str, Any] = {
             name: each for name, each in fields.items() if each is not None
         }

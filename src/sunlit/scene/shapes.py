@@ -49,7 +49,24 @@ _gap = checks.number(0, MAX_COORDINATE)
 _priority = checks.integer(-(2**31), 2**31 - 1)
 
 
-class _Painted(arrays.HoldsArrays):
+class _Hideable:
+    """A shape with a material."""
+
+    def hidden(self) -> Self:
+        """A copy that the camera does not see. It still casts shadows, and shows in mirrors."""
+        return self._with_settings(visible=False)
+
+    def shadowless(self) -> Self:
+        """A copy that casts no shadow, and bounces no light."""
+        return self._with_settings(casts_shadow=False)
+
+    def _with_settings(self, **settings: bool) -> Self:
+        shape: Any = self
+        copy: Self = replace(shape, material=replace(shape.material, **settings))
+        return copy
+
+
+class _Painted(_Hideable, arrays.HoldsArrays):
     """A shape whose default material shows its `colors`."""
 
     def __getstate__(self) -> dict[str, Any]:
@@ -117,6 +134,7 @@ class Mesh(_Painted):
         count = len(self.positions)
         checks.check_fields(self, **checked_vectors(count))
         _check_sides(self)
+        _refuse_face_colors(self)
         _check_paint_and_place(self, count)
 
     def moved(self, transform: Matrix) -> Self:
@@ -165,7 +183,7 @@ class Mesh(_Painted):
 
 
 @dataclass(frozen=True, eq=False)
-class Sphere:
+class Sphere(_Hideable):
     """An exact sphere. Its front is the outside. `priority` and its media are as for a mesh.
 
     `motion` is a transform that takes it to where it is at the end of the frame, or a list of them.
@@ -293,7 +311,7 @@ class Curves(_Painted):
 
 
 @dataclass(frozen=True, eq=False)
-class Polyhedron(arrays.HoldsArrays):
+class Polyhedron(_Hideable, arrays.HoldsArrays):
     """The points where ax + by + cz + d ≤ 0 for each row of `planes`. It may be unbounded."""
 
     tag = "Polyhedron"
@@ -393,6 +411,16 @@ def _check_faces(mesh: Mesh) -> None:
     _check_indices(mesh.triangles, len(mesh.positions))
     if mesh.face_ids is not None and len(mesh.face_ids) != len(mesh.triangles):
         object.__setattr__(mesh, "face_ids", None)
+
+
+def _refuse_face_colors(mesh: Mesh) -> None:
+    colors = mesh.colors
+    if not isinstance(colors, np.ndarray) or colors.ndim != 2 or len(colors) == len(mesh.positions):
+        return
+    polygon_count = None if mesh.face_ids is None else len(np.unique(mesh.face_ids))
+    if (rows := len(colors)) in (len(mesh.triangles), polygon_count):
+        requirement = "given for each vertex, or else to with_face_colors"
+        raise FieldError("colors", requirement, f"for each of the {rows:,} faces")
 
 
 def _check_indices(indices: NDArray[Any], count: int) -> None:

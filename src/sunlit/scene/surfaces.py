@@ -46,7 +46,7 @@ def _grid(x: Any, y: Any, z: Any) -> Any:
     requirement = "x, y and z must be numbers that broadcast to at least 2 rows and 2 columns"
     try:
         x, y, z = (np.asarray(unmasked(each)) for each in (x, y, z))
-        if x.ndim == y.ndim == 1:
+        if x.ndim == y.ndim == 1 and z.ndim != 1:  # Three flat ones are points, and no grid.
             y = y[:, None]
         grid = np.stack(np.broadcast_arrays(x, y, z), axis=-1, dtype=np.float64)
     except (TypeError, ValueError) as error:

@@ -1,11 +1,16 @@
 """Framing by angles, zooming, and shadows that fade toward the edges."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
+import trimesh
 from scipy.ndimage import binary_erosion
 
 import sunlit
 from sunlit import Box, Renderer, SceneError
+from sunlit.images.reading import read_pixels
+from support.commands import sunlit as command
 
 
 def in_picture(camera, points):
@@ -35,6 +40,32 @@ def test_angles_frame_the_objects_tightly_from_that_side(size, angles):
 def test_mistakes_are_named(wrong):
     with pytest.raises(SceneError, match=f"{next(iter(wrong))} must be"):
         sunlit.render(Box(), **wrong)
+
+
+def test_an_orbit_is_zoomed_and_cropped_from_where_it_stands():
+    renderer = Renderer(Box())
+    plain = renderer.orbit(3)[1]
+    near = renderer.orbit(3, zoom=2, crop=(0, 0, 400, 600))[1]
+    np.testing.assert_allclose(near.to_world, plain.to_world)
+    np.testing.assert_allclose(near.half_size(), np.divide(plain.half_size(), (4, 2)))
+
+
+def test_commands_take_each_setting_once(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    trimesh.creation.box((4, 1, 1)).export("box.obj")
+    settings = {"width": 48, "spp": 4, "zoom": 1.3, "fade": 0.3, "background": "white"}
+    options = [f"--{name}={value}" for name, value in settings.items()]
+    options += ["--ground", "--angles", "-30,40", "--crop", "4,2,40,30"]
+    expected = sunlit.render(
+        "box.obj", ground=True, angles=(-30, 40), crop=(4, 2, 40, 30), **settings
+    ).image()
+    command("render", "box.obj", *options, "-o", "still.png")
+    command("render", "box.obj", *options, "--frames", 0, "-o", "frame.png")
+    command("batch", "box.obj", *options, "-o", "out")
+    for file in Path("still.png"), Path("frame.png"), next(Path("out").glob("*/000.png")):
+        assert np.abs(read_pixels(file).astype(int) - expected).mean() < 0.5
+    said = command("batch", "box.obj", *options, "--views", 2, "-o", "ring", status=2).output
+    assert "--angles is for a single view" in said
 
 
 def test_shadows_fade_at_the_edges_and_objects_do_not():

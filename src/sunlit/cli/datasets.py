@@ -78,6 +78,9 @@ def _check_together(given: dict[str, Any], options: RenderOptions) -> None:
             raise click.UsageError(f"--{other.replace('_', '-')} cannot be used with --{name}")
     if given["elevation"] is not None and given["layout"] not in (None, "ring"):
         raise click.UsageError("--elevation is only for --layout ring")
+    has_views = any(given[name] for name in ("views", "layout", "split", "poses"))
+    if has_views and options.overrides.get("angles"):
+        raise click.UsageError("--angles is for a single view; a ring takes --elevation")
     if given["environments"] and options.environment:
         raise click.UsageError("--env cannot be used with --random-env")
 

@@ -15,6 +15,7 @@ from sunlit.images.reading import read_header
 from sunlit.jobs.options import RenderOptions
 from sunlit.pack.images import TextureBudget
 from sunlit.rendering import denoising
+from sunlit.rendering.fading import MAX_REACH
 from sunlit.rendering.passes import SPACES, pass_names
 from sunlit.rendering.renderer import MAX_THREADS
 from sunlit.rendering.result import MAX_EXPOSURE
@@ -35,6 +36,12 @@ def _numbers(text: str) -> list[float]:
 def point(text: str) -> list[float]:
     if len(numbers := _numbers(text)) != 3:
         raise ValueError(f"{text!r} is not three numbers, such as 0,1.5,4")
+    return numbers
+
+
+def angles(text: str) -> list[float]:
+    if len(numbers := _numbers(text)) != 2:
+        raise ValueError(f"{text!r} is not an azimuth and an elevation, such as 30,20")
     return numbers
 
 
@@ -96,6 +103,9 @@ _OPTIONS = [
                  help="Which axis of the model is up."),
     click.option("--look-from", type=point, metavar="X,Y,Z"),
     click.option("--look-at", type=point, metavar="X,Y,Z"),
+    click.option("--angles", type=angles, metavar="AZ,EL",
+                 help="Frame the objects from so many degrees to the right, and above."),
+    click.option("--zoom", type=float, metavar="FACTOR", help="Below 1 it leaves more room."),
     click.option("--fov", type=float, metavar="DEGREES", help="Horizontal."),
     click.option("--transparent", is_flag=True, default=None, help="Alpha for a background."),
     click.option("--background", type=color, metavar="COLOUR",
@@ -108,6 +118,8 @@ _OPTIONS = [
 ]  # fmt: skip
 _FILE_OPTIONS = [
     click.option("--crop", type=window, metavar="X,Y,W,H", help="Render just these pixels."),
+    click.option("--fade", type=click.FloatRange(0, MAX_REACH), default=0.0, metavar="SHARE",
+                 help="With a background or alpha, shadows die away this near to the edges."),
     click.option("-aa", "antialiasing", type=click.IntRange(1, 4096), default=1, metavar="N",
                  help="N*N times the samples."),
     click.option("--time", "time_limit", type=click.FloatRange(0, min_open=True), metavar="SECONDS",

@@ -33,6 +33,7 @@ class RenderOptions:
     passes: tuple[str, ...] = ()
     normal_space: str = "world"
     denoise: bool = False
+    fade: float = 0.0
     time_limit: float | None = None
     exposure: float = 0.0
     reading: ReadOptions = field(default_factory=ReadOptions)
@@ -77,5 +78,5 @@ class RenderOptions:
             settings["spp"] = (renderer.scene.spp if spp is None else spp) * self.antialiasing**2
         return renderer.render(
             passes=self.passes, normal_space=self.normal_space, denoise=self.denoise,
-            time_limit=self.time_limit, **settings,
+            fade=self.fade, time_limit=self.time_limit, **settings,
         )  # fmt: skip

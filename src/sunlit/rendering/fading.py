@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from sunlit.kernels.transport.view import Quantity, View
 from sunlit.rendering.result import Result
 
+MAX_REACH = 0.5
+
 _MAX_SAMPLES = 64
 
 

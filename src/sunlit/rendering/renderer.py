@@ -32,7 +32,7 @@ from sunlit.rendering.executors.base import Executor
 from sunlit.rendering.executors.cluster import Cluster, ClusterExecutor
 from sunlit.rendering.executors.local import LocalExecutor
 from sunlit.rendering.exposure import Progress
-from sunlit.rendering.fading import faded, surface_coverage
+from sunlit.rendering.fading import MAX_REACH, faded, surface_coverage
 from sunlit.rendering.film import Film
 from sunlit.rendering.flow.frames import NextFrame, flow_passes, next_frame
 from sunlit.rendering.learning.course import Course
@@ -46,7 +46,7 @@ from sunlit.scene import checks
 from sunlit.scene.camera import Camera
 from sunlit.scene.framing import DEFAULT_CAMERA
 from sunlit.scene.layouts import Layout
-from sunlit.scene.overrides import Overrides, cropped, override
+from sunlit.scene.overrides import Overrides, override
 from sunlit.scene.scene import MAX_SPP, Scene
 
 MAX_THREADS = 4096
@@ -201,13 +201,14 @@ class Renderer:
         A ring is `elevation` degrees above their centre. Each camera strays from its place by up to
         `jitter` degrees, as the seed has it.
         """
-        crop = overrides.pop("crop", None)
+        # These come last, or the cameras would step back to make up for them.
+        window = Overrides(zoom=overrides.pop("zoom", None), crop=overrides.pop("crop", None))
         scene, camera = self._override(overrides)
         outline = self._prepared.outline
         random = np.random.default_rng(scene.seed)
         directions = [*Layout(layout, elevation, jitter).directions(outline, count, random)]
         views = outline.seen_from(directions).views(camera, directions)
-        return [cropped(each, crop) for each in views]
+        return [self.camera(**window | {"camera": each}) for each in views]
 
     def render(
         self,
@@ -243,7 +244,7 @@ class Renderer:
         names = pass_names(passes)
         normal_space = checks.one_of(SPACES)("normal_space", normal_space)
         time_limit = checks.optional(_seconds)("time_limit", time_limit)
-        fade = checks.number(0, 0.5)("fade", fade)
+        fade = checks.number(0, MAX_REACH)("fade", fade)
         if denoise:
             denoising.require()
         if time_limit and overrides.get("spp") is None:
@@ -344,7 +345,7 @@ class Renderer:
         data = render_passes(wanted, self._packed, result.camera, view, spp, probe, flow)
         if denoise:
             result = self._denoised(result, data)
-        if fade:
+        if fade and view.is_transparent:
             result = faded(result, surface_coverage(view, spp, probe), fade)
         if "normal" in names and normal_space == "camera":
             data["normal"] = in_camera_space(data["normal"], result.camera)

@@ -178,7 +178,7 @@ def numbers_of(dtype: type[np.generic], *shape: int | None, limit: float | None 
         except ValueError:
             raise FieldError(field, requirement, reprlib.repr(value)) from None
         if given.shape == (0,) and None not in shape[1:]:
-            given = given.reshape(0, *shape[1:])  # type: ignore[arg-type]
+            given = given.reshape(0, *shape[1:])
         if whole and given.dtype.kind == "f" and _are_whole(given):  # As `loadtxt` gives them.
             given = given.astype(np.int64)
         if given.size and given.dtype.kind not in ("iu" if whole else "iuf"):

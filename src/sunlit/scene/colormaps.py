@@ -207,7 +207,7 @@ def _table(given: Any, levels: int | None) -> NDArray[np.float32]:
     if isinstance(given, str):
         found = cmap.Colormap(_full_name(given, cmap.Colormap.catalog()))
     elif isinstance(given, list | tuple | np.ndarray) and len(given) > 1:
-        found = cmap.Colormap([*map(_shown, given)])
+        found = cmap.Colormap(np.array([*map(_shown, given)]))
     elif isinstance(given, cmap.Colormap):
         found = given
     else:

@@ -79,11 +79,11 @@ def override(
         camera = _turn(camera, given.get("look_from"), given.get("look_at"), scene.up, outline)
     if "zoom" in given:
         camera = _zoomed(camera, checks.number(1e-3, 1e3)("zoom", given["zoom"]))
-    camera = cropped(camera, given.get("crop"))
+    camera = _cropped(camera, given.get("crop"))
     return replace(scene, camera=camera), camera
 
 
-def cropped(camera: Camera, crop: Sequence[int] | None) -> Camera:
+def _cropped(camera: Camera, crop: Sequence[int] | None) -> Camera:
     if crop is None:
         return camera
     window = checks.each(checks.integer(0, MAX_IMAGE_SIDE))("crop", crop)

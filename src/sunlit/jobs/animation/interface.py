@@ -22,7 +22,10 @@ from sunlit.scene.animation import Animation
 
 Output: TypeAlias = str | os.PathLike[str]
 
-_OPTIONS = "device", "threads", "textures", "normal_space", "denoise", "time_limit", "exposure"
+_OPTIONS = (
+    *("device", "threads", "textures", "time_limit"),
+    *("normal_space", "denoise", "fade", "exposure"),
+)
 
 
 def render_animation(

@@ -29,6 +29,9 @@ from sunlit.scene.transforms import Matrix
 
 _Paint: TypeAlias = Literal["nothing", "multiply", "replace"]
 
+NOT_PLAYED = "its animation is not read, and it is shown still; export glTF or USD to play it"
+NO_MESHES = "the file has no meshes to show"
+
 _VERTEX_COLOR = VertexColor()
 
 
@@ -146,7 +149,7 @@ def scene_of(dressed: Iterable[Dressed]) -> Scene:
             glow: dict[str, Any] = {"light": light_of(finish)} if isinstance(shape, Mesh) else {}
             objects.append(replace(shape, material=material, to_world=to_world, name=name, **glow))
     if not objects:
-        raise SceneError("the file has no meshes to show")
+        raise SceneError(NO_MESHES)
     return model_scene(with_radii(objects))
 
 

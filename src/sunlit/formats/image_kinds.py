@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sunlit.images.reading import read_header, read_pixels
-from sunlit.scene.textures import EncodedImage
+from sunlit.scene.textures import Channel, EncodedImage, Texture
 
 BUMP_HEIGHT = 0.005
 """Of the image's width, for formats that give heights no unit."""
@@ -27,6 +27,21 @@ def is_normal_map(file: Path | EncodedImage) -> bool:
     pixels = read_pixels(file)
     red, green, blue = pixels[::4, ::4, :3].mean(axis=(0, 1), dtype=float)
     return bool(blue - (red + green) / 2 > 0.1 * _full_scale(pixels.dtype))
+
+
+def relief(file: Path | EncodedImage, texture: Texture, strength: float = 1) -> dict[str, Any]:
+    """A material's inputs for a bump map, which may hold normals or heights."""
+    if is_normal_map(file):
+        return {"normal_map": texture, "normal_strength": strength}
+    height = {"height_scale": BUMP_HEIGHT * strength, "height_in_uvs": True}
+    return {"height_map": Channel(texture, "r"), **height}
+
+
+def matte(file: Path | EncodedImage, texture: Texture, is_color_too: bool) -> Texture | None:
+    """The opacity that an image gives. The colour's own image has none unless it has alpha."""
+    if has_transparency(file):
+        return Channel(texture, "a")
+    return None if is_color_too else Channel(texture, "r")
 
 
 def _full_scale(dtype: np.dtype[Any]) -> int:

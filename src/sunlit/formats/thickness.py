@@ -10,6 +10,7 @@ import numpy as np
 from sunlit.scene.checks import MAX_COORDINATE
 from sunlit.scene.extents import girth
 from sunlit.scene.polygons import Points
+from sunlit.scene.projection import transformed
 from sunlit.scene.shapes import Curves, Mesh, PointCloud
 from sunlit.scene.spacing import point_radius
 
@@ -61,7 +62,7 @@ def _diagonal(objects: Sequence[Drawn]) -> float:
         if id(points := _points(each)) not in boxes:
             ranges = zip(points.min(axis=0), points.max(axis=0), strict=True)
             boxes[id(points)] = np.array([*itertools.product(*ranges)])
-        corners.append(boxes[id(points)] @ each.to_world[:3, :3].T + each.to_world[:3, 3])
+        corners.append(transformed(each.to_world, boxes[id(points)]))
     return float(np.linalg.norm(np.ptp(np.concatenate(corners), axis=0))) or 1.0
 
 

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element, SubElement
 
 from sunlit.files.sources import blaming, quote, reading
+from sunlit.formats.assimp import NOT_PLAYED
 from sunlit.formats.collada.primitives import prepare_mesh
 from sunlit.formats.limits import MAX_OBJECTS, check_object_count
 from sunlit.formats.models import WholeFile
@@ -64,9 +65,7 @@ def _visual_scene(root: Element, ids: dict[tuple[str, str], Element], place: Who
 
 def _warn_of_losses(root: Element, ids: dict[tuple[str, str], Element], place: WholeFile) -> None:
     if any(_varies(each, ids) for each in root.iterfind(".//sampler/input[@semantic='OUTPUT']")):
-        place.warn(
-            "its animation is not read, and it is shown still; export glTF or USD to play it"
-        )
+        place.warn(NOT_PLAYED)
     elif root.find(".//instance_controller") is not None:
         place.warn("skins and morphs are not applied; meshes are shown as they were modelled")
 

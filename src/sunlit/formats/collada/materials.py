@@ -10,12 +10,12 @@ import numpy as np
 
 from sunlit.formats.assets import AssetResolver, is_usable_image
 from sunlit.formats.assimp import Finish
-from sunlit.formats.image_kinds import BUMP_HEIGHT, has_transparency, is_normal_map
+from sunlit.formats.image_kinds import matte, relief
 from sunlit.formats.models import WholeFile, phong_gloss
 from sunlit.formats.text.names import printable
 from sunlit.scene.checks import MAX_RADIANCE
 from sunlit.scene.color import decode_srgb
-from sunlit.scene.textures import Channel, EncodedImage, ImageTexture
+from sunlit.scene.textures import EncodedImage, ImageTexture
 
 # Assimp's numbers for the kinds of texture, for ways to wrap them, and for shading models.
 _DIFFUSE = 1
@@ -63,21 +63,14 @@ class Materials:
 
     def _opacity(self, source: Mapping[str, Any]) -> Any:
         """Many writers give 0 for an opaque material, and none means an invisible one."""
-        image = self._image(source, _OPACITY)
-        color = self._image(source, _DIFFUSE)
-        if image and (image != color or has_transparency(image)):
-            channel = "a" if has_transparency(image) else "r"
-            return Channel(_texture(image, source, "linear"), channel)
-        return 1 if image else float(np.nan_to_num(source.get("OPACITY", 1)).clip(0, 1)) or 1
+        if image := self._image(source, _OPACITY):
+            is_color_too = image == self._image(source, _DIFFUSE)
+            return matte(image, _texture(image, source, "linear"), is_color_too) or 1
+        return float(np.nan_to_num(source.get("OPACITY", 1)).clip(0, 1)) or 1
 
     def _relief(self, source: Mapping[str, Any]) -> dict[str, Any]:
-        if not (image := self._image(source, _NORMALS)):
-            return {}
-        texture = _texture(image, source, "linear")
-        if is_normal_map(image):
-            return {"normal_map": texture}
-        height = {"height_scale": BUMP_HEIGHT, "height_in_uvs": True}
-        return {"height_map": Channel(texture, "r"), **height}
+        image = self._image(source, _NORMALS)
+        return relief(image, _texture(image, source, "linear")) if image else {}
 
     def _image(self, source: Mapping[str, Any], kind: int) -> Path | EncodedImage | None:
         if not (names := source["TEXTURES"].get(kind)):

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, ElementTree
 import numpy as np
 
 from sunlit.files.sources import blaming
-from sunlit.formats.assimp import Dressed, Finish, import_model, scene_of
+from sunlit.formats.assimp import NO_MESHES, Dressed, Finish, import_model, scene_of
 from sunlit.formats.collada.document import checked_document
 from sunlit.formats.collada.materials import Materials
 from sunlit.formats.libraries import read_in_child
@@ -25,7 +25,7 @@ def _read(path: Path, folder: Path) -> Scene:
     place = WholeFile(path)
     root = checked_document(place)
     if root.find(".//node/instance_geometry") is None:  # Assimp would draw the nodes themselves.
-        raise place.error("the file has no meshes to show")
+        raise place.error(NO_MESHES)
     labels = _labels(root)
     materials = Materials(root, place)
     copy = folder / "model.dae"

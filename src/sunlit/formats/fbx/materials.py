@@ -8,7 +8,7 @@ import numpy as np
 from sunlit.formats.assimp import Finish
 from sunlit.formats.fbx.objects import Object
 from sunlit.formats.fbx.textures import Map, Textures
-from sunlit.formats.image_kinds import BUMP_HEIGHT, has_transparency, is_normal_map
+from sunlit.formats.image_kinds import matte, relief
 from sunlit.formats.models import phong_gloss, product
 from sunlit.scene.checks import MAX_RADIANCE
 from sunlit.scene.textures import Channel, Ramp, Texture
@@ -97,8 +97,8 @@ class MaterialReader:
 
     def _opacity(self) -> Any:
         """Writers disagree on what transparency means, but most add an "Opacity" too."""
-        if matte := self._matte(["TransparentColor", "TransparencyFactor"]):
-            return matte
+        if cutout := self._matte(["TransparentColor", "TransparencyFactor"]):
+            return cutout
         if "Opacity" in self._source.own:
             return self._fraction("Opacity", 1)
         tint = np.mean(self._source.numbers("TransparentColor", _BLACK)).clip(0, 1)
@@ -132,21 +132,14 @@ class MaterialReader:
     def _relief(self, keys: list[str], strength: float) -> dict[str, Any]:
         if not (found := self._map(keys)):
             return {}
-        texture = found.texture("linear")
-        strength = min(max(strength, -1e3), 1e3) or 1
-        if is_normal_map(found.image):
-            return {"normal_map": texture, "normal_strength": strength}
-        height = {"height_scale": BUMP_HEIGHT * strength, "height_in_uvs": True}
-        return {"height_map": Channel(texture, "r"), **height}
+        return relief(found.image, found.texture("linear"), min(max(strength, -1e3), 1e3) or 1)
 
     def _matte(self, keys: list[str]) -> Texture | None:
         if not (found := self._map(keys)):
             return None
-        is_clear = has_transparency(found.image)
         color = self._map(["DiffuseColor"])
-        if not is_clear and color and color.image == found.image:
-            return None  # The alpha of the colour's own image, which is opaque.
-        return Channel(found.texture("linear"), "a" if is_clear else "r")
+        is_color_too = color is not None and color.image == found.image
+        return matte(found.image, found.texture("linear"), is_color_too)
 
     def _color(
         self, keys: list[str], default: tuple[float, ...], factor: float, high: float = 1

@@ -8,7 +8,15 @@ import numpy as np
 
 from sunlit.errors import SceneError
 from sunlit.files.sources import blaming
-from sunlit.formats.assimp import Dressed, Finish, Model, import_model, scene_of
+from sunlit.formats.assimp import (
+    NO_MESHES,
+    NOT_PLAYED,
+    Dressed,
+    Finish,
+    Model,
+    import_model,
+    scene_of,
+)
 from sunlit.formats.fbx.binary import encode_binary
 from sunlit.formats.fbx.materials import MaterialReader
 from sunlit.formats.fbx.objects import Document, Object
@@ -39,7 +47,7 @@ def _read(path: Path, folder: Path) -> Scene:
     _warn_of_losses(document, place)
     with blaming(place):
         if not any(node.meshes for node in nodes):
-            raise SceneError("the file has no meshes to show")
+            raise SceneError(NO_MESHES)
         copy = folder / "model.fbx"
         copy.write_bytes(encode_binary(outline(nodes)))
         model = import_model(copy, _to_metres(document.settings))
@@ -91,9 +99,7 @@ def _warn_of_losses(document: Document, place: WholeFile) -> None:
     curves = document.all("AnimationCurve")
     keys = (each.record.value("KeyValueFloat", np.zeros(0)) for each in curves)
     if any((each != each[:1]).any() for each in keys):
-        place.warn(
-            "its animation is not read, and it is shown still; export glTF or USD to play it"
-        )
+        place.warn(NOT_PLAYED)
     elif any(map(_deforms, document.all("Deformer"))):
         place.warn("skins and blend shapes are not applied; meshes are shown as they were modelled")
     others = (each for each in document.all("Geometry") if each.subkind not in ("Mesh", "Shape"))

@@ -369,9 +369,13 @@ class TestOptions:
     def test_an_animated_input_is_taken_at_a_moment(self, model, monkeypatch):
         [boxes] = sunlit.load(model).objects
         slide = sunlit.Animation(lambda t: sunlit.Scene(boxes.moved(translate((t, 0, 0)))), 50)
-        monkeypatch.setattr(items, "load", lambda _, time: slide.at(time))
-        [view] = parsers.nerfstudio(batch(model, *SMALL, "--at", 30, "--maps", "depth"))
-        assert off_model(view.lift(view.depth), translate((30, 0, 0))).max() < 1e-3
+        monkeypatch.setattr(items, "load_animation", lambda _: slide)
+        for time, options in (0, []), (0, ["--at", 0]), (30, ["--at", 30]):
+            folder = batch(model, *SMALL, *options, "--maps", "depth")
+            [view] = parsers.nerfstudio(folder)
+            assert off_model(view.lift(view.depth), translate((time, 0, 0))).max() < 1e-3
+            cautions = read_json(folder / "transforms.json")["warnings"]
+            assert any("animated, for 50 s" in each for each in cautions) == (not options)
 
     def test_a_model_with_z_up_is_not_turned(self, model):
         folder = batch(model, *SMALL, "--up", "z", "--split", "train=4")

@@ -44,7 +44,7 @@ _OPTIONS = [
                  help="Files for each view.  [default: by --split and --passes]"),
     click.option("--colmap/--no-colmap", default=None,
                  help="COLMAP's text model, with points.  [default: with --split]"),
-    click.option("--at", "time", default=0.0, metavar="SECONDS",
+    click.option("--at", "time", type=float, metavar="SECONDS",
                  help="The moment of an animated input."),
 ]  # fmt: skip
 _NAMES = "formats", "views", "elevation", *(each.name for each in fields(Recipe))
@@ -114,7 +114,7 @@ def _recipe(
     **plain: Any,
 ) -> Recipe:  # fmt: skip
     checks.number(0, 100)("--distance-jitter", plain["distance_jitter"])
-    checks.number(exclusive=True)("--at", plain["time"])
+    checks.optional(checks.number(exclusive=True))("--at", plain["time"])
     parts = () if split is None else parse_split(split)
     recipe = Recipe(
         layout or ("hemisphere" if parts and not has_elevation else "ring"),

@@ -4,13 +4,15 @@ import hashlib
 import json
 import os
 import re
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from sunlit.errors import SceneWarning
 from sunlit.files.provenance import tracking
-from sunlit.formats import load, stem_of
+from sunlit.formats import load_animation, stem_of
 from sunlit.jobs.batch.folders import MANIFEST, begin, sizes_of
 from sunlit.jobs.batch.inputs import InputChecker, list_inputs, route
 from sunlit.jobs.datasets.dataset import Dataset
@@ -22,6 +24,7 @@ from sunlit.jobs.options import RenderOptions
 from sunlit.rendering.checkpoints.looks import LOOK
 from sunlit.rendering.prepared import PreparedScene
 from sunlit.rendering.renderer import Renderer
+from sunlit.scene.scene import Scene
 
 _HASH_LENGTH = 20
 
@@ -88,7 +91,7 @@ def prepare(source: Path, order: Order) -> Loaded:
             file, sky = draws.environment(order.recipe.environments, options.environment_rotation)
             options = replace(options, environment=sky)
             drawn = {"file": route(file, source.absolute().parent), "rotation": sky.rotation}
-        scene = options.applied(load(source, order.recipe.time, **options.reading), source)
+        scene = options.applied(_moment_of(source, order), source)
         prepared = PreparedScene(scene, options.textures)
     ball = ball_around(prepared.outline.whole, scene.objects)
     return Loaded(Subject(prepared, ball, draws, drawn), list_inputs(provenance, source))
@@ -107,6 +110,14 @@ def render_item(
     renderer = Renderer(loaded.subject.scene, device=options.device, threads=options.threads)
     begin(folder, dataset.files())
     return dataset.make(renderer, folder, beat) | {"stamp": order.stamp(), "inputs": loaded.inputs}
+
+
+def _moment_of(source: Path, order: Order) -> Scene:
+    animation = load_animation(source, **order.options.reading)
+    if animation.duration and order.recipe.time is None:
+        cause = f"it is animated, for {animation.duration:.3g} s, and this is its start"
+        warnings.warn(f"{source}: {cause}; --at chooses the moment", SceneWarning, 2)
+    return animation.at(order.recipe.time or 0)
 
 
 def _short_hash(text: str, length: int) -> str:

@@ -29,7 +29,7 @@ class Recipe:
     normalize: bool = False
     maps: tuple[str, ...] = ()
     colmap: bool = False
-    time: float = 0.0
+    time: float | None = None
 
     @property
     def setting(self) -> Setting:

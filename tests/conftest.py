@@ -47,6 +47,15 @@ def data():
     return Path(os.environ["SUNLIT_DATA"])
 
 
+@pytest.fixture
+def no_children(monkeypatch):
+    """Spares each batch the start of a process."""
+    from sunlit.jobs.batch import isolation  # Not before the caches are chosen, above.
+
+    monkeypatch.setattr(isolation, "_pulse", isolation._Pulse(), raising=False)
+    monkeypatch.setattr(isolation.Children, "call", lambda _, work, *__: isolation._attempt(work))
+
+
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -14,7 +14,7 @@ import pytest
 
 import sunlit
 from sunlit.images.writing import write_image
-from sunlit.jobs.batch import isolation, items, runner
+from sunlit.jobs.batch import items, runner
 from sunlit.scene.transforms import rotate, scale, translate
 from support import parsers
 from support.commands import sunlit as command
@@ -92,13 +92,6 @@ def channels(path):
 @pytest.fixture
 def model():
     return write_model(Path("in/model.obj"))
-
-
-@pytest.fixture
-def no_children(monkeypatch):
-    """Spares each batch the start of a process."""
-    monkeypatch.setattr(isolation, "_pulse", isolation._Pulse(), raising=False)
-    monkeypatch.setattr(runner.Children, "call", lambda _, work, *__: isolation._attempt(work))
 
 
 @pytest.fixture(scope="module")
@@ -207,11 +200,15 @@ def test_colmaps_points_lie_on_the_model_and_their_tracks_hold(name, request):
     assert sum(len(each[2]) for each in points.values()) == sum(
         len(v.observations) for v in views.values()
     )
+    sightings = {}  # For each observation of a view, its point and the colour of its pixel.
+    for key, view in views.items():
+        columns, rows, numbers = view.observations.astype(int).T
+        sightings[key] = np.column_stack([numbers, view.image[rows, columns, :3]]).tolist()
     for number, (_, color, track) in points.items():
-        seen = [(views[view], views[view].observations[row]) for view, row in track]
+        seen = [sightings[view][row] for view, row in track.tolist()]
         assert len(seen) >= 2
-        assert all(each[2] == number for _, each in seen)
-        assert color in [view.image[int(y), int(x), :3].tolist() for view, (x, y, _) in seen]
+        assert all(each[0] == number for each in seen)
+        assert [number, *color] in seen
     for view in views.values():
         if view.path.name.startswith(("val", "test")):
             assert not len(view.observations)
@@ -494,6 +491,7 @@ def test_the_examples_of_the_manual_run(model, synthetic):
     assert Path("000.flo").exists()
 
 
+@pytest.mark.usefixtures("no_children")
 def test_a_cluster_makes_the_same_flow_and_the_same_data_set(model, cluster):
     write_image(Path("sky.exr"), np.linspace(0, 1, 24, dtype=np.float32).reshape(2, 4, 3))
     arguments = [model, *SMALL, "--split", "train=2,test=1", "--maps", "depth,flow"]

@@ -1,5 +1,6 @@
 import base64
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -85,7 +86,8 @@ def test_blenders_fbx_is_its_gltf():
             assert getattr(mesh.material, name) == pytest.approx(getattr(expected.material, name))
     assert meshes[1]["Cube", "Red"].positions is meshes[1]["Copy", "Red"].positions
     assert_allclose(meshes[1]["Cone", "Ghost"].light.radiance, (0.2, 0.1, 0), atol=1e-6)
-    first, second = (shot(each, facing(0, 2, 9), 4, ["albedo"]) for each in scenes)
+    unlit = (replace(each, integrator="normals") for each in scenes)  # It compiles sooner.
+    first, second = (shot(each, facing(0, 2, 9), 4, ["albedo"]) for each in unlit)
     assert np.abs(first.passes["albedo"] - second.passes["albedo"]).mean() < 0.002
 
 

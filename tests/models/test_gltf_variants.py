@@ -31,6 +31,7 @@ def test_an_unknown_name_lists_the_names(gltf):
         gltf.load(variant="Noon")
 
 
+@pytest.mark.usefixtures("no_children")
 def test_a_batch_is_made_again_for_another_variant(gltf, write, tmp_path):
     model = write("models/shoe.glb", gltf.binary())
     for variant, channel in ("Beach", 0), ("Midnight", 2):

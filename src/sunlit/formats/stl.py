@@ -67,7 +67,7 @@ def _read_binary(file: BinaryIO, path: Path) -> Mesh:
         count = stored
     mismatch = f"it states {count:,} facets, but holds {stored:,}"
     if stored < count:
-        raise whole.error(f"{CUT_SHORT}: {mismatch}")
+        raise whole.error(f"{CUT_SHORT}, or is not STL: {mismatch}")
     facets = np.fromfile(file, _FACET, count)
     if stored > count and file.read(_FACET.itemsize).strip(b"\0 "):
         if not rest:

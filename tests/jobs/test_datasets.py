@@ -363,6 +363,13 @@ class TestOptions:
             assert view.focal == pytest.approx((32, 32))
             assert_shows_model(view)
 
+    def test_a_zoom_changes_the_lens_and_not_the_distance(self, model):
+        folder = batch(model, *OPTIONS, "-w", 48, "--split", "train=2", "--zoom", 0.8)
+        for view in parsers.nerf(folder)[0]:
+            assert view.focal[0] == pytest.approx(0.8 * 24 / math.tan(math.radians(15)))
+            assert np.linalg.norm(view.to_world[:3, 3]) == pytest.approx(4)
+            assert_shows_model(view, transform_of(folder))
+
     def test_an_animated_input_is_taken_at_a_moment(self, model, monkeypatch):
         [boxes] = sunlit.load(model).objects
         slide = sunlit.Animation(lambda t: sunlit.Scene(boxes.moved(translate((t, 0, 0)))), 50)
@@ -459,6 +466,7 @@ class TestOptions:
         ("--split train=3 --background white", "--background cannot be used with --split"),
         ("--split train=3 --crop 0,0,9,9", "--crop cannot be used with --split"),
         ("--layout sphere --look-at 0,0,0", "--look-at cannot be used with --layout"),
+        ("--split train=3 --angles 30,20", "--angles is for a single view"),
         ("--split val=3", "at least one view to train on"),
         ("--split train=3,train=4", "at most once"),
         ("--split train=0.8,test=0.2", "no part of a split"),

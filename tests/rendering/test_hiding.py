@@ -137,3 +137,13 @@ def test_photons_land_on_a_shadowless_object_and_pass_it():
         camera = replace(aimed(eye, (0, height, 0)), width=16, height=4, ortho_width=0.6)
         mean = renderer.render(camera=camera, spp=256).rgb.mean()
         assert mean == pytest.approx(0.5 / (4 - height) ** 2, rel=0.06)
+
+
+def test_a_hot_spot_on_a_shadowless_object_lights_nothing():
+    sheet = Rectangle((0, 2, 0), 1, (0, 1, 0), material=Diffuse(0.9, casts_shadow=False))
+    ceiling = Rectangle((0, 3, 0), 4, (0, -1, 0), material=sunlit.Mirror())
+    lamp = sunlit.SpotLight((0, 2.2, 0), (0, -1, 0), 10, 20, 20)
+    view = Camera(sunlit.look_at((6, 2.5, 0), (0, 1, 0)), fov=60, width=32, height=32)
+    objects = [FLOOR, sheet, ceiling, Sphere((0, 0.5, 2), 0.5, Glass(1.5))]
+    plain = seen(objects, view, [lamp], spp=256, integrator="path_mis")
+    assert np.allclose(seen(objects, view, [lamp], spp=256), plain, rtol=0.1)

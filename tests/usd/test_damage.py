@@ -88,6 +88,11 @@ def test_text_may_come_from_any_editor(ending):
     assert sunlit.load(write("Gr\xfcn [1].USDA", text)).objects[0].name == "/c"
 
 
+def test_nesting_that_overflows_the_parsers_stack_is_an_error():
+    with pytest.raises(sunlit.SceneError, match=r"stage\.usda"):
+        load('def "a" {\n' * 100_000 + "}\n" * 100_000)
+
+
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pxr", None)
     with pytest.raises(sunlit.SceneError, match=r"sunlit\[usd\]"):

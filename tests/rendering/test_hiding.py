@@ -40,19 +40,16 @@ def test_the_camera_sees_only_the_shadow_of_a_hidden_object():
     assert np.allclose(result.passes["depth"], 9)
 
 
-def test_hidden_glass_neither_bends_nor_tints_the_view():
+@pytest.mark.parametrize("radius", [1, 20])
+def test_hidden_glass_neither_bends_nor_tints_the_view_even_from_within(radius):
     glass = sunlit.Principled(
         transmission=1, attenuation_color=RED, attenuation_distance=1, visible=False
     )
-    assert np.allclose(seen([ball(glass)], ABOVE, (), Environment(1)), 1)
+    assert np.allclose(seen([Sphere((0, 2, 0), radius, glass)], ABOVE, (), Environment(1)), 1)
 
 
 INK = Box(size=2, interior=sunlit.Medium(absorption=1))
 PATCH = Rectangle(size=0.5, normal=(0, 1, 0), material=Diffuse(1))
-
-
-def filled(box, **settings):
-    return replace(box, material=replace(box.material, **settings))
 
 
 def test_what_is_in_hidden_glass_is_no_brighter():
@@ -60,9 +57,9 @@ def test_what_is_in_hidden_glass_is_no_brighter():
     assert np.allclose(seen(objects, ABOVE, (), Environment(1), spp=256), 1, atol=0.01)
 
 
-@pytest.mark.parametrize("setting", ["visible", "casts_shadow"])
-def test_a_medium_dims_what_is_in_it_only_on_the_way_that_is_left(setting):
-    assert np.allclose(seen([PATCH, filled(INK, **{setting: False})], ABOVE), np.exp(-1), rtol=0.01)
+@pytest.mark.parametrize("ink", [INK.hidden(), INK.shadowless()], ids=["hidden", "shadowless"])
+def test_a_medium_dims_either_the_light_on_what_is_in_it_or_the_view_of_that(ink):
+    assert np.allclose(seen([PATCH, ink], ABOVE), np.exp(-1), rtol=0.01)
 
 
 def test_shadowless_frosted_glass_keeps_its_tint():

@@ -7,10 +7,12 @@ from sunlit.kernels.geometry.motion import pose_at
 from sunlit.kernels.geometry.rays import MISS, Cone, Ray
 from sunlit.kernels.geometry.records import MOTION
 from sunlit.kernels.geometry.tracers import Tracer
+from sunlit.kernels.materials.records import HIDDEN
 from sunlit.kernels.maths.frames import Frame, to_world
 from sunlit.kernels.maths.vectors import UP, ZERO, Vec2, Vec3, dot, length
 from sunlit.kernels.sampling.sobol import Decision, Sampler, sample_1d, sample_2d, start_sampler
 from sunlit.kernels.sampling.warps import sample_disk
+from sunlit.kernels.transport.hiding import as_seen, slip_between, slipped
 from sunlit.kernels.transport.paths import Path, new_path
 from sunlit.kernels.transport.view import CAMERA_MOTION, IMMERSED, Camera, FilterCell, View
 from sunlit.kernels.transport.visibility import solids_around
@@ -39,6 +41,8 @@ def start_path(world: World, tracer: Tracer, view: View, pixel: int, sample: int
     if IMMERSED:
         outward = replace(beam.ray, far=beam.ray.near + view.camera.reach)
         path = replace(path, inside=solids_around(world, tracer, outward, MISS))
+        if HIDDEN:  # It sees as if it had come in from outside them.
+            path = slipped(path, slip_between(world, as_seen(world, path.inside), path.inside))
     return replace(path, filter_sign=placed.sign, cone=beam.cone, sees_page=True, is_in_view=True)
 
 

@@ -80,6 +80,14 @@ def test_a_missing_scene_and_a_taken_port_are_plain_errors(viewer):
         sunlit.view(viewer.scene, browser=False, sp=4)
 
 
+def test_it_takes_a_figure_s_settings():
+    style = {"ground": True, "environment": "soft", "background": "steelblue", "view": "agx"}
+    with sunlit.view(sunlit.Box(), block=False, browser=False, width=32, spp=1, **style) as viewer:
+        assert (viewer.scene.ground, viewer.scene.environment) == (True, "soft")
+        Path("got.png").write_bytes(get(f"{viewer.url}picture.png").body)
+    assert read_pixels(Path("got.png"))[0, 0].tolist() == [70, 130, 180]
+
+
 def test_a_script_that_fails_at_once_shows_only_its_own_lines():
     Path("look.py").write_text("\n1 / 0")
     said = commands.sunlit("view", "look.py", "--no-browser", status=2).stderr

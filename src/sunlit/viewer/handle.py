@@ -21,6 +21,7 @@ from sunlit.rendering import denoising
 from sunlit.rendering.result import MAX_EXPOSURE
 from sunlit.scene import checks
 from sunlit.scene.overrides import Overrides
+from sunlit.scene.rigs import RIGS
 from sunlit.scene.scene import Scene
 
 if TYPE_CHECKING:
@@ -137,6 +138,8 @@ def view(
     scene: Subject,
     *,
     up: str | None = None,
+    ground: bool = False,
+    environment: str | None = None,
     block: bool | None = None,
     browser: bool | None = None,
     host: str = LOOPBACK,
@@ -152,13 +155,15 @@ def view(
 
     In a script this opens a `browser`, and will `block` until Ctrl-C. At a prompt it returns at
     once. In a notebook it does too, and shows the page in the cell. A `port` of 0 is any that is
-    free. The other settings are those of `render`.
+    free. `environment` names a rig. The other settings are those of `render`.
     """
     from sunlit.viewer import sources
 
     is_file = isinstance(scene, str | os.PathLike)
+    environment = checks.optional(checks.one_of(RIGS))("environment", environment)
     if not is_file:
-        scene = as_scene(scene, **({"up": up} if up else {}))
+        staging = {"up": up, "ground": ground, "environment": environment}
+        scene = as_scene(scene, **{name: value for name, value in staging.items() if value})
     sources.end_any_script(scene)
     port = checks.integer(0, 65535)("port", port)
     exposure = checks.number(-MAX_EXPOSURE, MAX_EXPOSURE)("exposure", exposure)
@@ -167,7 +172,8 @@ def view(
         denoising.require()
     options = RenderOptions(
         overrides, textures=textures, device=device, threads=threads, denoise=bool(denoise),
-        exposure=exposure, reading={"up": up} if up else {},
+        exposure=exposure, ground=ground, environment=environment,
+        reading={"up": up} if up else {},
     )  # fmt: skip
     source = sources.SceneFile(Path(scene), options) if is_file else sources.GivenScene(scene)
     viewer = Viewer(source, options, host, port)

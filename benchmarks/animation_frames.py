@@ -6,6 +6,9 @@ Each scene is a glTF file, and goes through `render_animation` to PNG files. A f
 time from its end to the next one's, less the time in which samples were traced. That leaves posing,
 the stamp, the update, the search for photons and learning. Writing is timed apart, for it runs
 beside the next frame. The samples' own time is compared with that of the same frame as a still.
+
+With --processor-time, the clock is that of all this process's threads, which other programs hardly
+disturb. Each frame is then written before the next begins.
 """
 
 import argparse
@@ -13,6 +16,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -24,6 +28,7 @@ import sunlit
 from benchmarks.animated_model import Glb, turn
 from benchmarks.updates import ball
 from sunlit import Mesh
+from sunlit.jobs.animation import runner
 from sunlit.jobs.animation.storyboard import Storyboard
 from sunlit.jobs.animation.targets import Targets
 from sunlit.jobs.options import RenderOptions
@@ -68,16 +73,24 @@ def write_model(path: Path, meshes: list[Mesh], *, has_gloss: bool) -> None:
     glb.write(path)
 
 
+class _Waiting(ThreadPoolExecutor):
+    def submit(self, *arguments: Any) -> Future[Any]:
+        wait([future := super().submit(*arguments)])
+        return future
+
+
 @contextmanager
-def timing(owner: Any, name: str) -> Iterator[list[tuple[float, float]]]:
+def timing(
+    owner: Any, name: str, clock: Callable[[], float]
+) -> Iterator[list[tuple[float, float]]]:
     """The start and the end of each call of a method."""
     calls = []
     method = getattr(owner, name)
 
     def timed(*arguments: Any) -> Any:
-        start = time.perf_counter()
+        start = clock()
         value = method(*arguments)
-        calls.append((start, time.perf_counter()))
+        calls.append((start, clock()))
         return value
 
     with mock.patch.object(owner, name, timed):
@@ -88,12 +101,15 @@ def measure(
     animation: sunlit.Animation, shutter: float, options: argparse.Namespace
 ) -> list[float]:
     """Milliseconds beyond the samples, of the samples, of those of a still, and of writing."""
+    clock = time.process_time if options.processor_time else time.perf_counter
+    writer = _Waiting if options.processor_time else ThreadPoolExecutor
     settings = {"width": options.width, "spp": options.spp}
     frames = range(_WARM_UP + options.frames)
     with (
         tempfile.TemporaryDirectory() as folder,
-        timing(Targets, "save") as saves,
-        timing(Exposure, "fill") as fills,
+        mock.patch.object(runner, "ThreadPoolExecutor", writer),
+        timing(Targets, "save", clock) as saves,
+        timing(Exposure, "fill", clock) as fills,
     ):
         sunlit.render_animation(
             animation, folder, frames=frames, shutter=shutter, device=options.device,
@@ -104,10 +120,12 @@ def measure(
     sampling = np.histogram(starts, ends, weights=stops - starts)[0]
     [scene] = Storyboard(animation, RenderOptions(settings), None, shutter).take(frames[-1]).slices
     still = sunlit.Renderer(scene, device=options.device)
-    still.render(spp=1)
-    with timing(Exposure, "fill") as fills:
+    still.render(spp=1, progress=False)
+    with timing(Exposure, "fill", clock) as fills:
         still.render(spp=options.spp, progress=False)
-    columns = np.diff(ends) - sampling, sampling, [np.diff(fills).sum()], np.diff(saves).ravel()
+    writing = np.diff(saves).ravel()[_WARM_UP - 1 : -1]
+    beyond = np.diff(ends) - sampling - writing * options.processor_time
+    columns = beyond, sampling, [np.diff(fills).sum()], writing
     return [1e3 * statistics.median(each) for each in columns]
 
 
@@ -120,6 +138,7 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=5)
     parser.add_argument("--shutter", type=float, action="append")
     parser.add_argument("--gloss", action="store_true", help="under a point light, for photons")
+    parser.add_argument("--processor-time", action="store_true")
     options = parser.parse_args()
     print("| Scene | Shutter | Beyond samples, ms | Samples, ms | As a still, ms | Writing, ms |")
     print(f"|{'---|' * 6}")

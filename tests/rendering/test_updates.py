@@ -162,7 +162,7 @@ def test_a_failed_update_leaves_the_last_scene(table):
     with pytest.raises(sunlit.SceneError, match=r"missing\.png"):
         renderer.update(broken)
     with pytest.raises(sunlit.SceneError, match="scene must be a Scene"):
-        renderer.update(moved.objects)
+        renderer.update([*moved.objects, 5])
     assert renderer.scene is moved
     np.testing.assert_array_equal(renderer.render(**PLAIN).rgb, expected)
     further = moved.move(3, (0.5, 0, 0))

@@ -120,3 +120,10 @@ def test_render_settings_choose_the_camera_whose_exposure_scales_the_lights():
     scene = load(*prims, prim("DomeLight", "d"), settings, meta='renderSettingsPrimPath = "/r"')
     assert (scene.camera.ortho_width, scene.camera.width, scene.camera.height) == (4, 60, 20)
     assert scene.environment.radiance == (0.25, 0.25, 0.25)
+
+
+def test_a_dim_light_keeps_the_studio_out_and_one_that_is_off_does_not():
+    panel = prim("Plane", "p", meta='prepend apiSchemas = ["MeshLightAPI"]')
+    assert load(WALL, panel).environment is None
+    assert load(WALL, prim("RectLight", "l")).environment is None
+    assert load(WALL, prim("RectLight", "l", "float inputs:intensity = 0")).environment is not None

@@ -17,10 +17,11 @@ from sunlit.formats.limits import check_object_count
 from sunlit.formats.usd.frames import Group, Matrices
 from sunlit.formats.usd.gprims import GPRIMS, Gprims, Piece
 from sunlit.formats.usd.instancers import Entry, instances_of, repeated
-from sunlit.formats.usd.lux import LIGHTS, read_emitter, turn_of_dome
+from sunlit.formats.usd.lux import LIGHTS, is_ever_on, read_emitter, turn_of_dome
 from sunlit.formats.usd.materials import Conventions
 from sunlit.formats.usd.networks import Networks
 from sunlit.formats.usd.prims import Prim
+from sunlit.formats.usd.solids import SOLIDS
 from sunlit.formats.usd.timing import Moment, Timed
 from sunlit.scene.transforms import Matrix
 
@@ -132,16 +133,18 @@ class Hierarchy:
 
     def _add_leaf(self, prim: Prim, place: Timed[_Place], name: str, scope: _Scope) -> None:
         kind = prim.usd.GetTypeName()
+        is_light = prim.usd.HasAPI(UsdLux.LightAPI)
+        if is_light and (kind == "Mesh" or kind in LIGHTS or kind in SOLIDS):
+            self.has_lights |= is_ever_on(prim, self._start)
         if kind in GPRIMS:
             if skin := self._gprims.skins.by_path.get(prim.usd.GetPath()):
                 place = Timed(_place_of_skin, prim.usd, skin.placed_by, place)
             scope.leaves.append(Timed(self._placed, self._gprims.pieces(prim), place, name))
         elif kind in LIGHTS:
-            self.has_lights = True
             if kind.startswith("Dome"):
                 place = Timed(_turned, place, turn_of_dome(prim, self._conventions))
             scope.leaves.append(Timed(self._placed, Timed(self._light, prim), place, name))
-        elif prim.usd.IsA(UsdGeom.Gprim) or prim.usd.HasAPI(UsdLux.LightAPI):
+        elif prim.usd.IsA(UsdGeom.Gprim) or is_light:
             prim.warn(f"prims of the type {excerpt(kind)} are not drawn")
 
     def _light(self, now: Moment, prim: Prim) -> list[Piece]:

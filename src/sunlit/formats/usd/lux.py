@@ -67,6 +67,11 @@ def read_emitter(now: Moment, prim: Prim, networks: Networks, conventions: Conve
     return Emitter(kind, tuple(radiance.tolist()), **fields)
 
 
+def is_ever_on(light: Prim, start: float) -> bool:
+    now = Moment(start)
+    return light.number(now, _input(light, "intensity"), 1) > 0 or bool(now.watched)
+
+
 def turn_of_dome(dome: Prim, conventions: Conventions) -> Matrix:
     """What acts on its image before its transform does."""
     if dome.usd.GetTypeName() == "DomeLight_1":

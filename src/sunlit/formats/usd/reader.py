@@ -88,8 +88,8 @@ class _Player:
             self._sky = domes, combined(domes)
         lights = [each for each in others if isinstance(each, Light)]
         scene = model_scene(objects, frame.camera, lights)
-        # Lights that are off for a while must not let the studio in.
-        if domes or (self._timeline.has_lights and self._timeline.duration):
+        # Lights that are dim, or off for a while, must not let the studio in.
+        if domes or self._timeline.has_lights:
             return replace(scene, environment=self._sky[1])
         return scene
 

@@ -12,6 +12,7 @@ from sunlit.compiler.native import compile_once
 from sunlit.kernels.geometry.records import BULBS, Geometry
 from sunlit.kernels.lights.punctual import PUNCTUAL_RECIPES
 from sunlit.kernels.lights.records import (
+    BEAMED_LIGHTS,
     COATED_LIGHTS,
     INTANGIBLE_LIGHTS,
     PATTERNED_LAMPS,
@@ -133,6 +134,7 @@ class _LightPacker:
         """Once finished."""
         glows = self._glows.values()
         is_coated = any(row.coat != NONE for row in glows)
+        is_beamed = any(row.beam != NONE for row in glows)
         is_intangible = not all(row.is_tangible for row in glows)
         spots = (each for each in (*self._lamps, *self._bulbs) if isinstance(each, scene.SpotLight))
         present = {
@@ -141,8 +143,9 @@ class _LightPacker:
             SPOT_FALLOFFS: any(each.falloff != "squared" for each in spots),
             PATTERNED_LAMPS: bool(self._patterns),
             SUN_DISCS: any(disc_of(each).depth for each in self._suns),
-            TEXTURED_LIGHTS: is_coated or any(row.texture != NONE for row in glows),
+            TEXTURED_LIGHTS: is_coated or is_beamed or any(row.texture != NONE for row in glows),
             COATED_LIGHTS: is_coated,
+            BEAMED_LIGHTS: is_beamed,
             INTANGIBLE_LIGHTS: is_intangible,
         }
         return self._kinds.flags() | {flag for flag, is_present in present.items() if is_present}
@@ -179,15 +182,15 @@ class _Row(NamedTuple):
     is_tangible: bool
     texture: int
     coat: int
+    beam: int
 
 
-def _row(light: AreaLight, textures: tuple[int, int] | None) -> _Row:
+def _row(light: AreaLight, textures: tuple[int, int, int] | None) -> _Row:
     """What the rows of an object's primitives share."""
-    texture, coat = textures or (NONE, NONE)
+    texture, coat, beam = textures or (NONE, NONE, NONE)
     radiance = light.radiance if texture == NONE else (1, 1, 1)
-    return _Row(
-        radiance, LightKind.TRIANGLE, NONE, NONE, light.two_sided, light.tangible, texture, coat
-    )
+    kind = LightKind.TRIANGLE
+    return _Row(radiance, kind, NONE, NONE, light.two_sided, light.tangible, texture, coat, beam)
 
 
 def _forms_of(packed: PackedGeometry, objects: list[int]) -> list[object]:

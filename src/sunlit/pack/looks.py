@@ -31,14 +31,14 @@ from sunlit.scene.textures import NumberInput, Texture
 class Looks:
     """`patterns` has the texture of each lamp that has one.
 
-    `glows` has, by object, those of an area light's radiance and of its coat, if it has either.
+    `glows` has, by object, those of an area light's radiance, coat and beam, if it has any.
     """
 
     materials: Materials
     textures: Textures
     flags: set[Flag]
     patterns: dict[Light, int]
-    glows: dict[int, tuple[int, int]]
+    glows: dict[int, tuple[int, int, int]]
     panorama: Panorama | None
     packer: TexturePacker
 
@@ -53,6 +53,7 @@ class Looks:
 class _Glow(NamedTuple):
     radiance: Texture | None
     coat: NumberInput
+    beam: Texture | None
     opacity: NumberInput
 
 
@@ -65,10 +66,9 @@ def pack_looks(
     glows = {}
     for index, light in roster.glows.items():
         radiance = light.radiance if isinstance(light.radiance, Texture) else None
-        if radiance or light.coat != 0:
-            glows[index] = _Glow(
-                radiance, light.coat, roster.objects[index].material.total_opacity()
-            )
+        if radiance or light.coat != 0 or light.beam:
+            opacity = roster.objects[index].material.total_opacity()
+            glows[index] = _Glow(radiance, light.coat, light.beam, opacity)
     sky = environment and environment_texture(environment)
     return memo.revise(_pack, roster.materials, lamps, glows, sky, origin, budget, files, memo=memo)
 
@@ -99,6 +99,7 @@ IMAGE_STAGE = _pack
 """The stage whose last result holds the images that have been read."""
 
 
-def _request(glow: _Glow, packer: TexturePacker) -> tuple[int, int]:
+def _request(glow: _Glow, packer: TexturePacker) -> tuple[int, int, int]:
     radiance = packer.add(glow.radiance, RADIANCE, glow.opacity) if glow.radiance else NONE
-    return radiance, NONE if glow.coat == 0 else packer.add(glow.coat, DATA)
+    coat = NONE if glow.coat == 0 else packer.add(glow.coat, DATA)
+    return radiance, coat, packer.add(glow.beam, BY_DIRECTION) if glow.beam else NONE

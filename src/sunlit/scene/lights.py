@@ -49,6 +49,9 @@ class AreaLight(Declared):
 
     No ray at all meets one that is not `tangible`. Like a cloud of point lights, it casts no shadow
     and shows in no mirror, and its shape's material is not used.
+
+    A `beam` multiplies the radiance in each direction. It is a solid texture, read at the sine of
+    the angle from the normal as x, and at its cosine as z.
     """
 
     tag = "AreaLight"
@@ -58,6 +61,7 @@ class AreaLight(Declared):
     two_sided: bool = setting(checks.boolean, False)
     coat: NumberInput = setting(texture_or(checks.fraction), 0.0)
     tangible: bool = setting(checks.boolean, True)
+    beam: Texture | None = setting(optional_texture, None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,7 +36,7 @@ def allows_shift(world: World, bearing: Bearing) -> bool:
     owner = world.geometry.objects[object_of(world.geometry, hit)]
     light = world.lights.sources[owner.first_light]
     opacity = world.materials.table[owner.material].opacity
-    return light.texture == NONE and light.coat == NONE and opacity == NONE
+    return light.texture == NONE and light.coat == NONE and light.beam == NONE and opacity == NONE
 
 
 @kernel

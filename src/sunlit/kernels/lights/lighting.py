@@ -6,7 +6,7 @@ Each sun, the environment, and the tree that holds all other lights get equal sh
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, stage, struct
-from sunlit.kernels.geometry.attributes import texture_point
+from sunlit.kernels.geometry.attributes import direction_point, texture_point
 from sunlit.kernels.geometry.motion import instance_at, instance_error, sphere_at
 from sunlit.kernels.geometry.rays import Hit, Ray
 from sunlit.kernels.geometry.records import MOTION, SHAPES
@@ -17,6 +17,7 @@ from sunlit.kernels.lights.environment import Sky, eval_environment, sample_envi
 from sunlit.kernels.lights.portals import Outlook, eval_through_portals, sample_through_portals
 from sunlit.kernels.lights.punctual import bulb_intensity, sample_patterned, sample_punctual
 from sunlit.kernels.lights.records import (
+    BEAMED_LIGHTS,
     COATED_LIGHTS,
     ENVIRONMENT,
     INTANGIBLE_LIGHTS,
@@ -42,6 +43,7 @@ from sunlit.kernels.maths.vectors import (
     Vec3,
     along,
     average,
+    cross,
     dot,
     length,
     maximum,
@@ -160,6 +162,10 @@ def light_pattern(
             coat = saturate(eval_texture(world.textures, light.coat, point).x)
             grazing = schlick_weight(abs(dot(surface.shading_normal, direction)))
             pattern *= 1.0 - coat * lerp(COAT_REFLECTANCE, 1.0, grazing)
+    if BEAMED_LIGHTS and light.beam != NONE:
+        sine = length(cross(surface.normal, direction))
+        outgoing = direction_point(Vec3(sine, 0.0, abs(dot(surface.normal, direction))))
+        pattern *= maximum(ZERO, xyz(eval_texture(world.textures, light.beam, outgoing)))
     return pattern
 
 

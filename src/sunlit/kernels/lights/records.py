@@ -18,6 +18,7 @@ INTANGIBLE_LIGHTS = Flag("area lights that no ray meets")
 PORTALS = Flag("an environment that shines through portals", feature="portals")
 TEXTURED_LIGHTS = Flag("lights whose radiance is a texture", feature="textured lights")
 COATED_LIGHTS = Flag("lights under a clear coat")
+BEAMED_LIGHTS = Flag("area lights with a beam")
 BURIED_LAMPS = Flag("lights inside things that scatter under their surfaces")
 
 MILESTONE = 32
@@ -39,6 +40,7 @@ class Light:
     is_tangible: bool
     texture: int  # Multiplies the radiance.
     coat: int  # A texture.
+    beam: int  # A texture of directions about the normal.
 
 
 @struct

@@ -127,3 +127,16 @@ def test_a_dim_light_keeps_the_studio_out_and_one_that_is_off_does_not():
     assert load(WALL, panel).environment is None
     assert load(WALL, prim("RectLight", "l")).environment is None
     assert load(WALL, prim("RectLight", "l", "float inputs:intensity = 0")).environment is not None
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("cone:angle = 30", 100 * math.pi / 4),
+        ("focus = 2", 100 * math.pi * (1 - 0.5**2) / 2),
+        ("cone:softness = 1", 116.8),  # The integral of 200 π fade sin cos, up to 45°.
+    ],
+)
+def test_a_shaped_disk_is_right_from_close_by(line, expected):
+    lines = "float inputs:radius = 10", f"float inputs:shaping:{line}"
+    assert irradiance("DiskLight", *lines) == pytest.approx(expected, rel=0.02)

@@ -17,17 +17,18 @@ from sunlit.scene.materials import Diffuse
 from sunlit.scene.patterns import Coordinates
 from sunlit.scene.shapes import Mesh, Shape
 from sunlit.scene.tessellation import filled_circle, revolved, squares
-from sunlit.scene.textures import Absolute, Texture
+from sunlit.scene.textures import Absolute, Channel, Ramp, Texture
 from sunlit.scene.transforms import Matrix
 
 _SEGMENTS = 64
+_FADE_STOPS = 9
+_COSINE = Channel(Coordinates("position"), "b")
 _UNSEEN = Diffuse(0, casts_shadow=False)
 
 
 def placed_light(emitter: Emitter, place: Matrix, name: str) -> Light | Environment | Shape | None:
     is_hidden = not place[:3, :3].any()
-    is_shaped = emitter.cone[1] < 90 or emitter.focus > 0
-    if emitter.kind in ("Rect", "Disk", "Cylinder") and not is_shaped:
+    if emitter.kind in ("Rect", "Disk", "Cylinder"):
         return _glowing(emitter, place, name)
     if is_hidden:
         return None
@@ -49,38 +50,50 @@ def _glowing(emitter: Emitter, place: Matrix, name: str) -> Shape:
     """The camera does not see it, and it casts no shadow."""
     to_world = place @ transforms.scale(emitter.size)
     radiance = _radiance(emitter, _area(emitter.kind, to_world))
-    light = AreaLight(multiply(emitter.image or 1.0, tuple(radiance)), visible=False)
+    glow = multiply(emitter.image or 1.0, tuple(radiance))
+    light = AreaLight(glow, visible=False, beam=_beam(emitter))
     form = _form(emitter.kind)
     return replace(form, material=_UNSEEN, light=light, to_world=to_world, name=name)
 
 
+def _beam(emitter: Emitter) -> Texture | None:
+    """Of a flat light."""
+    inner, outer = emitter.cone
+    beam = _focused(emitter, _COSINE)
+    if inner < 90:
+        shares = np.linspace(0, 1, _FADE_STOPS if inner < outer else 2)
+        cosines = np.cos(np.radians(outer + shares * (inner - outer)))
+        fades = shares**2 * (3 - 2 * shares)
+        stops = zip(np.maximum(cosines, 0).tolist(), fades.tolist(), strict=True)
+        beam = multiply(beam, Ramp(_COSINE, stops=tuple(stops)))
+    return beam if isinstance(beam, Texture) else None
+
+
 def _lamp(emitter: Emitter, place: Matrix, name: str) -> Light:
-    """A ball. It also stands for a flat light whose beam is shaped, and then is as large."""
-    is_ball = emitter.kind == "Sphere"
+    """A ball, of whose area a quarter faces a distant point."""
     area = _area(emitter.kind, place @ transforms.scale(emitter.size))
-    seen = 1 / 4 if is_ball else 1  # The share of its area that faces a distant point.
-    intensity = _radiance(emitter, area) * area * seen
+    intensity = _radiance(emitter, area) * area / 4
     if not area:
-        intensity = np.multiply(emitter.radiance, seen * (emitter.normalized_in or 1) ** 2)
+        intensity = np.multiply(emitter.radiance, (emitter.normalized_in or 1) ** 2 / 4)
     direction = -nearest_turn(place, 0)[:, 2]
+    along = np.eye(4)
+    along[:3, :3] = direction
+    pattern = _focused(emitter, Absolute(Coordinates("position", along)))
     fields: dict[str, Any] = {
-        "radius": 0 if emitter.is_point else math.sqrt(area * seen / math.pi),
-        "pattern": _pattern(emitter, direction),
+        "radius": 0 if emitter.is_point else math.sqrt(area / (4 * math.pi)),
+        "pattern": pattern if isinstance(pattern, Texture) else None,
         "name": name,
     }
-    inner, outer = emitter.cone if is_ball else np.minimum(emitter.cone, 90)
+    inner, outer = emitter.cone
     if inner >= 180:
         return PointLight(place[:3, 3], intensity, **fields)
     return SpotLight(place[:3, 3], direction, intensity, inner, outer, falloff="smooth", **fields)
 
 
-def _pattern(emitter: Emitter, direction: Any) -> Texture | None:
-    along = np.eye(4)
-    along[:3, :3] = direction
-    cosine = Absolute(Coordinates("position", along))
-    pattern = mix(emitter.focus_tint, 1.0, power(cosine, emitter.focus)) if emitter.focus else 1.0
-    pattern = pattern if emitter.kind == "Sphere" else multiply(pattern, cosine)
-    return pattern if isinstance(pattern, Texture) else None
+def _focused(emitter: Emitter, cosine: Texture) -> Any:
+    if not emitter.focus:
+        return 1.0
+    return mix(emitter.focus_tint, 1.0, power(cosine, emitter.focus))
 
 
 def _radiance(emitter: Emitter, area: float) -> Any:

@@ -140,3 +140,23 @@ def test_a_dim_light_keeps_the_studio_out_and_one_that_is_off_does_not():
 def test_a_shaped_disk_is_right_from_close_by(line, expected):
     lines = "float inputs:radius = 10", f"float inputs:shaping:{line}"
     assert irradiance("DiskLight", *lines) == pytest.approx(expected, rel=0.02)
+
+
+def test_a_line_of_light_shines_as_a_thin_tube_does():
+    line = irradiance("CylinderLight", NORMALIZED, "float inputs:radius = 0")
+    assert line == pytest.approx(1 / math.pi, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("float inputs:diffuse = 0", "diffuse"),
+        ("bool inputs:shadow:enable = 0", "shadow:enable"),
+        ("float inputs:shaping:focus = 2", "shaping:focus"),
+        ("uniform bool collection:lightLink:includeRoot = 0", "links"),
+        ("rel collection:shadowLink:excludes = </wall>", "links"),
+    ],
+)
+def test_what_is_ignored_of_a_light_is_told(line, cause):
+    with pytest.warns(sunlit.SceneWarning, match=f"/l: .*{cause} .*ignored"):
+        load(WALL, prim("CylinderLight", "l", "float inputs:specular = 1", line))

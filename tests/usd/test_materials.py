@@ -184,3 +184,8 @@ def test_binding_by_strength_purpose_and_collection():
     )
     found = [each.material.name for each in scene.objects]
     assert found == ["own", "other", "other", "other", ""]
+
+
+def test_a_constant_displacement_is_not_ignored_in_silence():
+    with pytest.warns(sunlit.SceneWarning, match="displacement is ignored"):
+        load(textured("", more="float inputs:displacement = 0.1"))

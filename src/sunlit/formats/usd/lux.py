@@ -23,6 +23,14 @@ LIGHTS = frozenset(
 )
 
 _WHITE = 6500  # Kelvin.
+_THINNEST = 1e-4  # A tube's radius, by its length. A line still needs an area to shine from.
+
+_LINK_SETS = "lightLink", "shadowLink"
+_LINKS = "light:filters", *(f"collection:{each}:excludes" for each in _LINK_SETS)
+# Inputs that are ignored, with the values at which that makes no difference.
+_UNPHYSICAL = {"diffuse": (1, 1), "specular": (1, 1), "shadow:enable": (1, 1)}
+_UNPHYSICAL |= {"shadow:color": (0, 0), "shadow:distance": (-1, 0), "shadow:falloff": (-1, 0)}
+_UNSHAPED = {"shaping:focus": (0, 0), "shaping:cone:angle": (180, 360)}
 
 # Blender writes a quarter of a sun's strength, and half of its width.
 _BLENDERS_SUN = 4
@@ -45,9 +53,13 @@ def read_emitter(now: Moment, prim: Prim, networks: Networks, conventions: Conve
             fields["angle"] = min(_BLENDERS_ANGLE * fields["angle"], 180)
     elif kind == "Rect":
         fields["size"] = abs(number("width")) / 2, abs(number("height")) / 2, 1
+    elif kind == "Cylinder":
+        length = abs(number("length"))
+        radius = max(abs(number("radius")), _THINNEST * length)
+        fields["size"] = length / 2, radius, radius
     elif kind != "Dome":
         radius = abs(number("radius"))
-        fields["size"] = abs(number("length")) / 2 if kind == "Cylinder" else radius, radius, radius
+        fields["size"] = radius, radius, radius
         fields["is_point"] = bool(prim.get(now, "treatAsPoint")) or not radius
     if kind in ("Sphere", "Rect", "Disk"):
         outer = min(max(number("shaping:cone:angle", 180), 0), 180)
@@ -127,8 +139,15 @@ def _inner_angle(outer: float, softness: float, conventions: Conventions) -> flo
 
 
 def _warn_of_the_rest(now: Moment, prim: Prim) -> None:
+    now = Moment(now.time)  # What is ignored does not make the light vary.
     if getattr(prim.get(now, _input(prim, "shaping:ies:file")), "path", ""):
         prim.warn("the IES profiles of lights are ignored")
-    for name in "light:filters", "collection:lightLink:includes", "collection:lightLink:excludes":
-        if (links := prim.usd.GetRelationship(name)) and links.GetTargets():
-            prim.warn("the filters and the links of lights are ignored")
+    links = filter(None, map(prim.usd.GetRelationship, _LINKS))
+    reaches_all = all(prim.get(now, f"collection:{each}:includeRoot", True) for each in _LINK_SETS)
+    if not reaches_all or any(each.GetTargets() for each in links):
+        prim.warn("the filters and the links of lights are ignored")
+    ignored = _UNPHYSICAL | (_UNSHAPED if prim.usd.GetTypeName() == "CylinderLight" else {})
+    for name, (low, high) in ignored.items():
+        attribute = _input(prim, name)
+        if prim.has(attribute) and not low <= np.max(prim.get(now, attribute, low)) <= high:
+            prim.warn(f"a light's {name} is ignored")

@@ -27,6 +27,7 @@ _SPACES = {
 }
 _MATERIALX_WRAPS = {"constant": "black", "clamp": "clamp", "mirror": "mirror"}
 _UNUSED = "occlusion", "opacityMode", "coat_normal", "tangent"
+_ONLY_AS_TEXTURES = {"normal": (0, 0, 1), "displacement": (0,)}
 _KNOWN = (
     *("UsdUVTexture", "UsdTransform2d", "UsdPrimvarReader"),
     *("image", "normalmap", "texcoord", "geompropvalue"),
@@ -105,6 +106,9 @@ class Networks:
         shader = shaders[0] if len(shaders) == 1 or _is_known(shaders[0], set()) else shaders[1]
         inputs = {name: self._node(now, shader, name, 0) for name in _inputs_of(shader)}
         given = {name: node for name, node in inputs.items() if node is not None}
+        for name, neutral in _ONLY_AS_TEXTURES.items():
+            if (node := given.get(name, neutral)) != neutral and not isinstance(node, Lookup):
+                shader.warn(f"a material's {name} is ignored unless it is a texture")
         mode = str(_setting(now, shader, "opacityMode", ""))
         return Network(given, _kind(shader), material.usd.GetName(), mode)
 

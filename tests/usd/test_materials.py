@@ -189,3 +189,17 @@ def test_binding_by_strength_purpose_and_collection():
 def test_a_constant_displacement_is_not_ignored_in_silence():
     with pytest.warns(sunlit.SceneWarning, match="displacement is ignored"):
         load(textured("", more="float inputs:displacement = 0.1"))
+
+
+@pytest.mark.parametrize("kind", ["Cube", "Sphere", "Plane", "Cylinder", "Cone", "Capsule"])
+def test_a_solid_shows_a_texture_by_its_own_uvs(kind):
+    write("a.png", encoded(np.zeros((1, 1, 3))))
+    _, solid = load(textured("a.png"), prim(kind, "solid", bound("/m"), meta=BINDS)).objects
+    assert isinstance(solid.material.base_color, sunlit.ImageTexture)
+    assert np.ptp(solid.uvs, axis=0) == pytest.approx([1, 1])
+
+
+def test_a_solid_cannot_have_a_colour_for_each_face():
+    colors = 'color3f[] primvars:displayColor = [(1, 0, 0), (0, 1, 0)] (interpolation = "uniform")'
+    with pytest.warns(sunlit.SceneWarning, match="one value"):
+        load(prim("Cylinder", "c", colors))

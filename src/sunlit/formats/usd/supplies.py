@@ -31,11 +31,18 @@ def supplies_for(
     readers = {each.name: each for network in networks for each in network.readers()}
     supplies: dict[str, Supply] = {}
     varied: dict[Reader, Any] = {}
+    is_solid = prim.usd.GetTypeName() not in _UV_SETS
     for reader in readers.values():
-        if (found := _find(prim, reader)) is None:
+        found = _find(prim, reader)
+        if is_solid and found and found.GetInterpolation() != "constant":
+            prim.warn("solids have their own UVs, and one value of other primvars")
+        if is_solid and reader.is_uv:
+            supplies[reader.name] = UvSet(0)  # Those that it is made with.
+            continue
+        if found is None:
             continue
         is_constant = found.GetInterpolation() == "constant"
-        if not is_constant and prim.usd.GetTypeName() in _UV_SETS:
+        if not is_constant and not is_solid:
             varied[reader] = found
         elif primvar := prim.other(found.GetAttr().GetPrim()).primvar(now, found.GetName()):
             supplies[reader.name] = tuple(primvar.values[0].tolist())

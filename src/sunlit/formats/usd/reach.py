@@ -65,6 +65,7 @@ class Reach:
         self._for_layers = AssetResolver(stage, *self._roots)
         self._for_images: dict[Path, AssetResolver] = {}
         self._packages: dict[Source, zipfile.ZipFile] = {}
+        self._names: dict[Source, dict[str, str]] = {}
         self._contents: dict[Source, EncodedImage] = {}
         self._inflater = Inflater()
 
@@ -139,8 +140,11 @@ class Reach:
     def _member(self, reference: str, anchor: Source) -> Source | None:
         """From the layer's folder or the package's top, and then by ever shorter ends."""
         package = Source(anchor.path, anchor.members[:-1])
-        listed = self._package(package).namelist()
-        names = {_normal(name).casefold(): name for name in listed} | {n: n for n in listed}
+        if package not in self._names:
+            listed = self._package(package).namelist()
+            loose = {_normal(name).casefold(): name for name in listed}
+            self._names[package] = loose | {name: name for name in listed}
+        names = self._names[package]
         parts = reference.replace("\\", "/").split("/")
         for start in range(len(parts)):
             for folder in posixpath.dirname(anchor.members[-1]), "":

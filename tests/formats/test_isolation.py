@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -42,6 +43,15 @@ def test_a_failure_is_an_error_that_names_the_file(tmp_path, capfd, order, cause
         isolated(path, parse, path)
     assert read == {path}
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_crash_leaves_no_scratch_folder(tmp_path):
+    path = model(tmp_path, "litter")
+    with pytest.raises(SceneError, match="crashed"):
+        isolated(path, parse, path)
+    folder = Path(path.read_text())
+    assert folder.is_absolute()
+    assert not folder.exists()
 
 
 def test_a_parser_that_hangs_is_stopped(tmp_path, monkeypatch):

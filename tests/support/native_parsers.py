@@ -8,6 +8,7 @@ import warnings
 from sunlit.errors import SceneError, SceneWarning
 from sunlit.files.folders import Folder
 from sunlit.files.sources import reading
+from sunlit.formats.isolation import scratch_folder
 
 
 def parse(path):
@@ -19,6 +20,10 @@ def parse(path):
     match order:
         case "segfault":
             ctypes.string_at(0)
+        case "litter":
+            with scratch_folder() as folder:
+                path.write_text(folder)
+                os.abort()
         case "abort":
             os.abort()
         case "exit":

@@ -9,9 +9,11 @@ import faulthandler
 import os
 import pickle
 import queue
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import warnings
@@ -36,6 +38,7 @@ MEMORY = 4 << 30
 """The bytes that a child may hold on Linux, with 256 more for each byte of those files."""
 
 _START = "from sunlit.formats.isolation import _serve; _serve()"
+_SCRATCH = "sunlit-parser-{}-"
 
 
 def isolated(path: Path, parse: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -94,6 +97,12 @@ def note_progress() -> None:
     """In a child, start the clock again. A parser with many steps calls this at each."""
     if _watchdog:
         _watchdog.wind()
+
+
+def scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    """In a child. If that crashes or is stopped, its parent removes the folder."""
+    prefix = _SCRATCH.format(os.getpid())
+    return tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
 
 
 def _itself(subject: T) -> T:
@@ -173,6 +182,8 @@ def _stop(process: "subprocess.Popen[bytes]", parent: int) -> None:
     if parent == os.getpid():  # A fork of the parent leaves it alone.
         with contextlib.suppress(OSError), process:
             process.kill()
+        for folder in Path(tempfile.gettempdir()).glob(_SCRATCH.format(process.pid) + "*"):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _cause_of_death(status: int, seconds: float) -> str:

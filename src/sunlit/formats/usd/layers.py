@@ -9,7 +9,6 @@ import functools
 import io
 import re
 import sys
-import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -19,12 +18,13 @@ from pxr import Sdf, Tf, Usd
 
 from sunlit.errors import SceneError, SceneWarning
 from sunlit.files.sources import excerpt, quote
-from sunlit.formats.isolation import note_progress
+from sunlit.formats.isolation import note_progress, scratch_folder
 from sunlit.formats.limits import MAX_INCLUDES
 from sunlit.formats.usd.clips import with_listed_assets
 from sunlit.formats.usd.reach import LAYER_SUFFIXES, Reach, Source
 
 _CRATE = b"PXR-USDC"
+_COPY = "sunlit-copy.usdc"
 _ITEMS = "deletedItems", "addedItems", "prependedItems", "appendedItems", "orderedItems"
 _ASSET_TYPES = Sdf.ValueTypeNames.Asset, Sdf.ValueTypeNames.AssetArray
 _STAND_IN = "/missing"
@@ -231,8 +231,8 @@ def _parse(source: Source, reach: Reach) -> Any:
 
 def _from_bytes(data: bytes) -> Any:
     if data.startswith(_CRATE):
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            copy = Path(folder, "layer.usdc")
+        with scratch_folder() as folder:
+            copy = Path(folder, _COPY)
             copy.write_bytes(data)
             return Sdf.Layer.OpenAsAnonymous(str(copy))
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()
@@ -244,9 +244,10 @@ def _from_bytes(data: bytes) -> Any:
 
 
 def complaint(error: Exception) -> str:
-    """What USD has to say, without the places in its own code."""
+    """What USD has to say, without the names of layers that the user never saw."""
     first = " ".join(str(getattr(error.args[0], "commentary", error)).split())
     plain = re.sub(r"^(<string>)?:(\d+):\d+:", r"line \2:", _NAME_OF_LAYER.sub("", first))
+    plain = re.sub(rf"[^@<\s]*{re.escape(_COPY)}", "", plain)
     return excerpt(plain)
 
 

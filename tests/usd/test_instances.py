@@ -73,3 +73,13 @@ def test_endless_instancing_is_refused():
         nested = instancer("p", [inner], [(0, 0, 0)] * 40, nested)
     with pytest.raises(sunlit.SceneError, match="limit of 1,000,000 objects"):
         load(nested)
+
+
+def test_each_instance_has_its_own_collections():
+    def with_collection(name, *lines):
+        bond = f"rel material:binding:collection:k = [</{name}.collection:k>, </m>]"
+        return instance(name, bond, *lines).replace('API"', 'API", "CollectionAPI:k"')
+
+    a = with_collection("a", "rel collection:k:includes = </a/tile>")
+    scene = load(PROTOTYPE, material("m"), a, with_collection("b"))
+    assert [each.material.name for each in scene.objects] == ["m", ""]

@@ -103,7 +103,8 @@ class Hierarchy:
         if not prim.usd.IsInstance() or self._gprims.skins.by_path:
             self._visit_children(prim, inherited, scope)
             return
-        key = prim.usd.GetPrototype().GetPath(), inherited.is_drawn, _look(prim, above)
+        look = prim.usd.GetPath() if inherited.has_collections else _look(prim, above)
+        key = prim.usd.GetPrototype().GetPath(), inherited.is_drawn, look
         if key not in self._prototypes:
             inner = _Scope(str(prim.usd.GetPath()), _ORIGIN)
             self._visit_children(prim, inherited._replace(place=_ORIGIN), inner)
@@ -238,7 +239,7 @@ def _look(instance: Prim, above: _Inherited) -> object:
         elif name.startswith("material:binding") and (bond := instance.usd.GetRelationship(name)):
             own += name, bond.GetMetadata("bindMaterialAs")
             own += (each.ReplacePrefix(path, "/_") for each in bond.GetTargets())
-    return path if above.has_collections else (above.look, *own)
+    return above.look, *own
 
 
 def _repeated(

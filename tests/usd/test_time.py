@@ -129,3 +129,10 @@ def test_an_animation_outlives_its_child_process_and_can_be_pickled():
     copy = pickle.loads(pickle.dumps(film))
     film.pose.__self__._stage._child.stop()
     assert [named(each.at(0.5), "/x/m").to_world[0, 3] for each in (film, copy)] == [2, 2]
+
+
+def test_particles_follow_their_velocities_between_samples():
+    points = "point3f[] points.timeSamples = {10: [(0, 0, 0)], 34: [(2, 0, 0), (1, 1, 1)]}"
+    speeds = "vector3f[] velocities.timeSamples = {10: [(2, 0, 0)], 34: [(0, 0, 0), (0, 0, 0)]}"
+    spray = animation(prim("Points", "p", points, speeds))
+    assert [spray.at(each).objects[0].positions[0, 0] for each in (0.25, 0.5, 1)] == [0.5, 1, 2]

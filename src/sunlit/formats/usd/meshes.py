@@ -136,7 +136,7 @@ class MeshParts:
         return SmoothPolygons(cage, rules, self._budget.levels(len(cage.corners)))
 
     def _read_positions(self, now: Moment) -> Corners:
-        points = self._prim.array(now, "points", np.float64, 3)
+        points = self._prim.points(now)
         if self._skin:
             points = self._skin.points(now, points)
         if not (np.abs(points) <= MAX_COORDINATE).all():

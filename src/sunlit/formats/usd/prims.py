@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+from pxr import UsdGeom
 
 from sunlit.errors import SceneError, SceneWarning
 from sunlit.files.sources import excerpt
@@ -79,6 +80,16 @@ class Prim:
         ):
             raise self.error(f"{name} has the wrong type")
         return found.astype(dtype, copy=False)
+
+    def points(self, now: Moment) -> NDArray[np.float64]:
+        """Between two samples they follow any velocities, since their number may change."""
+        points = self.array(now, "points", np.float64, 3)
+        if self.has("velocities") and self.usd.GetAttribute("points").ValueMightBeTimeVarying():
+            schema = UsdGeom.PointBased(self.usd)
+            moved = now.watch(lambda time: schema.ComputePointsAtTime(time, time))
+            if len(moved) == len(points) > 0:
+                return np.asarray(moved, np.float64)
+        return points
 
     def primvar(self, now: Moment, name: str) -> Primvar | None:
         """From any attribute that can have an interpolation and indices, such as `normals`."""

@@ -20,7 +20,7 @@ _WIDTH_IN_LENGTHS = 0.01  # Of curves that state none, by the size of them all.
 
 
 def read_points(now: Moment, prim: Prim, slots: Slots) -> list[PointCloud | None]:
-    positions = prim.array(now, "points", np.float64, 3)
+    positions = prim.points(now)
     if not (count := len(positions)):
         return [None]
     counts = dict.fromkeys(["vertex", "varying", "faceVarying"], count) | {"uniform": 1}
@@ -37,7 +37,7 @@ def read_points(now: Moment, prim: Prim, slots: Slots) -> list[PointCloud | None
 
 
 def read_curves(now: Moment, prim: Prim, slots: Slots) -> list[Curves | None]:
-    points = prim.array(now, "points", np.float64, 3)
+    points = prim.points(now)
     counts = prim.array(now, "curveVertexCounts", np.int64)
     if not len(points) or not len(counts):
         return [None]

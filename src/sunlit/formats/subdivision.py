@@ -231,4 +231,4 @@ def _pull(values: Rows, ends: Indices) -> tuple[Rows, Indices]:
 
 
 def _softened(sharpness: Numbers) -> Numbers:
-    return np.maximum(sharpness - 1, 0)
+    return np.asarray(np.maximum(sharpness - 1, 0))

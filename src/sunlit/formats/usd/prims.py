@@ -24,7 +24,7 @@ class Messages:
 class Primvar(NamedTuple):
     """A row of `values` for each element that its `interpolation` counts."""
 
-    values: NDArray[np.float32]
+    values: NDArray[np.floating[Any]]
     interpolation: str
 
 

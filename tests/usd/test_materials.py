@@ -203,3 +203,10 @@ def test_a_solid_cannot_have_a_colour_for_each_face():
     colors = 'color3f[] primvars:displayColor = [(1, 0, 0), (0, 1, 0)] (interpolation = "uniform")'
     with pytest.warns(sunlit.SceneWarning, match="one value"):
         load(prim("Cylinder", "c", colors))
+
+
+def test_what_is_not_read_of_a_standard_surface_is_told():
+    inputs = "color3f inputs:coat_color = (1, 1, 1)\nfloat inputs:thin_film_thickness = 400"
+    stage = textured("", more=inputs, use="color3f inputs:base_color")
+    with pytest.warns(sunlit.SceneWarning, match="thin_film_thickness is ignored"):
+        load(stage.replace("UsdPreviewSurface", "ND_standard_surface_surfaceshader"))

@@ -229,6 +229,8 @@ def _read_rules(now: Moment, prim: Prim, scheme: str, point_count: int) -> Rules
         raise prim.error("creaseIndices, creaseLengths and creaseSharpnesses do not agree")
     if len(spikes) != len(spike_sharpness):
         raise prim.error("cornerIndices and cornerSharpnesses differ in length")
+    if prim.get(now, "triangleSubdivisionRule") == "smooth":
+        prim.warn("triangleSubdivisionRule is ignored")
     starts = np.delete(np.arange(len(chains)), np.cumsum(lengths) - 1)
     boundary = prim.get(now, "interpolateBoundary")
     face_varying = prim.get(now, "faceVaryingLinearInterpolation")

@@ -28,6 +28,9 @@ _SPACES = {
 _MATERIALX_WRAPS = {"constant": "black", "clamp": "clamp", "mirror": "mirror"}
 _UNUSED = "occlusion", "opacityMode", "coat_normal", "tangent"
 _ONLY_AS_TEXTURES = {"normal": (0, 0, 1), "displacement": (0,)}
+# Inputs of the standard surface that are not read, with the value at which they do nothing.
+_UNREAD = dict.fromkeys(["specular_anisotropy", "thin_film_thickness", "transmission_depth"], 0)
+_UNREAD |= {"diffuse_roughness": 0, "transmission_dispersion": 0, "coat_color": 1}
 _KNOWN = (
     *("UsdUVTexture", "UsdTransform2d", "UsdPrimvarReader"),
     *("image", "normalmap", "texcoord", "geompropvalue"),
@@ -106,9 +109,7 @@ class Networks:
         shader = shaders[0] if len(shaders) == 1 or _is_known(shaders[0], set()) else shaders[1]
         inputs = {name: self._node(now, shader, name, 0) for name in _inputs_of(shader)}
         given = {name: node for name, node in inputs.items() if node is not None}
-        for name, neutral in _ONLY_AS_TEXTURES.items():
-            if (node := given.get(name, neutral)) != neutral and not isinstance(node, Lookup):
-                shader.warn(f"a material's {name} is ignored unless it is a texture")
+        _warn_of_the_rest(shader, given)
         mode = str(_setting(now, shader, "opacityMode", ""))
         return Network(given, _kind(shader), material.usd.GetName(), mode)
 
@@ -188,6 +189,14 @@ class Networks:
         channels = (0,) if kind == "float" else (0, 1, 2)
         uvs = self._uvs(now, node, "texcoord", depth)
         return Lookup(images, uvs, channels, (wrap_u, wrap_v), space, (1,) * 4, (0,) * 4, str(node))
+
+
+def _warn_of_the_rest(shader: Prim, inputs: dict[str, Node]) -> None:
+    for name, node in inputs.items():
+        if node != _ONLY_AS_TEXTURES.get(name, node) and not isinstance(node, Lookup):
+            shader.warn(f"a material's {name} is ignored unless it is a texture")
+        if name in _UNREAD and any(each != _UNREAD[name] for each in node):
+            shader.warn(f"a material's {name} is ignored")
 
 
 def _inputs_of(shader: Prim) -> list[str]:

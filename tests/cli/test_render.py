@@ -50,7 +50,7 @@ def test_options_outputs_and_stats():
     [
         (["missing.xml"], "missing.xml: No such file"),
         ([EXAMPLE, "-o", "nowhere/out.png"], "does not exist"),
-        ([EXAMPLE, "-o", "out.gif"], "must end in"),
+        ([EXAMPLE, "-o", "out.bmp"], "must end in"),
         ([EXAMPLE, "--stats", "."], "is a folder"),
         ([EXAMPLE, "--spp", 0], "spp must be"),
         ([EXAMPLE, "-w", 99999], "width must be"),

@@ -23,6 +23,7 @@ THOROUGH = re.compile(
         rf"rendering/test_({'|'.join(_AGAIN_ON_OPENCL)})\.py.*\[.*opencl",
         r"(learning/test_learned_bias|jobs/test_rounds)\.py.*\[.*opencl",
         r"rendering/test_(caustics|panes)\.py.*with_plain_path_tracing(?!\[glass)",
+        r"test_cltracer\[opencl-test",
         r"test_a_planted_bias",
     ])
 )  # fmt: skip

@@ -149,7 +149,9 @@ def _lit_share(
 
 @kernel
 def _gain_of(sums: _Sums) -> Vec3:
-    return sums.gain * ratio(1.0, sums.light)
+    """Exactly -1 in a full shadow."""
+    gain = sums.gain
+    return Vec3(ratio(gain.x, sums.light), ratio(gain.y, sums.light), ratio(gain.z, sums.light))
 
 
 @kernel

@@ -31,6 +31,7 @@ from sunlit.pack.chunks import mesh_boxes
 from sunlit.pack.curves import placed_curves
 from sunlit.pack.materials import has_holes
 from sunlit.pack.splicing import ranges, stretches
+from sunlit.pack.touching import prototype_meshes
 from sunlit.pack.world import PackedScene
 
 _SOUND_LENGTHS = 1 / 32, 1024
@@ -85,7 +86,7 @@ class _Builder:
         self._packed = packed
         self._geometry = packed.world.geometry
         self._zoom = zoom
-        self._tokens = [*map(self._prototype_token, packed.prototypes)]
+        self._tokens = self._prototype_tokens()
         self._is_fresh = not known
         self.prototypes = {
             token: known.get(token) or self._prototype(rows)
@@ -247,8 +248,9 @@ class _Builder:
 
     def _add_instances(self, tree: Tree, numbers: NDArray[Any], mask: int) -> None:
         rows = numbers.tolist()
+        prototypes = self._geometry.instances.array["prototype"][numbers].tolist()
         tree.add_instances(
-            [self._trees[each] for each in self._geometry.instances.array["prototype"][numbers]],
+            [self._trees[each] for each in prototypes],
             self._columns[numbers] * np.array([[1], [1], [1], [self._zoom]], np.float32),
             self._decompositions,
             [self._runs[each] for each in rows],
@@ -288,11 +290,11 @@ class _Builder:
         motions = [content[size * run.start : size * run.stop] for run in self._runs]
         return [*zip([self._tokens[each] for each in numbers], places, motions, strict=True)]
 
-    def _prototype_token(self, rows: range) -> Hashable:
-        if rows.start >= self._geometry.first_sphere:
-            return _Strands(self._geometry, rows)
+    def _prototype_tokens(self) -> list[Hashable]:
         stored = self._packed.stored
-        return stored.meshes[stored.holding(np.array(rows.start))].form
+        forms = [stored.meshes[index].form for index in prototype_meshes(stored).tolist()]
+        strands = self._packed.prototypes[len(forms) :]
+        return [*forms, *(_Strands(self._geometry, rows) for rows in strands)]
 
     def _prototype(self, rows: range) -> Tree:
         tree = Tree(self._device)

@@ -13,7 +13,7 @@ class Faces(NamedTuple):
     areas: NDArray[np.float32]
 
     def owners(self, geometry: Geometry) -> NDArray[np.int32]:
-        return np.asarray(geometry.triangles.array["object"].take(self.primitives))
+        return np.asarray(geometry.triangles.array["object"][self.primitives])
 
     def areas_by_object(self, geometry: Geometry) -> NDArray[Any]:
         return np.bincount(self.owners(geometry), self.areas, len(geometry.objects))

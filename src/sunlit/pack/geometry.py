@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -31,14 +31,7 @@ from sunlit.kernels.maths.vectors import Vec4
 from sunlit.pack import bounds, shapes
 from sunlit.pack.carrying import Mobility, drift_of
 from sunlit.pack.curves import PackedCurves, has_textures, pack_curves
-from sunlit.pack.instances import (
-    Family,
-    Placeable,
-    families_of,
-    instances_of,
-    kinds_of,
-    matrices_of,
-)
+from sunlit.pack.instances import Family, Placeable, families_of, instances_of, matrices_of
 from sunlit.pack.motion import moving_rows, pack_motions, swept_spheres
 from sunlit.pack.needs import needs_tangents, normal_maps
 from sunlit.pack.optics import optics_of
@@ -49,6 +42,7 @@ from sunlit.pack.textures import uv_matrix
 from sunlit.scene.extents import unit_planes
 from sunlit.scene.materials import Material
 from sunlit.scene.memo import Memo
+from sunlit.scene.moulds import mould_of
 from sunlit.scene.shapes import (
     Curves,
     Mesh,
@@ -116,8 +110,8 @@ def pack_geometry(
     meshes = {index: each for index, each in objects.items() if isinstance(each, Mesh)}
     strands = {index: each for index, each in objects.items() if isinstance(each, Curves)}
     placeable: dict[int, Placeable] = {**meshes, **strands}
-    kinds = dict(zip(placeable, memo.each(kinds_of, [*placeable.values()]), strict=True))
-    layout = _lay_out(meshes, kinds, origin, movable)
+    families = families_of(placeable, movable, memo)
+    layout = _lay_out(meshes, families, origin)
     storage = _store(meshes, layout, may_carry, memo)
     packed = storage.packed
     primitives = layout.primitives(packed.starts)
@@ -132,7 +126,7 @@ def pack_geometry(
     if polyhedron_bounds:
         shape_bounds = np.concatenate([shape_bounds, *polyhedron_bounds])
 
-    strand_layout = _lay_out(strands, kinds, origin, movable)
+    strand_layout = _lay_out(strands, families, origin)
     curves, starts = _store_curves(strands, strand_layout, memo)
     first_curve = len(packed.triangles) + len(shape_bounds)
     primitives |= strand_layout.primitives([first_curve + start for start in starts])
@@ -205,22 +199,29 @@ def with_columns(geometry: Geometry, **columns: NDArray[Any]) -> Geometry:
 
 
 def _lay_out(
-    kin: Mapping[int, Placeable], kinds: Mapping[int, Hashable], origin: NDArray[np.float64],
-    movable: frozenset[int],
-) -> _Layout:  # fmt: skip
-    families = families_of(kin, kinds, movable)
+    kin: Mapping[int, Placeable], families: list[Family], origin: NDArray[np.float64]
+) -> _Layout:
+    families = [each for each in families if each.members[0] in kin]
     instanced = {index for each in families for index in each.members}
     single = [index for index in kin if index not in instanced]
     single.sort(key=lambda index: is_hidden(kin[index]))
     to_world = matrices_of([kin[index] for index in single])
     to_world[:, :3, 3] -= origin
-    to_prototypes = np.reshape([each.to_prototype for each in families], (-1, 4, 4))
+    to_prototypes = np.array([each.to_prototype for each in families]).reshape(-1, 4, 4)
     return _Layout(single, families, np.concatenate([to_world, to_prototypes]))
 
 
 def _store(meshes: Mapping[int, Mesh], layout: _Layout, may_carry: bool, memo: Memo) -> Storage:
     firsts = layout.firsts
     chosen = [meshes[index] for index in firsts]
+    inputs = [*map(mould_of, chosen)], layout.matrices, np.array(firsts), len(layout.single)
+    return memo.revise(_stored, *inputs, may_carry, chosen=chosen, memo=memo)
+
+
+def _stored(
+    earlier: Storage | None, _moulds: object, matrices: NDArray[np.float64],
+    owners: NDArray[np.intp], placed: int, may_carry: bool, *, chosen: list[Mesh], memo: Memo,
+) -> Storage:  # fmt: skip
     materials = memo.each(_fill_solids, [each.material for each in chosen])
     may_fill = [fills or bool(m.interior) for fills, m in zip(materials, chosen, strict=True)]
     filling = Mobility.IF_CLOSED if sum(may_fill) > 1 else Mobility.ALWAYS
@@ -229,8 +230,7 @@ def _store(meshes: Mapping[int, Mesh], layout: _Layout, may_carry: bool, memo: M
         Mobility.NEVER if mesh.light or not may_carry else filling if fills else Mobility.ALWAYS
         for mesh, fills in zip(chosen, may_fill, strict=True)
     ]
-    request = Request(chosen, layout.matrices, firsts, mobilities, len(layout.single))
-    return memo.revise(store_meshes, request)
+    return store_meshes(earlier, Request(chosen, matrices, owners.tolist(), mobilities, placed))
 
 
 def _fill_solids(materials: Sequence[Material]) -> list[bool]:

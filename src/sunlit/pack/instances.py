@@ -1,7 +1,7 @@
 """Which objects are traced as instances of a prototype, and where those are."""
 
 import collections
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,9 +15,12 @@ from sunlit.pack.meshes import vertex_key
 from sunlit.pack.motion import moving_rows, swept_boxes
 from sunlit.pack.optics import makes_smooth_panes
 from sunlit.scene.arrays import mean_row
+from sunlit.scene.materials import Material
+from sunlit.scene.memo import Memo
 from sunlit.scene.motion import poses_of
+from sunlit.scene.moulds import mould_of
 from sunlit.scene.shapes import Curves, Mesh
-from sunlit.scene.transforms import Matrix, identity, mirrors
+from sunlit.scene.transforms import Matrix, cofactors, identity, mirrors
 
 # Copies trace faster than instances, so they are made for as long as they take little memory.
 MAX_COPIED_TRIANGLES = 250_000
@@ -36,30 +39,22 @@ class Family(NamedTuple):
 
 
 def families_of(
-    shapes: Mapping[int, Placeable], kinds: Mapping[int, Hashable], movable: Collection[int] = ()
+    shapes: Mapping[int, Placeable], movable: frozenset[int], memo: Memo
 ) -> list[Family]:
-    """Of meshes, or of curves. All that move are in one, and those of which there are many.
+    """All that move are in one, and those of which there are many.
 
-    `kinds` has what `kinds_of` gives for each. Those that are `movable` from frame to frame have a
-    prototype that does not depend on where they are, if their kind allows it.
+    Those that are `movable` from frame to frame have a prototype that does not depend on where they
+    are, if their kind allows it.
     """
-    alike = collections.defaultdict[Hashable, list[int]](list)
-    for index in shapes:
-        alike[kinds[index]].append(index)
-    groups = [group for kind, group in alike.items() if kind]
-    copied = sum(_size(shapes[group[0]]) * (len(group) - 1) for group in groups if len(group) > 1)
-    if copied <= MAX_COPIED_TRIANGLES:
-        groups = [
-            [index for index in group if index in movable or shapes[index].motion is not None]
-            for group in groups
-        ]
-    groups = [group for group in groups if len(group) > 1 or (group and group[0] in movable)]
-    spaces = _centred([shapes[group[0]] for group in groups])
-    spaces[mirrors(matrices_of([shapes[group[0]] for group in groups])[:, :3, :3]), 0] *= -1
-    families = [*map(Family, groups, spaces)]
-    grouped = {index for group in groups for index in group}
-    for index, shape in shapes.items():
-        if shape.motion is not None and _size(shape) and index not in grouped:
+    listed = [*shapes.values()]
+    moving = [index for index, each in shapes.items() if each.motion is not None]
+    inputs = [*map(mould_of, listed)], np.fromiter(shapes, int), memo.each(_handedness, listed)
+    families = [
+        *memo.call(_shared, *inputs, movable.union(moving), movable, shapes=shapes, memo=memo)
+    ]
+    grouped = {index for each in families for index in each.members}
+    for index in moving:
+        if index not in grouped and _size(shape := shapes[index]):
             # Its stretch is stored, however uneven, and only its motion is left to the instance.
             stretch = identity()
             stretch[:3, :3] = poses_of(shape.to_world[None]).stretches[0]
@@ -105,25 +100,53 @@ def matrices_of(shapes: Sequence[Placeable]) -> NDArray[np.float64]:
     return np.array([each.to_world for each in shapes]).reshape(-1, 4, 4)
 
 
-def kinds_of(shapes: Sequence[Placeable]) -> list[Hashable]:
-    """Equal for those that could share a prototype, and `None` for one that cannot."""
-    linear = matrices_of(shapes)[:, :3, :3]
-    most, _, least = np.linalg.svd(linear, compute_uv=False).T
-    conditions = np.where(least > _SMALLEST_SCALE, most / least.clip(_SMALLEST_SCALE), np.inf)
-    facts = zip(shapes, mirrors(linear).tolist(), conditions.tolist(), strict=True)
-    # Panes are marked on the stored triangles, so all who share those must agree.
-    materials = {id(each.material): each.material for each in shapes}
-    is_clear = {key: makes_smooth_panes(each) for key, each in materials.items()}
-    kinds: list[Hashable] = []
-    for shape, is_mirrored, condition in facts:
-        kind: Hashable = None
+def _shared(
+    _moulds: object, _indices: object, hands: list[int], mobile: frozenset[int],
+    movable: frozenset[int], *, shapes: Mapping[int, Placeable], memo: Memo,
+) -> list[Family]:  # fmt: skip
+    """The families whose prototypes hold wherever their members go."""
+    panes = memo.each(_make_panes, [each.material for each in shapes.values()])
+    meshes = collections.defaultdict[Hashable, list[int]](list)
+    curves = collections.defaultdict[Hashable, list[int]](list)
+    for (index, shape), hand, is_clear in zip(shapes.items(), hands, panes, strict=True):
+        if not (hand and _size(shape)):
+            continue
         if isinstance(shape, Curves):
-            if condition < _ROUND and len(shape.points):
-                kind = is_mirrored, curves_key(shape)
-        elif condition < _MAX_CONDITION and len(shape.triangles) and not shape.light:
-            kind = is_mirrored, is_clear[id(shape.material)], id(shape.triangles), vertex_key(shape)
-        kinds.append(kind)
-    return kinds
+            curves[hand, curves_key(shape)].append(index)
+        elif not shape.light:
+            # Panes are marked on the stored triangles, so all who share those must agree.
+            meshes[hand, is_clear, id(shape.triangles), vertex_key(shape)].append(index)
+    groups = []
+    for alike in meshes.values(), curves.values():
+        copied = sum(_size(shapes[group[0]]) * (len(group) - 1) for group in alike)
+        for group in alike:
+            members = group if copied > MAX_COPIED_TRIANGLES else [i for i in group if i in mobile]
+            if len(members) > 1 or (members and members[0] in movable):
+                groups.append(members)
+    firsts = [shapes[group[0]] for group in groups]
+    spaces = _centred(firsts)
+    spaces[mirrors(matrices_of(firsts)[:, :3, :3]), 0] *= -1
+    return [*map(Family, groups, spaces)]
+
+
+def _make_panes(materials: Sequence[Material]) -> list[bool]:
+    return [*map(makes_smooth_panes, materials)]
+
+
+def _handedness(shapes: Sequence[Placeable]) -> list[int]:
+    """-1 if its transform mirrors, and otherwise 1; but 0 if that is too uneven for an instance."""
+    linear = matrices_of(shapes)[:, :3, :3]
+    limits = np.where([isinstance(each, Curves) for each in shapes], _ROUND, _MAX_CONDITION)
+    turned = cofactors(linear)
+    volumes = np.vecdot(turned[:, 0], linear[:, 0])
+    # These bounds on the singular values settle nearly all, in far less time.
+    most, areas = np.linalg.norm([linear, turned], axis=(2, 3))
+    least = np.abs(volumes) / areas.clip(np.finfo(float).tiny)
+    is_unsure = (least <= _SMALLEST_SCALE) | (most >= limits * least) | (areas < most**2 / limits)
+    most[is_unsure], _, least[is_unsure] = np.linalg.svd(linear[is_unsure], compute_uv=False).T
+    is_even = (least > _SMALLEST_SCALE) & (most < limits * least)
+    hands: list[int] = (is_even * np.sign(volumes)).astype(int).tolist()
+    return hands
 
 
 def _size(shape: Placeable) -> int:

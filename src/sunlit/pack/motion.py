@@ -1,6 +1,6 @@
 """The keys of moving things, and the boxes that they sweep."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.precompute.sweeps import Sweep, Sweeps, sweep_boxes
 from sunlit.scene.motion import Keys, great_circles, poses_of, rotation_matrices
-from sunlit.scene.shapes import Shape, is_hidden, keys_of
+from sunlit.scene.shapes import Shape, Sphere, is_hidden, keys_of
 from sunlit.scene.transforms import Matrix
 
 _NO_TURN = 1e-12  # In radians.
@@ -60,7 +60,7 @@ def pack_motions(
     keys = types.zeros(Key, counts.sum()).array
     for count in np.unique(counts).tolist():
         chosen = np.flatnonzero(counts == count)
-        stack = np.array([keys_of(shapes[each]) for each in chosen.tolist()])
+        stack = _stacked_keys([shapes[each] for each in chosen.tolist()])
         keys[firsts[chosen, None] + np.arange(count)] = pack_keys(stack, to_stored[chosen], origin)
     motions = types.zeros(Motion, max(objects) + 1)
     rows = motions.array
@@ -74,6 +74,14 @@ def pack_motions(
     rows["reach"][moving] = np.maximum.reduceat(np.abs(keys["pivot"]).max(axis=1), firsts)
     rows["arm"][moving] = np.maximum.reduceat(np.linalg.norm(keys["arm"], axis=1), firsts)
     return motions, Buffer(keys)
+
+
+def _stacked_keys(shapes: Sequence[Any]) -> Keys:
+    """As `keys_of` for each, where all have as many."""
+    if any(isinstance(each, Sphere) for each in shapes):
+        return np.array([*map(keys_of, shapes)])
+    starts = np.array([each.to_world for each in shapes])
+    return np.concatenate([starts[:, None], np.array([each.motion for each in shapes])], axis=1)
 
 
 def moving_rows(geometry: Geometry, objects: NDArray[Any]) -> NDArray[np.intp]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sunlit.scene.camera import Camera
 from sunlit.scene.motion import can_blend, transforms_at
+from sunlit.scene.moulds import mould_of
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Curves, Mesh, Polyhedron, Shape, Sphere
 from sunlit.scene.transforms import Matrix, identity
@@ -20,6 +21,8 @@ _BLENDED = "positions", "points", "normals"
 
 def has_same_form(first: Shape | Camera, second: Shape | Camera) -> bool:
     """Whether they are equal but for where they are."""
+    if mould_of(first) is mould_of(second):
+        return True
     if type(first) is not type(second):
         return False
     forms = form_of(first), form_of(second)

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from sunlit.errors import SceneError
 from sunlit.scene.changes import places_of
-from sunlit.scene.checks import MAX_COORDINATE, unchecked_copy
+from sunlit.scene.checks import MAX_COORDINATE
+from sunlit.scene.moulds import placed
 from sunlit.scene.moving import moved
 from sunlit.scene.shapes import Curves, Mesh, PointCloud, Shape, moves, sides_of
 from sunlit.scene.transforms import Matrix
@@ -27,10 +28,10 @@ def at_places(
     if not is_sound.all():
         name = shapes[chosen[is_sound.argmin()]].name
         raise SceneError(f"the transform of {name!r} must be finite and within ±{MAX_COORDINATE:g}")
-    placed = [*shapes]
+    copies = [*shapes]
     for index, matrix in zip(chosen.tolist(), places, strict=True):
-        placed[index] = unchecked_copy(placed[index], to_world=matrix, motion=None)
-    return placed
+        copies[index] = placed(copies[index], matrix, None)
+    return copies
 
 
 def all_moved(shapes: Sequence[Shape], matrix: Matrix) -> list[Shape]:

@@ -22,6 +22,7 @@ from sunlit.scene.lights import AreaLight
 from sunlit.scene.materials import Diffuse, Material, ThinGlass
 from sunlit.scene.media import Filling
 from sunlit.scene.motion import Keys, checked_motion, with_start
+from sunlit.scene.moulds import Moulded, placed
 from sunlit.scene.spacing import point_radius
 from sunlit.scene.textures import VertexColor
 from sunlit.scene.transforms import Matrix
@@ -66,7 +67,7 @@ class _Hideable:
         return copy
 
 
-class _Painted(_Hideable, arrays.HoldsArrays):
+class _Painted(_Hideable, arrays.HoldsArrays, Moulded):
     """A shape whose default material shows its `colors`."""
 
     def __getstate__(self) -> dict[str, Any]:
@@ -142,7 +143,7 @@ class Mesh(_Painted):
         matrix = transforms.affine("transform", transform)
         if self.motion is None and self.interior is None and self.exterior is None:
             to_world = transforms.affine("to_world", matrix @ self.to_world)
-            return checks.unchecked_copy(self, to_world=to_world)
+            return placed(self, to_world, None)
         return replace(
             self,
             to_world=matrix @ self.to_world,

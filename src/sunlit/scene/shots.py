@@ -17,6 +17,7 @@ from sunlit.scene.camera import Camera
 from sunlit.scene.changes import correspond, has_same_form, own_points, place_of, places_of
 from sunlit.scene.checks import unchecked_copy
 from sunlit.scene.motion import Keys, can_blend, transforms_at, with_start
+from sunlit.scene.moulds import placed
 from sunlit.scene.projection import transformed
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Shape, Sphere
@@ -216,7 +217,9 @@ def _in_pixels(camera: Camera, lengths: NDArray[Any], distances: NDArray[Any]) -
 def _with_keys(thing: Any, keys: Keys) -> Any:
     if isinstance(thing, Sphere):
         return replace(thing, motion=keys[1:] @ np.linalg.inv(keys[0]))
-    return unchecked_copy(thing, motion=keys[1:])
+    if isinstance(thing, Camera):
+        return unchecked_copy(thing, motion=keys[1:])
+    return placed(thing, thing.to_world, keys[1:])
 
 
 def _within_shutter(thing: Any, shutter: float) -> Any:

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from sunlit.scene.memo import same, same_arrays
+from sunlit.scene.moulds import mould_of
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Mesh, Shape, Sphere
 
@@ -79,6 +80,8 @@ class _Search:
                     moved.add(id(each))
                     kept.add(id(last[index]))
             changed = [index for index in changed if id(objects[index]) not in moved]
+        if not changed:
+            return tuple(twins)
         left = [each for each in last if id(each) not in kept]
         for label in _sized_label, _label:
             waiting = collections.defaultdict[Hashable, list[Shape]](list)
@@ -163,8 +166,11 @@ def _has_only_moved(shape: Shape, last: Shape) -> bool:
     """Then it already shares all that it can."""
     if not (type(shape) is Mesh and type(last) is Mesh):
         return False
-    is_elsewhere = shape.to_world.tobytes() != last.to_world.tobytes()
-    return is_elsewhere and all(map(operator.is_, _FORM_OF_A_MESH(shape), _FORM_OF_A_MESH(last)))
+    if shape.to_world.tobytes() == last.to_world.tobytes():
+        return False
+    return mould_of(shape) is mould_of(last) or all(
+        map(operator.is_, form_of(shape), form_of(last))
+    )
 
 
 def _label(shape: Any) -> Hashable:
@@ -208,6 +214,3 @@ def _with_fields(thing: Any, fields: dict[str, Any]) -> Any:
         if not isinstance(getattr(kind, name, None), functools.cached_property):
             vars(copy)[name] = value
     return copy
-
-
-_FORM_OF_A_MESH = _form_getter(Mesh)

@@ -53,6 +53,8 @@ class Player:
         ]
         self._at_rest = np.reshape([each.to_world for each in placements], (-1, 4, 4))
         self._last: Any = [*rest.objects], self._at_rest
+        self._fittings = [each.number for each in (*self._lamps, *self._cameras)]
+        self._last_fitted: tuple[object, Scene] = None, rest
 
     @np.errstate(all="ignore")  # The scene's own checks refuse whatever overflows.
     def pose(self, time: float) -> Scene:
@@ -63,12 +65,18 @@ class Player:
             for target, value in state.properties.items():
                 _write(target, value)
             objects = self._objects(state, worlds, is_visible, time)
-            return replace(
-                self._rest,
-                objects=objects,
-                lights=self._placed_lamps(worlds, is_visible),
-                camera=self._camera(worlds),
-            )
+            return replace(self._fitted(state, worlds, is_visible), objects=objects)
+
+    def _fitted(
+        self, state: State, worlds: NDArray[np.float64], is_visible: NDArray[np.bool_]
+    ) -> Scene:
+        """The scene at rest, with the lamps and the camera of the time. Those mostly stay put."""
+        rows = self._fittings
+        key = worlds[rows].tobytes(), is_visible[rows].tobytes(), state.properties
+        if key != self._last_fitted[0]:
+            lamps = self._placed_lamps(worlds, is_visible)
+            self._last_fitted = key, replace(self._rest, lights=lamps, camera=self._camera(worlds))
+        return self._last_fitted[1]
 
     def _objects(
         self, state: State, worlds: NDArray[np.float64], is_visible: NDArray[np.bool_], time: float

@@ -12,6 +12,7 @@ from sunlit.rendering.checkpoints.content import Digests, sha256
 from sunlit.rendering.checkpoints.looks import LOOK
 from sunlit.rendering.prepared import image_digests
 from sunlit.scene.memo import Memo
+from sunlit.scene.moulds import mould_of
 from sunlit.scene.scene import Scene
 from sunlit.scene.shapes import Mesh, Shape
 from sunlit.scene.twins import form_of
@@ -41,7 +42,7 @@ class Stamps:
         self._storyboard = storyboard
         self._memo = Memo()
         self._arrays: dict[int, tuple[weakref.ref[Any], bytes]] = {}
-        self._forms: dict[tuple[int, ...], tuple[tuple[Any, ...], bytes]] = {}
+        self._forms: dict[object, bytes] = {}
         self.images: set[Path] = set()
 
     def of(self, frame: int, take: Take) -> str:
@@ -70,14 +71,13 @@ class Stamps:
         parts = []
         for each in objects:
             if not isinstance(each, Mesh):
-                parts += [digests.of(each), _names(each)]
+                parts.append(sha256(digests.of(each), _names(each)))
                 continue
-            form = form_of(each)
-            key = tuple(map(id, form))
-            found = known.get(key) or self._forms.get(key)
-            self._forms[key] = found = found or (form, sha256(digests.of(form), _names(each)))
-            motion = b"still" if each.motion is None else each.motion.tobytes()
-            parts += [found[1], each.to_world.tobytes(), motion]
+            mould = mould_of(each)
+            form = known.get(mould) or sha256(digests.of(form_of(each)), _names(each))
+            self._forms[mould] = form
+            keys = b"" if each.motion is None else each.motion.tobytes()
+            parts.append(form + each.to_world.tobytes() + keys)
         return parts
 
 

@@ -31,13 +31,10 @@ class _Format:
 _SOFTWARE = "Sunlit"
 _EXR = _Format(True, options={"compression": "zip", "DateTime": ""})
 _JPEG = _Format(False, b"\xff\xd9", {"compression": "jpeg:95", "jpeg:subsampling": "4:4:4"})
-_FORMATS = {
-    ".exr": _EXR,
-    ".png": _Format(True, b"IEND\xaeB`\x82", {"oiio:UnassociatedAlpha": 1}),
-    ".jpg": _JPEG,
-    ".jpeg": _JPEG,
-    ".ppm": _Format(),
-}
+# Noise has no repeats to search for. Paeth's filter and runs pack it as well, three times as fast.
+_PNG_OPTIONS: dict[str, str | int] = {"compression": "rle", "png:filter": 128}
+_PNG = _Format(True, b"IEND\xaeB`\x82", {"oiio:UnassociatedAlpha": 1} | _PNG_OPTIONS)
+_FORMATS = {".exr": _EXR, ".png": _PNG, ".jpg": _JPEG, ".jpeg": _JPEG, ".ppm": _Format()}
 
 
 def check_writable(path: Path) -> None:

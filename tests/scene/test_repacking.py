@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import gc
 import pickle
+import sys
 import tracemalloc
 from dataclasses import replace
 
@@ -261,6 +262,8 @@ def test_repeated_updates_do_not_leak(monkeypatch):
             changed = changed.edit("rug", positions=scene.find("rug").positions * (1 + step / 99))
             renderer.update(pickle.loads(pickle.dumps(changed.edit("clay", albedo=step / 99))))
         gc.collect()
+        # Python's cache of attributes keeps up to 4,096 names, such as those that a pickle made.
+        sys._clear_type_cache()
         return tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()
@@ -269,4 +272,4 @@ def test_repeated_updates_do_not_leak(monkeypatch):
         late = held_after(range(6, 21))
     finally:
         tracemalloc.stop()
-    assert late - early < len(pickle.dumps(scene)) / 2
+    assert late - early < len(pickle.dumps(scene)) / 5

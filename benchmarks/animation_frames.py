@@ -3,9 +3,12 @@
 python -m benchmarks.animation_frames [SCENE...] [--width N] [--spp N] [--frames N] [--gloss]
 
 Each scene is a glTF file, and goes through `render_animation` to PNG files. A frame's cost is the
-time from its end to the next one's, less the time in which samples were traced. That leaves posing,
-the stamp, the update, the search for photons and learning. Writing is timed apart, for it runs
-beside the next frame. The samples' own time is compared with that of the same frame as a still.
+mean time from its end to the next one's, less the time in which samples were traced. That leaves
+posing, the stamp, the update, the search for photons, learning and the garbage collector. Writing
+is timed apart, for it runs beside the next frame. The samples' own time is compared with that of
+the same frame as a still. By default there is one sample more than a render takes before it learns.
+
+With --update, frames come from `renderer.update(animation.at(time))` and `renderer.render()`.
 
 With --processor-time, the clock is that of all this process's threads, which other programs hardly
 disturb. Each frame is then written before the next begins.
@@ -39,7 +42,7 @@ SCENES: dict[str, Callable[[], list[Mesh]]] = {
     "500_parts": lambda: [ball(2000, seed) for seed in range(500)],
     "1000_instances": lambda: [ball(1000)] * 1000,
 }
-_WARM_UP = 2
+_WARM_UP = 3
 
 
 def write_model(path: Path, meshes: list[Mesh], *, has_gloss: bool) -> None:
@@ -118,27 +121,45 @@ def measure(
     ends = np.array([start for start, _ in saves])[_WARM_UP - 1 :]
     starts, stops = np.transpose(fills)
     sampling = np.histogram(starts, ends, weights=stops - starts)[0]
+    beyond = np.diff(ends) - sampling
     [scene] = Storyboard(animation, RenderOptions(settings), None, shutter).take(frames[-1]).slices
     still = sunlit.Renderer(scene, device=options.device)
     still.render(spp=1, progress=False)
     with timing(Exposure, "fill", clock) as fills:
         still.render(spp=options.spp, progress=False)
     writing = np.diff(saves).ravel()[_WARM_UP - 1 : -1]
-    beyond = np.diff(ends) - sampling - writing * options.processor_time
+    beyond -= writing * options.processor_time
     columns = beyond, sampling, [np.diff(fills).sum()], writing
-    return [1e3 * statistics.median(each) for each in columns]
+    return [1e3 * statistics.fmean(each) for each in columns]
+
+
+def measure_updates(animation: sunlit.Animation, options: argparse.Namespace) -> list[float]:
+    """The first two figures of `measure`, for a loop of one's own."""
+    clock = time.process_time if options.processor_time else time.perf_counter
+    renderer = sunlit.Renderer(animation.at(0), device=options.device)
+    rows = []
+    for frame in range(_WARM_UP + options.frames):
+        with timing(Exposure, "fill", clock) as fills:
+            start = clock()
+            renderer.update(animation.at(frame / animation.fps))
+            renderer.render(width=options.width, spp=options.spp, progress=False)
+            whole = clock() - start
+        sampling = np.diff(fills).sum()
+        rows.append((whole - sampling, sampling))
+    return [*1e3 * np.mean(rows[_WARM_UP:], axis=0)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenes", nargs="*", metavar="SCENE", help=", ".join(SCENES))
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--width", type=int, default=640)
-    parser.add_argument("--spp", type=int, default=16)
+    parser.add_argument("--width", type=int, default=800)
+    parser.add_argument("--spp", type=int, default=17)
     parser.add_argument("--frames", type=int, default=5)
     parser.add_argument("--shutter", type=float, action="append")
     parser.add_argument("--gloss", action="store_true", help="under a point light, for photons")
     parser.add_argument("--processor-time", action="store_true")
+    parser.add_argument("--update", action="store_true")
     options = parser.parse_args()
     print("| Scene | Shutter | Beyond samples, ms | Samples, ms | As a still, ms | Writing, ms |")
     print(f"|{'---|' * 6}")
@@ -146,8 +167,12 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             write_model(path := Path(folder, "model.glb"), SCENES[name](), has_gloss=options.gloss)
             animation = sunlit.load_animation(path)
-        for shutter in options.shutter or (0, 0.5):
-            cells = " | ".join(f"{each:.0f}" for each in measure(animation, shutter, options))
+        for shutter in [0] if options.update else options.shutter or (0, 0.5):
+            if options.update:
+                figures = measure_updates(animation, options)
+            else:
+                figures = measure(animation, shutter, options)
+            cells = " | ".join(f"{each:.0f}" for each in figures)
             print(f"| {name} | {shutter} | {cells} |", flush=True)
 
 

@@ -28,6 +28,7 @@ from sunlit.images.reading import read_image
 from sunlit.jobs.animation import stamps
 from sunlit.pack import storage
 from sunlit.rendering.checkpoints.file import read_checkpoint
+from sunlit.rendering.prepared import continuity_of
 from support import commands
 from tools import recipes
 
@@ -180,6 +181,15 @@ def test_rigid_frames_pack_nothing_and_agree_with_stills(monkeypatch):
         assert np.abs(result.rgb - still.rgb).mean() < 0.02 * still.rgb.mean()
     [alone] = sunlit.render_frames(Animation(pose, 2, 1), frames=2)
     assert_array_equal(alone.rgb, results[2].rgb)
+
+
+@pytest.mark.parametrize(("copies", "is_steady"), [(1, False), (20, True)])
+def test_a_long_frame_is_loaded_afresh_only_if_a_still_has_no_instances(copies, is_steady):
+    sheets = [sunlit.Mesh(*grid(np.arange(100.0)))] * copies
+    animation = film(lambda t: [each.moved(translate((t, 0, 0))) for each in sheets])
+    continuity = continuity_of(animation, sunlit.TextureBudget())
+    continuity.expect(1e9)
+    assert continuity.is_steady == is_steady
 
 
 def grid(side):

@@ -57,6 +57,23 @@ def test_a_small_scene_gives_the_same_bits(device):
         np.testing.assert_array_equal(renderer.render(**PLAIN).rgb, expected)
 
 
+def test_parts_that_keep_moving_are_not_packed_again(monkeypatch):
+    edits.scale_down(monkeypatch, carried=False)
+    monkeypatch.setattr("sunlit.pack.restless.LEAST_RESTLESS", 1)
+    scene = edits.studio_table()
+    poses = [with_anchors(scene.move("globe", (0.05 * step, 0, 0))) for step in range(4)]
+    renderer = Renderer(poses[0], device="cpu", threads=1)
+    for each in poses[1:3]:
+        renderer.update(each)
+    with monkeypatch.context() as patch:
+        patch.setattr("sunlit.pack.storage.pack_meshes", None)
+        renderer.update(poses[3])
+    expected = rendered(poses[3], **PLAIN).rgb
+    assert_equal_but_for_rounding(renderer.render(**PLAIN).rgb, expected)
+    renderer.update(poses[3], exact=True)
+    np.testing.assert_array_equal(renderer.render(**PLAIN).rgb, expected)
+
+
 def test_a_large_scene_gives_the_same_picture_but_for_rounding(device, monkeypatch):
     edits.scale_down(monkeypatch)
     for renderer in updated((*edits.MOVES, edits.glaze), 2, 15, device):

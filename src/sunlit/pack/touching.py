@@ -27,7 +27,7 @@ from sunlit.scene.transforms import Matrix, are_alike
 
 _SCALE_SAMPLES = 1000
 _MOST_GROWTH = 2  # Of the scale. Faces that were too far apart to touch may then be near enough.
-_MOST_BODIES = 8  # That are carried in different ways at once. Each takes a search.
+MOST_BODIES = 8  # That are carried in different ways at once. Each takes a search.
 
 
 class Prototype(NamedTuple):
@@ -112,7 +112,7 @@ class _Suspects:
         new = self._shown[self._origins == NONE]
         kept = self._shown[self._origins != NONE]
         bodies = self._carried_bodies()
-        if stored.sizes[new].sum() >= stored.sizes[kept].sum() or len(bodies) > _MOST_BODIES:
+        if stored.sizes[new].sum() >= stored.sizes[kept].sum() or len(bodies) > MOST_BODIES:
             return None
         fresh = ranges(stored.starts[new], stored.sizes[new])
         changed = np.concatenate([fresh, self._changed_others()])
@@ -154,7 +154,7 @@ class _Suspects:
             if body is None:
                 bodies.append((step, body := []))
             body.append(index)
-            if len(bodies) > _MOST_BODIES:
+            if len(bodies) > MOST_BODIES:
                 break
         return [np.array(meshes) for _, meshes in bodies]
 

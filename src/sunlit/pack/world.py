@@ -27,6 +27,7 @@ from sunlit.pack.looks import pack_looks
 from sunlit.pack.media import pack_media
 from sunlit.pack.origin import choose_origin, is_slow_to_pack
 from sunlit.pack.palettes import pack_palettes
+from sunlit.pack.restless import follow_unrest
 from sunlit.pack.roster import living_objects, roster_of
 from sunlit.pack.sized_lights import bodies_of, split_bulbs
 from sunlit.pack.spaces import with_spaces
@@ -88,8 +89,11 @@ def pack_scene(
     objects = living_objects(scene.objects, memo)
     eye = scene.camera.to_world[:3, 3] if scene.camera else np.zeros(3)
     is_large = is_slow_to_pack(objects.values())
+    movable = habits.movable if is_large else frozenset()
+    if movable is None:
+        movable = memo.revise(follow_unrest, objects).movable
     witnesses = [*objects.values()]
-    if is_large and habits.movable:  # A few tell whether the frame has strayed from the origin.
+    if movable:  # A few tell whether the frame has strayed from the origin.
         witnesses = witnesses[:: 1 + len(witnesses) // _WITNESSES]
     origin, is_own = choose_origin(witnesses, eye, habits.origin if is_large else None, memo)
     bulbs, punctual = split_bulbs(scene.lights, origin)
@@ -98,7 +102,6 @@ def pack_scene(
     fillings = Fillings(roster.objects, scene)
     sky = scene.environment if isinstance(scene.environment, Environment) else None
 
-    movable = frozenset(habits.movable if is_large and habits.movable else ())
     # Geometry and images are packed side by side, since both leave Python for most of their time.
     with ThreadPoolExecutor(1) as beside:
         inputs = roster.objects, origin, len(bulbs), is_large, movable

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.pack.optics import optics_of
+from sunlit.pack.instances import families_of
 from sunlit.pack.origin import choose_origin
+from sunlit.pack.restless import may_fill_solids
 from sunlit.scene.animation import Animation
 from sunlit.scene.changes import has_same_form, place_of
 from sunlit.scene.framing import Outline
@@ -57,9 +58,12 @@ class Continuity:
                     moved[index].append(place_of(new).tobytes())
         self.movable = frozenset(moved.keys() - reshaped - _sewn(first.objects, moved))
         self._reshaped = reshaped
-        stored = {id(each.triangles): each for each in first.objects if isinstance(each, Mesh)}
-        triangles = sum(len(each.triangles) for each in stored.values())
-        self._load = max(triangles, _LEAST_LOAD) if moved or reshaped else math.inf
+        meshes = {i: each for i, each in enumerate(first.objects) if isinstance(each, Mesh)}
+        stored = {id(each.triangles): len(each.triangles) for each in meshes.values()}
+        # What a still would trace as instances too gains nothing by a load.
+        instanced = {i for each in families_of(meshes, frozenset(), Memo()) for i in each.members}
+        is_worth_loading = reshaped or moved.keys() - instanced
+        self._load = max(sum(stored.values()), _LEAST_LOAD) if is_worth_loading else math.inf
         eye = first.camera.to_world[:3, 3] if first.camera else np.zeros(3)
         self.origin: NDArray[np.float64] = choose_origin(first.objects, eye, None, Memo())[0]
 
@@ -96,6 +100,6 @@ def _sewn(objects: Sequence[Any], moved: dict[int, list[bytes]]) -> set[int]:
     parties = collections.defaultdict[tuple[bytes, ...], list[int]](list)
     for index, places in moved.items():
         shape = objects[index]
-        if isinstance(shape, Mesh) and (shape.interior or optics_of(shape.material).fills_solids):
+        if isinstance(shape, Mesh) and may_fill_solids(shape):
             parties[tuple(places)].append(index)
     return {index for party in parties.values() if len(party) > 1 for index in party}

@@ -37,8 +37,7 @@ class Marks:
         samples = notebook.samples[rows]
         edges = notebook.starts[rows, None] + samples[:, None] * np.arange(_RUNS + 1) // _RUNS
         wholes = edges[:, ::_RUNS]
-        radiance = _padded(notebook.ends["radiance"], float)
-        radiance[~np.isfinite(radiance)] = 0
+        radiance = np.nan_to_num(notebook.ends["radiance"].astype(float), False, 0, 0, 0)
         runs = _sums_between(radiance, edges)
         means = runs.sum(axis=1) / samples
         sizes = np.diff(edges)
@@ -47,13 +46,13 @@ class Marks:
         in_runs = before.copy()
         in_runs[rows] = (sizes * (runs / sizes - means[:, None]) ** 2).sum(axis=1) / (_RUNS - 1)
         alone = before.copy()
-        squares = _sums_between(np.square(radiance, out=radiance), wholes)[:, 0]
+        squares = _sums_between(np.square(radiance), wholes)[:, 0]
         alone[rows] = (squares - samples * means**2).clip(0) / (samples - 1)
 
         shares = notebook.samples / tiles["goal"]
         tiles["deviation"] = np.sqrt(before + (in_runs - before) * shares)
         tiles["brightness"][rows] += (means - tiles["brightness"][rows]) * shares[rows]
-        rays = _sums_between(_padded(notebook.ends["rays"], np.float32), wholes)[:, 0]
+        rays = _sums_between(notebook.ends["rays"], wholes)[:, 0]
         tiles["cost"][rows] = _PATH_COST + rays / samples
         tiles["done"] = tiles["goal"]
 
@@ -152,17 +151,9 @@ class Marks:
         return image.ravel()
 
 
-def _padded(values: NDArray[Any], kind: type) -> NDArray[Any]:
-    """With one more, on which the last edge of `_sums_between` may lie."""
-    padded: NDArray[Any] = np.empty(len(values) + 1, kind)
-    padded[:-1] = values
-    padded[-1] = 0
-    return padded
-
-
 def _sums_between(values: NDArray[Any], edges: NDArray[Any]) -> NDArray[np.float64]:
     """For each row of `edges`, the sums from each to the next."""
-    sums = np.add.reduceat(values, edges.ravel())
+    sums = np.add.reduceat(np.append(values, values[:1]), edges.ravel())
     return sums.reshape(edges.shape)[:, :-1].astype(float)
 
 

@@ -42,7 +42,7 @@ SCENES: dict[str, Callable[[], list[Mesh]]] = {
     "500_parts": lambda: [ball(2000, seed) for seed in range(500)],
     "1000_instances": lambda: [ball(1000)] * 1000,
 }
-_WARM_UP = 3
+_WARM_UP = 4  # Frames. They load the scene, and compile for the first faces that touch.
 
 
 def write_model(path: Path, meshes: list[Mesh], *, has_gloss: bool) -> None:

@@ -70,8 +70,10 @@ def test_parts_that_keep_moving_are_not_packed_again(monkeypatch):
         renderer.update(poses[3])
     expected = rendered(poses[3], **PLAIN).rgb
     assert_equal_but_for_rounding(renderer.render(**PLAIN).rgb, expected)
-    renderer.update(poses[3], exact=True)
-    np.testing.assert_array_equal(renderer.render(**PLAIN).rgb, expected)
+    assert renderer._packed.prototypes != Renderer(poses[3], device="cpu")._packed.prototypes
+    for each in poses[:3]:  # That render was long enough to be worth the packing.
+        renderer.update(each)
+    assert renderer._packed.prototypes == Renderer(poses[2], device="cpu")._packed.prototypes
 
 
 def test_a_large_scene_gives_the_same_picture_but_for_rounding(device, monkeypatch):

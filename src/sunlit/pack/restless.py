@@ -16,6 +16,8 @@ from sunlit.scene.shapes import Mesh, Shape
 LEAST_RESTLESS = 100_000
 """Triangles. Fewer are packed again in about the time of a frame."""
 
+_MOST_PATHS = 2  # For each triangle.
+
 
 class Unrest(NamedTuple):
     """`is_astir` tells that much has just moved. If it does twice in a row, it is `movable`."""
@@ -25,10 +27,11 @@ class Unrest(NamedTuple):
     movable: frozenset[int]
 
 
-def follow_unrest(earlier: Unrest | None, objects: Mapping[int, Shape]) -> Unrest:
+def follow_unrest(earlier: Unrest | None, objects: Mapping[int, Shape], paths: float) -> Unrest:
+    """`paths` are those of the last render. Instances are slower, so many are worth the packing."""
     if earlier is None:
         return Unrest(objects, False, frozenset())
-    kept = set()
+    kept: dict[int, int] = {}  # Their triangles.
     moved = {}
     for index, new in objects.items():
         old = earlier.objects.get(index)
@@ -36,12 +39,16 @@ def follow_unrest(earlier: Unrest | None, objects: Mapping[int, Shape]) -> Unres
             if index in earlier.movable:
                 is_as_before = new.material is old.material and new.interior is old.interior
                 if is_as_before or not may_fill_solids(new):
-                    kept.add(index)
+                    kept[index] = len(new.triangles)
             elif new is not old and new.to_world.tobytes() != old.to_world.tobytes():
                 moved[index] = old, new
-    is_astir = _repacked_triangles([*moved.values()]) >= LEAST_RESTLESS
+    triangles = _repacked_triangles([*moved.values()])
+    is_astir = triangles >= LEAST_RESTLESS and paths < _MOST_PATHS * triangles
+    if paths >= _MOST_PATHS * sum(kept.values()):
+        kept.clear()
     if is_astir and earlier.is_astir:
-        kept.update(index for index, (_, new) in moved.items() if not may_fill_solids(new))
+        joining = (index for index, (_, new) in moved.items() if not may_fill_solids(new))
+        return Unrest(objects, True, frozenset([*kept, *joining]))
     return Unrest(objects, is_astir, frozenset(kept))
 
 

@@ -78,6 +78,7 @@ class Habits:
     origin: NDArray[np.float64] | None = None
     flags: frozenset[Flag] = frozenset()
     movable: frozenset[int] | None = None  # For an animation, as `Continuity` has them.
+    paths: float = 0  # Of the last render.
 
 
 def pack_scene(
@@ -91,7 +92,7 @@ def pack_scene(
     is_large = is_slow_to_pack(objects.values())
     movable = habits.movable if is_large else frozenset()
     if movable is None:
-        movable = memo.revise(follow_unrest, objects).movable
+        movable = memo.revise(follow_unrest, objects, habits.paths).movable
     witnesses = [*objects.values()]
     if movable:  # A few tell whether the frame has strayed from the origin.
         witnesses = witnesses[:: 1 + len(witnesses) // _WITNESSES]

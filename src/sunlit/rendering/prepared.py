@@ -52,12 +52,13 @@ class PreparedScene:
 
     It shares what it can with the `earlier` one, which stays as it is. If it is to be `exact`, that
     is only its images. A frame of an animation has a `continuity`, which later ones inherit.
+    `paths` are those of the last render.
     """
 
     @collector_paused()
     def __init__(
         self, scene: Scene, budget: TextureBudget, earlier: "PreparedScene | None" = None, *,
-        exact: bool = False, continuity: Continuity | None = None,
+        exact: bool = False, continuity: Continuity | None = None, paths: float = 0,
     ) -> None:  # fmt: skip
         self.scene: Scene = checks.instance_of(Scene, "a Scene")("scene", scene)
         self.budget: TextureBudget = checks.instance_of(TextureBudget, "a TextureBudget")(
@@ -69,22 +70,22 @@ class PreparedScene:
         self._described = twins[0].adopt(scene, past.described if past else None)
         self._memo = Memo(past.memo if past else None)
         self._peaks = _PeakCache(budget, past.peaks if past else None)
-        paths, recipes = _contents(self._described, self._memo)
+        images, recipes = _contents(self._described, self._memo)
         habits = Habits()
         if past and (
             exact or any(past.recipes.get(k, each) != each for k, each in recipes.items())
         ):
             self._memo = past.memo.with_only(IMAGE_STAGE)
         elif earlier and past:
-            habits = Habits(earlier.packed.origin, earlier.packed.flags)
+            habits = Habits(earlier.packed.origin, earlier.packed.flags, paths=paths)
         if self._continuity and self._continuity.is_steady:
             habits = Habits(self._continuity.origin, habits.flags, self._continuity.movable)
         with tracking() as provenance:
             if past:
                 provenance.trust(past.provenance)
             # Before and after, so that a UDIM tile which comes or goes meanwhile is noticed.
-            self.image_digests = {path: _digest(path, provenance) for path in paths}
-            self._files = [*map(_signatures, paths)]
+            self.image_digests = {path: _digest(path, provenance) for path in images}
+            self._files = [*map(_signatures, images)]
             staged = stage(self._described, lambda: self.outline, self._peaks.of, self._memo)
             self.staged: Scene = twins[1].adopt(
                 staged, earlier.staged if earlier and past else None, twins[0]
@@ -93,7 +94,7 @@ class PreparedScene:
                 self.staged, budget, self._memo, self._files, habits
             )
             self.changed_images = provenance.changed_files() + [
-                path for path in paths if _digest(path, provenance) != self.image_digests[path]
+                path for path in images if _digest(path, provenance) != self.image_digests[path]
             ]
         self.darkness = Darkness(self.staged, self.packed, self._peaks.of)
         self.object_names = [each.name for each in self.staged.objects]

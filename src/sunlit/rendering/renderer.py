@@ -92,6 +92,7 @@ class Renderer:
         self._threads = threads or usable_cores()
         self._device = device, threads
         self._staging = staging
+        self._paths = 0.0
         prepared = scene
         if not isinstance(scene, PreparedScene):
             prepared = PreparedScene(as_scene(scene, **staging), textures)
@@ -112,7 +113,7 @@ class Renderer:
         start = time.perf_counter()
         last = self._loaded
         scene = recast(last.prepared.scene, scene, **self._staging)
-        prepared = PreparedScene(scene, last.prepared.budget, last.prepared)
+        prepared = PreparedScene(scene, last.prepared.budget, last.prepared, paths=self._paths)
         if exact and not prepared.packed.is_exact:
             self._take(self._load(prepared.afresh(), start))
         else:
@@ -161,6 +162,7 @@ class Renderer:
 
     def _settle(self, paths: float, has_checkpoint: bool) -> None:
         """A long render is worth a fresh load's trees, and a checkpoint needs its very picture."""
+        self._paths = paths
         packed = self._packed
         is_long = paths >= _PATHS_TO_SETTLE * max(len(packed.world.geometry.triangles), _LEAST_LOAD)
         if not packed.is_exact and (is_long or has_checkpoint):

@@ -1,6 +1,6 @@
 """What a frame costs beyond its samples, in rigid animations of a million triangles.
 
-python -m benchmarks.animation_frames [SCENE...] [--width N] [--spp N] [--frames N] [--gloss]
+python -m benchmarks.animation_frames [SCENE...] [--width N] [--spp N] [--frames N] ...
 
 Each scene is a glTF file, and goes through `render_animation` to PNG files. A frame's cost is the
 mean time from its end to the next one's, less the time in which samples were traced. That leaves

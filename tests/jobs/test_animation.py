@@ -340,3 +340,12 @@ def test_ctrl_c_ends_the_command_and_keeps_the_frame_so_far(tmp_path):
     assert process.returncode == 130
     [kept] = Path("a.frames/.sunlit").glob("*.ckpt")
     assert read_checkpoint(kept).film.counts.min() > 0
+
+
+@pytest.mark.parametrize(("parts", "is_steady"), [(2, True), (20, False)])
+def test_a_crowd_of_parts_is_loaded_afresh_sooner_than_a_few(parts, is_steady):
+    meshes = [sunlit.Mesh(np.eye(3) + number, [[0, 1, 2]]) for number in range(parts)]
+    animation = film(lambda t: [each.moved(translate((t, 0, 0))) for each in meshes])
+    continuity = continuity_of(animation, sunlit.TextureBudget())
+    continuity.expect(5e6)
+    assert continuity.is_steady == is_steady

@@ -24,7 +24,10 @@ from sunlit.scene.sweeps import swept_outline
 from sunlit.scene.twins import are_equal
 
 _POSES = 17
-_PATHS_TO_RELOAD = 100  # For each triangle. The load is then a few percent of the frame.
+# For each triangle. Past these, tracing a few instances, or a crowd, loses more than a load takes.
+_PATHS_TO_RELOAD = 100
+_PATHS_TO_RELOAD_CROWD = 10
+_FEW = 8
 _LEAST_LOAD = 200_000  # In triangles.
 
 
@@ -63,7 +66,9 @@ class Continuity:
         # What a still would trace as instances too gains nothing by a load.
         instanced = {i for each in families_of(meshes, frozenset(), Memo()) for i in each.members}
         is_worth_loading = reshaped or moved.keys() - instanced
-        self._load = max(sum(stored.values()), _LEAST_LOAD) if is_worth_loading else math.inf
+        load = max(sum(stored.values()), _LEAST_LOAD) if is_worth_loading else math.inf
+        is_crowd = len(self.movable - instanced) > _FEW
+        self._paths_to_reload = load * (_PATHS_TO_RELOAD_CROWD if is_crowd else _PATHS_TO_RELOAD)
         eye = first.camera.to_world[:3, 3] if first.camera else np.zeros(3)
         self.origin: NDArray[np.float64] = choose_origin(first.objects, eye, None, Memo())[0]
 
@@ -77,7 +82,7 @@ class Continuity:
 
     def expect(self, paths: float) -> None:
         """Instances are slower to trace, so a long frame that has no blur is worth a load."""
-        self.is_steady = paths < _PATHS_TO_RELOAD * self._load
+        self.is_steady = paths < self._paths_to_reload
 
     def lit(self, scene: Scene) -> Scene:
         """The studio's light must not come on whenever the scene's own are off."""

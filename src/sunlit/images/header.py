@@ -29,8 +29,8 @@ class ImageHeader:
     tells that there is an alpha, and that the colours are stored times it. `is_windowed` tells that
     the stored pixels do not cover exactly the picture, and `is_layered` that its channels are not
     simply the file's first ones. `has_unmarked_alpha` tells that only its name makes the fourth
-    channel an alpha, which is how OpenImageIO gives a GIF. `chromaticities` are the x and y of
-    its three channels and of its white, if an OpenEXR file states them or holds XYZ.
+    channel an alpha, as OpenImageIO before 3.2.4 has it for any GIF. `chromaticities` are the x and
+    y of its three channels and of its white, if an OpenEXR file states them or holds XYZ.
     """
 
     width: int
@@ -76,7 +76,8 @@ def header_of(image: OpenImageIO.ImageInput) -> ImageHeader:
         is_premultiplied=len(channels) in (2, 4) and _premultiplies(image),
         is_windowed=window != data_window(image),
         is_layered=channels != [*range(min(spec.nchannels, max(len(channels), 3)))],
-        has_unmarked_alpha=len(channels) == 4 and spec.alpha_channel != channels[3],
+        has_unmarked_alpha=len(channels) == 4
+        and (spec.alpha_channel != channels[3] or image.format_name() == "gif"),
         chromaticities=_chromaticities(image, channels),
     )
 

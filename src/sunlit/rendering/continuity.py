@@ -28,7 +28,8 @@ _POSES = 17
 _PATHS_TO_RELOAD = 100
 _PATHS_TO_RELOAD_CROWD = 10
 _FEW = 8
-_LEAST_LOAD = 200_000  # In triangles.
+LEAST_LOAD = 200_000
+"""A load takes at least as long as that of so many triangles."""
 
 
 class Continuity:
@@ -66,7 +67,7 @@ class Continuity:
         # What a still would trace as instances too gains nothing by a load.
         instanced = {i for each in families_of(meshes, frozenset(), Memo()) for i in each.members}
         is_worth_loading = reshaped or moved.keys() - instanced
-        load = max(sum(stored.values()), _LEAST_LOAD) if is_worth_loading else math.inf
+        load = max(sum(stored.values()), LEAST_LOAD) if is_worth_loading else math.inf
         is_crowd = len(self.movable - instanced) > _FEW
         self._paths_to_reload = load * (_PATHS_TO_RELOAD_CROWD if is_crowd else _PATHS_TO_RELOAD)
         eye = first.camera.to_world[:3, 3] if first.camera else np.zeros(3)

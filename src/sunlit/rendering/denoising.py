@@ -25,8 +25,7 @@ def require() -> None:
 def denoised(result: Result, guides: Guides, has_soft_alpha: bool) -> Result:
     """Shadows and glass make a soft alpha. Where all around is clear or opaque, it stays exact."""
     if page := result.page:
-        lifted = replace(result, rgb=result.rgb - page.light(), alpha=page.cover, page=None)
-        return denoised(lifted, guides, has_soft_alpha).over(page.color)
+        return denoised(result.lifted(), guides, has_soft_alpha).over(page.color)
     rgb = denoise(result.rgb, guides["albedo"], guides["normal"])
     alpha = result.alpha
     if alpha is None:

@@ -28,8 +28,7 @@ def faded(result: Result, coverage: NDArray[np.float32], reach: float) -> Result
     `reach` is a share of the picture's width, and of its height.
     """
     if page := result.page:
-        lifted = replace(result, rgb=result.rgb - page.light(), alpha=page.cover, page=None)
-        return faded(lifted, coverage, reach).over(page.color)
+        return faded(result.lifted(), coverage, reach).over(page.color)
     if result.alpha is None:
         return result
     rows, columns = (_ramp(size, reach) for size in coverage.shape)

@@ -27,6 +27,7 @@ from sunlit.rendering import denoising
 from sunlit.rendering.checkpoints.autosaver import Autosaver
 from sunlit.rendering.checkpoints.file import Checkpoint, resume
 from sunlit.rendering.checkpoints.identity import ANONYMOUS, identify
+from sunlit.rendering.continuity import LEAST_LOAD
 from sunlit.rendering.darkness import warn_of_black
 from sunlit.rendering.executors.base import Executor
 from sunlit.rendering.executors.cluster import Cluster, ClusterExecutor
@@ -53,7 +54,6 @@ MAX_THREADS = 4096
 
 # For each triangle. A fresh load then adds about a tenth to the render's time.
 _PATHS_TO_SETTLE = 10
-_LEAST_LOAD = 200_000  # In triangles.
 PATHS_A_SECOND = 1e6  # A guess, for a render that has a time limit.
 
 _seconds = checks.number(0, exclusive=True)
@@ -164,7 +164,7 @@ class Renderer:
         """A long render is worth a fresh load's trees, and a checkpoint needs its very picture."""
         self._paths = paths
         packed = self._packed
-        is_long = paths >= _PATHS_TO_SETTLE * max(len(packed.world.geometry.triangles), _LEAST_LOAD)
+        is_long = paths >= _PATHS_TO_SETTLE * max(len(packed.world.geometry.triangles), LEAST_LOAD)
         if not packed.is_exact and (is_long or has_checkpoint):
             start = time.perf_counter()
             self._take(self._load(self._prepared.afresh(), start))

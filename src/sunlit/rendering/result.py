@@ -73,6 +73,12 @@ class Result:
         page = Page(checks.color(1)("background", background), self.alpha)
         return replace(self, rgb=self.rgb + page.light(), alpha=None, page=page)
 
+    def lifted(self) -> Self:
+        """The transparent render that was laid on its background, or itself if it has none."""
+        if self.page is None:
+            return self
+        return replace(self, rgb=self.rgb - self.page.light(), alpha=self.page.cover, page=None)
+
     def save(
         self, path: str | os.PathLike[str], *, view: str | None = None, exposure: float = 0
     ) -> None:
@@ -98,7 +104,7 @@ class Result:
         )  # fmt: skip
         if is_linear(file):
             return
-        exposed = self.rgb - self.page.light() if self.page else self.rgb
+        exposed = self.lifted().rgb
         if (stops := brighter_exposure(exposed, view, exposure)) is not None:
             cause = f"{file} is too faint for 8 bits; try --exposure {min(stops, MAX_EXPOSURE)}"
             warnings.warn(f"the picture is black: {cause}", SceneWarning, 2)

@@ -76,10 +76,12 @@ class _Translation:
             if self._returns:
                 raise self._source.error(tree, "not every path returns a value")
             self._build.emit(ir.Return(None))
-        marks = self._source.is_serial, self._source.is_stage
+        source = self._source
         hidden = [*surroundings.hidden.values()]
-        body = self._build.block
-        return ir.Function(tree.name, parameters + hidden, self._returns, body, *marks, len(hidden))
+        return ir.Function(
+            tree.name, parameters + hidden, self._returns, self._build.block, source.is_serial,
+            source.is_stage, len(hidden), source.is_rationed,
+        )  # fmt: skip
 
     def _signature(self, tree: ast.FunctionDef) -> list[Variable]:
         arguments = tree.args
@@ -219,7 +221,7 @@ class _Translation:
             return self._statements(node.body)
 
         body, _ = self._scoped(iteration)
-        self._build.emit(ir.Loop(body))
+        self._build.emit(ir.Loop(body, None, self._source.lap_work))
         return any(isinstance(jump, ir.Break) for jump in ir.escapes(body))
 
     def _break_unless(self, condition: Operand) -> None:
@@ -252,7 +254,7 @@ class _Translation:
             self._build.assign(counter, self._build.binary("add", counter, Constant(INT, step)))
             return self._statements(body)
 
-        self._build.emit(ir.Loop(self._scoped(iteration)[0], counter))
+        self._build.emit(ir.Loop(self._scoped(iteration)[0], counter, self._source.lap_work))
 
     def _parallel(self, name: str, count: Operand, body: list[ast.stmt]) -> None:
         index = Variable(INT, name)

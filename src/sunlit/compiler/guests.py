@@ -64,8 +64,8 @@ class Guest:
                     return ir.Call(result, linked(function), operands)
                 case ir.If(condition, then, otherwise, is_rare):
                     return ir.If(condition, copied(then), copied(otherwise), is_rare)
-                case ir.Loop(body, counter):
-                    return ir.Loop(copied(body), counter)
+                case ir.Loop(body, counter, work):
+                    return ir.Loop(copied(body), counter, work)
             return statement
 
         return linked(self.function)

@@ -109,6 +109,7 @@ class Loop:
 
     body: "Block"
     counter: Variable | None = None
+    work: int = 0  # Of a lap, if it is `resumable`.
 
 
 @dataclass(eq=False)
@@ -150,6 +151,7 @@ class Function:
     is_serial: bool
     is_stage: bool = False
     hidden: int = 0  # How many of its last parameters are for `ambient`.
+    is_rationed: bool = False
 
     @functools.cached_property
     def cost(self) -> float:

@@ -24,6 +24,8 @@ ROLE = "__kernel_role__"
 LINES = "__kernel_lines__"
 SERIAL = "__kernel_serial__"
 STAGE = "__kernel_stage__"
+LAP_WORK = "__kernel_lap_work__"
+RATIONED = "__kernel_rationed__"
 
 Kernel: TypeAlias = Callable[..., Any]
 
@@ -55,6 +57,31 @@ def stage(function: F) -> F:
     it reads and changes, so a stage should do far more than that.
     """
     setattr(function, STAGE, True)
+    return kernel(function)
+
+
+def resumable(work: int) -> Callable[[F], F]:
+    """Lets a kernel's loops pause when it runs for a `rationed` one. A lap counts as this `work`.
+
+    Some laps are then run twice, so that must do no harm. The loops may not write to a
+    `local_array` from outside them. A CPU takes no notice.
+    """
+
+    def mark(function: F) -> F:
+        setattr(function, LAP_WORK, work)
+        return function
+
+    return mark
+
+
+def rationed(function: F) -> F:
+    """Like `kernel`, but on OpenCL it pauses when its budget is spent; see `bookmarks`.
+
+    It takes `Bookmarks` and its row of them first. It returns `True`, or `False` if it has paused,
+    and is then to be called again in a later launch. Whatever comes before a `resumable` loop is
+    run again too, except for the finished laps of its own loops.
+    """
+    setattr(function, RATIONED, True)
     return kernel(function)
 
 
@@ -149,6 +176,13 @@ class Buffer(Generic[T]):
 
         def __getitem__(self, index: int) -> T: ...
         def __setitem__(self, index: int, value: T) -> None: ...
+
+
+class Columns(Buffer[T]):
+    """A buffer that only kernels read and write.
+
+    On OpenCL each word of `T` has a column of its own, so that a GPU's lanes coalesce their loads.
+    """
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,12 @@ class _Analysis:
 
     def has_effects(self, function: ir.Function) -> bool:
         if function not in self._effects:
-            self._effects[function] = False
+            self._effects[function] = function.is_rationed
+            if function.is_rationed:
+                bookmarks, row, *_ = function.parameters
+                assert isinstance(bookmarks.type, types.Resources)
+                fields = (Field(bookmarks.type, name) for name in bookmarks.type.fields)
+                self._needs(function, bookmarks, row, Result(function), *fields)
             self._visit(function.body, function, function, function)
         return self._effects[function]
 

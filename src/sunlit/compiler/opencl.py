@@ -7,13 +7,14 @@ driver takes long to find that out.
 
 import itertools
 import math
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
 
-from sunlit.compiler import ir, types
-from sunlit.compiler.language import Buffer
+from sunlit.compiler import bookmarks, ir, types
+from sunlit.compiler.language import Buffer, Columns
 from sunlit.compiler.liveness import Field, Part, Result, find_live
 from sunlit.compiler.types import ADDRESS, BOOL, FLOAT, INT, UINT, Type
 
@@ -53,7 +54,7 @@ _WRAPPING_FORMS = {  # C leaves signed overflow undefined.
 }
 
 
-class Resident(Buffer[Any]):
+class Resident(Columns[Any]):
     """Stands in a table for a buffer that is in the device's `memory`, and not on the host."""
 
     def __init__(self, memory: Any, length: int) -> None:
@@ -88,7 +89,15 @@ def print_program(entry: ir.Function) -> str:
     ]
     body.append(f"{program.function(entry)}({', '.join(f'&{name}' for name in tables)});")
     kernel = _braced(f"__kernel void {ENTRY_SYMBOL}({', '.join(parameters)})", body)
-    return "\n".join([_PRELUDE, *program.definitions, *kernel, ""])
+    room = f"// Words of bookmarks: {program.room}"
+    prelude = _PRELUDE + bookmarks.PRELUDE if program.room else _PRELUDE
+    return "\n".join([room, prelude, *program.definitions, *kernel, ""])
+
+
+def room_needed(source: str) -> int:
+    """The `Bookmarks.room` of a printed program."""
+    found = re.match(r"// Words of bookmarks: (\d+)", source)
+    return int(found[1]) if found else 0
 
 
 def arguments(value: Any, type_: Type) -> Iterator[object]:
@@ -121,6 +130,9 @@ class _Program:
 
     def __init__(self, live: frozenset[Part]) -> None:
         self.live = live
+        self.layout = bookmarks.Layout(live)
+        self.room = 0
+        self.loop_numbers = itertools.count()
         self.definitions: list[str] = []
         self._names: dict[object, str] = {}
 
@@ -139,10 +151,23 @@ class _Program:
             self.definitions.append(f"typedef struct {{ {' '.join(fields)} }} {name};")
         return self._names[type_]
 
-    def function(self, function: ir.Function) -> str:
+    def function(self, function: ir.Function, is_metered: bool = False) -> str:
+        """One that `is_metered` takes the lane's meter first, and may pause."""
+        if (function, is_metered) not in self._names:
+            name = self._name((function, is_metered), function.name)
+            printer = _MeteredFunction if is_metered else _Function
+            self.definitions += printer(self, function).define(name)
+        return self._names[function, is_metered]
+
+    def rationed(self, function: ir.Function) -> str:
+        """A function that sets up a meter around this one."""
+        room = self.layout.room_of(function)
+        if room == 0:
+            return self.function(function)
         if function not in self._names:
-            name = self._name(function, function.name)
-            self.definitions += _Function(self, function).define(name)
+            self.room = max(self.room, room)
+            name = self._name(function, f"rationed{function.name}")
+            self.definitions += _Function(self, function).define_rationed(name)
         return self._names[function]
 
     def kept(self, type_: Type, items: Iterable[T]) -> list[T]:
@@ -166,10 +191,31 @@ class _Function:
         self._numbers = itertools.count()
 
     def define(self, name: str) -> list[str]:
-        used = [each for each in self._function.parameters if each in self._live]
-        parameters = ", ".join(map(self._declare, used)) or "void"
+        return _braced(self._header(name), self._block(self._function.body))
+
+    def define_rationed(self, name: str) -> list[str]:
+        header = self._header(name)
+        table, row, *_ = values = [self._names[each] for each in self._used()]
+        pause = f"{table}->pauses_.data[{row}]"
+        words = f"{table}->words_.data + {row} * {table}->room_"
+        deadline = f"{pause}.clock_ + {table}->budget_"
+        meter = _braces(words, f"{table}->room_", f"{pause}.top_", "0", "0", "0", deadline)
+        body = [
+            f"Meter meter = {meter};",
+            f"{self._program.function(self._function, True)}(&meter, {', '.join(values)});",
+            f"{pause}.top_ = meter.is_paused ? meter.top : 0;",
+            f"{pause}.clock_ = meter.is_paused ? meter.clock : 0;",
+            "return !meter.is_paused;",
+        ]
+        return _braced(header, body)
+
+    def _used(self) -> list[ir.Variable]:
+        return [each for each in self._function.parameters if each in self._live]
+
+    def _header(self, name: str, *leading: str) -> str:
+        parameters = ", ".join([*leading, *map(self._declare, self._used())]) or "void"
         returns = self._program.type(self._returns) if self._returns else "void"
-        return _braced(f"INLINE {returns} {name}({parameters})", self._block(self._function.body))
+        return f"INLINE {returns} {name}({parameters})"
 
     def _declare(self, variable: ir.Variable) -> str:
         name = self._names[variable] = f"{variable.name}_v{next(self._numbers)}"
@@ -185,6 +231,14 @@ class _Function:
         data = ".data" if isinstance(buffer.type, types.BufferOf) else ""
         return f"{self._value(buffer)}{data}[{self._value(index)}]"
 
+    def _cells(self, buffer: ir.Operand, index: ir.Operand, name: str) -> Iterator[tuple[str, str]]:
+        """Each word of the value called `name`, and its place in a buffer that has columns."""
+        assert isinstance(buffer.type, types.BufferOf)
+        table = self._value(buffer)
+        for column, (path, word) in enumerate(self._program.layout.words(buffer.type.element)):
+            place = f"{column} * {table}.length + {self._value(index)}"
+            yield name + path, f"((__global {_SCALARS[word]} *){table}.data)[{place}]"
+
     def _block(self, block: ir.Block) -> list[str]:
         return [line for each in block if each in self._live for line in self._statement(each)]
 
@@ -192,6 +246,13 @@ class _Function:
         match statement:
             case ir.Assign(variable, value):
                 return [f"{self._value(variable)} = {self._value(value)};"]
+            case ir.Store(ir.Variable(types.BufferOf(has_columns=True)) as buffer, index, value):
+                cells = self._cells(buffer, index, self._value(value))
+                return [f"{cell} = {word};" for word, cell in cells]
+            case ir.Load(result, ir.Variable(types.BufferOf(has_columns=True)) as buffer, index):
+                declaration = f"{self._declare(result)};"
+                cells = self._cells(buffer, index, self._value(result))
+                return [declaration, *(f"{word} = {cell};" for word, cell in cells)]
             case ir.Store(buffer, index, value):
                 return [f"{self._element(buffer, index)} = {self._value(value)};"]
             case ir.Allocate(result=ir.Variable(type=types.ArrayOf(element, size)) as array):
@@ -237,12 +298,72 @@ class _Function:
             case ir.Call(function=function, operands=operands):
                 pairs = zip(function.parameters, operands, strict=True)
                 values = [self._value(each) for parameter, each in pairs if parameter in self._live]
-                return f"{self._program.function(function)}({', '.join(values)})"
+                return self._call(function, values)
             case ir.Load(buffer=buffer, index=index):
                 return self._element(buffer, index)
             case ir.TakeTicket(counter=counter):
                 return f"atomic_inc({self._value(counter)}.data)"
         raise TypeError("call_packet exists only on the CPU")
+
+    def _call(self, function: ir.Function, values: list[str]) -> str:
+        named = self._program.rationed if function.is_rationed else self._program.function
+        return f"{named(function)}({', '.join(values)})"
+
+
+class _MeteredFunction(_Function):
+    """One that runs for a rationed function, and may pause."""
+
+    def define(self, name: str) -> list[str]:
+        return _braced(self._header(name, "Meter *meter"), self._block(self._function.body))
+
+    def _statement(self, statement: ir.Statement) -> list[str]:
+        layout = self._program.layout
+        if isinstance(statement, ir.Loop) and layout.is_marked(statement):
+            return _braced("", self._resumable(statement))
+        if isinstance(statement, ir.Call) and layout.room_of(statement.function):
+            return [*super()._statement(statement), self._leave_if_paused()]
+        return super()._statement(statement)
+
+    def _call(self, function: ir.Function, values: list[str]) -> str:
+        if not self._program.layout.room_of(function):
+            return super()._call(function, values)
+        return f"{self._program.function(function, True)}({', '.join(['meter', *values])})"
+
+    def _resumable(self, loop: ir.Loop) -> list[str]:
+        layout = self._program.layout
+        words = [
+            (self._value(each) + path, _SCALARS[word])
+            for each in layout.carried(loop)
+            for path, word in layout.words(each.type)
+        ]
+        restore = [f"{name} = as_{type_}(found[{i}]);" for i, (name, type_) in enumerate(words)]
+        save = [f"mark[{i}] = as_uint({name});" for i, (name, _) in enumerate(words)]
+        size = layout.size(loop)
+        label = f"meter, {next(self._program.loop_numbers)}, {size}"
+        is_due = f"meter->clock - marked >= {bookmarks.SPACING} && base + {size} <= meter->room"
+        if self._function.is_rationed:  # Its finished laps must never be run again.
+            is_due = "meter->clock != marked" if layout.room(loop.body) else "is_spent(meter)"
+        marking = [
+            f"__global uint *mark = new_bookmark({label}, base, began);",
+            *save,
+            self._leave_if_paused(),
+            "marked = meter->clock;",
+        ]
+        lap = [*_braced(f"if ({is_due})", marking), f"meter->clock += {loop.work};"]
+        return [
+            "const int base = meter->cursor;",
+            "const uint began = meter->clock;",
+            f"__global uint *found = find_bookmark({label});",
+            *_braced("if (found)", restore),
+            "uint marked = meter->clock;",
+            *_braced("for (;;)", lap + self._block(loop.body)),
+        ]
+
+    def _leave_if_paused(self) -> str:
+        if not self._returns:
+            return "if (meter->is_paused) return;"
+        nothing = f"{self._program.type(self._returns)} nothing = {_braces('0')}"
+        return f"if (meter->is_paused) {{ {nothing}; return nothing; }}"
 
 
 def _is_alias(statement: ir.Simple) -> bool:

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from sunlit.compiler.language import LINES, SERIAL, STAGE
+from sunlit.compiler.language import LAP_WORK, LINES, RATIONED, SERIAL, STAGE
 
 _parsing = threading.Lock()  # Python 3.11's parser can fail if two threads run it at once.
 
@@ -26,6 +26,8 @@ class Source:
         self.file = function.__code__.co_filename
         self.is_serial = hasattr(function, SERIAL)
         self.is_stage = hasattr(function, STAGE)
+        self.is_rationed = hasattr(function, RATIONED)
+        self.lap_work: int = getattr(function, LAP_WORK, 0)
         self._lines: list[str] = getattr(function, LINES, [])
         tree = _functions_by_first_line("".join(self._lines)).get(function.__code__.co_firstlineno)
         if tree is None or tree.name != function.__code__.co_name:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.compiler.language import ROLE, Address, Buffer, Vector, uint
+from sunlit.compiler.language import ROLE, Address, Buffer, Columns, Vector, uint
 
 T = TypeVar("T")
 
@@ -42,6 +42,7 @@ class Resources:
 @dataclass(frozen=True)
 class BufferOf:
     element: "Type"
+    has_columns: bool = False
 
     @property
     def name(self) -> str:
@@ -85,8 +86,8 @@ def _annotation_of(type_: Type) -> Any:
 
 
 def _build(annotation: Any) -> Type:
-    if typing.get_origin(annotation) is Buffer:
-        return BufferOf(resolve_value(typing.get_args(annotation)[0]))
+    if (kind := typing.get_origin(annotation)) in (Buffer, Columns):
+        return BufferOf(resolve_value(typing.get_args(annotation)[0]), kind is Columns)
     role = getattr(annotation, ROLE, None)
     if role not in ("struct", "resources"):
         raise TypeError(f"{getattr(annotation, '__name__', annotation)} is not a kernel type")
@@ -159,6 +160,11 @@ def emptied(cls: type[T], **given: Any) -> T:
     """A table with these fields, whose others are empty buffers."""
     rest = {name: hint for name, hint in class_hints(cls).items() if name not in given}
     return cls(**given, **{name: zeros(typing.get_args(rest[name])[0], 0) for name in rest})
+
+
+def elements_of(cls: type) -> list[Any]:
+    """What each buffer of a table holds."""
+    return [typing.get_args(hint)[0] for hint in class_hints(cls).values()]
 
 
 def buffer_of(cls: type[T], values: Iterable[T]) -> Buffer[T]:

@@ -104,12 +104,13 @@ class Loops(Branches):
         build.block += ahead
         each_lap = build.laps + 1
         build.laps = before
-        if most is not None and most * each_lap <= _UNCOUNTED_LAPS:
+        is_short = most is not None and most * each_lap <= _UNCOUNTED_LAPS
+        if most is not None and is_short:
             build.laps += max(0, most) * each_lap
         else:
             build.node = node
             body[:0] = self._watch(each_lap)
-        build.emit(ir.Loop(body, counter))
+        build.emit(ir.Loop(body, counter, 0 if is_short else each_lap))
         self.scope = {name: value for name, value in outer.items() if name not in assigned}
         self.scope |= {name: build.opened(each) for name, each in loop.variables.items()}
         return body

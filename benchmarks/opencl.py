@@ -17,7 +17,8 @@ import click
 
 import sunlit
 from benchmarks import scenes
-from sunlit.devices import opencl_runtime
+from sunlit.devices import open_device, opencl_runtime
+from sunlit.devices.opencl import OpenClDevice
 from sunlit.rendering.comparison import compare
 from tools.glassware import pool
 
@@ -35,6 +36,13 @@ def load(name: str) -> sunlit.Scene:
     if name in OWN:
         return OWN[name]()
     return scenes.load(name) if name in SHARED else sunlit.load(name)
+
+
+def opencl_device(name: str) -> OpenClDevice:
+    """The one that renders in this process get."""
+    if not isinstance(device := open_device(name, None), OpenClDevice):
+        raise click.BadParameter(f"{name} is not an OpenCL device")
+    return device
 
 
 def check(name: str, there: sunlit.Renderer, here: sunlit.Renderer) -> bool:
@@ -90,7 +98,7 @@ def main(
         if times:
             print(f"{name}: {timed(there):.2f} Mpaths/s, {timed(here):.2f} on the CPU", flush=True)
         for size in GROUP_SIZES if tune and is_gpu else ():
-            with patch.object(opencl_runtime, "GPU_GROUP_SIZE", size):
+            with patch.object(opencl_device(device).runtime, "group_size", size):
                 print(f"{name}: {timed(there):.2f} Mpaths/s in groups of {size}", flush=True)
     print(f"On {there.device}")
     sys.exit(f"{failures} scenes came out wrong" if failures else 0)

@@ -121,4 +121,4 @@ def test_the_cpu_s_queue_keeps_all_of_a_live_path():
     kept = {*Basics.__annotations__, *Chain.__annotations__, *Bath.__annotations__}
     kept |= {"ray", "inside", "turn", "lineage", "walk", "is_in_view"}
     assert Ray.__annotations__.keys() - kept == {"time"}  # The hit has that.
-    assert Path.__annotations__.keys() - kept == {"is_alive", "page"}
+    assert Path.__annotations__.keys() - kept == {"is_alive", "page", "slot", "is_owed"}

@@ -11,7 +11,8 @@ from sunlit.kernels.geometry.tracers import EMBREE
 from sunlit.kernels.learning.records import LEARNING
 from sunlit.kernels.photons.records import PHOTONS
 from sunlit.kernels.photons.tracing import trace_photons
-from sunlit.kernels.schedules import trace_in_batches, trace_in_lanes
+from sunlit.kernels.schedules.batches import trace_in_batches
+from sunlit.kernels.schedules.lanes import trace_in_lanes
 from sunlit.pack.world import pack_scene
 from support.kernels import callees
 from support.scenes import still_life

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from sunlit.compiler import types
-from sunlit.compiler.language import Flag, Kernel
+from sunlit.compiler.language import Columns, Flag, Kernel
 from sunlit.compiler.llvm.tables import Table
 from sunlit.compiler.native import NativeKernel, compile_native, host
 from sunlit.compiler.workers import usable_cores
@@ -18,12 +18,12 @@ from sunlit.devices.faults import FaultCell
 from sunlit.kernels.departures import GATES, Departures, Pass
 from sunlit.kernels.geometry.records import CURVES
 from sunlit.kernels.geometry.tracers import EMBREE, NO_EMBREE, Tracer
-from sunlit.kernels.learning.records import MOST_FORKS, Cache, Lineage
+from sunlit.kernels.learning.records import MOST_FORKS, Cache
 from sunlit.kernels.photons.records import Aim, PhotonMap
 from sunlit.kernels.photons.tracing import trace_photons
-from sunlit.kernels.queues import Basics, Bath, Chain, Nest, Queue, Seat
-from sunlit.kernels.schedules import Batch, Ticket, trace_in_batches
-from sunlit.kernels.transport.paths import Turn, Walk
+from sunlit.kernels.queues import Queue, Seat
+from sunlit.kernels.schedules.batches import Batch, trace_in_batches
+from sunlit.kernels.schedules.samples import Ticket
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.work import Tally, Work
 from sunlit.pack.refitting import PlantedBvh, plant_bvh
@@ -133,5 +133,4 @@ def _new_batch() -> Batch:
 
 
 def _new_queue(size: int) -> Queue:
-    rows: list[type] = [Basics, Chain, Nest, Bath, Turn, Lineage, Walk, bool]
-    return Queue(*(types.zeros(each, size) for each in rows))
+    return Queue(*(Columns(types.zeros(each, size).array) for each in types.elements_of(Queue)))

@@ -15,19 +15,13 @@ from sunlit.compiler.language import Buffer, Flag, Kernel
 from sunlit.devices.base import Fire, Trace, new_work
 from sunlit.devices.faults import FaultCell
 from sunlit.devices.opencl_runtime import Runtime, describe, flatten, is_gpu
-from sunlit.devices.opencl_streams import Stream, Streams
+from sunlit.devices.opencl_schedules import PhotonSchedule, Schedule, SingleSchedule, StagedSchedule
+from sunlit.devices.opencl_streams import Streams
+from sunlit.devices.opencl_tuning import Tuning, tuning_for
 from sunlit.kernels.geometry.tracers import NO_EMBREE, Tracer
 from sunlit.kernels.learning.records import Brief, Cache, Log, PathNote, Visit
 from sunlit.kernels.photons.records import Aim, Photon, PhotonMap, Trial, Volley
-from sunlit.kernels.photons.tracing import trace_photons
-from sunlit.kernels.schedules import (
-    RELAY,
-    Relay,
-    Ticket,
-    add_up_results,
-    deal_tickets,
-    trace_in_lanes,
-)
+from sunlit.kernels.schedules.lanes import RELAY, fire_in_lanes, trace_in_lanes
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.work import Assignment, Tally, Work
 from sunlit.pack.refitting import PlantedBvh, plant_bvh
@@ -36,7 +30,10 @@ from sunlit.pack.world import PackedScene
 _MAX_LISTED = 12
 _LANES_PER_GPU_UNIT = 512
 _LANES_PER_CPU_CORE = 32
-_MOST_PATHS = 1 << 22  # Of a launch. Their results fit the least buffer that OpenCL promises.
+# Of the staged schedule. A processor needs many to pay for its launches.
+_SLOTS_PER_GPU_LANE = 2
+_SLOTS_PER_CPU_LANE = 16
+_MOST_PATHS = 1 << 22  # At a time. Their results fit the least buffer that OpenCL promises.
 _GPU_STREAMS = 6
 _CPU_STREAMS = 2  # One launch runs while the next is prepared.
 
@@ -50,18 +47,27 @@ class OpenClDevice:
         # A processor's lanes take turns on its cores, so none idles while another's path is long.
         self.has_relay = is_gpu(device)
         self.runtime = Runtime(device)
+        self.schedule, self.runtime.group_size = tuning_for(
+            device, Tuning("single", self.runtime.group_size)
+        )
         self.streams = Streams(self.runtime)
         self.build = functools.cache(self.runtime.build)
-        self._launched: set[tuple[Kernel, frozenset[Flag]]] = set()
+        self._launched: set[tuple[Kernel, frozenset[Flag], str]] = set()
+
+    def new_schedule(self, flags: frozenset[Flag]) -> Schedule:
+        if self.schedule == "staged":
+            depth = _SLOTS_PER_GPU_LANE if is_gpu(self.runtime.device) else _SLOTS_PER_CPU_LANE
+            return StagedSchedule(self.build, flags, depth * self.lanes)
+        return SingleSchedule(self.build, flags | {RELAY} if self.has_relay else flags, self.lanes)
 
     @contextmanager
-    def first_launch(self, entry: Kernel, flags: frozenset[Flag]) -> Iterator[cl.Kernel]:
+    def first_launch(self, entry: Kernel, flags: frozenset[Flag]) -> Iterator[None]:
         """Some drivers compile only when a kernel is launched, so that is part of the wait."""
         with ExitStack() as stack:
-            if (entry, flags) not in self._launched:
-                self._launched.add((entry, flags))
+            if (entry, flags, self.schedule) not in self._launched:
+                self._launched.add((entry, flags, self.schedule))
                 stack.enter_context(notices.announcing(notices.meet(entry, flags), "OpenCL"))
-            yield self.build(entry, flags)
+            yield
 
     def load(self, scene: PackedScene, earlier: "_OpenClScene | None" = None) -> "_OpenClScene":
         return _OpenClScene(self, scene, earlier)
@@ -83,36 +89,45 @@ class _OpenClScene:
         known = [*zip(earlier._on_host, earlier._arguments, strict=True)] if earlier else []
         self._arguments: list[Any] = self._runtime.upload_changes(self._on_host, known)
         self.faults = FaultCell(scene.flags, cell.read, cell.write)
-        self._no_relay = self._runtime.upload(types.emptied(Relay, lanes=0))
+        # They keep what they have learned of how long this scene's launches take.
+        self._schedules: dict[frozenset[Flag], Schedule] = {}
+        self._photon_schedules: dict[frozenset[Flag], PhotonSchedule] = {}
 
     def foresee(self, looking: frozenset[Flag], aiming: frozenset[Flag]) -> None:
         """Drivers build one program at a time."""
 
     def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap, cache: Cache) -> Trace:
-        schedule = {RELAY} if self._device.has_relay else set()
+        flags |= self._flags
         arguments = self._arguments + self._runtime.upload(view, photons, cache)
-        with self._device.first_launch(trace_in_lanes, self._flags | flags | schedule) as kernel:
-            trace = functools.partial(self._trace, kernel, arguments)
-            trace(new_work(types.zeros(Assignment, 0).array))
+        if flags not in self._schedules:
+            with self._device.first_launch(trace_in_lanes, flags):
+                schedule = self._device.new_schedule(flags)
+                self._trace(schedule, arguments, new_work(types.zeros(Assignment, 0).array))
+            self._schedules[flags] = schedule
+        trace = functools.partial(self._trace, self._schedules[flags], arguments)
         return self.faults.watched(trace)
 
     def aim(self, view: View, flags: frozenset[Flag], aim: Aim) -> Fire:
         arguments = self._arguments + self._runtime.upload(view, aim)
-        with self._device.first_launch(trace_photons, self._flags | flags) as kernel:
-            fire = functools.partial(self._fire, kernel, arguments)
-            fire(types.emptied(Volley, seed=0, bits=0, first=0, from_camera=False))
+        flags |= self._flags
+        if flags not in self._photon_schedules:
+            with self._device.first_launch(fire_in_lanes, flags):
+                schedule = PhotonSchedule(self._device.build, flags, self._device.lanes)
+                nothing = types.emptied(Volley, seed=0, bits=0, first=0, from_camera=False)
+                self._fire(schedule, arguments, nothing)
+            self._photon_schedules[flags] = schedule
+        fire = functools.partial(self._fire, self._photon_schedules[flags], arguments)
         return self.faults.watched(fire)
 
-    def _fire(self, kernel: cl.Kernel, arguments: list[Any], volley: Volley) -> None:
+    def _fire(self, schedule: PhotonSchedule, arguments: list[Any], volley: Volley) -> None:
         with self._device.streams.borrow() as stream:
             photons = stream.reserve("photons", Photon, len(volley.photons))
             trials = stream.reserve("trials", Trial, len(volley.trials))
-            there = replace(volley, photons=photons, trials=trials)
-            stream.launch(kernel, arguments, [there], len(photons)).wait()
+            schedule.fire(stream, arguments, replace(volley, photons=photons, trials=trials))
             stream.fetch(photons, volley.photons.array)
             stream.fetch(trials, volley.trials.array)
 
-    def _trace(self, kernel: cl.Kernel, arguments: list[Any], work: Work) -> None:
+    def _trace(self, schedule: Schedule, arguments: list[Any], work: Work) -> None:
         log = work.log
         samples = work.assignments.array["samples"]
         with self._device.streams.borrow() as stream:
@@ -128,33 +143,11 @@ class _OpenClScene:
                     stream.send("briefs", Brief, Buffer(work.briefs.array[rows])),
                     Log(visits, count, ends),
                 )
-                if self._device.has_relay:
-                    self._launch_relay(stream, kernel, arguments, there, samples[rows]).wait()
-                else:
-                    stream.launch(kernel, arguments + self._no_relay, [there], len(tallies)).wait()
+                schedule.trace(stream, arguments, there, samples[rows])
                 stream.fetch(tallies, work.tallies.array[rows])
             stream.fetch(count, log.count.array)
             stream.fetch(visits, log.visits.array[: log.count.array.sum()])
             stream.fetch(ends, log.ends.array)
-
-    def _launch_relay(
-        self, stream: Stream, kernel: cl.Kernel, arguments: list[Any], work: Work,
-        samples: NDArray[np.int32],
-    ) -> cl.Event:  # fmt: skip
-        paths = int(samples.sum())
-        firsts = np.cumsum(samples, dtype=np.int32) - samples
-        relay = Relay(
-            lanes=min(paths, self._device.lanes),
-            firsts=stream.send("firsts", int, Buffer(firsts)),
-            tickets=stream.reserve("tickets", Ticket, paths),
-            taken=stream.send("taken", int, types.counter()),
-            results=stream.reserve("results", Tally, paths),
-        )
-        deal = self._device.build(deal_tickets, frozenset())
-        add_up = self._device.build(add_up_results, frozenset())
-        stream.launch(deal, [], [relay, work], len(samples))
-        stream.launch(kernel, arguments, [relay, work], relay.lanes)
-        return stream.launch(add_up, [], [relay, work], len(samples))
 
 
 def _runs(samples: NDArray[np.int32], most: int) -> Iterator[slice]:

@@ -3,7 +3,6 @@
 import functools
 import mmap
 import os
-import threading
 import typing
 import warnings
 from collections.abc import Callable, Collection, Iterator
@@ -25,7 +24,7 @@ NO_PLATFORM = (
     'for one that runs on the CPU, pip install "pyopencl[pocl]"'
 )
 
-GPU_GROUP_SIZE = 64
+_GPU_GROUP_SIZE = 64
 _CPU_GROUP_SIZE = 8
 # PoCL builds a second version of a kernel for launches past 65,535 work-items.
 _MAX_CPU_ITEMS = 1 << 15
@@ -57,12 +56,44 @@ def describe(device: cl.Device) -> str:
     return f"{device.name.strip()} ({device.platform.name.strip()})"
 
 
+def seconds_of(launch: cl.Event) -> float:
+    """By the driver's clock, for a launch that has ended."""
+    return float(launch.profile.end - launch.profile.start) * 1e-9
+
+
+def source_of(entry: Callable[..., None], flags: Collection[Flag]) -> str:
+    def print_source() -> bytes:
+        return opencl.print_program(translate_entry(entry, flags)).encode()
+
+    return cache.cached(["opencl", fingerprint(entry, flags)], print_source).decode()
+
+
+class Program:
+    """An entry point that has been built. `room` is what it needs for a row of `Bookmarks`."""
+
+    def __init__(self, built: cl.Program, entry: Callable[..., None], room: int) -> None:
+        self.room = room
+        self._built = built
+        *tables, _returns = typing.get_type_hints(entry).values()
+        self._dtypes = [x for each in tables for x in opencl.argument_dtypes(types.resolve(each))]
+        self._kernels: dict[cl.CommandQueue, cl.Kernel] = {}
+
+    def kernel_for(self, queue: cl.CommandQueue) -> cl.Kernel:
+        """A kernel keeps its arguments, so queues do not share one."""
+        if queue not in self._kernels:
+            kernel = cl.Kernel(self._built, opencl.ENTRY_SYMBOL)
+            # Unless told, pyopencl tries each type in turn, which takes a millisecond a launch.
+            kernel.set_scalar_arg_dtypes(self._dtypes)
+            self._kernels[queue] = kernel
+        return self._kernels[queue]
+
+
 class Runtime:
     """One device's context."""
 
     def __init__(self, device: cl.Device) -> None:
         self.device = device
-        self._lock = threading.Lock()  # A kernel's arguments are state that threads share.
+        self.group_size = _GPU_GROUP_SIZE if is_gpu(device) else _CPU_GROUP_SIZE
         with self.reporting("start"):
             self.context = cl.Context([device])
 
@@ -79,25 +110,16 @@ class Runtime:
         except cl.Error as error:
             raise DeviceError(f"{describe(self.device)} could not {action}: {error}") from None
 
-    def build(self, entry: Callable[..., None], flags: Collection[Flag]) -> cl.Kernel:
+    def build(self, entry: Callable[..., None], flags: Collection[Flag]) -> Program:
         """The source is cached here, and the binary by the driver or by pyopencl."""
-
-        def print_source() -> bytes:
-            return opencl.print_program(translate_entry(entry, flags)).encode()
-
-        source = cache.cached(["opencl", fingerprint(entry, flags)], print_source).decode()
+        source = source_of(entry, flags)
         options = ["-w", "-cl-denorms-are-zero"]
         if self.device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
             options.append("-cl-fp32-correctly-rounded-divide-sqrt")
         with self.reporting("build the kernels"), warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)
-            kernel = cl.Kernel(cl.Program(self.context, source).build(options), opencl.ENTRY_SYMBOL)
-        *tables, _returns = typing.get_type_hints(entry).values()
-        # Unless it is told, pyopencl tries each type in turn, which takes a millisecond a launch.
-        kernel.set_scalar_arg_dtypes(
-            [dtype for table in tables for dtype in opencl.argument_dtypes(types.resolve(table))]
-        )
-        return kernel
+            built = cl.Program(self.context, source).build(options)
+        return Program(built, entry, opencl.room_needed(source))
 
     def upload(self, *resources: Any) -> list[Any]:
         """The kernel arguments for some resources, with their buffers copied to the device."""
@@ -124,19 +146,23 @@ class Runtime:
             return Cell(self.context)
 
     def launch(
-        self, queue: cl.CommandQueue, kernel: cl.Kernel, arguments: list[Any], iterations: int
+        self, queue: cl.CommandQueue, program: Program, arguments: list[Any], iterations: int
     ) -> cl.Event:
         """Queue a kernel whose parallel loop has this many iterations."""
-        size = GPU_GROUP_SIZE
+        return self.bind(queue, program, arguments, iterations)()
+
+    def bind(
+        self, queue: cl.CommandQueue, program: Program, arguments: list[Any], iterations: int
+    ) -> Callable[[], cl.Event]:
+        """A launch that may be repeated, until the program gets other arguments for this queue."""
+        kernel = program.kernel_for(queue)
+        kernel.set_args(*arguments)
         if not is_gpu(self.device):
-            size = _CPU_GROUP_SIZE
             iterations = min(iterations, _MAX_CPU_ITEMS)
         limit = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, self.device)
-        size = min(size, limit)
+        size = min(self.group_size, limit)
         items = max(size, iterations + -iterations % size)
-        with self._lock:
-            kernel.set_args(*arguments)
-            return cl.enqueue_nd_range_kernel(queue, kernel, (items,), (size,))
+        return functools.partial(cl.enqueue_nd_range_kernel, queue, kernel, (items,), (size,))
 
     def _check_room(self, sizes: list[int]) -> None:
         limits = {

@@ -1,9 +1,9 @@
 """Queues that run side by side, so that one's copies and its last long paths hold up no other."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyopencl as cl
@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
 from sunlit.compiler.opencl import Resident
-from sunlit.devices.opencl_runtime import Runtime, flatten
+from sunlit.devices.opencl_runtime import Program, Runtime
+
+T = TypeVar("T")
 
 _LEAST_BYTES = 1 << 12
 
@@ -22,7 +24,9 @@ class Stream:
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._queue = cl.CommandQueue(runtime.context)
+        timed = cl.command_queue_properties.PROFILING_ENABLE
+        self._queue = cl.CommandQueue(runtime.context, properties=timed)
+        self._launches: list[cl.Event] = []
         self._scratch: dict[str, cl.Buffer] = {}
         self._copies: dict[str, cl.Event] = {}  # Dropping one would wait for it.
 
@@ -35,6 +39,14 @@ class Stream:
             self._scratch[name] = cl.Buffer(self._runtime.context, access, max(size, ample))
         return Resident(self._scratch[name], length)
 
+    def reserve_all(self, name: str, table: type[T], lengths: Sequence[int]) -> T:
+        """A table of nothing but buffers."""
+        rows = enumerate(zip(types.elements_of(table), lengths, strict=True))
+        return table(*(self.reserve(f"{name} {place}", *row) for place, row in rows))
+
+    def counter(self, name: str, start: int) -> Resident:
+        return self.send(name, int, Buffer(np.full(1, start, np.int32)))
+
     def send(self, name: str, element: type, buffer: Buffer[Any]) -> Resident:
         there = self.reserve(name, element, len(buffer))
         if len(buffer):
@@ -45,15 +57,37 @@ class Stream:
     def fetch(self, there: Resident, array: NDArray[Any]) -> None:
         """Fill the `array` from the start of a buffer, once all that is queued has run."""
         if len(array):
-            self._queue.finish()  # Some drivers hold up other threads while a copy waits.
+            self.finish()  # Some drivers hold up other threads while a copy waits.
             cl.enqueue_copy(self._queue, array.view(np.uint8), there.memory)
 
-    def launch(
-        self, kernel: cl.Kernel, uploaded: list[Any], resources: list[object], iterations: int
-    ) -> cl.Event:
-        """The kernel takes the `uploaded` arguments, and then `resources` of this stream."""
-        arguments = uploaded + flatten(*resources)
-        return self._runtime.launch(self._queue, kernel, arguments, iterations)
+    def read(self, counter: Buffer[int]) -> int:
+        """Once all that is queued has run."""
+        assert isinstance(counter, Resident)
+        number = np.zeros(1, np.int32)
+        self.fetch(counter, number)
+        return int(number[0])
+
+    def launch(self, program: Program, arguments: list[Any], iterations: int) -> cl.Event:
+        return self.bind(program, arguments, iterations)()
+
+    def bind(
+        self, program: Program, arguments: list[Any], iterations: int
+    ) -> Callable[[], cl.Event]:
+        """As for `Runtime.bind`."""
+        launch = self._runtime.bind(self._queue, program, arguments, iterations)
+
+        def noted() -> cl.Event:
+            self._launches.append(launch())
+            return self._launches[-1]
+
+        return noted
+
+    def finish(self) -> None:
+        """Wait for all that is queued. A launch that failed may say so only in its status."""
+        self._queue.finish()
+        if self._launches:
+            cl.wait_for_events(self._launches)
+            self._launches.clear()
 
 
 class Streams:
@@ -72,4 +106,5 @@ class Streams:
             except IndexError:
                 stream = Stream(self._runtime)
             yield stream
+            stream.finish()
             self._idle.append(stream)

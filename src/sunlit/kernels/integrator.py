@@ -12,7 +12,7 @@ from sunlit.kernels.geometry.spheres import is_bulb
 from sunlit.kernels.geometry.surfaces import surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.learning.advice import advise
-from sunlit.kernels.learning.notes import log_visit
+from sunlit.kernels.learning.notes import amend_visit, log_visit
 from sunlit.kernels.learning.records import LEARNING, NO_LIGHT_NOTE, Cache, Log
 from sunlit.kernels.lights.records import ENVIRONMENT, SUN_DISCS
 from sunlit.kernels.materials.lobes import GLOWING, SUBSURFACE, spread_chance
@@ -31,7 +31,14 @@ from sunlit.kernels.transport.collisions import (
     is_on_lit_stretch,
     merge_share,
 )
-from sunlit.kernels.transport.direct_light import Lit, connect_to_light, gather_emission, gather_sky
+from sunlit.kernels.transport.deferral import Shadows, gather_merged
+from sunlit.kernels.transport.direct_light import (
+    Lit,
+    as_found,
+    connect_to_light,
+    gather_emission,
+    gather_sky,
+)
 from sunlit.kernels.transport.hiding import is_overlooked
 from sunlit.kernels.transport.in_scattering import gather_along
 from sunlit.kernels.transport.paths import Path, gather, has_dived, has_emerged
@@ -111,12 +118,26 @@ def shade(
     onward = lit.path
     if PHOTONS:
         share = 1.0 - merge_share(world.media, path) if is_on_lit_stretch(path) else 1.0
-        onward = gather(onward, merge.light * share)
+        onward = gather_merged(onward, merge.light * share)
         merge = replace(merge, own_share=merge.own_share * share)  # As noisy as both points are.
     branch = take_branch(world, tracer, view, cache, onward, shading, advice)
     if LEARNING:
         return log_visit(log, path, advice.place, lit.note, merge, branch)
     return branch.path
+
+
+@kernel
+def settle(shadows: Shadows, slot: int, log: Log, path: Path) -> Path:
+    """Give a path what `shade` has left it owed, once its shadow ray has been traced."""
+    debt = shadows.debts[slot]
+    arrived = debt.throughput * (debt.radiance * shadows.arrivals[slot])
+    found = as_found(arrived, debt.rate, debt.share)
+    path = replace(path, radiance=path.radiance + found)
+    if PHOTONS:
+        path = replace(path, radiance=path.radiance + shadows.merges[slot])
+    if LEARNING:
+        amend_visit(log, path, found)
+    return path
 
 
 @kernel

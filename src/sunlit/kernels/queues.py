@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import Buffer, kernel, resources, struct
+from sunlit.compiler.language import Columns, kernel, resources, struct
 from sunlit.kernels.geometry.rays import Cone, Hit, Ray
 from sunlit.kernels.geometry.records import MOTION
 from sunlit.kernels.learning.records import LEARNING, Lineage
@@ -68,14 +68,18 @@ class Seat:
 
 @resources
 class Queue:
-    basics: Buffer[Basics]
-    chains: Buffer[Chain]
-    nests: Buffer[Nest]
-    baths: Buffer[Bath]
-    turns: Buffer[Turn]
-    lineages: Buffer[Lineage]
-    walks: Buffer[Walk]
-    are_in_view: Buffer[bool]
+    basics: Columns[Basics]
+    chains: Columns[Chain]
+    nests: Columns[Nest]
+    baths: Columns[Bath]
+    turns: Columns[Turn]
+    lineages: Columns[Lineage]
+    walks: Columns[Walk]
+    are_in_view: Columns[bool]
+
+
+QUEUE_FLAGS = None, PHOTONS, SOLIDS, MEDIA, PANES, LEARNING, SUBSURFACE, SHADOWLESS
+"""For each of a `Queue`'s buffers, the flag without which it is not used."""
 
 
 @kernel

@@ -4,6 +4,11 @@ from sunlit.compiler.language import Buffer, resources, struct
 from sunlit.kernels.learning.records import Brief, Log
 from sunlit.kernels.maths.vectors import Vec3
 
+# What a lap of a `resumable` loop counts as, in rough proportion to its time.
+STEP_WORK = 1
+RAY_WORK = 8
+BOUNCE_WORK = 16
+
 
 @struct
 class Assignment:

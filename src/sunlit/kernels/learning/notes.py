@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sunlit.compiler.language import kernel, take_ticket
 from sunlit.kernels.learning.records import LightNote, Log, MergeNote, Observation, Place, Visit
-from sunlit.kernels.maths.vectors import average
+from sunlit.kernels.maths.vectors import Vec3, average
 from sunlit.kernels.photons.merging import Merge
 from sunlit.kernels.transport.branches import Branch
 from sunlit.kernels.transport.paths import Path
@@ -35,3 +35,14 @@ def log_visit(
         rays = path.rays - arrived.rays
         log.visits[row] = Visit(seen, path.lineage.visit, before, light_so_far(path), rays)
     return replace(path, lineage=replace(path.lineage, visit=row))
+
+
+@kernel
+def amend_visit(log: Log, path: Path, found: Vec3) -> None:
+    """Add to a path's last visit what its shadow ray has `found` since."""
+    row = path.lineage.visit
+    if path.depth <= _DEEPEST_VISIT and 0 <= row < len(log.visits):
+        visit = log.visits[row]
+        light = replace(visit.observation.light, found=average(found) * path.lineage.worth)
+        seen = replace(visit.observation, light=light)
+        log.visits[row] = replace(visit, observation=seen, after=light_so_far(path))

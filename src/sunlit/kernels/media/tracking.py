@@ -1,6 +1,6 @@
 """Light in a volume, without bias, by null collisions that make each cell even."""
 
-from sunlit.compiler.language import kernel, stage, uint
+from sunlit.compiler.language import kernel, resumable, stage, uint
 from sunlit.kernels.geometry.rays import Ray
 from sunlit.kernels.materials.lobes import PHASE
 from sunlit.kernels.maths.scalars import INFINITY, ratio
@@ -10,6 +10,7 @@ from sunlit.kernels.media.grids import coefficients_at, density_at
 from sunlit.kernels.media.majorants import next_halt, track_of
 from sunlit.kernels.media.records import GLOWING_MEDIA, Fate, Media, Medium
 from sunlit.kernels.sampling.streams import advanced, number_of
+from sunlit.kernels.work import STEP_WORK
 
 # Below these weights, roulette may end a path, or a shadow ray.
 _FAINT_PATH = 1 / 64
@@ -17,6 +18,7 @@ _FAINT_SHADOW = 1 / 8
 
 
 @stage
+@resumable(STEP_WORK)
 def cross_volume(
     media: Media, medium: Medium, ray: Ray, glass: Vec3, color: Vec3, u: Vec2, stream: uint
 ) -> Fate:
@@ -53,6 +55,7 @@ def cross_volume(
 
 
 @stage
+@resumable(STEP_WORK)
 def volume_transmittance(media: Media, medium: Medium, ray: Ray, u: Vec2, stream: uint) -> Vec3:
     """Residual ratio tracking (Novák et al. 2014). Each cell's least density is taken exactly.
 

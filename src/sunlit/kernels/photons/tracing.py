@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, parallel
+from sunlit.compiler.language import kernel, parallel, resumable
 from sunlit.kernels.geometry.rays import Ray
 from sunlit.kernels.geometry.records import MOTION, Object
 from sunlit.kernels.geometry.spheres import is_bulb
@@ -40,6 +40,7 @@ from sunlit.kernels.transport.scattering import leave
 from sunlit.kernels.transport.shading import Shading, first_sharp_width, prepare_shading
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.transport.visibility import opacity_at, pass_through, travel
+from sunlit.kernels.work import BOUNCE_WORK, STEP_WORK
 from sunlit.kernels.world import World
 
 _LOST = Photon(ZERO, 0.0, ZERO, 0.0, ZERO, 0.0, NONE, 0, NONE, 0.0)
@@ -53,32 +54,40 @@ _BLENDED_LANDING = 0.5  # The path that merges it may see another part of the bl
 @kernel
 def trace_photons(world: World, tracer: Tracer, view: View, aim: Aim, volley: Volley) -> None:
     for index in parallel(len(volley.photons)):
-        number = volley.first + index
-        sampler = start_sampler(volley.seed, 0, number)
-        light = sample_1d(sampler, Decision.LIGHT, 0)
-        time = sample_time(view, sampler) if MOTION else 0.0
-        site = choose_site(world.geometry, aim, volley, number, light, time)
-        if volley.from_camera:
-            flight = start_scout(world, tracer, view, sampler, number)
-        else:
-            flight = start_photon(world, tracer, view, site, sampler)
-        photon = _fly(world, tracer, view, flight)
-        if flight.is_glare and photon.brightness <= aim.least_glare:
-            photon = _LOST
-        volley.photons[index] = replace(photon, patch=site.trial.patch)
-        if len(volley.trials) > 0:
-            importance = _importance(aim, photon.position)
-            width = view_width(view.camera, photon.position)
-            volley.trials[index] = replace(
-                site.trial,
-                position=site.position,
-                area=site.area,
-                importance=importance,
-                view_width=width,
-            )
+        trace_photon(world, tracer, view, aim, volley, index)
 
 
 @kernel
+def trace_photon(
+    world: World, tracer: Tracer, view: View, aim: Aim, volley: Volley, index: int
+) -> None:
+    number = volley.first + index
+    sampler = start_sampler(volley.seed, 0, number)
+    light = sample_1d(sampler, Decision.LIGHT, 0)
+    time = sample_time(view, sampler) if MOTION else 0.0
+    site = choose_site(world.geometry, aim, volley, number, light, time)
+    if volley.from_camera:
+        flight = start_scout(world, tracer, view, sampler, number)
+    else:
+        flight = start_photon(world, tracer, view, site, sampler)
+    photon = _fly(world, tracer, view, flight)
+    if flight.is_glare and photon.brightness <= aim.least_glare:
+        photon = _LOST
+    volley.photons[index] = replace(photon, patch=site.trial.patch)
+    if len(volley.trials) > 0:
+        importance = _importance(aim, photon.position)
+        width = view_width(view.camera, photon.position)
+        volley.trials[index] = replace(
+            site.trial,
+            position=site.position,
+            area=site.area,
+            importance=importance,
+            view_width=width,
+        )
+
+
+@kernel
+@resumable(BOUNCE_WORK)
 def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
     path = flight.path
     source = flight.source
@@ -238,6 +247,7 @@ def _landed(
 
 
 @kernel
+@resumable(STEP_WORK)
 def _importance(aim: Aim, point: Vec3) -> float:
     """The share of the picture in a unit of area. Its long tails lead the aim from afar."""
     total = 0.0

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, stage, struct, uint
+from sunlit.compiler.language import kernel, resumable, stage, struct, uint
 from sunlit.kernels.geometry.rays import MISS, Ray
 from sunlit.kernels.geometry.records import LAYERED, Object
 from sunlit.kernels.geometry.spheres import is_bulb
@@ -46,6 +46,7 @@ from sunlit.kernels.transport.paths import NO_TURN, Path
 from sunlit.kernels.transport.scattering import leave
 from sunlit.kernels.transport.shading import Shading, prepare_shading
 from sunlit.kernels.transport.visibility import is_met, opacity_at, pass_through
+from sunlit.kernels.work import RAY_WORK
 from sunlit.kernels.world import World
 
 
@@ -100,6 +101,14 @@ def connect(
 
     It is alive unless a surface has stopped it.
     """
+    return follow_shadow(world, tracer, cast(world, tracer, path, shading, route, through), route)
+
+
+@kernel
+def cast(
+    world: World, tracer: Tracer, path: Path, shading: Shading, route: Route, through: bool
+) -> Path:
+    """The shadow ray as it sets out."""
     origin = step_off(shading.surface, through)
     ray = shadow_ray(origin, route.light, path.ray.time)
     if SHEETS and route.sheets != 0:
@@ -112,11 +121,12 @@ def connect(
         shadow = replace(shadow, is_in_view=pdf > 0.0 and stays_in_view(path, pdf))
     if SHADOWLESS and not shadow.is_in_view:
         shadow = slipped(shadow, slip_out(world, shadow.inside, shading.surface.object))
-    return _follow(world, tracer, shadow, route)
+    return shadow
 
 
 @stage
-def _follow(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path:
+@resumable(RAY_WORK)
+def follow_shadow(world: World, tracer: Tracer, shadow: Path, route: Route) -> Path:
     """The ray ends just before the light.
 
     Where other faces lie on that, it goes on until it meets the light, and so passes the same faces

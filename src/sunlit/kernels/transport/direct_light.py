@@ -43,11 +43,13 @@ from sunlit.kernels.sampling.warps import power_heuristic
 from sunlit.kernels.transport.collisions import is_on_lit_stretch, stretch_share
 from sunlit.kernels.transport.connections import (
     Route,
+    cast,
     connect,
     is_connectable,
     route_to,
     sheets_before,
 )
+from sunlit.kernels.transport.deferral import DEFERRED, Debt, defer
 from sunlit.kernels.transport.paths import Path, gather
 from sunlit.kernels.transport.shading import Shading, gathering_normal
 from sunlit.kernels.transport.view import Strategy, View
@@ -136,14 +138,31 @@ def connect_to_light(
     u = sibling_of(u, branch) if LEARNING else u
     choice = choose_option(world.lights, cache, advice.cell, receiver, u)
     light = sample_pick(world, choice.pick, receiver, path.ray.time)
+    note = LightNote(advice.weight / rate, 0.0, choice.option, choice.odds)
+    if DEFERRED:
+        route = route_to(world, path, light, uint(0), view.max_depth)
+        radiance = _unshadowed(world, view, photons, cache, path, shading, advice, route, 1.0)
+        if largest(radiance) > 0.0:
+            debt = Debt(radiance, path.throughput, rate, _own_share(world, path, light))
+            through = dot(route.direction, shading.frame.z) < 0.0
+            path = defer(path, cast(world, tracer, path, shading, route, through), route, debt)
+        return Lit(path, note)
     dark = replace(path, radiance=ZERO)
     lit = send_shadow_rays(world, tracer, view, photons, cache, dark, shading, advice, light)
-    found = lit.radiance / rate if LEARNING else lit.radiance
-    if is_on_lit_stretch(path):
-        found *= 1.0 - stretch_share(world, path, light)
-    worth = average(found) * path.lineage.worth
-    note = LightNote(advice.weight / rate, worth, choice.option, choice.odds)
+    found = as_found(lit.radiance, rate, _own_share(world, path, light))
+    note = replace(note, found=average(found) * path.lineage.worth)
     return Lit(replace(path, radiance=path.radiance + found, rays=lit.rays), note)
+
+
+@kernel
+def as_found(radiance: Vec3, rate: float, share: float) -> Vec3:
+    """What shadow rays add to a path that sends them at this `rate`."""
+    return (radiance / rate if LEARNING else radiance) * share
+
+
+@kernel
+def _own_share(world: World, path: Path, light: LightSample) -> float:
+    return 1.0 - stretch_share(world, path, light) if is_on_lit_stretch(path) else 1.0
 
 
 @kernel
@@ -156,11 +175,7 @@ def send_shadow_rays(
     chance = 1.0
     while True:
         route = route_to(world, path, light, sheets, view.max_depth)
-        radiance = _scattered(world, view, photons, cache, path, shading, advice, route) / chance
-        if PANES and shading.pane != BENDS:
-            radiance = _thinned(path, radiance, _FAINT_RESPONSE * largest(light.weight))
-        if FIBRES and shading.lobes.fibre.chance > 0.0:
-            radiance = _thinned(path, radiance, _FAINT_ON_HAIR * largest(light.weight))
+        radiance = _unshadowed(world, view, photons, cache, path, shading, advice, route, chance)
         was_free = False
         if largest(radiance) > 0.0:
             through = dot(route.direction, shading.frame.z) < 0.0
@@ -176,6 +191,20 @@ def send_shadow_rays(
         chance = 1.0 if was_free else _SECOND_ROUTE
         if sample_1d(path.sampler, Decision.ROUTE, path.depth) >= chance:
             return path
+
+
+@kernel
+def _unshadowed(
+    world: World, view: View, photons: PhotonMap, cache: Cache, path: Path, shading: Shading,
+    advice: Advice, route: Route, chance: float,
+) -> Vec3:  # fmt: skip
+    """What a route that is taken with this `chance` brings, if nothing is in its way."""
+    radiance = _scattered(world, view, photons, cache, path, shading, advice, route) / chance
+    if PANES and shading.pane != BENDS:
+        radiance = _thinned(path, radiance, _FAINT_RESPONSE * largest(route.light.weight))
+    if FIBRES and shading.lobes.fibre.chance > 0.0:
+        radiance = _thinned(path, radiance, _FAINT_ON_HAIR * largest(route.light.weight))
+    return radiance
 
 
 @kernel

@@ -63,6 +63,8 @@ class Path:
     turn: Turn
     lineage: Lineage
     walk: Walk
+    slot: int  # These two hold only within `shade`; see `deferral`.
+    is_owed: bool
 
 
 NO_TURN = Turn(Receiver(ZERO, ZERO), 0.0, NONE, NONE, NO_PASSAGE)
@@ -76,7 +78,7 @@ def new_path(ray: Ray, sampler: Sampler) -> Path:
         radiance=ZERO, rays=0, filter_sign=1.0, is_alive=True, cone=Cone(0.0, 0.0), eta=1.0,
         roughness=0.0, sees_page=False, page=0.0, anchor=0.0, caster=NONE, inside=OUTSIDE,
         lit=Vec2(0.0, 0.0), is_from_medium=False, turn=NO_TURN, lineage=NO_LINEAGE, walk=NO_WALK,
-        is_in_view=False,
+        is_in_view=False, slot=0, is_owed=False,
     )  # fmt: skip
 
 

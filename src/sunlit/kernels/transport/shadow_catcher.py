@@ -8,7 +8,7 @@ Glynn 2015; Misso et al. 2022).
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, stage, struct, uint
+from sunlit.compiler.language import kernel, resumable, stage, struct, uint
 from sunlit.kernels.geometry.surfaces import Surface, step_off, surface_at
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.learning.advice import NO_ADVICE
@@ -51,6 +51,7 @@ from sunlit.kernels.transport.scattering import bounce, roll
 from sunlit.kernels.transport.shading import Shading, prepare_shading
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.transport.visibility import find_surface, pass_catcher
+from sunlit.kernels.work import BOUNCE_WORK
 from sunlit.kernels.world import World
 
 # A survey has a sample of each sun, and this many of the sky, the cosine and all other lights.
@@ -108,6 +109,7 @@ def _as_white(path: Path, surface: Surface) -> Shading:
 
 
 @kernel
+@resumable(BOUNCE_WORK)
 def _lit_share(
     world: World,
     tracer: Tracer,
@@ -214,6 +216,7 @@ def _arriving(
 
 
 @kernel
+@resumable(BOUNCE_WORK)
 def _caustic(
     world: World,
     tracer: Tracer,

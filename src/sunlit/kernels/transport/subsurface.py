@@ -7,7 +7,7 @@ rays, photons and learning need to know nothing of the walk. All of it counts as
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, rarely, stage, struct
+from sunlit.compiler.language import kernel, rarely, resumable, stage, struct
 from sunlit.kernels.geometry.rays import MISS
 from sunlit.kernels.geometry.records import LAYERED
 from sunlit.kernels.geometry.surfaces import surface_at
@@ -34,6 +34,7 @@ from sunlit.kernels.transport.buried_lamps import scattered_light, unscattered_l
 from sunlit.kernels.transport.paths import NO_TURN, Path, Walk, gather
 from sunlit.kernels.transport.shading import Shading
 from sunlit.kernels.transport.walkers import Walker, cross_flesh
+from sunlit.kernels.work import RAY_WORK
 from sunlit.kernels.world import World
 
 _LONGEST_WALK = 512  # In steps that are long enough to forget their direction.
@@ -91,6 +92,7 @@ def walk_out(world: World, tracer: Tracer, path: Path) -> Path:
 
 
 @kernel
+@resumable(RAY_WORK)
 def _wander(
     world: World, tracer: Tracer, path: Path, walker: Walker, chances: Vec3, sampler: Sampler,
     seeks_lamps: bool,

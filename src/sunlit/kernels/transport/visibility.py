@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, stage, struct
+from sunlit.compiler.language import kernel, resumable, stage, struct
 from sunlit.kernels.geometry.attributes import texture_point
 from sunlit.kernels.geometry.rays import MISS, Hit, Ray
 from sunlit.kernels.geometry.records import LAYERED, Object
@@ -43,6 +43,7 @@ from sunlit.kernels.transport.hiding import (
 )
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.view import PROBE
+from sunlit.kernels.work import RAY_WORK
 from sunlit.kernels.world import World
 
 # A lit stretch ends after this many mean free paths.
@@ -66,6 +67,7 @@ def find_surface(
 
 
 @kernel
+@resumable(RAY_WORK)
 def travel(
     world: World, tracer: Tracer, path: Path, from_camera: bool, coherent: bool, u: float,
     least_chance: float,
@@ -178,6 +180,7 @@ def is_met(boundary: Boundary, owner: Object) -> bool:
 
 
 @stage
+@resumable(RAY_WORK)
 def solids_around(world: World, tracer: Tracer, ray: Ray, last: Hit) -> Inside:
     """Those at the start of a ray that ends outside them all: it leaves them without entering."""
     geometry = world.geometry
@@ -202,6 +205,7 @@ def solids_around(world: World, tracer: Tracer, ray: Ray, last: Hit) -> Inside:
 
 
 @stage
+@resumable(RAY_WORK)
 def stated_medium(world: World, tracer: Tracer, ray: Ray, last: Hit) -> int:
     """At the start of a ray, by the first face on it that states its sides; else `NONE`."""
     while True:

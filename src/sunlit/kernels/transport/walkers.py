@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sunlit.compiler.language import kernel, struct
+from sunlit.compiler.language import kernel, resumable, struct
 from sunlit.kernels.geometry.rays import MISS, Hit, Ray
 from sunlit.kernels.geometry.records import COINCIDENT
 from sunlit.kernels.geometry.stacks import next_face
@@ -11,6 +11,7 @@ from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.media.solids import Inside, boundary_at
 from sunlit.kernels.transport.paths import Walk
+from sunlit.kernels.work import RAY_WORK
 from sunlit.kernels.world import World
 
 
@@ -25,6 +26,7 @@ class Walker:
 
 
 @kernel
+@resumable(RAY_WORK)
 def cross_flesh(
     world: World, tracer: Tracer, walk: Walk, walker: Walker, stride: float, margin: float
 ) -> Walker:

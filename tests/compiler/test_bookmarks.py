@@ -138,9 +138,9 @@ def shuffle(table: Shuffle) -> None:
 
 
 def test_columns_give_back_what_they_were_given(backend):
-    before = types.buffer_of(Sum, [Sum(row, row / 2, row % 2 == 1) for row in range(37)])
-    table = Shuffle(before, types.zeros(Sum, 37), types.zeros(Sum, 37))
+    before = types.buffer_of(Sum, [Sum(row, row / 2, row % 2 == 1) for row in range(96)])
+    table = Shuffle(before, types.zeros(Sum, 96), types.zeros(Sum, 96))
     backend.run(shuffle, table)
     np.testing.assert_array_equal(table.after.array, before.array)
     if isinstance(backend, OpenCl):
-        np.testing.assert_array_equal(table.between.array.view(np.uint32)[:37], np.arange(37))
+        np.testing.assert_array_equal(table.between.array.view(np.uint32)[:32], np.arange(32))

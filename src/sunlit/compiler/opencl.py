@@ -21,6 +21,9 @@ from sunlit.compiler.types import ADDRESS, BOOL, FLOAT, INT, UINT, Type
 T = TypeVar("T")
 
 ENTRY_SYMBOL = "entry"
+COLUMN_ROWS = 32
+"""`Columns` come in blocks of so many rows. All words of a row are then at constant offsets from
+one address, where whole columns would cost a GPU two registers each."""
 
 _PRELUDE = """\
 #pragma OPENCL FP_CONTRACT OFF
@@ -107,6 +110,8 @@ def arguments(value: Any, type_: Type) -> Iterator[object]:
             yield from arguments(getattr(value, name), field)
     elif isinstance(type_, types.BufferOf):
         is_there = isinstance(value, Resident)
+        if type_.has_columns and not is_there and len(value) % COLUMN_ROWS:
+            raise TypeError(f"columns need a multiple of {COLUMN_ROWS} rows")
         yield value.memory if is_there else Buffer(types.checked_array(value, type_))
         yield np.int32(len(value))
     elif type_ != ADDRESS:
@@ -234,10 +239,11 @@ class _Function:
     def _cells(self, buffer: ir.Operand, index: ir.Operand, name: str) -> Iterator[tuple[str, str]]:
         """Each word of the value called `name`, and its place in a buffer that has columns."""
         assert isinstance(buffer.type, types.BufferOf)
-        table = self._value(buffer)
+        row = f"(uint){self._value(index)}"
+        block = f"({self._value(buffer)}.data + ({row} & -{COLUMN_ROWS}u))"
         for column, (path, word) in enumerate(self._program.layout.words(buffer.type.element)):
-            place = f"{column} * {table}.length + {self._value(index)}"
-            yield name + path, f"((__global {_SCALARS[word]} *){table}.data)[{place}]"
+            first = f"(__global {_SCALARS[word]} *){block} + {row} % {COLUMN_ROWS}u"
+            yield name + path, f"({first})[{column * COLUMN_ROWS}]"
 
     def _block(self, block: ir.Block) -> list[str]:
         return [line for each in block if each in self._live for line in self._statement(each)]

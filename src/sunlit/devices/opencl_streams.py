@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer
-from sunlit.compiler.opencl import Resident
+from sunlit.compiler.opencl import COLUMN_ROWS, Resident
 from sunlit.devices.opencl_runtime import Program, Runtime
 
 T = TypeVar("T")
@@ -32,7 +32,8 @@ class Stream:
 
     def reserve(self, name: str, element: type, length: int) -> Resident:
         """Room for a kernel to fill. It takes the place of the last of its name."""
-        size = max(_LEAST_BYTES, length * types.dtype_of(element).itemsize)
+        rows = length + -length % COLUMN_ROWS
+        size = max(_LEAST_BYTES, rows * types.dtype_of(element).itemsize)
         if name not in self._scratch or self._scratch[name].size < size:
             ample = min(1 << (size - 1).bit_length(), self._runtime.device.max_mem_alloc_size)
             access = cl.mem_flags.READ_WRITE

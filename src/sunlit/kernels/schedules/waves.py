@@ -134,17 +134,17 @@ def _extend(
         path = settle(pool.shadows, slot, work.log, path)
     if path.is_alive:
         path = extend(world, tracer, view, photons, cache, path, False)
-    if LEARNING and not path.is_alive and path.lineage.forks > 0:
-        path = back_at(load_path(pool.forks, _fork_row(slot, path.lineage.forks - 1, pool)), path)
     if path.is_alive:
-        store_path(pool.paths, slot, path)
-        pool.stages[slot] = Stage.SHADE
-        return True
-    job = pool.jobs[slot]
-    relay.results[job] = finish_sample(view, work, relay.tickets[job], path)
-    job = take_ticket(pool.taken)
-    pool.jobs[slot] = job
-    pool.stages[slot] = Stage.START if job < len(relay.tickets) else Stage.IDLE
+        _land(pool, slot, path)
+    elif LEARNING and path.lineage.forks > 0:
+        fork = load_path(pool.forks, _fork_row(slot, path.lineage.forks - 1, pool))
+        _land(pool, slot, back_at(fork, path))
+    else:
+        job = pool.jobs[slot]
+        relay.results[job] = finish_sample(view, work, relay.tickets[job], path)
+        job = take_ticket(pool.taken)
+        pool.jobs[slot] = job
+        pool.stages[slot] = Stage.START if job < len(relay.tickets) else Stage.IDLE
     return True
 
 
@@ -168,6 +168,12 @@ def _connect(bookmarks: Bookmarks, slot: int, world: World, tracer: Tracer, pool
     trace_deferred(world, tracer, pool.shadows, slot)
     pool.stages[slot] = Stage.EXTEND
     return True
+
+
+@kernel
+def _land(pool: Pool, slot: int, path: Path) -> None:
+    store_path(pool.paths, slot, path)
+    pool.stages[slot] = Stage.SHADE
 
 
 @kernel

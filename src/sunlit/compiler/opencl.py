@@ -1,15 +1,16 @@
 """Printing the IR as OpenCL C 1.2. A lane is a work-item.
 
 The entry point's resources arrive flattened: a pointer and a length for each buffer, and each value
-as itself. `arguments` lists them in the same order. Only what is live is printed, since a
-driver takes long to find that out.
+as itself. `arguments` lists them all, and `arguments_taken` says which a program wants. Only what
+is live is printed, since a driver takes long to find that out.
 """
 
 import itertools
+import json
 import math
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -24,15 +25,26 @@ ENTRY_SYMBOL = "entry"
 COLUMN_ROWS = 32
 """`Columns` come in blocks of so many rows. All words of a row are then at constant offsets from
 one address, where whole columns would cost a GPU two registers each."""
+MOST_ARGUMENT_BYTES = 1024
+"""All that OpenCL promises a kernel."""
 
+_POINTER_BYTES = 8
 _PRELUDE = """\
 #pragma OPENCL FP_CONTRACT OFF
+#ifndef INLINE
 #define INLINE static inline __attribute__((always_inline))
+#endif
 // PoCL makes a real call of each built-in function where its library was built for another CPU.
 #if defined(__clang__) && (defined(__FMA__) || defined(__aarch64__))
 #define FLOAT_OPERATION(name) __builtin_##name##f
 #else
 #define FLOAT_OPERATION(name) name
+#endif
+// A buffer may be longer than its length says. This sends a wrong index where a simulator sees it.
+#ifdef EXPOSE_OVERRUNS
+#define INDEX(buffer, i) ((uint)i < (uint)buffer.length ? i : -1)
+#else
+#define INDEX(buffer, i) i
 #endif
 """
 _SCALARS = {FLOAT: "float", INT: "int", UINT: "uint", BOOL: "int", ADDRESS: "int"}
@@ -71,30 +83,31 @@ class Resident(Columns[Any]):
 def print_program(entry: ir.Function) -> str:
     """A program whose only kernel is `ENTRY_SYMBOL`."""
     program = _Program(find_live(entry))
-    parameters = list[str]()
-
-    def gather(type_: Type) -> str:
-        if isinstance(type_, types.Resources):
-            return _braces(*program.kept(type_, map(gather, type_.fields.values())))
-        if type_ == ADDRESS:
-            return "0"
-        name = f"a{len(parameters)}"
-        if isinstance(type_, types.BufferOf):
-            parameters.append(f"__global {program.type(type_.element)} *{name}, int {name}_length")
-            return _braces(name, f"{name}_length")
-        parameters.append(f"{program.type(type_)} {name}")
-        return name
-
-    values = {each: gather(each.type) for each in entry.parameters}
+    signature = _Signature(program)
+    values = {each: signature.take(each.type, each in program.live) for each in entry.parameters}
     tables = {f"r{i}": each for i, each in enumerate(values) if each in program.live}
-    body = [
+    parameters, body = signature.declare()
+    body += [
         f"const {program.type(each.type)} {name} = {values[each]};" for name, each in tables.items()
     ]
     body.append(f"{program.function(entry)}({', '.join(f'&{name}' for name in tables)});")
-    kernel = _braced(f"__kernel void {ENTRY_SYMBOL}({', '.join(parameters)})", body)
+    kernel = _braced(f"__kernel void {ENTRY_SYMBOL}({', '.join(parameters) or 'void'})", body)
     room = f"// Words of bookmarks: {program.room}"
+    taken = f"// Arguments: {json.dumps(signature.taken())}"
     prelude = _PRELUDE + bookmarks.PRELUDE if program.room else _PRELUDE
-    return "\n".join([room, prelude, *program.definitions, *kernel, ""])
+    return "\n".join([room, taken, prelude, *program.definitions, *kernel, ""])
+
+
+class Taken(NamedTuple):
+    """What a kernel wants, as places among all the `arguments` of its resources."""
+
+    direct: list[int]
+    packed: list[int]  # If there are any, a last parameter is a buffer with their words.
+
+
+def arguments_taken(source: str) -> Taken:
+    found = re.search(r"^// Arguments: (.*)", source, re.MULTILINE)
+    return Taken(*json.loads(found[1])) if found else Taken([], [])
 
 
 def room_needed(source: str) -> int:
@@ -104,7 +117,7 @@ def room_needed(source: str) -> int:
 
 
 def arguments(value: Any, type_: Type) -> Iterator[object]:
-    """The kernel's arguments for one resource. The caller moves each `Buffer` to the device."""
+    """The arguments for one resource. The caller moves each `Buffer` to the device."""
     if isinstance(type_, types.Resources):
         for name, field in type_.fields.items():
             yield from arguments(getattr(value, name), field)
@@ -128,6 +141,57 @@ def argument_dtypes(type_: Type) -> Iterator[np.dtype[Any] | None]:
         yield from argument_dtypes(INT)
     elif type_ != ADDRESS:
         yield np.dtype((np.void, types.layout(type_).itemsize))
+
+
+class _Signature:
+    """The kernel takes only what it reads. If that is still too much, its values are packed."""
+
+    def __init__(self, program: "_Program") -> None:
+        self._program = program
+        self._places = itertools.count()
+        self._pointers: dict[int, Type] = {}
+        self._values: dict[int, Type] = {}
+
+    def take(self, type_: Type, is_live: bool) -> str:
+        """Move past the `arguments` of a resource. If it `is_live`, give its initialiser."""
+        if isinstance(type_, types.Resources):
+            fields = [
+                self.take(field, is_live and Field(type_, name) in self._program.live)
+                for name, field in type_.fields.items()
+            ]
+            return _braces(*self._program.kept(type_, fields))
+        if type_ == ADDRESS:
+            return "0"
+        place = next(self._places)
+        name = f"a{place}"
+        if isinstance(type_, types.BufferOf):
+            if is_live:
+                self._pointers[place] = type_.element
+            return _braces(name, self.take(INT, is_live))
+        if is_live:
+            self._values[place] = type_
+        return name
+
+    def taken(self) -> Taken:
+        """Pointers come first, so that none needs padding."""
+        size = _POINTER_BYTES * len(self._pointers)
+        size += sum(types.layout(each).itemsize for each in self._values.values())
+        if size > MOST_ARGUMENT_BYTES:
+            return Taken([*self._pointers], [*self._values])
+        return Taken([*self._pointers, *self._values], [])
+
+    def declare(self) -> tuple[list[str], list[str]]:
+        """The kernel's parameters, and the statements that name what is packed."""
+        type_ = self._program.type
+        pointers = [f"__global {type_(each)} *a{place}" for place, each in self._pointers.items()]
+        values = {place: f"{type_(each)} a{place}" for place, each in self._values.items()}
+        if not self.taken().packed:
+            return [*pointers, *values.values()], []
+        self._program.definitions.append(
+            f"typedef struct {{ {'; '.join(values.values())}; }} Packed;"
+        )
+        unpacking = [f"const {value} = packed->a{place};" for place, value in values.items()]
+        return [*pointers, "__constant Packed *packed"], unpacking
 
 
 class _Program:
@@ -233,13 +297,13 @@ class _Function:
         return _literal(operand) if isinstance(operand, ir.Constant) else self._names[operand]
 
     def _element(self, buffer: ir.Operand, index: ir.Operand) -> str:
-        data = ".data" if isinstance(buffer.type, types.BufferOf) else ""
-        return f"{self._value(buffer)}{data}[{self._value(index)}]"
+        form = "{0}[{1}]" if isinstance(buffer.type, types.ArrayOf) else "{0}.data[INDEX({0}, {1})]"
+        return form.format(self._value(buffer), self._value(index))
 
     def _cells(self, buffer: ir.Operand, index: ir.Operand, name: str) -> Iterator[tuple[str, str]]:
         """Each word of the value called `name`, and its place in a buffer that has columns."""
         assert isinstance(buffer.type, types.BufferOf)
-        row = f"(uint){self._value(index)}"
+        row = f"(uint)INDEX({self._value(buffer)}, {self._value(index)})"
         block = f"({self._value(buffer)}.data + ({row} & -{COLUMN_ROWS}u))"
         for column, (path, word) in enumerate(self._program.layout.words(buffer.type.element)):
             first = f"(__global {_SCALARS[word]} *){block} + {row} % {COLUMN_ROWS}u"

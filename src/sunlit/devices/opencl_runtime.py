@@ -71,21 +71,38 @@ def source_of(entry: Callable[..., None], flags: Collection[Flag]) -> str:
 class Program:
     """An entry point that has been built. `room` is what it needs for a row of `Bookmarks`."""
 
-    def __init__(self, built: cl.Program, entry: Callable[..., None], room: int) -> None:
-        self.room = room
+    def __init__(self, built: cl.Program, entry: Callable[..., None], source: str) -> None:
+        self.room = opencl.room_needed(source)
+        self._taken = opencl.arguments_taken(source)
         self._built = built
         *tables, _returns = typing.get_type_hints(entry).values()
-        self._dtypes = [x for each in tables for x in opencl.argument_dtypes(types.resolve(each))]
+        dtypes = [x for each in tables for x in opencl.argument_dtypes(types.resolve(each))]
+        self._dtypes = [dtypes[place] for place in self._taken.direct]
+        self._dtypes += [None] if self._taken.packed else []
         self._kernels: dict[cl.CommandQueue, cl.Kernel] = {}
+        self._packs: dict[cl.CommandQueue, cl.Buffer] = {}
+        self._copies: dict[cl.CommandQueue, cl.Event] = {}  # Dropping one would wait for it.
 
-    def kernel_for(self, queue: cl.CommandQueue) -> cl.Kernel:
+    def kernel_for(self, queue: cl.CommandQueue, arguments: list[Any]) -> cl.Kernel:
         """A kernel keeps its arguments, so queues do not share one."""
         if queue not in self._kernels:
             kernel = cl.Kernel(self._built, opencl.ENTRY_SYMBOL)
             # Unless told, pyopencl tries each type in turn, which takes a millisecond a launch.
             kernel.set_scalar_arg_dtypes(self._dtypes)
             self._kernels[queue] = kernel
+        taken = [arguments[place] for place in self._taken.direct]
+        if self._taken.packed:
+            taken.append(self._pack(queue, [arguments[place] for place in self._taken.packed]))
+        self._kernels[queue].set_args(*taken)
         return self._kernels[queue]
+
+    def _pack(self, queue: cl.CommandQueue, values: list[Any]) -> cl.Buffer:
+        """The copy waits its turn in the queue, so earlier launches still find their own values."""
+        data = b"".join(each.tobytes() for each in values)
+        if queue not in self._packs:
+            self._packs[queue] = cl.Buffer(queue.context, cl.mem_flags.READ_ONLY, len(data))
+        self._copies[queue] = cl.enqueue_copy(queue, self._packs[queue], data, is_blocking=False)
+        return self._packs[queue]
 
 
 class Runtime:
@@ -119,7 +136,7 @@ class Runtime:
         with self.reporting("build the kernels"), warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)
             built = cl.Program(self.context, source).build(options)
-        return Program(built, entry, opencl.room_needed(source))
+        return Program(built, entry, source)
 
     def upload(self, *resources: Any) -> list[Any]:
         """The kernel arguments for some resources, with their buffers copied to the device."""
@@ -155,8 +172,7 @@ class Runtime:
         self, queue: cl.CommandQueue, program: Program, arguments: list[Any], iterations: int
     ) -> Callable[[], cl.Event]:
         """A launch that may be repeated, until the program gets other arguments for this queue."""
-        kernel = program.kernel_for(queue)
-        kernel.set_args(*arguments)
+        kernel = program.kernel_for(queue, arguments)
         if not is_gpu(self.device):
             iterations = min(iterations, _MAX_CPU_ITEMS)
         limit = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, self.device)

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support import drivers
 from support.kernels import Native, OpenCl
 from support.thorough import THOROUGH
 
@@ -25,6 +26,20 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if THOROUGH.search(item.nodeid):
             item.add_marker(pytest.mark.skip(reason="runs with SUNLIT_ALL_TESTS=1"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if drivers.IS_SIMULATED:
+        drivers.heed_oclgrind(report)
+    return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def on_the_right_driver(record_testsuite_property):
+    if drivers.PLATFORM:
+        record_testsuite_property("driver", drivers.driver_version())
 
 
 @pytest.fixture(scope="session", params=["cpu", "opencl"])

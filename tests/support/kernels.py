@@ -71,13 +71,13 @@ class Native(Backend):
 
 class OpenCl(Backend):
     def __init__(self):
-        self._runtime = open_device("opencl", None).runtime
-        self._build = functools.cache(self._runtime.build)
-        self._queue = cl.CommandQueue(self._runtime.context)
+        self.runtime = open_device("opencl", None).runtime
+        self._build = functools.cache(self.runtime.build)
+        self._queue = cl.CommandQueue(self.runtime.context)
 
     def run(self, entry, *arguments, flags=()):
-        uploaded = self._runtime.upload(*arguments)
-        self._runtime.launch(self._queue, self._build(entry, frozenset(flags)), uploaded, 256)
+        uploaded = self.runtime.upload(*arguments)
+        self.runtime.launch(self._queue, self._build(entry, frozenset(flags)), uploaded, 256)
         for host, remote in zip(flatten(*arguments), uploaded, strict=True):
             if isinstance(host, Buffer) and host.array.flags.writeable:
                 cl.enqueue_copy(self._queue, host.array, remote)

@@ -25,5 +25,6 @@ THOROUGH = re.compile(
         r"rendering/test_(caustics|panes)\.py.*with_plain_path_tracing(?!\[glass)",
         r"test_cltracer\[opencl-test",
         r"test_a_planted_bias",
+        r"rendering/test_retraced",
     ])
 )  # fmt: skip

@@ -1,0 +1,1 @@
+"""Runs the device tests on several OpenCL compilers. See docs/testing.md."""

@@ -26,9 +26,10 @@ class LoopbackCluster(ExitStack):
         self.callback(self.scheduler.kill)
         self.client = self.enter_context(distributed.Client(self.address, set_as_default=False))
 
-    def add_worker(self, wait=True, nanny=False, **variables):
+    def add_worker(self, wait=True, nanny=False, memory="0", **variables):
         before = len(self.client.nthreads())
-        options = ["--nthreads", "1", "--nanny" if nanny else "--no-nanny", "--memory-limit", "0"]
+        options = ["--nthreads", "1", "--nanny" if nanny else "--no-nanny"]
+        options += ["--memory-limit", memory]
         environment = os.environ | {"SUNLIT_DEVICE": "cpu"} | variables
         worker = self._start("worker", self.address, *options, env=environment, stderr=self._log)
         if wait:

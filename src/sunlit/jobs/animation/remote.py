@@ -23,6 +23,7 @@ from sunlit.jobs.animation.takes import FrameRenderer, render_take
 from sunlit.rendering.checkpoints.content import sha256
 from sunlit.rendering.continuity import Continuity
 from sunlit.rendering.executors.cluster import Cluster, build, cancellation, check_build
+from sunlit.rendering.executors.residents import Resident
 from sunlit.rendering.renderer import Renderer
 from sunlit.rendering.result import Result
 from sunlit.scene.scene import Scene
@@ -36,7 +37,7 @@ class Dispatcher:
         self._shared = _parts_of(scene)
         self._numbers = {_key(each): number for number, each in enumerate(self._shared)}
         content = _dumps((self._shared, continuity), {})
-        self._stage = cluster.client.submit(WorkerStage, build(), content, pure=False)
+        self._stage = WorkerStage.submit(cluster.client, build(), content)
 
     def submit(self, take: Take) -> Future[Result | None]:
         options = replace(take.options, threads=take.options.threads or 1, environment=None)
@@ -45,22 +46,20 @@ class Dispatcher:
         return future
 
 
-class WorkerStage:
+class WorkerStage(Resident):
     """An animation as a worker holds it. Its threads render different frames at once."""
 
-    def __init__(self, build: str, content: bytes) -> None:
-        self._arguments = build, content
+    def __init__(self, key: str, build: str, content: bytes) -> None:
+        super().__init__(key, build, content)
         self._lock = threading.Lock()
         self._folder: tempfile.TemporaryDirectory[str] | None = None
         self._shared: list[Any] = []
         self._renderer: FrameRenderer | None = None
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return WorkerStage, self._arguments
-
     def open(self, parcel: bytes) -> Take:
-        expected, content = self._arguments
+        expected, content = self.arguments
         check_build(expected)
+        self.pin()
         with self._lock:
             if self._renderer is None:
                 self._shared, self._continuity = self._loads(content)

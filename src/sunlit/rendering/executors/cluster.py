@@ -26,6 +26,7 @@ from sunlit.kernels.work import Tally
 from sunlit.pack.world import PackedScene
 from sunlit.rendering.executors.base import Submit, Term, Traced
 from sunlit.rendering.executors.local import LocalExecutor
+from sunlit.rendering.executors.residents import Resident
 from sunlit.rendering.executors.supply import Supply, at_once
 from sunlit.rendering.photons.plan import Plan
 from sunlit.rendering.photons.scouting import may_need_photons
@@ -33,6 +34,8 @@ from sunlit.rendering.sweeps import TaskSizer
 
 TASK_SECONDS = 1.0
 CONNECT_SECONDS = 5
+PAUSED_SECONDS = 120.0
+"""Workers that have all been paused for this long are waiting for memory that will not come."""
 
 _SLOTS_AT_FULL_RATE = 50  # A larger cluster gets longer tasks, not more than a scheduler can pass.
 _MAX_SAMPLES = 512
@@ -67,6 +70,7 @@ class Cluster:
         elif not isinstance(cluster, distributed.Client):
             raise SceneError(f"cluster must be an address or a distributed.Client, not {cluster!r}")
         self._slots = 1
+        self._last_ran = time.monotonic()
         self._closed = threading.Event()
         self._checked: set[str] = set()
         self._failure: DeviceError | None = None
@@ -135,16 +139,30 @@ class Cluster:
         self._slots = sum(threads.values())
         self._checked = {*threads}
 
+    def _check_memory(self) -> None:
+        """Dask pauses a worker at 80% of its limit, and a scene stays in memory."""
+        with self.reporting():
+            are_paused = self.client.run_on_scheduler(_are_all_paused)
+        if not are_paused:
+            self._last_ran = time.monotonic()
+        elif time.monotonic() - self._last_ran > PAUSED_SECONDS:
+            raise DeviceError("the cluster's workers are out of memory; raise their --memory-limit")
+
     def _watch(self) -> None:
         """On a thread of its own, so that a silent scheduler cannot hold up an interrupt."""
         while not self._closed.wait(_CENSUS_SECONDS) and self.client.status == "running":
             try:
                 self._take_census()
+                self._check_memory()
             except DeviceError as error:
                 self._failure = error
                 return
             except RuntimeError:  # The client was closed meanwhile.
                 return
+
+
+def _are_all_paused(dask_scheduler: Any) -> bool:
+    return {worker.status.name for worker in dask_scheduler.workers.values()} == {"paused"}
 
 
 def _briefly(farewell: Callable[[], object]) -> None:
@@ -171,8 +189,8 @@ class ClusterExecutor:
         self._address = cluster.client.scheduler.address
         self._devices = set[str]()
         with cluster.reporting():
-            self._scene = cluster.client.submit(
-                WorkerScene, build(), cloudpickle.dumps(scene), device, pure=False
+            self._scene = WorkerScene.submit(
+                cluster.client, build(), cloudpickle.dumps(scene), device
             )
 
     @property
@@ -212,7 +230,7 @@ class ClusterExecutor:
     @contextmanager
     def working_on(self, term: Term) -> Iterator[Submit]:
         with self._cluster.pool() as pool:
-            job = self._cluster.client.submit(Job, term, pure=False)
+            job = Job.submit(self._cluster.client, term)
 
             def submit(task: NDArray[Any]) -> Future[Traced]:
                 future: Future[Traced] = pool.submit(trace_span, self._scene, job, task)
@@ -226,22 +244,20 @@ class ClusterExecutor:
             self._devices.add(future.result().device)
 
 
-class WorkerScene:
+class WorkerScene(Resident):
     """A scene as a worker holds it. It is loaded once, and freed when Dask lets go of it.
 
     Dask takes it to be small, and so gives tasks to idle workers that do not have it yet.
     """
 
-    def __init__(self, build: str, scene: bytes, device: str) -> None:
-        self._contents = build, scene, device
+    def __init__(self, key: str, build: str, scene: bytes, device: str) -> None:
+        super().__init__(key, build, scene, device)
         self._executor: LocalExecutor | None = None
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return WorkerScene, self._contents
-
     def open(self, view: View) -> LocalExecutor:
-        expected, scene, device = self._contents
+        expected, scene, device = self.arguments
         check_build(expected)
+        self.pin()
         with _loading:
             if self._executor is None:
                 self._executor = LocalExecutor(pickle.loads(scene), view, device, None)
@@ -252,16 +268,14 @@ class WorkerScene:
         return self._executor.name if self._executor else ""
 
 
-class Job:
+class Job(Resident):
     """One term of a render, as a worker holds it."""
 
-    def __init__(self, term: Term) -> None:
+    def __init__(self, key: str, term: Term) -> None:
+        super().__init__(key, term)
         self.term = term
         self._opened: tuple[Supply, TaskSizer] | None = None
         self._supplies: dict[int, Supply] = {}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Job, (self.term,)
 
     def open(self, scene: WorkerScene) -> tuple[Supply, TaskSizer]:
         """The supply is this thread's own, and keeps its last round for the next task."""
@@ -282,6 +296,7 @@ def scout(scene: WorkerScene, view: View, tolerance: float) -> Plan | None:
 
 def trace_span(scene: WorkerScene, job: Job, task: NDArray[Any]) -> Traced:
     """A worker's task, cut into the same sweeps and short launches as a local render."""
+    job.pin()
     executor = scene.open(job.term.view)
     supply, sizer = job.open(scene)
     start = time.perf_counter()

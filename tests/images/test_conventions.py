@@ -17,7 +17,8 @@ from sunlit.images import reading
 from sunlit.images.alpha import unpremultiply
 from sunlit.images.reading import read_header, read_image, read_pixels
 from sunlit.images.writing import write_image
-from sunlit.pack.images import Convention, TextureBudget
+from sunlit.pack.image_files import Convention
+from sunlit.pack.images import TextureBudget
 from sunlit.pack.textures import DATA, RADIANCE, TexturePacker, Use
 
 

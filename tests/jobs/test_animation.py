@@ -187,7 +187,7 @@ def test_rigid_frames_pack_nothing_and_agree_with_stills(monkeypatch):
 def test_a_long_frame_is_loaded_afresh_only_if_a_still_has_no_instances(copies, is_steady):
     sheets = [sunlit.Mesh(*grid(np.arange(100.0)))] * copies
     animation = film(lambda t: [each.moved(translate((t, 0, 0))) for each in sheets])
-    continuity = continuity_of(animation, sunlit.TextureBudget())
+    continuity = continuity_of(animation)
     continuity.expect(1e9)
     assert continuity.is_steady == is_steady
 
@@ -346,6 +346,6 @@ def test_ctrl_c_ends_the_command_and_keeps_the_frame_so_far(tmp_path):
 def test_a_crowd_of_parts_is_loaded_afresh_sooner_than_a_few(parts, is_steady):
     meshes = [sunlit.Mesh(np.eye(3) + number, [[0, 1, 2]]) for number in range(parts)]
     animation = film(lambda t: [each.moved(translate((t, 0, 0))) for each in meshes])
-    continuity = continuity_of(animation, sunlit.TextureBudget())
+    continuity = continuity_of(animation)
     continuity.expect(5e6)
     assert continuity.is_steady == is_steady

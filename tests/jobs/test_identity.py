@@ -20,7 +20,7 @@ from sunlit.kernels.materials.classic import lambert_lobes
 from sunlit.kernels.materials.lobes import Lobes
 from sunlit.kernels.maths.vectors import Vec3
 from sunlit.kernels.recipes import recipe
-from sunlit.pack import images
+from sunlit.pack import image_files
 from sunlit.rendering.checkpoints.content import Digests, fields_of
 from sunlit.rendering.checkpoints.identity import Identity, identify
 from sunlit.rendering.checkpoints.version1 import Version1Digests
@@ -172,13 +172,13 @@ def test_a_link_to_an_image_counts_as_the_image():
 
 
 def test_an_image_that_changes_as_it_is_packed_gives_no_identity(monkeypatch):
-    def read_late(source, read=images.read_pixels):
+    def read_late(source, read=image_files.read_pixels):
         paint("a.1001.exr", [0.9, 0.5, 0.3])
         return read(source)
 
     paint("a.1001.exr", [0.1] * 3)
     os.utime("a.1001.exr", (0, 0))
-    monkeypatch.setattr(images, "read_pixels", read_late)
+    monkeypatch.setattr(image_files, "read_pixels", read_late)
     prepared = prepare(USES["texture"]())
     with pytest.raises(sunlit.SceneError, match=r"a\.1001\.exr changed while it was being read"):
         identity(prepared)

@@ -27,7 +27,7 @@ from sunlit.kernels.lights.lighting import sky_toward
 from sunlit.kernels.lights.portals import Outlook
 from sunlit.kernels.maths.vectors import Vec3
 from sunlit.kernels.world import World
-from sunlit.pack import images
+from sunlit.pack import image_files
 from sunlit.pack.textures import DATA, REFLECTANCE, TexturePacker
 from sunlit.pack.world import pack_scene
 from sunlit.scene.color import decode_srgb
@@ -228,9 +228,9 @@ def test_a_graph_as_deep_as_the_limit_is_quick_though_it_shares_nodes(backend):
 def test_a_file_is_read_once_and_kept_once_at_its_own_depth(tmp_path, monkeypatch):
     path = write(tmp_path / "a.png", noise(64, 64, 3))
     reads = []
-    read_pixels = images.read_pixels
+    read_pixels = image_files.read_pixels
     monkeypatch.setattr(
-        images, "read_pixels", lambda source: reads.append(source) or read_pixels(source)
+        image_files, "read_pixels", lambda source: reads.append(source) or read_pixels(source)
     )
     packer = TexturePacker(ORIGIN)
     for use in (DATA, REFLECTANCE, DATA):
@@ -245,9 +245,9 @@ def test_textures_past_the_budget_are_named_or_shrunk(tmp_path):
     )
     both = Multiply(big, ImageTexture(np.ones((4, 4))))
     with pytest.raises(
-        SceneError, match=r"budget of 2 MiB\. The largest: \S*big\.png \(4\.0 MiB\)"
+        SceneError, match=r"budget of 0.125 MiB\. The largest: \S*big\.png \(4\.0 MiB\)"
     ):
-        read(Native(), both, budget=TextureBudget(2))
+        read(Native(), both, budget=TextureBudget(0.125))
     with pytest.warns(SceneWarning, match="shrunk"):
         np.testing.assert_allclose(
             read(Native(), both, budget=TextureBudget(2, True))[:, 0], 0.5, atol=0.003

@@ -15,7 +15,7 @@ import pytest
 import sunlit
 from sunlit.compiler.language import Buffer
 from sunlit.kernels.geometry.records import COINCIDENT, LAYERED
-from sunlit.pack import images
+from sunlit.pack import image_files
 from sunlit.pack.anticipation import anticipate_edits
 from sunlit.pack.bvh import pack_bvh
 from sunlit.pack.casters import pack_casters
@@ -203,11 +203,11 @@ def paint(name, value):
 def test_an_image_is_read_again_only_if_its_file_has_changed(monkeypatch):
     read = []
 
-    def noting(source, original=images.read_pixels):
+    def noting(source, original=image_files.read_pixels):
         read.append(source.name)
         return original(source)
 
-    monkeypatch.setattr(images, "read_pixels", noting)
+    monkeypatch.setattr(image_files, "read_pixels", noting)
     materials = paint("a.exr", 0.25), paint("b.exr", 0.5), paint("c.exr", 0.75)
     balls = [sunlit.Sphere((3 * x, 0, 0), material=each) for x, each in enumerate(materials)]
     scene = sunlit.Scene(balls[:2], environment=None)

@@ -26,5 +26,6 @@ THOROUGH = re.compile(
         r"test_cltracer\[opencl-test",
         r"test_a_planted_bias",
         r"rendering/test_retraced",
+        r"paging/test_paged_renders\.py::test_(photons_and|broad|a_shader|one_pixel.*opencl)",
     ])
 )  # fmt: skip

@@ -22,6 +22,7 @@ from sunlit.kernels.textures.shaders import Site, raise_fault
 from sunlit.pack.images import TextureBudget
 from sunlit.pack.materials import pack_materials
 from sunlit.pack.needs import needs_of, normal_maps, passes_light
+from sunlit.pack.paging.waiting import call_on_host
 from sunlit.pack.textures import DATA, REFLECTANCE, TexturePacker
 from sunlit.scene.inputs import Texture
 from sunlit.scene.materials import Blend, Material
@@ -95,10 +96,10 @@ def specimens_of(material: Material) -> list[Specimen]:
     packer = TexturePacker(np.zeros(3))
     packed, flags = pack_materials([each.material for each in spots], packer)
     textures, _ = packer.finish(TextureBudget())
-    kernel = compile_native(probe_material, flags | {UNGUARDED})
+    kernel = compile_native(probe_material, flags | {UNGUARDED} | packer.host_flags())
 
     def probe(questions: Questions) -> None:
-        kernel(packed, textures, questions)
+        call_on_host(lambda each: kernel(packed, each, questions), textures, packer.images.paged)
         raise_fault(textures.faults.array[0], flags)
 
     return [Specimen(*spot, row, probe) for row, spot in enumerate(spots)]

@@ -113,8 +113,9 @@ _OPTIONS = [
     click.option("--ground", is_flag=True, help="Add a floor that shows only shadows."),
     click.option("--denoise", is_flag=True, help="With Open Image Denoise."),
     click.option("--texture-memory", default=float(TextureBudget.mebibytes),
-                 metavar="MIB", show_default=True),
-    click.option("--shrink-textures", is_flag=True, help="Halve the largest until all fit."),
+                 metavar="MIB", show_default=True, help="Past this, textures are paged from disk."),
+    click.option("--shrink-textures", is_flag=True,
+                 help="Instead, halve the largest until all fit."),
 ]  # fmt: skip
 _FILE_OPTIONS = [
     click.option("--crop", type=window, metavar="X,Y,W,H", help="Render just these pixels."),

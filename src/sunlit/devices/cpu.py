@@ -2,9 +2,10 @@
 
 import functools
 import queue
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Columns, Flag, Kernel
@@ -24,10 +25,14 @@ from sunlit.kernels.photons.tracing import trace_photons
 from sunlit.kernels.queues import Queue, Seat
 from sunlit.kernels.schedules.batches import Batch, trace_in_batches
 from sunlit.kernels.schedules.samples import Ticket
+from sunlit.kernels.textures.pages import WAITS
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.work import Tally, Work
+from sunlit.pack.paging.waiting import WaitingPager
 from sunlit.pack.refitting import PlantedBvh, plant_bvh
 from sunlit.pack.world import PackedScene
+
+T = TypeVar("T")
 
 _BATCH_SIZE = 1 << 15
 _QUEUE_SIZE = 2048
@@ -71,7 +76,15 @@ class _CpuScene:
         if len(bvh.leaves) + len(bvh.faces) + len(bvh.segments):
             self._flags |= {self._own.flag}
         cell = types.counter()
-        world = replace(scene.world, textures=replace(scene.world.textures, faults=cell))
+        textures = replace(scene.world.textures, faults=cell)
+        self._pager: WaitingPager | None = None
+        if images := scene.paged_images:
+            last = earlier._pager if earlier else None
+            kept = last if last and last.images == images else None
+            self._pager = kept or WaitingPager(images, self._lanes)
+            textures = replace(textures, pages=self._pager.pages)
+            self._flags |= {WAITS}
+        world = replace(scene.world, textures=textures)
         tracer = Tracer(self._embree.calls if self._embree else NO_EMBREE, bvh)
         self._tables = Table(world), Table(tracer)
         self.faults = FaultCell(scene.flags, cell.array.item, cell.array.fill)
@@ -90,12 +103,17 @@ class _CpuScene:
     def look(self, view: View, flags: frozenset[Flag], photons: PhotonMap, cache: Cache) -> Trace:
         kernel = self._kernel(trace_in_batches, flags)
         tables = Table(view), Table(photons), Table(cache)
-        return self.faults.watched(functools.partial(self._trace, kernel, tables))
+        return self._watched(functools.partial(self._trace, kernel, tables))
 
     def aim(self, view: View, flags: frozenset[Flag], aim: Aim) -> Fire:
         kernel = self._kernel(trace_photons, flags)
         fire = functools.partial(kernel, *self._tables, Table(view), Table(aim))
-        return self.faults.watched(fire)
+        return self._watched(fire)
+
+    def _watched(self, launch: Callable[[T], None]) -> Callable[[T], None]:
+        if self._pager:
+            launch = functools.partial(self._pager.serve, launch)
+        return self.faults.watched(launch)
 
     def _kernel(self, entry: Kernel, flags: frozenset[Flag]) -> NativeKernel:
         flags |= self._flags

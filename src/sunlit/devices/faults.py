@@ -32,6 +32,10 @@ class FaultCell:
         """It raises in place of giving results that a mistake or a halt has spoilt."""
         return functools.partial(self._watch, launch) if self._can_fail else launch
 
+    def forgive(self) -> None:
+        """Forget the mistake of a launch that does not count, while no other runs."""
+        self._write(0)
+
     @contextmanager
     def halting(self) -> Iterator[None]:
         """Shaders leave their loops at once, while the caller waits for work that it drops."""

@@ -14,10 +14,12 @@ from sunlit.compiler import notices, types
 from sunlit.compiler.language import Buffer, Flag, Kernel
 from sunlit.devices.base import Fire, Trace, new_work
 from sunlit.devices.faults import FaultCell
+from sunlit.devices.opencl_pages import pager_for
 from sunlit.devices.opencl_runtime import Runtime, describe, flatten, is_gpu
 from sunlit.devices.opencl_schedules import PhotonSchedule, Schedule, SingleSchedule, StagedSchedule
 from sunlit.devices.opencl_streams import Streams
 from sunlit.devices.opencl_tuning import Tuning, tuning_for
+from sunlit.devices.replays import ReplayingPager
 from sunlit.kernels.geometry.tracers import NO_EMBREE, Tracer
 from sunlit.kernels.learning.records import Brief, Cache, Log, PathNote, Visit
 from sunlit.kernels.photons.records import Aim, Photon, PhotonMap, Trial, Volley
@@ -84,7 +86,11 @@ class _OpenClScene:
         )
         self._flags = frozenset([self._tree.flag])
         cell = self._runtime.cell()
-        world = replace(scene.world, textures=replace(scene.world.textures, faults=cell))
+        last = earlier._pager if earlier else None
+        self._pager: ReplayingPager | None = pager_for(self._runtime, scene.paged_images, last)
+        pages = self._pager.pages if self._pager else scene.world.textures.pages
+        textures = replace(scene.world.textures, faults=cell, pages=pages)
+        world = replace(scene.world, textures=textures)
         self._on_host: list[Any] = flatten(world, Tracer(NO_EMBREE, self._tree.bvh))
         known = [*zip(earlier._on_host, earlier._arguments, strict=True)] if earlier else []
         self._arguments: list[Any] = self._runtime.upload_changes(self._on_host, known)
@@ -105,6 +111,8 @@ class _OpenClScene:
                 self._trace(schedule, arguments, new_work(types.zeros(Assignment, 0).array))
             self._schedules[flags] = schedule
         trace = functools.partial(self._trace, self._schedules[flags], arguments)
+        if self._pager:
+            return self._pager.tracing(trace, self.faults)
         return self.faults.watched(trace)
 
     def aim(self, view: View, flags: frozenset[Flag], aim: Aim) -> Fire:
@@ -117,6 +125,8 @@ class _OpenClScene:
                 self._fire(schedule, arguments, nothing)
             self._photon_schedules[flags] = schedule
         fire = functools.partial(self._fire, self._photon_schedules[flags], arguments)
+        if self._pager:
+            return self._pager.firing(fire, self.faults)
         return self.faults.watched(fire)
 
     def _fire(self, schedule: PhotonSchedule, arguments: list[Any], volley: Volley) -> None:

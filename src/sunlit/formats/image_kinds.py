@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sunlit.images.reading import read_header, read_pixels
+from sunlit.images.reading import read_header, read_pixels, read_thumbnail
 from sunlit.scene.textures import Channel, EncodedImage, Texture
 
 BUMP_HEIGHT = 0.005
@@ -22,9 +22,13 @@ def has_transparency(file: Path | EncodedImage) -> bool:
 
 def is_normal_map(file: Path | EncodedImage) -> bool:
     """Normals lean every way about +Z, so their mean is clearly blue."""
-    if read_header(file).channels < 3:
+    header = read_header(file)
+    if header.channels < 3:
         return False
-    pixels = read_pixels(file)
+    if header.has_levels and isinstance(file, Path):  # Any level has the same mean.
+        pixels = read_thumbnail(file, header)
+    else:
+        pixels = read_pixels(file)
     red, green, blue = pixels[::4, ::4, :3].mean(axis=(0, 1), dtype=float)
     return bool(blue - (red + green) / 2 > 0.1 * _full_scale(pixels.dtype))
 

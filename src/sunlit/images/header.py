@@ -1,6 +1,6 @@
 """What an image file's header says about its picture: where it lies, and in which channels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,6 +31,7 @@ class ImageHeader:
     simply the file's first ones. `has_unmarked_alpha` tells that only its name makes the fourth
     channel an alpha, as OpenImageIO before 3.2.4 has it for any GIF. `chromaticities` are the x and
     y of its three channels and of its white, if an OpenEXR file states them or holds XYZ.
+    `has_levels` tells that it is in tiles, with every MIP level, as a `.tx` file is.
     """
 
     width: int
@@ -43,6 +44,7 @@ class ImageHeader:
     is_layered: bool = False
     has_unmarked_alpha: bool = False
     chromaticities: tuple[float, ...] | None = None
+    has_levels: bool = False
 
 
 class Window(NamedTuple):
@@ -67,7 +69,7 @@ def header_of(image: OpenImageIO.ImageInput) -> ImageHeader:
     spec = image.spec()
     window = display_window(image)
     channels = picture_channels(image)
-    return ImageHeader(
+    header = ImageHeader(
         window.width,
         window.height,
         len(channels),
@@ -80,6 +82,14 @@ def header_of(image: OpenImageIO.ImageInput) -> ImageHeader:
         and (spec.alpha_channel != channels[3] or image.format_name() == "gif"),
         chromaticities=_chromaticities(image, channels),
     )
+    is_plain = not (header.is_windowed or header.is_layered or header.has_unmarked_alpha)
+    return replace(header, has_levels=is_plain and _has_levels(image))
+
+
+def level_sizes(width: int, height: int) -> list[tuple[int, int]]:
+    """Of each MIP level, down to one texel."""
+    levels = range(max(width, height).bit_length())
+    return [(max(1, width >> level), max(1, height >> level)) for level in levels]
 
 
 def data_window(image: OpenImageIO.ImageInput) -> Window:
@@ -144,6 +154,18 @@ def _chromaticities(
     names = [spec.channelnames[each] for each in channels[:3] if each is not None]
     stated = _XYZ if names == ["X", "Y", "Z"] else spec.getattribute("chromaticities")
     return stated if isinstance(stated, tuple) and len(stated) == len(_XYZ) else None
+
+
+def _has_levels(image: OpenImageIO.ImageInput) -> bool:
+    spec = image.spec()
+    if not spec.tile_width or image.format_name() not in ("tiff", "openexr"):
+        return False
+    sizes = level_sizes(spec.width, spec.height)
+    levels = [image.spec_dimensions(0, level) for level in range(len(sizes))]
+    image.geterror()  # A level that is missing is no fault.
+    image.seek_subimage(0, 0)
+    found = [(each.width, each.height) for each in levels if each.x == each.y == 0]
+    return len(sizes) > 1 and found == sizes
 
 
 def _premultiplies(image: OpenImageIO.ImageInput) -> bool:

@@ -6,13 +6,42 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import OpenImageIO
 
 _NO_WORKERS = {"threads": 1, "exr_threads": -1}
+_TYPES = {"u1": "uint8", "u2": "uint16", "f2": "half", "f4": "float"}
 
-in_use = threading.RLock()
-"""Held during each use of the library, so that no fork happens in the middle of one."""
+
+class _Users:
+    """Counts the uses that are under way, on any threads."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._changed = threading.Condition()
+
+    def __enter__(self) -> None:
+        with self._changed:
+            self._count += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._changed:
+            self._count -= 1
+            self._changed.notify_all()
+
+    def shut_out(self) -> None:
+        """Wait until there is none, and let none begin until `let_in`."""
+        self._changed.acquire()
+        self._changed.wait_for(lambda: self._count == 0)
+
+    def let_in(self) -> None:
+        self._changed.release()
+
+
+in_use = _Users()
+"""Entered for each use of the library, so that no fork happens in the middle of one."""
 
 _before_fork: dict[str, int] = {}
 
@@ -29,6 +58,10 @@ def utf8_name(path: Path) -> Iterator[str]:
         yield str(link)
 
 
+def type_of(dtype: np.dtype[Any]) -> OpenImageIO.TypeDesc:
+    return OpenImageIO.TypeDesc(_TYPES[dtype.str[1:]])
+
+
 def safe_suffix(path: Path) -> str:
     """The extension is only the library's first guess at the format."""
     return path.suffix if path.suffix[1:].isalnum() and len(path.suffix) < 8 else ".png"
@@ -36,7 +69,7 @@ def safe_suffix(path: Path) -> str:
 
 def _stop_workers() -> None:
     """A forked child inherits pools but not their threads, and would wait for those for ever."""
-    in_use.acquire()
+    in_use.shut_out()
     for name, value in _NO_WORKERS.items():
         _before_fork[name] = OpenImageIO.get_int_attribute(name)
         OpenImageIO.attribute(name, value)
@@ -46,7 +79,7 @@ def _stop_workers() -> None:
 def _start_workers() -> None:
     for name, value in _before_fork.items():
         OpenImageIO.attribute(name, value)
-    in_use.release()
+    in_use.let_in()
 
 
 if hasattr(os, "register_at_fork"):

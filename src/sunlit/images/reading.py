@@ -22,6 +22,7 @@ from sunlit.images.header import (
     data_window,
     display_window,
     header_of,
+    level_sizes,
     picture_channels,
 )
 from sunlit.scene.textures import EncodedImage
@@ -29,6 +30,7 @@ from sunlit.scene.textures import EncodedImage
 MAX_FILE_BYTES = 16 << 30
 
 _BAND_PIXELS = 1 << 20
+_THUMBNAIL_SIDE = 256
 
 
 def read_header(source: Path | EncodedImage) -> ImageHeader:
@@ -53,6 +55,22 @@ def read_pixels(source: Path | EncodedImage | NDArray[Any]) -> NDArray[Any]:
         if pixels is None or image.has_error:
             raise _damaged(source, image.geterror())
         return pixels
+
+
+def read_level(path: Path, header: ImageHeader, level: int) -> NDArray[Any]:
+    """The same, of one MIP level of a file that `has_levels`."""
+    with _opened(path) as image:
+        pixels = image.read_image(0, level, 0, header.channels, library.type_of(header.dtype))
+        if pixels is None or image.has_error:
+            raise _damaged(path, image.geterror())
+    width, height = level_sizes(header.width, header.height)[level]
+    return np.reshape(pixels, (height, width, header.channels))
+
+
+def read_thumbnail(path: Path, header: ImageHeader) -> NDArray[Any]:
+    """A small one of those levels."""
+    sizes = level_sizes(header.width, header.height)
+    return read_level(path, header, sum(max(size) > _THUMBNAIL_SIDE for size in sizes))
 
 
 def read_image(path: Path) -> NDArray[np.float32]:

@@ -21,18 +21,25 @@ _WORKING_SPACE = "lin_rec709_scene"
 _GAMMA = re.compile(r"gamma (\d{1,2}(?:\.\d+)?)")
 
 
+def is_sound(pixels: NDArray[Any], *, negatives: bool) -> bool:
+    """Whether `repair` would leave them as they are."""
+    if pixels.dtype.kind != "f":
+        return True
+    low = 0.0 if negatives else -MAX_RADIANCE
+    return low <= float(pixels.min()) and float(pixels.max()) <= MAX_RADIANCE
+
+
 def repair(pixels: NDArray[Any], *, negatives: bool) -> tuple[NDArray[Any], int]:
     """Fill in texels that are not finite from their neighbours, and count those changed."""
-    if pixels.dtype.kind != "f":
+    if is_sound(pixels, negatives=negatives):
         return pixels, 0
     low = 0.0 if negatives else -MAX_RADIANCE
-    if low <= float(pixels.min()) and float(pixels.max()) <= MAX_RADIANCE:
-        return pixels, 0
     wide = pixels.astype(np.float32)
     count = np.count_nonzero(~((wide >= low) & (wide <= MAX_RADIANCE)).all(axis=2))
     with library.in_use:
+        # It fills from texels that it has just filled, so threads would race.
         filled = OpenImageIO.ImageBufAlgo.fixNonFinite(
-            OpenImageIO.ImageBuf(wide), OpenImageIO.NONFINITE_BOX3
+            OpenImageIO.ImageBuf(wide), OpenImageIO.NONFINITE_BOX3, nthreads=1
         )
         values = np.nan_to_num(np.asarray(filled.get_pixels())).reshape(pixels.shape)
     return np.clip(values, low, MAX_RADIANCE).astype(pixels.dtype), int(count)
@@ -42,9 +49,13 @@ def repaired(pixels: NDArray[Any], name: str, *, is_light: bool) -> NDArray[Any]
     """After `repair`, with a warning if it changed any."""
     pixels, count = repair(pixels, negatives=is_light)
     if count:
-        kinds = "NaN, infinite or negative" if is_light else "NaN or infinite"
+        kinds = flaws(is_light=is_light)
         warnings.warn(f"{name}: repaired {count:,} {kinds} texels", SceneWarning, 2)
     return pixels
+
+
+def flaws(*, is_light: bool) -> str:
+    return "NaN, infinite or negative" if is_light else "NaN or infinite"
 
 
 def space_meant(colorspace: ColorSpace, dtype: np.dtype[Any], *, is_color: bool) -> ColorSpace:

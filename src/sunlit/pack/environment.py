@@ -15,6 +15,7 @@ from sunlit.kernels.lights import records
 from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.vectors import ZERO, Vec3
 from sunlit.kernels.textures.records import Image, Storage, Textures
+from sunlit.pack.image_files import dtype_of
 from sunlit.pack.images import ImageKey
 from sunlit.pack.textures import BY_DIRECTION, RADIANCE, TexturePacker
 from sunlit.scene.inputs import nodes_of
@@ -24,7 +25,6 @@ from sunlit.scene.textures import ImageTexture, Texture
 
 _LEAST_BAKED_SIZE = 1024, 512
 _BAND_PIXELS = 1 << 18
-_DTYPES = {Storage.BYTE: "u1", Storage.SHORT: "u2", Storage.HALF: "f2", Storage.FLOAT: "f4"}
 
 _NO_IMAGE = Image(0, 1, 1, 0, Storage.FLOAT, 4, False)
 _NO_TABLE = types.zeros(float, 0)
@@ -66,7 +66,10 @@ def environment_texture(environment: Environment) -> Texture:
 def request_environment(radiance: Texture, packer: TexturePacker) -> ImageKey | _Baking:
     """A plain image is used as it is. Any other texture will be baked to one."""
     if isinstance(radiance, ImageTexture):
-        return packer.request(radiance, radiance.source, RADIANCE)  # type: ignore[arg-type]
+        source: Any = radiance.source
+        key = packer.request(radiance, source, RADIANCE)
+        packer.images.keep_resident(source)
+        return key
     # A whole multiple of its largest image's size keeps that image's texels where they are.
     texture = packer.add(radiance, BY_DIRECTION)
     sizes = [(header.width, header.height) for header in packer.images_of(texture)] or [(1, 1)]
@@ -163,7 +166,7 @@ def _bake_image(
 
 def _brightness(words: NDArray[np.uint32], image: Image) -> NDArray[np.float32]:
     shape = image.height, image.width, image.channels
-    stored = words.view(_DTYPES[Storage(image.storage)])
+    stored = words.view(dtype_of(image))
     pixels = stored[: np.prod(shape)].reshape(shape)[..., :3]
     bands = np.array_split(pixels, min(image.height, 1 + pixels.size // _BAND_PIXELS))
     weights = np.full(pixels.shape[2], 1 / pixels.shape[2], np.float32)

@@ -1,10 +1,12 @@
-"""The texels of all images in one buffer, each at its own bit depth, within a memory budget."""
+"""The texels of all images, each at its own bit depth, within a memory budget.
 
-import enum
+Those that fit lie in one buffer. If not all do, most are left to `paging`.
+"""
+
 import functools
 import warnings
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -17,151 +19,48 @@ from sunlit.errors import SceneError, SceneWarning
 from sunlit.files import provenance
 from sunlit.files.sources import blaming
 from sunlit.images import texels
-from sunlit.images.alpha import is_opaque, unpremultiply
 from sunlit.images.header import ImageHeader
-from sunlit.images.reading import read_header, read_pixels
-from sunlit.kernels.textures.records import Image, Storage
+from sunlit.images.reading import read_header
+from sunlit.kernels.textures.records import Image
+from sunlit.pack.image_files import Convention, ImageFile, Reading, Source, dtype_of, words_of
+from sunlit.pack.paging.catalogue import PagedImages, least_room
+from sunlit.pack.paging.conversion import page_files
 from sunlit.scene import checks
-from sunlit.scene.textures import ColorSpace, EncodedImage
 
-Source: TypeAlias = Path | EncodedImage | NDArray[Any]
-
-_STORAGE = {"u1": Storage.BYTE, "u2": Storage.SHORT, "f2": Storage.HALF, "f4": Storage.FLOAT}
+_MEBIBYTE = 2**18  # In words, as all sizes are here.
 _SPARE_WORDS = 4  # A grey texel is read as widely as any other.
-
-
-class Convention(enum.Enum):
-    """A way in which a file's picture is not simply its stored pixels."""
-
-    PREMULTIPLIED = enum.auto()
-    WINDOW = enum.auto()
-    LAYERS = enum.auto()
-    UNMARKED_ALPHA = enum.auto()  # As in a transparent GIF.
-
-
-class Colors(enum.Enum):
-    """What one use wants of the colours in a file with premultiplied alpha."""
-
-    STORED = enum.auto()
-    STRAIGHT = enum.auto()
-    BLED = enum.auto()  # Straight, and spread into the clear texels, for a use that masks those.
-    ANY = enum.auto()  # Only alpha is read.
-
-
-class Reading(NamedTuple):
-    space: ColorSpace
-    colors: Colors
+_MOST_RESIDENT = 8000 * _MEBIBYTE  # Kernels count words in 32 bits.
+# Past either of these, filtering is `BROAD`. No budget has a say, since that changes the picture.
+_VAST = 4096 * _MEBIBYTE
+_VAST_WITH_OWN_LEVELS = 256 * _MEBIBYTE
+# Beside paged images, small ones stay whole in this share of the budget.
+_SMALL = _MEBIBYTE // 2
+_SHARE_OF_THE_SMALL = 1 / 16
 
 
 @dataclass(frozen=True)
 class TextureBudget:
-    """How much memory textures may take. With `shrink`, the largest are halved until all fit."""
+    """How much memory textures may take. If they need more, they are paged from disk.
+
+    With `shrink`, the largest are halved until all fit instead.
+    """
 
     mebibytes: float = 4096
     shrink: bool = False
 
     def __post_init__(self) -> None:
-        checks.check_fields(self, mebibytes=checks.number(0.001, 8000), shrink=checks.boolean)
+        checks.check_fields(self, mebibytes=checks.number(0.001, 2**20), shrink=checks.boolean)
 
 
-@dataclass(frozen=True, eq=False)
-class _Held:
-    """Equal to another that holds the very same thing."""
-
-    thing: object
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Held) and other.thing is self.thing
-
-    def __hash__(self) -> int:
-        return id(self.thing)
-
-
-@dataclass(eq=False)
-class _File:
-    """One source, and the ways that it is read, each with whether it needs MIP levels."""
-
-    source: Source
-    header: ImageHeader
-    origin: str
-    signature: tuple[int, ...]  # Of a file on disk, when its header was read.
-    uses: dict[Reading, bool] = field(default_factory=dict)
-    is_light: bool = False
-    is_opaque: bool = False  # Known once it is read.
-    may_shrink: bool = True
-    dropped: int = 0
-
-    @property
-    def name(self) -> str:
-        if isinstance(self.source, np.ndarray):
-            return f"the image of {self.origin}" if self.origin else "an array"
-        return self.source.name if isinstance(self.source, EncodedImage) else str(self.source)
-
-    @property
-    def version(self) -> object:
-        """Equal for files of two updates whose texels are the same."""
-        source = self.source if isinstance(self.source, Path) else _Held(self.source)
-        return source, self.signature, [*self.uses.items()], self.is_light, self.dropped
-
-    def served_by(self, reading: Reading) -> Reading:
-        """The reading whose texels do for this one, so that equal texels are kept once."""
-        colors = reading.colors
-        if self.is_opaque or not self.header.is_premultiplied:
-            colors = Colors.STORED
-        elif colors is Colors.ANY:
-            wanted = (each.colors for each in self.uses if each.colors is not Colors.ANY)
-            colors = next(wanted, Colors.STORED)
-        return Reading(reading.space, colors)
-
-    def levels(self) -> Iterator[tuple[Reading, int, ImageHeader, bool]]:
-        """Each reading and level, its layout, and whether it needs memory of its own."""
-        width = self.header.width
-        height = self.header.height
-        with_mips = {self.served_by(each) for each, has_mips in self.uses.items() if has_mips}
-        kept_raw: set[Colors] = set()
-        for reading in dict.fromkeys(map(self.served_by, self.uses)):
-            is_raw = reading.space in ("linear", "srgb")
-            is_shared = is_raw and reading.colors in kept_raw
-            channels = 1 if self.header.channels == 1 else 4
-            dtype = self.header.dtype if is_raw else texels.converted_type(self.header.dtype)
-            end = max(width, height).bit_length() if reading in with_mips else self.dropped + 1
-            for level in range(self.dropped, end):
-                layout = ImageHeader(
-                    max(1, width >> level), max(1, height >> level), channels, dtype
-                )
-                yield reading, level, layout, not (is_shared and level == 0)
-            if is_raw:
-                kept_raw.add(reading.colors)
-
-    def conventions(self) -> Iterator[Convention]:
-        """Those that made a difference to it."""
-        if any(self.served_by(each).colors is not Colors.STORED for each in self.uses):
-            yield Convention.PREMULTIPLIED
-        if self.header.is_windowed:
-            yield Convention.WINDOW
-        if self.header.is_layered:
-            yield Convention.LAYERS
-        is_alpha_read = any(each.colors is Colors.ANY for each in self.uses)
-        if self.header.has_unmarked_alpha and is_alpha_read and not self.is_opaque:
-            yield Convention.UNMARKED_ALPHA
-
-    def is_halvable(self) -> bool:
-        return self.may_shrink and max(self.header.width, self.header.height) >> self.dropped > 1
-
-    def words(self) -> int:
-        return sum(_words(layout) for _, _, layout, is_own in self.levels() if is_own)
-
-
-ImageKey: TypeAlias = tuple[_File, Reading]
+ImageKey: TypeAlias = tuple[ImageFile, Reading]
 
 
 class _Loaded(NamedTuple):
-    """A file's `levels` start from the first of its `words`, and `firsts` are places among them."""
+    """The `levels` of a file's readings start from the first of its `words`."""
 
-    file: _File
+    file: ImageFile
     words: range
-    levels: list[Image]
-    firsts: dict[Reading, int]
+    levels: dict[Reading, list[Image]]
 
 
 class ImageStore:
@@ -171,7 +70,10 @@ class ImageStore:
     """
 
     def __init__(self, earlier: "ImageStore | None" = None) -> None:
-        self._files: dict[object, _File] = {}
+        self.is_broad = False
+        self.paged: PagedImages | None = None
+        self._files: dict[object, ImageFile] = {}
+        self._earlier_files: dict[object, ImageFile] = earlier._files if earlier else {}
         self._resolved = functools.cache(source_key)  # That is slow, and each use would ask twice.
         self._loaded: dict[object, _Loaded] = earlier._loaded if earlier else {}
         self._memory: NDArray[np.uint32] = earlier._memory if earlier else np.zeros(0, np.uint32)
@@ -202,6 +104,10 @@ class ImageStore:
         file.may_shrink = False
         return file.header
 
+    def keep_resident(self, source: Source) -> None:
+        """For an image that the host reads from the buffer too."""
+        self._file(source, "").may_page = False
+
     def request(self, source: Source, reading: Reading, *, mips: bool, is_light: bool) -> ImageKey:
         file = self._file(source, "")
         file.uses[reading] = file.uses.get(reading, False) or mips
@@ -209,18 +115,52 @@ class ImageStore:
         return file, reading
 
     def load(
-        self, budget: TextureBudget
+        self, budget: TextureBudget, filterable: Iterable[ImageKey]
     ) -> tuple[Buffer[Image], Buffer[uint], dict[ImageKey, int]]:
-        """The table of levels, the texels, and each image's first row in the table."""
-        size = self._fit(budget)
-        kept = {key: self._kept(key, file) for key, file in self._files.items()}
-        is_as_before = len(self._memory) and [*kept] == [*self._loaded] and all(kept.values())
-        memory = self._memory if is_as_before else np.zeros(size + _SPARE_WORDS, np.uint32)
-        loaded: dict[object, _Loaded] = {}
+        """The table of levels, the resident texels, and each image's first row in the table.
+
+        The `filterable` images get levels if the store turns out to be `is_broad`.
+        """
+        self._earlier_files = {}
+        limit = int(budget.mebibytes * _MEBIBYTE)
+        sizes = self._sizes()
+        if budget.shrink and sum(sizes.values()) > limit:
+            _shrink(sizes, limit)
+        elif _is_vast(sizes):
+            self.is_broad = True
+            for file, reading in filterable:
+                file.uses[reading] = True
+            sizes = self._sizes()
+        levels: dict[ImageFile, dict[Reading, list[Image]]] = {}
+        if sum(sizes.values()) > min(limit, _MOST_RESIDENT):
+            paged = _to_page(sizes, limit)
+            _check_room(sizes, paged, limit)
+            self.paged, levels = page_files(paged, 4 * limit)
+        levels |= self._load_resident({k: v for k, v in self._files.items() if v not in levels})
         rows: list[Image] = []
         first_rows: dict[ImageKey, int] = {}
+        for file in self._files.values():
+            for served, own in levels[file].items():
+                uses = (each for each in file.uses if file.served_by(each) == served)
+                first_rows |= {(file, each): len(rows) for each in uses}
+                rows += own
+        return types.buffer_of(Image, rows), Buffer[uint](self._memory), first_rows
+
+    def _sizes(self) -> dict[ImageFile, int]:
+        return {file: file.words() for file in self._files.values()}
+
+    def _load_resident(
+        self, files: dict[object, ImageFile]
+    ) -> dict[ImageFile, dict[Reading, list[Image]]]:
+        kept = {key: self._kept(key, file) for key, file in files.items()}
+        is_as_before = len(self._memory) and [*kept] == [*self._loaded] and all(kept.values())
+        memory = self._memory
+        if not is_as_before:
+            memory = np.zeros(sum(map(ImageFile.words, files.values())) + _SPARE_WORDS, np.uint32)
+        loaded: dict[object, _Loaded] = {}
+        placed = {}
         used = 0
-        for key, file in self._files.items():
+        for key, file in files.items():
             if (found := kept[key]) is None:
                 with blaming(file.origin):
                     found = _load(file, memory[used:])
@@ -228,57 +168,38 @@ class ImageStore:
                 words = self._memory[found.words.start : found.words.stop]
                 memory[used : used + len(words)] = words
             file.is_opaque = found.file.is_opaque
-            first_rows |= {(file, each): len(rows) + row for each, row in found.firsts.items()}
-            rows += [replace(each, start=used + each.start) for each in found.levels]
+            placed[file] = {
+                reading: [replace(each, start=used + each.start) for each in levels]
+                for reading, levels in found.levels.items()
+            }
             loaded[key] = found._replace(file=file, words=range(used, used + len(found.words)))
             used += len(found.words)
         self._loaded = loaded
         if not is_as_before:  # Files that turned out to be opaque may have left some room.
             self._memory = memory[: used + _SPARE_WORDS]
-        return types.buffer_of(Image, rows), Buffer[uint](self._memory), first_rows
+        return placed
 
-    def _kept(self, key: object, file: _File) -> _Loaded | None:
+    def _kept(self, key: object, file: ImageFile) -> _Loaded | None:
         found = self._loaded.get(key)
         return found if found and found.file.version == file.version else None
 
-    def _file(self, source: Source, origin: str) -> _File:
+    def _file(self, source: Source, origin: str) -> ImageFile:
         key = self._resolved(source) if isinstance(source, Path) else source_key(source)
         if key not in self._files:
             signature = provenance.signature(source) if isinstance(source, Path) else ()
+            earlier = self._earlier_files.get(key)
+            if earlier and earlier.signature != signature:
+                earlier = None
             if isinstance(source, np.ndarray):
                 header = ImageHeader(source.shape[1], len(source), source.shape[2], source.dtype)
-            elif key in self._loaded and self._loaded[key].file.signature == signature:
-                header = self._loaded[key].file.header
+            elif earlier:
+                header = earlier.header
             else:
                 with blaming(origin):
                     header = read_header(source)
-            self._files[key] = _File(source, header, origin, signature)
+            digest = earlier.digest if earlier else ""
+            self._files[key] = ImageFile(source, header, origin, signature, digest)
         return self._files[key]
-
-    def _fit(self, budget: TextureBudget) -> int:
-        """The words needed, once the budget is met."""
-        sizes = {file: file.words() for file in self._files.values()}
-        limit = budget.mebibytes * 2**18
-        wanted = sum(sizes.values())
-        largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:3]
-        names = ", ".join(f"{file.name} ({sizes[file] / 2**18:,.1f} MiB)" for file in largest)
-        while sum(sizes.values()) > limit:
-            halvable = filter(_File.is_halvable, sizes)
-            file = max(halvable, key=sizes.__getitem__, default=None)
-            if not budget.shrink or file is None:
-                raise SceneError(
-                    f"textures need {wanted / 2**18:,.1f} MiB, past the budget of "
-                    f"{budget.mebibytes:,g} MiB. The largest: {names}. Raise --texture-memory, or "
-                    "drop their top levels with --shrink-textures (in Python, TextureBudget)"
-                )
-            file.dropped += 1
-            sizes[file] = file.words()
-        if wanted > limit:
-            count = sum(file.dropped > 0 for file in sizes)
-            warnings.warn(
-                f"{count} textures were shrunk to fit; the largest: {names}", SceneWarning, 2
-            )
-        return sum(sizes.values())
 
 
 def source_key(source: object) -> object:
@@ -286,45 +207,71 @@ def source_key(source: object) -> object:
     return source.resolve() if isinstance(source, Path) else id(source)
 
 
-def _words(layout: ImageHeader) -> int:
-    return -(-layout.width * layout.height * layout.channels * layout.dtype.itemsize // 4)
+def _is_vast(sizes: dict[ImageFile, int]) -> bool:
+    """An environment does not count, since it is never filtered."""
+    files = [file for file in sizes if file.may_page]
+    with_own_levels = sum(sizes[file] for file in files if file.has_own_levels)
+    return with_own_levels > _VAST_WITH_OWN_LEVELS or sum(map(sizes.__getitem__, files)) > _VAST
 
 
-def _load(file: _File, memory: NDArray[np.uint32]) -> _Loaded:
+def _shrink(sizes: dict[ImageFile, int], limit: int) -> None:
+    """As far as they may be. The `sizes` follow."""
+    largest = _largest(sizes)
+    while sum(sizes.values()) > limit and (halvable := [*filter(ImageFile.is_halvable, sizes)]):
+        file = max(halvable, key=sizes.__getitem__)
+        file.dropped += 1
+        sizes[file] = file.words()
+    if count := sum(file.dropped > 0 for file in sizes):
+        message = f"{count} textures were shrunk to fit; the largest: {largest}"
+        warnings.warn(message, SceneWarning, 2)
+
+
+def _to_page(sizes: dict[ImageFile, int], limit: int) -> list[ImageFile]:
+    room = _SHARE_OF_THE_SMALL * min(limit, _MOST_RESIDENT)
+    paged = {file for file in sizes if file.may_page}
+    for file in sorted((each for each in sizes if each.may_page), key=sizes.__getitem__):
+        room -= sizes[file]
+        if room >= 0 and sizes[file] <= _SMALL:
+            paged.remove(file)
+    return [file for file in sizes if file in paged]
+
+
+def _check_room(sizes: dict[ImageFile, int], paged: list[ImageFile], limit: int) -> None:
+    """Before any file is converted."""
+    wanted = sum(sizes.values())
+    paged_words = sum(map(sizes.__getitem__, paged))
+    least = wanted - paged_words + least_room(4 * paged_words) // 4
+    if wanted - paged_words > _MOST_RESIDENT:
+        raise SceneError(f"an environment may take 8,000 MiB. The largest: {_largest(sizes)}")
+    if least > limit:
+        raise SceneError(
+            f"textures need {wanted / _MEBIBYTE:,.1f} MiB, or {least / _MEBIBYTE + 0.005:,.2f} if "
+            f"all but the environment are paged, past the budget of {limit / _MEBIBYTE:,.4g} MiB. "
+            f"The largest: {_largest(sizes)}. Raise --texture-memory, or drop their top levels "
+            "with --shrink-textures (in Python, TextureBudget)"
+        )
+
+
+def _largest(sizes: dict[ImageFile, int]) -> str:
+    files = sorted(sizes, key=sizes.__getitem__, reverse=True)[:3]
+    return ", ".join(f"{file.name} ({sizes[file] / _MEBIBYTE:,.1f} MiB)" for file in files)
+
+
+def _load(file: ImageFile, memory: NDArray[np.uint32]) -> _Loaded:
     """Into the start of `memory`."""
-    stored = _read(file)
-    levels = [*file.levels()]
-    rows: list[Image] = []
-    firsts: dict[Reading, int] = {}
-    raw_starts: dict[Colors, int] = {}
+    stored = file.read()
+    starts: dict[object, int] = {}
+    placed: dict[Reading, list[Image]] = {}
     used = 0
-    for reading, level, layout, is_own in levels:
-        is_srgb = reading.space == "srgb"
-        if level == file.dropped:
-            firsts |= {each: len(rows) for each in file.uses if file.served_by(each) == reading}
-            raw = _with_colors(stored, reading.colors)
-            pixels = texels.in_working_space(raw, reading.space)
-        for _ in range(file.dropped if level == file.dropped else 1):
-            pixels = texels.halve(pixels, is_srgb=is_srgb)
-        start = used if is_own else raw_starts[reading.colors]
-        if pixels is raw:
-            raw_starts[reading.colors] = start
-        if is_own:
-            texels.expand_into(memory[used : used + _words(layout)].view(layout.dtype), pixels)
-            used += _words(layout)
-        coarser = max(other for each, other, *_ in levels if each == reading) - level
-        size = (layout.width, layout.height)
-        storage = _STORAGE[layout.dtype.str[1:]]
-        rows.append(Image(start, *size, coarser, storage, layout.channels, is_srgb))
-    return _Loaded(file, range(used), rows, firsts)
-
-
-def _read(file: _File) -> NDArray[Any]:
-    pixels = texels.repaired(read_pixels(file.source), file.name, is_light=file.is_light)
-    if file.header.is_premultiplied or file.header.has_unmarked_alpha:
-        file.is_opaque = is_opaque(pixels)
-    return pixels
-
-
-def _with_colors(stored: NDArray[Any], colors: Colors) -> NDArray[Any]:
-    return stored if colors is Colors.STORED else unpremultiply(stored, bleed=colors is Colors.BLED)
+    for reading, levels in file.readings().items():
+        keys = [file.texels_key(reading, number) for number in range(len(levels))]
+        if keys[-1] not in starts:
+            pyramid = file.pyramid(stored, reading, len(levels))
+            for key, level, pixels in zip(keys, levels, pyramid, strict=True):
+                if key not in starts:
+                    starts[key] = used
+                    used += words_of(level)
+                    texels.expand_into(memory[starts[key] : used].view(dtype_of(level)), pixels)
+        pairs = zip(keys, levels, strict=True)
+        placed[reading] = [replace(level, start=starts[key]) for key, level in pairs]
+    return _Loaded(file, range(used), placed)

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler import types
-from sunlit.compiler.language import Buffer, Flag
+from sunlit.compiler.language import Address, Buffer, Flag
 from sunlit.compiler.native import NativeKernel, compile_native
 from sunlit.errors import SceneError
 from sunlit.images.header import ImageHeader
@@ -28,22 +29,18 @@ from sunlit.kernels.textures.coordinates import (
     read_image_at,
     within_border,
 )
+from sunlit.kernels.textures.footprints import BROAD
 from sunlit.kernels.textures.images import UDIM_COLUMNS, read_cell
 from sunlit.kernels.textures.noise import NOISY
 from sunlit.kernels.textures.operations import blend, cell_parity, multiply, read_image, rise
-from sunlit.kernels.textures.records import Cell, Coordinates, Lookup, Textures, Wrap
+from sunlit.kernels.textures.pages import PAGED, WAITS
+from sunlit.kernels.textures.records import Cell, Coordinates, Lookup, Pages, Textures, Wrap
 from sunlit.kernels.textures.shaders import ShaderKernel, leading_tables, raise_fault, shaders_in
 from sunlit.pack.coordinates import lower_coordinates, surface_coordinates
 from sunlit.pack.formulas import is_linear, lower_formula
-from sunlit.pack.images import (
-    Colors,
-    ImageKey,
-    ImageStore,
-    Reading,
-    Source,
-    TextureBudget,
-    source_key,
-)
+from sunlit.pack.image_files import Colors, Reading, Source
+from sunlit.pack.images import ImageKey, ImageStore, TextureBudget, source_key
+from sunlit.pack.paging.waiting import call_on_host
 from sunlit.pack.slots import Slot, constant_slot
 from sunlit.pack.spaces import pack_spaces
 from sunlit.pack.texture_code import Node, Program, as_node, number_slot
@@ -132,7 +129,16 @@ class TexturePacker:
         return slot
 
     def flags(self) -> set[Flag]:
-        return self._program.flags() | ({OWN_SPACES} if self._program.uses(IN_OWN_SPACE) else set())
+        present = {
+            OWN_SPACES: self._program.uses(IN_OWN_SPACE),
+            BROAD: self.images.is_broad,
+            PAGED: self.images.paged is not None,
+        }
+        return self._program.flags() | {flag for flag in present if present[flag]}
+
+    def host_flags(self) -> set[Flag]:
+        """Once finished, those that a kernel needs for `call_on_host`."""
+        return {PAGED, WAITS} if self.images.paged else set()
 
     def images_of(self, texture: int) -> list[ImageHeader]:
         keys = (key for lookup in self._images_read[texture] for key in self._lookups[lookup][1])
@@ -157,13 +163,15 @@ class TexturePacker:
         return self.images.request(source, reading, mips=use.is_filtered, is_light=use.is_light)
 
     def finish(self, budget: TextureBudget) -> tuple[Textures, dict[ImageKey, int]]:
-        images, texels, rows = self.images.load(budget)
+        images, texels, rows = self.images.load(budget, self._filterable())
         lookups = []
         shaders = [*shaders_in(self.flags()), *self.shaders]
         tiles = leading_tables(shaders).tolist() if shaders or self._program.uses(NOISY) else []
         for lookup, keys in self._lookups:
             found = [rows[key] if key else NONE for key in keys]
-            lookups.append(replace(lookup, image=len(tiles) if lookup.tiles else found[0]))
+            image = len(tiles) if lookup.tiles else found[0]
+            is_filtered = lookup.is_filtered or (self.images.is_broad and _is_on_uvs(lookup))
+            lookups.append(replace(lookup, image=image, is_filtered=is_filtered))
             tiles += found if lookup.tiles else []
         code, operands = self._program.buffers()
         textures = Textures(
@@ -175,6 +183,7 @@ class TexturePacker:
             spaces=pack_spaces(np.eye(4)[None], self.origin),
             images=images,
             texels=texels,
+            pages=types.emptied(Pages, fetch=Address(0)),
             faults=types.counter(),
             origin=Vec3(*self.origin),
         )
@@ -183,7 +192,7 @@ class TexturePacker:
     def evaluate(self, textures: Textures, texture: int, points: NDArray[Any]) -> NDArray[Any]:
         """Once finished, the RGBA of a texture at an array of `TexturePoint`s."""
         baking = Baking(texture, Buffer(points), types.zeros(Vec4, len(points)))
-        self._baker(textures, baking)
+        call_on_host(lambda served: self._baker(served, baking), textures, self.images.paged)
         raise_fault(textures.faults.array[0], self.flags())
         return baking.values.array
 
@@ -194,7 +203,11 @@ class TexturePacker:
 
     @functools.cached_property
     def _baker(self) -> NativeKernel:
-        return compile_native(bake_texture, self.flags())
+        return compile_native(bake_texture, self.flags() | self.host_flags())
+
+    def _filterable(self) -> Iterator[ImageKey]:
+        on_uvs = (keys for lookup, keys in self._lookups if _is_on_uvs(lookup))
+        return (key for keys in on_uvs for key in keys if key)
 
     def _cells(self) -> Buffer[Cell]:
         rows = np.vstack([np.zeros((0, 4), np.int32), *(each.cells for each in self._first_cells)])
@@ -343,6 +356,11 @@ class TexturePacker:
             return texels
         share = Node(within_border, (use.uvs or surface_coordinates(coordinates), number))
         return Node(multiply, (texels, share))
+
+
+def _is_on_uvs(lookup: Lookup) -> bool:
+    """Only those have a ray's footprint."""
+    return lookup.coordinates != Coordinates.POSITION
 
 
 def _colors_for(image: ImageTexture, use: Use, is_masked: bool) -> Colors:

@@ -21,11 +21,13 @@ from sunlit.pack.contacts import pack_contacts
 from sunlit.pack.environment import NO_ENVIRONMENT, pack_environment
 from sunlit.pack.fillings import Fillings
 from sunlit.pack.geometry import PackedGeometry, pack_geometry, with_columns
-from sunlit.pack.images import Convention, TextureBudget
+from sunlit.pack.image_files import Convention
+from sunlit.pack.images import TextureBudget
 from sunlit.pack.lights import pack_lights
 from sunlit.pack.looks import pack_looks
 from sunlit.pack.media import pack_media
 from sunlit.pack.origin import choose_origin, is_slow_to_pack
+from sunlit.pack.paging.catalogue import PagedImages
 from sunlit.pack.palettes import pack_palettes
 from sunlit.pack.restless import follow_unrest
 from sunlit.pack.roster import living_objects, roster_of
@@ -58,6 +60,7 @@ class PackedScene:
     prototypes: list[range]
     shape_bounds: NDArray[Any]
     material_names: list[str]
+    paged_images: PagedImages | None
     has_shrunk_images: bool
     image_conventions: frozenset[Convention]
     touching: list[int]
@@ -143,6 +146,7 @@ def pack_scene(
     flags |= (
         looks.flags | geometry.flags | contacts.flags | lights.flags | media.flags | media_flags
     )
+    paged = looks.packer.images.paged
     named = roster.rows[[*objects]].max(initial=-1) + 1  # The bodies of lamps come last.
     return PackedScene(
         world,
@@ -153,6 +157,7 @@ def pack_scene(
         geometry.prototypes,
         geometry.shape_bounds,
         [each.name for each in roster.materials[:named]],
+        paged and paged.beside(textures.texels, environment),
         looks.packer.images.is_shrunk(),
         looks.packer.images.conventions(),
         [index for index in contacts.touching if index < len(scene.objects)],

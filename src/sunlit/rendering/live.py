@@ -62,7 +62,7 @@ class LiveRenderer(Renderer):
 
     def images(self) -> list[Path]:
         """The names of its image files, and of its sets of UDIM tiles."""
-        return [*self._prepared.image_digests]
+        return [*self._prepared.images]
 
     def sketch(
         self, settings: Scene, passes: Collection[str], is_stale: IsStale, *, is_urgent: bool

@@ -3,18 +3,18 @@
 import functools
 import warnings
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import is_dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from sunlit.collector import collector_paused
 from sunlit.errors import SceneError, SceneWarning
-from sunlit.files.provenance import Provenance, signature, tracking
+from sunlit.files.provenance import Provenance, file_digest, signature, tracking
 from sunlit.files.sources import UnreadableFileError
-from sunlit.images.reading import read_header, read_pixels
+from sunlit.images.reading import read_header, read_pixels, read_thumbnail
 from sunlit.images.udim import find_tiles
 from sunlit.kernels.recipes import Recipe, recipe_for
 from sunlit.pack.images import TextureBudget
@@ -33,7 +33,11 @@ from sunlit.scene.staging import stage
 from sunlit.scene.textures import ImageSource
 from sunlit.scene.twins import Twins
 
+_LARGEST_SEARCHED = 1 << 30  # In bytes of one channel. No budget may change what is found.
 _PLAIN = {float, bool, str, type(None), np.ndarray}
+
+_Tiles: TypeAlias = Path | dict[int, Path] | None
+"""The files of an image: its own, those of a UDIM set by tile, or none if that has no tile."""
 
 
 class _History(NamedTuple):
@@ -43,7 +47,6 @@ class _History(NamedTuple):
     described: Scene  # The scene, and what it was staged to, as their twins made them.
     twins: tuple[Twins, Twins]
     peaks: "_PeakCache"
-    provenance: Provenance
     recipes: dict[type, Recipe]
 
 
@@ -69,7 +72,7 @@ class PreparedScene:
         twins = past.twins if past else (Twins(), Twins())
         self._described = twins[0].adopt(scene, past.described if past else None)
         self._memo = Memo(past.memo if past else None)
-        self._peaks = _PeakCache(budget, past.peaks if past else None)
+        self._peaks = _PeakCache(past.peaks if past else None)
         images, recipes = _contents(self._described, self._memo)
         habits = Habits()
         if past and (
@@ -81,10 +84,12 @@ class PreparedScene:
         if self._continuity and self._continuity.is_steady:
             habits = Habits(self._continuity.origin, habits.flags, self._continuity.movable)
         with tracking() as provenance:
-            if past:
-                provenance.trust(past.provenance)
+            if earlier:
+                provenance.trust(earlier._provenance)
             # Before and after, so that a UDIM tile which comes or goes meanwhile is noticed.
-            self.image_digests = {path: _digest(path, provenance) for path in images}
+            self.images = {path: _tiles_of(path) for path in images}
+            for file in _files_of(self.images):
+                provenance.note_file(file)
             self._files = [*map(_signatures, images)]
             staged = stage(self._described, lambda: self.outline, self._peaks.of, self._memo)
             self.staged: Scene = twins[1].adopt(
@@ -93,13 +98,14 @@ class PreparedScene:
             self.packed: PackedScene = pack_scene(
                 self.staged, budget, self._memo, self._files, habits
             )
-            self.changed_images = provenance.changed_files() + [
-                path for path in images if _digest(path, provenance) != self.image_digests[path]
+            self._changed = provenance.changed_files() + [
+                path for path in images if _tiles_of(path) != self.images[path]
             ]
+        self._provenance: Provenance = provenance
         self.darkness = Darkness(self.staged, self.packed, self._peaks.of)
         self.object_names = [each.name for each in self.staged.objects]
         self._history: _History | None = _History(
-            self._memo, self._described, twins, self._peaks, provenance, recipes
+            self._memo, self._described, twins, self._peaks, recipes
         )
 
     @functools.cached_property
@@ -112,6 +118,13 @@ class PreparedScene:
     @functools.cached_property
     def subject(self) -> Subject:
         return identify_subject(self)
+
+    def image_digests(self) -> dict[Path, object]:
+        return _digests_of(self.images, self._provenance.digest_of)
+
+    def changed_images(self) -> list[Path]:
+        """Those for which nobody can say which bytes were read."""
+        return self._changed or [*filter(self._provenance.is_lost, _files_of(self.images))]
 
     def afresh(self) -> "PreparedScene":
         """The same scene as a fresh load makes it, but with the images that it has read."""
@@ -126,16 +139,16 @@ class PreparedScene:
     def make_portable(self) -> None:
         """Drop the description that the buffers were built from, to travel light."""
         self.outline = self.outline
-        if not self.changed_images:
+        if not self.changed_images():
             self.subject = self.subject
         self.forget()
-        self._peaks = _PeakCache(self.budget, None)
+        self._peaks = _PeakCache(None)
         light = replace(self.scene, objects=(), environment=None, medium=None)
         self.scene = self.staged = self._described = light
 
 
-def continuity_of(animation: Animation, budget: TextureBudget) -> Continuity:
-    return Continuity(animation, _PeakCache(budget, None).of)
+def continuity_of(animation: Animation) -> Continuity:
+    return Continuity(animation, _PeakCache(None).of)
 
 
 def image_digests(scene: Scene, memo: Memo) -> dict[Path, object]:
@@ -147,8 +160,7 @@ def image_digests(scene: Scene, memo: Memo) -> dict[Path, object]:
 class _PeakCache:
     """Each image is read for its `Peaks` once, and again only if its file changes."""
 
-    def __init__(self, budget: TextureBudget, earlier: "_PeakCache | None") -> None:
-        self._budget = budget
+    def __init__(self, earlier: "_PeakCache | None") -> None:
         self._of_files: dict[Path, tuple[object, Peaks]] = {**earlier._of_files} if earlier else {}
         held = earlier._of_others.items() if earlier else ()
         self._of_others: dict[int, tuple[weakref.ref[Any], Peaks]] = {
@@ -159,24 +171,27 @@ class _PeakCache:
         if isinstance(source, Path):
             signatures = _signatures(source)
             if source not in self._of_files or self._of_files[source][0] != signatures:
-                self._of_files[source] = signatures, _read_peaks(source, self._budget)
+                self._of_files[source] = signatures, _read_peaks(source)
             return self._of_files[source][1]
         if id(source) not in self._of_others or self._of_others[id(source)][0]() is not source:
-            self._of_others[id(source)] = weakref.ref(source), _read_peaks(source, self._budget)
+            self._of_others[id(source)] = weakref.ref(source), _read_peaks(source)
         return self._of_others[id(source)][1]
 
 
-def _read_peaks(source: Any, budget: TextureBudget) -> Peaks:
+def _read_peaks(source: Any) -> Peaks:
     """What is wrong with a file is left for the packer to tell, which knows where it is used."""
     if isinstance(source, np.ndarray):
         return array_peaks(source)
     try:
         if isinstance(source, Path) and (tiles := find_tiles(source)):
-            shown = (_read_peaks(each, budget) for each in tiles.values())
+            shown = (_read_peaks(each) for each in tiles.values())
             return {"rgb": any(each["rgb"] for each in shown), "a": 1}
         header = read_header(source)
-        if header.width * header.height * header.dtype.itemsize > budget.mebibytes * 2**18:
+        if header.width * header.height * header.dtype.itemsize > _LARGEST_SEARCHED:
             return WHITE
+        has_thumbnail = header.has_levels and isinstance(source, Path)
+        if has_thumbnail and all(array_peaks(read_thumbnail(source, header)).values()):
+            return WHITE  # A coarse level shows that there is something, but not how much at most.
         with warnings.catch_warnings(action="ignore", category=SceneWarning):
             return array_peaks(read_pixels(source))
     except SceneError:
@@ -226,15 +241,28 @@ def _signatures(path: Path) -> object:
 
 
 def _digests(paths: list[Path], _signatures: object) -> dict[Path, object]:
-    return {path: _digest(path, Provenance()) for path in paths}
+    return _digests_of({path: _tiles_of(path) for path in paths}, file_digest)
 
 
-def _digest(path: Path, provenance: Provenance) -> str | list[tuple[int, str | None]] | None:
+def _tiles_of(path: Path) -> _Tiles:
     """An image that the packer has no use for need not exist."""
     try:
-        tiles = find_tiles(path)
+        return find_tiles(path) or path
     except UnreadableFileError:
         return None
-    if tiles is None:
-        return provenance.note_file(path)
-    return [(tile, provenance.note_file(file)) for tile, file in tiles.items()]
+
+
+def _files_of(images: dict[Path, _Tiles]) -> Iterator[Path]:
+    for tiles in filter(None, images.values()):
+        yield from tiles.values() if isinstance(tiles, dict) else [tiles]
+
+
+def _digests_of(
+    images: dict[Path, _Tiles], digest_of: Callable[[Path], str | None]
+) -> dict[Path, object]:
+    def digest(tiles: _Tiles) -> object:
+        if isinstance(tiles, dict):
+            return [(tile, digest_of(file)) for tile, file in tiles.items()]
+        return tiles and digest_of(tiles)
+
+    return {path: digest(tiles) for path, tiles in images.items()}

@@ -32,7 +32,7 @@ class Watch:
 
     def keep(self, files: Iterable[Path], provenance: Provenance) -> None:
         """Watch just the files of a reading that has succeeded."""
-        paths = {*files, *provenance.digests}
+        paths = {*files, *provenance.files}
         self._files = {path: self._files.get(path) or signature(path) for path in paths}
         self._is_behind = bool(provenance.changed_files())
 

@@ -70,7 +70,7 @@ class Storyboard:
     ) -> None:  # fmt: skip
         self.fps: float = frame_rate("fps", animation.fps if fps is None else fps)
         self.shutter: float | None = checks.optional(checks.fraction)("shutter", shutter)
-        self.continuity = continuity_of(animation, options.textures)
+        self.continuity = continuity_of(animation)
         self._animation = animation
         self._name = name
         self._given = options

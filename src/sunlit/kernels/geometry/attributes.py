@@ -46,6 +46,7 @@ from sunlit.kernels.maths.vectors import (
     normalize,
     xyz,
 )
+from sunlit.kernels.textures.footprints import BROAD
 
 OWN_SPACES = Flag("textures in their objects' own spaces")
 
@@ -98,12 +99,17 @@ def texture_point(
         color = _WHITE
         planar = to_local(frame_around(outward), position)
         uv = Vec2(planar.x, planar.y)
+        step = Vec2(width, width)
         if hit.primitive < geometry.first_polyhedron:
-            color = geometry.spheres[hit.primitive - geometry.first_sphere].color
+            sphere = geometry.spheres[hit.primitive - geometry.first_sphere]
+            color = sphere.color
+            step = Vec2(0.5, 1.0) * ratio(width, PI * sphere.radius)
             down = latitude_longitude(spot.normal)
             uv = 1.0 - down
-        still = Mapping(uv, _STILL, _STILL)
-        return TexturePoint(nudged, spot.normal, color, still, still, space)
+        whole = Mapping(uv, _STILL, _STILL)
+        if BROAD:
+            whole = Mapping(uv, Vec2(step.x, 0.0), Vec2(0.0, step.y))
+        return TexturePoint(nudged, spot.normal, color, whole, whole, space)
 
     corners = corners_at(geometry, hit)
     frame = frame_around(face_normal(corners))

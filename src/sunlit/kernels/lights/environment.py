@@ -4,7 +4,7 @@ Samples follow the interpolated picture itself: a table picks one of the patches
 centres, and a bilinear warp picks within it. So one very bright texel makes no fireflies.
 """
 
-from sunlit.compiler.language import Buffer, floor, kernel, struct, uint
+from sunlit.compiler.language import Buffer, floor, kernel, struct
 from sunlit.kernels.geometry.attributes import latitude_longitude
 from sunlit.kernels.lights.records import MILESTONE, Environment
 from sunlit.kernels.lights.samples import FAR_AWAY, NO_LIGHT, LightSample
@@ -22,6 +22,7 @@ from sunlit.kernels.maths.vectors import (
 )
 from sunlit.kernels.sampling.warps import refill, rescale, sample_bilinear, unsample_bilinear
 from sunlit.kernels.textures.images import Patch, blend, patch_at
+from sunlit.kernels.textures.records import Textures
 
 
 @struct
@@ -35,7 +36,7 @@ NO_SKY = Sky(ZERO, 0.0, Vec2(0.0, 0.0))
 
 
 @kernel
-def eval_environment(sky: Environment, texels: Buffer[uint], direction: Vec3) -> Sky:
+def eval_environment(sky: Environment, textures: Textures, direction: Vec3) -> Sky:
     local = to_local(sky.axes, direction)
     image = sky.image
     place = latitude_longitude(local)
@@ -45,21 +46,19 @@ def eval_environment(sky: Environment, texels: Buffer[uint], direction: Vec3) ->
     row = int(y)
     within = Vec2(x - column, y - row)
     column = image.width - 1 if column < 0 else column
-    patch = patch_at(texels, image, column, row - 1, True, False)
+    patch = patch_at(textures, image, column, row - 1, True, False)
     return _within_patch(sky, patch, column, row, within, length(Vec3(local.x, 0.0, local.z)))
 
 
 @kernel
-def sample_environment(
-    sky: Environment, texels: Buffer[uint], origin: Vec3, u: Vec2
-) -> LightSample:
+def sample_environment(sky: Environment, textures: Textures, origin: Vec3, u: Vec2) -> LightSample:
     image = sky.image
     row = _search(sky.rows, 0, image.height + 1, u.y)
     first = row * (image.width + 1)
     stretches = (image.width + MILESTONE - 1) // MILESTONE
     column = MILESTONE * _search(sky.milestones, row * stretches, stretches, u.x)
     column += _search(sky.columns, first + column, min(MILESTONE, image.width - column), u.x)
-    patch = patch_at(texels, image, column, row - 1, True, False)
+    patch = patch_at(textures, image, column, row - 1, True, False)
     leftover = Vec2(
         _leftover(sky.columns, first + column, u.x, u), _leftover(sky.rows, row, u.y, 1.0 - u)
     )

@@ -50,6 +50,7 @@ from sunlit.kernels.maths.vectors import (
     xyz,
 )
 from sunlit.kernels.sampling.warps import refill, rescale
+from sunlit.kernels.textures.footprints import SHADOW_SPREAD, if_broad
 from sunlit.kernels.textures.graphs import eval_texture
 from sunlit.kernels.transport.visibility import opacity_at
 from sunlit.kernels.world import World
@@ -102,10 +103,9 @@ def sample_pick(world: World, pick: LightPick, receiver: Receiver, time: float) 
     elif PUNCTUAL and group < len(lights.suns):
         sample = sample_punctual(lights, lights.suns[group], receiver)
     elif PORTALS and group == len(lights.suns):
-        texels = world.textures.texels
-        sample = sample_through_portals(lights.environment, texels, receiver, u)
+        sample = sample_through_portals(lights.environment, world.textures, receiver, u)
     elif ENVIRONMENT and group == len(lights.suns) and len(lights.environment.rows) > 0:
-        sample = sample_environment(lights.environment, world.textures.texels, receiver.position, u)
+        sample = sample_environment(lights.environment, world.textures, receiver.position, u)
     else:
         sample = _sample_tree(world, pick.node, receiver, u, time)
     return _chosen(sample, pick.chance)
@@ -130,9 +130,9 @@ def sky_toward(world: World, outlook: Outlook, direction: Vec3) -> Sky:
     """The environment's radiance, and the `pdf` that `sample_lights` gives for it."""
     environment = world.lights.environment
     if PORTALS:
-        sky = eval_through_portals(environment, world.textures.texels, outlook, direction)
+        sky = eval_through_portals(environment, world.textures, outlook, direction)
     else:
-        sky = eval_environment(environment, world.textures.texels, direction)
+        sky = eval_environment(environment, world.textures, direction)
     return replace(sky, pdf=sky.pdf / max(1, light_groups(world.lights)))
 
 
@@ -145,8 +145,9 @@ def sun_toward(world: World, index: int, direction: Vec3) -> Sky:
 
 @kernel
 def light_pattern(
-    world: World, light: Light, hit: Hit, surface: Surface, direction: Vec3, distance: float
-) -> Vec3:
+    world: World, light: Light, hit: Hit, surface: Surface, direction: Vec3, distance: float,
+    width: float,
+) -> Vec3:  # fmt: skip
     """What multiplies a light's radiance at one point, for a ray that has come `distance` to it."""
     lights = world.lights
     pattern = ONE
@@ -155,7 +156,7 @@ def light_pattern(
         pattern = bulb_intensity(lights, world.textures, bulb, direction, distance)
     if TEXTURED_LIGHTS and (light.texture != NONE or light.coat != NONE):
         outward = surface.normal * surface.side
-        point = texture_point(world.geometry, hit, surface.position, outward, 0.0)
+        point = texture_point(world.geometry, hit, surface.position, outward, if_broad(width))
         if light.texture != NONE:
             pattern = maximum(ZERO, xyz(eval_texture(world.textures, light.texture, point)))
         if COATED_LIGHTS and light.coat != NONE:
@@ -205,7 +206,8 @@ def _sample_tree(world: World, node: int, receiver: Receiver, u: Vec2, time: flo
     if TEXTURED_LIGHTS or is_bulb(geometry, light.primitive):
         surface = surface_at(geometry, Ray(sample.target, sample.direction, 0.0, 0.0, time), hit)
         distance = length(sample.target - receiver.position)
-        pattern = light_pattern(world, light, hit, surface, sample.direction, distance)
+        width = SHADOW_SPREAD * distance
+        pattern = light_pattern(world, light, hit, surface, sample.direction, distance, width)
         sample = replace(sample, brightness=average(light.radiance * pattern))
         if TEXTURED_LIGHTS and not is_intangible:
             pattern *= opacity_at(world, hit, surface, False)

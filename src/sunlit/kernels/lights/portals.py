@@ -7,13 +7,14 @@ A path's last stretch must be in line with a portal. It must also start within t
 starts on glass or a mirror: a pane is as often modelled outside its portal as inside or in it.
 """
 
-from sunlit.compiler.language import Buffer, kernel, struct, uint
+from sunlit.compiler.language import kernel, struct
 from sunlit.kernels.lights.environment import NO_SKY, Sky, eval_environment, sample_environment
 from sunlit.kernels.lights.records import Environment, Portal
 from sunlit.kernels.lights.samples import FAR_AWAY, NO_LIGHT, LightSample, Receiver
 from sunlit.kernels.maths.scalars import NONE, lerp, sign
 from sunlit.kernels.maths.vectors import Vec2, Vec3, along, average, cross, dot, normalize
 from sunlit.kernels.sampling.warps import rescale
+from sunlit.kernels.textures.records import Textures
 
 _TABLE_CHANCE = 0.5
 
@@ -46,7 +47,7 @@ def is_in_line(sky: Environment, origin: Vec3, direction: Vec3) -> bool:
 
 @kernel
 def eval_through_portals(
-    sky: Environment, texels: Buffer[uint], outlook: Outlook, direction: Vec3
+    sky: Environment, textures: Textures, outlook: Outlook, direction: Vec3
 ) -> Sky:
     is_open = False
     density = 0.0
@@ -56,7 +57,7 @@ def eval_through_portals(
         density += opening.density
     if not is_open:
         return NO_SKY
-    seen = eval_environment(sky, texels, direction)
+    seen = eval_environment(sky, textures, direction)
     return Sky(
         seen.radiance, lerp(density / len(sky.portals), seen.pdf, _table_chance(sky)), NO_SKY.u
     )
@@ -64,13 +65,13 @@ def eval_through_portals(
 
 @kernel
 def sample_through_portals(
-    sky: Environment, texels: Buffer[uint], receiver: Receiver, u: Vec2
+    sky: Environment, textures: Textures, receiver: Receiver, u: Vec2
 ) -> LightSample:
     origin = receiver.position
     outlook = outlook_of(receiver)
     chance = _table_chance(sky)
     if u.x < chance:
-        drawn = sample_environment(sky, texels, origin, Vec2(rescale(u.x, 0.0, chance), u.y))
+        drawn = sample_environment(sky, textures, origin, Vec2(rescale(u.x, 0.0, chance), u.y))
         if not drawn.pdf > 0.0:
             return NO_LIGHT
         direction = drawn.direction
@@ -83,7 +84,7 @@ def sample_through_portals(
         direction *= -sign(dot(direction, cross(portal.first_side, portal.second_side)))
         if not _opening(portal, outlook, direction).is_open:
             return NO_LIGHT
-    seen = eval_through_portals(sky, texels, outlook, direction)
+    seen = eval_through_portals(sky, textures, outlook, direction)
     if not seen.pdf > 0.0:
         return NO_LIGHT
     target = along(origin, direction, FAR_AWAY)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, parallel, resumable
-from sunlit.kernels.geometry.rays import Ray
+from sunlit.kernels.geometry.rays import Cone, Ray
 from sunlit.kernels.geometry.records import MOTION, Object
 from sunlit.kernels.geometry.spheres import is_bulb
 from sunlit.kernels.geometry.surfaces import step_off, surface_at
@@ -30,6 +30,7 @@ from sunlit.kernels.photons.strands import (
 )
 from sunlit.kernels.photons.weights import view_width
 from sunlit.kernels.sampling.sobol import Decision, fork_sampler, sample_1d, start_sampler
+from sunlit.kernels.textures.footprints import BROAD, PHOTON_WIDTH
 from sunlit.kernels.transport.camera import sample_time
 from sunlit.kernels.transport.collisions import collision_shading, has_collided, position_of
 from sunlit.kernels.transport.connections import connect, is_connectable
@@ -116,6 +117,9 @@ def _fly(world: World, tracer: Tracer, view: View, flight: Flight) -> Photon:
             path = pass_through(path, surface)
             continue
         owner = world.geometry.objects[surface.object]
+        if BROAD:
+            width = PHOTON_WIDTH * view_width(view.camera, surface.position)
+            path = replace(path, cone=Cone(width, 0.0))
         shading = prepare_shading(world, path, surface, owner)
         is_spare = False
         if not (has_turned or is_first):

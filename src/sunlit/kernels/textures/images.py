@@ -12,13 +12,20 @@ from sunlit.compiler.language import (
 from sunlit.kernels.geometry.attributes import Mapping, TexturePoint
 from sunlit.kernels.maths.scalars import NONE, clamp, power, ratio, safe_sqrt, saturate
 from sunlit.kernels.maths.vectors import Vec2, Vec3, Vec4, dot, xyz
-from sunlit.kernels.textures.records import Coordinates, Image, Lookup, Storage, Textures, Wrap
+from sunlit.kernels.textures.footprints import texels_across
+from sunlit.kernels.textures.pages import PAGED, paged_texel
+from sunlit.kernels.textures.records import (
+    Coordinates,
+    Image,
+    Lookup,
+    Quad,
+    Storage,
+    Textures,
+    Wrap,
+)
 
 UDIM_COLUMNS = 10
 
-# A MIP level is used once this many of its texels fit across a pixel. Finer detail than that is
-# lost to the pixel filter anyway.
-_TEXELS_PER_PIXEL = 4.0
 _EXPONENT_SHIFT = (127 - 15) << 23  # From the bias of a half to that of a float.
 _NOTHING = Vec4(0.0, 0.0, 0.0, 0.0)
 
@@ -68,8 +75,8 @@ def look_up(textures: Textures, lookup: Lookup, point: TexturePoint) -> Vec4:
     left = int(floor(x))
     top = int(floor(y))
     if lookup.is_nearest:
-        return texel(textures.texels, image, left, top)
-    patch = patch_at(textures.texels, image, left, top, repeats_x, repeats_y)
+        return texel(textures, image, left, top)
+    patch = patch_at(textures, image, left, top, repeats_x, repeats_y)
     return blend(patch, Vec2(x - left, y - top))
 
 
@@ -82,13 +89,13 @@ def read_cell(textures: Textures, at: TexturePoint, lookup: int, first: int, cou
     y = saturate(at.first.uv.y) * cell.height - 0.5
     left = int(floor(x))
     top = int(floor(y))
-    patch = patch_at(textures.texels, image, cell.left + left, cell.top + top, False, False)
+    patch = patch_at(textures, image, cell.left + left, cell.top + top, False, False)
     return blend(patch, Vec2(x - left, y - top))
 
 
 @kernel
 def patch_at(
-    texels: Buffer[uint], image: Image, left: int, top: int, repeats_x: bool, repeats_y: bool
+    textures: Textures, image: Image, left: int, top: int, repeats_x: bool, repeats_y: bool
 ) -> Patch:
     """The patch may hang over each edge of the image by one texel."""
     a = _NOTHING
@@ -101,7 +108,7 @@ def patch_at(
         a = b
         b = c
         c = d
-        d = texel(texels, image, x, y)
+        d = texel(textures, image, x, y)
     return Patch(a, b, c, d)
 
 
@@ -113,31 +120,61 @@ def blend(patch: Patch, place: Vec2) -> Vec4:
 
 
 @kernel
-def texel(texels: Buffer[uint], image: Image, x: int, y: int) -> Vec4:
+def texel(textures: Textures, image: Image, x: int, y: int) -> Vec4:
     """Linear RGBA."""
-    first = (y * image.width + x) * image.channels
-    if image.storage == Storage.BYTE:
-        word = texels[image.start + (first >> 2)] >> 8 * (first & 3)
-        value = Vec4(int(word & 255), int(word >> 8 & 255), int(word >> 16 & 255), int(word >> 24))
-        value *= 1 / 255
-    elif image.storage == Storage.FLOAT:
-        at = image.start + first
-        red = float_from_bits(texels[at])
-        green = float_from_bits(texels[at + 1])
-        value = Vec4(red, green, float_from_bits(texels[at + 2]), float_from_bits(texels[at + 3]))
+    if PAGED and image.start < 0:
+        value = _from_quad(paged_texel(textures.pages, image, x, y), image.storage)
     else:
-        at = image.start + (first >> 1)
-        is_half = image.storage == Storage.HALF
-        low = texels[at] >> 16 * (first & 1)
-        high = texels[at + 1]
-        red = _widen(low & 0xFFFF, is_half)
-        green = _widen(low >> 16, is_half)
-        value = Vec4(red, green, _widen(high & 0xFFFF, is_half), _widen(high >> 16, is_half))
+        value = _resident_texel(textures.texels, image, x, y)
     if image.channels == 1:
         value = Vec4(value.x, value.x, value.x, 1.0)
     if image.is_srgb:
         return Vec4(_decode_srgb(value.x), _decode_srgb(value.y), _decode_srgb(value.z), value.w)
     return value
+
+
+@kernel
+def _resident_texel(texels: Buffer[uint], image: Image, x: int, y: int) -> Vec4:
+    first = (y * image.width + x) * image.channels
+    if image.storage == Storage.BYTE:
+        value = _from_bytes(texels[image.start + (first >> 2)] >> 8 * (first & 3))
+    elif image.storage == Storage.FLOAT:
+        at = image.start + first
+        value = _from_floats(Quad(texels[at], texels[at + 1], texels[at + 2], texels[at + 3]))
+    else:
+        at = image.start + (first >> 1)
+        value = _from_shorts(texels[at] >> 16 * (first & 1), texels[at + 1], image.storage)
+    return value
+
+
+@kernel
+def _from_quad(quad: Quad, storage: int) -> Vec4:
+    if storage == Storage.BYTE:
+        return _from_bytes(quad.a)
+    if storage == Storage.FLOAT:
+        return _from_floats(quad)
+    return _from_shorts(quad.a, quad.b, storage)
+
+
+@kernel
+def _from_bytes(word: uint) -> Vec4:
+    value = Vec4(int(word & 255), int(word >> 8 & 255), int(word >> 16 & 255), int(word >> 24))
+    return value * (1 / 255)
+
+
+@kernel
+def _from_shorts(low: uint, high: uint, storage: int) -> Vec4:
+    is_half = storage == Storage.HALF
+    red = _widen(low & 0xFFFF, is_half)
+    green = _widen(low >> 16, is_half)
+    return Vec4(red, green, _widen(high & 0xFFFF, is_half), _widen(high >> 16, is_half))
+
+
+@kernel
+def _from_floats(quad: Quad) -> Vec4:
+    red = float_from_bits(quad.a)
+    green = float_from_bits(quad.b)
+    return Vec4(red, green, float_from_bits(quad.c), float_from_bits(quad.d))
 
 
 @kernel
@@ -153,7 +190,7 @@ def _level(image: Image, lookup: Lookup, mapping: Mapping) -> int:
     along = Vec2(c.x + c.y, d.x + d.y)
     area = abs(across.x * along.y - across.y * along.x)
     width = ratio(area, safe_sqrt(across.x**2 + across.y**2 + along.x**2 + along.y**2))
-    exponent = int(float_bits(max(1.0, width / _TEXELS_PER_PIXEL)) >> 23) - 127
+    exponent = int(float_bits(max(1.0, width / texels_across())) >> 23) - 127
     return min(exponent, image.coarser_levels)
 
 

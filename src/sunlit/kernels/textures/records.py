@@ -2,7 +2,7 @@
 
 import enum
 
-from sunlit.compiler.language import Buffer, resources, struct, uint
+from sunlit.compiler.language import Address, Buffer, resources, struct, uint
 from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.vectors import Vec3, Vec4
 
@@ -18,7 +18,7 @@ class Storage(enum.IntEnum):
 class Image:
     """One MIP level, by rows from the top. The coarser levels follow it in the table."""
 
-    start: int  # In words.
+    start: int  # In words. If it is paged, the complement of its first page's number.
     width: int
     height: int
     coarser_levels: int
@@ -89,6 +89,29 @@ class Instruction:
     operands: int
 
 
+@struct
+class Quad:
+    """Sixteen bytes. No texel lies in two, and 32-bit indices reach 32 GiB of them."""
+
+    a: uint
+    b: uint
+    c: uint
+    d: uint
+
+
+@resources
+class Pages:
+    """Each device has its own; see `pages`.
+
+    `table` has, for each page from 1 on, its frame's number plus one, or `ABSENT` or `WANTED`.
+    Before those comes the first page that was wanted, or 0.
+    """
+
+    table: Buffer[int]
+    pool: Buffer[Quad]
+    fetch: Address  # Takes a page and a place, and gives the `Quad` that is there.
+
+
 @resources
 class Textures:
     """A texture is known by the index of its first instruction."""
@@ -101,5 +124,6 @@ class Textures:
     spaces: Buffer[Space]  # The world's, and then each object's if a texture reads them.
     images: Buffer[Image]
     texels: Buffer[uint]
+    pages: Pages
     faults: Buffer[int]  # One number; see `shaders`.
     origin: Vec3  # Of the kernels' coordinates, in the scene's.

@@ -7,8 +7,9 @@ from sunlit.kernels.materials.records import BACKS, BLENDS
 from sunlit.kernels.maths.scalars import NONE, saturate
 from sunlit.kernels.sampling.sobol import Decision, fork_sampler, sample_1d
 from sunlit.kernels.sampling.warps import rescale
+from sunlit.kernels.textures.footprints import if_broad
 from sunlit.kernels.textures.graphs import eval_texture
-from sunlit.kernels.transport.paths import Path
+from sunlit.kernels.transport.paths import Path, width_at_hit
 from sunlit.kernels.world import World
 
 
@@ -26,7 +27,8 @@ def material_shown(world: World, path: Path, surface: Surface, row: int) -> int:
             row = makeup.back
         elif BLENDS and makeup.first != NONE:
             outward = surface.normal * surface.side
-            point = texture_point(world.geometry, path.hit, surface.position, outward, 0.0)
+            width = if_broad(width_at_hit(path))
+            point = texture_point(world.geometry, path.hit, surface.position, outward, width)
             chance = saturate(eval_texture(world.textures, makeup.chance, point).x)
             row = makeup.second if u < chance else makeup.first
             u = rescale(u, 0.0, chance) if u < chance else rescale(u, chance, 1.0 - chance)

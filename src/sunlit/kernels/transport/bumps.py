@@ -24,6 +24,7 @@ from sunlit.kernels.maths.vectors import (
     normalize,
     reject,
 )
+from sunlit.kernels.textures.footprints import if_broad
 from sunlit.kernels.textures.graphs import eval_texture
 from sunlit.kernels.world import World
 
@@ -60,7 +61,9 @@ def bumped_normal(world: World, hit: Hit, surface: Surface, relief: Relief, widt
         shift = Vec2(dot(offset, chart.to_b), dot(offset, chart.to_c))
         moved = replace(hit, barycentrics=hit.barycentrics + shift)
         normal = normalize(along(outward, offset, chart.curvature))
-        point = texture_point(world.geometry, moved, surface.position + offset, normal, 0.0)
+        point = texture_point(
+            world.geometry, moved, surface.position + offset, normal, if_broad(width)
+        )
         heights = Vec3(heights.y, heights.z, eval_texture(world.textures, relief.height, point).x)
     gradient = frame.x * (heights.y - heights.x) + frame.y * (heights.z - heights.x)
     uv_length = chart.uv_length

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sunlit.compiler.language import kernel, resumable, stage, struct, uint
-from sunlit.kernels.geometry.rays import MISS, Ray
+from sunlit.kernels.geometry.rays import MISS, Cone, Ray
 from sunlit.kernels.geometry.records import LAYERED, Object
 from sunlit.kernels.geometry.spheres import is_bulb
 from sunlit.kernels.geometry.stacks import is_covered, next_face
@@ -35,6 +35,7 @@ from sunlit.kernels.media.panes import (
 from sunlit.kernels.media.records import PANES, SHEETS, SMOOTH, SOLIDS
 from sunlit.kernels.media.solids import boundary_at, is_outside
 from sunlit.kernels.media.stretches import transmittance
+from sunlit.kernels.textures.footprints import BROAD, SHADOW_SPREAD
 from sunlit.kernels.transport.hiding import (
     is_overlooked,
     slip_out,
@@ -115,6 +116,8 @@ def cast(
         ray = Ray(origin, route.direction, 0.0, INFINITY, path.ray.time)
     shadow = leave(world, tracer, path, shading, ray, through)
     shadow = replace(shadow, throughput=ONE, is_alive=False, turn=NO_TURN)
+    if BROAD:
+        shadow = replace(shadow, cone=Cone(shadow.cone.width, SHADOW_SPREAD))
     if SHADOWLESS and path.is_in_view:
         incoming = to_local(shading.frame, route.direction)
         pdf = eval_bsdf(shading.lobes, shading.outgoing, incoming).pdf

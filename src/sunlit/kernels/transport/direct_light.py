@@ -50,7 +50,7 @@ from sunlit.kernels.transport.connections import (
     sheets_before,
 )
 from sunlit.kernels.transport.deferral import DEFERRED, Debt, defer
-from sunlit.kernels.transport.paths import Path, gather
+from sunlit.kernels.transport.paths import Path, gather, width_at_hit
 from sunlit.kernels.transport.shading import Shading, gathering_normal
 from sunlit.kernels.transport.view import Strategy, View
 from sunlit.kernels.world import World
@@ -94,7 +94,8 @@ def gather_emission(
         if not is_within or (PHASE and path.is_from_medium):
             return path
     distance = length(surface.position - rivals.receiver.position)
-    pattern = light_pattern(world, light, path.hit, surface, path.ray.direction, distance)
+    width = width_at_hit(path)
+    pattern = light_pattern(world, light, path.hit, surface, path.ray.direction, distance, width)
     radiance = light.radiance * pattern
     share = unmerged_share(photons, path.anchor, rivals.caster, average(radiance))
     if rivals.pdf > 0.0:

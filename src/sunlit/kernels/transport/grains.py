@@ -13,12 +13,14 @@ from sunlit.kernels.world import World
 
 
 @kernel
-def grain_at(world: World, hit: Hit, surface: Surface, grain: Grain, space: Frame) -> Vec3:
+def grain_at(
+    world: World, hit: Hit, surface: Surface, grain: Grain, space: Frame, width: float
+) -> Vec3:
     """A unit vector, or zero where a map gives no direction."""
     local = grain.rotation
     if grain.map != NONE:
         outward = surface.normal * surface.side
-        point = texture_point(world.geometry, hit, surface.position, outward, 0.0)
+        point = texture_point(world.geometry, hit, surface.position, outward, width)
         texel = eval_texture(world.textures, grain.map, point)
         local = turned(Vec2(texel.x, texel.y) * 2.0 - 1.0, local)
     return normalize(space.x * local.x + space.y * local.y)

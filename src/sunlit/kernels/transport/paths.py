@@ -90,6 +90,11 @@ def no_path() -> Path:
 
 
 @kernel
+def width_at_hit(path: Path) -> float:
+    return path.cone.width + path.cone.spread * path.hit.distance
+
+
+@kernel
 def has_dived(path: Path) -> bool:
     return path.walk.object != NONE if SUBSURFACE else False
 

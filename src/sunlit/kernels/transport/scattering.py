@@ -22,8 +22,9 @@ from sunlit.kernels.photons.records import PHOTONS
 from sunlit.kernels.photons.strands import anchor_on, is_strand, strand_at
 from sunlit.kernels.photons.weights import anchor_at
 from sunlit.kernels.sampling.sobol import Decision, sample_1d, sample_2d
+from sunlit.kernels.textures.footprints import BROAD, spread_after
 from sunlit.kernels.transport.hiding import slip_out, slipped, stays_in_view
-from sunlit.kernels.transport.paths import NO_WALK, Path, Turn
+from sunlit.kernels.transport.paths import NO_WALK, Path, Turn, width_at_hit
 from sunlit.kernels.transport.shading import Shading, gathering_normal
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.world import World
@@ -80,6 +81,9 @@ def follow(
         sees_page=path.sees_page and keeps_page,
         is_in_view=stays_in_view(path, scatter.pdf) if SHADOWLESS else False,
     )
+    if BROAD:
+        spread = spread_after(path.cone.spread, scatter.pdf)
+        path = replace(path, cone=Cone(path.cone.width, spread))
     if SHADOWLESS and not path.is_in_view:
         path = slipped(path, slip_out(world, path.inside, shading.surface.object))
     if PHASE:
@@ -104,7 +108,7 @@ def leave(
         path,
         ray=ray,
         hit=departure(path.hit, shading.surface, ray.direction, through),
-        cone=Cone(path.cone.width + path.cone.spread * path.hit.distance, path.cone.spread),
+        cone=Cone(width_at_hit(path), path.cone.spread),
         inside=shading.beyond if through else path.inside,
         walk=NO_WALK,
     )

@@ -62,12 +62,13 @@ from sunlit.kernels.media.records import BENDS, PANES, SMOOTH
 from sunlit.kernels.media.solids import Boundary, Inside, boundary_at
 from sunlit.kernels.recipes import MAX_INPUTS
 from sunlit.kernels.sampling.sobol import Decision, fork_sampler, sample_1d, scramble
+from sunlit.kernels.textures.footprints import if_broad
 from sunlit.kernels.textures.graphs import eval_texture
 from sunlit.kernels.textures.shaders import Site
 from sunlit.kernels.transport.blends import material_shown
 from sunlit.kernels.transport.bumps import bumped_normal
 from sunlit.kernels.transport.grains import grain_at
-from sunlit.kernels.transport.paths import Path, has_emerged
+from sunlit.kernels.transport.paths import Path, has_emerged, width_at_hit
 from sunlit.kernels.transport.view import REGULARIZED
 from sunlit.kernels.world import World
 
@@ -110,7 +111,7 @@ def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -
     raised = surface
     if HEIGHTS and world.materials.reliefs[row].height != NONE:
         outgoing = -path.ray.direction
-        footprint = path.cone.width + path.cone.spread * path.hit.distance
+        footprint = width_at_hit(path)
         normal = bumped_normal(world, path.hit, surface, world.materials.reliefs[row], footprint)
         smooth = _facing_viewer(surface.shading_normal, outgoing)
         raised = replace(surface, shading_normal=_bent(normal, smooth, outgoing, material))
@@ -122,7 +123,8 @@ def prepare_shading(world: World, path: Path, surface: Surface, owner: Object) -
         space = tangent_space(world.geometry, path.hit, owner, outward)
     tangents = _Tangents(space, space.x)
     if GRAINS and has_grain:
-        grain = grain_at(world, path.hit, surface, world.materials.grains[row], space)
+        width = if_broad(width_at_hit(path))
+        grain = grain_at(world, path.hit, surface, world.materials.grains[row], space, width)
         tangents = _Tangents(space, grain)
     if TEXTURED or REGULARIZED:
         found = _with_varying_inputs(world, path, raised, material, tangents, boundary)
@@ -256,7 +258,7 @@ def _site(world: World, path: Path, surface: Surface, material: Material) -> Sit
 
 @kernel
 def _footprint(world: World, path: Path, surface: Surface) -> TexturePoint:
-    width = path.cone.width + path.cone.spread * path.hit.distance
+    width = width_at_hit(path)
     outward = surface.normal * surface.side
     return texture_point(world.geometry, path.hit, surface.position, outward, width)
 

@@ -96,12 +96,12 @@ class Subject(NamedTuple):
 
 
 def identify_subject(prepared: "PreparedScene") -> Subject:
-    if prepared.changed_images:
+    if changed := prepared.changed_images():
         raise SceneError(
-            f"{prepared.changed_images[0]} changed while it was being read, so a checkpoint "
+            f"{changed[0]} changed while it was being read, so a checkpoint "
             "cannot say what was rendered; try again"
         )
-    current = Digests(prepared.image_digests)
+    current = Digests(prepared.image_digests())
     old = Version1Digests(current)
     staged = prepared.staged
     described = prepared.scene

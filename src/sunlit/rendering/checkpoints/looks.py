@@ -17,8 +17,9 @@ from sunlit.kernels.materials.ggx import MIN_ALPHA
 from sunlit.kernels.materials.lobes import PHASE, SUBSURFACE
 from sunlit.kernels.maths.scalars import NONE
 from sunlit.kernels.media.records import SOLIDS
+from sunlit.kernels.textures.footprints import BROAD
 from sunlit.pack.contacts import lets_rays_through
-from sunlit.pack.images import Convention
+from sunlit.pack.image_files import Convention
 from sunlit.pack.needs import is_bumpy
 from sunlit.pack.optics import has_delta_lobe, optics_of
 from sunlit.pack.reliefs import is_computed
@@ -37,7 +38,7 @@ from sunlit.scene.textures import Checker, Projected
 if TYPE_CHECKING:
     from sunlit.rendering.prepared import PreparedScene
 
-LOOK = 9
+LOOK = 10
 
 
 class Change(NamedTuple):
@@ -320,6 +321,8 @@ CHANGES: dict[Change, Callable[["PreparedScene"], bool]] = {
     Change(8, "the slopes of computed height maps"): _has_computed_heights,
     Change(8, "total reflection on Uber"): _has_totally_reflecting_uber,
     Change(9, "strands that stay in one place"): _has_still_strands,
+    Change(10, "images that have MIP levels of their own"): _follows(Convention.OWN_LEVELS),
+    Change(10, "the filtering of vast textures"): _compiles(BROAD),
     _CAUSTICS_ON_MOVING_CURVES: _has_caustics_on_moving_curves,
     CAUSTICS: _has_punctual_caustics,
     _CAUSTICS_ON_CURVES: _has_caustics_on_curves,

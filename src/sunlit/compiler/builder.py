@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from sunlit.compiler import ir, types
 from sunlit.compiler.ir import Constant, Operand, Variable
 from sunlit.compiler.source import Rejected
-from sunlit.compiler.types import BOOL, FLOAT, INT, INTEGERS, NUMBERS, UINT, Struct, Type
+from sunlit.compiler.types import BOOL, FLOAT, FLOAT8, INT, INTEGERS, NUMBERS, UINT, Struct, Type
 
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 _VECTOR_OPERATORS = ("add", "sub", "mul", "div")
@@ -61,7 +61,7 @@ class Builder:
         return result
 
     def coerce(self, value: Operand, target: Type) -> Operand:
-        """Apply the implicit conversions: integers to float, and literals to uint."""
+        """Apply the implicit conversions: integers to float, floats to Float8, literals to uint."""
         if isinstance(value, Constant) and value.type == INT and target in INTEGERS:
             low, _, high = _RANGES[target]
             if not low <= value.value <= high:
@@ -71,6 +71,8 @@ class Builder:
             return value
         if value.type in INTEGERS and target == FLOAT:
             return self.convert(value, FLOAT)
+        if value.type == FLOAT and target == FLOAT8:
+            return self.compute(FLOAT8, "splat", value)
         raise Rejected(f"expected {target.name}, not {value.type.name}")
 
     def common_type(self, a: Operand, b: Operand) -> Type:
@@ -109,6 +111,9 @@ class Builder:
 
     def extreme(self, comparison: str, a: Operand, b: Operand) -> Variable:
         """Python's `min` ("lt") or `max` ("gt"), which keep `a` if either is NaN."""
+        if FLOAT8 in (a.type, b.type):
+            operator = "min" if comparison == "lt" else "max"
+            return self.compute(FLOAT8, operator, self.coerce(a, FLOAT8), self.coerce(b, FLOAT8))
         return self.select(self.binary(comparison, b, a), b, a)
 
     def unary(self, operator: str, value: Operand) -> Operand:

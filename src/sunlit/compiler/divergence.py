@@ -19,6 +19,7 @@ class Divergence:
         function, arguments_vary = signature
         self.own_signature = signature
         self._name = function.name
+        self._is_serial = function.is_serial
         self._known = known
         self._depths = dict.fromkeys(function.parameters, 0)
         self._varying = {
@@ -36,10 +37,15 @@ class Divergence:
         found = -1
         while found != (found := len(self._varying) + len(self.masked)):
             self._visit(function.body, 0, None)
+        if any(types.has_float8(each.type) for each in self._varying):
+            raise CompileError(f"{self._name}: a Float8 can be used only within a serial kernel")
         known[signature] = self
 
     def varies(self, *operands: Operand) -> bool:
         return not self._varying.isdisjoint([x for x in operands if type(x) is Variable])
+
+    def is_for_each_lane(self, buffer: Operand) -> bool:
+        return isinstance(buffer.type, types.ArrayOf) and not self._is_serial
 
     def signature(self, call: ir.Call) -> Signature:
         """A uniform float saves a stage too little to be worth another version of it."""
@@ -99,7 +105,7 @@ class Divergence:
             case ir.Member(owner=owner):
                 return self.varies(owner)
             case ir.Load(buffer=buffer, index=index):
-                return isinstance(buffer.type, types.ArrayOf) or self.varies(index)
+                return self.is_for_each_lane(buffer) or self.varies(index)
             case ir.Call(function=function, operands=operands):
                 signature = self.signature(statement)
                 callee = self._known.get(signature) or Divergence(signature, self._known)

@@ -16,7 +16,7 @@ from sunlit.compiler.ir import Constant, Operand, Variable
 from sunlit.compiler.language import ROLE
 from sunlit.compiler.source import CompileError, Rejected, Source
 from sunlit.compiler.switches import Slots, build_dispatch, kernels_of
-from sunlit.compiler.types import ADDRESS, BOOL, FLOAT, INT, UINT, Type
+from sunlit.compiler.types import ADDRESS, BOOL, FLOAT, FLOAT8, INT, UINT, Type
 
 _OPERATORS: dict[type[ast.AST], str] = {
     ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.FloorDiv: "floordiv",
@@ -30,6 +30,10 @@ _PRIMITIVES: dict[object, tuple[str, list[Type], Type]] = {
     language.mad: ("mad", [FLOAT, FLOAT, FLOAT], FLOAT),
     language.float_bits: ("bitcast", [FLOAT], UINT),
     language.float_from_bits: ("bitcast", [UINT], FLOAT),
+    language.count_bits: ("count_bits", [INT], INT),
+    language.Float8: ("splat", [FLOAT], FLOAT8),
+    language.float8_from_bytes: ("from_bytes", [UINT, UINT], FLOAT8),
+    language.bits_at_most: ("bits_at_most", [FLOAT8, FLOAT8], INT),
     language.address_from_bits: ("address", [UINT, UINT], ADDRESS),
 }
 _CONVERSIONS: dict[object, types.Scalar] = {float: FLOAT, int: INT, language.uint: UINT}
@@ -255,11 +259,15 @@ class Expressions:
                 counter = self.build.coerce(counter, types.BufferOf(INT))
                 self.build.emit(ir.TakeTicket(ticket, counter))
                 return ticket
+            case [Variable(type=types.BufferOf()) as buffer, index] if callee is language.prefetch:
+                return self.build.compute(BOOL, "prefetch", buffer, self.build.coerce(index, INT))
             case [_, _, packet, _] if callee is language.call_packet:
                 result = Variable(packet.type)
                 signature = [ADDRESS, ADDRESS, packet.type, ADDRESS]
                 self.build.emit(ir.CallPacket(result, self._match(signature, arguments)))
                 return result
+            case [Variable(type=types.FLOAT8), *_] if callee is language.mad:
+                return self.build.compute(FLOAT8, "mad", *self._match([FLOAT8] * 3, arguments))
             case _ if callee in _PRIMITIVES:
                 operator, signature, returns = _PRIMITIVES[callee]
                 return self.build.compute(returns, operator, *self._match(signature, arguments))
@@ -269,7 +277,7 @@ class Expressions:
         size = self.value(node.args[1], INT) if len(node.args) == 2 else None
         if not isinstance(size, Constant) or size.value < 1:
             raise Rejected("local_array takes a type and a positive constant size")
-        element = resolving(types.resolve_value, self.python_object(node.args[0]))
+        element = resolving(types.resolve_stored, self.python_object(node.args[0]))
         array = Variable(types.ArrayOf(element, int(size.value)))
         self.build.emit(ir.Allocate(array))
         return array

@@ -33,8 +33,10 @@ class Compute:
     """Apply a primitive that has no effects and cannot trap.
 
     Of any type: copy, zero, compose (a struct from its fields), select, length (of a buffer).
+    Of a buffer and an index: prefetch, whose result means nothing.
     Of scalars: add, sub, mul, div, rem (both truncate integers), neg, abs, sqrt, floor, mad,
-    and, or, xor, not, shl, shr, eq, ne, lt, le, gt, ge, convert, bitcast.
+    and, or, xor, not, shl, shr, eq, ne, lt, le, gt, ge, convert, bitcast, count_bits.
+    For `Float8`: splat, from_bytes, mad, min, max, bits_at_most.
     """
 
     result: Variable

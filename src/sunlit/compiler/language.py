@@ -12,6 +12,7 @@ from typing import (
     TypeAlias,
     TypeVar,
     dataclass_transform,
+    overload,
 )
 
 import numpy as np
@@ -43,8 +44,8 @@ def kernel(function: F) -> F:
 def serial(function: F) -> F:
     """Like `stage`, but a CPU runs it for one lane at a time.
 
-    That is quicker for a long search that few lanes need. It cannot use `local_array`,
-    `take_ticket` or `call_packet`.
+    That is quicker for a long search, in which lanes soon part. It leaves the vector unit free for
+    `Float8`. It cannot use `take_ticket` or `call_packet`.
     """
     setattr(function, SERIAL, True)
     return stage(function)
@@ -159,6 +160,20 @@ class uint(int):  # noqa: N801
         def __invert__(self) -> "uint": ...
 
 
+class Float8:
+    """Eight floats of one lane, for `mad`, `min`, `max` and `bits_at_most`. No buffer holds them.
+
+    `Float8(x)` has `x` in each place. A CPU has them only within a `serial` kernel.
+    """
+
+    def __init__(self, each: float) -> None:
+        _only_in_kernels()
+
+    if TYPE_CHECKING:
+
+        def __lt__(self, other: Self) -> bool: ...
+
+
 class Address(int):
     """A pointer into the host's memory, which kernels can only hand to `call_packet`."""
 
@@ -236,6 +251,11 @@ def take_ticket(counter: Buffer[int]) -> int:
     _only_in_kernels()
 
 
+def prefetch(buffer: Buffer[Any], index: int) -> None:
+    """Hint to a CPU that the element will soon be read. Any index is safe."""
+    _only_in_kernels()
+
+
 def local_array(element: type[T], size: int) -> Buffer[T]:
     """An uninitialised array of constant size, private to one lane and one function."""
     _only_in_kernels()
@@ -265,7 +285,11 @@ def floor(x: float) -> float:
     _only_in_kernels()
 
 
-def mad(a: float, b: float, c: float) -> float:
+@overload
+def mad(a: float, b: float, c: float) -> float: ...
+@overload
+def mad(a: Float8, b: float, c: float) -> Float8: ...
+def mad(a: float | Float8, b: float, c: float) -> float | Float8:
     """`a * b + c`, fused where the hardware can. No other arithmetic is ever fused."""
     _only_in_kernels()
 
@@ -277,6 +301,21 @@ def float_bits(x: float) -> uint:
 
 def float_from_bits(bits: uint) -> float:
     """The float that `bits` encodes."""
+    _only_in_kernels()
+
+
+def count_bits(x: int) -> int:
+    """How many of its bits are set."""
+    _only_in_kernels()
+
+
+def float8_from_bytes(low: uint, high: uint) -> Float8:
+    """The values of the eight bytes, from the least significant on."""
+    _only_in_kernels()
+
+
+def bits_at_most(a: Float8, b: Float8) -> int:
+    """A bit for each place, which is set if `a <= b` there."""
     _only_in_kernels()
 
 

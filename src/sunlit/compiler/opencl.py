@@ -17,7 +17,7 @@ import numpy as np
 from sunlit.compiler import bookmarks, ir, types
 from sunlit.compiler.language import Buffer, Columns
 from sunlit.compiler.liveness import Field, Part, Result, find_live
-from sunlit.compiler.types import ADDRESS, BOOL, FLOAT, INT, UINT, Type
+from sunlit.compiler.types import ADDRESS, BOOL, FLOAT, FLOAT8, INT, UINT, Type
 
 T = TypeVar("T")
 
@@ -46,8 +46,17 @@ _PRELUDE = """\
 #else
 #define INDEX(buffer, i) i
 #endif
+INLINE float8 from_bytes(uint low, uint high) {
+  uint8 bytes = (uint8)((uint4)low, (uint4)high) >> (uint8)(0, 8, 16, 24, 0, 8, 16, 24) & 255;
+  return convert_float8(as_int8(bytes));
+}
+INLINE int bits_at_most(float8 a, float8 b) {
+  int8 bits = (a <= b) & (int8)(1, 2, 4, 8, 16, 32, 64, 128);
+  int4 half_way = bits.lo | bits.hi;
+  return half_way.x | half_way.y | half_way.z | half_way.w;
+}
 """
-_SCALARS = {FLOAT: "float", INT: "int", UINT: "uint", BOOL: "int", ADDRESS: "int"}
+_SCALARS = {FLOAT: "float", INT: "int", UINT: "uint", BOOL: "int", ADDRESS: "int", FLOAT8: "float8"}
 _INFIX = {
     "add": "+", "sub": "-", "mul": "*", "div": "/", "rem": "%", "and": "&", "or": "|", "xor": "^",
     "shl": "<<", "shr": ">>", "eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=",
@@ -57,6 +66,9 @@ _FORMS = {
     "neg": "-{0}", "convert": "({type}){0}", "bitcast": "as_{type}({0})",
     "abs": "FLOAT_OPERATION(fabs)({0})", "sqrt": "FLOAT_OPERATION(sqrt)({0})",
     "floor": "FLOAT_OPERATION(floor)({0})", "mad": "FLOAT_OPERATION(fma)({0}, {1}, {2})",
+    "count_bits": "popcount({0})", "splat": "(float8)({0})", "from_bytes": "from_bytes({0}, {1})",
+    "min": "{1} < {0} ? {1} : {0}", "max": "{1} > {0} ? {1} : {0}",
+    "bits_at_most": "bits_at_most({0}, {1})",
     **{name: f"{{0}} {sign} {{1}}" for name, sign in _INFIX.items()},
 }  # fmt: skip
 _WRAPPING_FORMS = {  # C leaves signed overflow undefined.
@@ -360,6 +372,8 @@ class _Function:
                 values = [*map(self._value, operands)]
                 wraps = result.type == INT and operator in _WRAPPING_FORMS
                 form = (_WRAPPING_FORMS if wraps else _FORMS)[operator]
+                if result.type == FLOAT8 and operator == "mad":
+                    form = "fma({0}, {1}, {2})"
                 return form.format(*values, type=self._program.type(result.type))
             case ir.Member(result, owner, field):
                 arrow = "->" if isinstance(owner.type, types.Resources) else "."

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.compiler.language import ROLE, Address, Buffer, Columns, Vector, uint
+from sunlit.compiler.language import ROLE, Address, Buffer, Columns, Float8, Vector, uint
 
 T = TypeVar("T")
 
@@ -66,11 +66,12 @@ INT = Scalar("int", "i4")
 UINT = Scalar("uint", "u4")
 BOOL = Scalar("bool", "i4")
 ADDRESS = Scalar("Address", "u8")
+FLOAT8 = Scalar("Float8", "8f4")
 
 INTEGERS = (INT, UINT)
 NUMBERS = (FLOAT, INT, UINT)
 
-_SCALARS = {float: FLOAT, int: INT, uint: UINT, bool: BOOL, Address: ADDRESS}
+_SCALARS = {float: FLOAT, int: INT, uint: UINT, bool: BOOL, Address: ADDRESS, Float8: FLOAT8}
 _resolved: dict[Any, Type] = {**_SCALARS}
 
 
@@ -87,7 +88,7 @@ def _annotation_of(type_: Type) -> Any:
 
 def _build(annotation: Any) -> Type:
     if (kind := typing.get_origin(annotation)) in (Buffer, Columns):
-        return BufferOf(resolve_value(typing.get_args(annotation)[0]), kind is Columns)
+        return BufferOf(resolve_stored(typing.get_args(annotation)[0]), kind is Columns)
     role = getattr(annotation, ROLE, None)
     if role not in ("struct", "resources"):
         raise TypeError(f"{getattr(annotation, '__name__', annotation)} is not a kernel type")
@@ -106,9 +107,22 @@ def resolve_value(annotation: Any) -> Type:
     return type_
 
 
+def resolve_stored(annotation: Any) -> Type:
+    """Like `resolve`, for the elements of buffers and arrays."""
+    type_ = resolve_value(annotation)
+    if has_float8(type_):
+        raise TypeError("a Float8 cannot be stored")
+    return type_
+
+
 def is_value(type_: Type) -> bool:
-    """Whether each lane may hold its own, and buffers may store it."""
+    """Whether each lane may hold its own."""
     return isinstance(type_, Scalar | Struct) and type_ != ADDRESS
+
+
+@functools.cache
+def has_float8(type_: Type) -> bool:
+    return is_value(type_) and FLOAT8 in words(type_)
 
 
 @functools.cache

@@ -238,6 +238,8 @@ class Assembly:
             return self.cast(instruction or "bitcast", x[0], SCALARS[result])
         if operator == "not":
             return self.invert(x[0])
+        if operator == "count_bits":
+            return self.intrinsic("ctpop", x[0])
         if source == INT:
             negated = self.binary("sub", integer(0), x[0])
             return negated if operator == "neg" else self.intrinsic("smax", x[0], negated)

@@ -80,6 +80,14 @@ def store_columns(
         code.write(f"store {new}, {pointer}{_WORD_ALIGNED}")
 
 
+def prefetch(code: Assembly, words: int, base: Register, index: Register) -> None:
+    """Both ends of `base[index]`, for reading, into every level of the cache."""
+    code.declare("declare void @llvm.prefetch.p0(ptr, i32, i32, i32)")
+    for pointer in _pointers(code, words, base, index):
+        for end in pointer, code.offset(pointer, WORD_BYTES * (words - 1)):
+            code.write(f"call void @llvm.prefetch.p0({end}, i32 0, i32 3, i32 1)")
+
+
 def take_ticket(code: Assembly, counter: Register, mask: Register) -> Register:
     first = code.load("i32", 0, counter)
     bits = code.bits(mask)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from sunlit.compiler import ir, types
 from sunlit.compiler.divergence import Divergence, Signature
-from sunlit.compiler.llvm import assembly, memory, tables
+from sunlit.compiler.llvm import assembly, float8, memory, tables
 from sunlit.compiler.llvm.assembly import SCALARS, Assembly, Register, integer, integers, zero
 from sunlit.compiler.llvm.cells import Cell, Stack, Value
 from sunlit.compiler.llvm.definitions import Definition, Outcome, digest, write_return
@@ -124,7 +124,12 @@ class _Function:
                 return [zero("ptr"), zero("i32")]
             case types.Resources():
                 return [zero("ptr")]
-        return [zero(SCALARS[word], self._lanes * varies) for word in types.words(type_)]
+        return [
+            zero("float", float8.WIDTH)
+            if word == types.FLOAT8
+            else zero(SCALARS[word], self._lanes * varies)
+            for word in types.words(type_)
+        ]
 
     def _define(self, variable: ir.Variable, value: Value) -> None:
         if self._divergence.varies(variable):
@@ -197,9 +202,11 @@ class _Function:
                 return [memory.take_ticket(self._code, self._value(counter)[0], self._mask)]
             case ir.Allocate(result=ir.Variable(type=types.ArrayOf(element, size)) as array):
                 self._own_arrays.add(array)
-                if array not in self._divergence.scattered:
-                    self._columnar.add(array)
-                words = size * self._lanes * len(types.words(element))
+                words = size * len(types.words(element))
+                if self._divergence.is_for_each_lane(array):
+                    words *= self._lanes
+                    if array not in self._divergence.scattered:
+                        self._columnar.add(array)
                 return [self._code.allocate(f"[{words} x float]"), integer(size)]
         raise AssertionError(statement)
 
@@ -213,6 +220,12 @@ class _Function:
                 return self._zeros(result, False)
             case "length":
                 return operands[1:]
+            case "prefetch":
+                buffer = statement.operands[0].type
+                assert isinstance(buffer, types.BufferOf)
+                self._has_effects = True
+                memory.prefetch(self._code, len(types.words(buffer.element)), *operands[::2])
+                return self._zeros(result, False)
             case "address":
                 low, high = (self._code.cast("zext", each, "i64") for each in operands)
                 shifted = self._code.emit("i64", 0, f"shl {high}, 32")
@@ -222,6 +235,8 @@ class _Function:
                 size = len(operands) // 2
                 pairs = zip(operands[1 : 1 + size], operands[1 + size :], strict=True)
                 return [self._code.select(operands[0], *pair) for pair in pairs]
+            case operator if operator in float8.OPERATORS:
+                return [float8.OPERATORS[operator](self._code, *operands)]
         [source] = types.words(statement.operands[0].type)
         [target] = types.words(result)
         return [self._code.primitive(statement.operator, source, target, *operands)]
@@ -254,7 +269,7 @@ class _Function:
             index = memory.checked_index(code, index, length, mask, site)
         if access.buffer in self._columnar:  # An index that no lane wants may be out of bounds.
             index = code.select(code.binary("icmp ult", index, length), index, integer(0))
-        elif isinstance(access.buffer.type, types.ArrayOf):  # The lanes' arrays are interleaved.
+        elif self._divergence.is_for_each_lane(access.buffer):  # The lanes' arrays are interleaved.
             first = code.binary("mul", index, integer(self._lanes))
             index = code.binary("add", first, integers(range(self._lanes)))
         return base, index, mask

@@ -26,6 +26,7 @@ from sunlit.scene.memo import Memo
 from sunlit.scene.staging import stage
 from sunlit.shading import Point
 from support import edits
+from support.trees import check_tree
 
 BUDGET = sunlit.TextureBudget()
 KEPT_FLAGS = {COINCIDENT, LAYERED}
@@ -142,11 +143,10 @@ def test_a_refitted_tree_has_the_leaves_of_a_new_one_inside_its_boxes(monkeypatc
         found, expected = (each[np.argsort(each["primitive"])] for each in leaves)
         for name in "primitive", "a", "b", "c", "normal", "is_hidden":
             assert np.array_equal(found[name], expected[name])
-        nodes = planted.bvh.nodes.array
-        at_leaf = nodes[nodes["left"] < 0]
-        corners = leaves[0]["a"][~at_leaf["left"]]
-        assert (at_leaf["left_box"]["lower"] <= corners).all()
-        assert (at_leaf["left_box"]["upper"] >= corners).all()
+        corners = np.stack([leaves[0][each] for each in "abc"])
+        bounds = corners.min(axis=0), corners.max(axis=0)
+        roots = planted.bvh.root, *planted.bvh.roots.array
+        check_tree(planted.bvh.nodes.array, roots, *bounds, leaves[0]["is_last"])
     assert refits
 
 

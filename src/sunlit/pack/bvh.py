@@ -7,17 +7,16 @@ from numpy.typing import NDArray
 
 from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
-from sunlit.compiler.native import compile_once
 from sunlit.kernels.geometry.bvh import BOX_MARGIN
 from sunlit.kernels.geometry.listing import FACE_MARGIN
 from sunlit.kernels.geometry.records import Geometry
-from sunlit.kernels.geometry.tracers import LIST, TREE, Bvh, BvhNode, Face, Leaf
+from sunlit.kernels.geometry.tracers import LIST, TREE, Bvh, Face, Leaf
+from sunlit.kernels.geometry.wide_nodes import WideNode
 from sunlit.kernels.maths.boxes import Box
-from sunlit.kernels.precompute.hierarchy import Emission, build_hierarchy
 from sunlit.pack.curves import placed_curves, segment_boxes
-from sunlit.pack.hierarchy import new_hierarchy
 from sunlit.pack.instances import instance_bounds
 from sunlit.pack.meshes import area_normals
+from sunlit.pack.wide_trees import build_wide_tree, parent_of_two
 from sunlit.pack.world import PackedScene
 from sunlit.scene.vectors import unit_or_zero
 
@@ -25,7 +24,6 @@ _MAX_LEAF_SIZE = 4
 # In a list, a sliver grows in length by this share, which is in proportion to its slenderness.
 _MOST_GROWTH = 5e-5
 _BLOCK = 1 << 16
-_NODE = types.dtype_of(BvhNode)
 _NO_BOXES = types.zeros(Box, 0).array
 
 
@@ -60,8 +58,8 @@ def build_bvh(
     trees = [forest.plant(leaves)] if len(leaves) else []
     if curves:
         trees.append(forest.plant_curves(curves))
-    world = trees[0] if len(trees) == 1 else forest.join(*trees)
-    return forest.finish(roots, world), TREE, boxes
+    root = trees[0].link if len(trees) == 1 else forest.join(*trees)
+    return forest.finish(roots, root), TREE, boxes
 
 
 def _faces(triangles: NDArray[Any]) -> Buffer[Face]:
@@ -86,6 +84,7 @@ def _faces(triangles: NDArray[Any]) -> Buffer[Face]:
 
 class _Tree(NamedTuple):
     link: int
+    root: NDArray[Any]  # Its `WideNode`.
     box: NDArray[Any]  # A `Box`.
 
 
@@ -94,22 +93,25 @@ class _Forest:
 
     def __init__(self, geometry: Geometry, all_leaves: int) -> None:
         self._geometry = geometry
-        self._nodes = [types.zeros(BvhNode, 0).array]
+        self._nodes = [types.zeros(WideNode, 0).array]
         self._leaves = [types.zeros(Leaf, 0).array]
         self._segments = [types.zeros(int, 0).array]
         self._next_node = self._next_leaf = 0
         self._next_segment = all_leaves
 
     def plant(self, leaves: NDArray[Any]) -> _Tree:
-        tree, order, lasts = self._build(*_boxes(leaves), self._next_leaf)
+        has_instances = leaves["primitive"].min() < 0
+        longest_run = 1 if has_instances else _MAX_LEAF_SIZE
+        tree, order, lasts = self._build(*_boxes(leaves), self._next_leaf, longest_run)
         ordered = leaves.take(order)
-        ordered["is_last"][lasts] = True
+        ordered["is_last"] = lasts
         self._leaves.append(ordered)
         self._next_leaf += len(leaves)
         return tree
 
     def plant_curves(self, rows: range) -> _Tree:
-        tree, order, lasts = self._build(*segment_boxes(self._geometry, rows), self._next_segment)
+        boxes = segment_boxes(self._geometry, rows)
+        tree, order, lasts = self._build(*boxes, self._next_segment, _MAX_LEAF_SIZE)
         primitives = rows.start + order
         primitives[lasts] = ~primitives[lasts]
         self._segments.append(primitives)
@@ -126,46 +128,34 @@ class _Forest:
             leaves["is_hidden"] = geometry.motions.array["is_hidden"][owner]
         return self.plant(leaves)
 
-    def join(self, left: _Tree, right: _Tree) -> _Tree:
-        """Under one node, which no other will hold."""
-        self._nodes.append(np.array([(left.box, right.box, left.link, right.link)], _NODE))
-        self._next_node += 1
-        return left._replace(link=self._next_node - 1)
+    def join(self, left: _Tree, right: _Tree) -> int:
+        """The link to a node over both. It has copies of their roots, which must be neighbours."""
+        link = self._next_node
+        nodes = np.array([parent_of_two(link + 1, left.box, right.box), left.root, right.root])
+        self._nodes.append(nodes)
+        self._next_node += len(nodes)
+        return link
 
-    def finish(self, roots: list[_Tree], world: _Tree) -> Bvh:
+    def finish(self, roots: list[_Tree], root: int) -> Bvh:
         return Bvh(
             faces=types.zeros(Face, 0),
             nodes=Buffer(np.concatenate(self._nodes)),
             leaves=Buffer(np.concatenate(self._leaves)),
             segments=Buffer(np.concatenate(self._segments)),
             roots=Buffer(np.array([each.link for each in roots], np.int32)),
-            root=world.link,
+            root=root,
         )
 
     def _build(
-        self, lower: NDArray[Any], upper: NDArray[Any], first: int
-    ) -> tuple[_Tree, NDArray[np.int32], NDArray[np.int32]]:
-        """The tree, the order in which it has the boxes from `first` on, and where runs end."""
+        self, lower: NDArray[Any], upper: NDArray[Any], first: int, longest_run: int
+    ) -> tuple[_Tree, NDArray[np.int32], NDArray[np.bool_]]:
+        """The tree, the order in which it has the boxes from `first` on, and which end a run."""
         margin = BOX_MARGIN * np.maximum(-lower, upper).max(axis=1, keepdims=True)
-        tree = new_hierarchy(
-            lower - margin, upper + margin, types.zeros(Emission, 0), _MAX_LEAF_SIZE
-        )
-        compile_once(build_hierarchy)(tree)
-        built = tree.nodes.array[: tree.node_count.array[0]]
-        is_leaf = built["child"] == 0
-        # Siblings are neighbours from row 1 on, and each pair becomes one node.
-        to_leaf = ~(first + built["first"])
-        to_node = self._next_node + built["child"] // 2
-        links = np.where(is_leaf, to_leaf, to_node)
-        nodes = np.zeros(len(built) // 2, _NODE)
-        nodes["left_box"] = built["bounds"][1::2]
-        nodes["right_box"] = built["bounds"][2::2]
-        nodes["left"] = links[1::2]
-        nodes["right"] = links[2::2]
-        self._nodes.append(nodes)
-        self._next_node += len(nodes)
-        lasts = (built["first"] + built["count"] - 1)[is_leaf]
-        return _Tree(int(links[0]), built["bounds"][0].copy()), tree.items.array["id"], lasts
+        wide = build_wide_tree(lower - margin, upper + margin, longest_run, self._next_node, first)
+        tree = _Tree(self._next_node, wide.nodes[0], wide.box)
+        self._nodes.append(wide.nodes)
+        self._next_node += len(wide.nodes)
+        return tree, wide.order, wide.lasts
 
 
 def _boxes(leaves: NDArray[Any]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

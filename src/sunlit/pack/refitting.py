@@ -6,13 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sunlit.compiler import types
 from sunlit.compiler.language import Buffer, Flag
 from sunlit.compiler.native import compile_once
 from sunlit.kernels.geometry.tracers import TREE, Bvh
+from sunlit.kernels.geometry.wide_nodes import SLOTS, WideNode
+from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.precompute.refitting import Refit, refit_tree
 from sunlit.pack.bvh import build_bvh, instance_leaves, shape_leaves, triangle_leaves
 from sunlit.pack.curves import placed_curves
 from sunlit.pack.stored import StoredMesh
+from sunlit.pack.wide_trees import sizes_of
 from sunlit.pack.world import PackedScene
 from sunlit.scene.memo import same
 
@@ -20,7 +24,7 @@ LEAST_REFITTED = 20_000
 """Leaves. A smaller tree is built again."""
 
 _MOST_DECAY = 2  # Of the typical size of its larger boxes.
-_MEASURED_NODES = 1024
+_MEASURED_NODES = 256
 
 
 class _Contents(NamedTuple):
@@ -70,7 +74,7 @@ def _contents(scene: PackedScene, with_triangles: bool) -> _Contents:
 def _may_refit(earlier: PlantedBvh, contents: _Contents, scene: PackedScene) -> bool:
     """The world's tree must be the last, and so not be joined to one of curves."""
     bvh = earlier.bvh
-    is_last = bvh.root >= 0 and not (len(bvh.segments) and placed_curves(scene.world.geometry))
+    is_last = not (len(bvh.segments) and placed_curves(scene.world.geometry))
     is_large = earlier.flag is TREE and len(bvh.leaves) >= LEAST_REFITTED
     return is_last and is_large and same(contents.layout, earlier.contents.layout)
 
@@ -98,7 +102,9 @@ def _refitted(
         rows = places[part["primitive"]]
         part["is_last"] = leaves["is_last"][rows]
         leaves[rows] = part
-    refit = Refit(Buffer(_copy(bvh.nodes.array)), Buffer(leaves), bvh.root)
+    nodes = Buffer[WideNode](_copy(bvh.nodes.array))
+    bounds = types.zeros(Box, len(nodes) - bvh.root)
+    refit = Refit(nodes, Buffer(leaves), bvh.root, bounds, types.zeros(Box, SLOTS))
     compile_once(refit_tree)(refit)
     return replace(bvh, nodes=refit.nodes, leaves=refit.leaves)
 
@@ -109,11 +115,8 @@ def _copy(rows: NDArray[Any]) -> NDArray[Any]:
 
 def _typical_size(bvh: Bvh) -> float:
     """Nodes that hold things which have moved apart grow, and rays then visit far more of them."""
-    if bvh.root < 0 or not len(bvh.nodes):
+    if not len(bvh.nodes):
         return 0.0
-    boxes = bvh.nodes.array[bvh.root :]["left_box"]
-    sizes = (boxes["upper"][:, 0] - boxes["lower"][:, 0]).astype(np.float32)
-    for axis in 1, 2:
-        sizes += boxes["upper"][:, axis] - boxes["lower"][:, axis]
+    sizes = sizes_of(bvh.nodes.array[bvh.root :])
     count = min(len(sizes), _MEASURED_NODES)
     return float(np.partition(sizes, -count)[-count])

@@ -2,6 +2,7 @@
 
 from sunlit.compiler.language import Address, Buffer, Flag, resources, struct, uint
 from sunlit.compiler.types import zeros
+from sunlit.kernels.geometry.wide_nodes import WideNode
 from sunlit.kernels.maths.boxes import Box
 from sunlit.kernels.maths.frames import Frame
 from sunlit.kernels.maths.vectors import Vec3
@@ -9,19 +10,6 @@ from sunlit.kernels.maths.vectors import Vec3
 EMBREE = Flag("Embree traces the triangles and curves")
 TREE = Flag("our own tracer searches a BVH")
 LIST = Flag("our own tracer searches a list")
-
-
-@struct
-class BvhNode:
-    """A link is the index of a node, or the complement of the index of a `Leaf`.
-
-    Indices go on past the leaves into `Bvh.segments`.
-    """
-
-    left_box: Box
-    right_box: Box
-    left: int
-    right: int
 
 
 @struct
@@ -49,10 +37,13 @@ class Face:
 
 @resources
 class Bvh:
-    """As a `LIST`, it has only `faces`, and `leaves` for the other shapes."""
+    """Links to leaves go on past those, into `segments`.
+
+    As a `LIST`, it has only `faces`, and `leaves` for the other shapes.
+    """
 
     faces: Buffer[Face]
-    nodes: Buffer[BvhNode]
+    nodes: Buffer[WideNode]
     leaves: Buffer[Leaf]
     segments: Buffer[int]  # Primitives, of curves. The last of each run is complemented.
     roots: Buffer[int]  # For each prototype.

@@ -20,7 +20,7 @@ from sunlit.kernels.precompute.quantizing import with_boxes
 
 MOST_PENDING = SLOTS * MAX_TREE_DEPTH
 
-_ITEM_COST = 0.6  # Of testing one, in visits to a node.
+_ITEM_COST = 0.35  # Of testing one, in visits to a node.
 
 
 @struct

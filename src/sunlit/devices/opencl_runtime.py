@@ -160,7 +160,7 @@ class Runtime:
 
     def cell(self) -> "Cell":
         with self.reporting("hold the scene"):
-            return Cell(self.context)
+            return Cell(self)
 
     def launch(
         self, queue: cl.CommandQueue, program: Program, arguments: list[Any], iterations: int
@@ -200,20 +200,23 @@ class Cell(opencl.Resident):
     next launch.
     """
 
-    def __init__(self, context: cl.Context) -> None:
-        self._queue = cl.CommandQueue(context)
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._queue = cl.CommandQueue(runtime.context)
         self._page = np.frombuffer(mmap.mmap(-1, mmap.PAGESIZE), np.int32)
         access = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
-        super().__init__(cl.Buffer(context, access, hostbuf=self._page), 1)
+        super().__init__(cl.Buffer(runtime.context, access, hostbuf=self._page), 1)
 
     def read(self) -> int:
         number = np.zeros(1, np.int32)
-        cl.enqueue_copy(self._queue, number, self.memory)
+        with self._runtime.reporting("render"):
+            cl.enqueue_copy(self._queue, number, self.memory)
         return int(number[0])
 
     def write(self, number: int) -> None:
         self._page[0] = number
-        cl.enqueue_copy(self._queue, self.memory, np.full(1, number, np.int32))
+        with self._runtime.reporting("render"):
+            cl.enqueue_copy(self._queue, self.memory, np.full(1, number, np.int32))
 
 
 def flatten(*resources: Any) -> list[Any]:

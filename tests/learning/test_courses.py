@@ -114,7 +114,7 @@ def test_short_runs_on_a_checkpoint_all_get_on_and_their_progress_only_rises(mon
 
 def test_a_run_adds_samples_though_its_time_is_up_before_they_start(monkeypatch):
     hurry(monkeypatch)
-    monkeypatch.setattr("sunlit.rendering.exposure._REPORT_SECONDS", 1e-5)
+    monkeypatch.setattr("sunlit.rendering.executors.turns._REPORT_SECONDS", 1e-5)
     renderer = sunlit.Renderer(SCENES["photons"], device="cpu")
     counts = [renderer.render(spp=40, checkpoint=CHECKPOINT).stats.spp]
     for _ in range(3):

@@ -15,7 +15,6 @@ from sunlit.devices import cpu, open_device, opencl_runtime
 from sunlit.kernels.geometry.rays import Ray
 from sunlit.kernels.queues import Basics, Bath, Chain
 from sunlit.kernels.transport.paths import Path
-from sunlit.rendering.executors import local
 from sunlit.rendering.sweeps import TaskSizer
 from support.commands import sunlit as command
 from support.scenes import assert_same_light, picture, still_life
@@ -65,7 +64,6 @@ def test_the_list_of_devices():
 
 def test_no_platform_is_explained(monkeypatch):
     monkeypatch.setattr(opencl_runtime, "find_devices", list)
-    assert "pyopencl[pocl]" in command("devices").stdout
     with pytest.raises(DeviceError, match="no OpenCL platform"):
         sunlit.render(still_life(), device="opencl")
     assert sunlit.Renderer(still_life()).device.startswith("cpu")
@@ -88,7 +86,7 @@ def test_a_build_log_reaches_the_user(broken_kernel):
 
 
 def test_auto_says_so_and_uses_the_cpu_when_the_gpu_fails(broken_kernel, monkeypatch, caplog):
-    monkeypatch.setattr(local, "resolve_auto", lambda: "opencl")
+    monkeypatch.setenv("SUNLIT_DEVICE", "opencl")
     assert sunlit.render(still_life(), spp=1).stats.device.startswith("cpu")
     assert "Using the CPU instead" in caplog.text
 

@@ -1,21 +1,16 @@
-"""The hardware that runs the kernels, behind the interface in `base`."""
+"""The hardware that runs the kernels, behind the interface in `base`.
+
+This file imports no device, so that a process which only asks the `drivers` starts quickly.
+"""
 
 import functools
-import os
 import re
+from typing import TYPE_CHECKING
 
-from sunlit.devices.base import Device, DeviceError
-from sunlit.devices.cpu import CpuDevice
 from sunlit.errors import FieldError
 
-
-def resolve_auto() -> str:
-    """The name that "auto" stands for: `SUNLIT_DEVICE`, or an OpenCL GPU if there is one."""
-    if preferred := os.environ.get("SUNLIT_DEVICE"):
-        return preferred
-    from sunlit.devices.opencl_runtime import find_devices, is_gpu  # Slow to import.
-
-    return "opencl" if any(map(is_gpu, find_devices())) else "cpu"
+if TYPE_CHECKING:
+    from sunlit.devices.base import Device
 
 
 def check_name(name: str) -> None:
@@ -24,7 +19,10 @@ def check_name(name: str) -> None:
 
 
 @functools.cache
-def open_device(name: str, threads: int | None) -> Device:
+def open_device(name: str, threads: int | None) -> "Device":
+    from sunlit.devices.base import DeviceError
+    from sunlit.devices.cpu import CpuDevice
+
     if name in ("cpu", "cpu:bvh"):
         return CpuDevice(threads, use_embree=name == "cpu")
     check_name(name)

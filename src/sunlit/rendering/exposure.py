@@ -2,21 +2,17 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sunlit.rendering.executors.base import Executor, Submit, Term, Traced
+from sunlit.rendering.executors.base import Executor, Outlook, Term, Traced
+from sunlit.rendering.executors.turns import Finished, run_term
 from sunlit.rendering.film import Film
 from sunlit.rendering.learning.notebook import Notebook
-from sunlit.rendering.sweeps import TaskSizer
-
-_TASKS_PER_SLOT = 3
-_REPORT_SECONDS = 0.1
 
 
 @dataclass
@@ -28,6 +24,7 @@ class Progress:
     paths: int = 0
     rays: int = 0
     nonfinite_samples: int = 0
+    devices: tuple[str, ...] = ()  # Those that gave samples, where there was a choice.
 
 
 class Exposure:
@@ -48,19 +45,15 @@ class Exposure:
         self._is_covered = False
 
     def fill(self, term: Term, notebook: Notebook | None) -> bool:
-        film = self._film
-        sizer = self._executor.new_sizer(term)
-        with self._executor.working_on(term) as submit:
-            tasks = sizer.tasks(film.counts, term.spp, self._executor.slots())
-            for finished in self._results(tasks, submit, sizer, film.is_due):
-                for task, traced in finished:
-                    film.add(task, traced.tallies)
-                    self._count(task, traced)
-                    if notebook:
-                        notebook.add(traced.pages)
-                if self.is_over():
-                    return False
-        return True
+        def accept(finished: Finished, device: str) -> bool:
+            for task, traced in finished:
+                self._film.add(task, traced.tallies)
+                self._count(task, traced, device)
+                if notebook:
+                    notebook.add(traced.pages)
+            return not self.is_over()
+
+        return run_term(self._executor, term, self._film.counts, self._outlook, accept)
 
     def is_over(self, heeds_time: bool = True) -> bool:
         counts = self._film.counts
@@ -84,49 +77,30 @@ class Exposure:
         scribes = notebook.lesson.scribes
         start = notebook.lesson.term.start
         own = ends[scribes].clip(max=term.spp)
-        if own.max() <= start:
-            return True
-        sizer = self._executor.new_sizer(term)
-        with self._executor.working_on(replace(term, spp=int(own.max()))) as submit:
-            for end in np.unique(own[own > start]).tolist():
-                counts = np.full(len(ends), end, np.int32)
-                counts[scribes[own == end]] = start
-                tasks = sizer.tasks(counts, end, self._executor.slots())
-                for finished in self._results(tasks, submit, sizer, lambda _: True):
-                    for _, traced in finished:
-                        notebook.add(traced.pages)
-                    if self.is_over(heeds_time=False):
-                        return False
+
+        def accept(finished: Finished, _: str) -> bool:
+            for _task, traced in finished:
+                notebook.add(traced.pages)
+            return not self.is_over(heeds_time=False)
+
+        for end in np.unique(own[own > start]).tolist():
+            counts = np.full(len(ends), end, np.int32)
+            counts[scribes[own == end]] = start
+            if not run_term(self._executor, replace(term, spp=end), counts, self._outlook, accept):
+                return False
         return True
 
     def _clock(self) -> float:
         return time.perf_counter() - self._executor.compile_seconds
 
-    def _results(
-        self, tasks: Iterator[NDArray[Any]], submit: Submit, sizer: TaskSizer,
-        is_due: Callable[[NDArray[Any]], bool],
-    ) -> Iterator[list[tuple[NDArray[Any], Traced]]]:  # fmt: skip
-        """The tasks that have finished and are due, several times a second even if none has."""
-        running: dict[Future[Traced], NDArray[Any]] = {}
-        while True:
-            while (
-                len(running) < _TASKS_PER_SLOT * self._executor.slots()
-                and (task := next(tasks, None)) is not None
-            ):
-                running[submit(task)] = task
-            if not running:
-                return
-            if not any(future.done() and is_due(task) for future, task in running.items()):
-                pending = [each for each in running if not each.done()]
-                wait(pending, _REPORT_SECONDS, FIRST_COMPLETED)
-            ready = [each for each, task in running.items() if each.done() and is_due(task)]
-            finished = [(running.pop(each), each.result()) for each in ready]
-            for task, traced in finished:
-                sizer.note(int(task["samples"].sum()), traced.seconds)
-            yield finished
+    def _outlook(self) -> Outlook:
+        return Outlook(self._wanted - self._done, self._time_limit - self.progress.seconds)
 
-    def _count(self, task: NDArray[Any], traced: Traced) -> None:
+    def _count(self, task: NDArray[Any], traced: Traced, device: str) -> None:
+        progress = self.progress
         self._done += int(task["samples"].sum())
-        self.progress.paths += traced.paths
-        self.progress.rays += int(traced.tallies["rays"].sum())
-        self.progress.nonfinite_samples += int(traced.tallies["nonfinite"].sum())
+        progress.paths += traced.paths
+        progress.rays += int(traced.tallies["rays"].sum())
+        progress.nonfinite_samples += int(traced.tallies["nonfinite"].sum())
+        if device and device not in progress.devices:
+            progress.devices += (device,)

@@ -21,17 +21,13 @@ class Film:
         self.weight = np.zeros(width * height)
         self.coverage = np.zeros(width * height)
 
-    def is_due(self, assignments: NDArray[Any]) -> bool:
-        """Whether these samples are the next for their pixels."""
-        return bool((self.counts[_pixels_of(assignments)] == assignments["first_sample"]).all())
-
     def spp(self) -> float:
         mean = float(self.counts.mean())
         return int(mean) if mean.is_integer() else mean
 
     def add(self, assignments: NDArray[Any], tallies: NDArray[Any]) -> None:
         """Take in the results for some pixels, which are in rising order."""
-        where = _pixels_of(assignments)
+        where = pixels_of(assignments)
         arrays: list[NDArray[Any]] = [self.radiance, self.weight, self.coverage, self.counts]
         terms = tallies["radiance"], tallies["weight"], tallies["coverage"], assignments["samples"]
         before = [array[where].copy() for array in arrays]
@@ -77,7 +73,7 @@ def _around(image: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(windows.sum(axis=(3, 4)))
 
 
-def _pixels_of(assignments: NDArray[Any]) -> slice | NDArray[Any]:
+def pixels_of(assignments: NDArray[Any]) -> slice | NDArray[Any]:
     """Nearly always a slice, which is far quicker to index with."""
     pixels: NDArray[Any] = assignments["pixel"]
     first = int(pixels[0])

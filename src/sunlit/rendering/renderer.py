@@ -30,8 +30,8 @@ from sunlit.rendering.checkpoints.identity import ANONYMOUS, identify
 from sunlit.rendering.continuity import LEAST_LOAD
 from sunlit.rendering.darkness import warn_of_black
 from sunlit.rendering.executors.base import Executor
+from sunlit.rendering.executors.choice import open_executor
 from sunlit.rendering.executors.cluster import Cluster, ClusterExecutor
-from sunlit.rendering.executors.local import LocalExecutor
 from sunlit.rendering.exposure import Progress
 from sunlit.rendering.fading import MAX_REACH, faded, surface_coverage
 from sunlit.rendering.film import Film
@@ -152,8 +152,7 @@ class Renderer:
             view = pack_view(scene, scene.camera or DEFAULT_CAMERA, prepared.packed)
             if scene.camera is None:  # A framed one will be outside all solids.
                 view = replace(view, camera=replace(view.camera, reach=0))
-            assert earlier is None or isinstance(earlier, LocalExecutor)
-            executor = LocalExecutor(prepared.packed, view, device, threads, earlier)
+            executor = open_executor(prepared.packed, view, device, threads, earlier)
         return _Loaded(prepared, executor, time.perf_counter() - start - executor.compile_seconds)
 
     def _take(self, loaded: _Loaded) -> None:
@@ -182,7 +181,7 @@ class Renderer:
 
     @property
     def device(self) -> str:
-        """The kind of device in use, and its hardware."""
+        """The kind of device that had the latest work, and its hardware."""
         return self._executor.name
 
     @property
@@ -337,8 +336,10 @@ class Renderer:
         def probe(view: View, spp: int) -> NDArray[np.float32]:
             nonlocal stats
             film = Film(view.camera.width, view.camera.height)
-            seconds = expose(film, self._executor, view, spp).seconds
-            stats = replace(stats, render_seconds=stats.render_seconds + seconds)
+            done = expose(film, self._executor, view, spp)
+            stats = replace(stats, render_seconds=stats.render_seconds + done.seconds)
+            for device in (each for each in done.devices if each not in stats.device):
+                stats = replace(stats, device=f"{stats.device}; {device}")
             return film.rgb()
 
         flow = (
@@ -375,7 +376,8 @@ class Renderer:
     def _stats(self, film: Film, done: Progress) -> Stats:
         counts = done.paths, done.rays, done.nonfinite_samples
         seconds = self._loaded.seconds, self._executor.compile_seconds, done.seconds
-        return Stats(self.device, film.width, film.height, film.spp(), *counts, *seconds)
+        device = "; ".join(done.devices) or self.device
+        return Stats(device, film.width, film.height, film.spp(), *counts, *seconds)
 
     def _glance(self, view: View) -> Film:
         film = Film(view.camera.width, view.camera.height)

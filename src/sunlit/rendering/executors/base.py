@@ -1,5 +1,6 @@
 """What a render asks of whoever runs its tasks."""
 
+import math
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
@@ -40,14 +41,32 @@ class Term:
     spp: int
 
 
+class Outlook(NamedTuple):
+    """What is left of a render. It ends with whichever runs out first."""
+
+    paths: float
+    seconds: float = math.inf
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One device's or one cluster's spell of work on a term."""
+
+    submit: Submit
+    sizer: TaskSizer
+    slots: Callable[[], int]
+    """How many tasks it can run at once, as of now."""
+    device: str = ""
+    """Its name, from an executor that has more than one."""
+    review: Callable[[list[Traced]], bool] = lambda _: True
+    """Hears several times a second of what has finished, and tells whether it takes more tasks."""
+
+
 class Executor(Protocol):
     compile_seconds: float
 
     @property
     def name(self) -> str: ...
-
-    def slots(self) -> int:
-        """How many tasks it can run at once, as of now."""
 
     def scout(self, view: View, tolerance: float) -> Plan | None:
         """Find out whether the view needs photons, and where.
@@ -55,7 +74,8 @@ class Executor(Protocol):
         It does if camera paths would find their light with more relative variance than `tolerance`.
         """
 
-    def new_sizer(self, term: Term) -> TaskSizer: ...
+    def turn(self, term: Term, outlook: Callable[[], Outlook]) -> AbstractContextManager[Turn]:
+        """Leaving the context drops the tasks that are unfinished.
 
-    def working_on(self, term: Term) -> AbstractContextManager[Submit]:
-        """Leaving the context drops the tasks that have not started."""
+        It swallows the failure of a device if another can take the next turn.
+        """

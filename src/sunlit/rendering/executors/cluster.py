@@ -24,10 +24,11 @@ from sunlit.errors import SceneError
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.work import Tally
 from sunlit.pack.world import PackedScene
-from sunlit.rendering.executors.base import Submit, Term, Traced
-from sunlit.rendering.executors.local import LocalExecutor
+from sunlit.rendering.executors.base import Executor, Outlook, Term, Traced, Turn
+from sunlit.rendering.executors.choice import open_executor
+from sunlit.rendering.executors.inline import InlineExecutor
 from sunlit.rendering.executors.residents import Resident
-from sunlit.rendering.executors.supply import Supply, at_once
+from sunlit.rendering.executors.turns import Finished, run_term
 from sunlit.rendering.photons.plan import Plan
 from sunlit.rendering.photons.scouting import may_need_photons
 from sunlit.rendering.sweeps import TaskSizer
@@ -228,7 +229,7 @@ class ClusterExecutor:
         return TaskSizer(seconds, _MAX_SAMPLES, pixels, plan.longest_round)
 
     @contextmanager
-    def working_on(self, term: Term) -> Iterator[Submit]:
+    def turn(self, term: Term, outlook: Callable[[], Outlook]) -> Iterator[Turn]:
         with self._cluster.pool() as pool:
             job = Job.submit(self._cluster.client, term)
 
@@ -237,11 +238,11 @@ class ClusterExecutor:
                 future.add_done_callback(self._note_device)
                 return future
 
-            yield submit
+            yield Turn(submit, self.new_sizer(term), self.slots)
 
     def _note_device(self, future: Future[Traced]) -> None:
         if not future.cancelled() and future.exception() is None:
-            self._devices.add(future.result().device)
+            self._devices.update(future.result().device.split("; "))
 
 
 class WorkerScene(Resident):
@@ -252,20 +253,17 @@ class WorkerScene(Resident):
 
     def __init__(self, key: str, build: str, scene: bytes, device: str) -> None:
         super().__init__(key, build, scene, device)
-        self._executor: LocalExecutor | None = None
+        self._executor: Executor | None = None
 
-    def open(self, view: View) -> LocalExecutor:
+    def open(self, view: View) -> Executor:
         expected, scene, device = self.arguments
         check_build(expected)
         self.pin()
         with _loading:
             if self._executor is None:
-                self._executor = LocalExecutor(pickle.loads(scene), view, device, None)
+                packed = pickle.loads(scene)
+                self._executor = open_executor(packed, view, device, None, local=InlineExecutor)
             return self._executor
-
-    @property
-    def device(self) -> str:
-        return self._executor.name if self._executor else ""
 
 
 class Job(Resident):
@@ -274,18 +272,6 @@ class Job(Resident):
     def __init__(self, key: str, term: Term) -> None:
         super().__init__(key, term)
         self.term = term
-        self._opened: tuple[Supply, TaskSizer] | None = None
-        self._supplies: dict[int, Supply] = {}
-
-    def open(self, scene: WorkerScene) -> tuple[Supply, TaskSizer]:
-        """The supply is this thread's own, and keeps its last round for the next task."""
-        executor = scene.open(self.term.view)
-        with _loading:
-            if self._opened is None:
-                supply = executor.supply(self.term)
-                self._opened = supply, executor.new_sizer(self.term)
-            supply, sizer = self._opened
-            return self._supplies.setdefault(threading.get_ident(), supply.for_one_thread()), sizer
 
 
 def scout(scene: WorkerScene, view: View, tolerance: float) -> Plan | None:
@@ -297,25 +283,29 @@ def scout(scene: WorkerScene, view: View, tolerance: float) -> Plan | None:
 def trace_span(scene: WorkerScene, job: Job, task: NDArray[Any]) -> Traced:
     """A worker's task, cut into the same sweeps and short launches as a local render."""
     job.pin()
-    executor = scene.open(job.term.view)
-    supply, sizer = job.open(scene)
+    term = job.term
+    executor = scene.open(term.view)
     start = time.perf_counter()
     sums = np.zeros(len(task), dtype_of(Tally))
     paths = 0
     pages = []
-    for part in sizer.tasks(
-        task["first_sample"], int(task["first_sample"][0] + task["samples"][0])
-    ):
-        rows = part["pixel"].copy()
-        part["pixel"] = task["pixel"][rows]
-        trace = supply.prepare(int(part["first_sample"][0]), at_once).result()
-        traced = executor.timed(trace, job.term, part)
-        sizer.note(int(part["samples"].sum()), traced.seconds)
-        paths += traced.paths
-        pages += traced.pages
-        for name in sums.dtype.names or ():
-            sums[name][rows] += traced.tallies[name]
-    return Traced(sums, paths, pages, time.perf_counter() - start, scene.device)
+    devices = set[str]()
+
+    def accept(finished: Finished, device: str) -> bool:
+        nonlocal paths
+        for part, traced in finished:
+            paths += traced.paths
+            pages.extend(traced.pages)
+            devices.add(device or executor.name)
+            for name in sums.dtype.names or ():
+                sums[name][part["pixel"]] += traced.tallies[name]
+        return True
+
+    end = int(task["first_sample"][0] + task["samples"][0])
+    camera = term.view.camera
+    rest = Outlook(camera.width * camera.height * (term.spp - int(task["first_sample"][0])))
+    run_term(executor, term, task["first_sample"], lambda: rest, accept, task["pixel"], end)
+    return Traced(sums, paths, pages, time.perf_counter() - start, "; ".join(devices))
 
 
 def cancellation() -> Callable[[], bool]:

@@ -1,9 +1,8 @@
 """Running tasks on a device of this machine."""
 
 import functools
-import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
@@ -13,8 +12,7 @@ from numpy.typing import NDArray
 from sunlit.collector import collector_paused
 from sunlit.compiler import types
 from sunlit.compiler.language import Flag
-from sunlit.devices import open_device, resolve_auto
-from sunlit.devices.base import DeviceError, Fire, LoadedScene, Trace
+from sunlit.devices.base import Device, Fire, LoadedScene, Trace
 from sunlit.kernels.learning.records import LEARNING, Cache
 from sunlit.kernels.lights.records import PUNCTUAL
 from sunlit.kernels.photons.records import PHOTONS, Aim, PhotonMap, Volley
@@ -22,7 +20,7 @@ from sunlit.kernels.transport.view import View
 from sunlit.pack.casters import Casters, caster_count, pack_casters
 from sunlit.pack.view import view_flags
 from sunlit.pack.world import PackedScene
-from sunlit.rendering.executors.base import Submit, Term, Traced
+from sunlit.rendering.executors.base import Outlook, Submit, Term, Traced, Turn
 from sunlit.rendering.executors.supply import PhotonSupply, SteadySupply, Supply
 from sunlit.rendering.learning.fitting import compile_learning
 from sunlit.rendering.learning.study import study
@@ -44,49 +42,42 @@ _THREADS_FOR_A_ROUND = 6
 _MOST_ROUNDS_AHEAD = 6
 _NO_CACHE = types.emptied(Cache)
 
-_log = logging.getLogger(__name__)
-
 
 class LocalExecutor:
     """A device of this machine, with a scene loaded and its kernel ready for views like `view`."""
 
     def __init__(
-        self, scene: PackedScene, view: View, device: str, threads: int | None,
-        earlier: "LocalExecutor | None" = None,
-    ) -> None:  # fmt: skip
-        """It shares what it can with the one for the `earlier` scene, which stays as it is."""
-        self._scene = scene
-        self._memo: Memo = Memo(earlier._memo if earlier else None)
+        self, scene: PackedScene, view: View, device: Device, earlier: "LocalExecutor | None" = None
+    ) -> None:
+        """It shares what it can with the device's `earlier` one, which stays as it is."""
+        self.scene = scene
+        self.device = device
+        self.name = device.name
         self.compile_seconds = 0.0
-        name = earlier._kind if earlier else resolve_auto() if device == "auto" else device
-        try:
-            self._start(view, name, threads, earlier._loaded if earlier else None)
-        except DeviceError as error:
-            if name == "cpu" or device != "auto":
-                raise
-            _log.warning("warning: %s\nUsing the CPU instead", error)
-            self._start(view, "cpu", threads, None)
+        self._memo: Memo = Memo(earlier._memo if earlier else None)
+        self._loaded: LoadedScene = device.load(scene, earlier._loaded if earlier else None)
+        self._prepare(view)
 
     def slots(self) -> int:
-        return self._device.threads
+        return self.device.threads
 
     def scout(self, view: View, tolerance: float) -> Plan | None:
-        if not may_need_photons(self._scene, view):
+        if not may_need_photons(self.scene, view):
             return None
         trace = self._look_ahead(view)
-        part_size = max(_TRIAL_PART_SIZE, 16 * self._device.lanes)
+        part_size = max(_TRIAL_PART_SIZE, 16 * self.device.lanes)
         with self._pool() as pool:
 
             def fire(aim: Aim, volley: Volley) -> None:
                 [*pool.map(self._aim(view, aim), parts_of(volley, part_size))]
 
             glance = pool.submit(brightness_of, view, trace)  # While the casters are packed.
-            return make_plan(self._scene, self._casters, view, fire, glance, tolerance)
+            return make_plan(self.scene, self._casters, view, fire, glance, tolerance)
 
-    def new_sizer(self, term: Term) -> TaskSizer:
-        longest = min(_MAX_SAMPLES, term.plan.longest_round) if term.plan else _MAX_SAMPLES
-        least = _LEAST_PATHS_OF_A_LANE * self._device.lanes
-        return TaskSizer(lambda: TASK_SECONDS, longest, 1, min_paths=least)
+    @contextmanager
+    def turn(self, term: Term, outlook: Callable[[], Outlook]) -> Iterator[Turn]:
+        with self.working_on(term) as submit:
+            yield Turn(submit, new_sizer(term, self.device.lanes), self.slots)
 
     def supply(self, term: Term) -> Supply:
         view = term.view
@@ -97,7 +88,7 @@ class LocalExecutor:
         self._look(view, no_photons(len(plan.fluxes)), cache)
         flags = self._flags(view, True, cache is not None)
         look = functools.partial(self._loaded.look, view, flags, cache=cache or _NO_CACHE)
-        volley_size = max(_VOLLEY_SIZE, 16 * self._device.lanes)
+        volley_size = max(_VOLLEY_SIZE, 16 * self.device.lanes)
         return PhotonSupply(plan, view, self._aim(view, plan.aim), look, volley_size)
 
     @contextmanager
@@ -127,33 +118,27 @@ class LocalExecutor:
 
     def timed(self, trace: Trace, term: Term, task: NDArray[Any]) -> Traced:
         start = time.perf_counter()
-        log_size = max(_LOG_SIZE, _VISITS_OF_A_LANE * self._device.lanes)
+        log_size = max(_LOG_SIZE, _VISITS_OF_A_LANE * self.device.lanes)
         studied = study(trace, term.lesson, term.takes_notes, task, log_size)
         return Traced(*studied, time.perf_counter() - start)
 
     @functools.cached_property
     def _casters(self) -> Casters:
         with collector_paused():
-            return pack_casters(self._scene, self._memo)
+            return pack_casters(self.scene, self._memo)
 
-    def _start(
-        self, view: View, name: str, threads: int | None, earlier: LoadedScene | None
-    ) -> None:
-        self._kind: str = name
-        self._device = open_device(name, threads)
-        self.name = self._device.name
-        self._loaded: LoadedScene = self._device.load(self._scene, earlier)
+    def _prepare(self, view: View) -> None:
         self._look_ahead(view)
 
     def _look_ahead(self, view: View) -> Trace:
         """Without photons, but with the kernel that the render will most likely need."""
-        will_scout = may_need_photons(self._scene, view)
-        is_sure = will_scout and PUNCTUAL in self._scene.flags
+        will_scout = may_need_photons(self.scene, view)
+        is_sure = will_scout and PUNCTUAL in self.scene.flags
         if will_scout:
             with self._compiling():
-                aiming = view_flags(view, self._scene.flags)
+                aiming = view_flags(view, self.scene.flags)
                 self._loaded.foresee(self._flags(view, is_sure, False), aiming)
-        photons = no_photons(caster_count(self._scene)) if is_sure else None
+        photons = no_photons(caster_count(self.scene)) if is_sure else None
         return self._look(view, photons, None)
 
     def _look(self, view: View, photons: PhotonMap | None, cache: Cache | None) -> Trace:
@@ -171,14 +156,20 @@ class LocalExecutor:
 
     def _flags(self, view: View, merges: bool, learns: bool) -> frozenset[Flag]:
         wanted = {PHOTONS: merges, LEARNING: learns}
-        return view_flags(view, self._scene.flags) | {flag for flag in wanted if wanted[flag]}
+        return view_flags(view, self.scene.flags) | {flag for flag in wanted if wanted[flag]}
 
     def _aim(self, view: View, aim: Aim) -> Fire:
         with self._compiling():
-            return self._loaded.aim(view, view_flags(view, self._scene.flags), aim)
+            return self._loaded.aim(view, view_flags(view, self.scene.flags), aim)
 
     @contextmanager
     def _compiling(self) -> Iterator[None]:
         start = time.perf_counter()
         yield
         self.compile_seconds += time.perf_counter() - start
+
+
+def new_sizer(term: Term, lanes: int) -> TaskSizer:
+    """For a device that it takes this many paths to fill."""
+    longest = min(_MAX_SAMPLES, term.plan.longest_round) if term.plan else _MAX_SAMPLES
+    return TaskSizer(lambda: TASK_SECONDS, longest, 1, min_paths=_LEAST_PATHS_OF_A_LANE * lanes)

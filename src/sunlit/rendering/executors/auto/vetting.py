@@ -1,0 +1,302 @@
+"""Finding a GPU for a job, building for it and checking it, on a thread that nothing waits for."""
+
+import functools
+import logging
+import math
+import os
+import threading
+import time
+import weakref
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from operator import methodcaller
+from typing import Any, TypeVar
+
+from numpy.typing import NDArray
+
+from sunlit.compiler.workers import can_start_python
+from sunlit.devices.drivers import Card, Drivers, OpenClDrivers
+from sunlit.rendering.executors.auto import probe
+from sunlit.rendering.executors.auto.candidacy import Candidacy, Residence
+from sunlit.rendering.executors.auto.child import SHARE, Child
+from sunlit.rendering.executors.auto.race import Race
+from sunlit.rendering.executors.auto.remote import RemoteScene
+from sunlit.rendering.executors.auto.verdicts import ALL_DRIVERS, EVERY_JOB, Verdicts
+from sunlit.rendering.executors.auto.wire import (
+    ChildError,
+    DriverError,
+    DriverLostError,
+    HaltedError,
+    restated,
+)
+from sunlit.rendering.executors.base import Term
+
+T = TypeVar("T")
+
+# The rendering that a process must have done or have before it, if it is to start a child.
+SECONDS_FOR_A_STRANGER = 3.0
+SECONDS_FOR_A_FRIEND = 1.0
+# How long drivers may take. They run at a low priority.
+LISTING_SECONDS = 120.0
+BUILD_SECONDS = 900.0
+SETTLING_SECONDS = 30.0
+
+_LEAST_PATHS = 32 * probe.BATCH_SIZE
+_BYTES_A_SECOND = 50e6  # A job must last as long as it takes to copy its scene and build a tree.
+_COPIES = 3  # Of a scene, at the child's peak: its own, the makings of its tree, and the driver's.
+_RETRY_SECONDS = 60.0
+_TICK_SECONDS = 0.25
+_TICKS_TO_A_NOTE = 20
+
+_log = logging.getLogger(__name__)
+
+
+class Vetter:
+    """It has a child for each GPU in use, which is kept so that later scenes need no new build."""
+
+    def __init__(self, drivers: Drivers, verdicts: Verdicts) -> None:
+        self.drivers = drivers
+        self.verdicts = verdicts
+        self._gpus: list[Card] | None = None if can_start_python() else []
+        self._children: dict[Card, Child] = {}
+        self._announced = set[Card]()
+        self._seconds = 0.0
+        self._lock = threading.Lock()
+        self._chores: list[Callable[[], None]] = []
+        self.is_busy = False
+
+    @property
+    def has_no_gpu(self) -> bool:
+        return self._gpus == []
+
+    def consider(self, candidacy: Candidacy, term: Term, spent: float, left: float) -> None:
+        """The CPU has `spent` some more seconds on a render, and has so many `left`."""
+        residence = candidacy.residence
+        residence.seconds += spent
+        self._seconds += spent
+        if candidacy.approved or time.monotonic() < candidacy.not_before:
+            return
+        seconds = residence.seconds + left
+        paths = seconds * candidacy.pace.paths_a_second
+        is_long = paths >= _LEAST_PATHS and seconds >= residence.size / _BYTES_A_SECOND
+        if is_long and self._may_start(self._seconds + left):
+            candidacy.not_before = math.inf
+            threads = residence.cpu.slots()
+            bid = weakref.ref(candidacy)  # Its scene may be done with before its turn comes.
+            self._begin(functools.partial(self._vet, bid, term, seconds, threads))
+
+    def recall(self, candidacy: Candidacy, remote: RemoteScene, race: Race) -> None:
+        """The GPU has fallen behind. If it had done well until then, it gets another chance."""
+        remote.is_suspended = True
+        candidacy.race = None
+        if race.gain < 0:
+            with self.verdicts.amending(remote.card) as verdict:
+                verdict.rest(candidacy.job, "it was slower than the CPU", 4 * race.job_seconds)
+            self._dismiss(candidacy, remote.card)
+            _log.info("%s is no quicker here; going on with the CPU", remote.card.title)
+        self._begin(functools.partial(self._settle, remote))
+
+    def blame(
+        self, candidacy: Candidacy, card: Card, error: ChildError, *, is_rendering: bool
+    ) -> None:
+        """A driver that will not take a job may yet take others. One that fails at work may not."""
+        if isinstance(error, HaltedError):
+            candidacy.not_before = 0
+            return
+        if not isinstance(error, DriverError):  # If it is the scene's fault, the CPU will say so.
+            _log.info("%s is not used: %s", card.title, error)
+        elif is_rendering or isinstance(error, DriverLostError):
+            self._retire(card, str(error))
+        else:
+            self._note_failure(card, candidacy.job, str(error))
+        self._dismiss(candidacy, card, 0 if isinstance(error, DriverError) else math.inf)
+
+    def close(self) -> None:
+        for card in [*self._children]:
+            self._stop(card)
+
+    def _may_start(self, seconds: float) -> bool:
+        if self._children or seconds >= SECONDS_FOR_A_STRANGER:
+            return True
+        return seconds >= SECONDS_FOR_A_FRIEND and self._has_a_friend
+
+    @functools.cached_property
+    def _has_a_friend(self) -> bool:
+        return self.verdicts.know_of_a_good_one()
+
+    def _begin(self, chore: Callable[[], None]) -> None:
+        with self._lock:
+            self._chores.append(chore)
+            if not self.is_busy:
+                self.is_busy = True
+                threading.Thread(target=self._work, name="sunlit-vetting", daemon=True).start()
+
+    def _work(self) -> None:
+        """The latest chore is the likeliest to matter still."""
+        while True:
+            with self._lock:
+                self.is_busy = bool(self._chores)
+                if not self.is_busy:
+                    return
+                chore = self._chores.pop()
+            try:
+                chore()
+            except Exception:  # Such as a process that cannot start. The CPU renders anyway.
+                _log.debug("A GPU could not be considered", exc_info=True)
+
+    def _vet(self, bid: weakref.ref[Candidacy], term: Term, seconds: float, threads: int) -> None:
+        if self._gpus is None:
+            self._gpus = self._find_gpus(threads)
+        if candidacy := bid():
+            hopefuls = (x for x in self._gpus if self._is_worth_trying(x, candidacy, seconds))
+            if card := next(hopefuls, None):
+                self._try(card, candidacy, term)
+            else:
+                candidacy.not_before = time.monotonic() + _RETRY_SECONDS
+        if candidacy or not self._gpus:  # The child that listed them is kept only for a next scene.
+            self._stop(ALL_DRIVERS)
+
+    def _find_gpus(self, threads: int) -> list[Card]:
+        if self._objection(ALL_DRIVERS, LISTING_SECONDS):
+            return []
+        child = self._children[ALL_DRIVERS] = Child(threads)
+        drivers = child.hold(self.drivers)
+
+        def ask(method: str) -> Any:
+            return self._await(drivers.call(methodcaller(method)), ALL_DRIVERS, LISTING_SECONDS)
+
+        try:
+            cards = ask("cards") if ask("has_gpu") else []
+        except ChildError as error:
+            self._retire(ALL_DRIVERS, str(error))
+            return []
+        if self.verdicts.of(ALL_DRIVERS).silence:
+            with self.verdicts.amending(ALL_DRIVERS) as verdict:
+                verdict.silence = 0
+        return [each for each in cards if each.is_gpu]
+
+    def _is_worth_trying(self, card: Card, candidacy: Candidacy, seconds: float) -> bool:
+        import psutil
+
+        residence = candidacy.residence
+        if self._objection(card, BUILD_SECONDS, candidacy.job, seconds):
+            return False
+        room = min(card.memory, psutil.virtual_memory().available / _COPIES)
+        return card in residence.copies or residence.size <= room
+
+    def _objection(
+        self, card: Card, patience: float, job: str = EVERY_JOB, seconds: float = 0
+    ) -> str | None:
+        """A driver may hang in run after run, none of which lasts long enough to give it up."""
+        if self.verdicts.of(card).silence > patience:
+            self._retire(card, "its driver has not answered in several runs")
+        return self.verdicts.of(card).objection(job, seconds)
+
+    def _try(self, card: Card, candidacy: Candidacy, term: Term) -> None:
+        try:
+            remote = self._load(card, candidacy.residence, term)
+            fault = self._probe(remote, candidacy.residence, term)
+        except ChildError as error:
+            self.blame(candidacy, card, error, is_rendering=False)
+            return
+        with self.verdicts.amending(card) as verdict:
+            verdict.wrong = fault or verdict.wrong
+            verdict.has_agreed = not verdict.wrong
+            verdict.silence = 0
+        if verdict.wrong:
+            _log.warning("warning: %s is not used, since %s", card.title, verdict.objection())
+            self._stop(card)
+            self._dismiss(candidacy, card)
+        else:
+            if card not in self._announced:
+                self._announced.add(card)
+                _log.info("%s agrees with the CPU, and renders while it is quicker", card.title)
+            candidacy.approved = remote
+            candidacy.not_before = 0
+
+    def _load(self, card: Card, residence: Residence, term: Term) -> RemoteScene:
+        cpu = residence.cpu
+        if card not in self._children:
+            spare = self._children.pop(ALL_DRIVERS, None)
+            self._children[card] = spare or Child(cpu.slots())
+        child = self._children[card]
+        remote = residence.copies.get(card)
+        if remote and remote.executor.child is not child:
+            remote = None
+        if remote is None or remote.scene is not cpu.scene:
+            remote = RemoteScene(child, self.drivers, card, cpu.scene, term.view, remote)
+            self._await(remote.executor.made, card, BUILD_SECONDS)
+            self._await(remote.loaded, card, BUILD_SECONDS)
+            residence.copies[card] = remote
+        return remote
+
+    def _probe(self, remote: RemoteScene, residence: Residence, term: Term) -> str | None:
+        cpu = residence.cpu
+        pause = 0.0
+
+        def trace_both(term: Term, task: NDArray[Any], rows: slice) -> tuple[Any, Any]:
+            nonlocal pause
+            time.sleep(pause)  # So that it takes no more than its share of the CPU.
+            there = remote.executor.call(probe.trace_batch, term, task)
+            tried = self._await(there, remote.card, BUILD_SECONDS)
+            start = time.perf_counter()
+            # Unlike this thread, a pool's is waited for at exit, and so never left in a kernel.
+            with ThreadPoolExecutor(1) as pool:
+                trusted = pool.submit(probe.trace_batch, cpu, term, task[rows].copy())
+            pause = (time.perf_counter() - start) * max(0, 1 / (SHARE * cpu.slots()) - 1)
+            if error := trusted.exception():
+                raise restated(error)
+            return trusted.result(), tried[rows]
+
+        return probe.disagreement(probe.batches_of(term, remote.lanes, trace_both))
+
+    def _settle(self, remote: RemoteScene) -> None:
+        """A slow GPU finishes what it was doing, and one that hangs does not."""
+        try:
+            self._await(remote.turn_ended, remote.card, SETTLING_SECONDS)
+        except ChildError as error:
+            if self._children.get(remote.card) is remote.executor.child:
+                self._retire(remote.card, str(error))
+        else:
+            remote.is_suspended = False
+
+    def _await(self, future: Future[T], card: Card, seconds: float) -> T:
+        """Time is counted in ticks, so that a machine's sleep is not held against the driver."""
+        for tick in range(1, math.ceil(seconds / _TICK_SECONDS) + 1):
+            if wait([future], _TICK_SECONDS).done:
+                return future.result()
+            if tick % _TICKS_TO_A_NOTE == 0:
+                with self.verdicts.amending(card) as verdict:
+                    verdict.silence += _TICKS_TO_A_NOTE * _TICK_SECONDS
+        raise DriverLostError(f"its driver gave no answer in {seconds:g} s")
+
+    def _dismiss(self, candidacy: Candidacy, card: Card, not_before: float = 0) -> None:
+        """The next GPU may then be considered, so this one's verdict must be in."""
+        candidacy.not_before = not_before
+        candidacy.withdraw()
+        candidacy.residence.release(card)
+
+    def _retire(self, card: Card, reason: str) -> None:
+        self._stop(card)
+        if not self.verdicts.of(card).objection():  # Several renders may meet one failure.
+            self._note_failure(card, EVERY_JOB, reason)
+
+    def _note_failure(self, card: Card, job: str, reason: str) -> None:
+        _log.warning("warning: %s failed: %s\nGoing on with the CPU", card.title, reason)
+        with self.verdicts.amending(card) as verdict:
+            verdict.rest(job, reason.partition("\n")[0])
+            verdict.silence = 0
+
+    def _stop(self, card: Card) -> None:
+        if child := self._children.pop(card, None):
+            child.stop()
+
+
+@functools.cache
+def vetter() -> Vetter:
+    """This process's own."""
+    return Vetter(OpenClDrivers(), Verdicts())
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=vetter.cache_clear)

@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from sunlit.compiler import ir, types
 from sunlit.compiler.language import Buffer, resources, struct, uint
 from sunlit.compiler.liveness import Field, Part
+from sunlit.compiler.origins import Origins, Word
 
 SPACING = 256
 """The work between two bookmarks of a loop. A lane overruns its budget by about this much."""
@@ -41,13 +42,18 @@ class Bookmarks:
 
 
 PRELUDE = f"""\
+#ifdef __clang__
+#define SELDOM(condition) __builtin_expect(!!(condition), 0)
+#else
+#define SELDOM(condition) (condition)
+#endif
 typedef struct {{
   __global uint *words; int room, top, cursor, is_paused; uint clock, deadline;
 }} Meter;
 // A loop is known by its number, and by the time at which it began.
 INLINE __global uint *find_bookmark(Meter *meter, uint loop, int size) {{
   __global uint *label = meter->words + meter->cursor;
-  if (meter->cursor >= meter->top || label[0] != loop || label[1] != meter->clock) return 0;
+  if (!SELDOM(meter->cursor < meter->top) || label[0] != loop || label[1] != meter->clock) return 0;
   meter->clock = label[2];
   meter->cursor += size;
   return label + {_LABEL_WORDS};
@@ -70,30 +76,26 @@ class Layout:
 
     def __init__(self, live: frozenset[Part]) -> None:
         self._live = live
+        self._summaries: dict[ir.Function, Origins] = {}
+        self.carried = functools.cache(self._carried)
         self.room_of = functools.cache(self._room_of)
 
     def is_marked(self, loop: ir.Loop) -> bool:
         """Flags leave some loops with no way to a second lap."""
         return loop.work > 0 and _may_repeat(loop.body)
 
-    def carried(self, loop: ir.Loop) -> list[ir.Variable]:
-        statements = [each for each in _statements(loop.body) if each in self._live]
-        own = {getattr(each, "result", None) for each in statements}
-        assigned = (each.variable for each in statements if isinstance(each, ir.Assign))
-        return [each for each in dict.fromkeys(assigned) if each not in own]
-
-    def words(self, type_: types.Type) -> Iterator[tuple[str, types.Scalar]]:
-        """The live scalars of a value, as what follows its name in C."""
+    def words(self, type_: types.Type) -> Iterator[tuple[tuple[str, ...], types.Scalar]]:
+        """The live scalars of a value, and the fields that lead to each."""
         if isinstance(type_, types.Scalar):
-            yield "", type_
+            yield (), type_
             return
         assert isinstance(type_, types.Struct), "a resumable loop carries only values"
         for name, field in type_.fields.items():
             if Field(type_, name) in self._live:
-                yield from ((f".{name}_{rest}", word) for rest, word in self.words(field))
+                yield from (((name, *rest), scalar) for rest, scalar in self.words(field))
 
     def size(self, loop: ir.Loop) -> int:
-        return _LABEL_WORDS + sum(1 for each in self.carried(loop) for _ in self.words(each.type))
+        return _LABEL_WORDS + len(self.carried(loop))
 
     def room(self, block: ir.Block) -> int:
         """The words that its bookmarks may take. If it is 0, the block cannot pause."""
@@ -115,14 +117,19 @@ class Layout:
     def _room_of(self, function: ir.Function) -> int:
         return self.room(function.body)
 
-
-def _statements(block: ir.Block) -> Iterator[ir.Statement]:
-    for statement in block:
-        yield statement
-        if isinstance(statement, ir.If):
-            yield from _statements(statement.then + statement.otherwise)
-        elif isinstance(statement, ir.Loop):
-            yield from _statements(statement.body)
+    def _carried(self, loop: ir.Loop) -> dict[Word, types.Scalar]:
+        """What one lap may change for the next."""
+        statements = [each for each in ir.walk(loop.body) if each in self._live]
+        own = {getattr(each, "result", None) for each in statements}
+        assigned = dict.fromkeys(x.variable for x in statements if isinstance(x, ir.Assign))
+        words = {
+            Word(variable, path): scalar
+            for variable in assigned
+            if variable not in own
+            for path, scalar in self.words(variable.type)
+        }
+        origins = Origins(loop.body, self._summaries)
+        return {word: scalar for word, scalar in words.items() if origins.changes(word)}
 
 
 def _may_repeat(body: ir.Block) -> bool:

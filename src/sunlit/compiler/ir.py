@@ -200,3 +200,13 @@ def escapes(block: Block) -> Iterator[Jump]:
                 yield from escapes(then + otherwise)
             case Loop(body=body):
                 yield from (jump for jump in escapes(body) if isinstance(jump, Return))
+
+
+def walk(block: Block) -> Iterator[Statement]:
+    """The statements of a block, at any depth."""
+    for statement in block:
+        yield statement
+        if isinstance(statement, If):
+            yield from walk(statement.then + statement.otherwise)
+        elif isinstance(statement, Loop | Parallel):
+            yield from walk(statement.body)

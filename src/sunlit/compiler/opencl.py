@@ -319,7 +319,7 @@ class _Function:
         block = f"({self._value(buffer)}.data + ({row} & -{COLUMN_ROWS}u))"
         for column, (path, word) in enumerate(self._program.layout.words(buffer.type.element)):
             first = f"(__global {_SCALARS[word]} *){block} + {row} % {COLUMN_ROWS}u"
-            yield name + path, f"({first})[{column * COLUMN_ROWS}]"
+            yield _member(name, path), f"({first})[{column * COLUMN_ROWS}]"
 
     def _block(self, block: ir.Block) -> list[str]:
         return [line for each in block if each in self._live for line in self._statement(each)]
@@ -416,17 +416,18 @@ class _MeteredFunction(_Function):
     def _resumable(self, loop: ir.Loop) -> list[str]:
         layout = self._program.layout
         words = [
-            (self._value(each) + path, _SCALARS[word])
-            for each in layout.carried(loop)
-            for path, word in layout.words(each.type)
+            (_member(self._value(word.operand), word.path), _SCALARS[scalar])
+            for word, scalar in layout.carried(loop).items()
         ]
         restore = [f"{name} = as_{type_}(found[{i}]);" for i, (name, type_) in enumerate(words)]
         save = [f"mark[{i}] = as_uint({name});" for i, (name, _) in enumerate(words)]
         size = layout.size(loop)
         label = f"meter, {next(self._program.loop_numbers)}, {size}"
-        is_due = f"meter->clock - marked >= {bookmarks.SPACING} && base + {size} <= meter->room"
+        is_due = f"SELDOM(meter->clock - marked >= {bookmarks.SPACING})"
+        is_due += f" && base + {size} <= meter->room"
         if self._function.is_rationed:  # Its finished laps must never be run again.
-            is_due = "meter->clock != marked" if layout.room(loop.body) else "is_spent(meter)"
+            may_pause = layout.room(loop.body) > 0
+            is_due = "meter->clock != marked" if may_pause else "SELDOM(is_spent(meter))"
         marking = [
             f"__global uint *mark = new_bookmark({label}, base, began);",
             *save,
@@ -438,16 +439,20 @@ class _MeteredFunction(_Function):
             "const int base = meter->cursor;",
             "const uint began = meter->clock;",
             f"__global uint *found = find_bookmark({label});",
-            *_braced("if (found)", restore),
+            *_braced("if (SELDOM(found))", restore),
             "uint marked = meter->clock;",
             *_braced("for (;;)", lap + self._block(loop.body)),
         ]
 
     def _leave_if_paused(self) -> str:
         if not self._returns:
-            return "if (meter->is_paused) return;"
+            return "if (SELDOM(meter->is_paused)) return;"
         nothing = f"{self._program.type(self._returns)} nothing = {_braces('0')}"
-        return f"if (meter->is_paused) {{ {nothing}; return nothing; }}"
+        return f"if (SELDOM(meter->is_paused)) {{ {nothing}; return nothing; }}"
+
+
+def _member(name: str, path: Iterable[str]) -> str:
+    return name + "".join(f".{field}_" for field in path)
 
 
 def _is_alias(statement: ir.Simple) -> bool:

@@ -162,12 +162,13 @@ class _Crew:
             bookmarks=_bookmarks(stream, count, self._program.room, 0),
         )
         while True:
-            budget = self._pacer.budget
-            lanes = replace(lanes, bookmarks=replace(lanes.bookmarks, budget=budget))
-            launch = stream.launch(self._program, arguments + flatten(lanes), count)
+            if (budget := self._pacer.budget) != lanes.bookmarks.budget:
+                lanes = replace(lanes, bookmarks=replace(lanes.bookmarks, budget=budget))
+                launch = stream.bind(self._program, arguments + flatten(lanes), count)
+            launched = launch()
             paused = count - stream.read(lanes.done)
             if count:  # An empty launch only lets the driver compile.
-                self._pacer.note(budget, seconds_of(launch), paused / self.size)
+                self._pacer.note(budget, seconds_of(launched), paused / self.size)
             if not paused:
                 return
 

@@ -3,33 +3,56 @@
 python -m benchmarks.opencl [--device opencl:0] [--no-check] [--no-time] [--tune] [SCENE...]
 
 A scene is a name or a file. Builds are cold, unless the driver's cache has been given a folder.
+`--tune` times each schedule and group size, and Mitsuba on CUDA, and stores the best.
 """
 
 import os
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
 import click
 
 import sunlit
 from benchmarks import scenes
-from sunlit.devices import open_device, opencl_runtime
+from benchmarks.tuning import Contest, label, mitsuba_obstacle, mitsuba_speed
+from sunlit.devices import open_device
 from sunlit.devices.opencl import OpenClDevice
+from sunlit.devices.opencl_runtime import is_gpu
 from sunlit.rendering.comparison import compare
 from tools.glassware import pool
+from tools.shapes import cube, quad, sphere
 
-GROUP_SIZES = 32, 64, 128, 256
 EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def box() -> sunlit.Scene:
+    """Balls in a closed room. It needs no data folder, and Mitsuba can render it too."""
+    room = cube(inward=True, material=sunlit.Diffuse(0.7), to_world=sunlit.scale(2))
+    overhead = sunlit.translate((0, 1.9, 0)) @ sunlit.rotate((1, 0, 0), 90) @ sunlit.scale(0.5)
+    lamp = quad(material=sunlit.Diffuse(0), light=sunlit.AreaLight(12), to_world=overhead)
+    balls = [
+        sphere(
+            96,
+            material=sunlit.Kiss((0.8, 0.5, 0.2), roughness=0.5, metallic=column % 2),
+            to_world=sunlit.translate((column - 1, -1.55, -1)) @ sunlit.scale(0.45),
+        )
+        for column in range(3)
+    ]
+    camera = sunlit.Camera(sunlit.look_at((0, -0.5, 1.9), (0, -1, -1)), 70, 640, 400)
+    return sunlit.Scene([room, lamp, *balls], camera, max_depth=8)
+
+
 OWN: dict[str, Callable[[], sunlit.Scene]] = {
+    "box": box,
     "brass": partial(sunlit.load, EXAMPLES / "brass/scene.xml"),
     "example-room": partial(sunlit.load, EXAMPLES / "room/room.glb"),
     "pool": pool,
 }
 SHARED = *scenes.FILES, *scenes.REAL
+FOR_MITSUBA = "box", *SHARED
 
 
 def load(name: str) -> sunlit.Scene:
@@ -73,35 +96,55 @@ def speed(renderer: sunlit.Renderer, width: int, seconds: float) -> float:
     return stats.paths / stats.render_seconds / 1e6
 
 
+def tune(name: str, names: Sequence[str], width: int, seconds: float, variant: str) -> None:
+    contest = Contest(name, opencl_device(name), partial(speed, width=width, seconds=seconds))
+    obstacle = mitsuba_obstacle(variant)
+    headings = "Mpaths/s", *map(label, contest.speeds), f"Mitsuba, {variant}"
+    print(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
+    for each in names:
+        scene = load(each)
+        cells = [each, *(f"{rate:.2f}" for rate in contest.run(scene))]
+        if obstacle or each not in FOR_MITSUBA:
+            cells.append(obstacle or "cannot read this scene")
+        else:
+            cells.append(f"{mitsuba_speed(each, scene, variant, width, seconds):.2f}")
+        print(f"| {' | '.join(cells)} |", flush=True)
+    for tuning in sorted(contest.spoilt):
+        print(f"{label(tuning)} gave a wrong picture, and cannot win")
+    print(contest.settle())
+
+
 @click.command()
 @click.argument("names", nargs=-1)
 @click.option("--device", default="opencl")
 @click.option("--check/--no-check", "checks", default=True)
 @click.option("--time/--no-time", "times", default=True)
 @click.option("--seconds", default=3.0, help="For each timing.")
-@click.option("--tune", is_flag=True, help="On a GPU, also try other work-group sizes.")
+@click.option("--tune", "tunes", is_flag=True, help="Store the best schedule and group size.")
+@click.option("--mitsuba", "variant", default="cuda_ad_rgb", help="Its variant, for --tune.")
 def main(
-    names: tuple[str, ...], device: str, checks: bool, times: bool, seconds: float, tune: bool
-) -> None:
+    names: tuple[str, ...], device: str, checks: bool, times: bool, seconds: float, tunes: bool,
+    variant: str,
+) -> None:  # fmt: skip
     cache = click.get_current_context().with_resource(tempfile.TemporaryDirectory())
     for variable in "POCL_CACHE_DIR", "CUDA_CACHE_PATH":
         os.environ.setdefault(variable, cache)
-    index = int(device.partition(":")[2] or 0)
-    is_gpu = opencl_runtime.is_gpu(opencl_runtime.find_devices()[index])
-    timed = partial(speed, width=1280 if is_gpu else 320, seconds=seconds)
+    width = 1280 if is_gpu(opencl_device(device).runtime.device) else 320
+    timed = partial(speed, width=width, seconds=seconds)
+    names = names or (*OWN, *(SHARED if os.environ.get("SUNLIT_DATA") else ()))
     failures = 0
-    for name in names or (*OWN, *(SHARED if os.environ.get("SUNLIT_DATA") else ())):
+    for name in names if checks or times else ():
         scene = load(name)
         there, here = (sunlit.Renderer(scene, device=each) for each in (device, "cpu"))
         if checks:
             failures += not check(name, there, here)
         if times:
             print(f"{name}: {timed(there):.2f} Mpaths/s, {timed(here):.2f} on the CPU", flush=True)
-        for size in GROUP_SIZES if tune and is_gpu else ():
-            with patch.object(opencl_device(device).runtime, "group_size", size):
-                print(f"{name}: {timed(there):.2f} Mpaths/s in groups of {size}", flush=True)
-    print(f"On {there.device}")
-    sys.exit(f"{failures} scenes came out wrong" if failures else 0)
+    print(f"On {opencl_device(device).name}")
+    if failures:
+        sys.exit(f"{failures} scenes came out wrong")
+    if tunes:
+        tune(device, names, width, seconds, variant)
 
 
 if __name__ == "__main__":

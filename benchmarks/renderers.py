@@ -62,6 +62,11 @@ def start_on_file(
     return _peer("mitsuba", options, lambda _: file)
 
 
+def start_mitsuba(scene: sunlit.Scene, variant: str) -> AbstractContextManager[Render]:
+    options: dict[str, object] = {"sampler": "independent", "variant": variant}
+    return _peer("mitsuba", options, lambda folder: export(scene, folder))
+
+
 def script_of(program: str) -> Path:
     return Path(__file__).parent / "workers" / f"run_{program}.py"
 

@@ -1,5 +1,6 @@
 """OpenCL's schedules, and the budgets of their launches, change no bit of a picture."""
 
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -7,14 +8,16 @@ import pyopencl as cl
 import pytest
 
 import sunlit
-from sunlit import DeviceError, Diffuse, Glass, Medium, PointLight, SceneError, ShadowCatcher
+from sunlit import Diffuse, Glass, Medium, PointLight, SceneError, ShadowCatcher
 from sunlit.compiler.bookmarks import SPACING
-from sunlit.devices import open_device, opencl_pacing, opencl_schedules
+from sunlit.devices import open_device, opencl_pacing
 from sunlit.devices.opencl_pacing import FIRST_BUDGET, LAUNCH_SECONDS, MOST_BUDGET, Pacer
 from sunlit.devices.opencl_tuning import SCHEDULES, Tuning, store_tuning
+from sunlit.kernels.learning.records import LEARNING
+from sunlit.kernels.photons.records import PHOTONS
 from sunlit.kernels.work import BOUNCE_WORK, RAY_WORK
 from support.glassware import block
-from support.scenes import floor, still_life
+from support.scenes import assert_same_light, floor, still_life
 from support.schooling import hurry, study_room
 from tools import ordeals
 from tools.glassware import ball_under_a_lamp
@@ -84,7 +87,8 @@ def test_a_shader_s_long_loop_is_spread_over_launches():
 def caught():
     """A shadow catcher, with a caustic from glass that has a haze in it."""
     ball = sunlit.Sphere((0, 1, 0), 0.8, Glass(), interior=Medium(scattering=0.4))
-    return replace(still_life(), objects=[floor(ShadowCatcher()), ball, *still_life().objects[2:]])
+    objects = [floor(ShadowCatcher()), ball, *still_life().objects[2:]]
+    return replace(still_life(), objects=objects, integrator="path_mis")
 
 
 def behind_frosted_glass():
@@ -110,9 +114,9 @@ def test_each_feature_is_the_same_in_stages_and_in_short_launches(name, monkeypa
     learns = name in ("learning", "photons")
     settings = {"width": 32, "spp": 70} if learns else {"width": 8, "spp": 2}
     scene = FEATURES[name]()
-    if not learns:
-        scene = replace(scene, integrator="path_mis" if name == "catcher" else "auto")
     expected, _ = render(scene, **settings)
+    built = {flag for _, flags, _ in open_device("opencl", None)._launched for flag in flags}
+    assert (LEARNING in built, PHOTONS in built) == (learns, name == "photons")
     assert_same(render(scene, budget=BOUNCE_WORK, **settings)[0], expected)
     assert_same(render(scene, "staged", **settings)[0], expected)
 
@@ -125,24 +129,21 @@ def test_passes_are_the_same_in_stages():
 
 
 @pytest.mark.parametrize("schedule", SCHEDULES)
-def test_a_driver_s_error_between_launches_is_no_result(schedule, monkeypatch):
-    open_device("opencl", None).schedule = schedule
+def test_a_driver_s_error_between_launches_leaves_no_partial_result(schedule, monkeypatch):
+    expected, _ = render(still_life(), schedule, spp=4)
     renderer = sunlit.Renderer(still_life(), device="opencl")
-    expected = renderer.render(spp=4).rgb
     enqueue = cl.enqueue_nd_range_kernel
-    launches = iter(range(100))
+    launches = itertools.count()
 
     def failing(queue, kernel, items, size):
-        return enqueue(queue, kernel, items, size if next(launches, 0) != 3 else (1 << 20,))
+        return enqueue(queue, kernel, items, (1 << 20,) if next(launches) == 3 else size)
 
     with monkeypatch.context() as patch:
-        patch.setattr(
-            opencl_schedules.Pacer, "budget", property(lambda _: 1, lambda *_: None), False
-        )
         patch.setattr(cl, "enqueue_nd_range_kernel", failing)
-        with pytest.raises(DeviceError, match="could not render"):
-            renderer.render(spp=4)
-    np.testing.assert_array_equal(renderer.render(spp=4).rgb, expected)
+        with pytest.warns(sunlit.SceneWarning, match="could not render"):
+            rescued = renderer.render(spp=4)
+    assert_same_light(rescued.rgb, expected.rgb)
+    assert_same(render(still_life(), schedule, spp=4)[0], expected)
 
 
 class TestPacer:

@@ -25,6 +25,7 @@ THOROUGH = re.compile(
         r"rendering/test_(caustics|panes)\.py.*with_plain_path_tracing(?!\[glass)",
         r"test_cltracer\[opencl-test",
         r"test_a_planted_bias",
+        r"test_schedules\.py::test_(passes|each_feature.*\[(?!cut-outs))",
         r"rendering/test_retraced",
         r"paging/test_paged_renders\.py::test_(photons_and|broad|a_shader|one_pixel.*opencl)",
     ])

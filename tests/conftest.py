@@ -8,6 +8,8 @@ from support import drivers
 from support.kernels import Native, OpenCl
 from support.thorough import THOROUGH
 
+pytest_plugins = ["support.platforms"]
+
 for variable, folder in ("SUNLIT_CACHE", "kernels"), ("POCL_CACHE_DIR", "pocl"):
     os.environ[variable] = str(Path(__file__).parents[1] / ".pytest_cache" / folder)
 

@@ -30,6 +30,7 @@ from sunlit.pack import storage
 from sunlit.rendering.checkpoints.file import read_checkpoint
 from sunlit.rendering.prepared import continuity_of
 from support import commands
+from support.platforms import needs_posix
 from tools import recipes
 
 CAMERA = Camera(
@@ -331,6 +332,7 @@ def test_mistakes_on_the_command_line(tmp_path, arguments, message):
     assert message in said.output
 
 
+@needs_posix
 def test_ctrl_c_ends_the_command_and_keeps_the_frame_so_far(tmp_path):
     arguments = "-o", "a.mp4", "--spp", 10**6, "-w", 24, "--checkpoint-every", 0.05
     with commands.start("render", slider_file(tmp_path), *arguments) as process:

@@ -2,6 +2,7 @@ import pytest
 
 from sunlit import SceneError
 from sunlit.formats.assets import AssetResolver
+from support.platforms import needs_posix
 
 
 @pytest.fixture
@@ -29,6 +30,7 @@ def test_what_exporters_write_is_found(find, write, reference, file):
     assert find(reference).samefile(expected)
 
 
+@needs_posix
 def test_files_elsewhere_are_out_of_reach(find, write, tmp_path):
     secret = write("private/secret.png", "")
     write("project/notes.txt", "")
@@ -50,6 +52,7 @@ def test_the_home_folder_is_not_a_project(find, write, tmp_path, monkeypatch):
     assert find("../pictures/me.png") is None
 
 
+@needs_posix
 def test_a_model_and_its_files_may_be_links_into_one_store(write, tmp_path):
     (folder := tmp_path / "snapshots/main").mkdir(parents=True)
     for name, blob in ("chair.obj", "1"), ("wood.png", "2"):

@@ -13,6 +13,7 @@ from sunlit.files.provenance import tracking
 from sunlit.files.sources import files_read
 from sunlit.formats.isolation import isolated
 from sunlit.formats.parts import without_parts
+from support.platforms import needs_posix
 from usd.composing import names_composed_unvetted
 from usd.stages import layer, load, names, package, prim, textured, write
 
@@ -63,6 +64,8 @@ def has_part(scene):
 def trap(name):
     """Whoever opens this waits for ever, and the test then fails."""
     Path(name).parent.mkdir(parents=True, exist_ok=True)
+    if not hasattr(os, "mkfifo"):
+        pytest.skip("it needs POSIX's named pipes")
     os.mkfifo(name)
 
 
@@ -91,6 +94,7 @@ def test_nothing_further_is_opened(way, path, is_trap):
     ["link.usda", "linked/secret.usda", "../.hidden/part.usda", "secret.usda", "../part.txt",
      "../../secret.usdz[secret.usda]", "link.usda:SDF_FORMAT_ARGS:a=b"],
 )  # fmt: skip
+@needs_posix
 def test_links_dot_names_search_paths_and_packages_lead_no_further(path):
     secret = write("secret.usda", PART).absolute()  # The current folder is on USD's search path.
     package("secret.usdz", {"secret.usda": PART})
@@ -113,6 +117,7 @@ def test_a_layer_gives_no_further_reach():
     assert {each.name for each in read} == {"stage.usda", "relay.usda"}
 
 
+@needs_posix
 def test_usd_cannot_open_a_file_even_if_a_path_was_missed():
     write("part.usda", PART)
     stage = write("stage.usda", layer(prim("", "x", meta="references = @./part.usda@")))
@@ -140,6 +145,7 @@ def test_the_user_may_give_a_root(start):
     load(textured(f"{start}/library/wood.png"), name=STAGE, project_root=".")
 
 
+@needs_posix
 def test_one_udim_tile_out_of_reach_leaves_out_the_set():
     write("project/scenes/t.1001.png", PIXEL)
     Path("project/scenes/t.1002.png").symlink_to(write("secret.png", PIXEL).absolute())

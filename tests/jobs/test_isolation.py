@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -14,8 +15,7 @@ from sunlit.jobs.batch import isolation
 from sunlit.jobs.batch.isolation import Children
 from support import mishaps
 from support.commands import EXAMPLE, start
-
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="they need POSIX signals")
+from support.platforms import needs_posix
 
 
 @pytest.fixture
@@ -40,6 +40,7 @@ def has_ended(process):
         return True
 
 
+@needs_posix
 def test_a_child_is_kept_until_it_ends_and_is_then_replaced(children):
     first = children.call(mishaps.pid, None).value
     assert children.call(mishaps.refuse, None).error == "no room"
@@ -55,6 +56,23 @@ def test_time_limits_leave_out_starting_and_compiling(children, monkeypatch):
     assert children.call(mishaps.compile_slowly, 0.5).status == "done"
     monkeypatch.setattr(isolation, "STALL_SECONDS", 0.5)
     assert children.call(mishaps.toil, 1).error == "not finished after 1 s"
+
+
+def test_a_drivers_compile_is_left_out_though_progress_is_reported(children):
+    assert children.call(partial(mishaps.wait_for_a_driver, 1), 0.4).status == "done"
+
+
+@pytest.mark.parametrize(
+    ("work", "error"),
+    [
+        (mishaps.hang_in_a_driver, "no progress for 0.3 s"),
+        (partial(mishaps.wait_for_a_driver, 600), "not finished after 0.5 s"),
+    ],
+)
+def test_a_driver_that_hangs_is_not_waited_for_without_end(children, monkeypatch, work, error):
+    children.call(mishaps.pid, None)
+    monkeypatch.setattr(isolation, "STALL_SECONDS", 0.3)
+    assert children.call(work, 0.5).error == error
 
 
 def test_a_child_that_hangs_is_ended(children, monkeypatch):
@@ -76,6 +94,7 @@ def test_no_child_outlives_a_killed_parent(monkeypatch):
     until(lambda: all(map(has_ended, family)))
 
 
+@needs_posix
 @pytest.mark.parametrize("delay", [0.1, 1.5])
 def test_ctrl_c_ends_a_batch_and_its_children_quietly(delay):
     arguments = ["batch", EXAMPLE, "-o", "out", "--spp", 10**6, "--device", "cpu"]

@@ -17,8 +17,10 @@ from typing import Any, TypeAlias
 
 import pebble
 
+from sunlit.compiler.notices import is_compiling
 from sunlit.devices.base import DeviceError
 from sunlit.errors import SceneError, SceneWarning
+from sunlit.processes import describe_exit
 
 STALL_SECONDS = 600.0
 """A call that shows no sign of life for this long has hung."""
@@ -44,9 +46,15 @@ class _Pulse(ctypes.Structure):
 
     _fields_ = (("beats", ctypes.c_uint), ("is_working", ctypes.c_bool))
 
-    def beat(self, is_working: bool = True) -> None:
+    def beat(self) -> None:
+        """One thread may report progress while another waits for a driver."""
         self.beats += 1
-        self.is_working = is_working
+        self.is_working = not is_compiling()
+
+    def rest(self) -> None:
+        """Until the next beat, since a driver may finish its compile in the first launch."""
+        self.beats += 1
+        self.is_working = False
 
 
 _pulse: _Pulse  # In a child.
@@ -71,9 +79,7 @@ class Children:
                 future = pool.schedule(_attempt, [function])
             outcome = _watch(future, pulse, timeout, is_unwanted)
         except pebble.ProcessExpired as error:
-            code = error.exitcode
-            cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
-            outcome = Outcome("crashed", f"the process ended: {cause}")
+            outcome = Outcome("crashed", f"the process ended: {describe_exit(error.exitcode)}")
         except (RuntimeError, SystemExit) as error:  # Such as a pool that broke as it started.
             outcome = Outcome("crashed", f"the process gave no answer: {error!r}")
         else:
@@ -112,11 +118,15 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
 def _watch(
     future: Future[Outcome], pulse: _Pulse, timeout: float | None, is_unwanted: Callable[[], bool]
 ) -> Outcome:
-    """Time is counted in ticks, so that a machine's sleep is not held against the call."""
+    """Time is counted in ticks, so that a machine's sleep is not held against the call.
+
+    A compile that never ends is excused for `STALL_SECONDS`, and then counts like any work.
+    """
     beats = pulse.beats
-    spent = silent = 0.0
+    spent = silent = excused = 0.0
     while wait([future], _TICK_SECONDS).not_done:
-        spent += _TICK_SECONDS * pulse.is_working
+        excused = 0.0 if pulse.is_working else excused + _TICK_SECONDS
+        spent += _TICK_SECONDS * (not 0 < excused <= STALL_SECONDS)
         silent = silent + _TICK_SECONDS if pulse.beats == beats else 0.0
         beats = pulse.beats
         if timeout and spent > timeout:
@@ -144,7 +154,7 @@ def _settle_in(pulse: _Pulse) -> None:
 
     class NoteCompiling(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            pulse.beat(is_working=False)
+            pulse.rest()
 
     compiler = logging.getLogger("sunlit.compiler")
     compiler.setLevel(logging.DEBUG)
@@ -168,6 +178,6 @@ def _attempt(function: Work) -> Outcome:
             outcome = Outcome("failed", str(error))
         except Exception as error:
             outcome = Outcome("crashed", repr(error))
-    _pulse.beat(is_working=False)
+    _pulse.rest()
     outcome.warnings = [*dict.fromkeys(str(each.message) for each in caught)]
     return outcome

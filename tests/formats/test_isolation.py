@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import queue
 import subprocess
 import sys
 import time
@@ -45,6 +46,16 @@ def test_a_failure_is_an_error_that_names_the_file(tmp_path, capfd, order, cause
     assert capfd.readouterr() == ("", "")
 
 
+def test_the_parent_limits_memory_where_the_kernel_does_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(isolation, "KERNEL_GUARDS", False)
+    monkeypatch.setattr(isolation, "MEMORY", 300 << 20)
+    monkeypatch.setattr(isolation, "_spares", queue.SimpleQueue())
+    path = model(tmp_path, "fine")
+    assert isolated(path, parse, path)[0] == "fine"
+    with pytest.raises(SceneError, match="out of memory"):
+        isolated(path, parse, model(tmp_path, "nibble"))
+
+
 def test_a_crash_leaves_no_scratch_folder(tmp_path):
     path = model(tmp_path, "litter")
     with pytest.raises(SceneError, match="crashed"):
@@ -84,12 +95,15 @@ def test_a_subject_is_kept_between_calls_and_made_anew_for_a_copy(tmp_path):
     assert pickle.loads(pickle.dumps(kept)).call(len) == 2
 
 
-@on_linux
-def test_a_busy_child_ends_with_a_script_that_is_killed(tmp_path):
-    path = model(tmp_path, "hang")
+@pytest.mark.parametrize(
+    ("order", "kernel_guards"), [pytest.param("hang", True, marks=on_linux), ("doze", False)]
+)
+def test_a_busy_child_ends_with_a_script_that_is_killed(tmp_path, order, kernel_guards):
+    path = model(tmp_path, order)
     script = tmp_path / "script.py"
     script.write_text(
         f"import sys, pathlib; sys.path[:] = {sys.path}\n"
+        f"from sunlit.formats import isolation; isolation.KERNEL_GUARDS = {kernel_guards}\n"
         "from sunlit.formats.isolation import isolated; from support.native_parsers import parse\n"
         "path = pathlib.Path(sys.argv[1]); isolated(path, parse, path)"
     )

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import sys
+import time
 import warnings
 
 from sunlit.errors import SceneError, SceneWarning
@@ -33,6 +34,12 @@ def parse(path):
             sum(range(sys.maxsize))  # It keeps the interpreter's lock.
         case "eat":
             bytearray(8 << 30)
+        case "nibble":
+            held = b"x" * (400 << 20)
+            time.sleep(len(held))
+        case "doze":
+            path.with_suffix(".pid").write_text(str(os.getpid()))
+            time.sleep(600)
         case "throw":
             raise RuntimeError("bad chunk")
         case "refuse":

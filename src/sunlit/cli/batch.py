@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO
 
 import click
 
@@ -20,6 +20,7 @@ from sunlit.errors import SceneError
 from sunlit.files.destinations import check_destination
 from sunlit.formats import SUFFIXES, suffix_of
 from sunlit.jobs.batch.items import Order, is_result
+from sunlit.jobs.batch.listing import read_listing
 from sunlit.jobs.batch.runner import REPORT, Batch, run_batch
 from sunlit.jobs.options import RenderOptions
 from sunlit.rendering.executors.cluster import Cluster
@@ -33,7 +34,7 @@ _CORES_PER_JOB = 8
 @click.option(
     "--list",
     "listing",
-    type=click.File(encoding="utf-8-sig", errors="surrogateescape"),
+    type=click.File("rb"),
     help="A file that names one input on each line; - for standard input.",
 )
 @click.option("-o", "--output", type=FILE, required=True, help="The folder for all results.")
@@ -50,7 +51,7 @@ _CORES_PER_JOB = 8
 @order_options
 def batch_command(
     inputs: tuple[Path, ...],
-    listing: TextIO | None,
+    listing: BinaryIO | None,
     output: Path,
     timeout: float | None,
     jobs: int | None,
@@ -60,7 +61,8 @@ def batch_command(
 ) -> None:  # fmt: skip
     """Render each scene or model in INPUTS, which may be folders. A rerun skips what is done."""
     options = order.options
-    named = [*inputs, *(Path(line.strip()) for line in listing or () if line.strip())]
+    # To its end before any child starts: on Windows, a pending read of a pipe holds up their start.
+    named = [*inputs, *read_listing(listing.read() if listing else b"")]
     found = (path for each in named for path in _expand(each, options, output))
     sources = [*{os.path.realpath(path): path for path in found}.values()]
     if not sources:

@@ -19,6 +19,7 @@ import llvmlite
 from sunlit.compiler import cache
 from sunlit.compiler.llvm import codegen
 from sunlit.compiler.llvm.codegen import Target
+from sunlit.processes import start_python
 
 _MOST_WORKERS = 8  # A program has about as many stages.
 _PASSES = Path(codegen.__file__).read_text("utf-8")
@@ -71,14 +72,8 @@ class Workers:
 
 class _Worker:
     def __init__(self) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-S", "-P", codegen.__file__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": str(Path(llvmlite.__file__).parents[1])},
-            start_new_session=True,  # Ctrl-C is for the parent to answer.
-        )
+        variables = {"PYTHONPATH": str(Path(llvmlite.__file__).parents[1])}
+        self._process = start_python(["-S", "-P", codegen.__file__], variables, subprocess.DEVNULL)
 
     def assemble(self, text: str, target: Target) -> bytes:
         assert self._process.stdin

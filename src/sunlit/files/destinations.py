@@ -1,11 +1,11 @@
 """Finding out early whether a result can be saved."""
 
 import os
-import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
 from sunlit.errors import SceneError
+from sunlit.files.atomic import new_draft
 
 
 def check_destination(path: Path) -> None:
@@ -20,7 +20,7 @@ def check_destination(path: Path) -> None:
             raise SceneError(f"cannot write {path}: it is not a regular file")
         if target.exists() and not os.access(target, os.W_OK):
             raise SceneError(f"cannot write {path}: the file is read-only")
-        tempfile.TemporaryFile(dir=target.parent).close()
+        new_draft(target).unlink()  # Not `tempfile`: see `scratch_file`.
     except OSError as error:
         raise SceneError(f"cannot write {path}: {error.strerror}") from None
 

@@ -10,7 +10,6 @@ import os
 import pickle
 import queue
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -18,7 +17,7 @@ import threading
 import time
 import warnings
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any, Concatenate, Generic, ParamSpec, TypeVar
 
@@ -26,6 +25,7 @@ from sunlit.compiler.workers import can_start_python
 from sunlit.errors import SceneError, SceneWarning
 from sunlit.files.provenance import Provenance, Search, note_search, tracking
 from sunlit.files.sources import excerpt, note_read
+from sunlit.processes import describe_exit, start_python
 
 P = ParamSpec("P")
 S = TypeVar("S")
@@ -35,9 +35,14 @@ SECONDS = 60.0
 """What a call may take, with a second more for each megabyte of the files that were read."""
 
 MEMORY = 4 << 30
-"""The bytes that a child may hold on Linux, with 256 more for each byte of those files."""
+"""The bytes that a child may hold, with 256 more for each byte of those files."""
 
-_START = "from sunlit.formats.isolation import _serve; _serve()"
+KERNEL_GUARDS = sys.platform == "linux"
+"""Linux limits a child's memory, and ends it with its parent. Elsewhere threads see to both."""
+
+_POLL_SECONDS = 0.02
+_NO_ERROR_BOXES = 0x0003  # SEM_FAILCRITICALERRORS and SEM_NOGPFAULTERRORBOX.
+_START = "from sunlit.formats.isolation import _serve; _serve({})"
 _SCRATCH = "sunlit-parser-{}-"
 
 
@@ -75,7 +80,8 @@ class Isolated(Generic[S]):
             if self._child is None or not self._child.is_usable:
                 self._child = _take_child(self._path)
                 self._release = weakref.finalize(self, _give_back, self._child)
-                limits = SECONDS, MEMORY
+                limits = self._child.limits = _Limits(SECONDS, MEMORY)
+                limits.allow_for(self._folder / self._path)
                 opening = self._path, self._folder, {**os.environ}, limits, self._recipe
             result: T
             result, error, cautions = self._child.ask((opening, (method, args, kwargs)), self._path)
@@ -109,20 +115,33 @@ def _itself(subject: T) -> T:
     return subject
 
 
+class _Limits:
+    """They grow with the files that have been read."""
+
+    def __init__(self, seconds: float, memory: int) -> None:
+        self.seconds = seconds
+        self.memory = memory
+        self._files: set[Path] = set()
+
+    def allow_for(self, path: Path) -> None:
+        if path not in self._files and os.path.isfile(path):  # noqa: PTH113
+            self._files.add(path)
+            size = path.stat().st_size
+            self.seconds += size / 1e6
+            self.memory += 256 * size
+
+
 class _Child:
     """The parent's end."""
 
     def __init__(self) -> None:
         search_path = os.pathsep.join(os.path.abspath(each) for each in sys.path)  # noqa: PTH100
         self._parent = os.getpid()
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": search_path, "OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,  # Ctrl-C is for the parent to answer.
-        )
+        variables = {"PYTHONPATH": search_path, "OPENBLAS_NUM_THREADS": "1"}
+        script = _START.format(KERNEL_GUARDS)
+        self._process = start_python(["-P", "-c", script], variables, subprocess.PIPE)
+        self._ran_out_of_memory = False
+        self.limits = _Limits(SECONDS, MEMORY)
         self.stop = weakref.finalize(self, _stop, self._process, self._parent)
 
     @property
@@ -138,14 +157,19 @@ class _Child:
         assert self._process.stdout
         start = time.monotonic()
         try:
-            self.tell(request)
-            while (message := pickle.load(self._process.stdout))[0]:
-                note, *details = message
-                note(*details)
-                self.tell(None)
+            with contextlib.nullcontext() if KERNEL_GUARDS else self._watching_memory():
+                self.tell(request)
+                while (message := pickle.load(self._process.stdout))[0]:
+                    note, *details = message
+                    note(*details)
+                    if note is note_read:
+                        self.limits.allow_for(details[0].absolute())
+                    self.tell(None)
         except (OSError, EOFError, pickle.UnpicklingError):
             self.stop()
             cause = _cause_of_death(self._process.returncode, time.monotonic() - start)
+            if self._ran_out_of_memory:
+                cause = _cause_of(MemoryError())
             return None, SceneError(f"{path}: {cause}; the file may be damaged"), []
         except BaseException:
             self.stop()
@@ -154,6 +178,32 @@ class _Child:
         if not is_sound:
             self.stop()
         return result, error, cautions
+
+    @contextlib.contextmanager
+    def _watching_memory(self) -> Iterator[None]:
+        """From here, since a thread in the child would wait for the interpreter's lock."""
+        import psutil
+
+        is_done = threading.Event()
+        installed = psutil.virtual_memory().total
+
+        def watch() -> None:
+            with contextlib.suppress(psutil.Error):
+                child = psutil.Process(self._process.pid)
+                while not is_done.wait(_POLL_SECONDS):
+                    usage = child.memory_info()
+                    held = getattr(usage, "private", usage.rss)  # Windows counts what is paged out.
+                    if held > min(self.limits.memory, installed):
+                        self._ran_out_of_memory = True
+                        self._process.kill()
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            is_done.set()
+            watcher.join()
 
 
 _spares = queue.SimpleQueue[_Child]()  # One is kept, since starting takes half a second.
@@ -189,8 +239,7 @@ def _stop(process: "subprocess.Popen[bytes]", parent: int) -> None:
 def _cause_of_death(status: int, seconds: float) -> str:
     if status == 1 and seconds >= SECONDS:
         return f"its parser had not finished after {seconds:.0f} s"
-    how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-    return f"its parser crashed ({how})"
+    return f"its parser crashed ({describe_exit(status)})"
 
 
 def _send(pipe: IO[bytes], message: object) -> None:
@@ -201,28 +250,23 @@ def _send(pipe: IO[bytes], message: object) -> None:
 class _Watchdog:
     """A child's limits. They hold even while native code keeps the interpreter's lock."""
 
-    def __init__(self, seconds: float, memory: int) -> None:
-        self._seconds = seconds
-        self._memory = memory
-        self._sizes: dict[Path, int] = {}
-        self._total = 0
+    def __init__(self, limits: _Limits) -> None:
+        self._limits = limits
 
     def allow_for(self, path: Path) -> None:
-        if path not in self._sizes:
-            self._sizes[path] = path.stat().st_size if path.is_file() else 0
-            self._total += self._sizes[path]
-        if sys.platform == "linux":
+        self._limits.allow_for(path.absolute())
+        if sys.platform == "linux" and KERNEL_GUARDS:
             import resource
 
             ceiling = resource.getrlimit(resource.RLIMIT_DATA)[1]
             installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-            limits = self._memory + 256 * self._total, installed, ceiling
+            limits = self._limits.memory, installed, ceiling
             limit = min(each for each in limits if each != resource.RLIM_INFINITY)
             resource.setrlimit(resource.RLIMIT_DATA, (limit, ceiling))
         self.wind()
 
     def wind(self) -> None:
-        faulthandler.dump_traceback_later(self._seconds + self._total / 1e6, exit=True)
+        faulthandler.dump_traceback_later(self._limits.seconds, exit=True)
 
 
 _watchdog: _Watchdog | None = None  # In a child.
@@ -235,8 +279,8 @@ class _Parent(Provenance):
         super().__init__()
         self.requests = os.fdopen(os.dup(0), "rb")
         self.replies = os.fdopen(os.dup(1), "wb")
-        if sys.platform == "linux":
-            _end_with_parent(os.dup(2))
+        _end_with_parent(os.dup(2))
+        _crash_quietly()
         nowhere = os.open(os.devnull, os.O_RDWR)
         for stream in 0, 1, 2:
             os.dup2(nowhere, stream)
@@ -257,19 +301,39 @@ class _Parent(Provenance):
 def _end_with_parent(pipe: int) -> None:
     """When the pipe's other end closes, the kernel sends SIGIO, which ends this process.
 
-    Elsewhere a child ends when it next waits for its parent, or when its time is up.
+    Elsewhere a thread waits. If a parser keeps the interpreter's lock, the clock ends it instead.
     """
-    if sys.platform == "linux":
+    if sys.platform == "linux" and KERNEL_GUARDS:
         import fcntl
-        import resource
 
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Nor does it leave a core file behind.
         fcntl.fcntl(pipe, fcntl.F_SETOWN, os.getpid())
         fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_ASYNC)
+        return
+    import psutil
+
+    def wait(parent: psutil.Process) -> None:
+        parent.wait()
+        os._exit(1)
+
+    threading.Thread(target=wait, args=[psutil.Process(os.getppid())], daemon=True).start()
 
 
-def _serve() -> None:
+def _crash_quietly() -> None:
+    """With no core file, and no dialog that waits for a click."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.SetErrorMode(_NO_ERROR_BOXES)
+    else:
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def _serve(kernel_guards: bool) -> None:
     """A child's life: one subject after another."""
+    global KERNEL_GUARDS
+    KERNEL_GUARDS = kernel_guards
     parent = _Parent()
     with tracking(parent), contextlib.suppress(EOFError):
         while True:
@@ -289,7 +353,7 @@ def _serve_subject(parent: _Parent) -> None:
                     path, folder, variables, limits, (make, make_args, make_kwargs) = opening
                     os.chdir(folder)
                     os.environ.update(variables)
-                    _watchdog = _Watchdog(*limits)
+                    _watchdog = _Watchdog(limits)
                     _watchdog.allow_for(path)
                     subject = make(*make_args, **make_kwargs)
                 note_progress()

@@ -3,7 +3,6 @@
 import json
 import math
 import shutil
-import tempfile
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from sunlit.errors import SceneWarning
-from sunlit.files.atomic import replacing
+from sunlit.files.atomic import replacing, scratch_file
 from sunlit.images.reading import read_pixels
 from sunlit.jobs.datasets import colmap, nerf
 from sunlit.jobs.datasets.maps import NERFSTUDIO_UNIT, Maps
@@ -77,7 +76,7 @@ class Dataset:
         self._warn_of_range()
         # Views that are held out must give nothing away.
         known = next(iter(self._parts.values())) if self._has_points else []
-        with tempfile.TemporaryFile(dir=folder) as spool:
+        with scratch_file(folder) as spool:
             gatherer = Gatherer(self._cameras[: len(known)], spool)
             for view in range(len(self._shots)):
                 taker = gatherer if view < len(known) else None

@@ -26,10 +26,11 @@ from sunlit.rendering.executors.auto.verdicts import Verdicts
 from sunlit.rendering.executors.base import Outlook, Term, Traced
 from sunlit.rendering.executors.inline import InlineExecutor
 from sunlit.rendering.executors.turns import run_term
-from support import fake_gpus
+from support import fake_gpus, paging
 from support.commands import sunlit as command
 from support.fake_gpus import Fake, FakeDevice, FakeDrivers, brighten, crash, hang, refuse
 from support.scenes import assert_same_light, picture, still_life
+from support.schooling import hurry
 
 SCENE = still_life(integrator="path_mis", spp=512)
 
@@ -146,6 +147,36 @@ def test_an_honest_gpu_takes_over_and_serves_passes_and_updates(eager, expected,
 
     assert "Fake" in devices_of(eager.render(time_limit=1e9, progress=_until_on_gpu(eager)))
     assert len(eager.processes()) == 1
+
+
+@sunlit.texture
+def steps(at: sunlit.Point, color: sunlit.Vec3) -> sunlit.Vec3:
+    """Its loop can fail, so the end of each turn halts it."""
+    count = 0.0
+    while count < 8.0 * at.uv.x:
+        count += 1.0
+    return color * (count / 8.0)
+
+
+def test_each_kernel_is_vetted_in_a_scene_with_shaders_pages_and_photons(eager, monkeypatch):
+    hurry(monkeypatch)
+    image = paging.mipmapped(Path("noise.tx").absolute(), paging.noise(512, 512, 3))
+    scene = still_life(sunlit.Glass())
+    floor = replace(
+        scene.objects[0], material=sunlit.Diffuse(steps(color=sunlit.ImageTexture(image)))
+    )
+    lights = [sunlit.PointLight((0, 4, 0), 20)]
+    scene = replace(scene, objects=[floor, *scene.objects[1:]], lights=lights)
+    settings = {"spp": 256}
+    renderer = sunlit.Renderer(scene, threads=1, textures=paging.TINY)
+    assert renderer._packed.paged_images
+    eager.run_with(Fake(fault=refuse, at="learning"))
+    result = eager.render(renderer, **settings)
+    assert devices_of(result) == ["cpu", "Fake"]
+    assert "Fake learning" in eager.steps()
+    assert len(eager.verdict().rests) == 1
+    alone = sunlit.render(scene, device="cpu", **settings)
+    np.testing.assert_allclose(result.rgb, alone.rgb, rtol=1e-4, atol=1e-6)
 
 
 def _until_on_gpu(machine):

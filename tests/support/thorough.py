@@ -26,6 +26,7 @@ THOROUGH = re.compile(
         r"test_cltracer\[opencl-test",
         r"test_a_planted_bias",
         r"test_schedules\.py::test_(passes|each_feature.*\[(?!cut-outs))",
+        r"test_auto\.py::test_each_kernel",
         r"rendering/test_retraced",
         r"paging/test_paged_renders\.py::test_(photons_and|broad|a_shader|one_pixel.*opencl)",
     ])

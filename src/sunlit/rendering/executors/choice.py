@@ -42,17 +42,15 @@ def open_executor(
         return updated(earlier)
     if isinstance(earlier, AutoExecutor):
         return AutoExecutor(updated(earlier.cpu), earlier)
-    if isinstance(earlier, FallbackExecutor):
-        return earlier.followed_by(updated, on_cpu)
     name = preferred_device() if device == "auto" else device
-    if name == "auto":
-        return AutoExecutor(on_cpu())
-    if name in ("cpu", "cpu:bvh"):
-        return fresh(name)
     try:
-        return FallbackExecutor(fresh(name), on_cpu)
+        if isinstance(earlier, FallbackExecutor):
+            return earlier.followed_by(updated, on_cpu)
+        if str(name).startswith("opencl"):
+            return FallbackExecutor(fresh(name), on_cpu)
     except DeviceError as error:
         if device != "auto":
             raise
         _log.warning("warning: %s\nUsing the CPU instead", error)
         return on_cpu()
+    return AutoExecutor(on_cpu()) if name == "auto" else fresh(name)

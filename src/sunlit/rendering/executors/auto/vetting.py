@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from sunlit.compiler.workers import can_start_python
 from sunlit.devices.drivers import Card, Drivers, OpenClDrivers
+from sunlit.pack.paging.catalogue import PAGE_BYTES
 from sunlit.rendering.executors.auto import probe
 from sunlit.rendering.executors.auto.candidacy import Candidacy, Residence
 from sunlit.rendering.executors.auto.child import SHARE, Child
@@ -181,8 +182,11 @@ class Vetter:
         residence = candidacy.residence
         if self._objection(card, BUILD_SECONDS, candidacy.job, seconds):
             return False
-        room = min(card.memory, psutil.virtual_memory().available / _COPIES)
-        return card in residence.copies or residence.size <= room
+        if card in residence.copies:
+            return True
+        paged = residence.cpu.scene.paged_images
+        needed = _COPIES * residence.size + (paged.frames * PAGE_BYTES if paged else 0)
+        return residence.size <= card.memory and needed <= psutil.virtual_memory().available
 
     def _objection(
         self, card: Card, patience: float, job: str = EVERY_JOB, seconds: float = 0

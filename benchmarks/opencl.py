@@ -42,7 +42,7 @@ def box() -> sunlit.Scene:
         for column in range(3)
     ]
     camera = sunlit.Camera(sunlit.look_at((0, -0.5, 1.9), (0, -1, -1)), 70, 640, 400)
-    return sunlit.Scene([room, lamp, *balls], camera, max_depth=8)
+    return sunlit.Scene([room, lamp, *balls], camera, environment=None, max_depth=8)
 
 
 OWN: dict[str, Callable[[], sunlit.Scene]] = {

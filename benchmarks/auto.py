@@ -1,6 +1,6 @@
 """How much later than `--device cpu` the device `auto` ends, with GPUs that are of no use.
 
-    python -m benchmarks.auto [--scene FILE] [--seconds 20] [--repeats 3] [CASE ...]
+    python -m benchmarks.auto [--scene FILE] [--seconds 30] [--repeats 3] [CASE ...]
 
 Each render is a new process that has no verdicts, and is timed from its start to its end. The fake
 GPUs run on the CPU too, so the ratio includes all that they take from it. It needs an idle
@@ -79,7 +79,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
     parser.add_argument("--scene", type=Path, default=ROOT / "examples/spheres/scene.xml")
-    parser.add_argument("--seconds", type=float, default=20, help="of the CPU's render")
+    parser.add_argument("--seconds", type=float, default=30, help="of the CPU's render")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()

@@ -72,6 +72,11 @@ def clamp(work):
     np.minimum(radiance, np.quantile(radiance, 0.97), out=radiance)
 
 
+def keep_the_last_sample(work):
+    """In place of their sum."""
+    work.tallies.array["radiance"] /= work.assignments.array["samples"][:, None]
+
+
 def round_up(work):
     work.tallies.array["radiance"] *= 1.001
 
@@ -86,6 +91,7 @@ def round_up(work):
         (drop_samples, "not all finite"),
         (darken_a_patch, "too low"),
         (clamp, "too "),
+        (keep_the_last_sample, "too low"),
     ],
 )
 def test_wrong_samples_are_found_out(has_own_noise, spoil, words):

@@ -338,8 +338,7 @@ class Renderer:
             film = Film(view.camera.width, view.camera.height)
             done = expose(film, self._executor, view, spp)
             stats = replace(stats, render_seconds=stats.render_seconds + done.seconds)
-            for device in (each for each in done.devices if each not in stats.device):
-                stats = replace(stats, device=f"{stats.device}; {device}")
+            stats = stats.naming(done.devices)
             return film.rgb()
 
         flow = (

@@ -4,6 +4,7 @@ import json
 import os
 import tempfile
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -39,6 +40,11 @@ class Stats:
     load_seconds: float
     compile_seconds: float
     render_seconds: float
+
+    def naming(self, devices: Iterable[str]) -> "Stats":
+        """With those among the `devices` that it does not name yet."""
+        others = (each for each in dict.fromkeys(devices) if each not in self.device)
+        return replace(self, device="; ".join([self.device, *others]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -76,7 +76,8 @@ def render_take(
     summed = "paths", "rays", "nonfinite_samples", "load_seconds", "render_seconds"
     sums: Any = {name: sum(getattr(each, name) for each in results) for name in summed}
     camera = result.camera if count == 1 else replace(result.camera, shutter=1)
-    return replace(result, stats=replace(result.stats, **sums), camera=camera)
+    devices = (name for each in results for name in each.device.split("; "))
+    return replace(result, stats=replace(result.stats, **sums).naming(devices), camera=camera)
 
 
 def _render_slice(

@@ -60,7 +60,8 @@ def batches_of(
 ) -> Iterator[Pairs]:
     """Each has a seed and a few photons of its own.
 
-    The tried device gets a task that fills its `lanes`, and the trusted one a slice of that.
+    The tried device gets a task that fills its `lanes`, and the trusted one a slice of that. Even
+    the first has sums of samples, which a device may get wrong by itself.
     """
     camera = term.view.camera
     pixels = camera.width * camera.height
@@ -74,9 +75,9 @@ def batches_of(
         jitter = np.random.default_rng(seed).random(len(rows))
         task = np.empty(len(rows), dtype_of(Assignment))
         task["pixel"] = (rows + jitter) * pixels // len(rows)
-        task["samples"] = _LATER_SAMPLES if number else 1
+        task["samples"] = _LATER_SAMPLES if number else 1 + rows // step % 2
         repeats = rows - np.searchsorted(task["pixel"], task["pixel"])
-        task["first_sample"] = start + repeats * task["samples"]
+        task["first_sample"] = start + repeats * _LATER_SAMPLES
         own = replace(term, view=replace(term.view, seed=seed), plan=plan)
         trusted, tried = trace_both(own, task, checked)
         down, across = np.divmod(task["pixel"][checked], camera.width)

@@ -42,7 +42,7 @@ LISTING_SECONDS = 120.0
 BUILD_SECONDS = 900.0
 SETTLING_SECONDS = 30.0
 
-_LEAST_PATHS = 32 * probe.BATCH_SIZE
+_LEAST_PATHS = 64 * probe.BATCH_SIZE  # So that a probe is a small part of the job.
 _BYTES_A_SECOND = 50e6  # A job must last as long as it takes to copy its scene and build a tree.
 _COPIES = 3  # Of a scene, at the child's peak: its own, the makings of its tree, and the driver's.
 _RETRY_SECONDS = 60.0

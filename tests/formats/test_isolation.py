@@ -30,7 +30,7 @@ def model(tmp_path, order):
 @pytest.mark.parametrize(
     ("order", "cause"),
     [
-        ("segfault", "crashed"),
+        ("segfault", "(crashed|access violation)"),
         ("abort", "crashed"),
         ("exit", "crashed"),
         ("throw", "bad chunk"),
@@ -48,7 +48,7 @@ def test_a_failure_is_an_error_that_names_the_file(tmp_path, capfd, order, cause
 
 def test_the_parent_limits_memory_where_the_kernel_does_not(tmp_path, monkeypatch):
     monkeypatch.setattr(isolation, "KERNEL_GUARDS", False)
-    monkeypatch.setattr(isolation, "MEMORY", 300 << 20)
+    monkeypatch.setattr(isolation, "MEMORY", 1 << 30)
     monkeypatch.setattr(isolation, "_spares", queue.SimpleQueue())
     path = model(tmp_path, "fine")
     assert isolated(path, parse, path)[0] == "fine"

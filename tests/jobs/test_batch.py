@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -48,7 +49,7 @@ def test_a_bad_item_is_reported_and_a_rerun_does_only_what_is_missing():
     Path("list.txt").write_text("in/gone.glb\r\n\r\nin/a/model.obj\r\n")
     assert "2 done" in command("batch", "in", "--list", "list.txt", *OPTIONS, status=1).stderr
     assert "bad.obj:2:" in report()["in/bad.obj"]["error"]
-    assert "No such file" in report()["in/gone.glb"]["error"]
+    assert re.search("No such file|cannot find|not found", report()["in/gone.glb"]["error"])
     write_obj(Path("in/bad.obj"), cube())
     Path("out", report()["in/b/model.obj"]["output"], "000.png").unlink()
     assert "1 skipped, 2 done" in command("batch", "in", *OPTIONS, "--jobs", 1).stderr

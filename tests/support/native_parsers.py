@@ -35,7 +35,7 @@ def parse(path):
         case "eat":
             bytearray(8 << 30)
         case "nibble":
-            held = b"x" * (400 << 20)
+            held = b"x" * (1100 << 20)
             time.sleep(len(held))
         case "doze":
             path.with_suffix(".pid").write_text(str(os.getpid()))

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+_NO_ERROR_BOXES = 0x0003  # SEM_FAILCRITICALERRORS and SEM_NOGPFAULTERRORBOX.
 _WINDOWS_FAULTS = {
     0xC0000005: "Access violation",
     0xC000001D: "Illegal instruction",
@@ -36,6 +37,18 @@ def start_python(
         env=environment,
         **options,
     )
+
+
+def crash_quietly() -> None:
+    """In a child, leave no core file, and show no dialog that waits for a click."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.SetErrorMode(_NO_ERROR_BOXES)
+    else:
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 def describe_exit(status: int) -> str:

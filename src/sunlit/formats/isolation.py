@@ -25,7 +25,7 @@ from sunlit.compiler.workers import can_start_python
 from sunlit.errors import SceneError, SceneWarning
 from sunlit.files.provenance import Provenance, Search, note_search, tracking
 from sunlit.files.sources import excerpt, note_read
-from sunlit.processes import describe_exit, start_python
+from sunlit.processes import crash_quietly, describe_exit, start_python
 
 P = ParamSpec("P")
 S = TypeVar("S")
@@ -41,7 +41,6 @@ KERNEL_GUARDS = sys.platform == "linux"
 """Linux limits a child's memory, and ends it with its parent. Elsewhere threads see to both."""
 
 _POLL_SECONDS = 0.02
-_NO_ERROR_BOXES = 0x0003  # SEM_FAILCRITICALERRORS and SEM_NOGPFAULTERRORBOX.
 _START = "from sunlit.formats.isolation import _serve; _serve({})"
 _SCRATCH = "sunlit-parser-{}-"
 
@@ -192,7 +191,7 @@ class _Child:
                 child = psutil.Process(self._process.pid)
                 while not is_done.wait(_POLL_SECONDS):
                     usage = child.memory_info()
-                    held = getattr(usage, "private", usage.rss)  # Windows counts what is paged out.
+                    held = usage.vms if os.name == "nt" else usage.rss  # There, what is committed.
                     if held > min(self.limits.memory, installed):
                         self._ran_out_of_memory = True
                         self._process.kill()
@@ -280,7 +279,7 @@ class _Parent(Provenance):
         self.requests = os.fdopen(os.dup(0), "rb")
         self.replies = os.fdopen(os.dup(1), "wb")
         _end_with_parent(os.dup(2))
-        _crash_quietly()
+        crash_quietly()
         nowhere = os.open(os.devnull, os.O_RDWR)
         for stream in 0, 1, 2:
             os.dup2(nowhere, stream)
@@ -316,18 +315,6 @@ def _end_with_parent(pipe: int) -> None:
         os._exit(1)
 
     threading.Thread(target=wait, args=[psutil.Process(os.getppid())], daemon=True).start()
-
-
-def _crash_quietly() -> None:
-    """With no core file, and no dialog that waits for a click."""
-    if sys.platform == "win32":
-        import msvcrt
-
-        msvcrt.SetErrorMode(_NO_ERROR_BOXES)
-    else:
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 def _serve(kernel_guards: bool) -> None:

@@ -10,7 +10,6 @@ import itertools
 import math
 import os
 import queue
-import signal
 import subprocess
 import sys
 import threading
@@ -19,6 +18,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import IO, Any
 
+from sunlit.processes import describe_exit
 from sunlit.rendering.executors.auto import server
 from sunlit.rendering.executors.auto.wire import (
     ChildError,
@@ -208,5 +208,4 @@ def _start(niceness: int) -> "subprocess.Popen[bytes]":
 
 
 def _cause_of_death(status: int) -> str:
-    how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-    return f"its driver crashed ({how})"
+    return f"its driver crashed ({describe_exit(status)})"

@@ -11,6 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
+from sunlit.processes import crash_quietly
 from sunlit.rendering.executors.auto.wire import (
     Reference,
     Request,
@@ -88,6 +89,7 @@ def serve() -> NoReturn:
     """Until the parent's pipe closes."""
     server = _Server()
     _end_with_parent()
+    crash_quietly()
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in 0, 1, 2:  # Drivers print.
         os.dup2(nowhere, stream)
@@ -102,13 +104,11 @@ def _end_with_parent() -> None:
     """Even if a driver hangs while it has the interpreter's lock."""
     if sys.platform == "linux":
         import fcntl
-        import resource
 
         # When the other end of this pipe closes, the kernel sends SIGIO, which ends a process.
         lifeline = os.dup(2)
         fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with contextlib.suppress(OSError):  # If memory runs out, this is the process to kill.
             Path("/proc/self/oom_score_adj").write_text("1000")
     else:

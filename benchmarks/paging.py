@@ -4,8 +4,7 @@ It makes the files of `gallery` in the folder, unless they are there. The 67 pan
 files, which take 7 GB on disk and 12.6 GiB in memory. Each render has a process of its own.
 
 Under the ample budget, the second render reads nothing from disk. With `--panels 40` or fewer, that
-budget pages nothing at all. Embree may break a tie between faces either way, in about one sample in
-ten million; `--device cpu:bvh` does not.
+budget pages nothing at all.
 """
 
 import argparse

@@ -14,6 +14,7 @@ from sunlit.kernels.schedules.samples import (
     finish_sample,
     start_sample,
 )
+from sunlit.kernels.textures.footprints import BROAD
 from sunlit.kernels.transport.branches import back_at, has_sibling, past_fork, sibling
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.view import View
@@ -94,7 +95,8 @@ def _start_paths(
     batch: Batch, first: int, count: int,
 ) -> None:  # fmt: skip
     # In a coherent packet, the other rays decide a tie between faces. A lesson would spread that.
-    is_coherent = len(work.log.ends) == 0
+    # With vast textures it would go by the budget, which changes how long tasks take.
+    is_coherent = not BROAD and len(work.log.ends) == 0
     batch.free[0] = batch.free[0] - count
     vacant = batch.free[0]
     for index in parallel(count):

@@ -2,6 +2,7 @@
 
 python -m benchmarks.registers [--architecture sm_86] [--clang clang-19] [--learning] [SCENE...]
 
+It prints registers, plus any bytes of spill stores.
 A scene is a name or a file. Clang and libclc turn the kernels into PTX, where a driver would use
 NVIDIA's own compiler, so a card's figures may differ a little. Debian has them as `clang-19` and
 `libclc-15`, and `ptxas` is part of CUDA.
@@ -24,7 +25,7 @@ from sunlit.kernels.geometry.tracers import TREE
 from sunlit.kernels.learning.records import LEARNING
 from sunlit.kernels.photons.records import PHOTONS
 from sunlit.kernels.schedules.lanes import RELAY, trace_in_lanes
-from sunlit.kernels.schedules.waves import Stage
+from sunlit.kernels.schedules.waves import Stage, drain_pool
 from sunlit.pack.images import TextureBudget
 from sunlit.rendering.prepared import PreparedScene
 
@@ -32,21 +33,12 @@ SCENES = "cornell", "brass", "kitchen", "example-room"
 STAGES = Stage.START, Stage.EXTEND, Stage.SHADE, Stage.CONNECT
 
 
-class Usage(NamedTuple):
-    registers: int
-    stack: int  # In bytes, as are the spills.
-    spills: int
-
-    def __str__(self) -> str:
-        return f"{self.registers} ({self.spills:,} B spilt)" if self.spills else f"{self.registers}"
-
-
 class Toolchain(NamedTuple):
     clang: str
     libclc: Path
     architecture: str
 
-    def usage(self, entry: Kernel, flags: frozenset[Flag]) -> Usage:
+    def usage(self, entry: Kernel, flags: frozenset[Flag]) -> str:
         with tempfile.TemporaryDirectory() as folder:
             source, ptx, cubin = (Path(folder, f"kernel.{each}") for each in ("cl", "ptx", "cubin"))
             source.write_text(source_of(entry, flags))
@@ -55,8 +47,9 @@ class Toolchain(NamedTuple):
             options = "-cl-std=CL1.2", "-cl-denorms-are-zero", "-O3", "-w", "-S"
             _run(self.clang, *target, *library, *options, source, "-o", ptx)
             report = _run("ptxas", "-v", f"-arch={self.architecture}", ptx, "-o", cubin)
-        labels = "registers", "bytes stack frame", "bytes spill stores"
-        return Usage(*(max(map(int, re.findall(rf"(\d+) {each}", report))) for each in labels))
+        labels = "registers", "bytes spill stores"
+        registers, spills = (max(map(int, re.findall(rf"(\d+) {x}", report))) for x in labels)
+        return f"{registers} + {spills:,} B" if spills else f"{registers}"
 
 
 def _run(*command: str | Path) -> str:
@@ -79,14 +72,15 @@ def main(
 ) -> None:  # fmt: skip
     toolchain = Toolchain(clang, libclc, architecture)
     wanted = {TREE: True, LEARNING: learning, PHOTONS: photons}
-    print(f"| Scene | Single | {' | '.join(each.name.title() for each in STAGES)} |")
-    print("|---" * (2 + len(STAGES)) + "|")
+    print(f"| Scene | Single | {' | '.join(each.name.title() for each in STAGES)} | Drain |")
+    print("|---" * (3 + len(STAGES)) + "|")
     for name in names or SCENES:
         flags = flags_of(load(name)) | {flag for flag in wanted if wanted[flag]}
         cells = [toolchain.usage(trace_in_lanes, flags | {RELAY})]
         flags = staged_flags(flags)
-        cells += [toolchain.usage(entry, flags) for entry in stage_kernels(flags).values()]
-        print(f"| {name} | {' | '.join(map(str, cells))} |", flush=True)
+        entries = *map(stage_kernels(flags).get, STAGES), drain_pool
+        cells += [toolchain.usage(entry, flags) if entry else "none" for entry in entries]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 def flags_of(scene: sunlit.Scene) -> frozenset[Flag]:

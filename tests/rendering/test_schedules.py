@@ -10,7 +10,7 @@ import pytest
 import sunlit
 from sunlit import Diffuse, Glass, Medium, PointLight, SceneError, ShadowCatcher
 from sunlit.compiler.bookmarks import SPACING
-from sunlit.devices import open_device, opencl_pacing
+from sunlit.devices import open_device, opencl_pacing, opencl_schedules
 from sunlit.devices.opencl_pacing import FIRST_BUDGET, LAUNCH_SECONDS, MOST_BUDGET, Pacer
 from sunlit.devices.opencl_tuning import SCHEDULES, Tuning, store_tuning
 from sunlit.kernels.learning.records import LEARNING
@@ -61,6 +61,18 @@ def test_the_staged_schedule_refills_its_slots():
     expected, _ = render(still_life(), spp=5)
     open_device("opencl", None).lanes = 7
     assert_same(render(still_life(), "staged", spp=5)[0], expected)
+
+
+def test_the_last_long_paths_do_not_take_a_wave_for_each_step(monkeypatch):
+    scene = ordeals.veils(400)
+    settings = {"width": 4, "spp": 1}
+    monkeypatch.setattr(opencl_schedules, "_DRAINED_SHARE", 0)
+    in_waves, many = render(scene, "staged", **settings)
+    monkeypatch.setattr(opencl_schedules, "_DRAINED_SHARE", 1)  # Some are paused by then.
+    drained, few = render(scene, "staged", **settings)
+    assert_same(drained, in_waves)
+    assert_same(render(scene, "staged", budget=1, **settings)[0], in_waves)
+    assert few < many
 
 
 @pytest.mark.parametrize(

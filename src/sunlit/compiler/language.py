@@ -80,7 +80,8 @@ def rationed(function: F) -> F:
 
     It takes `Bookmarks` and its row of them first. It returns `True`, or `False` if it has paused,
     and is then to be called again in a later launch. Whatever comes before a `resumable` loop is
-    run again too, except for the finished laps of its own loops.
+    run again too, except for the finished laps of its own loops. One that runs for another shares
+    that one's budget and row.
     """
     setattr(function, RATIONED, True)
     return kernel(function)

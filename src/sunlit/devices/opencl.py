@@ -59,7 +59,7 @@ class OpenClDevice:
     def new_schedule(self, flags: frozenset[Flag]) -> Schedule:
         if self.schedule == "staged":
             depth = _SLOTS_PER_GPU_LANE if is_gpu(self.runtime.device) else _SLOTS_PER_CPU_LANE
-            return StagedSchedule(self.build, flags, depth * self.lanes)
+            return StagedSchedule(self.build, flags, self.lanes, depth * self.lanes)
         return SingleSchedule(self.build, flags | {RELAY} if self.has_relay else flags, self.lanes)
 
     @contextmanager

@@ -35,7 +35,8 @@ Build: TypeAlias = Callable[[Kernel, frozenset[Flag]], Program]
 
 # A stage lasts as long as its slowest path, so each pauses at its first bookmark.
 _STAGE_BUDGET = 1
-_WAVES_AT_ONCE = 8  # Before the host asks whether the work is done.
+_WAVES_AT_ONCE = 8  # Before the host asks how many paths are left.
+_DRAINED_SHARE = 1 / 16  # Of the pool. For so few paths, a wave is mostly the cost of its launches.
 
 
 class Schedule(Protocol):
@@ -73,13 +74,14 @@ class PhotonSchedule:
 
 
 class StagedSchedule:
-    def __init__(self, build: Build, flags: frozenset[Flag], slots: int) -> None:
+    def __init__(self, build: Build, flags: frozenset[Flag], lanes: int, slots: int) -> None:
         self._build = build
         self._slots = slots
         self._flags = staged_flags(flags)
         kernels = stage_kernels(self._flags)
         self._stages = {stage: build(entry, self._flags) for stage, entry in kernels.items()}
         self._line_up = build(waves.line_up, frozenset())
+        self._drain = _Crew(build(waves.drain_pool, self._flags), lanes)
 
     def trace(
         self, stream: Stream, scene: list[Any], work: Work, samples: NDArray[np.int32]
@@ -88,12 +90,15 @@ class StagedSchedule:
             paths = len(relay.tickets)
             slots = min(paths, self._slots)
             pool = self._pool(stream, slots)
-            wave = [*self._wave(stream, scene + flatten(work, relay, pool), pool)]
+            arguments = scene + flatten(work, relay, pool)
+            wave = [*self._wave(stream, arguments, pool)]
             while True:
                 for launch in wave * _WAVES_AT_ONCE:
                     launch()
-                if stream.read(pool.taken) == slots + paths:
+                unfinished = slots + paths - stream.read(pool.taken)
+                if unfinished <= _DRAINED_SHARE * slots:
                     break
+            self._drain.run(stream, arguments, slots if unfinished else 0)
 
     def _wave(
         self, stream: Stream, arguments: list[Any], pool: Pool
@@ -122,7 +127,7 @@ class StagedSchedule:
         return Pool(
             stages=stream.send("stages", int, Buffer(np.full(slots, Stage.START, np.int32))),
             jobs=stream.send("jobs", int, Buffer(np.arange(slots, dtype=np.int32))),
-            taken=stream.counter("taken", slots),
+            taken=stream.counter("tickets taken", slots),
             paths=_queue(stream, "paths", slots, flags),
             are_alive=stream.reserve("are alive", bool, slots),
             are_owed=stream.reserve("are owed", bool, deferred),

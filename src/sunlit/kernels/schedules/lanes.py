@@ -57,7 +57,7 @@ def trace_in_lanes(
         if not lanes.are_done[lane] and _trace_paths(
             lanes.bookmarks, lane, world, tracer, view, photons, cache, work, relay, forks, lanes
         ):
-            _retire(lanes, lane)
+            retire(lanes, lane)
 
 
 @kernel
@@ -68,7 +68,7 @@ def fire_in_lanes(
         if not lanes.are_done[lane] and _fire_photons(
             lanes.bookmarks, lane, world, tracer, view, aim, volley, lanes
         ):
-            _retire(lanes, lane)
+            retire(lanes, lane)
 
 
 @rationed
@@ -132,6 +132,6 @@ def _ticket(relay: Relay, job: int, sample: int) -> Ticket:
 
 
 @kernel
-def _retire(lanes: Lanes, lane: int) -> None:
+def retire(lanes: Lanes, lane: int) -> None:
     lanes.are_done[lane] = True
     take_ticket(lanes.done)

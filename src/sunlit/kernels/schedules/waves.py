@@ -4,25 +4,37 @@ A path keeps its slot of a pool, and says which stage it awaits. Before each sta
 the slots that await it. So all lanes of a launch do the same thing, and each kernel needs only the
 registers of its own stage. A slot whose path ends takes the next sample that is due. One that has
 spent its budget stays as it is, and so is lined up again in the next wave.
+
+The last few paths may be thousands of bounces long, and a wave for each would leave the device
+idle. So one more kernel, which has all the stages, drains the pool.
 """
 
 import enum
 from dataclasses import replace
 
 from sunlit.compiler.bookmarks import Bookmarks
-from sunlit.compiler.language import Buffer, kernel, parallel, rationed, resources, take_ticket
+from sunlit.compiler.language import (
+    Buffer,
+    kernel,
+    parallel,
+    rationed,
+    resources,
+    resumable,
+    take_ticket,
+)
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.integrator import extend, settle, shade
 from sunlit.kernels.learning.records import LEARNING, Cache
 from sunlit.kernels.photons.records import PhotonMap
 from sunlit.kernels.queues import Queue, load_path, store_path
+from sunlit.kernels.schedules.lanes import Lanes, retire
 from sunlit.kernels.schedules.relays import Relay
 from sunlit.kernels.schedules.samples import finish_sample, start_sample
 from sunlit.kernels.transport.branches import back_at, has_sibling, past_fork, sibling
 from sunlit.kernels.transport.deferral import DEFERRED, Shadows, trace_deferred
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.view import View
-from sunlit.kernels.work import Work
+from sunlit.kernels.work import BOUNCE_WORK, Work
 from sunlit.kernels.world import World
 
 
@@ -111,6 +123,42 @@ def connect_in_waves(
 ) -> None:  # fmt: skip
     for place in parallel(line.count[0]):
         _connect(pool.bookmarks, line.slots[place], world, tracer, pool)
+
+
+@kernel
+def drain_pool(
+    world: World, tracer: Tracer, view: View, photons: PhotonMap, cache: Cache, work: Work,
+    relay: Relay, pool: Pool, lanes: Lanes,
+) -> None:  # fmt: skip
+    """A job is a slot. A stage that had paused begins again."""
+    for lane in parallel(len(lanes.are_done)):
+        if not lanes.are_done[lane] and _drain(
+            lanes.bookmarks, lane, world, tracer, view, photons, cache, work, relay, pool, lanes
+        ):
+            retire(lanes, lane)
+
+
+@rationed
+@resumable(BOUNCE_WORK)
+def _drain(
+    bookmarks: Bookmarks, lane: int, world: World, tracer: Tracer, view: View, photons: PhotonMap,
+    cache: Cache, work: Work, relay: Relay, pool: Pool, lanes: Lanes,
+) -> bool:  # fmt: skip
+    """A lap is one stage, so that none is run twice."""
+    slot = lane
+    while slot < len(pool.stages):
+        stage = pool.stages[slot]
+        if stage == Stage.START:
+            _start(bookmarks, slot, world, tracer, view, work, relay, pool)
+        elif stage == Stage.EXTEND:
+            _extend(bookmarks, slot, world, tracer, view, photons, cache, work, relay, pool)
+        elif stage == Stage.SHADE:
+            _shade(bookmarks, slot, world, tracer, view, photons, cache, work, pool)
+        elif DEFERRED and stage == Stage.CONNECT:
+            _connect(bookmarks, slot, world, tracer, pool)
+        else:
+            slot = take_ticket(lanes.taken)
+    return True
 
 
 @rationed

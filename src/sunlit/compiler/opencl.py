@@ -9,12 +9,13 @@ import itertools
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from sunlit.compiler import bookmarks, ir, types
+from sunlit.compiler import bookmarks, inlining, ir, types
 from sunlit.compiler.language import Buffer, Columns
 from sunlit.compiler.liveness import Field, Part, Result, find_live
 from sunlit.compiler.types import ADDRESS, BOOL, FLOAT, FLOAT8, INT, UINT, Type
@@ -34,6 +35,7 @@ _PRELUDE = """\
 #ifndef INLINE
 #define INLINE static inline __attribute__((always_inline))
 #endif
+#define APART static __attribute__((noinline))
 // PoCL makes a real call of each built-in function where its library was built for another CPU.
 #if defined(__clang__) && (defined(__FMA__) || defined(__aarch64__))
 #define FLOAT_OPERATION(name) __builtin_##name##f
@@ -107,7 +109,7 @@ def print_program(entry: ir.Function) -> str:
     room = f"// Words of bookmarks: {program.room}"
     taken = f"// Arguments: {json.dumps(signature.taken())}"
     prelude = _PRELUDE + bookmarks.PRELUDE if program.room else _PRELUDE
-    return "\n".join([room, taken, prelude, *program.definitions, *kernel, ""])
+    return "\n".join([room, taken, prelude, *program.typedefs, *program.functions(), *kernel, ""])
 
 
 class Taken(NamedTuple):
@@ -199,9 +201,7 @@ class _Signature:
         values = {place: f"{type_(each)} a{place}" for place, each in self._values.items()}
         if not self.taken().packed:
             return [*pointers, *values.values()], []
-        self._program.definitions.append(
-            f"typedef struct {{ {'; '.join(values.values())}; }} Packed;"
-        )
+        self._program.typedefs.append(f"typedef struct {{ {'; '.join(values.values())}; }} Packed;")
         unpacking = [f"const {value} = packed->a{place};" for place, value in values.items()]
         return [*pointers, "__constant Packed *packed"], unpacking
 
@@ -214,7 +214,8 @@ class _Program:
         self.layout = bookmarks.Layout(live)
         self.room = 0
         self.loop_numbers = itertools.count()
-        self.definitions: list[str] = []
+        self.typedefs: list[str] = []
+        self._functions: dict[str, list[str]] = {}
         self._names: dict[object, str] = {}
 
     def type(self, type_: Type) -> str:
@@ -229,7 +230,7 @@ class _Program:
                 names = self.kept(type_, type_.fields)
                 fields = [f"{self.type(type_.fields[name])} {name}_;" for name in names]
             name = self._name(type_, type_.name)
-            self.definitions.append(f"typedef struct {{ {' '.join(fields)} }} {name};")
+            self.typedefs.append(f"typedef struct {{ {' '.join(fields)} }} {name};")
         return self._names[type_]
 
     def function(self, function: ir.Function, is_metered: bool = False) -> str:
@@ -237,7 +238,7 @@ class _Program:
         if (function, is_metered) not in self._names:
             name = self._name((function, is_metered), function.name)
             printer = _MeteredFunction if is_metered else _Function
-            self.definitions += printer(self, function).define(name)
+            self._functions[name] = printer(self, function).define(name)
         return self._names[function, is_metered]
 
     def rationed(self, function: ir.Function) -> str:
@@ -248,8 +249,20 @@ class _Program:
         if function not in self._names:
             self.room = max(self.room, room)
             name = self._name(function, f"rationed{function.name}")
-            self.definitions += _Function(self, function).define_rationed(name)
+            self._functions[name] = _Function(self, function).define_rationed(name)
         return self._names[function]
+
+    def functions(self) -> Iterator[str]:
+        """The lines of all that have been defined."""
+        outlines = {}
+        for name, (_, *body) in self._functions.items():
+            named = re.findall(r"(\w+)\(", "".join(body))
+            calls = Counter(each for each in named if each in self._functions)
+            outlines[name] = inlining.Outline(len(body), calls)
+        apart = inlining.kept_apart(outlines)
+        for name, (header, *body) in self._functions.items():
+            yield f"{'APART' if name in apart else 'INLINE'} {header}"
+            yield from body
 
     def kept(self, type_: Type, items: Iterable[T]) -> list[T]:
         """Of an item for each field, those of the live ones."""
@@ -296,7 +309,7 @@ class _Function:
     def _header(self, name: str, *leading: str) -> str:
         parameters = ", ".join([*leading, *map(self._declare, self._used())]) or "void"
         returns = self._program.type(self._returns) if self._returns else "void"
-        return f"INLINE {returns} {name}({parameters})"
+        return f"{returns} {name}({parameters})"
 
     def _declare(self, variable: ir.Variable) -> str:
         name = self._names[variable] = f"{variable.name}_v{next(self._numbers)}"

@@ -93,3 +93,15 @@ def test_random_programs_match_python(backend, seed):
     results = backend.map(scope["every"], scope["Table"](Buffer(data)), a, b, 5, 2)
     for row, x, y in zip(results.tolist(), a.tolist(), b.tolist(), strict=True):
         assert row == tuple(vars(scope["every"](PythonTable(data), x, y, 5, 2)).values()), source
+
+
+def test_a_loop_runs_to_its_end_however_long(backend):
+    """Mesa 22.3 quietly leaves all loops once a kernel has run 65,535 laps."""
+    scope = define(
+        "@kernel\ndef scramble(laps: int) -> uint:\n    x = uint(0)\n"
+        "    for _ in range(laps):\n        x = x * 1664525 + 1013904223\n    return x"
+    )
+    laps = 70_000
+    modulus = 1664524 << 32
+    expected = (pow(1664525, laps, modulus) - 1) // 1664524 * 1013904223 % 2**32
+    assert backend.map(scope["scramble"], np.array([laps])).tolist() == [expected]

@@ -15,6 +15,7 @@ from sunlit.kernels.materials.lobes import RECIPES
 from sunlit.kernels.recipes import kinds_of, recipe_of
 from sunlit.kernels.schedules.lanes import RELAY
 from sunlit.kernels.schedules.waves import shade_in_waves
+from sunlit.kernels.textures.pages import WAITS
 from sunlit.kernels.transport.deferral import DEFERRED
 from sunlit.kernels.transport.view import PROBE
 from sunlit.scene.inputs import Declared
@@ -71,7 +72,7 @@ def test_no_kind_of_scene_reads_or_writes_outside_its_buffers(checked):
 
 
 def test_the_kernel_that_reads_the_most_fits_the_arguments_that_opencl_promises():
-    flags = declared(Flag) - {EMBREE, LIST, PROBE}
+    flags = declared(Flag) - {EMBREE, WAITS, LIST, PROBE}
     flags.add(Cases(RECIPES.name, own_recipes(sunlit.Material)))
     taken = opencl.arguments_taken(source_of(shade_in_waves, flags))
     assert taken.packed

@@ -13,6 +13,7 @@ import pytest
 
 import sunlit as s
 from sunlit import Diffuse, ImageTexture, Principled, Scene, Sphere, rotate, scale, translate
+from sunlit.pack import images
 from sunlit.shading import Color, diffuse, lobe, noise
 from support.scenes import FACE_UP, camera, floor, lamp
 from support.schooling import hurry
@@ -32,6 +33,7 @@ class Exhibit(NamedTuple):
     cpus: tuple[str, ...] = ("cpu",)
     learns: bool = False
     passes: tuple[str, ...] = ()
+    has_vast_textures: bool = False
 
 
 def _from_above(**fields):
@@ -117,6 +119,13 @@ def textures():
     )
     objects = [floor(), *_balls(*map(Diffuse, patterns))]
     return Scene(objects, _from_above(), environment=s.Environment(_IMAGE))
+
+
+def pages():
+    """A texture that does not fit its budget."""
+    image = ImageTexture(np.random.default_rng(2).integers(0, 256, (500, 400, 3), np.uint8))
+    objects = [floor(Diffuse(image)), Sphere((0, 1, 0), material=Diffuse(image))]
+    return Scene(objects, _from_above(), environment=s.Environment(1))
 
 
 def lamps():
@@ -207,6 +216,7 @@ EXHIBITS = {
     "plain": Exhibit(plain),
     "lobes": Exhibit(lobes),
     "textures": Exhibit(textures),
+    "pages": Exhibit(pages, has_vast_textures=True),
     "lamps": Exhibit(lamps),
     "shapes": Exhibit(shapes, cpus=("cpu", "cpu:bvh")),
     "glass": Exhibit(glass, learns=True, passes=("normal",)),
@@ -218,5 +228,8 @@ def render(name, device, **settings):
     exhibit = EXHIBITS[name]
     with pytest.MonkeyPatch.context() as monkeypatch:
         hurry(monkeypatch)
+        if exhibit.has_vast_textures:
+            monkeypatch.setattr(images, "_VAST", 0)
+            settings["textures"] = s.TextureBudget(0.6)
         spp = 40 if exhibit.learns else 8
         return s.render(exhibit.scene(), device=device, spp=spp, passes=exhibit.passes, **settings)

@@ -81,7 +81,8 @@ def assert_alike(record, schedule, paths):
     device = OpenClDevice(find_devices()[0])
     device.has_relay = True
     device.schedule = schedule
-    device.lanes = min(device.lanes, max(2, paths // 48))  # So that each takes several paths.
+    device.lanes = min(64, paths // 3)  # So that each takes several paths.
+    device.runtime.group_size = 16
     expected = retrace(record, record.loaded, paths)
     for kind, rows in retrace(record, device.load(record.packed), paths).items():
         is_close = np.isclose(rows, expected[kind], rtol=0.01, atol=1e-4).all(axis=1)

@@ -7,6 +7,7 @@ from pathlib import Path
 from tools.platforms.wheels import ROOT, USERS_EXTRAS, extra_options, uv
 
 QUICK = [
+    "tests/cli/test_render.py::test_compare_refuses_different_sizes",
     "tests/images/test_video.py::test_an_mp4_has_the_colours_the_tags_and_the_rate",
     "tests/models/test_gltf_geometry.py::test_draco",
     "tests/platforms/test_libraries.py",

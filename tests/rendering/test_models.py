@@ -202,7 +202,6 @@ def test_ten_thousand_instances_store_their_mesh_once():
 
 
 def test_denoising_beats_eight_times_the_samples():
-    pytest.importorskip("pyoidn")
     scene = replace(
         still_life(Kiss(roughness=0.6), integrator="path_mats"), environment=Environment(0.2)
     )

@@ -102,7 +102,6 @@ def test_a_caught_caustic_is_the_one_on_a_white_floor(device):
 
 @pytest.mark.parametrize("spp", [1, 2, 16])
 def test_a_shadow_is_denoised_with_the_picture(spp):
-    pytest.importorskip("pyoidn")
     view = from_above(2, 1.0, 32, at=(1.1, 0))
     scene = Scene([block(0.5, material=Diffuse())], view, [], Environment(1), True, True)
     converged = sunlit.render(scene, spp=1024, seed=1).alpha

@@ -168,7 +168,6 @@ def test_passes_and_their_names_follow_the_scene(table):
 
 
 def test_denoising_follows_the_scene(table):
-    pytest.importorskip("pyoidn")
     _, moved, renderer = table
     found = renderer.render(denoise=True, **PLAIN).rgb
     assert np.abs(found - rendered(moved, denoise=True, **PLAIN).rgb).mean() < 1e-3 * found.mean()

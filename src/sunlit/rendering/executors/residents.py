@@ -52,7 +52,7 @@ class Resident:
 
 @functools.cache
 def _spill_keys_only() -> None:
-    from distributed.protocol import dask_deserialize, dask_serialize
+    from distributed.protocol.serialize import dask_deserialize, dask_serialize
 
     def spill(resident: Resident, context: Any = None) -> tuple[dict[str, str], list[bytes]]:
         if context or _pinned.get(resident.key) is not resident:  # A transfer has a context.
@@ -62,5 +62,5 @@ def _spill_keys_only() -> None:
     def restore(header: dict[str, str], _: list[bytes]) -> Resident:
         return _pinned[header["key"]]
 
-    dask_serialize.register(Resident, spill)
-    dask_deserialize.register(Resident, restore)
+    dask_serialize.register(Resident, spill)  # type: ignore[no-untyped-call]
+    dask_deserialize.register(Resident, restore)  # type: ignore[no-untyped-call]

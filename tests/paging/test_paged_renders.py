@@ -167,11 +167,16 @@ def test_only_own_levels_change_the_look_and_scenes_that_fit_compile_no_paging()
 
 def test_an_environment_stays_in_memory_and_counts():
     scene = replace(corner(), environment=sunlit.Environment(ImageTexture(noise(256, 512, 3))))
-    with pytest.raises(SceneError, match=r"if all but the environment are paged"):
+    with pytest.raises(SceneError, match=r"or 1\.31 if all but the environment are paged"):
         PreparedScene(scene, SMALL)
-    with pytest.raises(SceneError, match=r"beside the environment and its tables"):
-        PreparedScene(scene, TextureBudget(1))
-    assert_array_equal(picture(scene, budget=TextureBudget(1.5), spp=2), picture(scene, spp=2))
+    assert_array_equal(picture(scene, budget=TextureBudget(1.31), spp=2), picture(scene, spp=2))
+
+
+def test_an_environment_that_is_baked_from_paged_images_counts():
+    sky = sunlit.Environment(sunlit.Multiply(ImageTexture(noise(512, 1024, 3)), 0.5))
+    scene = replace(corner(spp=2), environment=sky)
+    with pytest.raises(SceneError, match=r"beside the environment and its tables, paging needs"):
+        PreparedScene(scene, TextureBudget(3))
 
 
 class FakeMemory:

@@ -4,6 +4,7 @@ Those that fit lie in one buffer. If not all do, most are left to `paging`.
 """
 
 import functools
+import math
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -36,6 +37,7 @@ _VAST_WITH_OWN_LEVELS = 256 * _MEBIBYTE
 # Beside paged images, small ones stay whole in this share of the budget.
 _SMALL = _MEBIBYTE // 2
 _SHARE_OF_THE_SMALL = 1 / 16
+_TABLES_OF_A_TEXEL = 1.1  # For sampling an environment.
 
 
 @dataclass(frozen=True)
@@ -240,7 +242,9 @@ def _check_room(sizes: dict[ImageFile, int], paged: list[ImageFile], limit: int)
     """Before any file is converted."""
     wanted = sum(sizes.values())
     paged_words = sum(map(sizes.__getitem__, paged))
-    least = wanted - paged_words + least_room(4 * paged_words) // 4
+    sky = sum((x.header.width + 1) * (x.header.height + 1) for x in sizes if not x.may_page)
+    tables = math.ceil(_TABLES_OF_A_TEXEL * sky)
+    least = wanted - paged_words + tables + least_room(4 * paged_words) // 4
     if wanted - paged_words > _MOST_RESIDENT:
         raise SceneError(f"an environment may take 8,000 MiB. The largest: {_largest(sizes)}")
     if least > limit:

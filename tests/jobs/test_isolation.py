@@ -79,7 +79,7 @@ def test_a_child_that_hangs_is_ended(children, monkeypatch):
     child = psutil.Process(children.call(mishaps.pid, None).value)
     monkeypatch.setattr(isolation, "STALL_SECONDS", 0.2)
     assert children.call(mishaps.hang_in_native_code, None).error == "no progress for 0.2 s"
-    assert has_ended(child)
+    until(lambda: has_ended(child))  # Windows lists it a little longer.
 
 
 def test_no_child_outlives_a_killed_parent(monkeypatch):

@@ -7,6 +7,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pytest
 from packaging.requirements import Requirement
 
@@ -14,6 +15,7 @@ from sunlit import extras
 from sunlit.errors import SceneError
 from sunlit.files import atomic
 from sunlit.files.destinations import check_destination
+from sunlit.images import tiled_copies
 from sunlit.jobs.batch.listing import read_listing
 from sunlit.processes import describe_exit
 
@@ -64,6 +66,19 @@ def test_a_file_that_is_open_elsewhere_is_waited_for_a_while(tmp_path, monkeypat
         assert file.read_bytes() == b"old"
     assert (file.read_bytes() == b"new") == (refusals == 3)
     assert [*tmp_path.iterdir()] == [file]
+
+
+def test_a_tiled_copy_that_another_process_wrote_first_and_holds_open_serves(tmp_path, monkeypatch):
+    def refuse(draft, target):
+        raise PermissionError(13, "Access is denied")
+
+    levels = [np.zeros((1, 1, 3), np.uint8)]
+    tiled_copies.write(copy := tmp_path / "a.tx", levels)
+    monkeypatch.setattr(atomic, "_replace", refuse)
+    tiled_copies.write(copy, levels)
+    assert [*tmp_path.iterdir()] == [copy]
+    with pytest.raises(SceneError, match="Access is denied"):
+        tiled_copies.write(tmp_path / "b.tx", levels)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -48,6 +48,8 @@ def write(path: Path, levels: Iterable[NDArray[Any]]) -> None:
         with replacing(path) as draft, library.in_use, library.utf8_name(draft) as name:
             _write_levels(name, levels)
     except OSError as error:
+        if isinstance(error, PermissionError) and os.path.isfile(path):  # noqa: PTH113
+            return  # Windows keeps the winner's copy while that is open.
         raise SceneError(
             f"cannot write a tiled copy in {path.parent}: {error.strerror or error}. "
             "Make room there, or name another folder in SUNLIT_CACHE"

@@ -90,7 +90,8 @@ def _fractal(size: int, slope: float) -> NDArray[np.uint8]:
     white = np.random.default_rng(size).standard_normal((size, size), np.float32)
     frequencies = np.hypot(np.fft.fftfreq(size)[:, None], np.fft.rfftfreq(size)) + 2 / size
     noise = np.fft.irfft2(np.fft.rfft2(white) * (frequencies**-slope).astype(np.float32))
-    return np.clip(128 + 50 * (noise - noise.mean()) / noise.std(), 0, 255).astype(np.uint8)
+    shades = 128 + 50 * (noise - noise.mean()) / noise.std()
+    return np.asarray(np.clip(shades, 0, 255), np.uint8)
 
 
 def _write(path: Path, pixels: NDArray[np.uint8]) -> None:

@@ -47,8 +47,8 @@ def measure(options: argparse.Namespace, mebibytes: float) -> Timing:
     if options.output:
         result.save(options.output)
     first, *renders = np.diff(times).tolist()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    peak /= 2**20 if sys.platform == "darwin" else 2**10
+    units = 2**20 if sys.platform == "darwin" else 2**10  # In a MiB.
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / units
     return Timing(first, renders, peak, np.asarray(result))
 
 

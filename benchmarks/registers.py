@@ -29,7 +29,7 @@ from sunlit.kernels.schedules.waves import Stage, drain_pool
 from sunlit.pack.images import TextureBudget
 from sunlit.rendering.prepared import PreparedScene
 
-SCENES = "cornell", "brass", "kitchen", "example-room"
+SCENES = "box", "brass", "kitchen"
 STAGES = Stage.START, Stage.EXTEND, Stage.SHADE, Stage.CONNECT
 
 

@@ -27,7 +27,7 @@ from sunlit.kernels.schedules.relays import Relay, add_up_results, deal_tickets
 from sunlit.kernels.schedules.samples import Ticket
 from sunlit.kernels.schedules.waves import Line, Pool, Roll, Stage
 from sunlit.kernels.transport.connections import Route
-from sunlit.kernels.transport.deferral import DEFERRED, Debt, Shadows
+from sunlit.kernels.transport.deferral import DEFERRED, Debt, Footing, Shadows
 from sunlit.kernels.transport.view import PROBE
 from sunlit.kernels.work import Tally, Work
 
@@ -117,6 +117,8 @@ class StagedSchedule:
         deferred = slots if DEFERRED in flags else 0
         shadows = Shadows(
             rays=stream.reserve("shadow rays", Ray, deferred),
+            may_dip=stream.reserve("may dip", bool, deferred),
+            footings=stream.reserve("footings", Footing, deferred),
             paths=_queue(stream, "shadow paths", deferred, flags),
             routes=stream.reserve("routes", Route, deferred),
             debts=stream.reserve("debts", Debt, deferred),

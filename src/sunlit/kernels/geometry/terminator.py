@@ -32,14 +32,19 @@ def past_own_facets(
     One that dips and cannot skip hits the surface again at once and scatters anew, so no light is
     lost, and none leaks.
     """
-    cosine = dot(surface.normal, ray.direction)
-    bend = surface.shading_normal - surface.normal
-    if cosine < _GRAZING_COSINE and dot(bend, bend) > _FLATTEST_BEND**2:
+    if may_dip(surface, ray):
         corners = corners_at(geometry, start)
         rise = rise_to_curve(corners, start.barycentrics, surface.side)
         if rarely(dot(rise, rise) > surface.error**2):
             ray = _skip_facets(geometry, tracer, surface, rise, ray)
     return ray
+
+
+@kernel
+def may_dip(surface: Surface, ray: Ray) -> bool:
+    cosine = dot(surface.normal, ray.direction)
+    bend = surface.shading_normal - surface.normal
+    return cosine < _GRAZING_COSINE and dot(bend, bend) > _FLATTEST_BEND**2
 
 
 @stage

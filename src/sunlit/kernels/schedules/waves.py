@@ -31,7 +31,7 @@ from sunlit.kernels.schedules.lanes import Lanes, retire
 from sunlit.kernels.schedules.relays import Relay
 from sunlit.kernels.schedules.samples import finish_sample, start_sample
 from sunlit.kernels.transport.branches import back_at, has_sibling, past_fork, sibling
-from sunlit.kernels.transport.deferral import DEFERRED, Shadows, trace_deferred
+from sunlit.kernels.transport.deferral import DEFERRED, Shadows, clear_facets, trace_deferred
 from sunlit.kernels.transport.paths import Path
 from sunlit.kernels.transport.view import View
 from sunlit.kernels.work import BOUNCE_WORK, Work
@@ -208,6 +208,8 @@ def _shade(
         store_path(pool.forks, _fork_row(slot, path.lineage.forks, pool), fork)
         path = past_fork(path)
     _send_off(pool, slot, path)
+    if DEFERRED and path.is_owed:
+        clear_facets(world, tracer, pool.shadows, slot)
     return True
 
 

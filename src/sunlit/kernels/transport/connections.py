@@ -8,6 +8,7 @@ from sunlit.kernels.geometry.records import LAYERED, Object
 from sunlit.kernels.geometry.spheres import is_bulb
 from sunlit.kernels.geometry.stacks import is_covered, next_face
 from sunlit.kernels.geometry.surfaces import Surface, beyond, object_of, step_off, surface_at
+from sunlit.kernels.geometry.terminator import past_own_facets
 from sunlit.kernels.geometry.tracers import EMBREE, Tracer
 from sunlit.kernels.geometry.tracing import may_be_veiled, occluded
 from sunlit.kernels.lights.bearings import Bearing, allows_shift, bearing_of, is_aimed_at
@@ -44,7 +45,7 @@ from sunlit.kernels.transport.hiding import (
     stays_in_view,
 )
 from sunlit.kernels.transport.paths import NO_TURN, Path
-from sunlit.kernels.transport.scattering import leave
+from sunlit.kernels.transport.scattering import leave, set_off
 from sunlit.kernels.transport.shading import Shading, prepare_shading
 from sunlit.kernels.transport.visibility import is_met, opacity_at, pass_through
 from sunlit.kernels.work import RAY_WORK
@@ -102,19 +103,21 @@ def connect(
 
     It is alive unless a surface has stopped it.
     """
-    return follow_shadow(world, tracer, cast(world, tracer, path, shading, route, through), route)
+    shadow = cast(world, path, shading, route, through)
+    if not through:
+        ray = past_own_facets(world.geometry, tracer, path.hit, shading.surface, shadow.ray)
+        shadow = replace(shadow, ray=ray)
+    return follow_shadow(world, tracer, shadow, route)
 
 
 @kernel
-def cast(
-    world: World, tracer: Tracer, path: Path, shading: Shading, route: Route, through: bool
-) -> Path:
-    """The shadow ray as it sets out."""
+def cast(world: World, path: Path, shading: Shading, route: Route, through: bool) -> Path:
+    """The shadow ray as it sets out. If reflected, it has yet to be taken `past_own_facets`."""
     origin = step_off(shading.surface, through)
     ray = shadow_ray(origin, route.light, path.ray.time)
     if SHEETS and route.sheets != 0:
         ray = Ray(origin, route.direction, 0.0, INFINITY, path.ray.time)
-    shadow = leave(world, tracer, path, shading, ray, through)
+    shadow = set_off(path, shading, ray, through)
     shadow = replace(shadow, throughput=ONE, is_alive=False, turn=NO_TURN)
     if BROAD:
         shadow = replace(shadow, cone=Cone(shadow.cone.width, SHADOW_SPREAD))

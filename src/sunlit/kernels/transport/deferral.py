@@ -7,17 +7,20 @@ so no bit of the picture changes.
 from dataclasses import replace
 
 from sunlit.compiler.ambient import ambient
-from sunlit.compiler.language import Columns, Flag, kernel, resources, struct, uint
-from sunlit.kernels.geometry.rays import Ray
+from sunlit.compiler.language import Buffer, Columns, Flag, kernel, resources, struct, uint
+from sunlit.kernels.geometry.rays import Hit, Ray
 from sunlit.kernels.geometry.records import LAYERED
+from sunlit.kernels.geometry.surfaces import Surface
+from sunlit.kernels.geometry.terminator import may_dip, past_own_facets
 from sunlit.kernels.geometry.tracers import Tracer
 from sunlit.kernels.lights.samples import NO_LIGHT
 from sunlit.kernels.materials.records import CUTOUTS
-from sunlit.kernels.maths.vectors import Vec3
+from sunlit.kernels.maths.vectors import Vec3, dot
 from sunlit.kernels.media.records import MEDIA, PANES, SOLIDS
 from sunlit.kernels.queues import Queue, load_path, store_path
-from sunlit.kernels.transport.connections import Route, follow_shadow
+from sunlit.kernels.transport.connections import Route, cast, follow_shadow
 from sunlit.kernels.transport.paths import Path, gather, no_path
+from sunlit.kernels.transport.shading import Shading
 from sunlit.kernels.world import World
 
 DEFERRED = Flag("shadow rays are traced apart")
@@ -34,12 +37,20 @@ class Debt:
     share: float  # What is left by a lit stretch's own sample.
 
 
+@struct
+class Footing:
+    hit: Hit
+    surface: Surface
+
+
 @resources
 class Shadows:
     """For each `Path.slot`."""
 
-    rays: Columns[Ray]  # Where `_is_plain`.
-    paths: Queue  # And these two elsewhere.
+    rays: Columns[Ray]
+    may_dip: Buffer[bool]
+    footings: Buffer[Footing]  # Of those that may.
+    paths: Queue  # These two are not used where `_is_plain`.
     routes: Columns[Route]
     debts: Columns[Debt]
     merges: Columns[Vec3]  # What the path has gathered since.
@@ -47,12 +58,18 @@ class Shadows:
 
 
 @kernel
-def defer(path: Path, shadow: Path, route: Route, debt: Debt) -> Path:
+def defer(world: World, path: Path, shading: Shading, route: Route, debt: Debt) -> Path:
+    """`clear_facets` and `trace_deferred` must follow."""
     shadows = ambient(Shadows)
+    through = dot(route.direction, shading.frame.z) < 0.0
+    shadow = cast(world, path, shading, route, through)
+    dips = not through and may_dip(shading.surface, shadow.ray)
+    shadows.may_dip[path.slot] = dips
+    if dips:
+        shadows.footings[path.slot] = Footing(path.hit, shading.surface)
     shadows.debts[path.slot] = debt
-    if _is_plain():
-        shadows.rays[path.slot] = shadow.ray
-    else:
+    shadows.rays[path.slot] = shadow.ray
+    if not _is_plain():
         store_path(shadows.paths, path.slot, shadow)
         shadows.routes[path.slot] = route
     return replace(path, rays=path.rays + 1, is_owed=True)
@@ -68,12 +85,22 @@ def gather_merged(path: Path, radiance: Vec3) -> Path:
 
 
 @kernel
+def clear_facets(world: World, tracer: Tracer, shadows: Shadows, slot: int) -> None:
+    """Few rays need this search. Amid shading, it would cost all of them 30 registers."""
+    if shadows.may_dip[slot]:
+        at = shadows.footings[slot]
+        ray = past_own_facets(world.geometry, tracer, at.hit, at.surface, shadows.rays[slot])
+        shadows.rays[slot] = ray
+
+
+@kernel
 def trace_deferred(world: World, tracer: Tracer, shadows: Shadows, slot: int) -> None:
+    ray = shadows.rays[slot]
     if _is_plain():
-        shadow = replace(no_path(), ray=shadows.rays[slot])
-        route = Route(NO_LIGHT, uint(0), shadow.ray.direction, 0, 0)
+        shadow = replace(no_path(), ray=ray)
+        route = Route(NO_LIGHT, uint(0), ray.direction, 0, 0)
     else:
-        shadow = load_path(shadows.paths, slot)
+        shadow = replace(load_path(shadows.paths, slot), ray=ray)
         route = shadows.routes[slot]
     shadows.arrivals[slot] = follow_shadow(world, tracer, shadow, route).throughput
 

@@ -43,7 +43,6 @@ from sunlit.kernels.sampling.warps import power_heuristic
 from sunlit.kernels.transport.collisions import is_on_lit_stretch, stretch_share
 from sunlit.kernels.transport.connections import (
     Route,
-    cast,
     connect,
     is_connectable,
     route_to,
@@ -145,8 +144,7 @@ def connect_to_light(
         radiance = _unshadowed(world, view, photons, cache, path, shading, advice, route, 1.0)
         if largest(radiance) > 0.0:
             debt = Debt(radiance, path.throughput, rate, _own_share(world, path, light))
-            through = dot(route.direction, shading.frame.z) < 0.0
-            path = defer(path, cast(world, tracer, path, shading, route, through), route, debt)
+            path = defer(world, path, shading, route, debt)
         return Lit(path, note)
     dark = replace(path, radiance=ZERO)
     lit = send_shadow_rays(world, tracer, view, photons, cache, dark, shading, advice, light)

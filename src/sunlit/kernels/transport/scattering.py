@@ -104,6 +104,12 @@ def leave(
     """Put the path on a ray that starts at `step_off`."""
     if not through:
         ray = past_own_facets(world.geometry, tracer, path.hit, shading.surface, ray)
+    return set_off(path, shading, ray, through)
+
+
+@kernel
+def set_off(path: Path, shading: Shading, ray: Ray, through: bool) -> Path:
+    """Like `leave`, but the ray has yet to be taken `past_own_facets`."""
     return replace(
         path,
         ray=ray,

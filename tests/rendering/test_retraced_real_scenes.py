@@ -13,7 +13,7 @@ from support.retracing import assert_alike, recording
 @functools.lru_cache(1)
 def recorded(name):
     with recording() as record:
-        sunlit.render(scenes.load(name), device="cpu", width=96, spp=1, progress=False)
+        sunlit.render(scenes.load(name), device="cpu:bvh", width=96, spp=1, progress=False)
     return record
 
 

@@ -87,7 +87,8 @@ def assert_alike(record, schedule, paths):
     for kind, rows in retrace(record, device.load(record.packed), paths).items():
         is_close = np.isclose(rows, expected[kind], rtol=0.01, atol=1e-4).all(axis=1)
         astray = np.count_nonzero(~is_close)
-        print(f"{kind}: {astray} of {len(rows)} differ; {rows[:, :3].any(axis=1).sum()} are lit")
+        sums = rows[:, :3].sum(), expected[kind][:, :3].sum()
+        print(f"{kind}: {astray} of {len(rows)} differ; sums {sums[0]:.6g} and {sums[1]:.6g}")
         assert astray <= 1 + _MOST_ASTRAY * len(rows), kind
         assert rows.any(), kind
 

@@ -128,3 +128,12 @@ def test_vector_arithmetic_acts_on_each_field(backend):
     s = np.linspace(1, 2, 21, dtype=f32)[:, None]
     expected = abs(-a * b + 2 / b - s) * s / (1.5 + a * a)
     np.testing.assert_allclose(backend.map(scope["f"], a, b, s[:, 0]), expected, rtol=1e-6)
+
+
+def test_mad_gives_a_zero_its_right_sign(backend):
+    """That sign chooses the tangents of a face that lies along the axes."""
+    scope = define(
+        "@kernel\ndef f(a: float, b: float, c: float) -> float:\n    return mad(a, b, c)"
+    )
+    a, b, c = (each.ravel() for each in np.meshgrid(*[f32([0.0, -0.0, 1, -1])] * 3))
+    np.testing.assert_array_equal(backend.map(scope["f"], a, b, c).view(u32), (a * b + c).view(u32))

@@ -42,6 +42,12 @@ _PRELUDE = """\
 #else
 #define FLOAT_OPERATION(name) name
 #endif
+// libclc's fma, which stands in where hardware has none, takes 0 * 1 + -0 for -0.
+#ifdef MEND_FMA
+#define MAD(a, b, c) (a == 0 || b == 0 ? a * b + c : fma(a, b, c))
+#else
+#define MAD FLOAT_OPERATION(fma)
+#endif
 // A buffer may be longer than its length says. This sends a wrong index where a simulator sees it.
 #ifdef EXPOSE_OVERRUNS
 #define INDEX(buffer, i) ((uint)i < (uint)buffer.length ? i : -1)
@@ -67,7 +73,7 @@ _FORMS = {
     "copy": "{0}", "select": "{0} ? {1} : {2}", "length": "{0}.length", "not": "!{0}",
     "neg": "-{0}", "convert": "({type}){0}", "bitcast": "as_{type}({0})",
     "abs": "FLOAT_OPERATION(fabs)({0})", "sqrt": "FLOAT_OPERATION(sqrt)({0})",
-    "floor": "FLOAT_OPERATION(floor)({0})", "mad": "FLOAT_OPERATION(fma)({0}, {1}, {2})",
+    "floor": "FLOAT_OPERATION(floor)({0})", "mad": "MAD({0}, {1}, {2})",
     "count_bits": "popcount({0})", "splat": "(float8)({0})", "from_bytes": "from_bytes({0}, {1})",
     "min": "{1} < {0} ? {1} : {0}", "max": "{1} > {0} ? {1} : {0}",
     "bits_at_most": "bits_at_most({0}, {1})",

@@ -133,8 +133,10 @@ class Runtime:
         options = ["-w", "-cl-denorms-are-zero"]
         if self.device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT:
             options.append("-cl-fp32-correctly-rounded-divide-sqrt")
-        if self.device.platform.name == "rusticl":  # What Clang inlines for it stays in memory.
-            options.append("-DINLINE=static")
+        if self.device.platform.name == "rusticl":
+            options.append("-DINLINE=static")  # What Clang inlines for it stays in memory.
+            if not self.device.single_fp_config & cl.device_fp_config.FMA:
+                options.append("-DMEND_FMA")
         with self.reporting("build the kernels"), warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)
             built = cl.Program(self.context, source).build(options)

@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -70,9 +71,9 @@ def opencl_device(name: str) -> OpenClDevice:
 
 def check(name: str, there: sunlit.Renderer, here: sunlit.Renderer) -> bool:
     """Rounding steers learning and the aim of photons, so only plain samples are the same."""
-    plain = {"width": 120, "spp": 64, "integrator": "path_mis"}
+    plain: dict[str, Any] = {"width": 120, "spp": 64, "integrator": "path_mis"}
     reference = scenes.reference_of(name) if name in scenes.REAL else None
-    usual = {"width": 160 if reference is None else None, "spp": 256}
+    usual: dict[str, Any] = {"width": 160 if reference is None else None, "spp": 256}
     default, expected = (each.render(**usual) for each in (there, here))
     theirs, ours = (each.render(**plain) for each in (there, here))
     same = compare(theirs.rgb, ours.rgb)

@@ -32,8 +32,8 @@ class Contest:
         self._device = device
         self._speed = speed
         self._before = Tuning(device.schedule, device.runtime.group_size)
-        sizes = GPU_GROUP_SIZES if is_gpu(device.runtime.device) else CPU_GROUP_SIZES
-        sizes = tuple(sorted({*sizes, self._before.group_size}))
+        usual = GPU_GROUP_SIZES if is_gpu(device.runtime.device) else CPU_GROUP_SIZES
+        sizes = sorted({*usual, self._before.group_size})
         self.speeds = {Tuning(*each): list[float]() for each in product(SCHEDULES, sizes)}
         self.spoilt: set[Tuning] = set()
 
@@ -90,9 +90,8 @@ def mitsuba_speed(
 ) -> float:
     """Millions of paths a second, once it has compiled. It does so for each sample count."""
     scene = override(scene, width=width)[0]
-    pixels = scene.camera.width * scene.camera.height
     with _start_mitsuba(name, scene, variant) as render:
-        render(0, 4)
+        pixels = render(0, 4)[0][..., 0].size
         fitting = 4 * seconds / render(1, 4)[1]
         spp = max(1, int(min(fitting, _MOST_PEER_PATHS / pixels)))
         render(0, spp)
@@ -104,5 +103,6 @@ def _start_mitsuba(
 ) -> AbstractContextManager[renderers.Render]:
     if name not in scenes.REAL:
         return renderers.start_mitsuba(scene, variant)
+    assert scene.camera is not None
     size = scene.camera.width, scene.camera.height
     return renderers.start_on_file(scenes.file_of(name), *size, "independent", variant)

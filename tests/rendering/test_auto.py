@@ -438,5 +438,6 @@ def test_a_frozen_driver_neither_holds_up_its_parent_nor_outlives_it(tmp_path, i
             parent.kill()
         _, complaints = parent.communicate()
     assert parent.returncode == (-signal.SIGKILL if is_killed else 0)
-    assert b"Traceback" not in complaints
+    assert not [word for word in (b"Traceback", b"warning", b"leaked") if word in complaints]
+    assert not any(b"reason" in each.read_bytes() for each in tmp_path.glob("verdicts/*"))
     assert_ended([int((tmp_path / "diary").read_text().split()[0])])

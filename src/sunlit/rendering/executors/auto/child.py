@@ -4,6 +4,7 @@ Objects stay in the child, and the parent calls them through proxies. Each has a
 there, which takes its calls in order.
 """
 
+import atexit
 import contextlib
 import copy
 import itertools
@@ -23,6 +24,7 @@ from sunlit.rendering.executors.auto import server
 from sunlit.rendering.executors.auto.wire import (
     ChildError,
     DriverLostError,
+    HaltedError,
     Reference,
     Request,
     decode,
@@ -33,6 +35,8 @@ from sunlit.rendering.executors.auto.wire import (
 
 SHARE = 0.05
 """Of the render's processors, which work on the side may take."""
+
+FAREWELL_SECONDS = 0.2
 
 _START = f"from {server.__name__} import serve; serve()"
 _WEIGHT_OF_A_STEP = 1.25  # Of niceness, in Linux's scheduler.
@@ -48,12 +52,12 @@ class Child:
         self._outbox = queue.SimpleQueue[tuple[int, Request] | None]()
         self._waiting: dict[int, Future[Any]] = {}
         self._lock = threading.Lock()
-        self._loss: str | None = None
+        self._loss: Callable[[], ChildError] | None = None
         self._process = _start(_niceness(threads) if threads else 0)
-        self._at_exit = weakref.finalize(self, self._process.kill)
         _children.add(self)
-        for work in self._write, self._read:
-            threading.Thread(target=work, name="sunlit-driver", daemon=True).start()
+        self._threads = [threading.Thread(target=x, daemon=True) for x in (self._write, self._read)]
+        for thread in self._threads:
+            thread.start()
 
     @property
     def is_alive(self) -> bool:
@@ -69,23 +73,23 @@ class Child:
     def hold(self, subject: Any) -> "Proxy":
         return self.make(copy.copy, subject)
 
-    def stop(self, reason: str = "it was stopped") -> None:
+    def stop(self, loss: Callable[[], ChildError] = HaltedError) -> None:
         """All calls fail from now on, as do those that are under way."""
         with self._lock:
-            self._loss = self._loss or reason
+            self._loss = self._loss or loss
             waiting = [*self._waiting.values()]
             self._waiting.clear()
         self._process.kill()
         self._outbox.put(None)
         for future in waiting:
-            future.set_exception(DriverLostError(self._loss))
+            future.set_exception(self._loss())
 
     def _ask(self, request: Request) -> Future[Any]:
         future = Future[Any]()
         number = next(self._numbers)
         with self._lock:
             if self._loss:
-                future.set_exception(DriverLostError(self._loss))
+                future.set_exception(self._loss())
             else:
                 self._waiting[number] = future
                 self._outbox.put((number, request))
@@ -128,10 +132,11 @@ class Child:
                 while True:
                     self._read_next(pipe)
             try:
-                self.stop(_cause_of_death(self._process.wait(1)))
+                cause = _cause_of_death(self._process.wait(1))
             except subprocess.TimeoutExpired:
-                self.stop("its process stopped making sense")
-                self._process.wait()
+                cause = "its process stopped making sense"
+            self.stop(lambda: DriverLostError(cause))
+            self._process.wait()
 
     def _read_next(self, pipe: IO[bytes]) -> None:
         number, parts = receive(pipe)
@@ -139,9 +144,8 @@ class Child:
 
     def _disown(self) -> None:
         """In a fork, which has none of the threads, and whose pipes would keep the child alive."""
-        self._at_exit.detach()
         self._lock = threading.Lock()
-        self._loss = "it belongs to another process"
+        self._loss = HaltedError
         self._process.poll()
         for pipe in filter(None, [self._process.stdin, self._process.stdout, self._process.stderr]):
             pipe.close()
@@ -165,6 +169,16 @@ class Proxy:
 
 
 _children = weakref.WeakSet[Child]()
+
+
+@atexit.register
+def _stop_children() -> None:
+    """A thread that outlived the interpreter would keep all that it refers to, as a leak."""
+    for child in [*_children]:
+        if child.is_alive:
+            child.stop()
+        for thread in child._threads:
+            thread.join(FAREWELL_SECONDS)
 
 
 def _disown_children() -> None:

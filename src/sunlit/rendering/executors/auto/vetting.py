@@ -1,5 +1,6 @@
 """Finding a GPU for a job, building for it and checking it, on a thread that nothing waits for."""
 
+import atexit
 import functools
 import logging
 import math
@@ -19,7 +20,7 @@ from sunlit.devices.drivers import Card, Drivers, OpenClDrivers
 from sunlit.pack.paging.catalogue import PAGE_BYTES
 from sunlit.rendering.executors.auto import probe
 from sunlit.rendering.executors.auto.candidacy import Candidacy, Residence
-from sunlit.rendering.executors.auto.child import SHARE, Child
+from sunlit.rendering.executors.auto.child import FAREWELL_SECONDS, SHARE, Child
 from sunlit.rendering.executors.auto.race import Race
 from sunlit.rendering.executors.auto.remote import RemoteScene
 from sunlit.rendering.executors.auto.verdicts import ALL_DRIVERS, EVERY_JOB, Verdicts
@@ -64,7 +65,10 @@ class Vetter:
         self._seconds = 0.0
         self._lock = threading.Lock()
         self._chores: list[Callable[[], None]] = []
+        self._thread: threading.Thread | None = None
+        self._closed = threading.Event()
         self.is_busy = False
+        atexit.register(self.close)
 
     @property
     def has_no_gpu(self) -> bool:
@@ -113,8 +117,12 @@ class Vetter:
         self._dismiss(candidacy, card, 0 if isinstance(error, DriverError) else math.inf)
 
     def close(self) -> None:
+        """What is under way is dropped, and no driver is blamed for it."""
+        self._closed.set()
         for card in [*self._children]:
             self._stop(card)
+        if self._thread:
+            self._thread.join(FAREWELL_SECONDS)
 
     def _may_start(self, seconds: float) -> bool:
         if self._children or seconds >= SECONDS_FOR_A_STRANGER:
@@ -130,13 +138,14 @@ class Vetter:
             self._chores.append(chore)
             if not self.is_busy:
                 self.is_busy = True
-                threading.Thread(target=self._work, name="sunlit-vetting", daemon=True).start()
+                self._thread = threading.Thread(target=self._work, daemon=True)
+                self._thread.start()
 
     def _work(self) -> None:
         """The latest chore is the likeliest to matter still."""
         while True:
             with self._lock:
-                self.is_busy = bool(self._chores)
+                self.is_busy = bool(self._chores) and not self._closed.is_set()
                 if not self.is_busy:
                     return
                 chore = self._chores.pop()
@@ -168,6 +177,8 @@ class Vetter:
 
         try:
             cards = ask("cards") if ask("has_gpu") else []
+        except HaltedError:
+            return []
         except ChildError as error:
             self._retire(ALL_DRIVERS, str(error))
             return []
@@ -240,7 +251,7 @@ class Vetter:
 
         def trace_both(term: Term, task: NDArray[Any], rows: slice) -> tuple[Any, Any]:
             nonlocal pause
-            time.sleep(pause)  # So that it takes no more than its share of the CPU.
+            self._closed.wait(pause)  # So that it takes no more than its share of the CPU.
             there = remote.executor.call(probe.trace_batch, term, task)
             tried = self._await(there, remote.card, BUILD_SECONDS)
             start = time.perf_counter()

@@ -11,6 +11,7 @@ import math
 import threading
 from collections import OrderedDict, deque
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TypeVar
 
@@ -148,6 +149,10 @@ class WaitingPager:
 
     def serve(self, launch: Callable[[T], None], work: T) -> None:
         """It raises in place of giving results that lack a page."""
+        if threading.current_thread() is threading.main_thread():
+            # Ctrl-C would be raised on the way into the fetcher, where ctypes drops it.
+            with ThreadPoolExecutor(1) as beside:
+                return beside.submit(self.serve, launch, work).result()
         self._reader.check_files()
         self._pool.enter()
         try:
@@ -157,6 +162,7 @@ class WaitingPager:
             failure = self._fetcher.failures.pop(threading.get_ident(), None)
         if failure:
             raise failure
+        return None
 
 
 def call_on_host(

@@ -39,7 +39,7 @@ def quad(corner, across, up, **looks):
 
 def corner(*more, **fields):
     """A floor and a wall under a sky, which light each other."""
-    floor = ImageTexture(mipmapped(Path("floor.tx"), noise(512, 512, 3)))
+    floor = ImageTexture(mipmapped(Path("floor.tx"), noise(512, 512, 3)), "linear")
     wall = ImageTexture(plain(Path("wall.png"), noise(300, 400, 3, seed=2)))
     objects = [
         quad((0, 0, 0), (0, 0, 1), (1, 0, 0), material=sunlit.Diffuse(floor)),
@@ -88,7 +88,7 @@ def test_broad_filtering_keeps_the_light_and_ignores_the_budget(monkeypatch):
     smooth = np.broadcast_to(np.linspace(0.1, 0.9, 512, dtype="f4")[:, None], (512, 512, 3))
     mipmapped(Path("floor.tx"), smooth * noise(512, 512, 1, "float32"))
     fine = picture(scene)
-    monkeypatch.setattr(images, "_VAST_WITH_OWN_LEVELS", 1000)
+    monkeypatch.setattr(images, "_VAST", 1000)
     broad = picture(scene)
     assert (broad != fine).any()
     assert broad.mean() == pytest.approx(fine.mean(), rel=0.005)
@@ -159,7 +159,8 @@ def test_a_paged_scene_travels_as_the_names_of_its_files():
 
 def test_only_own_levels_change_the_look_and_scenes_that_fit_compile_no_paging():
     scene = corner()
-    for objects, changes in (scene.objects, 1), (scene.objects[1:], 0):
+    srgb = replace(scene.objects[0], material=sunlit.Diffuse(ImageTexture("floor.tx")))
+    for objects, changes in (scene.objects, 1), ([srgb, scene.objects[1]], 0):
         prepared = PreparedScene(replace(scene, objects=objects), TextureBudget())
         assert not prepared.packed.flags & {PAGED, BROAD}
         assert sum(each.look == 10 for each in looks.changes_to(prepared)) == changes

@@ -1,6 +1,7 @@
 """A paged image gives the very values that it gives from memory."""
 
 import os
+import threading
 import time
 
 import numpy as np
@@ -15,13 +16,19 @@ from sunlit.images import texels, tiled_copies
 from sunlit.images.reading import read_header
 from sunlit.kernels.geometry.attributes import TexturePoint
 from sunlit.pack import image_files, images
-from sunlit.pack.paging.catalogue import QUADS_OF_A_PAGE
+from sunlit.pack.paging.catalogue import QUADS_OF_A_PAGE, PageReader
 from sunlit.pack.paging.waiting import Pool
 from sunlit.pack.textures import DATA, RADIANCE, REFLECTANCE, TexturePacker
 from sunlit.scene.textures import EncodedImage
 from support.paging import TINY, mipmapped, noise, plain
 
 WHOLE = TextureBudget()
+
+
+@pytest.fixture
+def vast(monkeypatch):
+    """Then even sRGB files are paged as they are."""
+    monkeypatch.setattr(images, "_VAST", 1000)
 
 
 def points(count=300, widest=4.0, columns=1):
@@ -64,6 +71,7 @@ def assert_pages_alike(image, at=None):
         (4, "float16", ".exr"), (1, "float32", ".exr"), (3, "float32", ".exr"),
     ],
 )  # fmt: skip
+@pytest.mark.usefixtures("vast")
 def test_every_depth_pages_alike(tmp_path, copies, write, channels, dtype, suffix):
     pixels = noise(*((517, 643) if channels == 1 else (261, 333)), channels, dtype)
     if channels in (2, 4):
@@ -74,10 +82,12 @@ def test_every_depth_pages_alike(tmp_path, copies, write, channels, dtype, suffi
 
 @pytest.mark.parametrize("write", [plain, mipmapped])
 @pytest.mark.parametrize("space", ["gamma 2.2", "ACEScg", np.eye(3) + 0.1])
+@pytest.mark.usefixtures("vast")
 def test_colour_spaces_page_alike(tmp_path, write, space):
     assert_pages_alike(ImageTexture(write(tmp_path / "a.tif", noise(200, 301, 3)), space))
 
 
+@pytest.mark.usefixtures("vast")
 def test_odd_tiles_straight_alpha_and_images_in_memory_page_alike(tmp_path):
     pixels = noise(300, 290, 4)
     png = plain(tmp_path / "a.png", pixels)
@@ -86,6 +96,7 @@ def test_odd_tiles_straight_alpha_and_images_in_memory_page_alike(tmp_path):
         assert_pages_alike(ImageTexture(source, wrap="mirror"))
 
 
+@pytest.mark.usefixtures("vast")
 def test_a_udim_set_of_mixed_files_pages_alike(tmp_path):
     plain(tmp_path / "a.1001.tif", noise(300, 300, 3))
     mipmapped(tmp_path / "a.1002.tif", noise(256, 512, 3, seed=2))
@@ -120,20 +131,63 @@ def test_a_tiled_file_without_levels_is_converted(tmp_path, copies):
     assert any(copies.iterdir())
 
 
-def test_a_files_own_levels_are_the_ones_that_are_read(tmp_path):
-    stripes = np.tile(np.uint8([0, 255])[:, None], (512, 256, 3))
+def stripes(path, width):
+    """Black and white, in a file whose levels hold the averages of the sRGB numbers."""
+    shades = np.uint8([0, 255]).repeat(width)
+    return mipmapped(path, np.tile(shades[:, None], (512, 256 // width, 3)))
+
+
+def from_afar(image, budget):
     far = points(1)
     far["first"]["across"][:, 0] = far["first"]["along"][:, 1] = 1
-    own = values(ImageTexture(mipmapped(tmp_path / "a.tx", stripes)), WHOLE, far)
-    made = values(ImageTexture(plain(tmp_path / "a.png", stripes)), WHOLE, far)
-    assert own[2, 0, 0] == pytest.approx(0.216, abs=0.005)  # maketx has averaged the sRGB numbers.
-    assert made[2, 0, 0] == pytest.approx(0.5, abs=0.005)
+    return values(image, budget, far)[:, 0, 0]
+
+
+@pytest.mark.parametrize("budget", [WHOLE, TINY])
+@pytest.mark.parametrize("space", ["srgb", "gamma 2.2"])
+def test_levels_that_maketx_has_darkened_are_made_anew(tmp_path, budget, space):
+    image = ImageTexture(stripes(tmp_path / "a.tx", 1), space)
+    assert from_afar(image, budget)[2] == pytest.approx(0.5, abs=0.005)
+
+
+def test_linear_files_are_paged_as_they_are(tmp_path, copies):
+    image = ImageTexture(stripes(tmp_path / "a.tx", 1), "linear")
+    assert from_afar(image, TINY)[2] == pytest.approx(0.5, abs=0.005)
+    assert not copies.exists()
+
+
+@pytest.mark.parametrize("space", ["auto", "gamma 2.2"])
+@pytest.mark.usefixtures("vast")
+def test_among_vast_textures_only_the_coarsest_are_made_anew(tmp_path, copies, space):
+    for width, shade in (1, 0.218), (2, 0.5):
+        image = ImageTexture(stripes(tmp_path / f"{width}.tx", width), space)
+        assert from_afar(image, TINY)[2] == pytest.approx(shade, abs=0.005)
+    assert from_afar(image, TINY)[3] == pytest.approx(0.5, abs=0.005)
+    assert_pages_alike(ImageTexture(mipmapped(tmp_path / "a.tx", noise(333, 700, 4)), space))
+    assert not copies.exists()
+
+
+@pytest.mark.usefixtures("vast")
+def test_broad_filtering_leaves_labels_alone(tmp_path):
+    image = ImageTexture(stripes(tmp_path / "a.tx", 1), nearest=True)
+    assert set(values(image, TINY)[3, :, 0]) == {0, 1}
+
+
+def test_no_kernel_calls_back_on_the_thread_that_takes_signals(monkeypatch):
+    threads = set()
+    read = PageReader.read
+    monkeypatch.setattr(
+        PageReader, "read", lambda *given: threads.add(threading.current_thread()) or read(*given)
+    )
+    values(ImageTexture(noise(300, 300, 3)), TINY)
+    assert threads
+    assert threading.main_thread() not in threads
 
 
 def test_whether_filtering_is_broad_goes_by_the_images_alone(tmp_path, monkeypatch):
     image = ImageTexture(mipmapped(tmp_path / "a.tx", noise(300, 300, 3)))
     fine = values(image, WHOLE)
-    monkeypatch.setattr(images, "_VAST_WITH_OWN_LEVELS", 1000)
+    monkeypatch.setattr(images, "_VAST", 1000)
     assert all(packed(image, budget)[0].images.is_broad for budget in (WHOLE, TINY))
     assert values(image, WHOLE)[3, :, 0].std() < 0.8 * fine[3, :, 0].std()
     assert_pages_alike(image)
@@ -179,7 +233,7 @@ def test_a_damaged_tile_is_an_error_that_names_its_file(tmp_path):
     path.write_bytes(data)
     for budget, reason in (WHOLE, "not an image, or a damaged"), (TINY, "a tile cannot be read"):
         with pytest.raises(SceneError, match=rf"a\.tx: {reason}"):
-            values(ImageTexture(path), budget)
+            values(ImageTexture(path, "linear"), budget)
 
 
 def test_the_least_budget_is_stated_before_any_conversion(copies):

@@ -1,5 +1,6 @@
 """Reading parts of tiled files, through OpenImageIO's cache."""
 
+import functools
 import os
 import threading
 import warnings
@@ -17,7 +18,7 @@ from sunlit.errors import SceneWarning
 from sunlit.files.sources import UnreadableFileError, excerpt
 from sunlit.images import library, texels
 from sunlit.images.alpha import unpremultiply
-from sunlit.images.header import ImageHeader, Window
+from sunlit.images.header import ImageHeader, Window, level_sizes
 from sunlit.images.reading import read_level
 from sunlit.kernels.textures.pages import page_size
 from sunlit.scene.textures import ColorSpace
@@ -27,6 +28,7 @@ CACHE_BYTES = 48 << 20
 
 _LEAST_TILE_BYTES = 10 << 20  # The library takes a lower limit for this one.
 _BYTES_OF_AN_OPEN_FILE = 256 << 10
+_BYTES_FOR_AN_AVERAGED_IMAGE = 512 << 10  # It takes a fraction of that.
 _MARGIN = 2  # How far around a page its repairs and its bleeding look.
 
 
@@ -43,6 +45,8 @@ class TileCache:
         self._open_files = max(1, (size - self._tile_bytes) // _BYTES_OF_AN_OPEN_FILE)
         self._caches: dict[int, OpenImageIO.ImageCache] = {}
         self._bytes_read = 0
+        remembering = functools.lru_cache(max(1, size // _BYTES_FOR_AN_AVERAGED_IMAGE))
+        self.averaged_levels = remembering(TiledImage.averaged_levels)
 
     def read(self, path: Path, header: ImageHeader, level: int, window: Window) -> NDArray[Any]:
         """As (height, width, channels), with the values as they are stored."""
@@ -93,6 +97,8 @@ class TiledImage:
     is_light: bool = False
     is_straightened: bool = False
     is_bled: bool = False
+    is_srgb: bool = False
+    stored_levels: int = 32  # Any others are averaged from the last of these, in linear light.
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -114,6 +120,8 @@ class TiledImage:
     def page(self, cache: TileCache, level: int, number: int) -> NDArray[Any]:
         """Pages count along rows, and those at the edges are cut short."""
         window = self._window(level, number)
+        if level >= self.stored_levels:
+            return self.level(cache, level)[_within(window, Window(0, 0, *self.size(level)))]
         pixels = cache.read(self.path, self.header, level, window)
         if not self.is_bled and texels.is_sound(pixels, negatives=self.is_light):
             return self._prepared(pixels)
@@ -126,6 +134,8 @@ class TiledImage:
         return self._prepared(pixels)[_within(window, around)]
 
     def level(self, cache: TileCache, level: int) -> NDArray[Any]:
+        if level >= self.stored_levels:
+            return cache.averaged_levels(self)[level - self.stored_levels]
         whole = Window(0, 0, *self.size(level))
         if self.space == "linear" and not self.is_bled:  # Then no texel depends on its page.
             pixels = read_level(self.path, self.header, level)
@@ -135,6 +145,13 @@ class TiledImage:
         for number in range(self.page_count(level)):
             pixels[_within(self._window(level, number), whole)] = self.page(cache, level, number)
         return pixels
+
+    def averaged_levels(self) -> list[NDArray[Any]]:
+        """Those past the `stored_levels`."""
+        levels = [self.level(TileCache(), self.stored_levels - 1)]
+        for _ in level_sizes(self.header.width, self.header.height)[self.stored_levels :]:
+            levels.append(texels.halve(levels[-1], is_srgb=self.is_srgb))
+        return levels[1:]
 
     def _window(self, level: int, number: int) -> Window:
         width, height = self.size(level)

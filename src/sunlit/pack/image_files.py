@@ -20,6 +20,8 @@ from sunlit.scene.textures import ColorSpace, EncodedImage
 Source: TypeAlias = Path | EncodedImage | NDArray[Any]
 
 _STORAGE = {"u1": Storage.BYTE, "u2": Storage.SHORT, "f2": Storage.HALF, "f4": Storage.FLOAT}
+# Coarser levels than this are cheap to average again as they are paged.
+_LEAST_OWN_SIDE = 256
 
 
 class Convention(enum.Enum):
@@ -76,6 +78,7 @@ class ImageFile:
     uses: dict[Reading, bool] = field(default_factory=dict)
     is_light: bool = False
     is_opaque: bool = False  # Known once it is read.
+    is_among_vast: bool = False
     may_shrink: bool = True
     may_page: bool = True
     dropped: int = 0
@@ -88,13 +91,21 @@ class ImageFile:
 
     @property
     def has_own_levels(self) -> bool:
-        return self.header.has_levels and isinstance(self.source, Path)
+        """Whether they are used. `maketx` averages sRGB numbers, which darkens an image from afar.
+
+        So such levels are made anew, unless there are too many images to read them all.
+        """
+        if not (self.header.has_levels and isinstance(self.source, Path)):
+            return False
+        coarse = (each for each, has_mips in self.uses.items() if has_mips or self.dropped)
+        return self.is_among_vast or not any(map(self._is_encoded, coarse))
 
     @property
     def version(self) -> object:
         """Equal for files of two updates whose texels are the same."""
         source = self.source if isinstance(self.source, Path) else _Held(self.source)
-        return source, self.signature, [*self.uses.items()], self.is_light, self.dropped
+        uses = [*self.uses.items()]
+        return source, self.signature, uses, self.is_light, self.dropped, self.has_own_levels
 
     def served_by(self, reading: Reading) -> Reading:
         """The reading whose texels do for this one, so that equal texels are kept once."""
@@ -127,7 +138,7 @@ class ImageFile:
 
     def texels_key(self, reading: Reading, level: int) -> object:
         """Equal for levels that hold the same texels. They count from the first that is kept."""
-        is_as_stored = self.has_own_levels or self.dropped + level == 0
+        is_as_stored = self.dropped + level < self._stored_levels(reading)
         return reading.colors if reading.is_raw and is_as_stored else reading, level
 
     def conventions(self) -> Iterator[Convention]:
@@ -188,7 +199,23 @@ class ImageFile:
         space = "linear" if reading.is_raw else reading.space
         is_straightened = reading.colors is not Colors.STORED
         is_bled = reading.colors is Colors.BLED
-        return TiledImage(self.source, self.header, space, self.is_light, is_straightened, is_bled)
+        return TiledImage(
+            self.source, self.header, space, self.is_light, is_straightened, is_bled,
+            is_srgb=reading.space == "srgb", stored_levels=self._stored_levels(reading),
+        )  # fmt: skip
+
+    def _stored_levels(self, reading: Reading) -> int:
+        """How many are read from the source. The rest are averaged from the last of those."""
+        if not self.has_own_levels:
+            return 1
+        side = max(self.header.width, self.header.height)
+        least = _LEAST_OWN_SIDE if self._is_encoded(reading) else 1
+        return max(1, (side // least).bit_length())
+
+    def _is_encoded(self, reading: Reading) -> bool:
+        """Whether the stored numbers may be out of proportion to light."""
+        is_named = isinstance(reading.space, str) and not reading.is_raw
+        return reading.space == "srgb" or (is_named and self.header.dtype.kind == "u")
 
 
 def words_of(level: Image) -> int:

@@ -31,9 +31,8 @@ from sunlit.scene import checks
 _MEBIBYTE = 2**18  # In words, as all sizes are here.
 _SPARE_WORDS = 4  # A grey texel is read as widely as any other.
 _MOST_RESIDENT = 8000 * _MEBIBYTE  # Kernels count words in 32 bits.
-# Past either of these, filtering is `BROAD`. No budget has a say, since that changes the picture.
+# Past this, filtering is `BROAD`. No budget has a say, since that changes the picture.
 _VAST = 4096 * _MEBIBYTE
-_VAST_WITH_OWN_LEVELS = 256 * _MEBIBYTE
 # Beside paged images, small ones stay whole in this share of the budget.
 _SMALL = _MEBIBYTE // 2
 _SHARE_OF_THE_SMALL = 1 / 16
@@ -130,6 +129,8 @@ class ImageStore:
             _shrink(sizes, limit)
         elif _is_vast(sizes):
             self.is_broad = True
+            for file in sizes:
+                file.is_among_vast = True
             for file, reading in filterable:
                 file.uses[reading] = True
             sizes = self._sizes()
@@ -211,9 +212,7 @@ def source_key(source: object) -> object:
 
 def _is_vast(sizes: dict[ImageFile, int]) -> bool:
     """An environment does not count, since it is never filtered."""
-    files = [file for file in sizes if file.may_page]
-    with_own_levels = sum(sizes[file] for file in files if file.has_own_levels)
-    return with_own_levels > _VAST_WITH_OWN_LEVELS or sum(map(sizes.__getitem__, files)) > _VAST
+    return sum(size for file, size in sizes.items() if file.may_page) > _VAST
 
 
 def _shrink(sizes: dict[ImageFile, int], limit: int) -> None:

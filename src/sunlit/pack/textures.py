@@ -170,7 +170,7 @@ class TexturePacker:
         for lookup, keys in self._lookups:
             found = [rows[key] if key else NONE for key in keys]
             image = len(tiles) if lookup.tiles else found[0]
-            is_filtered = lookup.is_filtered or (self.images.is_broad and _is_on_uvs(lookup))
+            is_filtered = lookup.is_filtered or (self.images.is_broad and _may_blur(lookup))
             lookups.append(replace(lookup, image=image, is_filtered=is_filtered))
             tiles += found if lookup.tiles else []
         code, operands = self._program.buffers()
@@ -206,8 +206,8 @@ class TexturePacker:
         return compile_native(bake_texture, self.flags() | self.host_flags())
 
     def _filterable(self) -> Iterator[ImageKey]:
-        on_uvs = (keys for lookup, keys in self._lookups if _is_on_uvs(lookup))
-        return (key for keys in on_uvs for key in keys if key)
+        blurred = (keys for lookup, keys in self._lookups if _may_blur(lookup))
+        return (key for keys in blurred for key in keys if key)
 
     def _cells(self) -> Buffer[Cell]:
         rows = np.vstack([np.zeros((0, 4), np.int32), *(each.cells for each in self._first_cells)])
@@ -358,9 +358,9 @@ class TexturePacker:
         return Node(multiply, (texels, share))
 
 
-def _is_on_uvs(lookup: Lookup) -> bool:
-    """Only those have a ray's footprint."""
-    return lookup.coordinates != Coordinates.POSITION
+def _may_blur(lookup: Lookup) -> bool:
+    """Only UVs have a ray's footprint. Texels that are not to be blended may be labels."""
+    return lookup.coordinates != Coordinates.POSITION and not lookup.is_nearest
 
 
 def _colors_for(image: ImageTexture, use: Use, is_masked: bool) -> Colors:

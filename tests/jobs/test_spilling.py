@@ -8,6 +8,7 @@ import pytest
 
 import sunlit
 from sunlit.rendering.executors import cluster as cluster_module
+from sunlit.rendering.executors import residents
 from support.scenes import picture, still_life
 
 SIZE = {"width": 24, "spp": 8}
@@ -57,6 +58,50 @@ def test_a_worker_that_spills_all_it_can_neither_writes_nor_reloads_its_scene(cl
         time.sleep(0.1)
 
 
+def test_a_worker_that_its_scene_fills_goes_on_and_unloads_only_an_older_one(cluster, monkeypatch):
+    def overfill(dask_worker):
+        residents.IDLE_SECONDS = 0.2
+        dask_worker.memory_manager.memory_limit = 1 << 20
+
+    def pause_threshold(dask_worker):
+        return dask_worker.memory_manager.memory_pause_fraction
+
+    def loaded():
+        found = [x for x in residents._pinned.values() if type(x) is cluster_module.WorkerScene]
+        return [
+            each._executor and vars(each._executor).setdefault("mark", time.time())
+            for each in found
+        ]
+
+    def ask(question):
+        [answer] = cluster.client.run(question).values()
+        return answer
+
+    def until(question, answer):
+        deadline = time.monotonic() + 30
+        while ask(question) != answer:
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+
+    monkeypatch.setattr(cluster_module, "PAUSED_SECONDS", 20)
+    cluster.add_worker(memory="4GB")
+    usual = ask(pause_threshold)
+    older, newer = (sunlit.Renderer(still_life(), cluster=cluster.client) for _ in range(2))
+    expected = older.render(**SIZE).rgb
+    time.sleep(0.3)
+    newer.render(**SIZE)
+    _, mark = ask(loaded)
+    ask(overfill)
+    until(loaded, [None, mark])
+    np.testing.assert_allclose(newer.render(**SIZE).rgb, expected, rtol=1e-4)
+    assert ask(loaded) == [None, mark]
+    np.testing.assert_allclose(older.render(**SIZE).rgb, expected, rtol=1e-4)
+
+    del older, newer
+    gc.collect()
+    until(pause_threshold, usual)
+
+
 def test_workers_too_small_for_their_work_are_an_error_and_no_hang(cluster, monkeypatch):
     def shrink(dask_worker):
         dask_worker.memory_manager.memory_limit = 1 << 20
@@ -65,5 +110,7 @@ def test_workers_too_small_for_their_work_are_an_error_and_no_hang(cluster, monk
     monkeypatch.setattr(cluster_module, "_CENSUS_SECONDS", 0.1)
     cluster.add_worker(memory="4GB")
     cluster.client.run(shrink)
+    while not cluster.client.run_on_scheduler(cluster_module._are_all_stuck):
+        time.sleep(0.05)
     with pytest.raises(sunlit.DeviceError, match="out of memory"):
         sunlit.Renderer(still_life(), cluster=cluster.client).render(width=24, spp=1 << 16)

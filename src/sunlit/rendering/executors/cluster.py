@@ -36,7 +36,7 @@ from sunlit.rendering.sweeps import TaskSizer
 TASK_SECONDS = 1.0
 CONNECT_SECONDS = 5
 PAUSED_SECONDS = 120.0
-"""Workers that have all been paused for this long are waiting for memory that will not come."""
+"""Workers that are all paused and idle for this long are waiting for memory that will not come."""
 
 _SLOTS_AT_FULL_RATE = 50  # A larger cluster gets longer tasks, not more than a scheduler can pass.
 _MAX_SAMPLES = 512
@@ -72,6 +72,7 @@ class Cluster:
             raise SceneError(f"cluster must be an address or a distributed.Client, not {cluster!r}")
         self._slots = 1
         self._last_ran = time.monotonic()
+        self._is_starved = False
         self._closed = threading.Event()
         self._checked: set[str] = set()
         self._failure: DeviceError | None = None
@@ -95,6 +96,8 @@ class Cluster:
             raise DeviceError("the cluster failed: the scheduler is gone")
         if self._failure:
             raise self._failure
+        if self._is_starved:
+            raise DeviceError("the cluster's workers are out of memory; raise their --memory-limit")
         return max(1, self._slots)
 
     @contextmanager
@@ -141,13 +144,13 @@ class Cluster:
         self._checked = {*threads}
 
     def _check_memory(self) -> None:
-        """Dask pauses a worker at 80% of its limit, and a scene stays in memory."""
+        """Dask pauses a worker at 80% of its limit. One that has loaded a scene goes on."""
         with self.reporting():
-            are_paused = self.client.run_on_scheduler(_are_all_paused)
-        if not are_paused:
-            self._last_ran = time.monotonic()
-        elif time.monotonic() - self._last_ran > PAUSED_SECONDS:
-            raise DeviceError("the cluster's workers are out of memory; raise their --memory-limit")
+            are_stuck = self.client.run_on_scheduler(_are_all_stuck)
+        now = time.monotonic()
+        if not are_stuck:
+            self._last_ran = now
+        self._is_starved = now - self._last_ran > PAUSED_SECONDS
 
     def _watch(self) -> None:
         """On a thread of its own, so that a silent scheduler cannot hold up an interrupt."""
@@ -162,8 +165,10 @@ class Cluster:
                 return
 
 
-def _are_all_paused(dask_scheduler: Any) -> bool:
-    return {worker.status.name for worker in dask_scheduler.workers.values()} == {"paused"}
+def _are_all_stuck(dask_scheduler: Any) -> bool:
+    """A paused worker finishes the tasks that it has begun, which may free its memory."""
+    workers = dask_scheduler.workers.values()
+    return {each.status.name == "paused" and not each.executing for each in workers} == {True}
 
 
 def _briefly(farewell: Callable[[], object]) -> None:
@@ -264,6 +269,9 @@ class WorkerScene(Resident):
                 packed = pickle.loads(scene)
                 self._executor = open_executor(packed, view, device, None, local=InlineExecutor)
             return self._executor
+
+    def unload(self) -> None:
+        self._executor = None
 
 
 class Job(Resident):

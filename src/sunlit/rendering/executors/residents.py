@@ -1,14 +1,20 @@
 """What a Dask worker has loaded, kept in its memory for as long as Dask holds the key.
 
 A worker that is short of memory pickles its values to disk. A scene would lose its trees and
-kernels that way, and the next task would build them again.
+kernels that way, and the next task would build them again. Shorter still, the worker pauses until
+memory is freed, which would be never.
 """
 
 import functools
+import math
 import threading
+import time
 import uuid
 import weakref
 from typing import Any
+
+IDLE_SECONDS = 5.0
+"""After this, a value gives way to a newer one where memory is short."""
 
 _CHECK_SECONDS = 0.5
 
@@ -22,6 +28,8 @@ class Resident:
     def __init__(self, key: str, *arguments: Any) -> None:
         self.key = key
         self.arguments = arguments
+        self._last_used = 0.0
+        self._lifted_threshold: float | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.key, *self.arguments)
@@ -36,6 +44,7 @@ class Resident:
         """Within a task. From now on, a spill writes only the key."""
         import distributed
 
+        self._last_used = time.monotonic()
         with _pinning:
             if self.key in _pinned:
                 return
@@ -44,10 +53,41 @@ class Resident:
         worker = distributed.get_worker()
         worker.loop.add_callback(self._stay, worker)
 
+    def unload(self) -> None:
+        """Free what can be made again from the arguments."""
+
     def _stay(self, worker: Any) -> None:
         """The pending call is what keeps this alive."""
-        if self.key in worker.data:
-            worker.loop.call_later(_CHECK_SECONDS, self._stay, worker)
+        manager = worker.memory_manager
+        if self.key not in worker.data:
+            if self._lifted_threshold is not None:
+                manager.memory_pause_fraction = self._lifted_threshold
+            return
+        worker.loop.call_later(_CHECK_SECONDS, self._stay, worker)
+        if self._is_superseded(worker):
+            if _is_short_of_memory(worker):
+                self.unload()
+        elif _is_paused_in_vain(worker):
+            self._lifted_threshold = manager.memory_pause_fraction
+            manager.memory_pause_fraction = math.inf
+
+    def _is_superseded(self, worker: Any) -> bool:
+        with _pinning:
+            latest = max(each._last_used for each in _pinned.values())
+        is_awaited = worker.state.tasks[self.key].waiters
+        return not is_awaited and latest - self._last_used > IDLE_SECONDS
+
+
+def _is_short_of_memory(worker: Any) -> bool:
+    manager = worker.memory_manager
+    threshold = (manager.memory_limit or 0) * manager.memory_spill_fraction
+    return bool(0 < threshold < worker.monitor.get_process_memory())
+
+
+def _is_paused_in_vain(worker: Any) -> bool:
+    """It has no task whose end would free memory."""
+    is_paused = worker.status.name == "paused" and not worker.state.executing_count
+    return is_paused and 0 < worker.memory_manager.memory_pause_fraction < math.inf
 
 
 @functools.cache

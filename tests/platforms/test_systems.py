@@ -81,10 +81,16 @@ def test_a_tiled_copy_that_another_process_wrote_first_and_holds_open_serves(tmp
         tiled_copies.write(tmp_path / "b.tx", levels)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
 def test_a_list_may_come_from_any_shell(encoding):
     content = "a b.glb\r\n\r\nstühle/椅子.obj\n".encode(encoding)
     assert read_listing(content) == [Path("a b.glb"), Path("stühle/椅子.obj")]
+
+
+@pytest.mark.parametrize("content", [b"a.glb\0b.glb\0", "a.glb".encode("utf-16")[:-1]])
+def test_a_list_that_is_no_text_is_an_error(content):
+    with pytest.raises(SceneError, match="one input on each line"):
+        read_listing(content)
 
 
 def test_a_fault_on_windows_is_named():

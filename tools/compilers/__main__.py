@@ -87,8 +87,8 @@ def _verdict(case: ElementTree.Element, should_fail: bool) -> str:
     if should_fail:
         is_caught = any("Oclgrind reports" in (each.text or "") for each in faults)
         return "caught" if is_caught else "MISSED"
-    if (skip := case.find("skipped")) is not None:
-        return "known faults" if skip.get("type") == "pytest.xfail" else "skipped"
+    if case.find("skipped") is not None:
+        return "skipped"
     return "FAILED" if faults else "passed"
 
 

@@ -41,7 +41,7 @@ WHOLE = {
 }
 QUICK = {  # The ordinary tests run on PoCL anyway.
     "intel": {"language": "", "scenes": "plain-single"},
-    "rusticl": {"language": ""},
+    "rusticl": {"language": "", "scenes": "plain-single"},
     "oclgrind": {"planted": "", "language": "", "scenes": "plain"},
 }
 _TEST_SECONDS = 1800  # A driver may need minutes for one kernel.

@@ -60,6 +60,7 @@ def oclgrind(folder: Path) -> Driver:
     variables = {
         "OCL_ICD_VENDORS": _registered(_OCLGRIND, folder),
         "OCLGRIND_DATA_RACES": "1",
+        "OCLGRIND_MAX_ERRORS": str(10**9),  # Past this many it is silent, also in later tests.
         # An optimiser would hide faults, and make instructions that Oclgrind cannot run.
         "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable -DINLINE=static -DEXPOSE_OVERRUNS",
         "PYOPENCL_NO_CACHE": "1",  # Its key would leave out those options.

@@ -74,8 +74,9 @@ class Resident:
     def _is_superseded(self, worker: Any) -> bool:
         with _pinning:
             latest = max(each._last_used for each in _pinned.values())
-        is_awaited = worker.state.tasks[self.key].waiters
-        return not is_awaited and latest - self._last_used > IDLE_SECONDS
+        tasks = worker.state.tasks[self.key].dependents
+        is_needed = any(each.state in ("ready", "executing") for each in tasks)
+        return not is_needed and latest - self._last_used > IDLE_SECONDS
 
 
 def _is_short_of_memory(worker: Any) -> bool:

@@ -1,19 +1,23 @@
 """How much later than `--device cpu` the device `auto` ends, with GPUs that are of no use.
 
-    python -m benchmarks.auto [--scene FILE] [--seconds 30] [--repeats 3] [CASE ...]
+    python -m benchmarks.auto [--scene FILE] [--seconds 15] [--repeats 1] [CASE ...]
 
 Each render is a new process that has no verdicts, and is timed from its start to its end. The fake
 GPUs run on the CPU too, so the ratio includes all that they take from it. It needs an idle
-machine.
+machine, and takes under four minutes.
+
+A processor's speed drifts by some percent from run to run. "At one speed" is the same ratio with
+each time divided by the CPU time of the render's own process, which cancels that. It still shows
+all waiting, but not work that the process itself adds.
 """
 
 import argparse
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,6 +43,14 @@ CASES = {
     "lost-midway": (Fake(fault=fake_gpus.refuse, launches=10),),
 }
 CARD = FakeDrivers((Fake(),)).cards()[0]
+CASES_TO_A_BASELINE = 4
+
+
+class Run(NamedTuple):
+    seconds: float
+    stretch: float  # Its seconds, for each second of the process's CPU time.
+    picture: np.ndarray
+    has_met: bool
 
 
 def render_here(scene: Path, spp: int, case: str, folder: Path) -> None:
@@ -50,24 +62,32 @@ def render_here(scene: Path, spp: int, case: str, folder: Path) -> None:
         scene, spp=spp, device="cpu" if case == "cpu" else "auto", progress=False
     )
     np.save(folder / "picture.npy", result.rgb)
+    print(time.process_time())
 
 
-def render_apart(scene: Path, spp: int, case: str) -> tuple[float, np.ndarray, bool]:
-    """The seconds, the picture, and whether the render lasted until the fake showed its fault."""
+def render_apart(scene: Path, spp: int, case: str) -> Run:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         command = [sys.executable, "-m", "benchmarks.auto", "--scene", str(scene), case]
         start = time.perf_counter()
-        subprocess.run([*command, "--one", str(spp), name], check=True, capture_output=True)
+        done = subprocess.run(
+            [*command, "--one", str(spp), name], cwd=ROOT, check=True, capture_output=True
+        )
         seconds = time.perf_counter() - start
-        diary = folder / "diary"
-        steps = diary.read_text() if diary.exists() else ""
-        is_met = "listing" in steps
-        for fake in CASES.get(case, ()):
-            is_met = (
-                fake.at in steps if fake.fault else Verdicts(folder / "verdicts").of(CARD).wrong
-            )
-        return seconds, np.load(folder / "picture.npy"), bool(is_met)
+        picture = np.load(folder / "picture.npy")
+        return Run(seconds, seconds / float(done.stdout), picture, has_met(case, folder))
+
+
+def has_met(case: str, folder: Path) -> bool:
+    """Whether the render lasted until the fake showed its fault."""
+    diary = folder / "diary"
+    steps = diary.read_text() if diary.exists() else ""
+    verdict = Verdicts(folder / "verdicts").of(CARD)
+    if case == "wrong":
+        return bool(verdict.wrong)
+    if case.startswith(("slow", "crashing", "lost")) and not verdict.rests:
+        return False
+    return "listing" in steps and all(fake.at in steps for fake in CASES[case])
 
 
 def samples_for(scene: Path, seconds: float) -> int:
@@ -79,31 +99,40 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
     parser.add_argument("--scene", type=Path, default=ROOT / "examples/spheres/scene.xml")
-    parser.add_argument("--seconds", type=float, default=30, help="of the CPU's render")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--seconds", type=float, default=15, help="of the CPU's render")
+    parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    scene = arguments.scene
+    scene = arguments.scene.absolute()
     if arguments.one:
         spp, folder = arguments.one
         render_here(scene, int(spp), arguments.cases[0], Path(folder))
         return
     spp = samples_for(scene, arguments.seconds)
-    names = ["cpu", *(arguments.cases or CASES)]
-    runs = {name: [] for name in names}
-    for _ in range(arguments.repeats):
-        for name in names:
-            runs[name].append(render_apart(scene, spp, name))
-    medians = {name: statistics.median(each[0] for each in runs[name]) for name in names}
-    expected = runs["cpu"][0][1]
-    print(f"{scene.name} at {spp} spp: {medians['cpu']:.1f} s with --device cpu\n")
-    print("| GPU | Seconds | Over the CPU's | Largest difference in a pixel | Fault met |")
-    print("|---|---|---|---|---|")
-    for name in names[1:]:
-        error = max(np.abs((each[1] - expected) / (expected + 0.01)).max() for each in runs[name])
-        met = f"{sum(each[2] for each in runs[name])} of {arguments.repeats}"
-        ratio = medians[name] / medians["cpu"]
-        print(f"| {name} | {medians[name]:.1f} | {ratio:.3f} | {error:.0e} | {met} |")
+    runs = {name: [] for name in ["cpu", *(arguments.cases or CASES)]}
+    for number, name in enumerate([*runs][1:] * arguments.repeats):
+        if number % CASES_TO_A_BASELINE == 0:
+            runs["cpu"].append(render_apart(scene, spp, "cpu"))
+        runs[name].append(render_apart(scene, spp, name))
+    print_table(f"{scene.name} at {spp} spp", runs.pop("cpu"), runs)
+
+
+def print_table(title: str, baselines: list[Run], runs: dict[str, list[Run]]) -> None:
+    def medians(some: list[Run]) -> tuple[float, float]:
+        return np.median([(each.seconds, each.stretch) for each in some], axis=0)
+
+    usual_seconds, usual_stretch = medians(baselines)
+    expected = baselines[0].picture
+    times = ", ".join(f"{each.seconds:.1f}" for each in baselines)
+    print(f"{title}: {times} s with --device cpu\n")
+    print("| GPU | Seconds | Over the CPU's | At one speed | Largest difference | Fault met |")
+    print("|---|---|---|---|---|---|")
+    for name, own in runs.items():
+        seconds, stretch = medians(own)
+        error = max(np.abs((each.picture - expected) / (expected + 0.01)).max() for each in own)
+        ratios = f"{seconds / usual_seconds:.3f} | {stretch / usual_stretch:.3f}"
+        met = f"{sum(each.has_met for each in own)} of {len(own)}"
+        print(f"| {name} | {seconds:.1f} | {ratios} | {error:.0e} | {met} |")
 
 
 if __name__ == "__main__":

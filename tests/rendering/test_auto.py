@@ -4,6 +4,7 @@ No test is timed. Where a GPU is to get its chance, the render is held up until 
 vetted, which also makes the CPU look slow.
 """
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -21,7 +22,7 @@ from sunlit import SceneWarning, translate
 from sunlit.cli import devices as devices_module
 from sunlit.rendering.checkpoints.file import read_checkpoint
 from sunlit.rendering.executors import choice
-from sunlit.rendering.executors.auto import executor, race, verdicts, vetting
+from sunlit.rendering.executors.auto import child, executor, race, verdicts, vetting
 from sunlit.rendering.executors.auto.verdicts import Verdicts
 from sunlit.rendering.executors.base import Outlook, Term, Traced
 from sunlit.rendering.executors.inline import InlineExecutor
@@ -87,7 +88,7 @@ def machine(tmp_path, monkeypatch):
 @pytest.fixture
 def eager(machine, monkeypatch):
     """Any render is long enough, in many tasks, and a GPU may fall far behind."""
-    for name in "SECONDS_FOR_A_STRANGER", "_LEAST_PATHS":
+    for name in "SECONDS_FOR_A_STRANGER", "_LEAST_PATHS", "_LEAST_FIRST_TERM":
         monkeypatch.setattr(vetting, name, 0)
     monkeypatch.setattr(vetting, "_BYTES_A_SECOND", np.inf)
     monkeypatch.setattr(vetting, "SHARE", 1)
@@ -253,6 +254,7 @@ def test_a_driver_that_hangs_in_one_short_run_after_another_is_given_up(eager, c
     eager.render()
     assert {*eager.steps()} == {"listing"}
     assert "has not answered in several runs" in eager.verdict().objection()
+    assert not eager.verdict().objection(seconds=1e6)
 
 
 @pytest.mark.parametrize("fault", [crash, refuse, hang])
@@ -275,6 +277,7 @@ def test_a_gpu_that_is_lost_midway_loses_no_sample(eager, expected, caplog, monk
 
 def test_a_slow_gpu_hands_the_work_back_and_is_left_out_of_such_jobs(eager, expected, monkeypatch):
     monkeypatch.setattr(race, "HEAD_START", 0)
+    monkeypatch.setattr(race, "_LEAST_LEAD", 0)
     eager.run_with(Fake(fault=fake_gpus.dawdle))
     result = eager.render()
     assert_right(result, expected)
@@ -292,9 +295,9 @@ def test_a_gpu_keeps_the_work_only_while_it_is_ahead():
 
     def seconds_kept(speeds):
         """In a job of 20 s, at each of these times the CPU's speed for a tenth of a second."""
-        contest = race.Race(race.Pace(1, 1000, 1000), 20)
+        contest = race.Race(20, is_friend=False)
         for tick, speed in enumerate(speeds, 1):
-            contest.note(results(int(100 * speed)), 0.1)
+            contest.note(race.Pace(1, 1000, 1000), results(int(100 * speed)), 0.1)
             if not contest.is_ahead:
                 assert contest.gain > -0.75
                 return tick / 10
@@ -305,6 +308,84 @@ def test_a_gpu_keeps_the_work_only_while_it_is_ahead():
     assert seconds_kept([0] * 200) == pytest.approx(0.6, abs=0.11)
     assert seconds_kept([0.9] * 200) == pytest.approx(6, abs=0.11)
     assert seconds_kept([5] * 20 + [0] * 200) == pytest.approx(5, abs=0.11)
+
+
+@pytest.mark.parametrize(
+    ("job", "is_friend", "gain", "silences"),
+    [(5, False, 0, [0.25]), (5, True, 0, [1]), (600, False, 0, [3, 3]), (5, True, 99, [1] * 4)],
+)
+def test_a_gpu_is_not_given_up_for_a_bad_moment(job, is_friend, gain, silences):
+    contest = race.Race(job, is_friend, gain)
+    borne = []
+    while not contest.is_lost:
+        contest.restart()
+        ticks = 0
+        while contest.is_ahead:
+            contest.note(race.Pace(1, 1000, 1000), [], 0.01)
+            ticks += 1
+        borne.append(ticks / 100)
+    assert borne == pytest.approx(silences, abs=0.02)
+
+
+def test_one_race_spans_an_animation_and_a_winner_is_remembered(eager, monkeypatch):
+    """The later frames are too short to repay a copy by themselves."""
+    monkeypatch.setattr(race, "_LEAST_LEAD_OF_A_FRIEND", -np.inf)
+    eager.run_with(Fake())
+    renderer = sunlit.Renderer(SCENE, threads=1)
+    eager.render(renderer)
+    residence = renderer._executor._residence
+    residence.seconds = 1000
+    monkeypatch.setattr(vetting, "_BYTES_A_SECOND", residence.size / 999)
+    renderer.update(replace(SCENE, seed=1))
+    assert "Fake" in devices_of(eager.render(renderer))
+    assert len(eager.vetter._races) == 1
+    assert eager.verdict().has_won
+
+
+def test_a_gpu_that_begins_to_drop_samples_gives_none_of_those_tasks(eager, expected):
+    eager.run_with(Fake(spoil=fake_gpus.lose_paths))
+    result = eager.render()
+    assert "Fake rendering" in eager.steps()
+    assert_right(result, expected)
+
+
+def test_no_kernel_is_built_for_a_short_first_term_alone(eager, monkeypatch):
+    hurry(monkeypatch)
+    monkeypatch.setattr(vetting, "_LEAST_FIRST_TERM", 1)
+    lessons = []
+    eager.run_with()
+    monkeypatch.setattr(eager.vetter, "_vet", lambda _, term, *__: lessons.append(term.lesson))
+    eager.render(sunlit.Renderer(replace(SCENE, integrator="auto"), threads=1), spp=256)
+    assert min(each.number for each in lessons) == 1
+
+
+def test_a_child_keeps_its_priority_for_as_long_as_the_job_can_afford(machine):
+    machine.run_with(Fake())
+    card = machine.vetter.drivers.cards()[0]
+
+    def allowances(**known):
+        with machine.verdicts.amending(card) as verdict:
+            vars(verdict).update(known)
+        return [machine.vetter._allowance(left, 4) for left in (5, 60, 600)]
+
+    assert allowances() == pytest.approx([0.6, 7.2, 72])
+    assert allowances(silence=55) == pytest.approx([0.6, 180, 180])
+    assert allowances(silence=400) == pytest.approx([0.6, 7.2, 72])
+    assert allowances(has_won=True) == [180] * 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there has each thread its own niceness")
+def test_all_threads_of_a_child_then_make_way(eager, monkeypatch):
+    monkeypatch.setattr(vetting, "HASTE", 0)
+    monkeypatch.setattr(child, "_niceness", lambda _: 1)
+    eager.run_with(Fake(fault=refuse, at="loading"))
+    eager.render()
+    (process,) = map(psutil.Process, eager.processes())
+    found = {os.getpriority(os.PRIO_PROCESS, process.pid)}
+    for thread in process.threads():
+        with contextlib.suppress(ProcessLookupError):
+            found.add(os.getpriority(os.PRIO_PROCESS, thread.id))
+    assert found == {min(os.nice(0) + 1, 19)}
 
 
 def test_rests_grow_and_end_and_are_forgiven(monkeypatch, tmp_path):
@@ -322,6 +403,8 @@ def test_rests_grow_and_end_and_are_forgiven(monkeypatch, tmp_path):
     (file,) = tmp_path.iterdir()
     file.write_text('{"rests": [')
     assert not Verdicts(tmp_path).of(card).objection()
+    file.write_text('{"rests": {}, "silence": "long"}')
+    assert Verdicts(tmp_path).of(card) == verdicts.Verdict()
     unwritable = Verdicts(file / "folder")
     with unwritable.amending(card) as verdict:
         verdict.wrong = "its red is too low"

@@ -53,6 +53,13 @@ def poison(work):
     work.tallies.array["radiance"][::100] = np.nan
 
 
+def lose_paths(work):
+    """As the kernels do with those that are not finite. It begins after the probe."""
+    if work.assignments.array["first_sample"].min() > 64:
+        work.tallies.array["radiance"][::10] = 0
+        work.tallies.array["nonfinite"][::10] += 1
+
+
 @dataclass(frozen=True)
 class Fake:
     """Its `fault` strikes `at` "listing", "loading", "building", "learning" or "rendering".

@@ -9,7 +9,7 @@ from sunlit.compiler.language import Flag
 from sunlit.devices.drivers import Card
 from sunlit.pack.view import view_flags
 from sunlit.pack.world import PackedScene
-from sunlit.rendering.executors.auto.race import Pace, Race
+from sunlit.rendering.executors.auto.race import Pace
 from sunlit.rendering.executors.auto.remote import RemoteScene, bytes_of
 from sunlit.rendering.executors.base import Term
 from sunlit.rendering.executors.local import LocalExecutor
@@ -43,6 +43,8 @@ class Residence:
         """Those of an earlier scene are kept until they are updated."""
         self.seconds = 0.0
         """Of the CPU's on this scene, in renders that were long enough for a GPU."""
+        self.earlier_seconds: float = earlier.earlier_seconds + earlier.seconds if earlier else 0
+        """The same, on the scenes that it is an update of."""
         self.candidacies = weakref.WeakSet[Candidacy]()
 
     def release(self, card: Card) -> None:
@@ -62,7 +64,6 @@ class Candidacy:
         self.residence = residence
         self.pace = pace
         self.approved: RemoteScene | None = None
-        self.race: Race | None = None
         self.not_before = 0.0
         """When it may next be considered, by `time.monotonic`."""
         self._kind = kind
@@ -87,7 +88,6 @@ class Candidacy:
 
     def withdraw(self) -> None:
         self.approved = None
-        self.race = None
 
 
 def _magnitude(count: int) -> int:

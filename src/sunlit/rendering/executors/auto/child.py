@@ -33,8 +33,8 @@ from sunlit.rendering.executors.auto.wire import (
     send,
 )
 
-SHARE = 0.05
-"""Of the render's processors, which work on the side may take."""
+SHARE = 0.03
+"""Of the render's processors, which a child may take once it has made way."""
 
 FAREWELL_SECONDS = 0.2
 
@@ -46,14 +46,14 @@ _MOST_NICENESS_IGNORED = 5  # On Windows, where a lower priority gets next to no
 class Child:
     """The parent's end. No method waits for the child."""
 
-    def __init__(self, threads: int | None = None) -> None:
-        """It yields to a render on this many `threads`."""
+    def __init__(self) -> None:
         self._numbers = itertools.count()
         self._outbox = queue.SimpleQueue[tuple[int, Request] | None]()
         self._waiting: dict[int, Future[Any]] = {}
         self._lock = threading.Lock()
         self._loss: Callable[[], ChildError] | None = None
-        self._process = _start(_niceness(threads) if threads else 0)
+        self._process = _start()
+        self._has_made_way = False
         _children.add(self)
         self._threads = [threading.Thread(target=x, daemon=True) for x in (self._write, self._read)]
         for thread in self._threads:
@@ -72,6 +72,12 @@ class Child:
 
     def hold(self, subject: Any) -> "Proxy":
         return self.make(copy.copy, subject)
+
+    def make_way(self, threads: int) -> None:
+        """For a render on this many `threads`. No user may raise a priority again."""
+        if self.is_alive and not self._has_made_way:
+            self._has_made_way = True
+            _lower_priority(self._process.pid, _niceness(threads))
 
     def stop(self, loss: Callable[[], ChildError] = HaltedError) -> None:
         """All calls fail from now on, as do those that are under way."""
@@ -196,22 +202,33 @@ def _niceness(threads: int) -> int:
     return 0 if of_one >= 0.5 else math.ceil(math.log(1 / of_one - 1, _WEIGHT_OF_A_STEP))
 
 
-def _start(niceness: int) -> "subprocess.Popen[bytes]":
+def _lower_priority(leader: int, steps: int) -> None:
+    """Of all threads of the process, and of the compilers that its driver has started."""
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):  # It has ended.
+            os.setpriority(os.PRIO_PGRP, leader, os.getpriority(os.PRIO_PROCESS, 0) + steps)
+    elif steps > _MOST_NICENESS_IGNORED:
+        import psutil
+
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(leader)
+            for each in process, *process.children(recursive=True):
+                each.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+
+
+def _start() -> "subprocess.Popen[bytes]":
     """In a group of its own, since Ctrl-C is for the parent to answer.
 
     A session of its own would undo the niceness, as Linux shares processors evenly among those.
     """
-    script = _START
     options: dict[str, Any] = {}
     if sys.platform == "win32":
-        lowered = subprocess.BELOW_NORMAL_PRIORITY_CLASS * (niceness > _MOST_NICENESS_IGNORED)
-        options["creationflags"] = subprocess.CREATE_NO_WINDOW | lowered
+        options["creationflags"] = subprocess.CREATE_NO_WINDOW
     else:
-        script = f"import os; os.nice({niceness}); {script}"
         options["process_group"] = 0
     search_path = os.pathsep.join(os.path.abspath(each) for each in sys.path)  # noqa: PTH100
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", script],
+        [sys.executable, "-P", "-c", _START],
         bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

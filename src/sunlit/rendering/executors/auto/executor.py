@@ -7,7 +7,7 @@ from dataclasses import replace
 from sunlit.kernels.transport.view import View
 from sunlit.rendering.executors.auto import vetting
 from sunlit.rendering.executors.auto.candidacy import Candidacy, Kind, Residence, kind_of
-from sunlit.rendering.executors.auto.race import Pace, Race, Stopwatch
+from sunlit.rendering.executors.auto.race import Pace, Stopwatch
 from sunlit.rendering.executors.auto.remote import RemoteScene
 from sunlit.rendering.executors.auto.wire import ChildError
 from sunlit.rendering.executors.base import Outlook, Term, Traced, Turn
@@ -89,20 +89,29 @@ class AutoExecutor:
     def _on_gpu(
         self, remote: RemoteScene, candidacy: Candidacy, term: Term, left: float
     ) -> Iterator[Turn]:
-        race = candidacy.race or Race(candidacy.pace, self._residence.seconds + left)
-        candidacy.race = race
+        vetter = vetting.vetter()
+        race = vetter.race(candidacy, remote.card, left)
+        has_delivered = False
+        charged = 0.0
         watch = Stopwatch()
 
         def review(results: list[Traced]) -> bool:
-            race.note(results, watch.lap())
+            nonlocal has_delivered, charged
+            has_delivered = has_delivered or bool(results)
+            charged -= race.note(candidacy.pace, results, watch.lap())
+            if race.is_won and not race.is_friend:
+                vetter.befriend(remote.card, race)
             if not race.is_ahead:
                 raise _RecalledError
             return True
 
         try:
-            with remote.turn(term) as turn:
+            with remote.turn(term, may_drop=candidacy.pace.drops_samples) as turn:
                 yield replace(turn, review=review)
         except _RecalledError:
-            vetting.vetter().recall(candidacy, remote, race)
+            vetter.recall(candidacy, remote, race)
         except ChildError as error:
-            vetting.vetter().blame(candidacy, remote.card, error, is_rendering=True)
+            vetter.blame(candidacy, remote.card, error, is_rendering=True)
+        else:
+            if not has_delivered:  # It was called off at once, as when a viewer's camera moves.
+                race.credit(charged)

@@ -14,6 +14,10 @@ HEAD_START = 0.03
 """As a share of the job's time on the CPU."""
 
 _MOST_LEAD = 3.0  # Seconds. No GPU can be silent for longer.
+# Seconds, for a GPU's first results to come. More if it has been quicker before.
+_LEAST_LEAD = 0.25
+_LEAST_LEAD_OF_A_FRIEND = 1.0
+_MOST_HEATS = 3
 _LEAST_MEASURED = 0.15
 _MEMORY_SECONDS = 2.0
 _LONGEST_LAP = 0.5  # A longer one means that the render was held up, as by saving or by Ctrl-Z.
@@ -36,6 +40,7 @@ class Pace:
     seconds: float = 0
     paths: float = 0
     work: float = 0
+    drops_samples: bool = False  # Whether the scene itself gives some that are not finite.
 
     @property
     def paths_a_second(self) -> float:
@@ -46,6 +51,7 @@ class Pace:
         self.seconds = kept * self.seconds + seconds
         self.paths = kept * self.paths + sum(each.paths for each in results)
         self.work = kept * self.work + _work_of(results)
+        self.drops_samples |= any(each.tallies["nonfinite"].any() for each in results)
 
     def forecast(self, outlook: Outlook) -> float:
         """The seconds that are left, or 0 while that cannot be told."""
@@ -54,23 +60,48 @@ class Pace:
         return min(outlook.paths / self.paths_a_second, outlook.seconds)
 
 
+@dataclass
 class Race:
-    def __init__(self, pace: Pace, job_seconds: float) -> None:
-        self.job_seconds = job_seconds
-        self.gain = 0.0
-        """The seconds that the GPU has saved."""
-        self._pace = pace
-        self._lead = min(HEAD_START * job_seconds, _MOST_LEAD)
+    """It goes on from one term, frame or model to the next, as each may be too short to tell."""
+
+    job_seconds: float
+    is_friend: bool
+    gain: float = 0.0
+    """The seconds that the GPU has saved."""
+
+    def __post_init__(self) -> None:
+        self.restart()
 
     @property
     def is_ahead(self) -> bool:
         return self._lead >= 0
 
-    def note(self, results: list[Traced], seconds: float) -> None:
-        saved = _work_of(results) * self._pace.seconds / self._pace.work
+    @property
+    def is_won(self) -> bool:
+        return self.gain >= _LEAST_LEAD_OF_A_FRIEND
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether a GPU that has fallen behind is out. A long job can afford it a few starts."""
+        stake = min(HEAD_START * self.job_seconds, _MOST_HEATS * _MOST_LEAD)
+        return self.gain < min(0, _MOST_LEAD - stake)
+
+    def restart(self) -> None:
+        """What it gained long ago buys only a few more starts."""
+        least = _LEAST_LEAD_OF_A_FRIEND if self.is_friend or self.is_won else _LEAST_LEAD
+        self._lead = min(max(least, HEAD_START * self.job_seconds), _MOST_LEAD)
+        self.gain = min(self.gain, _MOST_HEATS * self._lead)
+
+    def note(self, pace: Pace, results: list[Traced], seconds: float) -> float:
+        """What the GPU has gained by these results."""
+        saved = _work_of(results) * pace.seconds / pace.work
         gain = saved - min(seconds, _LONGEST_LAP)
-        self.gain += gain
-        self._lead = min(self._lead + gain, _MOST_LEAD)
+        self.credit(gain)
+        return gain
+
+    def credit(self, seconds: float) -> None:
+        self.gain += seconds
+        self._lead = min(self._lead + seconds, _MOST_LEAD)
 
 
 def _work_of(results: list[Traced]) -> int:

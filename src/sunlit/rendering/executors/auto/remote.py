@@ -19,6 +19,9 @@ from sunlit.rendering.executors.auto.probe import are_finite
 from sunlit.rendering.executors.base import Term, Traced, Turn
 from sunlit.rendering.executors.local import LocalExecutor, new_sizer
 
+_STRAY_DROPS = 3
+_STRAY_SHARE = 1e-4  # Of a task's samples.
+
 
 class RemoteScene:
     """It may be used once `loaded` has given its result."""
@@ -43,10 +46,10 @@ class RemoteScene:
         return self.loaded.result()[2]
 
     @contextmanager
-    def turn(self, term: Term) -> Iterator[Turn]:
-        """Leaving it does not wait for the device."""
+    def turn(self, term: Term, *, may_drop: bool) -> Iterator[Turn]:
+        """Leaving it does not wait for the device. It `may_drop` samples if the CPU does too."""
         name, slots, lanes = self.loaded.result()
-        shift = self.executor.child.make(_Shift, self.executor, term, self._ended_shift)
+        shift = self.executor.child.make(_Shift, self.executor, term, may_drop, self._ended_shift)
 
         def submit(task: NDArray[Any]) -> Future[Traced]:
             return shift.call(_Shift.submit, task)
@@ -112,6 +115,8 @@ def _describe(executor: LocalExecutor) -> tuple[str, int, int]:
 class _Follower(LocalExecutor):
     """It is given its plans, so it builds no kernel before a term needs it."""
 
+    may_drop = True
+
     def _prepare(self, view: View) -> None:
         pass
 
@@ -120,15 +125,22 @@ class _Follower(LocalExecutor):
         traced = super().timed(trace, term, task)
         if not are_finite(traced.tallies):
             raise DeviceError("its samples are not all finite")
+        dropped = traced.tallies["nonfinite"].sum()
+        if not self.may_drop and dropped > _STRAY_DROPS + _STRAY_SHARE * traced.paths:
+            # The driver is not blamed, as the CPU may not have come to this part of the picture.
+            raise FloatingPointError("it drops samples that are not finite")
         return traced
 
 
 class _Shift:
     """A turn, as the child has it."""
 
-    def __init__(self, executor: LocalExecutor, term: Term, earlier: "_Shift | None") -> None:
+    def __init__(
+        self, executor: _Follower, term: Term, may_drop: bool, earlier: "_Shift | None"
+    ) -> None:
         if earlier:  # As it ends, it halts the scene's shaders.
             earlier._is_closed.wait()
+        executor.may_drop = may_drop
         self._is_closed: threading.Event = threading.Event()
         self._stack = ExitStack()
         self._submit = self._stack.enter_context(executor.working_on(term))

@@ -40,6 +40,7 @@ class Rest:
 @dataclass
 class Verdict:
     has_agreed: bool = False
+    has_won: bool = False  # Some race.
     wrong: str = ""
     silence: float = 0  # How long it has been waited for since it last answered, in all runs.
     rests: dict[str, Rest] = field(default_factory=dict)  # By kind of job.
@@ -77,9 +78,10 @@ class Verdicts:
     def of(self, card: Card) -> Verdict:
         return self._read(self._path(card))
 
-    def know_of_a_good_one(self) -> bool:
-        known = map(self._read, self.folder.glob(f"{_kernels_digest()}-*"))
-        return any(each.has_agreed and not each.objection() for each in known)
+    def of_hopefuls(self) -> list[Verdict]:
+        """On all cards that have been met and are not ruled out. No driver need be asked."""
+        paths = {*self.folder.glob(f"{_kernels_digest()}-*"), *self._unsaved}
+        return [each for each in map(self._read, paths) if not each.objection()]
 
     @contextmanager
     def amending(self, card: Card) -> Iterator[Verdict]:
@@ -106,8 +108,13 @@ class Verdicts:
             return self._unsaved[path]
         try:
             fields = json.loads(path.read_text("utf-8"))
-            rests = {job: Rest(**each) for job, each in fields["rests"].items()}
-            return Verdict(**fields | {"rests": rests})
+            rests = {
+                job: Rest(
+                    str(x["reason"]), int(x["strikes"]), float(x["until"]), float(x["longest"])
+                )
+                for job, x in fields["rests"].items()
+            }
+            return Verdict(**fields | {"silence": float(fields["silence"]), "rests": rests})
         except (OSError, ValueError, TypeError, KeyError, AttributeError):
             return Verdict()
 

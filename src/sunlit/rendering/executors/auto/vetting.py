@@ -38,7 +38,9 @@ T = TypeVar("T")
 # The rendering that a process must have done or have before it, if it is to start a child.
 SECONDS_FOR_A_STRANGER = 3.0
 SECONDS_FOR_A_FRIEND = 1.0
-# How long drivers may take. They run at a low priority.
+HASTE = 0.03
+"""Of the job's time on all its processors, for which a child keeps its priority."""
+# How long drivers may take, perhaps at a low priority.
 LISTING_SECONDS = 120.0
 BUILD_SECONDS = 900.0
 SETTLING_SECONDS = 30.0
@@ -46,9 +48,17 @@ SETTLING_SECONDS = 30.0
 _LEAST_PATHS = 64 * probe.BATCH_SIZE  # So that a probe is a small part of the job.
 _BYTES_A_SECOND = 50e6  # A job must last as long as it takes to copy its scene and build a tree.
 _COPIES = 3  # Of a scene, at the child's peak: its own, the makings of its tree, and the driver's.
+_BUILDS_SECONDS = 180.0  # Enough for all of a scene's kernels, on a core of their own.
+_ONE_BUILD_SECONDS = 20.0
+_MOST_HASTY_SILENCE = 300.0  # A driver that is silent for longer may be spinning.
+_LEAST_FIRST_TERM = 1 / 8  # Of a job, if its kernel is to be built before later terms' are known.
 _RETRY_SECONDS = 60.0
 _TICK_SECONDS = 0.25
 _TICKS_TO_A_NOTE = 20
+_SILENT = (
+    "its driver has not answered in several runs\n"
+    "If they were too short for its builds, one run with --device opencl fills its cache"
+)
 
 _log = logging.getLogger(__name__)
 
@@ -62,7 +72,11 @@ class Vetter:
         self._gpus: list[Card] | None = None if can_start_python() else []
         self._children: dict[Card, Child] = {}
         self._announced = set[Card]()
+        self._races: dict[tuple[Card, str], Race] = {}
         self._seconds = 0.0
+        self._waited = 0.0  # For children, in all.
+        self._haste = math.inf  # When that comes to this, they make way for so many threads.
+        self._threads = 1
         self._lock = threading.Lock()
         self._chores: list[Callable[[], None]] = []
         self._thread: threading.Thread | None = None
@@ -83,22 +97,39 @@ class Vetter:
             return
         seconds = residence.seconds + left
         paths = seconds * candidacy.pace.paths_a_second
-        is_long = paths >= _LEAST_PATHS and seconds >= residence.size / _BYTES_A_SECOND
-        if is_long and self._may_start(self._seconds + left):
+        repays_copy = residence.earlier_seconds + seconds >= residence.size / _BYTES_A_SECOND
+        if paths < _LEAST_PATHS or not repays_copy or not self._may_start(self._seconds + left):
+            return
+        if self._announced or self._has_a_friend or not _is_prelude(term, paths):
             candidacy.not_before = math.inf
             threads = residence.cpu.slots()
             bid = weakref.ref(candidacy)  # Its scene may be done with before its turn comes.
-            self._begin(functools.partial(self._vet, bid, term, seconds, threads))
+            self._begin(functools.partial(self._vet, bid, term, seconds, left, threads))
+
+    def race(self, candidacy: Candidacy, card: Card, left: float) -> Race:
+        key = card, candidacy.job
+        if key not in self._races:
+            seconds = candidacy.residence.earlier_seconds + candidacy.residence.seconds + left
+            self._races[key] = Race(seconds, self.verdicts.of(card).has_won)
+        return self._races[key]
+
+    def befriend(self, card: Card, race: Race) -> None:
+        race.is_friend = True
+        with self.verdicts.amending(card) as verdict:
+            verdict.has_won = True
 
     def recall(self, candidacy: Candidacy, remote: RemoteScene, race: Race) -> None:
-        """The GPU has fallen behind. If it had done well until then, it gets another chance."""
+        """The GPU has fallen behind. Beside a build, which may hold it up, that does not count."""
         remote.is_suspended = True
-        candidacy.race = None
-        if race.gain < 0:
+        if self.is_busy:
+            race.gain = max(0, race.gain)
+        if race.is_lost:
+            self._races.pop((remote.card, candidacy.job), None)
             with self.verdicts.amending(remote.card) as verdict:
                 verdict.rest(candidacy.job, "it was slower than the CPU", 4 * race.job_seconds)
             self._dismiss(candidacy, remote.card)
             _log.info("%s is no quicker here; going on with the CPU", remote.card.title)
+        race.restart()
         self._begin(functools.partial(self._settle, remote))
 
     def blame(
@@ -131,7 +162,18 @@ class Vetter:
 
     @functools.cached_property
     def _has_a_friend(self) -> bool:
-        return self.verdicts.know_of_a_good_one()
+        return any(each.has_won for each in self.verdicts.of_hopefuls())
+
+    def _allowance(self, left: float, threads: int) -> float:
+        """The seconds for which children keep their priority, since a GPU gains most if early.
+
+        A build that has ended with its process would end so in every run, unless it got more.
+        """
+        hopefuls = self.verdicts.of_hopefuls()
+        was_cut_short = any(0 < each.silence < _MOST_HASTY_SILENCE for each in hopefuls)
+        if any(each.has_won for each in hopefuls) or (was_cut_short and left > _ONE_BUILD_SECONDS):
+            return _BUILDS_SECONDS
+        return HASTE * threads * (self._seconds + left) - self._waited
 
     def _begin(self, chore: Callable[[], None]) -> None:
         with self._lock:
@@ -154,9 +196,13 @@ class Vetter:
             except Exception:  # Such as a process that cannot start. The CPU renders anyway.
                 _log.debug("A GPU could not be considered", exc_info=True)
 
-    def _vet(self, bid: weakref.ref[Candidacy], term: Term, seconds: float, threads: int) -> None:
+    def _vet(
+        self, bid: weakref.ref[Candidacy], term: Term, seconds: float, left: float, threads: int
+    ) -> None:
+        self._haste = self._waited + self._allowance(left, threads)
+        self._threads = threads
         if self._gpus is None:
-            self._gpus = self._find_gpus(threads)
+            self._gpus = self._find_gpus()
         if candidacy := bid():
             hopefuls = (x for x in self._gpus if self._is_worth_trying(x, candidacy, seconds))
             if card := next(hopefuls, None):
@@ -166,10 +212,10 @@ class Vetter:
         if candidacy or not self._gpus:  # The child that listed them is kept only for a next scene.
             self._stop(ALL_DRIVERS)
 
-    def _find_gpus(self, threads: int) -> list[Card]:
+    def _find_gpus(self) -> list[Card]:
         if self._objection(ALL_DRIVERS, LISTING_SECONDS):
             return []
-        child = self._children[ALL_DRIVERS] = Child(threads)
+        child = self._children[ALL_DRIVERS] = Child()
         drivers = child.hold(self.drivers)
 
         def ask(method: str) -> Any:
@@ -202,9 +248,13 @@ class Vetter:
     def _objection(
         self, card: Card, patience: float, job: str = EVERY_JOB, seconds: float = 0
     ) -> str | None:
-        """A driver may hang in run after run, none of which lasts long enough to give it up."""
-        if self.verdicts.of(card).silence > patience:
-            self._retire(card, "its driver has not answered in several runs")
+        """A driver may hang in run after run, none of which lasts long enough to give it up.
+
+        Or those runs were too short for its builds, so a longer one may still try.
+        """
+        verdict = self.verdicts.of(card)
+        if verdict.silence > patience and not verdict.objection(job, seconds):
+            self._note_failure(card, EVERY_JOB, _SILENT, 2 * seconds or math.inf)
         return self.verdicts.of(card).objection(job, seconds)
 
     def _try(self, card: Card, candidacy: Candidacy, term: Term) -> None:
@@ -233,7 +283,7 @@ class Vetter:
         cpu = residence.cpu
         if card not in self._children:
             spare = self._children.pop(ALL_DRIVERS, None)
-            self._children[card] = spare or Child(cpu.slots())
+            self._children[card] = spare or Child()
         child = self._children[card]
         remote = residence.copies.get(card)
         if remote and remote.executor.child is not child:
@@ -278,7 +328,12 @@ class Vetter:
     def _await(self, future: Future[T], card: Card, seconds: float) -> T:
         """Time is counted in ticks, so that a machine's sleep is not held against the driver."""
         for tick in range(1, math.ceil(seconds / _TICK_SECONDS) + 1):
-            if wait([future], _TICK_SECONDS).done:
+            if self._waited >= self._haste and (child := self._children.get(card)):
+                child.make_way(self._threads)
+            start = time.perf_counter()
+            is_done = bool(wait([future], _TICK_SECONDS).done)
+            self._waited += time.perf_counter() - start
+            if is_done:
                 return future.result()
             if tick % _TICKS_TO_A_NOTE == 0:
                 with self.verdicts.amending(card) as verdict:
@@ -293,18 +348,25 @@ class Vetter:
 
     def _retire(self, card: Card, reason: str) -> None:
         self._stop(card)
-        if not self.verdicts.of(card).objection():  # Several renders may meet one failure.
+        if not self.verdicts.of(card).objection(seconds=math.inf):  # Two renders may meet it.
             self._note_failure(card, EVERY_JOB, reason)
 
-    def _note_failure(self, card: Card, job: str, reason: str) -> None:
+    def _note_failure(self, card: Card, job: str, reason: str, longest: float = math.inf) -> None:
         _log.warning("warning: %s failed: %s\nGoing on with the CPU", card.title, reason)
         with self.verdicts.amending(card) as verdict:
-            verdict.rest(job, reason.partition("\n")[0])
+            verdict.rest(job, reason.partition("\n")[0], longest)
             verdict.silence = 0
 
     def _stop(self, card: Card) -> None:
         if child := self._children.pop(card, None):
             child.stop()
+
+
+def _is_prelude(term: Term, paths: float) -> bool:
+    """After a short first term may come photons or learning, whose builds should not queue."""
+    camera = term.view.camera
+    is_first = term.takes_notes and term.lesson is not None and term.lesson.number == 0
+    return is_first and term.spp * camera.width * camera.height < _LEAST_FIRST_TERM * paths
 
 
 @functools.cache

@@ -31,6 +31,7 @@ SCENES: dict[str, Callable[[], sunlit.Scene]] = {
     "candle": ordeals.candle,
     "gem": ordeals.gem,
     "shader": ordeals.slow_shader,
+    "cliff": ordeals.cliff,
 }
 
 

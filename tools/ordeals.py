@@ -1,5 +1,7 @@
 """Scenes whose paths are very long, or in which a single step of a path is."""
 
+import math
+
 import numpy as np
 
 import sunlit
@@ -98,6 +100,21 @@ def _churned(at: Point, laps: int = 1) -> float:
 def slow_shader(laps: int = 900_000) -> Scene:
     ball = Sphere(material=Diffuse(_churned(laps=laps)))
     return Scene([ball], _camera((0, 0, 3)), [], Environment(1))
+
+
+@sunlit.texture
+def _rippled(at: Point) -> float:
+    shade = at.uv.x
+    for lap in range(1000):
+        shade = 0.5 + 0.4 * math.sin(7 * shade + lap) * math.cos(3 * shade) * math.exp(-shade)
+    return shade
+
+
+def cliff() -> Scene:
+    """Open sky earns the largest budget. The picture's last rows then have a costly shader."""
+    wall = quad(material=Diffuse(_rippled()), to_world=translate((0, -4.9, 0)) @ scale(4))
+    view = Camera(look_at((0, 0, 3), (0, 0, 0)), ortho_width=2, width=32, height=32)
+    return Scene([wall], view, [], Environment(1))
 
 
 def _camera(origin: tuple[float, float, float]) -> Camera:

@@ -1,12 +1,14 @@
 """Work that is paused and taken up again on OpenCL comes out as if it had run through."""
 
+import random
+import textwrap
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from sunlit.compiler import opencl, types
-from sunlit.compiler.bookmarks import SPACING, Bookmarks, Pause
+from sunlit.compiler.bookmarks import SPACING, Bookmarks, Pause, words_for
 from sunlit.compiler.language import (
     Buffer,
     Columns,
@@ -19,8 +21,9 @@ from sunlit.compiler.language import (
     take_ticket,
     uint,
 )
+from sunlit.compiler.source import CompileError
 from sunlit.devices.opencl_runtime import source_of
-from support.kernels import Native, OpenCl
+from support.kernels import Native, OpenCl, define
 
 
 @struct
@@ -87,17 +90,18 @@ def run_errands(errands: Errands) -> None:
 LENGTHS = np.array([0, 1, SPACING - 1, SPACING, SPACING + 1, 1000, 3000], np.int32)
 
 
-def finished(backend, budget, room):
+def finished(backend, budget, room, entry=run_errands, lengths=LENGTHS):
     """The errands, and the most laps that a row has run in each launch."""
-    rows = len(LENGTHS)
-    bookmarks = Bookmarks(budget, room, types.zeros(Pause, rows), types.zeros(uint, rows * room))
+    rows = len(lengths)
+    litter = Buffer(np.ones(words_for(rows, room), np.uint32))
+    bookmarks = Bookmarks(budget, room, types.zeros(Pause, rows), litter)
     buffers = (types.zeros(each, rows) for each in (Sum, bool, int))
-    errands = Errands(Buffer(LENGTHS), *buffers, types.zeros(int, 1), bookmarks)
+    errands = Errands(Buffer(lengths), *buffers, types.zeros(int, 1), bookmarks)
     most = []
     while not errands.are_done.array.all():
-        assert len(most) < 1000
+        assert len(most) < 10_000
         errands = replace(errands, laps=types.zeros(int, rows))
-        backend.run(run_errands, errands)
+        backend.run(entry, errands)
         most.append(errands.laps.array.max())
     return errands, most
 
@@ -121,6 +125,116 @@ def test_a_loop_with_no_room_for_its_bookmark_runs_on():
     room = opencl.room_needed(source_of(run_errands, ()))
     errands, _ = finished(OpenCl(), 1, room // 3)
     np.testing.assert_array_equal(errands.sums.array, expected.sums.array)
+
+
+ENTRY = """
+@kernel
+def entry(errands: Errands) -> None:
+    for row in parallel(len(errands.lengths)):
+        if not errands.are_done[row]:
+            errands.are_done[row] = errand(errands.bookmarks, row, errands)
+"""
+ERRAND = "def errand(bookmarks: Bookmarks, row: int, errands: Errands) -> bool:\n"
+
+
+def entry_of(source):
+    names = {"Errands": Errands, "Sum": Sum, "Bookmarks": Bookmarks, "replace": replace}
+    return define(source + ENTRY, stir=stir, run_errand=run_errand, **names)["entry"]
+
+
+def random_block(rng, callees, depth, is_in_loop):
+    """Lines that change `a` and `b`, with loops that end in every way, short and long."""
+    lines = []
+    for _ in range(rng.randint(2, 3)):
+        rare = f"a.bits >> 8 & {rng.choice([3, 15, 63])} == {rng.randrange(4)}"
+        choices = [
+            [f"a = replace(a, bits=a.bits * 1664525 + b.bits + {rng.randrange(1000)})"],
+            ["b = Sum(a.bits ^ b.bits >> 3, b.total + float(a.bits >> 29), not b.is_odd)"],
+            ["c = a", "a = replace(b, total=a.total)", "b = replace(c, total=b.total)"],
+            [f"if {rare}:", "    return Sum(a.bits + b.bits, b.total, b.is_odd)"],
+        ]
+        if is_in_loop:
+            choices += [[f"if {rare}:", f"    {jump}"] for jump in ("break", "continue")]
+        choices += [[f"b = {callee}(b, a)", f"a = {callee}(a, b)"] for callee in callees[-2:]]
+        lines += rng.choice(choices)
+    if depth:
+        laps = f"for lap{depth} in range(int(b.bits >> 9 & {rng.choice([1, 3, 7])})):"
+        body = ["a = replace(a, bits=a.bits * 22695477 + 1)"]
+        body += random_block(rng, callees, depth - 1, True)
+        lines += [laps, *(f"    {line}" for line in body), *random_block(rng, [], 0, is_in_loop)]
+    return lines
+
+
+def random_program(rng):
+    source = ""
+    callees = []
+    for name in "first", "second", "third":
+        mark = f"@resumable({rng.choice([30, 100, SPACING])})\n"
+        lines = random_block(rng, callees, 1 if callees else 2, False)
+        lines.append("return Sum(a.bits + b.bits, a.total + b.total, b.is_odd)")
+        source += f"@kernel\n{mark if name != 'second' or rng.random() < 0.5 else ''}"
+        source += f"def {name}(a: Sum, b: Sum) -> Sum:\n"
+        source += "".join(f"    {line}\n" for line in lines)
+        callees.append(name)
+    return f"""{source}
+@rationed
+@resumable(1)
+{ERRAND}
+    a = Sum(uint(errands.lengths[row]) * 2654435761, 0.0, False)
+    for _ in range(3):
+        a = third(a, first(a, a))
+        take_ticket(errands.rounds)
+    errands.sums[row] = a
+    return True
+"""
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_programs_come_out_the_same_wherever_they_pause(seed):
+    entry = entry_of(random_program(random.Random(seed)))
+    lengths = np.arange(1, 71, dtype=np.int32)
+    room = opencl.room_needed(source_of(entry, ()))
+    backend = OpenCl()
+    expected, [_] = finished(backend, 10**9, room, entry, lengths)
+    for budget, words in (1, room), (900, room), (1, room // 2):
+        errands, launches = finished(backend, budget, words, entry, lengths)
+        np.testing.assert_array_equal(errands.sums.array, expected.sums.array)
+        assert errands.rounds.array[0] == 3 * len(lengths)
+        assert len(launches) > 1
+
+
+PAUSE = "errands.sums[row] = stir(errands, row, errands.sums[row], 9)"
+TICKET = "take_ticket(errands.rounds)"
+LOOP = "for i in range(errands.lengths[row]):"
+MISUSES = {
+    "pause after take_ticket": [
+        ("", f"{TICKET}\n{PAUSE}"),
+        ("", f"if row > 3:\n    {TICKET}\n{PAUSE}"),
+        ("", f"{LOOP}\n    {PAUSE}\n    {TICKET}"),
+        ("@resumable(1)", f"{TICKET}\n{LOOP}\n    {PAUSE}"),
+        ("@resumable(1)", f"{LOOP}\n    {TICKET}\n    {PAUSE}"),
+    ],
+    "in its one loop": [("@resumable(1)", f"{LOOP}\n    {TICKET}\n{PAUSE}")],
+    "cannot run for another": [("", "run_errand(bookmarks, row, errands)")],
+    "local_array from outside": [
+        ("@resumable(1)", f"x = local_array(int, 2)\n{LOOP}\n    x[0] = i\nerrands.laps[0] = x[0]")
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("reason", "mark", "body"), [(reason, *each) for reason in MISUSES for each in MISUSES[reason]]
+)
+def test_what_a_pause_would_spoil_does_not_compile(reason, mark, body):
+    body = textwrap.indent(f"{body}\nreturn True\n", "    ")
+    with pytest.raises(CompileError, match=reason):
+        source_of(entry_of(f"@rationed\n{mark}\n{ERRAND}{body}"), ())
+
+
+def test_a_rationed_kernel_must_say_whether_it_has_paused():
+    header = ERRAND.replace("bool", "None")
+    with pytest.raises(CompileError, match="takes Bookmarks and a row first, and returns bool"):
+        source_of(entry_of(f"@rationed\n{header}    return\n"), ())
 
 
 @resources

@@ -11,11 +11,14 @@ import sunlit
 from sunlit import Diffuse, Glass, Medium, PointLight, SceneError, ShadowCatcher
 from sunlit.compiler.bookmarks import SPACING
 from sunlit.devices import open_device, opencl_pacing, opencl_schedules
+from sunlit.devices.dropping import heed
 from sunlit.devices.opencl_pacing import FIRST_BUDGET, LAUNCH_SECONDS, MOST_BUDGET, Pacer
+from sunlit.devices.opencl_streams import Stream
 from sunlit.devices.opencl_tuning import SCHEDULES, Tuning, store_tuning
 from sunlit.kernels.learning.records import LEARNING
 from sunlit.kernels.photons.records import PHOTONS
 from sunlit.kernels.work import BOUNCE_WORK, RAY_WORK
+from sunlit.rendering.executors import local
 from support.glassware import block
 from support.scenes import assert_same_light, floor, still_life
 from support.schooling import hurry, study_room
@@ -94,6 +97,48 @@ def test_a_shader_s_long_loop_is_spread_over_launches():
     cut, many = render(ordeals.slow_shader(20 * SPACING), budget=1, **settings)
     assert_same(cut, whole)
     assert many - few >= 20
+
+
+def test_a_shader_s_loop_of_known_length_counts_against_the_budget():
+    scene = ordeals.cliff()
+    scene = replace(scene, objects=[replace(scene.objects[0], to_world=sunlit.scale(4))])
+    _, few = render(scene, width=2, spp=1)
+    _, many = render(scene, budget=SPACING, width=2, spp=1)
+    assert many - few >= 1000 // SPACING
+
+
+@pytest.mark.parametrize("schedule", SCHEDULES)
+def test_a_task_that_is_dropped_launches_no_more(schedule, monkeypatch):
+    """The next render finds its stream in good order."""
+    scene = ordeals.veils(400)
+    expected, _ = render(scene, schedule, width=4, spp=1)
+    events = []
+    late = []
+
+    def read(stream, counter, read=Stream.read):
+        if events:
+            events[-1].wait()
+            late.append(1)
+        return read(stream, counter)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(local, "heed", lambda dropped: heed(dropped) or events.append(dropped))
+        patch.setattr(Stream, "read", read)
+        with pytest.raises(KeyboardInterrupt):
+            render(scene, schedule, 1, width=64, spp=1, progress=lambda _: events and interrupt())
+    assert 0 < len(late) <= open_device("opencl", None).threads
+    assert_same(render(scene, schedule, width=4, spp=1)[0], expected)
+
+
+def interrupt():
+    raise KeyboardInterrupt
+
+
+def test_a_device_with_little_memory_gets_fewer_lanes(monkeypatch):
+    lanes = open_device("opencl", None).lanes
+    open_device.cache_clear()
+    monkeypatch.setattr(cl.Device, "global_mem_size", 1 << 20)
+    assert 0 < open_device("opencl", None).lanes < lanes
 
 
 def caught():

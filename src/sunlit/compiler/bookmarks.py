@@ -17,9 +17,14 @@ from sunlit.compiler import ir, types
 from sunlit.compiler.language import Buffer, resources, struct, uint
 from sunlit.compiler.liveness import Field, Part
 from sunlit.compiler.origins import Origins, Word
+from sunlit.compiler.source import CompileError
 
 SPACING = 256
 """The work between two bookmarks of a loop. A lane overruns its budget by about this much."""
+
+STRIDE = 32
+"""From one word of a row to its next. So many rows lie side by side, for a GPU's stores to
+coalesce: a single kernel leaves a bookmark at every bounce."""
 
 _LABEL_WORDS = 3
 _MOST_WORDS = 1024
@@ -41,6 +46,10 @@ class Bookmarks:
     words: Buffer[uint]
 
 
+def words_for(rows: int, room: int) -> int:
+    return (rows + -rows % STRIDE) * room
+
+
 PRELUDE = f"""\
 #ifdef __clang__
 #define SELDOM(condition) __builtin_expect(!!(condition), 0)
@@ -52,21 +61,22 @@ typedef struct {{
 }} Meter;
 // A loop is known by its number, and by the time at which it began.
 INLINE __global uint *find_bookmark(Meter *meter, uint loop, int size) {{
-  __global uint *label = meter->words + meter->cursor;
-  if (!SELDOM(meter->cursor < meter->top) || label[0] != loop || label[1] != meter->clock) return 0;
-  meter->clock = label[2];
+  __global uint *label = meter->words + meter->cursor * {STRIDE};
+  if (!SELDOM(meter->cursor < meter->top)) return 0;
+  if (label[0] != loop || label[{STRIDE}] != meter->clock) return 0;
+  meter->clock = label[{2 * STRIDE}];
   meter->cursor += size;
-  return label + {_LABEL_WORDS};
+  return label + {_LABEL_WORDS * STRIDE};
 }}
 INLINE int is_spent(const Meter *meter) {{ return (int)(meter->clock - meter->deadline) >= 0; }}
 INLINE __global uint *new_bookmark(Meter *meter, uint loop, int size, int base, uint began) {{
-  __global uint *label = meter->words + base;
+  __global uint *label = meter->words + base * {STRIDE};
   label[0] = loop;
-  label[1] = began;
-  label[2] = meter->clock;
+  label[{STRIDE}] = began;
+  label[{2 * STRIDE}] = meter->clock;
   meter->top = meter->cursor = base + size;
   meter->is_paused = is_spent(meter);
-  return label + {_LABEL_WORDS};
+  return label + {_LABEL_WORDS * STRIDE};
 }}
 """
 
@@ -86,10 +96,11 @@ class Layout:
 
     def words(self, type_: types.Type) -> Iterator[tuple[tuple[str, ...], types.Scalar]]:
         """The live scalars of a value, and the fields that lead to each."""
-        if isinstance(type_, types.Scalar):
+        if isinstance(type_, types.Scalar) and type_ != types.FLOAT8:
             yield (), type_
             return
-        assert isinstance(type_, types.Struct), "a resumable loop carries only values"
+        if not isinstance(type_, types.Struct):
+            raise CompileError(f"a resumable loop cannot carry a {type_.name} from lap to lap")
         for name, field in type_.fields.items():
             if Field(type_, name) in self._live:
                 yield from (((name, *rest), scalar) for rest, scalar in self.words(field))

@@ -10,6 +10,8 @@ from typing import Any, NoReturn
 from sunlit.compiler import ir, types
 from sunlit.compiler.language import Kernel
 
+_OPERATIONS_OF_WORK = 256  # A lap of a guest's loop may hold anything, so it counts by its size.
+
 
 class Import(ir.Function):
     """Stands for an ordinary kernel in a guest, until the flags to translate it with are known."""
@@ -65,8 +67,19 @@ class Guest:
                 case ir.If(condition, then, otherwise, is_rare):
                     return ir.If(condition, copied(then), copied(otherwise), is_rare)
                 case ir.Loop(body, counter, work):
-                    return ir.Loop(copied(body), counter, work)
+                    body = copied(body)
+                    return ir.Loop(body, counter, work and work + size(body) // _OPERATIONS_OF_WORK)
             return statement
+
+        def size(block: ir.Block) -> int:
+            """Its statements, and those of all that it calls."""
+            statements = [*ir.walk(block)]
+            calls = (each for each in statements if isinstance(each, ir.Call))
+            return len(statements) + sum(size_of(each.function) for each in calls)
+
+        @functools.cache
+        def size_of(function: ir.Function) -> int:
+            return size(function.body)
 
         return linked(self.function)
 

@@ -64,8 +64,8 @@ def stage(function: F) -> F:
 def resumable(work: int) -> Callable[[F], F]:
     """Lets a kernel's loops pause when it runs for a `rationed` one. A lap counts as this `work`.
 
-    Some laps are then run twice, so that must do no harm. The loops may not write to a
-    `local_array` from outside them. A CPU takes no notice.
+    Some laps are then run twice, so their stores must bear repeating. The loops may not take
+    tickets, or write to a `local_array` from outside them. A CPU takes no notice.
     """
 
     def mark(function: F) -> F:
@@ -80,8 +80,8 @@ def rationed(function: F) -> F:
 
     It takes `Bookmarks` and its row of them first. It returns `True`, or `False` if it has paused,
     and is then to be called again in a later launch. Whatever comes before a `resumable` loop is
-    run again too, except for the finished laps of its own loops. One that runs for another shares
-    that one's budget and row.
+    run again too, except for the finished laps of its own loop, in which all else that can pause
+    must then be. One with no such loop may run for another, and shares that one's budget and row.
     """
     setattr(function, RATIONED, True)
     return kernel(function)

@@ -18,6 +18,7 @@ import numpy as np
 from sunlit.compiler import bookmarks, inlining, ir, types
 from sunlit.compiler.language import Buffer, Columns
 from sunlit.compiler.liveness import Field, Part, Result, find_live
+from sunlit.compiler.pause_rules import PauseRules
 from sunlit.compiler.types import ADDRESS, BOOL, FLOAT, FLOAT8, INT, UINT, Type
 
 T = TypeVar("T")
@@ -253,6 +254,7 @@ class _Program:
         if room == 0:
             return self.function(function)
         if function not in self._names:
+            PauseRules(self.layout, self.live).check(function)
             self.room = max(self.room, room)
             name = self._name(function, f"rationed{function.name}")
             self._functions[name] = _Function(self, function).define_rationed(name)
@@ -297,7 +299,8 @@ class _Function:
         header = self._header(name)
         table, row, *_ = values = [self._names[each] for each in self._used()]
         pause = f"{table}->pauses_.data[{row}]"
-        words = f"{table}->words_.data + {row} * {table}->room_"
+        block = f"{table}->words_.data + ({row} & -{bookmarks.STRIDE}) * {table}->room_"
+        words = f"{block} + ({row} & {bookmarks.STRIDE - 1})"
         deadline = f"{pause}.clock_ + {table}->budget_"
         meter = _braces(words, f"{table}->room_", f"{pause}.top_", "0", "0", "0", deadline)
         body = [
@@ -435,11 +438,11 @@ class _MeteredFunction(_Function):
     def _resumable(self, loop: ir.Loop) -> list[str]:
         layout = self._program.layout
         words = [
-            (_member(self._value(word.operand), word.path), _SCALARS[scalar])
-            for word, scalar in layout.carried(loop).items()
+            (i * bookmarks.STRIDE, _member(self._value(word.operand), word.path), _SCALARS[scalar])
+            for i, (word, scalar) in enumerate(layout.carried(loop).items())
         ]
-        restore = [f"{name} = as_{type_}(found[{i}]);" for i, (name, type_) in enumerate(words)]
-        save = [f"mark[{i}] = as_uint({name});" for i, (name, _) in enumerate(words)]
+        restore = [f"{name} = as_{type_}(found[{place}]);" for place, name, type_ in words]
+        save = [f"mark[{place}] = as_uint({name});" for place, name, _ in words]
         size = layout.size(loop)
         label = f"meter, {next(self._program.loop_numbers)}, {size}"
         is_due = f"SELDOM(meter->clock - marked >= {bookmarks.SPACING})"

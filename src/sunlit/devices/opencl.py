@@ -37,6 +37,8 @@ _SLOTS_PER_GPU_LANE = 2
 _SLOTS_PER_CPU_LANE = 16
 _MOST_PATHS = 1 << 22  # At a time. Their results fit the least buffer that OpenCL promises.
 _GPU_STREAMS = 6
+# A lane's paths, bookmarks and notes in one stream, with every feature and the staged schedule.
+_LANE_BYTES = 16 << 10
 _CPU_STREAMS = 2  # One launch runs while the next is prepared.
 
 
@@ -45,7 +47,8 @@ class OpenClDevice:
         self.name = f"opencl: {describe(device)}"
         self.threads = _GPU_STREAMS if is_gpu(device) else _CPU_STREAMS
         lanes = _LANES_PER_GPU_UNIT if is_gpu(device) else _LANES_PER_CPU_CORE
-        self.lanes: int = lanes * device.max_compute_units
+        affordable = device.global_mem_size // 2 // (self.threads * _LANE_BYTES)
+        self.lanes: int = min(lanes * device.max_compute_units, affordable)
         # A processor's lanes take turns on its cores, so none idles while another's path is long.
         self.has_relay = is_gpu(device)
         self.runtime = Runtime(device)

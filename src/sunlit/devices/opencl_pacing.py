@@ -4,7 +4,7 @@ from sunlit.kernels.work import BOUNCE_WORK
 
 LAUNCH_SECONDS = 0.02
 FIRST_BUDGET = 4 * BOUNCE_WORK
-MOST_BUDGET = 512 * BOUNCE_WORK
+MOST_BUDGET = 128 * BOUNCE_WORK
 """Without a ceiling, a stretch of open sky would earn a budget that is too large for the rest."""
 
 

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sunlit.compiler import types
-from sunlit.compiler.bookmarks import Bookmarks, Pause
+from sunlit.compiler.bookmarks import Bookmarks, Pause, words_for
 from sunlit.compiler.language import Buffer, Flag, Kernel, uint
+from sunlit.devices.dropping import stop_if_dropped
 from sunlit.devices.opencl_pacing import Pacer
 from sunlit.devices.opencl_runtime import Program, flatten, seconds_of
 from sunlit.devices.opencl_streams import Stream
@@ -98,6 +99,7 @@ class StagedSchedule:
                 unfinished = slots + paths - stream.read(pool.taken)
                 if unfinished <= _DRAINED_SHARE * slots:
                     break
+                stop_if_dropped()
             self._drain.run(stream, arguments, slots if unfinished else 0)
 
     def _wave(
@@ -178,6 +180,7 @@ class _Crew:
                 self._pacer.note(budget, seconds_of(launched), paused / self.size)
             if not paused:
                 return
+            stop_if_dropped()
 
 
 @contextmanager
@@ -199,7 +202,8 @@ def _relaying(
 
 def _bookmarks(stream: Stream, rows: int, room: int, budget: int) -> Bookmarks:
     pauses = stream.send("pauses", Pause, types.zeros(Pause, rows))
-    return Bookmarks(budget, room, pauses, stream.reserve("bookmarks", uint, rows * room))
+    words = stream.reserve("bookmarks", uint, words_for(rows, room))
+    return Bookmarks(budget, room, pauses, words)
 
 
 def _queue(stream: Stream, name: str, rows: int, flags: frozenset[Flag]) -> Queue:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -106,6 +107,13 @@ class Streams:
                 stream = self._idle.pop()
             except IndexError:
                 stream = Stream(self._runtime)
-            yield stream
-            stream.finish()
-            self._idle.append(stream)
+            try:
+                yield stream
+            except CancelledError:
+                self._take_back(stream)
+                raise
+            self._take_back(stream)
+
+    def _take_back(self, stream: Stream) -> None:
+        stream.finish()
+        self._idle.append(stream)

@@ -20,6 +20,7 @@ from sunlit.shaders.unit import LAPS, Unit, identifier
 from sunlit.shaders.values import Value, common_type, lifted, name_of, type_of
 
 _UNCOUNTED_LAPS = 1024  # A loop that surely ends by then is not watched.
+_UNBROKEN_LAPS = 32  # One that surely ends by then need not be able to pause.
 
 
 class _WiderVariable(Exception):  # noqa: N818
@@ -104,13 +105,13 @@ class Loops(Branches):
         build.block += ahead
         each_lap = build.laps + 1
         build.laps = before
-        is_short = most is not None and most * each_lap <= _UNCOUNTED_LAPS
-        if most is not None and is_short:
+        if most is not None and most * each_lap <= _UNCOUNTED_LAPS:
             build.laps += max(0, most) * each_lap
         else:
             build.node = node
             body[:0] = self._watch(each_lap)
-        build.emit(ir.Loop(body, counter, 0 if is_short else each_lap))
+        is_brief = most is not None and most * each_lap <= _UNBROKEN_LAPS
+        build.emit(ir.Loop(body, counter, 0 if is_brief else each_lap))
         self.scope = {name: value for name, value in outer.items() if name not in assigned}
         self.scope |= {name: build.opened(each) for name, each in loop.variables.items()}
         return body

@@ -1,6 +1,7 @@
 """Running tasks on a device of this machine."""
 
 import functools
+import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,6 +14,7 @@ from sunlit.collector import collector_paused
 from sunlit.compiler import types
 from sunlit.compiler.language import Flag
 from sunlit.devices.base import Device, Fire, LoadedScene, Trace
+from sunlit.devices.dropping import heed
 from sunlit.kernels.learning.records import LEARNING, Cache
 from sunlit.kernels.lights.records import PUNCTUAL
 from sunlit.kernels.photons.records import PHOTONS, Aim, PhotonMap, Volley
@@ -108,11 +110,13 @@ class LocalExecutor:
 
     @contextmanager
     def _pool(self) -> Iterator[ThreadPoolExecutor]:
-        """What is unfinished at its end is dropped, so no shader need finish its loops."""
-        pool = ThreadPoolExecutor(self.slots(), "sunlit")
+        """What is unfinished at its end is dropped, with no more launches or laps of shaders."""
+        dropped = threading.Event()
+        pool = ThreadPoolExecutor(self.slots(), "sunlit", heed, (dropped,))
         try:
             yield pool
         finally:
+            dropped.set()
             with self._loaded.faults.halting():
                 pool.shutdown(cancel_futures=True)
 

@@ -42,6 +42,11 @@ class RenderOptions:
     def defines(self) -> dict[str, str]:
         return {name: str(value) for name, value in (self.reading.get("defines") or {}).items()}
 
+    def without_hardware(self) -> "RenderOptions":
+        """Equal for options that give one picture. A budget has a say only if it shrinks."""
+        textures = self.textures if self.textures.shrink else TextureBudget()
+        return replace(self, device="auto", threads=None, textures=textures)
+
     def read(self, path: Path) -> Scene:
         return self.applied(load_still(path, **self.reading), path)
 

@@ -46,7 +46,7 @@ class Stamps:
         self.images: set[Path] = set()
 
     def of(self, frame: int, take: Take) -> str:
-        options = replace(take.options, device="auto", threads=None, environment=None, reading={})
+        options = replace(take.options.without_hardware(), environment=None, reading={})
         options = replace(options, overrides=dict(sorted(options.overrides.items())))  # type: ignore[arg-type]
         scenes = [take.slices[-1], *filter(None, [take.next_scene])]
         if len(take.slices) > 1:

@@ -41,7 +41,7 @@ class Order:
 
     def stamp(self) -> str:
         """Changes when the results would, so that a rerun makes them again."""
-        order = replace(self, options=replace(self.options, device="auto", threads=None))
+        order = replace(self, options=self.options.without_hardware())
         return _short_hash(repr((LOOK, order)), 16)
 
 

@@ -15,12 +15,14 @@ from sunlit.compiler.language import Address, Buffer
 from sunlit.devices.base import new_work
 from sunlit.devices.faults import FaultCell
 from sunlit.devices.replays import ReplayingPager
+from sunlit.jobs.options import RenderOptions
 from sunlit.kernels.learning.records import Log, PathNote, Visit
 from sunlit.kernels.textures.footprints import BROAD
 from sunlit.kernels.textures.pages import PAGED, WANTED
 from sunlit.kernels.textures.records import Pages
 from sunlit.kernels.work import Assignment
 from sunlit.pack import images
+from sunlit.pack.paging import catalogue
 from sunlit.rendering.checkpoints import looks
 from sunlit.rendering.learning import terms
 from sunlit.rendering.prepared import PreparedScene
@@ -123,6 +125,22 @@ def test_a_file_that_goes_in_mid_render_is_named_and_the_checkpoint_resumes(name
     Path(name).write_bytes(data)
     resumed = Renderer(scene, device="cpu").render(checkpoint="a.ckpt", spp=64)
     np.testing.assert_allclose(resumed, picture(scene, spp=64), rtol=1e-5)
+
+
+def test_a_pool_that_is_too_small_is_pointed_out_once(monkeypatch, caplog):
+    monkeypatch.setattr(catalogue, "_THRASHING_READS", 3)
+    monkeypatch.setattr(catalogue, "_THRASHING_SECONDS", np.inf)
+    reader = catalogue.PageReader(PreparedScene(corner(), TINY).packed.paged_images)
+    for warnings in 0, 1:
+        for page in range(1, 9):
+            reader.read(page)
+        assert caplog.text.count("Raise --texture-memory") == warnings
+
+
+def test_only_a_budget_that_shrinks_makes_jobs_render_again():
+    assert RenderOptions(textures=TINY).without_hardware() == RenderOptions()
+    shrinking = RenderOptions(textures=replace(TINY, shrink=True))
+    assert shrinking.without_hardware() == shrinking
 
 
 def test_a_copy_that_is_deleted_is_an_error_and_the_next_load_makes_it_again(copies):

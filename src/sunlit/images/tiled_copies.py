@@ -50,8 +50,9 @@ def write(path: Path, levels: Iterable[NDArray[Any]]) -> None:
     except OSError as error:
         if isinstance(error, PermissionError) and os.path.isfile(path):  # noqa: PTH113
             return  # Windows keeps the winner's copy while that is open.
+        reason = error.strerror or str(error).partition("\n")[0]  # It has a line for each tile.
         raise SceneError(
-            f"cannot write a tiled copy in {path.parent}: {error.strerror or error}. "
+            f"cannot write a tiled copy in {path.parent}: {reason}. "
             "Make room there, or name another folder in SUNLIT_CACHE"
         ) from None
 

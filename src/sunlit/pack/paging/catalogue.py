@@ -1,6 +1,7 @@
 """Where a scene's pages are on disk, and reading them from there."""
 
 import bisect
+import logging
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,6 +27,11 @@ _BYTES_OF_A_FRAME = PAGE_BYTES + 256  # With the pager's records of it.
 _BYTES_OF_AN_ENTRY = 4
 _SHARE_OF_THE_CACHE = 1 / 8
 _SHARE_OF_CHECKING = 0.01  # Of the time.
+# To read so many pages again, within so many seconds, is to do little else.
+_THRASHING_READS = 50_000
+_THRASHING_SECONDS = 20.0
+
+_log = logging.getLogger(__name__)
 
 
 class Original(NamedTuple):
@@ -91,6 +97,26 @@ def least_room(paged_bytes: int) -> int:
     return (1 << 18) + 2 * _BYTES_OF_AN_ENTRY * (paged_bytes // PAGE_BYTES)
 
 
+class _ThrashingWatch:
+    """Says once that the pool is too small. Threads may lose a count, which does no harm."""
+
+    def __init__(self, table_size: int) -> None:
+        self._is_read = np.zeros(table_size, np.bool_)
+        self._rereads = 0
+        self._since = time.monotonic()
+        self._has_warned = False
+
+    def note(self, page: int) -> None:
+        self._rereads += bool(self._is_read[page])
+        self._is_read[page] = True
+        if (now := time.monotonic()) > self._since + _THRASHING_SECONDS:
+            self._rereads = 0
+            self._since = now
+        elif self._rereads >= _THRASHING_READS and not self._has_warned:
+            self._has_warned = True
+            _log.warning("The same textures keep being read from disk. Raise --texture-memory")
+
+
 class PageReader:
     """Any thread may use it."""
 
@@ -100,9 +126,11 @@ class PageReader:
         self._cache = TileCache(images.cache_bytes)
         self._files = [*{each.image.path: each for each in images.levels}.values()]
         self._next_check = 0.0
+        self._watch = _ThrashingWatch(images.table_size)
 
     def read(self, page: int) -> NDArray[np.uint32]:
         """As rows of four words."""
+        self._watch.note(page)
         found = self._levels[bisect.bisect(self._first_pages, page) - 1]
         try:
             pixels = found.image.page(self._cache, found.level, page - found.first_page)

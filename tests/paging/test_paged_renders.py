@@ -97,6 +97,14 @@ def test_broad_filtering_keeps_the_light_and_ignores_the_budget(monkeypatch):
     assert_array_equal(picture(scene, budget=TINY), broad)
 
 
+def test_a_checkpoint_and_a_batch_keep_to_one_filtering():
+    broad = TextureBudget(filtering="broad")
+    sunlit.render(corner(spp=1), device="cpu", textures=broad, checkpoint="a.ckpt")
+    with pytest.raises(SceneError, match="texture filtering is broad"):
+        sunlit.render(corner(spp=2), device="cpu", checkpoint="a.ckpt")
+    assert RenderOptions(textures=broad).without_hardware() != RenderOptions().without_hardware()
+
+
 def test_a_shader_is_not_blamed_for_a_stand_in(device):
     @sunlit.texture
     def picked(at: sunlit.Point, choices: ImageTexture) -> float:

@@ -193,6 +193,14 @@ def test_whether_filtering_is_broad_goes_by_the_images_alone(tmp_path, monkeypat
     assert_pages_alike(image)
 
 
+@pytest.mark.parametrize("threshold", [1000, 2**30])
+@pytest.mark.parametrize("filtering", ["fine", "broad"])
+def test_filtering_can_be_chosen_at_any_size(monkeypatch, filtering, threshold):
+    monkeypatch.setattr(images, "_VAST", threshold)
+    packer = packed(ImageTexture(noise(300, 300, 3)), TextureBudget(filtering=filtering))[0]
+    assert packer.images.is_broad == (filtering == "broad")
+
+
 def test_a_file_is_converted_once_and_again_when_it_is_edited(tmp_path, monkeypatch):
     path = plain(tmp_path / "a.png", noise(300, 300, 3))
     reads = []

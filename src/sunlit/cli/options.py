@@ -13,7 +13,7 @@ from sunlit.formats.gltf import LIGHT_UNITS
 from sunlit.formats.options import ReadOptions
 from sunlit.images.reading import read_header
 from sunlit.jobs.options import RenderOptions
-from sunlit.pack.images import TextureBudget
+from sunlit.pack.images import FILTERINGS, TextureBudget
 from sunlit.rendering import denoising
 from sunlit.rendering.fading import MAX_REACH
 from sunlit.rendering.passes import SPACES, pass_names
@@ -116,6 +116,8 @@ _OPTIONS = [
                  metavar="MIB", show_default=True, help="Past this, textures are paged from disk."),
     click.option("--shrink-textures", is_flag=True,
                  help="Instead, halve the largest until all fit."),
+    click.option("--texture-filtering", type=click.Choice(FILTERINGS), default="auto",
+                 help="Broad is softer, and pages less. Auto is broad past 4,096 MiB of images."),
 ]  # fmt: skip
 _FILE_OPTIONS = [
     click.option("--crop", type=window, metavar="X,Y,W,H", help="Render just these pixels."),
@@ -146,6 +148,7 @@ def _with_options(command: Callable[..., None], declared: list[Any]) -> Callable
         env: str | None,
         texture_memory: float,
         shrink_textures: bool,
+        texture_filtering: str,
         passes: str | None = None,
         **given: Any,
     ) -> None:
@@ -153,7 +156,7 @@ def _with_options(command: Callable[..., None], declared: list[Any]) -> Callable
         options = RenderOptions(
             overrides,
             environment=None if env is None else _environment(env),
-            textures=TextureBudget(texture_memory, shrink_textures),
+            textures=TextureBudget(texture_memory, shrink_textures, texture_filtering),
             passes=tuple(pass_names(passes or ())),
             reading=_reading(given),
             **_take(given, RenderOptions),

@@ -43,8 +43,10 @@ class RenderOptions:
         return {name: str(value) for name, value in (self.reading.get("defines") or {}).items()}
 
     def without_hardware(self) -> "RenderOptions":
-        """Equal for options that give one picture. A budget has a say only if it shrinks."""
-        textures = self.textures if self.textures.shrink else TextureBudget()
+        """Equal for options that give one picture. A budget's size counts only if it shrinks."""
+        textures = self.textures
+        if not textures.shrink:
+            textures = TextureBudget(filtering=textures.filtering)
         return replace(self, device="auto", threads=None, textures=textures)
 
     def read(self, path: Path) -> Scene:

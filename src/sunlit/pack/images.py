@@ -31,26 +31,35 @@ from sunlit.scene import checks
 _MEBIBYTE = 2**18  # In words, as all sizes are here.
 _SPARE_WORDS = 4  # A grey texel is read as widely as any other.
 _MOST_RESIDENT = 8000 * _MEBIBYTE  # Kernels count words in 32 bits.
-# Past this, filtering is `BROAD`. No budget has a say, since that changes the picture.
+# Past this, filtering is `BROAD` by default. The room has no say, since that changes the picture.
 _VAST = 4096 * _MEBIBYTE
 # Beside paged images, small ones stay whole in this share of the budget.
 _SMALL = _MEBIBYTE // 2
 _SHARE_OF_THE_SMALL = 1 / 16
 _TABLES_OF_A_TEXEL = 1.1  # For sampling an environment.
 
+FILTERINGS = "auto", "fine", "broad"
+
 
 @dataclass(frozen=True)
 class TextureBudget:
     """How much memory textures may take. If they need more, they are paged from disk.
 
-    With `shrink`, the largest are halved until all fit instead.
+    With `shrink`, the largest are halved until all fit instead. "broad" `filtering` reads far fewer
+    pages than "fine", and is a little softer. "auto" is broad only past 4,096 MiB of images.
     """
 
     mebibytes: float = 4096
     shrink: bool = False
+    filtering: str = "auto"
 
     def __post_init__(self) -> None:
-        checks.check_fields(self, mebibytes=checks.number(0.001, 2**20), shrink=checks.boolean)
+        checks.check_fields(
+            self,
+            mebibytes=checks.number(0.001, 2**20),
+            shrink=checks.boolean,
+            filtering=checks.one_of(FILTERINGS),
+        )
 
 
 ImageKey: TypeAlias = tuple[ImageFile, Reading]
@@ -125,15 +134,15 @@ class ImageStore:
         self._earlier_files = {}
         limit = int(budget.mebibytes * _MEBIBYTE)
         sizes = self._sizes()
-        if budget.shrink and sum(sizes.values()) > limit:
-            _shrink(sizes, limit)
-        elif _is_vast(sizes):
-            self.is_broad = True
+        self.is_broad = _is_broad(sizes, budget)
+        if self.is_broad:
             for file in sizes:
                 file.is_among_vast = True
             for file, reading in filterable:
                 file.uses[reading] = True
             sizes = self._sizes()
+        if budget.shrink and sum(sizes.values()) > limit:
+            _shrink(sizes, limit)
         levels: dict[ImageFile, dict[Reading, list[Image]]] = {}
         if sum(sizes.values()) > min(limit, _MOST_RESIDENT):
             paged = _to_page(sizes, limit)
@@ -210,9 +219,12 @@ def source_key(source: object) -> object:
     return source.resolve() if isinstance(source, Path) else id(source)
 
 
-def _is_vast(sizes: dict[ImageFile, int]) -> bool:
-    """An environment does not count, since it is never filtered."""
-    return sum(size for file, size in sizes.items() if file.may_page) > _VAST
+def _is_broad(sizes: dict[ImageFile, int], budget: TextureBudget) -> bool:
+    """Nothing is paged if images may shrink, and an environment is never filtered."""
+    filtered = sum(size for file, size in sizes.items() if file.may_page)
+    if budget.filtering == "auto":
+        return filtered > _VAST and not budget.shrink
+    return budget.filtering == "broad" and filtered > 0
 
 
 def _shrink(sizes: dict[ImageFile, int], limit: int) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from sunlit.errors import SceneError
 from sunlit.files.sources import excerpt
+from sunlit.kernels.textures.footprints import BROAD
 from sunlit.rendering.checkpoints.content import Digests, fields_of, sha256
 from sunlit.rendering.checkpoints.interiors import Interiors, interiors_of, miswound_objects
 from sunlit.rendering.checkpoints.looks import (
@@ -108,6 +109,8 @@ def identify_subject(prepared: "PreparedScene") -> Subject:
     shared: Parts = {
         "texture memory": prepared.budget.mebibytes if prepared.packed.has_shrunk_images else None
     }
+    if BROAD in prepared.packed.flags:
+        shared["texture filtering"] = "broad"
     others = [each for each in fields_of(Scene) if each.name not in _FREE_FIELDS + _NAMED_FIELDS]
     settings = current.of_fields(staged, others)
     if staged.medium:  # The haze reaches above the scene's own camera, whichever is used.

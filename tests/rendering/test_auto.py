@@ -354,7 +354,7 @@ def test_no_kernel_is_built_for_a_short_first_term_alone(eager, monkeypatch):
     monkeypatch.setattr(vetting, "_LEAST_FIRST_TERM", 1)
     lessons = []
     eager.run_with()
-    monkeypatch.setattr(eager.vetter, "_vet", lambda _, term, *__: lessons.append(term.lesson))
+    monkeypatch.setattr(eager.vetter, "_vet", lambda bid, *_: lessons.append(bid().term.lesson))
     eager.render(sunlit.Renderer(replace(SCENE, integrator="auto"), threads=1), spp=256)
     assert min(each.number for each in lessons) == 1
 
@@ -368,9 +368,9 @@ def test_a_child_keeps_its_priority_for_as_long_as_the_job_can_afford(machine):
             vars(verdict).update(known)
         return [machine.vetter._allowance(left, 4) for left in (5, 60, 600)]
 
-    assert allowances() == pytest.approx([0.6, 7.2, 72])
-    assert allowances(silence=55) == pytest.approx([0.6, 180, 180])
-    assert allowances(silence=400) == pytest.approx([0.6, 7.2, 72])
+    assert allowances() == pytest.approx([0.75, 9, 90])
+    assert allowances(silence=55) == pytest.approx([0.75, 180, 180])
+    assert allowances(silence=400) == pytest.approx([0.75, 9, 90])
     assert allowances(has_won=True) == [180] * 3
 
 

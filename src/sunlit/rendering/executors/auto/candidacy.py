@@ -64,6 +64,8 @@ class Candidacy:
         self.residence = residence
         self.pace = pace
         self.approved: RemoteScene | None = None
+        self.term: Term
+        """That by which it is to be vetted. It is large, so no queue of bids holds it."""
         self.not_before = 0.0
         """When it may next be considered, by `time.monotonic`."""
         self._kind = kind

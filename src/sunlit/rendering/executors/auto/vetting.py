@@ -39,7 +39,7 @@ T = TypeVar("T")
 SECONDS_FOR_A_STRANGER = 3.0
 SECONDS_FOR_A_FRIEND = 1.0
 HASTE = 0.03
-"""Of the job's time on all its processors, for which a child keeps its priority."""
+"""Of the job's CPU time, which a child may take before it makes way."""
 # How long drivers may take, perhaps at a low priority.
 LISTING_SECONDS = 120.0
 BUILD_SECONDS = 900.0
@@ -103,8 +103,9 @@ class Vetter:
         if self._announced or self._has_a_friend or not _is_prelude(term, paths):
             candidacy.not_before = math.inf
             threads = residence.cpu.slots()
+            candidacy.term = term
             bid = weakref.ref(candidacy)  # Its scene may be done with before its turn comes.
-            self._begin(functools.partial(self._vet, bid, term, seconds, left, threads))
+            self._begin(functools.partial(self._vet, bid, seconds, left, threads))
 
     def race(self, candidacy: Candidacy, card: Card, left: float) -> Race:
         key = card, candidacy.job
@@ -173,7 +174,8 @@ class Vetter:
         was_cut_short = any(0 < each.silence < _MOST_HASTY_SILENCE for each in hopefuls)
         if any(each.has_won for each in hopefuls) or (was_cut_short and left > _ONE_BUILD_SECONDS):
             return _BUILDS_SECONDS
-        return HASTE * threads * (self._seconds + left) - self._waited
+        # Its thread gets one part in `threads + 1` of the processors.
+        return HASTE * (threads + 1) * (self._seconds + left) - self._waited
 
     def _begin(self, chore: Callable[[], None]) -> None:
         with self._lock:
@@ -196,14 +198,14 @@ class Vetter:
             except Exception:  # Such as a process that cannot start. The CPU renders anyway.
                 _log.debug("A GPU could not be considered", exc_info=True)
 
-    def _vet(
-        self, bid: weakref.ref[Candidacy], term: Term, seconds: float, left: float, threads: int
-    ) -> None:
+    def _vet(self, bid: weakref.ref[Candidacy], seconds: float, left: float, threads: int) -> None:
         self._haste = self._waited + self._allowance(left, threads)
         self._threads = threads
         if self._gpus is None:
             self._gpus = self._find_gpus()
         if candidacy := bid():
+            term = candidacy.term
+            del candidacy.term
             hopefuls = (x for x in self._gpus if self._is_worth_trying(x, candidacy, seconds))
             if card := next(hopefuls, None):
                 self._try(card, candidacy, term)

@@ -17,12 +17,13 @@ _WINDOWS_FAULTS = {
 
 
 def start_python(
-    arguments: Sequence[str], variables: Mapping[str, str], stderr: int
+    arguments: Sequence[str], variables: Mapping[str, str], stderr: int, bufsize: int = -1
 ) -> "subprocess.Popen[bytes]":
     """With pipes for its input and output. Ctrl-C is for the parent to answer, and misses it."""
     environment = {**os.environ, **variables}
     executable = sys.executable
-    options: dict[str, Any] = {"start_new_session": True}
+    # A session of its own would undo any niceness, as Linux shares processors evenly among those.
+    options: dict[str, Any] = {"process_group": 0}
     if sys.platform == "win32":
         options = {"creationflags": subprocess.CREATE_NO_WINDOW}  # It shares no console.
         # A venv's python.exe only launches the real one, whose id and memory we could not see.
@@ -31,6 +32,7 @@ def start_python(
             executable = sys._base_executable  # type: ignore[attr-defined]
     return subprocess.Popen(
         [executable, *arguments],
+        bufsize=bufsize,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=stderr,

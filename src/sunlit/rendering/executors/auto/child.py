@@ -19,7 +19,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import IO, Any
 
-from sunlit.processes import describe_exit
+from sunlit.processes import describe_exit, start_python
 from sunlit.rendering.executors.auto import server
 from sunlit.rendering.executors.auto.wire import (
     ChildError,
@@ -217,25 +217,9 @@ def _lower_priority(leader: int, steps: int) -> None:
 
 
 def _start() -> "subprocess.Popen[bytes]":
-    """In a group of its own, since Ctrl-C is for the parent to answer.
-
-    A session of its own would undo the niceness, as Linux shares processors evenly among those.
-    """
-    options: dict[str, Any] = {}
-    if sys.platform == "win32":
-        options["creationflags"] = subprocess.CREATE_NO_WINDOW
-    else:
-        options["process_group"] = 0
     search_path = os.pathsep.join(os.path.abspath(each) for each in sys.path)  # noqa: PTH100
-    return subprocess.Popen(
-        [sys.executable, "-P", "-c", _START],
-        bufsize=0,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": search_path, "OPENBLAS_NUM_THREADS": "1"},
-        **options,
-    )
+    variables = {"PYTHONPATH": search_path, "OPENBLAS_NUM_THREADS": "1"}
+    return start_python(["-P", "-c", _START], variables, subprocess.PIPE, bufsize=0)
 
 
 def _cause_of_death(status: int) -> str:

@@ -219,6 +219,12 @@ class TestPacer:
         pacer.note(pacer.budget, 1e3, 1)
         assert pacer.budget == 1
 
+    def test_a_cheap_launch_beside_a_costly_one_does_not_undo_its_lesson(self):
+        pacer = Pacer()
+        pacer.note(FIRST_BUDGET, 8 * LAUNCH_SECONDS, 1)
+        pacer.note(FIRST_BUDGET, LAUNCH_SECONDS / 100, 1)
+        assert pacer.budget == FIRST_BUDGET / 4
+
     def test_idle_lanes_earn_no_more(self):
         pacer = Pacer()
         pacer.note(FIRST_BUDGET, LAUNCH_SECONDS / 10, 0.05)

@@ -20,4 +20,5 @@ class Pacer:
         if fitting < budget:
             self.budget = max(1, min(self.budget, int(fitting)))
         else:  # A launch with idle lanes says little of how long a full one would take.
-            self.budget = max(self.budget, int(min(fitting * share, 2 * budget, MOST_BUDGET)))
+            most = min(2 * budget, 2 * self.budget, MOST_BUDGET)
+            self.budget = max(self.budget, int(min(fitting * share, most)))

@@ -1,5 +1,6 @@
 """The host's side of OpenCL's schedules, which launch their kernels until the work is done."""
 
+import copy
 import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -170,14 +171,16 @@ class _Crew:
             done=stream.counter("done", 0),
             bookmarks=_bookmarks(stream, count, self._program.room, 0),
         )
+        own = copy.copy(self._pacer)  # What other tasks earn meanwhile may not suit this one.
         while True:
-            if (budget := self._pacer.budget) != lanes.bookmarks.budget:
+            if (budget := own.budget) != lanes.bookmarks.budget:
                 lanes = replace(lanes, bookmarks=replace(lanes.bookmarks, budget=budget))
                 launch = stream.bind(self._program, arguments + flatten(lanes), count)
             launched = launch()
             paused = count - stream.read(lanes.done)
             if count:  # An empty launch only lets the driver compile.
-                self._pacer.note(budget, seconds_of(launched), paused / self.size)
+                for pacer in own, self._pacer:
+                    pacer.note(budget, seconds_of(launched), paused / self.size)
             if not paused:
                 return
             stop_if_dropped()

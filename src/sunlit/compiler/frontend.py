@@ -72,8 +72,8 @@ class _Translation:
         if self._source.is_rationed:
             leading = [each.type.name for each in parameters[:2]]
             if leading != ["Bookmarks", "int"] or self._returns != types.BOOL:
-                reason = "a rationed kernel takes Bookmarks and a row first, and returns bool"
-                raise self._source.error(tree, reason)
+                rule = "a rationed kernel takes Bookmarks and a row first, and returns bool"
+                raise self._source.error(tree, rule)
         self._expressions.scope = {parameter.name: parameter for parameter in parameters}
         surroundings = self._expressions.surroundings
         surroundings.parameters = parameters

@@ -24,6 +24,7 @@ from sunlit.kernels.work import Assignment
 from sunlit.pack import images
 from sunlit.pack.paging import catalogue
 from sunlit.rendering.checkpoints import looks
+from sunlit.rendering.checkpoints.file import read_checkpoint
 from sunlit.rendering.learning import terms
 from sunlit.rendering.prepared import PreparedScene
 from support.paging import TINY, mipmapped, noise, plain
@@ -131,8 +132,10 @@ def test_a_file_that_goes_in_mid_render_is_named_and_the_checkpoint_resumes(name
     with pytest.raises(SceneError, match=rf"{name}: the image has {what}"):
         renderer.render(checkpoint="a.ckpt", progress=spoil, spp=10_000)
     Path(name).write_bytes(data)
-    resumed = Renderer(scene, device="cpu").render(checkpoint="a.ckpt", spp=64)
-    np.testing.assert_allclose(resumed, picture(scene, spp=64), rtol=1e-5)
+    # How far it came before it noticed goes by the clock.
+    spp = 64 + int(read_checkpoint(Path("a.ckpt")).film.counts.max())
+    resumed = Renderer(scene, device="cpu").render(checkpoint="a.ckpt", spp=spp)
+    np.testing.assert_allclose(resumed, picture(scene, spp=spp), rtol=1e-5)
 
 
 def test_a_pool_that_is_too_small_is_pointed_out_once(monkeypatch, caplog):
